@@ -3,7 +3,9 @@
 const char *const fpv_cause_names[FPV_CAUSE_COUNT + 1] = {
     [FPV_CAUSE_OUT_OF_BOUNDS] = "out-of-bounds",
     [FPV_CAUSE_RACE] = "race",
+    [FPV_CAUSE_ALIASING] = "aliasing",
     [FPV_CAUSE_UNINITIALISED] = "uninitialised",
+    [FPV_CAUSE_WARP_MASK] = "warp-mask",
     [FPV_CAUSE_UNWRITTEN] = "unwritten",
     [FPV_CAUSE_OVERFLOW] = "overflow",
     [FPV_CAUSE_UNDERFLOW] = "underflow",
