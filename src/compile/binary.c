@@ -57,6 +57,8 @@ static bool take_given_ptx(Builder *builder, GError **error)
         g_free(builder->flags->arch);
         builder->flags->arch = g_steal_pointer(&needed);
     }
+    if (!request->source->embedded)
+        g_ptr_array_add(builder->binary->files_read, g_strdup(request->source->path));
     builder->exact_kind = FPV_EXACT_PTX_AS_GIVEN;
     return set_ptx(builder->binary, request->text, request->source->path, NULL, error);
 }
@@ -73,6 +75,7 @@ static bool translate(Builder *builder, GError **error)
     g_auto(FpvTranslation) translation = { 0 };
     if (!fpv_translate(&translation, request->nvcc, &wanted, error))
         return false;
+    g_ptr_array_extend_and_steal(builder->binary->files_read, g_steal_pointer(&translation.files_read));
     builder->exact_kind = translation.has_library ? FPV_EXACT_LIBRARY_BODIES : FPV_EXACT_LIBRARY_CALLS;
     g_autofree char *name = g_strdup_printf("the PTX of %s", request->source->path);
     return set_ptx(builder->binary, translation.ptx, name, translation.toolkit_headers, error);
@@ -199,6 +202,7 @@ FpvBinary *fpv_binary_new(const FpvBinaryRequest *request, const FpvBuild *build
     g_autoptr(FpvBinary) binary = g_new0(FpvBinary, 1);
     binary->build = build ? fpv_build_copy(build) : exact_build();
     binary->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_kernel_free);
+    binary->files_read = g_ptr_array_new_with_free_func(g_free);
     g_autofree bool *is_instantiated = g_new0(bool, request->kernel_count);
     Builder builder = { request, binary, flags, .is_exact = !build, .is_instantiated = is_instantiated };
     bool has_kernels = fpv_source_is_ptx(request->source)
@@ -223,6 +227,7 @@ void fpv_binary_free(FpvBinary *binary)
     g_bytes_unref(binary->cubin);
     g_clear_pointer(&binary->module, fpv_module_free);
     g_ptr_array_unref(binary->kernels);
+    g_ptr_array_unref(binary->files_read);
     g_strfreev(binary->header_folders);
     g_free(binary);
 }

@@ -54,6 +54,17 @@ static bool collect(FpvCompilation *compilation, Task *tasks, size_t count, GErr
     return !failed;
 }
 
+static GPtrArray *files_read_by(const Task *tasks, size_t count)
+{
+    GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (const Task *task = tasks; task < tasks + count; task++)
+        for (unsigned i = 0; task->binary && i < task->binary->files_read->len; i++)
+            if (g_hash_table_add(seen, task->binary->files_read->pdata[i]))
+                g_ptr_array_add(files, g_strdup(task->binary->files_read->pdata[i]));
+    return files;
+}
+
 FpvCompilation *fpv_compile(const FpvSource *source, const char *const *kernels, size_t kernel_count,
                             const GPtrArray *builds, bool with_exact, GError **error)
 {
@@ -70,6 +81,7 @@ FpvCompilation *fpv_compile(const FpvSource *source, const char *const *kernels,
 
     g_autoptr(FpvCompilation) compilation = g_new0(FpvCompilation, 1);
     compilation->compiler_version = g_strdup(nvcc->version);
+    compilation->files_read = files_read_by(tasks, count);
     compilation->compiler_runs = nvcc->runs;
     compilation->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_binary_free);
     return collect(compilation, tasks, count, error) ? g_steal_pointer(&compilation) : NULL;
@@ -81,6 +93,7 @@ void fpv_compilation_free(FpvCompilation *compilation)
         return;
     g_free(compilation->compiler_version);
     g_ptr_array_unref(compilation->binaries);
+    g_ptr_array_unref(compilation->files_read);
     fpv_binary_free(compilation->exact);
     g_free(compilation);
 }

@@ -40,6 +40,7 @@ typedef struct {
     FpvModule *module;
     GPtrArray *kernels;    /* FpvKernel, one for each name asked for, in that order */
     char **header_folders; /* the toolkit's and the system's, as in FpvLinkOptions */
+    GPtrArray *files_read; /* char *: the source, unless it is embedded, and all that it brings in */
 } FpvBinary;
 
 typedef enum {
@@ -53,6 +54,7 @@ typedef struct {
     GPtrArray *binaries;    /* FpvBinary, one for each build, in that order */
     FpvBinary *exact;       /* NULL unless asked for */
     FpvExactKind exact_kind;
+    GPtrArray *files_read;  /* char *: those of all its binaries, each once, also with a warm cache */
     unsigned compiler_runs; /* how many times nvcc was started: 0 with a warm cache */
 } FpvCompilation;
 

@@ -111,3 +111,14 @@ bool fpv_includes_unchanged(GVariant *record)
     }
     return true;
 }
+
+GPtrArray *fpv_includes_files(GVariant *record)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    GVariantIter files;
+    g_variant_iter_init(&files, record);
+    for (const char *path, *digest; g_variant_iter_next(&files, "(^&ay&s&s)", &path, NULL, &digest);)
+        if (*digest)
+            g_ptr_array_add(paths, g_strdup(path));
+    return paths;
+}

@@ -16,5 +16,8 @@ GVariant *fpv_includes_record(const GPtrArray *paths, const GPtrArray *search_fo
 
 bool fpv_includes_unchanged(GVariant *record);
 
+/* The paths of the files that were read. */
+GPtrArray *fpv_includes_files(GVariant *record);
+
 /* Changes whenever the file does; empty if there is none. The caller frees it. */
 char *fpv_file_stamp(const char *path);

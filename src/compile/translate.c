@@ -58,7 +58,8 @@ static bool load(FpvTranslation *result, FpvCacheKey *key)
     g_variant_get(entry, "(@ay^&ayb@" FPV_INCLUDES_TYPE ")", &ptx, &toolkit_headers, &has_library, &includes);
     if (!fpv_includes_unchanged(includes))
         return false;
-    *result = (FpvTranslation){ g_variant_get_data_as_bytes(ptx), g_strdup(toolkit_headers), has_library };
+    *result = (FpvTranslation){ g_variant_get_data_as_bytes(ptx), g_strdup(toolkit_headers), has_library,
+                                fpv_includes_files(includes) };
     return true;
 }
 
@@ -182,7 +183,8 @@ static bool compile(FpvTranslation *result, FpvNvcc *nvcc, const FpvTranslationR
     g_autoptr(GPtrArray) includes = ptx ? read_includes(workspace, error) : NULL;
     if (!includes)
         return false;
-    *result = (FpvTranslation){ tidy_paths(ptx, workspace), find_toolkit_headers(includes), has_library };
+    *result = (FpvTranslation){ tidy_paths(ptx, workspace), find_toolkit_headers(includes), has_library,
+                                g_ptr_array_ref(includes) };
     g_autoptr(GPtrArray) folders = search_folders(request, path);
     g_autoptr(GVariant) record = fpv_includes_record(includes, folders, started_us);
     if (record && source_is_unchanged(request))
@@ -199,6 +201,7 @@ bool fpv_translate(FpvTranslation *result, FpvNvcc *nvcc, const FpvTranslationRe
 
 void fpv_translation_clear(FpvTranslation *translation)
 {
+    g_clear_pointer(&translation->files_read, g_ptr_array_unref);
     g_clear_pointer(&translation->ptx, g_bytes_unref);
     g_clear_pointer(&translation->toolkit_headers, g_free);
 }

@@ -16,6 +16,7 @@ typedef struct {
     GBytes *ptx;
     char *toolkit_headers; /* the folder of cuda_runtime.h */
     bool has_library;
+    GPtrArray *files_read; /* char * */
 } FpvTranslation;
 
 bool fpv_translate(FpvTranslation *result, FpvNvcc *nvcc, const FpvTranslationRequest *request,
