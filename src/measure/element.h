@@ -7,7 +7,8 @@
 #define FPV_CHUNK ((size_t)2048)
 #define FPV_WORTH_THREADS (16 * FPV_CHUNK)
 
-/* fpv_ulp_error, for an element of a float output in any state. */
+/* fpv_ulp_error, for an element of a float output in any state. A NaN that came from the inputs is
+ * skipped, like an element that was never written. */
 static inline FpvVerdict fpv_judge(double *error_ulps, double computed, const FpvExact *exact, size_t index)
 {
     FpvExactState state = exact->state[index];
@@ -15,9 +16,9 @@ static inline FpvVerdict fpv_judge(double *error_ulps, double computed, const Fp
         return fpv_ulp_error(error_ulps, exact->type, computed, fpv_exact_get(exact, index));
     bool lost_nan = state == FPV_EXACT_INPUT_NAN && !isnan(computed);
     *error_ulps = lost_nan ? INFINITY : 0;
-    if (state == FPV_EXACT_INPUT_NAN)
-        return lost_nan ? FPV_VERDICT_NON_FINITE : FPV_VERDICT_MEASURED;
-    return state == FPV_EXACT_SKIPPED ? FPV_VERDICT_SKIPPED : FPV_VERDICT_UNDECIDED;
+    if (lost_nan)
+        return FPV_VERDICT_NON_FINITE;
+    return state == FPV_EXACT_UNDECIDED ? FPV_VERDICT_UNDECIDED : FPV_VERDICT_SKIPPED;
 }
 
 /* The largest errors so far: largest first, then by index. */

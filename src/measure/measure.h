@@ -26,16 +26,17 @@ typedef struct {
 } FpvTolerance;
 
 /* Plain data, with no pointers. Every double is finite, saturating at DBL_MAX, except those of
- * FpvElementError. With nothing measured, the statistics are zero. */
+ * FpvElementError. With nothing measured, the statistics are zero and mean nothing: see fpv_measured_count.
+ */
 typedef struct {
     FpvType type;
-    /* count = measured + missed_zeros + non_finite + undecided: the elements that are not skipped. */
+    /* The elements that are not skipped, and the five kinds that add up to them. */
     size_t count, measured, missed_zeros, non_finite, undecided;
+    size_t input_nans; /* NaNs that came from the inputs: right, but with no error to measure */
     size_t differing;  /* integer outputs, which have no ULP figures: measured elements that are wrong */
     size_t violations; /* of the tolerance, if one was given */
 
-    /* Over the measured elements. An input NaN that came through, and an infinity that the exact value
-     * rounds to, count as correct. */
+    /* Over the measured elements. An infinity that the exact value rounds to counts as correct. */
     size_t correctly_rounded; /* error <= 0.5 */
     double max_ulp, mean_ulp;
     double bias_ulp;            /* the mean of (computed - exact) / ulp(exact) */
@@ -61,6 +62,19 @@ typedef struct {
     unsigned map_rows, map_columns;
     double map[FPV_MAP_SIDE * FPV_MAP_SIDE];
 } FpvStats;
+
+/* From the counts that every stored result has. */
+static inline size_t fpv_measured_count(const FpvStats *stats)
+{
+    const size_t apart = stats->missed_zeros + stats->non_finite + stats->undecided + stats->input_nans;
+    return stats->count - MIN(stats->count, apart);
+}
+
+/* The elements with an absolute error: a missed zero has one, though it has none in ULPs. */
+static inline size_t fpv_compared_count(const FpvStats *stats)
+{
+    return fpv_measured_count(stats) + stats->missed_zeros;
+}
 
 /* Bin k counts the errors above edge k - 1 and up to edge k: 0.5, 1, 2, 4, ..., and DBL_MAX for the last. */
 double fpv_histogram_edge(unsigned bin);

@@ -14,7 +14,7 @@ typedef enum { ERRORS, SIGNED_ERRORS, SQUARED_DIFFERENCES, SQUARED_VALUES, SUMS 
 struct FpvTally {
     FpvType type;
     const FpvTolerance *tolerance;
-    size_t total, violations, differing;
+    size_t total, violations, differing, input_nans;
     size_t apart[VERDICTS];
     FpvElementError firsts[VERDICTS];
     mpfr_t sums[SUMS];
@@ -82,7 +82,10 @@ static void add_errors(FpvTally *tally, double *errors, const double *values, co
         FpvVerdict verdict = fpv_judge(&error, values[i], &exact, first + i);
         if (G_UNLIKELY(verdict != FPV_VERDICT_MEASURED)) {
             errors[i] = FPV_NOT_MEASURED;
-            count_apart(tally, verdict, chunk, first + i);
+            if (verdict == FPV_VERDICT_SKIPPED && exact.state[first + i] == FPV_EXACT_INPUT_NAN)
+                tally->input_nans++;
+            else
+                count_apart(tally, verdict, chunk, first + i);
             continue;
         }
         errors[i] = fabs(error);
@@ -225,6 +228,7 @@ void fpv_tally_merge(FpvTally *total, const FpvTally *part)
     total->total += part->total;
     total->violations += part->violations;
     total->differing += part->differing;
+    total->input_nans += part->input_nans;
     total->max_difference = MAX(total->max_difference, part->max_difference);
     total->max_missed_zero = MAX(total->max_missed_zero, part->max_missed_zero);
     total->max_magnitude = MAX(total->max_magnitude, part->max_magnitude);
@@ -248,7 +252,8 @@ static void fill_counts(FpvStats *stats, const FpvTally *tally)
     stats->missed_zeros = report_apart(&stats->first_missed_zero, tally, FPV_VERDICT_MISSED_ZERO);
     stats->non_finite = report_apart(&stats->first_non_finite, tally, FPV_VERDICT_NON_FINITE);
     stats->undecided = report_apart(&stats->first_undecided, tally, FPV_VERDICT_UNDECIDED);
-    stats->measured = stats->count - stats->missed_zeros - stats->non_finite - stats->undecided;
+    stats->input_nans = tally->input_nans;
+    stats->measured = fpv_measured_count(stats);
     stats->differing = tally->differing;
     stats->violations = tally->tolerance ? tally->violations + stats->non_finite + stats->undecided : 0;
 }

@@ -179,8 +179,7 @@ static void append_left_out(GString *text, const GPtrArray *runs)
         double most = 0;
         FPV_EACH(const FpvRunOutput, each, runs)
             most = fmax(most, fpv_figure_get(figure, &each->output->stats));
-        if (figure->kind == FPV_FIGURE_TROUBLE && figure->offset != offsetof(FpvStats, violations) &&
-            most > 0)
+        if (fpv_figure_is_count(figure) && figure->offset != offsetof(FpvStats, violations) && most > 0)
             fpv_append_item(text, ". ", "Not in the ULP figures: up to %s %s", fpv_count((uint64_t)most).text,
                             figure->label);
     }

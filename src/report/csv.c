@@ -3,6 +3,7 @@
 #include "report/describe.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Text is always quoted. An apostrophe keeps a spreadsheet from taking it for a formula. */
 static void append_text(GString *out, const char *text)
@@ -15,9 +16,10 @@ static void append_text(GString *out, const char *text)
     g_string_append(out, "\",");
 }
 
+/* Where there is no data, the field is empty. */
 static void append_number(GString *out, double value)
 {
-    g_string_append_printf(out, "%s,", fpv_shortest(value).text);
+    g_string_append_printf(out, "%s,", isnan(value) ? "" : fpv_shortest(value).text);
 }
 
 static void end_row(GString *out)

@@ -1,9 +1,5 @@
-/* The setting, the builds and the verdict. */
+/* The setting and the builds. */
 #include "report/describe.h"
-
-#include <math.h>
-
-enum { MAX_BREACHES_SHOWN = 8 };
 
 static void describe_device(FpvPage *page, const FpvResult *result)
 {
@@ -123,12 +119,6 @@ static void describe_doubts(FpvPage *page, const FpvResult *result)
     }
 }
 
-/* The table then says all there is to say of the integer output, which holds the signs. */
-static bool has_sign_table(const FpvResult *result)
-{
-    return result->runs->len > 0 && fpv_run_has_signs(result->runs->pdata[0]);
-}
-
 void fpv_describe_measurements(FpvPage *page, const FpvResult *result)
 {
     describe_setting(page, result);
@@ -145,99 +135,9 @@ void fpv_describe_measurements(FpvPage *page, const FpvResult *result)
     g_autoptr(GPtrArray) outputs = fpv_result_outputs(result);
     FPV_EACH(const FpvOutputResult, output, outputs) {
         g_autoptr(GPtrArray) runs = fpv_output_by_run(result, output->name);
-        if (fpv_output_is_float(output) || !has_sign_table(result))
+        /* A table of signs says all there is to say of the integer output, which holds them. */
+        if (fpv_output_is_float(output) || !fpv_result_has_signs(result))
             fpv_describe_output(page, result, runs);
     }
     fpv_describe_signs(page, result);
-}
-
-static char *limits_text(const FpvResultLimits *limits)
-{
-    const char *const options[] = { "--max-ulp", "--max-scaled-ulp", "--atol", "--rtol" };
-    const double values[] = { limits->max_ulp, limits->max_scaled_ulp, limits->atol, limits->rtol };
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        if (!isnan(values[i]))
-            fpv_append_item(text, ", ", "%s %s", options[i], fpv_shortest(values[i]).text);
-    return g_string_free(text, FALSE);
-}
-
-static void describe_failure(FpvPage *page, const FpvResult *result)
-{
-    const FpvFinding *first = NULL;
-    guint findings = 0;
-    FPV_EACH(const FpvFinding, finding, result->findings)
-        if (!finding->allowed && findings++ == 0)
-            first = finding;
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (first) {
-        g_autofree char *summary = fpv_finding_summary(first);
-        g_string_append(text, summary);
-    }
-    if (findings > 1)
-        fpv_append_item(text, ", and ", "%s", fpv_counted(findings - 1, "more finding").text);
-    if (result->breaches->len > 0)
-        fpv_append_item(text, "; ", "the error is past a limit");
-    fpv_page_add(page, FPV_BLOCK_VERDICT, FPV_TONE_BAD, "FAIL", "%s.", text->str);
-    for (guint i = 0; i < MIN(result->breaches->len, MAX_BREACHES_SHOWN); i++)
-        fpv_page_fact(page, NULL, "%s", (const char *)result->breaches->pdata[i]);
-    if (result->breaches->len > MAX_BREACHES_SHOWN)
-        fpv_page_fact(page, NULL, "and %u more", result->breaches->len - MAX_BREACHES_SHOWN);
-}
-
-/* The worst of each figure over all runs and outputs. Returns whether anything is beyond ULP figures. */
-static bool append_worst_figures(GString *text, const FpvResult *result)
-{
-    g_autofree FpvStats *worst = g_new0(FpvStats, 1);
-    bool scales = false;
-    FPV_EACH(const FpvRunResult, run, result->runs)
-        FPV_EACH(const FpvOutputResult, output, run->outputs) {
-            const FpvStats *stats = &output->stats;
-            scales |= output->sweep_bins->len == 0;
-            worst->measured |= fpv_output_is_float(output) && stats->histogram_bins > 0;
-            worst->max_ulp = fmax(worst->max_ulp, stats->max_ulp);
-            worst->max_scaled_ulp = fmax(worst->max_scaled_ulp, stats->max_scaled_ulp);
-            worst->differing = MAX(worst->differing, stats->differing);
-            worst->missed_zeros = MAX(worst->missed_zeros, stats->missed_zeros);
-            worst->non_finite = MAX(worst->non_finite, stats->non_finite);
-            worst->undecided = MAX(worst->undecided, stats->undecided);
-        }
-    if (worst->measured)
-        fpv_append_item(text, "; ", "the largest error is %s ULP", fpv_figure(worst->max_ulp).text);
-    if (worst->measured && scales)
-        g_string_append_printf(text, " (%s scaled)", fpv_figure(worst->max_scaled_ulp).text);
-    const gsize length = text->len;
-    for (const FpvFigure *figure = fpv_figures; figure->key; figure++)
-        if (figure->kind == FPV_FIGURE_TROUBLE && fpv_figure_get(figure, worst) > 0)
-            fpv_append_item(text, "; ", "%s: %s",
-                            figure->offset == offsetof(FpvStats, differing) && has_sign_table(result)
-                                ? "signs miscalled"
-                                : figure->label,
-                            fpv_count((uint64_t)fpv_figure_get(figure, worst)).text);
-    return text->len > length;
-}
-
-void fpv_describe_verdict(FpvPage *page, const FpvResult *result)
-{
-    if (!fpv_result_passed(result)) {
-        describe_failure(page, result);
-        return;
-    }
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_autofree char *limits = limits_text(&result->limits);
-    if (*limits)
-        g_string_append_printf(text, "within %s", limits);
-    if (result->findings->len > 0)
-        fpv_append_item(text, "; ", "%s allowed", fpv_counted(result->findings->len, "finding").text);
-    else if (result->explained)
-        fpv_append_item(text, "; ", "no findings");
-    if (result->unexplained > 0)
-        fpv_append_item(text, "; ", "%s with no proven cause",
-                        fpv_counted(result->unexplained, "wrong element").text);
-    const bool troubled = append_worst_figures(text, result) || result->unexplained > 0;
-    const bool judged = *limits || (result->explained && !troubled);
-    if (!judged)
-        fpv_append_item(text, "; ", "no limit was set");
-    const FpvTone tone = judged ? FPV_TONE_GOOD : troubled ? FPV_TONE_WARNING : FPV_TONE_PLAIN;
-    fpv_page_add(page, FPV_BLOCK_VERDICT, tone, judged ? "PASS" : "MEASURED", "%s.", text->str);
 }

@@ -60,8 +60,8 @@ static void describe_closest(FpvPage *page, const GPtrArray *runs)
         best = is_closer(each, best, 1) ? each : best;
         worst = is_closer(worst, each, 1) ? each : worst;
     }
-    if (best->output->stats.undecided == best->output->stats.count) {
-        fpv_page_say(page, "The exact values are undecided, so no build can be called closer to the truth.");
+    if (fpv_compared_count(&best->output->stats) == 0) {
+        fpv_page_say(page, "No element was measured, so no build can be called closer to the truth.");
         return;
     }
     if (differ_by_chance(best->output, worst->output)) {
@@ -113,8 +113,7 @@ static bool all_are_sound(const FpvResult *result, const GPtrArray *runs)
     FPV_EACH(const FpvRunOutput, each, runs)
         if (wrong_count(&each->output->stats) + each->output->stats.undecided > 0)
             return false;
-    return result->explained && result->unexplained == 0 && result->findings->len == 0 &&
-           result->breaches->len == 0;
+    return result->explained && result->findings->len == 0 && fpv_result_judgement(result) == FPV_JUDGED_PASS;
 }
 
 void fpv_describe_comparison(FpvPage *page, const FpvResult *result, const GPtrArray *runs)

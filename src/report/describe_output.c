@@ -25,10 +25,10 @@ static void finish_table(FpvTable *table, const GPtrArray *runs)
         fpv_table_transpose(table);
 }
 
-static bool any_is_measured(const GPtrArray *runs)
+static bool any_run_has(const FpvFigure *figure, const GPtrArray *runs)
 {
     FPV_EACH(const FpvRunOutput, each, runs)
-        if (fpv_measured_count(&each->output->stats) > 0)
+        if (!isnan(fpv_figure_get(figure, &each->output->stats)))
             return true;
     return false;
 }
@@ -36,28 +36,28 @@ static bool any_is_measured(const GPtrArray *runs)
 static bool figure_applies(const FpvFigure *figure, const GPtrArray *runs)
 {
     const FpvOutputResult *output = fpv_first_output(runs);
-    if (figure->kind != FPV_FIGURE_TROUBLE) {
+    if (!fpv_figure_is_count(figure)) {
         /* A function's values span every magnitude, so nothing is gained by relating errors to the largest.
          */
-        const bool relates_to_largest = figure->offset == offsetof(FpvStats, max_scaled_ulp) ||
-                                        figure->offset == offsetof(FpvStats, max_absolute) ||
-                                        figure->offset == offsetof(FpvStats, norm_relative);
-        return fpv_output_is_float(output) && any_is_measured(runs) &&
+        const bool relates_to_largest =
+            figure->offset == offsetof(FpvStats, max_scaled_ulp) || figure->kind == FPV_FIGURE_SIZE;
+        return fpv_output_is_float(output) && any_run_has(figure, runs) &&
                !(relates_to_largest && output->sweep_bins->len > 0);
     }
     FPV_EACH(const FpvRunOutput, each, runs)
         if (fpv_figure_get(figure, &each->output->stats) > 0)
             return true;
-    return figure->offset == offsetof(FpvStats, differing) && !fpv_output_is_float(output);
+    return figure->offset == offsetof(FpvStats, differing) && !fpv_output_is_float(output) &&
+           fpv_measured_count(&output->stats) > 0;
 }
 
 static void add_figure_cell(FpvTable *table, const FpvFigure *figure, const FpvStats *stats)
 {
     const double value = fpv_figure_get(figure, stats);
-    if (figure->kind == FPV_FIGURE_TROUBLE)
+    if (fpv_figure_is_count(figure))
         fpv_table_cell(table, fpv_count((uint64_t)value).text)->tone =
-            value > 0 ? FPV_TONE_BAD : FPV_TONE_PLAIN;
-    else if (fpv_measured_count(stats) == 0)
+            value > 0 && figure->kind == FPV_FIGURE_TROUBLE ? FPV_TONE_BAD : FPV_TONE_PLAIN;
+    else if (isnan(value))
         fpv_table_cell(table, "-");
     else if (figure->kind == FPV_FIGURE_SHARE)
         fpv_table_cell(table, fpv_share((uint64_t)value, fpv_measured_count(stats)).text);
@@ -163,7 +163,8 @@ static void describe_worst_elements(FpvPage *page, const GPtrArray *runs)
     bool any = false;
     FPV_EACH(const FpvRunOutput, each, runs)
         any |= each->output->stats.worst_count > 0 ||
-               fpv_measured_count(&each->output->stats) < each->output->stats.count;
+               fpv_measured_count(&each->output->stats) + each->output->stats.input_nans <
+                   each->output->stats.count;
     if (!any)
         return;
     FpvTable *table = fpv_page_add_table(page, "llr", "worst elements|index|computed|exact");
@@ -229,7 +230,8 @@ static void describe_noise(FpvPage *page, const GPtrArray *runs)
         if (noise->runs > 0)
             fpv_page_say(
                 page,
-                "%s depends on the order of execution: over %s, max ULP moved by %s and the mean by %s.",
+                "%s depends on the order of execution: over %s, max ULP moved by %s and the mean by %s. "
+                "Limits apply to the worst of them.",
                 each->run->build, fpv_counted(noise->runs, "run").text, fpv_figure(noise->max_ulp).text,
                 fpv_figure(noise->mean_ulp).text);
     }

@@ -1,5 +1,7 @@
 #include "report/figures.h"
 
+#include <math.h>
+
 #define FIGURE(member, label, short_label, kind)                                                             \
     {                                                                                                        \
 #member, label, short_label, FPV_FIGURE_##kind, offsetof(FpvStats, member)                           \
@@ -13,20 +15,25 @@ const FpvFigure fpv_figures[] = {
     FIGURE(p50, "median ULP", "p50", REAL),
     FIGURE(p99, "99th percentile", "p99", REAL),
     FIGURE(correctly_rounded, "correctly rounded", "≤ 0.5", SHARE),
-    FIGURE(max_absolute, "max absolute error", "absolute", REAL),
-    FIGURE(norm_relative, "norm-relative error", "norm-rel.", REAL),
+    FIGURE(max_absolute, "max absolute error", "absolute", SIZE),
+    FIGURE(norm_relative, "norm-relative error", "norm-rel.", SIZE),
     FIGURE(differing, "wrong integers", "wrong", TROUBLE),
     FIGURE(missed_zeros, "missed zeros", "missed zeros", TROUBLE),
     FIGURE(non_finite, "NaN or infinite", "non-finite", TROUBLE),
     FIGURE(undecided, "undecided", "undecided", TROUBLE),
     FIGURE(violations, "outside tolerance", "outside", TROUBLE),
+    FIGURE(input_nans, "NaN from the inputs", "input NaNs", APART),
     { 0 },
 };
 
 double fpv_figure_get(const FpvFigure *figure, const FpvStats *stats)
 {
     const void *member = (const char *)stats + figure->offset;
-    return figure->kind == FPV_FIGURE_REAL ? *(const double *)member : (double)*(const size_t *)member;
+    if (fpv_figure_is_count(figure))
+        return (double)*(const size_t *)member;
+    if ((figure->kind == FPV_FIGURE_SIZE ? fpv_compared_count : fpv_measured_count)(stats) == 0)
+        return NAN;
+    return figure->kind == FPV_FIGURE_SHARE ? (double)*(const size_t *)member : *(const double *)member;
 }
 
 GPtrArray *fpv_output_by_run(const FpvResult *result, const char *name)
@@ -46,11 +53,6 @@ GPtrArray *fpv_result_outputs(const FpvResult *result)
     return first ? g_ptr_array_ref(first->outputs) : g_ptr_array_new();
 }
 
-uint64_t fpv_measured_count(const FpvStats *stats)
-{
-    return stats->count - MIN(stats->count, stats->missed_zeros + stats->non_finite + stats->undecided);
-}
-
 const FpvOutputResult *fpv_first_output(const GPtrArray *runs)
 {
     return ((const FpvRunOutput *)runs->pdata[0])->output;
@@ -65,6 +67,11 @@ bool fpv_run_has_signs(const FpvRunResult *run)
 {
     static const FpvSignTable none;
     return memcmp(run->signs.counts.table, none.table, sizeof none.table) != 0;
+}
+
+bool fpv_result_has_signs(const FpvResult *result)
+{
+    return result->runs->len > 0 && fpv_run_has_signs(result->runs->pdata[0]);
 }
 
 unsigned fpv_group_bins(FpvBinGroup *groups, unsigned limit, const GPtrArray *runs)

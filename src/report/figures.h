@@ -6,8 +6,10 @@
 
 typedef enum {
     FPV_FIGURE_REAL,
+    FPV_FIGURE_SIZE,    /* a real that is not in ULPs, and so takes in missed zeros */
     FPV_FIGURE_SHARE,   /* a count, shown as a share of the measured elements */
     FPV_FIGURE_TROUBLE, /* a count, shown only where it is not zero */
+    FPV_FIGURE_APART,   /* the same, of elements that are not wrong */
 } FpvFigureKind;
 
 typedef struct {
@@ -20,6 +22,12 @@ typedef struct {
 /* Ends with a row whose key is NULL. */
 extern const FpvFigure fpv_figures[];
 
+static inline bool fpv_figure_is_count(const FpvFigure *figure)
+{
+    return figure->kind == FPV_FIGURE_TROUBLE || figure->kind == FPV_FIGURE_APART;
+}
+
+/* NaN where there was no element to take it from. */
 double fpv_figure_get(const FpvFigure *figure, const FpvStats *stats);
 
 /* One output as every run gave it. */
@@ -36,10 +44,9 @@ GPtrArray *fpv_result_outputs(const FpvResult *result);
 
 const FpvOutputResult *fpv_first_output(const GPtrArray *runs);
 
-/* From the counts that every stored result has. */
-uint64_t fpv_measured_count(const FpvStats *stats);
 bool fpv_output_is_float(const FpvOutputResult *output);
 bool fpv_run_has_signs(const FpvRunResult *run);
+bool fpv_result_has_signs(const FpvResult *result);
 
 /* Histogram bins first..last, merged. */
 typedef struct {

@@ -8,7 +8,7 @@ core_sources += \
 	src/report/describe_causes.c \
 	src/report/describe_comparison.c \
 	src/report/describe_output.c \
-	src/report/describe_signs.c \
+	src/report/describe_signs.c src/report/describe_verdict.c \
 	src/report/draw.c \
 	src/report/draw_axes.c \
 	src/report/draw_panels.c \

@@ -51,6 +51,9 @@ char *fpv_report_text(const FpvResult *result, FpvTextStyle style)
     fpv_page_add(page, FPV_BLOCK_TITLE, FPV_TONE_PLAIN, NULL, "%s", fpv_result_title(result));
     fpv_describe_measurements(page, result);
     fpv_describe_causes(page, result);
+    if (result->breaches->len > 0)
+        fpv_page_heading(page, "Why it fails");
+    fpv_describe_breaches(page, result);
     fpv_describe_verdict(page, result);
     return fpv_page_to_terminal(page, style);
 }
@@ -101,8 +104,7 @@ static void describe_overview(FpvPage *page, const FpvResult *const results[], s
         failed += !fpv_result_passed(results[i]);
     fpv_page_add(page, FPV_BLOCK_TITLE, FPV_TONE_PLAIN, NULL, "%zu results of fpverify", count);
     fpv_page_add(page, FPV_BLOCK_VERDICT, failed ? FPV_TONE_BAD : FPV_TONE_PLAIN,
-                 failed ? "FAIL" : "MEASURED", "%zu of %zu have a finding or are past a limit.", failed,
-                 count);
+                 failed ? "FAIL" : "MEASURED", "%zu of %zu failed.", failed, count);
     for (size_t i = 0; i < count; i++)
         if (!fpv_result_passed(results[i]))
             fpv_page_fact(page, NULL, "%s", fpv_result_title(results[i]));
@@ -113,6 +115,7 @@ static bool describe_result(FpvPage *page, const FpvResult *result, const GPtrAr
 {
     fpv_page_add(page, FPV_BLOCK_TITLE, FPV_TONE_PLAIN, NULL, "%s", fpv_result_title(result));
     fpv_describe_verdict(page, result);
+    fpv_describe_breaches(page, result);
     fpv_page_heading(page, "What was run");
     fpv_describe_measurements(page, result);
     if (charts && !fpv_page_add_charts(page, charts, error))

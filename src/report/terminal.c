@@ -236,10 +236,8 @@ static int widest_fact_label(const GPtrArray *blocks, guint first)
 
 char *fpv_page_to_terminal(const FpvPage *page, FpvTextStyle style)
 {
-    Terminal terminal = { .out = g_string_new(NULL),
-                          .colour = style.colour,
-                          .columns = style.columns ? CLAMP(style.columns, MIN_COLUMNS, MAX_COLUMNS)
-                                                   : DEFAULT_COLUMNS };
+    const int columns = style.columns ? CLAMP(style.columns, MIN_COLUMNS, MAX_COLUMNS) : DEFAULT_COLUMNS;
+    Terminal terminal = { .out = g_string_new(NULL), .colour = style.colour };
     int label_width = 0;
     for (guint i = 0; i < page->blocks->len; i++) {
         const FpvBlock *block = page->blocks->pdata[i], *previous = i > 0 ? page->blocks->pdata[i - 1] : NULL;
@@ -247,6 +245,8 @@ char *fpv_page_to_terminal(const FpvPage *page, FpvTextStyle style)
             end_line(&terminal);
         if (!previous || previous->kind != FPV_BLOCK_FACT)
             label_width = widest_fact_label(page->blocks, i);
+        /* A script reads the last line, so a verdict is wrapped only on a screen. */
+        terminal.columns = block->kind == FPV_BLOCK_VERDICT && !style.columns ? G_MAXINT : columns;
         put_block(&terminal, block, *block->label ? 0 : MARGIN, label_width);
     }
     return g_string_free(terminal.out, FALSE);

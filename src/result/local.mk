@@ -4,6 +4,7 @@ core_sources += \
 	src/result/file.c src/result/file.h \
 	src/result/json.c src/result/json.h \
 	src/result/judge.c \
+	src/result/qualify.c \
 	src/result/record.c src/result/record_read.c src/result/record.h \
 	src/result/result.c src/result/result.h \
 	src/result/schema.c src/result/schema_stats.c src/result/schema.h

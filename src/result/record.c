@@ -69,7 +69,7 @@ json_t *fpv_json_real(double value)
                                                       : "-inf");
 }
 
-static json_t *text_to_json(const char *text)
+json_t *fpv_json_text(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text ? text : "", -1);
     return json_string(valid);
@@ -113,19 +113,21 @@ static json_t *sequence_to_json(const FpvMember *field, const void *member)
     const GPtrArray *list = *(GPtrArray *const *)member;
     for (guint i = 0; i < list->len; i++)
         json_array_append_new(array, field->schema ? fpv_record_to_json(field->schema, list->pdata[i])
-                                                   : text_to_json(list->pdata[i]));
+                                                   : fpv_json_text(list->pdata[i]));
     return array;
 }
 
 static json_t *field_to_json(const FpvMember *field, const char *record)
 {
+    if (field->applies && !field->applies(record))
+        return NULL;
     if (field->kind == FPV_MEMBER_CUSTOM)
         return field->write(record);
     if (field->presence != FPV_ALWAYS && field->presence != FPV_REQUIRED && !is_set(field, record))
         return NULL;
     const void *member = record + field->offset;
     switch (field->kind) {
-    case FPV_MEMBER_TEXT: return text_to_json(*(char *const *)member);
+    case FPV_MEMBER_TEXT: return fpv_json_text(*(char *const *)member);
     case FPV_MEMBER_FLAG: return json_boolean(*(const bool *)member);
     case FPV_MEMBER_COUNT: return count_to_json(*(const uint64_t *)member);
     case FPV_MEMBER_REAL: return fpv_json_real(*(const double *)member);

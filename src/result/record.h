@@ -39,6 +39,8 @@ typedef struct {
     size_t offset, size;
     FpvPresence presence;
     size_t guard_offset;
+    /* May be NULL. Where it is false of the fields above this one, the field is left out and not required. */
+    bool (*applies)(const void *record);
     const FpvSchema *schema;  /* RECORD, LIST */
     const char *const *names; /* CHOICE: NULL-terminated */
     /* CUSTOM. They get the whole struct. `write` returns NULL to leave the field out; `read` may be NULL.
@@ -86,6 +88,8 @@ json_t *fpv_record_to_json(const FpvSchema *schema, const void *record);
  * value, as ".runs[0].build: expected text"; the record can then still be freed. */
 bool fpv_record_from_json(void *record, const FpvSchema *schema, json_t *object, GError **error);
 
+/* Whatever is not UTF-8 is replaced. */
+json_t *fpv_json_text(const char *text);
 /* JSON has no infinity or NaN, so they are the strings "inf", "-inf" and "nan". */
 json_t *fpv_json_real(double value);
 bool fpv_json_read_real(double *value, json_t *json, GError **error);

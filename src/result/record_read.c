@@ -84,7 +84,8 @@ static bool read_field(char *record, const FpvMember *field, json_t *json, GErro
     if (!json && field->read && field->presence == FPV_ALWAYS)
         return field->read(record, NULL, error);
     if (!json || json_is_null(json))
-        return field->presence != FPV_REQUIRED || fpv_fail(error, FPV_ERROR_INPUT, " is missing");
+        return field->presence != FPV_REQUIRED || (field->applies && !field->applies(record)) ||
+               fpv_fail(error, FPV_ERROR_INPUT, " is missing");
     if (field->presence == FPV_GUARDED)
         *(bool *)(record + field->guard_offset) = true;
     switch (field->kind) {

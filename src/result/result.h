@@ -30,6 +30,12 @@ typedef struct {
     double max_ulp, p99, mean_ulp, max_scaled_ulp;
 } FpvNoise;
 
+/* The largest of each figure that a limit applies to, over the orders in which atomics were run. */
+typedef struct {
+    double max_ulp, max_scaled_ulp, max_absolute;
+    uint64_t missed_zeros, non_finite, differing, violations;
+} FpvWorstOrder;
+
 /* A sweep's error over the inputs from..to, which are in increasing order and do not overlap. */
 typedef struct {
     double from, to;
@@ -48,9 +54,10 @@ typedef struct {
     FpvStats stats;
     char *hash; /* of the computed bytes */
     FpvNoise noise;
-    GPtrArray *steps;       /* FpvStepError */
-    GPtrArray *sweep_bins;  /* FpvSweepBin: a few hundred at most */
-    GPtrArray *sweep_worst; /* FpvSweepPoint */
+    FpvWorstOrder worst_order; /* zeros unless there is noise: see fpv_output_worst */
+    GPtrArray *steps;          /* FpvStepError */
+    GPtrArray *sweep_bins;     /* FpvSweepBin: a few hundred at most */
+    GPtrArray *sweep_worst;    /* FpvSweepPoint */
 } FpvOutputResult;
 
 /* Inputs on which a*b - c*d got the wrong sign. */
@@ -187,16 +194,18 @@ typedef struct FpvResult {
     char *source_hash, *input_hash;
     FpvReferenceInfo reference;
     FpvSampling sampling;
-    GPtrArray *runs;             /* FpvRunResult */
-    GPtrArray *differences;      /* FpvBuildDifference: at least the first run against each other one */
-    GPtrArray *findings;         /* FpvFinding, root cause first */
-    GPtrArray *fusion_lines;     /* FpvFusionLine */
-    GPtrArray *lines;            /* FpvLineProfile, by file and line */
-    GPtrArray *notes, *warnings; /* strings */
-    bool explained;              /* causes were looked for, so "no findings" means something */
-    uint64_t unexplained;        /* wrong elements for which none could be proven, over all builds */
+    GPtrArray *unset_symbols;        /* strings: variables that were read, and that nothing had set */
+    GPtrArray *unmeasured_variables; /* strings: those that were written, and could not be made outputs */
+    GPtrArray *runs;                 /* FpvRunResult */
+    GPtrArray *differences;          /* FpvBuildDifference: at least the first run against each other one */
+    GPtrArray *findings;             /* FpvFinding, root cause first */
+    GPtrArray *fusion_lines;         /* FpvFusionLine */
+    GPtrArray *lines;                /* FpvLineProfile, by file and line */
+    GPtrArray *notes, *warnings;     /* strings */
+    bool explained;                  /* causes were looked for, so "no findings" means something */
+    uint64_t unexplained;            /* wrong elements for which none could be proven, over all builds */
     FpvResultLimits limits;
-    GPtrArray *breaches; /* strings: each limit that was passed; see fpv_result_judge */
+    GPtrArray *breaches; /* strings: each reason to fail but the findings; see fpv_result_judge */
     FpvSeconds seconds;
 } FpvResult;
 
@@ -223,10 +232,30 @@ void fpv_strings_add(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(
 FpvRunResult *fpv_result_find_run(const FpvResult *result, const char *build);
 FpvOutputResult *fpv_run_find_output(const FpvRunResult *run, const char *name);
 
+/* Widens `worst` to take in the figures of one more order. */
+void fpv_worst_order_add(FpvWorstOrder *worst, const FpvStats *stats);
+/* Over every order that was tried, the one that `stats` describes included. */
+FpvWorstOrder fpv_output_worst(const FpvOutputResult *output);
+
 bool fpv_result_has_limits(const FpvResult *result);
 
-/* Fills `breaches` anew from `limits` and every output's statistics. */
+/* Fills `breaches` anew: each limit that was passed or could not be checked, and what fails without a
+ * limit, such as a wrong NaN or a build in which nothing was measured. */
 void fpv_result_judge(FpvResult *result);
 
 /* No breach, and no finding that is not allowed: exit status 0. */
 bool fpv_result_passed(const FpvResult *result);
+
+typedef enum {
+    FPV_JUDGED_FAIL,
+    FPV_JUDGED_MEASURED, /* it did not fail, but was held to nothing, or not all of it was */
+    FPV_JUDGED_PASS,
+} FpvJudgement;
+
+/* The first word of the last line. */
+extern const char *const fpv_judgement_names[FPV_JUDGED_PASS + 1];
+FpvJudgement fpv_result_judgement(const FpvResult *result);
+
+/* What limits the verdict, as clauses to be joined with "; ": "only 2 of 64 blocks were checked", "coef
+ * was never set". It works from stored fields alone. The caller frees the list, which owns its strings. */
+GPtrArray *fpv_result_qualifications(const FpvResult *result);

@@ -24,10 +24,27 @@ static const FpvMember noise_fields[] = {
 const FpvSchema fpv_noise_schema = FPV_SCHEMA(noise_fields);
 #undef FPV_RECORD_TYPE
 
+#define FPV_RECORD_TYPE FpvWorstOrder
+static const FpvMember worst_order_fields[] = {
+    FPV_MEMBER(REAL, max_ulp),       FPV_MEMBER(REAL, max_scaled_ulp), FPV_MEMBER(REAL, max_absolute),
+    FPV_MEMBER(COUNT, missed_zeros), FPV_MEMBER(COUNT, non_finite),    FPV_MEMBER(COUNT, differing),
+    FPV_MEMBER(COUNT, violations),
+};
+static const FpvSchema worst_order_schema = FPV_SCHEMA(worst_order_fields);
+#undef FPV_RECORD_TYPE
+
+static bool bin_is_measured(const void *bin)
+{
+    return ((const FpvSweepBin *)bin)->count > 0;
+}
+
 #define FPV_RECORD_TYPE FpvSweepBin
 static const FpvMember sweep_bin_fields[] = {
-    FPV_MEMBER(REAL, from, REQUIRED),  FPV_MEMBER(REAL, to, REQUIRED),     FPV_MEMBER(COUNT, count, ALWAYS),
-    FPV_MEMBER(REAL, max_ulp, ALWAYS), FPV_MEMBER(REAL, mean_ulp, ALWAYS),
+    FPV_MEMBER(REAL, from, REQUIRED),
+    FPV_MEMBER(REAL, to, REQUIRED),
+    FPV_MEMBER(COUNT, count, ALWAYS),
+    FPV_MEMBER(REAL, max_ulp, ALWAYS, .applies = bin_is_measured),
+    FPV_MEMBER(REAL, mean_ulp, ALWAYS, .applies = bin_is_measured),
 };
 const FpvSchema fpv_sweep_bin_schema = FPV_SCHEMA(sweep_bin_fields);
 #undef FPV_RECORD_TYPE
@@ -50,6 +67,7 @@ static const FpvMember output_fields[] = {
     FPV_MEMBER(TEXT, hash),
     FPV_MEMBER_AS(NULL, RECORD, stats, ALWAYS, .schema = &fpv_stats_schema),
     FPV_MEMBER(RECORD, noise, .schema = &fpv_noise_schema),
+    FPV_MEMBER(RECORD, worst_order, .schema = &worst_order_schema),
     FPV_MEMBER(LIST, steps, .schema = &fpv_step_schema),
     FPV_MEMBER(LIST, sweep_bins, .schema = &fpv_sweep_bin_schema),
     FPV_MEMBER(LIST, sweep_worst, .schema = &fpv_sweep_point_schema),
@@ -230,9 +248,25 @@ static json_t *write_passed(const void *result)
     return json_boolean(fpv_result_passed(result));
 }
 
+static json_t *write_verdict(const void *result)
+{
+    return json_string(fpv_judgement_names[fpv_result_judgement(result)]);
+}
+
+static json_t *write_qualifications(const void *result)
+{
+    g_autoptr(GPtrArray) qualifications = fpv_result_qualifications(result);
+    json_t *array = json_array();
+    FPV_EACH(const char, text, qualifications)
+        json_array_append_new(array, fpv_json_text(text));
+    return array;
+}
+
 #define FPV_RECORD_TYPE FpvResult
 static const FpvMember result_fields[] = {
     FPV_MEMBER_CODED("passed", write_passed, NULL),
+    FPV_MEMBER_CODED("verdict", write_verdict, NULL),
+    FPV_MEMBER_CODED("qualifications", write_qualifications, NULL),
     FPV_MEMBER(TEXT, command),
     FPV_MEMBER(TEXT, title),
     FPV_MEMBER(TEXT, kernel),
@@ -248,6 +282,8 @@ static const FpvMember result_fields[] = {
     FPV_MEMBER_AS("reference_bits", COUNT, reference.precision_bits),
     FPV_MEMBER_AS("reference_escalated", COUNT, reference.escalated),
     FPV_MEMBER(RECORD, sampling, .schema = &sampling_schema),
+    FPV_MEMBER(STRINGS, unset_symbols),
+    FPV_MEMBER(STRINGS, unmeasured_variables),
     FPV_MEMBER(RECORD, limits, .schema = &limits_schema),
     FPV_MEMBER(STRINGS, breaches, ALWAYS),
     FPV_MEMBER(LIST, runs, REQUIRED, .schema = &fpv_run_schema),

@@ -162,26 +162,37 @@ static bool read_map(void *record, json_t *rows, GError **error)
     return true;
 }
 
+static bool any_measured(const void *stats)
+{
+    return fpv_measured_count(stats) > 0;
+}
+
+static bool any_compared(const void *stats)
+{
+    return fpv_compared_count(stats) > 0;
+}
+
 #define FPV_RECORD_TYPE FpvStats
 static const FpvMember stats_fields[] = {
     { .key = "type", .kind = FPV_MEMBER_CUSTOM, .write = write_type, .read = read_type, ALWAYS },
     FPV_MEMBER(COUNT, count, REQUIRED),
-    FPV_MEMBER(REAL, max_ulp, REQUIRED),
-    FPV_MEMBER(REAL, mean_ulp, REQUIRED),
-    FPV_MEMBER(REAL, bias_ulp, ALWAYS),
-    FPV_MEMBER(REAL, p50, ALWAYS),
-    FPV_MEMBER(REAL, p90, ALWAYS),
-    FPV_MEMBER(REAL, p99, ALWAYS),
-    FPV_MEMBER(REAL, p999, ALWAYS),
-    FPV_MEMBER(COUNT, correctly_rounded, ALWAYS),
-    FPV_MEMBER(REAL, max_scaled_ulp, ALWAYS),
-    FPV_MEMBER(REAL, max_magnitude, ALWAYS),
-    FPV_MEMBER(REAL, max_absolute, ALWAYS),
-    FPV_MEMBER(REAL, norm_relative, ALWAYS),
     FPV_MEMBER(COUNT, measured, ALWAYS),
     FPV_MEMBER(COUNT, missed_zeros, ALWAYS),
     FPV_MEMBER(COUNT, non_finite, ALWAYS),
     FPV_MEMBER(COUNT, undecided, ALWAYS),
+    FPV_MEMBER(COUNT, input_nans),
+    FPV_MEMBER(REAL, max_ulp, REQUIRED, .applies = any_measured),
+    FPV_MEMBER(REAL, mean_ulp, REQUIRED, .applies = any_measured),
+    FPV_MEMBER(REAL, bias_ulp, ALWAYS, .applies = any_measured),
+    FPV_MEMBER(REAL, p50, ALWAYS, .applies = any_measured),
+    FPV_MEMBER(REAL, p90, ALWAYS, .applies = any_measured),
+    FPV_MEMBER(REAL, p99, ALWAYS, .applies = any_measured),
+    FPV_MEMBER(REAL, p999, ALWAYS, .applies = any_measured),
+    FPV_MEMBER(COUNT, correctly_rounded, ALWAYS, .applies = any_measured),
+    FPV_MEMBER(REAL, max_scaled_ulp, ALWAYS, .applies = any_measured),
+    FPV_MEMBER(REAL, max_magnitude, ALWAYS, .applies = any_compared),
+    FPV_MEMBER(REAL, max_absolute, ALWAYS, .applies = any_compared),
+    FPV_MEMBER(REAL, norm_relative, ALWAYS, .applies = any_compared),
     FPV_MEMBER(COUNT, differing, ALWAYS),
     FPV_MEMBER(COUNT, violations, ALWAYS),
     FPV_MEMBER_CODED("histogram", write_histogram, read_histogram),

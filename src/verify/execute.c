@@ -1,4 +1,5 @@
 /* Runs a build on the GPU or in the emulator. */
+#include "verify/given.h"
 #include "verify/stages.h"
 
 enum { NOISE_RUNS = 4 };
@@ -118,6 +119,7 @@ static bool has_float_atomics(const FpvVerification *verification)
 
 typedef struct {
     FpvNoise least, most;
+    FpvWorstOrder worst;
     bool differs;
 } Band;
 
@@ -131,6 +133,7 @@ static void widen(Band *band, const FpvStats *stats)
     band->most =
         (FpvNoise){ NOISE_RUNS, MAX(most.max_ulp, seen.max_ulp), MAX(most.p99, seen.p99),
                     MAX(most.mean_ulp, seen.mean_ulp), MAX(most.max_scaled_ulp, seen.max_scaled_ulp) };
+    fpv_worst_order_add(&band->worst, stats);
 }
 
 static void add_repeat(Band *bands, const FpvVerification *verification, const FpvBuildRun *run,
@@ -139,8 +142,9 @@ static void add_repeat(Band *bands, const FpvVerification *verification, const F
     for (unsigned i = 0; i < verification->outputs->len; i++) {
         const unsigned buffer = fpv_verification_output(verification, i);
         const FpvArray *computed = fpv_outcome_buffer(repeat, run->job, buffer);
-        g_autoptr(FpvStats) stats = fpv_measure(computed, g_ptr_array_index(verification->exact, buffer),
-                                                NULL, verification->options->threads);
+        g_autoptr(FpvStats) stats =
+            fpv_measure_within(computed, g_ptr_array_index(verification->exact, buffer),
+                               &verification->options->limits, verification->options->threads);
         widen(&bands[i], stats);
         bands[i].differs |=
             fpv_count_differing(computed, fpv_outcome_buffer(run->outcome, run->job, buffer)) > 0;
@@ -164,10 +168,12 @@ bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError *
         FpvOutputResult *output = g_ptr_array_index(run->result->outputs, i);
         widen(&bands[i], &output->stats);
         const FpvNoise least = bands[i].least, most = bands[i].most;
-        if (bands[i].differs)
-            output->noise =
-                (FpvNoise){ NOISE_RUNS, most.max_ulp - least.max_ulp, most.p99 - least.p99,
-                            most.mean_ulp - least.mean_ulp, most.max_scaled_ulp - least.max_scaled_ulp };
+        if (!bands[i].differs)
+            continue;
+        output->worst_order = bands[i].worst;
+        output->noise =
+            (FpvNoise){ NOISE_RUNS, most.max_ulp - least.max_ulp, most.p99 - least.p99,
+                        most.mean_ulp - least.mean_ulp, most.max_scaled_ulp - least.max_scaled_ulp };
     }
     verification->result->seconds.execute += fpv_seconds_since(start);
     return true;

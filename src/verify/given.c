@@ -2,12 +2,18 @@
 
 enum { SPARE_BITS = 10, DOUBLE_DOUBLE_BITS = 106, LEAST_TELLING_COUNT = 16 };
 
-void fpv_run_measure_output(FpvRunResult *run, const char *name, const FpvArray *computed,
-                            const FpvExact *exact, const FpvResultLimits *limits, unsigned threads)
+FpvStats *fpv_measure_within(const FpvArray *computed, const FpvExact *exact, const FpvResultLimits *limits,
+                             unsigned threads)
 {
     const bool tolerant = !isnan(limits->atol) || !isnan(limits->rtol);
     const FpvTolerance tolerance = { fmax(limits->atol, 0), fmax(limits->rtol, 0) };
-    g_autoptr(FpvStats) stats = fpv_measure(computed, exact, tolerant ? &tolerance : NULL, threads);
+    return fpv_measure(computed, exact, tolerant ? &tolerance : NULL, threads);
+}
+
+void fpv_run_measure_output(FpvRunResult *run, const char *name, const FpvArray *computed,
+                            const FpvExact *exact, const FpvResultLimits *limits, unsigned threads)
+{
+    g_autoptr(FpvStats) stats = fpv_measure_within(computed, exact, limits, threads);
     FpvOutputResult *output = fpv_run_add_output(run, name, stats);
     output->hash = fpv_array_hash(computed, threads);
     if (computed->rank >= 2 && computed->count) {

@@ -4,6 +4,10 @@
 #include "reference/reference.h"
 #include "result/result.h"
 
+/* fpv_measure, with the tolerance among the limits if there is one. */
+FpvStats *fpv_measure_within(const FpvArray *computed, const FpvExact *exact, const FpvResultLimits *limits,
+                             unsigned threads);
+
 /* Adds an output to a run, with its statistics, shape and hash. */
 void fpv_run_measure_output(FpvRunResult *run, const char *name, const FpvArray *computed,
                             const FpvExact *exact, const FpvResultLimits *limits, unsigned threads);

@@ -160,7 +160,7 @@ static void report_output(FpvOutputResult *output, const FpvStepTrack *track, un
     for (unsigned i = 0; i < track->checkpoint_count; i++)
         if (track->checkpoints[i].cells[cell].error.step)
             *fpv_output_add_step(output) = track->checkpoints[i].cells[cell].error;
-    if (output->steps->len)
+    if (output->steps->len && output->stats.measured)
         *fpv_output_add_step(output) = step_error(track->verification->job->steps, &output->stats);
 }
 

@@ -225,12 +225,13 @@ START_TEST(special_elements_are_counted_apart)
            (uint8_t[]){ FPV_EXACT_INPUT_NAN, FPV_EXACT_INPUT_NAN, FPV_EXACT_UNDECIDED, FPV_EXACT_SKIPPED },
            4);
     g_autoptr(FpvStats) stats = fpv_measure(output.computed, output.exact, &(FpvTolerance){ 0.25, 0 }, 0);
-    ck_assert(stats->count == 9 && stats->measured == 4 && stats->correctly_rounded == 3);
+    ck_assert(stats->count == 9 && stats->measured == 3 && stats->input_nans == 1 &&
+              stats->correctly_rounded == 2);
     ck_assert(stats->missed_zeros == 1 && stats->non_finite == 3 && stats->undecided == 1 &&
               stats->violations == 5);
     ck_assert(stats->first_missed_zero.index == 2 && stats->first_non_finite.index == 3 &&
               stats->first_undecided.index == 8);
-    ck_assert(stats->max_ulp == 2 && stats->mean_ulp == 0.5 && stats->max_scaled_ulp == 2 &&
+    ck_assert(stats->max_ulp == 2 && stats->mean_ulp == 2.0 / 3 && stats->max_scaled_ulp == 2 &&
               stats->max_absolute == 0.5);
     ck_assert(stats->worst_count == 1 && stats->map[0] == 2 && stats->map[2] == INFINITY &&
               stats->map[8] == -1);

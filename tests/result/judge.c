@@ -7,7 +7,11 @@ static const struct {
     size_t missed_zeros, non_finite, undecided, differing, violations;
     const char *breach; /* NULL: it passes */
 } rows[] = {
-    { { NAN, NAN, NAN, NAN }, .max_ulp = 1e9, .non_finite = 1 },
+    { { NAN, NAN, NAN, NAN }, .max_ulp = 1e9, .missed_zeros = 1, .undecided = 1, .differing = 1 },
+    { { NAN, NAN, NAN, NAN }, .non_finite = 1, .breach = "1 element is NaN or infinite" },
+    { { NAN, NAN, NAN, NAN }, .undecided = 100, .breach = "b: no element was measured" },
+    { { NAN, NAN, NAN, NAN }, .missed_zeros = 100, .breach = "b: no element was measured" },
+    { { NAN, NAN, 1, NAN }, .missed_zeros = 100 },
     { { 4, NAN, NAN, NAN }, .max_ulp = 4 },
     { { 4, NAN, NAN, NAN }, .max_ulp = 4.000001, .breach = "b, output y: max ULP 4.000001" },
     { { 0, NAN, NAN, NAN }, .max_ulp = 0.25, .breach = "past --max-ulp 0" },

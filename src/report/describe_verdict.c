@@ -1,0 +1,113 @@
+/* The verdict, and the reasons to fail. */
+#include "report/describe.h"
+
+#include <math.h>
+
+enum { MAX_BREACHES_SHOWN = 8 };
+
+void fpv_describe_breaches(FpvPage *page, const FpvResult *result)
+{
+    for (guint i = 0; i < MIN(result->breaches->len, MAX_BREACHES_SHOWN); i++)
+        fpv_page_fact(page, NULL, "%s", (const char *)result->breaches->pdata[i]);
+    if (result->breaches->len > MAX_BREACHES_SHOWN)
+        fpv_page_fact(page, NULL, "and %u more", result->breaches->len - MAX_BREACHES_SHOWN);
+}
+
+static void append_limits(GString *text, const FpvResultLimits *limits)
+{
+    const char *const options[] = { "--max-ulp", "--max-scaled-ulp", "--atol", "--rtol" };
+    const double values[] = { limits->max_ulp, limits->max_scaled_ulp, limits->atol, limits->rtol };
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        if (!isnan(values[i]))
+            fpv_append_item(text, ", ", "%s%s %s", text->len ? "" : "within ", options[i],
+                            fpv_shortest(values[i]).text);
+}
+
+/* The worst of each figure over all runs, outputs and orders. */
+typedef struct {
+    FpvWorstOrder figures;
+    bool has_ulps, scales;
+    bool is_past_limit;
+} Worst;
+
+static Worst worst_of(const FpvResult *result)
+{
+    Worst worst = { 0 };
+    FpvWorstOrder *all = &worst.figures;
+    FPV_EACH(const FpvRunResult, run, result->runs)
+        FPV_EACH(const FpvOutputResult, output, run->outputs) {
+            const FpvWorstOrder own = fpv_output_worst(output);
+            worst.scales |= output->sweep_bins->len == 0;
+            worst.has_ulps |= fpv_output_is_float(output) && fpv_measured_count(&output->stats) > 0;
+            all->max_ulp = fmax(all->max_ulp, own.max_ulp);
+            all->max_scaled_ulp = fmax(all->max_scaled_ulp, own.max_scaled_ulp);
+            all->differing = MAX(all->differing, own.differing);
+            all->missed_zeros = MAX(all->missed_zeros, own.missed_zeros);
+            all->non_finite = MAX(all->non_finite, own.non_finite);
+            worst.is_past_limit |= own.violations > output->stats.undecided + own.non_finite;
+        }
+    const FpvResultLimits *limits = &result->limits;
+    worst.is_past_limit |= all->max_ulp > limits->max_ulp || all->max_scaled_ulp > limits->max_scaled_ulp;
+    return worst;
+}
+
+static void append_wrong_counts(GString *text, const FpvResult *result, const FpvWorstOrder *worst)
+{
+    const char *const labels[] = { fpv_result_has_signs(result) ? "signs miscalled" : "wrong integers",
+                                   "missed zeros", "NaN or infinite" };
+    const uint64_t counts[] = { worst->differing, worst->missed_zeros, worst->non_finite };
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        if (counts[i] > 0)
+            fpv_append_item(text, "; ", "%s: %s", labels[i], fpv_count(counts[i]).text);
+}
+
+static void append_failure(GString *text, const FpvResult *result, const Worst *worst)
+{
+    const FpvFinding *first = NULL;
+    guint findings = 0;
+    FPV_EACH(const FpvFinding, finding, result->findings)
+        if (!finding->allowed && findings++ == 0)
+            first = finding;
+    if (first) {
+        g_autofree char *summary = fpv_finding_summary(first);
+        g_string_append(text, summary);
+    }
+    if (findings > 1)
+        fpv_append_item(text, ", and ", "%s", fpv_counted(findings - 1, "more finding").text);
+    if (worst->is_past_limit)
+        fpv_append_item(text, "; ", "the error is past a limit");
+    if (result->breaches->len > 0)
+        append_wrong_counts(text, result, &worst->figures);
+}
+
+static void append_success(GString *text, const FpvResult *result, const Worst *worst)
+{
+    append_limits(text, &result->limits);
+    if (result->explained && result->findings->len == 0)
+        fpv_append_item(text, "; ", "no findings");
+    if (worst->has_ulps)
+        fpv_append_item(text, "; ", "the largest error is %s ULP", fpv_figure(worst->figures.max_ulp).text);
+    if (worst->has_ulps && worst->scales)
+        g_string_append_printf(text, " (%s scaled)", fpv_figure(worst->figures.max_scaled_ulp).text);
+    append_wrong_counts(text, result, &worst->figures);
+    if (!fpv_result_has_limits(result) && fpv_result_judgement(result) != FPV_JUDGED_PASS)
+        fpv_append_item(text, "; ", "no limit was set");
+}
+
+void fpv_describe_verdict(FpvPage *page, const FpvResult *result)
+{
+    const FpvJudgement judgement = fpv_result_judgement(result);
+    const Worst worst = worst_of(result);
+    g_autoptr(GString) text = g_string_new(NULL);
+    (judgement == FPV_JUDGED_FAIL ? append_failure : append_success)(text, result, &worst);
+    g_autoptr(GPtrArray) qualifications = fpv_result_qualifications(result);
+    FPV_EACH(const char, qualification, qualifications)
+        fpv_append_item(text, "; ", "%s", qualification);
+    const bool is_troubled = qualifications->len + worst.figures.differing + worst.figures.missed_zeros > 0;
+    const FpvTone tone = judgement == FPV_JUDGED_FAIL   ? FPV_TONE_BAD
+                         : judgement == FPV_JUDGED_PASS ? FPV_TONE_GOOD
+                         : is_troubled                  ? FPV_TONE_WARNING
+                                                        : FPV_TONE_PLAIN;
+    fpv_page_add(page, FPV_BLOCK_VERDICT, tone, fpv_judgement_names[judgement], "%s.",
+                 text->len > 0 ? text->str : "a limit does not hold");
+}

@@ -1,0 +1,68 @@
+/* What limits a verdict. */
+#include "result/result.h"
+
+#include <inttypes.h>
+
+static void add_count(GPtrArray *clauses, uint64_t count, const char *of_one, const char *of_many)
+{
+    if (count > 0)
+        fpv_strings_add(clauses, "%" PRIu64 " %s", count, count == 1 ? of_one : of_many);
+}
+
+/* Builds share their exact values, so a count is that of the build with the most, not the sum. */
+static void add_elements_apart(GPtrArray *clauses, const FpvResult *result)
+{
+    uint64_t most_undecided = 0, most_input_nans = 0;
+    FPV_EACH(const FpvRunResult, run, result->runs) {
+        uint64_t undecided = 0, input_nans = 0;
+        FPV_EACH(const FpvOutputResult, output, run->outputs) {
+            undecided += output->stats.undecided;
+            input_nans += output->stats.input_nans;
+        }
+        most_undecided = MAX(most_undecided, undecided);
+        most_input_nans = MAX(most_input_nans, input_nans);
+    }
+    add_count(clauses, most_undecided, "element is undecided", "elements are undecided");
+    add_count(clauses, most_input_nans, "NaN came from the inputs", "NaNs came from the inputs");
+}
+
+static void add_unmeasured_outputs(GPtrArray *clauses, const FpvResult *result)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    bool any_compared = false;
+    FPV_EACH(const FpvRunResult, run, result->runs)
+        FPV_EACH(const FpvOutputResult, output, run->outputs) {
+            if (fpv_compared_count(&output->stats) > 0)
+                any_compared = true;
+            else
+                fpv_strings_add(names, "%s", output->name);
+        }
+    if (!any_compared) {
+        fpv_strings_add(clauses, "nothing was measured");
+        return;
+    }
+    FPV_EACH(const char, name, names)
+        fpv_strings_add(clauses, "nothing of output %s was measured", name);
+}
+
+GPtrArray *fpv_result_qualifications(const FpvResult *result)
+{
+    GPtrArray *clauses = g_ptr_array_new_with_free_func(g_free);
+    const FpvSampling *sampling = &result->sampling;
+    if (sampling->checked < sampling->total)
+        fpv_strings_add(clauses, "only a sample of %" PRIu64 " of %" PRIu64 " %s was checked",
+                        sampling->checked, sampling->total, sampling->unit ? sampling->unit : "parts");
+    add_unmeasured_outputs(clauses, result);
+    add_elements_apart(clauses, result);
+    FPV_EACH(const char, name, result->unset_symbols)
+        fpv_strings_add(clauses, "%s was never set", name);
+    FPV_EACH(const char, name, result->unmeasured_variables)
+        fpv_strings_add(clauses, "%s was written and not measured", name);
+    add_count(clauses, result->unexplained, "wrong element has no proven cause",
+              "wrong elements have no proven cause");
+    uint64_t allowed = 0;
+    FPV_EACH(const FpvFinding, finding, result->findings)
+        allowed += finding->allowed;
+    add_count(clauses, allowed, "finding allowed", "findings allowed");
+    return clauses;
+}
