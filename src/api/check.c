@@ -2,6 +2,7 @@
 #include "api/check.h"
 
 #include "api/environment.h"
+#include "command/outputs.h"
 
 enum { CALLBACK_PRECISION_BITS = 256 };
 
@@ -49,8 +50,8 @@ void fpv_check_add(FpvCheck *check, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *line = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    if (is_open(check))
-        fpv_request_add_line(check->request, line, &check->error);
+    if (check->request)
+        fpv_request_add_line(check->request, line, check->error ? NULL : &check->error);
     fpv_environment_leave(&callers);
 }
 
@@ -161,17 +162,21 @@ static bool prints_json(const FpvRequest *request)
 static void run_request(FpvCheck *check)
 {
     const FpvCallerEnvironment callers = fpv_environment_enter();
-    if (fpv_request_finish(check->request, &check->error) && fpv_check_dispatch(check, &check->error) &&
-        check->json && prints_json(check->request)) {
+    FpvLedger *outer = fpv_ledger_enter(check->request->ledger);
+    fpv_request_finish(check->request, check->error ? NULL : &check->error);
+    if (check->error || !fpv_check_dispatch(check, &check->error)) {
+        fpv_request_withdraw_reports(check->request);
+    } else if (check->json && prints_json(check->request)) {
         g_free(check->text);
         check->text = g_strdup(check->json);
     }
+    fpv_ledger_enter(outer);
     fpv_environment_leave(&callers);
 }
 
 FpvStatus fpv_check_run(FpvCheck *check)
 {
-    if (is_open(check))
+    if (check->request)
         run_request(check);
     g_clear_pointer(&check->request, fpv_request_free);
     if (!check->error)

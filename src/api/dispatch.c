@@ -1,6 +1,7 @@
 /* Each command, from a request to the text that it prints. */
 #include "api/check.h"
 #include "command/help.h"
+#include "command/outputs.h"
 #include "result/json.h"
 #include "suite/suite.h"
 
@@ -140,7 +141,7 @@ bool fpv_check_dispatch(FpvCheck *check, GError **error)
         check->text = fpv_request_help(request);
     else if (fpv_request_has(request, FPV_OPTION_VERSION))
         check->text = g_strdup_printf("fpverify %s\n", fpv_version());
-    else if (!fpv_request_check_outputs(request, error))
+    else if (!fpv_request_prepare_outputs(request, error))
         return false;
     else if (request->command == FPV_COMMAND_REGRESS)
         return regress(check, error);

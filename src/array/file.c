@@ -1,4 +1,6 @@
+#include "base/file.h"
 #include "array/reader.h"
+#include "base/ledger.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -53,6 +55,7 @@ static FpvArray *read_raw(const char *bytes, size_t size, const FpvArrayHint *hi
 static GBytes *read_bytes(const char *path, GError **error)
 {
     struct stat status;
+    fpv_ledger_add_input(path, NULL);
     if (stat(path, &status) != 0) {
         fpv_fail(error, FPV_ERROR_INPUT, "%s", g_strerror(errno));
         return NULL;
@@ -140,8 +143,5 @@ bool fpv_array_save(const FpvArray *array, const char *path, GError **error)
         return widened && fpv_array_save(widened, path, error);
     }
     g_autoptr(GString) contents = fpv_npy_write(array);
-    g_autoptr(GError) failure = NULL;
-    if (g_file_set_contents(path, contents->str, (gssize)contents->len, &failure))
-        return true;
-    return fpv_fail(error, FPV_ERROR_INPUT, "cannot write %s: %s", path, failure->message);
+    return fpv_file_replace(path, contents->str, (gssize)contents->len, error);
 }

@@ -1,5 +1,6 @@
 #include "command/command.h"
 
+#include "command/outputs.h"
 #include "command/setup.h"
 #include "explain/explain.h"
 #include "report/report.h"
@@ -7,70 +8,7 @@
 #include "sweep/sweep.h"
 
 #include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static bool check_writable(const char *path, GError **error)
-{
-    if (g_file_test(path, G_FILE_TEST_IS_DIR))
-        return fpv_fail(error, FPV_ERROR_INPUT, "cannot write %s: it is a folder", path);
-    /* A file is replaced through a new one beside it, and a device is written to as it is. */
-    const bool is_device =
-        g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR);
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *place = is_device ? g_strdup(path) : g_strconcat(folder, "/", NULL);
-    return access(place, W_OK) == 0 ||
-           fpv_fail(error, FPV_ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-/* An output must not replace a source, a suite, a baseline or a result that the command reads. */
-static bool check_not_input(const FpvRequest *request, const char *path, GError **error)
-{
-    bool is_input = false;
-    FPV_EACH(const char, operand, request->operands) {
-        g_autofree char *input = fpv_request_path(request, operand);
-        is_input |= is_same_file(input, path);
-    }
-    for (unsigned i = 0; i < request->settings->len; i++) {
-        const FpvSetting *setting = fpv_request_setting(request, i);
-        is_input |= fpv_options[setting->option].kind == FPV_VALUE_PATH && is_same_file(setting->path, path);
-    }
-    return !is_input ||
-           fpv_fail(error, FPV_ERROR_INPUT, "cannot write %s: it is an input of this command", path);
-}
-
-bool fpv_request_check_outputs(const FpvRequest *request, GError **error)
-{
-    const char *folder = fpv_request_text(request, FPV_OPTION_SAVE);
-    const char *plots = fpv_request_text(request, FPV_OPTION_PLOTS);
-    if (plots && request->command != FPV_COMMAND_REPORT && !fpv_request_has(request, FPV_OPTION_PLOT))
-        return fpv_fail(error, FPV_ERROR_INPUT, "--plots only chooses what to draw: add --plot FILE");
-    if (plots && !fpv_report_check_plots(plots, error))
-        return false;
-    if (folder && (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0))
-        return fpv_fail(error, FPV_ERROR_INPUT, "cannot save into %s: %s", folder, g_strerror(errno));
-    for (unsigned i = 0; i < request->settings->len; i++) {
-        const FpvSetting *setting = fpv_request_setting(request, i);
-        const FpvOption *option = &fpv_options[setting->option];
-        const bool is_report = setting->option == FPV_OPTION_PLOT || setting->option == FPV_OPTION_OUTPUT;
-        if (option->kind != FPV_VALUE_NEW_FILE)
-            continue;
-        if (g_str_equal(setting->path, "-") && setting->option != FPV_OPTION_JSON)
-            return fpv_fail(error, FPV_ERROR_INPUT, "--%s needs a file; only --json takes -", option->name);
-        if (!g_str_equal(setting->path, "-") &&
-            ((is_report && !fpv_report_check_path(setting->path, error)) ||
-             !check_writable(setting->path, error) || !check_not_input(request, setting->path, error)))
-            return false;
-    }
-    return true;
-}
 
 static bool read_allowed(bool allowed[FPV_CAUSE_COUNT], const FpvRequest *request, GError **error)
 {
@@ -133,7 +71,9 @@ static FpvResult *measure_job(const FpvSetup *setup, const FpvRequest *request, 
         return NULL;
     }
     g_autoptr(FpvJob) job = fpv_request_job(request, error);
-    return job ? conclude(fpv_verify_job(&setup->source, job, &setup->options, error), request, error) : NULL;
+    if (!job || !fpv_ledger_check(error))
+        return NULL;
+    return conclude(fpv_verify_job(&setup->source, job, &setup->options, error), request, error);
 }
 
 static FpvResult *measure_function(const FpvSetup *setup, const FpvRequest *request, GError **error)
@@ -190,17 +130,17 @@ bool fpv_request_measures(const FpvRequest *request)
            request->command != FPV_COMMAND_LIST && request->command < FPV_COMMAND_REGRESS;
 }
 
-FpvResult *fpv_request_execute(const FpvRequest *request, const FpvProgress *progress, GError **error)
+static FpvResult *execute(const FpvRequest *request, const FpvProgress *progress, GError **error)
 {
     if (!fpv_request_measures(request)) {
         fpv_fail(error, FPV_ERROR_INPUT, "this command measures nothing");
         return NULL;
     }
     bool allowed[FPV_CAUSE_COUNT] = { false };
-    if (!read_allowed(allowed, request, error) || !fpv_request_check_outputs(request, error))
+    if (!read_allowed(allowed, request, error) || !fpv_request_prepare_outputs(request, error))
         return NULL;
     g_autoptr(FpvResult) result = measure(request, progress, error);
-    if (!result)
+    if (!result || !fpv_ledger_check(error))
         return NULL;
     if (!result->command)
         result->command = fpv_request_command_line(request);
@@ -208,4 +148,12 @@ FpvResult *fpv_request_execute(const FpvRequest *request, const FpvProgress *pro
         finding->allowed = allowed[finding->cause];
     fpv_result_judge(result);
     return write_outputs(result, request, error) ? g_steal_pointer(&result) : NULL;
+}
+
+FpvResult *fpv_request_execute(const FpvRequest *request, const FpvProgress *progress, GError **error)
+{
+    FpvLedger *outer = fpv_ledger_enter(request->ledger);
+    FpvResult *result = execute(request, progress, error);
+    fpv_ledger_enter(outer);
+    return result;
 }

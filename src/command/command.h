@@ -12,8 +12,5 @@ bool fpv_request_measures(const FpvRequest *request);
  * --json, --plot and --save say. `progress` may be NULL. */
 FpvResult *fpv_request_execute(const FpvRequest *request, const FpvProgress *progress, GError **error);
 
-/* Fails if a file that the request is to write cannot be written, so that no work is lost. */
-bool fpv_request_check_outputs(const FpvRequest *request, GError **error);
-
 /* What `fpverify list` prints. The caller frees it. */
 char *fpv_request_list_kernels(const FpvRequest *request, GError **error);

@@ -5,6 +5,7 @@ core_sources += \
 	src/command/job.c \
 	src/command/list.c \
 	src/command/option.c src/command/option.h \
+	src/command/outputs.c src/command/outputs.h \
 	src/command/parse.c \
 	src/command/request.c src/command/request.h \
 	src/command/setup.c src/command/setup.h

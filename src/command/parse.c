@@ -1,7 +1,7 @@
 /* From words to a request. GOptionContext would read nvcc's -DNAME as five short options. */
+#include "base/file.h"
 #include "base/nearest.h"
 #include "command/request.h"
-#include "result/file.h"
 
 #include <glib/gstdio.h>
 
@@ -35,7 +35,9 @@ static bool add_args_file(FpvRequest *request, const char *path, int depth, GErr
     if (depth > ARGS_DEPTH_LIMIT)
         return fpv_fail(error, FPV_ERROR_INPUT, "--args files name each other more than %d deep",
                         ARGS_DEPTH_LIMIT);
+    FpvLedger *outer = fpv_ledger_enter(request->ledger);
     g_autofree char *text = read_args_text(path, error);
+    fpv_ledger_enter(outer);
     if (!text)
         return false;
     g_autofree char *folder = g_path_get_dirname(path);
@@ -108,29 +110,34 @@ static bool is_value_of(const FpvOption *option, const char *word)
                     !find_option(&ignored, word));
 }
 
+/* Leaves *words at the option's last word. */
+static bool add_option(FpvRequest *request, const char *const **words, Origin origin, GError **error)
+{
+    const char *word = **words, *value;
+    const FpvOption *option = find_option(&value, word);
+    if (!option)
+        return refuse_unknown_option(word, error);
+    if (option->kind == FPV_VALUE_NONE && value)
+        return fpv_fail(error, FPV_ERROR_INPUT, "--%s takes no value", option->name);
+    if (option->kind != FPV_VALUE_NONE && !value)
+        value = is_value_of(option, (*words)[1]) ? *++*words : "";
+    g_autofree char *spelled = value ? usual_spelling(option, value) : NULL;
+    return add_setting(request, option, spelled, origin, error);
+}
+
 static bool add_words(FpvRequest *request, const char *const *words, Origin origin, GError **error)
 {
+    bool valid = true;
     for (bool operands_only = false; *words; words++) {
-        const char *word = *words, *value;
-        if (operands_only || word[0] != '-' || !word[1]) {
+        const char *word = *words;
+        if (operands_only || word[0] != '-' || !word[1])
             g_ptr_array_add(request->operands, g_strdup(word));
-            continue;
-        }
-        operands_only = g_str_equal(word, "--");
-        if (operands_only)
-            continue;
-        const FpvOption *option = find_option(&value, word);
-        if (!option)
-            return refuse_unknown_option(word, error);
-        if (option->kind == FPV_VALUE_NONE && value)
-            return fpv_fail(error, FPV_ERROR_INPUT, "--%s takes no value", option->name);
-        if (option->kind != FPV_VALUE_NONE && !value)
-            value = is_value_of(option, words[1]) ? *++words : "";
-        g_autofree char *spelled = value ? usual_spelling(option, value) : NULL;
-        if (!add_setting(request, option, spelled, origin, error))
-            return false;
+        else if (g_str_equal(word, "--"))
+            operands_only = true;
+        else if (!add_option(request, &words, origin, valid ? error : NULL))
+            valid = false;
     }
-    return true;
+    return valid;
 }
 
 static bool add_line(FpvRequest *request, const char *line, Origin origin, GError **error)
@@ -171,16 +178,21 @@ static bool take_command(FpvRequest *request, FpvCommand last)
     return false;
 }
 
-static bool refuse_command(const char *word, GError **error)
+static bool refuse_command(FpvRequest *request, GError **error)
 {
+    const char *word = first_operand(request);
+    request->command = FPV_COMMAND_RUN;
     if (!word)
         return fpv_fail(error, FPV_ERROR_INPUT, "no command; try 'fpverify stencil' or 'fpverify --help'");
     if (g_regex_match_simple("\\.(cuh?|ptx)$", word, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return fpv_fail(error, FPV_ERROR_INPUT, "no command; did you mean 'fpverify run %s'?", word);
     const char *nearest = fpv_nearest_name(word, fpv_command_names);
-    if (nearest)
-        return fpv_fail(error, FPV_ERROR_INPUT, "unknown command '%s'; did you mean '%s'?", word, nearest);
-    return fpv_fail(error, FPV_ERROR_INPUT, "unknown command '%s'; see 'fpverify --help'", word);
+    if (!nearest)
+        return fpv_fail(error, FPV_ERROR_INPUT, "unknown command '%s'; see 'fpverify --help'", word);
+    for (FpvCommand command = 0; command < FPV_COMMAND_COUNT; command++)
+        if (g_str_equal(nearest, fpv_command_names[command]) && command != FPV_COMMAND_EXPLAIN)
+            request->command = command;
+    return fpv_fail(error, FPV_ERROR_INPUT, "unknown command '%s'; did you mean '%s'?", word, nearest);
 }
 
 static bool check_options_apply(const FpvRequest *request, GError **error)
@@ -235,7 +247,7 @@ bool fpv_request_finish(FpvRequest *request, GError **error)
     const bool informs =
         fpv_request_has(request, FPV_OPTION_HELP) || fpv_request_has(request, FPV_OPTION_VERSION);
     if (!take_command(request, FPV_COMMAND_COUNT - 1))
-        return (informs && !first_operand(request)) || refuse_command(first_operand(request), error);
+        return (informs && !first_operand(request)) || refuse_command(request, error);
     request->explain = request->command == FPV_COMMAND_EXPLAIN;
     if (request->explain && !take_command(request, FPV_COMMAND_RUN))
         request->command = FPV_COMMAND_RUN;

@@ -18,6 +18,7 @@ FpvRequest *fpv_request_new(const char *base_directory)
     request->settings = g_array_new(false, true, sizeof(FpvSetting));
     g_array_set_clear_func(request->settings, clear_setting);
     request->operands = g_ptr_array_new_with_free_func(g_free);
+    request->ledger = fpv_ledger_new();
     request->command = FPV_COMMAND_COUNT;
     return request;
 }
@@ -29,6 +30,7 @@ void fpv_request_free(FpvRequest *request)
     g_free(request->base_directory);
     g_array_unref(request->settings);
     g_ptr_array_unref(request->operands);
+    fpv_ledger_free(request->ledger);
     fpv_array_unref(request->computed);
     fpv_array_unref(request->reference);
     g_clear_pointer(&request->exact, fpv_exact_free);
@@ -72,11 +74,15 @@ uint64_t fpv_request_whole(const FpvRequest *request, FpvOptionId option, uint64
     return text && fpv_number_parse(&value, FPV_U64, text, NULL) ? value : otherwise;
 }
 
-double fpv_request_number(const FpvRequest *request, FpvOptionId option, double otherwise)
+double fpv_request_limit(const FpvRequest *request, FpvOptionId option)
 {
-    const char *text = fpv_request_text(request, option);
+    g_autofree const char **texts = fpv_request_list(request, option);
+    double least = NAN;
     uint64_t bits;
-    return text && fpv_number_parse(&bits, FPV_F64, text, NULL) ? fpv_bits_double(bits) : otherwise;
+    for (const char **text = texts; *text; text++)
+        if (fpv_number_parse(&bits, FPV_F64, *text, NULL))
+            least = fmin(least, fpv_bits_double(bits));
+    return least;
 }
 
 bool fpv_request_chose(const FpvRequest *request, FpvOptionId option, const char *choice)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "array/exact.h"
+#include "base/ledger.h"
 #include "command/option.h"
 #include "launch/job.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     char *base_directory; /* of relative paths; NULL for the working directory */
     GArray *settings;     /* FpvSetting, in order */
     GPtrArray *operands;  /* strings; once finished, without the command's own words */
+    FpvLedger *ledger;    /* of its files, from the first --args on */
 
     /* For `compare`, in place of its two files: `computed`, and one of the other two. */
     FpvArray *computed, *reference;
@@ -35,14 +37,16 @@ void fpv_request_free(FpvRequest *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvRequest, fpv_request_free)
 
 /* Reads NULL-terminated words, without the program's name, after any read before. Of an option that takes
- * one value, the last counts. */
+ * one value, the last counts, but of a limit the strictest. After a mistake the other words are still read,
+ * for the sake of fpv_request_withdraw_reports. */
 bool fpv_request_add_words(FpvRequest *request, const char *const *words, GError **error);
 /* The same for text that is quoted as in a shell, and may be empty. */
 bool fpv_request_add_line(FpvRequest *request, const char *line, GError **error);
 /* The next kernel argument. Takes a reference of its own. */
 void fpv_request_add_buffer(FpvRequest *request, const char *name, FpvRole role, FpvArray *buffer);
 
-/* Finds the command, and checks that the options and operands suit it. Call it once, last. */
+/* Finds the command, or else the likeliest, and checks that the options and operands suit it. Call it once,
+ * last. */
 bool fpv_request_finish(FpvRequest *request, GError **error);
 
 /* All of the above for one list of words. */
@@ -62,7 +66,8 @@ bool fpv_request_has(const FpvRequest *request, FpvOptionId option);
 /* The last value given, or else NULL or `otherwise`. Paths have the base directory in front. */
 const char *fpv_request_text(const FpvRequest *request, FpvOptionId option);
 uint64_t fpv_request_whole(const FpvRequest *request, FpvOptionId option, uint64_t otherwise);
-double fpv_request_number(const FpvRequest *request, FpvOptionId option, double otherwise);
+/* The least value given, or NaN. */
+double fpv_request_limit(const FpvRequest *request, FpvOptionId option);
 /* Whether a choice was made, in any letter case. */
 bool fpv_request_chose(const FpvRequest *request, FpvOptionId option, const char *choice);
 /* Every value given, then NULL. The caller frees the array with g_free, but not its strings. */

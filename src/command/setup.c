@@ -95,10 +95,10 @@ static bool choose_device(FpvSetup *setup, const FpvRequest *request, GError **e
 
 FpvResultLimits fpv_request_limits(const FpvRequest *request)
 {
-    return (FpvResultLimits){ .max_ulp = fpv_request_number(request, FPV_OPTION_MAX_ULP, NAN),
-                              .max_scaled_ulp = fpv_request_number(request, FPV_OPTION_MAX_SCALED_ULP, NAN),
-                              .atol = fpv_request_number(request, FPV_OPTION_ATOL, NAN),
-                              .rtol = fpv_request_number(request, FPV_OPTION_RTOL, NAN) };
+    return (FpvResultLimits){ .max_ulp = fpv_request_limit(request, FPV_OPTION_MAX_ULP),
+                              .max_scaled_ulp = fpv_request_limit(request, FPV_OPTION_MAX_SCALED_ULP),
+                              .atol = fpv_request_limit(request, FPV_OPTION_ATOL),
+                              .rtol = fpv_request_limit(request, FPV_OPTION_RTOL) };
 }
 
 bool fpv_setup_options(FpvSetup *setup, const FpvRequest *request, const FpvProgress *progress,

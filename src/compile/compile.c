@@ -1,5 +1,6 @@
 #include "compile/compile.h"
 
+#include "base/ledger.h"
 #include "compile/binary.h"
 #include "compile/fusion.h"
 #include "compile/kernel.h"
@@ -82,6 +83,8 @@ FpvCompilation *fpv_compile(const FpvSource *source, const char *const *kernels,
     g_autoptr(FpvCompilation) compilation = g_new0(FpvCompilation, 1);
     compilation->compiler_version = g_strdup(nvcc->version);
     compilation->files_read = files_read_by(tasks, count);
+    for (unsigned i = 0; i < compilation->files_read->len; i++)
+        fpv_ledger_add_input(compilation->files_read->pdata[i], NULL);
     compilation->compiler_runs = nvcc->runs;
     compilation->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_binary_free);
     return collect(compilation, tasks, count, error) ? g_steal_pointer(&compilation) : NULL;

@@ -2,7 +2,8 @@
 #include "explain/rules.h"
 
 #include "array/file.h"
-#include "result/file.h"
+#include "base/file.h"
+#include "base/ledger.h"
 
 #include <errno.h>
 
@@ -25,11 +26,18 @@ static bool depends_on_order(const FpvInquiry *inquiry, const FpvSubject *subjec
     return false;
 }
 
+static const char *listed(const char *path)
+{
+    fpv_ledger_add_output(path, "the reproducer");
+    return path;
+}
+
 static bool save_bytes(GBytes *bytes, const char *folder, const char *name, const char *suffix,
                        GError **error)
 {
     g_autofree char *path = g_strconcat(folder, "/", name, suffix, NULL);
-    return fpv_file_replace(path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes), error);
+    return fpv_file_replace(listed(path), g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),
+                            error);
 }
 
 static bool save_emulated(const FpvSubject *subject, const GArray *outputs, const char *folder,
@@ -40,7 +48,7 @@ static bool save_emulated(const FpvSubject *subject, const GArray *outputs, cons
         const unsigned buffer = g_array_index(outputs, unsigned, i);
         g_autofree char *path = g_strdup_printf("%s/%s.emulated_%s.npy", folder, subject->run->name,
                                                 fpv_job_buffer(job, buffer)->name);
-        if (!fpv_array_save(fpv_outcome_buffer(subject->emulated, job, buffer), path, error))
+        if (!fpv_array_save(fpv_outcome_buffer(subject->emulated, job, buffer), listed(path), error))
             return false;
     }
     return true;
@@ -60,7 +68,7 @@ static bool save_description(const FpvInquiry *inquiry, const FpvSubject *subjec
         "what it was made from.\n",
         result->device_name, result->title, result->command ? result->command : "not known",
         result->nvcc_version, subject->run->binary->flags, name, name, name, name);
-    return fpv_file_replace(path, text, -1, error);
+    return fpv_file_replace(listed(path), text, -1, error);
 }
 
 static bool save_reproducer(const FpvInquiry *inquiry, const FpvSubject *subject, const char *folder,

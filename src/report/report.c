@@ -1,7 +1,7 @@
+#include "base/file.h"
 #include "report/csv.h"
 #include "report/describe.h"
 #include "report/write.h"
-#include "result/file.h"
 
 typedef enum {
     FORMAT_SVG = FPV_PICTURE_SVG,

@@ -1,6 +1,6 @@
 #include "result/document.h"
 
-#include "result/file.h"
+#include "base/file.h"
 
 #include <float.h>
 

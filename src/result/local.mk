@@ -1,7 +1,6 @@
 core_sources += \
 	src/result/cause.c src/result/cause.h \
 	src/result/document.c src/result/document.h \
-	src/result/file.c src/result/file.h \
 	src/result/json.c src/result/json.h \
 	src/result/judge.c \
 	src/result/qualify.c \

@@ -1,6 +1,6 @@
 #include "suite/history.h"
 
-#include "result/file.h"
+#include "base/file.h"
 
 #define FPV_RECORD_TYPE FpvNightCase
 static const FpvMember case_fields[] = {

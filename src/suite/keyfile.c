@@ -1,6 +1,6 @@
 #include "suite/keyfile.h"
 
-#include "result/file.h"
+#include "base/file.h"
 
 void fpv_key_file_free(FpvKeyFile *file)
 {

@@ -1,5 +1,6 @@
 /* Chooses the cases, runs or collects them, and writes what was asked for. */
-#include "result/file.h"
+#include "base/file.h"
+#include "base/ledger.h"
 #include "suite/history.h"
 #include "suite/runner.h"
 #include "suite/summary.h"
@@ -65,6 +66,9 @@ static bool load_baseline(Run *run, GError **error)
 {
     const char *path = run->regression->baseline;
     g_autofree char *folder = g_path_get_dirname(path);
+    if (run->options->update)
+        fpv_ledger_add_updated(path, "--update");
+    fpv_ledger_add_input(path, NULL);
     if (run->options->update && access(folder, W_OK) != 0)
         return fpv_fail(error, FPV_ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));
     run->regression->had_baseline = g_file_test(path, G_FILE_TEST_EXISTS);

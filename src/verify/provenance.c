@@ -1,4 +1,5 @@
 /* What was run, on what, and where its source lines are. */
+#include "base/ledger.h"
 #include "verify/stages.h"
 
 static char *load_source(const FpvSource *source, const char *file)
@@ -8,6 +9,7 @@ static char *load_source(const FpvSource *source, const char *file)
             return g_strdup(embedded->text);
     /* A PTX file may name anything as its source, a device included. */
     char *text = NULL;
+    fpv_ledger_add_input(file, NULL);
     if (g_file_test(file, G_FILE_TEST_IS_REGULAR))
         g_file_get_contents(file, &text, NULL, NULL);
     return text;

@@ -1,41 +1,60 @@
 #include "array/file.h"
+#include "base/ledger.h"
 #include "verify/stages.h"
 
-static bool save_array(const FpvArray *array, const char *folder, const char *prefix, const char *name,
-                       GError **error)
+/* The files are gone through twice, so that none is written unless all may be. */
+typedef struct {
+    const char *folder;
+    bool only_lists;
+} Pass;
+
+/* `what` tells apart files that come to one name, as with a build called "exact". */
+static bool save_array(Pass pass, const FpvArray *array, const char *what, const char *prefix,
+                       const char *name, GError **error)
 {
-    g_autofree char *path = g_strdup_printf("%s/%s_%s.npy", folder, prefix, name);
-    return fpv_array_save(array, path, error);
+    g_autofree char *path = g_strdup_printf("%s/%s_%s.npy", pass.folder, prefix, name);
+    g_autofree char *writer = g_strdup_printf("--save (%s of %s)", what, name);
+    fpv_ledger_add_output(path, writer);
+    return pass.only_lists || fpv_array_save(array, path, error);
+}
+
+static bool save_exact(Pass pass, const FpvExact *exact, const char *name, GError **error)
+{
+    g_autoptr(FpvArray) rows = pass.only_lists ? NULL : fpv_exact_to_array(exact, error);
+    return (pass.only_lists || rows) && save_array(pass, rows, "the exact values", "exact", name, error);
 }
 
 bool fpv_save_exact(const FpvExact *exact, const char *folder, const char *name, GError **error)
 {
-    g_autoptr(FpvArray) rows = fpv_exact_to_array(exact, error);
-    return rows && save_array(rows, folder, "exact", name, error);
+    return save_exact((Pass){ .folder = folder }, exact, name, error);
 }
 
-static bool save_output(const FpvVerification *verification, unsigned buffer, const char *folder,
-                        GError **error)
+static bool save_output(Pass pass, const FpvVerification *verification, unsigned buffer, GError **error)
 {
     const char *name = fpv_job_buffer(verification->job, buffer)->name;
-    for (unsigned i = 0; i < verification->runs->len; i++) {
-        const FpvBuildRun *run = g_ptr_array_index(verification->runs, i);
-        if (!save_array(fpv_outcome_buffer(run->outcome, run->job, buffer), folder, run->name, name, error))
+    FPV_EACH(const FpvBuildRun, run, verification->runs)
+        if (!save_array(pass, fpv_outcome_buffer(run->outcome, run->job, buffer), "a build's result",
+                        run->name, name, error))
             return false;
-    }
-    return fpv_save_exact(g_ptr_array_index(verification->exact, buffer), folder, name, error);
+    return save_exact(pass, g_ptr_array_index(verification->exact, buffer), name, error);
 }
 
-bool fpv_verification_save(const FpvVerification *verification, const char *folder, GError **error)
+static bool save_all(Pass pass, const FpvVerification *verification, GError **error)
 {
     for (unsigned i = 0; i < verification->job->buffers->len; i++) {
         const FpvBuffer *buffer = fpv_job_buffer(verification->job, i);
         if (buffer->role != FPV_ROLE_OUT &&
-            !save_array(buffer->initial, folder, "input", buffer->name, error))
+            !save_array(pass, buffer->initial, "the start", "input", buffer->name, error))
             return false;
     }
     for (unsigned i = 0; i < verification->outputs->len; i++)
-        if (!save_output(verification, fpv_verification_output(verification, i), folder, error))
+        if (!save_output(pass, verification, fpv_verification_output(verification, i), error))
             return false;
     return true;
+}
+
+bool fpv_verification_save(const FpvVerification *verification, const char *folder, GError **error)
+{
+    return save_all((Pass){ folder, .only_lists = true }, verification, error) &&
+           save_all((Pass){ .folder = folder }, verification, error);
 }

@@ -1,7 +1,7 @@
+#include "base/file.h"
 #include "report/axis.h"
 #include "report/canvas.h"
 #include "report/report.h"
-#include "result/file.h"
 #include "result/json.h"
 #include "tests/result/sample.h"
 #include "tests/support/test.h"

@@ -1,5 +1,5 @@
 #include "result/json.h"
-#include "result/file.h"
+#include "base/file.h"
 #include "tests/result/sample.h"
 #include "tests/support/test.h"
 

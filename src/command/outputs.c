@@ -1,0 +1,151 @@
+#include "command/outputs.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "report/report.h"
+#include "result/document.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static bool is_file_output(const FpvSetting *setting)
+{
+    return fpv_options[setting->option].kind == FPV_VALUE_NEW_FILE && !g_str_equal(setting->path, "-");
+}
+
+/* Most inputs are listed as they are opened. These may themselves be reports, so they cannot wait. */
+static void list_named_inputs(const FpvRequest *request)
+{
+    for (unsigned i = request->command == FPV_COMMAND_SWEEP; i < request->operands->len; i++) {
+        g_autofree char *path = fpv_request_path(request, request->operands->pdata[i]);
+        fpv_ledger_add_input(path, NULL);
+    }
+    for (unsigned i = 0; i < request->settings->len; i++) {
+        const FpvSetting *setting = fpv_request_setting(request, i);
+        if (setting->option == FPV_OPTION_BASELINE && fpv_request_has(request, FPV_OPTION_UPDATE))
+            fpv_ledger_add_updated(setting->path, "--update");
+        else if (fpv_options[setting->option].kind == FPV_VALUE_PATH && setting->option != FPV_OPTION_SAVE)
+            fpv_ledger_add_input(setting->path, NULL);
+    }
+}
+
+static void list_files(const FpvRequest *request)
+{
+    list_named_inputs(request);
+    for (unsigned i = 0; i < request->settings->len; i++) {
+        const FpvSetting *setting = fpv_request_setting(request, i);
+        g_autofree char *writer = g_strconcat("--", fpv_options[setting->option].name, NULL);
+        if (is_file_output(setting))
+            (setting->option == FPV_OPTION_HISTORY ? fpv_ledger_add_updated
+                                                   : fpv_ledger_add_output)(setting->path, writer);
+    }
+}
+
+/* The kind of the document that a file starts with, or NULL. */
+static char *document_kind(GBytes *contents)
+{
+    gsize size;
+    const char *text = g_bytes_get_data(contents, &size);
+    const size_t start = fpv_byte_order_mark_length(text, size);
+    g_autoptr(json_t) first = json_loadb(text + start, size - start, JSON_DISABLE_EOF_CHECK, NULL);
+    return json_object_get(first, "format") ? g_strdup(json_string_value(json_object_get(first, "kind")))
+                                            : NULL;
+}
+
+/* Whether it is one of ours that gives a verdict. A picture or a table gives none. */
+static bool is_report(GBytes *contents)
+{
+    static const char openings[] =
+        "\\A(# .*\n\n\\*\\*(PASS|MEASURED|STORED|FAIL):\\*\\* "
+        "|(.+\n)+\n(PASS|MEASURED|STORED|FAIL): "
+        "|<!DOCTYPE html>\n(.*\n){0,80}<p class=\"verdict "
+        "|<\\?xml .*\n<testsuites>\n  <testsuite name=(.*\n){0,200}command: fpverify )";
+    enum { OPENING_BYTES = 1 << 16 };
+    gsize size;
+    const char *text = g_bytes_get_data(contents, &size);
+    g_autofree char *kind = document_kind(contents), *opening = g_strndup(text, MIN(size, OPENING_BYTES));
+    return kind ? g_str_equal(kind, "result") || g_str_equal(kind, "regression")
+                : g_regex_match_simple(openings, opening, G_REGEX_RAW, 0);
+}
+
+static void withdraw(const FpvRequest *request)
+{
+    list_files(request);
+    for (unsigned i = 0; i < request->settings->len; i++) {
+        const FpvSetting *setting = fpv_request_setting(request, i);
+        /* In `report --json FILE`, the file was meant to be read. */
+        const bool applies = fpv_options[setting->option].commands & fpv_request_commands(request);
+        if (!applies || !is_file_output(setting) || fpv_ledger_has_input(setting->path))
+            continue;
+        g_autoptr(GBytes) contents = fpv_file_peek(setting->path);
+        if (contents && is_report(contents))
+            fpv_file_withdraw(setting->path);
+    }
+}
+
+void fpv_request_withdraw_reports(const FpvRequest *request)
+{
+    FpvLedger *outer = fpv_ledger_enter(request->ledger);
+    withdraw(request);
+    fpv_ledger_enter(outer);
+}
+
+static bool check_writable(const char *path, GError **error)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return fpv_fail(error, FPV_ERROR_INPUT, "cannot write %s: it is a folder", path);
+    /* A file is replaced through a new one beside it, and a device is written to as it is. */
+    g_autofree char *target = fpv_path_resolve(path), *folder = g_path_get_dirname(target);
+    g_autofree char *place = fpv_path_is_special(path) ? g_strdup(path) : g_strconcat(folder, "/", NULL);
+    return access(place, W_OK) == 0 ||
+           fpv_fail(error, FPV_ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+/* No run can make these again, whichever suite they belong to. */
+static bool check_not_kept(const FpvSetting *setting, GError **error)
+{
+    g_autoptr(GBytes) contents = setting->option == FPV_OPTION_HISTORY ? NULL : fpv_file_peek(setting->path);
+    g_autofree char *kind = contents ? document_kind(contents) : NULL;
+    if (kind && (g_str_equal(kind, "baseline") || g_str_equal(kind, "history")))
+        return fpv_fail(error, FPV_ERROR_INPUT, "--%s cannot write %s: it is a %s",
+                        fpv_options[setting->option].name, setting->path, kind);
+    return true;
+}
+
+static bool check_output(const FpvSetting *setting, GError **error)
+{
+    const FpvOption *option = &fpv_options[setting->option];
+    if (option->kind != FPV_VALUE_NEW_FILE)
+        return true;
+    if (!is_file_output(setting))
+        return setting->option == FPV_OPTION_JSON ||
+               fpv_fail(error, FPV_ERROR_INPUT, "--%s needs a file; only --json takes -", option->name);
+    const bool has_format = setting->option == FPV_OPTION_PLOT || setting->option == FPV_OPTION_OUTPUT;
+    return (!has_format || fpv_report_check_path(setting->path, error)) &&
+           check_writable(setting->path, error) && check_not_kept(setting, error);
+}
+
+static bool check_outputs(const FpvRequest *request, GError **error)
+{
+    const char *folder = fpv_request_text(request, FPV_OPTION_SAVE);
+    const char *plots = fpv_request_text(request, FPV_OPTION_PLOTS);
+    if (plots && request->command != FPV_COMMAND_REPORT && !fpv_request_has(request, FPV_OPTION_PLOT))
+        return fpv_fail(error, FPV_ERROR_INPUT, "--plots only chooses what to draw: add --plot FILE");
+    if ((plots && !fpv_report_check_plots(plots, error)) || !fpv_ledger_check(error))
+        return false;
+    if (folder && (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0))
+        return fpv_fail(error, FPV_ERROR_INPUT, "cannot save into %s: %s", folder, g_strerror(errno));
+    for (unsigned i = 0; i < request->settings->len; i++)
+        if (!check_output(fpv_request_setting(request, i), error))
+            return false;
+    return true;
+}
+
+bool fpv_request_prepare_outputs(const FpvRequest *request, GError **error)
+{
+    FpvLedger *outer = fpv_ledger_enter(request->ledger);
+    withdraw(request);
+    const bool ready = check_outputs(request, error);
+    fpv_ledger_enter(outer);
+    return ready;
+}
