@@ -40,7 +40,8 @@ static void combine_floats(FpvBytes *out, const Update *update)
 static FpvBytes swap(const Update *update)
 {
     FpvWorker *worker = fpv_worker(update->warp);
-    FpvMark mark = fpv_bytes_worst(&update->in[0], 0, update->size);
+    FpvMark mark = MAX(fpv_bytes_worst(&update->in[0], 0, update->size),
+                       fpv_bytes_worst(&update->in[1], 0, update->size));
     unsigned relation = 0;
     bool matches = false;
     if (fpv_plan(update->step)->retries) {
@@ -138,11 +139,11 @@ static void run_lane(FpvWarp *warp, const FpvStep *step, const FpvAccess *access
 void fpv_exact_atomic(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvTaint address = fpv_integer_taint(warp, step, 0, active);
-    fpv_spoil_anywhere(warp, step, address);
+    fpv_spoil_anywhere(warp, step, NULL, address);
     for (FpvLanes left = active; left;) {
         FpvAccess access;
         fpv_access_next(&access, warp, step, &left);
-        const FpvTaint taint = fpv_access_taint(warp, &access, address);
+        const FpvTaint taint = fpv_access_taint(warp, step, &access, address);
         FPV_ALL_LANES(turn) {
             const unsigned lane = fpv_atomic_turn(warp, turn);
             if (!(access.lanes & fpv_lane_bit(lane)))

@@ -44,7 +44,9 @@ static FpvHandler handler_of(const FpvStep *step)
     case FPV_OP_SHFL: return fpv_exact_shuffle;
     case FPV_OP_VOTE:
     case FPV_OP_MATCH:
-    case FPV_OP_REDUX: return fpv_exact_collective;
+    case FPV_OP_REDUX:
+    case FPV_OP_ELECT:
+    case FPV_OP_ACTIVEMASK: return fpv_exact_collective;
     case FPV_OP_SETP:
     case FPV_OP_SET:
     case FPV_OP_TESTP:

@@ -2,7 +2,8 @@
  *
  * Such a lane goes the way its bits point, so that the checks of memory see a likely run, and is lost until
  * the paths join. All memory that either path could write is undecided, and so at the join is every
- * register that either could have changed. */
+ * register that either could have changed. If it could meet other threads on either path, it stays lost, and
+ * whatever they would learn from the meeting is undecided, whether or not its bits take it there. */
 #include "emu/exact/handlers.h"
 
 static void rejoin(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
@@ -28,7 +29,10 @@ static FpvTaint arrive(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
         rejoin(warp, step, lanes);
     if (plan->voted)
         fpv_add_taint(&shadow->registers[plan->voted], fpv_taint_of(shadow->worker->votes, lanes));
-    return fpv_taint_within(shadow->registers[plan->guard_register].taint, lanes & ~shadow->lost.undecided);
+    const FpvTaint taint =
+        fpv_taint_within(shadow->registers[plan->guard_register].taint, lanes & ~shadow->lost.undecided);
+    shadow->worker->has_open_choice |= taint.undecided != taint.hopeless;
+    return taint;
 }
 
 /* A barrier's reduction is written when the last thread arrives, so it is tainted at the step after. */
@@ -53,6 +57,8 @@ static void steer(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     FpvWarpShadow *shadow = fpv_warp_shadow(warp);
     if (G_UNLIKELY(taint.undecided)) {
         fpv_spoil_controlled(warp, fpv_plan(step)->choice, taint);
+        if (fpv_plan(step)->choice->waits)
+            shadow->worker->votes = MAX(shadow->worker->votes, fpv_taint_mark(taint, lanes));
         shadow->lost = fpv_taint_union(shadow->lost, taint);
         FPV_EACH_LANE(lane, taint.undecided)
             shadow->lost_at[lane] = fpv_plan(step)->choice;

@@ -52,7 +52,8 @@ void fpv_exact_loaded_one(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
 void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
 void fpv_exact_atomic(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 /* Lanes for which an access cannot be trusted, whatever is at its address. */
-FpvTaint fpv_access_taint(const FpvWarp *warp, const FpvAccess *access, FpvTaint address);
+FpvTaint fpv_access_taint(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access,
+                          FpvTaint address);
 /* Marks and values, and not bits. */
 FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size);
 void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,
@@ -60,8 +61,9 @@ void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset,
 
 /* control.c, spoil.c: choices that cannot be decided. */
 void fpv_watch_control(FpvCode *code);
-/* Makes undecided all that a store or an atomic could reach, since its address is undecided. */
-void fpv_spoil_anywhere(FpvWarp *warp, const FpvStep *step, FpvTaint taint);
+/* Makes undecided all that a store or an atomic could reach, since its address is undecided. `choice` is
+ * the one that it lies under, or NULL if it runs now. */
+void fpv_spoil_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint);
 /* Makes undecided all that could be written under a choice. */
 void fpv_spoil_controlled(FpvWarp *warp, const FpvChoice *choice, FpvTaint taint);
 /* The same for one step, if it writes memory. Without a choice, its address register is ready. */

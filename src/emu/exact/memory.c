@@ -43,15 +43,38 @@ static FpvMark poison_of(const FpvWarp *warp, const FpvRegion *region)
                                               : worker->poisoned[region - warp->block->machine->regions];
 }
 
-FpvTaint fpv_access_taint(const FpvWarp *warp, const FpvAccess *access, FpvTaint address)
+static FpvTaint pending_taint(const FpvStep *step, const FpvAccess *access)
 {
-    if (fpv_worker(warp)->mode != FPV_MODE_PROVE)
+    const FpvShadow *shadow = access->region ? access->region->extra : NULL;
+    FpvTaint taint = { 0 };
+    FPV_EACH_LANE(lane, shadow && shadow->pending ? access->lanes : 0) {
+        const FpvMark mark =
+            fpv_shadow_pending(shadow, access->start + access->offset[lane], step->access_bytes);
+        taint = fpv_taint_union(taint, fpv_taint_of(mark, fpv_lane_bit(lane)));
+    }
+    return taint;
+}
+
+/* A fault may go away with more precision if it is at a guessed address or on a guessed path, or in memory
+ * that a thread on one may have been meant to write. */
+static FpvTaint fault_taint(const FpvWorker *worker, const FpvAccess *access, FpvTaint guessed)
+{
+    const bool is_common = access->region && access->region->space != FPV_SPACE_LOCAL;
+    return fpv_taint_of(is_common && worker->has_open_choice ? FPV_MARK_OPEN : FPV_MARK_HOPELESS,
+                        access->suspect & ~guessed.undecided);
+}
+
+FpvTaint fpv_access_taint(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTaint address)
+{
+    const FpvWorker *worker = fpv_worker(warp);
+    if (worker->mode != FPV_MODE_PROVE)
         return (FpvTaint){ 0 };
-    /* A fault at a guessed address or on a guessed path may go away with more precision. */
     const FpvTaint guessed = fpv_taint_union(address, fpv_warp_shadow(warp)->lost);
-    const FpvTaint faults = fpv_taint_of(FPV_MARK_HOPELESS, access->suspect & ~guessed.undecided);
-    const FpvTaint poison = fpv_taint_of(poison_of(warp, access->region), FPV_EVERY_LANE);
-    return fpv_taint_within(fpv_taint_union(fpv_taint_union(guessed, faults), poison), access->lanes);
+    const FpvTaint spoilt = fpv_taint_union(fpv_taint_of(poison_of(warp, access->region), FPV_EVERY_LANE),
+                                            pending_taint(step, access));
+    return fpv_taint_within(
+        fpv_taint_union(fpv_taint_union(guessed, fault_taint(worker, access, guessed)), spoilt),
+        access->lanes);
 }
 
 static FpvTaint address_taint(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
@@ -140,7 +163,7 @@ __attribute__((noinline)) void fpv_exact_loaded(FpvWarp *warp, const FpvStep *st
     FpvLanes faulty = 0;
     if (G_UNLIKELY(!is_routine(warp, step, access))) {
         const FpvTaint address = address_taint(warp, step, access->lanes);
-        taint = fpv_access_taint(warp, access, address);
+        taint = fpv_access_taint(warp, step, access, address);
         faulty =
             access->suspect & taint.hopeless & ~address.undecided & ~fpv_warp_shadow(warp)->lost.undecided;
     }
@@ -191,8 +214,8 @@ void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
     FpvTaint taint = { 0 };
     if (G_UNLIKELY(!is_routine(warp, step, access))) {
         const FpvTaint address = address_taint(warp, step, access->lanes);
-        fpv_spoil_anywhere(warp, step, address);
-        taint = fpv_access_taint(warp, access, address);
+        fpv_spoil_anywhere(warp, step, NULL, address);
+        taint = fpv_access_taint(warp, step, access, address);
     }
     if (!access->region || !access->region->extra ||
         (!fpv_shadow_is_used(access->region->extra) &&

@@ -36,11 +36,8 @@ static void end_launch(void *context, FpvMachine *machine)
 {
     FpvPass *pass = context;
     for (FpvRegion *region = machine->regions; region < machine->regions + machine->region_count; region++) {
-        FpvShadow *shadow = region->extra;
-        if (!shadow || !shadow->poison)
-            continue;
-        fpv_shadow_fill(shadow, 0, shadow->size_bytes, shadow->poison);
-        shadow->poison = FPV_MARK_PLAIN;
+        if (region->extra)
+            fpv_shadow_settle(region->extra);
     }
     fpv_contention_forget_visits(pass->contention);
     pass->first_block += fpv_launch_block_count(fpv_job_launch(machine->job, machine->launch));

@@ -48,6 +48,7 @@ typedef struct {
     const FpvStep *join; /* where its paths have met again; NULL if not before the thread ends */
     uint8_t *controls;   /* a byte for each node; NULL for a guard, which controls its own step */
     GArray *registers;   /* uint32_t: the shadow registers that it may change and that are live at the join */
+    bool waits;          /* a thread may wait for others under it, and so write after they do */
 } FpvChoice;
 
 typedef enum {

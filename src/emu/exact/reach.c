@@ -17,6 +17,8 @@ static bool is_source_of_shadows(const FpvStep *step)
     case FPV_OP_VOTE:
     case FPV_OP_MATCH:
     case FPV_OP_REDUX:
+    case FPV_OP_ELECT:
+    case FPV_OP_ACTIVEMASK:
     case FPV_OP_MMA:
     case FPV_OP_BARRIER: return true;
     default: return fpv_plan(step)->part_count > 0;
@@ -30,29 +32,34 @@ static bool shadow_web(FpvAnalysis *analysis, uint32_t web)
     return analysis->shadowed[web] = true;
 }
 
-static bool has_call_or_return(const FpvGraph *graph, const uint8_t *nodes)
+/* A bit for each FpvFlow among the steps of these nodes. */
+static unsigned flows_within(const FpvGraph *graph, const uint8_t *nodes)
 {
+    unsigned flows = 0;
     for (uint32_t node = 0; node < graph->node_count; node++) {
-        const FpvOpcode opcode = graph->code->steps[graph->nodes[node].end - 1].instruction->opcode;
-        if (nodes[node] && (opcode == FPV_OP_CALL || opcode == FPV_OP_RET))
-            return true;
+        for (uint32_t index = graph->nodes[node].first; nodes[node] && index < graph->nodes[node].end;
+             index++)
+            flows |= 1U << graph->code->steps[index].flow;
     }
-    return false;
+    return flows;
 }
 
-/* Across a call, the join might be reached in another frame, so then there is none. The same goes for a
- * guard on a step that waits for other threads. */
+/* There is no join across a call, where it might be reached in another frame. Nor is there one across a step
+ * at which threads meet, since a thread that did or did not wait there is out of step with the others. */
 static void plan_branch(FpvAnalysis *analysis, const FpvStep *step, FpvChoice *choice)
 {
+    const unsigned calls = 1U << FPV_FLOW_CALL | 1U << FPV_FLOW_RETURN,
+                   meetings = 1U << FPV_FLOW_GATHER | 1U << FPV_FLOW_BARRIER;
     const FpvGraph *graph = analysis->graph;
     const uint32_t node = graph->node_of_step[step->index];
     uint32_t join = step->instruction->opcode == FPV_OP_BRA ? graph->nodes[node].join : FPV_NOWHERE;
     choice->controls = fpv_graph_reach(graph, node, join);
-    if (join != FPV_NOWHERE && has_call_or_return(graph, choice->controls)) {
+    if (join != FPV_NOWHERE && flows_within(graph, choice->controls) & (calls | meetings)) {
         g_free(choice->controls);
         choice->controls = fpv_graph_reach(graph, node, join = FPV_NOWHERE);
     }
-    choice->controls[node] |= graph->nodes[node].end != step->index + 1;
+    choice->controls[node] |= (1U << step->flow & meetings) != 0;
+    choice->waits = flows_within(graph, choice->controls) & (meetings | 1U << FPV_FLOW_POLL);
     if (join == FPV_NOWHERE)
         return;
     choice->join = &graph->code->steps[graph->nodes[join].first];

@@ -33,12 +33,13 @@ void fpv_shadow_free(FpvShadow *shadow)
     g_free(shadow->ball_pages);
     g_free(shadow->fine_pages);
     g_free(shadow->marks);
+    g_free(shadow->pending);
     g_free(shadow);
 }
 
-static uint8_t *make_page(uint8_t **entry, size_t cell_bytes)
+static uint8_t *make_page(uint8_t **entry, size_t size_bytes)
 {
-    uint8_t *fresh = g_malloc0(PAGE_CELLS * cell_bytes), *present = NULL;
+    uint8_t *fresh = g_malloc0(size_bytes), *present = NULL;
     if (__atomic_compare_exchange_n(entry, &present, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return fresh;
     g_free(fresh);
@@ -51,7 +52,7 @@ static inline void *find_cell(const FpvShadow *shadow, uint8_t **pages, size_t c
     const size_t index = offset % 8 * shadow->plane_cells + offset / 8;
     uint8_t *page = __atomic_load_n(&pages[index / PAGE_CELLS], __ATOMIC_ACQUIRE);
     if (G_UNLIKELY(!page))
-        page = make_page(&pages[index / PAGE_CELLS], cell_bytes);
+        page = make_page(&pages[index / PAGE_CELLS], PAGE_CELLS * cell_bytes);
     return page + index % PAGE_CELLS * cell_bytes;
 }
 
@@ -130,7 +131,38 @@ void fpv_shadow_reset(FpvShadow *shadow)
     if (!fpv_shadow_is_used(shadow))
         return;
     memset(shadow->marks, FPV_MARK_PLAIN, shadow->size_bytes);
+    g_clear_pointer(&shadow->pending, g_free);
     shadow->used = false;
+}
+
+void fpv_shadow_add_pending(FpvShadow *shadow, size_t offset, size_t size, FpvMark mark)
+{
+    note_use(shadow);
+    FpvMark *pending = __atomic_load_n(&shadow->pending, __ATOMIC_ACQUIRE);
+    pending = pending ? pending : make_page(&shadow->pending, shadow->size_bytes);
+    for (size_t at = offset; at < offset + size; at++)
+        pending[at] = MAX(pending[at], mark);
+}
+
+FpvMark fpv_shadow_pending(const FpvShadow *shadow, size_t offset, size_t size)
+{
+    const FpvMark *pending = __atomic_load_n(&shadow->pending, __ATOMIC_ACQUIRE);
+    FpvMark worst = FPV_MARK_PLAIN;
+    for (size_t at = offset; pending && at < offset + size; at++)
+        worst = MAX(worst, pending[at]);
+    return worst;
+}
+
+void fpv_shadow_settle(FpvShadow *shadow)
+{
+    if (shadow->poison)
+        fpv_shadow_fill(shadow, 0, shadow->size_bytes, shadow->poison);
+    for (size_t at = 0; shadow->pending && at < shadow->size_bytes; at++) {
+        if (shadow->pending[at])
+            fpv_shadow_fill(shadow, at, 1, shadow->pending[at]);
+    }
+    shadow->poison = FPV_MARK_PLAIN;
+    g_clear_pointer(&shadow->pending, g_free);
 }
 
 static const FpvReal *read_piece(FpvPool *pool, const FpvShadow *shadow, size_t offset)

@@ -127,8 +127,9 @@ typedef struct {
     FpvMark *marks; /* private, as are the pages */
     size_t plane_cells;
     uint8_t **ball_pages, **fine_pages;
-    bool used;      /* false: every byte is plain */
-    FpvMark poison; /* the caller's */
+    bool used;        /* false: every byte is plain */
+    FpvMark poison;   /* the caller's */
+    FpvMark *pending; /* private; NULL until there is some */
 } FpvShadow;
 
 /* `fine_words` is that of the finest tier that will use it. */
@@ -143,6 +144,13 @@ static inline bool fpv_shadow_is_used(const FpvShadow *shadow)
 /* Makes a range plain or undecided. */
 void fpv_shadow_fill(FpvShadow *shadow, size_t offset, size_t size, FpvMark mark);
 void fpv_shadow_reset(FpvShadow *shadow);
+
+/* Notes that a range may yet be overwritten with something undecided, whatever is stored there meanwhile. */
+void fpv_shadow_add_pending(FpvShadow *shadow, size_t offset, size_t size, FpvMark mark);
+/* The worst that is pending in a range. */
+FpvMark fpv_shadow_pending(const FpvShadow *shadow, size_t offset, size_t size);
+/* Takes what is pending, and the poison, as written. */
+void fpv_shadow_settle(FpvShadow *shadow);
 
 /* These move marks and values, and not bits. `origin` is below 2^31, and comes back in the values. */
 void fpv_shadow_read(FpvBytes *bytes, FpvPool *pool, const FpvShadow *shadow, size_t offset, unsigned size);

@@ -1,25 +1,45 @@
 /* Memory that may or may not have been written.
  *
  * A store's address is worked out ahead if the choice has no power over it, and then only those bytes become
- * undecided. Otherwise its whole buffer does, or every buffer if it is not known which. */
+ * undecided. Otherwise its whole buffer does, or every buffer if it is not known which.
+ *
+ * The store is taken to happen at the choice. That is as good as its true time if the thread waits for nobody
+ * in between, since another thread's access there would be a race. If it may wait, the store may come after
+ * any of theirs, and so stays pending until the launch ends. */
 #include "emu/exact/handlers.h"
 
 enum { MAX_ADDRESS_DEPTH = 10 };
 
+typedef struct {
+    FpvMark mark;
+    bool is_pending;
+} Damage;
+
+/* Exchanges overwrite each other in no fixed order, and without a race. */
+static Damage damage_of(const FpvStep *step, const FpvChoice *choice, FpvMark mark)
+{
+    const FpvInstruction *store = step->instruction;
+    const bool exchanges = store->opcode == FPV_OP_ATOM &&
+                           (store->variant == FPV_ATOMIC_EXCH || store->variant == FPV_ATOMIC_CAS);
+    return (Damage){ mark, exchanges || (choice && choice->waits) };
+}
+
 static void spoil_bytes(FpvWorker *worker, const FpvRegion *region, uint64_t offset, size_t size,
-                        FpvMark mark)
+                        Damage damage)
 {
     if (!region->extra || offset > region->size_bytes || size > region->size_bytes - offset)
         return;
-    worker->trace.stored_open |= mark == FPV_MARK_OPEN && region->space == FPV_SPACE_GLOBAL;
-    fpv_shadow_fill(region->extra, offset, size, mark);
+    worker->trace.stored_open |= damage.mark == FPV_MARK_OPEN && region->space == FPV_SPACE_GLOBAL;
+    const bool is_pending = damage.is_pending && region->space != FPV_SPACE_LOCAL;
+    worker->may_meet_poison |= is_pending;
+    (is_pending ? fpv_shadow_add_pending : fpv_shadow_fill)(region->extra, offset, size, damage.mark);
 }
 
-static void spoil_shared(FpvWarp *warp, FpvMark mark)
+static void spoil_shared(FpvWarp *warp, Damage damage)
 {
     for (const FpvRegion *region = warp->block->shared;
          region < warp->block->shared + warp->block->shared_count; region++)
-        spoil_bytes(fpv_worker(warp), region, 0, region->size_bytes, mark);
+        spoil_bytes(fpv_worker(warp), region, 0, region->size_bytes, damage);
 }
 
 /* The marks are filled in when the launch ends, and until then loads ask for the poison. */
@@ -59,24 +79,24 @@ static uint64_t target_region(const FpvWarp *warp, const FpvStep *step)
     return base == FPV_ANY_BASE ? 0 : base >> FPV_REGION_SHIFT;
 }
 
-void fpv_spoil_anywhere(FpvWarp *warp, const FpvStep *step, FpvTaint taint)
+void fpv_spoil_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
 {
     if (!taint.undecided)
         return;
-    const FpvMark mark = fpv_taint_mark(taint, FPV_EVERY_LANE);
+    const Damage damage = damage_of(step, choice, fpv_taint_mark(taint, FPV_EVERY_LANE));
     const uint64_t region = target_region(warp, step);
     const bool is_anywhere = region == 0 && step->instruction->space == FPV_SPACE_GENERIC;
     const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
     if (is_anywhere || region == FPV_REGION_SHARED_WINDOW)
-        spoil_shared(warp, mark);
+        spoil_shared(warp, damage);
     FPV_EACH_LANE(lane, is_anywhere || region == FPV_REGION_LOCAL_WINDOW ? taint.undecided : 0)
-        spoil_bytes(fpv_worker(warp), &warp->local, lane * lane_bytes, lane_bytes, mark);
-    spoil_global(warp, region, mark);
+        spoil_bytes(fpv_worker(warp), &warp->local, lane * lane_bytes, lane_bytes, damage);
+    spoil_global(warp, region, damage.mark);
     for (size_t number = 0; region == 0 && number < warp->block->machine->region_count; number++)
-        spoil_global(warp, number, mark);
+        spoil_global(warp, number, damage.mark);
 }
 
-static void spoil_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uint64_t address, FpvMark mark)
+static void spoil_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uint64_t address, Damage damage)
 {
     const FpvBlock *block = warp->block;
     const FpvSpace space = step->instruction->space;
@@ -90,12 +110,12 @@ static void spoil_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uin
     FpvWorker *worker = fpv_worker(warp);
     if (number == FPV_REGION_SHARED_WINDOW && slot < block->shared_count)
         spoil_bytes(worker, &block->shared[slot], in_window - fpv_shared_start(slot), step->access_bytes,
-                    mark);
+                    damage);
     else if (number == FPV_REGION_LOCAL_WINDOW && stored_at < lane_bytes)
-        spoil_bytes(worker, &warp->local, lane * lane_bytes + stored_at, step->access_bytes, mark);
+        spoil_bytes(worker, &warp->local, lane * lane_bytes + stored_at, step->access_bytes, damage);
     else if (number < block->machine->region_count)
         spoil_bytes(worker, &block->machine->regions[number], address - fpv_region_start(number),
-                    step->access_bytes, mark);
+                    step->access_bytes, damage);
 }
 
 /* Runs address arithmetic ahead of time, on a copy of the warp. */
@@ -172,9 +192,9 @@ void fpv_spoil_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice
     FPV_EACH_LANE(lane, forecast.lanes)
         spoil_address(warp, step, lane,
                       fpv_source(&forecast.copy, step, 0, lane) + (uint64_t)step->instruction->offset,
-                      fpv_taint_mark(taint, fpv_lane_bit(lane)));
+                      damage_of(step, choice, fpv_taint_mark(taint, fpv_lane_bit(lane))));
     g_aligned_free(forecast.copy.registers);
-    fpv_spoil_anywhere(warp, step, fpv_taint_within(taint, ~forecast.lanes));
+    fpv_spoil_anywhere(warp, step, choice, fpv_taint_within(taint, ~forecast.lanes));
 }
 
 void fpv_spoil_controlled(FpvWarp *warp, const FpvChoice *choice, FpvTaint taint)

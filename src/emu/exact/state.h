@@ -55,9 +55,10 @@ typedef struct {
     void *observer;
 
     FpvBlockTrace trace;
-    FpvMark votes;        /* the worst that has gone into a barrier's reduction */
+    FpvMark votes;        /* the worst that has gone into, or may be missing from, a barrier's reduction */
+    bool has_open_choice; /* a thread of this block has guessed where more precision may decide */
     FpvMark *poisoned;    /* by region: what this block may have written anywhere in it */
-    bool may_meet_poison; /* since it has left some, or since blocks interact */
+    bool may_meet_poison; /* or pending stores: since it has left some, or since blocks interact */
     GHashTable *visits;   /* of shared memory, by atomics that return */
 } FpvWorker;
 

@@ -80,6 +80,7 @@ void fpv_worker_begin(void *context, FpvBlock *block)
         drop_rows(block);
     worker->pool.tier = worker->tier = tier;
     worker->votes = FPV_MARK_PLAIN;
+    worker->has_open_choice = false;
     if (worker->may_meet_poison)
         memset(worker->poisoned, FPV_MARK_PLAIN, block->machine->region_count);
     worker->may_meet_poison = block->code->blocks_interact;
