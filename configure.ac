@@ -12,7 +12,7 @@ LT_INIT([disable-static])
 AC_OPENMP
 AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([the C compiler lacks OpenMP])])
 
-PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 gio-2.0 gmp mpfr >= 4.2 jansson cairo cairo-pdf cairo-svg libelf])
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 gio-2.0 gmp mpfr >= 4.1 jansson cairo cairo-pdf cairo-svg libelf])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([Check is missing, so `make check` will not build])])
 AC_CHECK_LIB([mpfi], [mpfi_init2], [DEPS_LIBS="-lmpfi $DEPS_LIBS"], [AC_MSG_ERROR([MPFI is missing])],
              [$DEPS_LIBS])
@@ -20,6 +20,9 @@ AC_CHECK_LIB([stdc++], [__cxa_demangle], [DEPS_LIBS="$DEPS_LIBS -lstdc++"],
              [AC_MSG_ERROR([libstdc++, which demangles the names of kernels, is missing])])
 dnl Warnings are for our code, not for the libraries' headers.
 DEPS_CFLAGS=`echo " $DEPS_CFLAGS" | sed 's/ -I/ -isystem /g'`
+dnl GLib marks what is newer than this version as deprecated.
+DEPS_CFLAGS="$DEPS_CFLAGS -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_72 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_72"
+DEPS_CFLAGS="$DEPS_CFLAGS -Werror=deprecated-declarations"
 
 AS_CASE([$host_cpu], [x86_64], [
     AVX2_CFLAGS='-march=x86-64-v3'

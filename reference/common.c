@@ -1,5 +1,7 @@
 #include "reference/common.h"
 
+#include "base/mpfr_range.h"
+
 unsigned fpv_special_of(double value)
 {
     if (isfinite(value))
@@ -42,6 +44,7 @@ bool fpv_reference_settle_extreme(FpvExact *exact, size_t index, double hi, doub
     const int negligible = fpv_ulp_exponent(exact->type, (FpvValue){ 0 }) - 11;
     if (hi == 0 && (radius == 0 || ilogb(radius) + scale < negligible))
         return fpv_exact_set_enclosure(exact, index, 0, 0, 0);
+    FPV_WIDEST_MPFR_RANGE;
     MPFR_DECL_INIT(value, FPV_REFERENCE_FIRST_BITS);
     MPFR_DECL_INIT(bound, DBL_MANT_DIG);
     mpfr_set_d(value, hi, MPFR_RNDN);

@@ -1,4 +1,5 @@
 /* Each element takes its value from the first tier that proves it: two levels, three levels, MPFR. */
+#include "base/mpfr_range.h"
 #include "reference/dot.h"
 #include "reference/panels.h"
 
@@ -85,6 +86,7 @@ static void settle_all(const Product *product, const FpvReferenceOptions *option
     size_t done = 0;
 #pragma omp parallel num_threads(fpv_thread_count(options->threads))
     {
+        FPV_WIDEST_MPFR_RANGE;
         FpvDot dot;
         fpv_dot_init(&dot);
 #pragma omp for schedule(dynamic)

@@ -1,4 +1,5 @@
 /* The stencil in MPFR, from the input, on no more of the grid than the wanted elements depend on. */
+#include "base/mpfr_range.h"
 #include "reference/stencil.h"
 
 #include <omp.h>
@@ -95,6 +96,7 @@ static double window_load(const Window *window, const FpvStencil *stencil)
 /* Returns whether any sum rounded. */
 static bool step_row(const Window *window, const FpvStencil *stencil, Box box, size_t y, unsigned step)
 {
+    FPV_WIDEST_MPFR_RANGE;
     MPFR_DECL_INIT(weight, DBL_MANT_DIG);
     bool has_rounded = false;
     for (size_t x = box.left; x < box.right; x++)
@@ -143,6 +145,7 @@ static void bound_error(mpfr_ptr bound, const FpvStencil *stencil, double larges
 /* Settles what `bits` can prove. Returns false only for lack of memory. */
 static bool settle_box(FpvExact *exact, const FpvStencil *stencil, Box wanted, unsigned steps, long bits)
 {
+    FPV_WIDEST_MPFR_RANGE;
     g_auto(Window) window = { .box = grow(stencil, wanted, steps, 0) };
     if (!window_allocate(&window, bits))
         return false;

@@ -1,3 +1,4 @@
+#include "base/mpfr_range.h"
 #include "reference/dot.h"
 
 typedef struct {
@@ -64,6 +65,7 @@ bool fpv_reference_zero(FpvExact **difference, FpvExact **sign, const FpvArray *
     const Zero zero = { differences, signs, rows, epsilon };
 #pragma omp parallel num_threads(fpv_thread_count(options->threads))
     {
+        FPV_WIDEST_MPFR_RANGE;
         FpvDot dot;
         fpv_dot_init(&dot);
 #pragma omp for schedule(dynamic, 4096)

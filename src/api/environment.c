@@ -19,6 +19,7 @@ FpvCallerEnvironment fpv_environment_enter(void)
     callers.has_unusual_modes = fegetround() != FE_TONEAREST || subnormal + subnormal == 0;
     fesetenv(FE_DFL_ENV);
     restart_workers_if(callers.has_unusual_modes);
+    callers.mpfr_range = fpv_mpfr_range_widen();
     callers.locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
     /* GLib makes its own C locale on first use. A thread that waits for another to do so gets an errno, which
      * g_ascii_string_to_unsigned takes for a bad number. */
@@ -29,6 +30,7 @@ FpvCallerEnvironment fpv_environment_enter(void)
 void fpv_environment_leave(const FpvCallerEnvironment *callers)
 {
     freelocale(uselocale(callers->locale));
+    fpv_mpfr_range_restore(&callers->mpfr_range);
     restart_workers_if(callers->has_unusual_modes);
     fesetenv(&callers->floating_point);
 }

@@ -1,5 +1,6 @@
 #include "measure/measure.h"
 
+#include "base/mpfr_range.h"
 #include "base/threads.h"
 #include "measure/distribution.h"
 #include "measure/tally.h"
@@ -69,6 +70,7 @@ FpvStats *fpv_measure(const FpvArray *computed, const FpvExact *exact, const Fpv
     g_autofree Map *map = new_map(computed);
 #pragma omp parallel num_threads(fpv_thread_count(threads)) if (exact->count > FPV_WORTH_THREADS)
     {
+        FPV_WIDEST_MPFR_RANGE;
         g_autoptr(FpvTally) own_tally = fpv_tally_new(exact->type, tolerance);
         g_autofree Map *own_map = new_map(computed);
 #pragma omp for nowait

@@ -1,4 +1,5 @@
 /* Operations and comparisons on rows: vector kernels first, and intervals for what they leave. */
+#include "base/mpfr_range.h"
 #include "num/ulp.h"
 #include "real/tier.h"
 
@@ -50,7 +51,11 @@ static void apply_to_intervals(FpvTier *tier, FpvRow *out, FpvRealOp op, const F
 void fpv_real_apply(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes)
 {
     const FpvBallKernel kernel = tier->precision ? NULL : tier->kernels->apply[op];
-    FPV_EACH_LANE(lane, kernel ? kernel(out, in, lanes) : lanes) {
+    const FpvLanes left = kernel ? kernel(out, in, lanes) : lanes;
+    if (!left)
+        return;
+    FPV_WIDEST_MPFR_RANGE;
+    FPV_EACH_LANE(lane, left) {
         FpvBall ball;
         if (kernel && apply_to_infinity(&ball, op, in, lane))
             fpv_row_put_ball(tier, out, lane, ball);
@@ -78,6 +83,7 @@ static FpvOrdering order_lane(FpvTier *tier, FpvInput left, FpvInput right, unsi
     const FpvBall a = fpv_input_ball(left, lane), b = fpv_input_ball(right, lane);
     if (fpv_ball_is_known(a) && fpv_ball_is_known(b) && !(isfinite(a.hi) && isfinite(b.hi)))
         return (FpvOrdering){ a.hi<b.hi, a.hi == b.hi, a.hi> b.hi, isunordered(a.hi, b.hi) };
+    FPV_WIDEST_MPFR_RANGE;
     return order_intervals(fpv_tier_interval(tier, 0, left, lane), fpv_tier_interval(tier, 1, right, lane));
 }
 
@@ -124,6 +130,7 @@ bool fpv_real_round(FpvTier *tier, uint64_t *bits, FpvType type, FpvRounding rou
     const double margin = fabs(ball.lo), spacing = fabs(ball.hi) * 0x1p-55;
     if (ball.radius == 0 || (2 * ball.radius < margin && margin + 2 * ball.radius < spacing))
         return true;
+    FPV_WIDEST_MPFR_RANGE;
     const FpvInterval *x = fpv_tier_interval(tier, 0, in, lane);
     if (x->kind != FPV_INTERVAL_NUMBER)
         return false;

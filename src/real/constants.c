@@ -1,5 +1,6 @@
 #include "real/constants.h"
 
+#include "base/mpfr_range.h"
 #include "real/interval.h"
 
 enum { PRECISION = 192 };
@@ -20,6 +21,7 @@ static FpvBall inverse_factorial(FpvInterval *x, unsigned n)
 
 static void compute(FpvConstants *constants)
 {
+    FPV_WIDEST_MPFR_RANGE;
     g_auto(FpvInterval) x;
     fpv_interval_init(&x, PRECISION);
     mpfi_const_log2(x.range);

@@ -2,9 +2,6 @@
  * shape extends that to a box. */
 #include "real/operations.h"
 
-/* Far beyond any float, and where reducing an argument starts to take long. */
-enum { LARGEST_SLOW_EXPONENT = 1 << 13 };
-
 static bool is_infinity(const FpvInterval *x)
 {
     return mpfr_inf_p(fpv_lower(x)) && fpv_interval_is_point(x);
@@ -129,11 +126,6 @@ static void evaluate_box(FpvInterval *out, FpvRealOp op, const FpvInterval *cons
         fpv_interval_clear(&magnitudes[i]);
 }
 
-static bool is_extreme(mpfr_srcptr end)
-{
-    return mpfr_regular_p(end) && labs(mpfr_get_exp(end)) > LARGEST_SLOW_EXPONENT;
-}
-
 static bool is_ordinary(const FpvInterval *x)
 {
     return mpfr_regular_p(fpv_lower(x)) && mpfr_regular_p(fpv_upper(x)) && !fpv_interval_has_zero(x);
@@ -145,8 +137,7 @@ void fpv_interval_apply(FpvInterval *out, FpvRealOp op, const FpvInterval *const
     unsigned wide = 0;
     bool has_input_nan = false, has_made_nan = false;
     for (unsigned i = 0; i < operation->operands; i++) {
-        if (in[i]->kind == FPV_INTERVAL_UNKNOWN ||
-            (operation->slows_with_size && (is_extreme(fpv_lower(in[i])) || is_extreme(fpv_upper(in[i]))))) {
+        if (in[i]->kind == FPV_INTERVAL_UNKNOWN) {
             out->kind = FPV_INTERVAL_UNKNOWN;
             return;
         }
@@ -154,7 +145,9 @@ void fpv_interval_apply(FpvInterval *out, FpvRealOp op, const FpvInterval *const
         has_input_nan |= in[i]->kind == FPV_INTERVAL_INPUT_NAN;
         has_made_nan |= in[i]->kind == FPV_INTERVAL_MADE_NAN;
     }
-    if (operation->shape == FPV_SHAPE_COMPOSED) {
+    if (operation->is_too_slow && operation->is_too_slow(in)) {
+        out->kind = FPV_INTERVAL_UNKNOWN;
+    } else if (operation->shape == FPV_SHAPE_COMPOSED) {
         operation->compose(out, in);
     } else if (!wide) {
         evaluate_corner(out, operation, in, 0);

@@ -11,5 +11,6 @@ simd_sources += \
 
 check_PROGRAMS += tests/check-real
 TESTS += tests/check-real
-tests_check_real_SOURCES = tests/real/enclosures.c tests/real/special_values.c tests/real/tools.c tests/real/tools.h
+tests_check_real_SOURCES = \
+	tests/real/enclosures.c tests/real/extremes.c tests/real/special_values.c tests/real/tools.c tests/real/tools.h
 tests_check_real_LDADD = $(test_libs)

@@ -2,6 +2,34 @@
 
 #include "real/point_functions.h"
 
+/* Far beyond any float, and where reducing an argument starts to take long. */
+enum { LARGEST_SLOW_EXPONENT = 1 << 13 };
+enum { LARGEST_BESSEL_ORDER = 1 << 10, LONGEST_BESSEL_SERIES = 1 << 11 };
+
+static bool is_extreme(mpfr_srcptr end)
+{
+    return mpfr_regular_p(end) && labs(mpfr_get_exp(end)) > LARGEST_SLOW_EXPONENT;
+}
+
+static bool first_is_extreme(const FpvInterval *const in[])
+{
+    return is_extreme(fpv_lower(in[0])) || is_extreme(fpv_upper(in[0]));
+}
+
+static bool either_is_extreme(const FpvInterval *const in[])
+{
+    return first_is_extreme(in) || first_is_extreme(in + 1);
+}
+
+/* MPFR works with the order's factorial, and up to about the order's square sums a series of |x| terms. */
+static bool bessel_is_too_slow(const FpvInterval *const in[])
+{
+    const double order = fmax(mpfr_get_d(fpv_upper(in[0]), MPFR_RNDU), 0);
+    const double size = fabs(mpfr_get_d(fpv_lower(in[1]), MPFR_RNDN));
+    return first_is_extreme(in + 1) || order > LARGEST_BESSEL_ORDER ||
+           (size > LONGEST_BESSEL_SERIES && size < order * order);
+}
+
 static bool clear_of_zero(const FpvInterval *x)
 {
     return fpv_interval_is_point(x) || !fpv_interval_has_zero(x);
@@ -121,10 +149,42 @@ static void finish(FpvInterval *out, FpvRealOp op, const FpvInterval *a, const F
     fpv_interval_apply(out, op, (const FpvInterval *[]){ a, b });
 }
 
+/* erfcx(x) = (1 - u + 3 u^2 - 15 u^3 ...) / (x sqrt(pi)) with u = 1 / (2 x^2). For x > 0, what any partial
+ * sum leaves out lies between 0 and the next term, as integrating erfc by parts shows. */
+static void sum_erfcx_tail(FpvInterval *out, const FpvInterval *x)
+{
+    g_auto(FpvInterval) inverse = like(out), ratio = like(out), term = constant(out, 1),
+                        sum = constant(out, 0);
+    mpfi_inv(inverse.range, x->range);
+    mpfi_sqr(ratio.range, inverse.range);
+    mpfi_div_si(ratio.range, ratio.range, -2);
+    MPFR_DECL_INIT(size, 32);
+    unsigned long odd = 1;
+    do {
+        mpfi_add(sum.range, sum.range, term.range);
+        mpfi_mul(term.range, term.range, ratio.range);
+        mpfi_mul_ui(term.range, term.range, odd);
+        mpfi_mag(size, term.range);
+        odd += 2;
+    } while (mpfr_cmp_ui_2exp(size, 1, -mpfi_get_prec(out->range)) > 0);
+    mpfi_put_ui(term.range, 0);
+    mpfi_add(sum.range, sum.range, term.range);
+    mpfi_const_pi(ratio.range);
+    mpfi_sqrt(ratio.range, ratio.range);
+    mpfi_div(sum.range, sum.range, ratio.range);
+    mpfi_mul(out->range, sum.range, inverse.range);
+    out->kind = FPV_INTERVAL_NUMBER;
+}
+
 static void compose_erfcx(FpvInterval *out, const FpvInterval *const in[])
 {
     if (mpfr_inf_p(fpv_lower(in[0])) && mpfr_sgn(fpv_lower(in[0])) > 0) {
         finish(out, FPV_REAL_ERFC, in[0], NULL);
+        return;
+    }
+    /* From here on, each term that the precision needs is less than half of the one before. */
+    if (in[0]->kind == FPV_INTERVAL_NUMBER && mpfr_cmp_si(fpv_lower(in[0]), mpfi_get_prec(out->range)) > 0) {
+        sum_erfcx_tail(out, in[0]);
         return;
     }
     g_auto(FpvInterval) square = of(FPV_REAL_MUL, in[0], in[0]);
@@ -135,6 +195,10 @@ static void compose_erfcx(FpvInterval *out, const FpvInterval *const in[])
 
 static void compose_erfinv(FpvInterval *out, const FpvInterval *const in[])
 {
+    if (fpv_interval_is_point(in[0]) && fpv_interval_has_zero(in[0])) {
+        finish(out, FPV_REAL_ERF, in[0], NULL); /* which keeps the zero's sign */
+        return;
+    }
     g_auto(FpvInterval) one = constant(out, 1);
     g_auto(FpvInterval) complement = of(FPV_REAL_SUB, &one, in[0]);
     finish(out, FPV_REAL_ERFCINV, &complement, NULL);
@@ -160,7 +224,8 @@ static void compose_normcdfinv(FpvInterval *out, const FpvInterval *const in[])
 {
     g_auto(FpvInterval) scale = minus_root_two(out), twice = of(FPV_REAL_ADD, in[0], in[0]);
     g_auto(FpvInterval) root = of(FPV_REAL_ERFCINV, &twice, NULL);
-    finish(out, FPV_REAL_MUL, &root, &scale);
+    g_auto(FpvInterval) zero = constant(out, 0); /* so that one half gives +0 */
+    fpv_interval_apply(out, FPV_REAL_FMA, (const FpvInterval *[]){ &root, &scale, &zero });
 }
 
 static void compose_norm3d(FpvInterval *out, const FpvInterval *const in[])
@@ -180,6 +245,11 @@ static void reciprocal_of(FpvRealOp op, FpvInterval *out, const FpvInterval *con
     g_auto(FpvInterval) value = like(out);
     fpv_interval_apply(&value, op, in);
     finish(out, FPV_REAL_RCP, &value, NULL);
+}
+
+static void compose_rcbrt(FpvInterval *out, const FpvInterval *const in[])
+{
+    reciprocal_of(FPV_REAL_CBRT, out, in);
 }
 
 static void compose_rhypot(FpvInterval *out, const FpvInterval *const in[])
@@ -202,7 +272,7 @@ static void compose_rnorm4d(FpvInterval *out, const FpvInterval *const in[])
     .name = text, .operands = 2, .shape = FPV_SHAPE_##form, .binary = function
 #define COMPOSED(text, count, function)                                                                      \
     .name = text, .operands = count, .shape = FPV_SHAPE_COMPOSED, .compose = function
-#define SLOW .slows_with_size = true
+#define SLOW .is_too_slow = first_is_extreme
 
 const FpvOperation fpv_operations[FPV_REAL_OP_COUNT] = {
     [FPV_REAL_ADD] = { BINARY("add", MONOTONE, mpfr_add), .direct = mpfi_add },
@@ -231,12 +301,12 @@ const FpvOperation fpv_operations[FPV_REAL_OP_COUNT] = {
     [FPV_REAL_LOG1P] = { UNARY("log1p", MONOTONE, mpfr_log1p) },
     [FPV_REAL_POW] = { BINARY("pow", MONOTONE, mpfr_pow), pow_is_monotone },
     [FPV_REAL_CBRT] = { UNARY("cbrt", MONOTONE, mpfr_cbrt) },
-    [FPV_REAL_RCBRT] = { UNARY("rcbrt", MONOTONE, fpv_mpfr_rcbrt), first_clear_of_zero },
+    [FPV_REAL_RCBRT] = { COMPOSED("rcbrt", 1, compose_rcbrt) },
     [FPV_REAL_SIN] = { UNARY("sin", WAVE, mpfr_sin), SLOW },
     [FPV_REAL_COS] = { UNARY("cos", WAVE, mpfr_cos), SLOW },
     [FPV_REAL_TAN] = { UNARY("tan", MONOTONE, mpfr_tan), clear_of_poles, SLOW },
-    [FPV_REAL_SINPI] = { UNARY("sinpi", WAVE, mpfr_sinpi), SLOW },
-    [FPV_REAL_COSPI] = { UNARY("cospi", WAVE, mpfr_cospi), SLOW },
+    [FPV_REAL_SINPI] = { UNARY("sinpi", WAVE, fpv_mpfr_sinpi), SLOW },
+    [FPV_REAL_COSPI] = { UNARY("cospi", WAVE, fpv_mpfr_cospi), SLOW },
     [FPV_REAL_ASIN] = { UNARY("asin", MONOTONE, mpfr_asin) },
     [FPV_REAL_ACOS] = { UNARY("acos", MONOTONE, mpfr_acos) },
     [FPV_REAL_ATAN] = { UNARY("atan", MONOTONE, mpfr_atan) },
@@ -257,19 +327,21 @@ const FpvOperation fpv_operations[FPV_REAL_OP_COUNT] = {
     [FPV_REAL_TGAMMA] = { UNARY("tgamma", MONOTONE, mpfr_gamma), gamma_is_monotone, SLOW },
     [FPV_REAL_LGAMMA] = { UNARY("lgamma", MONOTONE, fpv_mpfr_lgamma), gamma_is_monotone, SLOW },
     [FPV_REAL_J0] = { UNARY("j0", WAVE, mpfr_j0), SLOW },
-    [FPV_REAL_J1] = { UNARY("j1", WAVE, mpfr_j1), SLOW },
-    [FPV_REAL_JN] = { BINARY("jn", WAVE, fpv_mpfr_jn), SLOW },
+    [FPV_REAL_J1] = { UNARY("j1", WAVE, fpv_mpfr_j1), SLOW },
+    [FPV_REAL_JN] = { BINARY("jn", WAVE, fpv_mpfr_jn), .is_too_slow = bessel_is_too_slow },
     [FPV_REAL_Y0] = { UNARY("y0", MONOTONE, mpfr_y0), never, SLOW },
     [FPV_REAL_Y1] = { UNARY("y1", MONOTONE, mpfr_y1), never, SLOW },
-    [FPV_REAL_YN] = { BINARY("yn", MONOTONE, fpv_mpfr_yn), never, SLOW },
+    [FPV_REAL_YN] = { BINARY("yn", MONOTONE, fpv_mpfr_yn), never, .is_too_slow = bessel_is_too_slow },
     [FPV_REAL_HYPOT] = { BINARY("hypot", EVEN, mpfr_hypot) },
     [FPV_REAL_RHYPOT] = { COMPOSED("rhypot", 2, compose_rhypot) },
     [FPV_REAL_NORM3D] = { COMPOSED("norm3d", 3, compose_norm3d) },
     [FPV_REAL_RNORM3D] = { COMPOSED("rnorm3d", 3, compose_rnorm3d) },
     [FPV_REAL_NORM4D] = { COMPOSED("norm4d", 4, compose_norm4d) },
     [FPV_REAL_RNORM4D] = { COMPOSED("rnorm4d", 4, compose_rnorm4d) },
-    [FPV_REAL_FMOD] = { BINARY("fmod", MONOTONE, mpfr_fmod), fmod_is_linear, SLOW },
-    [FPV_REAL_REMAINDER] = { BINARY("remainder", MONOTONE, mpfr_remainder), remainder_is_linear, SLOW },
+    [FPV_REAL_FMOD] = { BINARY("fmod", MONOTONE, mpfr_fmod), fmod_is_linear,
+                        .is_too_slow = either_is_extreme },
+    [FPV_REAL_REMAINDER] = { BINARY("remainder", MONOTONE, mpfr_remainder), remainder_is_linear,
+                             .is_too_slow = either_is_extreme },
     [FPV_REAL_FDIM] = { BINARY("fdim", MONOTONE, mpfr_dim) },
     [FPV_REAL_LDEXP] = { BINARY("ldexp", MONOTONE, fpv_mpfr_ldexp) },
     [FPV_REAL_LOGB] = { UNARY("logb", EVEN, fpv_mpfr_logb) },

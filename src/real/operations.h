@@ -25,7 +25,8 @@ typedef struct {
     bool (*has_shape)(const FpvInterval *const in[]);
     /* May be NULL. A shorter way for operands that are finite and clear of zero. */
     int (*direct)(mpfi_ptr, mpfi_srcptr, mpfi_srcptr);
-    bool slows_with_size; /* its cost grows with its operands' exponents */
+    /* May be NULL. Whether MPFR would take too long over these operands, so that nothing is known. */
+    bool (*is_too_slow)(const FpvInterval *const in[]);
 } FpvOperation;
 
 extern const FpvOperation fpv_operations[FPV_REAL_OP_COUNT];

@@ -1,5 +1,8 @@
 #include "real/point_functions.h"
 
+#include <glib.h>
+#include <stdbool.h>
+
 int fpv_mpfr_rcp(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
 {
     return mpfr_ui_div(out, 1, x, rounding);
@@ -11,9 +14,57 @@ int fpv_mpfr_rsqrt(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
     return mpfr_zero_p(x) ? fpv_mpfr_rcp(out, x, rounding) : mpfr_rec_sqrt(out, x, rounding);
 }
 
-int fpv_mpfr_rcbrt(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
+/* sin(pi x) for |x| <= 1/2, where it is a float only at 0 and at the ends. Pi, the product and the sine
+ * each round once, and the sine enlarges no relative error there, so all but 3 bits are right. */
+static int sinpi_of_reduced(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
 {
-    return mpfr_rootn_si(out, x, -3, rounding);
+    if (mpfr_zero_p(x) || mpfr_get_exp(x) == 0)
+        return mpfr_mul_2ui(out, x, 1, rounding);
+    mpfr_t value;
+    mpfr_init2(value, mpfr_get_prec(out) + 32);
+    for (;; mpfr_set_prec(value, 2 * mpfr_get_prec(value))) {
+        mpfr_const_pi(value, MPFR_RNDN);
+        mpfr_mul(value, value, x, MPFR_RNDN);
+        mpfr_sin(value, value, MPFR_RNDN);
+        if (mpfr_can_round(value, mpfr_get_prec(value) - 3, MPFR_RNDN, MPFR_RNDZ, mpfr_get_prec(out) + 1))
+            break;
+    }
+    const int ternary = mpfr_set(out, value, rounding);
+    mpfr_clear(value);
+    return ternary;
+}
+
+/* The reduction is exact: the precision holds every bit from the units down to the last of x. */
+static int wave_of_half_turns(mpfr_ptr out, mpfr_srcptr x, bool is_cosine, mpfr_rnd_t rounding)
+{
+    if (!mpfr_number_p(x))
+        return mpfr_sin(out, x, rounding);
+    MPFR_DECL_INIT(two, 2);
+    mpfr_set_ui(two, 2, MPFR_RNDN);
+    mpfr_t turn;
+    mpfr_init2(turn, mpfr_get_prec(x) + 2 + (mpfr_zero_p(x) ? 0 : MAX(-mpfr_get_exp(x), 0)));
+    mpfr_remainder(turn, x, two, MPFR_RNDN);
+    const bool is_negative = mpfr_signbit(mpfr_integer_p(x) ? x : turn);
+    mpfr_abs(turn, turn, MPFR_RNDN);
+    if (is_cosine)
+        mpfr_d_sub(turn, 0.5, turn, MPFR_RNDN);
+    else if (mpfr_cmp_d(turn, 0.5) > 0)
+        mpfr_ui_sub(turn, 1, turn, MPFR_RNDN);
+    if (!is_cosine)
+        mpfr_setsign(turn, turn, is_negative, MPFR_RNDN);
+    const int ternary = sinpi_of_reduced(out, turn, rounding);
+    mpfr_clear(turn);
+    return ternary;
+}
+
+int fpv_mpfr_sinpi(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
+{
+    return wave_of_half_turns(out, x, false, rounding);
+}
+
+int fpv_mpfr_cospi(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
+{
+    return wave_of_half_turns(out, x, true, rounding);
 }
 
 int fpv_mpfr_lgamma(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
@@ -125,12 +176,25 @@ int fpv_mpfr_ldexp(mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr exponent, mpfr_rnd_t
     return mpfr_mul_2si(out, x, mpfr_get_si(exponent, MPFR_RNDZ), rounding);
 }
 
+int fpv_mpfr_j1(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
+{
+    return mpfr_inf_p(x) ? fpv_mpfr_rcp(out, x, rounding) : mpfr_j1(out, x, rounding);
+}
+
+static int not_a_number(mpfr_ptr out)
+{
+    mpfr_set_nan(out);
+    return 0;
+}
+
 int fpv_mpfr_jn(mpfr_ptr out, mpfr_srcptr order, mpfr_srcptr x, mpfr_rnd_t rounding)
 {
-    return mpfr_jn(out, mpfr_get_si(order, MPFR_RNDZ), x, rounding);
+    const long n = mpfr_get_si(order, MPFR_RNDZ);
+    return n < 0 ? not_a_number(out) : n == 1 ? fpv_mpfr_j1(out, x, rounding) : mpfr_jn(out, n, x, rounding);
 }
 
 int fpv_mpfr_yn(mpfr_ptr out, mpfr_srcptr order, mpfr_srcptr x, mpfr_rnd_t rounding)
 {
-    return mpfr_yn(out, mpfr_get_si(order, MPFR_RNDZ), x, rounding);
+    const long n = mpfr_get_si(order, MPFR_RNDZ);
+    return n < 0 ? not_a_number(out) : mpfr_yn(out, n, x, rounding);
 }

@@ -1,6 +1,7 @@
 #include "sweep/survey.h"
 
 #include "array/generate.h"
+#include "base/mpfr_range.h"
 #include "base/threads.h"
 #include "emu/emu.h"
 #include "sweep/kernel.h"
@@ -212,6 +213,7 @@ FpvSurvey *fpv_survey(const FpvInputs *inputs, FpvSweepTruth truth, const FpvTol
     Work work = { inputs, truth.pilot, programs, total->chunk_errors, .failed_chunk = G_MAXUINT };
 #pragma omp parallel num_threads(fpv_thread_count(truth.pilot->options->threads))
     {
+        FPV_WIDEST_MPFR_RANGE;
         g_autoptr(FpvSurvey) part = survey_new(truth, inputs->range.type, tolerance);
 #pragma omp for schedule(dynamic) nowait
         for (unsigned index = 0; index < inputs->chunks->len; index++) {

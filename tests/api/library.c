@@ -78,6 +78,36 @@ START_TEST(ignores_and_restores_the_callers_rounding_mode)
 }
 END_TEST
 
+static double mean_ulp_in_mpfr(const char *command)
+{
+    FpvCheck *check = fpv_check_new(command);
+    fpv_check_add(check, "--reference mpfr --fmad=off --device cpu --threads 2");
+    ck_assert_int_eq(fpv_check_run(check), FPV_PASSED);
+    const double mean = fpv_check_figure(check, NULL, NULL, "mean_ulp");
+    fpv_check_free(check);
+    return mean;
+}
+
+START_TEST(ignores_and_restores_the_callers_mpfr_range)
+{
+    const char *command = _i ? "matmul --size 40" : "stencil --size 300 --steps 2";
+    const double usual = mean_ulp_in_mpfr(command);
+    const mpfr_exp_t min = mpfr_get_emin(), max = mpfr_get_emax();
+    int changed = 0;
+#pragma omp parallel num_threads(2) reduction(| : changed)
+    changed |= mpfr_set_emin(-2) | mpfr_set_emax(2);
+    const double narrow = mean_ulp_in_mpfr(command);
+#pragma omp parallel num_threads(2) reduction(| : changed)
+    {
+        changed |= mpfr_get_emin() != -2 || mpfr_get_emax() != 2;
+        mpfr_set_emin(min);
+        mpfr_set_emax(max);
+    }
+    ck_assert_int_eq(changed, 0);
+    ck_assert_double_eq_tol(narrow, usual, 1e-12);
+}
+END_TEST
+
 static void true_fraction(mpfr_ptr value, size_t index, void *divisor)
 {
     mpfr_set_ui(value, index + 1, MPFR_RNDN);
@@ -151,6 +181,7 @@ FPV_TESTS(library)
     tcase_add_test(tests, gives_a_findings_cause_and_line);
     tcase_add_test(tests, compares_with_doubles);
     tcase_add_test(tests, ignores_and_restores_the_callers_rounding_mode);
+    tcase_add_loop_test(tests, ignores_and_restores_the_callers_mpfr_range, 0, 2);
     tcase_add_test(tests, compares_doubles_with_an_mpfr_function);
     tcase_add_test(tests, keeps_the_first_mistake);
     tcase_add_test(tests, refuses_an_array_to_compare_in_another_command);

@@ -1,4 +1,5 @@
 /* From memory and its shadow to exact values. */
+#include "base/mpfr_range.h"
 #include "base/threads.h"
 #include "emu/exact/operation.h"
 #include "real/interval.h"
@@ -112,6 +113,7 @@ static uint64_t collect_buffer(const Source *source)
     uint64_t hard = 0;
 #pragma omp parallel num_threads(fpv_thread_count(threads)) if (count > CHUNK_ELEMENTS) reduction(+ : hard)
     {
+        FPV_WIDEST_MPFR_RANGE;
         Reader reader;
         reader_init(&reader, source->pass);
 #pragma omp for schedule(dynamic, CHUNK_ELEMENTS)
