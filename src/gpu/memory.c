@@ -20,6 +20,12 @@ static size_t storage_bytes(const FpvGpuMemory *memory, unsigned storage)
     return fpv_array_size_bytes(fpv_job_buffer(memory->job, storage)->initial);
 }
 
+/* A variable has no guards, and is the module's to allocate and to fill. */
+static bool is_variable(const FpvGpuMemory *memory, unsigned storage)
+{
+    return fpv_job_buffer(memory->job, storage)->variable != NULL;
+}
+
 static bool upload(const FpvGpuMemory *memory, CuAddress to, const void *from, size_t size, GError **error)
 {
     return size == 0 ||
@@ -35,6 +41,8 @@ static bool download(const FpvGpuMemory *memory, void *to, CuAddress from, size_
 static bool allocate_buffers(FpvGpuMemory *memory, GError **error)
 {
     for (unsigned i = 0; i < memory->job->buffers->len; i++) {
+        if (is_variable(memory, i))
+            continue;
         size_t size = storage_bytes(memory, i);
         g_autofree char *amount = g_format_size_full(size, G_FORMAT_SIZE_IEC_UNITS);
         g_autofree char *doing =
@@ -85,6 +93,9 @@ static bool keep_variable(FpvGpuMemory *memory, const FpvModuleVariable *variabl
         return true;
     if (!fpv_driver_check(result, "find a variable", error))
         return false;
+    const int storage = fpv_job_find_variable(memory->job, variable->name, size);
+    if (storage >= 0)
+        memory->addresses[storage] = address;
     void *contents = g_malloc(size);
     Variable kept = { address, g_bytes_new_take(contents, size) };
     g_array_append_val(memory->variables, kept);
@@ -121,7 +132,7 @@ FpvGpuMemory *fpv_gpu_memory_new(const FpvGpu *gpu, const FpvJob *job, const Fpv
 void fpv_gpu_memory_free(FpvGpuMemory *memory)
 {
     for (unsigned i = 0; i < memory->job->buffers->len; i++)
-        if (memory->addresses[i] && !fpv_gpu_is_abandoned())
+        if (memory->addresses[i] && !is_variable(memory, i) && !fpv_gpu_is_abandoned())
             memory->driver->cuMemFree_v2(memory->addresses[i] - GUARD_BYTES);
     g_free(memory->addresses);
     g_array_unref(memory->variables);
@@ -132,6 +143,8 @@ bool fpv_gpu_memory_reset(const FpvGpuMemory *memory, GError **error)
 {
     for (unsigned i = 0; i < memory->job->buffers->len; i++) {
         const FpvBuffer *buffer = fpv_job_buffer(memory->job, i);
+        if (buffer->variable)
+            continue;
         size_t size = storage_bytes(memory, i);
         CuResult cleared =
             memory->driver->cuMemsetD8_v2(memory->addresses[i] - GUARD_BYTES, 0, size + 2 * GUARD_BYTES);
@@ -152,7 +165,9 @@ bool fpv_gpu_memory_reset(const FpvGpuMemory *memory, GError **error)
 
 FpvArray *fpv_gpu_memory_read(const FpvGpuMemory *memory, unsigned storage, GError **error)
 {
-    const FpvArray *model = fpv_job_buffer(memory->job, storage)->initial;
+    FpvArray *model = fpv_job_buffer(memory->job, storage)->initial;
+    if (!memory->addresses[storage]) /* a constant, or a variable that this build does not have */
+        return fpv_array_ref(model);
     g_autoptr(FpvArray) contents = fpv_array_new_like(model->type, model, error);
     if (!contents ||
         !download(memory, contents->data, memory->addresses[storage], fpv_array_size_bytes(model), error))
@@ -182,8 +197,8 @@ bool fpv_gpu_memory_collect(const FpvGpuMemory *memory, FpvOutcome *outcome, GEr
     for (unsigned i = 0; i < memory->job->buffers->len; i++) {
         const FpvBuffer *buffer = fpv_job_buffer(memory->job, i);
         g_autoptr(FpvArray) contents = fpv_gpu_memory_read(memory, i, error);
-        if (!contents || !check_guard(memory, i, false, outcome, error) ||
-            !check_guard(memory, i, true, outcome, error))
+        if (!contents || (!buffer->variable && (!check_guard(memory, i, false, outcome, error) ||
+                                                !check_guard(memory, i, true, outcome, error))))
             return false;
         if (buffer->role != FPV_ROLE_IN ||
             memcmp(contents->data, buffer->initial->data, storage_bytes(memory, i)) != 0)

@@ -6,6 +6,7 @@ static void free_buffer(void *pointer)
 {
     FpvBuffer *buffer = pointer;
     g_free(buffer->name);
+    g_free(buffer->variable);
     fpv_array_unref(buffer->initial);
     g_free(buffer);
 }
@@ -99,7 +100,8 @@ void fpv_job_pass(FpvJob *job, FpvArgument *argument)
 unsigned fpv_job_add_buffer(FpvJob *job, const char *name, FpvRole role, FpvArray *initial)
 {
     FpvBuffer *buffer = g_new(FpvBuffer, 1);
-    *buffer = (FpvBuffer){ g_strdup(name), role, fpv_array_ref(initial) };
+    *buffer = (FpvBuffer){ g_strdup(name), role, fpv_array_ref(initial),
+                           .unset_bytes = role == FPV_ROLE_OUT ? fpv_array_size_bytes(initial) : 0 };
     g_ptr_array_add(job->buffers, buffer);
     return job->buffers->len - 1;
 }
@@ -154,6 +156,7 @@ bool fpv_job_add_swap(FpvJob *job, const char *name_a, const char *name_b, GErro
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "swapped buffers must be alike, but '%s' is %zu %s and '%s' is %zu %s", name_a,
                         a->count, fpv_types[a->type].name, name_b, b->count, fpv_types[b->type].name);
+    fpv_job_buffer(job, swap.a)->unset_bytes = fpv_job_buffer(job, swap.b)->unset_bytes = 0;
     g_array_append_val(job->swaps, swap);
     return true;
 }

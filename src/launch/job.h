@@ -10,7 +10,11 @@ typedef enum { FPV_ROLE_IN, FPV_ROLE_INOUT, FPV_ROLE_OUT } FpvRole;
 typedef struct {
     char *name;
     FpvRole role;
-    FpvArray *initial; /* never NULL. For FPV_ROLE_OUT, zeros that take no memory: do not bother to copy. */
+    FpvArray *initial;  /* never NULL. For FPV_ROLE_OUT, zeros that take no memory: do not bother to copy. */
+    size_t unset_bytes; /* at its end: zeros that nobody asked for, as in all of a FPV_ROLE_OUT not swapped */
+    /* NULL, or the fpv_variable_identity of the module's variable that this is. No argument points to it, and
+     * the device fills it from its initialiser and symbol, which `initial` repeats. */
+    char *variable;
 } FpvBuffer;
 
 typedef enum { FPV_FIELD_SCALAR, FPV_FIELD_POINTER, FPV_FIELD_NULL } FpvFieldKind;
@@ -99,6 +103,17 @@ void fpv_job_pass_scalar(FpvJob *job, FpvType type, uint64_t bits);
 void fpv_job_pass_null(FpvJob *job);
 void fpv_job_add_symbol(FpvJob *job, const char *name, FpvArray *data);
 bool fpv_job_add_swap(FpvJob *job, const char *name_a, const char *name_b, GError **error);
+
+/* Variables. */
+
+/* A job with the same launches and symbols, which it shares, and a list of buffers of its own. */
+FpvJob *fpv_job_extend(const FpvJob *job);
+/* What a variable is called in every build: "ns::table". The caller frees it. */
+char *fpv_variable_identity(const char *ptx_name);
+/* The buffer gets a name that is free. */
+FpvBuffer *fpv_job_add_variable(FpvJob *job, const char *variable, FpvRole role, FpvArray *initial);
+/* The buffer that is this variable of some build, or -1. */
+int fpv_job_find_variable(const FpvJob *job, const char *ptx_name, size_t size_bytes);
 
 /* Running. There is one piece of storage for each buffer, and storage i starts as buffer i's `initial`.
  * Swaps change which storage a buffer's name refers to. Results are reported under the names of the last

@@ -4,7 +4,8 @@ core_sources += \
 	src/launch/job.c src/launch/job.h \
 	src/launch/outcome.c src/launch/outcome.h \
 	src/launch/sample.c \
-	src/launch/spec.c src/launch/spec.h
+	src/launch/spec.c src/launch/spec.h \
+	src/launch/variable.c
 
 check_PROGRAMS += tests/check-launch
 TESTS += tests/check-launch

@@ -1,6 +1,7 @@
 core_sources += \
 	src/ptx/address.h src/ptx/body.c src/ptx/call.c src/ptx/declaration.c src/ptx/decode.c \
 	src/ptx/decode_matrix.c src/ptx/decode_video.c src/ptx/depot.c src/ptx/dump.c src/ptx/dump.h \
+	src/ptx/declared.c src/ptx/declared.h src/ptx/dwarf.c src/ptx/dwarf.h \
 	src/ptx/emit.c src/ptx/lexer.c src/ptx/lexer.h src/ptx/libdevice.c src/ptx/library.c src/ptx/link.c \
 	src/ptx/linker.h src/ptx/literal.c src/ptx/lower.c src/ptx/mnemonic.c src/ptx/mnemonic.h \
 	src/ptx/module.c src/ptx/module.h src/ptx/module_query.c src/ptx/names.c src/ptx/opcode.h \

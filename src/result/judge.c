@@ -152,10 +152,6 @@ static void judge_variables(FpvResult *result)
     FPV_EACH(const char, name, result->unset_symbols)
         fpv_strings_add(result->breaches, "%s is read but was never set: give it with --symbol %s=SPEC", name,
                         name);
-    FPV_EACH(const char, name, result->unmeasured_variables)
-        fpv_strings_add(result->breaches,
-                        "%s is written, but its type is not known: give it with --symbol %s=SPEC", name,
-                        name);
 }
 
 void fpv_result_judge(FpvResult *result)

@@ -56,8 +56,6 @@ GPtrArray *fpv_result_qualifications(const FpvResult *result)
     add_elements_apart(clauses, result);
     FPV_EACH(const char, name, result->unset_symbols)
         fpv_strings_add(clauses, "%s was never set", name);
-    FPV_EACH(const char, name, result->unmeasured_variables)
-        fpv_strings_add(clauses, "%s was written and not measured", name);
     add_count(clauses, result->unexplained, "wrong element has no proven cause",
               "wrong elements have no proven cause");
     uint64_t allowed = 0;

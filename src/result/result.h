@@ -194,16 +194,15 @@ typedef struct FpvResult {
     char *source_hash, *input_hash;
     FpvReferenceInfo reference;
     FpvSampling sampling;
-    GPtrArray *unset_symbols;        /* strings: variables that were read, and that nothing had set */
-    GPtrArray *unmeasured_variables; /* strings: those that were written, and could not be made outputs */
-    GPtrArray *runs;                 /* FpvRunResult */
-    GPtrArray *differences;          /* FpvBuildDifference: at least the first run against each other one */
-    GPtrArray *findings;             /* FpvFinding, root cause first */
-    GPtrArray *fusion_lines;         /* FpvFusionLine */
-    GPtrArray *lines;                /* FpvLineProfile, by file and line */
-    GPtrArray *notes, *warnings;     /* strings */
-    bool explained;                  /* causes were looked for, so "no findings" means something */
-    uint64_t unexplained;            /* wrong elements for which none could be proven, over all builds */
+    GPtrArray *unset_symbols;    /* strings: variables that were read, and that nothing had set */
+    GPtrArray *runs;             /* FpvRunResult */
+    GPtrArray *differences;      /* FpvBuildDifference: at least the first run against each other one */
+    GPtrArray *findings;         /* FpvFinding, root cause first */
+    GPtrArray *fusion_lines;     /* FpvFusionLine */
+    GPtrArray *lines;            /* FpvLineProfile, by file and line */
+    GPtrArray *notes, *warnings; /* strings */
+    bool explained;              /* causes were looked for, so "no findings" means something */
+    uint64_t unexplained;        /* wrong elements for which none could be proven, over all builds */
     FpvResultLimits limits;
     GPtrArray *breaches; /* strings: each reason to fail but the findings; see fpv_result_judge */
     FpvSeconds seconds;

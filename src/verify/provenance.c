@@ -101,7 +101,7 @@ static char *input_hash(const FpvJob *job, unsigned threads)
 {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
     for (unsigned i = 0; i < job->buffers->len; i++)
-        if (fpv_job_buffer(job, i)->role != FPV_ROLE_OUT)
+        if (fpv_job_buffer(job, i)->role != FPV_ROLE_OUT && !fpv_job_buffer(job, i)->variable)
             hash_array(hash, fpv_job_buffer(job, i)->initial, threads);
     for (unsigned i = 0; i < job->symbols->len; i++)
         hash_array(hash, ((const FpvSymbol *)g_ptr_array_index(job->symbols, i))->data, threads);

@@ -43,8 +43,9 @@ static bool save_all(Pass pass, const FpvVerification *verification, GError **er
 {
     for (unsigned i = 0; i < verification->job->buffers->len; i++) {
         const FpvBuffer *buffer = fpv_job_buffer(verification->job, i);
-        if (buffer->role != FPV_ROLE_OUT &&
-            !save_array(pass, buffer->initial, "the start", "input", buffer->name, error))
+        const bool is_shown =
+            buffer->variable ? verification->exact->pdata[i] != NULL : buffer->role != FPV_ROLE_OUT;
+        if (is_shown && !save_array(pass, buffer->initial, "the start", "input", buffer->name, error))
             return false;
     }
     for (unsigned i = 0; i < verification->outputs->len; i++)

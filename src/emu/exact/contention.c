@@ -47,6 +47,8 @@ bool fpv_contention_visit(const FpvWarp *warp, const FpvRegion *region, size_t o
     if (region->space == FPV_SPACE_LOCAL)
         return false;
     const bool is_shared = region->space == FPV_SPACE_SHARED;
+    if (!is_shared && worker->pass->options->run.blocks) /* a block that is not run may come here too */
+        return true;
     const uint64_t number = (uint64_t)(is_shared ? region - block->shared : region - block->machine->regions);
     /* Locations that these bits fail to tell apart are merely taken for contended together. */
     void *location =

@@ -1,0 +1,275 @@
+#include "ptx/dwarf.h"
+
+#include "ptx/syntax.h"
+
+#include <string.h>
+
+enum {
+    AT_LOCATION = 0x02,
+    AT_NAME = 0x03,
+    AT_BYTE_SIZE = 0x0b,
+    AT_UPPER_BOUND = 0x2f,
+    AT_COUNT = 0x37,
+    AT_MEMBER_LOCATION = 0x38,
+    AT_FILE = 0x3a,
+    AT_LINE = 0x3b,
+    AT_DECLARATION = 0x3c,
+    AT_ENCODING = 0x3e,
+    AT_TYPE = 0x49,
+};
+
+enum { OP_PLUS_CONSTANT = 0x23, ADDRESS_BYTES = 8, OFFSET_BYTES = 4, LEB = -1 };
+
+typedef enum { UNKNOWN_FORM, NUMBER, REFERENCE, BLOCK, STRING, IMPLIED } FormKind;
+
+/* The width is that of the number, or of a block's length. */
+static const struct {
+    FormKind kind;
+    int width_bytes;
+} forms[] = {
+    [0x01] = { NUMBER, ADDRESS_BYTES },
+    [0x03] = { BLOCK, 2 },
+    [0x04] = { BLOCK, 4 },
+    [0x05] = { NUMBER, 2 },
+    [0x06] = { NUMBER, 4 },
+    [0x07] = { NUMBER, 8 },
+    [0x08] = { STRING, 0 },
+    [0x09] = { BLOCK, LEB },
+    [0x0a] = { BLOCK, 1 },
+    [0x0b] = { NUMBER, 1 },
+    [0x0c] = { NUMBER, 1 },
+    [0x0d] = { NUMBER, LEB },
+    [0x0e] = { NUMBER, OFFSET_BYTES },
+    [0x0f] = { NUMBER, LEB },
+    [0x10] = { NUMBER, ADDRESS_BYTES },
+    [0x11] = { REFERENCE, 1 },
+    [0x12] = { REFERENCE, 2 },
+    [0x13] = { REFERENCE, 4 },
+    [0x14] = { REFERENCE, 8 },
+    [0x15] = { REFERENCE, LEB },
+    [0x17] = { NUMBER, OFFSET_BYTES },
+    [0x18] = { BLOCK, LEB },
+    [0x19] = { IMPLIED, 0 },
+};
+
+static bool find_section(FpvLexer *lexer, const FpvModule *module, const char *name)
+{
+    for (const char *at = module->text; (at = strstr(at, ".section")); at++) {
+        *lexer = fpv_lexer_start(module->file_name, at);
+        if (fpv_lex_accept(lexer, ".section") && fpv_lex_accept(lexer, name) && fpv_lex_accept(lexer, "{"))
+            return true;
+        g_clear_error(&lexer->error);
+    }
+    return false;
+}
+
+/* A name stands for an address. It leaves zeros, and goes into `symbols` under its offset. */
+static GByteArray *read_section(const FpvModule *module, const char *name, GHashTable *symbols)
+{
+    static const char *const widths[] = { ".b8", ".b16", ".b32", ".b64" };
+    GByteArray *bytes = g_byte_array_new();
+    FpvLexer lexer;
+    if (!find_section(&lexer, module, name))
+        return bytes;
+    while (lexer.token.kind != FPV_TOKEN_END && !fpv_lex_at(&lexer, '}')) {
+        const FpvToken directive = fpv_lex_next(&lexer);
+        for (unsigned shift = 0; shift < G_N_ELEMENTS(widths); shift++) {
+            for (bool more = fpv_token_is(directive, widths[shift]); more;
+                 more = fpv_lex_accept(&lexer, ",")) {
+                const FpvToken item = lexer.token;
+                const bool is_name = item.kind == FPV_TOKEN_WORD || item.kind == FPV_TOKEN_DIRECTIVE;
+                if (is_name && symbols)
+                    g_hash_table_insert(symbols, GUINT_TO_POINTER(bytes->len),
+                                        g_strndup(item.text, item.length));
+                if (is_name)
+                    fpv_lex_next(&lexer);
+                const uint64_t value = GUINT64_TO_LE(is_name ? 0 : fpv_lex_integer(&lexer));
+                g_byte_array_append(bytes, (const guint8 *)&value, 1U << shift);
+            }
+        }
+    }
+    if (lexer.error)
+        g_byte_array_set_size(bytes, 0);
+    g_clear_error(&lexer.error);
+    return bytes;
+}
+
+/* Past the end it reads zeros, and stays there. */
+typedef struct {
+    const GByteArray *bytes;
+    size_t at;
+} Cursor;
+
+static bool is_overrun(const Cursor *cursor)
+{
+    return cursor->at > cursor->bytes->len;
+}
+
+static void skip(Cursor *cursor, uint64_t count)
+{
+    cursor->at += MIN(count, (uint64_t)cursor->bytes->len + 1);
+}
+
+static uint64_t take(Cursor *cursor, int width_bytes)
+{
+    enum { LEB_BITS = 7, LEB_MORE = 0x80 };
+    uint64_t value = 0;
+    for (int i = 0; i != width_bytes; i++) {
+        const uint64_t byte = cursor->at < cursor->bytes->len ? cursor->bytes->data[cursor->at] : 0;
+        cursor->at++;
+        value |= width_bytes == LEB ? (byte & (LEB_MORE - 1)) << MIN(LEB_BITS * i, 63) : byte << 8 * i;
+        if (width_bytes == LEB && !(byte & LEB_MORE))
+            break;
+    }
+    return value;
+}
+
+typedef struct {
+    GByteArray *abbreviations;
+    GHashTable *layouts; /* an abbreviation's code -> where its tag is */
+    GHashTable *symbols; /* offset -> name */
+    Cursor info;
+} Reader;
+
+static void index_abbreviations(Reader *reader)
+{
+    Cursor cursor = { reader->abbreviations, 0 };
+    for (uint64_t code; (code = take(&cursor, LEB));) {
+        g_hash_table_insert(reader->layouts, GSIZE_TO_POINTER(code), GSIZE_TO_POINTER(cursor.at));
+        take(&cursor, LEB);
+        skip(&cursor, 1);
+        for (uint64_t attribute = 1; attribute; take(&cursor, LEB))
+            attribute = take(&cursor, LEB);
+    }
+}
+
+static void set_number(FpvDwarfEntry *entry, uint64_t attribute, uint64_t value)
+{
+    switch (attribute) {
+    case AT_BYTE_SIZE: entry->size_bytes = value; break;
+    case AT_UPPER_BOUND: entry->count = value + 1; break;
+    case AT_COUNT: entry->count = value; break;
+    case AT_MEMBER_LOCATION: entry->member_offset_bytes = value; break;
+    case AT_FILE: entry->file = value; break;
+    case AT_LINE: entry->line = value; break;
+    case AT_DECLARATION: entry->is_declaration = value; break;
+    case AT_ENCODING: entry->encoding = value; break;
+    default: break;
+    }
+}
+
+/* `block` is at the one-byte operator that an expression starts with. */
+static void read_expression(FpvDwarfEntry *entry, const Reader *reader, uint64_t attribute, Cursor block)
+{
+    const uint64_t operation = take(&block, 1);
+    if (attribute == AT_MEMBER_LOCATION && operation == OP_PLUS_CONSTANT)
+        entry->member_offset_bytes = take(&block, LEB);
+    if (attribute == AT_LOCATION && !entry->symbol)
+        entry->symbol = g_strdup(g_hash_table_lookup(reader->symbols, GSIZE_TO_POINTER(block.at)));
+}
+
+static bool read_attribute(FpvDwarfEntry *entry, Reader *reader, uint64_t attribute, uint64_t form)
+{
+    if (form >= G_N_ELEMENTS(forms))
+        return false;
+    Cursor *info = &reader->info;
+    const size_t start = info->at;
+    const uint64_t value = take(info, forms[form].width_bytes);
+    switch (forms[form].kind) {
+    case NUMBER: set_number(entry, attribute, value); break;
+    case IMPLIED: set_number(entry, attribute, 1); break;
+    case REFERENCE: entry->type_offset = attribute == AT_TYPE ? value : entry->type_offset; break;
+    case BLOCK:
+        read_expression(entry, reader, attribute, *info);
+        skip(info, value);
+        break;
+    case STRING:
+        while (take(info, 1))
+            continue;
+        entry->name = attribute == AT_NAME ? (const char *)info->bytes->data + start : entry->name;
+        break;
+    case UNKNOWN_FORM: return false;
+    }
+    return !is_overrun(info);
+}
+
+static bool read_entry(FpvDwarfEntry *entry, bool *has_children, Reader *reader, uint64_t code)
+{
+    Cursor layout = { reader->abbreviations,
+                      GPOINTER_TO_SIZE(g_hash_table_lookup(reader->layouts, GSIZE_TO_POINTER(code))) };
+    if (!layout.at)
+        return false;
+    entry->tag = (unsigned)take(&layout, LEB);
+    *has_children = take(&layout, 1);
+    for (uint64_t attribute; (attribute = take(&layout, LEB));)
+        if (!read_attribute(entry, reader, attribute, take(&layout, LEB)))
+            return false;
+    return true;
+}
+
+/* nvcc writes one unit, and ptxas takes no more. */
+static bool read_unit(GPtrArray *entries, Reader *reader)
+{
+    enum { OLDEST_VERSION = 2, NEWEST_VERSION = 4 };
+    skip(&reader->info, OFFSET_BYTES);
+    const uint64_t version = take(&reader->info, 2);
+    skip(&reader->info, OFFSET_BYTES + 1);
+    if (version < OLDEST_VERSION || version > NEWEST_VERSION)
+        return false;
+
+    g_autoptr(GHashTable) by_offset = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) links = g_ptr_array_new(); /* where the next entry of each open level hangs */
+    const FpvDwarfEntry *root = NULL;
+    g_ptr_array_add(links, (void *)&root);
+    do {
+        const size_t offset = reader->info.at;
+        const uint64_t code = take(&reader->info, LEB);
+        if (code == 0) {
+            g_ptr_array_set_size(links, (int)links->len - 1);
+            continue;
+        }
+        FpvDwarfEntry *entry = g_new0(FpvDwarfEntry, 1);
+        g_ptr_array_add(entries, entry);
+        g_hash_table_insert(by_offset, GSIZE_TO_POINTER(offset), entry);
+        bool has_children = false;
+        if (!read_entry(entry, &has_children, reader, code))
+            return false;
+        *(const FpvDwarfEntry **)links->pdata[links->len - 1] = entry;
+        links->pdata[links->len - 1] = (void *)&entry->next_sibling;
+        if (has_children)
+            g_ptr_array_add(links, (void *)&entry->first_child);
+    } while (links->len > 1);
+    for (unsigned i = 0; i < entries->len; i++) {
+        FpvDwarfEntry *entry = entries->pdata[i];
+        entry->type = g_hash_table_lookup(by_offset, GSIZE_TO_POINTER(entry->type_offset));
+    }
+    return true;
+}
+
+static void free_entry(void *entry)
+{
+    g_free(((FpvDwarfEntry *)entry)->symbol);
+    g_free(entry);
+}
+
+FpvDwarf *fpv_dwarf_read(const FpvModule *module)
+{
+    g_autoptr(GHashTable) layouts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GByteArray) abbreviations = read_section(module, ".debug_abbrev", NULL);
+    FpvDwarf *dwarf = g_new(FpvDwarf, 1);
+    *dwarf = (FpvDwarf){ g_ptr_array_new_with_free_func(free_entry),
+                         read_section(module, ".debug_info", symbols) };
+    Reader reader = { abbreviations, layouts, symbols, { dwarf->bytes, 0 } };
+    index_abbreviations(&reader);
+    if (!read_unit(dwarf->entries, &reader))
+        g_ptr_array_set_size(dwarf->entries, 0);
+    return dwarf;
+}
+
+void fpv_dwarf_free(FpvDwarf *dwarf)
+{
+    g_ptr_array_unref(dwarf->entries);
+    g_byte_array_unref(dwarf->bytes);
+    g_free(dwarf);
+}
