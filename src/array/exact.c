@@ -2,6 +2,8 @@
 
 #include "num/integer.h"
 
+#include <float.h>
+
 /* A value in these binades needs no scale: it is finite, and lo is far above the subnormals. */
 #define MIN_UNSCALED_EXPONENT (-900)
 #define MAX_UNSCALED_EXPONENT 1022
@@ -199,12 +201,26 @@ FpvExact *fpv_exact_new_from_array(FpvType type, const FpvArray *reference, GErr
 /* Under a NaN in row 0, row 1 says why it is there. Anything else means a NaN among the inputs. */
 enum { ROW_SKIPPED = 1, ROW_UNDECIDED = 2, ROW_MADE_NAN = 3 };
 
+static bool is_pair(double hi, double lo)
+{
+    if (isnan(hi))
+        return lo == 0 || lo == ROW_SKIPPED || lo == ROW_UNDECIDED || lo == ROW_MADE_NAN;
+    return isinf(hi) ? lo == 0 : fabs(lo) <= fmax(fabs(hi) * DBL_EPSILON, DBL_TRUE_MIN);
+}
+
+bool fpv_array_holds_exact_rows(const FpvArray *array)
+{
+    if (array->type != FPV_F64 || array->rank != 2 || array->shape[0] != 2)
+        return false;
+    const double *values = array->data;
+    for (size_t i = 0; i < array->shape[1]; i++)
+        if (!is_pair(values[i], values[array->shape[1] + i]))
+            return false;
+    return true;
+}
+
 FpvExact *fpv_exact_new_from_rows(FpvType type, const FpvArray *rows, GError **error)
 {
-    if (rows->type != FPV_F64 || rows->rank != 2 || rows->shape[0] != 2 || !fpv_types[type].is_float) {
-        fpv_fail(error, FPV_ERROR_INPUT, "the exact values of a float output are float64 of shape (2, n)");
-        return NULL;
-    }
     FpvExact *exact = fpv_exact_new(type, rows->shape[1], error);
     const double *values = rows->data;
     for (size_t i = 0; exact && i < exact->count; i++) {

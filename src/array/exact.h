@@ -95,5 +95,7 @@ size_t fpv_exact_count_state(const FpvExact *exact, FpvExactState state);
 /* What exact_K.npy holds. For floats: f64 of shape (2, n), whose rows add up to the value, with NaN in
  * row 0, and the reason in row 1, where there is none. For integers: the values. */
 FpvArray *fpv_exact_to_array(const FpvExact *exact, GError **error);
-/* Reads that layout back, for a float output of `type`. */
+/* Whether an array has that layout for floats: row 1 holds only reasons, and what rounding left of row 0. */
+bool fpv_array_holds_exact_rows(const FpvArray *array);
+/* Reads such an array back, for a float output of `type`. */
 FpvExact *fpv_exact_new_from_rows(FpvType type, const FpvArray *rows, GError **error);

@@ -3,6 +3,7 @@
 #include "base/ledger.h"
 
 #include <errno.h>
+#include <math.h>
 #include <sys/stat.h>
 
 static bool has_extension(const char *path, const char *extension)
@@ -11,25 +12,50 @@ static bool has_extension(const char *path, const char *extension)
     return dot && g_ascii_strcasecmp(dot, extension) == 0;
 }
 
-bool fpv_array_path_is_npy(const char *path)
+bool fpv_array_path_is_numpy(const char *path)
 {
-    return has_extension(path, ".npy");
+    return has_extension(path, ".npy") || has_extension(path, ".npz");
+}
+
+/* A member's name may look like a type or a shape, and TensorFlow's end in ":0". */
+static bool is_shape(const char *text, bool is_after_member)
+{
+    return g_ascii_isdigit(text[0]) && text[strspn(text, G_CSET_DIGITS "xX")] == '\0' &&
+           !(is_after_member && g_str_equal(text, "0"));
+}
+
+/* Ends `text` after FILE.npz, and returns what follows the colon there, or NULL. */
+static char *cut_archive(char *text)
+{
+    g_autofree char *folded = g_ascii_strdown(text, -1);
+    const char *ending = strstr(folded, ".npz:");
+    if (!ending)
+        return NULL;
+    char *colon = text + (ending - folded) + strlen(".npz");
+    *colon = '\0';
+    return colon + 1;
 }
 
 /* From the right, because a path may hold a colon. */
 char *fpv_array_parse_name(FpvArrayHint *hint, const char *text, const char *base_directory, GError **error)
 {
     g_autofree char *file = g_strdup(text);
-    char *colon = strrchr(file, ':');
-    if (colon && g_ascii_isdigit(colon[1]) && colon[1 + strspn(colon + 1, G_CSET_DIGITS "xX")] == '\0') {
+    char *member = cut_archive(file), *rest = member ? member : file, *colon = strrchr(rest, ':');
+    if (colon && is_shape(colon + 1, member != NULL)) {
         if (!fpv_shape_parse(&hint->rank, hint->shape, colon + 1, error))
             return NULL;
         *colon = '\0';
-        colon = strrchr(file, ':');
+        colon = strrchr(rest, ':');
     }
     if (colon && fpv_type_parse(&hint->type, colon + 1)) {
         hint->has_type = true;
+        hint->is_default = false;
         *colon = '\0';
+    }
+    if (g_strlcpy(hint->member, member ? member : "", sizeof hint->member) >= sizeof hint->member) {
+        fpv_fail(error, FPV_ERROR_INPUT, "%s: the name of an array is past the limit of %zu bytes", file,
+                 sizeof hint->member - 1);
+        return NULL;
     }
     /* A shell leaves the ~ of in:~/a.npy alone. */
     if (g_str_has_prefix(file, "~/"))
@@ -82,22 +108,38 @@ static bool fits_as_raw(const char *bytes, size_t size, const FpvArrayHint *hint
            !g_utf8_validate_len(bytes, size, NULL);
 }
 
-static FpvArray *read_file(const char *path, const FpvArrayHint *hint, GError **error)
+/* A file's contents, which a pipe gives only once. */
+typedef struct {
+    GBytes *contents;
+    enum { FORMAT_NPY, FORMAT_RAW, FORMAT_TEXT } format;
+} Stored;
+
+static void clear_stored(Stored *stored)
+{
+    g_bytes_unref(stored->contents);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stored, clear_stored)
+
+static bool open_stored(Stored *stored, const char *path, const FpvArrayHint *hint, GError **error)
 {
     g_autoptr(GBytes) contents = read_bytes(path, error);
     if (!contents)
-        return NULL;
+        return false;
     gsize size;
     const char *bytes = g_bytes_get_data(contents, &size);
-    if (size == 0) {
-        fpv_fail(error, FPV_ERROR_INPUT, "it is empty");
-        return NULL;
-    }
-    if (fpv_is_npy(bytes, size) || fpv_array_path_is_npy(path) || has_extension(path, ".npz"))
-        return fpv_npy_read(bytes, size, hint, error);
-    if (has_extension(path, ".bin") || has_extension(path, ".raw") || fits_as_raw(bytes, size, hint))
-        return read_raw(bytes, size, hint, error);
-    return fpv_text_read(bytes, size, hint, error);
+    if (size == 0)
+        return fpv_fail(error, FPV_ERROR_INPUT, "it is empty");
+    const bool is_npy = fpv_is_npy(bytes, size);
+    if (is_npy || fpv_array_path_is_numpy(path))
+        stored->format = FORMAT_NPY;
+    else if (has_extension(path, ".bin") || has_extension(path, ".raw") || fits_as_raw(bytes, size, hint))
+        stored->format = FORMAT_RAW;
+    else
+        stored->format = FORMAT_TEXT;
+    stored->contents = has_extension(path, ".npz") && (!is_npy || *hint->member)
+                           ? fpv_npz_member(contents, hint->member, error)
+                           : g_steal_pointer(&contents);
+    return stored->contents != NULL;
 }
 
 static bool reshape(FpvArray *array, const FpvArrayHint *hint, GError **error)
@@ -115,14 +157,62 @@ static bool reshape(FpvArray *array, const FpvArrayHint *hint, GError **error)
     return true;
 }
 
+/* In the hint's shape. A .npy file has its own type. */
+static FpvArray *decode(const Stored *stored, const FpvArrayHint *hint, size_t *rounded_line, GError **error)
+{
+    gsize size;
+    const char *bytes = g_bytes_get_data(stored->contents, &size);
+    g_autoptr(FpvArray) array = stored->format == FORMAT_NPY ? fpv_npy_read(bytes, size, hint, error)
+                                : stored->format == FORMAT_RAW
+                                    ? read_raw(bytes, size, hint, error)
+                                    : fpv_text_read(bytes, size, hint, rounded_line, error);
+    return array && (hint->rank == 0 || reshape(array, hint, error)) ? g_steal_pointer(&array) : NULL;
+}
+
+bool fpv_file_holds_bits(FpvType stored, FpvType wanted)
+{
+    return (stored == FPV_U16 || stored == FPV_I16) && (wanted == FPV_BF16 || wanted == FPV_F16);
+}
+
+/* Small whole numbers, taken as bits, are subnormals or NaNs. */
+static bool may_be_small_numbers(const FpvArray *floats)
+{
+    bool all_zero = true;
+    for (size_t i = 0; i < floats->count; i++) {
+        const double magnitude = fabs(fpv_array_get(floats, i));
+        if (magnitude >= ldexp(1, fpv_types[floats->type].min_exponent))
+            return false;
+        all_zero &= magnitude == 0 || isnan(magnitude);
+    }
+    return !all_zero;
+}
+
+FpvArray *fpv_array_take_as(const FpvArray *stored, FpvType type, GError **error)
+{
+    if (!fpv_file_holds_bits(stored->type, type))
+        return fpv_array_convert(stored, type, error);
+    g_autoptr(FpvArray) floats =
+        fpv_array_new_from_data(type, stored->rank, stored->shape, stored->data, error);
+    if (!floats || !may_be_small_numbers(floats))
+        return g_steal_pointer(&floats);
+    fpv_fail(error, FPV_ERROR_INPUT,
+             "its %s could be numbers, or the bits of %s subnormals; save them as float32",
+             fpv_types[stored->type].name, fpv_types[type].name);
+    return NULL;
+}
+
+static FpvArray *in_hinted_type(FpvArray *array, const FpvArrayHint *hint, GError **error)
+{
+    const bool changes = hint->has_type && !hint->is_default && hint->type != array->type;
+    return changes ? fpv_array_take_as(array, hint->type, error) : fpv_array_ref(array);
+}
+
 static FpvArray *load(const char *path, const FpvArrayHint *hint, GError **error)
 {
-    g_autoptr(FpvArray) array = read_file(path, hint, error);
-    if (!array || (hint->rank > 0 && !reshape(array, hint, error)))
-        return NULL;
-    if (hint->has_type && hint->type != array->type)
-        return fpv_array_convert(array, hint->type, error);
-    return g_steal_pointer(&array);
+    g_auto(Stored) stored = { 0 };
+    g_autoptr(FpvArray) array =
+        open_stored(&stored, path, hint, error) ? decode(&stored, hint, NULL, error) : NULL;
+    return array ? in_hinted_type(array, hint, error) : NULL;
 }
 
 FpvArray *fpv_array_load(const char *path, const FpvArrayHint *hint, GError **error)
@@ -133,15 +223,54 @@ FpvArray *fpv_array_load(const char *path, const FpvArrayHint *hint, GError **er
     return array;
 }
 
+static bool have_same_values(const FpvArray *a, const FpvArray *b)
+{
+    for (size_t i = 0; i < a->count; i++)
+        if (islessgreater(fpv_array_get(a, i), fpv_array_get(b, i)))
+            return false;
+    return true;
+}
+
+static FpvArray *load_result(char **warning, const char *path, const FpvArrayHint *hint, GError **error)
+{
+    g_auto(Stored) stored = { 0 };
+    size_t rounded_line = 0;
+    g_autoptr(FpvArray) own =
+        open_stored(&stored, path, hint, error) ? decode(&stored, hint, &rounded_line, error) : NULL;
+    g_autoptr(FpvArray) array = own ? in_hinted_type(own, hint, error) : NULL;
+    if (!array)
+        return NULL;
+    const char *type = fpv_types[array->type].name;
+    if (rounded_line) {
+        FpvArrayHint untyped = *hint;
+        untyped.has_type = false;
+        *warning =
+            g_strdup_printf("Line %zu of %s has a number that is no value of %s, so the file is measured "
+                            "in ULPs of f64.",
+                            rounded_line, path, type);
+        return decode(&stored, &untyped, NULL, error);
+    }
+    if (stored.format == FORMAT_TEXT && !hint->has_type)
+        *warning = g_strdup_printf("%s is measured in ULPs of f64. If it was computed in another type, name "
+                                   "that, as in %s:f32.",
+                                   path, path);
+    if (own == array || fpv_file_holds_bits(own->type, array->type) || have_same_values(own, array))
+        return g_steal_pointer(&array);
+    *warning = g_strdup_printf("%s holds values that %s does not, so it is measured in ULPs of its own %s.",
+                               path, type, fpv_types[own->type].name);
+    return g_steal_pointer(&own);
+}
+
+FpvArray *fpv_array_load_result(char **warning, const char *path, const FpvArrayHint *hint, GError **error)
+{
+    FpvArray *array = load_result(warning, path, hint, error);
+    if (!array)
+        g_prefix_error(error, "%s: ", path);
+    return array;
+}
+
 bool fpv_array_save(const FpvArray *array, const char *path, GError **error)
 {
-    if (array->type == FPV_BF16 || array->type == FPV_TF32) {
-        g_autoptr(FpvArray) widened = fpv_array_new_like(FPV_F32, array, error);
-        int shift = array->type == FPV_BF16 ? 16 : 0; /* as bits, so that NaNs keep their payloads */
-        for (size_t i = 0; widened && i < array->count; i++)
-            fpv_array_set_bits(widened, i, fpv_array_bits(array, i) << shift);
-        return widened && fpv_array_save(widened, path, error);
-    }
     g_autoptr(GString) contents = fpv_npy_write(array);
     return fpv_file_replace(path, contents->str, (gssize)contents->len, error);
 }

@@ -9,16 +9,29 @@ typedef struct {
     FpvType type;
     unsigned rank; /* 0: the file's own shape. Otherwise it must hold as many elements as `shape`. */
     size_t shape[FPV_MAX_RANK];
+    bool is_default;  /* `type` is only for a file that has none of its own */
+    char member[256]; /* of an .npz file */
 } FpvArrayHint;
 
-/* Reads a user's FILE[:TYPE][:SHAPE], and overwrites those parts of `hint` that it gives. Returns the path,
- * under `base_directory` if that is not NULL. The caller frees it. */
+/* Reads a user's FILE[:TYPE][:SHAPE] or FILE.npz:NAME[:TYPE][:SHAPE], and overwrites those parts of `hint`
+ * that it gives. Returns the path, under `base_directory` if that is not NULL. The caller frees it. */
 char *fpv_array_parse_name(FpvArrayHint *hint, const char *text, const char *base_directory, GError **error);
 
-bool fpv_array_path_is_npy(const char *path);
+/* Whether it ends in .npy or .npz. */
+bool fpv_array_path_is_numpy(const char *path);
 
-/* Reads .npy, raw binary or text, from a file or a pipe. `hint` may be NULL. */
+/* Reads .npy, .npz, raw binary or text, from a file or a pipe. `hint` may be NULL. */
 FpvArray *fpv_array_load(const char *path, const FpvArrayHint *hint, GError **error);
+
+/* The same for an array that is to be judged, which is never rounded, since that would hide its error. Its
+ * type sets the ULP, so *warning is set where that is not the hint's, or is in doubt. */
+FpvArray *fpv_array_load_result(char **warning, const char *path, const FpvArrayHint *hint, GError **error);
+
+/* Whether a file of type `stored` holds the bits of `wanted`, and not numbers. That is how PyTorch and CUDA
+ * programs get 16-bit floats into NumPy. */
+bool fpv_file_holds_bits(FpvType stored, FpvType wanted);
+/* What a file held, as `type`: its bits, or else as fpv_array_convert does. */
+FpvArray *fpv_array_take_as(const FpvArray *stored, FpvType type, GError **error);
 
 /* Writes .npy, atomically. numpy has no bf16 or tf32, so they are written as float32, which is exact. */
 bool fpv_array_save(const FpvArray *array, const char *path, GError **error);

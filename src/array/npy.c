@@ -6,11 +6,14 @@ _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "arrays hold a GPU's bytes, whic
 #define MAGIC "\x93NUMPY"
 #define MAGIC_BYTES (sizeof MAGIC - 1)
 #define MAX_HEADER_BYTES 65535
+/* NumPy has no bfloat16. To it, this is a comment after the dict, and the file holds float32. */
+#define WIDENED_MARK "} # bf16"
 
 typedef struct {
     FpvType type;
     bool big_endian, fortran_order;
     bool is_complex; /* an item is two elements */
+    bool is_widened; /* from bf16 */
     unsigned rank;
     size_t shape[FPV_MAX_RANK + 1];
 } Header;
@@ -82,6 +85,7 @@ static bool parse_dict(Header *header, const char *dict, const FpvArrayHint *hin
     g_autofree char *dtype = find_entry(dict, "descr", "['\"]([!-&(-~]{1,20})['\"]", error);
     g_autofree char *order = dtype ? find_entry(dict, "fortran_order", "(True|False)", error) : NULL;
     g_autofree char *shape = order ? find_entry(dict, "shape", "\\(([0-9L, ]*)\\)", error) : NULL;
+    header->is_widened = strstr(dict, WIDENED_MARK) != NULL;
     header->fortran_order = order && order[0] == 'T';
     return shape && parse_dtype(header, dtype, hint, error) && parse_shape(header, shape, error);
 }
@@ -91,7 +95,8 @@ static size_t read_header(Header *header, const char *bytes, size_t size, const 
                           GError **error)
 {
     if (size >= 2 && memcmp(bytes, "PK", 2) == 0)
-        return fpv_fail(error, FPV_ERROR_INPUT, "it is a zip archive; save one array with numpy.save");
+        return fpv_fail(error, FPV_ERROR_INPUT,
+                        "it is a zip archive; call it FILE.npz, and write FILE.npz:NAME");
     if (!fpv_is_npy(bytes, size))
         return fpv_fail(error, FPV_ERROR_INPUT, "it does not start as a .npy file does");
     if (size < MAGIC_BYTES + 6)
@@ -134,6 +139,19 @@ static void swap_bytes(FpvArray *array)
         fpv_array_set_bits(array, i, __builtin_bswap64(fpv_array_bits(array, i)) >> spare_bits);
 }
 
+/* As bits, so that NaNs keep their payloads. Values that were changed since keep their own type. */
+static FpvArray *narrow_again(FpvArray *array, GError **error)
+{
+    const uint32_t *words = array->data;
+    for (size_t i = 0; i < array->count; i++)
+        if (words[i] & 0xffff)
+            return fpv_array_ref(array);
+    FpvArray *narrow = fpv_array_new_like(FPV_BF16, array, error);
+    for (size_t i = 0; narrow && i < array->count; i++)
+        fpv_array_set_bits(narrow, i, words[i] >> 16);
+    return narrow;
+}
+
 FpvArray *fpv_npy_read(const char *bytes, size_t size, const FpvArrayHint *hint, GError **error)
 {
     Header header = { .rank = 0 };
@@ -150,7 +168,7 @@ FpvArray *fpv_npy_read(const char *bytes, size_t size, const FpvArrayHint *hint,
                  size - offset);
         return NULL;
     }
-    FpvArray *array = fpv_array_new(header.type, rank, header.shape, error);
+    g_autoptr(FpvArray) array = fpv_array_new(header.type, rank, header.shape, error);
     if (!array)
         return NULL;
     if (header.fortran_order)
@@ -159,23 +177,31 @@ FpvArray *fpv_npy_read(const char *bytes, size_t size, const FpvArrayHint *hint,
         memcpy(array->data, bytes + offset, data_bytes);
     if (header.big_endian)
         swap_bytes(array);
-    return array;
+    return header.is_widened && array->type == FPV_F32 ? narrow_again(array, error) : g_steal_pointer(&array);
 }
 
 GString *fpv_npy_write(const FpvArray *array)
 {
-    size_t element_bytes = fpv_types[array->type].size_bytes;
+    const bool is_widened = array->type == FPV_BF16;
+    const size_t element_bytes = fpv_types[is_widened ? FPV_F32 : array->type].size_bytes;
     const size_t start = MAGIC_BYTES + 4;
     GString *file = g_string_new_len(MAGIC "\1\0\0\0", start);
     g_string_append_printf(file, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
                            element_bytes == 1 ? '|' : '<', numpy_kind(array->type), element_bytes);
     for (unsigned axis = 0; axis < array->rank; axis++)
         g_string_append_printf(file, "%s%zu", axis ? ", " : "", array->shape[axis]);
-    g_string_append(file, array->rank == 1 ? ",), }" : "), }");
+    g_string_append(file, array->rank == 1 ? ",), " : "), ");
+    g_string_append(file, is_widened ? WIDENED_MARK : "}");
     while ((file->len + 1) % 64 != 0)
         g_string_append_c(file, ' ');
     g_string_append_c(file, '\n');
     uint16_t length = (uint16_t)(file->len - start);
     memcpy(file->str + start - sizeof length, &length, sizeof length);
-    return g_string_append_len(file, array->data, (gssize)fpv_array_size_bytes(array));
+    if (!is_widened)
+        return g_string_append_len(file, array->data, (gssize)fpv_array_size_bytes(array));
+    for (size_t i = 0; i < array->count; i++) {
+        const uint32_t word = (uint32_t)fpv_array_bits(array, i) << 16;
+        g_string_append_len(file, (const char *)&word, sizeof word);
+    }
+    return file;
 }

@@ -53,7 +53,7 @@ static bool load_file(FpvSetup *setup, unsigned k, const FpvArrayHint *otherwise
         fpv_array_parse_name(&hint, setup->paths[k], setup->options->base_directory, error);
     if (!path)
         return false;
-    if (!hint.has_type && !fpv_array_path_is_npy(path)) {
+    if (!hint.has_type && !fpv_array_path_is_numpy(path)) {
         if (!otherwise)
             return true;
         hint = hint.rank > 0 ? hint : *otherwise;
@@ -99,8 +99,12 @@ static bool convert_input(FpvSetup *setup, unsigned k, GError **error)
     if (setup->inputs[k]->type == setup->builtin->type)
         return true;
     g_autoptr(FpvArray) original = setup->inputs[k];
-    if (!(setup->inputs[k] = fpv_array_convert(original, setup->builtin->type, error)))
+    if (!(setup->inputs[k] = fpv_array_take_as(original, setup->builtin->type, error))) {
+        g_prefix_error(error, "%s: ", setup->paths[k]);
         return false;
+    }
+    if (fpv_file_holds_bits(original->type, setup->builtin->type))
+        return true;
     size_t changed = 0;
     for (size_t i = 0; i < original->count; i++)
         changed += islessgreater(fpv_array_get(original, i), fpv_array_get(setup->inputs[k], i));
@@ -115,7 +119,8 @@ static bool load_input(FpvSetup *setup, unsigned k, size_t rows, size_t columns,
                        GError **error)
 {
     const char *path = setup->paths[k];
-    const FpvArrayHint hint = { true, setup->builtin->type, is_shape_fixed ? 2 : 0, { rows, columns } };
+    const FpvArrayHint hint = { true, setup->builtin->type, is_shape_fixed ? 2 : 0,
+                                .shape = { rows, columns } };
     if (!setup->inputs[k] && !load_file(setup, k, &hint, error))
         return false;
     const FpvArray *array = setup->inputs[k];

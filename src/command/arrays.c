@@ -16,52 +16,25 @@ static bool read_hint(FpvArrayHint *hint, const FpvRequest *request, GError **er
     return !shape || fpv_shape_parse(&hint->rank, hint->shape, shape, error);
 }
 
-/* Reads FILE[:TYPE][:SHAPE]. `text_type` is for a file that has no type, where nothing else gives one. */
-static FpvArray *load_array(const FpvRequest *request, const char *text, FpvArrayHint hint,
-                            const FpvType *text_type, GError **error)
+/* Reads FILE[:TYPE][:SHAPE]. */
+static FpvArray *load_array(const FpvRequest *request, const char *text, FpvArrayHint hint, GError **error)
 {
     g_autofree char *path = fpv_array_parse_name(&hint, text, request->base_directory, error);
-    if (!path)
-        return NULL;
-    if (!hint.has_type && text_type && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-        !fpv_array_path_is_npy(path)) {
-        hint.has_type = true;
-        hint.type = *text_type;
-    }
-    return fpv_array_load(path, &hint, error);
+    return path ? fpv_array_load(path, &hint, error) : NULL;
 }
 
-static bool have_same_values(const FpvArray *a, const FpvArray *b)
-{
-    for (size_t i = 0; i < a->count; i++)
-        if (islessgreater(fpv_array_get(a, i), fpv_array_get(b, i)))
-            return false;
-    return true;
-}
-
-/* Reads the array that is to be judged. Its type sets the ULP, so *warning is set where that is in doubt.
- * A .npy is never rounded, since that would measure our rounding. */
-static FpvArray *load_result(char **warning, const FpvRequest *request, const char *text, FpvArrayHint hint,
+/* The array that is to be judged. Adds to `hint` what its name says. */
+static FpvArray *load_result(char **warning, const FpvRequest *request, const char *text, FpvArrayHint *hint,
                              GError **error)
 {
-    g_autofree char *path = fpv_array_parse_name(&hint, text, request->base_directory, error);
-    g_autoptr(FpvArray) array = path ? fpv_array_load(path, &hint, error) : NULL;
-    if (!array)
-        return NULL;
-    const bool is_npy = fpv_array_path_is_npy(path);
-    if (!is_npy && !hint.has_type && array->type == FPV_F64)
-        *warning = g_strdup_printf("%s is measured in ULPs of f64. If it was computed in another type, name "
-                                   "that, as in %s:f32.",
-                                   text, text);
-    if (!is_npy || !hint.has_type)
-        return g_steal_pointer(&array);
-    hint.has_type = false;
-    g_autoptr(FpvArray) stored = fpv_array_load(path, &hint, NULL);
-    if (!stored || have_same_values(stored, array))
-        return g_steal_pointer(&array);
-    *warning = g_strdup_printf("%s holds values that %s does not, so it is measured in ULPs of its own %s.",
-                               path, fpv_types[array->type].name, fpv_types[stored->type].name);
-    return g_steal_pointer(&stored);
+    g_autofree char *path = fpv_array_parse_name(hint, text, request->base_directory, error);
+    return path ? fpv_array_load_result(warning, path, hint, error) : NULL;
+}
+
+/* For a file that has no type, where nothing else gives one. */
+static FpvArrayHint by_default(FpvType type)
+{
+    return (FpvArrayHint){ .has_type = true, .type = type, .is_default = true };
 }
 
 static FpvResult *compare_in_memory(const FpvRequest *request, const FpvResultLimits *limits,
@@ -87,12 +60,13 @@ FpvResult *fpv_request_compare(const FpvRequest *request, GError **error)
         return NULL;
     g_autofree char *warning = NULL;
     g_autoptr(FpvArray) computed = request->computed ? fpv_array_ref(request->computed)
-                                                     : load_result(&warning, request, names[0], hint, error);
+                                                     : load_result(&warning, request, names[0], &hint, error);
     if (!computed)
         return NULL;
-    g_autoptr(FpvArray) reference = request->reference
-                                        ? fpv_array_ref(request->reference)
-                                        : load_array(request, names[1], (FpvArrayHint){ 0 }, NULL, error);
+    /* As f64, a long whole number would lose digits. */
+    hint = fpv_types[computed->type].is_float ? (FpvArrayHint){ 0 } : by_default(computed->type);
+    g_autoptr(FpvArray) reference =
+        request->reference ? fpv_array_ref(request->reference) : load_array(request, names[1], hint, error);
     FpvResult *result = reference ? fpv_compare_arrays(computed, reference, &limits, threads, error) : NULL;
     if (result)
         result->title = g_strdup_printf("%s against %s", names[0], names[1]);
@@ -141,9 +115,14 @@ FpvResult *fpv_request_judge_product(const FpvRequest *request, const FpvProgres
     const char *left = fpv_request_text(request, FPV_OPTION_A),
                *right = fpv_request_text(request, FPV_OPTION_B);
     g_autofree char *warning = NULL;
-    g_autoptr(FpvArray) product = load_result(&warning, request, file, hint, error);
-    g_autoptr(FpvArray) a = product ? load_array(request, left, hint, &product->type, error) : NULL;
-    g_autoptr(FpvArray) b = a ? load_array(request, right, hint, &product->type, error) : NULL;
+    FpvArrayHint named = hint;
+    g_autoptr(FpvArray) product = load_result(&warning, request, file, &named, error);
+    if (!product)
+        return NULL;
+    if (!hint.has_type)
+        hint = by_default(named.has_type ? named.type : product->type);
+    g_autoptr(FpvArray) a = load_array(request, left, hint, error);
+    g_autoptr(FpvArray) b = a ? load_array(request, right, hint, error) : NULL;
     if (!b || !check_product(product, a, b, error))
         return NULL;
 

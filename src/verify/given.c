@@ -76,8 +76,8 @@ FpvResult *fpv_measure_given(const char *name, const FpvArray *computed, const F
 
 static bool holds_rows_of(const FpvArray *reference, const FpvArray *computed)
 {
-    return fpv_types[computed->type].is_float && reference->type == FPV_F64 && reference->rank == 2 &&
-           reference->shape[0] == 2 && reference->shape[1] == computed->count;
+    return fpv_types[computed->type].is_float && reference->count == 2 * computed->count &&
+           fpv_array_holds_exact_rows(reference);
 }
 
 /* A flat array fits any shape of its size, but two matrices must agree, or one is probably transposed. */

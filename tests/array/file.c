@@ -97,7 +97,8 @@ END_TEST
 
 START_TEST(hints_give_type_and_shape)
 {
-    FpvArrayHint bf16 = { .has_type = true, .type = FPV_BF16 }, column = { true, FPV_I16, 2, { 2, 1 } };
+    FpvArrayHint bf16 = { .has_type = true, .type = FPV_BF16 },
+                 column = { true, FPV_I16, 2, .shape = { 2, 1 } };
     g_autoptr(GString) untyped = make_npy(1, DICT("<V2", False, "(1,)"), BYTES("\xc0\x3f"));
     assert_reads_as("a.npy", untyped->str, untyped->len, &bf16, "bf16 1 = 1.5");
     assert_reads_as("a.BIN", BYTES("\1\0\xff\xff"), &column, "i16 2x1 = 1 -1");
@@ -110,6 +111,8 @@ START_TEST(hints_give_type_and_shape)
     assert_reads_as("a.txt", BYTES("1.00390625000000000001"), &bf16, "bf16 1 = 1.00781");
     assert_reads_as("a.txt", BYTES("1 2.5"), &column, "line 1, field 2");
     assert_reads_as("a.npz", BYTES("PK\3\4"), NULL, "zip archive");
+    assert_reads_as("a.csv", BYTES("0\n\n1.5\n"), &(FpvArrayHint){ .rank = 1, .shape = { 2 } },
+                    "f64 2 = 0 1.5");
 }
 END_TEST
 
@@ -122,7 +125,7 @@ static const struct {
 } text_files[] = {
     { BYTES("1.5,-2\n3,0.25\n"), TABLE },
     { BYTES("\xef\xbb\xbf"
-            "1.5, -2\r\n\r\n,\r\n3, 0x1p-2"),
+            "1.5, -2\r\n\r\n3, 0x1p-2\r\n,\r\n"),
       TABLE },
     { BYTES("1.5 -2\r  3\t2.5E-1 # a remark\r"), TABLE },
     { BYTES("Results of run 7;\nx;y\n1,5;-2;\n3;0,25;\n"), TABLE },
@@ -145,7 +148,73 @@ static const struct {
     { BYTES("x 2\n3 4\n"), "line 1" },
     { BYTES("about 1.5\n2.5\n"), "line 1" },
     { BYTES("~1.5\n2.5\n"), "line 1" },
-    { BYTES("Errors with CUDA 13.0\n2.5\n"), "f64 1 = 2.5" },
+    { BYTES("Errors with CUDA 13.0\n1.5 -2\n3 0.25\n"), TABLE },
+    { BYTES("Results of run 7\n2.5\n"), "f64 1 = 2.5" },
+    { BYTES("Saved 2024-05-01 12:30:05 by v1.2\n,\ncol 1,col 2\n-----\n1.5,-2,\n3,0.25,\n"), TABLE },
+    { BYTES("y =\n\n   1.5  -2\n   3   0.25\n"), TABLE },
+    { BYTES("\u6e29\u5ea6\n\u221e\n-\u221e\n"), "f64 2 = inf -inf" },
+    { BYTES("1.5\r\r\n2\r\r\n"), "f64 2 = 1.5 2" },
+    { BYTES("1.5\n\n2\n\n3\n\n"), "f64 3 = 1.5 2 3" },
+    { BYTES("1.5\n\n# next part\n2\n"), "f64 2 = 1.5 2" },
+    { BYTES("0\n0.5\n1\n"), "f64 3 = 0 0.5 1" },
+    { BYTES("100 200\n300 400\n"), "f64 2x2 = 100 200 300 400" },
+    { BYTES("1,5\n2,5\n"), "f64 2x2 = 1 5 2 5" },
+    { BYTES("1.5\t-2\t\n3\t0.25\t\n"), TABLE },
+
+    /* Missing values. */
+    { BYTES("y\n1.5\n\"\"\n2.5\n"), "line 3, field 1: it is empty" },
+    { BYTES("y\n1.5\n2.5\n\"\"\n"), "line 4, field 1: it is empty" },
+    { BYTES("y\n\"\"\n1.5\n"), "line 2" },
+    { BYTES("1.5\n\n2.5\n3.5\n"), "line 2: an empty row" },
+    { BYTES("1.5,2\n,\n3,4\n"), "line 2: an empty row" },
+    { BYTES("1.5\t2\n\t\n3\t4\n"), "line 2: an empty row" },
+    { BYTES("a;b\n;\n3;4\n"), "line 2: an empty row" },
+    { BYTES("1.5\t\t2.5\n"), "line 1: the field before a tab is empty" },
+    { BYTES("a\tb\n\t1.5\n\t2.5\n"), "line 2: the field before a tab is empty" },
+    { BYTES("a,b,c\n1.5,2.5,\n"), "line 2, field 3: it is empty" },
+    { BYTES("1.5 2 \"\"\n3 4 \"\"\n5 6\n"), "line 1" },
+    { BYTES("1\n#NULL!\n2\n"), "line 2, field 1" },
+    { BYTES("1;#NV\n"), "line 1" },
+    { BYTES("1\n#WERT!\n2\n"), "line 2, field 1" },
+    { BYTES("1\n#####\n2\n3\n"), "line 2: an empty row" },
+    { BYTES("1,2\n#####,3\n"), "line 2, field 1" },
+    { BYTES("NA NA\n1 2\n"), "line 1" },
+    { BYTES("<NA>\n1\n"), "line 1" },
+    { BYTES("********\n1.5\n"), "line 1" },
+    { BYTES("-\n1.5\n"), "line 1" },
+
+    /* Data that looks like a title, and the other way round. */
+    { BYTES("y = 1.5 2.5 3.5\n4.5 5.5 6.5\n"), "line 1" },
+    { BYTES("y: 1 2\n4 5\n"), "line 1" },
+    { BYTES("x=1.5 y=2.5\n4 5\n"), "line 1" },
+    { BYTES("y[0] = 7\n2.5\n"), "line 1" },
+    { BYTES("The result is 1.5\n2.5\n"), "line 1" },
+    { BYTES("The result is 1,5\n2,5;\n"), "line 1" },
+    { BYTES("The count is 7\n8\n"), "line 1" },
+    { BYTES("it took 1.5ms\n2.5\n"), "line 1" },
+    { BYTES("result inf\n2.5\n"), "line 1" },
+    { BYTES("   1.0e+03 *\n\n 1.5 2.5\n"), "line 1" },
+    { BYTES("...\n2.5\n"), "line 1" },
+    { BYTES("1.5\n...\n2.5\n"), "line 2" },
+    { BYTES("1.5\n2.5\ndtype: float32\n"), "line 3" },
+    { BYTES("0\t1\n1.5\t2.5\n"), "line 1: it could be a heading" },
+    { BYTES("0;1\n1,5;2,5\n"), "line 1: it could be a heading" },
+    { BYTES("0\n1.5\n2.0\n"), "line 1: it could be a heading" },
+    { BYTES("2 2\n1.5 2.5\n3.5 4.5\n"), "line 1: it could be a heading" },
+    { BYTES("0 1.5\n1 2.5\n"), "could number the rows" },
+    { BYTES("\"x\"\n\"1\" 7\n\"2\" 9\n"), "could number the rows" },
+
+    /* One number or two. */
+    { BYTES("1\u202f234,5\n"), "line 1: a hard space" },
+    { BYTES("7\n1\u00a0234\n"), "line 2: a hard space" },
+    { BYTES("7 234,5\n2 345,5\n"), "line 1: a space could part" },
+    { BYTES("7,234.5\n2,345.5\n"), "line 1: a comma could part" },
+    { BYTES("7 250\n3 000\n"), "line 2: a space could part" },
+    { BYTES("7,5\n2,05\n"), "line 2: a comma could part" },
+    { BYTES("y\n7,5\n2,25\n"), "line 2: a comma could part" },
+    { BYTES("1\n10\u00b3\n"), "line 2, field 1" },
+    { BYTES("0x3f800000\n"), "a float's bits" },
+
     { BYTES("1.2.3\n4\n"), "line 1" },
     { BYTES("1,234;5\n"), "decimals or thousands" },
     { BYTES("1,5;2.5\n"), "decimals or thousands" },
@@ -187,12 +256,55 @@ START_TEST(mutated_files_give_an_array_or_an_error)
         size_t size = file->len;
         g_autofree char *bytes = mutate(&size, file->str, rng);
         g_autoptr(GError) error = NULL;
-        g_autoptr(FpvArray) array = (_i ? fpv_text_read : fpv_npy_read)(bytes, size, &hint, &error);
+        g_autoptr(FpvArray) array =
+            _i ? fpv_text_read(bytes, size, &hint, NULL, &error) : fpv_npy_read(bytes, size, &hint, &error);
         if (array ? error || array->count > size : !error || !g_utf8_validate(error->message, -1, NULL))
             ck_abort_msg("trial %d", trial);
         arrays += array != NULL;
     }
     ck_assert(arrays > 0 && arrays < trials);
+}
+END_TEST
+
+static const struct {
+    const char *text;
+    FpvType named;
+    bool is_of_that_type;
+} results[] = {
+    { "0.1 0.100000001 1.000000014901161194e-01 123456790.0 1e-45 -0 nan inf", FPV_F32, true },
+    { "65500.0 6.55e+04 0.333 0x1.004p0", FPV_F16, true },
+    { "1.1 1.10156 1.1015625000", FPV_BF16, true },
+    { "1 1.003", FPV_BF16, false },
+    { "1.001", FPV_BF16, false },
+    { "1.100000", FPV_BF16, false },
+    { "257", FPV_BF16, false },
+    { "1e-10", FPV_F16, false },
+    { "0x1.0001p0", FPV_F16, false },
+    { "1.00000001", FPV_F32, false },
+};
+
+START_TEST(a_text_result_is_not_rounded)
+{
+    g_autofree char *path = fpv_test_write_file("result.txt", results[_i].text, -1), *warning = NULL;
+    const FpvArrayHint hint = { .has_type = true, .type = results[_i].named };
+    g_autoptr(FpvArray) array = fpv_array_load_result(&warning, path, &hint, NULL);
+    ck_assert_int_eq(array->type, results[_i].is_of_that_type ? hint.type : FPV_F64);
+    ck_assert(results[_i].is_of_that_type ? !warning : g_str_has_prefix(warning, "Line 1"));
+}
+END_TEST
+
+START_TEST(every_narrow_float_printed_is_of_its_type)
+{
+    const FpvArrayHint hint = { .has_type = true, .type = _i ? FPV_BF16 : FPV_F16 };
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (uint64_t bits = 1; bits < 0x7bff; bits++) {
+        const double value = fpv_float_to_double(hint.type, bits);
+        g_string_append_printf(text, "%g %.5e %.18e\n", value, value, value);
+    }
+    size_t rounded_line = 0;
+    g_autoptr(FpvArray) array = fpv_text_read(text->str, text->len, &hint, &rounded_line, NULL);
+    ck_assert_ptr_nonnull(array);
+    ck_assert_uint_eq(rounded_line, 0);
 }
 END_TEST
 
@@ -202,5 +314,7 @@ FPV_TESTS(file)
     tcase_add_loop_test(tests, saved_arrays_read_back, 0, FPV_TYPE_COUNT);
     tcase_add_test(tests, hints_give_type_and_shape);
     tcase_add_loop_test(tests, text_as_people_save_it, 0, G_N_ELEMENTS(text_files));
+    tcase_add_loop_test(tests, a_text_result_is_not_rounded, 0, G_N_ELEMENTS(results));
+    tcase_add_loop_test(tests, every_narrow_float_printed_is_of_its_type, 0, 2);
     tcase_add_loop_test(tests, mutated_files_give_an_array_or_an_error, 0, 2);
 }
