@@ -1,15 +1,31 @@
 #include "emu/access.h"
 
+#include "emu/check/checker.h"
 #include "emu/check/hooks.h"
+#include "emu/realign.h"
+
+static void fail_misaligned(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
+                            int64_t offset)
+{
+    g_autofree char *name = region->space == FPV_SPACE_LOCAL ? NULL : fpv_plain_variable_name(region->name);
+    const unsigned lead_bytes = (unsigned)(region->address % step->access_bytes);
+    g_autofree char *lead =
+        lead_bytes
+            ? g_strdup_printf(", which ptxas put %u bytes past such a multiple; declare it __align__(%u)",
+                              lead_bytes, step->access_bytes)
+            : g_strdup("");
+    fpv_warp_fail(warp, step, lane, FPV_ERROR_DEVICE,
+                  "misaligned address: %s needs a multiple of %u bytes, and is at byte %" G_GINT64_FORMAT
+                  " of %s%s",
+                  step->instruction->spelling, step->access_bytes, offset, name ? name : region->name, lead);
+}
 
 void fpv_access_stray(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
-                      int64_t offset, size_t size_bytes)
+                      uint64_t address, int64_t offset, size_t size_bytes)
 {
-    if (region && (uint64_t)offset < size_bytes && offset % step->access_bytes) {
-        fpv_warp_fail(warp, step, lane, FPV_ERROR_DEVICE,
-                      "misaligned address: %s needs a multiple of %u bytes, and is at byte %" G_GINT64_FORMAT
-                      " of %s",
-                      step->instruction->spelling, step->access_bytes, offset, region->name);
+    if (region && (uint64_t)offset < size_bytes && address % step->access_bytes) {
+        if (!fpv_realign_later(warp, step, address))
+            fail_misaligned(warp, step, lane, region, offset);
         return;
     }
     fpv_warp_doubt(warp, step, "it reaches out of bounds");

@@ -40,9 +40,10 @@ unsigned fpv_atomic_turn(const FpvWarp *warp, unsigned turn);
 /* Applies an atom's bits for one lane of a group, and gives the lane its old value. */
 void fpv_atomic_apply(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, unsigned lane);
 
-/* Reports a lane that is misaligned or out of bounds, `offset` bytes into `region`, which may be NULL. */
+/* Reports a lane that is misaligned or out of bounds, at `address`, which is `offset` bytes into `region`.
+ * That may be NULL. */
 void fpv_access_stray(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
-                      int64_t offset, size_t size_bytes);
+                      uint64_t address, int64_t offset, size_t size_bytes);
 
 /* Host and GPU are both little-endian. Fixed sizes keep the copies inline. */
 static inline uint64_t fpv_read_bytes(const uint8_t *bytes, size_t size)

@@ -2,6 +2,7 @@
 
 #include "emu/handlers.h"
 #include "emu/lower.h"
+#include "emu/realign.h"
 
 #include <string.h>
 
@@ -201,6 +202,7 @@ FpvCode *fpv_code_new(FpvMachine *machine, const FpvProgram *program, GError **e
     code->program = fpv_program_copy(program);
     code->resolve = FPV_SIMD_PICK(fpv_resolve);
     fpv_lower(code->program);
+    fpv_realign(code->program, machine->realigner);
     lay_out_steps(code);
     bind_steps(code);
     if (code->register_bytes > MAX_REGISTER_BYTES || code->step_count >> FPV_STEP_INDEX_BITS) {

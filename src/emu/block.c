@@ -57,6 +57,7 @@ static size_t describe_shared_variables(FpvBlock *block)
         const size_t size =
             variable->size_bytes ? variable->size_bytes : block->machine->dynamic_shared_bytes;
         block->shared[slot] = (FpvRegion){ .size_bytes = size,
+                                           .address = variable->address,
                                            .space = FPV_SPACE_SHARED,
                                            .name = variable->name,
                                            .buffer = -1,
@@ -185,6 +186,16 @@ void fpv_block_start(FpvBlock *block, uint64_t number)
     FPV_CALL_HOOK(block->machine, begin_block, block);
 }
 
+/* A mask that names lanes which cannot come is a fault of its own, and the run goes on to report it. */
+static bool forsake_members(FpvBlock *block)
+{
+    for (unsigned index = 0; index < block->warp_count; index++) {
+        if (fpv_warp_forsake(&block->warps[index]))
+            return true;
+    }
+    return false;
+}
+
 /* Blames a wait for lanes, if there is one, since that is what keeps the others from their barrier. */
 static void report_deadlock(FpvBlock *block)
 {
@@ -222,7 +233,7 @@ FpvBlockStatus fpv_block_resume(FpvBlock *block)
         }
         if (!lives)
             break;
-        if (!fpv_barriers_release(block) && !ran) {
+        if (!fpv_barriers_release(block) && !ran && !forsake_members(block)) {
             report_deadlock(block);
             return FPV_BLOCK_STOPPED;
         }

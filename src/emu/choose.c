@@ -28,7 +28,7 @@ static const struct {
     [FPV_OP_COPY_SYNC] = { fpv_check_ordering, FPV_FLOW_NEXT },
     [FPV_OP_FENCE] = { fpv_check_ordering, FPV_FLOW_NEXT },
     [FPV_OP_FORGET] = { fpv_check_ordering, FPV_FLOW_NEXT },
-    [FPV_OP_WARP_SYNC] = { fpv_check_ordering, FPV_FLOW_GATHER },
+    [FPV_OP_WARP_SYNC] = { fpv_run_warp_sync, FPV_FLOW_GATHER },
     [FPV_OP_SHFL] = { fpv_run_shuffle, FPV_FLOW_GATHER },
     [FPV_OP_VOTE] = { fpv_run_collective, FPV_FLOW_GATHER },
     [FPV_OP_MATCH] = { fpv_run_collective, FPV_FLOW_GATHER },

@@ -23,7 +23,8 @@ typedef struct {
 struct FpvWarpControl {
     FpvPath paths[FPV_WARP_SIZE];
     unsigned path_count;
-    FpvLanes running; /* the lanes of the path that runs, or ran last */
+    FpvLanes running;  /* the lanes of the path that runs, or ran last */
+    FpvLanes forsaken; /* while they run a step without members that could never have come */
     uint32_t depth[FPV_WARP_SIZE];
     GArray *calls;           /* uint32_t: the index of each open call's step, at depth * 32 + lane */
     uint64_t previous_polls; /* a hash of what the last pass round a polling loop read */
@@ -52,6 +53,24 @@ void fpv_warp_add_path(FpvWarp *warp, const FpvStep *at, FpvLanes lanes, FpvPath
 static inline unsigned fpv_warp_any_lane(const FpvWarp *warp)
 {
     return (unsigned)__builtin_ctz(warp->control->running);
+}
+
+/* gather.c: instructions across a warp wait for the lanes that their masks name. */
+
+/* Those of `lanes` whose mask is `mask`. */
+FpvLanes fpv_lanes_with_mask(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes, FpvLanes mask);
+/* Those of `present` whose living members are all present too, and with the same mask. */
+FpvLanes fpv_gathered(const FpvWarp *warp, const FpvStep *step, FpvLanes present);
+/* Runs lanes that wait for each other at different steps. Returns whether there were any. */
+bool fpv_warp_meet(FpvWarp *warp);
+/* For when nothing in the block can go on: runs some lanes without the members that they wait for. Returns
+ * whether there were any. */
+bool fpv_warp_forsake(FpvWarp *warp);
+
+static inline FpvLanes fpv_member_mask(const FpvWarp *warp, const FpvStep *step, unsigned lane)
+{
+    step = fpv_lane_step(warp, step, lane);
+    return fpv_words(warp, step->sources[step->instruction->source_count - 1])[lane];
 }
 
 /* Lanes reach a barrier step. It adds their path. */

@@ -66,7 +66,27 @@ FpvOperand fpv_emit_skip(FpvEmitter *emitter, FpvOperand guard)
     return label;
 }
 
+FpvOperand fpv_emit_skip_if_idle(FpvEmitter *emitter)
+{
+    FpvOperand idle = emitter->original->guard;
+    idle.negated = !idle.negated;
+    return idle.kind == FPV_OPERAND_NONE ? FPV_NO_OPERAND : fpv_emit_skip(emitter, idle);
+}
+
 void fpv_emit_label_here(FpvEmitter *emitter, FpvOperand label)
 {
-    fpv_emit_instruction(emitter, FPV_OP_LABEL, FPV_U32, NULL, 0, &label, 1);
+    if (label.kind != FPV_OPERAND_NONE)
+        fpv_emit_instruction(emitter, FPV_OP_LABEL, FPV_U32, NULL, 0, &label, 1);
+}
+
+void fpv_emit_anew(FpvProgram *program, void (*rewrite)(FpvEmitter *emitter, const void *context),
+                   const void *context)
+{
+    for (unsigned number = 0; number < program->functions->len; number++) {
+        FpvFunction *function = program->functions->pdata[number];
+        g_autoptr(GArray) originals = function->code;
+        function->code = g_array_sized_new(FALSE, FALSE, sizeof(FpvInstruction), originals->len);
+        for (unsigned index = 0; index < originals->len; index++)
+            rewrite(&(FpvEmitter){ program, function->code, fpv_code_at(originals, index) }, context);
+    }
 }

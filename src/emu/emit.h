@@ -29,7 +29,14 @@ FpvInstruction *fpv_emit_store(FpvEmitter *emitter, FpvSpace space, const FpvOpe
 
 /* Where `guard` holds, jumps to a new label, which the caller then places. */
 FpvOperand fpv_emit_skip(FpvEmitter *emitter, FpvOperand guard);
+/* The same where the original's guard does not hold. Without a guard there is no label, and none is placed.
+ */
+FpvOperand fpv_emit_skip_if_idle(FpvEmitter *emitter);
 void fpv_emit_label_here(FpvEmitter *emitter, FpvOperand label);
+
+/* Replaces each instruction of a program by what `rewrite` emits for it. */
+void fpv_emit_anew(FpvProgram *program, void (*rewrite)(FpvEmitter *emitter, const void *context),
+                   const void *context);
 
 static inline FpvOperand fpv_word(uint64_t value)
 {

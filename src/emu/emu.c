@@ -4,9 +4,8 @@
 #include "emu/check/hooks.h"
 #include "emu/control.h"
 #include "emu/journal.h"
+#include "emu/realign.h"
 #include "emu/regions.h"
-
-enum { MAX_SHARED_BYTES = 227 << 10 };
 
 /* Launches of one program share its code, which `codes` owns. */
 static bool bind_launches(FpvMachine *machine, GPtrArray *codes, const FpvProgram *const programs[],
@@ -24,19 +23,6 @@ static bool bind_launches(FpvMachine *machine, GPtrArray *codes, const FpvProgra
         g_ptr_array_add(codes, machine->codes[launch]);
     }
     return true;
-}
-
-static bool check_shared_memory(const FpvLaunch *launch, const FpvProgram *program, GError **error)
-{
-    size_t total = launch->shared_bytes;
-    for (unsigned index = 0; index < program->variables->len; index++) {
-        const FpvVariable *variable = &g_array_index(program->variables, FpvVariable, index);
-        total += variable->space == FPV_SPACE_SHARED ? variable->size_bytes : 0;
-    }
-    return total <= MAX_SHARED_BYTES ||
-           fpv_fail(error, FPV_ERROR_INPUT,
-                    "%s asks for %zu bytes of shared memory, and a block has at most %d", program->entry,
-                    total, MAX_SHARED_BYTES);
 }
 
 static void run_launch(FpvMachine *machine)
@@ -101,7 +87,7 @@ static void free_code(void *code)
     fpv_code_free(code);
 }
 
-/* NULL without an error: the checker wants another pass. */
+/* NULL without an error: another pass is wanted. */
 static FpvOutcome *run_pass(FpvMachine *machine, const FpvProgram *const programs[], GError **error)
 {
     const FpvExtension *extension = machine->options->extension;
@@ -129,18 +115,18 @@ static FpvOutcome *run_pass(FpvMachine *machine, const FpvProgram *const program
 FpvOutcome *fpv_emu_run(const FpvJob *job, const FpvProgram *const programs[], const FpvEmuOptions *options,
                         GError **error)
 {
-    for (unsigned launch = 0; launch < job->launches->len; launch++) {
-        if (!check_shared_memory(fpv_job_launch(job, launch), programs[launch], error))
-            return NULL;
-    }
+    g_autoptr(FpvRealigner) realigner = fpv_realigner_new();
     FpvOutcome *outcome = NULL;
     GError *failure = NULL;
     while (!outcome && !failure) {
         FpvMachine machine = { .job = job,
                                .options = options,
                                .codes = g_new0(FpvCode *, job->launches->len),
-                               .journal = fpv_journal_new() };
+                               .journal = fpv_journal_new(),
+                               .realigner = realigner };
         outcome = run_pass(&machine, programs, &failure);
+        if (fpv_realigner_take_news(realigner))
+            g_clear_error(&failure);
         fpv_journal_free(machine.journal);
         g_free(machine.codes);
         g_free(machine.regions);

@@ -23,13 +23,14 @@ typedef struct {
 } FpvEmuOptions;
 
 /* `programs` has one for each launch of the job. An access out of bounds reads zeros, writes nothing and
- * leaves a doubt. A trap, a misaligned access, a deadlock or a spent budget is an FPV_ERROR_DEVICE.
- * With a checker the job may start again from its first step, which hooks and after_step then see. */
+ * leaves a doubt. A trap, a deadlock, a spent budget or a build's misaligned access is an FPV_ERROR_DEVICE.
+ * With a checker or a reference program the job may start again from its first step, which hooks and
+ * after_step then see. */
 FpvOutcome *fpv_emu_run(const FpvJob *job, const FpvProgram *const programs[], const FpvEmuOptions *options,
                         GError **error);
 
 /* Whether the program holds an atomic whose result may depend on the schedule through rounding. */
 bool fpv_emu_has_float_atomics(const FpvProgram *program);
 
-/* The doubt about a shuffle's result. It lapses if no output depends on that result. */
-#define FPV_DOUBT_IDLE_LANE "it reads from a lane that takes no part"
+/* The doubt about the result of a shuffle or a vote. It lapses if no output depends on that result. */
+#define FPV_DOUBT_IDLE_LANE "it involves a lane that takes no part"

@@ -15,6 +15,7 @@ void fpv_run_unpack(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_predicate_logic(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_atomic(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_mbarrier(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+void fpv_run_warp_sync(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_shuffle(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_collective(FpvWarp *warp, const FpvStep *step, FpvLanes active); /* vote, match, redux, elect */
 void fpv_run_activemask(FpvWarp *warp, const FpvStep *step, FpvLanes active);

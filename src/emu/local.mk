@@ -16,6 +16,7 @@ core_sources += \
 	src/emu/emu.c \
 	src/emu/emu.h \
 	src/emu/floating.c \
+	src/emu/gather.c \
 	src/emu/gpu_float.h \
 	src/emu/grid.c \
 	src/emu/handlers.h \
@@ -27,6 +28,8 @@ core_sources += \
 	src/emu/machine.h \
 	src/emu/move.c \
 	src/emu/order.h \
+	src/emu/realign.c \
+	src/emu/realign.h \
 	src/emu/regions.c \
 	src/emu/regions.h \
 	src/emu/relation.h \

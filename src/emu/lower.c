@@ -62,7 +62,7 @@ static const char *doubt_of(const FpvInstruction *instruction, int target)
     return NULL;
 }
 
-static void lower_instruction(FpvEmitter *emitter)
+static void lower_instruction(FpvEmitter *emitter, G_GNUC_UNUSED const void *context)
 {
     const FpvInstruction *instruction = emitter->original;
     const bool moves_matrix =
@@ -73,22 +73,12 @@ static void lower_instruction(FpvEmitter *emitter)
         g_array_append_val(emitter->code, kept);
         return;
     }
-    FpvOperand idle = instruction->guard, end = { 0 };
-    idle.negated = !idle.negated;
-    if (idle.kind != FPV_OPERAND_NONE)
-        end = fpv_emit_skip(emitter, idle);
+    const FpvOperand end = fpv_emit_skip_if_idle(emitter);
     (moves_matrix ? fpv_lower_matrix_move : lower_copy)(emitter);
-    if (idle.kind != FPV_OPERAND_NONE)
-        fpv_emit_label_here(emitter, end);
+    fpv_emit_label_here(emitter, end);
 }
 
 void fpv_lower(FpvProgram *program)
 {
-    for (unsigned number = 0; number < program->functions->len; number++) {
-        FpvFunction *function = program->functions->pdata[number];
-        g_autoptr(GArray) originals = function->code;
-        function->code = g_array_sized_new(FALSE, FALSE, sizeof(FpvInstruction), originals->len);
-        for (unsigned index = 0; index < originals->len; index++)
-            lower_instruction(&(FpvEmitter){ program, function->code, fpv_code_at(originals, index) });
-    }
+    fpv_emit_anew(program, lower_instruction, NULL);
 }

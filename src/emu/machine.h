@@ -48,6 +48,7 @@ struct FpvStep {
     uint8_t flow;          /* FpvFlow */
     uint8_t access_bytes;  /* ld, st, atom: the size of the whole vector */
     bool seeds_swap;       /* the checker's: a load that a compare-and-swap will correct */
+    uint8_t parameter;     /* the checker's: 1 + the parameter that its address comes from; 0: unknown */
     uint32_t index;        /* in FpvCode.steps */
     const FpvStep *target; /* bra, call */
     const FpvInstruction *instruction;
@@ -83,6 +84,7 @@ typedef struct {
 typedef struct {
     uint8_t *data;
     size_t size_bytes;
+    uint64_t address; /* of its first byte, in its own space; not of local memory */
     FpvSpace space;
     const char *name;
     int buffer;  /* the storage it is, as an index among the job's buffers, or -1 */
@@ -101,8 +103,9 @@ typedef struct {
     unsigned step, launch; /* now running */
     unsigned grid[3], block[3], block_threads;
     size_t dynamic_shared_bytes;
-    struct FpvJournal *journal; /* see journal.h */
-    void *extra;                /* the extension's */
+    struct FpvJournal *journal;     /* see journal.h */
+    struct FpvRealigner *realigner; /* see realign.h */
+    void *extra;                    /* the extension's */
 } FpvMachine;
 
 /* A worker reuses this for block after block of one launch. */
@@ -125,6 +128,8 @@ struct FpvWarp {
     FpvBlock *block;
     unsigned index; /* its first thread is FPV_WARP_SIZE * index */
     FpvLanes alive; /* lanes that exist and have not exited */
+    /* While a handler runs for lanes that have met from different steps, the step of each; else NULL. */
+    const FpvStep *const *meeting;
     FpvRegion local;
     void *extra;
     struct FpvWarpControl *control;
@@ -209,7 +214,17 @@ void fpv_warp_fail(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvErrorCo
 /* Notes, once for each step, that the outputs may not be a GPU's bits. `why` is static or interned. */
 void fpv_warp_doubt(FpvWarp *warp, const FpvStep *step, const char *why);
 
-/* The lane whose `a` a shfl gives to `lane`. Read it before the shuffle overwrites its operands. */
+/* The step whose operands a lane uses in an instruction across the warp. */
+static inline const FpvStep *fpv_lane_step(const FpvWarp *warp, const FpvStep *step, unsigned lane)
+{
+    return warp->meeting ? warp->meeting[lane] : step;
+}
+
+/* Of the lanes that run such an instruction together, those to which PTX promises no result. Like the next,
+ * it must be asked before the instruction overwrites its operands. */
+FpvLanes fpv_stray_lanes(const FpvWarp *warp, const FpvStep *step, FpvLanes active);
+
+/* The lane whose `a` a shfl gives to `lane`. */
 unsigned fpv_shuffle_source(const FpvWarp *warp, const FpvStep *step, unsigned lane, bool *in_range);
 
 /* The coordinates of a block in its grid, or of a thread in its block. */

@@ -11,6 +11,7 @@ static void adopt(FpvMachine *machine, GPtrArray *arrays, size_t number, FpvArra
     arrays->pdata[number] = array;
     machine->regions[number] = (FpvRegion){ .data = array->data,
                                             .size_bytes = fpv_array_size_bytes(array),
+                                            .address = fpv_region_start(number),
                                             .space = space,
                                             .name = name,
                                             .buffer = -1 };
@@ -67,6 +68,7 @@ static bool load_variables(FpvMachine *machine, GPtrArray *arrays, const FpvProg
         if (!add_bytes(machine, arrays, number, variable->size_bytes, variable->space, variable->name, error))
             return false;
         FpvRegion *region = &machine->regions[number];
+        region->address = variable->address;
         region->is_unset = !variable->initial;
         if (variable->initial && variable->size_bytes)
             memcpy(region->data, g_bytes_get_data(variable->initial, NULL), variable->size_bytes);

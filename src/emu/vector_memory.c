@@ -27,7 +27,7 @@ FPV_INLINE Target target_at(FpvWarp *warp, FpvSpace space, uint64_t address)
         const uint64_t slot = (address - window) >> FPV_SHARED_SHIFT;
         if (slot >= block->shared_count || !block->shared[slot].name)
             return (Target){ 0 };
-        return (Target){ &block->shared[slot], window + fpv_shared_start(slot),
+        return (Target){ &block->shared[slot], window + block->shared[slot].address,
                          block->shared[slot].size_bytes, 0 };
     }
     if (space == FPV_SPACE_LOCAL) {
@@ -40,18 +40,18 @@ FPV_INLINE Target target_at(FpvWarp *warp, FpvSpace space, uint64_t address)
     const FpvMachine *machine = block->machine;
     if (number >= machine->region_count || !machine->regions[number].name)
         return (Target){ 0 };
-    return (Target){ &machine->regions[number], fpv_region_start(number), machine->regions[number].size_bytes,
-                     0 };
+    return (Target){ &machine->regions[number], machine->regions[number].address,
+                     machine->regions[number].size_bytes, 0 };
 }
 
-/* Sets each lane's offset, and gives the lanes whose offset is aligned and at most `last`. */
+/* Sets each lane's offset, and gives the lanes whose offset is aligned as the first's and at most `last`. */
 #define PLACE_LANES(Address)                                                                                 \
     ({                                                                                                       \
         const Address *addresses = fpv_slot(warp, step->a);                                                  \
         FPV_ALL_LANES(lane)                                                                                  \
             access->offset[lane] = (uint32_t)(addresses[lane] + (Address)shift);                             \
         FPV_LANES_WHERE(((Address)(addresses[lane] + (Address)shift) <= (Address)last) &                     \
-                        ((access->offset[lane] & (bytes - 1)) == 0));                                        \
+                        (((access->offset[lane] ^ (uint32_t)offset) & (bytes - 1)) == 0));                   \
     })
 
 FPV_INLINE void resolve(FpvAccess *access, FpvWarp *warp, const FpvStep *step, FpvLanes *left)
@@ -64,10 +64,10 @@ FPV_INLINE void resolve(FpvAccess *access, FpvWarp *warp, const FpvStep *step, F
     const Target target = target_at(warp, instruction->space, address);
     const uint64_t offset = address - target.origin;
     if (G_UNLIKELY(offset >= target.size_bytes || offset + bytes > target.size_bytes ||
-                   offset & (bytes - 1))) {
+                   address & (bytes - 1))) {
         *access = (FpvAccess){ .lanes = fpv_lane_bit(first), .suspect = fpv_lane_bit(first) };
         *left &= ~access->lanes;
-        fpv_access_stray(warp, step, first, target.region, (int64_t)offset, target.size_bytes);
+        fpv_access_stray(warp, step, first, target.region, address, (int64_t)offset, target.size_bytes);
         return;
     }
 
@@ -209,8 +209,9 @@ static void load_nearby_shared_words(FpvWarp *warp, const FpvStep *step, FpvLane
     const uint32_t *addresses = fpv_words(warp, step->a), offset = (uint32_t)step->instruction->offset;
     const uint32_t middle =
         (addresses[__builtin_ctz(active)] + addresses[31 - __builtin_clz(active)]) / 2 + offset;
-    const uint32_t slot = middle >> FPV_SHARED_SHIFT, origin = (uint32_t)fpv_shared_start(slot);
+    const uint32_t slot = middle >> FPV_SHARED_SHIFT;
     FpvRegion *region = &warp->block->shared[slot < warp->block->shared_count ? slot : 0];
+    const uint32_t origin = (uint32_t)region->address;
     const int32_t highest = (int32_t)region->size_bytes - NEAR_BYTES;
     const int32_t lowest = MAX(MIN((int32_t)(middle - origin) - NEAR_BYTES / 2 + 4, highest), 0) & ~3;
     const __m512i shift = _mm512_set1_epi32((int)(offset - origin - (uint32_t)lowest));
@@ -218,7 +219,7 @@ static void load_nearby_shared_words(FpvWarp *warp, const FpvStep *step, FpvLane
         _mm512_maskz_add_epi32((__mmask16)active, _mm512_load_si512(addresses), shift),
         _mm512_maskz_add_epi32((__mmask16)(active >> 16), _mm512_load_si512(addresses + 16), shift)
     };
-    if (G_UNLIKELY(highest < 0 ||
+    if (G_UNLIKELY(highest < 0 || origin % sizeof(uint32_t) ||
                    _mm512_test_epi32_mask(_mm512_or_si512(distances[0], distances[1]),
                                           _mm512_set1_epi32(~(NEAR_BYTES - 4))) ||
                    (warp->block->check && !fpv_check_quiet_read(warp->block, region)))) {

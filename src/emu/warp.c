@@ -68,47 +68,6 @@ static void change_states(FpvWarp *warp, FpvPathState from, FpvPathState to)
     }
 }
 
-/* Those of `present` whose living members are all present too. */
-static FpvLanes gathered(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes, FpvLanes present)
-{
-    const FpvLanes absent = warp->alive & ~present;
-    if (!absent)
-        return lanes;
-    if (step->instruction->opcode == FPV_OP_MMA)
-        return 0;
-    const uint32_t *members = fpv_words(warp, step->sources[step->instruction->source_count - 1]);
-    FPV_EACH_LANE(lane, lanes) {
-        if (members[lane] & absent)
-            lanes &= ~fpv_lane_bit(lane);
-    }
-    return lanes;
-}
-
-static bool waits_at_warp_sync(const FpvPath *path)
-{
-    return path->state == FPV_PATH_GATHERING && path->at->instruction->opcode == FPV_OP_WARP_SYNC;
-}
-
-/* Lanes may meet at different __syncwarp calls. Returns whether some did. */
-static bool join_separate_warp_syncs(FpvWarp *warp)
-{
-    FpvPath *const paths = warp->control->paths, *const end = paths + warp->control->path_count;
-    FpvLanes waiting = 0, joined = 0;
-    for (const FpvPath *path = paths; path < end; path++)
-        waiting |= waits_at_warp_sync(path) ? path->lanes : 0;
-    const FpvStep *step = NULL;
-    for (FpvPath *path = paths; path < end; path++) {
-        if (waits_at_warp_sync(path) && gathered(warp, path->at, path->lanes, waiting) == path->lanes) {
-            joined |= path->lanes;
-            step = path->at++;
-            path->state = FPV_PATH_READY;
-        }
-    }
-    if (step)
-        step->run(warp, step, joined);
-    return step;
-}
-
 static uint64_t hash_of_reads(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes, uint64_t hash)
 {
     const unsigned lane = (unsigned)__builtin_ctz(lanes);
@@ -165,7 +124,7 @@ static void steer(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, FpvLanes a
     case FPV_FLOW_GATHER: {
         active |= take_gatherers(warp, step);
         lanes |= active;
-        const FpvLanes ready = gathered(warp, step, active, active);
+        const FpvLanes ready = fpv_gathered(warp, step, active);
         if (ready)
             step->run(warp, step, ready);
         active &= ~ready;
@@ -225,7 +184,8 @@ static bool run_path(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, const F
             polls = step->target <= step ? 0 : polls;
             run_start = step = step->target;
         } else if (step->flow == FPV_FLOW_POLL || step->flow == FPV_FLOW_DOUBTED ||
-                   (step->flow == FPV_FLOW_GATHER && active == warp->alive)) {
+                   (step->flow == FPV_FLOW_GATHER && active == warp->alive &&
+                    fpv_gathered(warp, step, active) == active)) {
             step->run(warp, step, active);
             polls = step->flow == FPV_FLOW_POLL ? hash_of_reads(warp, step, active, polls) : polls;
             step++;
@@ -269,7 +229,7 @@ bool fpv_warp_run(FpvWarp *warp)
         const FpvStep *at = NULL, *rival = NULL;
         const FpvLanes lanes = take_next_path(warp, &at, &rival);
         if (!lanes) {
-            if (join_separate_warp_syncs(warp))
+            if (fpv_warp_meet(warp))
                 continue;
             return ran;
         }

@@ -344,6 +344,16 @@ static void decode_guarded(FpvLinker *linker, FpvOperand guard)
     case FPV_FORM_POLICY:
     case FPV_FORM_HINT: decode_hint(linker, &draft); break;
     }
+    /* Later architectures give old instructions more operands, and operands suffixes. */
+    const FpvToken next = linker->lexer.token;
+    if (fpv_lex_at(&linker->lexer, ',') || fpv_lex_at(&linker->lexer, '|'))
+        fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED,
+                     "the PTX instruction %s is not supported with so many operands",
+                     draft.instruction.spelling);
+    else if (next.kind == FPV_TOKEN_DIRECTIVE && !fpv_token_is(next, ".loc"))
+        fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED,
+                     "the PTX instruction %s is not supported with %.*s after an operand",
+                     draft.instruction.spelling, FPV_TOKEN_FORMAT(next));
     fpv_lex_expect(&linker->lexer, ";");
 }
 

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+enum { WIDEST_LOCAL_ACCESS_BYTES = 16 };
+
 typedef struct {
     FpvInstruction *instruction;
     size_t offset_bytes, size_bytes; /* the size is 0 where an address is taken */
@@ -103,16 +105,18 @@ static bool find_starts(GArray *uses, size_t frame_bytes)
     return true;
 }
 
-static void redirect(const Depot *depot, const Use *use, FpvOperand base)
+/* `base` is the address of the byte that lay `origin_bytes` into the frame. */
+static void redirect(const Depot *depot, const Use *use, FpvOperand base, size_t origin_bytes)
 {
     FpvInstruction *instruction = use->instruction;
     bool is_generic = is_same_register(instruction->sources[0], depot->generic);
     instruction->sources[0] = base;
     if (use->size_bytes) {
         instruction->space = FPV_SPACE_LOCAL;
-        instruction->offset -= (int64_t)use->start_bytes;
+        instruction->offset -= (int64_t)origin_bytes;
     } else {
-        instruction->sources[1].value = is_generic ? fpv_window(FPV_SPACE_LOCAL) : 0;
+        instruction->sources[1].value =
+            (is_generic ? fpv_window(FPV_SPACE_LOCAL) : 0) + use->start_bytes - origin_bytes;
     }
 }
 
@@ -128,16 +132,19 @@ void fpv_split_depot(FpvLinker *linker, FpvBody *body)
             return;
     if (!depot.generic.kind || !find_starts(uses, frame.size_bytes))
         return;
-    size_t start = 0;
+    /* A build's variable takes in the bytes before it, so as to be as misaligned as on a GPU. */
+    const size_t kept_alignment = linker->options.keeps_frame_alignment ? WIDEST_LOCAL_ACCESS_BYTES : 1;
+    size_t start = 0, origin = 0;
     unsigned current = 0;
     for (unsigned i = 0; i < uses->len; i++) {
         const Use *use = &g_array_index(uses, Use, i);
         if (use->start_bytes != start) {
-            g_array_index(body->locals, FpvLocal, current).size_bytes = use->start_bytes - start;
+            g_array_index(body->locals, FpvLocal, current).size_bytes = use->start_bytes - origin;
             start = use->start_bytes;
+            origin = start - start % kept_alignment;
             current = body->locals->len;
-            fpv_linker_add_local(linker, frame.size_bytes - start);
+            fpv_linker_add_local(linker, frame.size_bytes - origin);
         }
-        redirect(&depot, use, g_array_index(body->locals, FpvLocal, current).base);
+        redirect(&depot, use, g_array_index(body->locals, FpvLocal, current).base, origin);
     }
 }

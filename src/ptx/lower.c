@@ -246,7 +246,13 @@ static void push_frame(FpvLinker *linker, Frame *frame, const FpvBody *body)
     FPV_EMIT(linker, FPV_OP_ADD, FPV_U64, linker->stack_pointer, frame->base,
              fpv_immediate(frame->size_bytes, 64));
     FpvOperand overflows = fpv_emit_compare(linker, FPV_CMP_GT, linker->stack_pointer, linker->stack_limit);
-    fpv_emit_trap(linker, "a stack overflow")->guard = overflows;
+    FpvInstruction *trap =
+        fpv_emit_trap(linker, program->is_reference
+                                  ? "the recursion is too deep for the exact run, whose unoptimised frames "
+                                    "are larger than those of the builds"
+                                  : "a stack overflow");
+    trap->guard = overflows;
+    trap->variant = program->is_reference ? FPV_TRAP_UNSUPPORTED : FPV_TRAP_FAULT;
     emit_forget(linker, frame->base, frame->size_bytes);
     size_t offset_bytes = 0;
     for (unsigned i = 0; i < body->locals->len; i++) {

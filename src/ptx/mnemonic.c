@@ -56,7 +56,7 @@ static const Modifier modifiers[] = {
     { "rc8", F(PERMUTE), VARIANT, FPV_PERMUTE_RC8 },      { "ecl", F(PERMUTE), VARIANT, FPV_PERMUTE_ECL },
     { "ecr", F(PERMUTE), VARIANT, FPV_PERMUTE_ECR },      { "rc16", F(PERMUTE), VARIANT, FPV_PERMUTE_RC16 },
 
-    /* Without clusters, a cluster is one block. */
+    /* Kernels with clusters are refused, and in any other a cluster is one block. */
     { "to", F(TO), NOTHING, 0 },                          { "global", F(GLOBAL), SPACE, FPV_SPACE_GLOBAL },
     { "shared", F(SHARED), SPACE, FPV_SPACE_SHARED },     { "shared::cta", F(SHARED), SPACE, FPV_SPACE_SHARED },
     { "shared::cluster", F(SHARED), SPACE, FPV_SPACE_SHARED },
@@ -70,8 +70,10 @@ static const Modifier modifiers[] = {
     { "cta", F(SCOPE), SCOPE, FPV_SCOPE_BLOCK },          { "cluster", F(SCOPE), SCOPE, FPV_SCOPE_BLOCK },
     { "gpu", F(SCOPE), SCOPE, FPV_SCOPE_DEVICE },         { "sys", F(SCOPE), SCOPE, FPV_SCOPE_DEVICE },
     { "gl", F(SCOPE), SCOPE, FPV_SCOPE_DEVICE },          { "L2::cache_hint", F(POLICY), NOTHING, 0 },
-    HINT_ROW("ca"), HINT_ROW("cg"), HINT_ROW("cs"), HINT_ROW("lu"), HINT_ROW("cv"), HINT_ROW("wb"),
-    HINT_ROW("wt"), HINT_ROW("nc"), HINT_ROW("mmio"), HINT_ROW("noftz"), HINT_ROW("noComplete"),
+    { "cg", F(HINT), FLAG, FPV_MOD_UNCACHED },            { "cv", F(HINT), FLAG, FPV_MOD_UNCACHED },
+    { "nc", F(HINT), FLAG, FPV_MOD_READ_ONLY },
+    HINT_ROW("ca"), HINT_ROW("cs"), HINT_ROW("lu"), HINT_ROW("wb"),
+    HINT_ROW("wt"), HINT_ROW("mmio"), HINT_ROW("noftz"), HINT_ROW("noComplete"),
     HINT_ROW("L1::evict_normal"), HINT_ROW("L1::evict_unchanged"), HINT_ROW("L1::evict_first"),
     HINT_ROW("L1::evict_last"), HINT_ROW("L1::no_allocate"), HINT_ROW("L2::evict_normal"),
     HINT_ROW("L2::evict_first"), HINT_ROW("L2::evict_last"), HINT_ROW("L2::64B"), HINT_ROW("L2::128B"),
@@ -190,6 +192,10 @@ static void set_defaults(FpvMnemonic *mnemonic)
     instruction->type = first->type;
     instruction->source_type = second->type;
     instruction->modifiers |= first->modifiers | (second->modifiers & FPV_MOD_PACKED);
+    if (g_str_equal(mnemonic->row->name, "ldu"))
+        instruction->modifiers |= FPV_MOD_READ_ONLY;
+    if (instruction->opcode == FPV_OP_MBARRIER && instruction->order == FPV_ORDER_WEAK)
+        instruction->order = FPV_ORDER_ACQ_REL;
     if (instruction->opcode == FPV_OP_ATOM && instruction->order < FPV_ORDER_RELAXED)
         instruction->order = FPV_ORDER_RELAXED;
     if (instruction->opcode == FPV_OP_FENCE && instruction->order < FPV_ORDER_RELAXED)

@@ -87,6 +87,18 @@ static GArray *read_parameters(FpvLexer *lexer)
     return parameters;
 }
 
+/* Whether a directive leaves what a kernel computes, and how it is launched, as they are. */
+static bool only_tunes(FpvToken name)
+{
+    static const char *const names[] = { ".maxnreg",      ".minnctapersm",        ".maxnctapersm",
+                                         ".pragma",       ".maxclusterrank",      ".noreturn",
+                                         ".abi_preserve", ".abi_preserve_control" };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (fpv_token_is(name, names[i]))
+            return true;
+    return false;
+}
+
 /* .maxntid and its kin: a name and up to three numbers. */
 static void read_tuning(FpvLexer *lexer, FpvRoutine *routine)
 {
@@ -102,6 +114,8 @@ static void read_tuning(FpvLexer *lexer, FpvRoutine *routine)
         routine->max_threads = MIN((uint64_t)values[0] * values[1] * values[2], G_MAXINT);
     else if (fpv_token_is(name, ".reqntid"))
         memcpy(routine->required_threads, values, sizeof values);
+    else if (!only_tunes(name))
+        routine->refused = name;
 }
 
 static void add_entry(FpvModule *module, FpvLexer *lexer, const FpvRoutine *routine)

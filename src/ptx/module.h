@@ -57,6 +57,12 @@ typedef struct {
      * FPV_OP_LIBRARY, as for hexp. Functions without a body are always that, unless plain instructions
      * express them, as they do __nv_fmaxf and __nv_popc. */
     bool (*is_library)(const char *function_name);
+    bool is_reference;          /* as in FpvProgram */
+    bool keeps_frame_alignment; /* local variables are aligned as in their frame, at some cost to their bounds
+                                 */
+    /* NULL, or where a GPU has each variable in its memory, by index in the `variables` that linking without
+     * this gives. Their addresses are then aligned no better than there. */
+    const size_t *variable_offsets;
 } FpvLinkOptions;
 
 /* `options` may be NULL. Fails with FPV_ERROR_UNSUPPORTED, naming the instruction and the user's line,

@@ -138,6 +138,9 @@ typedef enum {
 #define FPV_MOD_INSIDE                                                                                       \
     (UINT64_C(1) << 33) /* an ld that the optimiser has shown to lie within a local variable */
 #define FPV_MOD_SPILL (UINT64_C(1) << 20) /* an ld or st that may move unset bytes without using them */
+/* ld.global.nc and ldu, which may answer from a cache that the launch's writes do not reach. */
+#define FPV_MOD_READ_ONLY (UINT64_C(1) << 24)
+#define FPV_MOD_UNCACHED (UINT64_C(1) << 25) /* ld.cg and ld.cv, which pass a multiprocessor's own cache */
 
 typedef enum {
     FPV_ORDER_WEAK,

@@ -212,6 +212,7 @@ FpvProgram *fpv_program_copy(const FpvProgram *program)
     copy->local_bytes = program->local_bytes;
     copy->max_threads = program->max_threads;
     memcpy(copy->required_threads, program->required_threads, sizeof copy->required_threads);
+    copy->is_reference = program->is_reference;
     copy->label_count = program->label_count;
     g_array_append_vals(copy->register_bits, program->register_bits->data, program->register_bits->len);
     for (unsigned i = 0; i < program->variables->len; i++) {

@@ -76,7 +76,10 @@ typedef struct {
     FpvSpace space;    /* global, const or shared */
     uint64_t address;  /* in its own space: see address.h */
     size_t size_bytes; /* 0 for dynamic shared memory; all extern arrays are that one variable */
-    GBytes *initial;   /* NULL without an initialiser, else size_bytes long with addresses filled in */
+    size_t align_bytes;
+    /* Of shared variables, ascending: the kernel's own, the module's, then other functions', as declared. */
+    uint64_t declaration_order;
+    GBytes *initial; /* NULL without an initialiser, else size_bytes long with addresses filled in */
 } FpvVariable;
 
 typedef struct {
@@ -85,6 +88,7 @@ typedef struct {
     FpvType type;                    /* as declared */
     bool is_aggregate;               /* declared as an array, as structs are */
     bool is_untyped;                 /* declared .bN, so that `type` gives only its width */
+    bool is_restricted;              /* __restrict__, which PTX does not tell: whoever knows sets it */
 } FpvParameter;
 
 /* Where a local variable is stored, among a thread's `local_bytes`. */
@@ -105,6 +109,8 @@ typedef struct {
     size_t parameter_bytes, local_bytes;
     unsigned max_threads;         /* .maxntid's product, or 0 */
     unsigned required_threads[3]; /* .reqntid, or zeros */
+    /* It gives the exact result and no GPU runs it, so where its variables lie is not the user's doing. */
+    bool is_reference;
     unsigned label_count;
     GPtrArray *operand_store; /* private, as are the two below */
     FpvOperand *spare_operands;

@@ -72,6 +72,7 @@ typedef struct {
     GArray *results, *parameters; /* FpvDeclaration */
     FpvLexer body;                /* at its opening brace */
     unsigned max_threads, required_threads[3];
+    FpvToken refused; /* a directive of its heading that we do not model, or of length 0 */
 } FpvRoutine;
 
 struct FpvModule {

@@ -5,23 +5,32 @@
 
 enum { SHARED_LIMIT_BYTES = 228 << 10, RESERVED_SHARED_BYTES = 1024, INITIALISED_LIMIT_BYTES = 1 << 30 };
 
-static void add_variable(FpvLinker *linker, char *name, FpvSpace space, uint64_t address, size_t size_bytes)
+/* `start` is that of its slot or region. Returns its address. */
+static uint64_t add_variable(FpvLinker *linker, FpvVariable variable, uint64_t start)
 {
-    FpvVariable variable = { .space = space, .address = address, .size_bytes = size_bytes };
-    variable.name = name;
+    const size_t *offsets = linker->options.variable_offsets;
+    variable.address = start + (offsets ? offsets[linker->program->variables->len] : 0);
     g_array_append_val(linker->program->variables, variable);
+    return variable.address;
 }
 
-static uint64_t add_shared(FpvLinker *linker, char *name, size_t size_bytes)
+static uint64_t add_shared(FpvLinker *linker, FpvVariable variable)
 {
-    uint64_t address = fpv_shared_start(++linker->shared_slots);
-    linker->shared_bytes += size_bytes;
-    if (linker->shared_slots >= FPV_SHARED_SLOTS || linker->shared_bytes > SHARED_LIMIT_BYTES)
+    variable.space = FPV_SPACE_SHARED;
+    linker->shared_bytes += variable.size_bytes;
+    if (++linker->shared_slots >= FPV_SHARED_SLOTS || linker->shared_bytes > SHARED_LIMIT_BYTES)
         fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT,
-                     "%.200s passes the limit of %d shared variables and %d KiB in all", name,
+                     "%.200s passes the limit of %d shared variables and %d KiB in all", variable.name,
                      FPV_SHARED_SLOTS - 1, SHARED_LIMIT_BYTES >> 10);
-    add_variable(linker, name, FPV_SPACE_SHARED, address, size_bytes);
-    return address;
+    return add_variable(linker, variable, fpv_shared_start(linker->shared_slots));
+}
+
+static FpvVariable declared_variable(const FpvDeclaration *declaration)
+{
+    return (FpvVariable){ .name = g_strndup(declaration->name.text, declaration->name.length),
+                          .space = declaration->space,
+                          .size_bytes = declaration->size_bytes,
+                          .align_bytes = declaration->align_bytes };
 }
 
 void fpv_linker_place_shared(FpvLinker *linker, FpvSymbol *symbol)
@@ -29,9 +38,14 @@ void fpv_linker_place_shared(FpvLinker *linker, FpvSymbol *symbol)
     const FpvDeclaration *declaration = &symbol->declaration;
     bool is_dynamic = declaration->size_bytes == 0;
     uint64_t address = is_dynamic ? linker->dynamic_shared : 0;
-    if (!address)
-        address = add_shared(linker, g_strndup(declaration->name.text, declaration->name.length),
-                             declaration->size_bytes);
+    if (!address) {
+        const uint64_t owner = symbol->kind != FPV_SYMBOL_SHARED  ? 1
+                               : linker->body->routine->is_kernel ? 0
+                                                                  : 2;
+        FpvVariable variable = declared_variable(declaration);
+        variable.declaration_order = owner << 32 | (uint64_t)(declaration->name.text - linker->module->text);
+        address = add_shared(linker, variable);
+    }
     if (is_dynamic)
         linker->dynamic_shared = address;
     symbol->kind = FPV_SYMBOL_ADDRESS;
@@ -41,13 +55,12 @@ void fpv_linker_place_shared(FpvLinker *linker, FpvSymbol *symbol)
 /* Cooperative groups keep barriers there, and count on finding zeros. */
 uint64_t fpv_linker_reserved_shared(FpvLinker *linker)
 {
-    GArray *variables = linker->program->variables;
-    if (!linker->reserved_shared) {
+    if (!linker->reserved_shared)
         linker->reserved_shared =
-            add_shared(linker, g_strdup("reserved shared memory"), RESERVED_SHARED_BYTES);
-        g_array_index(variables, FpvVariable, variables->len - 1).initial =
-            g_bytes_new_take(g_malloc0(RESERVED_SHARED_BYTES), RESERVED_SHARED_BYTES);
-    }
+            add_shared(linker, (FpvVariable){ .name = g_strdup("reserved shared memory"),
+                                              .size_bytes = RESERVED_SHARED_BYTES,
+                                              .initial = g_bytes_new_take(g_malloc0(RESERVED_SHARED_BYTES),
+                                                                          RESERVED_SHARED_BYTES) });
     return linker->reserved_shared;
 }
 
@@ -68,13 +81,12 @@ FpvSymbol *fpv_linker_module_variable(FpvLinker *linker, const char *name)
     } else if (declaration->type &&
                (declaration->space == FPV_SPACE_GLOBAL || declaration->space == FPV_SPACE_CONST)) {
         symbol->kind = FPV_SYMBOL_ADDRESS;
-        symbol->value = fpv_immediate(fpv_region_start(FPV_REGION_FIRST_VARIABLE + declaration->number), 64);
         if (declaration->has_initialiser) {
             FpvUnread unread = { declaration, linker->program->variables->len };
             g_array_append_val(linker->unread, unread);
         }
-        add_variable(linker, g_strdup(name), declaration->space, symbol->value.value,
-                     declaration->size_bytes);
+        const uint64_t start = fpv_region_start(FPV_REGION_FIRST_VARIABLE + declaration->number);
+        symbol->value = fpv_immediate(add_variable(linker, declared_variable(declaration), start), 64);
     }
     return symbol;
 }

@@ -16,8 +16,30 @@ struct FpvChannel {
     GHashTable *entries; /* a block's serial -> GArray of Entry */
     GArray *links;
     GHashTable *linked; /* the acquisitions that `links` add up to */
+    uint32_t last_block;
+    unsigned last_warp;
     unsigned mark, searched_length;
 };
+
+/* A value in a set of acquisitions. Lanes that learnt at different times count as knowing the latest. */
+typedef union {
+    struct {
+        uint32_t length;
+        FpvLanes lanes;
+    };
+    void *packed;
+} Acquisition;
+
+/* Steps through a set of acquisitions, after g_hash_table_iter_init. */
+static bool next_acquisition(GHashTableIter *iterator, FpvChannel **channel, Acquisition *known)
+{
+    return g_hash_table_iter_next(iterator, (void **)channel, &known->packed);
+}
+
+static void clear_entry(void *entry)
+{
+    g_clear_pointer(&((Entry *)entry)->release.published, g_rc_box_release);
+}
 
 static void unref_array(void *array)
 {
@@ -47,57 +69,91 @@ void fpv_channel_release(FpvChannel *channel, const FpvRelease *release)
     GArray *entries = g_hash_table_lookup(channel->entries, GUINT_TO_POINTER(release->block));
     if (!entries) {
         entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+        g_array_set_clear_func(entries, clear_entry);
         g_hash_table_insert(channel->entries, GUINT_TO_POINTER(release->block), entries);
     }
     const Entry entry = { *release, channel->length++ };
     g_array_append_val(entries, entry);
+    if (release->published)
+        g_rc_box_acquire(release->published);
+    channel->last_block = release->block;
+    channel->last_warp = release->warp;
 }
 
-/* Returns whether that was news. */
-static bool raise_length(GHashTable *acquired, FpvChannel *channel, unsigned length)
+bool fpv_channel_is_from(const FpvChannel *channel, uint32_t block, unsigned warp)
 {
-    if (GPOINTER_TO_UINT(g_hash_table_lookup(acquired, channel)) >= length)
-        return false;
-    g_hash_table_insert(acquired, channel, GUINT_TO_POINTER(length));
-    return true;
+    return channel->last_block == block && channel->last_warp == warp;
 }
 
-static void link_one(void *other, void *length, void *channel)
+/* Returns whether the length was news. */
+static bool learn(GHashTable *acquired, FpvChannel *channel, unsigned length, FpvLanes lanes)
 {
-    FpvChannel *self = channel;
-    const Link link = { other, GPOINTER_TO_UINT(length), self->length - 1 };
-    if (other != channel && raise_length(self->linked, other, link.length))
-        g_array_append_val(self->links, link);
+    const Acquisition old = { .packed = g_hash_table_lookup(acquired, channel) },
+                      new = { { MAX(old.length, length), old.lanes | lanes } };
+    if (lanes && new.packed != old.packed)
+        g_hash_table_insert(acquired, channel, new.packed);
+    return lanes && length > old.length;
 }
 
-void fpv_channel_link(FpvChannel *channel, GHashTable *acquired)
+void fpv_channel_link(FpvChannel *channel, GHashTable *acquired, FpvLanes lanes)
 {
-    g_hash_table_foreach(acquired, link_one, channel);
+    FpvChannel *other = NULL;
+    Acquisition known;
+    GHashTableIter iterator;
+    for (g_hash_table_iter_init(&iterator, acquired); next_acquisition(&iterator, &other, &known);) {
+        const Link link = { other, known.length, channel->length - 1 };
+        if (other != channel && learn(channel->linked, other, known.length, known.lanes & lanes))
+            g_array_append_val(channel->links, link);
+    }
 }
 
-void fpv_channel_acquire(FpvChannel *channel, GHashTable *acquired)
+void fpv_channel_acquire(FpvChannel *channel, GHashTable *acquired, FpvLanes lanes)
 {
-    raise_length(acquired, channel, channel->length);
+    learn(acquired, channel, channel->length, lanes);
 }
 
-static void merge_one(void *channel, void *length, void *into)
+void fpv_acquisitions_merge(GHashTable *into, GHashTable *from, FpvLanes lanes, bool share)
 {
-    raise_length(into, channel, GPOINTER_TO_UINT(length));
+    FpvChannel *channel = NULL;
+    Acquisition known;
+    GHashTableIter iterator;
+    for (g_hash_table_iter_init(&iterator, from); next_acquisition(&iterator, &channel, &known);)
+        learn(into, channel, known.length, share && known.lanes & lanes ? lanes : known.lanes & lanes);
 }
 
-void fpv_acquisitions_merge(GHashTable *into, GHashTable *from)
+void fpv_acquisitions_share(GHashTable *acquired, FpvLanes lanes)
 {
-    g_hash_table_foreach(from, merge_one, into);
+    FpvChannel *channel = NULL;
+    Acquisition known;
+    GHashTableIter iterator;
+    for (g_hash_table_iter_init(&iterator, acquired); next_acquisition(&iterator, &channel, &known);) {
+        known.lanes |= known.lanes & lanes ? lanes : 0;
+        g_hash_table_iter_replace(&iterator, known.packed);
+    }
+}
+
+static bool fence_covers(const FpvFence *fence, unsigned warp, FpvLanes lanes, FpvStamp earlier)
+{
+    if (earlier.time < fence->block)
+        return true;
+    return earlier.thread / FPV_WARP_SIZE == warp &&
+           (earlier.time < fence->warp ||
+            (lanes >> earlier.thread % FPV_WARP_SIZE & 1 && earlier.time < fence->own));
+}
+
+/* A read has its value once its thread has passed a barrier, so it needs no fence of its own. */
+static bool publication_covers(const FpvPublication *published, FpvStamp earlier)
+{
+    const unsigned warp = earlier.thread / FPV_WARP_SIZE;
+    return (earlier.touch < FPV_TOUCH_ATOMIC_WRITE && earlier.time < published->barrier_time) ||
+           fence_covers(&published->warps[warp].latest, warp, published->warps[warp].lanes, earlier);
 }
 
 static bool release_covers(const FpvRelease *release, FpvStamp earlier, uint32_t serial)
 {
-    const FpvFence *covers = &release->covers[release->block == serial ? FPV_SCOPE_BLOCK : FPV_SCOPE_DEVICE];
-    if (earlier.time < covers->block)
-        return true;
-    return earlier.thread / FPV_WARP_SIZE == release->warp &&
-           (earlier.time < covers->warp ||
-            (release->lanes >> earlier.thread % FPV_WARP_SIZE & 1 && earlier.time < covers->own));
+    const FpvFence *fence = &release->covers[release->block == serial ? FPV_SCOPE_BLOCK : FPV_SCOPE_DEVICE];
+    return fence_covers(fence, release->warp, release->lanes, earlier) ||
+           (release->published && publication_covers(release->published, earlier));
 }
 
 static bool channel_covers(const FpvChannel *channel, unsigned length, FpvStamp earlier, uint32_t serial)
@@ -111,18 +167,18 @@ static bool channel_covers(const FpvChannel *channel, unsigned length, FpvStamp 
     return false;
 }
 
-static void queue_one(void *channel, void *length, void *queue)
-{
-    const Link link = { channel, GPOINTER_TO_UINT(length), 0 };
-    g_array_append_val(queue, link);
-}
-
-bool fpv_acquisitions_cover(GHashTable *acquired, FpvStamp earlier, uint32_t serial, unsigned mark)
+bool fpv_acquisitions_cover(GHashTable *acquired, FpvStamp earlier, FpvStamp now, unsigned mark)
 {
     if (!g_hash_table_size(acquired))
         return false;
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(Link));
-    g_hash_table_foreach(acquired, queue_one, queue);
+    FpvChannel *first = NULL;
+    Acquisition known;
+    GHashTableIter iterator;
+    for (g_hash_table_iter_init(&iterator, acquired); next_acquisition(&iterator, &first, &known);) {
+        if (known.lanes >> now.thread % FPV_WARP_SIZE & 1)
+            g_array_append_vals(queue, &(Link){ first, known.length, 0 }, 1);
+    }
     for (unsigned next = 0; next < queue->len; next++) {
         const Link visit = g_array_index(queue, Link, next);
         FpvChannel *channel = visit.channel;
@@ -130,7 +186,7 @@ bool fpv_acquisitions_cover(GHashTable *acquired, FpvStamp earlier, uint32_t ser
             continue;
         channel->mark = mark;
         channel->searched_length = visit.length;
-        if (channel_covers(channel, visit.length, earlier, serial))
+        if (channel_covers(channel, visit.length, earlier, now.block))
             return true;
         for (unsigned index = channel->links->len; index-- > 0;) {
             if (g_array_index(channel->links, Link, index).position < visit.length)

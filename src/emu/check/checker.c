@@ -27,6 +27,7 @@ FpvChecker *fpv_checker_new(void)
     g_mutex_init(&checker->lock);
     checker->faults = g_array_new(FALSE, FALSE, sizeof(FpvFault));
     g_array_set_clear_func(checker->faults, clear_fault);
+    checker->lane_faults = g_array_new(FALSE, FALSE, sizeof(FpvFault));
     checker->fault_index = g_hash_table_new_full(fpv_fault_key_hash, fpv_fault_key_equal, g_free, NULL);
     checker->shared_facts = g_hash_table_new_full(NULL, NULL, NULL, free_facts);
     checker->block_numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -44,6 +45,7 @@ void fpv_checker_free(FpvChecker *checker)
     g_free(checker->facts);
     g_free(checker->tracks_reads);
     g_array_unref(checker->faults);
+    g_array_unref(checker->lane_faults);
     g_hash_table_unref(checker->fault_index);
     g_hash_table_unref(checker->shared_facts);
     g_array_unref(checker->block_numbers);
@@ -56,6 +58,11 @@ void fpv_checker_free(FpvChecker *checker)
 const GArray *fpv_checker_faults(const FpvChecker *checker)
 {
     return checker->faults;
+}
+
+const GArray *fpv_checker_lane_faults(const FpvChecker *checker)
+{
+    return checker->lane_faults;
 }
 
 const uint8_t *fpv_checker_written(const FpvChecker *checker, unsigned storage)
@@ -140,6 +147,7 @@ void fpv_check_begin_launch(FpvMachine *machine)
         const size_t key = name < 0 ? number : FPV_REGION_FIRST_BUFFER + (size_t)name;
         cells->tracks_reads = &checker->tracks_reads[machine->launch * machine->region_count + key];
         cells->was_read = cells->was_written = 0;
+        fpv_aliases_begin_launch(machine, &machine->regions[number]);
     }
 }
 
@@ -151,6 +159,7 @@ static void free_cells(FpvRegion *region)
     g_free(cells->writes);
     g_free(cells->others);
     g_free(cells->is_set);
+    g_free(cells->aliases);
     g_free(cells);
 }
 
@@ -163,7 +172,7 @@ static void track_what_was_read_and_written(const FpvMachine *machine)
         if (!cells || !cells->was_read || !cells->was_written)
             continue;
         for (size_t later = 0; later < machine->job->launches->len - machine->launch; later++)
-            cells->tracks_reads[later * machine->region_count] = 1;
+            cells->tracks_reads[later * machine->region_count] |= FPV_USE_READ_AND_WRITTEN;
     }
 }
 
@@ -218,23 +227,45 @@ static FpvRegionFacts *shared_facts(FpvChecker *checker, unsigned launch, unsign
     return facts;
 }
 
+static void make_sets(GHashTable *known[FPV_KNOWLEDGE_COUNT])
+{
+    for (FpvKnowledge how = 0; how < FPV_KNOWLEDGE_COUNT; how++)
+        known[how] = g_hash_table_new(NULL, NULL);
+}
+
+static void each_set(GHashTable *known[FPV_KNOWLEDGE_COUNT], void (*action)(GHashTable *set))
+{
+    for (FpvKnowledge how = 0; how < FPV_KNOWLEDGE_COUNT; how++)
+        action(known[how]);
+}
+
+static void forget_fences(FpvBlockCheck *check)
+{
+    check->has_fenced = false;
+    g_clear_pointer(&check->fenced, g_rc_box_release);
+    g_clear_pointer(&check->published, g_rc_box_release);
+}
+
 void fpv_check_new_block(FpvBlock *block)
 {
     FpvBlockCheck *check = block->check = g_new0(FpvBlockCheck, 1);
     check->checker = block->machine->options->checker;
     check->log = g_new(FpvLoggedRead, block->shared_count ? FPV_LOG_CAPACITY : 0);
-    check->acquired = g_hash_table_new(NULL, NULL);
+    make_sets(check->known);
+    check->stray_steps = g_hash_table_new(NULL, NULL);
     check->channels = g_hash_table_new(NULL, NULL);
     check->own_channels = g_ptr_array_new_with_free_func(fpv_channel_free);
     check->repeats = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     check->warps = g_new0(FpvWarpCheck, block->warp_count);
     for (unsigned index = 0; index < block->warp_count; index++) {
-        check->warps[index].acquired = g_hash_table_new(NULL, NULL);
+        make_sets(check->warps[index].known);
         check->warps[index].pending_copies = g_array_new(FALSE, FALSE, sizeof(FpvPendingCopy));
         check->warps[index].local_is_set = g_malloc(block->warps[index].local.size_bytes + 1);
     }
-    const unsigned shift = (unsigned)__builtin_ctz(shared_granule_bytes(block->code));
+    const unsigned granule_bytes = shared_granule_bytes(block->code);
     for (unsigned slot = 0; slot < block->shared_count; slot++) {
+        /* Accesses are aligned by their addresses, and granules by the variable's start. */
+        const unsigned shift = (unsigned)__builtin_ctzll(granule_bytes | block->shared[slot].address);
         const FpvRegionCheck cells = { .facts = shared_facts(check->checker, block->machine->launch, slot),
                                        .shift = shift,
                                        .is_set = g_malloc((block->shared[slot].size_bytes >> shift) + 1) };
@@ -248,13 +279,15 @@ void fpv_check_free_block(FpvBlock *block)
     for (unsigned slot = 0; slot < block->shared_count; slot++)
         free_cells(&block->shared[slot]);
     for (unsigned index = 0; index < block->warp_count; index++) {
-        g_hash_table_unref(check->warps[index].acquired);
+        each_set(check->warps[index].known, g_hash_table_unref);
         g_array_unref(check->warps[index].pending_copies);
         g_free(check->warps[index].local_is_set);
     }
     g_free(check->warps);
     g_free(check->log);
-    g_hash_table_unref(check->acquired);
+    each_set(check->known, g_hash_table_unref);
+    forget_fences(check);
+    g_hash_table_unref(check->stray_steps);
     g_hash_table_unref(check->channels);
     g_hash_table_unref(check->repeats);
     g_ptr_array_unref(check->own_channels);
@@ -275,15 +308,17 @@ void fpv_check_begin_block(FpvBlock *block)
     if (checker->pass == FPV_PASS_SEARCHING)
         g_array_append_val(checker->block_numbers, block->number);
     check->start_time = check->barrier_time = ++check->time;
-    check->has_fenced = false;
+    forget_fences(check);
     check->log_length = check->pending_copy_count = 0;
-    empty(check->acquired);
+    each_set(check->known, empty);
     empty(check->channels);
     empty(check->repeats);
     g_ptr_array_set_size(check->own_channels, 0);
     for (unsigned index = 0; index < block->warp_count; index++) {
         FpvWarpCheck *warp = &check->warps[index];
-        empty(warp->acquired);
+        if (warp->knows_any)
+            each_set(warp->known, empty);
+        warp->knows_any = false;
         warp->pending_copies->len = 0;
         memset(warp->ticket, 0, sizeof warp->ticket);
         memset(warp->local_is_set, 0, block->warps[index].local.size_bytes);

@@ -1,4 +1,5 @@
-/* Finds accesses out of bounds, races, reads of memory never written, and outputs left unwritten.
+/* Finds accesses out of bounds, races, aliasing, reads of memory never written, misused warp masks, and
+ * outputs left unwritten.
  *
  * Give a new checker to fpv_emu_run, which starts the job again by itself where the checker needs it:
  * once races are found it runs one block at a time, so that they are found the same way on any machine,
@@ -6,29 +7,48 @@
  * same checker marks the same accesses, and adds no faults. */
 #pragma once
 
-#include "emu/emu.h"
+#include "emu/machine.h"
 
-typedef enum { FPV_FAULT_OUT_OF_BOUNDS, FPV_FAULT_RACE, FPV_FAULT_UNINITIALISED } FpvFaultKind;
+typedef enum {
+    FPV_FAULT_OUT_OF_BOUNDS,
+    FPV_FAULT_RACE,
+    FPV_FAULT_ALIASING,
+    FPV_FAULT_UNINITIALISED,
+    FPV_FAULT_WARP_MASK,
+} FpvFaultKind;
+
+typedef enum { FPV_LANE_OUTSIDE_MASK, FPV_LANE_READS_IDLE, FPV_LANE_WAITS_IN_VAIN } FpvLaneTrouble;
+
+typedef struct {
+    FpvLaneTrouble trouble;
+    const char *spelling;
+    uint32_t mask;
+    unsigned lane;   /* the one that takes no part */
+    bool is_certain; /* a fault even if no result is used: a wait without end, or a __syncwarp */
+} FpvLaneFault;
 
 typedef struct {
     FpvPlace place;
     unsigned launch;
     unsigned block[3], thread[3];
     bool writes, atomic;
-    bool pending; /* an asynchronous copy that was not waited for */
+    bool pending;   /* an asynchronous copy that was not waited for */
+    bool read_only; /* as by __ldg */
 } FpvFaultAccess;
 
 /* One for each kind and line, or pair of lines, with its first instance. */
 typedef struct {
     FpvFaultKind kind;
-    FpvFaultAccess access; /* of a race, the write */
-    FpvFaultAccess other;  /* races only */
+    FpvFaultAccess access; /* of a race or of aliasing, the write */
+    FpvFaultAccess other;  /* of those two only */
+    FpvLaneFault lanes;    /* of a warp mask, which has no region */
     FpvSpace space;
     char *region;         /* a buffer's or a variable's name; NULL for an address near none */
     int buffer;           /* among the job's, or -1 */
     int64_t offset_bytes; /* from the start of the region, or the address itself */
     size_t access_bytes, region_bytes;
-    uint64_t count; /* accesses of single threads */
+    uint64_t count;        /* accesses of single threads */
+    uint64_t block_number; /* of a warp mask */
 } FpvFault;
 
 FpvChecker *fpv_checker_new(void);
@@ -38,6 +58,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvChecker, fpv_checker_free)
 /* FpvFault, by kind and then by first instance. Borrowed. */
 const GArray *fpv_checker_faults(const FpvChecker *checker);
 
+/* FpvFault: those of warp masks, by line. They are apart because most are sound, as when a reduction drops
+ * what it read from an idle lane: see garbage.h. Borrowed. */
+const GArray *fpv_checker_lane_faults(const FpvChecker *checker);
+
 /* For when no output turned out to depend on a suspect value. Reading unset memory is then no use of it:
  * compilers do so to set a bit field, and kernels for threads whose results they drop. Those faults go, and
  * the ones in shared memory become warnings of `outcome`. */
@@ -46,6 +70,12 @@ void fpv_checker_excuse_unset_reads(FpvChecker *checker, FpvOutcome *outcome, bo
 /* A byte for each element of a storage (FpvRegion.buffer), non-zero where some launch wrote to it.
  * NULL if none did. Borrowed. */
 const uint8_t *fpv_checker_written(const FpvChecker *checker, unsigned storage);
+
+/* Tells which parameter a step's address comes from, given where among the parameters it was loaded. */
+void fpv_checker_note_origin(FpvStep *step, const FpvProgram *program, uint64_t parameter_address);
+
+/* A variable's name in the PTX as the source has it. The caller frees it. */
+char *fpv_plain_variable_name(const char *name);
 
 /* One sentence on what happened, with blocks, threads and offsets. The caller frees it. */
 char *fpv_fault_describe(const FpvFault *fault);

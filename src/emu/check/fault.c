@@ -1,5 +1,4 @@
-/* The list of faults: one for each kind and line, and how it reads. */
-#include "compile/demangle.h"
+/* The list of faults: one for each kind and line. */
 #include "emu/check/state.h"
 
 typedef struct {
@@ -10,7 +9,7 @@ typedef struct {
 guint fpv_fault_key_hash(const void *key)
 {
     const Key *self = key;
-    return (guint)(self->kind + 4 * self->place.line + 65537 * self->other_place.line);
+    return (guint)(self->kind + 8 * self->place.line + 65537 * self->other_place.line);
 }
 
 static bool is_same_place(FpvPlace a, FpvPlace b)
@@ -37,6 +36,7 @@ static FpvFaultAccess describe_access(const FpvWarp *warp, FpvStamp stamp, bool 
         .writes = stamp.touch >= FPV_TOUCH_ATOMIC_WRITE,
         .atomic = step->instruction->opcode == FPV_OP_ATOM,
         .pending = stamp.time == FPV_TIME_PENDING,
+        .read_only = step->instruction->modifiers & FPV_MOD_READ_ONLY,
     };
     fpv_split_index(access.block,
                     g_array_index(checker->block_numbers, uint64_t, stamp.block - checker->launch_serial),
@@ -71,7 +71,8 @@ void fpv_check_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const F
                        .access_bytes = warp->block->code->steps[access.step].access_bytes,
                        .count = 1 };
     if (other) {
-        mark_racy(checker, region, offset);
+        if (kind == FPV_FAULT_RACE)
+            mark_racy(checker, region, offset);
         fault.other = describe_access(warp, *other, false);
         /* The write comes first: of two, the plain one, and else the later. */
         if (other->touch > access.touch && (access.touch != FPV_TOUCH_WRITE)) {
@@ -96,6 +97,45 @@ void fpv_check_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const F
     g_array_append_val(checker->faults, fault);
     g_hash_table_insert(checker->fault_index, g_memdup2(&key, sizeof key),
                         GUINT_TO_POINTER(checker->faults->len));
+}
+
+static int compare_places(FpvPlace a, FpvPlace b)
+{
+    return a.file != b.file ? g_strcmp0(a.file, b.file) : a.line - b.line;
+}
+
+/* Keeps the lowest block's instance from the launch that came first, so that workers agree. */
+static void keep_lane_fault(GArray *faults, const FpvFault *fault)
+{
+    unsigned index = 0;
+    while (index < faults->len &&
+           compare_places(g_array_index(faults, FpvFault, index).access.place, fault->access.place) < 0)
+        index++;
+    FpvFault *known = index < faults->len ? &g_array_index(faults, FpvFault, index) : NULL;
+    if (!known || !is_same_place(known->access.place, fault->access.place))
+        g_array_insert_vals(faults, index, fault, 1);
+    else if (known->lanes.is_certain != fault->lanes.is_certain
+                 ? fault->lanes.is_certain
+                 : known->access.launch == fault->access.launch && fault->block_number < known->block_number)
+        *known = *fault;
+}
+
+void fpv_check_stray_lane(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvLaneFault how)
+{
+    const FpvBlock *block = warp->block;
+    FpvBlockCheck *check = block->check;
+    if (!g_hash_table_add(check->stray_steps, (void *)step) && !how.is_certain)
+        return;
+    FpvFault fault = { .kind = FPV_FAULT_WARP_MASK,
+                       .access = { .place = fpv_warp_place(warp, step, lane),
+                                   .launch = block->machine->launch },
+                       .lanes = how,
+                       .buffer = -1,
+                       .block_number = block->number };
+    memcpy(fault.access.block, block->coordinates, sizeof fault.access.block);
+    fpv_split_index(fault.access.thread, warp->index * FPV_WARP_SIZE + lane, block->machine->block);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&check->checker->lock);
+    keep_lane_fault(check->checker->lane_faults, &fault);
 }
 
 /* A read that came before the write it races with is that race, and no fault of its own. */
@@ -140,59 +180,4 @@ void fpv_checker_excuse_unset_reads(FpvChecker *checker, FpvOutcome *outcome, bo
         }
         g_array_remove_index(checker->faults, index);
     }
-}
-
-static void append_thread(GString *text, const FpvFaultAccess *access)
-{
-    g_string_append_printf(text, "thread (%u,%u,%u) of block (%u,%u,%u) %s", access->thread[0],
-                           access->thread[1], access->thread[2], access->block[0], access->block[1],
-                           access->block[2],
-                           access->atomic   ? "atomically updates"
-                           : access->writes ? "writes"
-                                            : "reads");
-}
-
-static void append_region(GString *text, const FpvFault *fault)
-{
-    if (fault->space == FPV_SPACE_LOCAL) {
-        g_string_append(text, "a local variable");
-        return;
-    }
-    g_autofree char *scoped = fault->buffer < 0 ? fpv_demangle(fault->region) : NULL;
-    const char *name = !scoped ? fault->region : strrchr(scoped, ':') ? strrchr(scoped, ':') + 1 : scoped;
-    g_string_append_printf(text, "%s '%s'",
-                           fault->buffer >= 0                 ? "buffer"
-                           : fault->space == FPV_SPACE_SHARED ? "shared array"
-                                                              : "variable",
-                           name);
-}
-
-char *fpv_fault_describe(const FpvFault *fault)
-{
-    GString *text = g_string_new(NULL);
-    append_thread(text, &fault->access);
-    if (!fault->region) {
-        g_string_append_printf(
-            text, " %zu bytes at address %#" G_GINT64_MODIFIER "x, which is near no buffer or variable",
-            fault->access_bytes, fault->offset_bytes);
-        return g_string_free(text, FALSE);
-    }
-    if (fault->kind == FPV_FAULT_UNINITIALISED && fault->space == FPV_SPACE_LOCAL)
-        return g_string_free(g_string_append(text, " a local variable, which nothing has written"), FALSE);
-    if (fault->kind == FPV_FAULT_OUT_OF_BOUNDS)
-        g_string_append_printf(text, " %zu bytes at", fault->access_bytes);
-    g_string_append_printf(text, " byte %" G_GINT64_FORMAT " of ", fault->offset_bytes);
-    append_region(text, fault);
-    if (fault->kind == FPV_FAULT_OUT_OF_BOUNDS) {
-        g_string_append_printf(text, ", which has %zu bytes", fault->region_bytes);
-    } else if (fault->kind == FPV_FAULT_UNINITIALISED) {
-        g_string_append(text, ", which nothing has written");
-    } else {
-        g_string_append(text,
-                        fault->access.pending ? " by a copy that it has not waited for, and " : ", and ");
-        append_thread(text, &fault->other);
-        g_string_append_printf(text, " it at line %d, with nothing to order the two",
-                               fault->other.place.line);
-    }
-    return g_string_free(text, FALSE);
 }

@@ -1,10 +1,14 @@
 core_sources += \
+	src/emu/check/aliasing.c \
 	src/emu/check/channel.c \
 	src/emu/check/channel.h \
 	src/emu/check/checker.c \
 	src/emu/check/checker.h \
 	src/emu/check/copies.c \
+	src/emu/check/describe.c \
 	src/emu/check/fault.c \
+	src/emu/check/garbage.c \
+	src/emu/check/garbage.h \
 	src/emu/check/hooks.h \
 	src/emu/check/ordering.c \
 	src/emu/check/race.c \

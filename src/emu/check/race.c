@@ -43,7 +43,7 @@ static bool is_ordered_otherwise(const Visit *visit, FpvStamp earlier, FpvStamp 
                 warp->partly_synced[now.thread % FPV_WARP_SIZE][earlier.thread % FPV_WARP_SIZE]))
             return true;
     }
-    return fpv_is_ordered_by_channel(visit->warp, earlier);
+    return fpv_is_ordered_by_channel(visit->warp, earlier, now);
 }
 
 static inline bool is_ordered(const Visit *visit, FpvStamp earlier, FpvStamp now)

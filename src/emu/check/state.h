@@ -37,6 +37,9 @@ typedef struct {
     int logs_reads;   /* atomic; shared only: it has been seen read and then written between two barriers */
 } FpvRegionFacts;
 
+/* What a launch does to a global region, as earlier passes have found. */
+enum { FPV_USE_READ_AND_WRITTEN = 1, FPV_USE_READ_ONLY_LOADS = 2 };
+
 /* A global or shared region during a pass. Arrays are made on first use. */
 typedef struct {
     FpvRegionFacts *facts;
@@ -44,9 +47,12 @@ typedef struct {
     FpvStamp *writes, (*others)[2];
 
     /* Global. Reads are not stamped until a launch is seen both to read and to write the region. */
-    uint8_t *tracks_reads;
+    uint8_t *tracks_reads;     /* FPV_USE_* */
     int was_read, was_written; /* atomic; in this launch */
     unsigned element_shift;
+    /* A bit for each parameter that points here, if several do and some are restricted, and those. */
+    uint32_t pointers, restricted;
+    struct FpvAliasCell *aliases;
 
     /* Shared. */
     uint8_t *is_set; /* by granule */
@@ -77,13 +83,39 @@ typedef struct {
     uint32_t own, warp, block;
 } FpvFence;
 
+/* The fences that a block's warps made before one of its barriers. Reference-counted with g_rc_box. */
+typedef struct {
+    uint32_t barrier_time;
+    struct {
+        FpvLanes lanes;
+        FpvFence latest;
+    } warps[];
+} FpvPublication;
+
+/* How well a thread knows of the releases that it has read from. */
+typedef enum {
+    FPV_OBSERVED, /* by a relaxed load, which orders nothing until a fence follows */
+    FPV_ASSUMED,  /* by an atomic or a volatile load with no fence after it, or acquired within the block only
+                   */
+    FPV_ACQUIRED,
+    FPV_KNOWLEDGE_COUNT
+} FpvKnowledge;
+
+typedef struct {
+    const void *place;
+    FpvFence fences[2]; /* by FpvScope */
+} FpvLastRelease;
+
 typedef struct {
     uint32_t synced_time; /* all lanes met then */
     /* [a][b]: what lane b did before this time is ordered before what lane a does now. */
     uint32_t partly_synced[FPV_WARP_SIZE][FPV_WARP_SIZE];
-    FpvFence fences[2][FPV_WARP_SIZE]; /* by FpvScope */
-    const void *ticket[FPV_WARP_SIZE]; /* where the lane's last atomic with a result went */
-    GHashTable *acquired;              /* FpvChannel -> how many of its releases; shared by the lanes */
+    FpvFence fences[2][FPV_WARP_SIZE];      /* by FpvScope */
+    const void *ticket[FPV_WARP_SIZE];      /* where the lane's last atomic with a result went */
+    FpvLastRelease releases[FPV_WARP_SIZE]; /* a releasing write is a fence for its own place alone */
+    GHashTable *known[FPV_KNOWLEDGE_COUNT]; /* sets of acquisitions: see channel.h */
+    bool knows_any;                         /* false: they are empty */
+
     GArray *pending_copies;            /* FpvPendingCopy */
     uint32_t committed[FPV_WARP_SIZE]; /* groups of copies */
     uint8_t *local_is_set;             /* by byte */
@@ -92,17 +124,19 @@ typedef struct {
 typedef struct {
     FpvChecker *checker;
     uint32_t serial, time;
-    uint32_t start_time;     /* the clock runs on from block to block, so that nothing needs clearing */
-    uint32_t barrier_time;   /* what any thread did before is ordered before what any does now */
-    uint32_t published_time; /* the last barrier that followed a fence for the whole device */
-    bool has_fenced;         /* since the last barrier */
+    uint32_t start_time;   /* the clock runs on from block to block, so that nothing needs clearing */
+    uint32_t barrier_time; /* what any thread did before is ordered before what any does now */
+    /* The fences for the whole device so far, and those before the last barrier or NULL. */
+    FpvPublication *fenced, *published;
+    bool has_fenced; /* since the last barrier */
     FpvWarpCheck *warps;
     FpvLoggedRead *log;
     unsigned log_length, pending_copy_count;
-    GHashTable *acquired; /* by the whole block */
-    GHashTable *channels; /* a barrier or a place in shared memory -> FpvChannel */
+    GHashTable *known[FPV_KNOWLEDGE_COUNT]; /* by the whole block */
+    GHashTable *channels;                   /* a barrier or a place in shared memory -> FpvChannel */
     GPtrArray *own_channels;
-    GHashTable *repeats; /* a granule's place -> the threads that wrote its bits again */
+    GHashTable *stray_steps; /* those of which this worker has told */
+    GHashTable *repeats;     /* a granule's place -> the threads that wrote its bits again */
 } FpvBlockCheck;
 
 typedef enum {
@@ -116,7 +150,7 @@ enum { FPV_LOCK_COUNT = 256, FPV_LOG_CAPACITY = 4096 };
 struct FpvChecker {
     FpvPass pass;
     int wants_another_pass, has_seen_fault; /* atomic */
-    GArray *faults;
+    GArray *faults, *lane_faults;
     GHashTable *fault_index;
 
     size_t region_count;
@@ -142,8 +176,12 @@ static inline FpvWarpCheck *fpv_warp_check(const FpvWarp *warp)
     return &((FpvBlockCheck *)warp->block->check)->warps[warp->index];
 }
 
+static inline size_t fpv_publication_bytes(const FpvBlock *block)
+{
+    return sizeof(FpvPublication) + block->warp_count * sizeof((FpvPublication *)NULL)->warps[0];
+}
+
 /* checker.c */
-void fpv_check_ask_for_another_pass(const FpvMachine *machine);
 /* Allocates *array once, zeroed, whichever worker comes first. */
 void fpv_check_allocate_once(FpvChecker *checker, void **array, size_t count, size_t size);
 #define fpv_check_allocate(checker, array, count, size)                                                      \
@@ -155,6 +193,10 @@ int fpv_check_buffer_name(const FpvMachine *machine, const FpvRegion *region);
 
 /* watch.c */
 void fpv_check_prepare_code(FpvCode *code);
+
+/* aliasing.c */
+void fpv_aliases_begin_launch(const FpvMachine *machine, FpvRegion *region);
+void fpv_check_aliases(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
 
 /* fault.c. `offset` is from the start of the region; `other` is the earlier access of a race. */
 void fpv_check_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
@@ -170,11 +212,12 @@ void fpv_check_stamp_logged_reads(FpvBlock *block);
 FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, FpvTouch touch);
 
 /* ordering.c */
-bool fpv_is_ordered_by_channel(const FpvWarp *warp, FpvStamp earlier);
+bool fpv_is_ordered_by_channel(FpvWarp *warp, FpvStamp earlier, FpvStamp now);
 bool fpv_has_acquired(const FpvWarp *warp, const FpvRegion *region, const void *place);
 /* The acquiring and releasing that an atomic, volatile or mbarrier access does. */
 void fpv_check_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
-FpvLanes fpv_fenced_lanes(const FpvWarp *warp, FpvLanes lanes);
+/* The lanes for which a write that is not weak would complete a release. */
+FpvLanes fpv_releasing_lanes(const FpvWarp *warp, const FpvAccess *access);
 
 /* copies.c */
 void fpv_copies_begin(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);

@@ -241,6 +241,11 @@ static bool watch_global(FpvWarp *warp, const FpvStep *step, const FpvAccess *ac
         return false;
     if (writes && region->buffer >= 0)
         mark_written(machine->options->checker, step, access);
+    const bool is_read_only = step->instruction->modifiers & FPV_MOD_READ_ONLY;
+    if (is_read_only && *cells->tracks_reads == FPV_USE_READ_AND_WRITTEN) {
+        __atomic_fetch_or(cells->tracks_reads, FPV_USE_READ_ONLY_LOADS, __ATOMIC_RELAXED);
+        fpv_check_ask_for_another_pass(machine);
+    }
     if (!*cells->tracks_reads) {
         if (writes ? raise_and_look(&cells->was_written, &cells->was_read)
                    : raise_and_look(&cells->was_read, &cells->was_written))
@@ -248,8 +253,11 @@ static bool watch_global(FpvWarp *warp, const FpvStep *step, const FpvAccess *ac
         if (!writes)
             return false;
     }
-    if (step->access_bytes >> cells->shift)
+    if (step->access_bytes >> cells->shift) {
+        if (G_UNLIKELY(cells->restricted || *cells->tracks_reads & FPV_USE_READ_ONLY_LOADS))
+            fpv_check_aliases(warp, step, access, touch);
         return true;
+    }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&machine->options->checker->lock);
     cells->facts->granule_bytes = MIN(cells->facts->granule_bytes, step->access_bytes);
     fpv_check_ask_for_another_pass(machine);
@@ -277,7 +285,7 @@ void fpv_check_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
                                           : watch_global(warp, step, access, touch)) {
         /* A volatile store after a fence raises a flag. Without one it is lanes trusting to move in step. */
         const bool is_volatile_store = touch == FPV_TOUCH_WRITE && instruction->order == FPV_ORDER_VOLATILE;
-        const FpvLanes flagging = is_volatile_store ? fpv_fenced_lanes(warp, access->lanes) : 0;
+        const FpvLanes flagging = is_volatile_store ? fpv_releasing_lanes(warp, access) : 0;
         if (flagging)
             fpv_check_stamp(warp, step, access, flagging, FPV_TOUCH_ATOMIC_WRITE);
         fpv_check_stamp(warp, step, access, access->lanes & ~flagging, touch);

@@ -58,21 +58,53 @@ static void shuffle_shadows(const FpvWarp *warp, const FpvStep *step, const unsi
         fpv_set_destination_bytes(warp, step, 0, lane, &mixed_bytes[lane]);
 }
 
+static FpvTaint stray_taint(const FpvWarp *warp, FpvLanes strays)
+{
+    return fpv_taint_of(fpv_worker(warp)->mode == FPV_MODE_PROVE ? FPV_MARK_HOPELESS : FPV_MARK_PLAIN,
+                        strays);
+}
+
+/* Any instruction across the warp, a lane at a time, for lanes that have met from different steps. */
+static void exchange_between_steps(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    const bool is_shuffle = step->instruction->opcode == FPV_OP_SHFL;
+    FpvTaint taint = { 0 };
+    FpvBytes taken[FPV_WARP_SIZE];
+    FPV_EACH_LANE(lane, active)
+        taint =
+            fpv_taint_union(taint, exchange_taint(warp, warp->meeting[lane], is_shuffle, fpv_lane_bit(lane)));
+    taint = fpv_taint_union(fpv_taint_of(fpv_taint_mark(taint, active), active),
+                            stray_taint(warp, fpv_stray_lanes(warp, step, active)));
+    const FpvLanes takers = is_shuffle ? active & ~taint.undecided : 0;
+    FPV_EACH_LANE(lane, takers) {
+        bool in_range = false;
+        const unsigned from = fpv_shuffle_source(warp, step, lane, &in_range);
+        taken[lane] = fpv_source_bytes(warp, warp->meeting[from], 0, from);
+    }
+    fpv_plan(step)->bits(warp, step, active);
+    FPV_EACH_LANE(lane, active)
+        fpv_set_destination_taints(warp, warp->meeting[lane], fpv_lane_bit(lane), taint);
+    FPV_EACH_LANE(lane, takers)
+        fpv_set_destination_bytes(warp, warp->meeting[lane], 0, lane, &taken[lane]);
+}
+
 void fpv_exact_shuffle(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
+    if (warp->meeting) {
+        exchange_between_steps(warp, step, active);
+        return;
+    }
     const FpvTaint taint = exchange_taint(warp, step, 1, active);
+    const FpvLanes strays = fpv_stray_lanes(warp, step, active);
     unsigned from[FPV_WARP_SIZE];
-    FpvLanes strays = 0; /* that read a lane which takes no part */
     FPV_EACH_LANE(lane, active) {
         bool in_range = false;
         from[lane] = fpv_shuffle_source(warp, step, lane, &in_range);
-        strays |= (FpvLanes) !(active >> from[lane] & 1) << lane;
     }
     shuffle_shadows(warp, step, from, active & ~strays);
     fpv_plan(step)->bits(warp, step, active);
     FpvShadowRegister *result = fpv_destination_shadow(warp, step, 0);
-    const bool proves = fpv_worker(warp)->mode == FPV_MODE_PROVE;
-    fpv_set_taint(result, strays, fpv_taint_of(proves ? FPV_MARK_HOPELESS : FPV_MARK_PLAIN, strays));
+    fpv_set_taint(result, strays, stray_taint(warp, strays));
     fpv_add_taint(result, taint);
     if (step->instruction->destination_count > 1)
         fpv_set_taint(fpv_destination_shadow(warp, step, 1), active, taint);
@@ -103,9 +135,14 @@ static void reduce_to_extreme(FpvWarp *warp, const FpvStep *step, FpvLanes activ
 
 void fpv_exact_collective(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
+    if (warp->meeting) {
+        exchange_between_steps(warp, step, active);
+        return;
+    }
     const FpvInstruction *instruction = step->instruction;
+    const FpvLanes strays = fpv_stray_lanes(warp, step, active);
     const bool is_extreme =
-        instruction->opcode == FPV_OP_REDUX && !fpv_types[instruction->type].is_float &&
+        !strays && instruction->opcode == FPV_OP_REDUX && !fpv_types[instruction->type].is_float &&
         (instruction->variant == FPV_ATOMIC_MIN || instruction->variant == FPV_ATOMIC_MAX);
     if (is_extreme && fpv_source_shadow(warp, step, 0)->whole & active) {
         reduce_to_extreme(warp, step, active);
@@ -113,5 +150,6 @@ void fpv_exact_collective(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     }
     const FpvMark worst = fpv_taint_mark(exchange_taint(warp, step, 0, active), active);
     fpv_plan(step)->bits(warp, step, active);
-    fpv_set_destination_taints(warp, step, active, fpv_taint_of(worst, active));
+    fpv_set_destination_taints(warp, step, active,
+                               fpv_taint_union(fpv_taint_of(worst, active), stray_taint(warp, strays)));
 }

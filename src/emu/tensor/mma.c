@@ -4,7 +4,7 @@
 #include "emu/tensor/layout.h"
 #include "emu/tensor/tensor.h"
 
-enum { MAX_LINES = 32, MAX_DEPTH = 16, MAX_ACCUMULATORS = 8, MEASURED_TARGET = 90 };
+enum { MAX_LINES = 32, MAX_DEPTH = 16, MAX_ACCUMULATORS = 8 };
 
 /* A's rows, or B's columns. */
 typedef struct {
@@ -14,7 +14,7 @@ typedef struct {
 
 const char *fpv_mma_doubt(const FpvInstruction *instruction, int target)
 {
-    if (target != MEASURED_TARGET)
+    if (target != FPV_MEASURED_TENSOR_TARGET)
         return "the tensor cores' rounding was measured on sm_90 only";
     if (instruction->modifiers & FPV_MOD_SATFINITE)
         return "a saturating product has not been measured";

@@ -121,6 +121,27 @@ static void lower_fragment(FpvEmitter *emitter, Lane lane)
                              1);
 }
 
+/* A GPU moves each row of 16 bytes at once, and the pieces here would not notice that it is misaligned. */
+static void trap_misaligned_rows(FpvEmitter *emitter, Lane lane, FpvOperand addresses, unsigned matrix_count)
+{
+    const FpvOperand row = FPV_EMIT_VALUE(emitter, FPV_OP_ADD, addresses,
+                                          fpv_immediate((uint64_t)emitter->original->offset, addresses.bits));
+    const FpvOperand excess = FPV_EMIT_VALUE(emitter, FPV_OP_AND, row, fpv_immediate(15, addresses.bits));
+    const FpvOperand gives_row = fpv_program_new_register(emitter->program, 1),
+                     is_misaligned = fpv_program_new_register(emitter->program, 1);
+    fpv_emit_instruction(emitter, FPV_OP_SETP, FPV_U32, &gives_row, 1,
+                         (FpvOperand[]){ lane.line, fpv_word(2 * (uint64_t)matrix_count) }, 2)
+        ->variant = FPV_CMP_LT;
+    FpvInstruction *test =
+        fpv_emit_instruction(emitter, FPV_OP_SETP, fpv_integer_type(excess.bits, false), &is_misaligned, 1,
+                             (FpvOperand[]){ excess, fpv_immediate(0, excess.bits), gives_row }, 3);
+    test->variant = FPV_CMP_NE;
+    test->combine = FPV_COMBINE_AND;
+    FpvInstruction *trap = fpv_emit_instruction(emitter, FPV_OP_TRAP, FPV_U32, NULL, 0, &excess, 0);
+    trap->guard = is_misaligned;
+    trap->spelling = "a misaligned address: a row of ldmatrix or stmatrix needs a multiple of 16 bytes";
+}
+
 /* Lanes 8 j to 8 j + 7 give the addresses of the rows of 8 by 8 matrix j. */
 static void lower_rows(FpvEmitter *emitter, Lane lane)
 {
@@ -130,6 +151,8 @@ static void lower_rows(FpvEmitter *emitter, Lane lane)
     const FpvOperand *values = loads ? original->destinations : original->sources + 1;
     const unsigned count = loads ? original->destination_count : original->source_count - 1;
     const FpvOperand addresses = FPV_EMIT_VALUE(emitter, FPV_OP_MOV, original->sources[0]);
+    if (!emitter->program->is_reference)
+        trap_misaligned_rows(emitter, lane, addresses, count);
     for (unsigned matrix = 0; matrix < count; matrix++) {
         Location places[2] = { 0 };
         for (unsigned half = 0; half <= transposes; half++) {
@@ -167,7 +190,10 @@ void fpv_lower_matrix_move(FpvEmitter *emitter)
         lower_transpose(emitter, lane);
         return;
     }
-    fpv_emit_instruction(emitter, FPV_OP_WARP_SYNC, FPV_U32, NULL, 0, &everyone, 1);
-    (opcode == FPV_OP_WMMA_LOAD || opcode == FPV_OP_WMMA_STORE ? lower_fragment : lower_rows)(emitter, lane);
+    const bool is_fragment = opcode == FPV_OP_WMMA_LOAD || opcode == FPV_OP_WMMA_STORE;
+    FpvInstruction *start = fpv_emit_instruction(emitter, FPV_OP_WARP_SYNC, FPV_U32, NULL, 0, &everyone, 1);
+    if (is_fragment && emitter->program->target != FPV_MEASURED_TENSOR_TARGET)
+        start->doubt = "which lane holds which element of a fragment was measured on sm_90 only";
+    (is_fragment ? lower_fragment : lower_rows)(emitter, lane);
     fpv_emit_instruction(emitter, FPV_OP_WARP_SYNC, FPV_U32, NULL, 0, &everyone, 1);
 }

@@ -4,6 +4,8 @@
 #include "emu/emit.h"
 #include "emu/machine.h"
 
+enum { FPV_MEASURED_TENSOR_TARGET = 90 };
+
 void fpv_run_mma(FpvWarp *warp, const FpvStep *step, FpvLanes active); /* detail: FpvFragmentMaps */
 
 /* NULL where the model is known to give the hardware's bits on that architecture, else why not. */

@@ -1,0 +1,134 @@
+#include "emu/realign.h"
+
+#include "emu/check/hooks.h"
+#include "emu/emit.h"
+#include "emu/journal.h"
+
+enum { MAX_ELEMENTS = 8 };
+
+struct FpvRealigner {
+    GHashTable *piece_bytes; /* by PTX line */
+    bool has_news;
+};
+
+FpvRealigner *fpv_realigner_new(void)
+{
+    FpvRealigner *realigner = g_new0(FpvRealigner, 1);
+    realigner->piece_bytes = g_hash_table_new(NULL, NULL);
+    return realigner;
+}
+
+void fpv_realigner_free(FpvRealigner *realigner)
+{
+    g_hash_table_unref(realigner->piece_bytes);
+    g_free(realigner);
+}
+
+static bool is_plain_access(const FpvInstruction *instruction)
+{
+    return instruction->opcode == FPV_OP_LD || instruction->opcode == FPV_OP_ST;
+}
+
+/* 0 for an instruction that stays whole. */
+static unsigned piece_bytes_of(const FpvRealigner *realigner, const FpvInstruction *instruction)
+{
+    return GPOINTER_TO_UINT(
+        g_hash_table_lookup(realigner->piece_bytes, GINT_TO_POINTER(instruction->ptx_line)));
+}
+
+static void narrow(const FpvMachine *machine, const FpvInstruction *instruction, unsigned piece_bytes)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&machine->journal->lock);
+    const unsigned known = piece_bytes_of(machine->realigner, instruction);
+    g_hash_table_insert(machine->realigner->piece_bytes, GINT_TO_POINTER(instruction->ptx_line),
+                        GUINT_TO_POINTER(known ? MIN(known, piece_bytes) : piece_bytes));
+    machine->realigner->has_news = true;
+}
+
+bool fpv_realign_later(FpvWarp *warp, const FpvStep *step, uint64_t address)
+{
+    const FpvMachine *machine = warp->block->machine;
+    if (!warp->block->code->program->is_reference || !is_plain_access(step->instruction))
+        return false;
+    narrow(machine, step->instruction, 1U << __builtin_ctzll(address));
+    if (warp->block->check)
+        fpv_check_ask_for_another_pass(machine);
+    fpv_journal_stop(machine->journal, NULL, 0);
+    return true;
+}
+
+bool fpv_realigner_take_news(FpvRealigner *realigner)
+{
+    const bool had_news = realigner->has_news;
+    realigner->has_news = false;
+    return had_news;
+}
+
+/* Loads or stores a register that lies `skip_bytes` into the original access, halving it down to pieces. */
+static void transfer(FpvEmitter *emitter, FpvOperand value, unsigned skip_bytes, unsigned piece_bytes)
+{
+    const FpvInstruction *original = emitter->original;
+    const bool loads = original->opcode == FPV_OP_LD;
+    if (value.bits / 8 <= piece_bytes) {
+        FpvInstruction *piece = (loads ? fpv_emit_load : fpv_emit_store)(
+            emitter, original->space, &value, 1, original->sources[0], original->offset + skip_bytes);
+        piece->order = original->order;
+        piece->scope = original->scope;
+        piece->modifiers = original->modifiers & ~FPV_MOD_PACKED;
+        return;
+    }
+    const FpvOperand halves[2] = { fpv_program_new_register(emitter->program, value.bits / 2),
+                                   fpv_program_new_register(emitter->program, value.bits / 2) };
+    const FpvType type = fpv_integer_type(value.bits, false);
+    if (!loads)
+        fpv_emit_instruction(emitter, FPV_OP_UNPACK, type, halves, 2, &value, 1);
+    for (unsigned half = 0; half < 2; half++)
+        transfer(emitter, halves[half], skip_bytes + half * value.bits / 16, piece_bytes);
+    if (loads)
+        fpv_emit_instruction(emitter, FPV_OP_PACK, type, &value, 1, halves, 2);
+}
+
+static void resize(FpvEmitter *emitter, FpvOperand to, FpvOperand from)
+{
+    const FpvTypeInfo *type = &fpv_types[emitter->original->type];
+    FpvInstruction move = fpv_program_resize(emitter->program, to, from, type->is_signed && !type->is_float);
+    move.place = emitter->original->place;
+    move.ptx_line = emitter->original->ptx_line;
+    g_array_append_val(emitter->code, move);
+}
+
+/* Through registers of its own, since an operand may be wider than its element, or hold the address. */
+static void split(FpvEmitter *emitter, unsigned piece_bytes)
+{
+    const FpvInstruction *original = emitter->original;
+    const unsigned count = fpv_element_count(original), size = (unsigned)fpv_element_bytes(original);
+    const FpvOperand end = fpv_emit_skip_if_idle(emitter);
+    FpvOperand values[MAX_ELEMENTS];
+    for (unsigned element = 0; element < count; element++) {
+        values[element] = fpv_program_new_register(emitter->program, 8 * size);
+        if (original->opcode == FPV_OP_ST)
+            resize(emitter, values[element], original->sources[1 + element]);
+        transfer(emitter, values[element], element * size, piece_bytes);
+    }
+    for (unsigned element = 0; original->opcode == FPV_OP_LD && element < count; element++) {
+        if (original->destinations[element].kind == FPV_OPERAND_REGISTER)
+            resize(emitter, original->destinations[element], values[element]);
+    }
+    fpv_emit_label_here(emitter, end);
+}
+
+static void realign_instruction(FpvEmitter *emitter, const void *realigner)
+{
+    const FpvInstruction *instruction = emitter->original;
+    const unsigned piece_bytes = is_plain_access(instruction) ? piece_bytes_of(realigner, instruction) : 0;
+    if (piece_bytes)
+        split(emitter, piece_bytes);
+    else
+        g_array_append_vals(emitter->code, instruction, 1);
+}
+
+void fpv_realign(FpvProgram *program, const FpvRealigner *realigner)
+{
+    if (g_hash_table_size(realigner->piece_bytes))
+        fpv_emit_anew(program, realign_instruction, realigner);
+}
