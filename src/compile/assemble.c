@@ -1,6 +1,6 @@
 #include "compile/assemble.h"
 
-#include "compile/cache.h"
+#include "base/error.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +44,13 @@ static GVariant *make_entry(FpvNvcc *nvcc, const char *ptx, const GPtrArray *arg
     g_autofree char *older = with_older_version(ptx, failure->message);
     if (older)
         return run_ptxas(nvcc, older, arguments, error);
-    g_propagate_error(error, g_steal_pointer(&failure));
+    if (g_str_has_prefix(nvcc->version, "12.0.") && strstr(failure->message, "Segmentation fault"))
+        fpv_fail(error, FPV_ERROR_COMPILER,
+                 "ptxas %s crashed, as it is known to for sm_90 when it is asked for a line table: name the "
+                 "nvcc of CUDA 12.1 or later in FPVERIFY_NVCC, or give --arch sm_80",
+                 nvcc->version);
+    else
+        g_propagate_error(error, g_steal_pointer(&failure));
     return NULL;
 }
 
@@ -55,9 +61,7 @@ GBytes *fpv_assemble(char **log, FpvNvcc *nvcc, const char *ptx, const FpvFlags 
     g_ptr_array_add(arguments, g_strdup("-Xptxas=-v"));
     fpv_flags_add_arguments(arguments, flags);
 
-    g_autoptr(FpvCacheKey) key = fpv_cache_key_new("cubin 1");
-    fpv_cache_key_add(key, nvcc->identity);
-    fpv_cache_key_add_words(key, arguments);
+    g_autoptr(FpvCacheKey) key = fpv_nvcc_key(nvcc, "cubin 1", arguments);
     fpv_cache_key_add(key, ptx);
     g_autoptr(GVariant) entry = fpv_cache_load(key, "(ays)");
     if (!entry) {
@@ -82,6 +86,23 @@ static unsigned figure(const char *text, const char *words)
     return strtoul(start, NULL, 10);
 }
 
+/* Relocatable and debug code list their functions apart from the kernels, so those of the whole file count.
+ */
+static unsigned largest_call_frame(const char *log)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("Compiling entry function.*\\n.*\\n.*(*SKIP)(*FAIL)|([0-9]+) bytes stack frame",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    unsigned largest = 0;
+    for (bool found = g_regex_match(regex, log, 0, &match); found; found = g_match_info_next(match, NULL)) {
+        g_autofree char *digits = g_match_info_fetch(match, 1);
+        const unsigned bytes = strtoul(digits, NULL, 10);
+        largest = MAX(largest, bytes);
+    }
+    return largest;
+}
+
 FpvResources fpv_assemble_resources(const char *log, const char *entry)
 {
     g_autofree char *heading = g_strdup_printf("Function properties for %s\n", entry);
@@ -96,5 +117,6 @@ FpvResources fpv_assemble_resources(const char *log, const char *entry)
         .spill_store_bytes = figure(text, " bytes spill stores"),
         .spill_load_bytes = figure(text, " bytes spill loads"),
         .shared_bytes = figure(text, " bytes smem"),
+        .call_frame_bytes = largest_call_frame(log),
     };
 }

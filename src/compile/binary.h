@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compile/compile.h"
+#include "compile/flags.h"
 #include "compile/nvcc.h"
 
 /* What the builds of one compilation share. */
@@ -13,8 +14,8 @@ typedef struct {
     size_t kernel_count;
 } FpvBinaryRequest;
 
-/* A NULL build is the exact one, and then *exact_kind is set. */
-FpvBinary *fpv_binary_new(const FpvBinaryRequest *request, const FpvBuild *build, FpvExactKind *exact_kind,
+/* An exact build may have a NULL `build`, and so only the flags that all share. */
+FpvBinary *fpv_binary_new(const FpvBinaryRequest *request, const FpvBuild *build, FpvPurpose purpose,
                           GError **error);
 void fpv_binary_free(FpvBinary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvBinary, fpv_binary_free)

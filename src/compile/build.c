@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "compile/flags.h"
+#include "compile/words.h"
 
 #include <string.h>
 
@@ -82,15 +83,39 @@ static bool add_build(GPtrArray *builds, const char *text, GError **error)
     return true;
 }
 
+/* Whether `next`, which follows `build` after a comma, goes on with a list that is the value of its last
+ * flag. */
+static bool continues(const char *build, const char *next)
+{
+    g_autofree char *item = g_strstrip(g_strdup(next));
+    if (*item == '-') /* a flag starts with a dash, and a build never does */
+        return true;
+    const char *flags = strchr(build, '=');
+    if (!flags || find_standard(item) >= 0 ||
+        g_regex_match_simple("^" NAME_PATTERN "\\s*=\\s*(['\"]?-|$)", item, G_REGEX_RAW, 0))
+        return false;
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    if (!fpv_words_add(words, flags + 1, NULL))
+        return true; /* the comma is in quotes */
+    g_ptr_array_add(words, NULL);
+    FpvFlag last = { 0 };
+    for (char *const *word = (char *const *)words->pdata; *word;)
+        last = fpv_next_flag(&word, false);
+    return last.takes == FPV_LIST_VALUE;
+}
+
 bool fpv_build_parse_list(GPtrArray *builds, const char *text, GError **error)
 {
-    /* A flag starts with a dash, and a build never does. */
-    g_auto(GStrv) items = g_regex_split_simple(",(?!\\s*-)", text, G_REGEX_RAW, 0);
+    g_auto(GStrv) items = g_strsplit(text, ",", -1);
     if (!items[0])
         return add_build(builds, "", error);
-    for (char **item = items; *item; item++)
-        if (!add_build(builds, *item, error))
+    for (char **item = items; *item;) {
+        g_autoptr(GString) build = g_string_new(*item++);
+        while (*item && continues(build->str, *item))
+            g_string_append_printf(build, ",%s", *item++);
+        if (!add_build(builds, build->str, error))
             return false;
+    }
     return true;
 }
 

@@ -1,7 +1,8 @@
 #include "compile/cache.h"
 
+#include "compile/workspace.h"
+
 #include <glib/gstdio.h>
-#include <stdbool.h>
 #include <string.h>
 #include <utime.h>
 
@@ -85,7 +86,7 @@ static int most_recent_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-/* The folder may hold a user's own files. Ours include what a killed writer left after the suffix. */
+/* The folder may hold a user's own files. */
 static bool is_entry_name(const char *name)
 {
     return strspn(name, "0123456789abcdef") == DIGEST_LENGTH &&
@@ -133,6 +134,9 @@ void fpv_cache_store(FpvCacheKey *key, GVariant *value)
     g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)data, length);
     g_autoptr(GString) entry = g_string_append_len(g_string_new(digest), data, length);
     g_mkdir_with_parents(folder, 0700);
-    if (g_file_set_contents_full(path, entry->str, entry->len, G_FILE_SET_CONTENTS_CONSISTENT, 0666, NULL))
+    g_autoptr(FpvWorkspace) workspace = fpv_workspace_new_in(folder, NULL);
+    g_autofree char *draft = workspace ? fpv_workspace_path(workspace, "entry") : NULL;
+    if (draft && fpv_workspace_write(workspace, "entry", entry->str, entry->len, NULL) &&
+        g_rename(draft, path) == 0)
         trim(folder);
 }

@@ -4,6 +4,7 @@
 #include "compile/binary.h"
 #include "compile/fusion.h"
 #include "compile/kernel.h"
+#include "compile/reference.h"
 #include "compile/templates.h"
 #include "ptx/optimise.h"
 
@@ -11,14 +12,14 @@ typedef struct {
     const FpvBinaryRequest *request;
     const FpvBuild *build; /* NULL for the exact one */
     FpvBinary *binary;
-    FpvExactKind exact_kind;
     GError *error;
 } Task;
 
 static void run_task(void *data, G_GNUC_UNUSED void *context)
 {
     Task *task = data;
-    task->binary = fpv_binary_new(task->request, task->build, &task->exact_kind, &task->error);
+    task->binary =
+        fpv_binary_new(task->request, task->build, task->build ? FPV_FOR_BUILD : FPV_FOR_EXACT, &task->error);
 }
 
 static void run_tasks(Task *tasks, size_t count)
@@ -29,41 +30,44 @@ static void run_tasks(Task *tasks, size_t count)
     g_thread_pool_free(pool, false, true);
 }
 
-/* Takes the tasks' binaries and their first error. Its build is named unless all of them failed. */
+/* Takes the tasks' binaries, and the first error of a build, which is named unless all of them failed. It is
+ * not known yet whether any of them needs the exact build of the shared flags. */
 static bool collect(FpvCompilation *compilation, Task *tasks, size_t count, GError **error)
 {
     Task *failed = NULL;
     bool any_built = false;
     for (Task *task = tasks; task < tasks + count; task++) {
         any_built |= task->binary != NULL;
-        if (task->build) {
+        if (task->build)
             g_ptr_array_add(compilation->binaries, task->binary);
-        } else {
+        else
             compilation->exact = task->binary;
-            compilation->exact_kind = task->exact_kind;
-        }
-        if (failed)
+        if (failed || (!task->build && count > 1))
             g_clear_error(&task->error);
         else if (task->error)
             failed = task;
     }
     if (failed && any_built)
-        g_prefix_error(&failed->error, "in the %s build, ",
-                       failed->build ? failed->build->name : "exact (-G)");
+        g_prefix_error(&failed->error, "in the %s build, ", failed->build->name);
     if (failed)
         g_propagate_error(error, failed->error);
     return !failed;
 }
 
-static GPtrArray *files_read_by(const Task *tasks, size_t count)
+static void list_files_read(FpvCompilation *compilation)
 {
-    GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    g_ptr_array_extend(all, compilation->binaries, NULL, NULL);
+    g_ptr_array_add(all, compilation->exact);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (const Task *task = tasks; task < tasks + count; task++)
-        for (unsigned i = 0; task->binary && i < task->binary->files_read->len; i++)
-            if (g_hash_table_add(seen, task->binary->files_read->pdata[i]))
-                g_ptr_array_add(files, g_strdup(task->binary->files_read->pdata[i]));
-    return files;
+    for (unsigned i = 0; i < all->len; i++) {
+        const FpvBinary *binary = all->pdata[i];
+        for (unsigned k = 0; binary && k < binary->files_read->len; k++)
+            if (g_hash_table_add(seen, binary->files_read->pdata[k])) {
+                g_ptr_array_add(compilation->files_read, g_strdup(binary->files_read->pdata[k]));
+                fpv_ledger_add_input(binary->files_read->pdata[k], NULL);
+            }
+    }
 }
 
 FpvCompilation *fpv_compile(const FpvSource *source, const char *const *kernels, size_t kernel_count,
@@ -82,12 +86,17 @@ FpvCompilation *fpv_compile(const FpvSource *source, const char *const *kernels,
 
     g_autoptr(FpvCompilation) compilation = g_new0(FpvCompilation, 1);
     compilation->compiler_version = g_strdup(nvcc->version);
-    compilation->files_read = files_read_by(tasks, count);
-    for (unsigned i = 0; i < compilation->files_read->len; i++)
-        fpv_ledger_add_input(compilation->files_read->pdata[i], NULL);
-    compilation->compiler_runs = nvcc->runs;
+    compilation->files_read = g_ptr_array_new_with_free_func(g_free);
     compilation->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_binary_free);
-    return collect(compilation, tasks, count, error) ? g_steal_pointer(&compilation) : NULL;
+    compilation->other_exact = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_binary_free);
+    const bool is_built = collect(compilation, tasks, count, error);
+    list_files_read(compilation);
+    if (!is_built || (with_exact && build_count && !fpv_match_exact_builds(compilation, &request, error)))
+        return NULL;
+    if (compilation->exact)
+        compilation->exact_kind = compilation->exact->exact_kind;
+    compilation->compiler_runs = nvcc->runs;
+    return g_steal_pointer(&compilation);
 }
 
 void fpv_compilation_free(FpvCompilation *compilation)
@@ -97,6 +106,7 @@ void fpv_compilation_free(FpvCompilation *compilation)
     g_free(compilation->compiler_version);
     g_ptr_array_unref(compilation->binaries);
     g_ptr_array_unref(compilation->files_read);
+    g_ptr_array_unref(compilation->other_exact);
     fpv_binary_free(compilation->exact);
     g_free(compilation);
 }
@@ -149,6 +159,18 @@ void fpv_listing_free(FpvListing *listing)
     g_ptr_array_unref(listing->kernels);
     g_ptr_array_unref(listing->templates);
     g_free(listing);
+}
+
+char *fpv_build_arch(const FpvSource *source, const FpvBuild *build, GError **error)
+{
+    g_autoptr(FpvFlags) flags = fpv_flags_new(source, build, FPV_FOR_BUILD, error);
+    return flags ? g_steal_pointer(&flags->arch) : NULL;
+}
+
+bool fpv_compiler_lacks_target(int target)
+{
+    g_autoptr(FpvNvcc) nvcc = fpv_nvcc_find(NULL);
+    return nvcc && fpv_nvcc_lacks_target(nvcc, target);
 }
 
 char *fpv_compiler_version(GError **error)

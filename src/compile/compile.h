@@ -15,7 +15,8 @@ typedef struct {
     unsigned registers;
     unsigned stack_bytes; /* local memory, spill slots included */
     unsigned spill_store_bytes, spill_load_bytes;
-    unsigned shared_bytes; /* static */
+    unsigned shared_bytes;     /* static */
+    unsigned call_frame_bytes; /* the largest stack frame of a function that it may call */
 } FpvResources;
 
 typedef struct {
@@ -30,30 +31,36 @@ typedef struct {
 void fpv_kernel_free(FpvKernel *kernel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvKernel, fpv_kernel_free)
 
-/* One build of the source. */
-typedef struct {
-    FpvBuild *build;
-    char *flags; /* all that nvcc was given, for people: "-arch=sm_90 --fmad=false -DN=4" */
-    int target;  /* 90 for sm_90 */
-    GBytes *ptx;
-    GBytes *cubin; /* NULL for the exact build */
-    FpvModule *module;
-    GPtrArray *kernels;    /* FpvKernel, one for each name asked for, in that order */
-    char **header_folders; /* the toolkit's and the system's, as in FpvLinkOptions */
-    GPtrArray *files_read; /* char *: the source, unless it is embedded, and all that it brings in */
-} FpvBinary;
-
 typedef enum {
     FPV_EXACT_LIBRARY_CALLS,  /* math functions are FPV_OP_LIBRARY calls of __nv_* */
     FPV_EXACT_LIBRARY_BODIES, /* this nvcc cannot leave the library out: plain -G, where expf has a body */
     FPV_EXACT_PTX_AS_GIVEN,
 } FpvExactKind;
 
+/* One build of the source. */
+typedef struct {
+    FpvBuild *build; /* of an exact build, the first whose code it has */
+    char *flags;     /* all that nvcc was given, for people: "-arch=sm_90 --fmad=false -DN=4" */
+    char *arch;      /* "sm_90a" */
+    int target;      /* 90 for that */
+    GBytes *ptx;
+    GBytes *cubin; /* NULL for the exact build */
+    FpvModule *module;
+    GPtrArray *kernels;      /* FpvKernel, one for each name asked for, in that order */
+    char **header_folders;   /* the toolkit's and the system's, as in FpvLinkOptions */
+    GPtrArray *files_read;   /* char *: the source, unless it is embedded, and all that it brings in */
+    char *code_digest;       /* of the preprocessed source; NULL for a PTX file */
+    FpvExactKind exact_kind; /* of an exact build */
+} FpvBinary;
+
 typedef struct {
     char *compiler_version; /* "13.0.88" */
     GPtrArray *binaries;    /* FpvBinary, one for each build, in that order */
     FpvBinary *exact;       /* NULL unless asked for */
     FpvExactKind exact_kind;
+    /* FpvBinary: one more exact build for each other code that some build sees, through __CUDA_ARCH__ or the
+     * like. What they compute is not known to be what `exact` does. */
+    GPtrArray *other_exact;
     GPtrArray *files_read;  /* char *: those of all its binaries, each once, also with a warm cache */
     unsigned compiler_runs; /* how many times nvcc was started: 0 with a warm cache */
 } FpvCompilation;
@@ -88,6 +95,12 @@ typedef struct {
 FpvListing *fpv_list_kernels(const FpvSource *source, GError **error);
 void fpv_listing_free(FpvListing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvListing, fpv_listing_free)
+
+/* What a build would be for: "sm_90a". The caller frees it. */
+char *fpv_build_arch(const FpvSource *source, const FpvBuild *build, GError **error);
+
+/* Whether there is an nvcc, and it says that it cannot build for `target` (70 for sm_70). */
+bool fpv_compiler_lacks_target(int target);
 
 /* "13.0.88". The caller frees it. */
 char *fpv_compiler_version(GError **error);

@@ -1,130 +1,33 @@
 #include "compile/flags.h"
 
 #include "base/error.h"
+#include "compile/targets.h"
 
 #include <string.h>
-
-typedef enum {
-    FLAG_OTHER,
-    FLAG_MACRO,
-    FLAG_FOLDER,
-    FLAG_HEADER,
-    FLAG_ARCH,
-    FLAG_CODE,      /* shapes the code in both of nvcc's stages; the exact build leaves it out */
-    FLAG_CUDA_ONLY, /* likewise, but means nothing once there is PTX */
-    FLAG_REFUSED,
-} FlagKind;
-
-typedef struct {
-    const char *name, *long_name;
-    bool has_value;
-    FlagKind kind;
-} KnownFlag;
-
-static const KnownFlag known_flags[] = {
-    { "-D", "--define-macro", true, FLAG_MACRO },
-    { "-U", "--undefine-macro", true, FLAG_MACRO },
-    { "-I", "--include-path", true, FLAG_FOLDER },
-    { "-isystem", "--system-include", true, FLAG_FOLDER },
-    { "-include", "--pre-include", true, FLAG_HEADER },
-    { "-arch", "--gpu-architecture", true, FLAG_ARCH },
-    { "-G", "--device-debug", false, FLAG_CODE },
-    { "-lineinfo", "--generate-line-info", false, FLAG_CODE },
-    { "-dopt", "--dopt", true, FLAG_CODE },
-    { "-fmad", "--fmad", true, FLAG_CODE },
-    { "-maxrregcount", "--maxrregcount", true, FLAG_CODE },
-    { "-Xptxas", "--ptxas-options", true, FLAG_CODE },
-    { "-use_fast_math", "--use_fast_math", false, FLAG_CODE },
-    { "-Ofc", "--Ofast-compile", true, FLAG_CODE },
-    { "-ftz", "--ftz", true, FLAG_CUDA_ONLY },
-    { "-prec-div", "--prec-div", true, FLAG_CUDA_ONLY },
-    { "-prec-sqrt", "--prec-sqrt", true, FLAG_CUDA_ONLY },
-    { "-Xcicc", "--cicc-options", true, FLAG_CUDA_ONLY },
-    { "-Xcompiler", "--compiler-options", true, FLAG_OTHER },
-    { "-ccbin", "--compiler-bindir", true, FLAG_OTHER },
-    { "-gencode", "--generate-code", true, FLAG_REFUSED },
-    { "-code", "--gpu-code", true, FLAG_REFUSED },
-    { "-o", "--output-file", true, FLAG_REFUSED },
-    { "-optf", "--options-file", true, FLAG_REFUSED },
-};
-
-typedef struct {
-    const KnownFlag *known; /* NULL for any other word */
-    const char *name;       /* as it was spelled */
-    const char *value;      /* NULL where it has none, or where it is missing */
-} Flag;
-
-/* What follows `name` in `word`, without the equals sign, or NULL if the word is another flag. */
-static const char *after_name(const char *word, const char *name, const KnownFlag *known)
-{
-    if (!g_str_has_prefix(word, name))
-        return NULL;
-    const char *rest = word + strlen(name);
-    if (*rest == '\0')
-        return rest;
-    if (!known->has_value)
-        return NULL;
-    if (*rest == '=')
-        return rest + 1;
-    bool value_may_be_attached = strlen(name) == 2 && known->kind != FLAG_REFUSED;
-    return value_may_be_attached ? rest : NULL;
-}
-
-/* Reads one flag, with its value if it has one, and steps past it. */
-static Flag next_flag(char *const **words)
-{
-    const char *word = *(*words)++;
-    for (size_t i = 0; i < 2 * G_N_ELEMENTS(known_flags); i++) {
-        const KnownFlag *known = &known_flags[i / 2];
-        const char *name = i % 2 ? known->long_name : known->name;
-        const char *value = after_name(word, name, known);
-        if (!value)
-            continue;
-        if (*value == '\0')
-            value = known->has_value && **words ? *(*words)++ : NULL;
-        return (Flag){ known, name, value };
-    }
-    return (Flag){ NULL, word, NULL };
-}
-
-static FlagKind kind_of(Flag flag)
-{
-    return flag.known ? flag.known->kind : FLAG_OTHER;
-}
-
-bool fpv_is_shell_safe(const char *text)
-{
-    for (const char *c = text; *c; c++)
-        if (!g_ascii_isalnum(*c) && !strchr("-+_=.,/:@%", *c))
-            return false;
-    return true;
-}
 
 bool fpv_flags_is_debug(const char *word)
 {
     return g_str_equal(word, "-G") || g_str_equal(word, "--device-debug");
 }
 
-static bool check_flag(Flag flag, GError **error)
+static bool check_value(FpvFlag flag, GError **error)
 {
-    if (kind_of(flag) == FLAG_REFUSED)
-        return fpv_fail(error, FPV_ERROR_INPUT,
-                        "the nvcc flag %s cannot be used: give flags one by one, and the target with --arch",
-                        flag.name);
-    if (flag.known && flag.known->has_value && !flag.value)
-        return fpv_fail(error, FPV_ERROR_INPUT, "the nvcc flag %s needs a value", flag.name);
-    return true;
+    return flag.takes == FPV_NO_VALUE || flag.value || flag.kind == FPV_FLAG_IGNORED ||
+           fpv_fail(error, FPV_ERROR_INPUT, "the nvcc flag %s needs a value", flag.name);
+}
+
+static bool is_for_preprocessor(FpvFlag flag)
+{
+    return flag.kind == FPV_FLAG_MACRO || flag.kind == FPV_FLAG_FOLDER || flag.kind == FPV_FLAG_HEADER;
 }
 
 bool fpv_flags_check_build(char *const *words, GError **error)
 {
     while (*words) {
-        Flag flag = next_flag(&words);
-        if (!check_flag(flag, error))
+        FpvFlag flag = fpv_next_flag(&words, false);
+        if (!check_value(flag, error))
             return false;
-        FlagKind kind = kind_of(flag);
-        bool is_for_host_compiler = flag.known && g_str_equal(flag.known->name, "-Xcompiler");
-        if (kind == FLAG_MACRO || kind == FLAG_FOLDER || kind == FLAG_HEADER || is_for_host_compiler)
+        if (is_for_preprocessor(flag) || g_strcmp0(flag.short_name, "-Xcompiler") == 0)
             return fpv_fail(error, FPV_ERROR_INPUT,
                             "a build may not hold %s, since one exact result serves every build: "
                             "give it outside --build",
@@ -133,77 +36,106 @@ bool fpv_flags_check_build(char *const *words, GError **error)
     return true;
 }
 
-static bool set_arch(FpvFlags *flags, const char *text, GError **error)
-{
-    g_autofree char *lower = g_ascii_strdown(text, -1);
-    if (!g_regex_match_simple("^(sm_?|compute_)?[0-9]{2,3}[af]?\\z", lower, 0, 0))
-        return fpv_fail(error, FPV_ERROR_INPUT, "'%s' is not an architecture: write it as in sm_90", text);
-    g_free(flags->arch);
-    flags->arch = g_strconcat("sm_", lower + strcspn(lower, "0123456789"), NULL);
-    return true;
-}
-
 /* Paths become absolute, so that a cache key does not depend on the working folder. */
-static void add_preprocessor_flag(FpvFlags *flags, const char *name, const char *value, FlagKind kind)
+static void add_preprocessor_item(FpvFlags *flags, const char *name, const char *value, FpvFlagKind kind)
 {
-    bool is_path = kind == FLAG_FOLDER || (kind == FLAG_HEADER && g_file_test(value, G_FILE_TEST_EXISTS));
+    bool is_path =
+        kind == FPV_FLAG_FOLDER || (kind == FPV_FLAG_HEADER && g_file_test(value, G_FILE_TEST_EXISTS));
     g_autofree char *here = g_get_current_dir();
-    g_ptr_array_add(flags->preprocessor, g_strdup(name));
-    g_ptr_array_add(flags->preprocessor, is_path && !g_path_is_absolute(value)
-                                             ? g_build_filename(here, value, NULL)
-                                             : g_strdup(value));
+    int at = g_str_equal(name, "-U") ? 0 : (int)flags->preprocessor->len; /* nvcc puts each before every -D */
+    g_ptr_array_insert(flags->preprocessor, at, g_strdup(name));
+    g_ptr_array_insert(flags->preprocessor, at + 1,
+                       is_path && !g_path_is_absolute(value) ? g_build_filename(here, value, NULL)
+                                                             : g_strdup(value));
 }
 
-static bool add_compiler_flag(FpvFlags *flags, Flag flag, bool is_for_ptxas, GError **error)
+static bool add_preprocessor_flag(FpvFlags *flags, FpvFlag flag)
 {
-    g_autofree char *word =
-        g_strconcat(is_for_ptxas ? "-Xptxas=" : "", flag.name, flag.value ? "=" : NULL, flag.value, NULL);
-    g_strdelimit(word, " ", ','); /* nvcc reads either as the separator of a list */
-    if (!fpv_is_shell_safe(word))
-        return fpv_fail(error, FPV_ERROR_INPUT,
-                        "the nvcc flag '%s' holds a character that nvcc would hand to a shell", word);
-    g_ptr_array_add(flags->compiler, g_steal_pointer(&word));
+    g_auto(GStrv) items =
+        flag.kind == FPV_FLAG_MACRO ? fpv_split_macros(flag.value) : fpv_split_paths(flag.value);
+    for (char **item = items; *item; item++)
+        add_preprocessor_item(flags, flag.short_name, *item, flag.kind);
     return true;
 }
 
-static bool add_flag(FpvFlags *flags, Flag flag, bool is_ptx, bool is_exact, GError **error)
+static bool add_compiler_flag(FpvFlags *flags, FpvFlag flag, bool is_for_ptxas, GError **error)
 {
-    FlagKind kind = kind_of(flag);
-    if (!check_flag(flag, error))
+    g_autoptr(GString) word = g_string_new(is_for_ptxas ? "-Xptxas=" : "");
+    g_string_append_printf(word, "%s%s%s", flag.name, flag.value ? "=" : "", flag.value ? flag.value : "");
+    /* Build systems quote each option of a tool once more, for nvcc's shell. */
+    g_autoptr(GRegex) quoted = g_regex_new("(?<=[=, ])([\"'])(-[^\"']*)\\1(?=[, ]|$)", G_REGEX_RAW, 0, NULL);
+    g_autofree char *bare = g_regex_replace(quoted, word->str, -1, 0, "\\2", 0, NULL);
+    g_strdelimit(bare, " ", ','); /* nvcc reads either as the separator of a list */
+    if (!fpv_is_shell_safe(bare))
+        return fpv_fail(error, FPV_ERROR_INPUT,
+                        "the nvcc flag '%s' holds a character that nvcc would hand to a shell", word->str);
+    g_ptr_array_add(flags->compiler, g_steal_pointer(&bare));
+    return true;
+}
+
+static bool is_the_source(const char *word, const FpvSource *source)
+{
+    g_autofree char *name = g_path_get_basename(word),
+                    *own = g_path_get_basename(source->path ? source->path : "");
+    return *word != '-' && g_str_equal(name, own);
+}
+
+static bool add_flag(FpvFlags *flags, FpvFlag flag, const FpvSource *source, FpvPurpose purpose,
+                     GError **error)
+{
+    const bool is_ptx = fpv_source_is_ptx(source);
+    if (!check_value(flag, error))
         return false;
-    if (kind == FLAG_ARCH)
-        return set_arch(flags, flag.value, error);
-    if (kind == FLAG_MACRO || kind == FLAG_FOLDER || kind == FLAG_HEADER) {
-        add_preprocessor_flag(flags, flag.known->name, flag.value, kind);
-        return true;
-    }
-    if (is_ptx && kind == FLAG_CUDA_ONLY)
+    if (is_for_preprocessor(flag))
+        return add_preprocessor_flag(flags, flag);
+    if (is_ptx && flag.kind == FPV_FLAG_CUDA_ONLY)
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "%s has no effect on a PTX file, whose builds are ptxas flags", flag.name);
-    if (is_exact && kind != FLAG_OTHER)
-        return true;
-    return add_compiler_flag(flags, flag, is_ptx && !flag.known, error);
+    switch (flag.kind) {
+    case FPV_FLAG_OTHER:
+        return is_the_source(flag.name, source) ||
+               add_compiler_flag(flags, flag, is_ptx && !flag.short_name, error);
+    case FPV_FLAG_CODE:
+    case FPV_FLAG_CUDA_ONLY: return purpose != FPV_FOR_BUILD || add_compiler_flag(flags, flag, false, error);
+    case FPV_FLAG_RELOCATABLE:
+        return add_compiler_flag(flags, (FpvFlag){ .name = "-rdc=true" }, false, error);
+    case FPV_FLAG_LANGUAGE:
+        return g_str_equal(flag.value, "cu") ||
+               fpv_fail(error, FPV_ERROR_INPUT, "with -x %s nvcc compiles no kernels: leave it out",
+                        flag.value);
+    case FPV_FLAG_LINK_TIME:
+        return fpv_fail(error, FPV_ERROR_UNSUPPORTED,
+                        "with %s the machine code is made when a program is linked, which cannot be followed",
+                        flag.name);
+    default: return true;
+    }
 }
 
-static bool add_words(GPtrArray *words, const char *text, GError **error)
+/* nvcc would read "A=1,B" as two macros, and a C compiler as one. */
+static bool check_own_macro(const char *text, GError **error)
 {
-    g_auto(GStrv) split = NULL;
-    if (!text || text[strspn(text, " \t\n")] == '\0')
-        return true;
-    if (!g_shell_parse_argv(text, NULL, &split, NULL))
-        return fpv_fail(error, FPV_ERROR_INPUT, "the nvcc flags '%s' have an unmatched quote", text);
-    for (char **word = split; *word; word++)
-        g_ptr_array_add(words, g_strdup(*word));
+    g_auto(GStrv) items = fpv_split_macros(text);
+    for (char **item = items; *item && item[1]; item++)
+        if (strchr(item[0], '=') && !strchr(item[1], '='))
+            return fpv_fail(
+                error, FPV_ERROR_INPUT,
+                "-D %s: is %s a macro, or part of the value before it? Give it a -D of its own, or "
+                "write the comma as \\,",
+                text, item[1]);
     return true;
 }
 
 /* An item is split at its spaces only if it is flags, and not a value that stands alone or is attached. */
 static bool add_source_words(GPtrArray *words, const FpvSource *source, GError **error)
 {
+    static const char several[] = "^\\s*-(?![DI]\\S)\\S*\\s|^\\s*-[DI]\\S+\\s+(--[a-z]{2}|-[DIU]\\S|-O[0-3]"
+                                  "\\b|-G\\b|-[a-z]{3,}=|-(gencode|isystem|include|arch|X[a-z]+)\\b)";
     for (const char *const *item = source->nvcc_flags; item && *item; item++) {
-        if (!g_regex_match_simple("^\\s*-(?![DI]\\S)\\S*\\s", *item, G_REGEX_RAW, 0))
+        const bool is_value = item > source->nvcc_flags &&
+                              g_regex_match_simple("^-X\\w+$|^--\\w+-options$", item[-1], G_REGEX_RAW, 0);
+        if (is_value || !g_regex_match_simple(several, *item, G_REGEX_RAW, 0))
             g_ptr_array_add(words, g_strdup(*item));
-        else if (!add_words(words, *item, error))
+        else if (!fpv_words_add(words, *item, error))
             return false;
     }
     for (const char *const *folder = source->include_dirs; folder && *folder; folder++) {
@@ -211,44 +143,50 @@ static bool add_source_words(GPtrArray *words, const FpvSource *source, GError *
         g_ptr_array_add(words, g_strdup(*folder));
     }
     for (const char *const *macro = source->defines; macro && *macro; macro++) {
+        if (!check_own_macro(*macro, error))
+            return false;
         g_ptr_array_add(words, g_strdup("-D"));
         g_ptr_array_add(words, g_strdup(*macro));
     }
     return true;
 }
 
-static GPtrArray *all_words(const FpvSource *source, const FpvBuild *build, GError **error)
+static GPtrArray *shared_words(const FpvSource *source, GPtrArray *files_read, GError **error)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     bool is_cuda = !fpv_source_is_ptx(source);
-    if (is_cuda && !add_words(words, g_getenv("NVCC_PREPEND_FLAGS"), error))
+    if ((is_cuda && !fpv_words_add(words, g_getenv("NVCC_PREPEND_FLAGS"), error)) ||
+        !add_source_words(words, source, error) ||
+        (is_cuda && !fpv_words_add(words, g_getenv("NVCC_APPEND_FLAGS"), error)))
         return NULL;
-    if (!add_source_words(words, source, error))
-        return NULL;
-    if (is_cuda && !add_words(words, g_getenv("NVCC_APPEND_FLAGS"), error))
-        return NULL;
-    /* The last value wins, so a build is what its name says whatever the environment holds. */
-    for (char **word = build ? build->flags : NULL; word && *word; word++)
-        g_ptr_array_add(words, g_strdup(*word));
     g_ptr_array_add(words, NULL);
-    return g_steal_pointer(&words);
+    return fpv_words_expand((char *const *)words->pdata, files_read, error);
 }
 
-FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, GError **error)
+FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, FpvPurpose purpose, GError **error)
 {
     g_autoptr(FpvFlags) flags = g_new0(FpvFlags, 1);
     flags->preprocessor = g_ptr_array_new_with_free_func(g_free);
     flags->compiler = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) words = all_words(source, build, error);
-    if (!words || !set_arch(flags, source->arch ? source->arch : FPV_DEFAULT_ARCH, error))
+    flags->files_read = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) shared = shared_words(source, flags->files_read, error);
+    g_autoptr(GPtrArray) own =
+        shared ? fpv_words_expand(build ? build->flags : (char *[]){ NULL }, flags->files_read, error) : NULL;
+    if (!own)
         return NULL;
-    bool is_ptx = fpv_source_is_ptx(source);
-    for (char *const *word = (char *const *)words->pdata; *word;)
-        if (!add_flag(flags, next_flag(&word), is_ptx, !build, error))
-            return NULL;
-    if (!build && !is_ptx)
+    /* The last value wins, so a build is what its name says whatever the environment holds. */
+    char *const *lists[] = { (char *const *)shared->pdata, (char *const *)own->pdata };
+    const bool is_ptx = fpv_source_is_ptx(source);
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (char *const *word = lists[i]; *word;)
+            if (!add_flag(flags, fpv_next_flag(&word, is_ptx), source, purpose, error))
+                return NULL;
+    if (purpose != FPV_FOR_BUILD && !is_ptx)
         g_ptr_array_add(flags->compiler, g_strdup("-G"));
-    return g_steal_pointer(&flags);
+    if (purpose == FPV_FOR_EXACT && !is_ptx)
+        add_preprocessor_item(flags, "-U", "__CUDACC_DEBUG__", FPV_FLAG_MACRO);
+    flags->arch = fpv_choose_arch(source, lists[0], lists[1], error);
+    return flags->arch ? g_steal_pointer(&flags) : NULL;
 }
 
 void fpv_flags_free(FpvFlags *flags)
@@ -256,6 +194,7 @@ void fpv_flags_free(FpvFlags *flags)
     g_free(flags->arch);
     g_ptr_array_unref(flags->preprocessor);
     g_ptr_array_unref(flags->compiler);
+    g_ptr_array_unref(flags->files_read);
     g_free(flags);
 }
 

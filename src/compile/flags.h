@@ -11,11 +11,19 @@ typedef struct {
     char *arch;              /* "sm_90" */
     GPtrArray *preprocessor; /* pairs of words for the host compiler: "-I", "/a/folder" */
     GPtrArray *compiler;     /* words for nvcc, each a flag with its value: "-Xptxas=-O1" */
+    GPtrArray *files_read;   /* char *: options files */
 } FpvFlags;
 
-/* Those of the environment (NVCC_PREPEND_FLAGS, NVCC_APPEND_FLAGS), the source and the build. With a NULL
- * build, those of the exact build, which leaves out all that changes arithmetic. */
-FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, GError **error);
+typedef enum {
+    FPV_FOR_BUILD,
+    /* -G, and nothing that changes arithmetic. The source does not see that it is compiled so. */
+    FPV_FOR_EXACT,
+    FPV_FOR_EXACT_OF_DEBUG_CODE, /* it does: __CUDACC_DEBUG__ is defined */
+} FpvPurpose;
+
+/* Those of the environment (NVCC_PREPEND_FLAGS, NVCC_APPEND_FLAGS), the source and the build, which may be
+ * NULL. */
+FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, FpvPurpose purpose, GError **error);
 void fpv_flags_free(FpvFlags *flags);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvFlags, fpv_flags_free)
 
@@ -29,5 +37,3 @@ void fpv_flags_add_arguments(GPtrArray *arguments, const FpvFlags *flags);
 
 /* As a user would type them. The caller frees it. */
 char *fpv_flags_describe(const FpvFlags *flags);
-
-bool fpv_is_shell_safe(const char *text);

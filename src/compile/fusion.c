@@ -185,8 +185,9 @@ static void doubt_arithmetic(FpvFunction *function)
 void fpv_fusion_apply(FpvProgram *program, GBytes *cubin)
 {
     enum { FIRST_READABLE_TARGET = 70 }; /* earlier instructions have another size and encoding */
-    g_autoptr(FpvSass) sass =
-        program->target >= FIRST_READABLE_TARGET ? fpv_sass_read(cubin, program->entry) : NULL;
+    g_autoptr(FpvSass) sass = program->target >= FIRST_READABLE_TARGET
+                                  ? fpv_sass_read(cubin, program->entry, program->target)
+                                  : NULL;
     g_autofree unsigned *write_counts = fpv_count_writes(program);
     g_autofree FpvExposure *exposures =
         fpv_find_exposures(program, write_counts, sass && fpv_sass_traits(sass).has_modified_moves);

@@ -1,18 +1,29 @@
-/* The files that a compilation read, and how to tell later that they are still the same. */
+/* What the preprocessor found, and how to tell later that it would find the same. */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 
-/* For each file: its path, a stamp of its status, and the digest of its contents. */
-#define FPV_INCLUDES_TYPE "a(ayss)"
+/* For each file that was read: its path, a stamp of its status, and the digest of its contents. Then, for
+ * each other place where a header may have been looked for: its path, and where that leads, or "". */
+#define FPV_INCLUDES_TYPE "(a(ayss)a(ayay))"
 
-/* The absolute paths in the make rule that the preprocessor writes for -MD. */
+/* The paths in the make rule that the preprocessor writes for -MD. */
 GPtrArray *fpv_includes_parse(const char *rule);
 
-/* Also notes the places in `search_folders` where a new header would hide one of `paths`. NULL if a file
- * has changed since `started_us` (g_get_real_time), as it is then unknown what the compiler saw. */
-GVariant *fpv_includes_record(const GPtrArray *paths, const GPtrArray *search_folders, gint64 started_us);
+/* Takes out of *log what the preprocessor prints for -v, and returns the folders that it names. */
+GPtrArray *fpv_includes_take_folders(char **log);
+
+typedef struct {
+    const GPtrArray *files, *folders; /* from the two above */
+    const char *toolkit_headers;
+    const GPtrArray *options; /* the preprocessor's words, which may name headers too */
+    gint64 started_us;        /* g_get_real_time before it ran */
+} FpvIncludes;
+
+/* A floating reference. *will_tell is false if the record could miss a change: something changed while the
+ * compiler ran, or the code asks for a header by a name that only the preprocessor knows. */
+GVariant *fpv_includes_record(bool *will_tell, const FpvIncludes *includes);
 
 bool fpv_includes_unchanged(GVariant *record);
 

@@ -1,6 +1,7 @@
 #include "compile/kernel.h"
 
 #include "compile/demangle.h"
+#include "compile/translate.h"
 
 #include <string.h>
 
@@ -73,12 +74,34 @@ void fpv_kernel_free(FpvKernel *kernel)
     g_free(kernel);
 }
 
+/* A kernel in a namespace without a name may have the signature of one outside it. */
+static void tell_twins_apart(GPtrArray *kernels)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) twins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (unsigned i = 0; i < kernels->len; i++) {
+        const FpvKernel *kernel = kernels->pdata[i];
+        if (!g_hash_table_add(seen, g_strdup(kernel->signature)))
+            g_hash_table_add(twins, g_strdup(kernel->signature));
+    }
+    for (unsigned i = 0; i < kernels->len; i++) {
+        FpvKernel *kernel = kernels->pdata[i];
+        char *whole =
+            g_hash_table_contains(twins, kernel->signature) ? fpv_demangle_whole(kernel->entry) : NULL;
+        if (whole) {
+            g_free(kernel->signature);
+            kernel->signature = whole;
+        }
+    }
+}
+
 GPtrArray *fpv_kernels_of(const FpvModule *module)
 {
     const GPtrArray *entries = fpv_module_entries(module);
     GPtrArray *kernels = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_kernel_free);
     for (unsigned i = 0; i < entries->len; i++)
         g_ptr_array_add(kernels, fpv_kernel_new(entries->pdata[i]));
+    tell_twins_apart(kernels);
     return kernels;
 }
 
@@ -104,6 +127,13 @@ static Fit fit_of(const FpvKernel *kernel, const char *name)
     if (!name || g_str_equal(kernel->entry, name))
         return FIT_WHOLE;
     g_autofree char *wanted = without_spaces(name);
+    if (strstr(wanted, "(anonymousnamespace)")) {
+        g_autofree char *whole = fpv_demangle_whole(kernel->entry);
+        const char *list = whole && !find_parameter_list(wanted) ? find_parameter_list(whole) : NULL;
+        if (list)
+            whole[list - whole] = '\0';
+        return whole ? fit_of_spelling(whole, wanted) : FIT_NONE;
+    }
     g_autofree char *template_name = g_strndup(kernel->name, strcspn(kernel->name, "<"));
     Fit fit = fit_of_spelling(find_parameter_list(wanted) ? kernel->signature : kernel->name, wanted);
     return fit == FIT_NONE && fit_of_spelling(template_name, wanted) != FIT_NONE ? FIT_TEMPLATE : fit;
@@ -124,15 +154,18 @@ GPtrArray *fpv_kernels_matching(const GPtrArray *kernels, const char *name)
     return matches;
 }
 
-void fpv_kernel_instantiate(GString *trailer, const char *name, size_t launch)
+void fpv_kernel_instantiate(GString *trailer, const char *scope, const char *name, size_t launch)
 {
     const char *list = find_parameter_list(name);
-    g_string_append_printf(trailer, "#line 1 \"--kernel\"\n__device__ void *" POINTER_NAME " = (void *)",
-                           launch);
+    g_string_append(trailer, "#line 1 \"" FPV_TRAILER_NAME "\"\n");
+    if (*scope) /* its arguments may leave that out too */
+        g_string_append_printf(trailer, "namespace %s { extern \"C\" { ", scope);
+    g_string_append_printf(trailer, "__device__ void *" POINTER_NAME " = (void *)", launch);
     if (list)
-        g_string_append_printf(trailer, "static_cast<void (*)%s>(&%.*s);\n", list, (int)(list - name), name);
+        g_string_append_printf(trailer, "static_cast<void (*)%s>(&%.*s);", list, (int)(list - name), name);
     else
-        g_string_append_printf(trailer, "&%s;\n", name);
+        g_string_append_printf(trailer, "&%s;", name);
+    g_string_append(trailer, *scope ? " } }\n" : "\n");
 }
 
 const FpvEntry *fpv_kernel_instantiated(const FpvModule *module, size_t launch)

@@ -1,5 +1,6 @@
 core_sources += \
 	src/compile/absorb.c src/compile/absorb.h \
+	src/compile/arch.c src/compile/arch.h \
 	src/compile/assemble.c src/compile/assemble.h \
 	src/compile/binary.c src/compile/binary.h \
 	src/compile/build.c src/compile/build.h \
@@ -17,15 +18,21 @@ core_sources += \
 	src/compile/includes.c src/compile/includes.h \
 	src/compile/kernel.c src/compile/kernel.h \
 	src/compile/line_table.c src/compile/line_table.h \
+	src/compile/names.c src/compile/names.h \
 	src/compile/nan_bits.c src/compile/nan_bits.h \
 	src/compile/nvcc.c src/compile/nvcc.h \
+	src/compile/preprocessed.c src/compile/preprocessed.h \
+	src/compile/reference.c src/compile/reference.h \
 	src/compile/rewrite.c src/compile/rewrite.h \
 	src/compile/sass.c src/compile/sass.h \
 	src/compile/scaling.c src/compile/scaling.h \
 	src/compile/source.c src/compile/source.h \
+	src/compile/targets.c src/compile/targets.h \
 	src/compile/templates.c src/compile/templates.h \
 	src/compile/translate.c src/compile/translate.h \
-	src/compile/values.c src/compile/values.h
+	src/compile/values.c src/compile/values.h \
+	src/compile/words.c src/compile/words.h \
+	src/compile/workspace.c src/compile/workspace.h
 
 check_PROGRAMS += tests/check-compile
 TESTS += tests/check-compile
@@ -36,4 +43,6 @@ tests_check_compile_SOURCES = \
 	tests/compile/fusion.c \
 	tests/compile/kernels.c
 tests_check_compile_LDADD = $(test_libs)
+EXTRA_DIST += tests/compile/branches.cu
+cli_tests += tests/cli/test_toolchain.py
 dist_doc_DATA += doc/builds.md

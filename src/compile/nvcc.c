@@ -1,79 +1,20 @@
 #include "compile/nvcc.h"
 
 #include "base/error.h"
-#include "compile/cache.h"
-#include "compile/flags.h"
 #include "compile/includes.h"
 
-#include <errno.h>
-#include <glib/gstdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
-FpvWorkspace *fpv_workspace_new(GError **error)
-{
-    const char *parent = g_get_tmp_dir();
-    if (!g_path_is_absolute(parent) || !fpv_is_shell_safe(parent) || strchr(parent, ','))
-        parent = "/tmp";
-    g_autofree char *path = g_build_filename(parent, "fpverify-XXXXXX", NULL);
-    if (!g_mkdtemp(path)) {
-        fpv_fail(error, FPV_ERROR_COMPILER, "cannot make a folder for the compiler in %s: %s", parent,
-                 g_strerror(errno));
-        return NULL;
-    }
-    FpvWorkspace *workspace = g_new(FpvWorkspace, 1);
-    workspace->path = g_steal_pointer(&path);
-    return workspace;
-}
+enum { OLDEST_MAJOR_VERSION = 12 };
 
-void fpv_workspace_free(FpvWorkspace *workspace)
-{
-    g_autoptr(GDir) listing = g_dir_open(workspace->path, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = fpv_workspace_path(workspace, name);
-        g_unlink(path);
-    }
-    g_rmdir(workspace->path);
-    g_free(workspace->path);
-    g_free(workspace);
-}
-
-char *fpv_workspace_path(const FpvWorkspace *workspace, const char *name)
-{
-    return g_build_filename(workspace->path, name, NULL);
-}
-
-bool fpv_workspace_write(const FpvWorkspace *workspace, const char *name, const void *data, gssize length,
-                         GError **error)
-{
-    g_autofree char *path = fpv_workspace_path(workspace, name);
-    g_autoptr(GError) cause = NULL;
-    return g_file_set_contents_full(path, data, length, G_FILE_SET_CONTENTS_NONE, 0600, &cause) ||
-           fpv_fail(error, FPV_ERROR_COMPILER, "%s", cause->message);
-}
-
-GBytes *fpv_workspace_read(const FpvWorkspace *workspace, const char *name, GError **error)
-{
-    g_autofree char *path = fpv_workspace_path(workspace, name);
-    char *contents;
-    gsize length;
-    if (g_file_get_contents(path, &contents, &length, NULL))
-        return g_bytes_new_take(contents, length);
-    fpv_fail(error, FPV_ERROR_COMPILER, "nvcc left no %s file: does a flag change what it makes?", name);
-    return NULL;
-}
-
-void fpv_workspace_hide(const FpvWorkspace *workspace, GString *text)
-{
-    g_autofree char *prefix = g_strconcat(workspace->path, "/", NULL);
-    g_string_replace(text, prefix, "", 0);
-}
-
-/* The flags of the environment are in the arguments already, or were left out on purpose. */
+/* The flags of the environment are in the arguments already, or were left out on purpose. What the host
+ * compiler prints is read, so it must be in English. */
 static char **child_environment(const FpvWorkspace *workspace)
 {
     char **environment = g_environ_setenv(g_get_environ(), "TMPDIR", workspace->path, true);
+    environment = g_environ_setenv(environment, "LANGUAGE", "en", true);
     environment = g_environ_unsetenv(environment, "NVCC_PREPEND_FLAGS");
     return g_environ_unsetenv(environment, "NVCC_APPEND_FLAGS");
 }
@@ -86,8 +27,8 @@ static char *spawn(FpvNvcc *nvcc, const FpvWorkspace *workspace, char **argv, GE
     g_autoptr(GError) cause = NULL;
     int status;
     g_atomic_int_inc(&nvcc->runs);
-    if (!g_spawn_sync(NULL, argv, environment, G_SPAWN_DEFAULT, NULL, NULL, &printed, &complaints, &status,
-                      &cause)) {
+    if (!g_spawn_sync(NULL, argv, environment, G_SPAWN_DEFAULT, fpv_workspace_join, (void *)workspace,
+                      &printed, &complaints, &status, &cause)) {
         fpv_fail(error, FPV_ERROR_COMPILER, "cannot run nvcc: %s", cause->message);
         return NULL;
     }
@@ -151,7 +92,8 @@ static char *follow_links(const char *path)
 /* Stamps of the programs stand in for their versions, which would take a process to ask. */
 static char *identify(const char *path)
 {
-    static const char *const parts[] = { "ptxas", "../nvvm/bin/cicc", "../nvvm/libdevice/libdevice.10.bc" };
+    static const char *const parts[] = { "nvcc.profile", "ptxas", "../nvvm/bin/cicc",
+                                         "../nvvm/libdevice/libdevice.10.bc" };
     g_autofree char *folder = g_path_get_dirname(path), *own_stamp = fpv_file_stamp(path);
     GString *identity = g_string_new(NULL);
     g_string_printf(identity, "%s %s", path, own_stamp);
@@ -162,34 +104,94 @@ static char *identify(const char *path)
     return g_string_free(identity, false);
 }
 
-static char *ask_version(FpvNvcc *nvcc, GError **error)
+/* Of a program, all that go by its name: the first may be a wrapper that calls the next. */
+static void add_stamps(FpvCacheKey *key, const char *name)
 {
-    char option[] = "--version";
-    g_autoptr(FpvWorkspace) workspace = fpv_workspace_new(error);
-    g_autofree char *text =
-        workspace ? spawn(nvcc, workspace, (char *[]){ nvcc->path, option, NULL }, error) : NULL;
-    if (!text)
-        return NULL;
-    const char *version = strstr(text, ", V");
-    if (version)
-        return g_strndup(version + 3, strspn(version + 3, "0123456789."));
-    fpv_fail(error, FPV_ERROR_COMPILER, "%s does not tell its version as nvcc does", nvcc->path);
-    return NULL;
+    const char *search_path = g_getenv("PATH");
+    g_autofree char *places = g_strconcat(":", strchr(name, '/') ? NULL : search_path, NULL);
+    g_auto(GStrv) folders = g_strsplit(places, ":", -1);
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *path = g_build_filename(*folder, name, NULL);
+        g_autofree char *inner = g_build_filename(path, "gcc", NULL); /* -ccbin may name its folder */
+        g_autofree char *stamp = fpv_file_stamp(g_file_test(path, G_FILE_TEST_IS_DIR) ? inner : path);
+        if (*stamp)
+            fpv_cache_key_add(key, stamp);
+    }
 }
 
-static char *cached_version(FpvNvcc *nvcc, GError **error)
+static void add_environment(FpvCacheKey *key)
 {
-    g_autoptr(FpvCacheKey) key = fpv_cache_key_new("version 1");
+    /* What nvcc's profile extends, and what host compilers and their usual wrappers read. */
+    g_autoptr(GRegex) is_read =
+        g_regex_new("^((NVCC|NVVM|CICC|PTXAS|OCG|CUDAFE|GCC|CCC|NIX)\\w*|(SYSTEM_)?INCLUDES|CPATH|"
+                    "C(PLUS)?_INCLUDE_PATH|COMPILER_PATH)=",
+                    G_REGEX_RAW, 0, NULL);
+    g_auto(GStrv) environment = g_get_environ();
+    g_autoptr(GTree) sorted = g_tree_new((GCompareFunc)strcmp);
+    for (char **setting = environment; *setting; setting++)
+        if (g_regex_match(is_read, *setting, 0, NULL))
+            g_tree_insert(sorted, *setting, NULL);
+    for (GTreeNode *node = g_tree_node_first(sorted); node; node = g_tree_node_next(node))
+        fpv_cache_key_add(key, g_tree_node_key(node));
+}
+
+FpvCacheKey *fpv_nvcc_key(const FpvNvcc *nvcc, const char *kind, const GPtrArray *arguments)
+{
+    FpvCacheKey *key = fpv_cache_key_new(kind);
+    const char *host_compiler = g_getenv("NVCC_CCBIN");
+    fpv_cache_key_add(key, nvcc->identity);
+    add_environment(key);
+    add_stamps(key, host_compiler && *host_compiler ? host_compiler : "gcc");
+    if (!g_str_has_suffix(nvcc->path, "/nvcc") || g_file_test(nvcc->path, G_FILE_TEST_IS_SYMLINK))
+        add_stamps(key, "nvcc");
+    fpv_cache_key_add_words(key, arguments);
+    /* Any part of a flag may name a file: a host compiler, or the options of one of nvcc's tools. */
+    for (unsigned i = 0; i < arguments->len; i++) {
+        g_auto(GStrv) parts = g_strsplit_set(arguments->pdata[i], "=,@", -1);
+        for (char **part = parts; *part; part++)
+            if (**part && **part != '-')
+                add_stamps(key, *part);
+    }
+    return key;
+}
+
+static char *ask(FpvNvcc *nvcc, const char *option, GError **error)
+{
+    g_autoptr(FpvCacheKey) key = fpv_cache_key_new(option);
     fpv_cache_key_add(key, nvcc->identity);
     g_autoptr(GVariant) entry = fpv_cache_load(key, "s");
     if (entry)
         return g_variant_dup_string(entry, NULL);
-    char *version = ask_version(nvcc, error);
-    if (version) {
-        entry = g_variant_ref_sink(g_variant_new_string(version));
+    g_autoptr(FpvWorkspace) workspace = fpv_workspace_new(error);
+    char *text =
+        workspace ? spawn(nvcc, workspace, (char *[]){ nvcc->path, (char *)option, NULL }, error) : NULL;
+    if (text) {
+        entry = g_variant_ref_sink(g_variant_new_string(text));
         fpv_cache_store(key, entry);
     }
-    return version;
+    return text;
+}
+
+static bool read_version(FpvNvcc *nvcc, GError **error)
+{
+    g_autofree char *text = ask(nvcc, "--version", error);
+    if (!text)
+        return false;
+    const char *version = strstr(text, ", V");
+    if (!version)
+        return fpv_fail(error, FPV_ERROR_COMPILER, "%s does not tell its version as nvcc does", nvcc->path);
+    nvcc->version = g_strndup(version + 3, strspn(version + 3, "0123456789."));
+    return strtol(nvcc->version, NULL, 10) >= OLDEST_MAJOR_VERSION ||
+           fpv_fail(error, FPV_ERROR_COMPILER,
+                    "%s is of CUDA %s, and the oldest that works is %d.0: name a later one in FPVERIFY_NVCC",
+                    nvcc->path, nvcc->version, OLDEST_MAJOR_VERSION);
+}
+
+bool fpv_nvcc_lacks_target(FpvNvcc *nvcc, int target)
+{
+    g_autofree char *known = ask(nvcc, "--list-gpu-code", NULL);
+    g_autofree char *pattern = g_strdup_printf("\\bsm_%d\\b", target);
+    return known && !g_regex_match_simple(pattern, known, 0, 0);
 }
 
 FpvNvcc *fpv_nvcc_find(GError **error)
@@ -204,8 +206,7 @@ FpvNvcc *fpv_nvcc_find(GError **error)
     g_autoptr(FpvNvcc) nvcc = g_new0(FpvNvcc, 1);
     nvcc->path = follow_links(path);
     nvcc->identity = identify(nvcc->path);
-    nvcc->version = cached_version(nvcc, error);
-    return nvcc->version ? g_steal_pointer(&nvcc) : NULL;
+    return read_version(nvcc, error) ? g_steal_pointer(&nvcc) : NULL;
 }
 
 void fpv_nvcc_free(FpvNvcc *nvcc)

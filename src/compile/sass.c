@@ -50,6 +50,9 @@ struct FpvSass {
     FpvSassTraits traits;
 };
 
+/* From sm_100 on, the opcode of HFMA2.MMA is that of an integer add. */
+enum { FIRST_TARGET_WITHOUT_MMA = 100, NO_OPCODE = 0x1ff };
+
 static Fields fields_of(const FpvMachineInstruction *instruction)
 {
     uint64_t low = instruction->low, high = instruction->high;
@@ -234,11 +237,16 @@ static void add_instruction(FpvSass *sass, const FpvMachineInstruction *code, un
     g_hash_table_insert(sass->lines, GINT_TO_POINTER(key), g_memdup2(&found, sizeof found));
 }
 
-FpvSass *fpv_sass_read(GBytes *cubin, const char *entry)
+FpvSass *fpv_sass_read(GBytes *cubin, const char *entry, int target)
 {
     g_autoptr(GArray) table = fpv_line_table_read(cubin, entry);
     if (!table)
         return NULL;
+    for (unsigned i = 0; target >= FIRST_TARGET_WITHOUT_MMA && i < table->len; i++) {
+        FpvMachineInstruction *instruction = &g_array_index(table, FpvMachineInstruction, i);
+        if (fields_of(instruction).opcode == HFMA2_MMA)
+            instruction->low |= NO_OPCODE;
+    }
     FpvSass *sass = g_new0(FpvSass, 1);
     sass->lines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (unsigned i = 0; i < table->len; i++)

@@ -23,7 +23,7 @@ typedef struct {
 typedef struct FpvSass FpvSass;
 
 /* NULL if the cubin does not tell. */
-FpvSass *fpv_sass_read(GBytes *cubin, const char *entry);
+FpvSass *fpv_sass_read(GBytes *cubin, const char *entry, int target);
 void fpv_sass_free(FpvSass *sass);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvSass, fpv_sass_free)
 

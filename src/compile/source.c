@@ -8,7 +8,7 @@
 
 bool fpv_source_is_ptx(const FpvSource *source)
 {
-    const char *ending = strrchr(source->path, '.');
+    const char *ending = source->path ? strrchr(source->path, '.') : NULL;
     return ending && g_ascii_strcasecmp(ending, ".ptx") == 0;
 }
 

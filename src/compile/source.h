@@ -1,10 +1,7 @@
 /* What to compile: a file, and the options that every build of it shares. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-
-#define FPV_DEFAULT_ARCH "sm_90"
+#include "compile/arch.h"
 
 enum { FPV_MAX_SOURCE_BYTES = 64 << 20 };
 
@@ -24,7 +21,9 @@ typedef struct {
     /* --nvcc-flag: a word each, or a flag with its value ("-Xptxas -O1"). For any path at all to be
      * included first, give the two words "-include" and the path. */
     const char *const *nvcc_flags;
-    const char *arch; /* "sm_90", "90" or "sm_90a"; NULL for FPV_DEFAULT_ARCH */
+    const char *arch;     /* "sm_90", "90" or "sm_90a"; NULL if the user chose none */
+    const char *gpu_arch; /* what to build for then, if the source allows; NULL for FPV_DEFAULT_ARCH */
+    int least_target;     /* 80 if the source is known to need sm_80; else 0 */
 } FpvSource;
 
 bool fpv_source_is_ptx(const FpvSource *source);

@@ -1,8 +1,8 @@
 #include "compile/translate.h"
 
 #include "base/error.h"
-#include "compile/cache.h"
 #include "compile/includes.h"
+#include "compile/preprocessed.h"
 
 #include <string.h>
 
@@ -10,7 +10,15 @@
 #define TRAILER_FILE "fpverify-trailer.cu"
 #define OPTIONS_FILE "fpverify-options"
 #define RULE_FILE "fpverify-includes"
-#define ENTRY_TYPE "(ayayb" FPV_INCLUDES_TYPE ")"
+#define PREPROCESSED_FILE "fpverify-trailer.cpp1.ii"
+
+/* The record of includes, a failure or "", and then the fields of an FpvTranslation. */
+#define ENTRY_TYPE "(" FPV_INCLUDES_TYPE "sayaybsaay)"
+
+/* Builds are compiled at different times, and must not differ for it. */
+#define FIXED_TIME                                                                                           \
+    "-Wno-builtin-macro-redefined -D'__DATE__=\"Jan  1 1970\"' -D'__TIME__=\"00:00:00\"' "                   \
+    "-D'__TIMESTAMP__=\"Thu Jan  1 00:00:00 1970\"'\n"
 
 static char *absolute_path(const char *path)
 {
@@ -23,10 +31,9 @@ static char *absolute_path(const char *path)
 
 static FpvCacheKey *request_key(const FpvNvcc *nvcc, const FpvTranslationRequest *request)
 {
-    static const char *const variables[] = { "NVCC_CCBIN", "CPATH", "CPLUS_INCLUDE_PATH" };
     const FpvSource *source = request->source;
-    FpvCacheKey *key = fpv_cache_key_new(request->without_library ? "bare ptx 1" : "ptx 1");
-    fpv_cache_key_add(key, nvcc->identity);
+    FpvCacheKey *key =
+        fpv_nvcc_key(nvcc, request->without_library ? "bare ptx 2" : "ptx 2", request->flags->compiler);
     g_autofree char *path = source->embedded ? g_strdup(source->path) : absolute_path(source->path);
     fpv_cache_key_add(key, path);
     fpv_cache_key_add_bytes(key, request->text);
@@ -37,39 +44,27 @@ static FpvCacheKey *request_key(const FpvNvcc *nvcc, const FpvTranslationRequest
     fpv_cache_key_add(key, request->trailer);
     fpv_cache_key_add(key, request->flags->arch);
     fpv_cache_key_add_words(key, request->flags->preprocessor);
-    fpv_cache_key_add_words(key, request->flags->compiler);
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
-        fpv_cache_key_add(key, g_getenv(variables[i]));
-    g_autofree char *here = g_get_current_dir();
-    for (unsigned i = 0; i < request->flags->compiler->len; i++)
-        if (strstr(request->flags->compiler->pdata[i], "compiler")) /* may hold a relative path */
-            fpv_cache_key_add(key, here);
     return key;
 }
 
-static bool load(FpvTranslation *result, FpvCacheKey *key)
+static GVariant *load(FpvCacheKey *key)
 {
     g_autoptr(GVariant) entry = fpv_cache_load(key, ENTRY_TYPE);
-    if (!entry)
-        return false;
-    g_autoptr(GVariant) ptx = NULL, includes = NULL;
-    const char *toolkit_headers;
-    gboolean has_library;
-    g_variant_get(entry, "(@ay^&ayb@" FPV_INCLUDES_TYPE ")", &ptx, &toolkit_headers, &has_library, &includes);
-    if (!fpv_includes_unchanged(includes))
-        return false;
-    *result = (FpvTranslation){ g_variant_get_data_as_bytes(ptx), g_strdup(toolkit_headers), has_library,
-                                fpv_includes_files(includes) };
-    return true;
+    g_autoptr(GVariant) includes = entry ? g_variant_get_child_value(entry, 0) : NULL;
+    return includes && fpv_includes_unchanged(includes) ? g_steal_pointer(&entry) : NULL;
 }
 
-static void store(FpvCacheKey *key, const FpvTranslation *translation, GVariant *includes)
+static bool unpack(FpvTranslation *result, GVariant *entry, GError **error)
 {
-    g_autoptr(GVariant) entry = g_variant_ref_sink(
-        g_variant_new("(@ay^ayb@" FPV_INCLUDES_TYPE ")",
-                      g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, translation->ptx, true),
-                      translation->toolkit_headers, translation->has_library, includes));
-    fpv_cache_store(key, entry);
+    g_autoptr(GVariant) ptx = NULL, includes = NULL;
+    const char *failure;
+    gboolean has_library;
+    g_variant_get(entry, "(@" FPV_INCLUDES_TYPE "&s@ay^aybs^aay)", &includes, &failure, &ptx,
+                  &result->toolkit_headers, &has_library, &result->code_digest, &result->kernel_names);
+    result->ptx = g_variant_get_data_as_bytes(ptx);
+    result->has_library = has_library;
+    result->files_read = fpv_includes_files(includes);
+    return !*failure || fpv_fail(error, FPV_ERROR_COMPILER, "%s", failure);
 }
 
 /* In a response file, a backslash makes any character ordinary. */
@@ -88,8 +83,8 @@ static bool write_files(const FpvWorkspace *workspace, const FpvTranslationReque
         if (!fpv_workspace_write(workspace, file->name, file->text, -1, error))
             return false;
     g_autofree char *rule_path = fpv_workspace_path(workspace, RULE_FILE);
-    g_autoptr(GString) options = g_string_new(NULL);
-    add_option(options, "-MD -MT rule -MF", rule_path);
+    g_autoptr(GString) options = g_string_new(FIXED_TIME);
+    add_option(options, "-Wp,-v -MD -MT rule -MF", rule_path);
     /* nvcc includes it too, but only after these options. */
     add_option(options, "-include", "cuda_runtime.h");
     const GPtrArray *words = request->flags->preprocessor;
@@ -100,18 +95,29 @@ static bool write_files(const FpvWorkspace *workspace, const FpvTranslationReque
            fpv_workspace_write(workspace, TRAILER_FILE, request->trailer, -1, error);
 }
 
-static GBytes *run_nvcc(FpvNvcc *nvcc, const FpvWorkspace *workspace, const FpvFlags *flags, bool has_library,
-                        GError **error)
+/* Without PTX, *log is the message of the failure. */
+static GBytes *run_nvcc(char **log, FpvNvcc *nvcc, const FpvWorkspace *workspace, const FpvFlags *flags,
+                        bool has_library)
 {
     g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(arguments, g_strdup("-ptx"));
-    g_ptr_array_add(arguments, g_strdup_printf("-Xcompiler=@%s/" OPTIONS_FILE, workspace->path));
+    g_ptr_array_add(arguments, g_strdup("--keep"));
+    g_ptr_array_add(arguments, g_strconcat("--keep-dir=", workspace->path, NULL));
     /* Skips nvcc's trial run of ptxas, which fails where a path holds a quote. */
     g_ptr_array_add(arguments, g_strdup("-Xptxas=--version"));
     if (!has_library)
         g_ptr_array_add(arguments, g_strdup("-Xcicc=-nvvmir-library,/dev/null"));
     fpv_flags_add_arguments(arguments, flags);
-    return fpv_nvcc_run(nvcc, workspace, arguments, TRAILER_FILE, NULL, error);
+    /* After the user's -Xcompiler, which is where nvcc puts -D and -I. */
+    g_ptr_array_add(arguments, g_strdup_printf("-Xcompiler=@%s/" OPTIONS_FILE, workspace->path));
+    g_autoptr(GError) failure = NULL;
+    g_clear_pointer(log, g_free);
+    GBytes *ptx = fpv_nvcc_run(nvcc, workspace, arguments, TRAILER_FILE, log, &failure);
+    if (failure) {
+        g_free(*log);
+        *log = g_strdup(failure->message);
+    }
+    return ptx;
 }
 
 /* Gives embedded files their bare names, and writes the quotes in paths in a way that ptxas reads. */
@@ -144,64 +150,79 @@ static char *find_toolkit_headers(const GPtrArray *includes)
     return g_strdup("/usr/include");
 }
 
-static GPtrArray *search_folders(const FpvTranslationRequest *request, const char *source_path)
-{
-    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
-    if (!request->source->embedded)
-        g_ptr_array_add(folders, g_path_get_dirname(source_path));
-    const GPtrArray *words = request->flags->preprocessor;
-    for (unsigned i = 0; i < words->len; i += 2)
-        if (g_str_equal(words->pdata[i], "-I") || g_str_equal(words->pdata[i], "-isystem"))
-            g_ptr_array_add(folders, g_strdup(words->pdata[i + 1]));
-    return folders;
-}
-
 static bool source_is_unchanged(const FpvTranslationRequest *request)
 {
     g_autoptr(GBytes) text = fpv_source_read(request->source, NULL);
     return text && g_bytes_equal(text, request->text);
 }
 
-static bool compile(FpvTranslation *result, FpvNvcc *nvcc, const FpvTranslationRequest *request,
-                    FpvCacheKey *key, GError **error)
+/* A kernel's name that the compiler refuses is tried in other ways, so that failure is worth keeping too. */
+static bool is_about_trailer(const char *failure)
+{
+    return strstr(failure, "\n" FPV_TRAILER_NAME "(") != NULL;
+}
+
+static GVariant *compile(FpvNvcc *nvcc, const FpvTranslationRequest *request, FpvCacheKey *key,
+                         GError **error)
 {
     g_autoptr(FpvWorkspace) workspace = fpv_workspace_new(error);
     if (!workspace)
-        return false;
+        return NULL;
     const FpvSource *source = request->source;
     g_autofree char *path =
         source->embedded ? fpv_workspace_path(workspace, source->path) : absolute_path(source->path);
     if (!write_files(workspace, request, path, error))
-        return false;
+        return NULL;
     gint64 started_us = g_get_real_time();
+    g_autofree char *log = NULL;
+    bool has_library = !request->without_library;
+    g_autoptr(GBytes) ptx = run_nvcc(&log, nvcc, workspace, request->flags, has_library);
     /* The option that leaves the library out is undocumented, so another nvcc may refuse it. */
-    g_autoptr(GBytes) ptx =
-        request->without_library ? run_nvcc(nvcc, workspace, request->flags, false, NULL) : NULL;
-    bool has_library = !ptx;
-    if (!ptx)
-        ptx = run_nvcc(nvcc, workspace, request->flags, true, error);
-    g_autoptr(GPtrArray) includes = ptx ? read_includes(workspace, error) : NULL;
-    if (!includes)
-        return false;
-    *result = (FpvTranslation){ tidy_paths(ptx, workspace), find_toolkit_headers(includes), has_library,
-                                g_ptr_array_ref(includes) };
-    g_autoptr(GPtrArray) folders = search_folders(request, path);
-    g_autoptr(GVariant) record = fpv_includes_record(includes, folders, started_us);
-    if (record && source_is_unchanged(request))
-        store(key, result, record);
-    return true;
+    if (!ptx && !has_library && !is_about_trailer(log)) {
+        has_library = true;
+        ptx = run_nvcc(&log, nvcc, workspace, request->flags, has_library);
+    }
+    g_autoptr(GPtrArray) folders = fpv_includes_take_folders(&log);
+    if (!ptx && !is_about_trailer(log)) {
+        fpv_fail(error, FPV_ERROR_COMPILER, "%s", log);
+        return NULL;
+    }
+    g_autoptr(GPtrArray) files = read_includes(workspace, error);
+    g_autoptr(GBytes) code = files ? fpv_workspace_read(workspace, PREPROCESSED_FILE, error) : NULL;
+    if (!code)
+        return NULL;
+    g_autofree char *toolkit_headers = find_toolkit_headers(files);
+    g_autofree char *digest = fpv_preprocessed_digest(code, workspace->path);
+    g_auto(GStrv) names = fpv_preprocessed_kernel_names(code);
+    g_autoptr(GBytes) tidied = ptx ? tidy_paths(ptx, workspace) : g_bytes_new("", 0);
+    bool will_tell;
+    const FpvIncludes includes = { files, folders, toolkit_headers, request->flags->preprocessor,
+                                   started_us };
+    GVariant *record = fpv_includes_record(&will_tell, &includes);
+    GVariant *entry =
+        g_variant_ref_sink(g_variant_new("(@" FPV_INCLUDES_TYPE "s@ay^aybs^aay)", record, ptx ? "" : log,
+                                         g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, tidied, true),
+                                         toolkit_headers, has_library, digest, names));
+    if (will_tell && source_is_unchanged(request))
+        fpv_cache_store(key, entry);
+    return entry;
 }
 
 bool fpv_translate(FpvTranslation *result, FpvNvcc *nvcc, const FpvTranslationRequest *request,
                    GError **error)
 {
     g_autoptr(FpvCacheKey) key = request_key(nvcc, request);
-    return load(result, key) || compile(result, nvcc, request, key, error);
+    g_autoptr(GVariant) entry = load(key);
+    if (!entry)
+        entry = compile(nvcc, request, key, error);
+    return entry && unpack(result, entry, error);
 }
 
 void fpv_translation_clear(FpvTranslation *translation)
 {
-    g_clear_pointer(&translation->files_read, g_ptr_array_unref);
     g_clear_pointer(&translation->ptx, g_bytes_unref);
     g_clear_pointer(&translation->toolkit_headers, g_free);
+    g_clear_pointer(&translation->code_digest, g_free);
+    g_clear_pointer(&translation->kernel_names, g_strfreev);
+    g_clear_pointer(&translation->files_read, g_ptr_array_unref);
 }

@@ -16,8 +16,13 @@ typedef struct {
     GBytes *ptx;
     char *toolkit_headers; /* the folder of cuda_runtime.h */
     bool has_library;
+    char *code_digest;     /* as in compile/preprocessed.h */
+    char **kernel_names;   /* likewise */
     GPtrArray *files_read; /* char * */
 } FpvTranslation;
+
+/* The file in which the compiler sees the trailer. */
+#define FPV_TRAILER_NAME "--kernel"
 
 bool fpv_translate(FpvTranslation *result, FpvNvcc *nvcc, const FpvTranslationRequest *request,
                    GError **error);

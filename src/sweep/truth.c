@@ -1,6 +1,7 @@
 #include "sweep/truth.h"
 
 #include "sweep/kernel.h"
+#include "verify/other_code.h"
 
 void fpv_sweep_keep_remarks(FpvOutcome *kept, const FpvOutcome *outcome)
 {
@@ -25,7 +26,7 @@ static FpvExact *run_exactly(FpvSweepTruth *truth, FpvArray *inputs, GError **er
     options.unchecked = truth->is_cuda_function;
     g_autoptr(FpvExactRun) run =
         fpv_exact_run(job, (const FpvProgram *const *)truth->pilot->exact_programs->pdata, &options, error);
-    if (!run)
+    if (!run || !fpv_check_other_code(truth->pilot, job, &options, run, error))
         return NULL;
     fpv_sweep_keep_remarks(truth->remarks, run->outcome);
     truth->precision = MAX(truth->precision, run->precision);

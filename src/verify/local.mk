@@ -4,6 +4,7 @@ core_sources += \
 	src/verify/figures.c \
 	src/verify/given.c src/verify/given.h \
 	src/verify/link.c \
+	src/verify/other_code.c src/verify/other_code.h \
 	src/verify/provenance.c \
 	src/verify/save.c \
 	src/verify/stages.h \

@@ -1,5 +1,6 @@
 /* Where the exact result comes from: a run of the kernel on real numbers, or a built-in's definition. */
 #include "verify/given.h"
+#include "verify/other_code.h"
 #include "verify/stages.h"
 
 static bool wants_step(void *track, unsigned step)
@@ -38,7 +39,7 @@ bool fpv_derive_exact(FpvVerification *verification, FpvStepTrack *steps, GError
     const gint64 start = g_get_monotonic_time();
     g_autoptr(FpvExactRun) run = fpv_exact_run(
         verification->job, (const FpvProgram *const *)verification->exact_programs->pdata, &options, error);
-    if (!run)
+    if (!run || !fpv_check_other_code(verification, verification->job, &options, run, error))
         return false;
     verification->result->seconds.reference = fpv_seconds_since(start);
     verification->checker = g_steal_pointer(&run->checker);

@@ -153,8 +153,58 @@ START_TEST(source_past_the_limit_is_refused)
 }
 END_TEST
 
+static const char scoped_kernels[] =
+    "namespace a::b { struct Tag {}; const char *text = \"}\";\n"
+    "  template <class T, int N> __global__ void __launch_bounds__(32) fill(int *x) { *x = N; } }\n"
+    "namespace a { template <int N> __global__ void both() {} template __global__ void both<1>(); }\n"
+    "namespace c { template <int N> __global__ void both() {} }\n"
+    "__global__ void twin(int *x) { *x = 1; }\n"
+    "namespace { __global__ void twin(int *x) { *x = 2; } }\n"
+    "extern \"C\" __global__ void plain(int *, float) {}\n"
+    "template <class F> __global__ void each(F f) { f(); }\n"
+    "static void launch(int *x) { each<<<1, 1>>>([=] __device__() { *x = 3; }); }\n"
+    "void (*keep)(int *) = launch;\n";
+
+static const FpvSource scoped_source = { .path = "k.cu",
+                                         .embedded =
+                                             (const FpvEmbeddedFile[]){ { "k.cu", scoped_kernels }, { 0 } },
+                                         .nvcc_flags = (const char *[]){ "--extended-lambda", NULL } };
+
+START_TEST(template_needs_no_namespace_unless_two_have_it)
+{
+    g_autoptr(FpvCompilation) compilation = compile_ok(&scoped_source, "fill<Tag,3>", "fmad-on");
+    ck_assert_str_eq(first_kernel(compilation)->signature, "a::b::fill<a::b::Tag, 3>(int*)");
+    g_autoptr(FpvCompilation) again = compile_ok(&scoped_source, "fill<Tag,3>", "fmad-on");
+    ck_assert_uint_eq(again->compiler_runs, 0);
+    g_autoptr(GError) error = NULL;
+    ck_assert_ptr_null(try_compile(&scoped_source, "both<1>", "fmad-on", &error));
+    fpv_assert_error(error, "has both a::both and c::both");
+}
+END_TEST
+
+START_TEST(each_listed_signature_names_its_kernel)
+{
+    g_autoptr(FpvListing) listing = fpv_list_kernels(&scoped_source, NULL);
+    ck_assert_uint_eq(listing->kernels->len, 5);
+    const char *signatures[5];
+    for (unsigned i = 0; i < G_N_ELEMENTS(signatures); i++)
+        signatures[i] = ((FpvKernel *)listing->kernels->pdata[i])->signature;
+    g_autoptr(GPtrArray) builds = fpv_build_array_new();
+    fpv_build_parse_list(builds, "fmad-on", NULL);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(FpvCompilation) compilation =
+        fpv_compile(&scoped_source, signatures, G_N_ELEMENTS(signatures), builds, true, &error);
+    fpv_assert_ok(error);
+    for (unsigned i = 0; i < G_N_ELEMENTS(signatures); i++)
+        ck_assert_str_eq(((FpvKernel *)binary_at(compilation, 0)->kernels->pdata[i])->entry,
+                         ((FpvKernel *)listing->kernels->pdata[i])->entry);
+}
+END_TEST
+
 FPV_TESTS(kernels)
 {
+    tcase_add_test(tests, template_needs_no_namespace_unless_two_have_it);
+    tcase_add_test(tests, each_listed_signature_names_its_kernel);
     tcase_add_loop_test(tests, name_finds_its_kernel, 0, G_N_ELEMENTS(names));
     tcase_add_loop_test(tests, bad_name_gets_the_choices, 0, G_N_ELEMENTS(bad_names));
     tcase_add_test(tests, each_launch_has_its_kernel_and_resources);

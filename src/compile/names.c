@@ -1,0 +1,163 @@
+#include "compile/names.h"
+
+#include "base/error.h"
+#include "compile/kernel.h"
+#include "compile/templates.h"
+#include "compile/translate.h"
+
+#include <string.h>
+
+enum { MOST_KERNELS_SHOWN = 20 };
+
+static void append_choices(GString *message, const GPtrArray *kernels, const GPtrArray *templates)
+{
+    for (unsigned i = 0; i < MIN(kernels->len, MOST_KERNELS_SHOWN); i++)
+        g_string_append_printf(message, "%s %s", i ? ";" : "", ((FpvKernel *)kernels->pdata[i])->signature);
+    if (kernels->len > MOST_KERNELS_SHOWN)
+        g_string_append_printf(message, "; and %u more", kernels->len - MOST_KERNELS_SHOWN);
+    for (unsigned i = 0; templates && i < MIN(templates->len, MOST_KERNELS_SHOWN); i++)
+        g_string_append_printf(message, "%s %s", i || kernels->len ? ";" : "", (char *)templates->pdata[i]);
+    if (templates && templates->len > 0)
+        g_string_append(message, ". A template needs its arguments, as in --kernel 'name<float>'");
+}
+
+static bool fail_to_choose(const FpvBinaryRequest *request, const char *name, const GPtrArray *kernels,
+                           const GPtrArray *matches, GError **error)
+{
+    g_autoptr(GString) message = g_string_new(request->source->path);
+    g_autoptr(GPtrArray) templates = fpv_find_kernel_templates(request->text);
+    if (name && matches->len > 1) {
+        g_string_append_printf(message, " has several kernels named '%s'. Give --kernel one of:", name);
+        append_choices(message, matches, NULL);
+    } else if (kernels->len + templates->len == 0) {
+        g_string_append(message, " has no kernel");
+    } else {
+        if (name)
+            g_string_append_printf(message, " has no kernel named '%s'. It has:", name);
+        else
+            g_string_append(message, " needs --kernel. It has:");
+        append_choices(message, kernels, templates);
+    }
+    return fpv_fail(error, FPV_ERROR_INPUT, "%s", message->str);
+}
+
+typedef struct {
+    FpvBinary *binary;
+    const FpvBinaryRequest *request;
+    GPtrArray
+        *scopes; /* for each launch: NULL if we resolve its name, or else where the compiler does: "", "ns" */
+    FpvTranslator translate;
+    void *context;
+} Search;
+
+static bool choose_kernel(const Search *search, size_t launch, const GPtrArray *kernels, GError **error)
+{
+    const FpvModule *module = search->binary->module;
+    const char *name = search->request->kernels[launch];
+    g_autoptr(GPtrArray) matches = fpv_kernels_matching(kernels, name);
+    const FpvEntry *entry = NULL;
+    if (search->scopes && search->scopes->pdata[launch])
+        entry = fpv_kernel_instantiated(module, launch);
+    else if (matches->len == 1)
+        entry = fpv_module_find_entry(module, ((FpvKernel *)matches->pdata[0])->entry);
+    if (!entry)
+        return fail_to_choose(search->request, name, kernels, matches, error);
+    g_ptr_array_add(search->binary->kernels, fpv_kernel_new(entry));
+    return true;
+}
+
+static bool choose_kernels(const Search *search, GError **error)
+{
+    g_autoptr(GPtrArray) kernels = fpv_kernels_of(search->binary->module);
+    g_ptr_array_set_size(search->binary->kernels, 0);
+    for (size_t i = 0; i < search->request->kernel_count; i++)
+        if (!choose_kernel(search, i, kernels, error))
+            return false;
+    return true;
+}
+
+bool fpv_choose_kernels(FpvBinary *binary, const FpvBinaryRequest *request, GError **error)
+{
+    return choose_kernels(&(Search){ .binary = binary, .request = request }, error);
+}
+
+static bool translate_and_choose(const Search *search, GError **error)
+{
+    g_autoptr(GString) trailer = g_string_new(NULL);
+    for (size_t i = 0; i < search->request->kernel_count; i++)
+        if (search->scopes->pdata[i])
+            fpv_kernel_instantiate(trailer, search->scopes->pdata[i], search->request->kernels[i], i);
+    return search->translate(search->context, trailer->str, NULL, error) && choose_kernels(search, error);
+}
+
+/* The namespaces that the user left out before `name`: "" if none, or if it fits nothing that is declared. */
+static char *find_scope(const FpvSource *source, const char *name, char *const *declared, GError **error)
+{
+    g_autofree char *bare = g_strstrip(g_strndup(name, strcspn(name, "<(")));
+    g_autofree char *ending = g_strconcat("::", bare, NULL);
+    const char *found = NULL;
+    for (char *const *whole = declared; !g_strv_contains((const char *const *)declared, bare) && *whole;
+         whole++) {
+        if (!g_str_has_suffix(*whole, ending))
+            continue;
+        if (found) {
+            fpv_fail(error, FPV_ERROR_INPUT, "%s has both %s and %s: give --kernel '%s' its namespace",
+                     source->path, found, *whole, name);
+            return NULL;
+        }
+        found = *whole;
+    }
+    return g_strndup(found ? found : "", found ? strlen(found) - strlen(ending) : 0);
+}
+
+/* Leaves to the compiler the names that fit no kernel in the PTX: it knows templates, macros, typedefs, and
+ * other spellings of a type. */
+static bool find_scopes(const Search *search, char *const *declared, GError **error)
+{
+    g_autoptr(GPtrArray) kernels = fpv_kernels_of(search->binary->module);
+    for (size_t i = 0; i < search->request->kernel_count; i++) {
+        const char *name = search->request->kernels[i];
+        g_autoptr(GPtrArray) matches = fpv_kernels_matching(kernels, name);
+        g_clear_pointer(&search->scopes->pdata[i], g_free);
+        if (!name || (matches->len > 0 && !strchr(name, '<')))
+            continue;
+        /* That one namespace has it instantiated does not make it the one that is meant. */
+        g_autofree char *scope = find_scope(search->request->source, name, declared, error);
+        if (!scope)
+            return false;
+        if (matches->len == 0)
+            search->scopes->pdata[i] = g_steal_pointer(&scope);
+    }
+    return true;
+}
+
+bool fpv_translate_kernels(FpvBinary *binary, const FpvBinaryRequest *request, FpvTranslator translate,
+                           void *context, GError **error)
+{
+    g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func(g_free);
+    const Search search = { binary, request, scopes, translate, context };
+    bool has_template = false;
+    for (size_t i = 0; i < request->kernel_count; i++) {
+        const bool is_template = request->kernels[i] && strchr(request->kernels[i], '<');
+        g_ptr_array_add(scopes, is_template ? g_strdup("") : NULL);
+        has_template |= is_template;
+    }
+    /* Most names are right as they stand, and then one compilation is enough. */
+    g_autoptr(GError) failure = NULL;
+    if (translate_and_choose(&search, &failure))
+        return true;
+    const bool is_about_name =
+        failure->code != FPV_ERROR_COMPILER || strstr(failure->message, FPV_TRAILER_NAME "(");
+    if (is_about_name) {
+        g_auto(GStrv) declared = NULL;
+        if (!translate(context, "", &declared, error) || !find_scopes(&search, declared, error))
+            return false;
+        /* Of a plain name, the file's kernels tell more than the compiler's words do. */
+        if (has_template)
+            return translate_and_choose(&search, error);
+        if (translate_and_choose(&search, NULL))
+            return true;
+    }
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}

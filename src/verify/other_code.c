@@ -1,0 +1,91 @@
+#include "verify/other_code.h"
+
+/* Each is within 2^-10 ULP of the value that it stands for. */
+static bool values_agree(FpvType type, FpvValue a, FpvValue b)
+{
+    if (!isfinite(a.hi) || !isfinite(b.hi))
+        return a.hi == b.hi || (isnan(a.hi) && isnan(b.hi));
+    const long double apart = (fpv_scale_wide(a.hi, a.scale) - fpv_scale_wide(b.hi, b.scale)) +
+                              (fpv_scale_wide(a.lo, a.scale) - fpv_scale_wide(b.lo, b.scale));
+    return fabsl(fpv_scale_wide(apart, -fpv_ulp_exponent(type, a))) <= 0x1p-9L;
+}
+
+/* An element that is undecided in `used` is measured for no build, so its other value does not matter. */
+static bool elements_agree(const FpvExact *used, const FpvExact *other, size_t index)
+{
+    const FpvExactState state = used ? used->state[index] : FPV_EXACT_SKIPPED;
+    if (state == FPV_EXACT_UNDECIDED)
+        return true;
+    if (state != (other ? other->state[index] : FPV_EXACT_SKIPPED))
+        return false;
+    if (state == FPV_EXACT_SKIPPED || state == FPV_EXACT_INPUT_NAN)
+        return true;
+    return used->integers ? fpv_array_bits(used->integers, index) == fpv_array_bits(other->integers, index)
+                          : values_agree(used->type, fpv_exact_get(used, index), fpv_exact_get(other, index));
+}
+
+static bool has_fault_like(const FpvChecker *checker, const FpvFault *wanted)
+{
+    const GArray *faults = fpv_checker_faults(checker);
+    for (unsigned i = 0; i < faults->len; i++)
+        if (g_array_index(faults, FpvFault, i).kind == wanted->kind)
+            return true;
+    return false;
+}
+
+/* NULL, or words for the first difference. The caller frees them. */
+static char *find_difference(const FpvJob *job, const FpvExactRun *used, const FpvExactRun *other)
+{
+    const GArray *faults = other->checker ? fpv_checker_faults(other->checker) : NULL;
+    for (unsigned i = 0; faults && i < faults->len; i++)
+        if (!has_fault_like(used->checker, &g_array_index(faults, FpvFault, i)))
+            return g_strdup("only the second has some fault");
+    for (unsigned buffer = 0; buffer < used->buffers->len; buffer++) {
+        const FpvExact *a = used->buffers->pdata[buffer], *b = other->buffers->pdata[buffer];
+        for (size_t i = 0; (a || b) && i < (a ? a : b)->count; i++)
+            if (!elements_agree(a, b, i))
+                return g_strdup_printf("their exact results are not the same at element %zu of buffer %s", i,
+                                       fpv_job_buffer(job, buffer)->name);
+    }
+    return NULL;
+}
+
+static FpvExactRun *run_exactly(const FpvVerification *verification, FpvBinary *exact, const FpvJob *job,
+                                FpvExactOptions options, GError **error)
+{
+    FpvCompilation compilation = *verification->compilation;
+    FpvVerification of_that_code = *verification;
+    compilation.exact = exact;
+    of_that_code.compilation = &compilation;
+    g_autoptr(GPtrArray) programs =
+        fpv_run_exact_programs(&of_that_code, verification->runs->pdata[0], error);
+    for (unsigned i = 0; programs && i < programs->len; i++) {
+        const FpvKernel *kernel = exact->kernels->pdata[i];
+        if (!fpv_launch_check(job, fpv_job_launch(job, i), kernel->name, programs->pdata[i],
+                              (const char *const *)kernel->parameter_types, error))
+            return NULL;
+    }
+    options.wants_step = NULL;
+    options.on_step = NULL;
+    return programs ? fpv_exact_run(job, (const FpvProgram *const *)programs->pdata, &options, error) : NULL;
+}
+
+bool fpv_check_other_code(const FpvVerification *verification, const FpvJob *job,
+                          const FpvExactOptions *options, const FpvExactRun *run, GError **error)
+{
+    const FpvCompilation *compilation = verification->compilation;
+    FPV_EACH(FpvBinary, exact, compilation->other_exact) {
+        g_autoptr(FpvExactRun) other = run_exactly(verification, exact, job, *options, error);
+        if (!other) {
+            g_prefix_error(error, "in the code of the %s build, ", exact->build->name);
+            return false;
+        }
+        g_autofree char *difference = find_difference(job, run, other);
+        if (difference)
+            return fpv_fail(error, FPV_ERROR_INPUT,
+                            "the builds %s and %s see different code, as under __CUDA_ARCH__ or "
+                            "__CUDACC_DEBUG__, and %s: check each in a run of its own",
+                            compilation->exact->build->name, exact->build->name, difference);
+    }
+    return true;
+}

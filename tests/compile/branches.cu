@@ -1,0 +1,30 @@
+// Kernels whose code depends on the build.
+#include <cassert>
+#include <cstdio>
+#ifdef __CUDACC_DEBUG__
+#define DEBUG 1
+#else
+#define DEBUG 0
+#endif
+__global__ void debug_adds(float *y)
+{
+    *y = 1 + DEBUG;
+}
+__global__ void debug_talks(float *y)
+{
+    *y = 0.1f * (threadIdx.x + 3);
+#ifdef __CUDACC_DEBUG__
+    printf("%s %f\n", __TIME__, *y);
+    assert(*y > 0);
+#endif
+}
+__global__ void debug_overruns(float *y)
+{
+    *y = 1;
+    if (DEBUG)
+        y[1] = 1;
+}
+__global__ void by_arch(float *y)
+{
+    *y = __CUDA_ARCH__;
+}
