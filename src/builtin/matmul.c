@@ -4,7 +4,7 @@
 enum { DEFAULT_SIZE = 256 };
 enum { NAIVE, TILED, TENSOR, VARIANT_COUNT };
 /* As in the kernels. */
-enum { TILE = 20, TENSOR_ROWS = 16, TENSOR_COLUMNS = 8, WARP = 32 };
+enum { TILE = 20, TENSOR_ROWS = 16, TENSOR_COLUMNS = 8, WARP = 32, FIRST_TENSOR_TARGET = 80 };
 
 static const char *const variant_names[VARIANT_COUNT] = { "naive", "tiled", "tensor" };
 
@@ -68,6 +68,7 @@ static bool prepare(FpvSetup *setup, GError **error)
         !choose_variant(&variant, setup, error) || !make_inputs(setup, error))
         return false;
     builtin->source.path = variant == TENSOR ? "matmul_tensor.cu" : "matmul.cu";
+    builtin->source.least_target = variant == TENSOR ? FIRST_TENSOR_TARGET : 0;
     builtin->title = g_strdup_printf("matmul %zux%zux%zu, %s", setup->sizes[0], setup->sizes[1],
                                      setup->sizes[2], variant_names[variant]);
     setup->kernel_stem = g_strconcat("matmul_", variant_names[variant], NULL);

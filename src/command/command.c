@@ -49,12 +49,16 @@ static FpvResult *conclude(FpvVerification *made, const FpvRequest *request, GEr
     return g_steal_pointer(&verification->result);
 }
 
-static FpvResult *measure_builtin(const FpvSetup *setup, const FpvRequest *request, GError **error)
+static FpvResult *measure_builtin(FpvSetup *setup, const FpvRequest *request, GError **error)
 {
     g_autoptr(FpvBuiltin) builtin = fpv_request_builtin(request, error);
     if (!builtin)
         return NULL;
+    setup->source.least_target = builtin->source.least_target;
+    if (!fpv_setup_check_gpu(setup, error))
+        return NULL;
     FpvSource source = builtin->source;
+    source.gpu_arch = setup->source.gpu_arch;
     source.arch = setup->source.arch;
     source.nvcc_flags = setup->source.nvcc_flags;
     FpvResult *result =

@@ -61,14 +61,42 @@ static bool read_rounds(GArray *places, const FpvRequest *request, GError **erro
     return true;
 }
 
-static bool gpu_runs_arch(const FpvGpu *gpu, const char *arch)
+/* Leaves *reason NULL if the GPU can run every build. The caller frees it. */
+static bool find_obstacle(char **reason, const FpvSetup *setup, GError **error)
 {
-    return fpv_gpu_runs_target(gpu, (int)g_ascii_strtoll(arch + strcspn(arch, G_CSET_DIGITS), NULL, 10));
+    const FpvGpu *gpu = setup->options.gpu;
+    for (unsigned i = 0; i < setup->builds->len && !*reason; i++) {
+        g_autofree char *arch = fpv_build_arch(&setup->source, setup->builds->pdata[i], error);
+        if (!arch)
+            return false;
+        if (!fpv_gpu_runs_arch(gpu, arch))
+            *reason = g_strdup_printf("the %s is %s, and cannot run %s", fpv_gpu_name(gpu), fpv_gpu_arch(gpu),
+                                      arch);
+        else if (g_str_equal(arch, fpv_gpu_arch(gpu)) && fpv_compiler_lacks_target(fpv_arch_number(arch)))
+            *reason =
+                g_strdup_printf("the %s is %s, which this nvcc cannot build for", fpv_gpu_name(gpu), arch);
+    }
+    return true;
+}
+
+bool fpv_setup_check_gpu(FpvSetup *setup, GError **error)
+{
+    g_autofree char *reason = NULL;
+    if (setup->options.gpu && !find_obstacle(&reason, setup, error))
+        return false;
+    if (!reason)
+        return true;
+    if (setup->needs_gpu)
+        return fpv_fail(error, FPV_ERROR_INPUT, "%s: use --device cpu", reason);
+    setup->note = g_strdup_printf("The emulator ran, since %s.", reason);
+    setup->source.gpu_arch = NULL;
+    g_clear_pointer(&setup->options.gpu, fpv_gpu_close);
+    return true;
 }
 
 static bool choose_device(FpvSetup *setup, const FpvRequest *request, GError **error)
 {
-    const char *text = fpv_request_text(request, FPV_OPTION_DEVICE), *arch = setup->source.arch;
+    const char *text = fpv_request_text(request, FPV_OPTION_DEVICE);
     g_autofree char *device = g_ascii_strdown(text ? text : "auto", -1);
     const bool automatic = g_str_equal(device, "auto");
     guint64 index = 0;
@@ -79,18 +107,12 @@ static bool choose_device(FpvSetup *setup, const FpvRequest *request, GError **e
           g_ascii_string_to_unsigned(device + 4, 10, 0, INT_MAX, &index, NULL)))
         return fpv_fail(error, FPV_ERROR_INPUT, "--device takes auto, cpu, gpu or gpu:N, not '%s'", text);
 
-    g_autoptr(FpvGpu) gpu = fpv_gpu_open(index, error);
-    if (!gpu)
+    setup->options.gpu = fpv_gpu_open(index, error);
+    if (!setup->options.gpu)
         return false;
-    if (arch && !gpu_runs_arch(gpu, arch)) {
-        setup->note =
-            g_strdup_printf("The emulator ran, since the %s cannot run %s.", fpv_gpu_name(gpu), arch);
-        return automatic || fpv_fail(error, FPV_ERROR_INPUT, "the %s is %s, and cannot run --arch %s",
-                                     fpv_gpu_name(gpu), fpv_gpu_arch(gpu), arch);
-    }
-    setup->source.arch = arch ? arch : fpv_gpu_arch(gpu);
-    setup->options.gpu = g_steal_pointer(&gpu);
-    return true;
+    setup->source.gpu_arch = fpv_gpu_arch(setup->options.gpu);
+    setup->needs_gpu = !automatic;
+    return fpv_setup_check_gpu(setup, error);
 }
 
 FpvResultLimits fpv_request_limits(const FpvRequest *request)

@@ -11,6 +11,7 @@ typedef struct {
     FpvSource source;
     FpvVerifyOptions options;
     char *path, *note; /* `note` is NULL, or says why a GPU that is there was not taken */
+    bool needs_gpu;    /* the user asked for one */
     GPtrArray *builds;
     GArray *rounds;
 } FpvSetup;
@@ -20,6 +21,9 @@ void fpv_setup_source(FpvSetup *setup, const FpvRequest *request, const char *fi
 /* Fills `options`, opening the GPU if it is to be used, and gives `source` its architecture. */
 bool fpv_setup_options(FpvSetup *setup, const FpvRequest *request, const FpvProgress *progress,
                        GError **error);
+/* Leaves the job to the emulator if the GPU cannot run all its builds, or fails if the GPU was asked for. It
+ * is part of the above, and is for those who change `source` after that. */
+bool fpv_setup_check_gpu(FpvSetup *setup, GError **error);
 void fpv_setup_clear(FpvSetup *setup);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FpvSetup, fpv_setup_clear)
 

@@ -89,9 +89,9 @@ const char *fpv_gpu_arch(const FpvGpu *gpu)
     return gpu->arch;
 }
 
-bool fpv_gpu_runs_target(const FpvGpu *gpu, int target)
+bool fpv_gpu_runs_arch(const FpvGpu *gpu, const char *arch)
 {
-    return target / 10 == gpu->target / 10 && target <= gpu->target;
+    return fpv_arch_runs_on(arch, gpu->target);
 }
 
 bool fpv_gpu_enter(FpvGpu *gpu, GError **error)

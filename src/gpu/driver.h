@@ -15,12 +15,14 @@ typedef struct CuStream CuStream;
 
 enum {
     CU_SUCCESS = 0,
+    CU_ERROR_OUT_OF_MEMORY = 2,
     CU_ERROR_NO_DEVICE = 100,
     CU_ERROR_NOT_FOUND = 500,
     CU_ERROR_NOT_READY = 600,
     CU_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE = 720,
 };
 enum { CU_COMPUTE_CAPABILITY_MAJOR = 75, CU_COMPUTE_CAPABILITY_MINOR = 76, CU_MAX_SHARED_BYTES_OPT_IN = 97 };
+enum { CU_LIMIT_STACK_SIZE = 0 };
 enum { CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8 };
 
 #define CU_LAUNCH_PARAMETERS                                                                                 \
@@ -39,6 +41,8 @@ enum { CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8 };
     X(cuDevicePrimaryCtxRelease_v2, int device)                                                              \
     X(cuCtxPushCurrent_v2, CuContext *context)                                                               \
     X(cuCtxPopCurrent_v2, CuContext **context)                                                               \
+    X(cuCtxGetLimit, size_t *value, int limit)                                                               \
+    X(cuCtxSetLimit, int limit, size_t value)                                                                \
     X(cuModuleLoadData, CuModule **module, const void *image)                                                \
     X(cuModuleUnload, CuModule *module)                                                                      \
     X(cuModuleGetFunction, CuFunction **function, CuModule *module, const char *name)                        \

@@ -18,8 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvGpu, fpv_gpu_close)
 const char *fpv_gpu_name(const FpvGpu *gpu); /* "NVIDIA H100 80GB HBM3" */
 const char *fpv_gpu_arch(const FpvGpu *gpu); /* "sm_90": what to compile for, unless the user chose */
 
-/* Whether the GPU can run a cubin built for `target` (90 for sm_90). */
-bool fpv_gpu_runs_target(const FpvGpu *gpu, int target);
+/* Whether the GPU can run a cubin built for `arch` ("sm_90a"). */
+bool fpv_gpu_runs_arch(const FpvGpu *gpu, const char *arch);
 
 typedef struct {
     /* After the run that gives the outputs, which is also the warm-up, the whole job is timed this many

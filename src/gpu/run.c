@@ -1,4 +1,6 @@
+#include "gpu/image.h"
 #include "gpu/memory.h"
+#include "gpu/stack.h"
 
 #include <stdlib.h>
 
@@ -18,6 +20,7 @@ typedef struct {
     const FpvBinary *binary;
     double timeout_seconds;
     bool may_synchronise_grid;
+    size_t usual_stack_bytes; /* 0 unless the limit was raised */
     CuModule *module;
     CuFunction **functions; /* by launch */
     CuEvent *start, *end;
@@ -52,18 +55,19 @@ static bool find_function(Run *run, unsigned launch, GError **error)
 static bool prepare(Run *run, GError **error)
 {
     const FpvDriver *driver = run->driver;
-    if (!fpv_gpu_runs_target(run->gpu, run->binary->target))
-        return fpv_fail(error, FPV_ERROR_DEVICE,
-                        "the %s is %s, and cannot run code for sm_%d: use --device cpu", run->gpu->name,
-                        run->gpu->arch, run->binary->target);
-    if (!fpv_driver_check(driver->cuModuleLoadData(&run->module, g_bytes_get_data(run->binary->cubin, NULL)),
+    if (!fpv_gpu_runs_arch(run->gpu, run->binary->arch))
+        return fpv_fail(error, FPV_ERROR_DEVICE, "the %s is %s, and cannot run code for %s: use --device cpu",
+                        run->gpu->name, run->gpu->arch, run->binary->arch);
+    g_autoptr(GBytes) image = fpv_gpu_silent_image(run->binary->cubin);
+    if (!fpv_driver_check(driver->cuModuleLoadData(&run->module, g_bytes_get_data(image, NULL)),
                           "load the code (is its driver older than nvcc?)", error))
         return false;
     for (unsigned i = 0; i < run->job->launches->len; i++)
         if (!find_function(run, i, error))
             return false;
     run->memory = fpv_gpu_memory_new(run->gpu, run->job, run->binary, run->module, error);
-    return run->memory && fpv_driver_check(driver->cuEventCreate(&run->start, 0), "make an event", error) &&
+    return run->memory && fpv_gpu_grow_stack(&run->usual_stack_bytes, run->gpu, run->binary, error) &&
+           fpv_driver_check(driver->cuEventCreate(&run->start, 0), "make an event", error) &&
            fpv_driver_check(driver->cuEventCreate(&run->end, 0), "make an event", error);
 }
 
@@ -73,6 +77,7 @@ static void release(Run *run)
     g_clear_pointer(&run->memory, fpv_gpu_memory_free);
     if (fpv_gpu_is_abandoned())
         return;
+    fpv_gpu_restore_stack(run->gpu, run->usual_stack_bytes);
     g_clear_pointer(&run->start, run->driver->cuEventDestroy_v2);
     g_clear_pointer(&run->end, run->driver->cuEventDestroy_v2);
     g_clear_pointer(&run->module, run->driver->cuModuleUnload);

@@ -34,7 +34,7 @@ FpvOutcome *run_job(const FpvJob *job, const FpvRunOptions *options, GError **er
     fpv_build_parse_list(builds, "fmad-on", NULL);
     const char *kernel = fpv_job_launch(job, 0)->kernel;
     g_autoptr(FpvCompilation) compilation = fpv_compile(
-        &(FpvSource){ .path = path, .arch = fpv_gpu_arch(gpu) }, &kernel, 1, builds, false, error);
+        &(FpvSource){ .path = path, .gpu_arch = fpv_gpu_arch(gpu) }, &kernel, 1, builds, false, error);
     FpvGpuOptions gpu_options = { .timed_repeats = FPV_GPU_TIMED_REPEATS,
                                   .timeout_seconds = g_str_equal(kernel, "stall") ? 0.1 : 0 };
     return compilation ? fpv_gpu_run(gpu, job, compilation->binaries->pdata[0], options, &gpu_options, error)

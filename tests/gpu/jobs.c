@@ -1,6 +1,8 @@
 /* What must hold on the mock driver and on a real GPU alike. */
 #include "tests/gpu/fixture.h"
 
+#include <stdio.h>
+
 static int output(const FpvOutcome *outcome, const FpvJob *job, unsigned buffer, size_t index)
 {
     return (int)fpv_array_get(fpv_outcome_buffer(outcome, job, buffer), index);
@@ -127,6 +129,28 @@ START_TEST(hang_gets_a_message)
 }
 END_TEST
 
+START_TEST(recursion_goes_as_deep_as_in_the_emulator)
+{
+    g_autoptr(FpvJob) job = job_of("descend", 1, 32, "out:i32:1 i32:127");
+    g_autoptr(FpvOutcome) outcome = run_ok(job, NULL);
+    ck_assert_int_eq(output(outcome, job, 0, 0), 127 * 128 / 2);
+}
+END_TEST
+
+START_TEST(standard_output_holds_only_what_the_host_prints)
+{
+    g_autofree char *path = fpv_test_scratch_path("printed"), *printed = NULL;
+    ck_assert(freopen(path, "w", stdout));
+    printf("before ");
+    g_autoptr(FpvJob) job = job_of("chatter", 1, 4, "out:i32:4");
+    g_autoptr(FpvOutcome) outcome = run_ok(job, NULL);
+    printf("after");
+    ck_assert(fflush(stdout) == 0 && g_file_get_contents(path, &printed, NULL, NULL));
+    ck_assert_str_eq(printed, "before after");
+    ck_assert_int_eq(output(outcome, job, 0, 3), 7);
+}
+END_TEST
+
 START_TEST(missing_device_is_named)
 {
     g_autoptr(GError) error = NULL;
@@ -148,5 +172,7 @@ FPV_TESTS(jobs)
     tcase_add_test(tests, refused_launch_leaves_the_gpu_usable);
     tcase_add_test(tests, fault_gives_no_outcome);
     tcase_add_test(tests, hang_gets_a_message);
+    tcase_add_test(tests, recursion_goes_as_deep_as_in_the_emulator);
+    tcase_add_test(tests, standard_output_holds_only_what_the_host_prints);
     tcase_add_test(tests, missing_device_is_named);
 }

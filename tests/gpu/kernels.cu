@@ -1,5 +1,6 @@
 // The GPU tests' kernels. mock_driver.c has a twin of each, in C.
 #include <cooperative_groups.h>
+#include <cstdio>
 
 namespace settings
 {
@@ -41,4 +42,22 @@ extern "C" __global__ void stall()
 {
     for (long long start = clock64(); clock64() - start < 4000000000;)
         ;
+}
+
+static __device__ __noinline__ int sum_down(int depth)
+{
+    volatile int frame[32];
+    frame[depth % 32] = depth;
+    return depth ? sum_down(depth - 1) + frame[depth % 32] : 0;
+}
+
+extern "C" __global__ void descend(int *out, int depth)
+{
+    *out = sum_down(depth);
+}
+
+extern "C" __global__ void chatter(int *out)
+{
+    printf("chatter %d\n", threadIdx.x);
+    out[threadIdx.x] = 7;
 }

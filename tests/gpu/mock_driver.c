@@ -1,9 +1,11 @@
 /* A stand-in for libcuda.so.1 with one device, which runs twins of the kernels in kernels.cu on the host.
  * It is as strict as the driver about contexts, bounds, shared memory and errors that stick.
  *
- * MOCK_CUDA_FAIL_AT=N makes the Nth call from then on fail. */
+ * MOCK_CUDA_FAIL_AT=N makes the Nth call from then on fail. MOCK_CUDA_TARGET=86 makes it an sm_86. */
 #include "gpu/driver.h"
 
+#include <elf.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,7 +30,9 @@ enum {
     DEFAULT_SHARED_BYTES = 48 << 10,
     MOST_SHARED_BYTES = 227 << 10,
     MEMORY_BYTES = 1 << 30,
-    MOST_RESIDENT_BLOCKS = 1024
+    MOST_RESIDENT_BLOCKS = 1024,
+    MOST_STACK_BYTES = 32 << 10,
+    FRAME_BYTES = 150
 };
 
 typedef struct {
@@ -45,10 +49,11 @@ struct CuFunction {
     unsigned most_shared_bytes;
 };
 
-enum { KERNEL_COUNT = 6 };
+enum { KERNEL_COUNT = 8 };
 
 struct CuModule {
     int factor, launch_count;
+    bool prints;
     CuFunction functions[KERNEL_COUNT];
 };
 
@@ -61,6 +66,7 @@ static _Thread_local int context_depth;
 static CuResult stuck_error;
 static bool is_stalled;
 static float clock_milliseconds;
+static size_t stack_bytes = 1024;
 
 unsigned mock_cuda_objects_alive(void)
 {
@@ -153,6 +159,23 @@ static void stall(const Launch *launch)
     is_stalled = true;
 }
 
+static void descend(const Launch *launch)
+{
+    const int depth = *(int *)launch->arguments[1];
+    *element(launch, 0, 0) = depth * (depth + 1) / 2;
+    if ((size_t)depth * FRAME_BYTES > stack_bytes)
+        stuck_error = ILLEGAL_ADDRESS;
+}
+
+static void chatter(const Launch *launch)
+{
+    for (unsigned i = 0; i < launch->threads; i++) {
+        if (launch->module->prints)
+            printf("chatter %u\n", i);
+        *element(launch, 0, i) = 7;
+    }
+}
+
 static CuResult run(const CuFunction *function, Launch launch, unsigned shared_bytes)
 {
     BEGIN_CALL();
@@ -211,9 +234,12 @@ CuResult cuDeviceGetName(char *name, int size, int device)
 
 CuResult cuDeviceGetAttribute(int *value, int attribute, int device)
 {
-    *value = attribute == CU_COMPUTE_CAPABILITY_MAJOR  ? 9
-             : attribute == CU_MAX_SHARED_BYTES_OPT_IN ? MOST_SHARED_BYTES
-                                                       : 0;
+    const char *chosen = g_getenv("MOCK_CUDA_TARGET");
+    const int target = chosen ? strtol(chosen, NULL, 10) : 90;
+    *value = attribute == CU_COMPUTE_CAPABILITY_MAJOR   ? target / 10
+             : attribute == CU_COMPUTE_CAPABILITY_MINOR ? target % 10
+             : attribute == CU_MAX_SHARED_BYTES_OPT_IN  ? MOST_SHARED_BYTES
+                                                        : 0;
     return CU_SUCCESS;
 }
 
@@ -241,6 +267,34 @@ CuResult cuCtxPopCurrent_v2(CuContext **context)
     return CU_SUCCESS;
 }
 
+CuResult cuCtxGetLimit(size_t *value, int limit)
+{
+    *value = stack_bytes;
+    return limit == CU_LIMIT_STACK_SIZE ? CU_SUCCESS : INVALID_VALUE;
+}
+
+CuResult cuCtxSetLimit(int limit, size_t value)
+{
+    BEGIN_CALL();
+    if (value > MOST_STACK_BYTES)
+        return OUT_OF_MEMORY;
+    stack_bytes = value;
+    return limit == CU_LIMIT_STACK_SIZE ? CU_SUCCESS : INVALID_VALUE;
+}
+
+static bool needs_symbol(const char *image, const char *wanted)
+{
+    const Elf64_Ehdr *header = (const void *)image;
+    const Elf64_Shdr *sections = (const void *)(image + header->e_shoff);
+    for (const Elf64_Shdr *table = sections; table < sections + header->e_shnum; table++) {
+        const Elf64_Sym *symbols = (const void *)(image + table->sh_offset);
+        for (size_t i = 0; table->sh_type == SHT_SYMTAB && i < table->sh_size / sizeof *symbols; i++)
+            if (g_str_equal(image + sections[table->sh_link].sh_offset + symbols[i].st_name, wanted))
+                return true;
+    }
+    return false;
+}
+
 CuResult cuModuleLoadData(CuModule **module, const void *image)
 {
     BEGIN_CALL();
@@ -248,8 +302,9 @@ CuResult cuModuleLoadData(CuModule **module, const void *image)
         return INVALID_IMAGE;
 #define KERNEL(name) { #name, name, *module, DEFAULT_SHARED_BYTES }
     *module = allocate(sizeof **module);
-    **module = (CuModule){ .functions = { KERNEL(scale), KERNEL(count), KERNEL(store), KERNEL(through_shared),
-                                          KERNEL(meet), KERNEL(stall) } };
+    **module = (CuModule){ .prints = needs_symbol(image, "vprintf"),
+                           .functions = { KERNEL(scale), KERNEL(count), KERNEL(store), KERNEL(through_shared),
+                                          KERNEL(meet), KERNEL(stall), KERNEL(descend), KERNEL(chatter) } };
     return CU_SUCCESS;
 }
 

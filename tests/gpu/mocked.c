@@ -1,4 +1,5 @@
 /* What only the mock driver can show. The program is linked to it, so that is what dlopen finds. */
+#include "gpu/driver.h"
 #include "tests/gpu/fixture.h"
 
 unsigned mock_cuda_objects_alive(void);
@@ -46,13 +47,24 @@ START_TEST(device_describes_itself)
     g_autoptr(FpvGpu) gpu = fpv_gpu_open(0, NULL);
     ck_assert_str_eq(fpv_gpu_name(gpu), "Mock GPU");
     ck_assert_str_eq(fpv_gpu_arch(gpu), "sm_90");
-    ck_assert(fpv_gpu_runs_target(gpu, 90) && !fpv_gpu_runs_target(gpu, 89) &&
-              !fpv_gpu_runs_target(gpu, 100));
+    ck_assert(fpv_gpu_runs_arch(gpu, "sm_90a") && !fpv_gpu_runs_arch(gpu, "sm_89") &&
+              !fpv_gpu_runs_arch(gpu, "sm_100"));
+}
+END_TEST
+
+START_TEST(stack_limit_is_put_back)
+{
+    g_autoptr(FpvJob) job = job_of("descend", 1, 1, "out:i32:1 i32:120");
+    g_autoptr(FpvOutcome) outcome = run_job(job, NULL, NULL);
+    size_t limit_bytes;
+    fpv_driver(NULL)->cuCtxGetLimit(&limit_bytes, CU_LIMIT_STACK_SIZE);
+    ck_assert(outcome && limit_bytes == 1024);
 }
 END_TEST
 
 FPV_TESTS(mocked)
 {
+    tcase_add_test(tests, stack_limit_is_put_back);
     tcase_add_test(tests, time_is_that_of_the_launches);
     tcase_add_loop_test(tests, every_call_is_checked, 1, CALLS_TRIED + 1);
     tcase_add_test(tests, lack_of_memory_names_the_buffer);
