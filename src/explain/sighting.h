@@ -14,6 +14,7 @@ typedef struct {
     FpvRealOp op;
     FpvType type, source_type; /* the instruction's */
     bool is_comparison;
+    bool chops;     /* a conversion that an integer instruction does by cutting bits off */
     bool is_fusion; /* `computed` is the result fused, and `exact` the result unfused */
     unsigned count;
     double operands[FPV_REAL_MAX_OPERANDS], exact_operands[FPV_REAL_MAX_OPERANDS], computed, exact;

@@ -79,9 +79,17 @@ static unsigned find_site(Worker *worker, const FpvObservation *seen)
     return worker->last_site;
 }
 
+/* An integer instruction is observed only where it rounds a float. */
+static bool rounds_on_bits(const FpvObservation *seen)
+{
+    return !fpv_is_float_work(seen->step->instruction);
+}
+
 static FpvOwnError own_error_of(const FpvObservation *seen)
 {
     const FpvInstruction *instruction = seen->step->instruction;
+    if (rounds_on_bits(seen))
+        return FPV_OWN_FROM_OPERAND;
     if (instruction->opcode == FPV_OP_MMA)
         return FPV_OWN_GROWTH;
     if (instruction->opcode == FPV_OP_CVT && !(instruction->modifiers & FPV_MOD_INTEGRAL))
@@ -110,7 +118,7 @@ static bool cuts_factors(const FpvObservation *seen)
 
 static FpvOrigin own_origin_of(const FpvObservation *seen)
 {
-    switch (seen->step->instruction->opcode) {
+    switch (rounds_on_bits(seen) ? FPV_OP_CVT : seen->step->instruction->opcode) {
     case FPV_OP_CVT: return FPV_ORIGIN_NARROWING;
     case FPV_OP_MMA: return cuts_factors(seen) ? FPV_ORIGIN_NARROWING : FPV_ORIGIN_SUM;
     default: return adds(seen->op) ? FPV_ORIGIN_SUM : FPV_ORIGIN_ROUNDING;
@@ -144,6 +152,12 @@ static void keep_sighting(FpvLineTrace *line, const FpvBlames *blames, const Fpv
         return;
     if (sighting->opcode == FPV_OP_MMA && blames->event[lane] == FPV_ORIGIN_NARROWING)
         sighting->type = sighting->source_type;
+    if (rounds_on_bits(seen)) {
+        sighting->opcode = FPV_OP_CVT;
+        sighting->type = seen->result.type;
+        sighting->source_type = seen->operands[0].type;
+        sighting->chops = seen->chops;
+    }
     sighting->op = seen->op;
     sighting->is_comparison = seen->is_comparison;
     sighting->from = (FpvTag)blames->from[lane];
@@ -258,7 +272,8 @@ static void tag_output(void *context, unsigned buffer, size_t index, uint32_t ta
 
 static bool may_be_site(const FpvInstruction *instruction)
 {
-    return fpv_is_float_work(instruction) || instruction->opcode == FPV_OP_CALL;
+    return fpv_is_float_work(instruction) || instruction->destination_count ||
+           instruction->opcode == FPV_OP_CALL;
 }
 
 FpvTrace *fpv_trace(const FpvRig *rig, GArray *elements, double limit_ulps, GError **error)

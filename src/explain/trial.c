@@ -48,9 +48,10 @@ static GPtrArray *float_work_at(const FpvRig *rig, FpvPlace place)
 
 void fpv_trial_add_line(FpvTrial *trial, FpvPlace place)
 {
-    g_autoptr(GPtrArray) code = float_work_at(trial->rig, place);
+    g_autoptr(GPtrArray) code = fpv_code_list(trial->rig->programs);
     FPV_EACH(const FpvInstruction, instruction, code)
-        fpv_instruction_set_add(trial->exact, instruction);
+        if (fpv_same_place(instruction->place, place))
+            fpv_instruction_set_add(trial->exact, instruction);
 }
 
 void fpv_trial_add_operands(FpvTrial *trial, FpvPlace place)

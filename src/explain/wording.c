@@ -154,6 +154,18 @@ static void word_truncation(FpvFinding *finding, const FpvSighting *seen)
                  "with --rounds."));
 }
 
+/* Errors of one sign add up in proportion to their number, and not to its square root. */
+static void word_chopping(FpvFinding *finding, const FpvSighting *seen, FpvCause cause)
+{
+    say(finding,
+        g_strdup_printf("An integer operation cuts off the low bits of an %s here, and %s.",
+                        fpv_types[seen->source_type].name,
+                        cause == FPV_CAUSE_ACCUMULATION ? "the losses pile up" : "it is used further"),
+        g_strdup(
+            "Round to nearest, as __float2bfloat16_rn does, since bits that are only cut off always err "
+            "toward zero; or keep the wider type. If the rounding is meant, name the line with --rounds."));
+}
+
 static bool stems_from(const FpvSighting *seen, const FpvSuspect *suspect)
 {
     return seen->spelling && seen->from && fpv_tag_site(seen->from) == suspect->site &&
@@ -208,9 +220,12 @@ void fpv_report_suspect(FpvInquiry *inquiry, const FpvSuspect *suspect)
     case FPV_CAUSE_INVALID: word_invalid(finding, seen); break;
     case FPV_CAUSE_BRANCH_FLIP: word_flip(finding, seen); break;
     case FPV_CAUSE_CANCELLATION: word_cancellation(finding, seen); break;
-    case FPV_CAUSE_ACCUMULATION: word_accumulation(finding, seen); break;
     case FPV_CAUSE_APPROXIMATION: word_approximation(finding, suspect, seen); break;
-    default: word_truncation(finding, seen);
+    default:
+        if (seen->chops)
+            word_chopping(finding, seen, suspect->cause);
+        else
+            (suspect->cause == FPV_CAUSE_ACCUMULATION ? word_accumulation : word_truncation)(finding, seen);
     }
     if (!suspect->is_library) {
         fpv_sighting_report(finding, seen);

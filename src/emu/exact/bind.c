@@ -96,6 +96,8 @@ bool fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GError **erro
         return false;
     fpv_plan_policies(analysis, options);
     fpv_plan_retry_loops(analysis);
+    fpv_plan_bases(analysis);
+    fpv_plan_float_marks(analysis);
     fpv_plan_shadows(analysis, mode == FPV_MODE_PROVE);
     plan_registers(analysis);
     FPV_EACH_STEP(step, code) {
@@ -103,7 +105,9 @@ bool fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GError **erro
         if (step->instruction->opcode == FPV_OP_ST)
             step->moved = fpv_exact_stored;
         if (step->instruction->opcode == FPV_OP_LD && writes_shadows(step))
-            step->moved = step->instruction->destination_count == 1 ? fpv_exact_loaded_one : fpv_exact_loaded;
+            step->moved = fpv_plan(step)->marks_floats                ? fpv_exact_loaded_floats
+                          : step->instruction->destination_count == 1 ? fpv_exact_loaded_one
+                                                                      : fpv_exact_loaded;
         analysis->subtracts |= may_negate(step);
         analysis->reads_returns |= fpv_plan(step)->returns;
     }
@@ -125,6 +129,7 @@ void fpv_analysis_free(FpvAnalysis *analysis)
     fpv_graph_free(analysis->graph);
     g_free(analysis->shadowed);
     g_free(analysis->bases);
+    g_free(analysis->float_types);
     g_free(analysis->plans);
     g_free(analysis->plan_registers);
     g_free(analysis);

@@ -46,6 +46,10 @@ static FpvSigns read_side(Comparison *found, FpvBytes bytes, unsigned side, FpvT
 {
     if (type != fpv_uninverted(type))
         fpv_invert_magnitude(&bytes, (unsigned)fpv_types[type].size_bytes);
+    /* Masked bits are compared as the integer that they are, and not as the float that they round. */
+    if (!fpv_bytes_whole(&bytes, 0, fpv_uninverted(type)))
+        bytes = fpv_bytes_marked(bytes.bits, fpv_use_as_integer(worker, step, &bytes, 0, sizeof bytes.marks),
+                                 sizeof bytes.marks);
     FpvRow *row = worker->scratch[side];
     found->mark = MAX(
         found->mark, fpv_put_bytes(row, 0, &bytes, (FpvSlice){ .type = fpv_uninverted(type) }, worker, step));
@@ -148,6 +152,12 @@ static bool surely_equal(const FpvReal *a, const FpvReal *b, bool with_sign)
     return a->ball.radius == 0 && b->ball.radius == 0 && a->ball.hi == b->ball.hi && a->ball.lo == b->ball.lo;
 }
 
+static bool is_true_byte(const FpvBytes *bytes, unsigned byte)
+{
+    const FpvMark mark = bytes->marks[byte];
+    return !(fpv_mark_is_real(mark) ? fpv_value_as_integer(bytes->values[byte], mark) : mark);
+}
+
 /* Memory that is undecided stays so whatever is swapped in, and then the bits must do, or no try would end.
  */
 bool fpv_bytes_match(const FpvBytes *found, const FpvBytes *expected, const FpvWorker *worker, unsigned size)
@@ -156,7 +166,7 @@ bool fpv_bytes_match(const FpvBytes *found, const FpvBytes *expected, const FpvW
         return false;
     for (unsigned byte = 0; worker->mode != FPV_MODE_LOCK_STEP && byte < size; byte++) {
         const FpvMark mark = found->marks[byte];
-        if (fpv_mark_is_undecided(mark))
+        if (fpv_mark_is_undecided(mark) || (is_true_byte(found, byte) && is_true_byte(expected, byte)))
             continue;
         if (mark != expected->marks[byte] ||
             (mark && !surely_equal(found->values[byte], expected->values[byte], fpv_mark_has_sign(mark))))

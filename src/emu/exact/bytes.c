@@ -23,7 +23,7 @@ FpvMark fpv_bytes_worst(const FpvBytes *bytes, unsigned offset, unsigned size)
     return worst;
 }
 
-const FpvReal *fpv_bytes_value(const FpvBytes *bytes, unsigned offset, FpvType type)
+const FpvReal *fpv_bytes_whole(const FpvBytes *bytes, unsigned offset, FpvType type)
 {
     if (type == FPV_F32 && bytes->marks[offset + 3] == fpv_mark(FPV_BF16, 1)) {
         const bool low_is_zero =

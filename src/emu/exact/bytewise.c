@@ -46,7 +46,9 @@ void fpv_extend_bytes(FpvBytes *bytes, const FpvWorker *worker, FpvType type)
         top = FPV_MARK_PLAIN;
     else if (fpv_mark_has_sign(top))
         top = fpv_ball_has_sign(bytes->values[size - 1]->ball) ? FPV_MARK_PLAIN : FPV_MARK_OPEN;
-    memset(bytes->marks + size, fpv_mark_is_real(top) ? FPV_MARK_HOPELESS : top, sizeof bytes->marks - size);
+    else if (fpv_mark_is_real(top))
+        top = fpv_value_as_integer(bytes->values[size - 1], top);
+    memset(bytes->marks + size, top, sizeof bytes->marks - size);
 }
 
 /* The sign is changed in the bits already. A magnitude of undecided sign is a new value, in all its bytes. */
@@ -68,6 +70,15 @@ static void change_sign(const Move *move, FpvOpcode opcode, unsigned top)
     }
 }
 
+static void mix_byte(const Move *move, unsigned byte, bool is_cut)
+{
+    const FpvMark derived = fpv_derive(&move->out->values[byte], move->in, 2, byte, 1);
+    move->out->marks[byte] = derived
+                                 ? derived | (is_cut ? FPV_MARK_CUT : 0)
+                                 : MAX(fpv_use_as_integer(move->worker, move->step, &move->in[0], byte, 1),
+                                       fpv_use_as_integer(move->worker, move->step, &move->in[1], byte, 1));
+}
+
 static void follow_logic_byte(const Move *move, FpvOpcode opcode, unsigned byte)
 {
     const unsigned subject = move->in[0].marks[byte] ? 0 : 1;
@@ -75,8 +86,7 @@ static void follow_logic_byte(const Move *move, FpvOpcode opcode, unsigned byte)
     const uint8_t bits = byte_of(mask, byte), neutral = opcode == FPV_OP_AND ? ALL : 0;
     FpvMark *mark = &move->out->marks[byte];
     if (mask->marks[byte]) {
-        *mark = MAX(fpv_use_as_integer(move->worker, move->step, value, byte, 1),
-                    fpv_use_as_integer(move->worker, move->step, mask, byte, 1));
+        mix_byte(move, byte, false);
     } else if (bits == neutral) {
         take(move->out, byte, value, byte, 1);
     } else if (opcode != FPV_OP_XOR && bits == ALL - neutral) {
@@ -84,10 +94,11 @@ static void follow_logic_byte(const Move *move, FpvOpcode opcode, unsigned byte)
     } else if (fpv_mark_has_sign(value->marks[byte]) && bits == (SIGN ^ neutral)) {
         take(move->out, byte, value, byte, 1);
         change_sign(move, opcode, byte);
-    } else if (opcode != FPV_OP_XOR && bits == (MAGNITUDE ^ neutral)) {
+    } else if (opcode != FPV_OP_XOR && bits == (MAGNITUDE ^ neutral) &&
+               fpv_mark_has_sign(value->marks[byte])) {
         *mark = top_bit_mark(move, value, byte);
     } else {
-        *mark = fpv_use_as_integer(move->worker, move->step, value, byte, 1);
+        mix_byte(move, byte, opcode == FPV_OP_AND && !(bits & 1));
     }
 }
 
@@ -96,7 +107,7 @@ bool fpv_invert_magnitude(FpvBytes *bytes, unsigned size)
     const FpvType upright = size == sizeof(float) ? FPV_F32 : FPV_F64;
     const FpvType inverted = size == sizeof(float) ? FPV_INVERTED_F32 : FPV_INVERTED_F64;
     const bool is_upright = bytes->marks[0] == fpv_mark(upright, 0);
-    const FpvReal *value = fpv_bytes_value(bytes, 0, is_upright ? upright : inverted);
+    const FpvReal *value = fpv_bytes_whole(bytes, 0, is_upright ? upright : inverted);
     if (value)
         fpv_bytes_set_real(bytes, 0, is_upright ? inverted : upright, value);
     bytes->bits ^= fpv_float_sign_bit(upright) - 1;

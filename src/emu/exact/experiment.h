@@ -35,7 +35,8 @@ typedef struct {
 
 /* One float instruction in lock step. A packed one is observed once for each half, an instruction with two
  * results once for each, and a float atomic add once for each lane, with the memory's value first. A
- * tensor-core product is observed for each accumulator of a lane, with C's element as its one operand. */
+ * tensor-core product is observed for each accumulator of a lane, with C's element as its one operand. An
+ * integer instruction is observed, as a copy, in each lane where it completes a rounding of a float. */
 typedef struct {
     FpvWarp *warp;
     const FpvStep *step;
@@ -43,6 +44,7 @@ typedef struct {
     FpvRealOp op; /* FPV_REAL_OP_COUNT for a copy, a change of sign, a comparison or a tensor-core product */
     unsigned operand_count;
     FpvObservedValue operands[FPV_REAL_MAX_OPERANDS];
+    bool chops; /* an integer instruction's rounding only, which is set where nothing was added first */
     bool is_comparison;      /* setp and set; min and max have a result */
     FpvObservedValue result; /* unless a comparison. A conversion's integer is given as a number. */
     /* A comparison: where it holds on the bits, and where the real values prove the opposite. */

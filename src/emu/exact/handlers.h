@@ -33,6 +33,24 @@ bool fpv_invert_magnitude(FpvBytes *bytes, unsigned size);
 /* Marks what a load or a conversion puts above the `size` bytes of a value. */
 void fpv_extend_bytes(FpvBytes *bytes, const FpvWorker *worker, FpvType type);
 
+/* rounding.c: integer operations that round a float. */
+
+/* The derived mark, with its value, for what is made from these bytes of `count` operands. Plain unless all
+ * of them that are not plain come from one f32 or f64. */
+FpvMark fpv_derive(const FpvReal **value, const FpvBytes in[], unsigned count, unsigned offset,
+                   unsigned size);
+/* Finishes one lane's result of an integer instruction. A rounding that it completes is kept if the policy is
+ * to, and in lock step is observed. */
+void fpv_follow_rounding(FpvBytes *out, const FpvBytes in[], FpvWarp *warp, const FpvStep *step,
+                         unsigned destination, unsigned lane);
+
+/* typing.c: as fpv_source_bytes and fpv_memory_read, with marks on plain floats too. */
+FpvBytes fpv_typed_source_bytes(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane);
+FpvBytes fpv_typed_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,
+                               FpvType type);
+/* The `type` for that, or FPV_TYPE_COUNT if a load's region is not known to hold f32 or f64. */
+FpvType fpv_loaded_float_type(const FpvWarp *warp, const FpvStep *step, const FpvRegion *region);
+
 /* bit_order.c: floats compared through their bits. The marks that these return are plain or undecided. */
 
 /* Sets *relation to an FpvRelation between integers of `type`. */
@@ -49,6 +67,8 @@ FpvMark fpv_sign_of(const FpvReal *value, FpvWorker *worker, const FpvStep *step
 void fpv_exact_loaded(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
 /* The same, and quicker, for a load of one element. */
 void fpv_exact_loaded_one(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+/* The same, where the plan is to mark floats. */
+void fpv_exact_loaded_floats(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
 void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
 void fpv_exact_atomic(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 /* Lanes for which an access cannot be trusted, whatever is at its address. */

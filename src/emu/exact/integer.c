@@ -35,6 +35,28 @@ static void follow_comparison(FpvBytes *out, const FpvBytes in[2], FpvWorker *wo
     out->bits = ((fpv_compare_relations(instruction->variant) & relation) != 0) != (destination == 1);
 }
 
+/* Any other operation, each of whose bytes may depend on all of its operands'. */
+static void mix(FpvBytes *out, const FpvBytes in[], const FpvWorker *worker, const FpvStep *step,
+                unsigned destination)
+{
+    const FpvInstruction *instruction = step->instruction;
+    const unsigned width = instruction->destinations[destination].bits;
+    const FpvReal *value = NULL;
+    FpvMark mark =
+        width > 1 ? fpv_derive(&value, in, instruction->source_count, 0, sizeof in->marks) : FPV_MARK_PLAIN;
+    if (mark) {
+        *out = fpv_bytes_marked(out->bits, mark | (instruction->opcode == FPV_OP_SHL ? FPV_MARK_CUT : 0),
+                                width / 8);
+        for (unsigned byte = 0; byte < width / 8; byte++)
+            out->values[byte] = value;
+        return;
+    }
+    for (unsigned source = 0; source < instruction->source_count; source++)
+        mark = MAX(mark, fpv_use_as_integer(worker, step, &in[source], 0,
+                                            fpv_operand_bytes(&instruction->sources[source])));
+    *out = fpv_bytes_marked(out->bits, mark, sizeof out->marks);
+}
+
 /* `out` comes with the machine's bits. */
 static void follow(FpvBytes *out, const FpvBytes in[], FpvWorker *worker, const FpvStep *step,
                    unsigned destination)
@@ -48,11 +70,7 @@ static void follow(FpvBytes *out, const FpvBytes in[], FpvWorker *worker, const 
     } else if (is_simple && (opcode == FPV_OP_MIN || opcode == FPV_OP_MAX)) {
         *out = fpv_extreme_of_bits(in, worker, step, instruction->type, opcode == FPV_OP_MAX);
     } else if (!fpv_follow_bytes(out, in, worker, step, destination)) {
-        FpvMark worst = FPV_MARK_PLAIN;
-        for (unsigned source = 0; source < instruction->source_count; source++)
-            worst = MAX(worst, fpv_use_as_integer(worker, step, &in[source], 0,
-                                                  fpv_operand_bytes(&instruction->sources[source])));
-        *out = fpv_bytes_marked(out->bits, worst, sizeof out->marks);
+        mix(out, in, worker, step, destination);
     }
 }
 
@@ -62,13 +80,16 @@ static void run_lane(FpvWarp *warp, const FpvStep *step, unsigned lane)
     FpvBytes in[MAX_OPERANDS];
     g_assert(instruction->source_count <= MAX_OPERANDS);
     for (unsigned source = 0; source < instruction->source_count; source++)
-        in[source] = fpv_source_bytes(warp, step, source, lane);
+        in[source] = fpv_typed_source_bytes(warp, step, source, lane);
     fpv_plan(step)->bits(warp, step, fpv_lane_bit(lane));
     for (unsigned destination = 0; destination < instruction->destination_count; destination++) {
         if (instruction->destinations[destination].kind != FPV_OPERAND_REGISTER)
             continue;
         FpvBytes out = { .bits = fpv_destination_bits(warp, step, destination, lane) };
         follow(&out, in, fpv_worker(warp), step, destination);
+        const unsigned size = fpv_operand_bytes(&instruction->destinations[destination]);
+        memset(out.marks + size, FPV_MARK_PLAIN, sizeof out.marks - size);
+        fpv_follow_rounding(&out, in, warp, step, destination, lane);
         fpv_set_destination(warp, step, destination, lane, out.bits);
         fpv_set_destination_bytes(warp, step, destination, lane, &out);
     }
@@ -99,7 +120,7 @@ static bool keeps_bytes_apart(const FpvStep *step)
 
 void fpv_exact_integer(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
-    FpvLanes bytewise = 0;
+    FpvLanes bytewise = fpv_plan(step)->marks_floats ? FPV_EVERY_LANE : 0;
     FpvTaint taint = { 0 };
     for (unsigned source = 0; source < step->instruction->source_count; source++) {
         const FpvShadowRegister *shadow = fpv_source_shadow(warp, step, source);

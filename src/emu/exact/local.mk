@@ -32,18 +32,20 @@ core_sources += \
 	src/emu/exact/registers.c \
 	src/emu/exact/results.c \
 	src/emu/exact/retry.c \
+	src/emu/exact/rounding.c \
 	src/emu/exact/rows.h \
 	src/emu/exact/selection.c \
 	src/emu/exact/shadow.c src/emu/exact/shadow.h \
 	src/emu/exact/spoil.c \
 	src/emu/exact/state.h \
 	src/emu/exact/twins.c src/emu/exact/twins.h \
+	src/emu/exact/typing.c \
 	src/emu/exact/webs.c \
 	src/emu/exact/worker.c
 simd_sources += src/emu/exact/rows.c src/emu/exact/sums.c src/emu/exact/vectors.h
 
-cli_tests += tests/cli/test_exact.py
-EXTRA_DIST += tests/exact/kernels.cu tests/exact/moves.cu
+cli_tests += tests/cli/test_exact.py tests/cli/test_roundings.py
+EXTRA_DIST += tests/exact/kernels.cu tests/exact/moves.cu tests/exact/roundings.cu
 dist_doc_DATA += doc/exact.md
 
 check_PROGRAMS += tests/check-exact

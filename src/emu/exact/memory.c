@@ -185,6 +185,21 @@ void fpv_exact_loaded_one(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
         fpv_exact_loaded(warp, step, access);
 }
 
+void fpv_exact_loaded_floats(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
+{
+    const unsigned count = step->instruction->destination_count, size = step->access_bytes / count;
+    (count == 1 ? fpv_exact_loaded_one : fpv_exact_loaded)(warp, step, access);
+    const FpvType type = fpv_loaded_float_type(warp, step, access->region);
+    for (unsigned element = 0; type != FPV_TYPE_COUNT && element < count; element++) {
+        FPV_EACH_LANE(lane, access->lanes & ~fpv_not_plain(fpv_destination_shadow(warp, step, element))) {
+            const size_t offset = access->start + access->offset[lane] + (size_t)element * size;
+            set_loaded_bytes(warp, step, element, lane,
+                             fpv_typed_memory_read(fpv_worker(warp), access->region, offset, size, type),
+                             size);
+        }
+    }
+}
+
 static void store_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, unsigned element,
                           FpvTaint taint)
 {
@@ -193,7 +208,9 @@ static void store_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
     const unsigned size = step->access_bytes / (step->instruction->source_count - 1);
     const size_t start = access->start + (size_t)element * size;
     const FpvShadowRegister *value = fpv_source_shadow(warp, step, 1 + element);
-    const FpvLanes shadowed = (fpv_not_plain(value) | taint.undecided) & access->lanes;
+    const FpvLanes shadowed = fpv_plan(step)->marks_floats
+                                  ? access->lanes
+                                  : (fpv_not_plain(value) | taint.undecided) & access->lanes;
     const FpvLanes whole =
         fpv_types[value->type].size_bytes == size ? value->whole & access->lanes & ~taint.undecided : 0;
     FPV_EACH_LANE(lane, fpv_shadow_is_used(shadow) ? access->lanes & ~shadowed : 0)
@@ -204,7 +221,7 @@ static void store_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
     FPV_EACH_LANE(lane, shadowed & ~whole) {
         const FpvMark mark = fpv_taint_mark(taint, fpv_lane_bit(lane));
         const FpvBytes bytes =
-            mark ? fpv_bytes_marked(0, mark, size) : fpv_source_bytes(warp, step, 1 + element, lane);
+            mark ? fpv_bytes_marked(0, mark, size) : fpv_typed_source_bytes(warp, step, 1 + element, lane);
         fpv_memory_write(worker, access->region, start + access->offset[lane], size, &bytes);
     }
 }
@@ -218,7 +235,7 @@ void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
         taint = fpv_access_taint(warp, step, access, address);
     }
     if (!access->region || !access->region->extra ||
-        (!fpv_shadow_is_used(access->region->extra) &&
+        (!fpv_shadow_is_used(access->region->extra) && !fpv_plan(step)->marks_floats &&
          !((taint.undecided | fpv_shadowed_sources(warp, step)) & access->lanes)))
         return;
     for (unsigned element = 0; element + 1 < step->instruction->source_count; element++)

@@ -50,7 +50,10 @@ void fpv_slice_numbers(double *values, const FpvWarp *warp, const FpvStep *step,
 FpvMark fpv_put_bytes(FpvRow *row, unsigned lane, const FpvBytes *bytes, FpvSlice slice,
                       const FpvWorker *worker, const FpvStep *step)
 {
-    const FpvReal *value = fpv_bytes_value(bytes, slice.offset_bytes, slice.type);
+    const FpvInstruction *instruction = step->instruction;
+    const bool is_tf32_factor = instruction->opcode == FPV_OP_MMA && instruction->source_type == FPV_TF32 &&
+                                slice.operand < instruction->matrix.a_count + instruction->matrix.b_count;
+    const FpvReal *value = fpv_bytes_value(bytes, slice.offset_bytes, is_tf32_factor ? FPV_TF32 : slice.type);
     if (value) {
         fpv_row_put(worker->tier, row, lane, value);
         return FPV_MARK_PLAIN;

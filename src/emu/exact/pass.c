@@ -49,9 +49,9 @@ static const char *note_text(FpvNote note)
 {
     switch (note) {
     case FPV_NOTE_INTEGER_USE:
-        return "an integer operation reads the bits of a value that is not exact, so what depends on it is "
-               "undecided; "
-               "if the value's rounding is meant, name the line that computes it with --rounds";
+        return "an integer operation reads the bits of a value that is not exact, so what depends on them is "
+               "undecided unless it is a rounding of the value; if the bits are meant, name this line or the "
+               "one that computes the value with --rounds";
     case FPV_NOTE_COMPARISON:
         return "a comparison cannot be decided, since its sides may be equal, so what depends on it is "
                "undecided";

@@ -72,6 +72,7 @@ typedef struct {
     unsigned part_count;
     FpvPolicy policy;
     bool exact_on_bits; /* given plain operands, the machine's handler is right */
+    bool marks_floats;  /* that it reads, even plain ones: see typing.c */
     bool retries;       /* a compare-and-swap in a retry loop, or the comparison that ends the loop */
     unsigned returned;  /* that comparison's source which the swap returned */
     bool returns;       /* an atomic whose old value is read, other than to retry */
@@ -102,6 +103,7 @@ typedef struct {
     /* By web: an address in the region that it points into, or that of the parameter which holds one.
      * 0 if it is no pointer. */
     uint64_t *bases;
+    uint8_t *float_types; /* by web: FPV_F32 or FPV_F64 where plain bits are known to be such a float's */
     FpvPlan *plans;
     unsigned step_count;
     uint32_t *plan_registers;
@@ -128,7 +130,9 @@ void fpv_plan_add_parts(FpvPlan *plan, const FpvInstruction *instruction, FpvPar
 void fpv_plan_policies(const FpvAnalysis *analysis, const FpvExactOptions *options);
 void fpv_plan_sums(const FpvAnalysis *analysis);
 void fpv_plan_retry_loops(const FpvAnalysis *analysis);
-/* Fills in `shadowed`, and if `proves`, `bases` and the choices. */
+void fpv_plan_bases(FpvAnalysis *analysis);
+void fpv_plan_float_marks(FpvAnalysis *analysis);
+/* Fills in `shadowed`, and if `proves`, the choices. */
 void fpv_plan_shadows(FpvAnalysis *analysis, bool proves);
 
 /* The address of the parameter with which a step fills its one destination, or 0. */

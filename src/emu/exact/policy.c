@@ -92,13 +92,12 @@ void fpv_plan_policies(const FpvAnalysis *analysis, const FpvExactOptions *optio
         keep_roundings_to_whole(graph);
     FPV_EACH_STEP(step, graph->code) {
         FpvPlan *plan = fpv_plan(step);
-        if (!plan->part_count && step->instruction->opcode != FPV_OP_MMA)
-            continue;
         if (is_listed(step->instruction->place, options))
             plan->policy = FPV_POLICY_ROUNDED;
         if (experiment && experiment->policy)
             plan->policy = experiment->policy(experiment->context, step->instruction, plan->policy);
-        if (plan->policy == FPV_POLICY_LEFT_OUT && step->instruction->opcode != FPV_OP_CVT)
+        if (plan->policy == FPV_POLICY_LEFT_OUT &&
+            (step->instruction->opcode != FPV_OP_CVT || !plan->part_count))
             plan->policy = FPV_POLICY_EXACT;
     }
     FPV_EACH_STEP(step, graph->code)

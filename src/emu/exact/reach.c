@@ -21,7 +21,7 @@ static bool is_source_of_shadows(const FpvStep *step)
     case FPV_OP_ACTIVEMASK:
     case FPV_OP_MMA:
     case FPV_OP_BARRIER: return true;
-    default: return fpv_plan(step)->part_count > 0;
+    default: return fpv_plan(step)->part_count > 0 || fpv_plan(step)->marks_floats;
     }
 }
 
@@ -152,15 +152,22 @@ static bool spread_base(FpvAnalysis *analysis, const FpvStep *step)
     return changed;
 }
 
-void fpv_plan_shadows(FpvAnalysis *analysis, bool proves)
+void fpv_plan_bases(FpvAnalysis *analysis)
 {
-    analysis->shadowed = g_new0(bool, analysis->graph->webs->len + 1);
     analysis->bases = g_new0(uint64_t, analysis->graph->webs->len + 1);
     for (bool changed = true; changed;) {
         changed = false;
-        FPV_EACH_STEP(step, analysis->graph->code) {
+        FPV_EACH_STEP(step, analysis->graph->code)
+            changed |= spread_base(analysis, step);
+    }
+}
+
+void fpv_plan_shadows(FpvAnalysis *analysis, bool proves)
+{
+    analysis->shadowed = g_new0(bool, analysis->graph->webs->len + 1);
+    for (bool changed = true; changed;) {
+        changed = false;
+        FPV_EACH_STEP(step, analysis->graph->code)
             changed |= spread(analysis, step, proves);
-            changed |= proves && spread_base(analysis, step);
-        }
     }
 }

@@ -68,7 +68,7 @@ void fpv_set_destination_bytes(const FpvWarp *warp, const FpvStep *step, unsigne
         return;
     }
     const bool may_fill = fpv_mark_is_real(first) && fpv_types[fpv_mark_type(first)].size_bytes == size;
-    const FpvReal *value = may_fill ? fpv_bytes_value(bytes, 0, fpv_mark_type(first)) : NULL;
+    const FpvReal *value = may_fill ? fpv_bytes_whole(bytes, 0, fpv_mark_type(first)) : NULL;
     /* Other lanes may still be read as sources, so a row that holds another type stays as it is. */
     if (!value || (shadow->whole & ~bit && shadow->type != fpv_mark_type(first))) {
         write_pieces(worker, shadow, lane, size, bytes);

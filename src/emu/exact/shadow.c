@@ -188,10 +188,17 @@ void fpv_shadow_read(FpvBytes *bytes, FpvPool *pool, const FpvShadow *shadow, si
     }
 }
 
+/* Whether one piece can hold a byte with this mark right after one with that. */
+static bool may_follow(FpvMark mark, FpvMark below)
+{
+    return fpv_mark_is_derived(mark) ? below == mark : fpv_mark_byte(mark) > 0 && below == mark - 1;
+}
+
 /* Whether a byte about to be written at `offset` is the next one of the value stored just below it. */
 static bool extends_piece(const FpvShadow *shadow, size_t offset, FpvMark mark, const FpvReal *value)
 {
-    return offset > 0 && fpv_mark_byte(mark) > 0 && (shadow->marks[offset - 1] & ~PIECE_START) == mark - 1 &&
+    return offset > 0 && !fpv_mark_is_derived(mark) &&
+           may_follow(mark, shadow->marks[offset - 1] & ~PIECE_START) &&
            fpv_same_magnitude(ball_cell(shadow, piece_start(shadow, offset - 1)), value);
 }
 
@@ -206,7 +213,7 @@ void fpv_shadow_write(FpvShadow *shadow, size_t offset, unsigned size, const Fpv
         const size_t at = offset + byte;
         shadow->marks[at] = mark;
         if (!fpv_mark_is_real(mark) ||
-            (byte > 0 && bytes->marks[byte - 1] == mark - 1 && bytes->values[byte - 1] == value))
+            (byte > 0 && may_follow(mark, bytes->marks[byte - 1]) && bytes->values[byte - 1] == value))
             continue;
         if (!extends_piece(shadow, at, mark, value))
             shadow->marks[at] |= PIECE_START;

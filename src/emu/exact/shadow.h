@@ -2,7 +2,8 @@
  *
  * Bits are always there, and are their value's nearest. A byte, of a register or of memory, is one of:
  *   plain      its bits are the truth;
- *   real       it is one byte of a value that its type cannot hold;
+ *   real       it is one byte of a value, mostly one that its type cannot hold;
+ *   derived    integer code has made it from the bits of one such f32 or f64, and it counts as real;
  *   undecided  and either open, if more precision may settle it, or hopeless. */
 #pragma once
 
@@ -38,14 +39,35 @@ static inline bool fpv_mark_is_real(FpvMark mark)
     return mark != FPV_MARK_PLAIN && !fpv_mark_is_undecided(mark);
 }
 
-static inline FpvType fpv_mark_type(FpvMark mark)
+/* Derived marks lie below the others. A cut one is where a mask or a shift has cleared the bits below. */
+enum { FPV_MARK_FROM_F32 = 1, FPV_MARK_FROM_F64 = 2, FPV_MARK_CUT = 4 };
+
+static inline FpvMark fpv_derived_mark(FpvType type)
 {
-    return (FpvType)((mark >> 4) - 1);
+    return type == FPV_F32 ? FPV_MARK_FROM_F32 : FPV_MARK_FROM_F64;
 }
 
+static inline bool fpv_mark_is_derived(FpvMark mark)
+{
+    return mark != FPV_MARK_PLAIN && mark >> 4 == 0;
+}
+
+static inline bool fpv_mark_is_cut(FpvMark mark)
+{
+    return fpv_mark_is_derived(mark) && mark & FPV_MARK_CUT;
+}
+
+static inline FpvType fpv_mark_type(FpvMark mark)
+{
+    return !fpv_mark_is_derived(mark) ? (FpvType)((mark >> 4) - 1)
+           : mark & FPV_MARK_FROM_F32 ? FPV_F32
+                                      : FPV_F64;
+}
+
+/* 0 for a derived one. */
 static inline unsigned fpv_mark_byte(FpvMark mark)
 {
-    return mark & 7;
+    return fpv_mark_is_derived(mark) ? 0 : mark & 7;
 }
 
 /* Whether it is the byte of a real float that holds the sign. */
@@ -101,6 +123,8 @@ void fpv_bytes_set_real(FpvBytes *bytes, unsigned offset, FpvType type, const Fp
 /* The worst undecided mark among `size` bytes from `offset`, or else a real one, or else plain. */
 FpvMark fpv_bytes_worst(const FpvBytes *bytes, unsigned offset, unsigned size);
 /* The value of `type` that lies whole at `offset`, or NULL. A bf16 above two zero bytes is an f32. */
+const FpvReal *fpv_bytes_whole(const FpvBytes *bytes, unsigned offset, FpvType type);
+/* What they stand for when used as a number: that, or the float of which they are a rounding. */
 const FpvReal *fpv_bytes_value(const FpvBytes *bytes, unsigned offset, FpvType type);
 
 /* Plain if a real byte's bits are the truth after all, as a NaN's are. Open if they may be. */

@@ -1,0 +1,168 @@
+// Floats that are rounded, or taken apart, by integer operations. Each kernel works on x[i] / divisor, which
+// is a machine number if the divisor is 1. One warp runs it.
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+#define KERNEL(name) extern "C" __global__ void name(const float *x, float divisor, int dropped, double *y)
+#define CONVERSION KERNEL
+#define I threadIdx.x
+#define VALUE (x[I] / divisor)
+
+__device__ float widen(unsigned short half)
+{
+    return __bfloat162float(__ushort_as_bfloat16(half));
+}
+
+CONVERSION(shift)
+{
+    y[I] = widen(__float_as_uint(VALUE) >> 16); // shift
+}
+
+CONVERSION(mask)
+{
+    y[I] = __uint_as_float(__float_as_uint(VALUE) & 0xffff0000u);
+}
+
+CONVERSION(mask_of_any_width)
+{
+    y[I] = __uint_as_float(__float_as_uint(VALUE) & ~0u << dropped);
+}
+
+CONVERSION(shift_there_and_back)
+{
+    y[I] = __int_as_float(__float_as_int(VALUE) >> dropped << dropped);
+}
+
+CONVERSION(half_a_step_first)
+{
+    y[I] = __uint_as_float((__float_as_uint(VALUE) + 0x1000) & 0xffffe000u);
+}
+
+CONVERSION(ties_to_even)
+{
+    const float value = VALUE;
+    unsigned bits;
+    memcpy(&bits, &value, sizeof bits);
+    if ((bits & 0x7f800000) != 0x7f800000)
+        bits += 0x7fff + (bits >> 16 & 1);
+    y[I] = __uint_as_float((bits >> 16) << 16);
+}
+
+CONVERSION(stochastic)
+{
+    y[I] = widen((__float_as_uint(VALUE) + (I * 2654435761u >> 16)) >> 16);
+}
+
+CONVERSION(two_at_once)
+{
+    const unsigned pair = __byte_perm(__float_as_uint(VALUE / 2), __float_as_uint(VALUE / 4), 0x7632);
+    const __nv_bfloat162 halves = *(const __nv_bfloat162 *)&pair;
+    y[I] = __low2float(halves) + 2 * __high2float(halves);
+}
+
+CONVERSION(through_a_union)
+{
+    union {
+        float whole;
+        unsigned short halves[2];
+    } both = { VALUE };
+    y[I] = widen(both.halves[1]);
+}
+
+CONVERSION(through_shared_memory)
+{
+    __shared__ float staged[32];
+    staged[I ^ 1] = __shfl_xor_sync(~0u, VALUE, 1);
+    __syncthreads();
+    y[I] = widen(((const unsigned short *)staged)[2 * I + 1]);
+}
+
+CONVERSION(straight_from_the_buffer)
+{
+    y[I] = (double)widen(((const unsigned short *)x)[2 * I + 1]) / divisor;
+}
+
+CONVERSION(after_a_vector_load)
+{
+    const uint4 words = ((const uint4 *)x)[I / 4];
+    const unsigned word = I % 4 == 0 ? words.x : I % 4 == 1 ? words.y : I % 4 == 2 ? words.z : words.w;
+    y[I] = (double)__uint_as_float(word & 0xffff0000u) / divisor;
+}
+
+CONVERSION(upper_word_of_a_double)
+{
+    y[I] = __hiloint2double(__double2hiint(x[I] / (double)divisor), 0);
+}
+
+CONVERSION(mask_of_a_double)
+{
+    y[I] = __longlong_as_double(__double_as_longlong(x[I] / (double)divisor) & ~0ull << 37);
+}
+
+CONVERSION(half_in_software)
+{
+    const unsigned bits = __float_as_uint(VALUE), magnitude = bits & 0x7fffffff;
+    y[I] = __half2float(__ushort_as_half((bits >> 16 & 0x8000) | (magnitude - (112 << 23) + 0x1000) >> 13));
+}
+
+KERNEL(power_of_two)
+{
+    y[I] = __uint_as_float(__float_as_uint(VALUE) & 0x7f800000);
+}
+
+KERNEL(digit)
+{
+    y[I] = (short)(__float_as_uint(VALUE) >> 16) + (int)(__float_as_uint(VALUE) >> 12 & 15);
+}
+
+KERNEL(same_prefix)
+{
+    y[I] = (__float_as_uint(VALUE) & 0xffc00000u) == (__float_as_uint(x[0] / divisor) & 0xffc00000u);
+}
+
+KERNEL(next_float)
+{
+    y[I] = __uint_as_float(__float_as_uint(VALUE) + 1);
+}
+
+// The leading bits choose a table's row, and the rest interpolates.
+KERNEL(table)
+{
+    const unsigned bits = __float_as_uint(VALUE);
+    y[I] = x[bits >> 18 & 31] + (VALUE - __uint_as_float(bits & 0xfffc0000u));
+}
+
+// Two bf16 in a word, however it was loaded, are no float.
+extern "C" __global__ void pairs(const float4 *x, double *y)
+{
+    const unsigned word = __float_as_uint(x[I].y);
+    y[I] = __uint_as_float(word & 0xffff0000u);
+}
+
+extern "C" __global__ void store_halves(const float *x, unsigned short *y)
+{
+    y[I] = __float_as_uint(x[I]) >> 16;
+}
+
+extern "C" __global__ void nudged_factors(const float *x, float *y)
+{
+    const unsigned factor = __float_as_uint(x[0]) + 0x1000;
+    float sums[4] = {};
+    asm("mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3},{%4,%4},{%4},{%0,%1,%2,%3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(factor));
+    y[I] = sums[0];
+}
+
+template <int NUDGE> __global__ void narrow_sum(const float *x, int count, float *y)
+{
+    float sum = x[I];
+    for (int k = 0; k < count; k++) {
+        const unsigned bits = __float_as_uint(sum + x[32 * k + I] / 64) + NUDGE;
+        sum = __uint_as_float(bits & 0xffff0000u); // narrowed
+    }
+    y[I] = sum;
+}
+
+template __global__ void narrow_sum<0>(const float *, int, float *);
+template __global__ void narrow_sum<0x8000>(const float *, int, float *);
