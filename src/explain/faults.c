@@ -1,4 +1,4 @@
-/* Memory faults come from the exact run, one for each line or pair of lines. */
+/* Memory faults come from the verification, one for each line or pair of lines. */
 #include "explain/rules.h"
 
 #include <inttypes.h>
@@ -34,7 +34,7 @@ void fpv_fold_faults(FpvInquiry *inquiry)
         undecided += output->stats.undecided;
     g_autoptr(GPtrArray) uncounted = g_ptr_array_new();
     FPV_EACH(FpvFinding, finding, result->findings)
-        if (!finding->has_affected)
+        if (!finding->has_affected && fpv_fault_leaves_undecided(finding))
             g_ptr_array_add(uncounted, finding);
     if (uncounted->len == 1) {
         FpvFinding *only = uncounted->pdata[0];

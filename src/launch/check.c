@@ -1,8 +1,7 @@
 /* Refuses what CUDA would refuse, and arguments that the kernel would misread. */
-#include "launch/job.h"
+#include "launch/limits.h"
 
 #define MAX_BLOCK_THREADS 1024
-#define MAX_SHARED_BYTES (227 * 1024) /* the most that any GPU gives a block */
 
 /* What an output element needs besides the builds' copies: its exact value, and the reference's work. */
 enum { EXACT_BYTES_PER_ELEMENT = 48 };
@@ -26,9 +25,9 @@ static bool check_geometry(const FpvLaunch *launch, GError **error)
     if (fpv_launch_block_threads(launch) > MAX_BLOCK_THREADS)
         return fpv_fail(error, FPV_ERROR_INPUT, "the block has %u threads, and CUDA allows %d",
                         fpv_launch_block_threads(launch), MAX_BLOCK_THREADS);
-    if (launch->shared_bytes > MAX_SHARED_BYTES)
-        return fpv_fail(error, FPV_ERROR_INPUT, "%zu bytes of shared memory are past a block's limit of %d",
-                        launch->shared_bytes, MAX_SHARED_BYTES);
+    if (launch->shared_bytes > fpv_most_shared_bytes())
+        return fpv_fail(error, FPV_ERROR_INPUT, "%zu bytes of shared memory are past a block's limit of %zu",
+                        launch->shared_bytes, fpv_most_shared_bytes());
     return true;
 }
 

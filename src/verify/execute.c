@@ -37,11 +37,13 @@ static FpvOutcome *run_on_gpu(FpvGpu *gpu, const FpvBuildRun *run, const FpvRunO
 }
 
 /* `repeat` is 0 for the run that is reported. In the emulator, each other one orders atomics its own way. */
-static FpvOutcome *run_once(const FpvVerification *verification, const FpvBuildRun *run,
+static FpvOutcome *run_once(const FpvVerification *verification, FpvBuildRun *run,
                             const FpvRunOptions *options, unsigned repeat, GError **error)
 {
     if (verification->gpu)
         return run_on_gpu(verification->gpu, run, options, repeat ? 0 : FPV_GPU_TIMED_REPEATS, error);
+    if (!repeat && !verification->builtin)
+        return fpv_inspect_run(verification, run, options, error);
     g_autoptr(GPtrArray) programs = fpv_run_programs(run, error);
     const FpvEmuOptions how = { .run = *options,
                                 .schedule = repeat,
@@ -72,10 +74,8 @@ static void describe_run(const FpvVerification *verification, const FpvBuildRun 
     result->resources = resources_of(run);
     result->timing = (FpvRunTiming){ timing.repeats, timing.median_seconds, timing.min_seconds,
                                      timing.max_seconds, !fpv_build_is_debug(run->binary->build) };
-    if (!verification->gpu && fpv_verification_has_faults(verification))
+    if (!verification->gpu && fpv_run_has_faults(verification, run))
         fpv_strings_add(result->doubts, "a memory fault leaves the results to chance");
-    if (!run->outcome->bit_exact && verification->checker && fpv_verification_undecided(verification) == 0)
-        fpv_outcome_drop_doubts(run->outcome, FPV_DOUBT_IDLE_LANE);
     fpv_add_remarks(result->doubts, verification, run->outcome->doubts);
     fpv_add_remarks(verification->result->warnings, verification, run->outcome->warnings);
     result->bit_exact = run->outcome->bit_exact && result->doubts->len == 0;

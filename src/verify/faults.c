@@ -1,4 +1,4 @@
-/* Turns what the exact run's checker saw into findings. */
+/* Turns what the checker saw, in the exact run and in the builds, into findings. */
 #include "verify/stages.h"
 
 static const struct {
@@ -11,22 +11,73 @@ static const struct {
     [FPV_FAULT_RACE] = { FPV_CAUSE_RACE,
                          "Put a barrier between the two accesses, write to a second array, or "
                          "make both atomic." },
+    [FPV_FAULT_ALIASING] = { FPV_CAUSE_ALIASING, "Write to a second array, or drop __restrict__ and __ldg "
+                                                 "for what the kernel writes." },
     [FPV_FAULT_UNINITIALISED] = { FPV_CAUSE_UNINITIALISED,
                                   "Write it on every path before it is read, idle threads included." },
+    [FPV_FAULT_WARP_MASK] = { FPV_CAUSE_WARP_MASK, "Name in the mask just the lanes that get here, as "
+                                                   "__ballot_sync finds them before "
+                                                   "the branch, and drop what is read from any other." },
 };
 
-bool fpv_verification_has_faults(const FpvVerification *verification)
-{
-    return verification->checker && fpv_checker_faults(verification->checker)->len > 0;
-}
+static const char *const race_between_blocks_remedy =
+    "Write to a second array or in another launch, make both atomic, or pass a flag with a release and an "
+    "acquire, such as a __threadfence() before it is set and after it is seen.";
 
-bool fpv_verification_has_fault(const FpvVerification *verification, FpvFaultKind kind)
+bool fpv_faults_have_kind(const GArray *faults, FpvFaultKind kind)
 {
-    const GArray *faults = verification->checker ? fpv_checker_faults(verification->checker) : NULL;
     for (unsigned i = 0; faults && i < faults->len; i++)
         if (g_array_index(faults, FpvFault, i).kind == kind)
             return true;
     return false;
+}
+
+static const GArray *exact_faults(const FpvVerification *verification)
+{
+    return verification->checker ? fpv_checker_faults(verification->checker) : NULL;
+}
+
+bool fpv_run_has_faults(const FpvVerification *verification, const FpvBuildRun *run)
+{
+    return (exact_faults(verification) && exact_faults(verification)->len) ||
+           (run->faults && run->faults->len);
+}
+
+bool fpv_verification_has_faults(const FpvVerification *verification)
+{
+    FPV_EACH(const FpvBuildRun, run, verification->runs)
+        if (fpv_run_has_faults(verification, run))
+            return true;
+    return false;
+}
+
+bool fpv_verification_has_fault(const FpvVerification *verification, FpvFaultKind kind)
+{
+    FPV_EACH(const FpvBuildRun, run, verification->runs)
+        if (fpv_faults_have_kind(run->faults, kind))
+            return true;
+    return fpv_faults_have_kind(exact_faults(verification), kind);
+}
+
+/* An optimiser merges accesses and moves them to other lines, so one in the same memory is alike too. */
+static bool are_alike(const FpvFault *a, const FpvFault *b)
+{
+    return a->kind == b->kind &&
+           ((a->access.place.file == b->access.place.file && a->access.place.line == b->access.place.line) ||
+            (a->region && g_strcmp0(a->region, b->region) == 0));
+}
+
+static bool has_fault_like(const GArray *faults, const FpvFault *fault)
+{
+    for (unsigned i = 0; faults && i < faults->len; i++)
+        if (are_alike(&g_array_index(faults, FpvFault, i), fault))
+            return true;
+    return false;
+}
+
+bool fpv_exact_run_has_fault_like(const FpvVerification *verification, const FpvFault *fault)
+{
+    return has_fault_like(exact_faults(verification), fault);
 }
 
 static FpvFinding *report_fault(FpvVerification *verification, const FpvFault *fault)
@@ -34,20 +85,52 @@ static FpvFinding *report_fault(FpvVerification *verification, const FpvFault *f
     FpvFinding *finding = fpv_result_add_finding(verification->result, kinds[fault->kind].cause);
     fpv_verification_locate(&finding->file, &finding->line, &finding->source, verification,
                             fault->access.place);
-    if (fault->kind == FPV_FAULT_RACE) {
+    if (fault->kind == FPV_FAULT_RACE || fault->kind == FPV_FAULT_ALIASING) {
         fpv_verification_locate(&finding->other_file, &finding->other_line, &finding->other_source,
                                 verification, fault->other.place);
         if (g_strcmp0(finding->file, finding->other_file) == 0)
             g_clear_pointer(&finding->other_file, g_free);
     }
     finding->message = fpv_fault_describe(fault);
-    finding->remedy = g_strdup(kinds[fault->kind].remedy);
+    const bool is_between_blocks =
+        fault->kind == FPV_FAULT_RACE &&
+        memcmp(fault->access.block, fault->other.block, sizeof fault->other.block) != 0;
+    finding->remedy = g_strdup(is_between_blocks ? race_between_blocks_remedy : kinds[fault->kind].remedy);
     finding->instance.has_thread = true;
     for (int axis = 0; axis < 3; axis++) {
         finding->instance.block[axis] = fault->access.block[axis];
         finding->instance.thread[axis] = fault->access.thread[axis];
     }
     return finding;
+}
+
+/* Unless an earlier build has it too. The exact run is not asked about masks, and has no read-only loads but
+ * those of __ldg, so where all builds have such a fault it is simply the kernel's. */
+static void report_build_fault(FpvVerification *verification, const FpvBuildRun *first, const FpvFault *fault)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    unsigned count = 0;
+    FPV_EACH(const FpvBuildRun, run, verification->runs) {
+        if (!has_fault_like(run->faults, fault))
+            continue;
+        if (!count && run != first)
+            return;
+        g_string_append_printf(names, "%s%s", count++ ? ", " : "", run->name);
+    }
+    FpvFinding *finding = report_fault(verification, fault);
+    const bool is_of_paths = fault->kind != FPV_FAULT_WARP_MASK && fault->kind != FPV_FAULT_ALIASING;
+    if (is_of_paths || count < verification->runs->len)
+        finding->build = g_strdup(names->str);
+    if (is_of_paths) {
+        g_autofree char *seen = finding->message;
+        finding->message =
+            g_strconcat(seen, "; the exact run does not, so rounding or this build's code leads there", NULL);
+    }
+}
+
+static int compare_causes(const void *left, const void *right)
+{
+    return (int)(*(const FpvFinding *const *)left)->cause - (int)(*(const FpvFinding *const *)right)->cause;
 }
 
 static char *index_text(const FpvArray *array, size_t index)
@@ -90,18 +173,33 @@ size_t fpv_verification_undecided(const FpvVerification *verification)
     return undecided;
 }
 
+bool fpv_fault_leaves_undecided(const FpvFinding *finding)
+{
+    return !finding->build && finding->cause != FPV_CAUSE_ALIASING;
+}
+
 void fpv_report_faults(FpvVerification *verification)
 {
     const size_t undecided = fpv_verification_undecided(verification);
 
-    /* What depends on a fault is undecided, but with several faults it does not say on which. */
-    const GArray *faults = fpv_checker_faults(verification->checker);
-    for (unsigned i = 0; i < faults->len; i++) {
-        FpvFinding *finding = report_fault(verification, &g_array_index(faults, FpvFault, i));
-        finding->has_affected = faults->len == 1 || undecided == 0;
+    GPtrArray *findings = verification->result->findings;
+    const unsigned first = findings->len;
+    const GArray *faults = exact_faults(verification);
+    for (unsigned i = 0; i < faults->len; i++)
+        report_fault(verification, &g_array_index(faults, FpvFault, i));
+    FPV_EACH(const FpvBuildRun, run, verification->runs)
+        for (unsigned i = 0; run->faults && i < run->faults->len; i++)
+            report_build_fault(verification, run, &g_array_index(run->faults, FpvFault, i));
+
+    /* What depends on a fault of the exact run is undecided, but with several it does not say on which. */
+    for (unsigned i = first; i < findings->len; i++) {
+        FpvFinding *finding = findings->pdata[i];
+        finding->has_affected =
+            fpv_fault_leaves_undecided(finding) && (findings->len - first == 1 || undecided == 0);
         finding->affected = finding->has_affected ? undecided : 0;
     }
     for (unsigned storage = 0; !verification->blocks && storage < verification->job->buffers->len; storage++)
         if (fpv_job_buffer(verification->job, storage)->role == FPV_ROLE_OUT)
             report_unwritten(verification, storage);
+    g_ptr_array_sort(findings, compare_causes); /* stable */
 }

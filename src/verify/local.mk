@@ -3,6 +3,7 @@ core_sources += \
 	src/verify/faults.c \
 	src/verify/figures.c \
 	src/verify/given.c src/verify/given.h \
+	src/verify/inspect.c \
 	src/verify/link.c \
 	src/verify/other_code.c src/verify/other_code.h \
 	src/verify/provenance.c \

@@ -25,7 +25,20 @@ bool fpv_execute_run(FpvVerification *verification, unsigned run_index, FpvStepT
 /* Where float atomics leave the order open, runs a measured build again to see how far its figures move. */
 bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError **error);
 
+/* inspect.c. */
+bool fpv_check_run_needs(const FpvBuildRun *run, GError **error);
+/* Emulates a build of a user's kernel under the checker, and fills the run's `faults`. */
+FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *run,
+                            const FpvRunOptions *options, GError **error);
+/* Does that for the builds that a GPU is to run, and leaves them to the emulator if they could crash it. */
+bool fpv_inspect_before_gpu(FpvVerification *verification, GError **error);
+/* Where the exact run met a limit of ours, a build that a GPU would stop is the better thing to tell. */
+void fpv_prefer_build_failure(FpvVerification *verification, GError **error);
+
 /* faults.c. */
+bool fpv_faults_have_kind(const GArray *faults, FpvFaultKind kind); /* NULL has none */
+bool fpv_exact_run_has_fault_like(const FpvVerification *verification, const FpvFault *fault);
+bool fpv_run_has_faults(const FpvVerification *verification, const FpvBuildRun *run);
 void fpv_report_faults(FpvVerification *verification);
 bool fpv_verification_has_fault(const FpvVerification *verification, FpvFaultKind kind);
 

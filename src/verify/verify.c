@@ -8,6 +8,7 @@ static void free_run(void *element)
     FpvBuildRun *run = element;
     g_free(run->name);
     g_clear_pointer(&run->outcome, fpv_outcome_free);
+    g_clear_pointer(&run->faults, g_array_unref);
     g_free(run);
 }
 
@@ -142,6 +143,9 @@ static bool compile(FpvVerification *verification, const FpvJob *const jobs[], u
     for (unsigned job = 0; verification->compilation && job < job_count; job++)
         add_runs(verification, jobs[job], job * launch_count,
                  job_count > 1 ? fpv_arith_names[verification->builtin->ariths[job]] : NULL);
+    FPV_EACH(const FpvBuildRun, run, verification->runs)
+        if (!fpv_check_run_needs(run, error))
+            return false;
     return verification->compilation != NULL;
 }
 
@@ -220,13 +224,12 @@ FpvVerification *fpv_verify_job(const FpvSource *source, const FpvJob *job, cons
         !compile(verification, &job, 1, error) || !fpv_link_and_check(verification, error))
         return NULL;
     g_autoptr(FpvStepTrack) steps = fpv_step_track_new(verification);
-    if (!fpv_derive_exact(verification, steps, error))
+    if (!fpv_derive_exact(verification, steps, error)) {
+        fpv_prefer_build_failure(verification, error);
         return NULL;
-    if (verification->gpu && fpv_verification_has_fault(verification, FPV_FAULT_OUT_OF_BOUNDS)) {
-        verification->gpu = NULL;
-        fpv_strings_add(verification->result->notes,
-                        "The emulator ran the builds, since an access out of bounds can crash the GPU.");
     }
+    if (!fpv_inspect_before_gpu(verification, error))
+        return NULL;
     keep_atomics_to_sample(verification);
     if (!execute_runs(verification, steps, error) || !fpv_choose_outputs(verification, error))
         return NULL;

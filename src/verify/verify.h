@@ -29,6 +29,7 @@ typedef struct {
     const FpvBinary *binary;
     size_t first_kernel; /* launch L is kernel first_kernel + L, in this binary and in the exact one */
     FpvOutcome *outcome; /* only the outputs' buffers are kept */
+    GArray *faults; /* FpvFault: those that matter and that the exact run lacks; NULL if not looked for */
     FpvRunResult *result;
 } FpvBuildRun;
 
@@ -72,8 +73,10 @@ GPtrArray *fpv_run_exact_programs(const FpvVerification *verification, const Fpv
 FpvRunOptions fpv_verification_run_options(const FpvVerification *verification);
 FpvExactOptions fpv_verification_exact_options(const FpvVerification *verification);
 
-/* Whether an access out of bounds, a race or an uninitialised read was found. */
+/* Whether the checker found a fault, in the exact run or in a build. */
 bool fpv_verification_has_faults(const FpvVerification *verification);
+/* Whether the exact run left undecided what depends on the finding of such a fault. */
+bool fpv_fault_leaves_undecided(const FpvFinding *finding);
 
 /* Sets the three to a place as the user would write it, and to the text of that line or NULL. The caller
  * frees the strings. An unknown place changes nothing. */

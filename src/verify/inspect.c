@@ -1,0 +1,157 @@
+/* Holds each build to what a GPU would take. The exact run cannot speak for them: their floats round, and so
+ * lead to other indices and branches, and their compiler chose their accesses and laid out their memory. */
+#include "emu/check/garbage.h"
+#include "launch/limits.h"
+#include "verify/stages.h"
+
+bool fpv_check_run_needs(const FpvBuildRun *run, GError **error)
+{
+    for (unsigned launch = 0; launch < run->job->launches->len; launch++) {
+        const FpvKernel *kernel = g_ptr_array_index(run->binary->kernels, run->first_kernel + launch);
+        const FpvKernelNeeds needs = { run->binary->target, kernel->resources.registers,
+                                       kernel->resources.shared_bytes };
+        if (!fpv_launch_check_needs(fpv_job_launch(run->job, launch), kernel->name, needs, error)) {
+            g_prefix_error(error, "%s: ", run->name);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A -G build traps where a lane's mask leaves it out. */
+static bool may_be_harmless(const FpvBuildRun *run, const FpvFault *fault)
+{
+    return fpv_fault_may_be_harmless(fault) &&
+           !(fault->kind == FPV_FAULT_WARP_MASK && fault->lanes.trouble == FPV_LANE_OUTSIDE_MASK &&
+             fpv_build_is_debug(run->binary->build));
+}
+
+static void keep(FpvBuildRun *run, const FpvFault *fault)
+{
+    FpvFault copy = *fault;
+    copy.region = g_strdup(fault->region);
+    g_array_append_val(run->faults, copy);
+}
+
+/* Most often none matters, which one trial of them all shows. If only their sum does, all are kept. */
+static void keep_those_that_matter(FpvBuildRun *run, const FpvFaultyRun *faulty, const GPtrArray *suspects)
+{
+    const FpvFault *const *faults = (const FpvFault *const *)suspects->pdata;
+    if (!fpv_garbage_matters(faulty, faults, suspects->len))
+        return;
+    const unsigned known = run->faults->len;
+    for (unsigned i = 0; suspects->len > 1 && i < suspects->len; i++)
+        if (fpv_garbage_matters(faulty, &faults[i], 1))
+            keep(run, faults[i]);
+    for (unsigned i = 0, count = run->faults->len == known ? suspects->len : 0; i < count; i++)
+        keep(run, faults[i]);
+}
+
+static void sift_faults(const FpvVerification *verification, FpvBuildRun *run, const FpvFaultyRun *faulty)
+{
+    /* A copy, since the trials go on adding to the checker's. */
+    g_autoptr(GArray) seen = g_array_new(false, false, sizeof(FpvFault));
+    const GArray *lists[] = { fpv_checker_faults(faulty->options.checker),
+                              fpv_checker_lane_faults(faulty->options.checker) };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_array_append_vals(seen, lists[i]->data, lists[i]->len);
+    g_autoptr(GPtrArray) suspects = g_ptr_array_new();
+    for (unsigned i = 0; i < seen->len; i++) {
+        FpvFault *fault = &g_array_index(seen, FpvFault, i);
+        if (fpv_exact_run_has_fault_like(verification, fault))
+            continue;
+        if (may_be_harmless(run, fault))
+            g_ptr_array_add(suspects, fault);
+        else
+            keep(run, fault);
+    }
+    keep_those_that_matter(run, faulty, suspects);
+}
+
+static void clear_fault(void *fault)
+{
+    g_free(((FpvFault *)fault)->region);
+}
+
+FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *run,
+                            const FpvRunOptions *options, GError **error)
+{
+    g_clear_pointer(&run->faults, g_array_unref);
+    run->faults = g_array_new(false, false, sizeof(FpvFault));
+    g_array_set_clear_func(run->faults, clear_fault);
+    g_autoptr(GPtrArray) programs = fpv_run_programs(run, error);
+    if (!programs)
+        return NULL;
+    g_autoptr(FpvChecker) checker = fpv_checker_new();
+    FpvFaultyRun faulty = { .job = run->job,
+                            .programs = (const FpvProgram *const *)programs->pdata,
+                            .options = { .run = *options,
+                                         .one_block_at_a_time =
+                                             fpv_verification_has_fault(verification, FPV_FAULT_RACE),
+                                         .checker = checker } };
+    FpvOutcome *outcome = fpv_emu_run(run->job, faulty.programs, &faulty.options, error);
+    if (!outcome)
+        return NULL;
+    faulty.outcome = outcome;
+    sift_faults(verification, run, &faulty);
+    if (!fpv_faults_have_kind(run->faults, FPV_FAULT_WARP_MASK))
+        fpv_outcome_drop_doubts(outcome, FPV_DOUBT_IDLE_LANE);
+    return outcome;
+}
+
+static bool inspect_ahead(FpvVerification *verification, FpvBuildRun *run, GError **error)
+{
+    const FpvRunOptions options = fpv_verification_run_options(verification);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(FpvOutcome) outcome = fpv_inspect_run(verification, run, &options, &failure);
+    if (g_error_matches(failure, FPV_ERROR, FPV_ERROR_UNSUPPORTED)) {
+        fpv_strings_add(verification->result->warnings, "Faults that only %s makes cannot be looked for: %s.",
+                        run->name, failure->message);
+        return true;
+    }
+    if (!outcome)
+        g_propagate_prefixed_error(error, g_steal_pointer(&failure), "%s: ", run->name);
+    return outcome != NULL;
+}
+
+static bool could_crash_gpu(const FpvVerification *verification)
+{
+    FPV_EACH(const FpvBuildRun, run, verification->runs)
+        for (unsigned i = 0; run->faults && i < run->faults->len; i++) {
+            const FpvFault *fault = &g_array_index(run->faults, FpvFault, i);
+            if (fault->kind == FPV_FAULT_WARP_MASK && !may_be_harmless(run, fault))
+                return true;
+        }
+    return fpv_verification_has_fault(verification, FPV_FAULT_OUT_OF_BOUNDS);
+}
+
+bool fpv_inspect_before_gpu(FpvVerification *verification, GError **error)
+{
+    const gint64 start = g_get_monotonic_time();
+    FPV_EACH(FpvBuildRun, run, verification->runs)
+        if (verification->gpu && !could_crash_gpu(verification) && !inspect_ahead(verification, run, error))
+            return false;
+    verification->result->seconds.reference += fpv_seconds_since(start);
+    if (verification->gpu && could_crash_gpu(verification)) {
+        verification->gpu = NULL;
+        fpv_strings_add(verification->result->notes,
+                        "The emulator ran the builds, since an access out of bounds or a wrong warp mask can "
+                        "crash the GPU.");
+    }
+    return true;
+}
+
+void fpv_prefer_build_failure(FpvVerification *verification, GError **error)
+{
+    const FpvRunOptions options = fpv_verification_run_options(verification);
+    FPV_EACH(FpvBuildRun, run, verification->runs) {
+        if (!error || !g_error_matches(*error, FPV_ERROR, FPV_ERROR_UNSUPPORTED))
+            return;
+        g_autoptr(GError) failure = NULL;
+        fpv_outcome_free(fpv_inspect_run(verification, run, &options, &failure));
+        if (g_error_matches(failure, FPV_ERROR, FPV_ERROR_DEVICE)) {
+            g_clear_error(error);
+            g_propagate_prefixed_error(error, g_steal_pointer(&failure), "%s: ", run->name);
+        }
+    }
+}
