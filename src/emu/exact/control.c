@@ -85,6 +85,13 @@ static void run_guarded(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
         fpv_add_taint(fpv_destination_shadow(warp, step, index), taint);
 }
 
+void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    fpv_plan(step)->bits(warp, step, active);
+    const FpvMark worst = fpv_taint_mark(fpv_warp_shadow(warp)->lost, FPV_EVERY_LANE);
+    fpv_set_destination_taints(warp, step, active, fpv_taint_of(worst, active));
+}
+
 static void watch(FpvStep *step, const FpvStep *unguarded)
 {
     FpvPlan *plan = fpv_plan(step);
