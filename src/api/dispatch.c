@@ -56,7 +56,10 @@ static bool regress(FpvCheck *check, GError **error)
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "regress forks, so it must come before any other check in a process");
     const FpvRequest *request = check->request;
-    const char *json = fpv_request_text(request, FPV_OPTION_JSON);
+    g_autofree const char **json = fpv_request_list(request, FPV_OPTION_JSON);
+    g_autofree const char **junit = fpv_request_list(request, FPV_OPTION_JUNIT);
+    g_autofree const char **markdown = fpv_request_list(request, FPV_OPTION_MARKDOWN);
+    g_autofree const char **plot = fpv_request_list(request, FPV_OPTION_PLOT);
     g_autofree const char **filters = fpv_request_list(request, FPV_OPTION_FILTER);
     g_autoptr(GPtrArray) merged = files_to_merge(request);
     g_autoptr(GPtrArray) for_cases = options_for_cases(request);
@@ -68,11 +71,11 @@ static bool regress(FpvCheck *check, GError **error)
         .shard = fpv_request_text(request, FPV_OPTION_SHARD),
         .merge = merged->len > 1 ? (const char *const *)merged->pdata : NULL,
         .options = (const char *const *)for_cases->pdata,
-        .json = g_strcmp0(json, "-") == 0 ? NULL : json,
-        .junit = fpv_request_text(request, FPV_OPTION_JUNIT),
-        .markdown = fpv_request_text(request, FPV_OPTION_MARKDOWN),
+        .json = json,
+        .junit = junit,
+        .markdown = markdown,
         .history = fpv_request_text(request, FPV_OPTION_HISTORY),
-        .plot = fpv_request_text(request, FPV_OPTION_PLOT),
+        .plot = plot,
         .progress = check->progress,
     };
     g_autoptr(FpvRegression) regression = fpv_regress(&options, error);

@@ -15,5 +15,5 @@ check_PROGRAMS += tests/check-array
 TESTS += tests/check-array
 tests_check_array_SOURCES = tests/array/array.c tests/array/exact.c tests/array/file.c
 tests_check_array_LDADD = $(test_libs)
-cli_tests += tests/cli/test_inputs.py
+cli_tests += tests/cli/test_array_files.py tests/cli/test_inputs.py
 dist_doc_DATA += doc/formats.md

@@ -152,6 +152,12 @@ bool fpv_ledger_has_input(const char *path)
     return entry && (entry->reader || entry->is_updated);
 }
 
+const char *fpv_ledger_writer(const char *path)
+{
+    const Entry *entry = entry_of(path);
+    return entry ? entry->writer : NULL;
+}
+
 bool fpv_ledger_check(GError **error)
 {
     return !current || !current->clash || fpv_fail(error, FPV_ERROR_INPUT, "%s", current->clash->message);

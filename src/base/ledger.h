@@ -33,6 +33,7 @@ void fpv_ledger_add_output(const char *path, const char *writer);
 void fpv_ledger_add_updated(const char *path, const char *writer);
 
 bool fpv_ledger_has_input(const char *path);
+const char *fpv_ledger_writer(const char *path); /* NULL if it is no output */
 
 /* Fails once any output is an input or another output. */
 bool fpv_ledger_check(GError **error);

@@ -28,6 +28,12 @@ char *fpv_path_resolve(const char *path)
     return resolve(path, &(int){ MAX_LINKS });
 }
 
+char *fpv_path_under(const char *folder, const char *path)
+{
+    return g_str_equal(folder, ".") || g_path_is_absolute(path) ? g_strdup(path)
+                                                                : g_build_filename(folder, path, NULL);
+}
+
 bool fpv_path_is_special(const char *path)
 {
     struct stat status;

@@ -9,3 +9,5 @@ core_sources += \
 	src/command/parse.c \
 	src/command/request.c src/command/request.h \
 	src/command/setup.c src/command/setup.h
+
+cli_tests += tests/cli/test_files.py

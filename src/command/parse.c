@@ -71,7 +71,8 @@ static bool add_setting(FpvRequest *request, const FpvOption *option, const char
     if (option->kind == FPV_VALUE_PATH || option->kind == FPV_VALUE_NEW_FILE)
         setting.path = fpv_request_path(request, value);
     g_array_append_val(request->settings, setting);
-    return setting.option != FPV_OPTION_ARGS || add_args_file(request, setting.path, origin.depth + 1, error);
+    return setting.option != FPV_OPTION_ARGS || request->skips_args_files ||
+           add_args_file(request, setting.path, origin.depth + 1, error);
 }
 
 /* Reads "--name", "--name=value", "-X" or "-Xvalue". As with nvcc, a name may have one dash, and _ for -. */

@@ -1,5 +1,6 @@
 #include "command/request.h"
 
+#include "base/path.h"
 #include "num/parse.h"
 
 static void clear_setting(void *element)
@@ -104,9 +105,7 @@ const char **fpv_request_list(const FpvRequest *request, FpvOptionId option)
 char *fpv_request_path(const FpvRequest *request, const char *path)
 {
     const char *base = request->base_directory;
-    if (!base || g_str_equal(base, ".") || g_path_is_absolute(path) || g_str_equal(path, "-"))
-        return g_strdup(path);
-    return g_build_filename(base, path, NULL);
+    return base && !g_str_equal(path, "-") ? fpv_path_under(base, path) : g_strdup(path);
 }
 
 static void append_word(GString *line, const char *word)

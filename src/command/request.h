@@ -18,10 +18,11 @@ typedef struct {
 } FpvSetting;
 
 typedef struct {
-    char *base_directory; /* of relative paths; NULL for the working directory */
-    GArray *settings;     /* FpvSetting, in order */
-    GPtrArray *operands;  /* strings; once finished, without the command's own words */
-    FpvLedger *ledger;    /* of its files, from the first --args on */
+    char *base_directory;  /* of relative paths; NULL for the working directory */
+    GArray *settings;      /* FpvSetting, in order */
+    GPtrArray *operands;   /* strings; once finished, without the command's own words */
+    FpvLedger *ledger;     /* of its files, from the first --args on */
+    bool skips_args_files; /* for a look at the words alone, which opens nothing */
 
     /* For `compare`, in place of its two files: `computed`, and one of the other two. */
     FpvArray *computed, *reference;

@@ -79,11 +79,10 @@ static FpvNight *night_of(const FpvRegression *regression)
     FPV_EACH(const FpvCaseVerdict, verdict, regression->cases) {
         const FpvOutputSnapshot worst = fpv_snapshot_worst(&verdict->now);
         FpvNightCase *entry = fpv_record_append(night->cases, &case_schema);
-        if (verdict->now.outputs->len > 0)
-            *entry = (FpvNightCase){ .max_ulp = worst.max_ulp,
-                                     .p99 = worst.p99,
-                                     .mean_ulp = worst.mean_ulp,
-                                     .max_scaled_ulp = worst.max_scaled_ulp };
+        *entry = (FpvNightCase){ .max_ulp = worst.max_ulp,
+                                 .p99 = worst.p99,
+                                 .mean_ulp = worst.mean_ulp,
+                                 .max_scaled_ulp = worst.max_scaled_ulp };
         entry->name = g_strdup(verdict->now.name);
         entry->outcome = verdict->outcome;
         night->device = night->device ? night->device : g_strdup(verdict->now.device);
@@ -94,6 +93,9 @@ static FpvNight *night_of(const FpvRegression *regression)
 
 bool fpv_history_append(const char *path, const FpvRegression *regression, GError **error)
 {
+    g_autoptr(FpvFileLock) lock = fpv_file_lock(path, error);
+    if (!lock)
+        return false;
     g_autofree char *earlier =
         g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fpv_text_file_load(path, error) : g_strdup("");
     if (!earlier)

@@ -6,7 +6,7 @@
 typedef struct {
     char *name;
     FpvCaseOutcome outcome;
-    double max_ulp, p99, mean_ulp, max_scaled_ulp; /* the worst of its outputs; NaN if it did not run */
+    double max_ulp, p99, mean_ulp, max_scaled_ulp; /* the worst of its outputs; NaN if it has no figures */
 } FpvNightCase;
 
 typedef struct {
@@ -22,5 +22,5 @@ GPtrArray *fpv_history_load(const char *path, GError **error);
 /* Fails if the file is there and is no history, so that a slip of the hand spoils no other file. */
 bool fpv_history_check(const char *path, GError **error);
 
-/* Atomic, so the file never holds half a line. */
+/* Atomic, so the file never holds half a line, and locked, so it loses no other run's. */
 bool fpv_history_append(const char *path, const FpvRegression *regression, GError **error);

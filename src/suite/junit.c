@@ -15,6 +15,12 @@ static void append_seconds(GString *out, double seconds)
     append_attribute(out, "time", g_ascii_formatd(digits, sizeof digits, "%.3f", seconds));
 }
 
+static void append_each(GString *text, const char *label, const GPtrArray *strings)
+{
+    FPV_EACH(const char, string, strings)
+        fpv_append_item(text, "\n", "%s: %s", label, string);
+}
+
 static char *details_of(const FpvCaseVerdict *verdict)
 {
     GString *text = g_string_new(fpv_case_outcome_labels[verdict->outcome]);
@@ -22,6 +28,11 @@ static char *details_of(const FpvCaseVerdict *verdict)
         fpv_append_item(text, "\n", "%s", verdict->now.error);
     FPV_EACH(const char, reason, verdict->reasons)
         fpv_append_item(text, "\n", "%s", reason);
+    if (verdict->outcome <= FPV_CASE_BETTER)
+        append_each(text, "known", verdict->now.findings);
+    append_each(text, "caveat", verdict->now.remarks.qualifications);
+    append_each(text, "warning", verdict->now.remarks.warnings);
+    append_each(text, "note", verdict->now.remarks.notes);
     g_autofree char *changes = fpv_case_changes_text(verdict);
     if (changes)
         fpv_append_item(text, "\n", "what changed: %s", changes);

@@ -1,8 +1,11 @@
 /* Chooses the cases, runs or collects them, and writes what was asked for. */
 #include "base/file.h"
 #include "base/ledger.h"
+#include "base/path.h"
+#include "suite/baseline.h"
 #include "suite/history.h"
 #include "suite/runner.h"
+#include "suite/shards.h"
 #include "suite/summary.h"
 
 #include <errno.h>
@@ -10,11 +13,13 @@
 
 typedef struct {
     const FpvRegressOptions *options;
-    GPtrArray *cases; /* FpvCase: the whole suite */
+    char *folder;      /* of the suite */
+    GPtrArray *cases;  /* FpvCase: the whole suite */
+    GPtrArray *chosen; /* those that pass the filters */
     FpvBaseline *baseline;
-    GHashTable *stored;               /* name to FpvSnapshot, in the baseline */
-    GPtrArray *shards;                /* FpvRegression, when merging */
-    GHashTable *merged;               /* name to FpvCaseVerdict, in the shards */
+    GHashTable *stored; /* name to FpvSnapshot, in the baseline */
+    FpvShards *shards;
+    GPtrArray *held;                  /* what the cases wrote */
     guint64 shard_index, shard_count; /* from 0 */
     FpvRegression *regression;
 } Run;
@@ -22,10 +27,12 @@ typedef struct {
 static void clear_run(Run *run)
 {
     g_clear_pointer(&run->cases, g_ptr_array_unref);
+    g_ptr_array_unref(run->chosen);
     fpv_record_free(run->baseline);
     g_hash_table_unref(run->stored);
-    g_ptr_array_unref(run->shards);
-    g_hash_table_unref(run->merged);
+    g_clear_pointer(&run->shards, fpv_shards_free);
+    g_ptr_array_unref(run->held);
+    g_free(run->folder);
     fpv_record_free(run->regression);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, clear_run)
@@ -54,51 +61,42 @@ static bool read_shard(Run *run, GError **error)
     return true;
 }
 
-static char *default_baseline_path(const char *suite)
-{
-    const char *extension = ".suite";
-    const size_t kept = strlen(suite) - (g_str_has_suffix(suite, extension) ? strlen(extension) : 0);
-    return g_strdup_printf("%.*s.baseline.json", (int)kept, suite);
-}
-
-/* A baseline that was named must exist, or a mistyped name would pass every case as new. */
+/* With no baseline every case would pass as new. A shard needs none, since the merge judges its cases. */
 static bool load_baseline(Run *run, GError **error)
 {
+    const FpvRegressOptions *options = run->options;
     const char *path = run->regression->baseline;
     g_autofree char *folder = g_path_get_dirname(path);
-    if (run->options->update)
+    if (options->update)
         fpv_ledger_add_updated(path, "--update");
     fpv_ledger_add_input(path, NULL);
-    if (run->options->update && access(folder, W_OK) != 0)
+    if (!fpv_ledger_check(error))
+        return false;
+    if (options->update && access(folder, W_OK) != 0)
         return fpv_fail(error, FPV_ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));
     run->regression->had_baseline = g_file_test(path, G_FILE_TEST_EXISTS);
-    if (!run->regression->had_baseline && run->options->baseline && !run->options->update &&
-        !run->options->shard)
+    if (!run->regression->had_baseline && !options->update && !options->shard)
         return fpv_fail(error, FPV_ERROR_INPUT, "there is no baseline %s: --update writes it", path);
-    run->baseline = run->regression->had_baseline ? fpv_document_load(&fpv_baseline_kind, path, error)
-                                                  : fpv_record_new(fpv_baseline_kind.schema);
-    if (!run->baseline)
-        return false;
-    FPV_EACH(FpvSnapshot, snapshot, run->baseline->cases)
-        if (!g_hash_table_insert(run->stored, snapshot->name, snapshot))
-            return fpv_fail(error, FPV_ERROR_INPUT, "%s holds the case '%s' twice", path, snapshot->name);
-    return true;
+    run->baseline = fpv_baseline_load(run->stored, path, error);
+    return run->baseline != NULL;
 }
 
-static bool load_shards(Run *run, GError **error)
+/* A case that fails, is filtered out or is in another shard never opens its files, and they must be kept too.
+ */
+static bool check_named_files(const Run *run, const FpvCase *entry, GError **error)
 {
-    for (const char *const *path = run->options->merge; is_given(path); path++) {
-        FpvRegression *shard = fpv_regression_load(*path, error);
-        if (!shard)
-            return false;
-        g_ptr_array_add(run->shards, shard);
-        FPV_EACH(FpvCaseVerdict, verdict, shard->cases)
-            if (verdict->outcome != FPV_CASE_MISSING &&
-                !g_hash_table_insert(run->merged, verdict->now.name, verdict))
-                return fpv_fail(
-                    error, FPV_ERROR_INPUT,
-                    "%s: the case '%s' is in an earlier file too; are some left from another run?", *path,
-                    verdict->now.name);
+    g_auto(GStrv) words = NULL;
+    g_shell_parse_argv(entry->command, NULL, &words, NULL);
+    for (char **word = words; word && *word; word++) {
+        g_auto(GStrv) parts = g_strsplit_set(*word, "=:,{}", -1);
+        for (char **part = parts; *part; part++) {
+            g_autofree char *path = strchr(*part, '.') ? fpv_path_under(run->folder, *part) : NULL;
+            const char *writer =
+                path && g_file_test(path, G_FILE_TEST_EXISTS) ? fpv_ledger_writer(path) : NULL;
+            if (writer)
+                return fpv_fail(error, FPV_ERROR_INPUT, "%s cannot write %s: it is a file of the case '%s'",
+                                writer, path, entry->name);
+        }
     }
     return true;
 }
@@ -113,45 +111,60 @@ static bool passes_filters(const Run *run, const char *name)
     return *filter != NULL;
 }
 
-static void judge_merged(Run *run, const FpvCase *entry, const FpvSnapshot *before)
+static void choose_cases(Run *run)
 {
-    const FpvCaseVerdict *found = g_hash_table_lookup(run->merged, entry->name);
-    const bool usable = found && g_str_equal(found->now.command, entry->command);
-    FpvSnapshot *now =
-        usable ? fpv_snapshot_copy(&found->now) : fpv_snapshot_new(entry->name, entry->command);
-    if (!usable)
-        now->error = g_strdup(found ? "its shard ran another command: the suite has changed since"
-                                    : "it is in none of the shards that were merged");
-    fpv_regression_judge(run->regression, now, before, &entry->drift)->seconds = usable ? found->seconds : 0;
+    FPV_EACH(FpvCase, entry, run->cases)
+        if (passes_filters(run, entry->name))
+            g_ptr_array_add(run->chosen, entry);
+    for (guint64 i = run->shard_index; !is_given(run->options->merge) && i < run->chosen->len;
+         i += run->shard_count)
+        fpv_case_withdraw_reports(run->chosen->pdata[i], run->folder);
 }
 
-static void judge_case(Run *run, const FpvCase *entry)
+static void judge_merged(Run *run, const FpvCase *entry, const FpvSnapshot *before)
 {
-    const FpvSnapshot *before = g_hash_table_lookup(run->stored, entry->name);
-    if (run->shards->len > 0) {
-        judge_merged(run, entry, before);
+    const FpvCaseVerdict *found = fpv_shards_find(run->shards, entry->name);
+    FpvSnapshot *now = found ? fpv_snapshot_copy(&found->now) : fpv_snapshot_new(entry->name, entry->command);
+    if (!found)
+        now->error = g_strdup("it is in none of the shards that were merged");
+    FpvCaseVerdict *verdict = fpv_regression_judge(run->regression, now, before, &entry->drift);
+    if (!found)
         return;
-    }
-    g_autofree char *folder = g_path_get_dirname(run->options->suite);
+    verdict->seconds = found->seconds;
+    FPV_EACH(const FpvCaseFile, file, found->files)
+        fpv_case_add_file(verdict, file->path, file->hash);
+}
+
+static bool run_and_judge(Run *run, const FpvCase *entry, const FpvSnapshot *before, GError **error)
+{
+    g_autoptr(FpvSpool) spool = fpv_spool_new(error);
+    if (!spool)
+        return false;
     g_autoptr(GTimer) timer = g_timer_new();
-    FpvSnapshot *now = fpv_case_run(entry, folder, run->options->options, before);
-    fpv_regression_judge(run->regression, now, before, &entry->drift)->seconds = g_timer_elapsed(timer, NULL);
+    FpvSnapshot *now = fpv_case_run(entry, run->folder, run->options->options, before, spool);
+    FpvCaseVerdict *verdict = fpv_regression_judge(run->regression, now, before, &entry->drift);
+    verdict->seconds = g_timer_elapsed(timer, NULL);
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
+    fpv_spool_collect(inputs, verdict->now.error ? NULL : run->held, spool, run->folder, entry->name);
+    fpv_shards_record_files(run->shards, verdict, inputs);
+    return fpv_ledger_check(error);
 }
 
 /* Shards take cases in turn, since neighbours cost about the same. The first reports the missing ones. */
 static bool judge_cases(Run *run, GError **error)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-    FPV_EACH(FpvCase, entry, run->cases) {
+    const GPtrArray *chosen = run->chosen;
+    FPV_EACH(FpvCase, entry, run->cases)
         g_hash_table_add(names, entry->name);
-        if (passes_filters(run, entry->name))
-            g_ptr_array_add(chosen, entry);
-    }
     for (guint64 i = run->shard_index; i < chosen->len; i += run->shard_count) {
         const FpvCase *entry = chosen->pdata[i];
         fpv_progress(&run->options->progress, entry->name, (double)i / chosen->len);
-        judge_case(run, entry);
+        const FpvSnapshot *before = g_hash_table_lookup(run->stored, entry->name);
+        if (is_given(run->options->merge))
+            judge_merged(run, entry, before);
+        else if (!run_and_judge(run, entry, before, error))
+            return false;
     }
     guint missing = 0;
     FPV_EACH(const FpvSnapshot, before, run->baseline->cases)
@@ -164,73 +177,68 @@ static bool judge_cases(Run *run, GError **error)
            fpv_fail(error, FPV_ERROR_INPUT, "--filter matches no case of %s", run->options->suite);
 }
 
-static int by_name(const void *a, const void *b)
-{
-    return strcmp((*(FpvSnapshot *const *)a)->name, (*(FpvSnapshot *const *)b)->name);
-}
-
-/* Cases that did not run, or ran badly, keep what they had. Sorting keeps a diff to the cases that moved. */
-static bool update_baseline(Run *run, GError **error)
-{
-    FPV_EACH(FpvCaseVerdict, verdict, run->regression->cases)
-        if (verdict->outcome == FPV_CASE_MISSING)
-            g_hash_table_remove(run->stored, verdict->now.name);
-        else if (fpv_case_can_be_stored(verdict))
-            g_hash_table_insert(run->stored, verdict->now.name, &verdict->now);
-    g_autoptr(GPtrArray) cases = g_ptr_array_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, run->stored);
-    for (void *snapshot; g_hash_table_iter_next(&iterator, NULL, &snapshot);)
-        g_ptr_array_add(cases, snapshot);
-    g_ptr_array_sort(cases, by_name);
-    run->regression->updated =
-        fpv_document_save(&fpv_baseline_kind, &(FpvBaseline){ cases }, run->regression->baseline, error);
-    return run->regression->updated;
-}
-
-static bool write_text(const char *path, char *(*make)(const FpvRegression *),
+static bool write_text(const char *const *paths, char *(*make)(const FpvRegression *),
                        const FpvRegression *regression, GError **error)
 {
-    g_autofree char *text = path ? make(regression) : NULL;
-    return !path || fpv_file_replace(path, text, -1, error);
+    g_autofree char *text = is_given(paths) ? make(regression) : NULL;
+    for (; is_given(paths); paths++)
+        if (!g_str_equal(*paths, "-") && !fpv_file_replace(*paths, text, -1, error))
+            return false;
+    return true;
 }
 
 static bool write_files(Run *run, GError **error)
 {
     const FpvRegressOptions *options = run->options;
     const FpvRegression *regression = run->regression;
-    return (!options->update || update_baseline(run, error)) &&
-           write_text(options->json, fpv_regression_json, regression, error) &&
-           write_text(options->junit, fpv_regression_junit, regression, error) &&
-           write_text(options->markdown, fpv_regression_markdown, regression, error) &&
-           (!options->history || fpv_history_append(options->history, regression, error)) &&
-           (!options->plot || fpv_history_report(options->plot, options->history, error));
+    run->regression->updated = options->update;
+    bool written = fpv_held_files_write(run->held, error) &&
+                   (!options->update || fpv_baseline_update(regression, error)) &&
+                   write_text(options->json, fpv_regression_json, regression, error) &&
+                   write_text(options->junit, fpv_regression_junit, regression, error) &&
+                   write_text(options->markdown, fpv_regression_markdown, regression, error) &&
+                   (!options->history || fpv_history_append(options->history, regression, error));
+    for (const char *const *plot = options->plot; written && is_given(plot); plot++)
+        written = fpv_history_report(*plot, options->history, error);
+    return written;
 }
 
 static bool prepare(Run *run, GError **error)
 {
     const FpvRegressOptions *options = run->options;
-    if (options->plot && !options->history)
+    if (is_given(options->plot) && !options->history)
         return fpv_fail(error, FPV_ERROR_INPUT, "--plot draws the trend over nights, so it needs --history");
-    if (!read_shard(run, error) || (options->plot && !fpv_report_check_path(options->plot, error)))
+    if (!read_shard(run, error))
         return false;
     run->cases = fpv_cases_load(options->suite, error);
-    return run->cases && load_baseline(run, error) && load_shards(run, error) &&
-           (!options->history || fpv_history_check(options->history, error));
+    if (!run->cases)
+        return false;
+    choose_cases(run);
+    if (!load_baseline(run, error))
+        return false;
+    FPV_EACH(const FpvCase, entry, run->cases)
+        if (!check_named_files(run, entry, error))
+            return false;
+    return fpv_shards_load(run->shards, options, run->cases, error) &&
+           (!options->history || fpv_history_check(options->history, error)) && fpv_ledger_check(error);
 }
 
 FpvRegression *fpv_regress(const FpvRegressOptions *options, GError **error)
 {
     g_auto(Run) run = { .options = options,
+                        .folder = g_path_get_dirname(options->suite),
+                        .chosen = g_ptr_array_new(),
                         .stored = g_hash_table_new(g_str_hash, g_str_equal),
-                        .shards = g_ptr_array_new_with_free_func(fpv_record_free),
-                        .merged = g_hash_table_new(g_str_hash, g_str_equal),
+                        .held = fpv_held_files_new(),
                         .shard_count = 1,
                         .regression = fpv_record_new(fpv_regression_kind.schema) };
+    run.shards = fpv_shards_new(run.folder);
     run.regression->suite = g_strdup(options->suite);
     run.regression->shard = g_strdup(options->shard);
     run.regression->baseline =
-        options->baseline ? g_strdup(options->baseline) : default_baseline_path(options->suite);
+        options->baseline ? g_strdup(options->baseline) : fpv_baseline_default_path(options->suite);
+    run.regression->lists_files = true;
+    fpv_shards_record_options(run.regression, options);
     if (!prepare(&run, error) || !judge_cases(&run, error) || !write_files(&run, error))
         return NULL;
     return g_steal_pointer(&run.regression);

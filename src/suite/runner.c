@@ -1,6 +1,7 @@
 #include "suite/runner.h"
 
 #include "command/command.h"
+#include "command/outputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -15,18 +16,27 @@ enum { NOISE_REPEATS = 4 };
 
 static const FpvDocumentKind snapshot_kind = { .name = "case", .schema = &fpv_snapshot_schema };
 
-static FpvRequest *make_request(const FpvCase *entry, const char *const *options, GError **error)
+static bool fill_request(FpvRequest *request, const FpvCase *entry, const char *const *options,
+                         GError **error)
 {
-    g_autoptr(FpvRequest) request = fpv_request_new(NULL);
-    if (!fpv_request_add_line(request, entry->command, error) || !fpv_request_finish(request, error))
-        return NULL;
+    const bool is_valid = fpv_request_add_line(request, entry->command, error);
+    if (!fpv_request_finish(request, is_valid ? error : NULL) || !is_valid)
+        return false;
     for (; options && *options; options += 2) {
         const FpvOption *option = fpv_option_find(*options + strlen("--"));
         if (option->commands & fpv_request_commands(request) &&
             !fpv_request_add_words(request, (const char *[]){ options[0], options[1], NULL }, error))
-            return NULL;
+            return false;
     }
-    return g_steal_pointer(&request);
+    return true;
+}
+
+void fpv_case_withdraw_reports(const FpvCase *entry, const char *folder)
+{
+    g_autoptr(FpvRequest) request = fpv_request_new(folder);
+    request->skips_args_files = true;
+    fill_request(request, entry, NULL, NULL);
+    fpv_request_withdraw_reports(request);
 }
 
 /* Float atomics make a GPU's runs differ. A run that gives the baseline's bits needs no second look;
@@ -47,14 +57,19 @@ static void measure_noise(FpvSnapshot *snapshot, const FpvRequest *request)
 }
 
 static bool execute(FpvSnapshot *snapshot, const FpvCase *entry, const char *folder,
-                    const char *const *options, const FpvSnapshot *before, GError **error)
+                    const char *const *options, const FpvSnapshot *before, const FpvSpool *spool,
+                    GError **error)
 {
     if (chdir(folder) != 0)
         return fpv_fail(error, FPV_ERROR_INPUT, "cannot enter %s: %s", folder, g_strerror(errno));
-    g_autoptr(FpvRequest) request = make_request(entry, options, error);
-    g_autoptr(FpvResult) result = request ? fpv_request_execute(request, NULL, error) : NULL;
-    if (!result)
+    g_autoptr(FpvRequest) request = fpv_request_new(NULL);
+    fpv_ledger_set_relay(request->ledger, fpv_spool_relay(spool));
+    g_autoptr(FpvResult) result =
+        fill_request(request, entry, options, error) ? fpv_request_execute(request, NULL, error) : NULL;
+    if (!result) {
+        fpv_request_withdraw_reports(request);
         return false;
+    }
     fpv_snapshot_fill(snapshot, result);
     if (g_str_equal(result->device, "gpu") && !(before && fpv_snapshots_have_same_bits(before, snapshot)))
         measure_noise(snapshot, request);
@@ -93,16 +108,18 @@ static bool send_back(int channel, const FpvSnapshot *snapshot)
 }
 
 FpvSnapshot *fpv_case_run(const FpvCase *entry, const char *folder, const char *const *options,
-                          const FpvSnapshot *before)
+                          const FpvSnapshot *before, const FpvSpool *spool)
 {
     g_autoptr(FpvSnapshot) snapshot = fpv_snapshot_new(entry->name, entry->command);
     g_autoptr(GError) error = NULL;
     int ends[2] = { -1, -1 };
-    const pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    const pid_t parent = getpid(), child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (child == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
+        if (getppid() != parent)
+            _exit(EXIT_FAILURE);
         alarm((unsigned)fmin(ceil(entry->timeout_seconds), G_MAXINT));
-        if (!execute(snapshot, entry, folder, options, before, &error))
+        if (!execute(snapshot, entry, folder, options, before, spool, &error))
             snapshot->error = g_strdup(error->message);
         _exit(send_back(ends[1], snapshot) ? EXIT_SUCCESS : EXIT_FAILURE);
     }

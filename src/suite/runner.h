@@ -4,8 +4,12 @@
 
 #include "suite/cases.h"
 #include "suite/snapshot.h"
+#include "suite/spool.h"
+
+/* Removes the older reports that its command names, in case its turn never comes. */
+void fpv_case_withdraw_reports(const FpvCase *entry, const char *folder);
 
 /* Never NULL: a failure is in the snapshot. Paths are relative to `folder`, and `options` are as in
- * FpvRegressOptions. `before` is the baseline, or NULL. */
+ * FpvRegressOptions. `before` is the baseline, or NULL. Its files go to `spool`. */
 FpvSnapshot *fpv_case_run(const FpvCase *entry, const char *folder, const char *const *options,
-                          const FpvSnapshot *before);
+                          const FpvSnapshot *before, const FpvSpool *spool);

@@ -5,6 +5,18 @@
 
 #include <math.h>
 
+static bool any_measured(const void *record)
+{
+    const FpvOutputSnapshot *output = record;
+    return output->count > output->missed_zeros + output->non_finite + output->undecided + output->input_nans;
+}
+
+bool fpv_output_snapshot_has_figures(const FpvOutputSnapshot *output)
+{
+    FpvType type;
+    return any_measured(output) && fpv_type_parse(&type, output->type) && fpv_types[type].is_float;
+}
+
 #define FPV_RECORD_TYPE FpvOutputSnapshot
 static const FpvMember output_fields[] = {
     FPV_MEMBER(TEXT, build, REQUIRED),
@@ -13,17 +25,28 @@ static const FpvMember output_fields[] = {
     FPV_MEMBER(TEXT, type, REQUIRED),
     FPV_MEMBER(TEXT, hash),
     FPV_MEMBER(COUNT, count, REQUIRED),
-    FPV_MEMBER(REAL, max_ulp, REQUIRED),
-    FPV_MEMBER(REAL, p99, REQUIRED),
-    FPV_MEMBER(REAL, mean_ulp, REQUIRED),
-    FPV_MEMBER(REAL, max_scaled_ulp, REQUIRED),
     FPV_MEMBER(COUNT, missed_zeros),
     FPV_MEMBER(COUNT, non_finite),
     FPV_MEMBER(COUNT, undecided),
+    FPV_MEMBER(COUNT, input_nans),
+    FPV_MEMBER(REAL, max_ulp, REQUIRED, .applies = any_measured),
+    FPV_MEMBER(REAL, p99, REQUIRED, .applies = any_measured),
+    FPV_MEMBER(REAL, mean_ulp, REQUIRED, .applies = any_measured),
+    FPV_MEMBER(REAL, max_scaled_ulp, REQUIRED, .applies = any_measured),
     FPV_MEMBER(COUNT, differing),
     FPV_MEMBER(RECORD, noise, .schema = &fpv_noise_schema),
 };
 static const FpvSchema output_schema = FPV_SCHEMA(output_fields);
+#undef FPV_RECORD_TYPE
+
+#define FPV_RECORD_TYPE FpvCaseRemarks
+static const FpvMember remark_fields[] = {
+    FPV_MEMBER(TEXT, verdict),
+    FPV_MEMBER(STRINGS, qualifications),
+    FPV_MEMBER(STRINGS, warnings),
+    FPV_MEMBER(STRINGS, notes),
+};
+static const FpvSchema remark_schema = FPV_SCHEMA(remark_fields);
 #undef FPV_RECORD_TYPE
 
 #define FPV_RECORD_TYPE FpvSnapshot
@@ -39,13 +62,16 @@ static const FpvMember snapshot_fields[] = {
     FPV_MEMBER(STRINGS, findings),
     FPV_MEMBER(STRINGS, breaches),
     FPV_MEMBER(LIST, outputs, REQUIRED, .schema = &output_schema),
+    FPV_MEMBER_AS(NULL, RECORD, remarks, ALWAYS, .schema = &remark_schema),
 };
 const FpvSchema fpv_snapshot_schema = FPV_SCHEMA(snapshot_fields);
+/* Without the remarks, whose wording must not change a baseline. */
+static const FpvSchema stored_schema = { sizeof(FpvSnapshot), snapshot_fields,
+                                         G_N_ELEMENTS(snapshot_fields) - 1 };
 #undef FPV_RECORD_TYPE
 
 #define FPV_RECORD_TYPE FpvBaseline
-static const FpvMember baseline_fields[] = { FPV_MEMBER(LIST, cases, REQUIRED,
-                                                        .schema = &fpv_snapshot_schema) };
+static const FpvMember baseline_fields[] = { FPV_MEMBER(LIST, cases, REQUIRED, .schema = &stored_schema) };
 static const FpvSchema baseline_schema = FPV_SCHEMA(baseline_fields);
 const FpvDocumentKind fpv_baseline_kind = { .name = "baseline", .schema = &baseline_schema };
 
@@ -88,9 +114,27 @@ static void add_output(FpvSnapshot *snapshot, const FpvRunResult *run, const Fpv
         .missed_zeros = stats->missed_zeros,
         .non_finite = stats->non_finite,
         .undecided = stats->undecided,
+        .input_nans = stats->input_nans,
         .differing = stats->differing,
         .noise = output->noise,
     };
+}
+
+static void add_remarks(FpvCaseRemarks *remarks, const FpvResult *result)
+{
+    remarks->verdict = g_strdup(fpv_judgement_names[fpv_result_judgement(result)]);
+    g_ptr_array_extend_and_steal(remarks->qualifications, fpv_result_qualifications(result));
+    FPV_EACH(const char, warning, result->warnings)
+        fpv_strings_add(remarks->warnings, "%s", warning);
+    FPV_EACH(const FpvRunResult, run, result->runs) {
+        if (!run->bit_exact && fpv_result_device_text(result))
+            fpv_strings_add(remarks->warnings,
+                            "Not bit-exact: the figures are a model's, and a GPU's may differ.");
+        FPV_EACH(const char, doubt, run->doubts)
+            fpv_strings_add(remarks->warnings, "%s.", doubt);
+    }
+    FPV_EACH(const char, note, result->notes)
+        fpv_strings_add(remarks->notes, "%s", note);
 }
 
 void fpv_snapshot_fill(FpvSnapshot *snapshot, const FpvResult *result)
@@ -113,6 +157,7 @@ void fpv_snapshot_fill(FpvSnapshot *snapshot, const FpvResult *result)
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs)
             add_output(snapshot, run, output);
+    add_remarks(&snapshot->remarks, result);
 }
 
 FpvOutputSnapshot *fpv_snapshot_find(const FpvSnapshot *snapshot, const FpvOutputSnapshot *like)
@@ -166,8 +211,9 @@ void fpv_snapshot_add_noise(FpvSnapshot *snapshot, const GPtrArray *repeats)
 
 FpvOutputSnapshot fpv_snapshot_worst(const FpvSnapshot *snapshot)
 {
-    FpvOutputSnapshot worst = { 0 };
+    FpvOutputSnapshot worst = { .max_ulp = NAN, .p99 = NAN, .mean_ulp = NAN, .max_scaled_ulp = NAN };
     FPV_EACH(const FpvOutputSnapshot, output, snapshot->outputs)
-        fold(&worst, output, fmax);
+        if (fpv_output_snapshot_has_figures(output))
+            fold(&worst, output, fmax);
     return worst;
 }

@@ -9,17 +9,24 @@ typedef struct {
     char *build, *flags, *output, *type, *hash;
     uint64_t count;
     double max_ulp, p99, mean_ulp, max_scaled_ulp;
-    uint64_t missed_zeros, non_finite, undecided, differing;
+    uint64_t missed_zeros, non_finite, undecided, input_nans, differing;
     FpvNoise noise;
 } FpvOutputSnapshot;
+
+/* What the case's own command says beside its figures. The lists hold strings. */
+typedef struct {
+    char *verdict; /* "PASS", "MEASURED" or "FAIL" */
+    GPtrArray *qualifications, *warnings, *notes;
+} FpvCaseRemarks;
 
 typedef struct {
     char *name, *command;
     char *error; /* why it failed to run; there is then nothing more */
     char *device, *nvcc_version, *arch, *source_hash, *input_hash;
-    GPtrArray *findings; /* strings, of those not allowed: "race at kernel.cu:9" */
-    GPtrArray *breaches; /* strings */
-    GPtrArray *outputs;  /* FpvOutputSnapshot */
+    GPtrArray *findings;    /* strings, of those not allowed: "race at kernel.cu:9" */
+    GPtrArray *breaches;    /* strings */
+    GPtrArray *outputs;     /* FpvOutputSnapshot */
+    FpvCaseRemarks remarks; /* not in a baseline */
 } FpvSnapshot;
 
 typedef struct {
@@ -35,6 +42,9 @@ FpvSnapshot *fpv_snapshot_new(const char *name, const char *command);
 FpvSnapshot *fpv_snapshot_copy(const FpvSnapshot *snapshot);
 void fpv_snapshot_fill(FpvSnapshot *snapshot, const FpvResult *result);
 
+/* False where nothing was measured, and for integers: the four figures then mean nothing. */
+bool fpv_output_snapshot_has_figures(const FpvOutputSnapshot *output);
+
 /* The output of `snapshot` with the build and name of `like`, or NULL. */
 FpvOutputSnapshot *fpv_snapshot_find(const FpvSnapshot *snapshot, const FpvOutputSnapshot *like);
 bool fpv_snapshots_have_same_bits(const FpvSnapshot *a, const FpvSnapshot *b);
@@ -43,5 +53,5 @@ bool fpv_snapshots_have_same_bits(const FpvSnapshot *a, const FpvSnapshot *b);
  * of the same case, to the spread of its figures. */
 void fpv_snapshot_add_noise(FpvSnapshot *snapshot, const GPtrArray *repeats);
 
-/* The largest of each figure over all builds and outputs. It has no strings. */
+/* The largest of each figure over all builds and outputs, or NaN if none has figures. It has no strings. */
 FpvOutputSnapshot fpv_snapshot_worst(const FpvSnapshot *snapshot);

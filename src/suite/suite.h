@@ -12,14 +12,17 @@ typedef struct {
     const char *shard;          /* "I/N", from 1; or NULL */
     const char *const *merge;   /* NULL-terminated files that shards wrote as `json`; nothing is run */
     const char *const *options; /* NULL-terminated pairs, for every case that takes them: "--device", "cpu" */
-    const char *json, *junit, *markdown, *history, *plot; /* files to write, or NULL */
+    const char *const *json, *const *junit, *const *markdown,
+                                                *const *plot; /* NULL-terminated files to write */
+    const char *history;                                      /* or NULL */
     FpvProgress progress;
 } FpvRegressOptions;
 
 typedef struct FpvRegression FpvRegression;
 
-/* Runs the cases and writes the files asked for. A case that fails is an outcome, not an error.
- * Each case runs in a forked process, so the caller must not yet have used OpenMP or a GPU. */
+/* Runs the cases, and then writes their files and those asked for, all by way of the current ledger. A case
+ * that fails is an outcome, not an error. Each case runs in a forked process, so the caller must not yet have
+ * used OpenMP or a GPU. */
 FpvRegression *fpv_regress(const FpvRegressOptions *options, GError **error);
 void fpv_regression_free(FpvRegression *regression);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvRegression, fpv_regression_free)

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MAX_REASONS_SHOWN = 6, MAX_NAMES_IN_VERDICT = 5 };
+enum { MAX_REASONS_SHOWN = 6, MAX_NAMES_IN_VERDICT = 5, MAX_CAVEATS_IN_VERDICT = 3 };
 
 const char *const fpv_case_outcome_labels[FPV_CASE_OUTCOME_COUNT] = {
     "same bits", "within tolerance", "better", "new", "worse", "missing", "failed to run",
@@ -33,7 +33,7 @@ char *fpv_case_changes_text(const FpvCaseVerdict *verdict)
     g_autoptr(GString) text = g_string_new(NULL);
     FPV_EACH(const char, change, verdict->changes)
         fpv_append_item(text, "; ", "%s", change);
-    const bool compared = verdict->outcome <= FPV_CASE_WORSE && !isnan(verdict->baseline_max_ulp);
+    const bool compared = verdict->outcome <= FPV_CASE_WORSE && verdict->outcome != FPV_CASE_NEW;
     if (text->len == 0 && compared && verdict->outcome != FPV_CASE_SAME)
         return g_strdup("nothing: the source, inputs, nvcc and device are the baseline's");
     return text->len > 0 ? g_strdup(text->str) : NULL;
@@ -46,19 +46,22 @@ static void describe_title(FpvPage *page, const FpvRegression *regression)
                  fpv_counted(regression->cases->len, "case").text);
 }
 
+static void add_figure(FpvTable *table, double figure)
+{
+    fpv_table_cell(table, isnan(figure) ? "-" : fpv_figure(figure).text);
+}
+
 static void describe_table(FpvPage *page, const FpvRegression *regression)
 {
     FpvTable *table = fpv_page_add_table(page, "llr", "case|outcome|max ULP|baseline|mean ULP");
     FPV_EACH(const FpvCaseVerdict, verdict, regression->cases) {
         const FpvOutputSnapshot worst = fpv_snapshot_worst(&verdict->now);
-        const bool measured = verdict->now.outputs->len > 0;
         fpv_table_row(table, verdict->now.name);
         fpv_table_cell(table, fpv_case_outcome_labels[verdict->outcome])->tone =
             fpv_case_outcome_tone(verdict->outcome);
-        fpv_table_cell(table, measured ? fpv_figure(worst.max_ulp).text : "-");
-        fpv_table_cell(table,
-                       isnan(verdict->baseline_max_ulp) ? "-" : fpv_figure(verdict->baseline_max_ulp).text);
-        fpv_table_cell(table, measured ? fpv_figure(worst.mean_ulp).text : "-");
+        add_figure(table, worst.max_ulp);
+        add_figure(table, verdict->baseline_max_ulp);
+        add_figure(table, worst.mean_ulp);
     }
 }
 
@@ -95,9 +98,49 @@ static void describe_details(FpvPage *page, const FpvRegression *regression)
                      "some cases keep their bits despite a change of %s.", change);
 }
 
-/* These pass, and should not be forgotten. */
-static void describe_known_findings(FpvPage *page, const FpvRegression *regression)
+/* Each remark in the list at `offset` of the cases, once, after the names of those that make it. The caller
+ * frees the list, which owns its strings. */
+static GPtrArray *gather_remarks(const FpvRegression *regression, size_t offset)
 {
+    g_autoptr(GPtrArray) texts = g_ptr_array_new();
+    g_autoptr(GHashTable) makers =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    FPV_EACH(const FpvCaseVerdict, verdict, regression->cases)
+        FPV_EACH(char, text, G_STRUCT_MEMBER(GPtrArray *, &verdict->now.remarks, offset)) {
+            if (!g_hash_table_contains(makers, text)) {
+                g_hash_table_insert(makers, text, g_ptr_array_new());
+                g_ptr_array_add(texts, text);
+            }
+            g_ptr_array_add(g_hash_table_lookup(makers, text), verdict->now.name);
+        }
+    GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+    FPV_EACH(const char, text, texts) {
+        const GPtrArray *names = g_hash_table_lookup(makers, text);
+        GString *line = g_string_new(NULL);
+        for (guint i = 0; i < MIN(names->len, MAX_NAMES_IN_VERDICT); i++)
+            fpv_append_item(line, ", ", "%s", (const char *)names->pdata[i]);
+        if (names->len > MAX_NAMES_IN_VERDICT)
+            g_string_append_printf(line, " and %u more", names->len - MAX_NAMES_IN_VERDICT);
+        fpv_append_item(line, ": ", "%s", text);
+        g_ptr_array_add(lines, g_string_free(line, FALSE));
+    }
+    return lines;
+}
+
+static void describe_remarks(FpvPage *page, const FpvRegression *regression, size_t offset, FpvTone tone,
+                             const char *label)
+{
+    g_autoptr(GPtrArray) lines = gather_remarks(regression, offset);
+    FPV_EACH(const char, line, lines)
+        fpv_page_add(page, FPV_BLOCK_PARAGRAPH, tone, label, "%s", line);
+}
+
+/* These fail nothing, and should not be forgotten. */
+static void describe_caveats(FpvPage *page, const FpvRegression *regression)
+{
+    describe_remarks(page, regression, offsetof(FpvCaseRemarks, notes), FPV_TONE_PLAIN, "note");
+    describe_remarks(page, regression, offsetof(FpvCaseRemarks, warnings), FPV_TONE_WARNING, "warning");
+    describe_remarks(page, regression, offsetof(FpvCaseRemarks, qualifications), FPV_TONE_WARNING, "caveat");
     FPV_EACH(const FpvCaseVerdict, verdict, regression->cases)
         if (verdict->outcome <= FPV_CASE_BETTER)
             FPV_EACH(const char, finding, verdict->now.findings)
@@ -105,21 +148,44 @@ static void describe_known_findings(FpvPage *page, const FpvRegression *regressi
                              "%s still has the baseline's %s.", verdict->now.name, finding);
 }
 
+static void append_qualifications(GString *text, const FpvRegression *regression)
+{
+    guint known = 0;
+    FPV_EACH(const FpvCaseVerdict, verdict, regression->cases)
+        known += verdict->outcome <= FPV_CASE_BETTER ? verdict->now.findings->len : 0;
+    if (known > 0)
+        fpv_append_item(text, "; ", "%s", fpv_counted(known, "known finding").text);
+    g_autoptr(GPtrArray) lines = gather_remarks(regression, offsetof(FpvCaseRemarks, qualifications));
+    for (guint i = 0; i < MIN(lines->len, MAX_CAVEATS_IN_VERDICT); i++)
+        fpv_append_item(text, "; ", "%s", (const char *)lines->pdata[i]);
+    if (lines->len > MAX_CAVEATS_IN_VERDICT)
+        fpv_append_item(text, "; ", "%s",
+                        fpv_counted(lines->len - MAX_CAVEATS_IN_VERDICT, "more caveat").text);
+}
+
 static void describe_verdict(FpvPage *page, const FpvRegression *regression)
 {
     guint counts[FPV_CASE_OUTCOME_COUNT] = { 0 }, failures = 0;
     g_autoptr(GString) names = g_string_new(NULL);
+    bool is_checked = regression->cases->len > 0;
     FPV_EACH(const FpvCaseVerdict, verdict, regression->cases) {
+        is_checked &= fpv_case_is_checked(verdict);
         counts[verdict->outcome]++;
         if (fpv_case_fails(regression, verdict) && failures++ < MAX_NAMES_IN_VERDICT)
             fpv_append_item(names, "; ", "%s", verdict->now.name);
     }
     g_autofree char *tally = fpv_case_tally(counts);
-    fpv_page_add(page, FPV_BLOCK_VERDICT, failures ? FPV_TONE_BAD : FPV_TONE_GOOD,
-                 failures              ? "FAIL"
-                 : regression->updated ? "STORED"
-                                       : "PASS",
-                 "%s.", *tally ? tally : "no case falls to this shard");
+    g_autoptr(GString) text = g_string_new(*tally ? tally : "no case falls to this shard");
+    append_qualifications(text, regression);
+    const FpvJudgement judgement = failures     ? FPV_JUDGED_FAIL
+                                   : is_checked ? FPV_JUDGED_PASS
+                                                : FPV_JUDGED_MEASURED;
+    fpv_page_add(page, FPV_BLOCK_VERDICT,
+                 failures     ? FPV_TONE_BAD
+                 : is_checked ? FPV_TONE_GOOD
+                              : FPV_TONE_PLAIN,
+                 regression->updated && !failures ? "STORED" : fpv_judgement_names[judgement], "%s.",
+                 text->str);
     if (failures)
         fpv_page_fact(page, regression->updated ? "not stored" : "failing", "%s%s", names->str,
                       failures > MAX_NAMES_IN_VERDICT ? "; ..." : "");
@@ -136,7 +202,7 @@ char *fpv_regression_text(const FpvRegression *regression, FpvTextStyle style)
     describe_title(page, regression);
     describe_table(page, regression);
     describe_details(page, regression);
-    describe_known_findings(page, regression);
+    describe_caveats(page, regression);
     describe_verdict(page, regression);
     return fpv_page_to_terminal(page, style);
 }
@@ -147,7 +213,7 @@ static FpvPage *describe_as_document(const FpvRegression *regression)
     describe_title(page, regression);
     describe_verdict(page, regression);
     describe_details(page, regression);
-    describe_known_findings(page, regression);
+    describe_caveats(page, regression);
     fpv_page_heading(page, "All cases");
     describe_table(page, regression);
     return page;

@@ -10,6 +10,11 @@ static const double noise_factor = 3;
 const char *const fpv_case_outcome_names[FPV_CASE_OUTCOME_COUNT + 1] = { "same",  "changed", "better", "new",
                                                                          "worse", "missing", "failed", NULL };
 
+#define FPV_RECORD_TYPE FpvCaseFile
+static const FpvMember file_fields[] = { FPV_MEMBER(TEXT, path, REQUIRED), FPV_MEMBER(TEXT, hash, REQUIRED) };
+static const FpvSchema file_schema = FPV_SCHEMA(file_fields);
+#undef FPV_RECORD_TYPE
+
 #define FPV_RECORD_TYPE FpvCaseVerdict
 static const FpvMember verdict_fields[] = {
     FPV_MEMBER(CHOICE, outcome, REQUIRED, .names = fpv_case_outcome_names),
@@ -18,6 +23,7 @@ static const FpvMember verdict_fields[] = {
     FPV_MEMBER(REAL, baseline_max_ulp, OPTIONAL),
     FPV_MEMBER(REAL, seconds, ALWAYS),
     FPV_MEMBER_AS(NULL, RECORD, now, ALWAYS, .schema = &fpv_snapshot_schema),
+    FPV_MEMBER(LIST, files, .schema = &file_schema),
 };
 static const FpvSchema verdict_schema = FPV_SCHEMA(verdict_fields);
 #undef FPV_RECORD_TYPE
@@ -33,6 +39,8 @@ static const FpvMember regression_fields[] = {
     FPV_MEMBER(TEXT, suite, REQUIRED),
     FPV_MEMBER(TEXT, baseline),
     FPV_MEMBER(TEXT, shard),
+    FPV_MEMBER(STRINGS, options),
+    FPV_MEMBER(FLAG, lists_files),
     FPV_MEMBER(FLAG, had_baseline, ALWAYS),
     FPV_MEMBER(FLAG, updated, ALWAYS),
     FPV_MEMBER(LIST, cases, REQUIRED, .schema = &verdict_schema),
@@ -66,10 +74,17 @@ static void compare_distribution(Movement moved, const FpvOutputSnapshot *before
     compare_figure(moved, name, before->figure, now->figure,                                                 \
                    fmax(before->figure *fraction, drift->ulp) +                                              \
                        noise_factor * fmax(before->noise.figure, now->noise.figure))
-    COMPARE("max ULP", max_ulp, drift->max);
-    COMPARE("scaled", max_scaled_ulp, drift->max);
-    COMPARE("p99", p99, drift->p99);
-    COMPARE("mean", mean_ulp, drift->mean);
+    const bool had_figures = fpv_output_snapshot_has_figures(before),
+               has_figures = fpv_output_snapshot_has_figures(now);
+    if (had_figures != has_figures) {
+        fpv_append_item(has_figures ? moved.better : moved.worse, ", ", "%s is measured",
+                        has_figures ? "something" : "nothing");
+    } else if (has_figures) {
+        COMPARE("max ULP", max_ulp, drift->max);
+        COMPARE("scaled", max_scaled_ulp, drift->max);
+        COMPARE("p99", p99, drift->p99);
+        COMPARE("mean", mean_ulp, drift->mean);
+    }
 #undef COMPARE
     compare_count(moved, "missed zeros", before->missed_zeros, now->missed_zeros, drift->count);
     compare_count(moved, "non-finite", before->non_finite, now->non_finite, drift->count);
@@ -191,6 +206,20 @@ void fpv_regression_add_missing(FpvRegression *regression, const FpvSnapshot *be
         add_verdict(regression, fpv_snapshot_new(before->name, before->command), before);
     verdict->outcome = FPV_CASE_MISSING;
     fpv_strings_add(verdict->reasons, "it is in the baseline, and no longer in the suite");
+}
+
+void fpv_case_add_file(FpvCaseVerdict *verdict, const char *path, const char *hash)
+{
+    *(FpvCaseFile *)fpv_record_append(verdict->files, &file_schema) =
+        (FpvCaseFile){ g_strdup(path), g_strdup(hash) };
+}
+
+bool fpv_case_is_checked(const FpvCaseVerdict *verdict)
+{
+    const FpvCaseRemarks *remarks = &verdict->now.remarks;
+    if (g_strcmp0(remarks->verdict, fpv_judgement_names[FPV_JUDGED_PASS]) == 0)
+        return true;
+    return verdict->outcome != FPV_CASE_NEW && verdict->now.findings->len + remarks->qualifications->len == 0;
 }
 
 bool fpv_case_can_be_stored(const FpvCaseVerdict *verdict)

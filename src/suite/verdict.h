@@ -20,17 +20,25 @@ typedef enum {
 extern const char *const fpv_case_outcome_names[FPV_CASE_OUTCOME_COUNT + 1]; /* as in JSON, then NULL */
 
 typedef struct {
+    char *path; /* from the suite's folder */
+    char *hash;
+} FpvCaseFile;
+
+typedef struct {
     FpvSnapshot now; /* of a missing case, only the name and command */
     FpvCaseOutcome outcome;
     GPtrArray *reasons;      /* strings: what got worse, or else better */
     GPtrArray *changes;      /* strings: what else changed, which may be why */
+    GPtrArray *files;        /* FpvCaseFile: those that it read */
     double baseline_max_ulp; /* NaN if there was none */
     double seconds;
 } FpvCaseVerdict;
 
 struct FpvRegression {
     char *suite, *baseline, *shard;
+    GPtrArray *options; /* strings: what every case was given, as "--arch sm_80" */
     bool had_baseline, updated;
+    bool lists_files; /* a case with no `files` read none */
     GPtrArray *cases; /* FpvCaseVerdict: in the suite's order, then the missing */
 };
 
@@ -41,6 +49,10 @@ FpvCaseVerdict *fpv_regression_judge(FpvRegression *regression, FpvSnapshot *now
                                      const FpvDrift *drift);
 void fpv_regression_add_missing(FpvRegression *regression, const FpvSnapshot *before);
 
+void fpv_case_add_file(FpvCaseVerdict *verdict, const char *path, const char *hash);
+
 /* It ran, and is within its limits. */
 bool fpv_case_can_be_stored(const FpvCaseVerdict *verdict);
+/* Of a case that does not fail: whether all of it was held to a limit or a baseline, and nothing is wrong. */
+bool fpv_case_is_checked(const FpvCaseVerdict *verdict);
 bool fpv_case_fails(const FpvRegression *regression, const FpvCaseVerdict *verdict);

@@ -14,7 +14,7 @@ extern "C" __global__ void scale(const float *x, float *y, int n)
         y[threadIdx.x] = x[threadIdx.x] * gain + taps[0];
 }
 __global__ void total(float *y) { atomicAdd(y, 0.1f); }
-__global__ void racy(float *y) { y[0] = threadIdx.x; }
+__global__ void racy(float *y) { y[8] = y[threadIdx.x] = threadIdx.x; }
 """
 RUN = ("run", "k.cu", "--fmad=on", "--device", "cpu", "--grid", 1, "--block", 8)
 
@@ -87,9 +87,9 @@ class Arrays(helper.TestCase):
         self.write("reference.npy", values)
         values[5, 127] = np.nan
         self.write("result.npy", values.astype(np.float32))
-        self.fpverify("compare", "result.npy", "reference.npy", "--json", "r.json")
+        self.fpverify("compare", "result.npy", "reference.npy", "--json", "r.json", status=1)
         self.fpverify("report", "r.json", "--plots", "map", "-o", "map.svg", "-o", "map.csv")
-        cells = np.array(output(self.result("compare", "result.npy", "reference.npy"))["map"], float)
+        cells = np.array(output(self.result("compare", "result.npy", "reference.npy", status=1))["map"], float)
         self.assertEqual(np.argwhere(np.isinf(cells)).tolist(), [[2, 63]])
         self.assertEqual((self.folder / "map.csv").read_text().count("inf"), 1)
 
@@ -112,7 +112,7 @@ class Kernels(helper.TestCase):
 
     def test_a_limit_is_not_met_by_writing_nothing(self):
         result = self.result(*self.scale(n=0), "--allow", "unwritten", "--max-ulp", 1, status=1)
-        self.assertIn("no element to measure", result["breaches"][0])
+        self.assertIn("no element was measured", result["breaches"][0])
 
     def test_saved_exact_values_leave_out_what_the_run_left_out(self):
         ran = output(self.result(*self.scale(n=5), "--allow", "unwritten", "--save", "."))
@@ -127,7 +127,8 @@ class Kernels(helper.TestCase):
 
     def test_a_new_case_with_a_finding_fails_until_it_is_stored(self):
         self.write("a.suite", "[a]\ncommand = run k.cu --fmad=on --device cpu --kernel racy \\\n"
-                              "    --grid 1 --block 8 --arg out:f32:1\n")
+                              "    --grid 1 --block 8 --arg out:f32:9\n")
+        self.write("a.baseline.json", '{"format": 1, "cases": []}')
         self.assertEqual(self.result("regress", "a.suite", status=1)["cases"][0]["outcome"], "new")
         self.fpverify("regress", "a.suite", "--update")
         self.assertIn("a still has the baseline's race", self.fpverify("regress", "a.suite").stdout)
@@ -135,7 +136,7 @@ class Kernels(helper.TestCase):
     def test_the_outcome_of_a_suite_makes_a_page(self):
         self.write("a.csv", "1\n")
         self.write("a.suite", "[<b>]\ncommand = compare a.csv a.csv\n")
-        printed = self.fpverify("regress", "a.suite", "--json", "night.json").stdout
+        printed = self.fpverify("regress", "a.suite", "--update", "--json", "night.json").stdout
         self.assertEqual(self.fpverify("report", "night.json").stdout, printed)
         self.fpverify("report", "night.json", "-o", "night.html")
         self.assertIn("&lt;b&gt;", (self.folder / "night.html").read_text())

@@ -36,6 +36,8 @@ class Regress(helper.TestCase):
 
     def suite(self, *cases):
         self.write("s/a.suite", "".join(cases))
+        if not (self.folder / "s/a.baseline.json").exists():
+            self.write("s/a.baseline.json", '{"format": 1, "cases": []}')
 
     def regress(self, *words, status=0):
         cases = self.result("regress", "s/a.suite", *words, status=status)["cases"]
@@ -134,6 +136,7 @@ class Regress(helper.TestCase):
                                   preexec_fn=limit_files, capture_output=True, check=False)
             self.assertEqual(done.returncode, status, done.stderr)
             self.assertEqual(self.stored(), {"a": 1})
+            self.assertEqual(list(self.folder.glob("s/a.baseline.json?*")), [])
 
     def test_a_case_that_hangs_or_is_killed_stops_no_other(self):
         fine = self.off_by("fine", 1)
@@ -176,7 +179,7 @@ class Regress(helper.TestCase):
         self.assertEqual(self.regress("--merge", "1.json", status=1), {"a": "new", "b": "failed"})
         self.refused("regress", "s/a.suite", "--merge", "1.json", "1.json", saying="in an earlier file too")
         self.suite(self.off_by("a", 1) + "max-ulp = 0\n", self.off_by("b", 1))
-        self.assertEqual(self.regress("--merge", "1.json", "2.json", status=1), {"a": "failed", "b": "new"})
+        self.refused("regress", "s/a.suite", "--merge", "1.json", "2.json", saying="1.json: its case 'a' ran another command")
 
     def test_history_gains_a_line_a_run_and_is_drawn(self):
         for ulps, status in (2, 0), (2, 0), (8, 1):

@@ -1,0 +1,53 @@
+#include "suite/baseline.h"
+
+#include "base/file.h"
+
+char *fpv_baseline_default_path(const char *suite)
+{
+    const char *extension = ".suite";
+    const size_t kept = strlen(suite) - (g_str_has_suffix(suite, extension) ? strlen(extension) : 0);
+    return g_strdup_printf("%.*s.baseline.json", (int)kept, suite);
+}
+
+FpvBaseline *fpv_baseline_load(GHashTable *by_name, const char *path, GError **error)
+{
+    g_autoptr(FpvBaseline) baseline = g_file_test(path, G_FILE_TEST_EXISTS)
+                                          ? fpv_document_load(&fpv_baseline_kind, path, error)
+                                          : fpv_record_new(fpv_baseline_kind.schema);
+    if (!baseline)
+        return NULL;
+    FPV_EACH(FpvSnapshot, snapshot, baseline->cases)
+        if (!g_hash_table_insert(by_name, snapshot->name, snapshot)) {
+            fpv_fail(error, FPV_ERROR_INPUT, "%s holds the case '%s' twice", path, snapshot->name);
+            return NULL;
+        }
+    return g_steal_pointer(&baseline);
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp((*(FpvSnapshot *const *)a)->name, (*(FpvSnapshot *const *)b)->name);
+}
+
+/* Another update may have ended since this run began, so the file is read again. Sorting keeps a diff to the
+ * cases that moved. */
+bool fpv_baseline_update(const FpvRegression *regression, GError **error)
+{
+    g_autoptr(FpvFileLock) lock = fpv_file_lock(regression->baseline, error);
+    g_autoptr(GHashTable) stored = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(FpvBaseline) latest = lock ? fpv_baseline_load(stored, regression->baseline, error) : NULL;
+    if (!latest)
+        return false;
+    FPV_EACH(FpvCaseVerdict, verdict, regression->cases)
+        if (verdict->outcome == FPV_CASE_MISSING)
+            g_hash_table_remove(stored, verdict->now.name);
+        else if (fpv_case_can_be_stored(verdict))
+            g_hash_table_insert(stored, verdict->now.name, &verdict->now);
+    g_autoptr(GPtrArray) cases = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, stored);
+    for (void *snapshot; g_hash_table_iter_next(&iterator, NULL, &snapshot);)
+        g_ptr_array_add(cases, snapshot);
+    g_ptr_array_sort(cases, by_name);
+    return fpv_document_save(&fpv_baseline_kind, &(FpvBaseline){ cases }, regression->baseline, error);
+}

@@ -1,0 +1,24 @@
+/* What ties a shard to its data. A merge runs nothing, so it takes a case's figures only if the command and
+ * every file that it read are still the same. */
+#pragma once
+
+#include "suite/verdict.h"
+
+typedef struct FpvShards FpvShards;
+
+/* Paths are relative to `folder`, that of the suite. */
+FpvShards *fpv_shards_new(const char *folder);
+void fpv_shards_free(FpvShards *shards);
+
+/* Records the hash of each of `inputs` that is the user's, and not a header of the compiler's. */
+void fpv_shards_record_files(FpvShards *shards, FpvCaseVerdict *verdict, const GPtrArray *inputs);
+
+/* Reads those of `options->merge`, and fails on one that was not made from `cases` as they are now. */
+bool fpv_shards_load(FpvShards *shards, const FpvRegressOptions *options, const GPtrArray *cases,
+                     GError **error);
+
+/* NULL if no shard has it. */
+const FpvCaseVerdict *fpv_shards_find(const FpvShards *shards, const char *name);
+
+/* The words of `options->options` that can change a result, as "--arch sm_80". */
+void fpv_shards_record_options(FpvRegression *regression, const FpvRegressOptions *options);
