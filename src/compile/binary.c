@@ -50,6 +50,8 @@ static bool translate(void *context, const char *trailer, char ***declared, GErr
     g_ptr_array_extend_and_steal(binary->files_read, g_steal_pointer(&translation.files_read));
     g_free(binary->code_digest);
     binary->code_digest = g_steal_pointer(&translation.code_digest);
+    g_free(binary->stubs);
+    binary->stubs = g_steal_pointer(&translation.stubs);
     binary->exact_kind = translation.has_library ? FPV_EXACT_LIBRARY_BODIES : FPV_EXACT_LIBRARY_CALLS;
     g_autofree char *name = g_strdup_printf("the PTX of %s", request->source->path);
     return set_ptx(binary, translation.ptx, name, translation.toolkit_headers, error);
@@ -99,6 +101,7 @@ void fpv_binary_free(FpvBinary *binary)
     g_clear_pointer(&binary->build, fpv_build_free);
     g_free(binary->arch);
     g_free(binary->code_digest);
+    g_free(binary->stubs);
     g_free(binary->flags);
     g_bytes_unref(binary->ptx);
     g_bytes_unref(binary->cubin);

@@ -4,7 +4,9 @@
 #include "compile/binary.h"
 #include "compile/fusion.h"
 #include "compile/kernel.h"
+#include "compile/placement.h"
 #include "compile/reference.h"
+#include "compile/stubs.h"
 #include "compile/templates.h"
 #include "ptx/optimise.h"
 
@@ -111,21 +113,46 @@ void fpv_compilation_free(FpvCompilation *compilation)
     g_free(compilation);
 }
 
-FpvProgram *fpv_binary_exact_program(const FpvBinary *binary, size_t kernel,
-                                     bool (*is_library)(const char *function_name), GError **error)
+static FpvProgram *link_kernel(const FpvBinary *binary, size_t kernel, FpvLinkOptions options, GError **error)
 {
     const FpvKernel *chosen = binary->kernels->pdata[kernel];
-    FpvLinkOptions options = { .header_folders = (const char *const *)binary->header_folders,
-                               .is_library = is_library };
+    options.header_folders = (const char *const *)binary->header_folders;
+    options.is_reference = !binary->cubin;
+    options.keeps_frame_alignment = binary->cubin;
     FpvProgram *program = fpv_module_link(binary->module, chosen->entry, &options, error);
     if (program)
         program->target = binary->target;
     return program;
 }
 
+FpvProgram *fpv_binary_exact_program(const FpvBinary *binary, size_t kernel,
+                                     bool (*is_library)(const char *function_name), GError **error)
+{
+    FpvProgram *program = link_kernel(binary, kernel, (FpvLinkOptions){ .is_library = is_library }, error);
+    if (program && binary->stubs)
+        fpv_stubs_mark_restricted(program, binary->stubs);
+    return program;
+}
+
+/* Linking tells which variables there are, and their addresses are then constants all through the code. */
+static FpvProgram *link_as_placed(const FpvBinary *binary, size_t kernel, GError **error)
+{
+    g_autoptr(FpvProgram) program = link_kernel(binary, kernel, (FpvLinkOptions){ 0 }, error);
+    if (!program || !binary->cubin || !program->variables->len)
+        return g_steal_pointer(&program);
+    const FpvKernel *chosen = binary->kernels->pdata[kernel];
+    g_autofree size_t *offsets = g_new(size_t, program->variables->len);
+    const bool is_known =
+        fpv_place_variables(offsets, program, binary->cubin, chosen->resources.shared_bytes);
+    FpvProgram *placed = link_kernel(binary, kernel, (FpvLinkOptions){ .variable_offsets = offsets }, error);
+    if (placed && !is_known)
+        fpv_doubt_shared_alignment(placed);
+    return placed;
+}
+
 FpvProgram *fpv_binary_program_unoptimised(const FpvBinary *binary, size_t kernel, GError **error)
 {
-    FpvProgram *program = fpv_binary_exact_program(binary, kernel, NULL, error);
+    FpvProgram *program = link_as_placed(binary, kernel, error);
     if (program && binary->cubin)
         fpv_fusion_apply(program, binary->cubin);
     return program;

@@ -21,12 +21,14 @@ core_sources += \
 	src/compile/names.c src/compile/names.h \
 	src/compile/nan_bits.c src/compile/nan_bits.h \
 	src/compile/nvcc.c src/compile/nvcc.h \
+	src/compile/placement.c src/compile/placement.h \
 	src/compile/preprocessed.c src/compile/preprocessed.h \
 	src/compile/reference.c src/compile/reference.h \
 	src/compile/rewrite.c src/compile/rewrite.h \
 	src/compile/sass.c src/compile/sass.h \
 	src/compile/scaling.c src/compile/scaling.h \
 	src/compile/source.c src/compile/source.h \
+	src/compile/stubs.c src/compile/stubs.h \
 	src/compile/targets.c src/compile/targets.h \
 	src/compile/templates.c src/compile/templates.h \
 	src/compile/translate.c src/compile/translate.h \

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "compile/includes.h"
 #include "compile/preprocessed.h"
+#include "compile/stubs.h"
 
 #include <string.h>
 
@@ -10,10 +11,11 @@
 #define TRAILER_FILE "fpverify-trailer.cu"
 #define OPTIONS_FILE "fpverify-options"
 #define RULE_FILE "fpverify-includes"
+#define STUB_FILE "fpverify-stubs.c"
 #define PREPROCESSED_FILE "fpverify-trailer.cpp1.ii"
 
 /* The record of includes, a failure or "", and then the fields of an FpvTranslation. */
-#define ENTRY_TYPE "(" FPV_INCLUDES_TYPE "sayaybsaay)"
+#define ENTRY_TYPE "(" FPV_INCLUDES_TYPE "sayaybsaays)"
 
 /* Builds are compiled at different times, and must not differ for it. */
 #define FIXED_TIME                                                                                           \
@@ -33,7 +35,7 @@ static FpvCacheKey *request_key(const FpvNvcc *nvcc, const FpvTranslationRequest
 {
     const FpvSource *source = request->source;
     FpvCacheKey *key =
-        fpv_nvcc_key(nvcc, request->without_library ? "bare ptx 2" : "ptx 2", request->flags->compiler);
+        fpv_nvcc_key(nvcc, request->without_library ? "bare ptx 3" : "ptx 3", request->flags->compiler);
     g_autofree char *path = source->embedded ? g_strdup(source->path) : absolute_path(source->path);
     fpv_cache_key_add(key, path);
     fpv_cache_key_add_bytes(key, request->text);
@@ -59,8 +61,9 @@ static bool unpack(FpvTranslation *result, GVariant *entry, GError **error)
     g_autoptr(GVariant) ptx = NULL, includes = NULL;
     const char *failure;
     gboolean has_library;
-    g_variant_get(entry, "(@" FPV_INCLUDES_TYPE "&s@ay^aybs^aay)", &includes, &failure, &ptx,
-                  &result->toolkit_headers, &has_library, &result->code_digest, &result->kernel_names);
+    g_variant_get(entry, "(@" FPV_INCLUDES_TYPE "&s@ay^aybs^aays)", &includes, &failure, &ptx,
+                  &result->toolkit_headers, &has_library, &result->code_digest, &result->kernel_names,
+                  &result->stubs);
     result->ptx = g_variant_get_data_as_bytes(ptx);
     result->has_library = has_library;
     result->files_read = fpv_includes_files(includes);
@@ -105,8 +108,14 @@ static GBytes *run_nvcc(char **log, FpvNvcc *nvcc, const FpvWorkspace *workspace
     g_ptr_array_add(arguments, g_strconcat("--keep-dir=", workspace->path, NULL));
     /* Skips nvcc's trial run of ptxas, which fails where a path holds a quote. */
     g_ptr_array_add(arguments, g_strdup("-Xptxas=--version"));
-    if (!has_library)
+    if (!has_library) {
         g_ptr_array_add(arguments, g_strdup("-Xcicc=-nvvmir-library,/dev/null"));
+        /* With the stubs come two more files, which would land in the working directory. */
+        g_ptr_array_add(arguments, g_strdup_printf("-Xcicc=--stub_file_name,%s/" STUB_FILE
+                                                   ",--gen_c_file_name,%s/fpverify-host.c"
+                                                   ",--gen_device_file_name,%s/fpverify-device.c",
+                                                   workspace->path, workspace->path, workspace->path));
+    }
     fpv_flags_add_arguments(arguments, flags);
     /* After the user's -Xcompiler, which is where nvcc puts -D and -I. */
     g_ptr_array_add(arguments, g_strdup_printf("-Xcompiler=@%s/" OPTIONS_FILE, workspace->path));
@@ -194,15 +203,17 @@ static GVariant *compile(FpvNvcc *nvcc, const FpvTranslationRequest *request, Fp
     g_autofree char *toolkit_headers = find_toolkit_headers(files);
     g_autofree char *digest = fpv_preprocessed_digest(code, workspace->path);
     g_auto(GStrv) names = fpv_preprocessed_kernel_names(code);
+    g_autoptr(GBytes) stub_file = fpv_workspace_read(workspace, STUB_FILE, NULL);
+    g_autofree char *stubs = stub_file ? fpv_stubs_keep_restricted(stub_file) : g_strdup("");
     g_autoptr(GBytes) tidied = ptx ? tidy_paths(ptx, workspace) : g_bytes_new("", 0);
     bool will_tell;
     const FpvIncludes includes = { files, folders, toolkit_headers, request->flags->preprocessor,
                                    started_us };
     GVariant *record = fpv_includes_record(&will_tell, &includes);
     GVariant *entry =
-        g_variant_ref_sink(g_variant_new("(@" FPV_INCLUDES_TYPE "s@ay^aybs^aay)", record, ptx ? "" : log,
+        g_variant_ref_sink(g_variant_new("(@" FPV_INCLUDES_TYPE "s@ay^aybs^aays)", record, ptx ? "" : log,
                                          g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, tidied, true),
-                                         toolkit_headers, has_library, digest, names));
+                                         toolkit_headers, has_library, digest, names, stubs));
     if (will_tell && source_is_unchanged(request))
         fpv_cache_store(key, entry);
     return entry;
@@ -223,6 +234,7 @@ void fpv_translation_clear(FpvTranslation *translation)
     g_clear_pointer(&translation->ptx, g_bytes_unref);
     g_clear_pointer(&translation->toolkit_headers, g_free);
     g_clear_pointer(&translation->code_digest, g_free);
+    g_clear_pointer(&translation->stubs, g_free);
     g_clear_pointer(&translation->kernel_names, g_strfreev);
     g_clear_pointer(&translation->files_read, g_ptr_array_unref);
 }

@@ -18,6 +18,7 @@ typedef struct {
     bool has_library;
     char *code_digest;     /* as in compile/preprocessed.h */
     char **kernel_names;   /* likewise */
+    char *stubs;           /* as in compile/stubs.h; empty unless the library is left out */
     GPtrArray *files_read; /* char * */
 } FpvTranslation;
 

@@ -108,6 +108,9 @@ bool fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GError **erro
             step->moved = fpv_plan(step)->marks_floats                ? fpv_exact_loaded_floats
                           : step->instruction->destination_count == 1 ? fpv_exact_loaded_one
                                                                       : fpv_exact_loaded;
+        if (step->access_bytes && fpv_source_web(analysis->graph, step, 0) != FPV_NOWHERE)
+            fpv_checker_note_origin(step, code->program,
+                                    analysis->bases[fpv_source_web(analysis->graph, step, 0)]);
         analysis->subtracts |= may_negate(step);
         analysis->reads_returns |= fpv_plan(step)->returns;
     }
