@@ -7,6 +7,8 @@
 static const char *const stand_ins[] = { "na",        "n/a", "nat",  "null",  "none", "missing",
                                          "undefined", "nil", "true", "false", NULL };
 
+enum { MAX_TITLES = 1000 };
+
 static size_t count_numbers(const FpvTextTable *table)
 {
     size_t count = 0;
@@ -137,7 +139,7 @@ bool fpv_table_skip_titles(FpvTextTable *table, FpvTextHeading *heading, GError 
     const size_t first_row = table->lines.number;
     const bool data_is_whole = found && has_only_whole_numbers(table);
     const bool ends_in_empty_field = table->separator != FPV_ANY_BLANK && table->width > table->columns;
-    size_t empty_row = 0;
+    size_t empty_row = 0, titles = 0;
     for (table->lines = start; table->lines.number + found < first_row && fpv_lines_next(&table->lines);) {
         const char *line = table->lines.text->str;
         fpv_table_split(table, table->separator);
@@ -146,6 +148,9 @@ bool fpv_table_skip_titles(FpvTextTable *table, FpvTextHeading *heading, GError 
                 empty_row = table->lines.number;
             continue;
         }
+        if (++titles > MAX_TITLES)
+            return fpv_fail(error, FPV_ERROR_INPUT, "line %zu: it is past the limit of %d lines of titles",
+                            table->lines.number, MAX_TITLES);
         if (!check_title(table, data_is_whole, error))
             return false;
         *heading = (FpvTextHeading){ table->lines.number, table->fields->len };

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 typedef struct {
-    char *path;            /* resolved */
+    char *path;            /* absolute */
     char *reader, *writer; /* NULL while there is none */
     bool is_updated;
     unsigned mode;
@@ -63,37 +63,45 @@ const FpvLedgerRelay *fpv_ledger_relay(void)
     return current ? current->relay : NULL;
 }
 
-static char *inode_of(const char *path)
+static char *inode_text(const struct stat *status)
 {
-    struct stat status;
-    return stat(path, &status) == 0
-               ? g_strdup_printf("%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino)
-               : NULL;
+    return g_strdup_printf("%ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
 }
 
 /* The number of a file that was replaced may have gone to another since. */
 static Entry *find_by_inode(const char *inode)
 {
     Entry *entry = inode ? g_hash_table_lookup(current->by_inode, inode) : NULL;
-    g_autofree char *inode_now = entry ? inode_of(entry->path) : NULL;
+    struct stat status;
+    g_autofree char *inode_now = entry && stat(entry->path, &status) == 0 ? inode_text(&status) : NULL;
     return g_strcmp0(inode_now, inode) == 0 ? entry : NULL;
 }
 
-/* Adds one if need be. NULL for what is not listed. */
-static Entry *entry_of(const char *path)
+/* Adds one if need be. NULL for what is not listed. An input that is there is known by its inode, which saves
+ * resolving the paths of hundreds of headers. */
+static Entry *find_entry(const char *path, bool is_input)
 {
-    if (!current || fpv_path_is_special(path))
+    struct stat status;
+    const bool exists = current && stat(path, &status) == 0;
+    if (!current || (exists && !S_ISREG(status.st_mode)))
         return NULL;
-    g_autofree char *resolved = fpv_path_resolve(path), *inode = inode_of(path);
-    Entry *entry = g_hash_table_lookup(current->by_path, resolved);
+    g_autofree char *inode = exists ? inode_text(&status) : NULL;
+    g_autofree char *absolute =
+        is_input && exists && g_path_is_absolute(path) ? g_strdup(path) : fpv_path_resolve(path);
+    Entry *entry = g_hash_table_lookup(current->by_path, absolute);
     if (entry || (entry = find_by_inode(inode)))
         return entry;
     entry = g_new0(Entry, 1);
-    entry->path = g_steal_pointer(&resolved);
+    entry->path = g_steal_pointer(&absolute);
     g_hash_table_insert(current->by_path, entry->path, entry);
     if (inode)
         g_hash_table_insert(current->by_inode, g_steal_pointer(&inode), entry);
     return entry;
+}
+
+static Entry *entry_of(const char *path)
+{
+    return find_entry(path, false);
 }
 
 static void check_entry(const Entry *entry, const char *path)
@@ -111,7 +119,7 @@ static void relay_note(const char *path, const char *writer)
 
 void fpv_ledger_add_input(const char *path, const char *reader)
 {
-    Entry *entry = entry_of(path);
+    Entry *entry = find_entry(path, true);
     if (!entry || entry->reader || (entry->is_updated && !reader))
         return;
     entry->reader = g_strdup(reader ? reader : "this command");

@@ -175,6 +175,20 @@ START_TEST(threads_get_what_they_would_alone)
 }
 END_TEST
 
+START_TEST(keeps_the_stricter_limit_and_no_older_report)
+{
+    g_autofree char *report = fpv_test_scratch_path("report.json");
+    for (int is_mistyped = 0; is_mistyped <= 1; is_mistyped++) {
+        FpvCheck *check = fpv_check_new(is_mistyped ? "compare --max-upl 1" : "compare --max-ulp 1");
+        fpv_check_add(check, "--max-ulp 1e9 --json %s", report);
+        fpv_check_against_doubles(check, FPV_FLOAT32, (float[]){ 1 }, (double[]){ 1.001 }, 1);
+        ck_assert_int_eq(fpv_check_run(check), is_mistyped ? FPV_BAD_INPUT : FPV_FAILED);
+        ck_assert(g_file_test(report, G_FILE_TEST_EXISTS) == !is_mistyped);
+        fpv_check_free(check);
+    }
+}
+END_TEST
+
 FPV_TESTS(library)
 {
     tcase_add_test(tests, verifies_a_kernel_on_the_callers_buffers);
@@ -184,6 +198,7 @@ FPV_TESTS(library)
     tcase_add_loop_test(tests, ignores_and_restores_the_callers_mpfr_range, 0, 2);
     tcase_add_test(tests, compares_doubles_with_an_mpfr_function);
     tcase_add_test(tests, keeps_the_first_mistake);
+    tcase_add_test(tests, keeps_the_stricter_limit_and_no_older_report);
     tcase_add_test(tests, refuses_an_array_to_compare_in_another_command);
     tcase_add_test(tests, threads_get_what_they_would_alone);
 }

@@ -66,6 +66,11 @@ class Inputs(Files):
         self.changes_nothing("--args", "job/args", "--save", "job", "--json", "new.json")
         self.changes_nothing("--args", "job/args", "--save", ".", "--json", "exact_y.npy", saying="cannot both write")
 
+        np.savez(self.folder / "job/all.npz", x=[1.5, 2.5], t=[0.5, 4.5])
+        self.write("job/args", RUN.replace("x.csv", "all.npz:x").replace("t.csv", "all.npz:t"))
+        self.changes_nothing("--args", "job/args", "--json", "job/all.npz")
+        self.assertEqual(self.result("--args", "job/args")["input_hash"], self.result(*RUN.split())["input_hash"])
+
         self.write("k.suite", f"[k]\ncommand = {RUN}\n")
         self.changes_nothing("regress", "k.suite", "--update", "--junit", "gain.h")
         self.fpverify("regress", "k.suite", "--shard", "1/1", "--json", "1.json")
