@@ -16,9 +16,13 @@ static const FpvSchema case_schema = FPV_SCHEMA(case_fields);
 
 #define FPV_RECORD_TYPE FpvNight
 static const FpvMember night_fields[] = {
-    FPV_MEMBER(TEXT, date, REQUIRED),   FPV_MEMBER(TEXT, suite, REQUIRED),
-    FPV_MEMBER(TEXT, device),           FPV_MEMBER(TEXT, nvcc_version),
-    FPV_MEMBER(FLAG, passed, REQUIRED), FPV_MEMBER(LIST, cases, REQUIRED, .schema = &case_schema),
+    FPV_MEMBER(TEXT, date, REQUIRED),
+    FPV_MEMBER(TEXT, suite, REQUIRED),
+    FPV_MEMBER(TEXT, device),
+    FPV_MEMBER(TEXT, nvcc_version),
+    FPV_MEMBER(FLAG, passed, REQUIRED),
+    FPV_MEMBER(FLAG, only_measured),
+    FPV_MEMBER(LIST, cases, REQUIRED, .schema = &case_schema),
 };
 static const FpvSchema night_schema = FPV_SCHEMA(night_fields);
 static const FpvDocumentKind night_kind = { .name = "history", .schema = &night_schema, .one_line = true };
@@ -76,6 +80,7 @@ static FpvNight *night_of(const FpvRegression *regression)
     night->date = g_date_time_format(now, "%FT%TZ");
     night->suite = g_path_get_basename(regression->suite);
     night->passed = fpv_regression_passed(regression);
+    night->only_measured = fpv_regression_judgement(regression) == FPV_JUDGED_MEASURED;
     FPV_EACH(const FpvCaseVerdict, verdict, regression->cases) {
         const FpvOutputSnapshot worst = fpv_snapshot_worst(&verdict->now);
         FpvNightCase *entry = fpv_record_append(night->cases, &case_schema);

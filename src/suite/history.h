@@ -13,7 +13,8 @@ typedef struct {
     char *date; /* ISO 8601, in UTC */
     char *suite, *device, *nvcc_version;
     bool passed;
-    GPtrArray *cases; /* FpvNightCase */
+    bool only_measured; /* it passed with the verdict MEASURED */
+    GPtrArray *cases;   /* FpvNightCase */
 } FpvNight;
 
 /* A list of FpvNight, oldest first. */

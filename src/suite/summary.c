@@ -19,6 +19,13 @@ FpvTone fpv_case_outcome_tone(FpvCaseOutcome outcome)
                                         : FPV_TONE_WARNING;
 }
 
+FpvTone fpv_judgement_tone(FpvJudgement judgement)
+{
+    return judgement == FPV_JUDGED_FAIL   ? FPV_TONE_BAD
+           : judgement == FPV_JUDGED_PASS ? FPV_TONE_GOOD
+                                          : FPV_TONE_PLAIN;
+}
+
 char *fpv_case_tally(const guint counts[FPV_CASE_OUTCOME_COUNT])
 {
     GString *tally = g_string_new(NULL);
@@ -167,9 +174,7 @@ static void describe_verdict(FpvPage *page, const FpvRegression *regression)
 {
     guint counts[FPV_CASE_OUTCOME_COUNT] = { 0 }, failures = 0;
     g_autoptr(GString) names = g_string_new(NULL);
-    bool is_checked = regression->cases->len > 0;
     FPV_EACH(const FpvCaseVerdict, verdict, regression->cases) {
-        is_checked &= fpv_case_is_checked(verdict);
         counts[verdict->outcome]++;
         if (fpv_case_fails(regression, verdict) && failures++ < MAX_NAMES_IN_VERDICT)
             fpv_append_item(names, "; ", "%s", verdict->now.name);
@@ -177,13 +182,8 @@ static void describe_verdict(FpvPage *page, const FpvRegression *regression)
     g_autofree char *tally = fpv_case_tally(counts);
     g_autoptr(GString) text = g_string_new(*tally ? tally : "no case falls to this shard");
     append_qualifications(text, regression);
-    const FpvJudgement judgement = failures     ? FPV_JUDGED_FAIL
-                                   : is_checked ? FPV_JUDGED_PASS
-                                                : FPV_JUDGED_MEASURED;
-    fpv_page_add(page, FPV_BLOCK_VERDICT,
-                 failures     ? FPV_TONE_BAD
-                 : is_checked ? FPV_TONE_GOOD
-                              : FPV_TONE_PLAIN,
+    const FpvJudgement judgement = fpv_regression_judgement(regression);
+    fpv_page_add(page, FPV_BLOCK_VERDICT, fpv_judgement_tone(judgement),
                  regression->updated && !failures ? "STORED" : fpv_judgement_names[judgement], "%s.",
                  text->str);
     if (failures)

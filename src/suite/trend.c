@@ -101,6 +101,11 @@ static void add_chart(GPtrArray *charts, const GPtrArray *nights, const GPtrArra
     }
 }
 
+static FpvJudgement judgement_of(const FpvNight *night)
+{
+    return !night->passed ? FPV_JUDGED_FAIL : night->only_measured ? FPV_JUDGED_MEASURED : FPV_JUDGED_PASS;
+}
+
 static void describe_nights(FpvPage *page, const GPtrArray *nights)
 {
     fpv_page_heading(page, "The latest runs");
@@ -112,8 +117,8 @@ static void describe_nights(FpvPage *page, const GPtrArray *nights)
             counts[entry->outcome]++;
         g_autofree char *tally = fpv_case_tally(counts);
         fpv_table_row(table, night->date);
-        fpv_table_cell(table, night->passed ? "PASS" : "FAIL")->tone =
-            night->passed ? FPV_TONE_GOOD : FPV_TONE_BAD;
+        fpv_table_cell(table, fpv_judgement_names[judgement_of(night)])->tone =
+            fpv_judgement_tone(judgement_of(night));
         fpv_table_cell(table, night->nvcc_version);
         fpv_table_cell(table, tally);
     }
@@ -143,8 +148,8 @@ static bool describe_history(FpvPage *page, GPtrArray *charts, const char *path,
     g_autoptr(GPtrArray) tracks = find_tracks(nights);
     fpv_page_add(page, FPV_BLOCK_TITLE, FPV_TONE_PLAIN, NULL, "%s, over %s", last->suite,
                  fpv_counted(nights->len, "run").text);
-    fpv_page_add(page, FPV_BLOCK_VERDICT, last->passed ? FPV_TONE_GOOD : FPV_TONE_BAD,
-                 last->passed ? "PASS" : "FAIL", "the latest run, of %s.", last->date);
+    fpv_page_add(page, FPV_BLOCK_VERDICT, fpv_judgement_tone(judgement_of(last)),
+                 fpv_judgement_names[judgement_of(last)], "the latest run, of %s.", last->date);
     describe_nights(page, nights);
     describe_tracks(page, tracks);
     add_chart(charts, nights, tracks, false);

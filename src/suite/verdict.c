@@ -33,9 +33,15 @@ static json_t *write_passed(const void *regression)
     return json_boolean(fpv_regression_passed(regression));
 }
 
+static json_t *write_verdict(const void *regression)
+{
+    return json_string(fpv_judgement_names[fpv_regression_judgement(regression)]);
+}
+
 #define FPV_RECORD_TYPE FpvRegression
 static const FpvMember regression_fields[] = {
     FPV_MEMBER_CODED("passed", write_passed, NULL),
+    FPV_MEMBER_CODED("verdict", write_verdict, NULL),
     FPV_MEMBER(TEXT, suite, REQUIRED),
     FPV_MEMBER(TEXT, baseline),
     FPV_MEMBER(TEXT, shard),
@@ -67,25 +73,29 @@ static void compare_count(Movement moved, const char *name, uint64_t before, uin
                         fpv_count(before).text, fpv_count(now).text);
 }
 
-static void compare_distribution(Movement moved, const FpvOutputSnapshot *before,
-                                 const FpvOutputSnapshot *now, const FpvDrift *drift)
+static void compare_figures(Movement moved, const FpvOutputSnapshot *before, const FpvOutputSnapshot *now,
+                            const FpvDrift *drift)
 {
 #define COMPARE(name, figure, fraction)                                                                      \
     compare_figure(moved, name, before->figure, now->figure,                                                 \
                    fmax(before->figure *fraction, drift->ulp) +                                              \
                        noise_factor * fmax(before->noise.figure, now->noise.figure))
-    const bool had_figures = fpv_output_snapshot_has_figures(before),
-               has_figures = fpv_output_snapshot_has_figures(now);
-    if (had_figures != has_figures) {
-        fpv_append_item(has_figures ? moved.better : moved.worse, ", ", "%s is measured",
-                        has_figures ? "something" : "nothing");
-    } else if (has_figures) {
-        COMPARE("max ULP", max_ulp, drift->max);
-        COMPARE("scaled", max_scaled_ulp, drift->max);
-        COMPARE("p99", p99, drift->p99);
-        COMPARE("mean", mean_ulp, drift->mean);
-    }
+    COMPARE("max ULP", max_ulp, drift->max);
+    COMPARE("scaled", max_scaled_ulp, drift->max);
+    COMPARE("p99", p99, drift->p99);
+    COMPARE("mean", mean_ulp, drift->mean);
 #undef COMPARE
+}
+
+static void compare_distribution(Movement moved, const FpvOutputSnapshot *before,
+                                 const FpvOutputSnapshot *now, const FpvDrift *drift)
+{
+    const bool had_figures = fpv_output_snapshot_has_figures(before);
+    if (had_figures != fpv_output_snapshot_has_figures(now))
+        fpv_append_item(had_figures ? moved.worse : moved.better, ", ", "%s is measured",
+                        had_figures ? "nothing" : "something");
+    else if (had_figures)
+        compare_figures(moved, before, now, drift);
     compare_count(moved, "missed zeros", before->missed_zeros, now->missed_zeros, drift->count);
     compare_count(moved, "non-finite", before->non_finite, now->non_finite, drift->count);
     compare_count(moved, "undecided", before->undecided, now->undecided, drift->count);
@@ -214,14 +224,6 @@ void fpv_case_add_file(FpvCaseVerdict *verdict, const char *path, const char *ha
         (FpvCaseFile){ g_strdup(path), g_strdup(hash) };
 }
 
-bool fpv_case_is_checked(const FpvCaseVerdict *verdict)
-{
-    const FpvCaseRemarks *remarks = &verdict->now.remarks;
-    if (g_strcmp0(remarks->verdict, fpv_judgement_names[FPV_JUDGED_PASS]) == 0)
-        return true;
-    return verdict->outcome != FPV_CASE_NEW && verdict->now.findings->len + remarks->qualifications->len == 0;
-}
-
 bool fpv_case_can_be_stored(const FpvCaseVerdict *verdict)
 {
     return verdict->outcome <= FPV_CASE_WORSE && verdict->now.breaches->len == 0;
@@ -242,6 +244,24 @@ bool fpv_regression_passed(const FpvRegression *regression)
         if (fpv_case_fails(regression, verdict))
             return false;
     return true;
+}
+
+static bool is_checked(const FpvCaseVerdict *verdict)
+{
+    const FpvCaseRemarks *remarks = &verdict->now.remarks;
+    if (g_strcmp0(remarks->verdict, fpv_judgement_names[FPV_JUDGED_PASS]) == 0)
+        return true;
+    return verdict->outcome != FPV_CASE_NEW && verdict->now.findings->len + remarks->qualifications->len == 0;
+}
+
+FpvJudgement fpv_regression_judgement(const FpvRegression *regression)
+{
+    bool all_checked = regression->cases->len > 0;
+    FPV_EACH(const FpvCaseVerdict, verdict, regression->cases)
+        all_checked &= is_checked(verdict);
+    return !fpv_regression_passed(regression) ? FPV_JUDGED_FAIL
+           : all_checked                      ? FPV_JUDGED_PASS
+                                              : FPV_JUDGED_MEASURED;
 }
 
 FpvRegression *fpv_regression_load(const char *path, GError **error)

@@ -53,6 +53,7 @@ void fpv_case_add_file(FpvCaseVerdict *verdict, const char *path, const char *ha
 
 /* It ran, and is within its limits. */
 bool fpv_case_can_be_stored(const FpvCaseVerdict *verdict);
-/* Of a case that does not fail: whether all of it was held to a limit or a baseline, and nothing is wrong. */
-bool fpv_case_is_checked(const FpvCaseVerdict *verdict);
 bool fpv_case_fails(const FpvRegression *regression, const FpvCaseVerdict *verdict);
+
+/* PASS only if all of every case was held to a limit or a baseline, and nothing is wrong. */
+FpvJudgement fpv_regression_judgement(const FpvRegression *regression);

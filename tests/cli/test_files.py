@@ -39,7 +39,8 @@ class Files(helper.TestCase):
         return [name for name in names if (self.folder / name).exists()]
 
     def start(self, *words):
-        process = subprocess.Popen([helper.FPVERIFY, *words], cwd=self.folder, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen([helper.FPVERIFY, *words], cwd=self.folder, stdout=subprocess.DEVNULL,
+                                   preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
         self.addCleanup(process.wait)
         self.addCleanup(process.kill)
         return process
@@ -216,7 +217,8 @@ class Suites(Files):
         self.write("a.suite", "[a]\ncommand = compare nan.csv nan.csv\n")
         own = self.result("compare", "nan.csv", "nan.csv")
         self.fpverify("regress", "a.suite", "--update")
-        printed = self.fpverify("regress", "a.suite", *REPORTS).stdout
+        printed = self.fpverify("regress", "a.suite", "--history", "h.jsonl", *REPORTS).stdout
+        self.assertIn("MEASURED: the latest run", self.fpverify("report", "h.jsonl").stdout)
         self.fpverify("report", "r.json", "-o", "r.html")
         junit = ElementTree.parse(self.folder / "r.xml").find(".//system-out").text
         self.assertEqual((len(own["warnings"]), len(own["qualifications"])), (2, 1))
