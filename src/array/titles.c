@@ -49,7 +49,8 @@ static bool matches(const char *pattern, const char *text)
     return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
 }
 
-/* The numbers among the words of a line. Dates, times and versions such as 13.0.88 are words. */
+/* The numbers and their stand-ins among the words of a line. Dates, times and versions such as 13.0.88 are
+ * words. */
 typedef struct {
     size_t words, fractions;
     size_t longest_run, longest_run_with_fraction;
@@ -75,8 +76,8 @@ static Numbers find_numbers(const FpvTextTable *table)
          g_match_info_next(match, NULL)) {
         g_autofree char *written = g_match_info_fetch(match, 0), *word = g_ascii_strdown(written, -1);
         const bool has_fraction = is_fraction(word), is_stand_in = g_strv_contains(stand_ins, word);
-        found.ends_in_number = has_fraction || fpv_is_whole_number(word);
-        found.words += !found.ends_in_number && !is_stand_in;
+        found.ends_in_number = has_fraction || is_stand_in || fpv_is_whole_number(word);
+        found.words += !found.ends_in_number;
         found.fractions += has_fraction;
         run = found.ends_in_number ? run + 1 : 0;
         fractions_in_run = found.ends_in_number ? fractions_in_run + has_fraction : 0;
@@ -106,7 +107,8 @@ static bool could_be_row(const FpvTextTable *table, bool data_is_whole)
         return true;
     if (table->columns > 1)
         return found.longest_run >= table->columns;
-    return found.ends_in_number && (data_is_whole || found.words < 2 || strpbrk(line, "=:[("));
+    return (found.longest_run > 0 && strchr(line, '=')) ||
+           (found.ends_in_number && (data_is_whole || found.words < 2 || strpbrk(line, ":[(")));
 }
 
 static bool check_title(FpvTextTable *table, bool data_is_whole, GError **error)

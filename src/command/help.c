@@ -5,6 +5,7 @@ enum { OPTION_COLUMN = 28 };
 static const char specs[] =
     "SPEC:\n"
     "  in:a.npy[:bf16]           A buffer from .npy, text, CSV or raw binary, rounded to the type if given.\n"
+    "  in:all.npz:x[:bf16]       The same, from the array x of an .npz file.\n"
     "  inout:u.npy               The same, and the kernel writes to it.\n"
     "  in:rand:f32:64x64[:DIST]  A generated buffer: uniform(a,b), normal(m,s), positive, wide, ones, ...\n"
     "  out:f32:40x40             A buffer that starts as zeros, and must all be written.\n"
@@ -36,9 +37,9 @@ const FpvHelpPage fpv_help_pages[FPV_COMMAND_COUNT] = {
                               "  fpverify explain variance.cu --args variance.args --lines\n"
                               "  fpverify explain stencil --build debug,fmad-on\n" },
     [FPV_COMMAND_COMPARE] = { "compare RESULT REFERENCE", "Measure an array made elsewhere against another",
-                              "Arrays are .npy, text, CSV or raw binary, as FILE or FILE:TYPE. REFERENCE may "
-                              "be an\n"
-                              "exact_K.npy from --save.\n",
+                              "Arrays are .npy, FILE.npz:NAME, text, CSV or raw binary, and may end in "
+                              ":TYPE.\n"
+                              "REFERENCE may be an exact_K.npy from --save.\n",
                               "  fpverify compare torch_f32.npy torch_f64.npy --max-ulp 4\n"
                               "  fpverify compare out.bin saved/exact_2.npy --type f32 --shape 40x40\n" },
     [FPV_COMMAND_SWEEP] = { "sweep FUNCTION [FILE.cu]", "Measure a function of one argument over its inputs",
