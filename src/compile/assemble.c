@@ -54,6 +54,16 @@ static GVariant *make_entry(FpvNvcc *nvcc, const char *ptx, const GPtrArray *arg
     return NULL;
 }
 
+/* The driver does not load relocatable code. What needs another file to be linked can still be emulated. */
+static GVariant *make_linked_entry(FpvNvcc *nvcc, const char *ptx, const GPtrArray *arguments, GError **error)
+{
+    g_autoptr(GPtrArray) linking = g_ptr_array_new();
+    g_ptr_array_extend(linking, (GPtrArray *)arguments, NULL, NULL);
+    g_ptr_array_add(linking, (char *)"-dlink");
+    GVariant *entry = make_entry(nvcc, ptx, linking, NULL);
+    return entry ? entry : make_entry(nvcc, ptx, arguments, error);
+}
+
 GBytes *fpv_assemble(char **log, FpvNvcc *nvcc, const char *ptx, const FpvFlags *flags, GError **error)
 {
     g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
@@ -61,11 +71,11 @@ GBytes *fpv_assemble(char **log, FpvNvcc *nvcc, const char *ptx, const FpvFlags 
     g_ptr_array_add(arguments, g_strdup("-Xptxas=-v"));
     fpv_flags_add_arguments(arguments, flags);
 
-    g_autoptr(FpvCacheKey) key = fpv_nvcc_key(nvcc, "cubin 1", arguments);
+    g_autoptr(FpvCacheKey) key = fpv_nvcc_key(nvcc, "cubin 2", arguments);
     fpv_cache_key_add(key, ptx);
     g_autoptr(GVariant) entry = fpv_cache_load(key, "(ays)");
     if (!entry) {
-        entry = make_entry(nvcc, ptx, arguments, error);
+        entry = (flags->is_relocatable ? make_linked_entry : make_entry)(nvcc, ptx, arguments, error);
         if (!entry)
             return NULL;
         fpv_cache_store(key, entry);

@@ -69,6 +69,7 @@ static bool add_compiler_flag(FpvFlags *flags, FpvFlag flag, bool is_for_ptxas, 
     if (!fpv_is_shell_safe(bare))
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "the nvcc flag '%s' holds a character that nvcc would hand to a shell", word->str);
+    flags->is_debug |= fpv_flags_is_debug(bare);
     g_ptr_array_add(flags->compiler, g_steal_pointer(&bare));
     return true;
 }
@@ -98,7 +99,9 @@ static bool add_flag(FpvFlags *flags, FpvFlag flag, const FpvSource *source, Fpv
     case FPV_FLAG_CODE:
     case FPV_FLAG_CUDA_ONLY: return purpose != FPV_FOR_BUILD || add_compiler_flag(flags, flag, false, error);
     case FPV_FLAG_RELOCATABLE:
-        return add_compiler_flag(flags, (FpvFlag){ .name = "-rdc=true" }, false, error);
+        flag = (FpvFlag){ .name = "-rdc", .value = flag.value ? flag.value : "true" };
+        flags->is_relocatable = g_str_equal(flag.value, "true");
+        return add_compiler_flag(flags, flag, false, error);
     case FPV_FLAG_LANGUAGE:
         return g_str_equal(flag.value, "cu") ||
                fpv_fail(error, FPV_ERROR_INPUT, "with -x %s nvcc compiles no kernels: leave it out",
@@ -182,7 +185,7 @@ FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, FpvPurpo
             if (!add_flag(flags, fpv_next_flag(&word, is_ptx), source, purpose, error))
                 return NULL;
     if (purpose != FPV_FOR_BUILD && !is_ptx)
-        g_ptr_array_add(flags->compiler, g_strdup("-G"));
+        add_compiler_flag(flags, (FpvFlag){ .name = "-G" }, false, NULL);
     if (purpose == FPV_FOR_EXACT && !is_ptx)
         add_preprocessor_item(flags, "-U", "__CUDACC_DEBUG__", FPV_FLAG_MACRO);
     flags->arch = fpv_choose_arch(source, lists[0], lists[1], error);
@@ -200,13 +203,10 @@ void fpv_flags_free(FpvFlags *flags)
 
 void fpv_flags_add_arguments(GPtrArray *arguments, const FpvFlags *flags)
 {
-    bool is_debug = false;
     g_ptr_array_add(arguments, g_strconcat("-arch=", flags->arch, NULL));
-    for (unsigned i = 0; i < flags->compiler->len; i++) {
-        is_debug |= fpv_flags_is_debug(flags->compiler->pdata[i]);
+    for (unsigned i = 0; i < flags->compiler->len; i++)
         g_ptr_array_add(arguments, g_strdup(flags->compiler->pdata[i]));
-    }
-    if (!is_debug)
+    if (!flags->is_debug)
         g_ptr_array_add(arguments, g_strdup("-lineinfo"));
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     GPtrArray *preprocessor; /* pairs of words for the host compiler: "-I", "/a/folder" */
     GPtrArray *compiler;     /* words for nvcc, each a flag with its value: "-Xptxas=-O1" */
     GPtrArray *files_read;   /* char *: options files */
+    bool is_debug, is_relocatable;
 } FpvFlags;
 
 typedef enum {

@@ -37,7 +37,7 @@ static char *file_digest(char **text, const char *path)
 
 static char *destination(const char *path)
 {
-    char *real = access(path, F_OK) == 0 ? realpath(path, NULL) : NULL;
+    char *real = realpath(path, NULL);
     char *copy = g_strdup(real ? real : "");
     free(real);
     return copy;
@@ -97,6 +97,7 @@ typedef struct {
     GVariantBuilder files, places;
     GHashTable *names, *folders; /* any of the names may have been looked for in any of the folders */
     GHashTable *recorded;        /* paths */
+    GHashTable *missing;         /* folder -> GPtrArray of the paths that it lacks */
     GHashTable *checked;         /* folders on the way to them */
     GRegex *any_header, *optional_header;
     bool will_tell;
@@ -147,14 +148,21 @@ static void find_names(Recorder *recorder, const char *text, bool is_users)
         }
 }
 
+static char *settled_stamp(const char *path, gint64 started_us)
+{
+    struct stat status;
+    g_autofree char *stamp = fpv_file_stamp(path);
+    const bool is_settled =
+        stat(path, &status) == 0 && microseconds(status.st_ctim) + SETTLED_AFTER_US < started_us;
+    return is_settled ? g_steal_pointer(&stamp) : g_strdup(UNSETTLED);
+}
+
 static void record_file(Recorder *recorder, const char *path)
 {
     const FpvIncludes *includes = recorder->includes;
-    struct stat status;
-    g_autofree char *text = NULL, *stamp = fpv_file_stamp(path), *digest = file_digest(&text, path);
-    const bool is_settled =
-        stat(path, &status) == 0 && microseconds(status.st_ctim) + SETTLED_AFTER_US < includes->started_us;
-    g_variant_builder_add(&recorder->files, "(^ayss)", path, is_settled ? stamp : UNSETTLED, digest);
+    g_autofree char *stamp = settled_stamp(path, includes->started_us);
+    g_autofree char *text = NULL, *digest = file_digest(&text, path);
+    g_variant_builder_add(&recorder->files, "(^ayss)", path, stamp, digest);
     g_hash_table_add(recorder->recorded, g_strdup(path));
     check_age(recorder, path);
     recorder->will_tell &= text != NULL;
@@ -194,12 +202,34 @@ static void record_place(Recorder *recorder, const char *place)
     }
     if (!g_hash_table_add(recorder->recorded, g_strdup(path)))
         return;
-    g_autofree char *real = destination(path);
-    g_variant_builder_add(&recorder->places, "(^ay^ay)", path, real);
+    struct stat status;
+    if (lstat(path, &status) != 0) {
+        g_autofree char *folder = g_path_get_dirname(path);
+        if (!g_hash_table_contains(recorder->missing, folder))
+            g_hash_table_insert(recorder->missing, g_strdup(folder), g_ptr_array_new_with_free_func(g_free));
+        g_ptr_array_add(g_hash_table_lookup(recorder->missing, folder), g_steal_pointer(&path));
+        return;
+    }
+    g_autofree char *stamp = fpv_file_stamp(path), *real = destination(path);
+    g_variant_builder_add(&recorder->places, "(^ays^ay)", path, stamp, real);
     /* A folder that was missing a moment ago may hold the header by now. */
     recorder->will_tell &= !*real || g_str_equal(path, place);
-    if (*real)
-        check_age(recorder, path);
+    check_age(recorder, path);
+}
+
+/* A folder whose stamp is the same has gained no entry, which spares asking for each. */
+static GVariant *record_missing(const Recorder *recorder)
+{
+    g_auto(GVariantBuilder) record = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(aysaay)"));
+    GHashTableIter folders;
+    g_hash_table_iter_init(&folders, recorder->missing);
+    for (void *folder, *list; g_hash_table_iter_next(&folders, &folder, &list);) {
+        const GPtrArray *paths = list;
+        g_autofree char *stamp = settled_stamp(folder, recorder->includes->started_us);
+        g_variant_builder_add(&record, "(^ays@aay)", folder, stamp,
+                              g_variant_new_bytestring_array((const char *const *)paths->pdata, paths->len));
+    }
+    return g_variant_builder_end(&record);
 }
 
 static void record_places(Recorder *recorder)
@@ -233,16 +263,15 @@ GVariant *fpv_includes_record(bool *will_tell, const FpvIncludes *includes)
     g_autoptr(GRegex) any =
         g_regex_new("(?|" OPTIONAL "|include(?:_next)?" NAME "|" COMPUTED ")", G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) optional = g_regex_new(OPTIONAL, G_REGEX_RAW, 0, NULL);
-    Recorder recorder = { includes,
-                          .names = names,
-                          .folders = folders,
-                          .recorded = recorded,
-                          .checked = checked,
-                          .any_header = any,
-                          .optional_header = optional,
-                          .will_tell = includes->folders->len > 0 };
+    g_autoptr(GHashTable) missing =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    Recorder recorder = {
+        includes,           .missing = missing,          .names = names,
+        .folders = folders, .recorded = recorded,        .checked = checked,
+        .any_header = any,  .optional_header = optional, .will_tell = includes->folders->len > 0
+    };
     g_variant_builder_init(&recorder.files, G_VARIANT_TYPE("a(ayss)"));
-    g_variant_builder_init(&recorder.places, G_VARIANT_TYPE("a(ayay)"));
+    g_variant_builder_init(&recorder.places, G_VARIANT_TYPE("a(aysay)"));
     for (unsigned i = 0; i < includes->folders->len; i++)
         g_hash_table_add(folders, g_strdup(includes->folders->pdata[i]));
     for (unsigned i = 0; i < includes->options->len; i++)
@@ -253,7 +282,8 @@ GVariant *fpv_includes_record(bool *will_tell, const FpvIncludes *includes)
     }
     record_places(&recorder);
     *will_tell = recorder.will_tell;
-    return g_variant_new(FPV_INCLUDES_TYPE, &recorder.files, &recorder.places);
+    return g_variant_new("(a(ayss)a(aysay)@a(aysaay))", &recorder.files, &recorder.places,
+                         record_missing(&recorder));
 }
 
 static bool file_is_unchanged(const char *path, const char *stamp, const char *digest)
@@ -265,16 +295,38 @@ static bool file_is_unchanged(const char *path, const char *stamp, const char *d
     return g_str_equal(digest_now, digest);
 }
 
+static bool are_still_missing(GVariant *entry)
+{
+    const char *folder, *stamp;
+    g_autoptr(GVariant) list = NULL;
+    g_variant_get(entry, "(^&ay&s@aay)", &folder, &stamp, &list);
+    g_autofree char *stamp_now = fpv_file_stamp(folder);
+    g_autofree const char **paths =
+        g_str_equal(stamp_now, stamp) ? NULL : g_variant_get_bytestring_array(list, NULL);
+    struct stat status;
+    for (const char **path = paths; path && *path; path++)
+        if (lstat(*path, &status) == 0)
+            return false;
+    return true;
+}
+
 bool fpv_includes_unchanged(GVariant *record)
 {
-    g_autoptr(GVariantIter) files = NULL, places = NULL;
-    g_variant_get(record, FPV_INCLUDES_TYPE, &files, &places);
+    g_autoptr(GVariantIter) files = NULL, places = NULL, folders = NULL;
+    g_variant_get(record, FPV_INCLUDES_TYPE, &files, &places, &folders);
     for (const char *path, *stamp, *digest; g_variant_iter_next(files, "(^&ay&s&s)", &path, &stamp, &digest);)
         if (!file_is_unchanged(path, stamp, digest))
             return false;
-    for (const char *path, *real; g_variant_iter_next(places, "(^&ay^&ay)", &path, &real);) {
-        g_autofree char *real_now = destination(path);
-        if (!g_str_equal(real_now, real))
+    for (const char *path, *stamp, *real;
+         g_variant_iter_next(places, "(^&ay&s^&ay)", &path, &stamp, &real);) {
+        g_autofree char *stamp_now = fpv_file_stamp(path);
+        g_autofree char *real_now = g_str_equal(stamp_now, stamp) ? NULL : destination(path);
+        if (real_now && !g_str_equal(real_now, real))
+            return false;
+    }
+    for (GVariant *next; (next = g_variant_iter_next_value(folders));) {
+        g_autoptr(GVariant) folder = next;
+        if (!are_still_missing(folder))
             return false;
     }
     return true;
@@ -284,7 +336,7 @@ GPtrArray *fpv_includes_files(GVariant *record)
 {
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GVariantIter) files = NULL;
-    g_variant_get(record, FPV_INCLUDES_TYPE, &files, NULL);
+    g_variant_get(record, FPV_INCLUDES_TYPE, &files, NULL, NULL);
     for (char *path; g_variant_iter_next(files, "(^ayss)", &path, NULL, NULL);)
         g_ptr_array_add(paths, path);
     return paths;

@@ -4,9 +4,10 @@
 #include <glib.h>
 #include <stdbool.h>
 
-/* For each file that was read: its path, a stamp of its status, and the digest of its contents. Then, for
- * each other place where a header may have been looked for: its path, and where that leads, or "". */
-#define FPV_INCLUDES_TYPE "(a(ayss)a(ayay))"
+/* For each file that was read: its path, a stamp of its status, and the digest of its contents. For each
+ * other that may have been looked for and is there: its path, a stamp, and where it leads. For each folder
+ * that lacks some: its path, a stamp, and their paths. */
+#define FPV_INCLUDES_TYPE "(a(ayss)a(aysay)a(aysaay))"
 
 /* The paths in the make rule that the preprocessor writes for -MD. */
 GPtrArray *fpv_includes_parse(const char *rule);

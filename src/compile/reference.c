@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 
-#include <string.h>
-
 /* Instructions such as wmma's mean different things on different architectures. */
 static gboolean has_same_code(const void *a, const void *b)
 {
@@ -14,7 +12,8 @@ static gboolean has_same_code(const void *a, const void *b)
 /* Whether -G defines its macro depends on other flags, so both ways may have to be tried. */
 static FpvBinary *exact_build_of(const FpvBinary *binary, const FpvBinaryRequest *request, GError **error)
 {
-    const bool is_debug = strstr(binary->flags, " -G") || strstr(binary->flags, " --device-debug");
+    g_autoptr(FpvFlags) flags = fpv_flags_new(request->source, binary->build, FPV_FOR_BUILD, NULL);
+    const bool is_debug = flags && flags->is_debug;
     g_autoptr(GError) failure = NULL;
     for (int attempt = 0; attempt < 2; attempt++) {
         const FpvPurpose purpose = is_debug == !attempt ? FPV_FOR_EXACT_OF_DEBUG_CODE : FPV_FOR_EXACT;

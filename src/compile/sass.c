@@ -50,7 +50,7 @@ struct FpvSass {
     FpvSassTraits traits;
 };
 
-/* From sm_100 on, the opcode of HFMA2.MMA is that of an integer add. */
+/* There is no HFMA2.MMA from sm_100 on, and sm_120 gives its opcode to an integer add. */
 enum { FIRST_TARGET_WITHOUT_MMA = 100, NO_OPCODE = 0x1ff };
 
 static Fields fields_of(const FpvMachineInstruction *instruction)

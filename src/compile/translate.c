@@ -34,8 +34,8 @@ static char *absolute_path(const char *path)
 static FpvCacheKey *request_key(const FpvNvcc *nvcc, const FpvTranslationRequest *request)
 {
     const FpvSource *source = request->source;
-    FpvCacheKey *key =
-        fpv_nvcc_key(nvcc, request->without_library ? "bare ptx 3" : "ptx 3", request->flags->compiler);
+    FpvCacheKey *key = fpv_nvcc_key(nvcc, request->without_library ? "bare ptx" ENTRY_TYPE : "ptx" ENTRY_TYPE,
+                                    request->flags->compiler);
     g_autofree char *path = source->embedded ? g_strdup(source->path) : absolute_path(source->path);
     fpv_cache_key_add(key, path);
     fpv_cache_key_add_bytes(key, request->text);

@@ -40,6 +40,7 @@ static const struct {
     { "-diag-suppress", "--diag-suppress", FPV_LIST_VALUE, FPV_FLAG_OTHER },
     { "-diag-warn", "--diag-warn", FPV_LIST_VALUE, FPV_FLAG_OTHER },
     { "-optf", "--options-file", FPV_LIST_VALUE, FPV_FLAG_OPTIONS_FILE },
+    { "-rdc", "--relocatable-device-code", FPV_ONE_VALUE, FPV_FLAG_RELOCATABLE },
     { "-x", "--x", FPV_ONE_VALUE, FPV_FLAG_LANGUAGE },
     { "-dc", "--device-c", FPV_NO_VALUE, FPV_FLAG_RELOCATABLE },
     { "-dlto", "--dlink-time-opt", FPV_NO_VALUE, FPV_FLAG_LINK_TIME },

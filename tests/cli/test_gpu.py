@@ -61,3 +61,6 @@ class MockedGpu(helper.TestCase):
         command = "matmul", "--variant", "tensor", "--size", 16, "--fmad=on"
         self.assertEqual(self.result(*command, env=MOCK | {"MOCK_CUDA_TARGET": "75"})["device"], "cpu")
         self.refused(*command, "--arch", "sm_75", "--device", "cpu", saying="needs sm_80 or later")
+
+    def test_relocatable_code_is_linked(self):
+        self.assertEqual(self.result(*SCALE, "--nvcc-flag=-dc", "--max-ulp", 0, env=MOCK)["device"], "gpu")

@@ -1,6 +1,7 @@
 /* The shape of what the fusion pass makes. tests/cli/test_fuzz.py holds its bits to a GPU's. */
 #include "compile/fusion.h"
 #include "compile/contraction.h"
+#include "compile/sass.h"
 #include "tests/compile/fixture.h"
 
 static FpvProgram *program_of_ptx(const char *body, const char *build)
@@ -107,6 +108,18 @@ START_TEST(unreadable_cubin_leaves_a_doubt)
 }
 END_TEST
 
+START_TEST(integer_add_of_sm_120_is_no_half_arithmetic)
+{
+    static const char text[] = ".version 8.0\n.target sm_90\n.address_size 64\n.entry k(.param .u64 p) {\n"
+                               ".reg .u64 x, a, b; ld.param.u64 x, [p]; ld.global.v2.u64 {a, b}, [x];\n"
+                               "add.s64 a, a, b; st.global.u64 [x], a; ret; }";
+    g_autoptr(FpvCompilation) compilation = compile_ok(ONE_FILE("k.ptx", text), NULL, "new=-arch=sm_120");
+    g_autoptr(FpvSass) sass = fpv_sass_read(binary_at(compilation, 0)->cubin, "k", 120);
+    for (int line = 1; line < 12; line++)
+        ck_assert(sass && fpv_sass_line_is_empty(fpv_sass_line(sass, line, true)));
+}
+END_TEST
+
 static void assert_fused_lines(const FpvProgram *program, const char *expected)
 {
     g_autoptr(GArray) places = fpv_contraction_places(program);
@@ -138,6 +151,7 @@ FPV_TESTS(fusion)
 {
     tcase_add_loop_test(tests, ptxas_tells_what_it_fused, 0, G_N_ELEMENTS(sums));
     tcase_add_test(tests, product_takes_the_flush_of_a_conversion);
+    tcase_add_test(tests, integer_add_of_sm_120_is_no_half_arithmetic);
     tcase_add_test(tests, unreadable_cubin_leaves_a_doubt);
     tcase_add_test(tests, contraction_is_told_from_what_the_source_asks_for);
 }

@@ -298,7 +298,7 @@ static bool needs_symbol(const char *image, const char *wanted)
 CuResult cuModuleLoadData(CuModule **module, const void *image)
 {
     BEGIN_CALL();
-    if (memcmp(image, "\177ELF", 4) != 0)
+    if (memcmp(image, "\177ELF", 4) != 0 || ((const Elf64_Ehdr *)image)->e_type != ET_EXEC)
         return INVALID_IMAGE;
 #define KERNEL(name) { #name, name, *module, DEFAULT_SHARED_BYTES }
     *module = allocate(sizeof **module);
