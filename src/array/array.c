@@ -1,37 +1,22 @@
 #include "array/array.h"
 
+#include "base/memory_cap.h"
 #include "base/threads.h"
 #include "num/integer.h"
 
 #include <math.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #define ALIGNMENT ((size_t)64)
 #define HUGE_PAGE_BYTES ((size_t)2 << 20)
 
-/* Physical memory, or less in a container that is given less. */
-static size_t memory_bytes(void)
-{
-    static size_t known;
-    if (g_once_init_enter(&known)) {
-        size_t bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-        g_autofree char *text = NULL;
-        guint64 limit;
-        if (g_file_get_contents("/sys/fs/cgroup/memory.max", &text, NULL, NULL) &&
-            g_ascii_string_to_unsigned(g_strstrip(text), 10, 1, bytes, &limit, NULL))
-            bytes = limit;
-        g_once_init_leave(&known, bytes);
-    }
-    return known;
-}
-
 bool fpv_memory_check(size_t size_bytes, const char *what, GError **error)
 {
-    if (size_bytes <= memory_bytes())
+    const FpvMemoryCap cap = fpv_memory_cap();
+    if (size_bytes <= cap.size_bytes)
         return true;
-    return fpv_fail(error, FPV_ERROR_INPUT, "%s would take %.1f GiB of memory, and this machine has %.1f GiB",
-                    what, (double)size_bytes * 0x1p-30, (double)memory_bytes() * 0x1p-30);
+    return fpv_fail(error, FPV_ERROR_INPUT, "%s would take %.2f GiB of memory, and %s %.2f GiB", what,
+                    (double)size_bytes * 0x1p-30, cap.source, (double)cap.size_bytes * 0x1p-30);
 }
 
 void *fpv_memory_zeros(size_t size_bytes)

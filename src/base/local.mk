@@ -4,6 +4,7 @@ core_sources += \
 	src/base/file.c src/base/file.h \
 	src/base/lanes.h \
 	src/base/ledger.c src/base/ledger.h \
+	src/base/memory_cap.c src/base/memory_cap.h \
 	src/base/mpfr_range.h \
 	src/base/nearest.c src/base/nearest.h \
 	src/base/path.c src/base/path.h \

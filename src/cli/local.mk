@@ -1,5 +1,5 @@
 bin_PROGRAMS += fpverify
-fpverify_SOURCES = src/cli/main.c src/cli/meter.c src/cli/meter.h
+fpverify_SOURCES = src/cli/main.c src/cli/memory_guard.c src/cli/memory_guard.h src/cli/meter.c src/cli/meter.h
 fpverify_LDADD = libapi.la libcore.la
 
 completiondir = $(datadir)/bash-completion/completions
@@ -17,7 +17,7 @@ fpverify.1: src/cli/fpverify.1.in src/cli/manual$(EXEEXT)
 	    -e '/options go here/r $@.part' $(top_srcdir)/src/cli/fpverify.1.in >$@ && rm $@.part
 
 cli_tests += tests/cli/test_cases.py tests/cli/test_docs.py tests/cli/test_pipeline.py tests/cli/test_run.py \
-	tests/cli/test_usage.py
+	tests/cli/test_usage.py tests/cli/test_memory.py
 EXTRA_DIST += tests/cli/jobs.cu tests/cli/oracle.py
 
 dist_doc_DATA += doc/getting-started.md doc/own-kernel.md doc/results.md

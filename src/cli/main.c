@@ -1,4 +1,5 @@
 /* The program: the public library, joined to a terminal. */
+#include "cli/memory_guard.h"
 #include "cli/meter.h"
 #include "fpverify.h"
 
@@ -36,6 +37,7 @@ static FpvStatus print(const char *text, FpvStatus status)
 
 int main(int argc, char **argv)
 {
+    memory_guard_start();
     FpvCheck *check = fpv_check_new_from_words((const char *const *)argv + (argc > 0));
     Meter *meter = meter_start();
     fpv_check_set_progress(check, meter_report, meter);
@@ -44,5 +46,6 @@ int main(int argc, char **argv)
     meter_stop(meter);
     status = print(fpv_check_text(check), status);
     fpv_check_free(check);
+    memory_guard_stop();
     return (int)status;
 }

@@ -10,5 +10,5 @@ core_sources += \
 
 check_PROGRAMS += tests/check-launch
 TESTS += tests/check-launch
-tests_check_launch_SOURCES = tests/launch/job.c
+tests_check_launch_SOURCES = tests/launch/job.c tests/launch/memory_cap.c
 tests_check_launch_LDADD = $(test_libs)
