@@ -40,6 +40,11 @@ static void run_launch(FpvMachine *machine)
     FPV_CALL_HOOK(machine, end_launch, machine);
 }
 
+static FpvArray *array_of(const FpvMachine *machine, const GPtrArray *arrays, unsigned storage)
+{
+    return arrays->pdata[fpv_storage_region(machine, storage) - machine->regions];
+}
+
 static void show_step(const FpvMachine *machine, const GPtrArray *arrays)
 {
     const FpvRunOptions *options = &machine->options->run;
@@ -47,8 +52,7 @@ static void show_step(const FpvMachine *machine, const GPtrArray *arrays)
         return;
     g_autofree const FpvArray **buffers = g_new(const FpvArray *, machine->job->buffers->len);
     for (unsigned buffer = 0; buffer < machine->job->buffers->len; buffer++)
-        buffers[buffer] =
-            arrays->pdata[FPV_REGION_FIRST_BUFFER + fpv_job_storage(machine->job, buffer, machine->step)];
+        buffers[buffer] = array_of(machine, arrays, fpv_job_storage(machine->job, buffer, machine->step));
     options->after_step(options->after_step_context, machine->step, buffers);
 }
 
@@ -74,9 +78,8 @@ static FpvOutcome *collect_outcome(const FpvMachine *machine, const GPtrArray *a
 {
     FpvOutcome *outcome = fpv_outcome_new(machine->job);
     for (unsigned storage = 0; storage < machine->job->buffers->len; storage++) {
-        if (machine->regions[FPV_REGION_FIRST_BUFFER + storage].written)
-            fpv_outcome_set_storage(outcome, machine->job, storage,
-                                    arrays->pdata[FPV_REGION_FIRST_BUFFER + storage]);
+        if (fpv_storage_region(machine, storage)->written)
+            fpv_outcome_set_storage(outcome, machine->job, storage, array_of(machine, arrays, storage));
     }
     fpv_journal_publish(machine->journal, outcome);
     return outcome;

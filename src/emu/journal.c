@@ -77,11 +77,6 @@ void fpv_warp_warn(FpvWarp *warp, const FpvStep *step, const char *text)
     note(warp, step, WARNING, text);
 }
 
-bool fpv_warp_has_warned(const FpvWarp *warp, const FpvStep *step)
-{
-    return warp->block->control->doubted[step->index] & WARNING;
-}
-
 void fpv_journal_publish(FpvJournal *journal, FpvOutcome *outcome)
 {
     g_array_sort(journal->entries, compare_entries);

@@ -24,7 +24,6 @@ void fpv_journal_stop(FpvJournal *journal, GError *error, uint64_t block);
 
 /* As fpv_warp_doubt, for something that the user should know but that leaves the bits certain. */
 void fpv_warp_warn(FpvWarp *warp, const FpvStep *step, const char *text);
-bool fpv_warp_has_warned(const FpvWarp *warp, const FpvStep *step);
 
 /* Adds the doubts and warnings, in an order that does not depend on the workers. */
 void fpv_journal_publish(FpvJournal *journal, FpvOutcome *outcome);

@@ -26,10 +26,23 @@ static bool add_bytes(FpvMachine *machine, GPtrArray *arrays, size_t number, siz
     return array;
 }
 
+FpvRegion *fpv_storage_region(const FpvMachine *machine, unsigned storage)
+{
+    const bool is_variable = fpv_job_buffer(machine->job, storage)->variable;
+    for (size_t number = FPV_REGION_FIRST_VARIABLE; is_variable && number < machine->region_count; number++)
+        if (machine->regions[number].data && machine->regions[number].buffer == (int)storage)
+            return &machine->regions[number];
+    return &machine->regions[FPV_REGION_FIRST_BUFFER + storage];
+}
+
+/* After the variables. One that these programs do not reach stays as it is, in a region that nothing names.
+ */
 static bool load_buffers(FpvMachine *machine, GPtrArray *arrays, GError **error)
 {
     for (unsigned index = 0; index < machine->job->buffers->len; index++) {
         const FpvBuffer *buffer = fpv_job_buffer(machine->job, index);
+        if (fpv_storage_region(machine, index)->data)
+            continue;
         FpvArray *array = buffer->role == FPV_ROLE_OUT
                               ? fpv_array_new_like(buffer->initial->type, buffer->initial, error)
                               : fpv_array_copy(buffer->initial, error);
@@ -53,7 +66,6 @@ static bool set_symbols(FpvRegion *region, const FpvJob *job, GError **error)
                             "--symbol %s: the data has %zu bytes, but the variable holds %zu", symbol->name,
                             size_bytes, region->size_bytes);
         memcpy(region->data, symbol->data->data, size_bytes);
-        region->is_unset = false;
     }
     return true;
 }
@@ -65,11 +77,17 @@ static bool load_variables(FpvMachine *machine, GPtrArray *arrays, const FpvProg
         const size_t number = variable->address >> FPV_REGION_SHIFT;
         if (variable->space == FPV_SPACE_SHARED || arrays->pdata[number])
             continue;
-        if (!add_bytes(machine, arrays, number, variable->size_bytes, variable->space, variable->name, error))
+        const int storage = fpv_job_find_variable(machine->job, variable->name, variable->size_bytes);
+        const FpvArray *model =
+            storage >= 0 ? fpv_job_buffer(machine->job, (unsigned)storage)->initial : NULL;
+        FpvArray *array = model ? fpv_array_new_like(model->type, model, error)
+                                : fpv_array_new(FPV_U8, 1, &variable->size_bytes, error);
+        if (!array)
             return false;
+        adopt(machine, arrays, number, array, variable->space, variable->name);
         FpvRegion *region = &machine->regions[number];
+        region->buffer = storage;
         region->address = variable->address;
-        region->is_unset = !variable->initial;
         if (variable->initial && variable->size_bytes)
             memcpy(region->data, g_bytes_get_data(variable->initial, NULL), variable->size_bytes);
         if (!set_symbols(region, machine->job, error))
@@ -106,11 +124,10 @@ GPtrArray *fpv_regions_load(FpvMachine *machine, const FpvProgram *const program
     bool loaded = add_bytes(machine, arrays, FPV_REGION_PARAMETERS, parameter_bytes, FPV_SPACE_PARAM,
                             "the kernel's parameters", error) &&
                   add_bytes(machine, arrays, FPV_REGION_GRID_WORKSPACE, GRID_WORKSPACE_BYTES,
-                            FPV_SPACE_GLOBAL, "the grid's barrier", error) &&
-                  load_buffers(machine, arrays, error);
+                            FPV_SPACE_GLOBAL, "the grid's barrier", error);
     for (unsigned launch = 0; loaded && launch < job->launches->len; launch++)
         loaded = load_variables(machine, arrays, programs[launch], error);
-    return loaded ? g_steal_pointer(&arrays) : NULL;
+    return loaded && load_buffers(machine, arrays, error) ? g_steal_pointer(&arrays) : NULL;
 }
 
 void fpv_regions_prepare_launch(FpvMachine *machine)

@@ -6,9 +6,12 @@ core_sources += \
 	src/verify/inspect.c \
 	src/verify/link.c \
 	src/verify/other_code.c src/verify/other_code.h \
+	src/verify/probe.c src/verify/probe.h \
 	src/verify/provenance.c \
 	src/verify/save.c \
 	src/verify/stages.h \
 	src/verify/steps.c src/verify/steps.h \
 	src/verify/truth.c \
+	src/verify/unset.c \
+	src/verify/variables.c \
 	src/verify/verify.c src/verify/verify.h

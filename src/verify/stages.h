@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "ptx/declared.h"
 #include "verify/steps.h"
 
 static inline unsigned fpv_verification_output(const FpvVerification *verification, unsigned index)
@@ -13,6 +14,19 @@ static inline unsigned fpv_verification_output(const FpvVerification *verificati
 bool fpv_link_and_check(FpvVerification *verification, GError **error);
 /* FpvPlace: that of each instruction in them. The caller frees it. */
 GArray *fpv_verification_places(const FpvVerification *verification);
+
+/* variables.c. Gives the job a buffer for each variable that the exact programs reach. */
+bool fpv_bind_variables(FpvVerification *verification, GError **error);
+/* After an exact run: gives a variable of no known type that of the floats stored in it. Returns whether
+ * there was one, and so whether the exact run must be made again. */
+bool fpv_retype_variables(FpvVerification *verification);
+/* Once the builds have run. Of one that is written and is no output, a note says why. */
+bool fpv_variable_is_output(FpvVerification *verification, unsigned buffer);
+/* NULL for a buffer that is no variable, or whose declaration is not known. */
+const FpvDeclared *fpv_verification_declared(const FpvVerification *verification, unsigned buffer);
+
+/* unset.c. */
+void fpv_report_unset(FpvVerification *verification);
 
 /* truth.c. Each fills `exact` and the result's `reference`. */
 bool fpv_derive_exact(FpvVerification *verification, FpvStepTrack *steps, GError **error);

@@ -39,6 +39,8 @@ typedef struct {
     FpvSource source;
     const FpvBuiltin *builtin; /* NULL for a user's kernel */
     const FpvJob *job;         /* of a built-in, the first: the others have the same buffers */
+    FpvJob *extended_job;      /* private: `job`, once variables have been added to the user's */
+    GPtrArray *declared;       /* private */
     FpvCompilation *compilation;
     FpvGpu *gpu;    /* NULL where the emulator ran the builds, as it does one that would crash a GPU */
     GArray *blocks; /* as in FpvRunOptions */

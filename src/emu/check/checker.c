@@ -65,12 +65,6 @@ const GArray *fpv_checker_lane_faults(const FpvChecker *checker)
     return checker->lane_faults;
 }
 
-const uint8_t *fpv_checker_written(const FpvChecker *checker, unsigned storage)
-{
-    const size_t number = FPV_REGION_FIRST_BUFFER + storage;
-    return number < checker->region_count ? checker->facts[number].written : NULL;
-}
-
 bool fpv_check_needs_block_order(const FpvChecker *checker)
 {
     return checker->pass != FPV_PASS_HOPEFUL;
@@ -119,13 +113,20 @@ void fpv_check_begin_pass(FpvMachine *machine)
         FpvRegion *region = &machine->regions[number];
         if (!region->name)
             continue;
-        FpvRegionFacts *facts = &checker->facts[number];
+        const FpvBuffer *buffer =
+            region->buffer >= 0 ? fpv_job_buffer(machine->job, (unsigned)region->buffer) : NULL;
+        FpvRegionFacts *facts =
+            &checker->facts[buffer ? FPV_REGION_FIRST_BUFFER + (size_t)region->buffer : number];
+        /* What an earlier pass wrote would hide that this one reads it first. */
+        g_clear_pointer(&facts->written, g_free);
         if (!facts->granule_bytes)
             facts->granule_bytes = element_bytes(machine, region);
         const FpvRegionCheck cells = { .facts = facts,
                                        .shift = (unsigned)__builtin_ctz(facts->granule_bytes),
                                        .element_shift =
-                                           (unsigned)__builtin_ctz(element_bytes(machine, region)) };
+                                           (unsigned)__builtin_ctz(element_bytes(machine, region)),
+                                       .unset_bytes = buffer ? buffer->unset_bytes : 0,
+                                       .is_variable = buffer && buffer->variable };
         region->check = g_memdup2(&cells, sizeof cells);
     }
     for (unsigned launch = 0; launch < machine->job->launches->len; launch++)

@@ -67,9 +67,23 @@ const GArray *fpv_checker_lane_faults(const FpvChecker *checker);
  * the ones in shared memory become warnings of `outcome`. */
 void fpv_checker_excuse_unset_reads(FpvChecker *checker, FpvOutcome *outcome, bool in_shared_too);
 
-/* A byte for each element of a storage (FpvRegion.buffer), non-zero where some launch wrote to it.
- * NULL if none did. Borrowed. */
+enum { FPV_WRITTEN = 1, FPV_WRITTEN_ATOMICALLY };
+
+/* A byte for each element of a storage (FpvRegion.buffer): 0, or how some launch last wrote to it. NULL if
+ * none did. Borrowed. */
 const uint8_t *fpv_checker_written(const FpvChecker *checker, unsigned storage);
+
+typedef struct {
+    /* Some of its unset bytes (see FpvBuffer) were read before anything wrote them; and so by a load that is
+     * neither volatile nor part of an atomic update. */
+    bool reads_unset, reads_unset_plainly;
+    FpvPlace unset_read;
+    /* Of a variable only. */
+    unsigned stored_types; /* a bit for the FpvType of each store and atomic */
+    bool is_ticket;        /* an atomic on it returns something to its thread */
+} FpvStorageUse;
+
+FpvStorageUse fpv_checker_use(const FpvChecker *checker, unsigned storage);
 
 /* Tells which parameter a step's address comes from, given where among the parameters it was loaded. */
 void fpv_checker_note_origin(FpvStep *step, const FpvProgram *program, uint64_t parameter_address);

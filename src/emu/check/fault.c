@@ -90,6 +90,8 @@ void fpv_check_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const F
     fault.space = region ? region->space : warp->block->code->steps[access.step].instruction->space;
     if (region) {
         fault.buffer = fpv_check_buffer_name(machine, region);
+        if (fault.buffer >= 0 && fpv_job_buffer(machine->job, (unsigned)fault.buffer)->variable)
+            fault.buffer = -1;
         fault.region = g_strdup(fault.buffer >= 0 ? fpv_job_buffer(machine->job, (unsigned)fault.buffer)->name
                                                   : region->name);
         fault.region_bytes = region->size_bytes / (region->space == FPV_SPACE_LOCAL ? FPV_WARP_SIZE : 1);

@@ -13,6 +13,7 @@ core_sources += \
 	src/emu/check/ordering.c \
 	src/emu/check/race.c \
 	src/emu/check/state.h \
+	src/emu/check/storage.c \
 	src/emu/check/watch.c
 cli_tests += tests/cli/test_unset.py
 EXTRA_DIST += tests/cli/unset.cu

@@ -34,7 +34,8 @@ typedef struct {
     unsigned granule_bytes;
     uint8_t *racy;    /* by byte, or NULL */
     uint8_t *written; /* by element of a buffer, or NULL */
-    int logs_reads;   /* atomic; shared only: it has been seen read and then written between two barriers */
+    FpvStorageUse use;
+    int logs_reads; /* atomic; shared only: it has been seen read and then written between two barriers */
 } FpvRegionFacts;
 
 /* What a launch does to a global region, as earlier passes have found. */
@@ -50,6 +51,8 @@ typedef struct {
     uint8_t *tracks_reads;     /* FPV_USE_* */
     int was_read, was_written; /* atomic; in this launch */
     unsigned element_shift;
+    size_t unset_bytes; /* as in FpvBuffer */
+    bool is_variable;
     /* A bit for each parameter that points here, if several do and some are restricted, and those. */
     uint32_t pointers, restricted;
     struct FpvAliasCell *aliases;
@@ -193,6 +196,10 @@ int fpv_check_buffer_name(const FpvMachine *machine, const FpvRegion *region);
 
 /* watch.c */
 void fpv_check_prepare_code(FpvCode *code);
+
+/* storage.c, for a region that is a storage. Reads matter only where it has unset bytes. */
+void fpv_check_note_write(FpvChecker *checker, const FpvStep *step, const FpvAccess *access);
+void fpv_check_note_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
 
 /* aliasing.c */
 void fpv_aliases_begin_launch(const FpvMachine *machine, FpvRegion *region);

@@ -1,5 +1,4 @@
 /* What each access means to the checker, by its space and kind. */
-#include "compile/demangle.h"
 #include "emu/check/state.h"
 #include "emu/journal.h"
 #include "emu/lower.h"
@@ -188,24 +187,6 @@ static bool watch_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access, 
     return true;
 }
 
-static void mark_written(FpvChecker *checker, const FpvStep *step, const FpvAccess *access)
-{
-    const FpvRegionCheck *cells = access->region->check;
-    const unsigned shift = cells->element_shift;
-    fpv_check_allocate(checker, &cells->facts->written, access->region->size_bytes >> shift, 1);
-    const size_t count = MAX(step->access_bytes >> shift, 1);
-    if (access->consecutive && step->access_bytes >> shift) {
-        memset(cells->facts->written + ((access->start + access->offset[0]) >> shift), 1,
-               count * FPV_WARP_SIZE);
-        return;
-    }
-    FPV_EACH_LANE(lane, access->lanes) {
-        uint8_t *flags = cells->facts->written + ((access->start + access->offset[lane]) >> shift);
-        for (size_t element = 0; element < count; element++)
-            flags[element] = 1;
-    }
-}
-
 /* Raises a flag that workers share, and returns whether another is up. Of two workers that raise one each,
  * at least one sees the other's. */
 static bool raise_and_look(int *own, const int *other)
@@ -215,18 +196,6 @@ static bool raise_and_look(int *own, const int *other)
     return __atomic_load_n(other, __ATOMIC_SEQ_CST);
 }
 
-static void warn_of_unset_variable(FpvWarp *warp, const FpvStep *step, const FpvRegion *region)
-{
-    /* C++ libraries pass empty objects around, and each is a byte with a reserved name. */
-    if ((region->size_bytes == 1 && region->name[0] == '_') || fpv_warp_has_warned(warp, step))
-        return;
-    g_autofree char *plain = fpv_demangle(region->name);
-    const char *name = plain ? plain : region->name;
-    g_autofree char *text = g_strdup_printf(
-        "%s is read but was never set, so it holds zeros; give it with --symbol %s=SPEC", name, name);
-    fpv_warp_warn(warp, step, g_intern_string(text));
-}
-
 /* Returns whether the access is to be stamped now. */
 static bool watch_global(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch)
 {
@@ -234,13 +203,12 @@ static bool watch_global(FpvWarp *warp, const FpvStep *step, const FpvAccess *ac
     FpvRegion *region = access->region;
     FpvRegionCheck *cells = region->check;
     const bool writes = touch >= FPV_TOUCH_ATOMIC_WRITE;
-    if (G_UNLIKELY(region->is_unset) && touch == FPV_TOUCH_READ &&
-        !__atomic_load_n(&region->written, __ATOMIC_RELAXED))
-        warn_of_unset_variable(warp, step, region);
+    if (G_UNLIKELY(cells->unset_bytes) && !writes)
+        fpv_check_note_read(warp, step, access, touch);
     if (region->space != FPV_SPACE_GLOBAL)
         return false;
     if (writes && region->buffer >= 0)
-        mark_written(machine->options->checker, step, access);
+        fpv_check_note_write(machine->options->checker, step, access);
     const bool is_read_only = step->instruction->modifiers & FPV_MOD_READ_ONLY;
     if (is_read_only && *cells->tracks_reads == FPV_USE_READ_AND_WRITTEN) {
         __atomic_fetch_or(cells->tracks_reads, FPV_USE_READ_ONLY_LOADS, __ATOMIC_RELAXED);

@@ -2,6 +2,7 @@
 #include "base/mpfr_range.h"
 #include "base/threads.h"
 #include "emu/exact/operation.h"
+#include "emu/regions.h"
 #include "real/interval.h"
 
 enum { CHUNK_ELEMENTS = 4096 };
@@ -127,7 +128,7 @@ static uint64_t collect_buffer(const Source *source)
 
 static const FpvRegion *region_of(const FpvMachine *machine, unsigned buffer)
 {
-    return &machine->regions[FPV_REGION_FIRST_BUFFER + fpv_job_storage(machine->job, buffer, machine->step)];
+    return fpv_storage_region(machine, fpv_job_storage(machine->job, buffer, machine->step));
 }
 
 GPtrArray *fpv_collect(FpvPass *pass, const FpvMachine *machine, uint64_t *hard, GError **error)

@@ -1,0 +1,85 @@
+/* Finds what the kernels computed from zeros that stand in for data: a variable that was never set, and an
+ * out: buffer that they work on in place. */
+#include "verify/probe.h"
+#include "verify/stages.h"
+
+static bool stores_to(const FpvProgram *program, const FpvVariable *variable)
+{
+    FPV_EACH(const FpvFunction, function, program->functions)
+        for (unsigned k = 0; k < function->code->len; k++) {
+            const FpvInstruction *instruction = fpv_code_at(function->code, k);
+            if ((instruction->opcode == FPV_OP_ST || instruction->opcode == FPV_OP_ATOM) &&
+                instruction->sources[0].kind == FPV_OPERAND_IMMEDIATE &&
+                instruction->sources[0].value >> FPV_REGION_SHIFT == variable->address >> FPV_REGION_SHIFT)
+                return true;
+        }
+    return false;
+}
+
+/* A flag that these inputs never raise is not written, but the code to write it is there. */
+static bool is_kept_by_kernels(const FpvVerification *verification, unsigned buffer)
+{
+    if (fpv_checker_written(verification->checker, buffer))
+        return true;
+    if (fpv_types[fpv_job_buffer(verification->job, buffer)->initial->type].is_float)
+        return false;
+    g_autoptr(GPtrArray) programs = fpv_run_programs(verification->runs->pdata[0], NULL);
+    for (unsigned launch = 0; programs && launch < programs->len; launch++) {
+        const FpvProgram *program = programs->pdata[launch];
+        for (unsigned i = 0; i < program->variables->len; i++) {
+            const FpvVariable *variable = &g_array_index(program->variables, FpvVariable, i);
+            if (fpv_job_find_variable(verification->job, variable->name, variable->size_bytes) ==
+                    (int)buffer &&
+                stores_to(program, variable))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* Other values than zeros can be tried only where every field has the buffer's type. */
+static bool is_of_one_type(const FpvVerification *verification, unsigned buffer)
+{
+    const FpvDeclared *declared = fpv_verification_declared(verification, buffer);
+    for (unsigned byte = 0; declared && byte < declared->element->len; byte++)
+        if (declared->element->data[byte] != fpv_job_buffer(verification->job, buffer)->initial->type)
+            return false;
+    return true;
+}
+
+static void report_variable(FpvVerification *verification, const FpvBuffer *buffer, FpvPlace place)
+{
+    const bool in_part = buffer->unset_bytes < fpv_array_size_bytes(buffer->initial);
+    g_autofree char *text = g_strdup_printf(
+        "%s is read %s never set, so it holds zeros%s; give it with --symbol %s=SPEC", buffer->variable,
+        in_part ? "where it was" : "but was", in_part ? " there" : "", buffer->variable);
+    g_autoptr(GArray) remarks = g_array_new(false, false, sizeof(FpvRemark));
+    g_array_append_vals(remarks, &(FpvRemark){ place, text }, 1);
+    fpv_add_remarks(verification->result->warnings, verification, remarks);
+    fpv_strings_add(verification->result->unset_symbols, "%s", buffer->variable);
+}
+
+static void report_output(FpvVerification *verification, const FpvBuffer *buffer, FpvPlace place)
+{
+    FpvFinding *finding = fpv_result_add_finding(verification->result, FPV_CAUSE_UNINITIALISED);
+    fpv_verification_locate(&finding->file, &finding->line, &finding->source, verification, place);
+    finding->message = g_strdup_printf("The kernel works on %s in place, but it was given as out:, so it "
+                                       "computed on zeros and the figures say nothing of real data.",
+                                       buffer->name);
+    finding->remedy =
+        g_strdup("Give it as inout: with data, or as inout:rand:TYPE:SHAPE:zeros if zeros are meant.");
+}
+
+void fpv_report_unset(FpvVerification *verification)
+{
+    for (unsigned i = 0; i < verification->job->buffers->len; i++) {
+        const FpvBuffer *buffer = fpv_job_buffer(verification->job, i);
+        const FpvStorageUse use = fpv_checker_use(verification->checker, i);
+        if (!use.reads_unset)
+            continue;
+        const bool is_forgotten = buffer->variable && !is_kept_by_kernels(verification, i);
+        if (is_forgotten || (use.reads_unset_plainly && fpv_checker_written(verification->checker, i) &&
+                             is_of_one_type(verification, i) && fpv_computes_in_place(verification, i)))
+            (buffer->variable ? report_variable : report_output)(verification, buffer, use.unset_read);
+    }
+}
