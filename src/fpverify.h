@@ -27,7 +27,7 @@ typedef struct FpvCheck FpvCheck;
 /* The exit statuses of the command line. */
 typedef enum {
     FPV_PASSED,
-    FPV_FAILED,     /* a limit was passed, or there is a finding or a regression */
+    FPV_FAILED,     /* the last line says FAIL: see results.md */
     FPV_BAD_INPUT,  /* also a kernel that uses something unsupported */
     FPV_TOOL_FAILED /* the compiler or the device */
 } FpvStatus;

@@ -23,17 +23,20 @@ double fpv_check_figure(const FpvCheck *check, const char *build, const char *ou
 {
     json_t *result = check->json && figure ? json_loads(check->json, 0, NULL) : NULL, *run, *statistics;
     double largest = NAN;
+    bool is_missing = false; /* in an output that was written, and of which nothing was measured */
     size_t i, j;
     json_array_foreach(json_object_get(result, "runs"), i, run) {
         json_array_foreach(json_object_get(run, "outputs"), j, statistics) {
             const json_t *value = json_object_get(statistics, figure);
-            if (is_named(run, "build", build) && is_named(statistics, "name", output) &&
-                json_is_number(value))
+            if (!is_named(run, "build", build) || !is_named(statistics, "name", output))
+                continue;
+            is_missing |= !value && json_number_value(json_object_get(statistics, "count")) > 0;
+            if (json_is_number(value))
                 largest = fmax(largest, json_number_value(value));
         }
     }
     json_decref(result);
-    return largest;
+    return is_missing ? NAN : largest;
 }
 
 const char *fpv_check_finding(const FpvCheck *check, size_t index, int *line)

@@ -2,7 +2,7 @@
  */
 #include "explain/rules.h"
 
-#include "measure/measure.h"
+#include "verify/given.h"
 
 enum { ORDER_COUNT = 6, MOST_TRIED_LINES = 4 };
 
@@ -188,6 +188,20 @@ static void blame_lines(FpvInquiry *inquiry, const Orders *orders, const FpvRig 
     }
 }
 
+/* Limits hold in every order that was tried, these too. */
+static void record_order(const FpvInquiry *inquiry, const FpvBuildRun *run, const FpvOutcome *outcome)
+{
+    const FpvVerification *verification = inquiry->verification;
+    for (unsigned i = 0; i < verification->outputs->len; i++) {
+        const unsigned buffer = g_array_index(verification->outputs, unsigned, i);
+        FpvOutputResult *output = run->result->outputs->pdata[i];
+        g_autoptr(FpvStats) stats = fpv_measure_within(
+            fpv_outcome_buffer(outcome, run->job, buffer), verification->exact->pdata[buffer],
+            &verification->options->limits, verification->options->threads);
+        fpv_worst_order_add(&output->worst_order, stats);
+    }
+}
+
 bool fpv_find_atomic_orders(FpvInquiry *inquiry, FpvSubject *subject, GError **error)
 {
     g_autoptr(GArray) places = fpv_code_places(subject->programs, is_rounding_atomic);
@@ -201,6 +215,7 @@ bool fpv_find_atomic_orders(FpvInquiry *inquiry, FpvSubject *subject, GError **e
         if (!outcome)
             return false;
         g_ptr_array_add(owned, outcome);
+        record_order(inquiry, subject->run, outcome);
         orders.outcomes[rig.schedule] = outcome;
     }
     g_autoptr(GArray) elements = order_dependent(&orders);

@@ -45,6 +45,27 @@ static bool needs_trace(const FpvInquiry *inquiry, const FpvSubject *subject)
     return subject->wrong->len > 0;
 }
 
+/* Causes are looked for in the emulator's first order. A GPU, or another order of atomics, may be wrong where
+ * that is right. */
+static void count_untraced_errors(FpvInquiry *inquiry)
+{
+    FpvResult *result = inquiry->result;
+    if (result->findings->len > 0 || result->unexplained > 0)
+        return;
+    FPV_EACH(const FpvRunResult, run, result->runs) {
+        FPV_EACH(const FpvOutputResult, output, run->outputs) {
+            const FpvWorstOrder worst = fpv_output_worst(output);
+            if (worst.max_scaled_ulp <= inquiry->yardstick.limit_ulps && worst.differing == 0)
+                continue;
+            result->unexplained++;
+            fpv_strings_add(
+                result->warnings,
+                "In %s, output %s is wrong in a run that could not be traced, so no cause is known.",
+                run->build, output->name);
+        }
+    }
+}
+
 static bool find_causes(FpvInquiry *inquiry, const FpvExplainOptions *options, GError **error)
 {
     fpv_fold_faults(inquiry);
@@ -69,6 +90,7 @@ bool fpv_explain(FpvVerification *verification, const FpvExplainOptions *options
     if (!inquiry || !find_causes(inquiry, options, error) ||
         (options->with_lines && !fpv_profile_lines(inquiry, inquiry->subjects->pdata[0], error)))
         return false;
+    count_untraced_errors(inquiry);
     fpv_inquiry_sort_findings(inquiry);
     verification->result->explained = true;
     verification->result->seconds.explain = fpv_seconds_since(start);

@@ -174,6 +174,24 @@ static void describe_inputs(FpvResult *result, const FpvSweep *sweep, const FpvI
     replace(&result->input_hash, g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1));
 }
 
+/* The pilot's few inputs need not reach every variable that the function uses, and only its value is swept.
+ */
+static void describe_variables(const FpvVerification *pilot)
+{
+    for (unsigned i = 0; i < pilot->job->buffers->len; i++) {
+        const FpvBuffer *buffer = fpv_job_buffer(pilot->job, i);
+        if (!buffer->variable)
+            continue;
+        if (fpv_checker_written(pilot->checker, i))
+            fpv_strings_add(pilot->result->notes,
+                            "Variable %s is written, but a sweep measures only what is returned.",
+                            buffer->variable);
+        else if (buffer->unset_bytes &&
+                 (buffer->role == FPV_ROLE_IN || fpv_types[buffer->initial->type].is_float))
+            fpv_strings_add(pilot->result->unset_symbols, "%s", buffer->variable);
+    }
+}
+
 /* Threads execute and measure at once, so the wall time is divided as theirs was. */
 static void add_seconds(FpvSeconds *seconds, const FpvSurvey *survey, double wall_seconds)
 {
@@ -200,6 +218,7 @@ static bool survey_all(FpvVerification *pilot, const FpvSweep *sweep, FpvRange r
         return false;
     describe_inputs(pilot->result, sweep, inputs);
     describe_reference(&survey->truth);
+    describe_variables(pilot);
     for (unsigned build = 0; build < survey->build_count; build++)
         describe_build(pilot, sweep->function, inputs, survey, build);
     describe_differences(pilot->result, sweep->function, inputs->count, survey);

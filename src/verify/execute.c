@@ -171,9 +171,10 @@ bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError *
         if (!bands[i].differs)
             continue;
         output->worst_order = bands[i].worst;
-        output->noise =
-            (FpvNoise){ NOISE_RUNS, most.max_ulp - least.max_ulp, most.p99 - least.p99,
-                        most.mean_ulp - least.mean_ulp, most.max_scaled_ulp - least.max_scaled_ulp };
+        if (output->stats.measured > 0)
+            output->noise =
+                (FpvNoise){ NOISE_RUNS, most.max_ulp - least.max_ulp, most.p99 - least.p99,
+                            most.mean_ulp - least.mean_ulp, most.max_scaled_ulp - least.max_scaled_ulp };
     }
     verification->result->seconds.execute += fpv_seconds_since(start);
     return true;
