@@ -145,9 +145,9 @@ static Fate fate_of(const Trial *plain, const Trial *probed, size_t i)
 static bool holds_data(const FpvArray *array)
 {
     for (size_t i = 1; i < array->count; i++)
-        if (fpv_array_bits(array, i) != fpv_array_bits(array, 0))
+        if (islessgreater(fpv_array_get(array, i), fpv_array_get(array, 0)))
             return true;
-    return array->count == 1 && fpv_array_get(array, 0) != 0;
+    return array->count == 1 && islessgreater(fpv_array_get(array, 0), 0);
 }
 
 bool fpv_computes_in_place(const FpvVerification *verification, unsigned buffer)
