@@ -119,11 +119,11 @@ class Kernels(helper.TestCase):
         found = output(self.result("compare", "fmad-on_1.npy", "exact_1.npy", "--max-ulp", 1))
         self.assertEqual((found["count"], found["max_ulp"]), (5, ran["max_ulp"]))
 
-    def test_a_sampled_total_is_the_share_of_its_blocks_on_any_device(self):
+    def test_a_sampled_total_is_not_measured(self):
         result = self.result("run", "k.cu", "--fmad=on", "--kernel", "total", "--grid", 64, "--block", 1,
-                             "--arg", "out:f32:1", "--sample", 2)
-        self.assertEqual((result["device"], output(result)["max_ulp"]), ("cpu", 0))
-        self.assertIn("their share", result["warnings"][0])
+                             "--arg", "out:f32:1", "--sample", 2, status=1)
+        self.assertEqual((output(result)["undecided"], "max_ulp" in output(result)), (1, False))
+        self.assertIn("outside the sample", result["warnings"][0])
 
     def test_a_new_case_with_a_finding_fails_until_it_is_stored(self):
         self.write("a.suite", "[a]\ncommand = run k.cu --fmad=on --device cpu --kernel racy \\\n"
