@@ -48,6 +48,7 @@ include src/emu/exact/local.mk
 include src/emu/check/local.mk
 include src/emu/approx/local.mk
 include src/emu/tensor/local.mk
+include src/inlined/local.mk
 include src/gpu/local.mk
 include src/measure/local.mk
 include src/result/local.mk

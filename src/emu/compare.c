@@ -6,7 +6,7 @@
 #define RELATION(a, b)                                                                                       \
     ((a) < (b) ? FPV_LESS : (a) > (b) ? FPV_GREATER : (a) == (b) ? FPV_EQUAL : FPV_UNORDERED)
 
-static FpvRelation relation(const FpvInstruction *instruction, uint64_t a, uint64_t b)
+FpvRelation fpv_relation(const FpvInstruction *instruction, uint64_t a, uint64_t b)
 {
     const FpvType type = instruction->source_type;
     if (!fpv_types[type].is_float) {
@@ -24,7 +24,7 @@ static FpvRelation relation(const FpvInstruction *instruction, uint64_t a, uint6
 
 static bool holds(const FpvInstruction *instruction, uint64_t a, uint64_t b)
 {
-    return relation(instruction, a, b) & fpv_compare_relations(instruction->variant);
+    return fpv_relation(instruction, a, b) & fpv_compare_relations(instruction->variant);
 }
 
 static bool combined(const FpvWarp *warp, const FpvStep *step, unsigned lane, bool truth)
@@ -37,7 +37,7 @@ static bool combined(const FpvWarp *warp, const FpvStep *step, unsigned lane, bo
     }
 }
 
-static bool passes_test(FpvTest test, FpvFloatClass class)
+bool fpv_passes_test(FpvTest test, FpvFloatClass class)
 {
     switch (test) {
     case FPV_TEST_FINITE: return class != FPV_CLASS_INFINITE && class != FPV_CLASS_NAN;
@@ -78,10 +78,10 @@ void fpv_run_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active)
         if (instruction->opcode == FPV_OP_TESTP) {
             const FpvFloatClass class =
                 fpv_float_classify(instruction->type, fpv_source(warp, step, 0, lane));
-            fpv_set_destination(warp, step, 0, lane, passes_test(instruction->variant, class));
+            fpv_set_destination(warp, step, 0, lane, fpv_passes_test(instruction->variant, class));
         } else if (instruction->opcode == FPV_OP_SLCT) {
             const bool first =
-                relation(instruction, fpv_source(warp, step, 2, lane), 0) & (FPV_EQUAL | FPV_GREATER);
+                fpv_relation(instruction, fpv_source(warp, step, 2, lane), 0) & (FPV_EQUAL | FPV_GREATER);
             fpv_set_destination(warp, step, 0, lane, fpv_source(warp, step, first ? 0 : 1, lane));
         } else {
             compare_lane(warp, step, lane);

@@ -4,6 +4,8 @@
 
 #include "base/simd.h"
 #include "emu/machine.h"
+#include "emu/relation.h"
+#include "num/float.h"
 
 void fpv_run_integer(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_float(FpvWarp *warp, const FpvStep *step, FpvLanes active);
@@ -47,6 +49,15 @@ uint64_t fpv_combine_integers(FpvAtomic operation, FpvType type, uint64_t old, u
 /* One element of a float instruction other than a conversion or a comparison, as the GPU gives it.
  * Sets *doubt where those bits are not known. */
 uint64_t fpv_float_element(const FpvInstruction *instruction, const uint64_t operands[3], const char **doubt);
+
+/* One lane of an instruction that fpv_run_integer runs: its result and its carry. Returns a doubt, or NULL.
+ */
+const char *fpv_integer_element(uint64_t results[2], const FpvInstruction *instruction,
+                                const uint64_t sources[]);
+
+/* What a comparison finds of one pair of elements, and whether a testp holds. */
+FpvRelation fpv_relation(const FpvInstruction *instruction, uint64_t a, uint64_t b);
+bool fpv_passes_test(FpvTest test, FpvFloatClass class);
 
 /* The four byte selectors, a nibble each, that a prmt's mode and third operand stand for. */
 unsigned fpv_permute_selector(FpvPermute mode, uint64_t control);

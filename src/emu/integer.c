@@ -300,24 +300,36 @@ static uint64_t evaluate_pair(const Operation *operation)
     return result;
 }
 
-void fpv_run_integer(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+const char *fpv_integer_element(uint64_t results[2], const FpvInstruction *instruction,
+                                const uint64_t sources[])
+{
+    const bool is_pair = instruction->modifiers & FPV_MOD_PACKED && !fpv_types[instruction->type].is_float;
+    Operation operation = { .instruction = instruction,
+                            .bits = fpv_type_bits(instruction->type),
+                            .is_signed = fpv_types[instruction->type].is_signed };
+    for (unsigned source = 0; source < instruction->source_count; source++) {
+        if (instruction->sources[source].bits == 1)
+            operation.carry = sources[source];
+        else
+            operation.raw[source] = sources[source];
+    }
+    results[0] = is_pair ? evaluate_pair(&operation) : evaluate(&operation);
+    results[1] = operation.carry;
+    return operation.doubt;
+}
+
+__attribute__((flatten)) void fpv_run_integer(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvInstruction *instruction = step->instruction;
-    const bool is_pair = instruction->modifiers & FPV_MOD_PACKED && !fpv_types[instruction->type].is_float;
     FPV_EACH_LANE(lane, active) {
-        Operation operation = { .instruction = instruction,
-                                .bits = fpv_type_bits(instruction->type),
-                                .is_signed = fpv_types[instruction->type].is_signed };
-        for (unsigned source = 0; source < instruction->source_count; source++) {
-            if (instruction->sources[source].bits == 1)
-                operation.carry = fpv_source(warp, step, source, lane);
-            else
-                operation.raw[source] = fpv_source(warp, step, source, lane);
-        }
-        fpv_set_destination(warp, step, 0, lane, is_pair ? evaluate_pair(&operation) : evaluate(&operation));
+        uint64_t sources[4], results[2];
+        for (unsigned source = 0; source < instruction->source_count; source++)
+            sources[source] = fpv_source(warp, step, source, lane);
+        const char *doubt = fpv_integer_element(results, instruction, sources);
+        fpv_set_destination(warp, step, 0, lane, results[0]);
         if (instruction->destination_count > 1)
-            fpv_set_destination(warp, step, 1, lane, operation.carry);
-        if (operation.doubt)
-            fpv_warp_doubt(warp, step, operation.doubt);
+            fpv_set_destination(warp, step, 1, lane, results[1]);
+        if (doubt)
+            fpv_warp_doubt(warp, step, doubt);
     }
 }

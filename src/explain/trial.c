@@ -16,7 +16,7 @@ FpvExactRun *fpv_run_experiment(const FpvRig *rig, FpvExperiment experiment, GEr
     experiment.one_block_at_a_time = fpv_verification_has_faults(rig->verification);
     FpvExactOptions options = fpv_verification_exact_options(rig->verification);
     options.run.blocks = rig->blocks;
-    options.ptx_as_given |= rig->inlines_library;
+    options.has_library_bodies = rig->inlines_library;
     options.unchecked = true;
     options.experiment = &experiment;
     return fpv_exact_run(rig->job, (const FpvProgram *const *)rig->programs->pdata, &options, error);

@@ -24,10 +24,8 @@ static void describe_derived(FpvVerification *verification, const FpvExactRun *r
                                             run->precision, run->escalated_elements };
     fpv_add_remarks(result->warnings, verification, run->outcome->warnings);
     if (as_given)
-        fpv_strings_add(
-            result->notes,
-            "The exact result is that of the PTX as given. An inlined math function stands for its "
-            "own formula, so that formula's error is not counted.");
+        fpv_strings_add(result->notes,
+                        "The exact result is that of the PTX as given, with its rounded constants.");
 }
 
 bool fpv_derive_exact(FpvVerification *verification, FpvStepTrack *steps, GError **error)

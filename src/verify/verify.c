@@ -1,5 +1,6 @@
 #include "verify/verify.h"
 
+#include "inlined/inlined.h"
 #include "ptx/optimise.h"
 #include "verify/stages.h"
 
@@ -82,7 +83,8 @@ GPtrArray *fpv_run_exact_programs(const FpvVerification *verification, const Fpv
     GPtrArray *programs = link_launches(run, verification->compilation->exact, exact_program, error);
     const bool as_given = verification->compilation->exact_kind == FPV_EXACT_PTX_AS_GIVEN;
     for (unsigned launch = 0; programs && launch < programs->len; launch++)
-        (as_given ? fpv_program_optimise : fpv_program_optimise_for_checking)(programs->pdata[launch]);
+        (as_given ? fpv_program_optimise_recognising
+                  : fpv_program_optimise_for_checking)(programs->pdata[launch]);
     return programs;
 }
 
@@ -101,7 +103,6 @@ FpvExactOptions fpv_verification_exact_options(const FpvVerification *verificati
     return (FpvExactOptions){ .run = fpv_verification_run_options(verification),
                               .mpfr_only = options->mpfr_only,
                               .max_precision = options->max_precision,
-                              .ptx_as_given = verification->compilation->exact_kind == FPV_EXACT_PTX_AS_GIVEN,
                               .rounds = options->rounds,
                               .round_count = options->round_count };
 }

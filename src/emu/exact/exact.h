@@ -13,9 +13,8 @@ typedef struct {
     FpvRunOptions run; /* its after_step is not called */
     bool mpfr_only;
     unsigned max_precision; /* in bits; 0 for the default */
-    /* The programs come from a PTX file, not from the exact build, so library functions are inlined and
-     * the roundings that they rely on are looked for and kept. */
-    bool ptx_as_given;
+    /* For an experiment on a build's own code: the roundings that its math functions rely on are kept. */
+    bool has_library_bodies;
     /* Lines that round as written. A file may be given by any trailing part of its path. */
     const FpvPlace *rounds;
     size_t round_count;
@@ -54,6 +53,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvExactRun, fpv_exact_run_free)
 /* For FpvLinkOptions.is_library: whether a function with a body stands for a true function, as hexp does,
  * and as expf does in a build where libdevice was linked in. */
 bool fpv_exact_is_library(const char *function_name);
+
+/* The one doubt that a selp may have. Its result is undecided wherever it takes its second source. */
+#define FPV_DOUBT_UNRECOGNISED "an inlined math function was not recognised"
 
 /* Whether an entry of FpvExactOptions.rounds means this place. */
 bool fpv_exact_names_place(FpvPlace listed, FpvPlace place);

@@ -15,6 +15,12 @@ void fpv_exact_select(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     fpv_copy_shadow(warp, step, 1, active & ~first);
     fpv_plan(step)->bits(warp, step, active);
     fpv_add_taint(fpv_destination_shadow(warp, step, 0), taint);
+    const FpvLanes distrusted = active & ~first;
+    if (G_UNLIKELY(step->instruction->doubt) && distrusted && fpv_worker(warp)->mode == FPV_MODE_PROVE) {
+        fpv_set_taint(fpv_destination_shadow(warp, step, 0), distrusted,
+                      fpv_taint_of(FPV_MARK_HOPELESS, distrusted));
+        fpv_note(step, FPV_NOTE_UNRECOGNISED);
+    }
 }
 
 /* Whether a lost lane takes part is itself undecided, so its neighbours cannot rely on any exchange. */

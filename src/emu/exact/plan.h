@@ -58,6 +58,7 @@ typedef enum {
     FPV_NOTE_ATOMIC_RETURN = 8,
     FPV_NOTE_SINGULARITY = 16,
     FPV_NOTE_LARGE_CONSTANT = 32,
+    FPV_NOTE_UNRECOGNISED = 64,
 } FpvNote;
 
 /* Shadow registers are the program's, after one that is always plain and one that nobody reads. */

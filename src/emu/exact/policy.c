@@ -88,7 +88,7 @@ void fpv_plan_policies(const FpvAnalysis *analysis, const FpvExactOptions *optio
 {
     const FpvGraph *graph = analysis->graph;
     const FpvExperiment *experiment = options->experiment;
-    if (options->ptx_as_given)
+    if (options->has_library_bodies)
         keep_roundings_to_whole(graph);
     FPV_EACH_STEP(step, graph->code) {
         FpvPlan *plan = fpv_plan(step);

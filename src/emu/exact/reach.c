@@ -12,6 +12,7 @@ static bool is_source_of_shadows(const FpvStep *step)
 {
     switch (step->instruction->opcode) {
     case FPV_OP_LD: return step->instruction->space != FPV_SPACE_PARAM;
+    case FPV_OP_SELP: return step->instruction->doubt || fpv_plan(step)->marks_floats;
     case FPV_OP_ATOM:
     case FPV_OP_SHFL:
     case FPV_OP_VOTE:

@@ -34,7 +34,7 @@ struct FpvNode {
     FpvLoop *loop;                  /* the innermost, or NULL */
 };
 
-typedef struct {
+typedef struct FpvCfg {
     FpvProgram *program;
     GPtrArray *nodes; /* the entry first; in reverse post-order, with each loop in one piece */
     GPtrArray *loops;

@@ -47,7 +47,7 @@ static void pack_locals(FpvProgram *program)
     }
 }
 
-static void optimise(FpvProgram *program, bool watches_unset)
+static bool optimise(FpvProgram *program, bool watches_unset, void (*last_pass)(FpvCfg *graph))
 {
     fpv_inline_calls(program);
     g_autoptr(FpvCfg) graph = fpv_cfg_new(program);
@@ -60,24 +60,32 @@ static void optimise(FpvProgram *program, bool watches_unset)
         if (!(round < UNROLL_ROUNDS && run_pass(graph, fpv_cfg_unroll)) && !has_promoted)
             break;
     }
+    if (last_pass && !fpv_cfg_is_spent(graph))
+        last_pass(graph);
     settle(graph, true);
     if (!fpv_cfg_is_spent(graph))
         fpv_cfg_allocate(graph);
     if (fpv_cfg_is_spent(graph)) { /* the kernel's own code is as inlining left it */
         g_array_set_size(program->register_bits, graph->pinned_count);
-        return;
+        return false;
     }
     fpv_cfg_lay_out(graph);
     fpv_drop_uncalled(program);
     pack_locals(program);
+    return true;
 }
 
 void fpv_program_optimise(FpvProgram *program)
 {
-    optimise(program, false);
+    optimise(program, false, NULL);
+}
+
+bool fpv_program_optimise_with(FpvProgram *program, void (*pass)(FpvCfg *graph))
+{
+    return optimise(program, false, pass);
 }
 
 void fpv_program_optimise_for_checking(FpvProgram *program)
 {
-    optimise(program, true);
+    optimise(program, true, NULL);
 }

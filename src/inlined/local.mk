@@ -1,0 +1,11 @@
+core_sources += \
+	src/inlined/claim.h \
+	src/inlined/flow.c src/inlined/flow.h \
+	src/inlined/hallmarks.c src/inlined/hallmarks.h \
+	src/inlined/inlined.c src/inlined/inlined.h \
+	src/inlined/probe.c src/inlined/probe.h \
+	src/inlined/prune.c src/inlined/prune.h \
+	src/inlined/rewrite.c src/inlined/rewrite.h \
+	src/inlined/search.c src/inlined/search.h \
+	src/inlined/slice.c src/inlined/slice.h \
+	src/inlined/trial.c src/inlined/trial.h

@@ -1,0 +1,19 @@
+/* Changes to the graph. They leave the flow's positions and operands out of date. */
+#pragma once
+
+#include "inlined/search.h"
+
+/* The match's result becomes a call of the true function, and undecided where the claim does not hold. */
+void fpv_call_true_function(const FpvFlowGraph *flow, const FpvMatch *match);
+
+/* Makes a value undecided, and blames the place of `cause`. */
+void fpv_distrust_value(const FpvFlowGraph *flow, unsigned value, const FpvInstruction *cause);
+
+void fpv_make_constant(const FpvFlowGraph *flow, unsigned value, uint64_t bits);
+
+/* A copy that is undecided wherever `trusted` is false. */
+FpvInstruction fpv_distrusting_copy(FpvProgram *program, FpvOperand to, FpvOperand from, FpvOperand trusted);
+
+/* Whether it is a select, or a join that is not the head of a loop. Its conditions are its last operands,
+ * from *first_condition on. */
+bool fpv_is_choice(const FpvFlowGraph *flow, unsigned value, unsigned *first_condition);
