@@ -49,7 +49,7 @@ static bool translate(void *context, const char *trailer, char ***declared, GErr
         *declared = g_steal_pointer(&translation.kernel_names);
     g_ptr_array_extend_and_steal(binary->files_read, g_steal_pointer(&translation.files_read));
     g_free(binary->code_digest);
-    binary->code_digest = g_steal_pointer(&translation.code_digest);
+    binary->code_digest = g_strconcat(translation.code_digest, builder->flags->dialect->str, NULL);
     g_free(binary->stubs);
     binary->stubs = g_steal_pointer(&translation.stubs);
     binary->exact_kind = translation.has_library ? FPV_EXACT_LIBRARY_BODIES : FPV_EXACT_LIBRARY_CALLS;

@@ -49,7 +49,7 @@ typedef struct {
     GPtrArray *kernels;      /* FpvKernel, one for each name asked for, in that order */
     char **header_folders;   /* the toolkit's and the system's, as in FpvLinkOptions */
     GPtrArray *files_read;   /* char *: the source, unless it is embedded, and all that it brings in */
-    char *code_digest;       /* of the preprocessed source; NULL for a PTX file */
+    char *code_digest;       /* of the preprocessed source and its dialect; NULL for a PTX file */
     char *stubs;             /* as in compile/stubs.h; NULL for a PTX file */
     FpvExactKind exact_kind; /* of an exact build */
 } FpvBinary;

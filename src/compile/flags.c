@@ -94,8 +94,10 @@ static bool add_flag(FpvFlags *flags, FpvFlag flag, const FpvSource *source, Fpv
                         "%s has no effect on a PTX file, whose builds are ptxas flags", flag.name);
     switch (flag.kind) {
     case FPV_FLAG_OTHER:
-        return is_the_source(flag.name, source) ||
-               add_compiler_flag(flags, flag, is_ptx && !flag.short_name, error);
+        if (is_the_source(flag.name, source))
+            return true;
+        g_string_append_printf(flags->dialect, " %s %s", flag.name, flag.value ? flag.value : "");
+        return add_compiler_flag(flags, flag, is_ptx && !flag.short_name, error);
     case FPV_FLAG_CODE:
     case FPV_FLAG_CUDA_ONLY: return purpose != FPV_FOR_BUILD || add_compiler_flag(flags, flag, false, error);
     case FPV_FLAG_RELOCATABLE:
@@ -171,6 +173,7 @@ FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, FpvPurpo
     g_autoptr(FpvFlags) flags = g_new0(FpvFlags, 1);
     flags->preprocessor = g_ptr_array_new_with_free_func(g_free);
     flags->compiler = g_ptr_array_new_with_free_func(g_free);
+    flags->dialect = g_string_new(NULL);
     flags->files_read = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) shared = shared_words(source, flags->files_read, error);
     g_autoptr(GPtrArray) own =
@@ -197,6 +200,7 @@ void fpv_flags_free(FpvFlags *flags)
     g_free(flags->arch);
     g_ptr_array_unref(flags->preprocessor);
     g_ptr_array_unref(flags->compiler);
+    g_string_free(flags->dialect, true);
     g_ptr_array_unref(flags->files_read);
     g_free(flags);
 }

@@ -11,7 +11,8 @@ typedef struct {
     char *arch;              /* "sm_90" */
     GPtrArray *preprocessor; /* pairs of words for the host compiler: "-I", "/a/folder" */
     GPtrArray *compiler;     /* words for nvcc, each a flag with its value: "-Xptxas=-O1" */
-    GPtrArray *files_read;   /* char *: options files */
+    GString *dialect; /* those among them that may change what the same text means: all that we do not know */
+    GPtrArray *files_read; /* char *: options files */
     bool is_debug, is_relocatable;
 } FpvFlags;
 

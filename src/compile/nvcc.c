@@ -142,8 +142,7 @@ FpvCacheKey *fpv_nvcc_key(const FpvNvcc *nvcc, const char *kind, const GPtrArray
     fpv_cache_key_add(key, nvcc->identity);
     add_environment(key);
     add_stamps(key, host_compiler && *host_compiler ? host_compiler : "gcc");
-    if (!g_str_has_suffix(nvcc->path, "/nvcc") || g_file_test(nvcc->path, G_FILE_TEST_IS_SYMLINK))
-        add_stamps(key, "nvcc");
+    add_stamps(key, "nvcc");
     fpv_cache_key_add_words(key, arguments);
     /* Any part of a flag may name a file: a host compiler, or the options of one of nvcc's tools. */
     for (unsigned i = 0; i < arguments->len; i++) {

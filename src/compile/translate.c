@@ -168,7 +168,7 @@ static bool source_is_unchanged(const FpvTranslationRequest *request)
 /* A kernel's name that the compiler refuses is tried in other ways, so that failure is worth keeping too. */
 static bool is_about_trailer(const char *failure)
 {
-    return strstr(failure, "\n" FPV_TRAILER_NAME "(") != NULL;
+    return strstr(failure, "\n" FPV_TRAILER_NAME "(1): error") != NULL;
 }
 
 static GVariant *compile(FpvNvcc *nvcc, const FpvTranslationRequest *request, FpvCacheKey *key,

@@ -23,6 +23,7 @@ class CodeThatEachBuildSees(helper.TestCase):
         self.assertEqual(self.exact("debug_adds", "fmad-on"), 1)
         self.assertEqual(self.exact("debug_adds", "debug"), 2)
         self.assertEqual(self.exact("by_arch", "old=-arch=sm_80"), 800)
+        self.assertEqual(self.exact("by_sign", "unsigned=-Xcudafe --unsigned_chars"), 200)
 
     def test_builds_may_see_different_code_that_computes_the_same(self):
         self.assertAlmostEqual(self.exact("debug_talks", "debug,fmad-on,old=-arch=sm_80"), 0.3)

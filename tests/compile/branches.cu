@@ -28,3 +28,7 @@ __global__ void by_arch(float *y)
 {
     *y = __CUDA_ARCH__;
 }
+__global__ void by_sign(float *y)
+{
+    *y = char(200 + threadIdx.x);
+}
