@@ -110,23 +110,28 @@ static void run_lane(FpvWarp *warp, const FpvStep *step, const FpvAccess *access
                    size = step->access_bytes / count;
     const size_t offset = access->start + access->offset[lane];
     uint8_t *memory = fpv_access_bytes(access, lane);
+    const bool marks_floats = fpv_plan(step)->marks_floats;
+    const FpvType held = fpv_loaded_float_type(warp, step, access->region);
     Update updates[MAX_ELEMENTS];
     for (unsigned element = 0; element < count; element++) {
         Update *update = &updates[element];
         *update =
             (Update){ warp, step, lane, size,
                       .in = { fpv_memory_read(worker, access->region, offset + (size_t)element * size, size),
-                              fpv_source_bytes(warp, step, 1 + element, lane) } };
+                              fpv_typed_source_bytes(warp, step, 1 + element, lane) } };
         update->in[0].bits = fpv_read_bytes(memory + (size_t)element * size, size);
+        if (marks_floats && held != FPV_TYPE_COUNT && fpv_types[held].size_bytes == size)
+            fpv_mark_float(&update->in[0], held, worker);
         if (is_swap)
-            update->replacement = fpv_source_bytes(warp, step, 2, lane);
+            update->replacement = fpv_typed_source_bytes(warp, step, 2, lane);
     }
     fpv_atomic_apply(warp, step, access, lane);
     const FpvMark returned = MAX(taint, return_mark(warp, step, access, updates));
     for (unsigned element = 0; element < count; element++, memory += size) {
         const uint64_t bits = fpv_read_bytes(memory, size);
-        const FpvBytes result =
-            taint ? fpv_bytes_marked(bits, taint, size) : updated(&updates[element], bits);
+        FpvBytes result = taint ? fpv_bytes_marked(bits, taint, size) : updated(&updates[element], bits);
+        if (marks_floats)
+            fpv_mark_float(&result, instruction->type, worker);
         memcpy(memory, &result.bits, size);
         fpv_memory_write(worker, access->region, offset + (size_t)element * size, size, &result);
         const FpvBytes old =

@@ -44,7 +44,11 @@ FpvMark fpv_derive(const FpvReal **value, const FpvBytes in[], unsigned count, u
 void fpv_follow_rounding(FpvBytes *out, const FpvBytes in[], FpvWarp *warp, const FpvStep *step,
                          unsigned destination, unsigned lane);
 
-/* typing.c: as fpv_source_bytes and fpv_memory_read, with marks on plain floats too. */
+/* typing.c: marks on floats that would be plain. */
+
+/* Leaves the bytes alone unless they are plain and `type` is f32 or f64. */
+void fpv_mark_float(FpvBytes *bytes, FpvType type, FpvWorker *worker);
+/* As fpv_source_bytes and fpv_memory_read. */
 FpvBytes fpv_typed_source_bytes(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane);
 FpvBytes fpv_typed_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,
                                FpvType type);

@@ -6,7 +6,8 @@
  * Bits that also go into an address, as for a table or a radix sort, are wanted for what they are. */
 #include "emu/exact/handlers.h"
 
-enum { FEEDS_CUT = 1, FEEDS_ADDRESS = 2 };
+/* What bits are used for. The last is for those from which a cut takes part of an address. */
+enum { FEEDS_CUT = 1, FEEDS_ADDRESS = 2, HOLDS_INDEX = 4 };
 
 typedef struct {
     FpvAnalysis *analysis;
@@ -99,26 +100,34 @@ static bool may_cut(const Search *search, const FpvStep *step)
     }
 }
 
-/* What the data that a step reads is used for, as bits. */
+/* What the data that a step reads is used for, as bits. A web of several writes may hold unrelated values, so
+ * it passes on what may be so, and not what must. */
 static unsigned uses_through(const Search *search, const FpvStep *step)
 {
     const FpvInstruction *instruction = step->instruction;
-    if (instruction->opcode == FPV_OP_ST)
-        return untyped_spaces(search->analysis, step) & search->staging ? FEEDS_CUT : 0;
-    if (fpv_plan(step)->part_count || instruction->opcode == FPV_OP_MMA || instruction->opcode == FPV_OP_ATOM)
+    const bool stores = instruction->opcode == FPV_OP_ST || instruction->opcode == FPV_OP_ATOM;
+    if (!stores && (fpv_plan(step)->part_count || instruction->opcode == FPV_OP_MMA))
         return 0;
-    unsigned uses = may_cut(search, step) ? FEEDS_CUT : 0;
+    const bool stages = stores && untyped_spaces(search->analysis, step) & search->staging;
+    unsigned uses = stages || may_cut(search, step) ? FEEDS_CUT : 0;
     for (unsigned index = 0; index < instruction->destination_count; index++) {
-        const uint32_t web = fpv_operand_web(search->analysis->graph, step, index);
-        uses |= web == FPV_NOWHERE || instruction->destinations[index].bits == 1 ? 0 : search->uses[web];
+        const FpvGraph *graph = search->analysis->graph;
+        const uint32_t web = fpv_operand_web(graph, step, index);
+        if (web != FPV_NOWHERE && instruction->destinations[index].bits > 1)
+            uses |= search->uses[web] & (fpv_only_writer(graph, web) ? ~0U : FEEDS_CUT);
     }
-    return uses;
+    return uses & FEEDS_ADDRESS && may_cut(search, step) ? uses | HOLDS_INDEX : uses;
+}
+
+static bool needs_marks(unsigned uses)
+{
+    return uses & FEEDS_CUT && !(uses & HOLDS_INDEX);
 }
 
 static void spread_uses(Search *search, const FpvStep *step)
 {
     const unsigned through = uses_through(search, step), staging = search->staging;
-    if (step->instruction->opcode == FPV_OP_LD && through == FEEDS_CUT)
+    if (is_access(step) && step->instruction->destination_count && needs_marks(through))
         search->staging |= untyped_spaces(search->analysis, step);
     search->changed |= search->staging != staging;
     for (unsigned source = 0; source < step->instruction->source_count; source++) {
@@ -133,8 +142,10 @@ static void spread_uses(Search *search, const FpvStep *step)
 
 static bool marks_floats(const Search *search, const FpvStep *step)
 {
-    if (uses_through(search, step) != FEEDS_CUT || copied_sources(step))
+    if (!needs_marks(uses_through(search, step)) || copied_sources(step))
         return false;
+    if (step->instruction->opcode == FPV_OP_ATOM)
+        return true;
     if (step->instruction->opcode == FPV_OP_LD)
         return step->instruction->space != FPV_SPACE_PARAM && step->instruction->space != FPV_SPACE_SHARED &&
                step->instruction->space != FPV_SPACE_LOCAL;
@@ -164,7 +175,7 @@ void fpv_plan_float_marks(FpvAnalysis *analysis)
         }
     }
     for (unsigned web = 0; web < web_count; web++)
-        analysis->float_types[web] = uses[web] & FEEDS_ADDRESS ? FPV_TYPE_COUNT : analysis->float_types[web];
+        analysis->float_types[web] = uses[web] & HOLDS_INDEX ? FPV_TYPE_COUNT : analysis->float_types[web];
     FPV_EACH_STEP(step, code)
         fpv_plan(step)->marks_floats = marks_floats(&search, step);
 }
@@ -182,16 +193,19 @@ static const FpvReal *real_of_bits(FpvWorker *worker, FpvType type, uint64_t bit
     return value;
 }
 
+void fpv_mark_float(FpvBytes *bytes, FpvType type, FpvWorker *worker)
+{
+    const bool is_plain_float = is_wide_float(type) && !fpv_bytes_worst(bytes, 0, sizeof bytes->marks);
+    const FpvReal *value = is_plain_float ? real_of_bits(worker, type, bytes->bits) : NULL;
+    if (value)
+        fpv_bytes_set_real(bytes, 0, type, value);
+}
+
 FpvBytes fpv_typed_source_bytes(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane)
 {
     FpvBytes bytes = fpv_source_bytes(warp, step, source, lane);
-    const FpvType type = source_type(warp->block->code->extra, step, source);
-    if (!fpv_plan(step)->marks_floats || !is_wide_float(type) ||
-        fpv_bytes_worst(&bytes, 0, sizeof bytes.marks))
-        return bytes;
-    const FpvReal *value = real_of_bits(fpv_worker(warp), type, bytes.bits);
-    if (value)
-        fpv_bytes_set_real(&bytes, 0, type, value);
+    if (fpv_plan(step)->marks_floats)
+        fpv_mark_float(&bytes, source_type(warp->block->code->extra, step, source), fpv_worker(warp));
     return bytes;
 }
 
