@@ -114,9 +114,3 @@ const FpvInstruction *find_opcode(const FpvProgram *program, FpvOpcode opcode)
     ck_assert_uint_gt(found->len, 0);
     return found->pdata[0];
 }
-
-int test_rounds(int usual)
-{
-    const char *rounds = g_getenv("FPV_TEST_ROUNDS");
-    return rounds ? (int)g_ascii_strtoll(rounds, NULL, 10) : usual;
-}

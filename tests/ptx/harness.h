@@ -33,6 +33,3 @@ const FpvInstruction *find_opcode(const FpvProgram *program, FpvOpcode opcode);
 
 /* A random kernel with loops, jumps, guards, calls, and local and shared memory, and free of races. */
 char *random_kernel(unsigned seed);
-
-/* `usual`, or FPV_TEST_ROUNDS for a longer search. */
-int test_rounds(int usual);

@@ -95,5 +95,5 @@ END_TEST
 
 FPV_TESTS(mutate)
 {
-    tcase_add_loop_test(tests, mutants_run_or_are_refused, 0, test_rounds(4));
+    tcase_add_loop_test(tests, mutants_run_or_are_refused, 0, fpv_test_rounds(4));
 }

@@ -172,7 +172,7 @@ END_TEST
 
 FPV_TESTS(optimise)
 {
-    tcase_add_loop_test(tests, random_kernels_keep_their_results, 0, test_rounds(4));
+    tcase_add_loop_test(tests, random_kernels_keep_their_results, 0, fpv_test_rounds(4));
     tcase_add_test(tests, a_tile_loop_is_left_with_loads_and_arithmetic);
     tcase_add_test(tests, float_work_is_neither_folded_nor_shared);
     tcase_add_test(tests, references_on_the_stack_become_registers);

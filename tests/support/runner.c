@@ -20,6 +20,12 @@ void fpv_test_register(const char *name, void (*add_tests)(TCase *tests))
     suite_add_tcase(suite, tests);
 }
 
+int fpv_test_rounds(int usual)
+{
+    const char *rounds = g_getenv("FPV_TEST_ROUNDS");
+    return rounds ? (int)g_ascii_strtoll(rounds, NULL, 10) : usual;
+}
+
 char *fpv_test_source_path(const char *relative)
 {
     const char *top = g_getenv("FPV_SOURCE_DIR");

@@ -28,6 +28,9 @@ char *fpv_test_write_file(const char *name, const void *contents, gssize length)
 /* A path in that folder. The caller frees it. */
 char *fpv_test_scratch_path(const char *name);
 
+/* `usual`, or FPV_TEST_ROUNDS for a longer search. */
+int fpv_test_rounds(int usual);
+
 #define fpv_assert_ok(error) ck_assert_msg(!(error), "%s", (error) ? (error)->message : "")
 
 /* Asserts that `error` is set and that its message holds `words`. */

@@ -50,5 +50,6 @@ dist_doc_DATA += doc/exact.md
 
 check_PROGRAMS += tests/check-exact
 TESTS += tests/check-exact
-tests_check_exact_SOURCES = tests/exact/runs.c
+tests_check_exact_SOURCES = tests/exact/loom.h tests/exact/proofs.c tests/exact/runs.c tests/exact/weave.c \
+	tests/exact/weave.h tests/exact/weave_values.c
 tests_check_exact_LDADD = $(test_libs)
