@@ -37,6 +37,38 @@ __global__ void mirror_mended(const float *x, float *y)
     y[threadIdx.x] = staged[63 - threadIdx.x];
 }
 
+// launch: --grid 1 --block 64 --arg u=inout:rand:f32:64 --arg use:u
+__global__ void doubled(const float *__restrict__ x, float *__restrict__ y)
+{
+    y[threadIdx.x] = 2 * x[threadIdx.x]; // aliasing
+}
+
+__global__ void doubled_mended(const float *x, float *y)
+{
+    y[threadIdx.x] = 2 * x[threadIdx.x];
+}
+
+// launch: --grid 1 --block 20 --arg 'in:rand:f32:20:uniform(0,1)' --arg out:f32:1
+__global__ void warp_sum(const float *x, float *y)
+{
+    float sum = x[threadIdx.x];
+    for (int step = 16; step > 0; step /= 2)
+        sum += __shfl_down_sync(0xffffffff, sum, step); // warp-mask
+    if (threadIdx.x == 0)
+        *y = sum;
+}
+
+__global__ void warp_sum_mended(const float *x, float *y)
+{
+    float sum = x[threadIdx.x];
+    for (int step = 16; step > 0; step /= 2) {
+        const float other = __shfl_down_sync(0xffffffff, sum, step);
+        sum += threadIdx.x + step < blockDim.x ? other : 0;
+    }
+    if (threadIdx.x == 0)
+        *y = sum;
+}
+
 // launch: --grid 1 --block 32 --arg 'in:rand:f32:256:uniform(0,1)' --arg out:f32:32
 __global__ void column_sums(const float *x, float *y)
 {

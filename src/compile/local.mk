@@ -43,7 +43,7 @@ tests_check_compile_SOURCES = \
 	tests/compile/fixture.c tests/compile/fixture.h \
 	tests/compile/flags.c \
 	tests/compile/fusion.c \
-	tests/compile/kernels.c
+	tests/compile/kernels.c tests/compile/placement.c
 tests_check_compile_LDADD = $(test_libs)
 EXTRA_DIST += tests/compile/branches.cu
 cli_tests += tests/cli/test_toolchain.py

@@ -48,7 +48,10 @@ static void narrow(const FpvMachine *machine, const FpvInstruction *instruction,
 bool fpv_realign_later(FpvWarp *warp, const FpvStep *step, uint64_t address)
 {
     const FpvMachine *machine = warp->block->machine;
-    if (!warp->block->code->program->is_reference || !is_plain_access(step->instruction))
+    /* ptxas reads a constant at a fixed address as operands of single words. */
+    const bool is_operand = step->instruction->space == FPV_SPACE_CONST && address % sizeof(uint32_t) == 0 &&
+                            step->instruction->sources[0].kind == FPV_OPERAND_IMMEDIATE;
+    if (!(warp->block->code->program->is_reference || is_operand) || !is_plain_access(step->instruction))
         return false;
     narrow(machine, step->instruction, 1U << __builtin_ctzll(address));
     if (warp->block->check)

@@ -37,9 +37,15 @@ static const GArray *exact_faults(const FpvVerification *verification)
     return verification->checker ? fpv_checker_faults(verification->checker) : NULL;
 }
 
+static bool has_exact_code(const FpvVerification *verification, const FpvBuildRun *run)
+{
+    return verification->checker &&
+           g_strcmp0(run->binary->code_digest, verification->compilation->exact->code_digest) == 0;
+}
+
 bool fpv_run_has_faults(const FpvVerification *verification, const FpvBuildRun *run)
 {
-    return (exact_faults(verification) && exact_faults(verification)->len) ||
+    return (has_exact_code(verification, run) && exact_faults(verification)->len) ||
            (run->faults && run->faults->len);
 }
 
@@ -75,9 +81,21 @@ static bool has_fault_like(const GArray *faults, const FpvFault *fault)
     return false;
 }
 
-bool fpv_exact_run_has_fault_like(const FpvVerification *verification, const FpvFault *fault)
+bool fpv_exact_run_has_fault_like(const FpvVerification *verification, const FpvBuildRun *run,
+                                  const FpvFault *fault)
 {
-    return has_fault_like(exact_faults(verification), fault);
+    return has_exact_code(verification, run) && has_fault_like(exact_faults(verification), fault);
+}
+
+/* The names of the builds that have a fault, or NULL if all do and `even_all` is false. */
+static char *builds_with(const FpvVerification *verification, const FpvFault *fault, bool even_all)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    unsigned count = 0;
+    FPV_EACH(const FpvBuildRun, run, verification->runs)
+        if (has_fault_like(run->faults, fault) || fpv_exact_run_has_fault_like(verification, run, fault))
+            g_string_append_printf(names, "%s%s", count++ ? ", " : "", run->name);
+    return even_all || count < verification->runs->len ? g_strdup(names->str) : NULL;
 }
 
 static FpvFinding *report_fault(FpvVerification *verification, const FpvFault *fault)
@@ -104,23 +122,22 @@ static FpvFinding *report_fault(FpvVerification *verification, const FpvFault *f
     return finding;
 }
 
-/* Unless an earlier build has it too. The exact run is not asked about masks, and has no read-only loads but
- * those of __ldg, so where all builds have such a fault it is simply the kernel's. */
-static void report_build_fault(FpvVerification *verification, const FpvBuildRun *first, const FpvFault *fault)
+static bool is_reported_earlier(const FpvVerification *verification, const FpvBuildRun *run,
+                                const FpvFault *fault)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
-    unsigned count = 0;
-    FPV_EACH(const FpvBuildRun, run, verification->runs) {
-        if (!has_fault_like(run->faults, fault))
-            continue;
-        if (!count && run != first)
-            return;
-        g_string_append_printf(names, "%s%s", count++ ? ", " : "", run->name);
-    }
-    FpvFinding *finding = report_fault(verification, fault);
+    for (unsigned i = 0; verification->runs->pdata[i] != run; i++)
+        if (has_fault_like(((const FpvBuildRun *)verification->runs->pdata[i])->faults, fault))
+            return true;
+    return has_fault_like(exact_faults(verification), fault);
+}
+
+/* The exact run is not asked about masks, and has no read-only loads but those of __ldg, so where all builds
+ * have such a fault it is simply the kernel's. */
+static void report_build_fault(FpvVerification *verification, const FpvFault *fault)
+{
     const bool is_of_paths = fault->kind != FPV_FAULT_WARP_MASK && fault->kind != FPV_FAULT_ALIASING;
-    if (is_of_paths || count < verification->runs->len)
-        finding->build = g_strdup(names->str);
+    FpvFinding *finding = report_fault(verification, fault);
+    finding->build = builds_with(verification, fault, is_of_paths);
     if (is_of_paths) {
         g_autofree char *seen = finding->message;
         finding->message =
@@ -185,11 +202,15 @@ void fpv_report_faults(FpvVerification *verification)
     GPtrArray *findings = verification->result->findings;
     const unsigned first = findings->len;
     const GArray *faults = exact_faults(verification);
-    for (unsigned i = 0; i < faults->len; i++)
-        report_fault(verification, &g_array_index(faults, FpvFault, i));
+    for (unsigned i = 0; i < faults->len; i++) {
+        const FpvFault *fault = &g_array_index(faults, FpvFault, i);
+        char *builds = builds_with(verification, fault, false);
+        report_fault(verification, fault)->build = builds;
+    }
     FPV_EACH(const FpvBuildRun, run, verification->runs)
         for (unsigned i = 0; run->faults && i < run->faults->len; i++)
-            report_build_fault(verification, run, &g_array_index(run->faults, FpvFault, i));
+            if (!is_reported_earlier(verification, run, &g_array_index(run->faults, FpvFault, i)))
+                report_build_fault(verification, &g_array_index(run->faults, FpvFault, i));
 
     /* What depends on a fault of the exact run is undecided, but with several it does not say on which. */
     for (unsigned i = first; i < findings->len; i++) {

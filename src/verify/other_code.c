@@ -1,5 +1,7 @@
 #include "verify/other_code.h"
 
+#include "verify/stages.h"
+
 /* Each is within 2^-10 ULP of the value that it stands for. */
 static bool values_agree(FpvType type, FpvValue a, FpvValue b)
 {
@@ -24,26 +26,29 @@ static bool elements_agree(const FpvExact *used, const FpvExact *other, size_t i
                           : values_agree(used->type, fpv_exact_get(used, index), fpv_exact_get(other, index));
 }
 
-static bool has_fault_like(const FpvChecker *checker, const FpvFault *wanted)
+/* The build's own run finds the others, and names the build. It has no unset variables or __restrict__ left.
+ */
+static bool shows_only_unoptimised(const FpvFault *fault)
 {
-    const GArray *faults = fpv_checker_faults(checker);
-    for (unsigned i = 0; i < faults->len; i++)
-        if (g_array_index(faults, FpvFault, i).kind == wanted->kind)
-            return true;
-    return false;
+    return fault->kind == FPV_FAULT_ALIASING ||
+           (fault->kind == FPV_FAULT_UNINITIALISED && fault->space == FPV_SPACE_LOCAL);
 }
 
 /* NULL, or words for the first difference. The caller frees them. */
 static char *find_difference(const FpvJob *job, const FpvExactRun *used, const FpvExactRun *other)
 {
     const GArray *faults = other->checker ? fpv_checker_faults(other->checker) : NULL;
-    for (unsigned i = 0; faults && i < faults->len; i++)
-        if (!has_fault_like(used->checker, &g_array_index(faults, FpvFault, i)))
+    for (unsigned i = 0; faults && i < faults->len; i++) {
+        const FpvFault *fault = &g_array_index(faults, FpvFault, i);
+        if (shows_only_unoptimised(fault) &&
+            !fpv_faults_have_kind(fpv_checker_faults(used->checker), fault->kind))
             return g_strdup("only the second has some fault");
+    }
     for (unsigned buffer = 0; buffer < used->buffers->len; buffer++) {
         const FpvExact *a = used->buffers->pdata[buffer], *b = other->buffers->pdata[buffer];
         for (size_t i = 0; (a || b) && i < (a ? a : b)->count; i++)
-            if (!elements_agree(a, b, i))
+            if (!elements_agree(a, b, i) &&
+                !(faults && faults->len && b && b->state[i] == FPV_EXACT_UNDECIDED))
                 return g_strdup_printf("their exact results are not the same at element %zu of buffer %s", i,
                                        fpv_job_buffer(job, buffer)->name);
     }

@@ -51,7 +51,8 @@ void fpv_prefer_build_failure(FpvVerification *verification, GError **error);
 
 /* faults.c. */
 bool fpv_faults_have_kind(const GArray *faults, FpvFaultKind kind); /* NULL has none */
-bool fpv_exact_run_has_fault_like(const FpvVerification *verification, const FpvFault *fault);
+bool fpv_exact_run_has_fault_like(const FpvVerification *verification, const FpvBuildRun *run,
+                                  const FpvFault *fault);
 bool fpv_run_has_faults(const FpvVerification *verification, const FpvBuildRun *run);
 void fpv_report_faults(FpvVerification *verification);
 bool fpv_verification_has_fault(const FpvVerification *verification, FpvFaultKind kind);

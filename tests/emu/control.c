@@ -124,10 +124,22 @@ static const struct {
     { "never_ends" USUAL " u32:2", "raise --max-instructions" },
     { "waits_for_ever" USUAL, "raise --max-instructions" },
     { "splits_barriers" USUAL, "waits at a barrier" },
-    { "shuffles_alone" USUAL, "waits for lanes" },
     { "misaligned" USUAL " i32:2", "misaligned address" },
     { "traps" USUAL, "(block 1,0,0, thread 6,0,0)" },
 };
+
+START_TEST(waiting_for_lanes_that_cannot_come_is_a_fault)
+{
+    g_autoptr(Trial) trial = trial_new(FILE_NAME, builds[_i], "shuffles_alone" USUAL);
+    trial_run(trial, (FpvEmuOptions){ 0 }, true);
+    fpv_assert_ok(trial->error);
+    ck_assert(!trial->outcome->bit_exact);
+    const GArray *faults = fpv_checker_lane_faults(trial->checker);
+    ck_assert_uint_eq(faults->len, 1);
+    ck_assert_int_eq(g_array_index(faults, FpvFault, 0).lanes.trouble, FPV_LANE_WAITS_IN_VAIN);
+    ck_assert(g_array_index(faults, FpvFault, 0).lanes.is_certain);
+}
+END_TEST
 
 START_TEST(kernel_that_cannot_finish_gets_a_message)
 {
@@ -157,6 +169,7 @@ FPV_TESTS(control)
     tcase_add_test(tests, mbarrier_orders_memory);
     tcase_add_test(tests, schedules_are_distinct_permutations);
     tcase_add_loop_test(tests, integer_sums_do_not_depend_on_order, 0, 2);
+    tcase_add_loop_test(tests, waiting_for_lanes_that_cannot_come_is_a_fault, 0, 2);
     tcase_add_loop_test(tests, kernel_that_cannot_finish_gets_a_message, 0, 2 * G_N_ELEMENTS(failing));
     tcase_add_test(tests, threads_that_miss_a_barrier_get_a_warning);
 }

@@ -106,7 +106,12 @@ static int compare_places(FpvPlace a, FpvPlace b)
     return a.file != b.file ? g_strcmp0(a.file, b.file) : a.line - b.line;
 }
 
-/* Keeps the lowest block's instance from the launch that came first, so that workers agree. */
+static int gravity(const FpvFault *fault)
+{
+    return fault->lanes.is_certain ? 2 : fault->lanes.trouble == FPV_LANE_OUTSIDE_MASK;
+}
+
+/* Of a line's gravest instances, keeps the lowest block's from the first launch, so that workers agree. */
 static void keep_lane_fault(GArray *faults, const FpvFault *fault)
 {
     unsigned index = 0;
@@ -116,8 +121,8 @@ static void keep_lane_fault(GArray *faults, const FpvFault *fault)
     FpvFault *known = index < faults->len ? &g_array_index(faults, FpvFault, index) : NULL;
     if (!known || !is_same_place(known->access.place, fault->access.place))
         g_array_insert_vals(faults, index, fault, 1);
-    else if (known->lanes.is_certain != fault->lanes.is_certain
-                 ? fault->lanes.is_certain
+    else if (gravity(fault) != gravity(known)
+                 ? gravity(fault) > gravity(known)
                  : known->access.launch == fault->access.launch && fault->block_number < known->block_number)
         *known = *fault;
 }
@@ -126,7 +131,7 @@ void fpv_check_stray_lane(FpvWarp *warp, const FpvStep *step, unsigned lane, Fpv
 {
     const FpvBlock *block = warp->block;
     FpvBlockCheck *check = block->check;
-    if (!g_hash_table_add(check->stray_steps, (void *)step) && !how.is_certain)
+    if (!g_hash_table_add(check->stray_steps, (char *)step + how.trouble)) /* a key for the pair */
         return;
     FpvFault fault = { .kind = FPV_FAULT_WARP_MASK,
                        .access = { .place = fpv_warp_place(warp, step, lane),

@@ -15,5 +15,5 @@ core_sources += \
 	src/emu/check/state.h \
 	src/emu/check/storage.c \
 	src/emu/check/watch.c
-cli_tests += tests/cli/test_unset.py
-EXTRA_DIST += tests/cli/unset.cu
+cli_tests += tests/cli/test_faults.py tests/cli/test_unset.py
+EXTRA_DIST += tests/cli/faults.cu tests/cli/masks.cu tests/cli/ordering.cu tests/cli/unset.cu

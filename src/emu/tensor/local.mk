@@ -5,5 +5,6 @@ core_sources += \
 	src/emu/tensor/layout.h \
 	src/emu/tensor/mma.c \
 	src/emu/tensor/moves.c \
+	src/emu/tensor/scramble.c \
 	src/emu/tensor/tensor.h
 dist_doc_DATA += doc/tensor-cores.md

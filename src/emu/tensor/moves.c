@@ -2,6 +2,8 @@
 #include "emu/tensor/layout.h"
 #include "emu/tensor/tensor.h"
 
+enum { LINES = 8, ROW_BYTES = 16 };
+
 /* The lane as 4 line + part. */
 typedef struct {
     FpvOperand line, part;
@@ -86,6 +88,48 @@ static FpvMatrixCell stored_cell(const FpvInstruction *instruction, unsigned lan
     return instruction->matrix.a_column_major ? (FpvMatrixCell){ cell.column, cell.row } : cell;
 }
 
+/* A GPU moves more at once than the pieces here do, which would not notice what it traps on. `stride_bytes`
+ * is as wide as the address, and only lanes whose line is below `lines` are asked. */
+static void trap_if_misaligned(FpvEmitter *emitter, Lane lane, unsigned lines, FpvOperand stride_bytes,
+                               unsigned align_bytes)
+{
+    const FpvInstruction *original = emitter->original;
+    const unsigned bits = original->sources[0].bits;
+    if (emitter->program->is_reference)
+        return;
+    const FpvOperand address = FPV_EMIT_VALUE(emitter, FPV_OP_ADD, original->sources[0],
+                                              fpv_immediate((uint64_t)original->offset, bits));
+    const FpvOperand excess =
+        FPV_EMIT_VALUE(emitter, FPV_OP_AND, FPV_EMIT_VALUE(emitter, FPV_OP_OR, address, stride_bytes),
+                       fpv_immediate(align_bytes - 1, bits));
+    const FpvOperand is_asked = fpv_program_new_register(emitter->program, 1),
+                     is_misaligned = fpv_program_new_register(emitter->program, 1);
+    fpv_emit_instruction(emitter, FPV_OP_SETP, FPV_U32, &is_asked, 1,
+                         (FpvOperand[]){ lane.line, fpv_word(lines) }, 2)
+        ->variant = FPV_CMP_LT;
+    FpvInstruction *test =
+        fpv_emit_instruction(emitter, FPV_OP_SETP, fpv_integer_type(bits, false), &is_misaligned, 1,
+                             (FpvOperand[]){ excess, fpv_immediate(0, bits), is_asked }, 3);
+    test->variant = FPV_CMP_NE;
+    test->combine = FPV_COMBINE_AND;
+    g_autofree char *why =
+        g_strdup_printf("a misaligned address: each row of %s must start at a multiple of %u bytes",
+                        original->spelling, align_bytes);
+    FpvInstruction *trap = fpv_emit_instruction(emitter, FPV_OP_TRAP, FPV_U32, NULL, 0, &excess, 0);
+    trap->guard = is_misaligned;
+    trap->spelling = g_intern_string(why);
+}
+
+/* The widest access in the machine code of sm_80 and sm_90. PTX asks for more, which most code does without.
+ */
+static unsigned fragment_alignment(const FpvInstruction *access)
+{
+    const size_t size = fpv_types[access->type].size_bytes;
+    if (size == 2)
+        return access->space == FPV_SPACE_SHARED && access->matrix.role != FPV_MATRIX_C ? ROW_BYTES : 4;
+    return size == 8 || (access->matrix.role == FPV_MATRIX_C && stored_cell(access, 0, 1).row == 0) ? 8 : 4;
+}
+
 /* Every layout is linear in a lane's line and part, so lanes 4 and 1 give the coefficients. */
 static void lower_fragment(FpvEmitter *emitter, Lane lane)
 {
@@ -98,6 +142,9 @@ static void lower_fragment(FpvEmitter *emitter, Lane lane)
     const unsigned distinct = fpv_fragment_length(original, original->matrix.role) / run;
 
     const FpvOperand stride = FPV_EMIT_VALUE(emitter, FPV_OP_MOV, original->sources[1]);
+    trap_if_misaligned(emitter, lane, LINES,
+                       advanced(emitter, fpv_immediate(0, original->sources[0].bits), stride, size),
+                       fragment_alignment(original));
     const FpvMatrixCell by_line = stored_cell(original, 4, 0), by_part = stored_cell(original, 1, 0);
     const FpvOperand row =
         scaled(emitter, lane.line, by_line.row, scaled(emitter, lane.part, by_part.row, fpv_word(0)));
@@ -121,27 +168,6 @@ static void lower_fragment(FpvEmitter *emitter, Lane lane)
                              1);
 }
 
-/* A GPU moves each row of 16 bytes at once, and the pieces here would not notice that it is misaligned. */
-static void trap_misaligned_rows(FpvEmitter *emitter, Lane lane, FpvOperand addresses, unsigned matrix_count)
-{
-    const FpvOperand row = FPV_EMIT_VALUE(emitter, FPV_OP_ADD, addresses,
-                                          fpv_immediate((uint64_t)emitter->original->offset, addresses.bits));
-    const FpvOperand excess = FPV_EMIT_VALUE(emitter, FPV_OP_AND, row, fpv_immediate(15, addresses.bits));
-    const FpvOperand gives_row = fpv_program_new_register(emitter->program, 1),
-                     is_misaligned = fpv_program_new_register(emitter->program, 1);
-    fpv_emit_instruction(emitter, FPV_OP_SETP, FPV_U32, &gives_row, 1,
-                         (FpvOperand[]){ lane.line, fpv_word(2 * (uint64_t)matrix_count) }, 2)
-        ->variant = FPV_CMP_LT;
-    FpvInstruction *test =
-        fpv_emit_instruction(emitter, FPV_OP_SETP, fpv_integer_type(excess.bits, false), &is_misaligned, 1,
-                             (FpvOperand[]){ excess, fpv_immediate(0, excess.bits), gives_row }, 3);
-    test->variant = FPV_CMP_NE;
-    test->combine = FPV_COMBINE_AND;
-    FpvInstruction *trap = fpv_emit_instruction(emitter, FPV_OP_TRAP, FPV_U32, NULL, 0, &excess, 0);
-    trap->guard = is_misaligned;
-    trap->spelling = "a misaligned address: a row of ldmatrix or stmatrix needs a multiple of 16 bytes";
-}
-
 /* Lanes 8 j to 8 j + 7 give the addresses of the rows of 8 by 8 matrix j. */
 static void lower_rows(FpvEmitter *emitter, Lane lane)
 {
@@ -151,8 +177,7 @@ static void lower_rows(FpvEmitter *emitter, Lane lane)
     const FpvOperand *values = loads ? original->destinations : original->sources + 1;
     const unsigned count = loads ? original->destination_count : original->source_count - 1;
     const FpvOperand addresses = FPV_EMIT_VALUE(emitter, FPV_OP_MOV, original->sources[0]);
-    if (!emitter->program->is_reference)
-        trap_misaligned_rows(emitter, lane, addresses, count);
+    trap_if_misaligned(emitter, lane, 2 * count, fpv_immediate(0, addresses.bits), ROW_BYTES);
     for (unsigned matrix = 0; matrix < count; matrix++) {
         Location places[2] = { 0 };
         for (unsigned half = 0; half <= transposes; half++) {

@@ -4,12 +4,19 @@
 #include "emu/emit.h"
 #include "emu/machine.h"
 
-enum { FPV_MEASURED_TENSOR_TARGET = 90 };
+/* The layout of wmma fragments was measured with the rounding. From sm_75 on, ptxas loads them the same way.
+ */
+enum { FPV_MEASURED_TENSOR_TARGET = 90, FPV_FIRST_KNOWN_FRAGMENT_TARGET = 75 };
 
 void fpv_run_mma(FpvWarp *warp, const FpvStep *step, FpvLanes active); /* detail: FpvFragmentMaps */
 
 /* NULL where the model is known to give the hardware's bits on that architecture, else why not. */
 const char *fpv_mma_doubt(const FpvInstruction *instruction, int target);
+
+/* Gives the elements of wmma fragments to other lanes and registers, which changes the results of just the
+ * code that depends on their layout. Returns whether there are any. For f16 and f32, the types before sm_75.
+ */
+bool fpv_scramble_fragments(FpvProgram *program);
 
 /* Writes out the emitter's wmma.load, wmma.store, ldmatrix, stmatrix or movmatrix. */
 void fpv_lower_matrix_move(FpvEmitter *emitter);

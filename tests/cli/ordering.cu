@@ -1,0 +1,120 @@
+// Block 0 hands x to block 1 through a flag. A comment names the cause of a faulty line.
+#include <cooperative_groups.h>
+#include <cuda/atomic>
+#include <cuda/barrier>
+
+#define KERNEL extern "C" __global__ void
+#define ASM(text, place) asm volatile(text ::"l"(place) : "memory")
+
+__device__ float data[64] = {};
+__device__ int flags[2] = {};
+
+enum Writer {
+    FENCE, VOLATILE_FLAG, RELEASE, RELEASE_FENCE, RELEASE_THEN_STORE, RELEASE_THEN_OTHERS_ADD,
+    ACQUIRE_FENCE, BLOCK_FENCE, FENCE_TOO_EARLY, RELEASE_ELSEWHERE, RELEASE_THEN_OTHERS_STORE
+};
+enum Reader { SEES_AND_FENCES, ACQUIRES, RELAXED_AND_ACQUIRE_FENCE, ONLY_SEES, SEES_AND_PASSES_CACHE, RELAXED, RELAXED_AND_RELEASE_FENCE };
+
+__device__ cuda::atomic_ref<int, cuda::thread_scope_device> flag()
+{
+    return cuda::atomic_ref<int, cuda::thread_scope_device>(flags[0]);
+}
+
+__device__ void write(Writer how, float value)
+{
+    if (how == FENCE_TOO_EARLY)
+        __threadfence();
+    data[0] = value;
+    switch (how) {
+    case FENCE: __threadfence(); break;
+    case VOLATILE_FLAG: __threadfence(); *(volatile int *)flags = 2; return;
+    case RELEASE: flag().store(2, cuda::memory_order_release); return;
+    case RELEASE_FENCE: asm volatile("fence.release.gpu;" ::: "memory"); break;
+    case RELEASE_THEN_STORE: flag().store(1, cuda::memory_order_release); flag().store(2, cuda::memory_order_relaxed); return;
+    case RELEASE_THEN_OTHERS_ADD:
+    case RELEASE_THEN_OTHERS_STORE: flag().store(1, cuda::memory_order_release); return;
+    case ACQUIRE_FENCE: asm volatile("fence.acquire.gpu;" ::: "memory"); break;
+    case BLOCK_FENCE: __threadfence_block(); break;
+    case RELEASE_ELSEWHERE: ASM("st.release.gpu.s32 [%0], 1;", flags + 1); break;
+    case FENCE_TOO_EARLY: break;
+    }
+    atomicExch(flags, 2);
+}
+
+__device__ float read(Reader how)
+{
+    if (how == ACQUIRES)
+        while (flag().load(cuda::memory_order_acquire) != 2) {}
+    else if (how == RELAXED || how == RELAXED_AND_ACQUIRE_FENCE || how == RELAXED_AND_RELEASE_FENCE)
+        while (flag().load(cuda::memory_order_relaxed) != 2) {}
+    else
+        while (*(volatile int *)flags != 2) {}
+    if (how == SEES_AND_FENCES)
+        __threadfence();
+    if (how == RELAXED_AND_ACQUIRE_FENCE)
+        asm volatile("fence.acquire.gpu;" ::: "memory");
+    if (how == RELAXED_AND_RELEASE_FENCE)
+        asm volatile("fence.release.gpu;" ::: "memory");
+    return how == SEES_AND_PASSES_CACHE ? __ldcg(data) : data[0];
+}
+
+// The middle block of three passes the flag from 1 to 2, if the writer leaves it at 1.
+KERNEL hands_over(const float *x, float *y, int writer, int reader)
+{
+    if (blockIdx.x == 0) {
+        write((Writer)writer, x[0]);
+    } else if (blockIdx.x == 2) {
+        y[0] = read((Reader)reader);
+    } else if (writer == RELEASE_THEN_OTHERS_ADD || writer == RELEASE_THEN_OTHERS_STORE) {
+        while (flag().load(cuda::memory_order_relaxed) != 1) {}
+        if (writer == RELEASE_THEN_OTHERS_ADD)
+            flag().fetch_add(1, cuda::memory_order_relaxed);
+        else
+            flag().store(2, cuda::memory_order_relaxed);
+    }
+}
+
+// `fencers` threads of block 0 fence, and in block 1 thread 0 waits, with a barrier after it or not.
+KERNEL hands_over_a_row(const float *x, float *y, int fencers, int has_barrier)
+{
+    if (blockIdx.x == 0) {
+        data[threadIdx.x] = x[threadIdx.x];
+        if (threadIdx.x < fencers)
+            __threadfence();
+        __syncthreads();
+        if (threadIdx.x == 0)
+            atomicExch(flags, 1);
+        return;
+    }
+    if (threadIdx.x == 0)
+        while (flag().load(cuda::memory_order_acquire) != 1) {}
+    if (has_barrier)
+        __syncthreads();
+    y[threadIdx.x] = data[threadIdx.x ^ 1];
+}
+
+// launch: --grid 2 --block 32
+KERNEL syncs_the_grid(const float *x, float *y)
+{
+    const auto grid = cooperative_groups::this_grid();
+    for (int round = 0; round < 2; round++) {
+        data[grid.thread_rank()] = x[grid.thread_rank()] + round;
+        grid.sync();
+        y[grid.thread_rank()] += data[63 - grid.thread_rank()];
+        grid.sync();
+    }
+}
+
+// launch: --block 64
+KERNEL waits_at_a_cuda_barrier(const float *x, float *y)
+{
+#pragma nv_diag_suppress static_var_with_dynamic_init
+    __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+    __shared__ float staged[64];
+    if (threadIdx.x == 0)
+        init(&barrier, blockDim.x);
+    __syncthreads();
+    staged[threadIdx.x] = x[threadIdx.x];
+    barrier.arrive_and_wait();
+    y[threadIdx.x] = staged[63 - threadIdx.x];
+}
