@@ -28,7 +28,7 @@ FpvJob *fpv_job_extend(const FpvJob *job)
 static char *free_name(const FpvJob *job, const char *variable)
 {
     g_autofree char *whole =
-        g_strcanon(g_strdup(variable), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_:", '.');
+        g_strcanon(g_strdup(variable), G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_:<>", '.');
     const char *scope = g_strrstr(whole, "::");
     GString *name = g_string_new(scope ? scope + strlen("::") : whole);
     if (fpv_job_find_buffer(job, name->str) >= 0)

@@ -8,6 +8,7 @@ core_sources += \
 	src/verify/other_code.c src/verify/other_code.h \
 	src/verify/probe.c src/verify/probe.h \
 	src/verify/provenance.c \
+	src/verify/retype.c \
 	src/verify/save.c \
 	src/verify/stages.h \
 	src/verify/steps.c src/verify/steps.h \

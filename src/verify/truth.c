@@ -39,10 +39,15 @@ bool fpv_derive_exact(FpvVerification *verification, FpvStepTrack *steps, GError
         verification->job, (const FpvProgram *const *)verification->exact_programs->pdata, &options, error);
     if (!run || !fpv_check_other_code(verification, verification->job, &options, run, error))
         return false;
-    verification->result->seconds.reference = fpv_seconds_since(start);
+    verification->result->seconds.reference += fpv_seconds_since(start);
+    g_clear_pointer(&verification->checker, fpv_checker_free);
     verification->checker = g_steal_pointer(&run->checker);
-    for (unsigned buffer = 0; buffer < run->buffers->len; buffer++)
+    for (unsigned buffer = 0; buffer < run->buffers->len; buffer++) {
+        g_clear_pointer(&verification->exact->pdata[buffer], fpv_exact_free);
         verification->exact->pdata[buffer] = g_steal_pointer(&run->buffers->pdata[buffer]);
+    }
+    if (fpv_retype_variables(verification))
+        return fpv_derive_exact(verification, steps, error);
     describe_derived(verification, run);
     return true;
 }
@@ -107,6 +112,28 @@ static bool expect_unchanged(FpvVerification *verification, unsigned buffer, con
     return true;
 }
 
+/* Any block may add to what an atomic of the sampled ones reaches, and a share of a total says nothing of the
+ * error of the whole. */
+static void leave_totals_undecided(FpvVerification *verification, unsigned buffer)
+{
+    FpvExact *exact = verification->exact->pdata[buffer];
+    const uint8_t *written = fpv_checker_written(verification->checker, buffer);
+    for (size_t i = 0; exact && written && i < exact->count; i++)
+        if (written[i] == FPV_WRITTEN_ATOMICALLY)
+            exact->state[i] = FPV_EXACT_UNDECIDED;
+}
+
+static void warn_of_totals(FpvVerification *verification, unsigned buffer)
+{
+    const FpvBuffer *output = fpv_job_buffer(verification->job, buffer);
+    const uint8_t *written = fpv_checker_written(verification->checker, buffer);
+    if (verification->blocks && written && memchr(written, FPV_WRITTEN_ATOMICALLY, output->initial->count))
+        fpv_strings_add(verification->result->warnings,
+                        "Blocks outside the sample may contribute to what atomics leave in %s, so that is "
+                        "undecided. Run without --sample to measure it.",
+                        output->name);
+}
+
 static bool is_swapped(const FpvJob *job, unsigned buffer)
 {
     for (unsigned i = 0; i < job->swaps->len; i++) {
@@ -125,9 +152,17 @@ static bool choose_output(FpvVerification *verification, unsigned index, GError 
         g_clear_pointer(exact, fpv_exact_free);
         return true;
     }
-    for (unsigned i = 0; !verification->blocks && i < verification->runs->len; i++)
+    if (verification->blocks)
+        leave_totals_undecided(verification, index);
+    /* What an undeclared variable starts with may be addresses, which are each device's own. */
+    const bool knows_start = !buffer->variable || *exact || fpv_verification_declared(verification, index);
+    for (unsigned i = 0; knows_start && !verification->blocks && i < verification->runs->len; i++)
         if (!expect_unchanged(verification, index, g_ptr_array_index(verification->runs, i), error))
             return false;
+    if (buffer->variable && !fpv_variable_is_output(verification, index)) {
+        g_clear_pointer(exact, fpv_exact_free);
+        return true;
+    }
     if (buffer->role == FPV_ROLE_IN && !*exact)
         return true;
     if (buffer->role == FPV_ROLE_IN)
@@ -136,6 +171,7 @@ static bool choose_output(FpvVerification *verification, unsigned index, GError 
                         buffer->name);
     if (!*exact)
         *exact = fpv_exact_new(buffer->initial->type, buffer->initial->count, error);
+    warn_of_totals(verification, index);
     g_array_append_val(verification->outputs, index);
     return *exact != NULL;
 }

@@ -151,31 +151,6 @@ bool fpv_bind_variables(FpvVerification *verification, GError **error)
     return true;
 }
 
-bool fpv_retype_variables(FpvVerification *verification)
-{
-    bool retyped = false;
-    for (unsigned i = 0; i < verification->job->buffers->len; i++) {
-        FpvBuffer *buffer = fpv_job_buffer(verification->job, i);
-        const unsigned stored = fpv_checker_use(verification->checker, i).stored_types;
-        if (!buffer->variable || fpv_verification_declared(verification, i) ||
-            fpv_types[buffer->initial->type].is_float || __builtin_popcount(stored) != 1)
-            continue;
-        const FpvType type = __builtin_ctz(stored);
-        const size_t size_bytes = fpv_array_size_bytes(buffer->initial);
-        FpvArray *typed =
-            fpv_types[type].is_float && size_bytes % fpv_types[type].size_bytes == 0
-                ? fpv_array_new_from_data(type, 1, &(size_t){ size_bytes / fpv_types[type].size_bytes },
-                                          buffer->initial->data, NULL)
-                : NULL;
-        if (!typed)
-            continue;
-        fpv_array_unref(buffer->initial);
-        buffer->initial = typed;
-        retyped = true;
-    }
-    return retyped;
-}
-
 static const FpvBuildRun *run_without(const FpvVerification *verification, unsigned buffer)
 {
     FPV_EACH(const FpvBuildRun, run, verification->runs) {
@@ -254,12 +229,5 @@ bool fpv_variable_is_output(FpvVerification *verification, unsigned buffer)
     if (reason && fpv_checker_written(verification->checker, buffer))
         fpv_strings_add(verification->result->notes, "Variable %s is written but not measured: %s.", name,
                         reason);
-    else if (!reason && !fpv_verification_declared(verification, buffer) && exact->integers &&
-             fpv_exact_count_state(exact, FPV_EXACT_UNDECIDED) > 0)
-        fpv_strings_add(
-            verification->result->warnings,
-            "The PTX does not say what variable %s holds. If it is floats, give their type, as in "
-            "--symbol %s=in:rand:f32:%zu:zeros.",
-            name, name, fpv_array_size_bytes(fpv_job_buffer(verification->job, buffer)->initial) / 4);
     return !reason;
 }

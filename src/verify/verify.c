@@ -51,6 +51,8 @@ void fpv_verification_free(FpvVerification *verification)
     g_ptr_array_unref(verification->exact);
     g_array_unref(verification->outputs);
     g_ptr_array_unref(verification->runs);
+    g_clear_pointer(&verification->declared, g_ptr_array_unref);
+    fpv_job_free(verification->extended_job);
     g_hash_table_unref(verification->source_lines);
     g_free(verification);
 }
@@ -170,29 +172,6 @@ static bool choose_blocks(FpvVerification *verification, GError **error)
     return true;
 }
 
-static bool has_global_atomics(const FpvProgram *program)
-{
-    FPV_EACH(const FpvFunction, function, program->functions)
-        for (unsigned k = 0; k < function->code->len; k++) {
-            const FpvInstruction *instruction = fpv_code_at(function->code, k);
-            if (instruction->opcode == FPV_OP_ATOM && instruction->space != FPV_SPACE_SHARED)
-                return true;
-        }
-    return false;
-}
-
-/* A GPU runs every block, so its totals would be measured against those of the sample alone. */
-static void keep_atomics_to_sample(FpvVerification *verification)
-{
-    if (!verification->blocks || !has_global_atomics(g_ptr_array_index(verification->exact_programs, 0)))
-        return;
-    verification->gpu = NULL;
-    fpv_strings_add(
-        verification->result->warnings,
-        "The emulator ran only the sampled blocks, so what atomics add up is their share, and its "
-        "error is not that of the whole launch.");
-}
-
 static bool execute_runs(FpvVerification *verification, FpvStepTrack *steps, GError **error)
 {
     for (unsigned i = 0; i < verification->runs->len; i++)
@@ -222,7 +201,8 @@ FpvVerification *fpv_verify_job(const FpvSource *source, const FpvJob *job, cons
 {
     g_autoptr(FpvVerification) verification = verification_new(source, job, options);
     if (!fpv_job_check(job, error) || !choose_blocks(verification, error) ||
-        !compile(verification, &job, 1, error) || !fpv_link_and_check(verification, error))
+        !compile(verification, &job, 1, error) || !fpv_link_and_check(verification, error) ||
+        !fpv_bind_variables(verification, error))
         return NULL;
     g_autoptr(FpvStepTrack) steps = fpv_step_track_new(verification);
     if (!fpv_derive_exact(verification, steps, error)) {
@@ -231,10 +211,10 @@ FpvVerification *fpv_verify_job(const FpvSource *source, const FpvJob *job, cons
     }
     if (!fpv_inspect_before_gpu(verification, error))
         return NULL;
-    keep_atomics_to_sample(verification);
     if (!execute_runs(verification, steps, error) || !fpv_choose_outputs(verification, error))
         return NULL;
     fpv_report_faults(verification);
+    fpv_report_unset(verification);
     return measure_runs(verification, steps, error) ? g_steal_pointer(&verification) : NULL;
 }
 

@@ -96,13 +96,15 @@ class InTheEmulator(helper.TestCase):
 .address_size 64
 .global .align 4 .b8 kept[4];
 .visible .entry k(.param .f32 a) { .reg .f32 %f<3>; ld.param.f32 %f1, [a]; mul.rn.f32 %f2, %f1, %f1;
-st.global.TYPE [kept], %f2; ret; }"""
+st.global.b32 [kept], %f2; ret; }"""
         words = ("run", "k.ptx", "--grid", 1, "--block", 1, "--arg", "f32:0.1", "--device", "cpu", "--max-ulp", 0.5)
-        self.write("k.ptx", text.replace("TYPE", "f32"))
-        self.assertGreater(outputs(self.result(*words))["kept"]["max_ulp"], 0)
-        self.write("k.ptx", text.replace("TYPE", "b32"))
-        self.assertIn("--symbol kept=in:rand:f32:1:zeros", self.fpverify(*words, status=1).stdout.replace("\n  ", " "))
-        self.assertGreater(outputs(self.result(*words, "--symbol", "kept=in:rand:f32:1:zeros"))["kept"]["max_ulp"], 0)
+        self.write("k.ptx", text)
+        kept = outputs(self.result(*words))["kept"]
+        self.assertEqual((kept["type"], kept["max_ulp"] > 0), ("f32", True))
+
+    def test_an_integer_that_holds_a_float_is_measured_as_one(self):
+        largest = outputs(self.measure("finds_largest", "--max-ulp", 0.5))["largest"]
+        self.assertEqual((largest["type"], largest["measured"]), ("f32", 1))
 
     def test_the_driver_hands_a_variable_back(self):
         result = self.result("run", helper.SOURCE / "tests/gpu/kernels.cu", "--kernel", "count", "--grid", 1, "--block", 1,

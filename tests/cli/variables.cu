@@ -119,3 +119,11 @@ KERNEL(takes_turns)
     if (atomicInc(&tickets, 31) == 31)
         atomicExch(&tickets, 0);
 }
+
+__device__ int largest;
+
+KERNEL(finds_largest)
+{
+    y[LANE] = x[LANE];
+    atomicMax(&largest, __float_as_int(fabsf(x[LANE]) * 0.3f));
+}

@@ -78,9 +78,7 @@ typedef struct {
      * neither volatile nor part of an atomic update. */
     bool reads_unset, reads_unset_plainly;
     FpvPlace unset_read;
-    /* Of a variable only. */
-    unsigned stored_types; /* a bit for the FpvType of each store and atomic */
-    bool is_ticket;        /* an atomic on it returns something to its thread */
+    bool is_ticket; /* it is a variable, and an atomic on it returns something to its thread */
 } FpvStorageUse;
 
 FpvStorageUse fpv_checker_use(const FpvChecker *checker, unsigned storage);

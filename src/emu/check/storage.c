@@ -19,13 +19,10 @@ FpvStorageUse fpv_checker_use(const FpvChecker *checker, unsigned storage)
     return facts_of(checker, storage)->use;
 }
 
-static void note_variable_write(FpvStorageUse *use, const FpvInstruction *instruction)
+static bool takes_ticket(const FpvInstruction *instruction)
 {
-    if (!(__atomic_load_n(&use->stored_types, __ATOMIC_RELAXED) & 1U << instruction->type))
-        __atomic_fetch_or(&use->stored_types, 1U << instruction->type, __ATOMIC_RELAXED);
-    if (instruction->opcode == FPV_OP_ATOM && instruction->destination_count > 0 &&
-        instruction->destinations[0].kind == FPV_OPERAND_REGISTER)
-        __atomic_store_n(&use->is_ticket, true, __ATOMIC_RELAXED);
+    return instruction->opcode == FPV_OP_ATOM && instruction->destination_count > 0 &&
+           instruction->destinations[0].kind == FPV_OPERAND_REGISTER;
 }
 
 void fpv_check_note_write(FpvChecker *checker, const FpvStep *step, const FpvAccess *access)
@@ -34,8 +31,8 @@ void fpv_check_note_write(FpvChecker *checker, const FpvStep *step, const FpvAcc
     const unsigned shift = cells->element_shift;
     const uint8_t how = step->instruction->opcode == FPV_OP_ATOM ? FPV_WRITTEN_ATOMICALLY : FPV_WRITTEN;
     fpv_check_allocate(checker, &cells->facts->written, access->region->size_bytes >> shift, 1);
-    if (G_UNLIKELY(cells->is_variable))
-        note_variable_write(&cells->facts->use, step->instruction);
+    if (G_UNLIKELY(cells->is_variable) && takes_ticket(step->instruction))
+        __atomic_store_n(&cells->facts->use.is_ticket, true, __ATOMIC_RELAXED);
     const size_t count = MAX(step->access_bytes >> shift, 1);
     if (access->consecutive && step->access_bytes >> shift) {
         memset(cells->facts->written + ((access->start + access->offset[0]) >> shift), how,
