@@ -91,7 +91,7 @@ typedef struct {
     void *extra; /* the extension's */
     void *check; /* the checker's */
     bool written;
-    bool is_unset; /* a variable that neither an initialiser nor a symbol filled */
+    bool is_unset; /* a shared variable with no initialiser */
 } FpvRegion;
 
 typedef struct {

@@ -54,7 +54,7 @@ typedef struct {
     FpvStats stats;
     char *hash; /* of the computed bytes */
     FpvNoise noise;
-    FpvWorstOrder worst_order; /* zeros unless there is noise: see fpv_output_worst */
+    FpvWorstOrder worst_order; /* zeros if only one was tried: see fpv_output_worst */
     GPtrArray *steps;          /* FpvStepError */
     GPtrArray *sweep_bins;     /* FpvSweepBin: a few hundred at most */
     GPtrArray *sweep_worst;    /* FpvSweepPoint */

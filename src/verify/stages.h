@@ -17,13 +17,14 @@ GArray *fpv_verification_places(const FpvVerification *verification);
 
 /* variables.c. Gives the job a buffer for each variable that the exact programs reach. */
 bool fpv_bind_variables(FpvVerification *verification, GError **error);
-/* After an exact run: gives a variable of no known type that of the floats stored in it. Returns whether
- * there was one, and so whether the exact run must be made again. */
-bool fpv_retype_variables(FpvVerification *verification);
 /* Once the builds have run. Of one that is written and is no output, a note says why. */
 bool fpv_variable_is_output(FpvVerification *verification, unsigned buffer);
 /* NULL for a buffer that is no variable, or whose declaration is not known. */
 const FpvDeclared *fpv_verification_declared(const FpvVerification *verification, unsigned buffer);
+
+/* retype.c. After an exact run: gives the type of a float to each variable of integers that holds one.
+ * Returns whether there was any, and so whether the exact run must be made again. */
+bool fpv_retype_variables(FpvVerification *verification);
 
 /* unset.c. */
 void fpv_report_unset(FpvVerification *verification);

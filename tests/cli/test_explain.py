@@ -142,7 +142,7 @@ class Explain(helper.TestCase):
 
     def test_what_no_rule_proves_is_not_guessed_at(self):
         words = ("explain", "kernel.cu", "--grid", 1, "--block", 256, "--arg", "in:x.npy", "--arg", "out:u32:18x256")
-        text = self.fpverify(*words, "--device", "cpu", cwd=helper.CASES / "edge-values").stdout
+        text = self.fpverify(*words, "--device", "cpu", cwd=helper.CASES / "edge-values", status=1).stdout
         self.assertIn("no cause could be proven", text)
         self.assertNotIn("PASS", text)
 
