@@ -131,14 +131,18 @@ static bool check_own_macro(const char *text, GError **error)
 }
 
 /* An item is split at its spaces only if it is flags, and not a value that stands alone or is attached. */
+static bool is_several_words(const char *item, const char *previous)
+{
+    if (g_regex_match_simple("^-X\\w+$|^--\\w+-options$", previous, G_REGEX_RAW, 0) ||
+        (g_str_has_prefix(item, "-I") && g_file_test(item + 2, G_FILE_TEST_IS_DIR)))
+        return false;
+    return g_regex_match_simple("^\\s*-(?![DI]\\S)\\S*\\s|^\\s*-.*\\s\"?--?[A-Za-z]", item, G_REGEX_RAW, 0);
+}
+
 static bool add_source_words(GPtrArray *words, const FpvSource *source, GError **error)
 {
-    static const char several[] = "^\\s*-(?![DI]\\S)\\S*\\s|^\\s*-[DI]\\S+\\s+(--[a-z]{2}|-[DIU]\\S|-O[0-3]"
-                                  "\\b|-G\\b|-[a-z]{3,}=|-(gencode|isystem|include|arch|X[a-z]+)\\b)";
     for (const char *const *item = source->nvcc_flags; item && *item; item++) {
-        const bool is_value = item > source->nvcc_flags &&
-                              g_regex_match_simple("^-X\\w+$|^--\\w+-options$", item[-1], G_REGEX_RAW, 0);
-        if (is_value || !g_regex_match_simple(several, *item, G_REGEX_RAW, 0))
+        if (!is_several_words(*item, item > source->nvcc_flags ? item[-1] : ""))
             g_ptr_array_add(words, g_strdup(*item));
         else if (!fpv_words_add(words, *item, error))
             return false;

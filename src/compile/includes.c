@@ -129,6 +129,19 @@ static void check_age(Recorder *recorder, const char *path)
     }
 }
 
+/* As in "#define FMT_HAS_INCLUDE(x) __has_include(x)", whose uses are read like those of __has_include. */
+static bool line_defines_wrapper(const char *text, const char *word)
+{
+    const char *start = word;
+    while (start > text && start[-1] != '\n')
+        start--;
+    g_autofree char *line = g_strndup(start, strcspn(start, "\n"));
+    return g_regex_match_simple(
+        "^\\s*#\\s*define\\s+\\w*(?:has_include|HAS_INCLUDE)(?:_next|_NEXT)?\\((\\w+)\\)"
+        "[\\s(]*(?:0|false|__has_include(?:_next)?\\(\\1\\))[\\s)]*(?:/[/*].*)?$",
+        line, G_REGEX_RAW, 0);
+}
+
 /* Nearly all of a header is of no interest, so a pattern is tried only where this word is. */
 static void find_names(Recorder *recorder, const char *text, bool is_users)
 {
@@ -143,7 +156,7 @@ static void find_names(Recorder *recorder, const char *text, bool is_users)
             g_autofree char *name = g_match_info_fetch(match, 1);
             if (name && *name)
                 g_hash_table_add(recorder->names, g_steal_pointer(&name));
-            else
+            else if (!line_defines_wrapper(text, word))
                 recorder->will_tell = false;
         }
 }
@@ -254,14 +267,15 @@ static GHashTable *string_set_new(void)
 
 #define NAME "\\s*+[<\"]([^>\"\\n]++)"
 #define OPTIONAL "(?i:(?<=has_)include(?:_next)?)\\s*+\\(" NAME
-#define COMPUTED "(?<=__has_)(?<!define __has_)include(?:_next)?\\s*+\\("
+#define COMPUTED "(?i:(?<=has_)include(?:_next)?)\\s*+\\("
+#define RENAMED "(?<=__has_)(?<!def __has_|defined __has_|// __has_)include[ \\t\\r\\\\]*+(?:\\n|\\z)"
 
 GVariant *fpv_includes_record(bool *will_tell, const FpvIncludes *includes)
 {
     g_autoptr(GHashTable) names = string_set_new(), folders = string_set_new(), recorded = string_set_new(),
                           checked = string_set_new();
-    g_autoptr(GRegex) any =
-        g_regex_new("(?|" OPTIONAL "|include(?:_next)?" NAME "|" COMPUTED ")", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) any = g_regex_new("(?|" OPTIONAL "|include(?:_next)?" NAME "|" COMPUTED "|" RENAMED ")",
+                                        G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) optional = g_regex_new(OPTIONAL, G_REGEX_RAW, 0, NULL);
     g_autoptr(GHashTable) missing =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);

@@ -18,7 +18,7 @@ typedef struct {
     const FpvEmbeddedFile *embedded;
     const char *const *include_dirs; /* -I */
     const char *const *defines;      /* -D: "NAME" or "NAME=VALUE" */
-    /* --nvcc-flag: a word each, or a flag with its value ("-Xptxas -O1"). For any path at all to be
+    /* --nvcc-flag: a word each, or flags as in a shell ("-g -Xptxas -O1"). For any path at all to be
      * included first, give the two words "-include" and the path. */
     const char *const *nvcc_flags;
     const char *arch;     /* "sm_90", "90" or "sm_90a"; NULL if the user chose none */

@@ -46,21 +46,24 @@ class Cache(helper.TestCase):
 
     def test_a_header_that_appears_is_seen(self):
         self.write("k.cu", '#include "sub/a.h"\n__global__ void NAME() {}')
-        self.write("sub/a.h", '#if __has_include(<x/opt.h>)\n#define NAME optional\n#else\n#include "n.h"\n#endif')
+        self.write("sub/a.h", '#define MY_HAS_INCLUDE(x) __has_include(x)\n'
+                              '#if MY_HAS_INCLUDE(<x/opt.h>)\n#define NAME optional\n#else\n#include "n.h"\n#endif')
         self.write("late/n.h", "#define NAME late")
         words = "-I", "early", "-I", "late"
         self.sees("late", *words)
+        self.assertTrue(any(b"late/n.h" in entry.read_bytes() for entry in (self.folder / "cache").iterdir()))
         self.write("sub/n.h", "#define NAME beside")
         self.sees("beside", *words)
         self.write("early/x/opt.h", "")
         self.sees("optional", *words)
 
     def test_a_header_that_a_macro_asks_for_is_seen(self):
-        self.write("k.cu", "#define TEXT(x) #x\n#if __has_include(TEXT(opt.h))\n__global__ void yes() {}\n"
-                           "#else\n__global__ void no() {}\n#endif")
-        self.sees("no")
-        self.write("opt.h", "")
-        self.sees("yes")
+        for asks in "#define TEXT(x) #x\n#if __has_include(TEXT(opt.h))", '#define HAS __has_include\n#if HAS("opt.h")':
+            self.write("k.cu", asks + "\n__global__ void yes() {}\n#else\n__global__ void no() {}\n#endif")
+            self.sees("no")
+            header = self.write("opt.h", "")
+            self.sees("yes")
+            header.unlink()
 
     def test_the_environment_and_the_working_folder_count(self):
         self.write("k.cu", "#include <n.h>\n__global__ void NAME() {}")
