@@ -55,10 +55,12 @@ static uint64_t new_value(const FpvWarp *warp, const FpvStep *step, FpvSpace spa
 
 void fpv_atomic_apply(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, unsigned lane)
 {
-    if (access->region == &warp->local)
+    if (access->region && access->region->space != FPV_SPACE_GLOBAL &&
+        access->region->space != FPV_SPACE_SHARED)
         fpv_warp_fail(warp, step, lane, FPV_ERROR_DEVICE,
-                      "an atomic must be in global or shared memory, and %s is on a local variable",
-                      step->instruction->spelling);
+                      "an atomic must be in global or shared memory, and %s is on %s",
+                      step->instruction->spelling,
+                      access->region == &warp->local ? "a local variable" : "a constant");
     const size_t size = fpv_element_bytes(step->instruction);
     uint64_t olds[8] = { 0 };
     for (unsigned element = 0; access->region && element * size < step->access_bytes; element++) {

@@ -131,7 +131,7 @@ static bool is_reported_earlier(const FpvVerification *verification, const FpvBu
     return has_fault_like(exact_faults(verification), fault);
 }
 
-/* The exact run is not asked about masks, and has no read-only loads but those of __ldg, so where all builds
+/* The exact run does not judge masks, and has no read-only loads but those of __ldg, so where all builds
  * have such a fault it is simply the kernel's. */
 static void report_build_fault(FpvVerification *verification, const FpvFault *fault)
 {

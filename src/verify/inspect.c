@@ -48,6 +48,20 @@ static void keep_those_that_matter(FpvBuildRun *run, const FpvFaultyRun *faulty,
         keep(run, faults[i]);
 }
 
+/* Only the exact run sees lanes go round a call. That takes the place of the build's lesser fault there. */
+static void add_detour(GArray *seen, const FpvFault *detour)
+{
+    for (unsigned i = 0; i < seen->len; i++) {
+        FpvFault *own = &g_array_index(seen, FpvFault, i);
+        if (own->kind == FPV_FAULT_WARP_MASK && own->access.place.file == detour->access.place.file &&
+            own->access.place.line == detour->access.place.line) {
+            *own = own->lanes.trouble < detour->lanes.trouble ? *detour : *own;
+            return;
+        }
+    }
+    g_array_append_vals(seen, detour, 1);
+}
+
 static void sift_faults(const FpvVerification *verification, FpvBuildRun *run, const FpvFaultyRun *faulty)
 {
     /* A copy, since the trials go on adding to the checker's. */
@@ -56,6 +70,11 @@ static void sift_faults(const FpvVerification *verification, FpvBuildRun *run, c
                               fpv_checker_lane_faults(faulty->options.checker) };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_array_append_vals(seen, lists[i]->data, lists[i]->len);
+    const GArray *of_exact_run =
+        verification->checker ? fpv_checker_lane_faults(verification->checker) : NULL;
+    for (unsigned i = 0; of_exact_run && i < of_exact_run->len; i++)
+        if (g_array_index(of_exact_run, FpvFault, i).lanes.trouble == FPV_LANE_GOES_ROUND)
+            add_detour(seen, &g_array_index(of_exact_run, FpvFault, i));
     g_autoptr(GPtrArray) suspects = g_ptr_array_new();
     for (unsigned i = 0; i < seen->len; i++) {
         FpvFault *fault = &g_array_index(seen, FpvFault, i);

@@ -133,6 +133,31 @@ KERNEL names_lanes_at_a_barrier(const float *x, float *y)
     y[threadIdx.x] = value;
 }
 
+// launch: --block 32
+KERNEL names_lanes_that_skip_it(const float *x, float *y)
+{
+    float value = x[threadIdx.x];
+    if (threadIdx.x < 16)
+        value = __shfl_xor_sync(ALL, value, 1); // warp-mask
+    y[threadIdx.x] = value;
+}
+
+// launch: --block 32
+KERNEL counts_lanes_that_skip_it(const float *x, float *y)
+{
+    y[threadIdx.x] = threadIdx.x < 16 ? __popc(__ballot_sync(ALL, 1)) : 0; // warp-mask
+}
+
+// launch: --block 32
+KERNEL names_lanes_that_write_and_return(const float *x, float *y)
+{
+    if (threadIdx.x >= 16) {
+        y[threadIdx.x] = 0;
+        return;
+    }
+    y[threadIdx.x] = __shfl_xor_sync(ALL, x[threadIdx.x], 1);
+}
+
 // Only a -G build traps here.
 KERNEL outsiders_drop_their_shuffle(const float *x, float *y)
 {

@@ -107,6 +107,15 @@ class FaultsOfBuilds(Case):
         self.assertEqual([(f["cause"], f["build"]) for f in result["findings"]], [("out-of-bounds", "fmad-on, debug")])
         self.stops(FAULTS, "rounds_into_a_trap", saying="fmad-on: ")
 
+    def test_a_gpu_is_spared_what_only_a_build_would_do_to_it(self):
+        mock = {"LD_LIBRARY_PATH": str(helper.BUILD / "tests/gpu/.libs")}
+        for path, kernel, cause in ((FAULTS, "rounds_past_the_end", "out-of-bounds"),
+                                    (MASKS, "names_lanes_at_a_barrier", "warp-mask")):
+            words = [word for word in self.words(path, kernel) if word not in ("--device", "cpu")]
+            result = self.result(*words, env=mock, status=1)
+            self.assertEqual((result["device"], result["findings"][0]["cause"]), ("cpu", cause))
+            self.assertIn("can crash the GPU", " ".join(result["notes"]))
+
     def test_a_fault_in_code_that_only_one_build_has_names_that_build(self):
         source = self.write("k.cu", """__global__ void k(const float *x, float *y) {
                                        #ifdef __CUDACC_DEBUG__

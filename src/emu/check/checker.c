@@ -320,6 +320,7 @@ void fpv_check_begin_block(FpvBlock *block)
         if (warp->knows_any)
             each_set(warp->known, empty);
         warp->knows_any = false;
+        warp->went_round = 0;
         warp->pending_copies->len = 0;
         memset(warp->ticket, 0, sizeof warp->ticket);
         memset(warp->local_is_set, 0, block->warps[index].local.size_bytes);

@@ -17,7 +17,13 @@ typedef enum {
     FPV_FAULT_WARP_MASK,
 } FpvFaultKind;
 
-typedef enum { FPV_LANE_OUTSIDE_MASK, FPV_LANE_READS_IDLE, FPV_LANE_WAITS_IN_VAIN } FpvLaneTrouble;
+/* Of several on one line, the last of these is kept. */
+typedef enum {
+    FPV_LANE_READS_IDLE,
+    FPV_LANE_GOES_ROUND, /* only in a reference program, since an optimiser merges early exits with the end */
+    FPV_LANE_OUTSIDE_MASK,
+    FPV_LANE_WAITS_IN_VAIN,
+} FpvLaneTrouble;
 
 typedef struct {
     FpvLaneTrouble trouble;

@@ -33,6 +33,9 @@ static char *describe_lanes(const FpvFault *fault)
         g_string_append_printf(text, ", which leaves out its own lane, %u", how->lane);
     else if (how->trouble == FPV_LANE_READS_IDLE)
         g_string_append_printf(text, " and reads lane %u, which takes no part", how->lane);
+    else if (how->trouble == FPV_LANE_GOES_ROUND)
+        g_string_append_printf(text, ", which names lane %u, though that skips the call and works on",
+                               how->lane);
     else
         g_string_append_printf(text, " and waits for lane %u, which never comes with that mask", how->lane);
     return g_string_free(text, FALSE);

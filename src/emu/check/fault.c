@@ -101,50 +101,6 @@ void fpv_check_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const F
                         GUINT_TO_POINTER(checker->faults->len));
 }
 
-static int compare_places(FpvPlace a, FpvPlace b)
-{
-    return a.file != b.file ? g_strcmp0(a.file, b.file) : a.line - b.line;
-}
-
-static int gravity(const FpvFault *fault)
-{
-    return fault->lanes.is_certain ? 2 : fault->lanes.trouble == FPV_LANE_OUTSIDE_MASK;
-}
-
-/* Of a line's gravest instances, keeps the lowest block's from the first launch, so that workers agree. */
-static void keep_lane_fault(GArray *faults, const FpvFault *fault)
-{
-    unsigned index = 0;
-    while (index < faults->len &&
-           compare_places(g_array_index(faults, FpvFault, index).access.place, fault->access.place) < 0)
-        index++;
-    FpvFault *known = index < faults->len ? &g_array_index(faults, FpvFault, index) : NULL;
-    if (!known || !is_same_place(known->access.place, fault->access.place))
-        g_array_insert_vals(faults, index, fault, 1);
-    else if (gravity(fault) != gravity(known)
-                 ? gravity(fault) > gravity(known)
-                 : known->access.launch == fault->access.launch && fault->block_number < known->block_number)
-        *known = *fault;
-}
-
-void fpv_check_stray_lane(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvLaneFault how)
-{
-    const FpvBlock *block = warp->block;
-    FpvBlockCheck *check = block->check;
-    if (!g_hash_table_add(check->stray_steps, (char *)step + how.trouble)) /* a key for the pair */
-        return;
-    FpvFault fault = { .kind = FPV_FAULT_WARP_MASK,
-                       .access = { .place = fpv_warp_place(warp, step, lane),
-                                   .launch = block->machine->launch },
-                       .lanes = how,
-                       .buffer = -1,
-                       .block_number = block->number };
-    memcpy(fault.access.block, block->coordinates, sizeof fault.access.block);
-    fpv_split_index(fault.access.thread, warp->index * FPV_WARP_SIZE + lane, block->machine->block);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&check->checker->lock);
-    keep_lane_fault(check->checker->lane_faults, &fault);
-}
-
 /* A read that came before the write it races with is that race, and no fault of its own. */
 static bool is_part_of_race(const GArray *faults, const FpvFault *unset)
 {

@@ -2,6 +2,7 @@
 
 #include "emu/access.h"
 #include "emu/check/hooks.h"
+#include "emu/control.h"
 
 /* Repeated, they are the three numbers in any float type. The last is even, so that predicates vary too. */
 static const uint8_t garbage_bytes[] = { 0xff, 0x7b, 0xfa };
@@ -27,7 +28,8 @@ static const Trial *trial_of(const FpvWarp *warp)
     return warp->block->machine->options->extension->context;
 }
 
-static bool is_tried(const FpvWarp *warp, const FpvStep *step, unsigned lane)
+/* A fault on the step's line that is being tried, or NULL. */
+static const FpvFault *tried_at(const FpvWarp *warp, const FpvStep *step, unsigned lane)
 {
     const Trial *trial = trial_of(warp);
     const FpvPlace here = fpv_warp_place(warp, step, lane);
@@ -36,21 +38,34 @@ static bool is_tried(const FpvWarp *warp, const FpvStep *step, unsigned lane)
         const FpvPlace place = fault->kind == FPV_FAULT_RACE ? fault->other.place : fault->access.place;
         if ((fault->kind == FPV_FAULT_WARP_MASK) == (step->instruction->opcode != FPV_OP_LD) &&
             (!place.file || (place.file == here.file && place.line == here.line)))
-            return true;
+            return fault;
     }
-    return false;
+    return NULL;
+}
+
+static FpvLanes lanes_to_spoil(const FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    const FpvLanes strays = fpv_stray_lanes(warp, step, active);
+    FpvLanes spoiled = 0;
+    FPV_EACH_LANE(lane, strays || active != FPV_EVERY_LANE ? active : 0) {
+        const FpvFault *fault = tried_at(warp, fpv_lane_step(warp, step, lane), lane);
+        if (fault && (strays & fpv_lane_bit(lane) || (fault->lanes.trouble == FPV_LANE_GOES_ROUND &&
+                                                      fpv_member_mask(warp, step, lane) & ~active)))
+            spoiled |= fpv_lane_bit(lane);
+    }
+    return spoiled;
 }
 
 static void exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
-    const FpvLanes strays = fpv_stray_lanes(warp, step, active);
+    const FpvLanes spoiled = lanes_to_spoil(warp, step, active);
     (*(const FpvHandler *)step->extra)(warp, step, active);
-    FPV_EACH_LANE(lane, strays) {
+    FPV_EACH_LANE(lane, spoiled) {
         const FpvStep *own = fpv_lane_step(warp, step, lane);
         /* A shuffle's predicate says only whether its source was in range. */
         const unsigned count =
             own->instruction->opcode == FPV_OP_SHFL ? 1 : own->instruction->destination_count;
-        for (unsigned result = 0; result < count && is_tried(warp, own, lane); result++)
+        for (unsigned result = 0; result < count; result++)
             fpv_set_destination(warp, own, result, lane, trial_of(warp)->garbage);
     }
 }
@@ -61,7 +76,7 @@ static void loaded(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
     const FpvTypeInfo *type = &fpv_types[instruction->type];
     const size_t size = fpv_element_bytes(instruction);
     FPV_EACH_LANE(lane, access->region ? access->suspect : 0) {
-        if (!is_tried(warp, step, lane))
+        if (!tried_at(warp, step, lane))
             continue;
         const uint32_t unset = fpv_check_unset_bytes(warp, step, access, lane);
         uint8_t bytes[UINT8_MAX];

@@ -10,6 +10,7 @@ core_sources += \
 	src/emu/check/garbage.c \
 	src/emu/check/garbage.h \
 	src/emu/check/hooks.h \
+	src/emu/check/masks.c \
 	src/emu/check/ordering.c \
 	src/emu/check/race.c \
 	src/emu/check/state.h \

@@ -303,6 +303,7 @@ static void synchronise_lanes(FpvWarp *warp, FpvLanes lanes)
 void fpv_check_exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvWarpCheck *check = fpv_warp_check(warp);
+    fpv_masks_note_exchange(warp, step, active);
     const bool synchronises = step->instruction->opcode == FPV_OP_WARP_SYNC;
     for (FpvLanes left = synchronises || check->knows_any ? active : 0; left;) {
         const FpvLanes mask = fpv_member_mask(warp, step, (unsigned)__builtin_ctz(left));

@@ -119,6 +119,7 @@ typedef struct {
     GHashTable *known[FPV_KNOWLEDGE_COUNT]; /* sets of acquisitions: see channel.h */
     bool knows_any;                         /* false: they are empty */
 
+    FpvLanes went_round; /* they wrote after a shuffle or vote that was waiting, and have joined none since */
     GArray *pending_copies;            /* FpvPendingCopy */
     uint32_t committed[FPV_WARP_SIZE]; /* groups of copies */
     uint8_t *local_is_set;             /* by byte */
@@ -211,6 +212,10 @@ void fpv_check_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const F
 guint fpv_fault_key_hash(const void *key);
 gboolean fpv_fault_key_equal(const void *left, const void *right);
 void fpv_faults_settle(FpvChecker *checker);
+
+/* masks.c */
+void fpv_masks_note_write(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
+void fpv_masks_note_exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 
 /* race.c */
 void fpv_check_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvLanes lanes,

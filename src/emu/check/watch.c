@@ -249,6 +249,8 @@ void fpv_check_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
     }
     const FpvTouch touch = touch_of(step);
     const FpvInstruction *instruction = step->instruction;
+    if (touch >= FPV_TOUCH_ATOMIC_WRITE && warp->control->path_count)
+        fpv_masks_note_write(warp, step, access->lanes);
     if (region->space == FPV_SPACE_SHARED ? watch_shared(warp, step, access, touch)
                                           : watch_global(warp, step, access, touch)) {
         /* A volatile store after a fence raises a flag. Without one it is lanes trusting to move in step. */
