@@ -14,4 +14,4 @@ typedef struct {
 const FpvHallmark *fpv_hallmark_of(FpvOperand operand);
 
 /* How far, in ULP, the library's function may lie from the true one. */
-double fpv_library_tolerance_ulps(FpvRealOp op);
+double fpv_library_tolerance_ulps(FpvRealOp op, FpvType type, double result);

@@ -9,3 +9,6 @@ core_sources += \
 	src/inlined/search.c src/inlined/search.h \
 	src/inlined/slice.c src/inlined/slice.h \
 	src/inlined/trial.c src/inlined/trial.h
+
+cli_tests += tests/cli/test_inlined.py
+EXTRA_DIST += tests/cli/inlined.cu

@@ -21,6 +21,7 @@ typedef struct {
     unsigned op_count;
     unsigned start;
     GArray *later;         /* unsigned: what depends on `start`, in order */
+    GArray *around;        /* unsigned: those, and what they depend on most directly */
     GPtrArray *candidates; /* FpvMatch: those that stood a quick trial, nearest first */
 } Search;
 
@@ -105,35 +106,33 @@ static void add_form(const Search *search, GArray *forms, FpvClaim claim, const 
     }
 }
 
-static void note_constants(const Search *search, GArray *constants, const GArray *values)
+static GArray *list_constants(const Search *search)
 {
-    for (unsigned i = 0; i < values->len; i++) {
-        const FpvDefinition *value = &search->flow->values[FPV_VALUE_AT(values, i)];
-        for (unsigned k = 0; fpv_types[value->instruction->source_type].is_float && k < value->operands->len;
-             k++) {
+    GArray *constants = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (unsigned i = 0; i < search->around->len; i++) {
+        const FpvDefinition *value = &search->flow->values[FPV_VALUE_AT(search->around, i)];
+        const bool reads_floats = fpv_types[value->instruction->source_type].is_float;
+        for (unsigned k = 0; reads_floats && k < value->operands->len; k++) {
             const FpvOperand operand = FPV_OPERAND_AT(value, k);
             bool is_new = fpv_is_immediate(operand) && operand.bits == type_bits(search->type);
             for (unsigned old = 0; is_new && old < constants->len; old++)
                 is_new = g_array_index(constants, uint64_t, old) != operand.value;
-            if (is_new && is_known(search, FPV_VALUE_AT(values, i)))
+            if (is_new && is_known(search, FPV_VALUE_AT(search->around, i)))
                 g_array_append_val(constants, operand.value);
         }
     }
+    return constants;
 }
 
 /* With one origin, the other argument is that again, or a constant which the body still mentions. */
 static void add_binary_forms(const Search *search, GArray *forms, FpvClaim claim, const uint64_t point[2])
 {
-    g_autoptr(GArray) constants = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    if (claim.origins.count == 1) {
-        note_constants(search, constants, search->flow->values[claim.origins.at[0].value].users);
-        note_constants(search, constants, search->later);
-    }
+    g_autoptr(GArray) constants = claim.origins.count == 1 ? list_constants(search) : NULL;
     for (unsigned first = 0; first < 2; first++) {
         claim.arguments[first] = (FpvClaimArgument){ .origin = 0 };
         claim.arguments[!first] = (FpvClaimArgument){ .origin = claim.origins.count - 1 };
         add_form(search, forms, claim, point);
-        for (unsigned i = 0; i < constants->len; i++) {
+        for (unsigned i = 0; constants && i < constants->len; i++) {
             claim.arguments[!first] = (FpvClaimArgument){ FPV_CONSTANT_ARGUMENT,
                                                           .constant = g_array_index(constants, uint64_t, i) };
             add_form(search, forms, claim, point);
@@ -248,13 +247,26 @@ static void screen_with_partners(Search *search, FpvOrigins origins, bool is_dep
             screen(search, &origins);
 }
 
+/* Whether a candidate holds for either sign of its first argument, which the core of pow does not. */
+static bool has_signed_candidate(const Search *search)
+{
+    for (unsigned i = 0; i < search->candidates->len; i++) {
+        const FpvMatch *match = search->candidates->pdata[i];
+        const FpvClaimArgument *first = &match->claim.arguments[0];
+        if (!first->is_magnitude &&
+            !(match->verdict.excepted[0] & (1U << FPV_ARGUMENT_POSITIVE | 1U << FPV_ARGUMENT_NEGATIVE)))
+            return true;
+    }
+    return false;
+}
+
 static void find_candidates(Search *search)
 {
     g_autoptr(GArray) earlier = fpv_flow_ancestors(search->flow, &search->start, 1, NEAR_VALUES);
     bool takes_two = false;
     for (unsigned i = 0; i < search->op_count; i++)
         takes_two |= fpv_real_op_operands(search->ops[i]) == 2;
-    for (unsigned round = 0; round < 1U + takes_two && !search->candidates->len; round++) {
+    for (unsigned round = 0; round < 1U + takes_two && !has_signed_candidate(search); round++) {
         for (unsigned i = 0, tried = 0; i < earlier->len && tried < ORIGINS; i++) {
             FpvOrigins origins = { .count = 1 };
             if (!fpv_flow_precedes(search->flow, FPV_VALUE_AT(earlier, i), search->start) ||
@@ -339,6 +351,8 @@ static void choose_matches(Search *search)
 static void search_from(Search *search, unsigned start)
 {
     g_autoptr(GArray) later = search->later = fpv_flow_descendants(search->flow, &start, 1, NEAR_VALUES);
+    g_autoptr(GArray) around = search->around =
+        fpv_flow_ancestors(search->flow, (const unsigned *)later->data, later->len, 2 * later->len);
     g_autoptr(GPtrArray) candidates = search->candidates = g_ptr_array_new_with_free_func(free_match);
     search->start = start;
     find_candidates(search);

@@ -114,7 +114,7 @@ static bool is_close(const FpvClaim *claim, double computed, FpvBall truth)
     const long double gap = fabsl(CLAMP(computed, -end, end) - CLAMP(wanted, -end, end));
     const double unit = fpv_ulp(claim->type, (FpvValue){ fmin(fabs(truth.hi), DBL_MAX), 0, 0 });
     const double flushed = claim->type == FPV_F32 && computed == 0 ? FLT_MIN : 0;
-    return gap <= fpv_library_tolerance_ulps(claim->op) * unit + flushed +
+    return gap <= fpv_library_tolerance_ulps(claim->op, claim->type, truth.hi) * unit + flushed +
                       (fpv_ball_is_known(truth) && fabsl(wanted) < end ? truth.radius : 0);
 }
 
