@@ -50,9 +50,9 @@ static void on_abort(G_GNUC_UNUSED int signal_number)
 }
 
 /* OpenMP exits by itself, with status 1, when it has no memory for a thread. */
-static void on_exit_of_library(void)
+static void on_exit_of_library(int status, G_GNUC_UNUSED void *context)
 {
-    if (!is_stopped)
+    if (!is_stopped && status == EXIT_FAILURE)
         give_up();
 }
 
@@ -124,7 +124,7 @@ void memory_guard_start(void)
     mp_set_memory_functions(allocate, reallocate, NULL);
     json_set_alloc_funcs(allocate, free);
     sigaction(SIGABRT, &(struct sigaction){ .sa_handler = on_abort, .sa_flags = SA_RESETHAND }, NULL);
-    atexit(on_exit_of_library);
+    on_exit(on_exit_of_library, NULL);
     start_watcher();
     pthread_atfork(NULL, NULL, start_watcher); /* for a suite's cases */
 }
