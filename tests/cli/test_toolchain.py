@@ -31,7 +31,10 @@ class CodeThatEachBuildSees(helper.TestCase):
     def test_builds_that_compute_different_things_are_refused(self):
         self.refused(*self.command("debug_adds", "debug,fmad-on"), saying="fmad-on and debug see different code")
         self.refused(*self.command("by_arch", "fmad-on,old=-arch=sm_80"), saying="element 0 of buffer y")
-        self.refused(*self.command("debug_overruns", "fmad-on,debug"), saying="only the second has some fault")
+
+    def test_a_fault_in_the_code_of_one_build_fails(self):
+        result = self.result(*self.command("debug_overruns", "fmad-on,debug"), status=1)
+        self.assertEqual([finding["cause"] for finding in result["findings"]], ["out-of-bounds"])
 
 
 class Cache(helper.TestCase):
