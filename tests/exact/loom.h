@@ -27,12 +27,27 @@ typedef struct {
     unsigned turn; /* thread t of a block owns slot t ^ turn */
 } Common;
 
+typedef enum {
+    STATEMENT_ASSIGN,
+    STATEMENT_PRIVATE,
+    STATEMENT_COMMON,
+    STATEMENT_BRANCH,
+    STATEMENT_LOOP,
+    STATEMENT_LEAVE,
+    STATEMENT_BARRIER,
+    STATEMENT_MEET,
+    STATEMENT_ACTIVE_MASK,
+    STATEMENT_COUNT
+} Statement;
+
 enum { LOOM_COMMONS = 2, LOOM_PRIVATES = 4, LOOM_REGISTERS = 20000 };
 
 typedef struct {
     Weave *weave;
     GRand *rng;
     bool is_silent;
+    bool is_simple; /* no value is chosen by a condition or an index */
+    unsigned weights[STATEMENT_COUNT];
     unsigned registers; /* and labels, all numbered together */
     GPtrArray *numbers;
     Number *variables[WEAVE_VARIABLES], *privates[LOOM_PRIVATES];
@@ -49,6 +64,8 @@ Truth loom_truth(Loom *loom);
 /* These are evaluated for every thread, running or not. */
 const Number *loom_expression(Loom *loom, unsigned depth);
 Truth loom_condition(Loom *loom);
+/* One that is always decided. */
+Truth loom_thread_condition(Loom *loom);
 /* One that all threads of a block agree on. */
 Truth loom_uniform_condition(Loom *loom);
 /* A whole number below `count`, a power of two, that depends on values. Returns its %r. */

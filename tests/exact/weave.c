@@ -36,7 +36,7 @@ static Scope guard(Loom *loom, const Scope *scope, char prefix[16])
     prefix[0] = 0;
     if (loom_draw(loom, 2))
         return inner;
-    const Truth test = loom_condition(loom);
+    const Truth test = loom->is_simple ? loom_thread_condition(loom) : loom_condition(loom);
     g_snprintf(prefix, 16, "@%%p%u ", test.reg);
     EACH_THREAD(t)
         inner.runs[t] &= test.at[t];
@@ -79,7 +79,7 @@ static void add_atomically(Loom *loom, const Scope *scope, const Common *common,
     unsigned at[WEAVE_THREADS];
     const Number *term = loom_expression(loom, 1);
     unsigned index = new_number(loom);
-    if (loom_draw(loom, 4) == 0) {
+    if (!loom->is_simple && loom_draw(loom, 3) == 0) {
         index = loom_index(loom, slots, at);
     } else {
         const unsigned mask = loom_draw(loom, slots);
@@ -153,10 +153,10 @@ static void take_count(Loom *loom, const Scope *scope, unsigned size, const Trut
 
 static void barrier(Loom *loom, const Scope *scope)
 {
-    if (loom_draw(loom, 4)) {
+    if (loom_draw(loom, 3)) {
         loom_emit(loom, "bar.sync 0;");
     } else {
-        const Truth test = loom_draw(loom, 2) ? loom_condition(loom) : loom_uniform_condition(loom);
+        const Truth test = loom_draw(loom, 2) ? loom_thread_condition(loom) : loom_condition(loom);
         loom_emit(loom, "bar.red.popc.u32 %%one, 0, %%p%u;", test.reg);
         take_count(loom, scope, WEAVE_BLOCK_THREADS, &test);
     }
@@ -269,26 +269,37 @@ static void loop(Loom *loom, const Scope *scope, bool is_uniform)
               top, top, trips, top, top, end);
 }
 
+static Statement draw_statement(Loom *loom)
+{
+    unsigned total = 0;
+    for (Statement kind = 0; kind < STATEMENT_COUNT; kind++)
+        total += loom->weights[kind];
+    Statement kind = 0;
+    for (unsigned left = loom_draw(loom, total); left >= loom->weights[kind]; kind++)
+        left -= loom->weights[kind];
+    return kind;
+}
+
 static void statement(Loom *loom, const Scope *scope)
 {
-    const unsigned kind = loom_draw(loom, 24);
+    const Statement kind = draw_statement(loom);
     const bool nests = scope->nesting < MAX_NESTING;
-    if (kind < 5 && scope->is_uniform)
+    if (kind == STATEMENT_BARRIER && scope->is_uniform)
         barrier(loom, scope);
-    else if (kind >= 5 && kind < 8 && nests)
+    else if (kind == STATEMENT_BRANCH && nests)
         branch(loom, scope);
-    else if (kind >= 8 && kind < 10 && nests)
-        loop(loom, scope, kind == 8 && scope->is_uniform);
-    else if (kind == 10)
+    else if (kind == STATEMENT_LOOP && nests)
+        loop(loom, scope, loom_draw(loom, 2) && scope->is_uniform);
+    else if (kind == STATEMENT_LEAVE)
         leave(loom, scope);
-    else if (kind >= 11 && kind < 13 && scope->members)
+    else if (kind == STATEMENT_MEET && scope->members)
         meet_in_warp(loom, scope);
-    else if (kind == 13 && scope->is_uniform)
+    else if (kind == STATEMENT_ACTIVE_MASK && scope->is_uniform)
         count_active(loom, scope);
-    else if (kind == 14)
+    else if (kind == STATEMENT_PRIVATE)
         store_private(loom, scope);
     else
-        (kind % 2 ? write_common : assign)(loom, scope);
+        (kind == STATEMENT_ASSIGN ? assign : write_common)(loom, scope);
 }
 
 static void statements(Loom *loom, const Scope *scope, unsigned count)
@@ -369,7 +380,15 @@ static void run_step(Weave *weave, guint32 seed, bool is_silent)
     EACH_THREAD(t)
         scope.runs[t] = loom.alive[t] = true;
     begin_kernel(&loom);
-    statements(&loom, &scope, 3 + loom_draw(&loom, 10));
+    /* One undecided value hides another, so a kernel has few kinds of statement, and some have plain values.
+     */
+    static const unsigned weights[STATEMENT_COUNT] = { [STATEMENT_BARRIER] = 3, [STATEMENT_COMMON] = 4 };
+    for (Statement kind = 0; kind < STATEMENT_COUNT; kind++)
+        loom.weights[kind] = weights[kind] + (loom_draw(&loom, 3) ? 0 : 3);
+    loom.is_simple = loom_draw(&loom, 2);
+    if (loom_draw(&loom, 2))
+        leave(&loom, &scope);
+    statements(&loom, &scope, 3 + loom_draw(&loom, 12));
     end_kernel(&loom, &scope);
 }
 

@@ -169,7 +169,7 @@ Truth loom_uniform_condition(Loom *loom)
     return close_call(loom, true);
 }
 
-static Truth below_thread(Loom *loom)
+Truth loom_thread_condition(Loom *loom)
 {
     const unsigned limit = 1 + loom_draw(loom, WEAVE_BLOCK_THREADS);
     Truth out = loom_truth(loom);
@@ -194,7 +194,7 @@ static Truth connect(Loom *loom)
 Truth loom_condition(Loom *loom)
 {
     switch (loom_draw(loom, 8)) {
-    case 0: return below_thread(loom);
+    case 0: return loom_thread_condition(loom);
     case 1: return connect(loom);
     case 2:
     case 3: {
@@ -258,7 +258,7 @@ static const Number *load_common(Loom *loom, const Common *common)
     unsigned at[WEAVE_THREADS];
     Common view = *common;
     view.turn = common->sharing == SHARING_READ ? loom_draw(loom, WEAVE_BLOCK_THREADS) : common->turn;
-    const unsigned address = common->sharing == SHARING_READ && loom_draw(loom, 3) == 0
+    const unsigned address = common->sharing == SHARING_READ && !loom->is_simple && loom_draw(loom, 2)
                                  ? loom_address(loom, common->base, loom_index(loom, WEAVE_BLOCK_THREADS, at))
                                  : loom_own_address(loom, &view, at);
     Number *out = loom_number(loom);
@@ -285,7 +285,7 @@ static const Number *leaf(Loom *loom)
     const Common *common = &loom->commons[loom_draw(loom, LOOM_COMMONS)];
     if (kind < 4 && common->sharing != SHARING_ADD)
         return load_common(loom, common);
-    if (kind == 4)
+    if (kind == 4 && !loom->is_simple)
         return load_private(loom);
     if (kind == 5)
         return constant(loom, (float)loom_draw(loom, 16) / 4 - 2);
@@ -297,7 +297,7 @@ static const Number *leaf(Loom *loom)
 const Number *loom_expression(Loom *loom, unsigned depth)
 {
     const unsigned kind = depth ? loom_draw(loom, 10) : 0;
-    if (kind == 0)
+    if (kind == 0 || (kind == 1 && loom->is_simple))
         return leaf(loom);
     if (kind == 1)
         return choose(loom, depth - 1);
