@@ -48,16 +48,16 @@ static void add_unmeasured_outputs(GPtrArray *clauses, const FpvResult *result)
 GPtrArray *fpv_result_qualifications(const FpvResult *result)
 {
     GPtrArray *clauses = g_ptr_array_new_with_free_func(g_free);
-    const FpvSampling *sampling = &result->sampling;
-    if (sampling->checked < sampling->total)
-        fpv_strings_add(clauses, "only a sample of %" PRIu64 " of %" PRIu64 " %s was checked",
-                        sampling->checked, sampling->total, sampling->unit ? sampling->unit : "parts");
     add_unmeasured_outputs(clauses, result);
     add_elements_apart(clauses, result);
     FPV_EACH(const char, name, result->unset_symbols)
         fpv_strings_add(clauses, "%s was never set", name);
     add_count(clauses, result->unexplained, "wrong element has no proven cause",
               "wrong elements have no proven cause");
+    const FpvSampling *sampling = &result->sampling;
+    if (sampling->checked < sampling->total)
+        fpv_strings_add(clauses, "only a sample of %" PRIu64 " of %" PRIu64 " %s was checked",
+                        sampling->checked, sampling->total, sampling->unit ? sampling->unit : "parts");
     uint64_t allowed = 0;
     FPV_EACH(const FpvFinding, finding, result->findings)
         allowed += finding->allowed;
