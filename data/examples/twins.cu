@@ -48,6 +48,24 @@ __global__ void doubled_mended(const float *x, float *y)
     y[threadIdx.x] = 2 * x[threadIdx.x];
 }
 
+// launch: --grid 1 --block 32 --arg 'in:rand:f32:256:uniform(0,1)' --arg out:f32:32
+__global__ void column_sums(const float *x, float *y)
+{
+    __shared__ float sums[32];
+    for (int row = 0; row < 8; row++)
+        sums[threadIdx.x] += x[32 * row + threadIdx.x]; // uninitialised
+    y[threadIdx.x] = sums[threadIdx.x];
+}
+
+__global__ void column_sums_mended(const float *x, float *y)
+{
+    __shared__ float sums[32];
+    sums[threadIdx.x] = 0;
+    for (int row = 0; row < 8; row++)
+        sums[threadIdx.x] += x[32 * row + threadIdx.x];
+    y[threadIdx.x] = sums[threadIdx.x];
+}
+
 // launch: --grid 1 --block 20 --arg 'in:rand:f32:20:uniform(0,1)' --arg out:f32:1
 __global__ void warp_sum(const float *x, float *y)
 {
@@ -67,24 +85,6 @@ __global__ void warp_sum_mended(const float *x, float *y)
     }
     if (threadIdx.x == 0)
         *y = sum;
-}
-
-// launch: --grid 1 --block 32 --arg 'in:rand:f32:256:uniform(0,1)' --arg out:f32:32
-__global__ void column_sums(const float *x, float *y)
-{
-    __shared__ float sums[32];
-    for (int row = 0; row < 8; row++)
-        sums[threadIdx.x] += x[32 * row + threadIdx.x]; // uninitialised
-    y[threadIdx.x] = sums[threadIdx.x];
-}
-
-__global__ void column_sums_mended(const float *x, float *y)
-{
-    __shared__ float sums[32];
-    sums[threadIdx.x] = 0;
-    for (int row = 0; row < 8; row++)
-        sums[threadIdx.x] += x[32 * row + threadIdx.x];
-    y[threadIdx.x] = sums[threadIdx.x];
 }
 
 // launch: --grid 2 --block 32 --arg in:rand:f32:100 --arg out:f32:100 --arg i32:100

@@ -1,7 +1,8 @@
 /* Lets a reference program load and store at any address. Its variables lie where no build's do, and it keeps
  * wide accesses that an optimiser would narrow, so only a build's own run can tell whether a GPU traps.
  *
- * The first misaligned access of an instruction starts the job again, with that instruction in pieces. */
+ * A build's constants at fixed addresses need only be words too. The first misaligned access of an
+ * instruction starts the job again, with that instruction in pieces. */
 #pragma once
 
 #include "emu/machine.h"

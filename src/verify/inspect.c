@@ -1,8 +1,8 @@
 /* Holds each build to what a GPU would take. The exact run cannot speak for them: their floats round, and so
  * lead to other indices and branches, and their compiler chose their accesses and laid out their memory. */
 #include "emu/check/garbage.h"
-#include "emu/tensor/tensor.h"
 #include "launch/limits.h"
+#include "verify/fragments.h"
 #include "verify/stages.h"
 
 bool fpv_check_run_needs(const FpvBuildRun *run, GError **error)
@@ -88,37 +88,6 @@ static void sift_faults(const FpvVerification *verification, FpvBuildRun *run, c
     keep_those_that_matter(run, faulty, suspects);
 }
 
-/* Where the layout of wmma fragments is not known, neither is an output that another layout changes. */
-static void doubt_what_layout_decides(const FpvVerification *verification, const FpvFaultyRun *faulty,
-                                      const GPtrArray *programs)
-{
-    bool has_fragments = false;
-    FPV_EACH(FpvProgram, program, programs)
-        has_fragments |= program->target < FPV_FIRST_KNOWN_FRAGMENT_TARGET && fpv_scramble_fragments(program);
-    if (!has_fragments)
-        return;
-    FpvEmuOptions options = faulty->options;
-    options.checker = NULL;
-    options.run.after_step = NULL;
-    g_autoptr(FpvOutcome) other = fpv_emu_run(faulty->job, faulty->programs, &options, NULL);
-    for (unsigned buffer = 0; buffer < verification->exact->len; buffer++) {
-        FpvExact *exact = verification->exact->pdata[buffer];
-        const FpvArray *usual = fpv_outcome_buffer(faulty->outcome, faulty->job, buffer),
-                       *changed = other ? fpv_outcome_buffer(other, faulty->job, buffer) : NULL;
-        for (size_t i = 0; exact && i < exact->count; i++) {
-            if (exact->state[i] == FPV_EXACT_SKIPPED ||
-                (changed && fpv_array_bits(usual, i) == fpv_array_bits(changed, i)))
-                continue;
-            exact->state[i] = FPV_EXACT_UNDECIDED;
-            fpv_strings_add(
-                verification->result->warnings,
-                "Which lane holds which element of a wmma fragment is not known before sm_%d, so what "
-                "depends on it is undecided.",
-                FPV_FIRST_KNOWN_FRAGMENT_TARGET);
-        }
-    }
-}
-
 static void clear_fault(void *fault)
 {
     g_free(((FpvFault *)fault)->region);
@@ -147,7 +116,7 @@ FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *ru
     sift_faults(verification, run, &faulty);
     if (!fpv_faults_have_kind(run->faults, FPV_FAULT_WARP_MASK))
         fpv_outcome_drop_doubts(outcome, FPV_DOUBT_IDLE_LANE);
-    doubt_what_layout_decides(verification, &faulty, programs);
+    fpv_doubt_what_layout_decides(verification, &faulty, programs);
     return outcome;
 }
 

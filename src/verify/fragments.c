@@ -1,0 +1,33 @@
+#include "verify/fragments.h"
+
+#include "emu/tensor/tensor.h"
+
+void fpv_doubt_what_layout_decides(const FpvVerification *verification, const FpvFaultyRun *faulty,
+                                   const GPtrArray *programs)
+{
+    bool has_fragments = false;
+    FPV_EACH(FpvProgram, program, programs)
+        has_fragments |= program->target < FPV_FIRST_KNOWN_FRAGMENT_TARGET && fpv_scramble_fragments(program);
+    if (!has_fragments)
+        return;
+    FpvEmuOptions options = faulty->options;
+    options.checker = NULL;
+    options.run.after_step = NULL;
+    g_autoptr(FpvOutcome) other = fpv_emu_run(faulty->job, faulty->programs, &options, NULL);
+    for (unsigned buffer = 0; buffer < verification->exact->len; buffer++) {
+        FpvExact *exact = verification->exact->pdata[buffer];
+        const FpvArray *usual = fpv_outcome_buffer(faulty->outcome, faulty->job, buffer),
+                       *changed = other ? fpv_outcome_buffer(other, faulty->job, buffer) : NULL;
+        for (size_t i = 0; exact && i < exact->count; i++) {
+            if (exact->state[i] == FPV_EXACT_SKIPPED ||
+                (changed && fpv_array_bits(usual, i) == fpv_array_bits(changed, i)))
+                continue;
+            exact->state[i] = FPV_EXACT_UNDECIDED;
+            fpv_strings_add(
+                verification->result->warnings,
+                "Which lane holds which element of a wmma fragment is not known before sm_%d, so what "
+                "depends on it is undecided.",
+                FPV_FIRST_KNOWN_FRAGMENT_TARGET);
+        }
+    }
+}
