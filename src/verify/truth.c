@@ -144,11 +144,23 @@ static bool is_swapped(const FpvJob *job, unsigned buffer)
     return false;
 }
 
+/* An undecided store may reach any buffer, but that alone does not make an input an output. */
+static bool is_seen_written(const FpvVerification *verification, unsigned buffer)
+{
+    const FpvJob *job = verification->job;
+    FPV_EACH(const FpvBuildRun, run, verification->runs)
+        if (fpv_count_differing(fpv_outcome_buffer(run->outcome, job, buffer),
+                                fpv_job_buffer(job, buffer)->initial))
+            return true;
+    return fpv_checker_written(verification->checker, buffer);
+}
+
 static bool choose_output(FpvVerification *verification, unsigned index, GError **error)
 {
     const FpvBuffer *buffer = fpv_job_buffer(verification->job, index);
     FpvExact **exact = (FpvExact **)&verification->exact->pdata[index];
-    if (buffer->role == FPV_ROLE_IN && is_swapped(verification->job, index)) {
+    if (buffer->role == FPV_ROLE_IN &&
+        (is_swapped(verification->job, index) || (*exact && !is_seen_written(verification, index)))) {
         g_clear_pointer(exact, fpv_exact_free);
         return true;
     }

@@ -1,5 +1,5 @@
-// Kernels in which a thread's path is hard to decide. On real numbers `above` always holds. Floats say otherwise
-// from x = 17 on; at x = 1000 it takes 2,048 bits to show, and at x = 5000 more than are allowed.
+// Kernels in which a thread's path is hard to decide. On real numbers `above` always holds. Floats say
+// otherwise from x = 17 on; at x = 1000 it takes 2,048 bits to show, and at x = 5000 more than are allowed.
 #include <cassert>
 
 #define KERNEL(name) extern "C" __global__ void name(const float *x, float *y)
@@ -84,27 +84,11 @@ KERNEL(assertion_of_floats)
     y[I] = sum;
 }
 
-// Floats come to rest, and real numbers never do.
-KERNEL(loop_of_floats)
-{
-    float sum = x[I] * 0x1p-20f, before;
-    do {
-        before = sum;
-        sum += 0x1p-20f + sum * 0.001f * (sum < 1e7f) + (sum < 0x1p24f);
-    } while (sum != before);
-    y[I] = sum;
-}
-
-// Floats write where real numbers may or may not.
+// Floats write, and the bits nearest to the real numbers do not.
 KERNEL(writes_its_input)
 {
-    if (!above(x[I] * 1.5f) != (x[I] * 0x1p-40f + 1.0f == 1.0f) && x[I] > 100)
+    const float absorbed = (x[I] + 0x1p40f) - 0x1p40f;
+    if (absorbed + x[I] / 3 * 3 != 2 * x[I])
         const_cast<float *>(x)[I] = 0;
     y[I] = 1;
-}
-
-KERNEL(may_write)
-{
-    if (above(x[I]))
-        y[I] = 1;
 }

@@ -140,7 +140,7 @@ GPtrArray *fpv_collect(FpvPass *pass, const FpvMachine *machine, uint64_t *hard,
         Source source = { pass, region,
                           pass->checker ? fpv_checker_written(pass->checker, (unsigned)region->buffer) : NULL,
                           .is_written = region->written };
-        if (region->written || (declared->role != FPV_ROLE_IN && fpv_shadow_is_used(region->extra))) {
+        if (region->written || fpv_shadow_is_used(region->extra)) {
             if (!(source.exact = fpv_exact_new(declared->initial->type, declared->initial->count, error)))
                 return NULL;
             *hard += collect_buffer(&source);

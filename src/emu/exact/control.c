@@ -85,7 +85,7 @@ static void run_guarded(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
         fpv_add_taint(fpv_destination_shadow(warp, step, index), taint);
 }
 
-static void read_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     fpv_plan(step)->bits(warp, step, active);
     const FpvMark worst = fpv_taint_mark(fpv_warp_shadow(warp)->lost, FPV_EVERY_LANE);
@@ -110,10 +110,6 @@ static void watch(FpvStep *step, const FpvStep *unguarded)
 void fpv_watch_control(FpvCode *code)
 {
     const FpvStep *unguarded = &code->steps[code->step_count - 1]; /* no path runs off the end */
-    FPV_EACH_STEP(step, code) {
-        if (step->instruction->opcode == FPV_OP_ACTIVEMASK)
-            step->run = read_active_mask;
-    }
     FPV_EACH_STEP(step, code) {
         const FpvPlan *plan = fpv_plan(step);
         if (plan->choice || is_vote(step))

@@ -31,7 +31,7 @@ typedef struct {
 
 typedef struct {
     /* FpvExact: for each of the job's buffers, what its name refers to in the last step. NULL where that
-     * storage was never written. Elements that were not written are FPV_EXACT_SKIPPED. */
+     * storage was not and cannot have been written. Elements that were not written are FPV_EXACT_SKIPPED. */
     GPtrArray *buffers;
     FpvChecker *checker; /* has the memory faults; NULL if unchecked */
     /* Its warnings say where values became undecided, and where rounding looks meant. Its buffers are

@@ -85,6 +85,7 @@ void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset,
 
 /* control.c, spoil.c: choices that cannot be decided. */
 void fpv_watch_control(FpvCode *code);
+void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 /* Makes undecided all that a store or an atomic could reach, since its address is undecided. `choice` is
  * the one that it lies under, or NULL if it runs now. */
 void fpv_spoil_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint);

@@ -44,8 +44,8 @@ core_sources += \
 	src/emu/exact/worker.c
 simd_sources += src/emu/exact/rows.c src/emu/exact/sums.c src/emu/exact/vectors.h
 
-cli_tests += tests/cli/test_exact.py tests/cli/test_roundings.py
-EXTRA_DIST += tests/exact/kernels.cu tests/exact/moves.cu tests/exact/roundings.cu
+cli_tests += tests/cli/test_exact.py tests/cli/test_guesses.py tests/cli/test_roundings.py
+EXTRA_DIST += tests/exact/guesses.cu tests/exact/kernels.cu tests/exact/moves.cu tests/exact/roundings.cu
 dist_doc_DATA += doc/exact.md
 
 check_PROGRAMS += tests/check-exact
