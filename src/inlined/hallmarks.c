@@ -1,7 +1,8 @@
 #include "inlined/hallmarks.h"
 
 /* Fitted coefficients, which nobody writes by chance, as one may ln 2 or a term of a Taylor series. Every
- * function that has any is here, so that a body which is not recognised is at least noticed. */
+ * function that has any in CUDA 11.8 or 13 is here, so that a body which is not recognised is at least
+ * noticed. */
 static const FpvHallmark hallmarks[] = {
     { FPV_F32, { 0x3bbb989d }, "exp" },
     { FPV_F32, { 0x3c57fa62 }, "exp10" },
@@ -9,12 +10,11 @@ static const FpvHallmark hallmarks[] = {
     { FPV_F32, { 0x3e055027, 0x3e2ad8b9 }, "log" },
     { FPV_F32, { 0x3dc6b27f, 0x3e520bf4 }, "log2" },
     { FPV_F32, { 0x3d39bf78, 0x3e2a68dd }, "log1p asinh acosh atanh" },
-    { FPV_F32, { 0x3a2c32e4, 0x391fcb8e }, "pow" },
+    { FPV_F32, { 0x3a2c32e4, 0x391fcb8e, 0x3b18f0fe }, "pow" },
     { FPV_F32, { 0x394d4153, 0x3ab607ed }, "sin cos" },
     { FPV_F32, { 0x3e089438 }, "tan" },
     { FPV_F32, { 0x3f17acc9, 0x3e684e12 }, "sinpi cospi" },
-    { FPV_F32, { 0x3c99ca97 }, "asin" },
-    { FPV_F32, { 0x3c8b1abb }, "acos" },
+    { FPV_F32, { 0x3c99ca97, 0x3c8b1abb, 0x3d53f941 }, "asin acos" },
     { FPV_F32, { 0x3b2090aa }, "atan" },
     { FPV_F32, { 0x3b33710b, 0x3f52c7ea }, "atan2" },
     { FPV_F32, { 0x363d0ada, 0x4b40007d }, "sinh cosh" },
@@ -22,7 +22,7 @@ static const FpvHallmark hallmarks[] = {
     { FPV_F32, { 0x38eb4c3a, 0x3baad5ea }, "erf" },
     { FPV_F32, { 0x3a69a091 }, "erfc erfcx normcdf" },
     { FPV_F32, { 0x2f8a6370, 0x427c73f1 }, "erfinv erfcinv normcdfinv" },
-    { FPV_F32, { 0x3a8c9f66 }, "tgamma" },
+    { FPV_F32, { 0x3a8c9f66, 0x3a8aa19e }, "tgamma" },
     { FPV_F32, { 0x3b6b1c86, 0x3b3d05b7 }, "lgamma" },
     { FPV_F32, { 0x4056fe93, 0x3fca3ba2 }, "" }, /* j0, j1, y0 and y1 */
     { FPV_F32, { 0x3eb28ba6, 0x3f00bcd4 }, "" }, /* cyl_bessel_i0 and i1 */
