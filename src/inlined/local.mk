@@ -1,4 +1,5 @@
 core_sources += \
+	src/inlined/candidates.c src/inlined/candidates.h \
 	src/inlined/claim.h \
 	src/inlined/flow.c src/inlined/flow.h \
 	src/inlined/hallmarks.c src/inlined/hallmarks.h \

@@ -116,8 +116,7 @@ static FpvOperand write_test(Writer *writer, FpvType type, FpvOperand x, FpvComp
     return test->destinations[0];
 }
 
-/* Whether x lies outside a class. Those of a sign take in every number of that sign, which errs on the safe
- * side. */
+/* Whether x lies outside a class. Those of a sign take in every number of that sign. */
 static FpvOperand write_outside(Writer *writer, FpvType type, FpvOperand x, FpvArgumentClass class)
 {
     if (class == FPV_ARGUMENT_POSITIVE || class == FPV_ARGUMENT_NEGATIVE)

@@ -1,43 +1,13 @@
-/* Each value shortly before a hallmark is tried as an origin, and each one after it as a result. The nearest
- * that are the function win, so that whatever the kernel does before or after the body stays its own. */
+/* Of the candidates, the nearest win, so that whatever the kernel does before or after a body stays its own.
+ */
 #include "inlined/search.h"
 
-#include "inlined/trial.h"
-
-enum { NEAR_VALUES = 1000, ORIGINS = 80, SECOND_ORIGINS = 24, EARLY_RESULTS = 64 };
-
 typedef struct {
-    const FpvFlowGraph *flow;
-    FpvProbe *probe;
-    FpvExaminer *examiner;
-    bool *is_constant;  /* by value */
+    FpvSearchTools tools;
     bool *is_explained; /* by value: it lies in a body that was found */
     GPtrArray *matches;
-
-    /* About the hallmark in hand. */
-    const FpvInstruction *hallmarked;
-    FpvType type;
-    FpvRealOp ops[4];
-    unsigned op_count;
-    unsigned start;
-    GArray *later;         /* unsigned: what depends on `start`, in order */
-    GArray *around;        /* unsigned: those, and what they depend on most directly */
-    GPtrArray *candidates; /* FpvMatch: those that stood a quick trial, nearest first */
+    unsigned start; /* of the search in hand */
 } Search;
-
-/* A claim without a result, and the function's value at the point in hand. */
-typedef struct {
-    FpvClaim claim;
-    double value;
-} Form;
-
-static void free_match(void *data)
-{
-    FpvMatch *match = data;
-    if (match)
-        fpv_body_slice_free(match->slice);
-    g_free(match);
-}
 
 const FpvHallmark *fpv_value_hallmark(const FpvDefinition *value)
 {
@@ -47,247 +17,13 @@ const FpvHallmark *fpv_value_hallmark(const FpvDefinition *value)
     return found;
 }
 
-static unsigned type_bits(FpvType type)
-{
-    return 8 * fpv_types[type].size_bytes;
-}
-
-/* A register has no type, so a value is taken for the function's unless the kernel converts it to that. */
-static bool as_origin(const Search *search, FpvOrigin *origin, unsigned value)
-{
-    *origin = (FpvOrigin){ value, NULL };
-    const GArray *users = search->flow->values[value].users;
-    const unsigned bits = fpv_value_bits(search->flow, value);
-    for (unsigned i = 0; i < users->len; i++) {
-        const FpvInstruction *user = search->flow->values[FPV_VALUE_AT(users, i)].instruction;
-        if (user->opcode == FPV_OP_CVT && user->type == search->type &&
-            type_bits(user->source_type) == bits && !(user->modifiers & ~(FPV_MOD_ROUNDED | FPV_MOD_FTZ)) &&
-            (!fpv_types[user->source_type].is_float || bits < type_bits(search->type)))
-            origin->conversion = user;
-    }
-    return !search->is_constant[value] && (origin->conversion || bits == type_bits(search->type));
-}
-
-static bool is_known(const Search *search, unsigned value)
-{
-    uint64_t bits = 0;
-    return fpv_probe_value(search->probe, &bits, value);
-}
-
-/* Between them these lie in every function's domain, whichever way the argument's sign is turned. */
-enum { SCREENING_POINTS = 3 };
-
-static void start_at(const Search *search, uint64_t point[2], const FpvOrigins *origins, unsigned turn)
-{
-    static const double floats[SCREENING_POINTS] = { 0.93, -0.93, 1.07 },
-                        integers[SCREENING_POINTS] = { 3, -3, 2 };
-    for (unsigned i = 0; i < origins->count; i++) {
-        const bool is_float = fpv_types[fpv_origin_type(&origins->at[i], search->type)].is_float;
-        point[i] =
-            fpv_origin_bits(&origins->at[i], search->type, i ? 1.7 : (is_float ? floats : integers)[turn]);
-    }
-    fpv_probe_start(search->probe, origins, point);
-}
-
-/* Each argument that is no constant may be x, -x, |x| or -|x|. */
-static void add_form(const Search *search, GArray *forms, FpvClaim claim, const uint64_t point[2])
-{
-    for (unsigned signs = 0; signs < 1U << 2 * fpv_real_op_operands(claim.op); signs++) {
-        bool changes_constant = false;
-        for (unsigned i = 0; i < 2; i++) {
-            claim.arguments[i].is_negated = signs >> 2 * i & 1;
-            claim.arguments[i].is_magnitude = signs >> 2 * i & 2;
-            changes_constant |= signs >> 2 * i & 3 && claim.arguments[i].origin == FPV_CONSTANT_ARGUMENT;
-        }
-        const Form form = { claim,
-                            changes_constant ? 0 : fpv_claimed_value(search->examiner, &claim, point).hi };
-        if (isnormal(form.value))
-            g_array_append_val(forms, form);
-    }
-}
-
-static GArray *list_constants(const Search *search)
-{
-    GArray *constants = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    for (unsigned i = 0; i < search->around->len; i++) {
-        const FpvDefinition *value = &search->flow->values[FPV_VALUE_AT(search->around, i)];
-        const bool reads_floats = fpv_types[value->instruction->source_type].is_float;
-        for (unsigned k = 0; reads_floats && k < value->operands->len; k++) {
-            const FpvOperand operand = FPV_OPERAND_AT(value, k);
-            bool is_new = fpv_is_immediate(operand) && operand.bits == type_bits(search->type);
-            for (unsigned old = 0; is_new && old < constants->len; old++)
-                is_new = g_array_index(constants, uint64_t, old) != operand.value;
-            if (is_new && is_known(search, FPV_VALUE_AT(search->around, i)))
-                g_array_append_val(constants, operand.value);
-        }
-    }
-    return constants;
-}
-
-/* With one origin, the other argument is that again, or a constant which the body still mentions. */
-static void add_binary_forms(const Search *search, GArray *forms, FpvClaim claim, const uint64_t point[2])
-{
-    g_autoptr(GArray) constants = claim.origins.count == 1 ? list_constants(search) : NULL;
-    for (unsigned first = 0; first < 2; first++) {
-        claim.arguments[first] = (FpvClaimArgument){ .origin = 0 };
-        claim.arguments[!first] = (FpvClaimArgument){ .origin = claim.origins.count - 1 };
-        add_form(search, forms, claim, point);
-        for (unsigned i = 0; constants && i < constants->len; i++) {
-            claim.arguments[!first] = (FpvClaimArgument){ FPV_CONSTANT_ARGUMENT,
-                                                          .constant = g_array_index(constants, uint64_t, i) };
-            add_form(search, forms, claim, point);
-        }
-    }
-}
-
-static GArray *list_forms(const Search *search, const FpvOrigins *origins, const uint64_t point[2])
-{
-    GArray *forms = g_array_new(FALSE, FALSE, sizeof(Form));
-    for (unsigned i = 0; i < search->op_count; i++) {
-        const FpvClaim claim = { .op = search->ops[i], .type = search->type, .origins = *origins };
-        if (fpv_real_op_operands(claim.op) == 2)
-            add_binary_forms(search, forms, claim, point);
-        else if (origins->count == 1)
-            add_form(search, forms, claim, point);
-    }
-    return forms;
-}
-
-static void screen_result(const Search *search, GArray *claims, const GArray *forms, unsigned result,
-                          bool is_product)
-{
-    uint64_t bits = 0;
-    if (!(is_product ? fpv_probe_product : fpv_probe_value)(search->probe, &bits, result))
-        return;
-    const double computed = fpv_float_to_double(search->type, bits),
-                 slack = ldexp(32, -fpv_types[search->type].precision);
-    for (unsigned i = 0; i < forms->len; i++) {
-        const Form *form = &g_array_index(forms, Form, i);
-        if (!(fabs(fabs(computed / form->value) - 1) < slack))
-            continue;
-        FpvClaim claim = form->claim;
-        claim.result = result;
-        claim.is_product = is_product;
-        claim.is_negated = computed / form->value < 0;
-        g_array_append_val(claims, claim);
-    }
-}
-
-/* A product comes before the sum that it is fused into. */
-static int by_result(const void *a, const void *b, void *flow)
-{
-    const FpvDefinition *values = ((const FpvFlowGraph *)flow)->values;
-    const FpvClaim *first = a, *second = b;
-    return 2 * ((int)values[first->result].position - (int)values[second->result].position) +
-           second->is_product - first->is_product;
-}
-
-static void screen(Search *search, const FpvOrigins *origins)
-{
-    g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(FpvClaim));
-    for (unsigned turn = 0; turn < SCREENING_POINTS; turn++) {
-        uint64_t point[2] = { 0 };
-        start_at(search, point, origins, turn);
-        if (!is_known(search, search->start))
-            continue;
-        g_autoptr(GArray) forms = list_forms(search, origins, point);
-        for (unsigned i = 0; i < search->later->len; i++) {
-            const unsigned result = FPV_VALUE_AT(search->later, i);
-            const FpvInstruction *instruction = search->flow->values[result].instruction;
-            if (instruction->opcode == FPV_OP_FMA && instruction->type == search->type)
-                screen_result(search, claims, forms, result, true);
-            if (fpv_value_bits(search->flow, result) == type_bits(search->type))
-                screen_result(search, claims, forms, result, false);
-        }
-    }
-    g_array_sort_with_data(claims, by_result, (void *)search->flow);
-    for (unsigned i = 0; i < claims->len; i++) {
-        FpvMatch match = { g_array_index(claims, FpvClaim, i), .hallmarked = search->hallmarked };
-        if (!(match.slice = fpv_body_slice_new(search->flow, &match.claim)))
-            continue;
-        match.verdict = fpv_try_claim(search->examiner, &match.claim, match.slice, false);
-        if (match.verdict.holds)
-            g_ptr_array_add(search->candidates, g_memdup2(&match, sizeof match));
-        else
-            fpv_body_slice_free(match.slice);
-    }
-}
-
-/* What a second argument may be: the values behind those operands of the body that the first one leaves
- * unknown. If `is_dependent`, behind any, as when the exponent is computed from the base. */
-static GArray *list_partners(const Search *search, bool is_dependent)
-{
-    g_autoptr(GArray) strangers = g_array_new(FALSE, FALSE, sizeof(unsigned));
-    for (unsigned i = 0; i < MIN(search->later->len, EARLY_RESULTS) && (is_dependent || !strangers->len);
-         i++) {
-        const FpvDefinition *value = &search->flow->values[FPV_VALUE_AT(search->later, i)];
-        for (unsigned k = 0; k < value->operands->len; k++) {
-            const unsigned operand = FPV_OPERAND_AT(value, k).value;
-            if (fpv_flow_is_value(search->flow, FPV_OPERAND_AT(value, k)) &&
-                (is_dependent || !is_known(search, operand)))
-                g_array_append_val(strangers, operand);
-        }
-    }
-    return fpv_flow_ancestors(search->flow, (const unsigned *)strangers->data, strangers->len,
-                              strangers->len + SECOND_ORIGINS);
-}
-
-static void screen_with_partners(Search *search, FpvOrigins origins, bool is_dependent)
-{
-    uint64_t point[2] = { 0 };
-    start_at(search, point, &origins, 0);
-    if (is_dependent && !is_known(search, search->start))
-        return;
-    g_autoptr(GArray) partners = list_partners(search, is_dependent);
-    origins.count = 2;
-    for (unsigned i = 0; i < partners->len; i++)
-        if (search->flow->values[FPV_VALUE_AT(partners, i)].twin !=
-                search->flow->values[origins.at[0].value].twin &&
-            as_origin(search, &origins.at[1], FPV_VALUE_AT(partners, i)))
-            screen(search, &origins);
-}
-
-/* Whether a candidate holds for either sign of its first argument, which the core of pow does not. */
-static bool has_signed_candidate(const Search *search)
-{
-    for (unsigned i = 0; i < search->candidates->len; i++) {
-        const FpvMatch *match = search->candidates->pdata[i];
-        const FpvClaimArgument *first = &match->claim.arguments[0];
-        if (!first->is_magnitude &&
-            !(match->verdict.excepted[0] & (1U << FPV_ARGUMENT_POSITIVE | 1U << FPV_ARGUMENT_NEGATIVE)))
-            return true;
-    }
-    return false;
-}
-
-static void find_candidates(Search *search)
-{
-    g_autoptr(GArray) earlier = fpv_flow_ancestors(search->flow, &search->start, 1, NEAR_VALUES);
-    bool takes_two = false;
-    for (unsigned i = 0; i < search->op_count; i++)
-        takes_two |= fpv_real_op_operands(search->ops[i]) == 2;
-    for (unsigned round = 0; round < 1U + takes_two && !has_signed_candidate(search); round++) {
-        for (unsigned i = 0, tried = 0; i < earlier->len && tried < ORIGINS; i++) {
-            FpvOrigins origins = { .count = 1 };
-            if (!fpv_flow_precedes(search->flow, FPV_VALUE_AT(earlier, i), search->start) ||
-                !as_origin(search, origins.at, FPV_VALUE_AT(earlier, i)))
-                continue;
-            tried++;
-            if (round == 0)
-                screen(search, &origins);
-            if (takes_two)
-                screen_with_partners(search, origins, round == 1);
-        }
-    }
-}
-
 /* Whether a value of a candidate's body would still use the hallmark once the results in `stops` were calls.
  */
 static bool uses_hallmark(const Search *search, const FpvBodySlice *slice, unsigned value, GHashTable *stops)
 {
     if (!g_hash_table_add(stops, GUINT_TO_POINTER(value)))
         return false;
-    const FpvDefinition *definition = &search->flow->values[value];
+    const FpvDefinition *definition = &search->tools.flow->values[value];
     bool uses = value == search->start;
     for (unsigned i = 0; !uses && i < definition->operands->len; i++) {
         const FpvOperand operand = FPV_OPERAND_AT(definition, i);
@@ -332,56 +68,49 @@ static void mark_explained(void *value, G_GNUC_UNUSED void *number, void *is_exp
 }
 
 /* The sort is stable, so the nearest of those that hold for the most classes comes first. */
-static void choose_matches(Search *search)
+static void search_from(Search *search, const FpvDefinition *marked, unsigned start)
 {
+    g_autoptr(GPtrArray) candidates = fpv_find_candidates(&search->tools, fpv_value_hallmark(marked), start);
+    search->start = start;
     const unsigned first_match = search->matches->len;
-    g_ptr_array_sort(search->candidates, by_demerits);
-    for (unsigned i = 0; i < search->candidates->len; i++) {
-        FpvMatch *match = search->candidates->pdata[i];
+    g_ptr_array_sort(candidates, by_demerits);
+    for (unsigned i = 0; i < candidates->len; i++) {
+        FpvMatch *match = candidates->pdata[i];
         if (is_taken(search, first_match, match))
             continue;
-        match->verdict = fpv_try_claim(search->examiner, &match->claim, match->slice, true);
+        match->verdict = fpv_try_claim(search->tools.examiner, &match->claim, match->slice, true);
         if (!match->verdict.holds)
             continue;
+        match->hallmarked = marked->instruction;
         g_hash_table_foreach(match->slice->members, mark_explained, search->is_explained);
-        g_ptr_array_add(search->matches, g_steal_pointer(&search->candidates->pdata[i]));
+        g_ptr_array_add(search->matches, g_steal_pointer(&candidates->pdata[i]));
     }
 }
 
-static void search_from(Search *search, unsigned start)
+static bool meets_variable(const Search *search, unsigned value)
 {
-    g_autoptr(GArray) later = search->later = fpv_flow_descendants(search->flow, &start, 1, NEAR_VALUES);
-    g_autoptr(GArray) around = search->around =
-        fpv_flow_ancestors(search->flow, (const unsigned *)later->data, later->len, 2 * later->len);
-    g_autoptr(GPtrArray) candidates = search->candidates = g_ptr_array_new_with_free_func(free_match);
-    search->start = start;
-    find_candidates(search);
-    choose_matches(search);
-}
-
-static void take_hallmark(Search *search, const FpvHallmark *hallmark)
-{
-    g_auto(GStrv) names = g_strsplit(hallmark->functions, " ", G_N_ELEMENTS(search->ops));
-    search->type = hallmark->type;
-    for (search->op_count = 0; names[search->op_count]; search->op_count++)
-        if (!fpv_real_op_find(&search->ops[search->op_count], names[search->op_count]))
-            g_assert_not_reached();
+    const FpvDefinition *definition = &search->tools.flow->values[value];
+    bool has_constant = false;
+    for (unsigned i = 0; i < definition->operands->len; i++) {
+        const FpvOperand operand = FPV_OPERAND_AT(definition, i);
+        has_constant |= fpv_is_register(operand) && search->tools.is_constant[operand.value];
+    }
+    return has_constant && !search->tools.is_constant[value];
 }
 
 /* A power of a constant has a part that is constant too, so the search starts where the exponent comes in. */
-static void search_from_hallmark(Search *search, unsigned value)
+static void search_after_constant(Search *search, unsigned value)
 {
-    search->hallmarked = search->flow->values[value].instruction;
-    if (!search->is_constant[value]) {
-        search_from(search, value);
+    const FpvDefinition *values = search->tools.flow->values;
+    if (strcmp(fpv_value_hallmark(&values[value])->functions, "pow") != 0)
         return;
-    }
-    g_autoptr(GArray) later = fpv_flow_descendants(search->flow, &value, 1, NEAR_VALUES);
-    for (unsigned i = 0; search->ops[0] == FPV_REAL_POW && i < later->len; i++) {
+    g_autoptr(GArray) later =
+        fpv_flow_descendants(search->tools.flow, &value, 1, search->tools.flow->value_count);
+    for (unsigned i = 0; i < later->len; i++) {
         const unsigned start = FPV_VALUE_AT(later, i);
-        if (!search->is_constant[start] && !search->is_explained[start] &&
-            search->flow->values[start].instruction->opcode == FPV_OP_MUL)
-            search_from(search, start);
+        if (values[start].instruction->opcode == FPV_OP_MUL && !search->is_explained[start] &&
+            meets_variable(search, start))
+            search_from(search, &values[value], start);
     }
 }
 
@@ -391,11 +120,13 @@ GPtrArray *fpv_find_bodies(const FpvFlowGraph *flow)
     g_autoptr(FpvExaminer) examiner = fpv_examiner_new(probe);
     g_autofree bool *is_constant = g_new(bool, flow->value_count),
                     *is_explained = g_new0(bool, flow->value_count);
-    Search search = { flow,        probe,        examiner,
-                      is_constant, is_explained, .matches = g_ptr_array_new_with_free_func(free_match) };
+    Search search = { { flow, probe, examiner, is_constant },
+                      is_explained,
+                      .matches = g_ptr_array_new_with_free_func(fpv_match_free) };
     g_autoptr(GArray) marked = g_array_new(FALSE, FALSE, sizeof(unsigned));
     for (unsigned value = 0; value < flow->value_count; value++) {
-        is_constant[value] = is_known(&search, value);
+        uint64_t bits = 0;
+        is_constant[value] = fpv_probe_value(probe, &bits, value);
         if (fpv_value_hallmark(&flow->values[value]))
             g_array_append_val(marked, value);
     }
@@ -404,9 +135,10 @@ GPtrArray *fpv_find_bodies(const FpvFlowGraph *flow)
         fpv_flow_descendants(flow, (const unsigned *)marked->data, marked->len, marked->len);
     for (unsigned i = 0; i < ordered->len; i++) {
         const unsigned value = FPV_VALUE_AT(ordered, i);
-        take_hallmark(&search, fpv_value_hallmark(&flow->values[value]));
-        if (search.op_count && (!is_explained[value] || is_constant[value]))
-            search_from_hallmark(&search, value);
+        if (is_constant[value])
+            search_after_constant(&search, value);
+        else if (!is_explained[value])
+            search_from(&search, &flow->values[value], value);
     }
     return search.matches;
 }

@@ -37,7 +37,7 @@ typedef struct {
     const FpvClaim *claim;
     const FpvBodySlice *slice;
     Bracket *brackets; /* for each comparison, and each pattern of the origins' signs */
-    bool failed[FPV_ARGUMENT_CLASSES][FPV_ARGUMENT_CLASSES];
+    unsigned failed[FPV_ARGUMENT_CLASSES][FPV_ARGUMENT_CLASSES]; /* a bit for each pattern of signs */
     bool passed[2][2]; /* among positive and negative numbers, with a result that says something */
 } Trial;
 
@@ -163,14 +163,15 @@ static void try_point(Trial *trial, Point point)
         classes[i] =
             claim->arguments[i].origin == FPV_CONSTANT_ARGUMENT ? 0 : class_of(claim->type, arguments[i]);
     fpv_probe_start(trial->examiner->probe, &claim->origins, point.bits);
-    bool *failed = &trial->failed[classes[0]][classes[1]];
-    if (*failed)
+    unsigned *failed = &trial->failed[classes[0]][classes[1]];
+    const unsigned signs = (arguments[0] < 0) + 2U * (arguments[1] < 0);
+    if (*failed >> signs & 1)
         return;
     uint64_t bits = 0;
     const bool is_known = (claim->is_product ? fpv_probe_product : fpv_probe_value)(trial->examiner->probe,
                                                                                     &bits, claim->result);
     const double computed = fpv_float_to_double(claim->type, bits) * (claim->is_negated ? -1 : 1);
-    *failed = !is_known || !agrees(trial, computed, arguments);
+    *failed |= (unsigned)(!is_known || !agrees(trial, computed, arguments)) << signs;
     if (MAX(classes[0], classes[1]) <= FPV_ARGUMENT_NEGATIVE)
         trial->passed[classes[0]][classes[1]] |= isnormal(computed);
     note_relations(trial, point);
@@ -249,9 +250,17 @@ static void try_threshold(Trial *trial, unsigned comparison, Bracket bracket)
     }
 }
 
-static bool is_excepted(const FpvClaimVerdict *verdict, unsigned first, unsigned second)
+/* To except a sign is to except every number that has it. */
+static bool is_excepted(const FpvClaimVerdict *verdict, unsigned first, unsigned second, unsigned signs)
 {
-    return verdict->excepted[0] >> first & 1 || verdict->excepted[1] >> second & 1;
+    const unsigned classes[2] = { first, second };
+    for (unsigned i = 0; i < 2; i++) {
+        const bool has_sign = classes[i] != FPV_ARGUMENT_ZERO && classes[i] != FPV_ARGUMENT_NAN;
+        const unsigned sign = signs >> i & 1 ? FPV_ARGUMENT_NEGATIVE : FPV_ARGUMENT_POSITIVE;
+        if (verdict->excepted[i] & (1U << classes[i] | (unsigned)has_sign << sign))
+            return true;
+    }
+    return false;
 }
 
 /* A pair of classes that fails is blamed on the more special one, unless an earlier pair accounts for it. */
@@ -262,13 +271,16 @@ static FpvClaimVerdict conclude(const Trial *trial)
         for (unsigned turn = 0; turn <= 2 * higher; turn++) {
             const unsigned blamed = turn % 2, first = blamed ? turn / 2 : higher,
                            second = blamed ? higher : turn / 2;
-            verdict.failures += trial->failed[first][second];
-            if (trial->failed[first][second] && !is_excepted(&verdict, first, second))
-                verdict.excepted[blamed] |= 1U << higher;
+            for (unsigned left = trial->failed[first][second]; left; left &= left - 1) {
+                verdict.failures++;
+                if (!is_excepted(&verdict, first, second, __builtin_ctz(left)))
+                    verdict.excepted[blamed] |= 1U << higher;
+            }
         }
     }
     for (unsigned pair = 0; pair < 4; pair++)
-        verdict.holds |= trial->passed[pair / 2][pair % 2] && !is_excepted(&verdict, pair / 2, pair % 2);
+        verdict.holds |= trial->passed[pair / 2][pair % 2] &&
+                         !((verdict.excepted[0] >> pair / 2 | verdict.excepted[1] >> pair % 2) & 1);
     return verdict;
 }
 

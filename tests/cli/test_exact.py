@@ -182,14 +182,14 @@ class Meaning(ExactCase):
         self.refused("run", KERNELS, "--kernel", "bessel", "--grid", 1, "--block", 1, "--arg", "in:rand:f32:1", "--arg",
                      "out:f32:1", "--fmad=off", saying=f":{line_of('// unsupported')}: the exact value of cyl_bessel_i0f")
 
-    def test_inlined_exponentials_are_recognised_or_undecided(self):
+    def test_inlined_exponentials_are_recognised(self):
         source = self.write("exp.cu", 'extern "C" __global__ void k(const float *x, float *y, double *z) '
                                       "{ int i = threadIdx.x; y[i] = expf(x[i]); z[i] = exp((double)x[i]); }")
         subprocess.run(["nvcc", "-ptx", "-arch=sm_90", source], cwd=self.folder, check=True)
         x = uniform(32, -30, 30)
         self.launch("k", x, "out:f32:32", "out:f64:32", source="exp.ptx")
         self.assert_close(self.exact(1), [math.exp(a) for a in x], 40)
-        self.assertEqual(self.exact(2), [None] * 32)
+        self.assert_close(self.exact(2), [math.exp(a) for a in x], 50)
 
 
 def random_formula(rng, depth):

@@ -77,6 +77,15 @@ class Inlined(helper.TestCase):
             with self.subTest(kernel):
                 self.assert_undecided("kernel.ptx", self.launch(kernel))
 
+    def test_special_arguments_keep_their_values_when_the_next_operation_is_moved_inside(self):
+        self.ptx()
+        self.write("x.npy", np.resize(np.float32([0, 1, np.nan, np.inf, 1e-42, 3]), 64))
+        launch = self.launch("halved")
+        launch[launch.index("--arg") + 1] = "in:x.npy"
+        got = self.exact("kernel.ptx", launch)[0]
+        np.testing.assert_allclose(got[:6], [-np.inf, 0, np.nan, np.inf, np.log(float(np.float32(1e-42))) / 2,
+                                             np.log(3) / 2], rtol=1e-12)
+
     def test_the_kernels_own_polynomial_stands_for_itself(self):
         self.ptx()
         got = self.exact("kernel.ptx", self.launch("taylor"))[0]

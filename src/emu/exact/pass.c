@@ -61,9 +61,7 @@ static const char *note_text(FpvNote note)
     case FPV_NOTE_SINGULARITY:
         return "an operand may lie on a pole or on the edge of a function's domain, as a divisor that may be "
                "zero does, so what depends on the result is undecided";
-    case FPV_NOTE_UNRECOGNISED:
-        return FPV_DOUBT_UNRECOGNISED ", so what depends on it is undecided; "
-                                      "in a .cu file it would count as the true function";
+    case FPV_NOTE_UNRECOGNISED: return FPV_DOUBT_UNRECOGNISED ", so what depends on it is undecided";
     case FPV_NOTE_ATOMIC_RETURN:
         return "what this atomic returns depends on the order of threads, so what depends on it is undecided";
     default:
