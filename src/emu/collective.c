@@ -3,6 +3,8 @@
 #include "emu/control.h"
 #include "emu/handlers.h"
 
+#include <string.h>
+
 /* The lanes with which `lane` does the instruction, which it is itself among unless its mask leaves it out.
  */
 static FpvLanes partners_of(const FpvWarp *warp, const FpvStep *step, unsigned lane, FpvLanes active)
@@ -11,20 +13,24 @@ static FpvLanes partners_of(const FpvWarp *warp, const FpvStep *step, unsigned l
     return fpv_lanes_with_mask(warp, step, active & mask, mask);
 }
 
-unsigned fpv_shuffle_source(const FpvWarp *warp, const FpvStep *step, unsigned lane, bool *in_range)
+static inline unsigned source_of(FpvShuffle mode, uint32_t b, uint32_t c, unsigned lane, bool *in_range)
 {
-    step = fpv_lane_step(warp, step, lane);
-    const int self = (int)lane, delta = (int)(fpv_words(warp, step->b)[lane] & 31);
-    const int control = (int)(fpv_words(warp, step->c)[lane] & 0xffff);
+    const int self = (int)lane, delta = (int)(b & 31), control = (int)(c & 0xffff);
     const int segment_mask = control >> 8 & 31, segment = self & segment_mask;
     const int limit = segment | (control & 31 & ~segment_mask);
-    const FpvShuffle mode = step->instruction->variant;
     const int source = mode == FPV_SHUFFLE_UP     ? self - delta
                        : mode == FPV_SHUFFLE_DOWN ? self + delta
                        : mode == FPV_SHUFFLE_BFLY ? self ^ delta
                                                   : segment | (delta & ~segment_mask);
     *in_range = mode == FPV_SHUFFLE_UP ? source >= limit : source <= limit;
     return *in_range ? (unsigned)source : lane;
+}
+
+unsigned fpv_shuffle_source(const FpvWarp *warp, const FpvStep *step, unsigned lane, bool *in_range)
+{
+    step = fpv_lane_step(warp, step, lane);
+    return source_of(step->instruction->variant, fpv_words(warp, step->b)[lane],
+                     fpv_words(warp, step->c)[lane], lane, in_range);
 }
 
 /* A GPU counts the ballots of lanes that a mask leaves out, so they spoil a vote for its members too. */
@@ -90,30 +96,38 @@ void fpv_run_warp_sync(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     begin_exchange(warp, step, active);
 }
 
+/* Gives some lanes of one step their results. `values` is not their destination. */
+static void shuffle_into(const FpvWarp *warp, const FpvStep *step, const uint32_t values[], FpvLanes lanes,
+                         FpvLanes strays)
+{
+    const FpvShuffle mode = step->instruction->variant;
+    const uint32_t *b = fpv_words(warp, step->b), *c = fpv_words(warp, step->c);
+    uint32_t *results = fpv_words(warp, step->d);
+    FpvLanes found = 0;
+    FPV_EACH_LANE(lane, lanes) {
+        bool in_range = false;
+        results[lane] = values[source_of(mode, b[lane], c[lane], lane, &in_range)];
+        found |= (FpvLanes)in_range << lane;
+    }
+    FPV_EACH_LANE(lane, lanes & strays)
+        results[lane] = 0;
+    if (step->instruction->destination_count > 1)
+        fpv_write_predicate(warp, step->destinations[1], found, lanes);
+}
+
 void fpv_run_shuffle(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvLanes strays = begin_exchange(warp, step, active);
-    const uint32_t *values = fpv_words(warp, step->a);
-    uint32_t met_values[FPV_WARP_SIZE], result[FPV_WARP_SIZE];
-    if (G_UNLIKELY(warp->meeting)) {
-        FPV_ALL_LANES(lane)
-            met_values[lane] = fpv_words(warp, warp->meeting[lane]->a)[lane];
-        values = met_values;
+    uint32_t values[FPV_WARP_SIZE];
+    if (G_LIKELY(!warp->meeting)) {
+        memcpy(values, fpv_words(warp, step->a), sizeof values);
+        shuffle_into(warp, step, values, active, strays);
+        return;
     }
-    FpvLanes found = 0;
-    FPV_EACH_LANE(lane, active) {
-        bool in_range = false;
-        result[lane] = values[fpv_shuffle_source(warp, step, lane, &in_range)];
-        found |= (FpvLanes)in_range << lane;
-    }
-    FPV_EACH_LANE(lane, strays)
-        result[lane] = 0;
-    FPV_EACH_LANE(lane, active) {
-        const FpvStep *own = fpv_lane_step(warp, step, lane);
-        fpv_words(warp, own->d)[lane] = result[lane];
-        if (own->instruction->destination_count > 1)
-            fpv_write_predicate(warp, own->destinations[1], found, fpv_lane_bit(lane));
-    }
+    FPV_ALL_LANES(lane)
+        values[lane] = fpv_words(warp, warp->meeting[lane]->a)[lane];
+    FPV_EACH_LANE(lane, active)
+        shuffle_into(warp, warp->meeting[lane], values, fpv_lane_bit(lane), strays);
 }
 
 static uint32_t vote(FpvVote mode, FpvLanes ayes, FpvLanes members)
