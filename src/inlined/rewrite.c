@@ -76,11 +76,23 @@ void fpv_make_constant(const FpvFlowGraph *flow, unsigned value, uint64_t bits)
                                        fpv_immediate(bits, old.bits), false));
 }
 
+/* Whether each side of the dominator's branch has one path to the join, so that no other branch chooses. */
+static bool joins_two_arms(const FpvNode *join)
+{
+    FpvNode *const *arms = join->dominator->next, *const *paths = (FpvNode *const *)join->previous->pdata;
+    if (join->previous->len != 2 || !arms[1])
+        return false;
+    const bool is_crossed = fpv_dominates(arms[1], paths[0]);
+    return fpv_dominates(arms[0], paths[is_crossed]) && fpv_dominates(arms[1], paths[!is_crossed]);
+}
+
 bool fpv_is_choice(const FpvFlowGraph *flow, unsigned value, unsigned *first_condition)
 {
     const FpvDefinition *definition = &flow->values[value];
     const bool is_join = fpv_flow_is_join(flow, definition->instruction);
     *first_condition = is_join ? definition->node->previous->len : 2;
+    if (is_join && *first_condition < definition->operands->len && joins_two_arms(definition->node))
+        *first_condition = definition->operands->len - 1;
     return (is_join || definition->instruction->opcode == FPV_OP_SELP) &&
            *first_condition < definition->operands->len;
 }

@@ -73,15 +73,22 @@ int fpv_mpfr_lgamma(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
     return mpfr_lgamma(out, &sign, x, rounding);
 }
 
-/* Newton's method on log erfc, which is concave, so that it converges from anywhere. */
+/* Newton's method on log erfc, which is concave, so that it converges from anywhere. Near 1 it takes all the
+ * bits of x to tell erfc from it. */
 static void approach_erfcinv(mpfr_ptr out, mpfr_srcptr x)
 {
-    const mpfr_prec_t precision = mpfr_get_prec(out) + mpfr_get_prec(x) + 64;
+    const mpfr_prec_t precision = mpfr_get_prec(out) + (mpfr_get_exp(x) == 0 ? mpfr_get_prec(x) : 0) + 64;
     mpfr_t y, value, step, factor;
     mpfr_inits2(precision, y, value, step, factor, (mpfr_ptr)0);
-    mpfr_log(y, x, MPFR_RNDN);
-    mpfr_abs(y, y, MPFR_RNDN);
-    mpfr_sqrt(y, y, MPFR_RNDN);
+    if (mpfr_get_prec(out) > 128) {
+        mpfr_set_prec(y, mpfr_get_prec(out) / 2);
+        approach_erfcinv(y, x);
+        mpfr_prec_round(y, precision, MPFR_RNDN);
+    } else {
+        mpfr_log(y, x, MPFR_RNDN);
+        mpfr_abs(y, y, MPFR_RNDN);
+        mpfr_sqrt(y, y, MPFR_RNDN);
+    }
     do {
         mpfr_erfc(value, y, MPFR_RNDN);
         mpfr_div(step, value, x, MPFR_RNDN);

@@ -36,6 +36,7 @@ __device__ __noinline__ float nested(float x, int depth) { return depth ? tanhf(
 
 SINGLE(saturating, 1 + tanhf(x))
 SINGLE(bessel, j0f(x))
+SINGLE(unused, gridDim.x > 1 ? j0f(x) : expf(x))
 SINGLE(halved, 0.5f * logf(x))
 SINGLE(recursive, nested(x, threadIdx.x % 3 + 1))
 SINGLE(taylor, 1 + x * (1 + x * (0.5f + x * (1.0f / 6))))

@@ -77,6 +77,11 @@ class Inlined(helper.TestCase):
             with self.subTest(kernel):
                 self.assert_undecided("kernel.ptx", self.launch(kernel))
 
+    def test_a_body_that_the_launch_does_not_use_does_no_harm(self):
+        self.ptx()
+        got = self.exact("kernel.ptx", self.launch("unused"))[0]
+        np.testing.assert_allclose(got, np.exp(self.load("saved/input_0.npy").astype(np.float64)), rtol=1e-12)
+
     def test_special_arguments_keep_their_values_when_the_next_operation_is_moved_inside(self):
         self.ptx()
         self.write("x.npy", np.resize(np.float32([0, 1, np.nan, np.inf, 1e-42, 3]), 64))
