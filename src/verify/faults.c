@@ -150,37 +150,6 @@ static int compare_causes(const void *left, const void *right)
     return (int)(*(const FpvFinding *const *)left)->cause - (int)(*(const FpvFinding *const *)right)->cause;
 }
 
-static char *index_text(const FpvArray *array, size_t index)
-{
-    if (array->rank != 2)
-        return g_strdup_printf("%zu", index);
-    return g_strdup_printf("(%zu, %zu)", index / array->shape[1], index % array->shape[1]);
-}
-
-static void report_unwritten(FpvVerification *verification, unsigned storage)
-{
-    const FpvBuffer *buffer = fpv_job_buffer(verification->job, storage);
-    const uint8_t *written = fpv_checker_written(verification->checker, storage);
-    size_t unwritten = 0, first = 0;
-    for (size_t i = buffer->initial->count; i-- > 0;) {
-        if (!written || !written[i]) {
-            unwritten++;
-            first = i;
-        }
-    }
-    if (!unwritten)
-        return;
-    g_autofree char *place = index_text(buffer->initial, first);
-    FpvFinding *finding = fpv_result_add_finding(verification->result, FPV_CAUSE_UNWRITTEN);
-    finding->message =
-        g_strdup_printf("%zu of the %zu elements of output %s are never written; the first is %s.", unwritten,
-                        buffer->initial->count, buffer->name, place);
-    finding->has_affected = true;
-    finding->affected = unwritten;
-    finding->remedy = g_strdup("Round the grid up to cover the output, or pass it as inout: if some of it is "
-                               "meant to stay as it was.");
-}
-
 size_t fpv_verification_undecided(const FpvVerification *verification)
 {
     size_t undecided = 0;
@@ -219,8 +188,6 @@ void fpv_report_faults(FpvVerification *verification)
             fpv_fault_leaves_undecided(finding) && (findings->len - first == 1 || undecided == 0);
         finding->affected = finding->has_affected ? undecided : 0;
     }
-    for (unsigned storage = 0; !verification->blocks && storage < verification->job->buffers->len; storage++)
-        if (fpv_job_buffer(verification->job, storage)->role == FPV_ROLE_OUT)
-            report_unwritten(verification, storage);
+    fpv_report_unwritten(verification);
     g_ptr_array_sort(findings, compare_causes); /* stable */
 }

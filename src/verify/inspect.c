@@ -113,6 +113,8 @@ FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *ru
     if (!outcome)
         return NULL;
     faulty.outcome = outcome;
+    g_free(run->unwritten);
+    run->unwritten = fpv_find_unwritten(run->job, checker);
     sift_faults(verification, run, &faulty);
     if (!fpv_faults_have_kind(run->faults, FPV_FAULT_WARP_MASK))
         fpv_outcome_drop_doubts(outcome, FPV_DOUBT_IDLE_LANE);
@@ -164,15 +166,29 @@ bool fpv_inspect_before_gpu(FpvVerification *verification, GError **error)
 
 void fpv_prefer_build_failure(FpvVerification *verification, GError **error)
 {
+    const bool has_stopped = error && g_error_matches(*error, FPV_ERROR, FPV_ERROR_DEVICE);
+    if (!has_stopped && !(error && g_error_matches(*error, FPV_ERROR, FPV_ERROR_UNSUPPORTED)))
+        return;
     const FpvRunOptions options = fpv_verification_run_options(verification);
+    bool are_sound = true;
     FPV_EACH(FpvBuildRun, run, verification->runs) {
-        if (!error || !g_error_matches(*error, FPV_ERROR, FPV_ERROR_UNSUPPORTED))
-            return;
         g_autoptr(GError) failure = NULL;
         fpv_outcome_free(fpv_inspect_run(verification, run, &options, &failure));
-        if (g_error_matches(failure, FPV_ERROR, FPV_ERROR_DEVICE)) {
+        are_sound &= !failure && !run->faults->len;
+        if (!g_error_matches(failure, FPV_ERROR, FPV_ERROR_DEVICE))
+            continue;
+        if (!has_stopped) {
             g_clear_error(error);
             g_propagate_prefixed_error(error, g_steal_pointer(&failure), "%s: ", run->name);
         }
+        return;
     }
+    if (!has_stopped || !are_sound)
+        return;
+    g_autoptr(GError) stop = g_steal_pointer(error);
+    fpv_fail(
+        error, FPV_ERROR_UNSUPPORTED,
+        "every build runs to its end, but there is no exact result, since on real numbers it does not: %s. "
+        "If the kernel relies on a rounding, name its line with --rounds; -D NDEBUG leaves out assertions",
+        stop->message);
 }

@@ -15,5 +15,6 @@ core_sources += \
 	src/verify/steps.c src/verify/steps.h \
 	src/verify/truth.c \
 	src/verify/unset.c \
+	src/verify/unwritten.c \
 	src/verify/variables.c \
 	src/verify/verify.c src/verify/verify.h

@@ -47,7 +47,8 @@ FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *ru
                             const FpvRunOptions *options, GError **error);
 /* Does that for the builds that a GPU is to run, and leaves them to the emulator if they could crash it. */
 bool fpv_inspect_before_gpu(FpvVerification *verification, GError **error);
-/* Where the exact run met a limit of ours, a build that a GPU would stop is the better thing to tell. */
+/* Rewords a failure of the exact run. Where that met a limit of ours, a build that a GPU would stop is the
+ * better thing to tell; where it stopped and no build does, the kernel is not to blame. */
 void fpv_prefer_build_failure(FpvVerification *verification, GError **error);
 
 /* faults.c. */
@@ -57,6 +58,10 @@ bool fpv_exact_run_has_fault_like(const FpvVerification *verification, const Fpv
 bool fpv_run_has_faults(const FpvVerification *verification, const FpvBuildRun *run);
 void fpv_report_faults(FpvVerification *verification);
 bool fpv_verification_has_fault(const FpvVerification *verification, FpvFaultKind kind);
+
+/* unwritten.c. The first gives what FpvBuildRun.unwritten holds. */
+FpvUnwritten *fpv_find_unwritten(const FpvJob *job, const FpvChecker *checker);
+void fpv_report_unwritten(FpvVerification *verification);
 
 /* figures.c. */
 void fpv_measure_run(const FpvVerification *verification, FpvBuildRun *run);

@@ -8,6 +8,7 @@ static void free_run(void *element)
 {
     FpvBuildRun *run = element;
     g_free(run->name);
+    g_free(run->unwritten);
     g_clear_pointer(&run->outcome, fpv_outcome_free);
     g_clear_pointer(&run->faults, g_array_unref);
     g_free(run);

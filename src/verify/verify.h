@@ -22,6 +22,10 @@ typedef struct {
     bool with_exact_build; /* compile it for a built-in too, which otherwise has no need of it */
 } FpvVerifyOptions;
 
+typedef struct {
+    size_t count, first;
+} FpvUnwritten;
+
 /* One build of one job. */
 typedef struct {
     char *name; /* "fmad-on", or "fma.fmad-on" */
@@ -30,6 +34,7 @@ typedef struct {
     size_t first_kernel; /* launch L is kernel first_kernel + L, in this binary and in the exact one */
     FpvOutcome *outcome; /* only the outputs' buffers are kept */
     GArray *faults; /* FpvFault: those that matter and that the exact run lacks; NULL if not looked for */
+    FpvUnwritten *unwritten; /* for each storage of the job; NULL if not looked for */
     FpvRunResult *result;
 } FpvBuildRun;
 

@@ -26,3 +26,16 @@ class Neighbours(ExactCase):
     def test_an_input_that_may_be_written_is_not_proven_to_stay(self):
         self.launch("writes_its_input", with_one(1), "out:f32:64", source=SOURCE, block=64)
         self.assertEqual(self.undecided(), {"0": 64, "1": 0})
+
+
+class Blame(ExactCase):
+    def test_an_unwritten_element_is_one_that_a_build_leaves(self):
+        result = self.launch("floats_skip_the_store", with_one(30), "out:f32:64", source=SOURCE, block=64)
+        self.assertEqual([(found["cause"], found["affected"]) for found in result["findings"]], [("unwritten", 1)])
+        result = self.launch("reals_skip_the_store", with_one(30), "out:f32:64", source=SOURCE, block=64)
+        self.assertEqual((result["findings"], result["runs"][0]["outputs"][0]["missed_zeros"]), ([], 1))
+
+    def test_an_assertion_that_only_real_numbers_fail_is_no_failure_of_the_kernel(self):
+        launch = ["run", SOURCE, "--kernel", "assertion_of_floats", "--grid", 1, "--block", 1, "--fmad=off", "--arg"]
+        self.refused(*launch, "in:rand:f32:1:ones", "--arg", "out:f32:1", saying="there is no exact result")
+        self.refused(*launch, "in:rand:f32:1:constant(1e12)", "--arg", "out:f32:1", saying="failed assert", status=3)

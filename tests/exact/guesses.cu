@@ -92,3 +92,15 @@ KERNEL(writes_its_input)
         const_cast<float *>(x)[I] = 0;
     y[I] = 1;
 }
+
+KERNEL(floats_skip_the_store)
+{
+    if (above(x[I]))
+        y[I] = 1;
+}
+
+KERNEL(reals_skip_the_store)
+{
+    if (!above(x[I]) || I != 3)
+        y[I] = 1;
+}
