@@ -12,7 +12,7 @@ typedef struct {
     const FpvInstruction *hallmarked; /* once it is chosen; its place is the call's */
 } FpvMatch;
 
-void fpv_match_free(void *match); /* which may be NULL */
+void fpv_match_free(void *data); /* an FpvMatch, or NULL */
 
 /* What all the searches in one kernel share. */
 typedef struct {
