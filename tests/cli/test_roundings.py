@@ -36,6 +36,9 @@ class Conversions(RoundingCase):
                     self.assert_close(self.exact_of(kernel, divisor), [x / divisor for x in rationals(X)], 90)
                     self.assertGreater(self.latest["runs"][0]["outputs"][0]["max_ulp"], 2**30)
 
+    def test_the_header_converts_in_software_for_older_gpus(self):
+        self.assert_close(self.exact_of("header_conversion", 3, options=["--arch", "sm_75"]), [x / 3 for x in rationals(X)], 90)
+
     def test_a_mask_may_have_any_width(self):
         for dropped in (1, 7, 8, 22):
             for kernel in ("mask_of_any_width", "shift_there_and_back"):
@@ -92,3 +95,6 @@ class OtherUses(RoundingCase):
         halves = uniform(256)
         self.launch("pairs", f"in:{self.write('halves.npy', halves)}:bf16", "out:f64:32", source=SOURCE)
         self.assertEqual(self.exact(1), rationals(self.load("saved/input_0.npy")[3::8]))
+        words = (halves.view(np.uint32) & 0xffff3fff).view(np.float32)
+        self.launch("both_of_a_pair", words, "out:f64:32", source=SOURCE)
+        self.assertEqual(self.exact(1), floats(words.view(np.uint32)[:32] & 0xffff0000))

@@ -105,6 +105,60 @@ CONVERSION(half_in_software)
     y[I] = __half2float(__ushort_as_half((bits >> 16 & 0x8000) | (magnitude - (112 << 23) + 0x1000) >> 13));
 }
 
+CONVERSION(half_by_scaling)
+{
+    const unsigned bits = __float_as_uint(x[I]);
+    const unsigned scaled = __float_as_uint(__uint_as_float(bits & 0x7ffff000) * 0x1p-112f);
+    y[I] = (double)__half2float(__ushort_as_half((scaled + 0x1000) >> 13 | (bits >> 16 & 0x8000))) / divisor;
+}
+
+CONVERSION(field_by_field)
+{
+    const unsigned bits = __float_as_uint(VALUE);
+    y[I] = widen(bits >> 31 << 15 | (bits >> 23 & 255) << 7 | (bits >> 16 & 127));
+}
+
+CONVERSION(bit_field)
+{
+    union {
+        float whole;
+        struct {
+            unsigned fraction : 23, rest : 9;
+        } fields;
+    } both = { VALUE };
+    both.fields.fraction &= 0x7fe000;
+    y[I] = both.whole;
+}
+
+CONVERSION(remainder_taken_off)
+{
+    const unsigned bits = __float_as_uint(VALUE);
+    y[I] = __uint_as_float(bits - bits % 0x2000);
+}
+
+CONVERSION(two_bytes_copied)
+{
+    const float value = VALUE;
+    unsigned short half;
+    memcpy(&half, (const char *)&value + 2, sizeof half);
+    y[I] = widen(half);
+}
+
+CONVERSION(step_by_a_branch)
+{
+    unsigned bits = __float_as_uint(VALUE);
+    const unsigned rest = bits & 0x1fff;
+    if (rest > 0x1000 || (rest == 0x1000 && bits & 0x2000))
+        bits += 0x2000;
+    y[I] = __uint_as_float(bits & ~0x1fffu);
+}
+
+// Before sm_80 this is integer code in CUDA's header.
+KERNEL(header_conversion)
+{
+    y[I] = __bfloat162float(__float2bfloat16(VALUE));
+}
+
 KERNEL(power_of_two)
 {
     y[I] = __uint_as_float(__float_as_uint(VALUE) & 0x7f800000);
@@ -139,6 +193,12 @@ extern "C" __global__ void pairs(const float4 *x, double *y)
     y[I] = __uint_as_float(word & 0xffff0000u);
 }
 
+extern "C" __global__ void both_of_a_pair(const float *x, double *y)
+{
+    const unsigned word = __float_as_uint(x[I]);
+    y[I] = (double)__uint_as_float(word & 0xffff0000u) + 0 * __uint_as_float(word << 16);
+}
+
 extern "C" __global__ void store_halves(const float *x, unsigned short *y)
 {
     y[I] = __float_as_uint(x[I]) >> 16;
@@ -146,12 +206,14 @@ extern "C" __global__ void store_halves(const float *x, unsigned short *y)
 
 extern "C" __global__ void nudged_factors(const float *x, float *y)
 {
+#if __CUDA_ARCH__ >= 800
     const unsigned factor = __float_as_uint(x[0]) + 0x1000;
     float sums[4] = {};
     asm("mma.sync.aligned.m16n8k4.row.col.f32.tf32.tf32.f32 {%0,%1,%2,%3},{%4,%4},{%4},{%0,%1,%2,%3};"
         : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
         : "r"(factor));
     y[I] = sums[0];
+#endif
 }
 
 template <int NUDGE> __global__ void narrow_sum(const float *x, int count, float *y)

@@ -314,7 +314,7 @@ static void begin_kernel(Loom *loom)
               ".version 8.0\n.target sm_90\n.address_size 64\n"
               ".entry k(.param .u64 b0, .param .u64 b1, .param .u64 b2, .param .u64 b3, .param .u64 b4) {\n"
               ".reg .b32 %%f<%d>, %%r<%d>, %%one, %%two, %%thread, %%lane; .reg .b16 %%h; .reg .pred "
-              "%%p<%d>, %%yes;\n"
+              "%%p<%d>, %%yes, %%up;\n"
               ".reg .b64 %%a<%d>, %%buffer<5>, %%first<5>, %%mine<5>, %%stack, %%tile;\n"
               ".shared .f32 tile[%d]; .local .f32 stack[%d]; mov.u64 %%tile, tile; mov.u64 %%stack, stack;\n"
               "mov.u32 %%thread, %%tid.x; mov.u32 %%lane, %%laneid; mov.u32 %%one, %%ctaid.x;\n"

@@ -89,7 +89,7 @@ static const Number *input(Loom *loom, WeaveBuffer buffer, unsigned row, bool is
     return out;
 }
 
-/* Each turns the float in %one into another there, with %two and %h to spare. */
+/* Each turns the float in %one into another there, with %two, %h and %up to spare. */
 static const struct {
     const char *code;
     void (*apply)(mpq_ptr, mpq_srcptr);
@@ -110,6 +110,12 @@ static const struct {
       "cvt.u16.u32 %h, %one; cvt.f32.bf16 %one, %h;",
       mpq_set },
     { "shr.u32 %two, %one, 16; and.b32 %one, %one, 0xffff; shl.b32 %two, %two, 16; or.b32 %one, %one, %two;",
+      mpq_set },
+    { "and.b32 %two, %one, 0x1fff; sub.u32 %one, %one, %two;", mpq_set },
+    { "div.u32 %one, %one, 65536; mul.lo.u32 %one, %one, 65536;", mpq_set },
+    { "and.b32 %two, %one, 0x7fe000; and.b32 %one, %one, 0xff800000; or.b32 %one, %one, %two;", mpq_set },
+    { "and.b32 %two, %one, 0xffff; setp.gt.u32 %up, %two, 0x8000; and.b32 %one, %one, 0xffff0000;"
+      "@%up add.u32 %one, %one, 0x10000;",
       mpq_set },
     { "and.b32 %one, %one, 0x7f800000;", NULL },
 };

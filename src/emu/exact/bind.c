@@ -127,6 +127,7 @@ void fpv_analysis_free(FpvAnalysis *analysis)
             continue;
         g_free(plan->choice->controls);
         g_array_unref(plan->choice->registers);
+        g_ptr_array_unref(plan->choice->nudges);
         g_free(plan->choice);
     }
     fpv_graph_free(analysis->graph);

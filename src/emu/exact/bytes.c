@@ -7,6 +7,14 @@ FpvBytes fpv_bytes_marked(uint64_t bits, FpvMark mark, unsigned size)
     return bytes;
 }
 
+FpvBytes fpv_bytes_derived(uint64_t bits, FpvMark mark, const FpvReal *value, unsigned size)
+{
+    FpvBytes bytes = fpv_bytes_marked(bits, mark, size);
+    for (unsigned byte = 0; byte < size; byte++)
+        bytes.values[byte] = value;
+    return bytes;
+}
+
 void fpv_bytes_set_real(FpvBytes *bytes, unsigned offset, FpvType type, const FpvReal *value)
 {
     for (unsigned byte = 0; byte < fpv_types[type].size_bytes; byte++) {

@@ -86,7 +86,7 @@ static void follow_logic_byte(const Move *move, FpvOpcode opcode, unsigned byte)
     const uint8_t bits = byte_of(mask, byte), neutral = opcode == FPV_OP_AND ? ALL : 0;
     FpvMark *mark = &move->out->marks[byte];
     if (mask->marks[byte]) {
-        mix_byte(move, byte, false);
+        mix_byte(move, byte, true);
     } else if (bits == neutral) {
         take(move->out, byte, value, byte, 1);
     } else if (opcode != FPV_OP_XOR && bits == ALL - neutral) {
@@ -98,7 +98,7 @@ static void follow_logic_byte(const Move *move, FpvOpcode opcode, unsigned byte)
                fpv_mark_has_sign(value->marks[byte])) {
         *mark = top_bit_mark(move, value, byte);
     } else {
-        mix_byte(move, byte, opcode == FPV_OP_AND && !(bits & 1));
+        mix_byte(move, byte, opcode == FPV_OP_AND);
     }
 }
 

@@ -6,6 +6,25 @@
  * whatever they would learn from the meeting is undecided, whether or not its bits take it there. */
 #include "emu/exact/handlers.h"
 
+/* A conversion in software may look at the bits that it drops, and add a step. Bits that are no exact value's
+ * in any case lose nothing by that, and are still made from their float. */
+static void may_have_nudged(FpvWarp *warp, const FpvStep *nudge, FpvTaint taint)
+{
+    const unsigned size = fpv_operand_bytes(&nudge->instruction->sources[0]);
+    FPV_EACH_LANE(lane, taint.hopeless) {
+        FpvBytes bytes = fpv_source_bytes(warp, nudge, 0, lane);
+        const FpvReal *value = NULL;
+        const FpvMark mark = fpv_derive(&value, &bytes, 1, 0, size);
+        if (!mark || fpv_value_as_integer(value, mark) != FPV_MARK_HOPELESS)
+            continue;
+        bytes = fpv_bytes_derived(
+            bytes.bits, mark | (memchr(bytes.marks, FPV_MARK_PLAIN, size) ? FPV_MARK_CUT : 0), value, size);
+        fpv_set_destination_bytes(warp, nudge, 0, lane, &bytes);
+        taint = fpv_taint_within(taint, ~fpv_lane_bit(lane));
+    }
+    fpv_add_taint(fpv_destination_shadow(warp, nudge, 0), taint);
+}
+
 static void rejoin(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
 {
     FpvWarpShadow *shadow = fpv_warp_shadow(warp);
@@ -16,6 +35,8 @@ static void rejoin(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
         const FpvTaint taint = fpv_taint_within(shadow->lost, fpv_lane_bit(lane));
         for (unsigned index = 0; index < choice->registers->len; index++)
             fpv_add_taint(&shadow->registers[g_array_index(choice->registers, uint32_t, index)], taint);
+        for (unsigned index = 0; index < choice->nudges->len; index++)
+            may_have_nudged(warp, choice->nudges->pdata[index], taint);
         shadow->lost = fpv_taint_within(shadow->lost, ~fpv_lane_bit(lane));
     }
 }
@@ -81,6 +102,10 @@ static void run_guarded(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     if (active)
         plan->inner(warp, step, active);
     shadow->lost = lost;
+    if (taint.undecided && fpv_is_nudge(((const FpvAnalysis *)warp->block->code->extra)->graph, step)) {
+        may_have_nudged(warp, step, taint);
+        return;
+    }
     for (unsigned index = 0; taint.undecided && index < step->instruction->destination_count; index++)
         fpv_add_taint(fpv_destination_shadow(warp, step, index), taint);
 }

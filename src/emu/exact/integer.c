@@ -35,6 +35,19 @@ static void follow_comparison(FpvBytes *out, const FpvBytes in[2], FpvWorker *wo
     out->bits = ((fpv_compare_relations(instruction->variant) & relation) != 0) != (destination == 1);
 }
 
+/* Whether it adds to a word that still has all of its float's bytes. */
+static bool only_adds(const FpvBytes in[], const FpvInstruction *instruction)
+{
+    if (instruction->opcode != FPV_OP_ADD && instruction->opcode != FPV_OP_SUB)
+        return false;
+    const unsigned size = fpv_operand_bytes(&instruction->sources[0]);
+    for (unsigned source = 0; source < 2; source++) {
+        if (fpv_bytes_worst(&in[source], 0, size) && memchr(in[source].marks, FPV_MARK_PLAIN, size))
+            return false;
+    }
+    return true;
+}
+
 /* Any other operation, each of whose bytes may depend on all of its operands'. */
 static void mix(FpvBytes *out, const FpvBytes in[], const FpvWorker *worker, const FpvStep *step,
                 unsigned destination)
@@ -45,10 +58,8 @@ static void mix(FpvBytes *out, const FpvBytes in[], const FpvWorker *worker, con
     FpvMark mark =
         width > 1 ? fpv_derive(&value, in, instruction->source_count, 0, sizeof in->marks) : FPV_MARK_PLAIN;
     if (mark) {
-        *out = fpv_bytes_marked(out->bits, mark | (instruction->opcode == FPV_OP_SHL ? FPV_MARK_CUT : 0),
-                                width / 8);
-        for (unsigned byte = 0; byte < width / 8; byte++)
-            out->values[byte] = value;
+        *out = fpv_bytes_derived(out->bits, mark | (only_adds(in, instruction) ? 0 : FPV_MARK_CUT), value,
+                                 width / 8);
         return;
     }
     for (unsigned source = 0; source < instruction->source_count; source++)

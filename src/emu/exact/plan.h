@@ -48,6 +48,7 @@ typedef struct {
     const FpvStep *join; /* where its paths have met again; NULL if not before the thread ends */
     uint8_t *controls;   /* a byte for each node; NULL for a guard, which controls its own step */
     GArray *registers;   /* uint32_t: the shadow registers that it may change and that are live at the join */
+    GPtrArray *nudges;   /* FpvStep: one for each other such register, to which it may only add a little */
     bool waits;          /* a thread may wait for others under it, and so write after they do */
 } FpvChoice;
 
@@ -138,6 +139,9 @@ void fpv_plan_shadows(FpvAnalysis *analysis, bool proves);
 
 /* The address of the parameter with which a step fills its one destination, or 0. */
 uint64_t fpv_loaded_parameter(const FpvStep *step);
+
+/* Whether a step adds a constant to an integer in place, and one too small to move a float's exponent. */
+bool fpv_is_nudge(const FpvGraph *graph, const FpvStep *step);
 
 /* The shadow register of a web, or FPV_PLAIN_REGISTER. */
 static inline uint32_t fpv_shadow_register(const FpvAnalysis *analysis, uint32_t web)

@@ -45,6 +45,30 @@ static unsigned flows_within(const FpvGraph *graph, const uint8_t *nodes)
     return flows;
 }
 
+bool fpv_is_nudge(const FpvGraph *graph, const FpvStep *step)
+{
+    enum { SIGN_AND_EXPONENT_BITS = 9 };
+    const FpvInstruction *add = step->instruction;
+    return add->opcode == FPV_OP_ADD && !fpv_plan(step)->part_count && add->destination_count == 1 &&
+           add->source_count == 2 && fpv_operand_web(graph, step, 0) == fpv_source_web(graph, step, 0) &&
+           add->sources[1].kind == FPV_OPERAND_IMMEDIATE && add->sources[1].bits > SIGN_AND_EXPONENT_BITS &&
+           add->sources[1].value >> (add->sources[1].bits - SIGN_AND_EXPONENT_BITS) == 0;
+}
+
+/* One of a web's writes among these nodes, if they are all nudges. */
+static const FpvStep *only_nudge(const FpvGraph *graph, uint32_t web, const uint8_t *nodes)
+{
+    const FpvStep *nudge = NULL;
+    FPV_EACH_WRITE(write, graph, web) {
+        if (!nodes[graph->node_of_step[write->step->index]])
+            continue;
+        if (!fpv_is_nudge(graph, write->step))
+            return NULL;
+        nudge = write->step;
+    }
+    return nudge;
+}
+
 /* There is no join across a call, where it might be reached in another frame. Nor is there one across a step
  * at which threads meet, since a thread that did or did not wait there is out of step with the others. */
 static void plan_branch(FpvAnalysis *analysis, const FpvStep *step, FpvChoice *choice)
@@ -70,7 +94,11 @@ static void plan_branch(FpvAnalysis *analysis, const FpvStep *step, FpvChoice *c
         if (fpv_is_written_within(graph, web, choice->controls)) {
             shadow_web(analysis, web);
             const uint32_t number = fpv_shadow_register(analysis, web);
-            g_array_append_val(choice->registers, number);
+            const FpvStep *nudge = only_nudge(graph, web, choice->controls);
+            if (nudge)
+                g_ptr_array_add(choice->nudges, (void *)nudge);
+            else
+                g_array_append_val(choice->registers, number);
         }
     }
 }
@@ -90,6 +118,7 @@ static bool spread(FpvAnalysis *analysis, const FpvStep *step, bool proves)
         return changed;
     plan->choice = g_new0(FpvChoice, 1);
     plan->choice->registers = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    plan->choice->nudges = g_ptr_array_new();
     if (!fpv_step_just_runs(step))
         plan_branch(analysis, step, plan->choice);
     return true;

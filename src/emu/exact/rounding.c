@@ -8,27 +8,24 @@
 
 enum { TF32_IGNORED_BITS = 13, EXPONENT_WORD_BYTES = 4 };
 
-static bool is_wide_float(FpvMark mark)
-{
-    return fpv_mark_is_real(mark) && (fpv_mark_type(mark) == FPV_F32 || fpv_mark_type(mark) == FPV_F64);
-}
-
 FpvMark fpv_derive(const FpvReal **value, const FpvBytes in[], unsigned count, unsigned offset, unsigned size)
 {
-    FpvMark derived = FPV_MARK_PLAIN;
+    FpvMark derived = FPV_MARK_PLAIN, cut = 0;
     for (const FpvBytes *bytes = in; bytes < in + count; bytes++) {
         for (unsigned byte = offset; byte < offset + size; byte++) {
             const FpvMark mark = bytes->marks[byte];
             if (!mark)
                 continue;
-            if (!is_wide_float(mark) || (derived && (derived != fpv_derived_mark(fpv_mark_type(mark)) ||
-                                                     !fpv_same_magnitude(*value, bytes->values[byte]))))
+            if (!fpv_mark_is_of_wide_float(mark) ||
+                (derived && (derived != fpv_derived_mark(fpv_mark_type(mark)) ||
+                             !fpv_same_magnitude(*value, bytes->values[byte]))))
                 return FPV_MARK_PLAIN;
             derived = fpv_derived_mark(fpv_mark_type(mark));
+            cut |= fpv_mark_is_cut(mark) ? FPV_MARK_CUT : 0;
             *value = bytes->values[byte];
         }
     }
-    return derived;
+    return derived | cut;
 }
 
 static uint64_t field_bits(const FpvBytes *bytes, unsigned offset, FpvType type)
@@ -36,41 +33,47 @@ static uint64_t field_bits(const FpvBytes *bytes, unsigned offset, FpvType type)
     return fpv_low_bits(bytes->bits >> 8 * offset, 8 * (unsigned)fpv_types[type].size_bytes);
 }
 
-/* Whether the bytes of a field from `first` up are all made from its top byte's float, or are that float's
- * own leading bytes. */
-static bool is_of_one_float(const FpvBytes *bytes, unsigned first, unsigned top, FpvType type)
+/* The highest byte of a field that is not plain, or else its lowest. */
+static unsigned leading_byte(const FpvBytes *bytes, unsigned offset, FpvType type)
 {
-    const FpvType source = fpv_mark_type(bytes->marks[top]);
-    const bool has_same_exponent = fpv_types[source].max_exponent == fpv_types[type].max_exponent;
-    for (unsigned byte = first; byte <= top; byte++) {
-        const FpvMark mark = bytes->marks[byte];
-        const bool is_in_place =
-            has_same_exponent &&
-            mark == fpv_mark(source, (unsigned)fpv_types[source].size_bytes - 1 - (top - byte));
-        if (!(is_in_place || fpv_mark_is_derived(mark)) ||
-            !fpv_same_magnitude(bytes->values[byte], bytes->values[top]))
-            return false;
-    }
-    return true;
+    unsigned byte = offset + (unsigned)fpv_types[type].size_bytes - 1;
+    while (byte > offset && !bytes->marks[byte])
+        byte--;
+    return byte;
 }
 
-/* How many low bits of a field are no part of its number, or -1 if it has not the form of a rounded float.
- * Its top byte comes from one. What keeps no bit of the fraction is an exponent. */
+/* The f32 or f64 from which that byte comes, or NULL. */
+static const FpvReal *origin_of(const FpvBytes *bytes, unsigned offset, FpvType type)
+{
+    const unsigned byte = leading_byte(bytes, offset, type);
+    return fpv_mark_is_of_wide_float(bytes->marks[byte]) ? bytes->values[byte] : NULL;
+}
+
+/* For a field with an origin: how many of its low bits are no part of its number, or -1 if it has not the
+ * form of a rounded float. Each byte must be plain, made from the origin, or the origin's own and in its
+ * place. What keeps no bit of the fraction is an exponent. */
 static int dropped_bits(const FpvBytes *bytes, unsigned offset, FpvType type)
 {
     const FpvTypeInfo *format = &fpv_types[fpv_real_type(type)];
-    const unsigned top = offset + (unsigned)format->size_bytes - 1;
+    const unsigned size = (unsigned)format->size_bytes, leading = leading_byte(bytes, offset, type);
+    const FpvType source = fpv_mark_type(bytes->marks[leading]);
+    const unsigned source_size = (unsigned)fpv_types[source].size_bytes;
     const uint64_t bits = field_bits(bytes, offset, type);
-    unsigned zeros = 0;
-    while (!bytes->marks[offset + zeros] && !(uint8_t)(bits >> 8 * zeros))
-        zeros++;
     const int most = format->precision - 2;
-    int dropped = MAX(8 * (int)zeros, type == FPV_TF32 ? TF32_IGNORED_BITS : 0);
-    if (fpv_mark_is_cut(bytes->marks[offset + zeros]))
-        dropped = MAX(dropped, __builtin_ctzll(bits | UINT64_C(1) << most));
-    const bool narrows =
-        dropped > 0 || format->size_bytes < fpv_types[fpv_mark_type(bytes->marks[top])].size_bytes;
-    return narrows && dropped <= most && is_of_one_float(bytes, offset + zeros, top, type) ? dropped : -1;
+    int dropped = type == FPV_TF32 ? TF32_IGNORED_BITS : 0;
+    for (unsigned byte = 0; !bytes->marks[offset + byte] && !(uint8_t)(bits >> 8 * byte); byte++)
+        dropped = MAX(dropped, 8 * (int)byte + 8);
+    for (unsigned byte = 0; byte < size; byte++) {
+        const FpvMark mark = bytes->marks[offset + byte];
+        const bool is_in_place = fpv_types[source].max_exponent == format->max_exponent &&
+                                 mark == fpv_mark(source, source_size - size + byte);
+        if (mark && (!(is_in_place || fpv_mark_is_derived(mark)) ||
+                     !fpv_same_magnitude(bytes->values[offset + byte], bytes->values[leading])))
+            return -1;
+        if (fpv_mark_is_cut(mark))
+            dropped = MAX(dropped, __builtin_ctzll(bits | UINT64_C(1) << most));
+    }
+    return (dropped > 0 || size < source_size) && dropped <= most ? dropped : -1;
 }
 
 /* Whether a field has the form of a rounded float, and holds `number` rounded up or down, but for its sign.
@@ -87,18 +90,11 @@ static bool is_neighbour(const FpvBytes *bytes, unsigned offset, FpvType type, d
            found <= ((fpv_float_from_double(format, fabs(number), FPV_ROUND_UP) + low) & ~low);
 }
 
-/* The f32 or f64 from which a field's top byte comes, or NULL. */
-static const FpvReal *origin_of(const FpvBytes *bytes, unsigned offset, FpvType type)
-{
-    const unsigned top = offset + (unsigned)fpv_types[type].size_bytes - 1;
-    return is_wide_float(bytes->marks[top]) ? bytes->values[top] : NULL;
-}
-
 static bool has_other_sign(const FpvBytes *bytes, unsigned offset, FpvType type)
 {
     const unsigned top = offset + (unsigned)fpv_types[type].size_bytes - 1;
-    return fpv_mark_is_derived(bytes->marks[top]) &&
-           (bytes->bits >> (8 * top + 7) & 1) != (signbit(bytes->values[top]->ball.hi) != 0);
+    return !fpv_mark_has_sign(bytes->marks[top]) &&
+           (bytes->bits >> (8 * top + 7) & 1) != (signbit(origin_of(bytes, offset, type)->ball.hi) != 0);
 }
 
 const FpvReal *fpv_bytes_value(const FpvBytes *bytes, unsigned offset, FpvType type)
@@ -139,16 +135,37 @@ static bool came_rounded(const FpvReal *value, const FpvBytes in[], const FpvSte
     return false;
 }
 
-/* A sign that was put on afterwards. */
-static void follow_sign(FpvBytes *bytes, FpvSlice field, FpvWorker *worker)
+/* A half precision may be made by scaling the float until its exponent has the other format's bias. Returns
+ * the factor that takes the field's origin to what the field rounds, but for its sign, or 0. */
+static double rounded_multiple(const FpvBytes *bytes, FpvSlice field)
 {
-    const unsigned size = (unsigned)fpv_types[field.type].size_bytes;
-    FpvReal *negated = fpv_pool_take(&worker->pool);
-    fpv_row_put(worker->tier, worker->scratch[0], 0, bytes->values[field.offset_bytes + size - 1]);
-    fpv_row_negate(worker->tier, worker->scratch[0], 1);
-    fpv_row_get(worker->tier, negated, worker->scratch[0], 0);
-    for (unsigned byte = 0; byte < size; byte++)
-        bytes->values[field.offset_bytes + byte] = negated;
+    const double number = origin_of(bytes, field.offset_bytes, field.type)->ball.hi;
+    const FpvTypeInfo *source =
+        &fpv_types[fpv_mark_type(bytes->marks[leading_byte(bytes, field.offset_bytes, field.type)])];
+    if (is_rounded(bytes, field, number))
+        return 1;
+    const double factor = ldexp(1, source->max_exponent - fpv_types[field.type].max_exponent);
+    const bool is_in_range =
+        ilogb(number) >= source->min_exponent && ilogb(number * factor) <= fpv_types[field.type].max_exponent;
+    return factor > 1 && is_in_range && is_rounded(bytes, field, number * factor) ? factor : 0;
+}
+
+/* Makes a field point to its origin times a power of two, with the field's own sign. */
+static void follow_sign_and_scale(FpvBytes *bytes, FpvSlice field, double factor, FpvWorker *worker)
+{
+    const bool negates = has_other_sign(bytes, field.offset_bytes, field.type);
+    if (!negates && factor == 1)
+        return;
+    FpvRow *row = worker->scratch[0];
+    fpv_row_put(worker->tier, row, 0, origin_of(bytes, field.offset_bytes, field.type));
+    if (factor != 1)
+        fpv_history_apply(&worker->history, worker->tier, row, FPV_REAL_MUL,
+                          (FpvInput[]){ { .row = row }, fpv_constant(worker, factor) }, 1);
+    fpv_row_negate(worker->tier, row, negates);
+    FpvReal *changed = fpv_pool_take(&worker->pool);
+    fpv_row_get(worker->tier, changed, row, 0);
+    for (unsigned byte = 0; byte < fpv_types[field.type].size_bytes; byte++)
+        bytes->values[field.offset_bytes + byte] = changed;
 }
 
 /* In lock step the bits have drifted from the value, so a rounding is of an operand that is still laid out as
@@ -157,11 +174,13 @@ static void observe_rounding(FpvBytes *out, const FpvBytes in[], FpvSlice field,
                              const FpvStep *step, unsigned lane)
 {
     const FpvReal *value = origin_of(out, field.offset_bytes, field.type);
-    const FpvType type = fpv_mark_type(out->marks[field.offset_bytes + fpv_types[field.type].size_bytes - 1]);
+    const FpvType type = fpv_mark_type(out->marks[leading_byte(out, field.offset_bytes, field.type)]);
     const FpvBytes *operand = NULL;
-    for (const FpvBytes *bytes = in; bytes < in + step->instruction->source_count; bytes++)
-        operand = origin_of(bytes, 0, type) && fpv_same_magnitude(origin_of(bytes, 0, type), value) ? bytes
-                                                                                                    : operand;
+    for (const FpvBytes *bytes = in; bytes < in + step->instruction->source_count; bytes++) {
+        const unsigned top = (unsigned)fpv_types[type].size_bytes - 1;
+        if (fpv_mark_is_real(bytes->marks[top]) && fpv_same_magnitude(bytes->values[top], value))
+            operand = bytes;
+    }
     const double before = operand ? fpv_bits_ball(type, operand->bits).hi : value->ball.hi;
     if (!is_rounded(out, field, before))
         return;
@@ -183,7 +202,7 @@ static void observe_rounding(FpvBytes *out, const FpvBytes in[], FpvSlice field,
 static void keep_bits(FpvBytes *bytes, unsigned offset, unsigned size, FpvWorker *worker, const FpvStep *step)
 {
     for (unsigned byte = offset; byte < offset + size; byte++) {
-        if (!is_wide_float(bytes->marks[byte]))
+        if (!fpv_mark_is_of_wide_float(bytes->marks[byte]))
             continue;
         const FpvType type = fpv_mark_type(bytes->marks[byte]);
         uint64_t rounded = 0;
@@ -228,7 +247,7 @@ static bool settle_exponent(FpvBytes *out, const FpvBytes in[], const FpvWorker 
         while (end > 0 && !in[source].marks[end - 1])
             end--;
         const FpvMark top = end ? in[source].marks[end - 1] : FPV_MARK_PLAIN;
-        const int ignored = is_wide_float(top) ? (int)ignored_bits(in, source, step) : 0;
+        const int ignored = fpv_mark_is_of_wide_float(top) ? (int)ignored_bits(in, source, step) : 0;
         if (!ignored)
             continue;
         const FpvType type = fpv_mark_type(top);
@@ -286,14 +305,16 @@ void fpv_follow_rounding(FpvBytes *out, const FpvBytes in[], FpvWarp *warp, cons
         const FpvReal *value = origin_of(out, field->offset_bytes, field->type);
         if (value && worker->mode == FPV_MODE_LOCK_STEP) {
             observe_rounding(out, in, *field, warp, step, lane);
-        } else if (value && is_rounded(out, *field, value->ball.hi)) {
-            rounds = true;
-            if (has_other_sign(out, field->offset_bytes, field->type))
-                follow_sign(out, *field, worker);
-            if (is_meant && !came_rounded(value, in, step))
-                keep_bits(out, field->offset_bytes, (unsigned)fpv_types[field->type].size_bytes, worker,
-                          step);
+            continue;
         }
+        const double factor = value ? rounded_multiple(out, *field) : 0;
+        if (factor == 0)
+            continue;
+        rounds = true;
+        if (is_meant && !came_rounded(value, in, step))
+            keep_bits(out, field->offset_bytes, (unsigned)fpv_types[field->type].size_bytes, worker, step);
+        else
+            follow_sign_and_scale(out, *field, factor, worker);
     }
     /* If these bytes end up undecided, it is for what was done to them here. */
     if (is_derived && !rounds)

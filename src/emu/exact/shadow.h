@@ -39,7 +39,8 @@ static inline bool fpv_mark_is_real(FpvMark mark)
     return mark != FPV_MARK_PLAIN && !fpv_mark_is_undecided(mark);
 }
 
-/* Derived marks lie below the others. A cut one is where a mask or a shift has cleared the bits below. */
+/* Derived marks lie below the others. They are cut once bits of the float may have been dropped, as they
+ * have not where something was only added to it. */
 enum { FPV_MARK_FROM_F32 = 1, FPV_MARK_FROM_F64 = 2, FPV_MARK_CUT = 4 };
 
 static inline FpvMark fpv_derived_mark(FpvType type)
@@ -62,6 +63,12 @@ static inline FpvType fpv_mark_type(FpvMark mark)
     return !fpv_mark_is_derived(mark) ? (FpvType)((mark >> 4) - 1)
            : mark & FPV_MARK_FROM_F32 ? FPV_F32
                                       : FPV_F64;
+}
+
+/* Whether it is a byte of an f32 or f64, or is derived from one. */
+static inline bool fpv_mark_is_of_wide_float(FpvMark mark)
+{
+    return fpv_mark_is_real(mark) && (fpv_mark_type(mark) == FPV_F32 || fpv_mark_type(mark) == FPV_F64);
 }
 
 /* 0 for a derived one. */
@@ -119,6 +126,7 @@ static inline bool fpv_same_magnitude(const FpvReal *a, const FpvReal *b)
 
 /* The first `size` bytes as one undecided or plain run. */
 FpvBytes fpv_bytes_marked(uint64_t bits, FpvMark mark, unsigned size);
+FpvBytes fpv_bytes_derived(uint64_t bits, FpvMark mark, const FpvReal *value, unsigned size);
 void fpv_bytes_set_real(FpvBytes *bytes, unsigned offset, FpvType type, const FpvReal *value);
 /* The worst undecided mark among `size` bytes from `offset`, or else a real one, or else plain. */
 FpvMark fpv_bytes_worst(const FpvBytes *bytes, unsigned offset, unsigned size);

@@ -6,8 +6,13 @@
  * Bits that also go into an address, as for a table or a radix sort, are wanted for what they are. */
 #include "emu/exact/handlers.h"
 
-/* What bits are used for. The last is for those from which a cut takes part of an address. */
-enum { FEEDS_CUT = 1, FEEDS_ADDRESS = 2, HOLDS_INDEX = 4 };
+/* What bits are used for. */
+enum {
+    FEEDS_CUT = 1,
+    FEEDS_ADDRESS = 2,
+    FEEDS_FLOAT = 4, /* as they are */
+    IS_NO_NUMBER = 8 /* a cut takes part of an address from them, or their lower half is a float of its own */
+};
 
 typedef struct {
     FpvAnalysis *analysis;
@@ -87,8 +92,11 @@ static bool may_cut(const Search *search, const FpvStep *step)
 {
     const FpvInstruction *instruction = step->instruction;
     switch (instruction->opcode) {
-    case FPV_OP_LD: return fpv_element_bytes(instruction) == 2;
+    case FPV_OP_LD: return fpv_element_bytes(instruction) <= 2;
     case FPV_OP_ADD: return search->has_tf32_product && !fpv_plan(step)->part_count;
+    case FPV_OP_DIV: return !fpv_plan(step)->part_count;
+    case FPV_OP_REM:
+    case FPV_OP_LOP3:
     case FPV_OP_AND:
     case FPV_OP_SHR:
     case FPV_OP_SHF:
@@ -100,6 +108,23 @@ static bool may_cut(const Search *search, const FpvStep *step)
     }
 }
 
+/* As with two bf16 that were loaded together. */
+static bool uses_lower_half_as_float(const Search *search, const FpvStep *step)
+{
+    const FpvInstruction *instruction = step->instruction;
+    const FpvGraph *graph = search->analysis->graph;
+    const bool takes_lower_half =
+        instruction->opcode == FPV_OP_UNPACK ||
+        (instruction->opcode == FPV_OP_SHL && instruction->sources[1].kind == FPV_OPERAND_IMMEDIATE &&
+         instruction->sources[1].value == 16);
+    if (!takes_lower_half || instruction->sources[0].bits != 32)
+        return false;
+    const FpvStep *producer = fpv_producer(graph, step, 0);
+    const uint32_t web = fpv_operand_web(graph, step, 0);
+    return producer && producer->instruction->opcode == FPV_OP_LD && fpv_only_writer(graph, web) &&
+           search->uses[web] & FEEDS_FLOAT;
+}
+
 /* What the data that a step reads is used for, as bits. A web of several writes may hold unrelated values, so
  * it passes on what may be so, and not what must. */
 static unsigned uses_through(const Search *search, const FpvStep *step)
@@ -107,7 +132,7 @@ static unsigned uses_through(const Search *search, const FpvStep *step)
     const FpvInstruction *instruction = step->instruction;
     const bool stores = instruction->opcode == FPV_OP_ST || instruction->opcode == FPV_OP_ATOM;
     if (!stores && (fpv_plan(step)->part_count || instruction->opcode == FPV_OP_MMA))
-        return 0;
+        return FEEDS_FLOAT;
     const bool stages = stores && untyped_spaces(search->analysis, step) & search->staging;
     unsigned uses = stages || may_cut(search, step) ? FEEDS_CUT : 0;
     for (unsigned index = 0; index < instruction->destination_count; index++) {
@@ -116,12 +141,14 @@ static unsigned uses_through(const Search *search, const FpvStep *step)
         if (web != FPV_NOWHERE && instruction->destinations[index].bits > 1)
             uses |= search->uses[web] & (fpv_only_writer(graph, web) ? ~0U : FEEDS_CUT);
     }
-    return uses & FEEDS_ADDRESS && may_cut(search, step) ? uses | HOLDS_INDEX : uses;
+    const bool holds_index = uses & FEEDS_ADDRESS && may_cut(search, step);
+    uses &= copied_sources(step) ? ~0U : ~(unsigned)FEEDS_FLOAT;
+    return holds_index || uses_lower_half_as_float(search, step) ? uses | IS_NO_NUMBER : uses;
 }
 
 static bool needs_marks(unsigned uses)
 {
-    return uses & FEEDS_CUT && !(uses & HOLDS_INDEX);
+    return uses & FEEDS_CUT && !(uses & IS_NO_NUMBER);
 }
 
 static void spread_uses(Search *search, const FpvStep *step)
@@ -175,7 +202,7 @@ void fpv_plan_float_marks(FpvAnalysis *analysis)
         }
     }
     for (unsigned web = 0; web < web_count; web++)
-        analysis->float_types[web] = uses[web] & HOLDS_INDEX ? FPV_TYPE_COUNT : analysis->float_types[web];
+        analysis->float_types[web] = uses[web] & IS_NO_NUMBER ? FPV_TYPE_COUNT : analysis->float_types[web];
     FPV_EACH_STEP(step, code)
         fpv_plan(step)->marks_floats = marks_floats(&search, step);
 }
