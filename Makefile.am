@@ -21,7 +21,7 @@ cli_tests =
 BUILT_SOURCES =
 CLEANFILES =
 dist_doc_DATA =
-EXTRA_DIST = LICENSE quickstart
+EXTRA_DIST = CHANGELOG.md LICENSE quickstart ruff.toml
 
 libcore_la_SOURCES = $(core_sources)
 libcore_la_LIBADD = libbaseline.la libavx2.la libavx512.la $(DEPS_LIBS) -ldl -lm

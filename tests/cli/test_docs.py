@@ -6,7 +6,7 @@ import subprocess
 
 import helper
 
-PAGES = [helper.SOURCE / "README.md", *sorted((helper.SOURCE / "doc").glob("*.md"))]
+PAGES = [helper.SOURCE / "README.md", helper.SOURCE / "CHANGELOG.md", *sorted((helper.SOURCE / "doc").glob("*.md"))]
 
 
 def commands(page):
