@@ -14,10 +14,15 @@ class Cases(helper.TestCase):
         labels = dict(re.findall(r"^(cause|line): *(\S+)", (case / "about.txt").read_text(), re.M))
         faulty = labels.get("cause") in MEMORY_FAULTS
         builds = sorted({path.name.split("_")[0] for path in case.glob("h100/*.npy")}) or ["fmad-on"]
+        # No input of these cases holds a NaN, so each one that the H100 left is wrong.
+        recordings = {path.stem: np.load(path) for path in case.glob("h100/*.npy")}
+        has_nan = any(np.isnan(values).any() for values in recordings.values())
         result = self.result("run", *helper.case_launch(case), "--device", "cpu", "--build", ",".join(builds),
-                             "--save", self.folder, cwd=case, status=int(faulty))
+                             "--save", self.folder, cwd=case, status=int(faulty or has_nan))
         if faulty:
             self.check_fault(result, labels)
+        else:
+            self.check_nans(result, recordings)
         for run in result["runs"]:
             self.check_bits(run, case)
         for path in case.glob("exact_*.npy"):
@@ -30,6 +35,14 @@ class Cases(helper.TestCase):
             self.assertEqual((first["file"], first["line"]), ("kernel.cu", int(labels["line"])))
         if labels["cause"] != "unwritten":
             self.assertFalse(result["runs"][0]["bit_exact"])
+
+    def check_nans(self, result, recordings):
+        self.assertEqual(result["findings"], [])
+        for run in result["runs"]:
+            for output in run["outputs"]:
+                theirs = recordings.get(f"{run['build']}_{output['name']}", [])
+                self.assertGreaterEqual(output["non_finite"], np.isnan(theirs).sum())
+                self.assertLessEqual(output["non_finite"], (~np.isfinite(theirs)).sum())
 
     def check_bits(self, run, case):
         for recording in case.glob(f"h100/{run['build']}_*.npy"):

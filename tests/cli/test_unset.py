@@ -39,7 +39,8 @@ class UnsetReads(helper.TestCase):
         self.assertEqual(self.launch("copies_structs", 1, status=1)["findings"][0]["cause"], "uninitialised")
 
     def test_an_unset_local_is_not_blamed_for_what_an_atomic_leaves_undecided(self):
-        result = self.launch("reserves_slots", status=1)  # since nothing is measured
+        result = self.launch("reserves_slots")  # its counter is measured
+        self.assertEqual(result["verdict"], "MEASURED")
         self.assertEqual((result["findings"], result["runs"][0]["outputs"][0]["undecided"]), ([], 32))
 
     def test_a_shuffle_from_an_idle_lane_matters_only_if_its_value_is_kept(self):

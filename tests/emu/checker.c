@@ -116,20 +116,19 @@ START_TEST(stray_access_leaves_a_doubt_without_a_checker)
 }
 END_TEST
 
-START_TEST(variable_that_was_never_set_gets_a_warning)
+START_TEST(read_of_a_variable_where_it_was_never_set_is_known)
 {
-    g_autoptr(Trial) trial = trial_new(FILE_NAME, "fmad-on", "reads_constant 1 4 out:i32:4");
-    trial_run(trial, (FpvEmuOptions){ 0 }, true);
-    ck_assert_uint_eq(trial->outcome->warnings->len, 1);
-    ck_assert_ptr_nonnull(
-        strstr(g_array_index(trial->outcome->warnings, FpvRemark, 0).text, "--symbol never_set="));
-
+    g_autoptr(Trial) trial = trial_new(FILE_NAME, "fmad-on", "reads_constant 1 3 out:i32:4");
     g_autoptr(FpvArray) data =
-        fpv_array_new_from_data(FPV_I32, 1, (size_t[]){ 4 }, (int32_t[]){ 5, 6, 7, 8 }, NULL);
+        fpv_array_new_from_data(FPV_I32, 1, (size_t[]){ 4 }, (int32_t[]){ 5, 6, 7, 0 }, NULL);
     fpv_job_add_symbol(trial->job, "never_set", data);
-    trial_run(trial, (FpvEmuOptions){ 0 }, true);
-    ck_assert_uint_eq(fpv_array_bits(trial_result(trial), 2), 7);
-    ck_assert_uint_eq(trial->outcome->warnings->len, 0);
+    FpvBuffer *variable = fpv_job_add_variable(trial->job, "never_set", FPV_ROLE_IN, data);
+    for (size_t unset = 0; unset <= 4; unset++) {
+        variable->unset_bytes = unset * sizeof(int32_t);
+        trial_run(trial, (FpvEmuOptions){ 0 }, true);
+        ck_assert_uint_eq(fpv_array_bits(fpv_outcome_buffer(trial->outcome, trial->job, 0), 2), 7);
+        ck_assert_int_eq(fpv_checker_use(trial->checker, 1).reads_unset, unset > 1);
+    }
 }
 END_TEST
 
@@ -140,5 +139,5 @@ FPV_TESTS(checker)
     tcase_add_test(tests, starting_again_starts_from_the_inputs);
     tcase_add_test(tests, written_elements_are_known);
     tcase_add_test(tests, stray_access_leaves_a_doubt_without_a_checker);
-    tcase_add_test(tests, variable_that_was_never_set_gets_a_warning);
+    tcase_add_test(tests, read_of_a_variable_where_it_was_never_set_is_known);
 }
