@@ -1,19 +1,31 @@
 #include "command/setup.h"
 
+/* With each -D in its place among them, since the last word on a macro holds. */
+static const char **list_nvcc_flags(const FpvRequest *request)
+{
+    const char **words = g_new0(const char *, 2 * (size_t)request->settings->len + 1), **next = words;
+    for (unsigned i = 0; i < request->settings->len; i++) {
+        const FpvSetting *setting = fpv_request_setting(request, i);
+        if (setting->option == FPV_OPTION_DEFINE)
+            *next++ = "-D";
+        if (setting->option == FPV_OPTION_DEFINE || setting->option == FPV_OPTION_NVCC_FLAG)
+            *next++ = setting->value;
+    }
+    return words;
+}
+
 void fpv_setup_source(FpvSetup *setup, const FpvRequest *request, const char *file)
 {
     setup->path = file ? fpv_request_path(request, file) : NULL;
     setup->source = (FpvSource){ .path = setup->path,
                                  .include_dirs = fpv_request_list(request, FPV_OPTION_INCLUDE_DIR),
-                                 .defines = fpv_request_list(request, FPV_OPTION_DEFINE),
-                                 .nvcc_flags = fpv_request_list(request, FPV_OPTION_NVCC_FLAG),
+                                 .nvcc_flags = list_nvcc_flags(request),
                                  .arch = fpv_request_text(request, FPV_OPTION_ARCH) };
 }
 
 void fpv_setup_clear(FpvSetup *setup)
 {
     g_free((void *)setup->source.include_dirs);
-    g_free((void *)setup->source.defines);
     g_free((void *)setup->source.nvcc_flags);
     g_free(setup->path);
     g_free(setup->note);

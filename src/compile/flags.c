@@ -42,11 +42,10 @@ static void add_preprocessor_item(FpvFlags *flags, const char *name, const char 
     bool is_path =
         kind == FPV_FLAG_FOLDER || (kind == FPV_FLAG_HEADER && g_file_test(value, G_FILE_TEST_EXISTS));
     g_autofree char *here = g_get_current_dir();
-    int at = g_str_equal(name, "-U") ? 0 : (int)flags->preprocessor->len; /* nvcc puts each before every -D */
-    g_ptr_array_insert(flags->preprocessor, at, g_strdup(name));
-    g_ptr_array_insert(flags->preprocessor, at + 1,
-                       is_path && !g_path_is_absolute(value) ? g_build_filename(here, value, NULL)
-                                                             : g_strdup(value));
+    g_ptr_array_add(flags->preprocessor, g_strdup(name));
+    g_ptr_array_add(flags->preprocessor, is_path && !g_path_is_absolute(value)
+                                             ? g_build_filename(here, value, NULL)
+                                             : g_strdup(value));
 }
 
 static bool add_preprocessor_flag(FpvFlags *flags, FpvFlag flag)
@@ -127,22 +126,28 @@ static bool check_own_macro(const char *text, GError **error)
                 "-D %s: is %s a macro, or part of the value before it? Give it a -D of its own, or "
                 "write the comma as \\,",
                 text, item[1]);
-    return true;
+    return !g_regex_match_simple("=.*(?<!\\\\),\\s*$", text, G_REGEX_RAW, 0) ||
+           fpv_fail(error, FPV_ERROR_INPUT,
+                    "-D %s: is the last comma part of the value? Write it as \\, or leave it out", text);
 }
 
-/* An item is split at its spaces only if it is flags, and not a value that stands alone or is attached. */
+/* An item is read as a shell would only if it is flags, and not a value that stands alone or is attached. */
 static bool is_several_words(const char *item, const char *previous)
 {
     if (g_regex_match_simple("^-X\\w+$|^--\\w+-options$", previous, G_REGEX_RAW, 0) ||
         (g_str_has_prefix(item, "-I") && g_file_test(item + 2, G_FILE_TEST_IS_DIR)))
         return false;
-    return g_regex_match_simple("^\\s*-(?![DI]\\S)\\S*\\s|^\\s*-.*\\s\"?--?[A-Za-z]", item, G_REGEX_RAW, 0);
+    return g_regex_match_simple("^\\s*([\"']-|-(?![DI]\\S)\\S*\\s|-.*\\s[\"']?--?[A-Za-z])", item,
+                                G_REGEX_RAW, 0);
 }
 
 static bool add_source_words(GPtrArray *words, const FpvSource *source, GError **error)
 {
     for (const char *const *item = source->nvcc_flags; item && *item; item++) {
-        if (!is_several_words(*item, item > source->nvcc_flags ? item[-1] : ""))
+        const char *previous = item > source->nvcc_flags ? item[-1] : "";
+        if (g_str_equal(previous, "-D") && !check_own_macro(*item, error))
+            return false;
+        if (!is_several_words(*item, previous))
             g_ptr_array_add(words, g_strdup(*item));
         else if (!fpv_words_add(words, *item, error))
             return false;
@@ -150,12 +155,6 @@ static bool add_source_words(GPtrArray *words, const FpvSource *source, GError *
     for (const char *const *folder = source->include_dirs; folder && *folder; folder++) {
         g_ptr_array_add(words, g_strdup("-I"));
         g_ptr_array_add(words, g_strdup(*folder));
-    }
-    for (const char *const *macro = source->defines; macro && *macro; macro++) {
-        if (!check_own_macro(*macro, error))
-            return false;
-        g_ptr_array_add(words, g_strdup("-D"));
-        g_ptr_array_add(words, g_strdup(*macro));
     }
     return true;
 }
@@ -218,16 +217,24 @@ void fpv_flags_add_arguments(GPtrArray *arguments, const FpvFlags *flags)
         g_ptr_array_add(arguments, g_strdup("-lineinfo"));
 }
 
+static void describe_preprocessor(GString *text, const GPtrArray *words, bool macros)
+{
+    for (unsigned i = 0; i < words->len; i += 2) {
+        const char *name = words->pdata[i], *value = words->pdata[i + 1];
+        g_autofree char *quoted = fpv_is_shell_safe(value) ? g_strdup(value) : g_shell_quote(value);
+        if ((g_str_equal(name, "-D") || g_str_equal(name, "-U")) == macros)
+            g_string_append_printf(text, " %s%s%s", name, strlen(name) == 2 ? "" : " ", quoted);
+    }
+}
+
 char *fpv_flags_describe(const FpvFlags *flags)
 {
     GString *text = g_string_new("-arch=");
     g_string_append(text, flags->arch);
     for (unsigned i = 0; i < flags->compiler->len; i++)
         g_string_append_printf(text, " %s", (char *)flags->compiler->pdata[i]);
-    for (unsigned i = 0; i < flags->preprocessor->len; i += 2) {
-        const char *name = flags->preprocessor->pdata[i], *value = flags->preprocessor->pdata[i + 1];
-        g_autofree char *quoted = fpv_is_shell_safe(value) ? g_strdup(value) : g_shell_quote(value);
-        g_string_append_printf(text, " %s%s%s", name, strlen(name) == 2 ? "" : " ", quoted);
-    }
+    /* Paths, then macros: how the two are mixed means nothing, and must not look like a change. */
+    describe_preprocessor(text, flags->preprocessor, false);
+    describe_preprocessor(text, flags->preprocessor, true);
     return g_string_free(text, false);
 }

@@ -17,9 +17,8 @@ typedef struct {
      * others, and source lines are reported under those bare names. */
     const FpvEmbeddedFile *embedded;
     const char *const *include_dirs; /* -I */
-    const char *const *defines;      /* -D: "NAME" or "NAME=VALUE" */
-    /* --nvcc-flag: a word each, or flags as in a shell ("-g -Xptxas -O1"). For any path at all to be
-     * included first, give the two words "-include" and the path. */
+    /* --nvcc-flag and -D, in the user's order: a word each, or flags as in a shell ("-g -Xptxas -O1"). For
+     * any macro or path at all, give two words: "-D" and "NAME=VALUE", or "-include" and the path. */
     const char *const *nvcc_flags;
     const char *arch;     /* "sm_90", "90" or "sm_90a"; NULL if the user chose none */
     const char *gpu_arch; /* what to build for then, if the source allows; NULL for FPV_DEFAULT_ARCH */

@@ -25,7 +25,7 @@ START_TEST(odd_paths_work_and_any_change_is_seen)
         "\xef\xbb\xbf#include \"n.h\"\r\n__global__ void k(int *x) { *x = N + sizeof(TEXT) + MORE; }", -1);
     FpvSource source = { .path = path,
                          .include_dirs = (const char *[]){ headers, NULL },
-                         .defines = (const char *[]){ "TEXT=\"$x, `y`\"", NULL } };
+                         .nvcc_flags = (const char *[]){ "-D", "TEXT=\"$x, `y`\"", NULL } };
     g_setenv("NVCC_APPEND_FLAGS", "-DMORE=0", true);
     ck_assert_uint_gt(runs_of(&source, "1108"), 0);
     ck_assert_uint_eq(runs_of(&source, "1108"), 0);

@@ -59,13 +59,13 @@ START_TEST(exact_build_drops_what_changes_arithmetic)
 {
     g_setenv("NVCC_APPEND_FLAGS", "-ftz true -DE", true);
     FpvSource source = { .path = "k.cu",
-                         .defines = WORDS("T=long long"),
-                         .nvcc_flags = WORDS("--use_fast_math -std=c++20", "-Xptxas", "-O1", "-I/a b"),
+                         .nvcc_flags = WORDS("--use_fast_math -std=c++20", "-Xptxas", "-O1", "-I/a b", "-D",
+                                             "T=long long"),
                          .arch = "80" };
     assert_flags(&source, "fmad-off",
                  "-arch=sm_80 --use_fast_math -std=c++20 -Xptxas=-O1 -ftz=true --fmad=false -I'/a b' "
                  "-D'T=long long' -DE");
-    assert_flags(&source, NULL, "-arch=sm_80 -std=c++20 -G -U__CUDACC_DEBUG__ -I'/a b' -D'T=long long' -DE");
+    assert_flags(&source, NULL, "-arch=sm_80 -std=c++20 -G -I'/a b' -D'T=long long' -DE -U__CUDACC_DEBUG__");
 }
 END_TEST
 
@@ -97,7 +97,10 @@ static const struct {
     { "-DA=1 -DB=2 -O3", "-arch=sm_90 -O3 -DA=1 -DB=2" },
     { "-DA=b - c", "-arch=sm_90 -D'A=b - c'" },
     { "-I/a -g", "-arch=sm_90 -g -I/a" },
-    { "-D A=1 -UA,B", "-arch=sm_90 -UB -UA -DA=1" },
+    { "-D A=1 -UA,B -DB", "-arch=sm_90 -DA=1 -UA -UB -DB" },
+    { "\"--generate-code=arch=compute_80,code=[compute_80,sm_80]\" -O3", "-arch=sm_80 -O3" },
+    { " '-DX=a b'", "-arch=sm_90 -D'X=a b'" },
+    { "-DA=1 '-DX=a b'", "-arch=sm_90 -DA=1 -D'X=a b'" },
     { "-I /a,/b -isystem=/c,/d -include x.h,y.h",
       "-arch=sm_90 -I/a -I/b -isystem /c -isystem /d -include x.h -include y.h" },
     { "-forward-unknown-to-host-compiler -O3 \"--generate-code=arch=compute_80,code=[compute_80,sm_80]\" "
@@ -127,10 +130,16 @@ END_TEST
 
 START_TEST(own_options_take_lists_where_that_is_clear)
 {
-    assert_flags(
-        &(FpvSource){ .path = "k.cu", .defines = WORDS("A,B=1,C=2"), .include_dirs = WORDS("/a,/b") },
-        "bare=", "-arch=sm_90 -I/a -I/b -DA -DB=1 -DC=2");
-    assert_flags(&(FpvSource){ .path = "k.cu", .defines = WORDS("T=float,int") }, "bare=", "is int a macro");
+    assert_flags(&(FpvSource){ .path = "k.cu",
+                               .nvcc_flags = WORDS("-D", "A,B=1,C=2"),
+                               .include_dirs = WORDS("/a,/b") },
+                 "bare=", "-arch=sm_90 -I/a -I/b -DA -DB=1 -DC=2");
+    assert_flags(&(FpvSource){ .path = "k.cu", .nvcc_flags = WORDS("-D", "T=float,int") },
+                 "bare=", "is int a macro");
+    assert_flags(&(FpvSource){ .path = "k.cu", .nvcc_flags = WORDS("-D", "SEP=,") },
+                 "bare=", "the last comma");
+    assert_flags(&(FpvSource){ .path = "k.cu", .nvcc_flags = WORDS("-D", "SEP=\\,") },
+                 "bare=", "-arch=sm_90 -DSEP=,");
 }
 END_TEST
 
@@ -140,7 +149,7 @@ START_TEST(options_file_stands_for_its_words)
         fpv_test_write_file("a.rsp", "\xef\xbb\xbf-I\"/a b\"\r\n--use_fast_math -DN=4\r\n", -1);
     FpvSource source = { .path = "k.cu", .nvcc_flags = WORDS("--options-file", path) };
     assert_flags(&source, "bare=", "-arch=sm_90 --use_fast_math -I'/a b' -DN=4");
-    assert_flags(&source, NULL, "-arch=sm_90 -G -U__CUDACC_DEBUG__ -I'/a b' -DN=4");
+    assert_flags(&source, NULL, "-arch=sm_90 -G -I'/a b' -DN=4 -U__CUDACC_DEBUG__");
     g_autofree char *itself = g_strconcat("-optf ", path, NULL);
     g_free(fpv_test_write_file("a.rsp", itself, -1));
     assert_flags(&source, NULL, "without end");
