@@ -3,14 +3,24 @@
 
 #include "array/array.h"
 
+/* The lines without values around the rows of a text file. They are left out, though they may stand for NaNs.
+ */
+typedef struct {
+    bool is_in_doubt;                  /* it is text, and no shape was given */
+    size_t empty_rows;                 /* of bare separators, at the end */
+    size_t blanks_above, blanks_below; /* of a lone column */
+    size_t last_line;                  /* with values */
+} FpvTextMargins;
+
 /* What the user said about a file, beyond its name. */
 typedef struct {
     bool has_type; /* round to `type`; text is otherwise f64, and raw binary needs it */
     FpvType type;
     unsigned rank; /* 0: the file's own shape. Otherwise it must hold as many elements as `shape`. */
     size_t shape[FPV_MAX_RANK];
-    bool is_default;  /* `type` is only for a file that has none of its own */
-    char member[256]; /* of an .npz file */
+    bool is_default;         /* `type` is only for a file that has none of its own */
+    char member[256];        /* of an .npz file */
+    FpvTextMargins *margins; /* NULL, or where the reader of text puts them */
 } FpvArrayHint;
 
 /* Reads a user's FILE[:TYPE][:SHAPE] or FILE.npz:NAME[:TYPE][:SHAPE], and overwrites those parts of `hint`
@@ -26,6 +36,10 @@ FpvArray *fpv_array_load(const char *path, const FpvArrayHint *hint, GError **er
 /* The same for an array that is to be judged, which is never rounded, since that would hide its error. Its
  * type sets the ULP, so *warning is set where that is not the hint's, or is in doubt. */
 FpvArray *fpv_array_load_result(char **warning, const char *path, const FpvArrayHint *hint, GError **error);
+
+/* For two files whose rows must match. Fails if they would not, were their margins NaNs, and nothing settles
+ * that they are none. */
+bool fpv_text_margins_check(const FpvTextMargins margins[2], const char *const names[2], GError **error);
 
 /* Whether a file of type `stored` holds the bits of `wanted`, and not numbers. That is how PyTorch and CUDA
  * programs get 16-bit floats into NumPy. */

@@ -15,6 +15,9 @@ static void add_first_row(FpvTextLayout *layout, const FpvTextTable *table)
 {
     layout->first_line = table->lines.number;
     layout->starts_with_indices = true;
+    const char *line = table->lines.text->str;
+    layout->is_indented = *line == ' ';
+    layout->has_quoted_name = *line == '"' && strchr(line + 1, '"') == strrchr(line, '"');
     for (size_t column = 0; column < table->fields->len; column++) {
         const char *field = fpv_table_field(table, column);
         layout->starts_with_indices &= is_written_as(field, column);
@@ -52,6 +55,24 @@ static bool is_grouped_number(const FpvTextTable *table)
     return table->fields->len > 1 && *first != '0' && strlen(first) <= 3;
 }
 
+static bool has_spare_zero(const char *field)
+{
+    const char *point = strpbrk(field, ".,");
+    return point && point[strspn(point + 1, G_CSET_DIGITS)] == '0' && !strpbrk(field, "xX");
+}
+
+/* A row of two fields, which could be one number with a decimal comma. */
+static void add_pair(FpvTextLayout *layout, const char *whole, const char *tail)
+{
+    const char *digits = whole + strspn(whole, "+-");
+    const size_t length = strspn(tail, G_CSET_DIGITS);
+    layout->paired_rows++;
+    layout->shortest_rows += strlen(digits) == 1 && tail[length - 1] != '0';
+    layout->has_long_tail |= length >= (*digits == '0' ? 2 : 3);
+    layout->has_odd_pair |=
+        g_str_equal(whole, "-0") || (length > 1 && tail[length] != '\0') || tail[length] == 'E';
+}
+
 void fpv_layout_add_row(FpvTextLayout *layout, const FpvTextTable *table, size_t blank_line)
 {
     if (layout->rows == 0)
@@ -60,6 +81,7 @@ void fpv_layout_add_row(FpvTextLayout *layout, const FpvTextTable *table, size_t
         const char *field = fpv_table_field(table, column);
         const bool is_fraction = !fpv_is_whole_number(field);
         layout->fractions += is_fraction;
+        layout->has_spare_zero = layout->has_spare_zero || (is_fraction && has_spare_zero(field));
         layout->later_fractions += is_fraction && layout->rows > 0;
         if (!layout->padded_line && column > 0 && is_padded(field) && may_continue(table, column) &&
             !is_padded(fpv_table_field(table, column - 1)) && (table->separator == ',' || is_group(field)))
@@ -71,38 +93,57 @@ void fpv_layout_add_row(FpvTextLayout *layout, const FpvTextTable *table, size_t
             is_written_as(fpv_table_field(table, 0), layout->first_numbers[0] + layout->rows);
     if (layout->grouped_rows == layout->rows)
         layout->grouped_rows += is_grouped_number(table);
-    if (layout->paired_rows == layout->rows)
-        layout->paired_rows += table->separator == ',' && table->fields->len == 2 && may_continue(table, 1);
+    if (layout->paired_rows == layout->rows && table->separator == ',' && table->fields->len == 2 &&
+        may_continue(table, 1) && !strchr(fpv_table_field(table, 1), '.'))
+        add_pair(layout, fpv_table_field(table, 0), fpv_table_field(table, 1));
     layout->gaps += blank_line != 0;
     layout->blank_line = layout->blank_line ? layout->blank_line : blank_line;
     layout->rows++;
 }
 
-/* pandas heads unnamed columns 0, 1, 2, and writes every float with a point. %g starts many a column with 0.
- */
+/* pandas heads unnamed columns 0, 1, 2, and a program may print the sizes first. One whole number above a
+ * column is how %g, R and MATLAB write a value too, so it stands out only where the rest would have given it
+ * a point. MATLAB's display, which is indented, gives 0 none even then. */
 static bool may_have_heading(const FpvTextLayout *layout, const FpvTextTable *table)
 {
     const bool rest_has_points =
         layout->rows > 1 && layout->later_fractions == (layout->rows - 1) * table->columns;
-    const bool starts_with_sizes = table->columns <= 2 && layout->first_numbers[0] == layout->rows - 1 &&
-                                   layout->rows > 2 && (table->columns == 1 || layout->first_numbers[1] == 2);
-    if (layout->starts_with_indices && table->columns > 1)
+    const bool starts_with_length = layout->rows > 2 && layout->first_numbers[0] == layout->rows - 1;
+    if (table->columns == 1)
+        return rest_has_points && layout->has_spare_zero &&
+               (starts_with_length || (layout->starts_with_indices && !layout->is_indented));
+    if (layout->starts_with_indices)
         return layout->later_fractions > 0;
-    return rest_has_points && (layout->starts_with_indices || starts_with_sizes);
+    return rest_has_points && starts_with_length && table->columns == 2 && layout->first_numbers[1] == 2;
 }
 
-/* R leaves the column of row names out of its heading. */
+static bool has_names(const FpvTextLayout *layout, size_t count)
+{
+    return layout->heading.width == count && layout->heading.line + 1 == layout->first_line;
+}
+
+/* Data may count upward too, so the column must also be written unlike the others: without their point, in
+ * quotes, or with no name in the heading, as by R. */
 static bool may_have_row_numbers(const FpvTextLayout *layout, const FpvTextTable *table)
 {
     return table->columns > 1 && layout->counting_rows == layout->rows && layout->first_numbers[0] <= 1 &&
-           ((layout->rows > 1 && layout->fractions > 0) || layout->heading.width == table->columns - 1);
+           ((layout->rows > 1 && layout->has_spare_zero) || layout->has_quoted_name ||
+            has_names(layout, table->columns - 1));
+}
+
+static bool may_have_decimal_commas(const FpvTextLayout *layout)
+{
+    const bool looks_like_fractions =
+        layout->has_odd_pair ||
+        (layout->rows > 1 && layout->shortest_rows == layout->rows && layout->has_long_tail);
+    return layout->paired_rows == layout->rows &&
+           (has_names(layout, 1) ||
+            (looks_like_fractions && !layout->holds_integers && !has_names(layout, 2)));
 }
 
 static size_t line_of_split_number(const FpvTextLayout *layout)
 {
-    const bool has_one_name = layout->heading.width == 1 && layout->heading.line + 1 == layout->first_line;
-    if ((layout->grouped_rows == layout->rows && layout->fractions > 0) ||
-        (layout->paired_rows == layout->rows && layout->fractions == 0 && has_one_name))
+    if ((layout->grouped_rows == layout->rows && layout->fractions > 0) || may_have_decimal_commas(layout))
         return layout->first_line;
     return layout->padded_line;
 }

@@ -45,24 +45,31 @@ bool fpv_table_refuse_empty_row(size_t line, GError **error);
 
 /* The line just above the first row. */
 typedef struct {
-    size_t line, width; /* 0 if there is none */
+    size_t line, width;  /* 0 if there is none */
+    size_t blanks_below; /* between it, a comment or the start, and the first row */
 } FpvTextHeading;
 
 /* Finds the first row of numbers, which sets the separator and the columns, and leaves it as the next line.
  */
 bool fpv_table_skip_titles(FpvTextTable *table, FpvTextHeading *heading, GError **error);
 
-/* What the rows so far look like. Start from zeros, but for the heading. */
+/* What the rows so far look like. Start from zeros, but for the heading and the type. */
 typedef struct {
     FpvTextHeading heading;
+    bool holds_integers;
     size_t rows, first_line;
-    bool starts_with_indices; /* 0, 1, 2, ... */
-    size_t first_numbers[2];  /* of a first row of whole numbers */
+    bool is_indented, has_quoted_name; /* the first row */
+    bool has_spare_zero;               /* a field like 2.0 or 0.250, whose writer gives every float a point */
+    bool starts_with_indices;          /* 0, 1, 2, ... */
+    size_t first_numbers[2];           /* of a first row of whole numbers */
     /* How many fields are not written as whole numbers: in all, and below the first row. */
     size_t fractions, later_fractions;
     size_t counting_rows;    /* whose first field is one more than that of the row before */
     size_t grouped_rows;     /* that read as one number with its thousands in groups */
     size_t paired_rows;      /* that read as one number with a decimal comma */
+    size_t shortest_rows;    /* of those, with one digit before it and no 0 at the end */
+    bool has_long_tail;      /* one of them is like 1,125 or 0,25 */
+    bool has_odd_pair;       /* one is like -0,5 or 1,5E-03, as two whole numbers are not written */
     size_t padded_line;      /* the first with a field like the 05 of 1,05 */
     size_t blank_line, gaps; /* the first blank line between rows, and how many rows follow one */
 } FpvTextLayout;

@@ -9,6 +9,7 @@
 typedef struct {
     FpvTextTable table;
     FpvTextLayout layout;
+    FpvTextMargins margins;
     FpvType type;
     bool has_shape;
     GString *values;
@@ -121,14 +122,18 @@ static bool read_row(Reader *reader, GError **error)
 static bool read_rows(Reader *reader, GError **error)
 {
     FpvTextTable *table = &reader->table;
+    FpvTextMargins *margins = &reader->margins;
     size_t blank_line = 0, empty_row = 0;
     bool has_comment = false;
     while (fpv_lines_next(&table->lines)) {
         fpv_table_split(table, table->separator);
         if (table->fields->len == 0) {
             has_comment |= table->lines.has_comment;
-            if (!table->lines.has_comment)
-                note_line(table->width > 1 ? &empty_row : &blank_line, reader);
+            if (table->lines.has_comment)
+                continue;
+            note_line(table->width > 1 ? &empty_row : &blank_line, reader);
+            margins->empty_rows += table->width > 1;
+            margins->blanks_below += table->width == 1 && table->columns == 1;
             continue;
         }
         if (empty_row)
@@ -136,7 +141,8 @@ static bool read_rows(Reader *reader, GError **error)
         fpv_layout_add_row(&reader->layout, table, has_comment ? 0 : blank_line);
         if (!read_row(reader, error))
             return false;
-        blank_line = 0;
+        margins->last_line = table->lines.number;
+        blank_line = margins->blanks_below = 0;
         has_comment = false;
     }
     return (reader->has_shape || fpv_layout_check(&reader->layout, table, error)) &&
@@ -160,6 +166,8 @@ static FpvArray *read_table(const char *text, size_t size, const FpvArrayHint *h
                    .separator = ',',
                    .scratch = scratch,
                    .fields = fields },
+        .layout = { .holds_integers = !fpv_types[type].is_float },
+        .margins = { .is_in_doubt = hint->rank == 0 },
         .type = type,
         .has_shape = hint->rank > 0,
         .values = values,
@@ -168,9 +176,31 @@ static FpvArray *read_table(const char *text, size_t size, const FpvArrayHint *h
     if (!fpv_table_skip_titles(&reader.table, &reader.layout.heading, error) || !read_rows(&reader, error))
         return NULL;
     const size_t count = values->len / fpv_types[type].size_bytes, columns = reader.table.columns;
+    reader.margins.blanks_above = columns == 1 ? reader.layout.heading.blanks_below : 0;
+    if (hint->margins)
+        *hint->margins = reader.margins;
     if (reader.has_shape || columns == 1 || columns == count)
         return fpv_array_new_from_data(type, 1, &count, values->str, error);
     return fpv_array_new_from_data(type, 2, (size_t[]){ count / columns, columns }, values->str, error);
+}
+
+/* A blank line at one end of one file is common. It hides a difference in the values where the other file has
+ * it at the other end. */
+bool fpv_text_margins_check(const FpvTextMargins margins[2], const char *const names[2], GError **error)
+{
+    const FpvTextMargins *a = &margins[0], *b = &margins[1];
+    if (!a->is_in_doubt || !b->is_in_doubt)
+        return true;
+    const bool is_shifted = a->blanks_above != b->blanks_above &&
+                            a->blanks_above + a->blanks_below == b->blanks_above + b->blanks_below;
+    if (a->empty_rows == b->empty_rows && !is_shifted)
+        return true;
+    const size_t longer = is_shifted ? b->blanks_below > a->blanks_below : b->empty_rows > a->empty_rows;
+    return fpv_fail(
+        error, FPV_ERROR_INPUT,
+        "%s: line %zu: an empty row could stand for missing values, and %s does not end in as many; "
+        "write nan, remove it, or give the shape, as in FILE:f32:64x64",
+        names[longer], margins[longer].last_line + 1, names[!longer]);
 }
 
 /* PowerShell's > and a spreadsheet's "Unicode text" write that. */

@@ -148,6 +148,7 @@ bool fpv_table_skip_titles(FpvTextTable *table, FpvTextHeading *heading, GError 
         if (table->fields->len == 0 || !line[strspn(line, " \t,;\"")]) {
             if (!empty_row && !table->lines.has_comment && (table->fields->len > 0 || table->width > 1))
                 empty_row = table->lines.number;
+            heading->blanks_below = table->lines.has_comment ? 0 : heading->blanks_below + 1;
             continue;
         }
         if (++titles > MAX_TITLES)
@@ -155,7 +156,7 @@ bool fpv_table_skip_titles(FpvTextTable *table, FpvTextHeading *heading, GError 
                             table->lines.number, MAX_TITLES);
         if (!check_title(table, data_is_whole, error))
             return false;
-        *heading = (FpvTextHeading){ table->lines.number, table->fields->len };
+        *heading = (FpvTextHeading){ table->lines.number, table->fields->len, 0 };
         empty_row = 0;
     }
     if (!found)

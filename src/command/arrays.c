@@ -58,6 +58,8 @@ FpvResult *fpv_request_compare(const FpvRequest *request, GError **error)
     FpvArrayHint hint;
     if (!read_hint(&hint, request, error))
         return NULL;
+    FpvTextMargins margins[2] = { 0 };
+    hint.margins = &margins[0];
     g_autofree char *warning = NULL;
     g_autoptr(FpvArray) computed = request->computed ? fpv_array_ref(request->computed)
                                                      : load_result(&warning, request, names[0], &hint, error);
@@ -65,9 +67,12 @@ FpvResult *fpv_request_compare(const FpvRequest *request, GError **error)
         return NULL;
     /* As f64, a long whole number would lose digits. */
     hint = fpv_types[computed->type].is_float ? (FpvArrayHint){ 0 } : by_default(computed->type);
+    hint.margins = &margins[1];
     g_autoptr(FpvArray) reference =
         request->reference ? fpv_array_ref(request->reference) : load_array(request, names[1], hint, error);
-    FpvResult *result = reference ? fpv_compare_arrays(computed, reference, &limits, threads, error) : NULL;
+    if (!reference || !fpv_text_margins_check(margins, names, error))
+        return NULL;
+    FpvResult *result = fpv_compare_arrays(computed, reference, &limits, threads, error);
     if (result)
         result->title = g_strdup_printf("%s against %s", names[0], names[1]);
     if (result && warning)
@@ -115,15 +120,20 @@ FpvResult *fpv_request_judge_product(const FpvRequest *request, const FpvProgres
     const char *left = fpv_request_text(request, FPV_OPTION_A),
                *right = fpv_request_text(request, FPV_OPTION_B);
     g_autofree char *warning = NULL;
+    FpvTextMargins margins[2] = { 0 }; /* of the two that must have the same rows */
     FpvArrayHint named = hint;
+    named.margins = &margins[0];
     g_autoptr(FpvArray) product = load_result(&warning, request, file, &named, error);
     if (!product)
         return NULL;
     if (!hint.has_type)
         hint = by_default(named.has_type ? named.type : product->type);
+    hint.margins = &margins[1];
     g_autoptr(FpvArray) a = load_array(request, left, hint, error);
+    hint.margins = NULL;
     g_autoptr(FpvArray) b = a ? load_array(request, right, hint, error) : NULL;
-    if (!b || !check_product(product, a, b, error))
+    if (!b || !check_product(product, a, b, error) ||
+        !fpv_text_margins_check(margins, (const char *[]){ file, left }, error))
         return NULL;
 
     const FpvReferenceOptions how = { fpv_request_chose(request, FPV_OPTION_REFERENCE, "mpfr"),

@@ -109,6 +109,8 @@ START_TEST(hints_give_type_and_shape)
     assert_reads_as("a.dat", BYTES("\1\0\2\0\3\0"), &column, "neither .npy nor text");
     assert_reads_as("a.raw", BYTES("\1\0"), NULL, "needs a type");
     assert_reads_as("a.txt", BYTES("1.00390625000000000001"), &bf16, "bf16 1 = 1.00781");
+    assert_reads_as("b.csv", BYTES("0,5\n0,25\n"), &(FpvArrayHint){ .has_type = true, .type = FPV_I32 },
+                    "i32 2x2 = 0 5 0 25");
     assert_reads_as("a.txt", BYTES("1 2.5"), &column, "line 1, field 2");
     assert_reads_as("a.npz", BYTES("PK\3\4"), NULL, "zip archive");
     assert_reads_as("a.csv", BYTES("0\n\n1.5\n"), &(FpvArrayHint){ .rank = 1, .shape = { 2 } },
@@ -161,6 +163,19 @@ static const struct {
     { BYTES("1,5\n2,5\n"), "f64 2x2 = 1 5 2 5" },
     { BYTES("1.5\t-2\t\n3\t0.25\t\n"), TABLE },
 
+    /* Data that starts with 0 or counts upward. */
+    { BYTES("0\n0.25\n0.5\n"), "f64 3 = 0 0.25 0.5" },
+    { BYTES("\"x\"\n0\n1e-04\n"), "f64 2 = 0 0.0001" },
+    { BYTES("         0\n    0.2500\n    1.0000\n"), "f64 3 = 0 0.25 1" },
+    { BYTES("0\n1.0\n0\n"), "f64 3 = 0 1 0" },
+    { BYTES("3\n0.5\n0.25\n0.125\n"), "f64 4 = 3 0.5 0.25 0.125" },
+    { BYTES("1 0.5\n2 0.25\n"), "f64 2x2 = 1 0.5 2 0.25" },
+    { BYTES("x,y\n0,1.5\n1,2\n"), "f64 2x2 = 0 1.5 1 2" },
+    { BYTES("y\n\n1 0.5\n2 0.25\n"), "f64 2x2 = 1 0.5 2 0.25" },
+    { BYTES("\"1\",\"0.5\"\n\"2\",\"0.25\"\n"), "f64 2x2 = 1 0.5 2 0.25" },
+    { BYTES("0,100\n1,255\n"), "f64 2x2 = 0 100 1 255" },
+    { BYTES("i,n\n0,123\n1,5\n"), "f64 2x2 = 0 123 1 5" },
+
     /* Missing values. */
     { BYTES("y\n1.5\n\"\"\n2.5\n"), "line 3, field 1: it is empty" },
     { BYTES("y\n1.5\n2.5\n\"\"\n"), "line 4, field 1: it is empty" },
@@ -205,7 +220,10 @@ static const struct {
     { BYTES("0;1\n1,5;2,5\n"), "line 1: it could be a heading" },
     { BYTES("0\n1.5\n2.0\n"), "line 1: it could be a heading" },
     { BYTES("2 2\n1.5 2.5\n3.5 4.5\n"), "line 1: it could be a heading" },
-    { BYTES("0 1.5\n1 2.5\n"), "could number the rows" },
+    { BYTES("3\n0.500000\n0.250000\n0.125000\n"), "line 1: it could be a heading" },
+    { BYTES("0 1.5\n1 2.0\n"), "could number the rows" },
+    { BYTES("0;1,50\n1;2,25\n"), "could number the rows" },
+    { BYTES("\"1\" 0.5\n\"2\" 0.25\n"), "could number the rows" },
     { BYTES("\"x\"\n\"1\" 7\n\"2\" 9\n"), "could number the rows" },
 
     /* One number or two. */
@@ -216,6 +234,11 @@ static const struct {
     { BYTES("7 250\n3 000\n"), "line 2: a space could part" },
     { BYTES("7,5\n2,05\n"), "line 2: a comma could part" },
     { BYTES("y\n7,5\n2,25\n"), "line 2: a comma could part" },
+    { BYTES("0,123\n-0,987\n1,5\n"), "line 1: a comma could part" },
+    { BYTES("12,5\n-0,5\n"), "line 1: a comma could part" },
+    { BYTES("0,5\n0,25\n"), "line 1: a comma could part" },
+    { BYTES("1,5\r\n2,125\r\n"), "line 1: a comma could part" },
+    { BYTES("12,5\n1,5E-03\n"), "line 1: a comma could part" },
     { BYTES("1\n10\u00b3\n"), "line 2, field 1" },
     { BYTES("0x3f800000\n"), "a float's bits" },
 

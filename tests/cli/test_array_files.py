@@ -103,3 +103,24 @@ class Types(helper.TestCase):
         for rows in [[0.5, 1.0], [0.5, 2.0]], [[1.0, np.nan], [0, 7]], [[1.0, 3.0], [0, np.nan]]:
             self.write("e.npy", np.array(rows))
             self.refused("compare", "r.npy", "e.npy", saying="the reference 2x2")
+
+
+class Margins(helper.TestCase):
+    def test_empty_rows_at_the_end_hide_no_difference(self):
+        self.write("padded.csv", "a,b\n1.5,2.5\n3.5,4.5\n,\n")
+        self.write("plain.csv", "a,b\n1.5,2.5\n3.5,4.5\n\n")
+        self.write("plain.npy", np.array([[1.5, 2.5], [3.5, 4.5]]))
+        self.write("unit.npy", np.eye(2))
+        for command in (lambda x, y: ("compare", x, y)), (lambda x, y: ("matmul", "--result", x, "--a", y, "--b", "unit.npy")):
+            for pair in ("padded.csv", "plain.csv"), ("plain.csv", "padded.csv"):
+                self.refused(*command(*pair), saying="padded.csv: line 4: an empty row")
+            for other in "padded.csv", "plain.npy", "plain.csv:2x2":
+                self.fpverify(*command("padded.csv", other), "--max-ulp", 0)
+
+    def test_a_column_is_not_shifted_by_a_blank_line(self):
+        self.write("first.csv", "y\n\n1.5\n2.5\n")
+        self.write("last.csv", "y\n1.5\n2.5\n\n")
+        self.write("plain.csv", "1.5\n2.5\n")
+        self.refused("compare", "first.csv", "last.csv", saying="last.csv: line 4: an empty row")
+        for name in "first.csv", "last.csv":
+            self.fpverify("compare", name, "plain.csv", "--max-ulp", 0)
