@@ -166,6 +166,18 @@ const char *fpv_ledger_writer(const char *path)
     return entry ? entry->writer : NULL;
 }
 
+GPtrArray *fpv_ledger_replaced_files(void)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    g_autoptr(GList) entries = current ? g_hash_table_get_values(current->by_path) : NULL;
+    for (const GList *each = entries; each; each = each->next) {
+        const Entry *entry = each->data;
+        if (entry->writer && !entry->is_updated && g_file_test(entry->path, G_FILE_TEST_EXISTS))
+            g_ptr_array_add(paths, entry->path);
+    }
+    return paths;
+}
+
 bool fpv_ledger_check(GError **error)
 {
     return !current || !current->clash || fpv_fail(error, FPV_ERROR_INPUT, "%s", current->clash->message);

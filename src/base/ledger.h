@@ -35,6 +35,10 @@ void fpv_ledger_add_updated(const char *path, const char *writer);
 bool fpv_ledger_has_input(const char *path);
 const char *fpv_ledger_writer(const char *path); /* NULL if it is no output */
 
+/* The paths of the outputs that are there already, but for those that are updated. The caller frees the
+ * array. */
+GPtrArray *fpv_ledger_replaced_files(void);
+
 /* Fails once any output is an input or another output. */
 bool fpv_ledger_check(GError **error);
 

@@ -68,6 +68,19 @@ static bool is_report(GBytes *contents)
                 : g_regex_match_simple(openings, opening, G_REGEX_RAW, 0);
 }
 
+bool fpv_is_own_output(GBytes *contents)
+{
+    static const char *const openings[] = { "\x93NUMPY",        "\x89PNG",           "%PDF-",
+                                            "<?xml ",           "<!DOCTYPE html>\n", "title,kernel,device,",
+                                            "plot,series,x,y\n" };
+    gsize size;
+    const char *bytes = g_bytes_get_data(contents, &size);
+    for (size_t i = 0; i < G_N_ELEMENTS(openings); i++)
+        if (size >= strlen(openings[i]) && memcmp(bytes, openings[i], strlen(openings[i])) == 0)
+            return true;
+    return is_report(contents);
+}
+
 static void withdraw(const FpvRequest *request)
 {
     list_files(request);

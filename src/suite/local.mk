@@ -12,6 +12,7 @@ core_sources += \
 	src/suite/suite.h \
 	src/suite/summary.c src/suite/summary.h \
 	src/suite/trend.c \
+	src/suite/unopened.c src/suite/unopened.h \
 	src/suite/verdict.c src/suite/verdict.h
 
 check_PROGRAMS += tests/check-suite

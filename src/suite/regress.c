@@ -1,21 +1,22 @@
 /* Chooses the cases, runs or collects them, and writes what was asked for. */
 #include "base/file.h"
 #include "base/ledger.h"
-#include "base/path.h"
 #include "suite/baseline.h"
 #include "suite/history.h"
 #include "suite/runner.h"
 #include "suite/shards.h"
 #include "suite/summary.h"
+#include "suite/unopened.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 typedef struct {
     const FpvRegressOptions *options;
-    char *folder;      /* of the suite */
-    GPtrArray *cases;  /* FpvCase: the whole suite */
-    GPtrArray *chosen; /* those that pass the filters */
+    char *folder;        /* of the suite */
+    GPtrArray *cases;    /* FpvCase: the whole suite */
+    GPtrArray *chosen;   /* those that pass the filters */
+    GPtrArray *unopened; /* those whose files the ledger may lack */
     FpvBaseline *baseline;
     GHashTable *stored; /* name to FpvSnapshot, in the baseline */
     FpvShards *shards;
@@ -28,6 +29,7 @@ static void clear_run(Run *run)
 {
     g_clear_pointer(&run->cases, g_ptr_array_unref);
     g_ptr_array_unref(run->chosen);
+    g_ptr_array_unref(run->unopened);
     fpv_record_free(run->baseline);
     g_hash_table_unref(run->stored);
     g_clear_pointer(&run->shards, fpv_shards_free);
@@ -81,26 +83,6 @@ static bool load_baseline(Run *run, GError **error)
     return run->baseline != NULL;
 }
 
-/* A case that fails, is filtered out or is in another shard never opens its files, and they must be kept too.
- */
-static bool check_named_files(const Run *run, const FpvCase *entry, GError **error)
-{
-    g_auto(GStrv) words = NULL;
-    g_shell_parse_argv(entry->command, NULL, &words, NULL);
-    for (char **word = words; word && *word; word++) {
-        g_auto(GStrv) parts = g_strsplit_set(*word, "=:,{}", -1);
-        for (char **part = parts; *part; part++) {
-            g_autofree char *path = strchr(*part, '.') ? fpv_path_under(run->folder, *part) : NULL;
-            const char *writer =
-                path && g_file_test(path, G_FILE_TEST_EXISTS) ? fpv_ledger_writer(path) : NULL;
-            if (writer)
-                return fpv_fail(error, FPV_ERROR_INPUT, "%s cannot write %s: it is a file of the case '%s'",
-                                writer, path, entry->name);
-        }
-    }
-    return true;
-}
-
 static bool passes_filters(const Run *run, const char *name)
 {
     const char *const *filter = run->options->filters;
@@ -113,12 +95,16 @@ static bool passes_filters(const Run *run, const char *name)
 
 static void choose_cases(Run *run)
 {
-    FPV_EACH(FpvCase, entry, run->cases)
-        if (passes_filters(run, entry->name))
+    guint64 turn = 0;
+    FPV_EACH(FpvCase, entry, run->cases) {
+        const bool is_chosen = passes_filters(run, entry->name);
+        if (is_chosen)
             g_ptr_array_add(run->chosen, entry);
-    for (guint64 i = run->shard_index; !is_given(run->options->merge) && i < run->chosen->len;
-         i += run->shard_count)
-        fpv_case_withdraw_reports(run->chosen->pdata[i], run->folder);
+        if (!is_chosen || turn++ % run->shard_count != run->shard_index)
+            g_ptr_array_add(run->unopened, entry);
+        else if (!is_given(run->options->merge))
+            fpv_case_withdraw_reports(entry, run->folder);
+    }
 }
 
 static void judge_merged(Run *run, const FpvCase *entry, const FpvSnapshot *before)
@@ -128,6 +114,8 @@ static void judge_merged(Run *run, const FpvCase *entry, const FpvSnapshot *befo
     if (!found)
         now->error = g_strdup("it is in none of the shards that were merged");
     FpvCaseVerdict *verdict = fpv_regression_judge(run->regression, now, before, &entry->drift);
+    if (!found || !fpv_shards_list_files(run->shards) || found->now.error)
+        g_ptr_array_add(run->unopened, (void *)entry);
     if (!found)
         return;
     verdict->seconds = found->seconds;
@@ -142,11 +130,18 @@ static bool run_and_judge(Run *run, const FpvCase *entry, const FpvSnapshot *bef
         return false;
     g_autoptr(GTimer) timer = g_timer_new();
     FpvSnapshot *now = fpv_case_run(entry, run->folder, run->options->options, before, spool);
-    FpvCaseVerdict *verdict = fpv_regression_judge(run->regression, now, before, &entry->drift);
-    verdict->seconds = g_timer_elapsed(timer, NULL);
+    const double seconds = g_timer_elapsed(timer, NULL);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
-    fpv_spool_collect(inputs, verdict->now.error ? NULL : run->held, spool, run->folder, entry->name);
-    fpv_shards_record_files(run->shards, verdict, inputs);
+    fpv_spool_collect(inputs, now->error ? NULL : run->held, spool, run->folder, entry->name);
+    g_autoptr(GPtrArray) files = fpv_shards_hash_files(run->shards, inputs);
+    if (now->error)
+        g_ptr_array_add(run->unopened, (void *)entry);
+    else
+        now->files_hash = fpv_case_files_hash(files);
+    FpvCaseVerdict *verdict = fpv_regression_judge(run->regression, now, before, &entry->drift);
+    verdict->seconds = seconds;
+    FPV_EACH(const FpvCaseFile, file, files)
+        fpv_case_add_file(verdict, file->path, file->hash);
     return fpv_ledger_check(error);
 }
 
@@ -216,10 +211,8 @@ static bool prepare(Run *run, GError **error)
     choose_cases(run);
     if (!load_baseline(run, error))
         return false;
-    FPV_EACH(const FpvCase, entry, run->cases)
-        if (!check_named_files(run, entry, error))
-            return false;
-    return fpv_shards_load(run->shards, options, run->cases, error) &&
+    return fpv_check_unopened_files(run->unopened, run->folder, error) &&
+           fpv_shards_load(run->shards, options, run->cases, error) &&
            (!options->history || fpv_history_check(options->history, error)) && fpv_ledger_check(error);
 }
 
@@ -228,6 +221,7 @@ FpvRegression *fpv_regress(const FpvRegressOptions *options, GError **error)
     g_auto(Run) run = { .options = options,
                         .folder = g_path_get_dirname(options->suite),
                         .chosen = g_ptr_array_new(),
+                        .unopened = g_ptr_array_new(),
                         .stored = g_hash_table_new(g_str_hash, g_str_equal),
                         .held = fpv_held_files_new(),
                         .shard_count = 1,
@@ -239,7 +233,8 @@ FpvRegression *fpv_regress(const FpvRegressOptions *options, GError **error)
         options->baseline ? g_strdup(options->baseline) : fpv_baseline_default_path(options->suite);
     run.regression->lists_files = true;
     fpv_shards_record_options(run.regression, options);
-    if (!prepare(&run, error) || !judge_cases(&run, error) || !write_files(&run, error))
+    if (!prepare(&run, error) || !judge_cases(&run, error) ||
+        !fpv_check_unopened_files(run.unopened, run.folder, error) || !write_files(&run, error))
         return NULL;
     return g_steal_pointer(&run.regression);
 }

@@ -78,15 +78,26 @@ static bool is_compilers(const char *path, const char *toolkit)
            (g_str_has_prefix(real, toolkit) || strstr(real, "/usr/include/") || strstr(real, "/lib/gcc/"));
 }
 
-void fpv_shards_record_files(FpvShards *shards, FpvCaseVerdict *verdict, const GPtrArray *inputs)
+static void free_file(void *file)
 {
+    g_free(((FpvCaseFile *)file)->path);
+    g_free(((FpvCaseFile *)file)->hash);
+    g_free(file);
+}
+
+GPtrArray *fpv_shards_hash_files(FpvShards *shards, const GPtrArray *inputs)
+{
+    GPtrArray *files = g_ptr_array_new_with_free_func(free_file);
     g_autofree char *toolkit = find_toolkit(inputs);
     FPV_EACH(const char, input, inputs) {
         g_autofree char *name = is_compilers(input, toolkit) ? NULL : relative_to(shards->folder, input);
         const char *hash = name ? hash_of(shards, name) : NULL;
-        if (hash)
-            fpv_case_add_file(verdict, name, hash);
+        if (!hash)
+            continue;
+        const FpvCaseFile file = { g_steal_pointer(&name), g_strdup(hash) };
+        g_ptr_array_add(files, g_memdup2(&file, sizeof file));
     }
+    return files;
 }
 
 static char *option_text(const char *const *pair)
@@ -173,4 +184,12 @@ bool fpv_shards_load(FpvShards *shards, const FpvRegressOptions *options, const 
 const FpvCaseVerdict *fpv_shards_find(const FpvShards *shards, const char *name)
 {
     return g_hash_table_lookup(shards->cases, name);
+}
+
+bool fpv_shards_list_files(const FpvShards *shards)
+{
+    FPV_EACH(const FpvRegression, shard, shards->loaded)
+        if (!shard->lists_files)
+            return false;
+    return true;
 }

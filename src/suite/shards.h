@@ -10,8 +10,8 @@ typedef struct FpvShards FpvShards;
 FpvShards *fpv_shards_new(const char *folder);
 void fpv_shards_free(FpvShards *shards);
 
-/* Records the hash of each of `inputs` that is the user's, and not a header of the compiler's. */
-void fpv_shards_record_files(FpvShards *shards, FpvCaseVerdict *verdict, const GPtrArray *inputs);
+/* An FpvCaseFile for each of `inputs` that is the user's, and not a header of the compiler's. */
+GPtrArray *fpv_shards_hash_files(FpvShards *shards, const GPtrArray *inputs);
 
 /* Reads those of `options->merge`, and fails on one that was not made from `cases` as they are now. */
 bool fpv_shards_load(FpvShards *shards, const FpvRegressOptions *options, const GPtrArray *cases,
@@ -19,6 +19,9 @@ bool fpv_shards_load(FpvShards *shards, const FpvRegressOptions *options, const 
 
 /* NULL if no shard has it. */
 const FpvCaseVerdict *fpv_shards_find(const FpvShards *shards, const char *name);
+
+/* Whether all of them say which files their cases read. */
+bool fpv_shards_list_files(const FpvShards *shards);
 
 /* The words of `options->options` that can change a result, as "--arch sm_80". */
 void fpv_shards_record_options(FpvRegression *regression, const FpvRegressOptions *options);

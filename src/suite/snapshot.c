@@ -59,6 +59,7 @@ static const FpvMember snapshot_fields[] = {
     FPV_MEMBER(TEXT, arch),
     FPV_MEMBER(TEXT, source_hash),
     FPV_MEMBER(TEXT, input_hash),
+    FPV_MEMBER(TEXT, files_hash),
     FPV_MEMBER(STRINGS, findings),
     FPV_MEMBER(STRINGS, breaches),
     FPV_MEMBER(LIST, outputs, REQUIRED, .schema = &output_schema),

@@ -23,6 +23,7 @@ typedef struct {
     char *name, *command;
     char *error; /* why it failed to run; there is then nothing more */
     char *device, *nvcc_version, *arch, *source_hash, *input_hash;
+    char *files_hash;       /* of all the user's files that it read; NULL if none, or not recorded */
     GPtrArray *findings;    /* strings, of those not allowed: "race at kernel.cu:9" */
     GPtrArray *breaches;    /* strings */
     GPtrArray *outputs;     /* FpvOutputSnapshot */

@@ -42,7 +42,7 @@ char *fpv_case_changes_text(const FpvCaseVerdict *verdict)
         fpv_append_item(text, "; ", "%s", change);
     const bool compared = verdict->outcome <= FPV_CASE_WORSE && verdict->outcome != FPV_CASE_NEW;
     if (text->len == 0 && compared && verdict->outcome != FPV_CASE_SAME)
-        return g_strdup("nothing: the source, inputs, nvcc and device are the baseline's");
+        return g_strdup("nothing that the baseline records");
     return text->len > 0 ? g_strdup(text->str) : NULL;
 }
 

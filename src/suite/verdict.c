@@ -155,6 +155,10 @@ static void note_changes(GPtrArray *changes, const FpvSnapshot *before, const Fp
         fpv_strings_add(changes, "source");
     if (g_strcmp0(before->input_hash, now->input_hash) != 0)
         fpv_strings_add(changes, "inputs");
+    /* A source or an input of its own is among the files, and says more. */
+    if (changes->len == 0 && before->files_hash && now->files_hash &&
+        !g_str_equal(before->files_hash, now->files_hash))
+        fpv_strings_add(changes, "a header or another file that it reads");
     note_change(changes, "nvcc", before->nvcc_version, now->nvcc_version);
     note_change(changes, "device", before->device, now->device);
     note_change(changes, "architecture", before->arch, now->arch);
@@ -207,6 +211,10 @@ FpvCaseVerdict *fpv_regression_judge(FpvRegression *regression, FpvSnapshot *now
 {
     FpvCaseVerdict *verdict = add_verdict(regression, now, before);
     verdict->outcome = classify(verdict, before, drift);
+    if (before && !before->files_hash && verdict->now.files_hash && verdict->outcome != FPV_CASE_SAME &&
+        verdict->changes->len == 0)
+        fpv_strings_add(verdict->changes,
+                        "perhaps a header or another file that it reads: the baseline has no hash of them");
     return verdict;
 }
 
@@ -222,6 +230,14 @@ void fpv_case_add_file(FpvCaseVerdict *verdict, const char *path, const char *ha
 {
     *(FpvCaseFile *)fpv_record_append(verdict->files, &file_schema) =
         (FpvCaseFile){ g_strdup(path), g_strdup(hash) };
+}
+
+char *fpv_case_files_hash(const GPtrArray *files)
+{
+    g_autoptr(GChecksum) all = g_checksum_new(G_CHECKSUM_SHA256);
+    FPV_EACH(const FpvCaseFile, file, files)
+        g_checksum_update(all, (const guchar *)file->hash, -1);
+    return files->len > 0 ? g_strdup(g_checksum_get_string(all)) : NULL;
 }
 
 bool fpv_case_can_be_stored(const FpvCaseVerdict *verdict)

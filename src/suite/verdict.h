@@ -49,6 +49,8 @@ FpvCaseVerdict *fpv_regression_judge(FpvRegression *regression, FpvSnapshot *now
                                      const FpvDrift *drift);
 void fpv_regression_add_missing(FpvRegression *regression, const FpvSnapshot *before);
 
+/* Of the contents of `files` (FpvCaseFile) in their order, or NULL if there are none. The caller frees it. */
+char *fpv_case_files_hash(const GPtrArray *files);
 void fpv_case_add_file(FpvCaseVerdict *verdict, const char *path, const char *hash);
 
 /* It ran, and is within its limits. */

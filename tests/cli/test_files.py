@@ -106,6 +106,42 @@ class Inputs(Files):
         self.write("a.suite", "[skipped]\ncommand = compare x.csv:f32 x.csv\n" + reads)
         self.changes_nothing("regress", "a.suite", "--update", "--filter", "reads", "--json", "x.csv")
 
+    def test_the_files_of_a_case_that_never_opens_them_are_kept(self):
+        self.write("k.cu", KERNEL)
+        self.write("gain.h", "#define GAIN 3\n")
+        other = "[other]\ncommand = compare x.csv x.csv\n"
+        self.write("a.suite", f"[kernel]\ncommand = {RUN}\n{other}")
+        self.fpverify("regress", "a.suite", "--shard", "2/2", "--json", "2.json")
+        for part in ("--filter", "other", "--update"), ("--shard", "2/2"), ("--merge", "2.json", "--update"):
+            self.changes_nothing("regress", "a.suite", *part, "--json", "gain.h", saying="the case 'kernel', which is left out")
+        self.write("a.suite", f"[kernel]\ncommand = {RUN} --arg in:absent.npy\n{other}")
+        self.changes_nothing("regress", "a.suite", "--update", "--junit", "gain.h")
+
+        self.write("a.suite", f"[kernel]\ncommand = {RUN}\n{other}plot = p.csv\n")
+        for _ in range(2):
+            self.fpverify("regress", "a.suite", "--update", "--filter", "other", "--history", "h", "--plot", "t.svg", *REPORTS)
+        os.symlink("p.csv", self.folder / "n=1,2:3.csv")
+        self.write("job/args", "--arg {x=in:../n=1,2:3.csv:f32,i32:1}")
+        self.write("a.suite", f"[kernel]\ncommand = run k.cu --args job/args\n{other}plot = p.csv\n")
+        self.changes_nothing("regress", "a.suite", "--filter", "other", saying="a file of the case 'kernel'")
+
+    def test_a_change_to_any_file_of_a_case_is_named(self):
+        def changes():
+            return self.result("regress", "k.suite")["cases"][0]["changes"]
+
+        self.write("k.cu", KERNEL)
+        self.write("gain.h", "#define GAIN 3\n")
+        self.write("k.suite", f"[k]\ncommand = {RUN}\n")
+        self.fpverify("regress", "k.suite", "--update")
+        stored = json.loads((self.folder / "k.baseline.json").read_text())
+        del stored["cases"][0]["files_hash"]
+        self.write("older.json", json.dumps(stored))
+        older = ("regress", "k.suite", "--baseline", "older.json")
+        self.assertEqual((changes(), self.result(*older)["cases"][0]["changes"]), ([], []))
+        self.write("gain.h", "#define GAIN 4\n")
+        self.assertEqual(changes(), ["a header or another file that it reads"])
+        self.assertRegex(self.fpverify(*older).stdout, "what changed +perhaps a header")
+
     def test_a_case_writes_beside_its_suite(self):
         self.write("s/a.suite", "[a]\ncommand = compare ../x.csv ../x.csv --json r.json\n")
         self.fpverify("regress", "s/a.suite", "--update")
