@@ -218,6 +218,7 @@ bool fpv_diagnose(FpvInquiry *inquiry, FpvSubject *subject, GError **error)
                             .unreported = unreported };
     if (!trace_and_examine(&diagnosis, &own, &plain, error))
         return false;
+    fpv_find_constant_nans(inquiry, subject, plain.programs, open);
     add_notes(&diagnosis);
     return subject->is_traced = true;
 }

@@ -2,6 +2,7 @@ core_sources += \
 	src/explain/accumulator.c \
 	src/explain/atomics.c \
 	src/explain/code.c src/explain/code.h \
+	src/explain/constant_nans.c \
 	src/explain/contraction.c \
 	src/explain/device.c \
 	src/explain/diagnose.c \

@@ -21,6 +21,10 @@ void fpv_note_other_difference(const FpvInquiry *inquiry, const FpvSubject *a, c
 /* atomics.c: once for each job. */
 bool fpv_find_atomic_orders(FpvInquiry *inquiry, FpvSubject *subject, GError **error);
 
+/* constant_nans.c: takes from `open` the NaNs that the kernel's constants leave. */
+void fpv_find_constant_nans(FpvInquiry *inquiry, const FpvSubject *subject, const GPtrArray *programs,
+                            GArray *open);
+
 /* diagnose.c: everything else, by tracing. It leaves nothing on the subject's list unspoken of. */
 bool fpv_diagnose(FpvInquiry *inquiry, FpvSubject *subject, GError **error);
 

@@ -104,6 +104,9 @@ void fpv_job_pass_null(FpvJob *job);
 void fpv_job_add_symbol(FpvJob *job, const char *name, FpvArray *data);
 bool fpv_job_add_swap(FpvJob *job, const char *name_a, const char *name_b, GError **error);
 
+/* The same job with numbers in place of the NaNs in its buffers, symbols and arguments. */
+FpvJob *fpv_job_without_nans(const FpvJob *job, bool *had_nans, GError **error);
+
 /* Variables. */
 
 /* A job with the same launches and symbols, which it shares, and a list of buffers of its own. */

@@ -6,7 +6,8 @@ core_sources += \
 	src/launch/outcome.c src/launch/outcome.h \
 	src/launch/sample.c \
 	src/launch/spec.c src/launch/spec.h \
-	src/launch/variable.c
+	src/launch/variable.c \
+	src/launch/without_nans.c
 
 check_PROGRAMS += tests/check-launch
 TESTS += tests/check-launch

@@ -43,6 +43,17 @@ static int compare_blocks(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+static GArray *in_order(GHashTable *chosen)
+{
+    GArray *blocks = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), g_hash_table_size(chosen));
+    GHashTableIter iterator;
+    void *key;
+    for (g_hash_table_iter_init(&iterator, chosen); g_hash_table_iter_next(&iterator, &key, NULL);)
+        g_array_append_vals(blocks, &(uint64_t){ GPOINTER_TO_SIZE(key) }, 1);
+    g_array_sort(blocks, compare_blocks);
+    return blocks;
+}
+
 GArray *fpv_sample_blocks(const unsigned grid[3], uint64_t count, uint64_t seed)
 {
     uint64_t total = (uint64_t)grid[0] * grid[1] * grid[2];
@@ -51,12 +62,23 @@ GArray *fpv_sample_blocks(const unsigned grid[3], uint64_t count, uint64_t seed)
     choose_edges(&sample);
     for (uint64_t draw = 0; g_hash_table_size(chosen) < sample.wanted; draw++)
         choose(&sample, count >= total ? draw : fpv_random_bits(seed, draw) % total);
+    return in_order(chosen);
+}
 
-    GArray *blocks = g_array_sized_new(FALSE, FALSE, sizeof(uint64_t), (guint)sample.wanted);
-    GHashTableIter iterator;
-    void *key;
-    for (g_hash_table_iter_init(&iterator, chosen); g_hash_table_iter_next(&iterator, &key, NULL);)
-        g_array_append_vals(blocks, &(uint64_t){ GPOINTER_TO_SIZE(key) }, 1);
-    g_array_sort(blocks, compare_blocks);
-    return blocks;
+GArray *fpv_sample_widen(const unsigned grid[3], const GArray *blocks)
+{
+    const uint64_t total = (uint64_t)grid[0] * grid[1] * grid[2];
+    g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
+    Sample sample = { chosen, total, grid };
+    for (uint64_t block = 0; block < total; block = MAX(2 * block, 1))
+        choose(&sample, block);
+    for (unsigned i = 0; i < blocks->len; i++) {
+        const uint64_t block = g_array_index(blocks, uint64_t, i);
+        choose(&sample, block);
+        uint64_t stride = 1;
+        for (int axis = 0; axis < 3; stride *= grid[axis++])
+            if (grid[axis] > 1)
+                choose(&sample, block / stride % grid[axis] > 0 ? block - stride : block + stride);
+    }
+    return in_order(chosen);
 }

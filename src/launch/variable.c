@@ -10,6 +10,14 @@ static void copy_buffer(FpvJob *job, const FpvBuffer *buffer)
     copy->variable = g_strdup(buffer->variable);
 }
 
+void fpv_job_copy_buffers(FpvJob *job, const FpvJob *from)
+{
+    g_array_append_vals(job->swaps, from->swaps->data, from->swaps->len);
+    job->steps = from->steps;
+    for (unsigned i = 0; i < from->buffers->len; i++)
+        copy_buffer(job, fpv_job_buffer(from, i));
+}
+
 FpvJob *fpv_job_extend(const FpvJob *job)
 {
     FpvJob *extended = fpv_job_new();
@@ -17,10 +25,7 @@ FpvJob *fpv_job_extend(const FpvJob *job)
     g_ptr_array_unref(extended->symbols);
     extended->launches = g_ptr_array_ref(job->launches);
     extended->symbols = g_ptr_array_ref(job->symbols);
-    g_array_append_vals(extended->swaps, job->swaps->data, job->swaps->len);
-    extended->steps = job->steps;
-    for (unsigned i = 0; i < job->buffers->len; i++)
-        copy_buffer(extended, fpv_job_buffer(job, i));
+    fpv_job_copy_buffers(extended, job);
     return extended;
 }
 

@@ -150,8 +150,7 @@ static void judge_explanation(FpvResult *result)
 static void judge_variables(FpvResult *result)
 {
     FPV_EACH(const char, name, result->unset_symbols)
-        fpv_strings_add(result->breaches, "%s is read but was never set: give it with --symbol %s=SPEC", name,
-                        name);
+        fpv_strings_add(result->breaches, "%s is read but was never set", name);
 }
 
 void fpv_result_judge(FpvResult *result)

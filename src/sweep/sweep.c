@@ -19,8 +19,7 @@ enum {
 static bool is_cuda_function(const FpvSweep *sweep)
 {
     const FpvSource *source = &sweep->source;
-    return !source->path && !(source->defines && *source->defines) &&
-           !(source->nvcc_flags && *source->nvcc_flags);
+    return !source->path && !(source->nvcc_flags && *source->nvcc_flags);
 }
 
 static FpvFilter choose_filter(const FpvSweep *sweep, FpvType type, const FpvVerifyOptions *options)

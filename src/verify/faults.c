@@ -98,7 +98,7 @@ static char *builds_with(const FpvVerification *verification, const FpvFault *fa
     return even_all || count < verification->runs->len ? g_strdup(names->str) : NULL;
 }
 
-static FpvFinding *report_fault(FpvVerification *verification, const FpvFault *fault)
+FpvFinding *fpv_report_fault(FpvVerification *verification, const FpvFault *fault)
 {
     FpvFinding *finding = fpv_result_add_finding(verification->result, kinds[fault->kind].cause);
     fpv_verification_locate(&finding->file, &finding->line, &finding->source, verification,
@@ -136,7 +136,7 @@ static bool is_reported_earlier(const FpvVerification *verification, const FpvBu
 static void report_build_fault(FpvVerification *verification, const FpvFault *fault)
 {
     const bool is_of_paths = fault->kind != FPV_FAULT_WARP_MASK && fault->kind != FPV_FAULT_ALIASING;
-    FpvFinding *finding = report_fault(verification, fault);
+    FpvFinding *finding = fpv_report_fault(verification, fault);
     finding->build = builds_with(verification, fault, is_of_paths);
     if (is_of_paths) {
         g_autofree char *seen = finding->message;
@@ -174,7 +174,7 @@ void fpv_report_faults(FpvVerification *verification)
     for (unsigned i = 0; i < faults->len; i++) {
         const FpvFault *fault = &g_array_index(faults, FpvFault, i);
         char *builds = builds_with(verification, fault, false);
-        report_fault(verification, fault)->build = builds;
+        fpv_report_fault(verification, fault)->build = builds;
     }
     FPV_EACH(const FpvBuildRun, run, verification->runs)
         for (unsigned i = 0; run->faults && i < run->faults->len; i++)

@@ -1,4 +1,5 @@
 core_sources += \
+	src/verify/beside_sample.c \
 	src/verify/execute.c \
 	src/verify/faults.c \
 	src/verify/figures.c \
@@ -7,6 +8,7 @@ core_sources += \
 	src/verify/inspect.c \
 	src/verify/link.c \
 	src/verify/other_code.c src/verify/other_code.h \
+	src/verify/own_nans.c \
 	src/verify/probe.c src/verify/probe.h \
 	src/verify/provenance.c \
 	src/verify/retype.c \

@@ -1,24 +1,34 @@
 /* The job's first step runs twice: as it is, and with other values in the buffer. Where an element is read
  * and then stored, the first store tells what became of its start. An accumulator leaves it, drops it, or
- * adds the same to it both times; what is done to the total afterwards does not matter. */
+ * adds the same to it both times; what is done to the total afterwards does not matter.
+ *
+ * A mask also leaves some starts and drops others, and a table is read where it is never stored. What gives
+ * these away is that the start shows in the results although nothing is added to any element. */
 #include "verify/probe.h"
 
 #include "emu/access.h"
 #include "emu/regions.h"
+#include "verify/stages.h"
 
 enum { MOST_BLOCKS = 64, TELLING_PART = 4 };
 
+/* STORED: after its start was read. IGNORED: written before that. */
 typedef enum { UNTOUCHED, READ, STORED, IGNORED } Progress;
 
 typedef struct {
+    const FpvVerification *verification;
+    const GPtrArray *programs;
     unsigned buffer;
-    const FpvArray *start;
+    FpvArray *start;
+    FpvOutcome *outcome;
     FpvArray *first_stores;
     uint8_t *progress; /* Progress, by element */
 } Trial;
 
 static void trial_clear(Trial *trial)
 {
+    fpv_array_unref(trial->start);
+    g_clear_pointer(&trial->outcome, fpv_outcome_free);
     fpv_array_unref(trial->first_stores);
     g_free(trial->progress);
 }
@@ -71,8 +81,9 @@ static bool wants_block(G_GNUC_UNUSED void *context, const FpvMachine *machine, 
            machine->codes[machine->launch]->blocks_interact || number % (blocks / MOST_BLOCKS | 1) == 0;
 }
 
-static bool run_trial(Trial *trial, const FpvVerification *verification, const GPtrArray *programs)
+static bool run_trial(Trial *trial)
 {
+    const FpvVerification *verification = trial->verification;
     FpvJob first_step = *verification->job;
     first_step.steps = 1;
     trial->progress = g_try_malloc0(trial->start->count + 1);
@@ -84,30 +95,53 @@ static bool run_trial(Trial *trial, const FpvVerification *verification, const G
     const FpvEmuOptions how = { .run = fpv_verification_run_options(verification),
                                 .one_block_at_a_time = true,
                                 .extension = &extension };
-    g_autoptr(FpvOutcome) outcome =
-        fpv_emu_run(&first_step, (const FpvProgram *const *)programs->pdata, &how, NULL);
-    return outcome != NULL;
+    trial->outcome = fpv_emu_run(&first_step, (const FpvProgram *const *)trial->programs->pdata, &how, NULL);
+    return trial->outcome != NULL;
 }
 
-/* Floats of both signs, large enough that the rounding of a sum hides little of them. Integers are small,
- * since they may count or index something. */
-static FpvArray *other_start(const FpvBuffer *buffer, const Trial *plain)
+static const FpvArray *end_of(const Trial *trial, unsigned buffer)
 {
-    enum { SPREAD = 7 };
-    const FpvTypeInfo *type = &fpv_types[buffer->initial->type];
-    FpvArray *start = fpv_array_copy(buffer->initial, NULL);
+    return trial->outcome->buffers->pdata[buffer];
+}
+
+/* A field of another type than the buffer's might be an address or a length. */
+static bool may_change(const Trial *plain, size_t i)
+{
+    const FpvDeclared *declared = fpv_verification_declared(plain->verification, plain->buffer);
+    const FpvBuffer *buffer = fpv_job_buffer(plain->verification->job, plain->buffer);
+    const size_t size = fpv_types[plain->start->type].size_bytes;
+    return i * size >= fpv_array_size_bytes(plain->start) - buffer->unset_bytes &&
+           (!declared || declared->element->data[i * size % declared->element->len] == plain->start->type);
+}
+
+/* Large enough that the rounding of a sum hides little of it. */
+static double large_scale(const Trial *plain)
+{
+    const FpvTypeInfo *type = &fpv_types[plain->start->type];
     double scale = 1;
-    for (size_t i = 0; type->is_float && i < buffer->initial->count; i++)
+    for (size_t i = 0; type->is_float && i < plain->start->count; i++)
         if (plain->progress[i] == STORED && isfinite(fpv_array_get(plain->first_stores, i)))
             scale = fmax(scale, fabs(fpv_array_get(plain->first_stores, i)));
-    scale = fmin(ldexp(scale, type->precision / 3), ldexp(1, type->max_exponent - 2));
-    const size_t set_bytes = fpv_array_size_bytes(buffer->initial) - buffer->unset_bytes;
-    for (size_t i = (set_bytes + type->size_bytes - 1) / type->size_bytes; start && i < start->count; i++) {
+    return fmin(ldexp(scale, type->precision / 3), ldexp(1, type->max_exponent - 2));
+}
+
+/* With floats of both signs, about as large as `scale`. Integers are small, since they may count or index
+ * something. */
+static bool run_other_start(Trial *trial, const Trial *plain, double scale)
+{
+    enum { SPREAD = 7 };
+    *trial = (Trial){ plain->verification, plain->programs, plain->buffer,
+                      .start = fpv_array_copy(plain->start, NULL) };
+    for (size_t i = 0; trial->start && i < trial->start->count; i++) {
         const double place = (double)(i % SPREAD);
         const double sign = __builtin_parityl(i) ? -1 : 1;
-        fpv_array_set(start, i, type->is_float ? sign * scale * (1 + place / SPREAD) : 3 + 2 * place);
+        if (may_change(plain, i))
+            fpv_array_set(trial->start, i,
+                          fpv_types[plain->start->type].is_float
+                              ? sign * scale * (1 + (place + 1) / (SPREAD + 2))
+                              : 3 + 2 * place);
     }
-    return start;
+    return trial->start && run_trial(trial);
 }
 
 typedef enum { DROPS_START, KEEPS_START, TRANSFORMS_START, FATE_COUNT } Fate;
@@ -150,32 +184,143 @@ static bool holds_data(const FpvArray *array)
     return array->count == 1 && islessgreater(fpv_array_get(array, 0), 0);
 }
 
-bool fpv_computes_in_place(const FpvVerification *verification, unsigned buffer)
+static bool is_updated(const Trial *plain, const Trial *probed, size_t i)
 {
-    const FpvBuildRun *run = verification->runs->pdata[0];
-    const FpvBuffer *declared = fpv_job_buffer(verification->job, buffer);
-    const bool has_data = holds_data(fpv_outcome_buffer(run->outcome, run->job, buffer));
-    if (verification->job->steps > 1 && has_data) /* a state that starts at rest: later steps test it */
-        return false;
-    g_autoptr(GPtrArray) programs = fpv_run_programs(run, NULL);
-    g_auto(Trial) plain = { .buffer = buffer, .start = declared->initial };
-    if (!programs || !run_trial(&plain, verification, programs))
-        return false;
-    g_autoptr(FpvArray) start = other_start(declared, &plain);
-    g_auto(Trial) probed = { .buffer = buffer, .start = start };
-    if (!start || !run_trial(&probed, verification, programs))
-        return false;
+    return plain->progress[i] == STORED && probed->progress[i] == STORED && may_change(plain, i);
+}
+
+static bool transforms_start(const Trial *plain, const Trial *probed, bool has_data)
+{
     size_t fates[FATE_COUNT] = { 0 }, count = 0;
-    for (size_t i = 0; i < start->count; i++) {
+    for (size_t i = 0; i < plain->start->count; i++) {
         /* Where zero won a maximum, other data wins over a lower start. The other elements tell. */
-        const bool zero_may_have_won = has_data && fpv_array_get(plain.first_stores, i) == 0;
-        if (plain.progress[i] == STORED && probed.progress[i] == STORED && !zero_may_have_won &&
-            fpv_array_bits(start, i) != fpv_array_bits(declared->initial, i)) {
-            fates[fate_of(&plain, &probed, i)]++;
+        const bool zero_may_have_won = has_data && fpv_array_get(plain->first_stores, i) == 0;
+        if (is_updated(plain, probed, i) && !zero_may_have_won) {
+            fates[fate_of(plain, probed, i)]++;
             count++;
         }
     }
     /* The maximum with a constant keeps some and drops others, as that with data does. */
     const size_t clamped = has_data ? 0 : MIN(fates[DROPS_START], fates[KEEPS_START]);
     return count > 0 && TELLING_PART * (fates[TRANSFORMS_START] + clamped) >= count;
+}
+
+/* Whether some element keeps its start and gets more than a zero: at once, or from later terms. */
+static bool accumulates(const Trial *plain, const Trial *probed)
+{
+    const FpvArray *stages[][2] = { { plain->first_stores, probed->first_stores },
+                                    { end_of(plain, plain->buffer), end_of(probed, plain->buffer) } };
+    for (size_t i = 0; i < plain->start->count; i++)
+        for (size_t k = 0; is_updated(plain, probed, i) && k < G_N_ELEMENTS(stages); k++) {
+            const double added = fpv_array_get(stages[k][0], i);
+            if (added != 0 &&
+                fate_of_float(added, fpv_array_get(probed->start, i), fpv_array_get(stages[k][1], i),
+                              fpv_types[plain->start->type].precision) == KEEPS_START)
+                return true;
+        }
+    return false;
+}
+
+/* The first term of a running mean, y += (x - y) / 1, drops the start but for a rounding error. */
+static bool cancels_start(const Trial *plain, const Trial *probed)
+{
+    const int precision = fpv_types[plain->start->type].precision;
+    for (size_t i = 0; i < plain->start->count; i++) {
+        const double first = fpv_array_get(plain->first_stores, i);
+        const double trace = fabs(fpv_array_get(probed->first_stores, i) - first);
+        if (is_updated(plain, probed, i) && first != 0 && trace > 0 &&
+            trace <= ldexp(fabs(fpv_array_get(probed->start, i)), 2 - precision))
+            return true;
+    }
+    return false;
+}
+
+static bool differ(const FpvArray *a, const FpvArray *b, size_t i)
+{
+    const double left = fpv_array_get(a, i), right = fpv_array_get(b, i);
+    return left != right && !(isnan(left) && isnan(right));
+}
+
+static bool is_written(const Trial *trial, size_t i)
+{
+    return trial->progress[i] == STORED || trial->progress[i] == IGNORED;
+}
+
+static bool start_shows(const Trial *plain, const Trial *probed)
+{
+    for (unsigned buffer = 0; buffer < plain->outcome->buffers->len; buffer++) {
+        const FpvArray *a = end_of(plain, buffer), *b = end_of(probed, buffer);
+        for (size_t i = 0; a && b && i < a->count; i++)
+            if ((buffer != plain->buffer || (is_written(plain, i) && is_written(probed, i))) &&
+                differ(a, b, i))
+                return true;
+    }
+    return false;
+}
+
+/* As when all that is added is zero. */
+static bool leaves_start(const Trial *probed)
+{
+    for (size_t i = 0; i < probed->start->count; i++)
+        if (probed->progress[i] == IGNORED ||
+            (probed->progress[i] == STORED && differ(probed->start, probed->first_stores, i)))
+            return false;
+    return true;
+}
+
+/* A quantiser changes only small numbers, and a clamp only large ones. */
+static bool leaves_every_start(const Trial *plain)
+{
+    const FpvTypeInfo *type = &fpv_types[plain->start->type];
+    const double scales[] = { -ldexp(1, type->min_exponent / 2), 1, -ldexp(1, type->max_exponent - 1) };
+    for (size_t k = 0; k < G_N_ELEMENTS(scales); k++) {
+        g_auto(Trial) probed = { 0 };
+        if (run_other_start(&probed, plain, scales[k]) && !leaves_start(&probed))
+            return false;
+    }
+    return true;
+}
+
+/* A maximum keeps only the starts of one sign, so each element gets both. */
+static bool uses_floats(const Trial *plain, const Trial *probed)
+{
+    g_auto(Trial) negated = { 0 };
+    if (accumulates(plain, probed) || cancels_start(plain, probed) ||
+        !run_other_start(&negated, plain, -large_scale(plain)) || accumulates(plain, &negated))
+        return false;
+    return (start_shows(plain, probed) || start_shows(plain, &negated)) && !leaves_every_start(plain);
+}
+
+/* Integers that are only ever raised to 1 are flags, which are meant to start at 0. */
+static bool is_table_with_gaps(const Trial *plain, const Trial *probed)
+{
+    bool has_gap = false, has_entry = false;
+    for (size_t i = 0; i < plain->start->count; i++) {
+        if (plain->progress[i] == STORED)
+            return false;
+        has_gap |= plain->progress[i] == READ && may_change(plain, i);
+        has_entry |= plain->progress[i] == IGNORED && fpv_array_bits(end_of(plain, plain->buffer), i) > 1;
+    }
+    return has_gap && has_entry && start_shows(plain, probed);
+}
+
+bool fpv_computes_with_start(const FpvVerification *verification, unsigned buffer)
+{
+    const FpvBuildRun *run = verification->runs->pdata[0];
+    FpvArray *initial = fpv_job_buffer(verification->job, buffer)->initial;
+    const bool has_data = holds_data(fpv_outcome_buffer(run->outcome, run->job, buffer));
+    g_autoptr(GPtrArray) programs = fpv_run_programs(run, NULL);
+    g_auto(Trial) plain = { verification, programs, buffer, .start = fpv_array_ref(initial) }, probed = { 0 };
+    if (!programs || !run_trial(&plain))
+        return false;
+    /* A state that starts at rest: later steps test it. */
+    if (verification->job->steps > 1 && has_data &&
+        (memchr(plain.progress, STORED, initial->count) || !memchr(plain.progress, IGNORED, initial->count)))
+        return false;
+    if (!run_other_start(&probed, &plain, large_scale(&plain)))
+        return false;
+    if (transforms_start(&plain, &probed, has_data))
+        return true;
+    return !fpv_checker_use(verification->checker, buffer).has_atomics &&
+           (fpv_types[initial->type].is_float ? uses_floats : is_table_with_gaps)(&plain, &probed);
 }

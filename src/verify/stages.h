@@ -26,6 +26,12 @@ const FpvDeclared *fpv_verification_declared(const FpvVerification *verification
  * Returns whether there was any, and so whether the exact run must be made again. */
 bool fpv_retype_variables(FpvVerification *verification);
 
+/* own_nans.c. Once the outputs are chosen: makes wrong the NaNs that only look like those of the inputs. */
+bool fpv_find_own_nans(FpvVerification *verification, GError **error);
+
+/* beside_sample.c. Reports a race between the sampled blocks and some others. */
+void fpv_check_beside_sample(FpvVerification *verification);
+
 /* unset.c. */
 void fpv_report_unset(FpvVerification *verification);
 
@@ -56,6 +62,7 @@ bool fpv_faults_have_kind(const GArray *faults, FpvFaultKind kind); /* NULL has 
 bool fpv_exact_run_has_fault_like(const FpvVerification *verification, const FpvBuildRun *run,
                                   const FpvFault *fault);
 bool fpv_run_has_faults(const FpvVerification *verification, const FpvBuildRun *run);
+FpvFinding *fpv_report_fault(FpvVerification *verification, const FpvFault *fault);
 void fpv_report_faults(FpvVerification *verification);
 bool fpv_verification_has_fault(const FpvVerification *verification, FpvFaultKind kind);
 

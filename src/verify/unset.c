@@ -37,24 +37,20 @@ static bool is_kept_by_kernels(const FpvVerification *verification, unsigned buf
     return false;
 }
 
-/* Other values than zeros can be tried only where every field has the buffer's type. */
-static bool is_of_one_type(const FpvVerification *verification, unsigned buffer)
+void fpv_report_unset_variable(FpvVerification *verification, unsigned index)
 {
-    const FpvDeclared *declared = fpv_verification_declared(verification, buffer);
-    for (unsigned byte = 0; declared && byte < declared->element->len; byte++)
-        if (declared->element->data[byte] != fpv_job_buffer(verification->job, buffer)->initial->type)
-            return false;
-    return true;
-}
-
-static void report_variable(FpvVerification *verification, const FpvBuffer *buffer, FpvPlace place)
-{
-    const bool in_part = buffer->unset_bytes < fpv_array_size_bytes(buffer->initial);
-    g_autofree char *text = g_strdup_printf(
-        "%s is read %s never set, so it holds zeros%s; give it with --symbol %s=SPEC", buffer->variable,
-        in_part ? "where it was" : "but was", in_part ? " there" : "", buffer->variable);
+    const FpvBuffer *buffer = fpv_job_buffer(verification->job, index);
+    const bool in_part = buffer->unset_bytes < fpv_array_size_bytes(buffer->initial) ||
+                         fpv_checker_written(verification->checker, index);
+    g_autofree char *remedy = verification->options->takes_no_symbols
+                                  ? g_strdup("an initialiser")
+                                  : g_strdup_printf("with --symbol %s=SPEC", buffer->variable);
+    g_autofree char *text =
+        g_strdup_printf("%s is read %s never set, so it holds zeros%s; give it %s", buffer->variable,
+                        in_part ? "where it was" : "but was", in_part ? " there" : "", remedy);
     g_autoptr(GArray) remarks = g_array_new(false, false, sizeof(FpvRemark));
-    g_array_append_vals(remarks, &(FpvRemark){ place, text }, 1);
+    g_array_append_vals(remarks,
+                        &(FpvRemark){ fpv_checker_use(verification->checker, index).unset_read, text }, 1);
     fpv_add_remarks(verification->result->warnings, verification, remarks);
     fpv_strings_add(verification->result->unset_symbols, "%s", buffer->variable);
 }
@@ -63,9 +59,10 @@ static void report_output(FpvVerification *verification, const FpvBuffer *buffer
 {
     FpvFinding *finding = fpv_result_add_finding(verification->result, FPV_CAUSE_UNINITIALISED);
     fpv_verification_locate(&finding->file, &finding->line, &finding->source, verification, place);
-    finding->message = g_strdup_printf("The kernel works on %s in place, but it was given as out:, so it "
-                                       "computed on zeros and the figures say nothing of real data.",
-                                       buffer->name);
+    finding->message =
+        g_strdup_printf("The kernel uses what %s holds at the start, but it was given as out:, so it "
+                        "computed on zeros and the figures say nothing of real data.",
+                        buffer->name);
     finding->remedy =
         g_strdup("Give it as inout: with data, or as inout:rand:TYPE:SHAPE:zeros if zeros are meant.");
 }
@@ -78,8 +75,12 @@ void fpv_report_unset(FpvVerification *verification)
         if (!use.reads_unset)
             continue;
         const bool is_forgotten = buffer->variable && !is_kept_by_kernels(verification, i);
-        if (is_forgotten || (use.reads_unset_plainly && fpv_checker_written(verification->checker, i) &&
-                             is_of_one_type(verification, i) && fpv_computes_in_place(verification, i)))
-            (buffer->variable ? report_variable : report_output)(verification, buffer, use.unset_read);
+        if (!is_forgotten && !(use.reads_unset_plainly && fpv_checker_written(verification->checker, i) &&
+                               fpv_computes_with_start(verification, i)))
+            continue;
+        if (buffer->variable)
+            fpv_report_unset_variable(verification, i);
+        else
+            report_output(verification, buffer, use.unset_read);
     }
 }

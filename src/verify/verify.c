@@ -32,6 +32,7 @@ static FpvVerification *verification_new(const FpvSource *source, const FpvJob *
         .exact = g_ptr_array_new_with_free_func(free_exact),
         .outputs = g_array_new(false, false, sizeof(unsigned)),
         .runs = g_ptr_array_new_with_free_func(free_run),
+        .own_nans = g_ptr_array_new_with_free_func(g_free),
         .source_lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev),
         .result = fpv_result_new(),
     };
@@ -52,6 +53,7 @@ void fpv_verification_free(FpvVerification *verification)
     g_ptr_array_unref(verification->exact);
     g_array_unref(verification->outputs);
     g_ptr_array_unref(verification->runs);
+    g_ptr_array_unref(verification->own_nans);
     g_clear_pointer(&verification->declared, g_ptr_array_unref);
     fpv_job_free(verification->extended_job);
     g_hash_table_unref(verification->source_lines);
@@ -169,7 +171,8 @@ static bool choose_blocks(FpvVerification *verification, GError **error)
     verification->result->sampling =
         (FpvSampling){ verification->blocks->len, fpv_launch_block_count(launch), g_strdup("blocks") };
     fpv_strings_add(verification->result->notes,
-                    "With a sample, races between other blocks and unwritten outputs cannot be seen.");
+                    "A sample says nothing of the other blocks: of their errors and faults, of what they "
+                    "overwrite, or of what is left unwritten.");
     return true;
 }
 
@@ -212,9 +215,11 @@ FpvVerification *fpv_verify_job(const FpvSource *source, const FpvJob *job, cons
     }
     if (!fpv_inspect_before_gpu(verification, error))
         return NULL;
-    if (!execute_runs(verification, steps, error) || !fpv_choose_outputs(verification, error))
+    if (!execute_runs(verification, steps, error) || !fpv_choose_outputs(verification, error) ||
+        !fpv_find_own_nans(verification, error))
         return NULL;
     fpv_report_faults(verification);
+    fpv_check_beside_sample(verification);
     fpv_report_unset(verification);
     return measure_runs(verification, steps, error) ? g_steal_pointer(&verification) : NULL;
 }

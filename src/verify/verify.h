@@ -19,6 +19,7 @@ typedef struct {
     const FpvPlace *rounds;
     size_t round_count;
     FpvResultLimits limits;
+    bool takes_no_symbols; /* so that no message suggests one */
     bool with_exact_build; /* compile it for a built-in too, which otherwise has no need of it */
 } FpvVerifyOptions;
 
@@ -55,6 +56,7 @@ typedef struct {
     GPtrArray *exact;          /* FpvExact for each buffer of the job; NULL for one that is no output */
     GArray *outputs;           /* unsigned: the buffers that are measured, in the order of a run's results */
     GPtrArray *runs;           /* FpvBuildRun, in the order of result->runs */
+    GPtrArray *own_nans;       /* private */
     GHashTable *source_lines;  /* private */
 
     /* Complete but for its command, and not yet judged. Its findings are the memory faults. */
@@ -84,6 +86,11 @@ FpvExactOptions fpv_verification_exact_options(const FpvVerification *verificati
 bool fpv_verification_has_faults(const FpvVerification *verification);
 /* Whether the exact run left undecided what depends on the finding of such a fault. */
 bool fpv_fault_leaves_undecided(const FpvFinding *finding);
+
+/* Adds the variable that a buffer is to the result's unset_symbols, with a warning. */
+void fpv_report_unset_variable(FpvVerification *verification, unsigned buffer);
+/* Whether an element is a NaN that neither arithmetic made nor the inputs account for. */
+bool fpv_is_own_nan(const FpvVerification *verification, unsigned buffer, size_t index);
 
 /* Sets the three to a place as the user would write it, and to the text of that line or NULL. The caller
  * frees the strings. An unknown place changes nothing. */

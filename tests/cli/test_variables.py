@@ -86,6 +86,19 @@ class InTheEmulator(helper.TestCase):
         self.measure("scales", command="explain", status=1)
         self.assertEqual(self.measure("scales", "--symbol", "gain=f32:0", "--max-ulp", 0)["verdict"], "PASS")
 
+    def test_one_that_the_kernel_sets_in_part_or_too_late_is_named_too(self):
+        for kernel, name in (("sets_one", "state"), ("sets_half", "state"), ("sets_half_the_indices", "order"),
+                             ("sets_half_the_structs", "best"), ("delays", "state")):
+            with self.subTest(kernel):
+                self.assertEqual(self.measure(kernel, "--max-ulp", 9, status=1)["unset_symbols"], [name])
+        self.assertEqual(self.measure("sets_half", "--steps", 2)["unset_symbols"], ["state"])
+
+    def test_zeros_that_are_unused_or_the_start_of_totals_flags_or_a_state_pass(self):
+        for kernel in "uses_only_what_it_sets", "adds_to_half", "adds_to_half_atomically", "flags_half":
+            with self.subTest(kernel):
+                self.assertEqual(self.measure(kernel, "--max-ulp", 0)["verdict"], "PASS")
+        self.assertEqual(self.measure("delays", "--steps", 2, "--max-ulp", 1)["verdict"], "PASS")
+
     def test_a_symbol_must_cover_what_is_read(self):
         self.measure("weighs", "--symbol", "weights=in:rand:f32:3:ones", "--max-ulp", 0, status=1)
         self.measure("weighs", "--symbol", "weights=in:rand:f32:4:ones", "--max-ulp", 0)

@@ -96,6 +96,42 @@ class Verdicts(helper.TestCase):
         self.assertRegex(self.fpverify("report", "old.json").stdout.splitlines()[-1], "^MEASURED: .*nothing was measured")
 
 
+class Samples(helper.TestCase):
+    def test_one_block_is_checked_for_races_with_others(self):
+        for kernel in "adds_without_atomics", "overlaps", "wraps", "smooths":
+            with self.subTest(kernel):
+                words = launch(kernel, "in:rand:f32:256", "inout:rand:f32:256", grid=8)
+                self.assertEqual([f["cause"] for f in self.result(*words, "--sample", 1, status=1)["findings"]], ["race"])
+
+
+class ConstantNans(helper.TestCase):
+    def counts(self, kernel, x, *words, scalars=(), status):
+        self.write("x.npy", x)
+        result = self.result(*launch(kernel, "in:x.npy", "out:f32:32", *scalars), *words, status=status)
+        output = result["runs"][0]["outputs"][0]
+        return output["non_finite"], output["input_nans"]
+
+    def test_one_is_wrong_whatever_other_nans_the_inputs_hold(self):
+        x = np.linspace(-1, 0, 32, dtype=np.float32)
+        for kernel in "pads_with_nan", "fills_bytes", "poisons":
+            with self.subTest(kernel):
+                self.assertEqual(self.counts(kernel, x, status=1), (8, 0))
+                self.assertEqual(self.counts(kernel, np.where(np.arange(32) % 10, x, np.nan), status=1), (8, 3))
+        self.assertEqual(self.counts("gathers", np.arange(-2, 30, dtype=np.int32), status=1), (2, 0))
+
+    def test_one_that_answers_a_nan_of_the_inputs_is_right(self):
+        x = np.linspace(-1, 0, 32, dtype=np.float32)
+        x[[0, 9]] = np.nan
+        self.assertEqual(self.counts("hands_on_nan", x, "--symbol", "bias=f32:nan", "--max-ulp", 0, scalars=["f32:nan"],
+                                     status=0), (0, 4))
+        self.assertEqual(self.counts("decodes", np.arange(96, 128, dtype=np.uint8), status=0), (0, 1))
+
+    def test_explain_names_its_line(self):
+        line = next(n for n, text in enumerate(KERNELS.read_text().splitlines(), 1) if text.endswith("// poison"))
+        result = self.result(*launch("poisons", "in:rand:f32:32", "out:f32:32", command="explain"), status=1)
+        self.assertEqual([(f["cause"], f["line"], f["affected"]) for f in result["findings"]], [("invalid", line, 8)])
+
+
 class StartsAsZeros(helper.TestCase):
     def causes(self, kernel, *words, y="out:f32:32", beta=0):
         arguments = ("in:rand:f32:32", y, f"f32:{beta}") if ":f32:" in y else (y,)
@@ -104,7 +140,8 @@ class StartsAsZeros(helper.TestCase):
         return [finding["cause"] for finding in findings]
 
     def test_work_in_place_on_an_out_buffer_fails(self):
-        for kernel in "doubles", "exponentiates", "weighs", "rectifies", "leaks", "blends", "reverses", "centres":
+        for kernel in ("doubles", "exponentiates", "weighs", "rectifies", "leaks", "blends", "reverses", "centres",
+                       "quantises", "chops", "saturates", "masks", "drops_out"):
             with self.subTest(kernel):
                 self.assertEqual(self.causes(kernel, beta=0.5), ["uninitialised"])
         self.assertEqual(self.causes("hashes", y="out:i32:32"), ["uninitialised"])
@@ -113,7 +150,8 @@ class StartsAsZeros(helper.TestCase):
 
     def test_accumulating_into_it_does_not(self):
         for kernel in ("blends", "adds", "subtracts", "keeps_maximum", "adds_atomically", "averages", "sums_in_a_register",
-                       "running_mean", "clears_first"):
+                       "running_mean", "clears_first", "keeps_minimum", "adds_some", "adds_nothing", "restarts_some",
+                       "starts_with_a_zero_term", "normalises_a_sparse_histogram"):
             with self.subTest(kernel):
                 self.assertEqual(self.causes(kernel), [])
         for kernel, y in ("counts", "out:i32:32"), ("flags", "out:i32:32"), ("adds_halves", "out:f16:32"):

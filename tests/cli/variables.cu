@@ -127,3 +127,30 @@ KERNEL(finds_largest)
     y[LANE] = x[LANE];
     atomicMax(&largest, __float_as_int(fabsf(x[LANE]) * 0.3f));
 }
+
+__device__ int order[32], seen[32];
+
+// Thread 0 sets `count` elements, and each thread reads one.
+#define SETS(name, count, set, use)                                                                          \
+    KERNEL(name)                                                                                             \
+    {                                                                                                        \
+        for (int k = 0; LANE == 0 && k < count; k++)                                                         \
+            set;                                                                                             \
+        __syncthreads();                                                                                     \
+        y[LANE] = use;                                                                                       \
+    }
+
+SETS(sets_one, 1, state[k] = 1, x[LANE] * state[LANE])
+SETS(sets_half, 16, state[k] = x[k], state[31 - LANE])
+SETS(sets_half_the_indices, 16, order[k] = 31 - k, x[order[LANE]])
+SETS(sets_half_the_structs, 16, (best[k] = { x[k], k }), best[LANE].value)
+SETS(uses_only_what_it_sets, 16, state[k] = x[k], (LANE < 16) * state[LANE])
+SETS(adds_to_half, 16, state[k] += x[k], state[LANE])
+SETS(adds_to_half_atomically, 16, atomicAdd(&state[k], x[k]), state[LANE])
+SETS(flags_half, 16, seen[2 * k] = 1, seen[LANE] ? x[LANE] : 0)
+
+KERNEL(delays)
+{
+    y[LANE] = state[LANE] * x[LANE];
+    state[LANE] = x[LANE];
+}

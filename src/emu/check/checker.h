@@ -84,6 +84,7 @@ typedef struct {
      * neither volatile nor part of an atomic update. */
     bool reads_unset, reads_unset_plainly;
     FpvPlace unset_read;
+    bool has_atomics;
     bool is_ticket; /* it is a variable, and an atomic on it returns something to its thread */
 } FpvStorageUse;
 

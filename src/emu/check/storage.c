@@ -31,6 +31,8 @@ void fpv_check_note_write(FpvChecker *checker, const FpvStep *step, const FpvAcc
     const unsigned shift = cells->element_shift;
     const uint8_t how = step->instruction->opcode == FPV_OP_ATOM ? FPV_WRITTEN_ATOMICALLY : FPV_WRITTEN;
     fpv_check_allocate(checker, &cells->facts->written, access->region->size_bytes >> shift, 1);
+    if (how == FPV_WRITTEN_ATOMICALLY && !__atomic_load_n(&cells->facts->use.has_atomics, __ATOMIC_RELAXED))
+        __atomic_store_n(&cells->facts->use.has_atomics, true, __ATOMIC_RELAXED);
     if (G_UNLIKELY(cells->is_variable) && takes_ticket(step->instruction))
         __atomic_store_n(&cells->facts->use.is_ticket, true, __ATOMIC_RELAXED);
     const size_t count = MAX(step->access_bytes >> shift, 1);

@@ -1,0 +1,96 @@
+/* A job with numbers in place of the NaNs among its inputs. */
+#include "launch/argument.h"
+#include "num/float.h"
+#include "num/integer.h"
+
+#include <math.h>
+
+/* An integer may hold a float's bits, and the top byte of a NaN is much the same in every format. But -1 and
+ * its neighbours are meant as they are. */
+static bool may_be_nan(FpvType type, uint64_t bits)
+{
+    enum { NAN_TOP_BITS = 0x7c };
+    const unsigned width = 8 * (unsigned)fpv_types[type].size_bytes;
+    if (fpv_types[type].is_float)
+        return fpv_float_classify(type, bits) == FPV_CLASS_NAN;
+    const __int128 value = fpv_integer_value(type, bits);
+    return (bits >> (width - 8) & NAN_TOP_BITS) == NAN_TOP_BITS &&
+           !(value < 0 && -value <= (__int128)1 << width / 2);
+}
+
+static uint64_t one(FpvType type)
+{
+    return fpv_types[type].is_float ? fpv_float_from_double(type, 1, FPV_ROUND_NEAREST) : 1;
+}
+
+static bool is_ordinary(const FpvArray *array, size_t index)
+{
+    return !may_be_nan(array->type, fpv_array_bits(array, index)) && isfinite(fpv_array_get(array, index));
+}
+
+/* Each gives way to a neighbour, which is likelier than any other number to be in the kernel's domain. */
+static bool replace_in_array(FpvArray **array, bool *had_nans, GError **error)
+{
+    g_autoptr(FpvArray) given = fpv_array_ref(*array);
+    size_t first = 0;
+    while (first < given->count && !is_ordinary(given, first))
+        first++;
+    uint64_t neighbour = first < given->count ? fpv_array_bits(given, first) : one(given->type);
+    for (size_t i = 0; i < given->count; i++) {
+        neighbour = is_ordinary(given, i) ? fpv_array_bits(given, i) : neighbour;
+        if (!may_be_nan(given->type, fpv_array_bits(given, i)))
+            continue;
+        if (*array == given) {
+            fpv_array_unref(*array);
+            if (!(*array = fpv_array_copy(given, error)))
+                return false;
+        }
+        fpv_array_set_bits(*array, i, neighbour);
+        *had_nans = true;
+    }
+    return true;
+}
+
+static void pass_without_nans(FpvJob *job, const FpvArgument *given, bool *had_nans)
+{
+    FpvArgument *argument = fpv_argument_new(job, given->name);
+    fpv_argument_add_member(argument, given);
+    argument->is_struct = given->is_struct;
+    for (unsigned i = 0; i < argument->fields->len; i++) {
+        const FpvField *field = &g_array_index(argument->fields, FpvField, i);
+        uint8_t *bytes = argument->bytes->data + field->offset_bytes;
+        uint64_t bits = 0;
+        memcpy(&bits, bytes, fpv_types[field->type].size_bytes);
+        if (!may_be_nan(field->type, bits))
+            continue;
+        memcpy(bytes, &(uint64_t){ one(field->type) }, fpv_types[field->type].size_bytes);
+        *had_nans = true;
+    }
+    fpv_job_pass(job, argument);
+}
+
+FpvJob *fpv_job_without_nans(const FpvJob *job, bool *had_nans, GError **error)
+{
+    g_autoptr(FpvJob) copy = fpv_job_new();
+    fpv_job_copy_buffers(copy, job);
+    *had_nans = false;
+    for (unsigned i = 0; i < copy->buffers->len; i++) {
+        FpvBuffer *buffer = fpv_job_buffer(copy, i);
+        if (!buffer->variable && buffer->role != FPV_ROLE_OUT &&
+            !replace_in_array(&buffer->initial, had_nans, error))
+            return NULL;
+    }
+    for (unsigned i = 0; i < job->symbols->len; i++) {
+        const FpvSymbol *symbol = job->symbols->pdata[i];
+        fpv_job_add_symbol(copy, symbol->name, symbol->data);
+        if (!replace_in_array(&((FpvSymbol *)copy->symbols->pdata[i])->data, had_nans, error))
+            return NULL;
+    }
+    for (unsigned i = 0; i < job->launches->len; i++) {
+        const FpvLaunch *launch = fpv_job_launch(job, i);
+        fpv_job_add_launch(copy, launch->kernel, launch->grid, launch->block, launch->shared_bytes);
+        for (unsigned k = 0; k < launch->arguments->len; k++)
+            pass_without_nans(copy, launch->arguments->pdata[k], had_nans);
+    }
+    return g_steal_pointer(&copy);
+}
