@@ -163,7 +163,7 @@ static void start_warp(FpvWarp *warp)
         (FpvLanes)fpv_low_bits(FPV_EVERY_LANE, block->machine->block_threads - warp->index * FPV_WARP_SIZE);
     struct FpvWarpControl *control = warp->control;
     control->path_count = 0;
-    control->previous_polls = 0;
+    control->polls = control->previous_polls = 0;
     memset(control->depth, 0, sizeof control->depth);
     fpv_warp_add_path(warp, code->entry, warp->alive, FPV_PATH_READY);
 }

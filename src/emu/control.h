@@ -27,7 +27,8 @@ struct FpvWarpControl {
     FpvLanes forsaken; /* while they run a step without members that could never have come */
     uint32_t depth[FPV_WARP_SIZE];
     GArray *calls;           /* uint32_t: the index of each open call's step, at depth * 32 + lane */
-    uint64_t previous_polls; /* a hash of what the last pass round a polling loop read */
+    uint64_t polls;          /* a hash of what has been polled in this pass round a loop, or 0 */
+    uint64_t previous_polls; /* and in the last pass that polled */
 };
 
 typedef struct {

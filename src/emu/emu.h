@@ -29,8 +29,11 @@ typedef struct {
 FpvOutcome *fpv_emu_run(const FpvJob *job, const FpvProgram *const programs[], const FpvEmuOptions *options,
                         GError **error);
 
-/* Whether the program holds an atomic whose result may depend on the schedule through rounding. */
+/* An atomic whose result may depend on the schedule through rounding, and whether a program holds one. */
+bool fpv_is_rounding_atomic(const FpvInstruction *instruction);
 bool fpv_emu_has_float_atomics(const FpvProgram *program);
+/* Whether its threads can meet in memory without a race: by atomics, flags or mbarriers. */
+bool fpv_emu_has_strong_accesses(const FpvProgram *program);
 
 /* The doubt about the result of a shuffle or a vote. It lapses if no output depends on that result. */
 #define FPV_DOUBT_IDLE_LANE "it involves a lane that takes no part"

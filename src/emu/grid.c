@@ -7,6 +7,7 @@
 
 /* No more threads are resident on an H100, so a kernel that needs more at once hangs there too. */
 enum { MAX_RESIDENT_THREADS = 132 * 2048, YIELD_COST = 64, CHUNKS_PER_WORKER = 64, MAX_CHUNK = 256 };
+enum { MOST_WAITING_OUT_OF_ORDER = 64 };
 
 /* Seconds of the exact run, and enough besides for one thread to work through all the data. */
 enum { BASE_BUDGET = 1 << 26, BUDGET_PER_ELEMENT = 64 };
@@ -28,11 +29,15 @@ static uint64_t turn_count(const FpvMachine *machine)
     return sample ? sample->len : fpv_launch_block_count(fpv_job_launch(machine->job, machine->launch));
 }
 
-/* Whether the block whose turn it is should run at all. */
-static bool block_of_turn(uint64_t *number, const FpvMachine *machine, uint64_t turn)
+static uint64_t index_of_turn(const FpvMachine *machine, uint64_t turn)
+{
+    return fpv_order_turn(machine->options->schedule, 0, turn, turn_count(machine));
+}
+
+/* Whether the block with that index among those of the launch, or of the sample, should run at all. */
+static bool block_at(uint64_t *number, const FpvMachine *machine, uint64_t index)
 {
     const FpvEmuOptions *options = machine->options;
-    const uint64_t index = fpv_order_turn(options->schedule, 0, turn, turn_count(machine));
     *number = options->run.blocks ? g_array_index(options->run.blocks, uint64_t, index) : index;
     const FpvExtension *extension = options->extension;
     return !extension || !extension->wants_block ||
@@ -82,7 +87,7 @@ static void run_in_parallel(FpvMachine *machine, unsigned workers)
                                  (first = __atomic_fetch_add(&next, chunk, __ATOMIC_RELAXED)) < count;) {
             report_progress(machine, first);
             for (uint64_t turn = first, number = 0; turn < MIN(first + chunk, count); turn++) {
-                if (block_of_turn(&number, machine, turn) &&
+                if (block_at(&number, machine, index_of_turn(machine, turn)) &&
                     (!start(&block, machine, number) || resume(block, 0) == FPV_BLOCK_STOPPED))
                     break;
             }
@@ -91,8 +96,16 @@ static void run_in_parallel(FpvMachine *machine, unsigned workers)
     }
 }
 
+static int by_number(const void *a, const void *b, G_GNUC_UNUSED void *unused)
+{
+    const uint64_t left = ((const FpvBlock *)a)->number, right = ((const FpvBlock *)b)->number;
+    return (left > right) - (left < right);
+}
+
+/* In order, so that one round ends a chain in which each block waits for the one before. */
 static void resume_waiting_blocks(GQueue *waiting)
 {
+    g_queue_sort(waiting, by_number, NULL);
     for (unsigned left = waiting->length; left > 0; left--) {
         FpvBlock *block = g_queue_pop_head(waiting);
         if (resume(block, waiting->length) == FPV_BLOCK_WAITING)
@@ -102,23 +115,48 @@ static void resume_waiting_blocks(GQueue *waiting)
     }
 }
 
+/* The blocks that have yet to start. A GPU starts them roughly in order, and chained scans rely on that. So
+ * once a schedule has left many waiting, the rest come in order. */
+typedef struct {
+    uint64_t turn;
+    GHashTable *started; /* NULL, or the indices that the schedule had chosen by then */
+    uint64_t cursor;
+} Starter;
+
+static uint64_t next_index(Starter *starter, const FpvMachine *machine, unsigned waiting)
+{
+    if (!starter->started && waiting == MOST_WAITING_OUT_OF_ORDER) {
+        starter->started = g_hash_table_new(NULL, NULL);
+        for (uint64_t turn = 0; turn < starter->turn; turn++)
+            g_hash_table_add(starter->started, GSIZE_TO_POINTER(index_of_turn(machine, turn)));
+    }
+    const uint64_t turn = starter->turn++;
+    if (!starter->started)
+        return index_of_turn(machine, turn);
+    while (g_hash_table_contains(starter->started, GSIZE_TO_POINTER(starter->cursor)))
+        starter->cursor++;
+    return starter->cursor++;
+}
+
 /* A block that waits for another is set aside. Those get their turns when no more can start. */
 static void run_in_turn(FpvMachine *machine)
 {
     const uint64_t count = turn_count(machine);
     GQueue waiting = G_QUEUE_INIT;
     FpvBlock *block = NULL;
-    for (uint64_t turn = 0, number = 0;
-         (turn < count || waiting.length) && !fpv_journal_is_stopped(machine->journal);) {
-        if (turn == count || (waiting.length + 1) * machine->block_threads > MAX_RESIDENT_THREADS) {
+    Starter starter = { 0 };
+    while ((starter.turn < count || waiting.length) && !fpv_journal_is_stopped(machine->journal)) {
+        if (starter.turn == count || (waiting.length + 1) * machine->block_threads > MAX_RESIDENT_THREADS) {
             resume_waiting_blocks(&waiting);
             continue;
         }
-        report_progress(machine, turn);
-        if (block_of_turn(&number, machine, turn++) && start(&block, machine, number) &&
-            resume(block, waiting.length) == FPV_BLOCK_WAITING)
+        report_progress(machine, starter.turn);
+        uint64_t number = 0;
+        if (block_at(&number, machine, next_index(&starter, machine, waiting.length)) &&
+            start(&block, machine, number) && resume(block, waiting.length) == FPV_BLOCK_WAITING)
             g_queue_push_tail(&waiting, g_steal_pointer(&block));
     }
+    g_clear_pointer(&starter.started, g_hash_table_unref);
     fpv_block_free(block);
     while (waiting.length)
         fpv_block_free(g_queue_pop_head(&waiting));

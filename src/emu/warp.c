@@ -145,10 +145,11 @@ static void steer(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, FpvLanes a
 }
 
 /* Whether a pass round a loop read just what the one before did, so that more of them would be in vain. */
-static bool polls_in_vain(FpvWarp *warp, uint64_t polls)
+static bool polls_in_vain(struct FpvWarpControl *control)
 {
-    const bool repeats = polls == warp->control->previous_polls;
-    warp->control->previous_polls = polls;
+    const bool repeats = control->polls == control->previous_polls;
+    control->previous_polls = control->polls;
+    control->polls = 0;
     return repeats;
 }
 
@@ -157,7 +158,7 @@ static bool run_path(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, const F
 {
     const uint8_t *registers = warp->registers;
     const FpvStep *run_start = step;
-    uint64_t polls = 0;
+    struct FpvWarpControl *control = warp->control;
     while (step < rival) {
         if (G_LIKELY(step->flow == FPV_FLOW_NEXT)) {
             const FpvLanes active = lanes & (*(const FpvLanes *)(registers + step->guard) ^ step->guard_flip);
@@ -176,18 +177,18 @@ static bool run_path(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, const F
         } else if (step->flow == FPV_FLOW_BRANCH && active == lanes) {
             if (!spend(warp, step, step - run_start + 1))
                 return false;
-            if (polls && step->target <= step && polls_in_vain(warp, polls)) {
+            if (control->polls && step->target <= step && polls_in_vain(control)) {
                 warp->block->control->yields++;
                 fpv_warp_add_path(warp, step->target, lanes, FPV_PATH_YIELDED);
                 return spend(warp, step, warp->block->control->yield_cost);
             }
-            polls = step->target <= step ? 0 : polls;
             run_start = step = step->target;
         } else if (step->flow == FPV_FLOW_POLL || step->flow == FPV_FLOW_DOUBTED ||
                    (step->flow == FPV_FLOW_GATHER && active == warp->alive &&
                     fpv_gathered(warp, step, active) == active)) {
             step->run(warp, step, active);
-            polls = step->flow == FPV_FLOW_POLL ? hash_of_reads(warp, step, active, polls) : polls;
+            if (step->flow == FPV_FLOW_POLL)
+                control->polls = hash_of_reads(warp, step, active, control->polls);
             step++;
         } else {
             steer(warp, step, lanes, active);

@@ -19,13 +19,6 @@ typedef struct {
     double least, most, ulp, spread_ulps;
 } Range;
 
-static bool is_rounding_atomic(const FpvInstruction *instruction)
-{
-    return instruction->opcode == FPV_OP_ATOM &&
-           (instruction->variant == FPV_ATOMIC_CAS ||
-            (instruction->variant == FPV_ATOMIC_ADD && fpv_types[instruction->type].is_float));
-}
-
 static Range range_of(const FpvYardstick *yardstick, const FpvOutcome *const outcomes[], unsigned count,
                       const FpvElement *element)
 {
@@ -101,7 +94,7 @@ static FpvOutcome *run_with_exact_atomic(FpvRig rig, FpvPlace place, unsigned sc
     g_autoptr(FpvTrial) trial = fpv_trial_new(&rig);
     g_autoptr(GPtrArray) code = fpv_code_list(rig.programs);
     FPV_EACH(FpvInstruction, instruction, code) {
-        if (!is_rounding_atomic(instruction) || !fpv_same_place(instruction->place, place))
+        if (!fpv_is_rounding_atomic(instruction) || !fpv_same_place(instruction->place, place))
             continue;
         fpv_instruction_set_add(trial->exact, instruction);
         if (instruction->variant == FPV_ATOMIC_CAS)
@@ -171,7 +164,7 @@ static GArray *settled_elements(const Orders *orders, const GArray *elements,
 
 static void blame_lines(FpvInquiry *inquiry, const Orders *orders, const FpvRig *rig, GArray *elements)
 {
-    g_autoptr(GArray) places = fpv_code_places(rig->programs, is_rounding_atomic);
+    g_autoptr(GArray) places = fpv_code_places(rig->programs, fpv_is_rounding_atomic);
     const unsigned other = furthest_order(orders, elements);
     const FpvOutcome *before[] = { orders->outcomes[0], orders->outcomes[other] };
     for (unsigned i = 0; elements->len > 0 && i < MIN(places->len, (unsigned)MOST_TRIED_LINES); i++) {
@@ -204,7 +197,7 @@ static void record_order(const FpvInquiry *inquiry, const FpvBuildRun *run, cons
 
 bool fpv_find_atomic_orders(FpvInquiry *inquiry, FpvSubject *subject, GError **error)
 {
-    g_autoptr(GArray) places = fpv_code_places(subject->programs, is_rounding_atomic);
+    g_autoptr(GArray) places = fpv_code_places(subject->programs, fpv_is_rounding_atomic);
     if (places->len == 0)
         return true;
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_outcome_free);

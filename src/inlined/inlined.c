@@ -1,9 +1,17 @@
 #include "inlined/inlined.h"
 
+#include "inlined/offsets.h"
 #include "inlined/probe.h"
 #include "inlined/prune.h"
 #include "inlined/rewrite.h"
 #include "ptx/optimise.h"
+
+static void rejoin_arguments(FpvCfg *graph)
+{
+    g_autoptr(FpvFlowGraph) flow = fpv_flow_new(graph);
+    if (flow)
+        fpv_test_sums_instead(flow);
+}
 
 static void replace_bodies(FpvCfg *graph)
 {
@@ -96,6 +104,7 @@ static void settle_other_bodies(FpvCfg *graph)
 
 static void recognise(FpvCfg *graph)
 {
+    rejoin_arguments(graph);
     replace_bodies(graph);
     settle_other_bodies(graph);
 }

@@ -4,6 +4,7 @@ core_sources += \
 	src/inlined/flow.c src/inlined/flow.h \
 	src/inlined/hallmarks.c src/inlined/hallmarks.h \
 	src/inlined/inlined.c src/inlined/inlined.h \
+	src/inlined/offsets.c src/inlined/offsets.h \
 	src/inlined/probe.c src/inlined/probe.h \
 	src/inlined/prune.c src/inlined/prune.h \
 	src/inlined/rewrite.c src/inlined/rewrite.h \

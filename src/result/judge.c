@@ -179,7 +179,7 @@ bool fpv_result_passed(const FpvResult *result)
 /* A stored result keeps the breaches that it was written with, so these are not taken for granted. */
 static bool is_all_checked(const FpvResult *result)
 {
-    bool checked = result->runs->len > 0 && result->unexplained == 0;
+    bool checked = result->runs->len > 0 && result->unexplained == 0 && !result->lacks_fence;
     FPV_EACH(const FpvRunResult, run, result->runs) {
         checked &= has_checked_element(result, run);
         FPV_EACH(const FpvOutputResult, output, run->outputs)

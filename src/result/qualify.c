@@ -52,6 +52,8 @@ GPtrArray *fpv_result_qualifications(const FpvResult *result)
     add_elements_apart(clauses, result);
     FPV_EACH(const char, name, result->unset_symbols)
         fpv_strings_add(clauses, "%s was never set", name);
+    if (result->lacks_fence)
+        fpv_strings_add(clauses, "a fence is missing, so a GPU may read old values");
     add_count(clauses, result->unexplained, "wrong element has no proven cause",
               "wrong elements have no proven cause");
     const FpvSampling *sampling = &result->sampling;

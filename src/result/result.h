@@ -195,6 +195,7 @@ typedef struct FpvResult {
     FpvReferenceInfo reference;
     FpvSampling sampling;
     GPtrArray *unset_symbols;    /* strings: variables that were read, and that nothing had set */
+    bool lacks_fence;            /* a block reads what another wrote, and a cache could hide that */
     GPtrArray *runs;             /* FpvRunResult */
     GPtrArray *differences;      /* FpvBuildDifference: at least the first run against each other one */
     GPtrArray *findings;         /* FpvFinding, root cause first */

@@ -283,6 +283,7 @@ static const FpvMember result_fields[] = {
     FPV_MEMBER_AS("reference_escalated", COUNT, reference.escalated),
     FPV_MEMBER(RECORD, sampling, .schema = &sampling_schema),
     FPV_MEMBER(STRINGS, unset_symbols),
+    FPV_MEMBER(FLAG, lacks_fence),
     FPV_MEMBER(RECORD, limits, .schema = &limits_schema),
     FPV_MEMBER(STRINGS, breaches, ALWAYS),
     FPV_MEMBER(LIST, runs, REQUIRED, .schema = &fpv_run_schema),

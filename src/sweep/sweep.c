@@ -134,6 +134,7 @@ static void describe_reference(const FpvSweepTruth *truth)
 {
     FpvResult *result = truth->pilot->result;
     fpv_add_remarks(result->warnings, truth->pilot, truth->remarks->warnings);
+    fpv_add_remarks(result->warnings, truth->pilot, truth->remarks->doubts);
     const char *fast = truth->filter ? "bounded doubles" : "double-double balls";
     if (!truth->pilot->options->mpfr_only)
         replace(&result->reference.method,

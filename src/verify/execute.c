@@ -76,8 +76,10 @@ static void describe_run(const FpvVerification *verification, const FpvBuildRun 
                                      timing.max_seconds, !fpv_build_is_debug(run->binary->build) };
     if (!verification->gpu && fpv_run_has_faults(verification, run))
         fpv_strings_add(result->doubts, "a memory fault leaves the results to chance");
+    fpv_add_run_warnings(verification, run->outcome->warnings);
+    if (!verification->gpu && verification->result->lacks_fence)
+        fpv_strings_add(result->doubts, "without a fence, a cache may give old values");
     fpv_add_remarks(result->doubts, verification, run->outcome->doubts);
-    fpv_add_remarks(verification->result->warnings, verification, run->outcome->warnings);
     result->bit_exact = run->outcome->bit_exact && result->doubts->len == 0;
 }
 
@@ -109,7 +111,7 @@ bool fpv_execute_run(FpvVerification *verification, unsigned run_index, FpvStepT
     return true;
 }
 
-static bool has_float_atomics(const FpvVerification *verification)
+bool fpv_verification_has_float_atomics(const FpvVerification *verification)
 {
     for (unsigned i = 0; verification->exact_programs && i < verification->exact_programs->len; i++)
         if (fpv_emu_has_float_atomics(g_ptr_array_index(verification->exact_programs, i)))
@@ -153,7 +155,7 @@ static void add_repeat(Band *bands, const FpvVerification *verification, const F
 
 bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError **error)
 {
-    if (!has_float_atomics(verification))
+    if (!fpv_verification_has_float_atomics(verification))
         return true;
     const FpvRunOptions options = fpv_verification_run_options(verification);
     const gint64 start = g_get_monotonic_time();

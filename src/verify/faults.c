@@ -73,7 +73,7 @@ static bool are_alike(const FpvFault *a, const FpvFault *b)
             (a->region && g_strcmp0(a->region, b->region) == 0));
 }
 
-static bool has_fault_like(const GArray *faults, const FpvFault *fault)
+bool fpv_faults_have_like(const GArray *faults, const FpvFault *fault)
 {
     for (unsigned i = 0; faults && i < faults->len; i++)
         if (are_alike(&g_array_index(faults, FpvFault, i), fault))
@@ -84,7 +84,7 @@ static bool has_fault_like(const GArray *faults, const FpvFault *fault)
 bool fpv_exact_run_has_fault_like(const FpvVerification *verification, const FpvBuildRun *run,
                                   const FpvFault *fault)
 {
-    return has_exact_code(verification, run) && has_fault_like(exact_faults(verification), fault);
+    return has_exact_code(verification, run) && fpv_faults_have_like(exact_faults(verification), fault);
 }
 
 /* The names of the builds that have a fault, or NULL if all do and `even_all` is false. */
@@ -93,7 +93,8 @@ static char *builds_with(const FpvVerification *verification, const FpvFault *fa
     g_autoptr(GString) names = g_string_new(NULL);
     unsigned count = 0;
     FPV_EACH(const FpvBuildRun, run, verification->runs)
-        if (has_fault_like(run->faults, fault) || fpv_exact_run_has_fault_like(verification, run, fault))
+        if (fpv_faults_have_like(run->faults, fault) ||
+            fpv_exact_run_has_fault_like(verification, run, fault))
             g_string_append_printf(names, "%s%s", count++ ? ", " : "", run->name);
     return even_all || count < verification->runs->len ? g_strdup(names->str) : NULL;
 }
@@ -126,9 +127,9 @@ static bool is_reported_earlier(const FpvVerification *verification, const FpvBu
                                 const FpvFault *fault)
 {
     for (unsigned i = 0; verification->runs->pdata[i] != run; i++)
-        if (has_fault_like(((const FpvBuildRun *)verification->runs->pdata[i])->faults, fault))
+        if (fpv_faults_have_like(((const FpvBuildRun *)verification->runs->pdata[i])->faults, fault))
             return true;
-    return has_fault_like(exact_faults(verification), fault);
+    return fpv_faults_have_like(exact_faults(verification), fault);
 }
 
 /* The exact run does not judge masks, and has no read-only loads but those of __ldg, so where all builds

@@ -93,8 +93,8 @@ static void clear_fault(void *fault)
     g_free(((FpvFault *)fault)->region);
 }
 
-FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *run,
-                            const FpvRunOptions *options, GError **error)
+static FpvOutcome *inspect(const FpvVerification *verification, FpvBuildRun *run,
+                           const FpvRunOptions *options, FpvSchedule schedule, GError **error)
 {
     g_clear_pointer(&run->faults, g_array_unref);
     run->faults = g_array_new(false, false, sizeof(FpvFault));
@@ -106,6 +106,7 @@ FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *ru
     FpvFaultyRun faulty = { .job = run->job,
                             .programs = (const FpvProgram *const *)programs->pdata,
                             .options = { .run = *options,
+                                         .schedule = schedule,
                                          .one_block_at_a_time =
                                              fpv_verification_has_fault(verification, FPV_FAULT_RACE),
                                          .checker = checker } };
@@ -119,6 +120,26 @@ FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *ru
     if (!fpv_faults_have_kind(run->faults, FPV_FAULT_WARP_MASK))
         fpv_outcome_drop_doubts(outcome, FPV_DOUBT_IDLE_LANE);
     fpv_doubt_what_layout_decides(verification, &faulty, programs);
+    return outcome;
+}
+
+FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *run,
+                            const FpvRunOptions *options, GError **error)
+{
+    return inspect(verification, run, options, FPV_SCHEDULE_FORWARD, error);
+}
+
+FpvOutcome *fpv_inspect_again(GArray **faults, const FpvVerification *verification, const GArray *blocks,
+                              FpvSchedule schedule, GError **error)
+{
+    FpvBuildRun run = *(const FpvBuildRun *)verification->runs->pdata[0];
+    run.faults = NULL;
+    run.unwritten = NULL;
+    FpvRunOptions options = fpv_verification_run_options(verification);
+    options.blocks = blocks;
+    FpvOutcome *outcome = inspect(verification, &run, &options, schedule, error);
+    g_free(run.unwritten);
+    *faults = run.faults;
     return outcome;
 }
 

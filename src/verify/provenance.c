@@ -67,6 +67,14 @@ void fpv_add_remarks(GPtrArray *strings, const FpvVerification *verification, co
     }
 }
 
+void fpv_add_run_warnings(const FpvVerification *verification, const GArray *warnings)
+{
+    fpv_add_remarks(verification->result->warnings, verification, warnings);
+    for (unsigned i = 0; i < warnings->len; i++)
+        verification->result->lacks_fence |=
+            g_str_equal(g_array_index(warnings, FpvRemark, i).text, FPV_WARNING_NO_FENCE);
+}
+
 static void hash_file(GChecksum *hash, const FpvVerification *verification, const char *file)
 {
     for (const char *const *line = fpv_verification_lines(verification, file); *line; line++)

@@ -32,6 +32,10 @@ bool fpv_find_own_nans(FpvVerification *verification, GError **error);
 /* beside_sample.c. Reports a race between the sampled blocks and some others. */
 void fpv_check_beside_sample(FpvVerification *verification);
 
+/* other_order.c. Once the builds have run: reports the faults that another order of threads brings out, and
+ * leaves undecided what it changes. */
+bool fpv_check_other_order(FpvVerification *verification, GError **error);
+
 /* unset.c. */
 void fpv_report_unset(FpvVerification *verification);
 
@@ -43,6 +47,7 @@ bool fpv_choose_outputs(FpvVerification *verification, GError **error);
 
 /* execute.c. */
 bool fpv_execute_run(FpvVerification *verification, unsigned run_index, FpvStepTrack *steps, GError **error);
+bool fpv_verification_has_float_atomics(const FpvVerification *verification);
 /* Where float atomics leave the order open, runs a measured build again to see how far its figures move. */
 bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError **error);
 
@@ -51,7 +56,10 @@ bool fpv_check_run_needs(const FpvBuildRun *run, GError **error);
 /* Emulates a build of a user's kernel under the checker, and fills the run's `faults`. */
 FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *run,
                             const FpvRunOptions *options, GError **error);
-/* Does that for the builds that a GPU is to run, and leaves them to the emulator if they could crash it. */
+/* The same for the first build, on other blocks or in another order. The caller frees *faults. */
+FpvOutcome *fpv_inspect_again(GArray **faults, const FpvVerification *verification, const GArray *blocks,
+                              FpvSchedule schedule, GError **error);
+/* Inspects the builds that a GPU is to run, and leaves them to the emulator if they could crash it. */
 bool fpv_inspect_before_gpu(FpvVerification *verification, GError **error);
 /* Rewords a failure of the exact run. Where that met a limit of ours, a build that a GPU would stop is the
  * better thing to tell; where it stopped and no build does, the kernel is not to blame. */
@@ -59,6 +67,7 @@ void fpv_prefer_build_failure(FpvVerification *verification, GError **error);
 
 /* faults.c. */
 bool fpv_faults_have_kind(const GArray *faults, FpvFaultKind kind); /* NULL has none */
+bool fpv_faults_have_like(const GArray *faults, const FpvFault *fault);
 bool fpv_exact_run_has_fault_like(const FpvVerification *verification, const FpvBuildRun *run,
                                   const FpvFault *fault);
 bool fpv_run_has_faults(const FpvVerification *verification, const FpvBuildRun *run);
@@ -78,6 +87,8 @@ void fpv_compare_runs(const FpvVerification *verification);
 void fpv_record_provenance(FpvVerification *verification);
 /* Adds each FpvRemark to a list of strings, with its place in front. */
 void fpv_add_remarks(GPtrArray *strings, const FpvVerification *verification, const GArray *remarks);
+/* Adds those of a run to the result's warnings, and notes a missing fence among them. */
+void fpv_add_run_warnings(const FpvVerification *verification, const GArray *warnings);
 
 /* Elements of all buffers whose exact value is not proven. */
 size_t fpv_verification_undecided(const FpvVerification *verification);

@@ -22,7 +22,8 @@ static void describe_derived(FpvVerification *verification, const FpvExactRun *r
                                                           : "double-double balls";
     result->reference = (FpvReferenceInfo){ g_strdup(as_given ? "ptx-as-given" : "derived"), g_strdup(method),
                                             run->precision, run->escalated_elements };
-    fpv_add_remarks(result->warnings, verification, run->outcome->warnings);
+    fpv_add_run_warnings(verification, run->outcome->warnings);
+    fpv_add_remarks(verification->why_undecided, verification, run->outcome->doubts);
     if (as_given)
         fpv_strings_add(result->notes,
                         "The exact result is that of the PTX as given, with its rounded constants.");
@@ -134,6 +135,37 @@ static void warn_of_totals(FpvVerification *verification, unsigned buffer)
                         output->name);
 }
 
+static bool ends_as_it_started(const FpvVerification *verification, unsigned buffer, size_t index)
+{
+    const FpvJob *job = verification->job;
+    FPV_EACH(const FpvBuildRun, run, verification->runs)
+        if (fpv_array_bits(fpv_outcome_buffer(run->outcome, job, buffer), index) !=
+            fpv_array_bits(fpv_job_buffer(job, buffer)->initial, index))
+            return false;
+    return true;
+}
+
+/* Who takes a lock when is open, so the exact run loses track of it. One that was given back is no result.
+ * Returns whether the buffer has no other. */
+static bool set_locks_apart(FpvVerification *verification, unsigned buffer)
+{
+    FpvExact *exact = verification->exact->pdata[buffer];
+    if (!exact->integers || verification->blocks || !fpv_checker_use(verification->checker, buffer).is_lock)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < exact->count; i++) {
+        if (exact->state[i] == FPV_EXACT_UNDECIDED && ends_as_it_started(verification, buffer, i)) {
+            exact->state[i] = FPV_EXACT_SKIPPED;
+            count++;
+        }
+    }
+    if (count > 0)
+        fpv_strings_add(verification->result->notes,
+                        "The locks in %s end as they started, and are not measured.",
+                        fpv_job_buffer(verification->job, buffer)->name);
+    return count > 0 && fpv_exact_count_state(exact, FPV_EXACT_SKIPPED) == exact->count;
+}
+
 static bool is_swapped(const FpvJob *job, unsigned buffer)
 {
     for (unsigned i = 0; i < job->swaps->len; i++) {
@@ -181,11 +213,15 @@ static bool choose_output(FpvVerification *verification, unsigned index, GError 
         fpv_strings_add(verification->result->warnings,
                         "The kernel writes to %s, which was given as in:, so it is measured as inout:.",
                         buffer->name);
-    if (!*exact)
-        *exact = fpv_exact_new(buffer->initial->type, buffer->initial->count, error);
+    if (!*exact && !(*exact = fpv_exact_new(buffer->initial->type, buffer->initial->count, error)))
+        return false;
+    if (set_locks_apart(verification, index)) {
+        g_clear_pointer(exact, fpv_exact_free);
+        return true;
+    }
     warn_of_totals(verification, index);
     g_array_append_val(verification->outputs, index);
-    return *exact != NULL;
+    return true;
 }
 
 bool fpv_choose_outputs(FpvVerification *verification, GError **error)
@@ -197,6 +233,9 @@ bool fpv_choose_outputs(FpvVerification *verification, GError **error)
         const FpvExact *exact = g_ptr_array_index(verification->exact, buffer);
         any_written |= exact && fpv_exact_count_state(exact, FPV_EXACT_SKIPPED) < exact->count;
     }
+    FPV_EACH(const char, why, verification->why_undecided)
+        if (fpv_verification_undecided(verification) > 0)
+            fpv_strings_add(verification->result->warnings, "%s", why);
     if (!any_written)
         fpv_strings_add(verification->result->warnings,
                         "The kernel wrote to none of its buffers, so there is nothing to measure.");

@@ -32,6 +32,7 @@ static FpvVerification *verification_new(const FpvSource *source, const FpvJob *
         .exact = g_ptr_array_new_with_free_func(free_exact),
         .outputs = g_array_new(false, false, sizeof(unsigned)),
         .runs = g_ptr_array_new_with_free_func(free_run),
+        .why_undecided = g_ptr_array_new_with_free_func(g_free),
         .own_nans = g_ptr_array_new_with_free_func(g_free),
         .source_lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev),
         .result = fpv_result_new(),
@@ -53,6 +54,7 @@ void fpv_verification_free(FpvVerification *verification)
     g_ptr_array_unref(verification->exact);
     g_array_unref(verification->outputs);
     g_ptr_array_unref(verification->runs);
+    g_ptr_array_unref(verification->why_undecided);
     g_ptr_array_unref(verification->own_nans);
     g_clear_pointer(&verification->declared, g_ptr_array_unref);
     fpv_job_free(verification->extended_job);
@@ -215,8 +217,8 @@ FpvVerification *fpv_verify_job(const FpvSource *source, const FpvJob *job, cons
     }
     if (!fpv_inspect_before_gpu(verification, error))
         return NULL;
-    if (!execute_runs(verification, steps, error) || !fpv_choose_outputs(verification, error) ||
-        !fpv_find_own_nans(verification, error))
+    if (!execute_runs(verification, steps, error) || !fpv_check_other_order(verification, error) ||
+        !fpv_choose_outputs(verification, error) || !fpv_find_own_nans(verification, error))
         return NULL;
     fpv_report_faults(verification);
     fpv_check_beside_sample(verification);

@@ -56,6 +56,7 @@ typedef struct {
     GPtrArray *exact;          /* FpvExact for each buffer of the job; NULL for one that is no output */
     GArray *outputs;           /* unsigned: the buffers that are measured, in the order of a run's results */
     GPtrArray *runs;           /* FpvBuildRun, in the order of result->runs */
+    GPtrArray *why_undecided;  /* private: warnings, for if an output is */
     GPtrArray *own_nans;       /* private */
     GHashTable *source_lines;  /* private */
 

@@ -30,6 +30,12 @@ KERNEL keeps_to_separate_halves(const float *__restrict__ x, float *__restrict__
     y[32 + threadIdx.x] += x[threadIdx.x];
 }
 
+// launch: --block 32 --arg u=inout:rand:f32:64 --arg use:u+32
+KERNEL chooses_one_of_two_halves(float *__restrict__ a, float *__restrict__ b)
+{
+    (threadIdx.x % 2 ? a : b)[threadIdx.x] *= 2;
+}
+
 // launch: --block 32 --arg u=in:rand:f32:64 --arg use:u --arg out:f32:32
 KERNEL only_reads_through_both(const float *__restrict__ a, const float *__restrict__ b, float *__restrict__ y)
 {

@@ -165,3 +165,22 @@ KERNEL outsiders_drop_their_shuffle(const float *x, float *y)
     if (threadIdx.x == 0)
         y[0] = next;
 }
+
+// launch: --block 20
+KERNEL compares_with_an_idle_lane(const float *x, float *y)
+{
+    const int next = __shfl_down_sync(ALL, threadIdx.x, 1); // warp-mask
+    y[threadIdx.x] = next == threadIdx.x ? 1 : x[threadIdx.x];
+}
+
+KERNEL compares_before_it_drops(const float *x, float *y)
+{
+    float most = x[threadIdx.x];
+    for (int step = 16; step > 0; step /= 2) {
+        const float other = __shfl_down_sync(ALL, most, step);
+        if (other > most && threadIdx.x + step < blockDim.x)
+            most = other;
+    }
+    if (threadIdx.x == 0)
+        y[0] = most;
+}

@@ -118,3 +118,82 @@ KERNEL waits_at_a_cuda_barrier(const float *x, float *y)
     barrier.arrive_and_wait();
     y[threadIdx.x] = staged[63 - threadIdx.x];
 }
+
+// launch: --grid 2 --block 1
+KERNEL ignores_what_it_acquires(const float *x, float *y)
+{
+    if (blockIdx.x == 0) {
+        data[0] = x[0]; // race
+        flag().store(1, cuda::memory_order_release);
+        return;
+    }
+    flag().load(cuda::memory_order_acquire);
+    y[0] = data[0];
+}
+
+// launch: --block 64
+KERNEL ignores_the_flag_of_another_warp(const float *x, float *y)
+{
+    if (threadIdx.x == 0) {
+        data[0] = x[0]; // race
+        __threadfence();
+        atomicExch(flags, 1);
+    } else if (threadIdx.x == 32) {
+        y[1] = 0 * *(volatile int *)flags;
+        __threadfence();
+        y[0] = data[0];
+    }
+}
+
+// More blocks than may wait out of order, each for the one before, with a barrier in the loop.
+// launch: --grid 300 --block 64
+KERNEL takes_turns_by_a_semaphore(const float *x, float *y)
+{
+    for (int turn = -1; __syncthreads_and(turn != (int)blockIdx.x);)
+        if (threadIdx.x == 0)
+            turn = flag().load(cuda::memory_order_acquire);
+    y[threadIdx.x] += x[threadIdx.x];
+    __syncthreads();
+    if (threadIdx.x == 0)
+        flag().store(blockIdx.x + 1, cuda::memory_order_release);
+}
+
+// launch: --block 64
+KERNEL waits_for_a_later_warp_through_a_shuffle(const float *x, float *y)
+{
+    if (threadIdx.x == 32) {
+        data[0] = x[0];
+        flag().store(1, cuda::memory_order_release);
+    }
+    for (int seen = threadIdx.x >= 32; !seen; seen = __shfl_sync(~0U, seen, 0))
+        if (threadIdx.x == 0)
+            seen = flag().load(cuda::memory_order_acquire);
+    if (threadIdx.x == 0)
+        y[0] = data[0];
+}
+
+KERNEL glances_at_the_flag(const float *x, float *y)
+{
+    if (blockIdx.x == 0) {
+        data[0] = x[0];
+        flag().store(1, cuda::memory_order_release);
+        y[1] = x[1];
+    } else if (flag().load(cuda::memory_order_acquire)) {
+        y[0] = data[0];
+    }
+}
+
+KERNEL exchanges_into_one_place(const float *x, float *y)
+{
+    atomicExch(y, x[blockIdx.x]);
+    y[1 + blockIdx.x] = x[0];
+}
+
+KERNEL updates_under_a_lock(const float *x, float *y, int *lock, float weight)
+{
+    while (atomicCAS(lock, 0, 1) != 0) {}
+    __threadfence();
+    y[0] = weight * y[0] + x[blockIdx.x];
+    __threadfence();
+    atomicExch(lock, 0);
+}

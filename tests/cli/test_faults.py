@@ -84,6 +84,11 @@ class WarpMasks(Case):
         result = self.launch(MASKS, "outsiders_drop_their_shuffle", "--build", "fmad-on,debug", status=1)
         self.assertEqual([(f["cause"], f["build"]) for f in result["findings"]], [("warp-mask", "debug")])
 
+    def test_what_an_idle_lane_leaves_undecided_has_its_line(self):
+        result = self.launch(MASKS, "compares_before_it_drops", "--block", 20, status=1)
+        self.assertEqual(result["findings"], [])
+        self.assertRegex(result["warnings"][0], r"masks\.cu:\d+: this involves a lane that takes no part")
+
     def test_the_cause_can_be_allowed(self):
         result = self.launch(MASKS, "syncs_outside_the_mask", "--allow", "warp-mask")
         self.assertTrue(result["findings"][0]["allowed"])
@@ -202,3 +207,35 @@ class ReleaseAndAcquire(Case):
 
     def test_the_libraries_barriers_are_clean(self):
         self.check_marked(ORDERING)
+
+    def test_a_missing_fence_is_no_pass(self):
+        writer = self.constants("Writer")["VOLATILE_FLAG"]
+        words = ["--grid", 3, "--block", 1, "--max-ulp", 0, "--arg", f"i32:{writer}", "--arg"]
+        results = [self.launch(ORDERING, "hands_over", *words, f"i32:{self.constants('Reader')[reader]}")
+                   for reader in ("SEES_AND_FENCES", "ONLY_SEES")]
+        self.assertEqual([(result["verdict"], result["runs"][0]["bit_exact"]) for result in results],
+                         [("PASS", True), ("MEASURED", False)])
+        self.assertIn("a fence is missing", results[1]["qualifications"][0])
+
+    def test_what_the_order_of_blocks_decides_is_undecided(self):
+        for kernel, measured in ("glances_at_the_flag", 1), ("exchanges_into_one_place", 2):
+            with self.subTest(kernel):
+                result = self.launch(ORDERING, kernel, "--grid", 2, "--block", 1, "--max-ulp", 0, status=1)
+                output = result["runs"][0]["outputs"][0]
+                self.assertEqual((output["undecided"], output["measured"]), (1, measured))
+                self.assertFalse(result["runs"][0]["bit_exact"])
+                self.assertIn("run first, 1 of the elements of y", " ".join(result["warnings"]))
+
+    def locked(self, weight):
+        return self.words(ORDERING, "updates_under_a_lock", "--grid", 4, "--block", 1, "--arg", "in:rand:f32:4:positive",
+                          "--arg", "y=inout:rand:f32:1:positive", "--arg", "inout:rand:i32:1:zeros", "--arg", f"f32:{weight}")
+
+    def test_a_lock_that_is_given_back_is_no_output(self):
+        result = self.result(*self.locked(1), "--max-ulp", 4)
+        self.assertEqual((result["verdict"], result["warnings"]), ("PASS", []))
+        self.assertEqual([output["name"] for output in result["runs"][0]["outputs"]], ["y"])
+
+    def test_updates_under_a_lock_that_do_not_commute_fail(self):
+        self.fpverify(*self.locked(0.5), "--max-ulp", 4, status=1)
+        self.fpverify("explain", *self.locked(0.5)[1:], status=1)
+        self.fpverify("explain", *self.locked(1)[1:])

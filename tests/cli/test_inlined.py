@@ -91,6 +91,11 @@ class Inlined(helper.TestCase):
         np.testing.assert_allclose(got[:6], [-np.inf, 0, np.nan, np.inf, np.log(float(np.float32(1e-42))) / 2,
                                              np.log(3) / 2], rtol=1e-12)
 
+    def test_a_test_that_the_compiler_moved_to_the_index_is_part_of_the_body(self):
+        self.ptx()
+        got, i = self.exact("kernel.ptx", self.launch("of_index"))[0], np.arange(64)
+        np.testing.assert_allclose(got, self.load("saved/input_0.npy") + np.log(i + 1) * np.log2(i + 2), rtol=1e-12)
+
     def test_the_kernels_own_polynomial_stands_for_itself(self):
         self.ptx()
         got = self.exact("kernel.ptx", self.launch("taylor"))[0]

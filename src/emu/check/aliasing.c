@@ -2,6 +2,7 @@
  * unchanged: through a read-only load, or through two pointer parameters of which one is __restrict__. No
  * barrier mends either, so order plays no part. */
 #include "emu/check/state.h"
+#include "emu/journal.h"
 
 /* The ways to a granule: a bit for each parameter, and these two. */
 enum { MAX_POINTER_BIT = 29 };
@@ -84,10 +85,12 @@ void fpv_check_aliases(FpvWarp *warp, const FpvStep *step, const FpvAccess *acce
     FpvRegionCheck *cells = access->region->check;
     fpv_check_allocate(warp->block->machine->options->checker, &cells->aliases,
                        access->region->size_bytes >> cells->shift, sizeof *cells->aliases);
-    /* An address whose origin is not known may come from any of the pointers. */
     const uint32_t pointer = step->parameter ? pointer_bit(step->parameter - 1U) & cells->pointers : 0;
-    const uint32_t way = (pointer ? pointer : cells->pointers) |
-                         (touch >= FPV_TOUCH_ATOMIC_WRITE ? WRITTEN : 0) |
+    if (cells->restricted && !pointer)
+        fpv_warp_warn(warp, step,
+                      "which pointer this goes through is chosen at run time, so whether it keeps "
+                      "the promise of __restrict__ is not checked");
+    const uint32_t way = pointer | (touch >= FPV_TOUCH_ATOMIC_WRITE ? WRITTEN : 0) |
                          (step->instruction->modifiers & FPV_MOD_READ_ONLY ? READ_ONLY : 0);
     FPV_EACH_LANE(lane, access->lanes) {
         const size_t first = (access->start + access->offset[lane]) >> cells->shift;

@@ -125,8 +125,7 @@ void fpv_check_begin_pass(FpvMachine *machine)
                                        .shift = (unsigned)__builtin_ctz(facts->granule_bytes),
                                        .element_shift =
                                            (unsigned)__builtin_ctz(element_bytes(machine, region)),
-                                       .unset_bytes = buffer ? buffer->unset_bytes : 0,
-                                       .is_variable = buffer && buffer->variable };
+                                       .unset_bytes = buffer ? buffer->unset_bytes : 0 };
         region->check = g_memdup2(&cells, sizeof cells);
     }
     for (unsigned launch = 0; launch < machine->job->launches->len; launch++)

@@ -57,6 +57,11 @@ typedef struct {
     uint64_t block_number; /* of a warp mask */
 } FpvFault;
 
+/* The warning of a run in which order rests on an acquire that has no fence. */
+#define FPV_WARNING_NO_FENCE                                                                                 \
+    "this reads what another block wrote, with no fence since the flag or ticket that told of it, so a "     \
+    "cache may give an old value; put __threadfence() between the two"
+
 FpvChecker *fpv_checker_new(void);
 void fpv_checker_free(FpvChecker *checker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvChecker, fpv_checker_free)
@@ -85,7 +90,8 @@ typedef struct {
     bool reads_unset, reads_unset_plainly;
     FpvPlace unset_read;
     bool has_atomics;
-    bool is_ticket; /* it is a variable, and an atomic on it returns something to its thread */
+    bool is_ticket; /* an atomic on it returns something to its thread */
+    bool is_lock;   /* one that does is an exchange or a compare-and-swap */
 } FpvStorageUse;
 
 FpvStorageUse fpv_checker_use(const FpvChecker *checker, unsigned storage);

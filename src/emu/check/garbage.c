@@ -7,10 +7,14 @@
 /* Repeated, they are the three numbers in any float type. The last is even, so that predicates vary too. */
 static const uint8_t garbage_bytes[] = { 0xff, 0x7b, 0xfa };
 
+/* Those equal nothing, so an exchange is also tried with what a GPU is likeliest to give. */
+enum { GIVES_ZERO = G_N_ELEMENTS(garbage_bytes), GIVES_OWN_OPERAND, KIND_COUNT };
+
 typedef struct {
     const FpvFault *const *faults;
     size_t count;
     uint64_t garbage;
+    bool gives_own_operand;
 } Trial;
 
 bool fpv_fault_may_be_harmless(const FpvFault *fault)
@@ -59,6 +63,11 @@ static FpvLanes lanes_to_spoil(const FpvWarp *warp, const FpvStep *step, FpvLane
 static void exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvLanes spoiled = lanes_to_spoil(warp, step, active);
+    uint64_t garbage[FPV_WARP_SIZE];
+    FPV_EACH_LANE(lane, spoiled)
+        garbage[lane] = trial_of(warp)->gives_own_operand
+                            ? fpv_source(warp, fpv_lane_step(warp, step, lane), 0, lane)
+                            : trial_of(warp)->garbage;
     (*(const FpvHandler *)step->extra)(warp, step, active);
     FPV_EACH_LANE(lane, spoiled) {
         const FpvStep *own = fpv_lane_step(warp, step, lane);
@@ -66,7 +75,7 @@ static void exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active)
         const unsigned count =
             own->instruction->opcode == FPV_OP_SHFL ? 1 : own->instruction->destination_count;
         for (unsigned result = 0; result < count; result++)
-            fpv_set_destination(warp, own, result, lane, trial_of(warp)->garbage);
+            fpv_set_destination(warp, own, result, lane, garbage[lane]);
     }
 }
 
@@ -118,15 +127,20 @@ static bool have_same_buffers(const FpvJob *job, const FpvOutcome *first, const 
 
 bool fpv_garbage_matters(const FpvFaultyRun *run, const FpvFault *const faults[], size_t count)
 {
-    Trial trial = { faults, count, 0 };
+    Trial trial = { .faults = faults, .count = count };
     FpvEmuOptions options = run->options;
     options.extension = &(FpvExtension){ .context = &trial, .bind = bind };
     options.run.after_step = NULL;
     /* Without faults of memory there is nothing for the checker to mark, and no race to keep repeatable. */
     if (!fpv_checker_faults(options.checker)->len)
         options.checker = NULL;
-    for (size_t kind = 0; count && kind < G_N_ELEMENTS(garbage_bytes); kind++) {
-        trial.garbage = garbage_bytes[kind] * (UINT64_MAX / UINT8_MAX);
+    size_t kinds = 0;
+    for (size_t index = 0; index < count; index++)
+        kinds =
+            MAX(kinds, faults[index]->kind == FPV_FAULT_WARP_MASK ? KIND_COUNT : G_N_ELEMENTS(garbage_bytes));
+    for (size_t kind = 0; kind < kinds; kind++) {
+        trial.garbage = kind < GIVES_ZERO ? garbage_bytes[kind] * (UINT64_MAX / UINT8_MAX) : 0;
+        trial.gives_own_operand = kind == GIVES_OWN_OPERAND;
         g_autoptr(FpvOutcome) outcome = fpv_emu_run(run->job, run->programs, &options, NULL);
         if (!outcome || !have_same_buffers(run->job, run->outcome, outcome))
             return true;

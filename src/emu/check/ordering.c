@@ -233,10 +233,7 @@ bool fpv_is_ordered_by_channel(FpvWarp *warp, FpvStamp earlier, FpvStamp now)
     const FpvStep *step = &warp->block->code->steps[now.step];
     if (earlier.block != now.block && now.touch == FPV_TOUCH_READ &&
         !(step->instruction->modifiers & FPV_MOD_UNCACHED))
-        fpv_warp_warn(
-            warp, step,
-            "this reads what another block wrote, with no fence since the flag or ticket that told of "
-            "it, so a cache may give an old value; put __threadfence() between the two");
+        fpv_warp_warn(warp, step, FPV_WARNING_NO_FENCE);
     return true;
 }
 

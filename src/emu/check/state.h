@@ -52,7 +52,6 @@ typedef struct {
     int was_read, was_written; /* atomic; in this launch */
     unsigned element_shift;
     size_t unset_bytes; /* as in FpvBuffer */
-    bool is_variable;
     /* A bit for each parameter that points here, if several do and some are restricted, and those. */
     uint32_t pointers, restricted;
     struct FpvAliasCell *aliases;

@@ -19,10 +19,14 @@ FpvStorageUse fpv_checker_use(const FpvChecker *checker, unsigned storage)
     return facts_of(checker, storage)->use;
 }
 
-static bool takes_ticket(const FpvInstruction *instruction)
+/* Blocks with atomics on global memory run one at a time. */
+static void note_atomic(FpvStorageUse *use, const FpvInstruction *atomic)
 {
-    return instruction->opcode == FPV_OP_ATOM && instruction->destination_count > 0 &&
-           instruction->destinations[0].kind == FPV_OPERAND_REGISTER;
+    const bool returns =
+        atomic->destination_count > 0 && atomic->destinations[0].kind == FPV_OPERAND_REGISTER;
+    use->has_atomics = true;
+    use->is_ticket |= returns;
+    use->is_lock |= returns && (atomic->variant == FPV_ATOMIC_CAS || atomic->variant == FPV_ATOMIC_EXCH);
 }
 
 void fpv_check_note_write(FpvChecker *checker, const FpvStep *step, const FpvAccess *access)
@@ -31,10 +35,8 @@ void fpv_check_note_write(FpvChecker *checker, const FpvStep *step, const FpvAcc
     const unsigned shift = cells->element_shift;
     const uint8_t how = step->instruction->opcode == FPV_OP_ATOM ? FPV_WRITTEN_ATOMICALLY : FPV_WRITTEN;
     fpv_check_allocate(checker, &cells->facts->written, access->region->size_bytes >> shift, 1);
-    if (how == FPV_WRITTEN_ATOMICALLY && !__atomic_load_n(&cells->facts->use.has_atomics, __ATOMIC_RELAXED))
-        __atomic_store_n(&cells->facts->use.has_atomics, true, __ATOMIC_RELAXED);
-    if (G_UNLIKELY(cells->is_variable) && takes_ticket(step->instruction))
-        __atomic_store_n(&cells->facts->use.is_ticket, true, __ATOMIC_RELAXED);
+    if (how == FPV_WRITTEN_ATOMICALLY)
+        note_atomic(&cells->facts->use, step->instruction);
     const size_t count = MAX(step->access_bytes >> shift, 1);
     if (access->consecutive && step->access_bytes >> shift) {
         memset(cells->facts->written + ((access->start + access->offset[0]) >> shift), how,

@@ -34,8 +34,8 @@ typedef struct {
      * storage was not and cannot have been written. Elements that were not written are FPV_EXACT_SKIPPED. */
     GPtrArray *buffers;
     FpvChecker *checker; /* has the memory faults; NULL if unchecked */
-    /* Its warnings say where values became undecided, and where rounding looks meant. Its buffers are
-     * kept only in an experiment. */
+    /* Its doubts say where values became undecided, and its warnings where rounding looks meant. Its
+     * buffers are kept only in an experiment. */
     FpvOutcome *outcome;
     unsigned precision;          /* the highest used, in bits: FPV_EXACT_BALL_PRECISION without MPFR */
     uint64_t escalated_elements; /* that the fast tier could not prove */

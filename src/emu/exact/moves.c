@@ -64,8 +64,10 @@ static void shuffle_shadows(const FpvWarp *warp, const FpvStep *step, const unsi
         fpv_set_destination_bytes(warp, step, 0, lane, &mixed_bytes[lane]);
 }
 
-static FpvTaint stray_taint(const FpvWarp *warp, FpvLanes strays)
+static FpvTaint stray_taint(const FpvWarp *warp, const FpvStep *step, FpvLanes strays)
 {
+    if (strays)
+        fpv_note(step, FPV_NOTE_IDLE_LANE);
     return fpv_taint_of(fpv_worker(warp)->mode == FPV_MODE_PROVE ? FPV_MARK_HOPELESS : FPV_MARK_PLAIN,
                         strays);
 }
@@ -80,7 +82,7 @@ static void exchange_between_steps(FpvWarp *warp, const FpvStep *step, FpvLanes 
         taint =
             fpv_taint_union(taint, exchange_taint(warp, warp->meeting[lane], is_shuffle, fpv_lane_bit(lane)));
     taint = fpv_taint_union(fpv_taint_of(fpv_taint_mark(taint, active), active),
-                            stray_taint(warp, fpv_stray_lanes(warp, step, active)));
+                            stray_taint(warp, step, fpv_stray_lanes(warp, step, active)));
     const FpvLanes takers = is_shuffle ? active & ~taint.undecided : 0;
     FPV_EACH_LANE(lane, takers) {
         bool in_range = false;
@@ -110,7 +112,7 @@ void fpv_exact_shuffle(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     shuffle_shadows(warp, step, from, active & ~strays);
     fpv_plan(step)->bits(warp, step, active);
     FpvShadowRegister *result = fpv_destination_shadow(warp, step, 0);
-    fpv_set_taint(result, strays, stray_taint(warp, strays));
+    fpv_set_taint(result, strays, stray_taint(warp, step, strays));
     fpv_add_taint(result, taint);
     if (step->instruction->destination_count > 1)
         fpv_set_taint(fpv_destination_shadow(warp, step, 1), active, taint);
@@ -157,5 +159,5 @@ void fpv_exact_collective(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     const FpvMark worst = fpv_taint_mark(exchange_taint(warp, step, 0, active), active);
     fpv_plan(step)->bits(warp, step, active);
     fpv_set_destination_taints(warp, step, active,
-                               fpv_taint_union(fpv_taint_of(worst, active), stray_taint(warp, strays)));
+                               fpv_taint_union(fpv_taint_of(worst, active), stray_taint(warp, step, strays)));
 }

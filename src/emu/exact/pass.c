@@ -62,6 +62,8 @@ static const char *note_text(FpvNote note)
         return "an operand may lie on a pole or on the edge of a function's domain, as a divisor that may be "
                "zero does, so what depends on the result is undecided";
     case FPV_NOTE_UNRECOGNISED: return FPV_DOUBT_UNRECOGNISED ", so what depends on it is undecided";
+    case FPV_NOTE_IDLE_LANE:
+        return "this involves a lane that takes no part, so what depends on its result is undecided";
     case FPV_NOTE_ATOMIC_RETURN:
         return "what this atomic returns depends on the order of threads, so what depends on it is undecided";
     default:
@@ -88,8 +90,9 @@ static void gather_warnings(const FpvPass *pass)
         const FpvAnalysis *analysis = pass->analyses->pdata[index];
         FPV_EACH_STEP(step, analysis->graph->code) {
             for (unsigned notes = fpv_plan(step)->notes & shown; notes; notes &= notes - 1)
-                fpv_outcome_add_warning(pass->result->outcome, step->instruction->place,
-                                        note_text(notes & -notes));
+                ((notes & -notes) == FPV_NOTE_LARGE_CONSTANT ? fpv_outcome_add_warning
+                                                             : fpv_outcome_add_doubt)(
+                    pass->result->outcome, step->instruction->place, note_text(notes & -notes));
         }
     }
 }

@@ -60,6 +60,7 @@ typedef enum {
     FPV_NOTE_SINGULARITY = 16,
     FPV_NOTE_LARGE_CONSTANT = 32,
     FPV_NOTE_UNRECOGNISED = 64,
+    FPV_NOTE_IDLE_LANE = 128,
 } FpvNote;
 
 /* Shadow registers are the program's, after one that is always plain and one that nobody reads. */

@@ -1,0 +1,57 @@
+#include "inlined/offsets.h"
+
+static bool is_converted_to_float(const FpvFlowGraph *flow, const FpvDefinition *value)
+{
+    for (unsigned i = 0; i < value->users->len; i++) {
+        const FpvInstruction *user = flow->values[FPV_VALUE_AT(value->users, i)].instruction;
+        if (user->opcode == FPV_OP_CVT && fpv_types[user->type].is_float &&
+            !fpv_types[user->source_type].is_float)
+            return true;
+    }
+    return false;
+}
+
+static bool is_offset_index(const FpvFlowGraph *flow, const FpvDefinition *value)
+{
+    const FpvInstruction *add = value->instruction;
+    return add && add->opcode == FPV_OP_ADD && !fpv_types[add->type].is_float && !add->modifiers &&
+           add->source_count == 2 && add->destination_count == 1 &&
+           fpv_flow_is_value(flow, add->sources[0]) && fpv_is_immediate(add->sources[1]) &&
+           is_converted_to_float(flow, value);
+}
+
+/* The sum that was converted last before a test, or NULL. */
+static const FpvInstruction *nearest_sum(const FpvFlowGraph *flow, unsigned test)
+{
+    const GArray *users = flow->values[flow->values[test].instruction->sources[0].value].users;
+    const FpvDefinition *nearest = NULL;
+    for (unsigned i = 0; i < users->len; i++) {
+        const FpvDefinition *sum = &flow->values[FPV_VALUE_AT(users, i)];
+        if (is_offset_index(flow, sum) && fpv_flow_precedes(flow, FPV_VALUE_AT(users, i), test) &&
+            (!nearest || sum->position > nearest->position))
+            nearest = sum;
+    }
+    return nearest ? nearest->instruction : NULL;
+}
+
+void fpv_test_sums_instead(const FpvFlowGraph *flow)
+{
+    FpvProgram *program = flow->graph->program;
+    for (unsigned value = 0; value < flow->value_count; value++) {
+        FpvInstruction *test = flow->values[value].instruction;
+        if (!test || test->opcode != FPV_OP_SETP || !fpv_flow_is_value(flow, test->sources[0]) ||
+            !fpv_is_immediate(test->sources[1]))
+            continue;
+        const FpvInstruction *sum = nearest_sum(flow, value);
+        if (!sum)
+            continue;
+        test->sources[0] = fpv_program_new_register(program, test->sources[0].bits);
+        const FpvInstruction difference =
+            fpv_program_instruction(program, FPV_OP_SUB, sum->type, test->sources[0], 2,
+                                    (FpvOperand[]){ sum->destinations[0], sum->sources[1] });
+        unsigned at = 0;
+        g_ptr_array_find(flow->values[value].node->code, test, &at);
+        g_ptr_array_insert(flow->values[value].node->code, (int)at,
+                           fpv_cfg_keep(flow->graph, difference, test));
+    }
+}
