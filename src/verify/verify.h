@@ -88,8 +88,8 @@ bool fpv_verification_has_faults(const FpvVerification *verification);
 /* Whether the exact run left undecided what depends on the finding of such a fault. */
 bool fpv_fault_leaves_undecided(const FpvFinding *finding);
 
-/* Adds the variable that a buffer is to the result's unset_symbols, with a warning. */
-void fpv_report_unset_variable(FpvVerification *verification, unsigned buffer);
+/* Adds the variable that buffer `index` is to the result's unset_symbols, with a warning. */
+void fpv_report_unset_variable(FpvVerification *verification, unsigned index);
 /* Whether an element is a NaN that neither arithmetic made nor the inputs account for. */
 bool fpv_is_own_nan(const FpvVerification *verification, unsigned buffer, size_t index);
 

@@ -1,4 +1,5 @@
-// Aliasing, faults that only a build makes, and what a GPU refuses. A comment names the cause of a faulty line.
+// Aliasing, faults that only a build makes, and what a GPU refuses. A comment names the cause of a faulty
+// line.
 #include <cuda_fp16.h>
 #include <mma.h>
 
@@ -37,7 +38,8 @@ KERNEL chooses_one_of_two_halves(float *__restrict__ a, float *__restrict__ b)
 }
 
 // launch: --block 32 --arg u=in:rand:f32:64 --arg use:u --arg out:f32:32
-KERNEL only_reads_through_both(const float *__restrict__ a, const float *__restrict__ b, float *__restrict__ y)
+KERNEL only_reads_through_both(const float *__restrict__ a, const float *__restrict__ b,
+                               float *__restrict__ y)
 {
     y[threadIdx.x] = a[threadIdx.x] * b[threadIdx.x];
 }
@@ -125,10 +127,19 @@ template <int LEAD, int SKIP> __device__ void sum_quads(const float *x, float *y
     y[t] = (quad.x + quad.y + quad.z + quad.w) * lead[t % LEAD];
 }
 
-KERNEL tile_after_three(const float *x, float *y) { sum_quads<3, 0>(x, y); }
+KERNEL tile_after_three(const float *x, float *y)
+{
+    sum_quads<3, 0>(x, y);
+}
 // launch: --block 64
-KERNEL tile_after_four(const float *x, float *y) { sum_quads<4, 0>(x, y); }
-KERNEL tile_after_three_skips_one(const float *x, float *y) { sum_quads<3, 1>(x, y); }
+KERNEL tile_after_four(const float *x, float *y)
+{
+    sum_quads<4, 0>(x, y);
+}
+KERNEL tile_after_three_skips_one(const float *x, float *y)
+{
+    sum_quads<3, 1>(x, y);
+}
 
 // launch: --block 64 --shared 256
 KERNEL dynamic_after_three(const float *x, float *y)
@@ -167,7 +178,8 @@ KERNEL loads_misaligned_rows(const float *x, float *y)
     y[threadIdx.x] = __uint_as_float(word);
 }
 
-// The stride of the accumulator is `stride`, and with `spills` its elements are written as the lanes hold them.
+// The stride of the accumulator is `stride`, and with `spills` its elements are written as the lanes hold
+// them.
 KERNEL multiplies_tiles(const __half *x, float *y, int stride, int spills)
 {
     using namespace nvcuda::wmma;

@@ -6,15 +6,37 @@ template <class T> __device__ void many(const T *xs, const T *ys, T *out)
     T sine, cosine;
     sincos(x * T(1e6), &sine, &cosine);
     const T rows[] = {
-        exp(x), log(y), tanh(x), erf(x), sin(x), cos(y), pow(y, x),
-        sine, cosine,                                      // one reduction, by the slow path
-        1 + exp(-x), y - exp(x * y), T(0.5) * log(y + 1),  // fused with the kernel's own operations
-        tanh(fabs(x + y)), y > 1 ? exp(x + 1) : 0,
-        pow(x, T(3)), pow(y, T(2.5)) + 1, pow(T(10000), x), pow(y, 1 / y),
-        1 + tanh(8 * x),                                   // saturated
-        exp(fmin(x, T(2))), x > 3 ? 1 : tanh(9 * x),       // clamps that are the kernel's
-        T(exp(double(x) + y)), T(log(double(y))), log(T(threadIdx.x + 1)),
-        expm1(x), log1p(y), log2(y), erfc(x), atan2(x, y), tan(x), sinh(x),
+        exp(x),
+        log(y),
+        tanh(x),
+        erf(x),
+        sin(x),
+        cos(y),
+        pow(y, x),
+        sine,
+        cosine, // one reduction, by the slow path
+        1 + exp(-x),
+        y - exp(x * y),
+        T(0.5) * log(y + 1), // fused with the kernel's own operations
+        tanh(fabs(x + y)),
+        y > 1 ? exp(x + 1) : 0,
+        pow(x, T(3)),
+        pow(y, T(2.5)) + 1,
+        pow(T(10000), x),
+        pow(y, 1 / y),
+        1 + tanh(8 * x), // saturated
+        exp(fmin(x, T(2))),
+        x > 3 ? 1 : tanh(9 * x), // clamps that are the kernel's
+        T(exp(double(x) + y)),
+        T(log(double(y))),
+        log(T(threadIdx.x + 1)),
+        expm1(x),
+        log1p(y),
+        log2(y),
+        erfc(x),
+        atan2(x, y),
+        tan(x),
+        sinh(x),
     };
 #pragma unroll
     for (unsigned row = 0; row < sizeof rows / sizeof(T); row++)
@@ -29,10 +51,19 @@ template <class T> __device__ void many(const T *xs, const T *ys, T *out)
         out[threadIdx.x] = formula;                                                                          \
     }
 
-KERNEL(many_f32, float) { many(xs, ys, out); }
-KERNEL(many_f64, double) { many(xs, ys, out); }
+KERNEL(many_f32, float)
+{
+    many(xs, ys, out);
+}
+KERNEL(many_f64, double)
+{
+    many(xs, ys, out);
+}
 
-__device__ __noinline__ float nested(float x, int depth) { return depth ? tanhf(nested(x, depth - 1)) + x : x; }
+__device__ __noinline__ float nested(float x, int depth)
+{
+    return depth ? tanhf(nested(x, depth - 1)) + x : x;
+}
 
 SINGLE(saturating, 1 + tanhf(x))
 SINGLE(bessel, j0f(x))

@@ -1,4 +1,5 @@
-// Shuffles, votes and __syncwarp, with right masks and wrong ones. A comment names the cause of a faulty line.
+// Shuffles, votes and __syncwarp, with right masks and wrong ones. A comment names the cause of a faulty
+// line.
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 

@@ -35,7 +35,10 @@ def check_statistics(test: unittest.TestCase, output: dict, computed: np.ndarray
             errors.append(float(abs(Fraction(value) - exact) / unit))
         elif math.isfinite(value):
             missed_zeros += 1
-        elif math.isinf(value) and (exact if value > 0 else -exact) >= Fraction(float(np.finfo(computed.dtype).max)) + unit / 2:
+        elif (
+            math.isinf(value)
+            and (exact if value > 0 else -exact) >= Fraction(float(np.finfo(computed.dtype).max)) + unit / 2
+        ):
             errors.append(0)
         else:
             non_finite += 1

@@ -10,10 +10,27 @@ __device__ float data[64] = {};
 __device__ int flags[2] = {};
 
 enum Writer {
-    FENCE, VOLATILE_FLAG, RELEASE, RELEASE_FENCE, RELEASE_THEN_STORE, RELEASE_THEN_OTHERS_ADD,
-    ACQUIRE_FENCE, BLOCK_FENCE, FENCE_TOO_EARLY, RELEASE_ELSEWHERE, RELEASE_THEN_OTHERS_STORE
+    FENCE,
+    VOLATILE_FLAG,
+    RELEASE,
+    RELEASE_FENCE,
+    RELEASE_THEN_STORE,
+    RELEASE_THEN_OTHERS_ADD,
+    ACQUIRE_FENCE,
+    BLOCK_FENCE,
+    FENCE_TOO_EARLY,
+    RELEASE_ELSEWHERE,
+    RELEASE_THEN_OTHERS_STORE
 };
-enum Reader { SEES_AND_FENCES, ACQUIRES, RELAXED_AND_ACQUIRE_FENCE, ONLY_SEES, SEES_AND_PASSES_CACHE, RELAXED, RELAXED_AND_RELEASE_FENCE };
+enum Reader {
+    SEES_AND_FENCES,
+    ACQUIRES,
+    RELAXED_AND_ACQUIRE_FENCE,
+    ONLY_SEES,
+    SEES_AND_PASSES_CACHE,
+    RELAXED,
+    RELAXED_AND_RELEASE_FENCE
+};
 
 __device__ cuda::atomic_ref<int, cuda::thread_scope_device> flag()
 {
@@ -27,10 +44,16 @@ __device__ void write(Writer how, float value)
     data[0] = value;
     switch (how) {
     case FENCE: __threadfence(); break;
-    case VOLATILE_FLAG: __threadfence(); *(volatile int *)flags = 2; return;
+    case VOLATILE_FLAG:
+        __threadfence();
+        *(volatile int *)flags = 2;
+        return;
     case RELEASE: flag().store(2, cuda::memory_order_release); return;
     case RELEASE_FENCE: asm volatile("fence.release.gpu;" ::: "memory"); break;
-    case RELEASE_THEN_STORE: flag().store(1, cuda::memory_order_release); flag().store(2, cuda::memory_order_relaxed); return;
+    case RELEASE_THEN_STORE:
+        flag().store(1, cuda::memory_order_release);
+        flag().store(2, cuda::memory_order_relaxed);
+        return;
     case RELEASE_THEN_OTHERS_ADD:
     case RELEASE_THEN_OTHERS_STORE: flag().store(1, cuda::memory_order_release); return;
     case ACQUIRE_FENCE: asm volatile("fence.acquire.gpu;" ::: "memory"); break;
@@ -44,11 +67,14 @@ __device__ void write(Writer how, float value)
 __device__ float read(Reader how)
 {
     if (how == ACQUIRES)
-        while (flag().load(cuda::memory_order_acquire) != 2) {}
+        while (flag().load(cuda::memory_order_acquire) != 2) {
+        }
     else if (how == RELAXED || how == RELAXED_AND_ACQUIRE_FENCE || how == RELAXED_AND_RELEASE_FENCE)
-        while (flag().load(cuda::memory_order_relaxed) != 2) {}
+        while (flag().load(cuda::memory_order_relaxed) != 2) {
+        }
     else
-        while (*(volatile int *)flags != 2) {}
+        while (*(volatile int *)flags != 2) {
+        }
     if (how == SEES_AND_FENCES)
         __threadfence();
     if (how == RELAXED_AND_ACQUIRE_FENCE)
@@ -66,7 +92,8 @@ KERNEL hands_over(const float *x, float *y, int writer, int reader)
     } else if (blockIdx.x == 2) {
         y[0] = read((Reader)reader);
     } else if (writer == RELEASE_THEN_OTHERS_ADD || writer == RELEASE_THEN_OTHERS_STORE) {
-        while (flag().load(cuda::memory_order_relaxed) != 1) {}
+        while (flag().load(cuda::memory_order_relaxed) != 1) {
+        }
         if (writer == RELEASE_THEN_OTHERS_ADD)
             flag().fetch_add(1, cuda::memory_order_relaxed);
         else
@@ -87,7 +114,8 @@ KERNEL hands_over_a_row(const float *x, float *y, int fencers, int has_barrier)
         return;
     }
     if (threadIdx.x == 0)
-        while (flag().load(cuda::memory_order_acquire) != 1) {}
+        while (flag().load(cuda::memory_order_acquire) != 1) {
+        }
     if (has_barrier)
         __syncthreads();
     y[threadIdx.x] = data[threadIdx.x ^ 1];
@@ -191,7 +219,8 @@ KERNEL exchanges_into_one_place(const float *x, float *y)
 
 KERNEL updates_under_a_lock(const float *x, float *y, int *lock, float weight)
 {
-    while (atomicCAS(lock, 0, 1) != 0) {}
+    while (atomicCAS(lock, 0, 1) != 0) {
+    }
     __threadfence();
     y[0] = weight * y[0] + x[blockIdx.x];
     __threadfence();

@@ -29,7 +29,9 @@ class Archives(helper.TestCase):
         for save in np.savez, np.savez_compressed:
             save(self.folder / "all.npz", **self.arrays)
             for a in "all.npz:a", "all.npz:a.npy:f32:4x6", "all.npz:dense/kernel:0":
-                self.assertEqual(output(self.result("matmul", "--a", a, "--b", "all.npz:f32", "--result", "all.npz:7")), wanted)
+                self.assertEqual(
+                    output(self.result("matmul", "--a", a, "--b", "all.npz:f32", "--result", "all.npz:7")), wanted
+                )
         built = [output(self.result("matmul", "--fmad=on", "--device", "cpu", "--input", files))
                  for files in ("a.npy,b.npy", "all.npz:a,all.npz:f32")]
         self.assertEqual(*built)
@@ -86,7 +88,10 @@ class Types(helper.TestCase):
         np.savez(self.folder / "r.npz", r=np.array([1.003]))
         os.mkfifo(self.folder / "pipe")
         for name in "r.txt", "r.npy", "r.dat", "r.npz:r", "pipe":
-            for words in ("compare", f"{name}:bf16", "one.txt"), ("matmul", "--a", "one.txt:1x1", "--b", "one.txt:1x1", "--result", name, "--type", "bf16"):
+            for words in (
+                ("compare", f"{name}:bf16", "one.txt"),
+                ("matmul", "--a", "one.txt:1x1", "--b", "one.txt:1x1", "--result", name, "--type", "bf16"),
+            ):
                 if name == "pipe":
                     threading.Thread(target=(self.folder / "pipe").write_bytes, args=[stored], daemon=True).start()
                 self.assertAlmostEqual(output(self.result(*words, "--atol", 0.001, status=1))["max_absolute"], 0.003, 6)
@@ -111,7 +116,10 @@ class Margins(helper.TestCase):
         self.write("plain.csv", "a,b\n1.5,2.5\n3.5,4.5\n\n")
         self.write("plain.npy", np.array([[1.5, 2.5], [3.5, 4.5]]))
         self.write("unit.npy", np.eye(2))
-        for command in (lambda x, y: ("compare", x, y)), (lambda x, y: ("matmul", "--result", x, "--a", y, "--b", "unit.npy")):
+        for command in (
+            (lambda x, y: ("compare", x, y)),
+            (lambda x, y: ("matmul", "--result", x, "--a", y, "--b", "unit.npy")),
+        ):
             for pair in ("padded.csv", "plain.csv"), ("plain.csv", "padded.csv"):
                 self.refused(*command(*pair), saying="padded.csv: line 4: an empty row")
             for other in "padded.csv", "plain.npy", "plain.csv:2x2":

@@ -1,9 +1,8 @@
 """Kernels whose bits on an H100, exact values or memory faults are known: see tests/cases/README.md."""
 import re
 
-import numpy as np
-
 import helper
+import numpy as np
 import oracle
 
 MEMORY_FAULTS = ("out-of-bounds", "race", "uninitialised", "unwritten")

@@ -1,7 +1,6 @@
 """PTX from Clang, CuPy, Numba and Triton, whose exact results NumPy confirms in double precision."""
-import numpy as np
-
 import helper
+import numpy as np
 
 FOLDER = helper.SOURCE / "tests/ptx/compilers"
 TRITON_SCRATCH = ["null", "null"]

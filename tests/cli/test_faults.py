@@ -4,9 +4,8 @@ Where a test's name says what a GPU does, an H200 did that with such a kernel, f
 import re
 import shlex
 
-import numpy as np
-
 import helper
+import numpy as np
 
 MASKS, FAULTS, ORDERING = (helper.SOURCE / "tests/cli" / name for name in ("masks.cu", "faults.cu", "ordering.cu"))
 USUAL = ["--arg", "x=in:rand:f32:64", "--arg", "y=inout:rand:f32:64"]
@@ -227,8 +226,9 @@ class ReleaseAndAcquire(Case):
                 self.assertIn("run first, 1 of the elements of y", " ".join(result["warnings"]))
 
     def locked(self, weight):
-        return self.words(ORDERING, "updates_under_a_lock", "--grid", 4, "--block", 1, "--arg", "in:rand:f32:4:positive",
-                          "--arg", "y=inout:rand:f32:1:positive", "--arg", "inout:rand:i32:1:zeros", "--arg", f"f32:{weight}")
+        arguments = "in:rand:f32:4:positive", "y=inout:rand:f32:1:positive", "inout:rand:i32:1:zeros", f"f32:{weight}"
+        return self.words(ORDERING, "updates_under_a_lock", "--grid", 4, "--block", 1,
+                          *(word for argument in arguments for word in ("--arg", argument)))
 
     def test_a_lock_that_is_given_back_is_no_output(self):
         result = self.result(*self.locked(1), "--max-ulp", 4)

@@ -113,13 +113,17 @@ class Inputs(Files):
         self.write("a.suite", f"[kernel]\ncommand = {RUN}\n{other}")
         self.fpverify("regress", "a.suite", "--shard", "2/2", "--json", "2.json")
         for part in ("--filter", "other", "--update"), ("--shard", "2/2"), ("--merge", "2.json", "--update"):
-            self.changes_nothing("regress", "a.suite", *part, "--json", "gain.h", saying="the case 'kernel', which is left out")
+            self.changes_nothing(
+                "regress", "a.suite", *part, "--json", "gain.h", saying="the case 'kernel', which is left out"
+            )
         self.write("a.suite", f"[kernel]\ncommand = {RUN} --arg in:absent.npy\n{other}")
         self.changes_nothing("regress", "a.suite", "--update", "--junit", "gain.h")
 
         self.write("a.suite", f"[kernel]\ncommand = {RUN}\n{other}plot = p.csv\n")
         for _ in range(2):
-            self.fpverify("regress", "a.suite", "--update", "--filter", "other", "--history", "h", "--plot", "t.svg", *REPORTS)
+            self.fpverify(
+                "regress", "a.suite", "--update", "--filter", "other", "--history", "h", "--plot", "t.svg", *REPORTS
+            )
         os.symlink("p.csv", self.folder / "n=1,2:3.csv")
         self.write("job/args", "--arg {x=in:../n=1,2:3.csv:f32,i32:1}")
         self.write("a.suite", f"[kernel]\ncommand = run k.cu --args job/args\n{other}plot = p.csv\n")
@@ -152,7 +156,12 @@ class Inputs(Files):
 
 class OlderReports(Files):
     def test_a_run_that_fails_leaves_none(self):
-        for failing in ("compare", "absent.csv", "x.csv"), (*COMPARE, "--max-upl", 1), ("compar", "x.csv", "x.csv"), ("compare",):
+        for failing in (
+            ("compare", "absent.csv", "x.csv"),
+            (*COMPARE, "--max-upl", 1),
+            ("compar", "x.csv", "x.csv"),
+            ("compare",),
+        ):
             self.fpverify(*COMPARE, "--json", "r.json")
             self.fpverify(*failing, "--json", "r.json", status=2)
             self.assertEqual(self.present("r.json"), [])
@@ -177,9 +186,14 @@ class OlderReports(Files):
         self.fpverify("regress", "a.suite", "--update", "--json", "1.json")
         self.write("own.json", '{"kind": "result", "passed": true}')
         self.write("notes.md", "# Notes\n\nIt said:\n\n**PASS:** fine\n")
-        for words in (("compare", "absent", "x.csv:f32", "--json", "x.csv"), ("compare", "--json", "own.json"),
-                      ("report", "--json", "one.json"), ("reprot", "--json", "one.json"), ("report", "absent", "-o", "notes.md"),
-                      ("regress", "a.suite", "--merge", "absent", "1.json", "--json", "1.json")):
+        for words in (
+            ("compare", "absent", "x.csv:f32", "--json", "x.csv"),
+            ("compare", "--json", "own.json"),
+            ("report", "--json", "one.json"),
+            ("reprot", "--json", "one.json"),
+            ("report", "absent", "-o", "notes.md"),
+            ("regress", "a.suite", "--merge", "absent", "1.json", "--json", "1.json"),
+        ):
             self.changes_nothing(*words, saying="fpverify: ")
 
     def test_the_new_one_has_the_link_and_the_mode_of_the_old(self):
@@ -212,7 +226,9 @@ class Suites(Files):
         names = [f"case{letter}" for letter in "abcdefgh"]
         self.write("a.suite", "".join(f"[{name}]\ncommand = compare x.csv x.csv\n" for name in names))
         for earlier in 0, 8:
-            writers = [self.start("regress", "a.suite", "--update", "--filter", name, "--history", "h.jsonl") for name in names]
+            writers = [
+                self.start("regress", "a.suite", "--update", "--filter", name, "--history", "h.jsonl") for name in names
+            ]
             self.assertEqual([writer.wait() for writer in writers], [0] * 8)
             stored = json.loads((self.folder / "a.baseline.json").read_text())["cases"]
             self.assertEqual([case["name"] for case in stored], names)
@@ -270,7 +286,9 @@ class Suites(Files):
         self.fpverify("regress", "a.suite", "--update", status=1)
         stored = {"build": "given", "output": "0", "type": "f32", "count": 2, "non_finite": 2,
                   "max_ulp": 0, "p99": 0, "mean_ulp": 0, "max_scaled_ulp": 0}
-        self.write("a.baseline.json", json.dumps({"format": 1, "cases": [{"name": "a", "command": "", "outputs": [stored]}]}))
+        self.write(
+            "a.baseline.json", json.dumps({"format": 1, "cases": [{"name": "a", "command": "", "outputs": [stored]}]})
+        )
         printed = self.fpverify("regress", "a.suite", "--json", "r.json", "--history", "h.jsonl", status=1).stdout
         self.assertRegex(printed, r"a +worse +- +- +-\n")
         for name in "r.json", "h.jsonl":

@@ -5,9 +5,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import numpy as np
-
 import helper
+import numpy as np
 
 SOURCE = helper.SOURCE / "tests/cli/inlined.cu"
 ROWS = 31

@@ -1,9 +1,8 @@
 """The built-ins from end to end: builds, limits, steps and saved files."""
 import json
 
-import numpy as np
-
 import helper
+import numpy as np
 import oracle
 
 

@@ -55,8 +55,11 @@ class Regress(helper.TestCase):
 
     def test_a_compensated_kernel_made_plain_fails_by_name(self):
         self.write("s/total.cu", COMPENSATED)
-        self.suite("[long sum]\ncommand = run total.cu --grid 1 --block 32 --arg in:rand:f32:16000:positive --arg out:f32:32\n"
-                   "fmad = on\n", self.off_by("bystander", 1))
+        self.suite(
+            "[long sum]\ncommand = run total.cu --grid 1 --block 32 --arg in:rand:f32:16000:positive --arg out:f32:32\n"
+            "fmad = on\n",
+            self.off_by("bystander", 1),
+        )
         self.regress("--update")
         self.assertEqual(self.regress(), {"long sum": "same", "bystander": "same"})
 
@@ -87,13 +90,23 @@ class Regress(helper.TestCase):
     def test_cases_are_sorted_and_a_broken_one_stops_no_other(self):
         self.every_outcome()
         outcomes = self.regress("--junit", "j.xml", "--markdown", "s.md", status=1)
-        self.assertEqual(outcomes, {name: name for name in ("failed", "same", "changed", "better", "worse", "new", "missing")})
+        self.assertEqual(
+            outcomes, {name: name for name in ("failed", "same", "changed", "better", "worse", "new", "missing")}
+        )
         suite = ElementTree.parse(self.folder / "j.xml").find("testsuite")
         self.assertEqual([suite.get(key) for key in ("tests", "failures", "errors")], ["7", "2", "1"])
         self.assertIn("absent.npy", suite.find("testcase[@name='failed']/error").get("message"))
         self.assertIn("max ULP 4.00 → 5.00", suite.find("testcase[@name='worse']/failure").text)
         self.assertIn("| worse | **worse** | 5.00 | 4.00 | 5.00 |", (self.folder / "s.md").read_text())
-        for name, status in ("same", 0), ("changed", 0), ("better", 0), ("ne?", 0), ("worse", 1), ("missing", 1), ("failed", 1):
+        for name, status in (
+            ("same", 0),
+            ("changed", 0),
+            ("better", 0),
+            ("ne?", 0),
+            ("worse", 1),
+            ("missing", 1),
+            ("failed", 1),
+        ):
             self.assertEqual(len(self.regress("--filter", name, status=status)), 1)
 
     def test_update_keeps_what_failed_or_was_filtered_out(self):
@@ -127,7 +140,7 @@ class Regress(helper.TestCase):
         self.regress("--update")
         self.off_by("a", 2)
         for handler, status in (signal.SIG_DFL, -signal.SIGXFSZ), (signal.SIG_IGN, 2):
-            def limit_files():
+            def limit_files(handler=handler):
                 signal.signal(signal.SIGXFSZ, handler)
                 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
                 resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
@@ -179,22 +192,30 @@ class Regress(helper.TestCase):
         self.assertEqual(self.regress("--merge", "1.json", status=1), {"a": "new", "b": "failed"})
         self.refused("regress", "s/a.suite", "--merge", "1.json", "1.json", saying="in an earlier file too")
         self.suite(self.off_by("a", 1) + "max-ulp = 0\n", self.off_by("b", 1))
-        self.refused("regress", "s/a.suite", "--merge", "1.json", "2.json", saying="1.json: its case 'a' ran another command")
+        self.refused(
+            "regress", "s/a.suite", "--merge", "1.json", "2.json", saying="1.json: its case 'a' ran another command"
+        )
 
     def test_history_gains_a_line_a_run_and_is_drawn(self):
         for ulps, status in (2, 0), (2, 0), (8, 1):
             self.suite(self.off_by("a", ulps))
             self.regress("--history", "h.jsonl", "--plot", "trend.svg", *([] if status else ["--update"]), status=status)
         nights = [json.loads(line) for line in (self.folder / "h.jsonl").read_text().splitlines()]
-        self.assertEqual([(night["passed"], night["cases"][0]["max_ulp"]) for night in nights], [(True, 2), (True, 2), (False, 8)])
+        self.assertEqual(
+            [(night["passed"], night["cases"][0]["max_ulp"]) for night in nights], [(True, 2), (True, 2), (False, 8)]
+        )
         self.assertTrue(ElementTree.parse(self.folder / "trend.svg").getroot().tag.endswith("svg"))
         self.fpverify("report", "h.jsonl", "-o", "trend.csv")
-        self.assertEqual([row.split(",")[-1] for row in (self.folder / "trend.csv").read_text().splitlines()[1:4]], ["2", "2", "8"])
+        self.assertEqual(
+            [row.split(",")[-1] for row in (self.folder / "trend.csv").read_text().splitlines()[1:4]], ["2", "2", "8"]
+        )
 
     def test_names_stay_text(self):
         name = "=<script>alert(\"1\")</script> 'a' & b|c"
         self.suite(f"[{name}]\ncommand = compare '<b>\x1b.npy' x.npy\n")
-        text = self.fpverify("regress", "s/a.suite", "--junit", "j.xml", "--markdown", "s.md", "--history", "h.jsonl", status=1).stdout
+        text = self.fpverify(
+            "regress", "s/a.suite", "--junit", "j.xml", "--markdown", "s.md", "--history", "h.jsonl", status=1
+        ).stdout
         self.assertIn(name, text)
         self.assertNotIn("\x1b", text)
         self.assertEqual(ElementTree.parse(self.folder / "j.xml").find(".//testcase").get("name"), name)

@@ -72,7 +72,9 @@ class Report(helper.TestCase):
     def test_names_and_source_lines_stay_text(self):
         result = json.loads(EVERY_PART.read_text())
         run = result["runs"][0]
-        result["title"] = result["command"] = result["findings"][0]["source"] = run["build"] = run["outputs"][0]["name"] = HOSTILE
+        result["title"] = result["command"] = result["findings"][0]["source"] = run["build"] = run["outputs"][0]["name"] = (
+            HOSTILE
+        )
         self.write("h.json", json.dumps(result))
         page = Page(self.report("r.html", "h.json"))
         self.assertNotIn("script", [tag for tag, _ in page.elements])

@@ -37,7 +37,9 @@ class Conversions(RoundingCase):
                     self.assertGreater(self.latest["runs"][0]["outputs"][0]["max_ulp"], 2**30)
 
     def test_the_header_converts_in_software_for_older_gpus(self):
-        self.assert_close(self.exact_of("header_conversion", 3, options=["--arch", "sm_75"]), [x / 3 for x in rationals(X)], 90)
+        self.assert_close(
+            self.exact_of("header_conversion", 3, options=["--arch", "sm_75"]), [x / 3 for x in rationals(X)], 90
+        )
 
     def test_a_mask_may_have_any_width(self):
         for dropped in (1, 7, 8, 22):

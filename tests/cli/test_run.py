@@ -3,9 +3,8 @@ import shlex
 import subprocess
 from fractions import Fraction
 
-import numpy as np
-
 import helper
+import numpy as np
 import oracle
 
 JOBS = helper.SOURCE / "tests/cli/jobs.cu"

@@ -45,7 +45,7 @@ class Published(helper.TestCase):
         for name, (worst, _) in PUBLISHED.items():
             with self.subTest(name):
                 ends = sorted(float.fromhex(worst) * factor for factor in (0.999, 1.001))
-                self.check_worst(self.result("sweep", name, "--range", "%r,%r" % tuple(ends), *ON_CPU), name)
+                self.check_worst(self.result("sweep", name, "--range", ",".join(map(repr, ends)), *ON_CPU), name)
 
     def test_a_gpu_finds_one_among_all_inputs(self):
         self.require_gpu()

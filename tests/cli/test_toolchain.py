@@ -51,8 +51,9 @@ class Cache(helper.TestCase):
         self.write("k.cu", "#if defined M1 || !defined M2 || M3 != 2 || M4 != 2\n#error order\n#endif\n"
                            "template <class, class> struct Pair {};\nITEM list[] = INIT;\nPAIR pair;\n"
                            "static_assert(sizeof list == 16 && SUM(1, 2) == 3);\n__global__ void seen() {}\n")
-        self.sees("seen", "-D", "M1", "--nvcc-flag", "'-UM1' -UM2 -DM3=1", "-D", "M2", "-D", "M3=2", "-D", "M4=1", "--nvcc-flag=-DM4=2",
-                  "-D", "SUM(a,b)=a+b", "-D", "PAIR=Pair<int,int>", "-D", "INIT={1,2}", "--nvcc-flag=-DITEM=long long")
+        self.sees("seen", "-D", "M1", "--nvcc-flag", "'-UM1' -UM2 -DM3=1", "-D", "M2", "-D", "M3=2", "-D", "M4=1",
+                  "--nvcc-flag=-DM4=2", "-D", "SUM(a,b)=a+b", "-D", "PAIR=Pair<int,int>", "-D", "INIT={1,2}",
+                  "--nvcc-flag=-DITEM=long long")
 
     def test_a_header_that_appears_is_seen(self):
         self.write("k.cu", '#include "sub/a.h"\n__global__ void NAME() {}')

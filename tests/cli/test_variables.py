@@ -1,7 +1,6 @@
 """A __device__ variable is an output like any other, and one that was never set does not pass."""
-import numpy as np
-
 import helper
+import numpy as np
 
 KERNELS = helper.SOURCE / "tests/cli/variables.cu"
 

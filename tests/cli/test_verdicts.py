@@ -2,9 +2,8 @@
 import csv
 import json
 
-import numpy as np
-
 import helper
+import numpy as np
 
 KERNELS = helper.SOURCE / "tests/cli/zeros.cu"
 ULP_FIGURES = {"max_ulp", "mean_ulp", "bias_ulp", "p50", "p90", "p99", "p999", "max_scaled_ulp", "correctly_rounded"}
