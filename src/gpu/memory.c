@@ -183,12 +183,11 @@ static bool check_guard(const FpvGpuMemory *memory, unsigned storage, bool is_af
     if (!download(memory, guard, is_after ? start + storage_bytes(memory, storage) : start - GUARD_BYTES,
                   GUARD_BYTES, error))
         return false;
-    if (guard[0] == 0 && memcmp(guard, guard + 1, GUARD_BYTES - 1) == 0)
+    if (outcome->overrun || (guard[0] == 0 && memcmp(guard, guard + 1, GUARD_BYTES - 1) == 0))
         return true;
-    g_autofree char *text = g_strdup_printf("on the GPU, a kernel wrote %s of buffer %s",
-                                            is_after ? "past the end" : "before the start",
-                                            fpv_job_buffer(memory->job, storage)->name);
-    fpv_outcome_add_warning(outcome, (FpvPlace){ 0 }, text);
+    outcome->overrun = g_strdup_printf("on the GPU, a kernel wrote %s of buffer %s",
+                                       is_after ? "past the end" : "before the start",
+                                       fpv_job_buffer(memory->job, storage)->name);
     return true;
 }
 

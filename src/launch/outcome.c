@@ -30,6 +30,7 @@ void fpv_outcome_free(FpvOutcome *outcome)
     g_ptr_array_unref(outcome->buffers);
     g_array_unref(outcome->doubts);
     g_array_unref(outcome->warnings);
+    g_free(outcome->overrun);
     g_free(outcome);
 }
 

@@ -33,6 +33,7 @@ typedef struct {
     bool bit_exact;   /* the outputs are a GPU's, bit for bit; true until there is a doubt */
     GArray *doubts;   /* FpvRemark: why not */
     GArray *warnings; /* FpvRemark */
+    char *overrun;    /* of a GPU: the first sign that it wrote beside a buffer, or NULL */
     FpvTiming timing;
 } FpvOutcome;
 

@@ -83,6 +83,16 @@ static void describe_run(const FpvVerification *verification, const FpvBuildRun 
     result->bit_exact = run->outcome->bit_exact && result->doubts->len == 0;
 }
 
+/* The emulator saw none, so it lies in a block outside the sample or on a path that only the GPU takes. */
+static void report_overrun(FpvVerification *verification, const FpvBuildRun *run)
+{
+    FpvFinding *finding = fpv_result_add_finding(verification->result, FPV_CAUSE_OUT_OF_BOUNDS);
+    finding->message = g_strdup(run->outcome->overrun);
+    finding->build = g_strdup(run->name);
+    finding->remedy =
+        g_strdup("Test the index against the array's length. A run without --sample may name the line.");
+}
+
 static void drop_working_buffers(FpvOutcome *outcome, const FpvBuiltin *builtin)
 {
     for (unsigned buffer = 0; buffer < builtin->outputs[0]; buffer++)
@@ -107,6 +117,8 @@ bool fpv_execute_run(FpvVerification *verification, unsigned run_index, FpvStepT
     }
     if (verification->builtin)
         drop_working_buffers(run->outcome, verification->builtin);
+    if (run->outcome->overrun)
+        report_overrun(verification, run);
     describe_run(verification, run);
     return true;
 }

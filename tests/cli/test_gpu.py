@@ -30,6 +30,14 @@ class MockedGpu(helper.TestCase):
                              "--fmad=on", env=MOCK)
         self.assertEqual(result["device"], "gpu")
 
+    def test_an_overrun_that_only_the_gpu_makes_is_a_finding(self):
+        self.write("k.cu", 'extern "C" __global__ void store(int *out, long long index) { out[0] = 7; }')
+        words = "run", "k.cu", "--grid", 1, "--block", 1, "--arg", "y=inout:rand:i32:4:constant(7)", "--fmad=on", "--arg"
+        self.fpverify(*words, "i64:3", env=MOCK)
+        finding, = self.result(*words, "i64:4", env=MOCK, status=1)["findings"]
+        self.assertEqual(finding["cause"], "out-of-bounds")
+        self.assertIn("past the end of buffer y", finding["message"])
+
     def write_ptx(self, target: str) -> tuple[str, ...]:
         self.write("k.ptx", f"""// .target sm_120a
             .version 8.0\n.target {target}\n.address_size 64

@@ -43,7 +43,7 @@ START_TEST(steps_swap_buffers_and_read_symbols)
     ck_assert_str_eq(steps->str, "0:2>6 1:6>18 2:18>54 ");
     ck_assert_int_eq(output(outcome, job, 1, 3), 4 * 27);
     ck_assert(outcome->bit_exact);
-    ck_assert_uint_eq(outcome->warnings->len, 0);
+    ck_assert_ptr_null(outcome->overrun);
 }
 END_TEST
 
@@ -59,13 +59,13 @@ START_TEST(timing_leaves_outputs_alone)
 }
 END_TEST
 
-START_TEST(small_overrun_gets_a_warning)
+START_TEST(small_overrun_is_seen)
 {
     g_autoptr(FpvJob) job = job_of("store", 1, 1, _i ? "y=out:i32:64 i64:64" : "y=out:i32:64 i64:-1000");
     g_autoptr(FpvOutcome) outcome = run_ok(job, NULL);
-    ck_assert_uint_eq(outcome->warnings->len, 1);
-    ck_assert_ptr_nonnull(strstr(g_array_index(outcome->warnings, FpvRemark, 0).text,
-                                 _i ? "past the end of buffer y" : "before the start of buffer y"));
+    ck_assert_ptr_nonnull(outcome->overrun);
+    ck_assert_ptr_nonnull(
+        strstr(outcome->overrun, _i ? "past the end of buffer y" : "before the start of buffer y"));
 }
 END_TEST
 
@@ -164,7 +164,7 @@ FPV_TESTS(jobs)
 {
     tcase_add_test(tests, steps_swap_buffers_and_read_symbols);
     tcase_add_test(tests, timing_leaves_outputs_alone);
-    tcase_add_loop_test(tests, small_overrun_gets_a_warning, 0, 2);
+    tcase_add_loop_test(tests, small_overrun_is_seen, 0, 2);
     tcase_add_test(tests, shared_memory_beyond_48_kib);
     tcase_add_test(tests, grid_synchronises);
     tcase_add_test(tests, grid_too_large_to_be_resident_still_launches);
