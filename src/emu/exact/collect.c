@@ -90,7 +90,7 @@ static bool collect_element(const Source *source, Reader *reader, size_t index)
     if (!is_written && (source->pass->options->run.blocks || !fpv_shadow_is_used(source->region->extra)))
         return false;
     const FpvBytes bytes = read_element(reader, source->region, type, index);
-    const FpvReal *value = fpv_types[type].is_float ? fpv_bytes_value(&bytes, 0, type) : NULL;
+    const FpvReal *value = fpv_bytes_value(&bytes, 0, type);
     if (value && set_real(source, reader, index, value))
         return false;
     if (value) {

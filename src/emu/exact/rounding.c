@@ -99,6 +99,8 @@ static bool has_other_sign(const FpvBytes *bytes, unsigned offset, FpvType type)
 
 const FpvReal *fpv_bytes_value(const FpvBytes *bytes, unsigned offset, FpvType type)
 {
+    if (!fpv_types[type].is_float)
+        return NULL;
     const FpvReal *whole = fpv_bytes_whole(bytes, offset, fpv_real_type(type));
     const FpvReal *origin = whole ? NULL : origin_of(bytes, offset, type);
     return origin && is_neighbour(bytes, offset, type, origin->ball.hi) &&
