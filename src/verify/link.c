@@ -15,37 +15,6 @@ GArray *fpv_verification_places(const FpvVerification *verification)
     return places;
 }
 
-static bool uses_type(const FpvProgram *program, FpvType type)
-{
-    FPV_EACH(FpvFunction, function, program->functions)
-        for (unsigned k = 0; k < function->code->len; k++)
-            if (fpv_code_at(function->code, k)->type == type ||
-                fpv_code_at(function->code, k)->source_type == type)
-                return true;
-    return false;
-}
-
-/* Nothing declares what a struct's fields or an extern "C" kernel's parameters point to, and NumPy's default
- * float64 reads as floats of the wrong values. */
-static void warn_of_foreign_floats(FpvResult *result, const FpvJob *job, const FpvArgument *argument,
-                                   const FpvProgram *program)
-{
-    for (unsigned i = 0; i < argument->fields->len; i++) {
-        const FpvField *field = &g_array_index(argument->fields, FpvField, i);
-        if (field->kind != FPV_FIELD_POINTER)
-            continue;
-        const FpvBuffer *buffer = fpv_job_buffer(job, field->buffer);
-        const FpvType type = buffer->initial->type, other = type == FPV_F64 ? FPV_F32 : FPV_F64;
-        if ((type == FPV_F32 || type == FPV_F64) && !uses_type(program, type) && uses_type(program, other))
-            fpv_strings_add(
-                result->warnings,
-                "Buffer %s holds %s, but the kernel computes in %s and never in %s. If it expects %s "
-                "there, the figures mean nothing.",
-                buffer->name, fpv_types[type].name, fpv_types[other].name, fpv_types[type].name,
-                fpv_types[other].name);
-    }
-}
-
 static bool check_launches(const FpvVerification *verification, const FpvBuildRun *run, GError **error)
 {
     for (unsigned i = 0; i < run->job->launches->len; i++) {
@@ -55,9 +24,6 @@ static bool check_launches(const FpvVerification *verification, const FpvBuildRu
         if (!fpv_launch_check(run->job, launch, kernel->name, program,
                               (const char *const *)kernel->parameter_types, error))
             return false;
-        FPV_EACH(const FpvArgument, argument, launch->arguments)
-            if (argument->is_struct || !kernel->parameter_types)
-                warn_of_foreign_floats(verification->result, run->job, argument, program);
     }
     return true;
 }

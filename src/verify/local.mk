@@ -3,6 +3,7 @@ core_sources += \
 	src/verify/execute.c \
 	src/verify/faults.c \
 	src/verify/figures.c \
+	src/verify/foreign_floats.c \
 	src/verify/fragments.c src/verify/fragments.h \
 	src/verify/given.c src/verify/given.h \
 	src/verify/inspect.c \

@@ -15,6 +15,9 @@ bool fpv_link_and_check(FpvVerification *verification, GError **error);
 /* FpvPlace: that of each instruction in them. The caller frees it. */
 GArray *fpv_verification_places(const FpvVerification *verification);
 
+/* foreign_floats.c. After the exact run, which tells whether a buffer is used at all. */
+bool fpv_refuse_foreign_floats(const FpvVerification *verification, GError **error);
+
 /* variables.c. Gives the job a buffer for each variable that the exact programs reach. */
 bool fpv_bind_variables(FpvVerification *verification, GError **error);
 /* Once the builds have run. Of one that is written and is no output, a note says why. */

@@ -215,7 +215,7 @@ FpvVerification *fpv_verify_job(const FpvSource *source, const FpvJob *job, cons
         fpv_prefer_build_failure(verification, error);
         return NULL;
     }
-    if (!fpv_inspect_before_gpu(verification, error))
+    if (!fpv_refuse_foreign_floats(verification, error) || !fpv_inspect_before_gpu(verification, error))
         return NULL;
     if (!execute_runs(verification, steps, error) || !fpv_check_other_order(verification, error) ||
         !fpv_choose_outputs(verification, error) || !fpv_find_own_nans(verification, error))

@@ -105,7 +105,8 @@ class Kernels(helper.TestCase):
 
     def test_data_of_another_type_does_not_pass_in_silence(self):
         self.assertEqual(self.result(*self.scale()).get("warnings", []), [])
-        self.assertIn("Buffer 0 holds f64", self.result(*self.scale(x="in:rand:f64:8"))["warnings"][0])
+        self.refused(*self.scale(x="in:rand:f64:8"), saying="buffer 0 holds f64")
+        self.fpverify(*self.scale(x="in:rand:f64:8", n=0), status=1)
         self.assertIn("first 12 of its 32", self.result(*self.scale(taps="in:rand:f32:3"))["warnings"][0])
         self.refused(*self.scale(taps="in:rand:f64:4"), saying="elements have 4 bytes")
         self.refused(*self.scale(gain="i32:2"), saying="the variable is f32")
