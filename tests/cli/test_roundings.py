@@ -59,6 +59,13 @@ class Conversions(RoundingCase):
         self.launch("store_halves", X, "out:u16:32", source=SOURCE)
         np.testing.assert_array_equal(self.load("saved/exact_1.npy"), BITS >> 16)
 
+    def test_clearing_the_low_bytes_in_place_is_a_rounding_and_clearing_all_is_not(self):
+        self.write("x.npy", X)
+        meant = "--rounds", f"roundings.cu:{line_of('// cleared')}"
+        for count, options, exact in ((2, (), rationals(X)), (2, meant, floats(BITS & 0xffff0000)), (4, (), [0] * 32)):
+            self.launch("clear_bytes", "inout:x.npy", f"i32:{count}", source=SOURCE, options=options)
+            self.assertEqual(self.exact(0), exact)
+
     def test_a_tensor_core_completes_a_rounding_to_tf32(self):
         self.launch("nudged_factors", X, "out:f32:32", source=SOURCE)
         self.assertEqual(self.exact(1), [4 * rationals(X)[0]**2] * 32)

@@ -153,6 +153,31 @@ CONVERSION(step_by_a_branch)
     y[I] = __uint_as_float(bits & ~0x1fffu);
 }
 
+CONVERSION(fraction_cut_twice)
+{
+    const unsigned bits = __float_as_uint(VALUE);
+    unsigned fraction = bits & 0x7fffff;
+    asm volatile("" : "+r"(fraction));
+    y[I] = widen((bits & 0xff800000u) >> 16 | fraction >> 16);
+}
+
+CONVERSION(cleared_in_shared_memory)
+{
+    __shared__ float staged[32];
+    staged[I] = VALUE;
+    __syncthreads();
+    ((unsigned short *)staged)[2 * (I ^ 1)] = 0;
+    __syncthreads();
+    y[I] = staged[I];
+}
+
+CONVERSION(cleared_in_the_output)
+{
+    y[I] = x[I] / (double)divisor;
+    __syncthreads();
+    ((unsigned *)y)[2 * (I ^ 1)] = 0;
+}
+
 // Before sm_80 this is integer code in CUDA's header.
 KERNEL(header_conversion)
 {
@@ -202,6 +227,12 @@ extern "C" __global__ void both_of_a_pair(const float *x, double *y)
 extern "C" __global__ void store_halves(const float *x, unsigned short *y)
 {
     y[I] = __float_as_uint(x[I]) >> 16;
+}
+
+extern "C" __global__ void clear_bytes(unsigned char *x, int count)
+{
+    for (int k = 0; k < count; k++)
+        x[4 * I + k] = 0; // cleared
 }
 
 extern "C" __global__ void nudged_factors(const float *x, float *y)

@@ -36,8 +36,8 @@ static FpvHandler handler_of(const FpvStep *step)
 {
     const FpvPlan *plan = fpv_plan(step);
     switch (step->instruction->opcode) {
+    case FPV_OP_ST: return plan->clears_bytes ? fpv_exact_clear : plan->bits;
     case FPV_OP_LD:
-    case FPV_OP_ST:
     case FPV_OP_BARRIER: return plan->bits;
     case FPV_OP_ATOM: return fpv_exact_atomic;
     case FPV_OP_MMA: return fpv_exact_matrix_product;

@@ -74,6 +74,7 @@ void fpv_exact_loaded_one(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
 /* The same, where the plan is to mark floats. */
 void fpv_exact_loaded_floats(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
 void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+void fpv_exact_clear(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_exact_atomic(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 /* Lanes for which an access cannot be trusted, whatever is at its address. */
 FpvTaint fpv_access_taint(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access,

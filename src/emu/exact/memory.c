@@ -241,3 +241,28 @@ void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
     for (unsigned element = 0; element + 1 < step->instruction->source_count; element++)
         store_element(warp, step, access, element, taint);
 }
+
+/* What is left of a float stands for all of it, so it is marked while its bits are still there. The address
+ * is not resolved as an access, since the checker would then make the store. */
+static void mark_before_clearing(FpvWarp *warp, const FpvStep *step, uint64_t address)
+{
+    const FpvMachine *machine = warp->block->machine;
+    const uint64_t number = address >> FPV_REGION_SHIFT;
+    const FpvRegion *region =
+        number < machine->region_count && machine->regions[number].name ? &machine->regions[number] : NULL;
+    const FpvType held = fpv_loaded_float_type(warp, step, region);
+    const unsigned size = held == FPV_TYPE_COUNT ? 0 : (unsigned)fpv_types[held].size_bytes;
+    if (size <= step->access_bytes || address - region->address >= region->size_bytes)
+        return;
+    const size_t start = (address - region->address) / size * size;
+    const FpvBytes bytes = fpv_typed_memory_read(fpv_worker(warp), region, start, size, held);
+    fpv_memory_write(fpv_worker(warp), region, start, size, &bytes);
+}
+
+void fpv_exact_clear(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    const FpvInstruction *store = step->instruction;
+    FPV_EACH_LANE(lane, store->space == FPV_SPACE_GLOBAL || store->space == FPV_SPACE_GENERIC ? active : 0)
+        mark_before_clearing(warp, step, fpv_source(warp, step, 0, lane) + (uint64_t)store->offset);
+    fpv_plan(step)->bits(warp, step, active);
+}

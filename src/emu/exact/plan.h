@@ -76,6 +76,7 @@ typedef struct {
     FpvPolicy policy;
     bool exact_on_bits; /* given plain operands, the machine's handler is right */
     bool marks_floats;  /* that it reads, even plain ones: see typing.c */
+    bool clears_bytes;  /* a store of zero that may be narrower than the float in its place */
     bool retries;       /* a compare-and-swap in a retry loop, or the comparison that ends the loop */
     unsigned returned;  /* that comparison's source which the swap returned */
     bool returns;       /* an atomic whose old value is read, other than to retry */

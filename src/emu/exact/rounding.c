@@ -8,9 +8,16 @@
 
 enum { TF32_IGNORED_BITS = 13, EXPONENT_WORD_BYTES = 4 };
 
+static bool is_of_tail(FpvMark mark)
+{
+    return fpv_mark_is_derived(mark) ? (mark & ~FPV_MARK_CUT) == FPV_MARK_FROM_F32_TAIL
+                                     : fpv_mark_type(mark) == FPV_F32 && !fpv_mark_has_sign(mark);
+}
+
 FpvMark fpv_derive(const FpvReal **value, const FpvBytes in[], unsigned count, unsigned offset, unsigned size)
 {
     FpvMark derived = FPV_MARK_PLAIN, cut = 0;
+    bool has_top = false;
     for (const FpvBytes *bytes = in; bytes < in + count; bytes++) {
         for (unsigned byte = offset; byte < offset + size; byte++) {
             const FpvMark mark = bytes->marks[byte];
@@ -22,10 +29,11 @@ FpvMark fpv_derive(const FpvReal **value, const FpvBytes in[], unsigned count, u
                 return FPV_MARK_PLAIN;
             derived = fpv_derived_mark(fpv_mark_type(mark));
             cut |= fpv_mark_is_cut(mark) ? FPV_MARK_CUT : 0;
+            has_top |= !is_of_tail(mark);
             *value = bytes->values[byte];
         }
     }
-    return derived | cut;
+    return (derived && !has_top ? FPV_MARK_FROM_F32_TAIL : derived) | cut;
 }
 
 static uint64_t field_bits(const FpvBytes *bytes, unsigned offset, FpvType type)
@@ -253,10 +261,10 @@ static bool settle_exponent(FpvBytes *out, const FpvBytes in[], const FpvWorker 
         if (!ignored)
             continue;
         const FpvType type = fpv_mark_type(top);
-        /* A derived word is taken to end where the float did, unless it is too short to. */
-        const int place = !fpv_mark_is_derived(top) ? (int)fpv_mark_byte(top) + 1
-                          : type == FPV_F32         ? EXPONENT_WORD_BYTES
-                                                    : (int)end;
+        /* A derived word is taken to end where the float did, unless it is too short to or lacks its top. */
+        const int place = !fpv_mark_is_derived(top)             ? (int)fpv_mark_byte(top) + 1
+                          : type == FPV_F32 && !is_of_tail(top) ? EXPONENT_WORD_BYTES
+                                                                : (int)end;
         if (ignored + 8 * (place - (int)end) < fpv_types[type].precision - 1)
             continue;
         const bool is_known = end >= 2 && fpv_mark_has_sign(top) && in[source].marks[end - 2] == top - 1 &&

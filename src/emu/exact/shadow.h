@@ -40,8 +40,8 @@ static inline bool fpv_mark_is_real(FpvMark mark)
 }
 
 /* Derived marks lie below the others. They are cut once bits of the float may have been dropped, as they
- * have not where something was only added to it. */
-enum { FPV_MARK_FROM_F32 = 1, FPV_MARK_FROM_F64 = 2, FPV_MARK_CUT = 4 };
+ * have not where something was only added to it. The tail of an f32 is all but its top byte. */
+enum { FPV_MARK_FROM_F32 = 1, FPV_MARK_FROM_F64 = 2, FPV_MARK_FROM_F32_TAIL = 3, FPV_MARK_CUT = 4 };
 
 static inline FpvMark fpv_derived_mark(FpvType type)
 {

@@ -2,8 +2,9 @@
  *
  * A float that its type holds exactly has no marks, so its upper half looks just like the second of two
  * bf16. Wherever bits may later be dropped, such a float is given marks all the same: by the load, if its
- * buffer holds floats, or by the first integer instruction or store after the float instruction that made it.
- * Bits that also go into an address, as for a table or a radix sort, are wanted for what they are. */
+ * buffer holds floats, or before a store clears part of it there, or by the first integer instruction or
+ * store after the float instruction that made it. Bits that also go into an address, as for a table or a
+ * radix sort, are wanted for what they are. */
 #include "emu/exact/handlers.h"
 
 /* What bits are used for. */
@@ -17,7 +18,7 @@ enum {
 typedef struct {
     FpvAnalysis *analysis;
     uint8_t *uses;         /* by web */
-    unsigned staging;      /* a bit for each FpvSpace from which loads feed a cut */
+    unsigned staging;      /* a bit for each FpvSpace where floats are cut, or loaded for a cut */
     bool has_tf32_product; /* which drops the low bits of its factors itself */
     bool changed;
 } Search;
@@ -151,10 +152,23 @@ static bool needs_marks(unsigned uses)
     return uses & FEEDS_CUT && !(uses & IS_NO_NUMBER);
 }
 
+static bool clears_bytes(const FpvGraph *graph, const FpvStep *step)
+{
+    const FpvInstruction *store = step->instruction;
+    if (store->opcode != FPV_OP_ST || store->source_count != 2 || step->access_bytes > sizeof(float) ||
+        fpv_plan(step)->policy == FPV_POLICY_ROUNDED)
+        return false;
+    const FpvStep *move = fpv_producer(graph, step, 1);
+    const FpvOperand *value =
+        move && move->instruction->opcode == FPV_OP_MOV ? move->instruction->sources : &store->sources[1];
+    return value->kind == FPV_OPERAND_IMMEDIATE && value->value == 0;
+}
+
 static void spread_uses(Search *search, const FpvStep *step)
 {
     const unsigned through = uses_through(search, step), staging = search->staging;
-    if (is_access(step) && step->instruction->destination_count && needs_marks(through))
+    if ((is_access(step) && step->instruction->destination_count && needs_marks(through)) ||
+        (fpv_plan(step)->clears_bytes && step->access_bytes < sizeof(float)))
         search->staging |= untyped_spaces(search->analysis, step);
     search->changed |= search->staging != staging;
     for (unsigned source = 0; source < step->instruction->source_count; source++) {
@@ -191,9 +205,11 @@ void fpv_plan_float_marks(FpvAnalysis *analysis)
     Search search = { analysis, uses, .changed = true };
     analysis->float_types = g_malloc(web_count + 1);
     memset(analysis->float_types, FPV_TYPE_COUNT, web_count + 1);
-    FPV_EACH_STEP(step, code)
+    FPV_EACH_STEP(step, code) {
         search.has_tf32_product |=
             step->instruction->opcode == FPV_OP_MMA && step->instruction->source_type == FPV_TF32;
+        fpv_plan(step)->clears_bytes = clears_bytes(analysis->graph, step);
+    }
     while (search.changed) {
         search.changed = false;
         for (unsigned index = 0; index < code->step_count; index++) {
