@@ -112,11 +112,17 @@ static bool bind_variable(FpvVerification *verification, const FpvDwarf *dwarf, 
     return true;
 }
 
-/* Strings, tables of constants, and the empty objects that C++ libraries pass around, which are each a byte
+/* nvcc's own: strings, and the values of constexpr temporaries, which are named FUNCTION$NUMBER. */
+static bool is_literal(const FpvVariable *variable)
+{
+    return g_regex_match_simple("^\\$|\\$\\d+$", variable->name, G_REGEX_RAW, 0);
+}
+
+/* Literals, tables of constants, and the empty objects that C++ libraries pass around, which are each a byte
  * with a reserved name, can be neither outputs nor forgotten inputs. */
 static bool needs_buffer(const FpvJob *job, const FpvVariable *variable)
 {
-    return variable->space != FPV_SPACE_SHARED && variable->size_bytes > 0 && variable->name[0] != '$' &&
+    return variable->space != FPV_SPACE_SHARED && variable->size_bytes > 0 && !is_literal(variable) &&
            !(variable->space == FPV_SPACE_CONST && variable->initial) &&
            !(variable->size_bytes == 1 && g_str_has_prefix(variable->name, "_ZN")) &&
            fpv_job_find_variable(job, variable->name, variable->size_bytes) < 0;

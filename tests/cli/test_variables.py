@@ -98,6 +98,11 @@ class InTheEmulator(helper.TestCase):
                 self.assertEqual(self.measure(kernel, "--max-ulp", 0)["verdict"], "PASS")
         self.assertEqual(self.measure("delays", "--steps", 2, "--max-ulp", 1)["verdict"], "PASS")
 
+    def test_a_constexpr_temporary_is_no_variable(self):
+        self.write("k.cu", """struct Sum { float high, low; __device__ constexpr Sum(float v) : high(v), low(0) {} };
+            __global__ void k(float *y) { Sum sum(1); sum = Sum(0); sum.high += *y; *y = sum.high + sum.low; }""")
+        self.fpverify("run", "k.cu", "--grid", 1, "--block", 1, "--arg", "inout:rand:f32:1", "--fmad=on", "--max-ulp", 0)
+
     def test_a_symbol_must_cover_what_is_read(self):
         self.measure("weighs", "--symbol", "weights=in:rand:f32:3:ones", "--max-ulp", 0, status=1)
         self.measure("weighs", "--symbol", "weights=in:rand:f32:4:ones", "--max-ulp", 0)
