@@ -1,7 +1,11 @@
 /* Atomics and mbarriers. No two workers reach one location: blocks that interact run one at a time. */
 #include "emu/access.h"
+#include "emu/control.h"
 #include "emu/handlers.h"
 #include "emu/order.h"
+
+/* Where warps pause, one that may have taken a lock holds it until others have tried twice. */
+enum { TURNS_WITH_LOCK = 3 };
 
 uint64_t fpv_combine_integers(FpvAtomic operation, FpvType type, uint64_t old, uint64_t operand)
 {
@@ -68,6 +72,9 @@ void fpv_atomic_apply(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
         olds[element] = fpv_read_bytes(bytes, size);
         const uint64_t value = new_value(warp, step, access->region->space, element, lane, olds[element]);
         memcpy(bytes, &value, size);
+        if (warp->control->pauses_left && step->instruction->variant == FPV_ATOMIC_CAS &&
+            value != olds[element])
+            warp->control->idle_turns = TURNS_WITH_LOCK;
         fpv_region_mark_written(access->region);
     }
     for (unsigned element = 0; element < step->instruction->destination_count; element++)

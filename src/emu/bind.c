@@ -211,8 +211,10 @@ FpvCode *fpv_code_new(FpvMachine *machine, const FpvProgram *program, GError **e
                  program->entry, 1 << FPV_STEP_INDEX_BITS, MAX_REGISTER_BYTES >> 20);
         return NULL;
     }
-    for (unsigned index = 0; index < code->step_count; index++)
-        code->blocks_interact |= reaches_other_blocks(code->steps[index].instruction);
+    for (const FpvStep *step = code->steps; step < code->steps + code->step_count; step++) {
+        code->blocks_interact |= reaches_other_blocks(step->instruction);
+        code->blocks_poll |= reaches_other_blocks(step->instruction) && fpv_is_poll(step->instruction);
+    }
     const FpvExtension *extension = machine->options->extension;
     if (extension && extension->bind && !extension->bind(extension->context, machine, code, error))
         return NULL;

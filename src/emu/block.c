@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_BYTES = 64, LOCAL_ALIGNMENT = 32, YIELDS_BEFORE_WAITING = 4 };
+enum { LINE_BYTES = 64, LOCAL_ALIGNMENT = 32, YIELDS_BEFORE_WAITING = 4, PAUSES = 16 };
 
 static uint32_t special_value(const FpvWarp *warp, FpvSpecial special, unsigned lane)
 {
@@ -164,8 +164,17 @@ static void start_warp(FpvWarp *warp)
     struct FpvWarpControl *control = warp->control;
     control->path_count = 0;
     control->polls = control->previous_polls = 0;
+    control->paused_at = NULL;
+    control->idle_turns = 0;
     memset(control->depth, 0, sizeof control->depth);
     fpv_warp_add_path(warp, code->entry, warp->alive, FPV_PATH_READY);
+}
+
+static void allow_pauses(FpvBlock *block)
+{
+    const bool interleaves = block->machine->options->schedule == FPV_SCHEDULE_INTERLEAVED;
+    for (unsigned index = 0; interleaves && index < block->warp_count; index++)
+        block->warps[index].control->pauses_left = PAUSES;
 }
 
 void fpv_block_start(FpvBlock *block, uint64_t number)
@@ -181,6 +190,8 @@ void fpv_block_start(FpvBlock *block, uint64_t number)
         memset(block->shared[slot].data, 0, block->shared[slot].size_bytes);
     for (unsigned index = 0; index < block->warp_count; index++)
         start_warp(&block->warps[index]);
+    block->control->waits = 0;
+    allow_pauses(block);
     if (block->check)
         fpv_check_begin_block(block);
     FPV_CALL_HOOK(block->machine, begin_block, block);
@@ -221,6 +232,7 @@ FpvBlockStatus fpv_block_resume(FpvBlock *block)
 {
     const FpvMachine *machine = block->machine;
     block->control->yields = 0;
+    block->control->has_paused = false;
     for (;;) {
         bool ran = false, lives = false;
         for (unsigned turn = 0; turn < block->warp_count; turn++) {
@@ -237,9 +249,15 @@ FpvBlockStatus fpv_block_resume(FpvBlock *block)
             report_deadlock(block);
             return FPV_BLOCK_STOPPED;
         }
-        if (block->code->blocks_interact &&
-            block->control->yields > YIELDS_BEFORE_WAITING * block->warp_count)
+        if (!block->code->blocks_interact)
+            continue;
+        if (block->control->has_paused)
+            return FPV_BLOCK_PAUSED;
+        if (block->control->yields > YIELDS_BEFORE_WAITING * block->warp_count) {
+            block->control->waits++;
+            allow_pauses(block);
             return FPV_BLOCK_WAITING;
+        }
     }
     FPV_CALL_HOOK(machine, end_block, block);
     return block->error ? FPV_BLOCK_STOPPED : FPV_BLOCK_FINISHED;

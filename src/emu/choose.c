@@ -99,8 +99,5 @@ void fpv_choose_handler(FpvCode *code, FpvStep *step)
     if (!step->run)
         step->run = general_handler(code, step);
     step->access_bytes = (uint8_t)access_bytes(instruction);
-    const bool polls = instruction->opcode == FPV_OP_LD
-                           ? instruction->order != FPV_ORDER_WEAK
-                           : instruction->opcode == FPV_OP_ATOM && instruction->destination_count;
-    step->flow = polls ? FPV_FLOW_POLL : fixed[instruction->opcode].flow;
+    step->flow = fpv_is_poll(instruction) ? FPV_FLOW_POLL : fixed[instruction->opcode].flow;
 }

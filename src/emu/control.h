@@ -29,6 +29,9 @@ struct FpvWarpControl {
     GArray *calls;           /* uint32_t: the index of each open call's step, at depth * 32 + lane */
     uint64_t polls;          /* a hash of what has been polled in this pass round a loop, or 0 */
     uint64_t previous_polls; /* and in the last pass that polled */
+    const FpvStep *paused_at;
+    unsigned idle_turns;  /* for which the pause goes on */
+    unsigned pauses_left; /* for FPV_SCHEDULE_INTERLEAVED. They run out, so that every path has its turn. */
 };
 
 typedef struct {
@@ -43,6 +46,8 @@ struct FpvBlockControl {
     int64_t budget;      /* warp instructions left */
     unsigned yields;     /* since the block was last resumed */
     unsigned yield_cost; /* what each takes from the budget */
+    unsigned waits;      /* how often the block was found waiting */
+    bool has_paused;     /* a warp has, since the block was last resumed */
     uint8_t *doubted;    /* by step: whether this worker has told the journal */
     void *memory;        /* behind the registers, local and shared memory */
 };
@@ -79,13 +84,14 @@ void fpv_barrier_arrive(FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
 /* Releases the barriers that nobody is missing from. Returns whether there was one. */
 bool fpv_barriers_release(FpvBlock *block);
 
-typedef enum { FPV_BLOCK_FINISHED, FPV_BLOCK_WAITING, FPV_BLOCK_STOPPED } FpvBlockStatus;
+typedef enum { FPV_BLOCK_FINISHED, FPV_BLOCK_PAUSED, FPV_BLOCK_WAITING, FPV_BLOCK_STOPPED } FpvBlockStatus;
 
 FpvBlock *fpv_block_new(FpvMachine *machine, GError **error);
 void fpv_block_free(FpvBlock *block);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvBlock, fpv_block_free)
 void fpv_block_start(FpvBlock *block, uint64_t number);
-/* FPV_BLOCK_WAITING: it polls memory that only another block can change. Resume it later. */
+/* FPV_BLOCK_WAITING: it polls memory that only another block can change. Resume it later, as
+ * after FPV_BLOCK_PAUSED. */
 FpvBlockStatus fpv_block_resume(FpvBlock *block);
 
 /* Runs the machine's current launch. The journal says whether it was stopped. */

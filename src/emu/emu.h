@@ -12,6 +12,9 @@ typedef enum {
     FPV_SCHEDULE_FORWARD, /* block order, then thread order */
     FPV_SCHEDULE_BACKWARD,
     FPV_SCHEDULE_SHUFFLED, /* this and every larger number: a different seeded shuffle */
+    /* Also lets other warps and blocks in, around each read of what they may write. Blocks that make such
+     * reads start in order. */
+    FPV_SCHEDULE_INTERLEAVED,
 } FpvSchedule;
 
 typedef struct {
@@ -34,6 +37,9 @@ bool fpv_is_rounding_atomic(const FpvInstruction *instruction);
 bool fpv_emu_has_float_atomics(const FpvProgram *program);
 /* Whether its threads can meet in memory without a race: by atomics, flags or mbarriers. */
 bool fpv_emu_has_strong_accesses(const FpvProgram *program);
+/* A read on which a thread may act at such a meeting, and whether a program holds one. */
+bool fpv_is_poll(const FpvInstruction *instruction);
+bool fpv_emu_has_polls(const FpvProgram *program);
 
 /* The doubt about the result of a shuffle or a vote. It lapses if no output depends on that result. */
 #define FPV_DOUBT_IDLE_LANE "it involves a lane that takes no part"

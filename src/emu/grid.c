@@ -7,7 +7,7 @@
 
 /* No more threads are resident on an H100, so a kernel that needs more at once hangs there too. */
 enum { MAX_RESIDENT_THREADS = 132 * 2048, YIELD_COST = 64, CHUNKS_PER_WORKER = 64, MAX_CHUNK = 256 };
-enum { MOST_WAITING_OUT_OF_ORDER = 64 };
+enum { MOST_WAITING_OUT_OF_ORDER = 64, SEATS = 8, WAITS_IN_SEAT = 16 };
 
 /* Seconds of the exact run, and enough besides for one thread to work through all the data. */
 enum { BASE_BUDGET = 1 << 26, BUDGET_PER_ELEMENT = 64 };
@@ -31,7 +31,10 @@ static uint64_t turn_count(const FpvMachine *machine)
 
 static uint64_t index_of_turn(const FpvMachine *machine, uint64_t turn)
 {
-    return fpv_order_turn(machine->options->schedule, 0, turn, turn_count(machine));
+    const unsigned schedule = machine->options->schedule;
+    return schedule == FPV_SCHEDULE_INTERLEAVED && machine->codes[machine->launch]->blocks_poll
+               ? turn
+               : fpv_order_turn(schedule, 0, turn, turn_count(machine));
 }
 
 /* Whether the block with that index among those of the launch, or of the sample, should run at all. */
@@ -108,7 +111,10 @@ static void resume_waiting_blocks(GQueue *waiting)
     g_queue_sort(waiting, by_number, NULL);
     for (unsigned left = waiting->length; left > 0; left--) {
         FpvBlock *block = g_queue_pop_head(waiting);
-        if (resume(block, waiting->length) == FPV_BLOCK_WAITING)
+        FpvBlockStatus status = FPV_BLOCK_PAUSED;
+        while (status == FPV_BLOCK_PAUSED)
+            status = resume(block, waiting->length);
+        if (status == FPV_BLOCK_WAITING)
             g_queue_push_tail(waiting, block);
         else
             fpv_block_free(block);
@@ -125,7 +131,7 @@ typedef struct {
 
 static uint64_t next_index(Starter *starter, const FpvMachine *machine, unsigned waiting)
 {
-    if (!starter->started && waiting == MOST_WAITING_OUT_OF_ORDER) {
+    if (!starter->started && waiting >= MOST_WAITING_OUT_OF_ORDER) {
         starter->started = g_hash_table_new(NULL, NULL);
         for (uint64_t turn = 0; turn < starter->turn; turn++)
             g_hash_table_add(starter->started, GSIZE_TO_POINTER(index_of_turn(machine, turn)));
@@ -138,26 +144,57 @@ static uint64_t next_index(Starter *starter, const FpvMachine *machine, unsigned
     return starter->cursor++;
 }
 
-/* A block that waits for another is set aside. Those get their turns when no more can start. */
+/* The blocks that take turns. With several seats, one that waits goes on as soon as it can, and so shows
+ * whether it has waited for all that it needs. */
+typedef struct {
+    FpvBlock
+        *blocks[SEATS]; /* those that have not ended come first, by age; the rest are for reuse, or NULL */
+    unsigned count, taken;
+} Seats;
+
+static void give_turn(Seats *seats, unsigned seat, GQueue *waiting)
+{
+    FpvBlock *block = seats->blocks[seat];
+    const FpvBlockStatus status = resume(block, 0);
+    if (status == FPV_BLOCK_PAUSED ||
+        (status == FPV_BLOCK_WAITING && seats->count > 1 && block->control->waits < WAITS_IN_SEAT))
+        return;
+    if (status == FPV_BLOCK_WAITING)
+        g_queue_push_tail(waiting, g_steal_pointer(&block));
+    for (seats->taken--; seat < seats->taken; seat++)
+        seats->blocks[seat] = seats->blocks[seat + 1];
+    seats->blocks[seats->taken] = block;
+}
+
+/* A block that waits long for another is set aside. Those get their turns when no others can. */
 static void run_in_turn(FpvMachine *machine)
 {
     const uint64_t count = turn_count(machine);
+    const bool mingles =
+        machine->options->schedule != FPV_SCHEDULE_FORWARD && machine->codes[machine->launch]->blocks_poll;
     GQueue waiting = G_QUEUE_INIT;
-    FpvBlock *block = NULL;
+    Seats seats = { .count = mingles ? SEATS : 1 };
     Starter starter = { 0 };
-    while ((starter.turn < count || waiting.length) && !fpv_journal_is_stopped(machine->journal)) {
-        if (starter.turn == count || (waiting.length + 1) * machine->block_threads > MAX_RESIDENT_THREADS) {
+    while ((starter.turn < count || seats.taken || waiting.length) &&
+           !fpv_journal_is_stopped(machine->journal)) {
+        const unsigned older = seats.taken;
+        if (starter.turn < count && seats.taken < seats.count &&
+            (waiting.length + seats.taken + 1) * machine->block_threads <= MAX_RESIDENT_THREADS) {
+            report_progress(machine, starter.turn);
+            uint64_t number = 0;
+            if (block_at(&number, machine, next_index(&starter, machine, waiting.length)) &&
+                start(&seats.blocks[seats.taken], machine, number))
+                give_turn(&seats, seats.taken++, &waiting);
+        } else if (!seats.taken) {
             resume_waiting_blocks(&waiting);
-            continue;
         }
-        report_progress(machine, starter.turn);
-        uint64_t number = 0;
-        if (block_at(&number, machine, next_index(&starter, machine, waiting.length)) &&
-            start(&block, machine, number) && resume(block, waiting.length) == FPV_BLOCK_WAITING)
-            g_queue_push_tail(&waiting, g_steal_pointer(&block));
+        /* The youngest first, so that each takes a step between that step and the next of the one before. */
+        for (unsigned seat = older; seat-- > 0 && !fpv_journal_is_stopped(machine->journal);)
+            give_turn(&seats, seat, &waiting);
     }
     g_clear_pointer(&starter.started, g_hash_table_unref);
-    fpv_block_free(block);
+    for (unsigned seat = 0; seat < seats.count; seat++)
+        fpv_block_free(seats.blocks[seat]);
     while (waiting.length)
         fpv_block_free(g_queue_pop_head(&waiting));
 }

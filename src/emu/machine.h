@@ -44,12 +44,13 @@ struct FpvStep {
     FpvHandler run; /* NULL for a step that only steers, and for FPV_OP_LIBRARY until an extension binds it */
     FpvSlot guard;  /* active = path's lanes & (predicate at `guard` ^ guard_flip) */
     FpvLanes guard_flip;
-    FpvSlot d, a, b, c;    /* the first destination and the first three sources, again */
-    uint8_t flow;          /* FpvFlow */
-    uint8_t access_bytes;  /* ld, st, atom: the size of the whole vector */
-    bool seeds_swap;       /* the checker's: a load that a compare-and-swap will correct */
-    uint8_t parameter;     /* the checker's: 1 + the parameter that its address comes from; 0: unknown */
-    uint32_t index;        /* in FpvCode.steps */
+    FpvSlot d, a, b, c;   /* the first destination and the first three sources, again */
+    uint8_t flow;         /* FpvFlow */
+    uint8_t access_bytes; /* ld, st, atom: the size of the whole vector */
+    bool seeds_swap;      /* the checker's: a load that a compare-and-swap will correct */
+    uint8_t parameter;    /* the checker's: 1 + the parameter that its address comes from; 0: unknown */
+    uint8_t formats;      /* the checker's: the sizes, or-ed, of the f32 and f64 that its data is taken for */
+    uint32_t index;       /* in FpvCode.steps */
     const FpvStep *target; /* bra, call */
     const FpvInstruction *instruction;
     const FpvSlot *destinations, *sources;
@@ -75,6 +76,7 @@ typedef struct {
     size_t fixed_bytes, register_bytes;
     uint8_t *constants;   /* fixed_bytes long */
     bool blocks_interact; /* so they run one at a time */
+    bool blocks_poll;     /* and learn of each other */
     void (*resolve)(FpvAccess *access, FpvWarp *warp, const FpvStep *step, FpvLanes *left); /* access.h */
     GPtrArray *owned; /* freed with g_free when the run ends; extensions may add to it */
     void *extra;      /* the extension's */

@@ -153,7 +153,22 @@ static bool polls_in_vain(struct FpvWarpControl *control)
     return repeats;
 }
 
-/* Runs lanes until they split, wait, end or reach `rival`, the next step at which others stand. */
+/* Stops the whole warp before `step`, unless it has just done so. Its lanes stay as they are among
+ * themselves. */
+static bool pauses(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
+{
+    struct FpvWarpControl *control = warp->control;
+    if (G_LIKELY(!control->pauses_left) || g_steal_pointer(&control->paused_at) == step)
+        return false;
+    control->pauses_left--;
+    control->paused_at = step;
+    warp->block->control->has_paused = true;
+    fpv_warp_add_path(warp, step, lanes, FPV_PATH_READY);
+    return true;
+}
+
+/* Runs lanes until they split, wait, end or reach `rival`, the next step at which others stand. Returns
+ * whether the warp goes on. */
 static bool run_path(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, const FpvStep *rival)
 {
     const uint8_t *registers = warp->registers;
@@ -167,6 +182,8 @@ static bool run_path(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, const F
             step++;
             continue;
         }
+        if (step->flow == FPV_FLOW_POLL && pauses(warp, step, lanes))
+            return false;
         if (step->steering)
             step->steering(warp, step, lanes);
         const FpvLanes active = lanes & (*(const FpvLanes *)(registers + step->guard) ^ step->guard_flip);
@@ -187,8 +204,11 @@ static bool run_path(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, const F
                    (step->flow == FPV_FLOW_GATHER && active == warp->alive &&
                     fpv_gathered(warp, step, active) == active)) {
             step->run(warp, step, active);
-            if (step->flow == FPV_FLOW_POLL)
+            if (step->flow == FPV_FLOW_POLL) {
                 control->polls = hash_of_reads(warp, step, active, control->polls);
+                if (pauses(warp, step + 1, lanes))
+                    return false;
+            }
             step++;
         } else {
             steer(warp, step, lanes, active);
@@ -225,6 +245,10 @@ static FpvLanes take_next_path(FpvWarp *warp, const FpvStep **at, const FpvStep 
 
 bool fpv_warp_run(FpvWarp *warp)
 {
+    if (G_UNLIKELY(warp->control->idle_turns)) {
+        warp->control->idle_turns--;
+        return warp->block->control->has_paused = true;
+    }
     change_states(warp, FPV_PATH_YIELDED, FPV_PATH_READY);
     for (bool ran = false;; ran = true) {
         const FpvStep *at = NULL, *rival = NULL;

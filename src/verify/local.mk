@@ -9,7 +9,7 @@ core_sources += \
 	src/verify/inspect.c \
 	src/verify/link.c \
 	src/verify/other_code.c src/verify/other_code.h \
-	src/verify/other_order.c \
+	src/verify/other_orders.c \
 	src/verify/own_nans.c \
 	src/verify/probe.c src/verify/probe.h \
 	src/verify/provenance.c \

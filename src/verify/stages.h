@@ -15,7 +15,7 @@ bool fpv_link_and_check(FpvVerification *verification, GError **error);
 /* FpvPlace: that of each instruction in them. The caller frees it. */
 GArray *fpv_verification_places(const FpvVerification *verification);
 
-/* foreign_floats.c. After the exact run, which tells whether a buffer is used at all. */
+/* foreign_floats.c. After the exact run, which tells what a buffer's elements are taken for. */
 bool fpv_refuse_foreign_floats(const FpvVerification *verification, GError **error);
 
 /* variables.c. Gives the job a buffer for each variable that the exact programs reach. */
@@ -35,9 +35,9 @@ bool fpv_find_own_nans(FpvVerification *verification, GError **error);
 /* beside_sample.c. Reports a race between the sampled blocks and some others. */
 void fpv_check_beside_sample(FpvVerification *verification);
 
-/* other_order.c. Once the builds have run: reports the faults that another order of threads brings out, and
+/* other_orders.c. Once the builds have run: reports the faults that another order of threads brings out, and
  * leaves undecided what it changes. */
-bool fpv_check_other_order(FpvVerification *verification, GError **error);
+bool fpv_check_other_orders(FpvVerification *verification, GError **error);
 
 /* unset.c. */
 void fpv_report_unset(FpvVerification *verification);

@@ -217,7 +217,7 @@ FpvVerification *fpv_verify_job(const FpvSource *source, const FpvJob *job, cons
     }
     if (!fpv_refuse_foreign_floats(verification, error) || !fpv_inspect_before_gpu(verification, error))
         return NULL;
-    if (!execute_runs(verification, steps, error) || !fpv_check_other_order(verification, error) ||
+    if (!execute_runs(verification, steps, error) || !fpv_check_other_orders(verification, error) ||
         !fpv_choose_outputs(verification, error) || !fpv_find_own_nans(verification, error))
         return NULL;
     fpv_report_faults(verification);

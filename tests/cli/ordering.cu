@@ -226,3 +226,52 @@ KERNEL updates_under_a_lock(const float *x, float *y, int *lock, float weight)
     __threadfence();
     atomicExch(lock, 0);
 }
+
+enum Exclusion { SWAPS_IN_ONE, SWAPS_IN_ITS_NUMBER, TESTS_THEN_SWAPS, KEEPS_WHAT_IT_SAW };
+
+KERNEL takes_a_lock(const float *x, float *y, Exclusion how)
+{
+    if (threadIdx.x % 32)
+        return;
+    if (how == TESTS_THEN_SWAPS) {
+        while (flag().load(cuda::memory_order_acquire)) {
+        }
+        atomicCAS(flags, 0, 1);
+    } else {
+        for (int expected = 0; !flag().compare_exchange_strong(
+                 expected, how == SWAPS_IN_ITS_NUMBER ? blockIdx.x + threadIdx.x : 1);)
+            expected = how == KEEPS_WHAT_IT_SAW ? expected : 0;
+    }
+    y[0] += 1;
+    flag().store(0, cuda::memory_order_release);
+}
+
+KERNEL waits_for_some(const float *x, float *y, int consumer, int wanted)
+{
+    if (blockIdx.x != consumer) {
+        y[blockIdx.x] = x[blockIdx.x];
+        flag().fetch_add(1, cuda::memory_order_release);
+        return;
+    }
+    while (flag().load(cuda::memory_order_acquire) < wanted) {
+    }
+    for (int block = 0; block < gridDim.x; block++)
+        y[32] += block == consumer ? 0 : y[block];
+}
+
+KERNEL takes_its_turn(const float *x, float *y, int most_awaited)
+{
+    while (flag().load(cuda::memory_order_acquire) < min(blockIdx.x, most_awaited)) {
+    }
+    y[0] += 1;
+    flag().store(blockIdx.x + 1, cuda::memory_order_release);
+}
+
+KERNEL adds_by_swapping(const float *x, float *y, int tries)
+{
+    int seen = *(int *)y, expected;
+    do {
+        expected = seen;
+        seen = atomicCAS((int *)y, expected, __float_as_int(__int_as_float(expected) + 1));
+    } while (--tries && seen != expected);
+}

@@ -239,3 +239,25 @@ class ReleaseAndAcquire(Case):
         self.fpverify(*self.locked(0.5), "--max-ulp", 4, status=1)
         self.fpverify("explain", *self.locked(0.5)[1:], status=1)
         self.fpverify("explain", *self.locked(1)[1:])
+
+    def test_a_lock_must_keep_out_other_blocks_and_other_warps(self):
+        for name, how in self.constants("Exclusion").items():
+            for grid, block in (4, 1), (1, 128):
+                with self.subTest(name, grid=grid):
+                    self.assertEqual(self.verdict("takes_a_lock", grid, block, how),
+                                     "clean" if name == "SWAPS_IN_ONE" else {"race"})
+
+    def test_a_wait_must_be_for_all_that_is_read(self):
+        for consumer in 0, 15:
+            self.assertEqual([self.verdict("waits_for_some", 16, 1, consumer, wanted) for wanted in (15, 1)],
+                             ["clean", {"race"}])
+        self.assertEqual([self.verdict("takes_its_turn", 8, 1, awaited) for awaited in (8, 1)], ["clean", {"race"}])
+
+    def test_long_queues_for_a_lock_or_a_turn_end(self):
+        self.assertEqual(self.verdict("takes_a_lock", 1000, 64, 0), "clean")
+        self.assertEqual(self.verdict("takes_its_turn", 2000, 1, 2000), "clean")
+
+    def test_a_swap_that_is_not_tried_again_loses_terms(self):
+        for tries, status in (-1, 0), (1, 1):
+            self.launch(ORDERING, "adds_by_swapping", "--grid", 4, "--block", 1, "--max-ulp", 4, "--arg", f"i32:{tries}",
+                        status=status)

@@ -103,6 +103,24 @@ class Kernels(helper.TestCase):
         return (*RUN, "--kernel", "scale", "--arg", x, "--arg", "out:float:8", "--arg", f"int:{n}",
                 "--symbol", f"gain={gain}", "--symbol", f"taps={taps}")
 
+    def test_only_arithmetic_tells_the_type_of_an_undeclared_buffer(self):
+        self.write("k.cu", """extern "C" __global__ void mixed(const float *x, float *y, double *total, const float4 *old)
+            {
+                __shared__ float staged[8];
+                staged[threadIdx.x] = x[threadIdx.x];
+                __syncthreads();
+                y[threadIdx.x] = staged[7 - threadIdx.x] * 0.1;
+                if (threadIdx.x == 0)
+                    *(float4 *)total = *old, total[2] = 0;
+            }""")
+
+        def words(x, y):
+            specs = f"x=in:rand:{x}:8", f"y=out:{y}:8", "out:f64:3", "in:rand:f64:2"
+            return *RUN, *(word for spec in specs for word in ("--arg", spec))
+        self.fpverify(*words("f32", "f32"), "--max-ulp", 1)
+        self.refused(*words("f64", "f32"), saying="buffer x holds f64")
+        self.refused(*words("f32", "f64"), saying="buffer y holds f64")
+
     def test_data_of_another_type_does_not_pass_in_silence(self):
         self.assertEqual(self.result(*self.scale()).get("warnings", []), [])
         self.refused(*self.scale(x="in:rand:f64:8"), saying="buffer 0 holds f64")

@@ -146,7 +146,6 @@ void fpv_check_begin_launch(FpvMachine *machine)
         const int name = fpv_check_buffer_name(machine, &machine->regions[number]);
         const size_t key = name < 0 ? number : FPV_REGION_FIRST_BUFFER + (size_t)name;
         cells->tracks_reads = &checker->tracks_reads[machine->launch * machine->region_count + key];
-        cells->facts->use.is_read |= cells->was_read;
         cells->was_read = cells->was_written = 0;
         fpv_aliases_begin_launch(machine, &machine->regions[number]);
     }
@@ -157,8 +156,6 @@ static void free_cells(FpvRegion *region)
     FpvRegionCheck *cells = g_steal_pointer(&region->check);
     if (!cells)
         return;
-    if (cells->was_read)
-        cells->facts->use.is_read = true;
     g_free(cells->writes);
     g_free(cells->others);
     g_free(cells->is_set);

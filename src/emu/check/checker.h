@@ -89,7 +89,8 @@ typedef struct {
      * neither volatile nor part of an atomic update. */
     bool reads_unset, reads_unset_plainly;
     FpvPlace unset_read;
-    bool is_read, has_atomics;
+    uint8_t formats; /* of the steps that touched it: see FpvStep */
+    bool has_atomics;
     bool is_ticket; /* an atomic on it returns something to its thread */
     bool is_lock;   /* one that does is an exchange or a compare-and-swap */
 } FpvStorageUse;

@@ -262,9 +262,11 @@ void fpv_check_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
     }
     if (instruction->order != FPV_ORDER_WEAK || instruction->opcode == FPV_OP_MBARRIER)
         fpv_check_synchronise(warp, step, access);
-    const uint8_t *racy = ((const FpvRegionCheck *)region->check)->facts->racy;
-    if (G_UNLIKELY(racy))
-        mark_racy_lanes(step, access, racy);
+    FpvRegionFacts *facts = ((const FpvRegionCheck *)region->check)->facts;
+    if (G_UNLIKELY(step->formats & ~__atomic_load_n(&facts->use.formats, __ATOMIC_RELAXED)))
+        __atomic_fetch_or(&facts->use.formats, step->formats, __ATOMIC_RELAXED);
+    if (G_UNLIKELY(facts->racy))
+        mark_racy_lanes(step, access, facts->racy);
 }
 
 void fpv_check_out_of_bounds(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,

@@ -98,6 +98,7 @@ bool fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GError **erro
     fpv_plan_retry_loops(analysis);
     fpv_plan_bases(analysis);
     fpv_plan_float_marks(analysis);
+    fpv_plan_formats(analysis, code);
     fpv_plan_shadows(analysis, mode == FPV_MODE_PROVE);
     plan_registers(analysis);
     FPV_EACH_STEP(step, code) {

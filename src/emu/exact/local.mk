@@ -13,6 +13,7 @@ core_sources += \
 	src/emu/exact/escalation.c src/emu/exact/escalation.h \
 	src/emu/exact/exact.c src/emu/exact/exact.h \
 	src/emu/exact/experiment.h \
+	src/emu/exact/formats.c \
 	src/emu/exact/graph.c src/emu/exact/graph.h \
 	src/emu/exact/handlers.h \
 	src/emu/exact/identity.c src/emu/exact/identity.h \

@@ -136,6 +136,12 @@ void fpv_plan_sums(const FpvAnalysis *analysis);
 void fpv_plan_retry_loops(const FpvAnalysis *analysis);
 void fpv_plan_bases(FpvAnalysis *analysis);
 void fpv_plan_float_marks(FpvAnalysis *analysis);
+/* After that. Sets each access's FpvStep.formats. */
+void fpv_plan_formats(const FpvAnalysis *analysis, FpvCode *code);
+/* How many of a step's first sources it passes on unchanged. */
+unsigned fpv_copied_sources(const FpvStep *step);
+/* A bit for each space without a declared type that an access may fall in. */
+unsigned fpv_untyped_spaces(const FpvAnalysis *analysis, const FpvStep *step);
 /* Fills in `shadowed`, and if `proves`, the choices. */
 void fpv_plan_shadows(FpvAnalysis *analysis, bool proves);
 

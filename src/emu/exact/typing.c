@@ -28,8 +28,7 @@ static bool is_wide_float(FpvType type)
     return type == FPV_F32 || type == FPV_F64;
 }
 
-/* How many of a step's first sources it passes on unchanged. */
-static unsigned copied_sources(const FpvStep *step)
+unsigned fpv_copied_sources(const FpvStep *step)
 {
     const FpvOpcode opcode = step->instruction->opcode;
     return opcode == FPV_OP_SELP ? 2 : opcode == FPV_OP_MOV || opcode == FPV_OP_SHFL;
@@ -51,7 +50,7 @@ static FpvType result_type(const FpvAnalysis *analysis, const FpvStep *step, uns
     if (instruction->opcode == FPV_OP_MMA ||
         (instruction->opcode == FPV_OP_LD && instruction->space == FPV_SPACE_PARAM))
         return instruction->type;
-    for (unsigned source = 0; source < copied_sources(step); source++) {
+    for (unsigned source = 0; source < fpv_copied_sources(step); source++) {
         if (is_wide_float(source_type(analysis, step, source)))
             return source_type(analysis, step, source);
     }
@@ -78,8 +77,7 @@ static bool is_access(const FpvStep *step)
     return opcode == FPV_OP_LD || opcode == FPV_OP_ST || opcode == FPV_OP_ATOM;
 }
 
-/* A bit for each space without a declared type that an access may fall in. */
-static unsigned untyped_spaces(const FpvAnalysis *analysis, const FpvStep *step)
+unsigned fpv_untyped_spaces(const FpvAnalysis *analysis, const FpvStep *step)
 {
     const unsigned untyped = 1U << FPV_SPACE_SHARED | 1U << FPV_SPACE_LOCAL;
     if (step->instruction->space != FPV_SPACE_GENERIC)
@@ -134,7 +132,7 @@ static unsigned uses_through(const Search *search, const FpvStep *step)
     const bool stores = instruction->opcode == FPV_OP_ST || instruction->opcode == FPV_OP_ATOM;
     if (!stores && (fpv_plan(step)->part_count || instruction->opcode == FPV_OP_MMA))
         return FEEDS_FLOAT;
-    const bool stages = stores && untyped_spaces(search->analysis, step) & search->staging;
+    const bool stages = stores && fpv_untyped_spaces(search->analysis, step) & search->staging;
     unsigned uses = stages || may_cut(search, step) ? FEEDS_CUT : 0;
     for (unsigned index = 0; index < instruction->destination_count; index++) {
         const FpvGraph *graph = search->analysis->graph;
@@ -143,7 +141,7 @@ static unsigned uses_through(const Search *search, const FpvStep *step)
             uses |= search->uses[web] & (fpv_only_writer(graph, web) ? ~0U : FEEDS_CUT);
     }
     const bool holds_index = uses & FEEDS_ADDRESS && may_cut(search, step);
-    uses &= copied_sources(step) ? ~0U : ~(unsigned)FEEDS_FLOAT;
+    uses &= fpv_copied_sources(step) ? ~0U : ~(unsigned)FEEDS_FLOAT;
     return holds_index || uses_lower_half_as_float(search, step) ? uses | IS_NO_NUMBER : uses;
 }
 
@@ -169,7 +167,7 @@ static void spread_uses(Search *search, const FpvStep *step)
     const unsigned through = uses_through(search, step), staging = search->staging;
     if ((is_access(step) && step->instruction->destination_count && needs_marks(through)) ||
         (fpv_plan(step)->clears_bytes && step->access_bytes < sizeof(float)))
-        search->staging |= untyped_spaces(search->analysis, step);
+        search->staging |= fpv_untyped_spaces(search->analysis, step);
     search->changed |= search->staging != staging;
     for (unsigned source = 0; source < step->instruction->source_count; source++) {
         const uint32_t web = fpv_source_web(search->analysis->graph, step, source);
@@ -183,7 +181,7 @@ static void spread_uses(Search *search, const FpvStep *step)
 
 static bool marks_floats(const Search *search, const FpvStep *step)
 {
-    if (!needs_marks(uses_through(search, step)) || copied_sources(step))
+    if (!needs_marks(uses_through(search, step)) || fpv_copied_sources(step))
         return false;
     if (step->instruction->opcode == FPV_OP_ATOM)
         return true;
