@@ -147,8 +147,8 @@ static uint64_t next_index(Starter *starter, const FpvMachine *machine, unsigned
 /* The blocks that take turns. With several seats, one that waits goes on as soon as it can, and so shows
  * whether it has waited for all that it needs. */
 typedef struct {
-    FpvBlock
-        *blocks[SEATS]; /* those that have not ended come first, by age; the rest are for reuse, or NULL */
+    /* Those that have not ended come first, by age; the rest are for reuse, or NULL. */
+    FpvBlock *blocks[SEATS];
     unsigned count, taken;
 } Seats;
 

@@ -62,11 +62,10 @@ static bool leave_changes_undecided(FpvVerification *verification, const Order *
     }
     if (count == 0)
         return true;
-    fpv_strings_add(
-        verification->why_undecided,
-        "When %s, %zu of the elements of %s change, so they are "
-        "undecided. A thread may not wait for all that it reads, or several may set one value.",
-        order->description, count, fpv_job_buffer(verification->job, buffer)->name);
+    fpv_strings_add(verification->why_undecided,
+                    "When %s, %zu of the elements of %s change, so they are "
+                    "undecided. A thread may not wait for all that it reads, or several may set one value.",
+                    order->description, count, fpv_job_buffer(verification->job, buffer)->name);
     doubt_every_build(verification);
     return true;
 }
