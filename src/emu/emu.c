@@ -18,6 +18,7 @@ static bool bind_launches(FpvMachine *machine, GPtrArray *codes, const FpvProgra
         }
         if (machine->codes[launch])
             continue;
+        machine->launch = launch;
         if (!(machine->codes[launch] = fpv_code_new(machine, programs[launch], error)))
             return false;
         g_ptr_array_add(codes, machine->codes[launch]);

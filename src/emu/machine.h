@@ -102,7 +102,7 @@ typedef struct {
     FpvCode **codes;    /* by launch; launches of one program share one */
     FpvRegion *regions; /* by region number; unused ones have size 0 */
     size_t region_count;
-    unsigned step, launch; /* now running */
+    unsigned step, launch; /* now running, or the first launch of the code being bound */
     unsigned grid[3], block[3], block_threads;
     size_t dynamic_shared_bytes;
     struct FpvJournal *journal;     /* see journal.h */

@@ -66,6 +66,19 @@ class Conversions(RoundingCase):
             self.launch("clear_bytes", "inout:x.npy", f"i32:{count}", source=SOURCE, options=options)
             self.assertEqual(self.exact(0), exact)
 
+    def test_so_is_clearing_the_low_word_of_a_staged_double(self):
+        doubles = X.astype(np.float64) / 3
+        for kernel in "clear_shared_words", "clear_local_words":
+            with self.subTest(kernel):
+                self.launch(kernel, doubles, "out:f64:32", source=SOURCE)
+                self.assertEqual(self.exact(1), rationals(doubles))
+
+    def test_a_float_stays_one_in_a_buffer_of_integers(self):
+        chop = "--then", "--kernel", "chop_words", "--grid", 1, "--block", 32, "--arg", "use:words", "--arg", "y=out:f32:32"
+        self.launch("send_words", X, "words=out:u32:32", source=SOURCE, options=chop)
+        self.assertEqual(self.exact("y"), rationals(X))
+        np.testing.assert_array_equal(self.load("saved/exact_words.npy"), BITS)
+
     def test_a_tensor_core_completes_a_rounding_to_tf32(self):
         self.launch("nudged_factors", X, "out:f32:32", source=SOURCE)
         self.assertEqual(self.exact(1), [4 * rationals(X)[0]**2] * 32)

@@ -235,6 +235,35 @@ extern "C" __global__ void clear_bytes(unsigned char *x, int count)
         x[4 * I + k] = 0; // cleared
 }
 
+extern "C" __global__ void clear_shared_words(const double *x, double *y)
+{
+    __shared__ double staged[32];
+    staged[I] = x[I];
+    __syncthreads();
+    reinterpret_cast<volatile unsigned *>(staged)[2 * (31 - I)] = 0;
+    __syncthreads();
+    y[I] = staged[I];
+}
+
+extern "C" __global__ void clear_local_words(const double *x, double *y)
+{
+    double staged[4];
+    for (int k = 0; k < 4; k++)
+        staged[k] = x[I / 4 * 4 + k];
+    memset(staged + I % 4, 0, sizeof(unsigned));
+    y[I] = staged[I % 4];
+}
+
+extern "C" __global__ void send_words(const float *x, unsigned *words)
+{
+    words[I] = __float_as_uint(x[I]);
+}
+
+extern "C" __global__ void chop_words(const unsigned *words, float *y)
+{
+    y[I] = __uint_as_float(words[I] & 0xffff0000);
+}
+
 extern "C" __global__ void nudged_factors(const float *x, float *y)
 {
 #if __CUDA_ARCH__ >= 800

@@ -85,7 +85,7 @@ static bool plan_steps(FpvAnalysis *analysis, FpvCode *code, GError **error)
     return true;
 }
 
-bool fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GError **error)
+bool fpv_exact_bind(FpvCode *code, const FpvMachine *machine, const FpvExactOptions *options, GError **error)
 {
     const FpvMode mode = fpv_exact_mode(options);
     FpvAnalysis *analysis = code->extra = g_new0(FpvAnalysis, 1);
@@ -97,7 +97,7 @@ bool fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GError **erro
     fpv_plan_policies(analysis, options);
     fpv_plan_retry_loops(analysis);
     fpv_plan_bases(analysis);
-    fpv_plan_float_marks(analysis);
+    fpv_plan_float_marks(analysis, machine);
     fpv_plan_formats(analysis, code);
     fpv_plan_shadows(analysis, mode == FPV_MODE_PROVE);
     plan_registers(analysis);

@@ -12,10 +12,10 @@ static bool begin_run(void *context, FpvMachine *machine, GError **error G_GNUC_
     return true;
 }
 
-static bool bind(void *context, FpvMachine *machine G_GNUC_UNUSED, FpvCode *code, GError **error)
+static bool bind(void *context, FpvMachine *machine, FpvCode *code, GError **error)
 {
     FpvPass *pass = context;
-    const bool is_bound = fpv_exact_bind(code, pass->options, error);
+    const bool is_bound = fpv_exact_bind(code, machine, pass->options, error);
     g_ptr_array_add(pass->analyses, code->extra);
     return is_bound;
 }

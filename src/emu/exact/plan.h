@@ -116,7 +116,7 @@ typedef struct {
 } FpvAnalysis;
 
 /* Plans a program and binds its handlers. */
-bool fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GError **error);
+bool fpv_exact_bind(FpvCode *code, const FpvMachine *machine, const FpvExactOptions *options, GError **error);
 void fpv_analysis_free(FpvAnalysis *analysis);
 
 static inline FpvMode fpv_exact_mode(const FpvExactOptions *options)
@@ -135,7 +135,7 @@ void fpv_plan_policies(const FpvAnalysis *analysis, const FpvExactOptions *optio
 void fpv_plan_sums(const FpvAnalysis *analysis);
 void fpv_plan_retry_loops(const FpvAnalysis *analysis);
 void fpv_plan_bases(FpvAnalysis *analysis);
-void fpv_plan_float_marks(FpvAnalysis *analysis);
+void fpv_plan_float_marks(FpvAnalysis *analysis, const FpvMachine *machine);
 /* After that. Sets each access's FpvStep.formats. */
 void fpv_plan_formats(const FpvAnalysis *analysis, FpvCode *code);
 /* How many of a step's first sources it passes on unchanged. */

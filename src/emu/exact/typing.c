@@ -3,8 +3,9 @@
  * A float that its type holds exactly has no marks, so its upper half looks just like the second of two
  * bf16. Wherever bits may later be dropped, such a float is given marks all the same: by the load, if its
  * buffer holds floats, or before a store clears part of it there, or by the first integer instruction or
- * store after the float instruction that made it. Bits that also go into an address, as for a table or a
- * radix sort, are wanted for what they are. */
+ * store after the float instruction that made it. A buffer of integers forgets what it was given, so any
+ * later launch may cut that. Bits that also go into an address, as for a table or a radix sort, are wanted
+ * for what they are. */
 #include "emu/exact/handlers.h"
 
 /* What bits are used for. */
@@ -17,8 +18,10 @@ enum {
 
 typedef struct {
     FpvAnalysis *analysis;
+    const FpvMachine *machine;
     uint8_t *uses;         /* by web */
     unsigned staging;      /* a bit for each FpvSpace where floats are cut, or loaded for a cut */
+    unsigned cleared;      /* and where a zero is stored that may be half a double */
     bool has_tf32_product; /* which drops the low bits of its factors itself */
     bool changed;
 } Search;
@@ -124,6 +127,28 @@ static bool uses_lower_half_as_float(const Search *search, const FpvStep *step)
            search->uses[web] & FEEDS_FLOAT;
 }
 
+static bool stores_among_integers(const Search *search, const FpvStep *step)
+{
+    const uint32_t web = fpv_source_web(search->analysis->graph, step, 0);
+    const uint64_t base = web == FPV_NOWHERE ? 0 : search->analysis->bases[web];
+    if (base >> FPV_REGION_SHIFT != FPV_REGION_PARAMETERS)
+        return false;
+    const FpvJob *job = search->machine->job;
+    const FpvBuffer *buffer = fpv_job_buffer_passed_at(job, fpv_job_launch(job, search->machine->launch),
+                                                       search->analysis->graph->code->program->parameters,
+                                                       base - fpv_region_start(FPV_REGION_PARAMETERS));
+    return buffer && !fpv_types[buffer->initial->type].is_float;
+}
+
+/* Whether what a store leaves in memory may be cut there, or once it is loaded again. */
+static bool stages_for_cut(const Search *search, const FpvStep *step)
+{
+    const size_t size = fpv_element_bytes(step->instruction);
+    const unsigned spaces = search->staging | (size == sizeof(double) ? search->cleared : 0);
+    return fpv_untyped_spaces(search->analysis, step) & spaces ||
+           (size >= sizeof(float) && stores_among_integers(search, step));
+}
+
 /* What the data that a step reads is used for, as bits. A web of several writes may hold unrelated values, so
  * it passes on what may be so, and not what must. */
 static unsigned uses_through(const Search *search, const FpvStep *step)
@@ -132,8 +157,7 @@ static unsigned uses_through(const Search *search, const FpvStep *step)
     const bool stores = instruction->opcode == FPV_OP_ST || instruction->opcode == FPV_OP_ATOM;
     if (!stores && (fpv_plan(step)->part_count || instruction->opcode == FPV_OP_MMA))
         return FEEDS_FLOAT;
-    const bool stages = stores && fpv_untyped_spaces(search->analysis, step) & search->staging;
-    unsigned uses = stages || may_cut(search, step) ? FEEDS_CUT : 0;
+    unsigned uses = (stores && stages_for_cut(search, step)) || may_cut(search, step) ? FEEDS_CUT : 0;
     for (unsigned index = 0; index < instruction->destination_count; index++) {
         const FpvGraph *graph = search->analysis->graph;
         const uint32_t web = fpv_operand_web(graph, step, index);
@@ -165,8 +189,7 @@ static bool clears_bytes(const FpvGraph *graph, const FpvStep *step)
 static void spread_uses(Search *search, const FpvStep *step)
 {
     const unsigned through = uses_through(search, step), staging = search->staging;
-    if ((is_access(step) && step->instruction->destination_count && needs_marks(through)) ||
-        (fpv_plan(step)->clears_bytes && step->access_bytes < sizeof(float)))
+    if (is_access(step) && step->instruction->destination_count && needs_marks(through))
         search->staging |= fpv_untyped_spaces(search->analysis, step);
     search->changed |= search->staging != staging;
     for (unsigned source = 0; source < step->instruction->source_count; source++) {
@@ -195,18 +218,21 @@ static bool marks_floats(const Search *search, const FpvStep *step)
     return false;
 }
 
-void fpv_plan_float_marks(FpvAnalysis *analysis)
+void fpv_plan_float_marks(FpvAnalysis *analysis, const FpvMachine *machine)
 {
     const FpvCode *code = analysis->graph->code;
     const unsigned web_count = analysis->graph->webs->len;
     g_autofree uint8_t *uses = g_malloc0(web_count + 1);
-    Search search = { analysis, uses, .changed = true };
+    Search search = { analysis, machine, uses, .changed = true };
     analysis->float_types = g_malloc(web_count + 1);
     memset(analysis->float_types, FPV_TYPE_COUNT, web_count + 1);
     FPV_EACH_STEP(step, code) {
         search.has_tf32_product |=
             step->instruction->opcode == FPV_OP_MMA && step->instruction->source_type == FPV_TF32;
         fpv_plan(step)->clears_bytes = clears_bytes(analysis->graph, step);
+        if (fpv_plan(step)->clears_bytes)
+            *(step->access_bytes < sizeof(float) ? &search.staging : &search.cleared) |=
+                fpv_untyped_spaces(analysis, step);
     }
     while (search.changed) {
         search.changed = false;
