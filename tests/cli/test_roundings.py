@@ -78,6 +78,8 @@ class Conversions(RoundingCase):
         self.launch("send_words", X, "words=out:u32:32", source=SOURCE, options=chop)
         self.assertEqual(self.exact("y"), rationals(X))
         np.testing.assert_array_equal(self.load("saved/exact_words.npy"), BITS)
+        self.launch("chop_through_variable", X, "out:f32:32", source=SOURCE)
+        self.assertEqual(self.exact(1), rationals(X))
 
     def test_a_tensor_core_completes_a_rounding_to_tf32(self):
         self.launch("nudged_factors", X, "out:f32:32", source=SOURCE)

@@ -264,6 +264,15 @@ extern "C" __global__ void chop_words(const unsigned *words, float *y)
     y[I] = __uint_as_float(words[I] & 0xffff0000);
 }
 
+__device__ unsigned scratch[32];
+
+extern "C" __global__ void chop_through_variable(const float *x, float *y)
+{
+    scratch[I] = __float_as_uint(x[I]);
+    __syncthreads();
+    y[31 - I] = __uint_as_float(scratch[31 - I] & 0xffff0000);
+}
+
 extern "C" __global__ void nudged_factors(const float *x, float *y)
 {
 #if __CUDA_ARCH__ >= 800

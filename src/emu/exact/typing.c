@@ -127,17 +127,22 @@ static bool uses_lower_half_as_float(const Search *search, const FpvStep *step)
            search->uses[web] & FEEDS_FLOAT;
 }
 
-static bool stores_among_integers(const Search *search, const FpvStep *step)
+/* The buffer or variable that an access is known to fall in, or NULL. */
+static const FpvBuffer *target_buffer(const Search *search, const FpvStep *step)
 {
-    const uint32_t web = fpv_source_web(search->analysis->graph, step, 0);
-    const uint64_t base = web == FPV_NOWHERE ? 0 : search->analysis->bases[web];
-    if (base >> FPV_REGION_SHIFT != FPV_REGION_PARAMETERS)
-        return false;
-    const FpvJob *job = search->machine->job;
-    const FpvBuffer *buffer = fpv_job_buffer_passed_at(job, fpv_job_launch(job, search->machine->launch),
-                                                       search->analysis->graph->code->program->parameters,
-                                                       base - fpv_region_start(FPV_REGION_PARAMETERS));
-    return buffer && !fpv_types[buffer->initial->type].is_float;
+    const FpvMachine *machine = search->machine;
+    const FpvGraph *graph = search->analysis->graph;
+    const uint32_t web = fpv_source_web(graph, step, 0);
+    const uint64_t base =
+        web == FPV_NOWHERE ? step->instruction->sources[0].value : search->analysis->bases[web];
+    const uint64_t number = base >> FPV_REGION_SHIFT;
+    if (number == FPV_REGION_PARAMETERS)
+        return fpv_job_buffer_passed_at(machine->job, fpv_job_launch(machine->job, machine->launch),
+                                        graph->code->program->parameters, base - fpv_region_start(number));
+    const FpvRegion *region = number < machine->region_count ? &machine->regions[number] : NULL;
+    return region && region->name && region->buffer >= 0
+               ? fpv_job_buffer(machine->job, (unsigned)region->buffer)
+               : NULL;
 }
 
 /* Whether what a store leaves in memory may be cut there, or once it is loaded again. */
@@ -145,8 +150,9 @@ static bool stages_for_cut(const Search *search, const FpvStep *step)
 {
     const size_t size = fpv_element_bytes(step->instruction);
     const unsigned spaces = search->staging | (size == sizeof(double) ? search->cleared : 0);
+    const FpvBuffer *buffer = size >= sizeof(float) ? target_buffer(search, step) : NULL;
     return fpv_untyped_spaces(search->analysis, step) & spaces ||
-           (size >= sizeof(float) && stores_among_integers(search, step));
+           (buffer && !fpv_types[buffer->initial->type].is_float);
 }
 
 /* What the data that a step reads is used for, as bits. A web of several writes may hold unrelated values, so
