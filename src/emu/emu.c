@@ -7,7 +7,7 @@
 #include "emu/realign.h"
 #include "emu/regions.h"
 
-/* Launches of one program share its code, which `codes` owns. */
+/* Launches of one program share its code, which `codes` owns. It is bound with the first one's parameters. */
 static bool bind_launches(FpvMachine *machine, GPtrArray *codes, const FpvProgram *const programs[],
                           GError **error)
 {
@@ -19,6 +19,7 @@ static bool bind_launches(FpvMachine *machine, GPtrArray *codes, const FpvProgra
         if (machine->codes[launch])
             continue;
         machine->launch = launch;
+        fpv_regions_prepare_launch(machine, programs[launch]);
         if (!(machine->codes[launch] = fpv_code_new(machine, programs[launch], error)))
             return false;
         g_ptr_array_add(codes, machine->codes[launch]);
@@ -33,7 +34,7 @@ static void run_launch(FpvMachine *machine)
     memcpy(machine->block, launch->block, sizeof machine->block);
     machine->block_threads = fpv_launch_block_threads(launch);
     machine->dynamic_shared_bytes = launch->shared_bytes;
-    fpv_regions_prepare_launch(machine);
+    fpv_regions_prepare_launch(machine, machine->codes[machine->launch]->program);
     if (machine->options->checker)
         fpv_check_begin_launch(machine);
     FPV_CALL_HOOK(machine, begin_launch, machine);

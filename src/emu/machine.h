@@ -110,6 +110,12 @@ typedef struct {
     void *extra;                    /* the extension's */
 } FpvMachine;
 
+/* The region of a number, or NULL if there is none. */
+static inline FpvRegion *fpv_machine_region(const FpvMachine *machine, uint64_t number)
+{
+    return number < machine->region_count && machine->regions[number].name ? &machine->regions[number] : NULL;
+}
+
 /* A worker reuses this for block after block of one launch. */
 struct FpvBlock {
     FpvMachine *machine;

@@ -130,7 +130,7 @@ GPtrArray *fpv_regions_load(FpvMachine *machine, const FpvProgram *const program
     return loaded && load_buffers(machine, arrays, error) ? g_steal_pointer(&arrays) : NULL;
 }
 
-void fpv_regions_prepare_launch(FpvMachine *machine)
+void fpv_regions_prepare_launch(FpvMachine *machine, const FpvProgram *program)
 {
     const FpvJob *job = machine->job;
     g_autofree uint64_t *addresses = g_new(uint64_t, job->buffers->len);
@@ -139,5 +139,5 @@ void fpv_regions_prepare_launch(FpvMachine *machine)
     FpvRegion *parameters = &machine->regions[FPV_REGION_PARAMETERS];
     memset(parameters->data, 0, parameters->size_bytes);
     fpv_job_fill_parameters(parameters->data, job, fpv_job_launch(job, machine->launch), machine->step,
-                            machine->codes[machine->launch]->program->parameters, addresses);
+                            program->parameters, addresses);
 }

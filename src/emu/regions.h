@@ -11,4 +11,4 @@ GPtrArray *fpv_regions_load(FpvMachine *machine, const FpvProgram *const program
 FpvRegion *fpv_storage_region(const FpvMachine *machine, unsigned storage);
 
 /* Fills in the parameters of the current launch and step. */
-void fpv_regions_prepare_launch(FpvMachine *machine);
+void fpv_regions_prepare_launch(FpvMachine *machine, const FpvProgram *program);

@@ -37,11 +37,8 @@ FPV_INLINE Target target_at(FpvWarp *warp, FpvSpace space, uint64_t address)
         return (Target){ &warp->local, window + fpv_local_start((address - window) >> FPV_LOCAL_SHIFT),
                          variable->size_bytes, variable->offset_bytes };
     }
-    const FpvMachine *machine = block->machine;
-    if (number >= machine->region_count || !machine->regions[number].name)
-        return (Target){ 0 };
-    return (Target){ &machine->regions[number], machine->regions[number].address,
-                     machine->regions[number].size_bytes, 0 };
+    FpvRegion *region = fpv_machine_region(block->machine, number);
+    return region ? (Target){ region, region->address, region->size_bytes, 0 } : (Target){ 0 };
 }
 
 /* Sets each lane's offset, and gives the lanes whose offset is aligned as the first's and at most `last`. */

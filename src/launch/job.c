@@ -201,18 +201,3 @@ void fpv_job_fill_parameters(void *block, const FpvJob *job, const FpvLaunch *la
         }
     }
 }
-
-const FpvBuffer *fpv_job_buffer_passed_at(const FpvJob *job, const FpvLaunch *launch,
-                                          const GArray *parameters, size_t offset_bytes)
-{
-    for (unsigned index = 0; index < MIN(launch->arguments->len, parameters->len); index++) {
-        const GArray *fields = ((const FpvArgument *)launch->arguments->pdata[index])->fields;
-        const size_t start = g_array_index(parameters, FpvParameter, index).offset_bytes;
-        for (unsigned k = 0; k < fields->len; k++) {
-            const FpvField *field = &g_array_index(fields, FpvField, k);
-            if (field->kind == FPV_FIELD_POINTER && start + field->offset_bytes == offset_bytes)
-                return fpv_job_buffer(job, field->buffer);
-        }
-    }
-    return NULL;
-}

@@ -88,9 +88,6 @@ static inline unsigned fpv_launch_block_threads(const FpvLaunch *launch)
 int fpv_job_find_buffer(const FpvJob *job, const char *name);
 /* The same, failing with the names that there are. */
 bool fpv_job_require_buffer(unsigned *buffer, const FpvJob *job, const char *name, GError **error);
-/* The buffer that a launch's pointer at this offset among the FpvParameters points into, or NULL. */
-const FpvBuffer *fpv_job_buffer_passed_at(const FpvJob *job, const FpvLaunch *launch,
-                                          const GArray *parameters, size_t offset_bytes);
 
 /* Building. Arguments go to the latest launch, and a NULL name means the argument's position. The job
  * takes references of its own to arrays. launch/spec.h builds the same from text. */

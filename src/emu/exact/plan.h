@@ -147,6 +147,12 @@ void fpv_plan_shadows(FpvAnalysis *analysis, bool proves);
 
 /* The address of the parameter with which a step fills its one destination, or 0. */
 uint64_t fpv_loaded_parameter(const FpvStep *step);
+/* The word at an address among the parameters, or 0. */
+uint64_t fpv_parameter_at(const FpvMachine *machine, uint64_t address, size_t size);
+/* The base of an access's address, as in FpvAnalysis.bases. */
+uint64_t fpv_access_base(const FpvAnalysis *analysis, const FpvStep *step);
+/* The region that a store's address is in, or 0 if that is not known. */
+uint64_t fpv_target_region(const FpvMachine *machine, const FpvAnalysis *analysis, const FpvStep *step);
 
 /* Whether a step adds a constant to an integer in place, and one too small to move a float's exponent. */
 bool fpv_is_nudge(const FpvGraph *graph, const FpvStep *step);

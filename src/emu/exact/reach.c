@@ -1,5 +1,6 @@
 /* Which registers real or undecided values can reach, and what a choice that depends on them controls.
  * Whatever is computed from indices, parameters and constants alone runs on the machine's own handlers. */
+#include "emu/access.h"
 #include "emu/exact/plan.h"
 
 static bool is_shadowed(const FpvAnalysis *analysis, uint32_t web)
@@ -190,6 +191,31 @@ void fpv_plan_bases(FpvAnalysis *analysis)
         FPV_EACH_STEP(step, analysis->graph->code)
             changed |= spread_base(analysis, step);
     }
+}
+
+uint64_t fpv_access_base(const FpvAnalysis *analysis, const FpvStep *step)
+{
+    const uint32_t web = fpv_source_web(analysis->graph, step, 0);
+    return web == FPV_NOWHERE ? step->instruction->sources[0].value : analysis->bases[web];
+}
+
+uint64_t fpv_parameter_at(const FpvMachine *machine, uint64_t address, size_t size)
+{
+    const FpvRegion *parameters = &machine->regions[FPV_REGION_PARAMETERS];
+    const uint64_t offset = address - fpv_region_start(FPV_REGION_PARAMETERS);
+    const bool is_inside = offset < parameters->size_bytes && size <= parameters->size_bytes - offset;
+    return is_inside ? fpv_read_bytes(parameters->data + offset, size) : 0;
+}
+
+uint64_t fpv_target_region(const FpvMachine *machine, const FpvAnalysis *analysis, const FpvStep *step)
+{
+    const FpvSpace space = step->instruction->space;
+    if (space == FPV_SPACE_SHARED || space == FPV_SPACE_LOCAL)
+        return space == FPV_SPACE_SHARED ? FPV_REGION_SHARED_WINDOW : FPV_REGION_LOCAL_WINDOW;
+    uint64_t base = fpv_access_base(analysis, step);
+    if (base >> FPV_REGION_SHIFT == FPV_REGION_PARAMETERS)
+        base = fpv_parameter_at(machine, base, sizeof base);
+    return base == FPV_ANY_BASE ? 0 : base >> FPV_REGION_SHIFT;
 }
 
 void fpv_plan_shadows(FpvAnalysis *analysis, bool proves)

@@ -56,35 +56,12 @@ static void spoil_global(FpvWarp *warp, size_t number, FpvMark mark)
     __atomic_fetch_or(&shadow->poison, mark, __ATOMIC_RELAXED);
 }
 
-/* The word at an address among the parameters, or 0. */
-static uint64_t parameter_at(const FpvWarp *warp, uint64_t address, size_t size)
-{
-    const FpvRegion *parameters = &warp->block->machine->regions[FPV_REGION_PARAMETERS];
-    const uint64_t offset = address - fpv_region_start(FPV_REGION_PARAMETERS);
-    const bool is_inside = offset < parameters->size_bytes && size <= parameters->size_bytes - offset;
-    return is_inside ? fpv_read_bytes(parameters->data + offset, size) : 0;
-}
-
-/* The region that a store's address is in, or 0 if that is not known. */
-static uint64_t target_region(const FpvWarp *warp, const FpvStep *step)
-{
-    const FpvAnalysis *analysis = warp->block->code->extra;
-    const FpvInstruction *instruction = step->instruction;
-    if (instruction->space == FPV_SPACE_SHARED || instruction->space == FPV_SPACE_LOCAL)
-        return instruction->space == FPV_SPACE_SHARED ? FPV_REGION_SHARED_WINDOW : FPV_REGION_LOCAL_WINDOW;
-    const uint32_t web = fpv_source_web(analysis->graph, step, 0);
-    uint64_t base = web == FPV_NOWHERE ? instruction->sources[0].value : analysis->bases[web];
-    if (base >> FPV_REGION_SHIFT == FPV_REGION_PARAMETERS)
-        base = parameter_at(warp, base, sizeof base);
-    return base == FPV_ANY_BASE ? 0 : base >> FPV_REGION_SHIFT;
-}
-
 void fpv_spoil_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
 {
     if (!taint.undecided)
         return;
     const Damage damage = damage_of(step, choice, fpv_taint_mark(taint, FPV_EVERY_LANE));
-    const uint64_t region = target_region(warp, step);
+    const uint64_t region = fpv_target_region(warp->block->machine, warp->block->code->extra, step);
     const bool is_anywhere = region == 0 && step->instruction->space == FPV_SPACE_GENERIC;
     const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
     if (is_anywhere || region == FPV_REGION_SHARED_WINDOW)
@@ -157,8 +134,9 @@ static void forecast_source(Forecast *forecast, const FpvStep *step, unsigned so
     const uint64_t parameter = writer ? fpv_loaded_parameter(writer) : 0;
     if (parameter) {
         FPV_ALL_LANES(lane)
-            fpv_set_destination(&forecast->copy, writer, 0, lane,
-                                parameter_at(forecast->warp, parameter, writer->access_bytes));
+            fpv_set_destination(
+                &forecast->copy, writer, 0, lane,
+                fpv_parameter_at(forecast->warp->block->machine, parameter, writer->access_bytes));
         return;
     }
     if (!writer || !is_arithmetic(writer) || depth == MAX_ADDRESS_DEPTH) {

@@ -85,8 +85,7 @@ unsigned fpv_untyped_spaces(const FpvAnalysis *analysis, const FpvStep *step)
     const unsigned untyped = 1U << FPV_SPACE_SHARED | 1U << FPV_SPACE_LOCAL;
     if (step->instruction->space != FPV_SPACE_GENERIC)
         return 1U << step->instruction->space & untyped;
-    const uint32_t web = fpv_source_web(analysis->graph, step, 0);
-    const uint64_t base = web == FPV_NOWHERE ? step->instruction->sources[0].value : analysis->bases[web];
+    const uint64_t base = fpv_access_base(analysis, step);
     return base != FPV_ANY_BASE && base >> FPV_REGION_SHIFT >= FPV_REGION_PARAMETERS ? 0 : untyped;
 }
 
@@ -127,22 +126,12 @@ static bool uses_lower_half_as_float(const Search *search, const FpvStep *step)
            search->uses[web] & FEEDS_FLOAT;
 }
 
-/* The buffer or variable that an access is known to fall in, or NULL. */
-static const FpvBuffer *target_buffer(const Search *search, const FpvStep *step)
+static bool stores_among_integers(const Search *search, const FpvStep *step)
 {
     const FpvMachine *machine = search->machine;
-    const FpvGraph *graph = search->analysis->graph;
-    const uint32_t web = fpv_source_web(graph, step, 0);
-    const uint64_t base =
-        web == FPV_NOWHERE ? step->instruction->sources[0].value : search->analysis->bases[web];
-    const uint64_t number = base >> FPV_REGION_SHIFT;
-    if (number == FPV_REGION_PARAMETERS)
-        return fpv_job_buffer_passed_at(machine->job, fpv_job_launch(machine->job, machine->launch),
-                                        graph->code->program->parameters, base - fpv_region_start(number));
-    const FpvRegion *region = number < machine->region_count ? &machine->regions[number] : NULL;
-    return region && region->name && region->buffer >= 0
-               ? fpv_job_buffer(machine->job, (unsigned)region->buffer)
-               : NULL;
+    const FpvRegion *region = fpv_machine_region(machine, fpv_target_region(machine, search->analysis, step));
+    return region && region->buffer >= 0 &&
+           !fpv_types[fpv_job_buffer(machine->job, (unsigned)region->buffer)->initial->type].is_float;
 }
 
 /* Whether what a store leaves in memory may be cut there, or once it is loaded again. */
@@ -150,9 +139,8 @@ static bool stages_for_cut(const Search *search, const FpvStep *step)
 {
     const size_t size = fpv_element_bytes(step->instruction);
     const unsigned spaces = search->staging | (size == sizeof(double) ? search->cleared : 0);
-    const FpvBuffer *buffer = size >= sizeof(float) ? target_buffer(search, step) : NULL;
     return fpv_untyped_spaces(search->analysis, step) & spaces ||
-           (buffer && !fpv_types[buffer->initial->type].is_float);
+           (size >= sizeof(float) && stores_among_integers(search, step));
 }
 
 /* What the data that a step reads is used for, as bits. A web of several writes may hold unrelated values, so
@@ -236,9 +224,11 @@ void fpv_plan_float_marks(FpvAnalysis *analysis, const FpvMachine *machine)
         search.has_tf32_product |=
             step->instruction->opcode == FPV_OP_MMA && step->instruction->source_type == FPV_TF32;
         fpv_plan(step)->clears_bytes = clears_bytes(analysis->graph, step);
-        if (fpv_plan(step)->clears_bytes)
-            *(step->access_bytes < sizeof(float) ? &search.staging : &search.cleared) |=
-                fpv_untyped_spaces(analysis, step);
+        const unsigned cleared = fpv_plan(step)->clears_bytes ? fpv_untyped_spaces(analysis, step) : 0;
+        if (step->access_bytes < sizeof(float))
+            search.staging |= cleared;
+        else
+            search.cleared |= cleared;
     }
     while (search.changed) {
         search.changed = false;
