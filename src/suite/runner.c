@@ -16,6 +16,13 @@ enum { NOISE_REPEATS = 4 };
 
 static const FpvDocumentKind snapshot_kind = { .name = "case", .schema = &fpv_snapshot_schema };
 
+static void (*case_prologue)(void);
+
+void fpv_case_set_prologue(void (*prologue)(void))
+{
+    case_prologue = prologue;
+}
+
 static bool fill_request(FpvRequest *request, const FpvCase *entry, const char *const *options,
                          GError **error)
 {
@@ -119,6 +126,8 @@ FpvSnapshot *fpv_case_run(const FpvCase *entry, const char *folder, const char *
         if (getppid() != parent)
             _exit(EXIT_FAILURE);
         alarm((unsigned)fmin(ceil(entry->timeout_seconds), G_MAXINT));
+        if (case_prologue)
+            case_prologue();
         if (!execute(snapshot, entry, folder, options, before, spool, &error))
             snapshot->error = g_strdup(error->message);
         _exit(send_back(ends[1], snapshot) ? EXIT_SUCCESS : EXIT_FAILURE);

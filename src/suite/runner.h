@@ -13,3 +13,6 @@ void fpv_case_withdraw_reports(const FpvCase *entry, const char *folder);
  * FpvRegressOptions. `before` is the baseline, or NULL. Its files go to `spool`. */
 FpvSnapshot *fpv_case_run(const FpvCase *entry, const char *folder, const char *const *options,
                           const FpvSnapshot *before, const FpvSpool *spool);
+
+/* Called first in each case's process, which has none of its parent's other threads. */
+void fpv_case_set_prologue(void (*prologue)(void));

@@ -39,6 +39,14 @@ class MemoryCap(helper.TestCase):
             done = self.capped(limit, 240, *words, 1 << 14, "--arg", f"inout:rand:f32:{1 << 22}")
             self.assert_ends(done, "memory")
 
+    def test_a_case_of_a_suite_is_watched_too(self):
+        self.write("k.cu", "__global__ void k(float *y) { y[blockIdx.x * 256 + threadIdx.x] *= 1.1f; }")
+        self.write("a.suite", "[large]\ncommand = run k.cu --fmad=on --device cpu --block 256 "
+                              f"--grid {1 << 14} --arg inout:rand:f32:{1 << 22}\n")
+        done = self.capped(resource.RLIMIT_RSS, 240, "regress", "a.suite", "--update")
+        self.assertEqual(done.returncode, 1, done.stdout)
+        self.assertIn("out of memory", done.stderr)
+
     def test_too_many_threads_are_no_verdict(self):
         self.write("a.bin", bytes(4 << 20))
         self.assert_ends(self.capped(resource.RLIMIT_AS, 300, "compare", "a.bin:f32", "a.bin:f32", "--threads", 256),
