@@ -2,8 +2,8 @@
 #pragma once
 
 #include "array/exact.h"
-#include "compile/source.h"
 #include "launch/job.h"
+#include "nvcc/source.h"
 #include "reference/reference.h"
 
 typedef enum { FPV_BUILTIN_MATMUL, FPV_BUILTIN_STENCIL, FPV_BUILTIN_ZERO } FpvBuiltinKind;

@@ -1,13 +1,19 @@
 core_sources += \
 	src/command/arrays.c \
-	src/command/command.c src/command/command.h \
-	src/command/help.c src/command/help.h \
+	src/command/command.c \
+	src/command/command.h \
+	src/command/help.c \
+	src/command/help.h \
 	src/command/job.c \
 	src/command/list.c \
-	src/command/option.c src/command/option.h \
-	src/command/outputs.c src/command/outputs.h \
+	src/command/option.c \
+	src/command/option.h \
+	src/command/outputs.c \
+	src/command/outputs.h \
 	src/command/parse.c \
-	src/command/request.c src/command/request.h \
-	src/command/setup.c src/command/setup.h
+	src/command/request.c \
+	src/command/request.h \
+	src/command/setup.c \
+	src/command/setup.h
 
 cli_tests += tests/cli/test_files.py

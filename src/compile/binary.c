@@ -1,9 +1,9 @@
 #include "compile/binary.h"
 
 #include "compile/assemble.h"
-#include "compile/headers.h"
 #include "compile/names.h"
-#include "compile/translate.h"
+#include "nvcc/headers.h"
+#include "nvcc/translate.h"
 
 typedef struct {
     const FpvBinaryRequest *request;

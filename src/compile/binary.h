@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compile/compile.h"
-#include "compile/flags.h"
-#include "compile/nvcc.h"
+#include "nvcc/flags.h"
+#include "nvcc/nvcc.h"
 
 /* What the builds of one compilation share. */
 typedef struct {

@@ -2,13 +2,13 @@
 
 #include "base/ledger.h"
 #include "compile/binary.h"
-#include "compile/fusion.h"
 #include "compile/kernel.h"
-#include "compile/placement.h"
 #include "compile/reference.h"
-#include "compile/stubs.h"
-#include "compile/templates.h"
-#include "ptx/optimise.h"
+#include "nvcc/stubs.h"
+#include "nvcc/templates.h"
+#include "optimise/optimise.h"
+#include "ptxas/fusion.h"
+#include "ptxas/placement.h"
 
 typedef struct {
     const FpvBinaryRequest *request;

@@ -5,10 +5,10 @@
  * /usr/local/cuda. What is returned here is immutable, and threads may share it. */
 #pragma once
 
-#include "compile/build.h"
-#include "compile/source.h"
+#include "ir/program.h"
+#include "nvcc/build.h"
+#include "nvcc/source.h"
 #include "ptx/module.h"
-#include "ptx/program.h"
 
 /* As ptxas reports them; zeros where there is no cubin. */
 typedef struct {
@@ -50,7 +50,7 @@ typedef struct {
     char **header_folders;   /* the toolkit's and the system's, as in FpvLinkOptions */
     GPtrArray *files_read;   /* char *: the source, unless it is embedded, and all that it brings in */
     char *code_digest;       /* of the preprocessed source and its dialect; NULL for a PTX file */
-    char *stubs;             /* as in compile/stubs.h; NULL for a PTX file */
+    char *stubs;             /* as in nvcc/stubs.h; NULL for a PTX file */
     FpvExactKind exact_kind; /* of an exact build */
 } FpvBinary;
 
@@ -81,7 +81,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvCompilation, fpv_compilation_free)
  * optimised. The caller frees it. */
 FpvProgram *fpv_binary_program(const FpvBinary *binary, size_t kernel, GError **error);
 
-/* The same before fpv_program_optimise, for callers who rewrite it first: see compile/contraction.h. */
+/* The same before fpv_program_optimise, for callers who rewrite it first: see ptxas/contraction.h. */
 FpvProgram *fpv_binary_program_unoptimised(const FpvBinary *binary, size_t kernel, GError **error);
 
 /* The exact build's program, linked and nothing more. `is_library` is as in FpvLinkOptions. */

@@ -1,7 +1,7 @@
 #include "compile/kernel.h"
 
-#include "compile/demangle.h"
-#include "compile/translate.h"
+#include "base/demangle.h"
+#include "nvcc/translate.h"
 
 #include <string.h>
 

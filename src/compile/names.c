@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "compile/kernel.h"
-#include "compile/templates.h"
-#include "compile/translate.h"
+#include "nvcc/templates.h"
+#include "nvcc/translate.h"
 
 #include <string.h>
 

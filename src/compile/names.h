@@ -7,7 +7,7 @@
 bool fpv_choose_kernels(FpvBinary *binary, const FpvBinaryRequest *request, GError **error);
 
 /* Gives the binary the module of the source followed by `trailer`. If `declared` is not NULL, it gets the
- * source's kernel names, as in compile/preprocessed.h. */
+ * source's kernel names, as in nvcc/preprocessed.h. */
 typedef bool (*FpvTranslator)(void *context, const char *trailer, char ***declared, GError **error);
 
 /* The same for CUDA C++, where a kernel may have to be instantiated first. */

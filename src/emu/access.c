@@ -1,8 +1,8 @@
 #include "emu/access.h"
 
-#include "emu/check/checker.h"
-#include "emu/check/hooks.h"
 #include "emu/realign.h"
+#include "tools/memcheck/checker.h"
+#include "tools/memcheck/hooks.h"
 
 static void fail_misaligned(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
                             int64_t offset)

@@ -1,7 +1,7 @@
 /* The block's sixteen barriers. As on the GPU, a warp has arrived once its living lanes have. */
-#include "emu/check/hooks.h"
 #include "emu/control.h"
 #include "emu/journal.h"
+#include "tools/memcheck/hooks.h"
 
 static bool has_arrived(const FpvBarrierState *barrier, const FpvWarp *warp)
 {

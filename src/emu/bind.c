@@ -1,7 +1,7 @@
 #include "emu/bind.h"
 
-#include "emu/handlers.h"
 #include "emu/lower.h"
+#include "emu/ops/handlers.h"
 #include "emu/realign.h"
 
 #include <string.h>

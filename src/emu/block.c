@@ -1,8 +1,8 @@
 /* A block: its memory, its special registers, and its warps taking turns. */
-#include "emu/check/hooks.h"
 #include "emu/control.h"
 #include "emu/journal.h"
-#include "emu/order.h"
+#include "emu/ops/order.h"
+#include "tools/memcheck/hooks.h"
 
 #include <stdlib.h>
 #include <string.h>

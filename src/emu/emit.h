@@ -1,7 +1,7 @@
 /* Writing the plain instructions that stand for an elaborate one. */
 #pragma once
 
-#include "ptx/program.h"
+#include "ir/program.h"
 
 typedef struct {
     FpvProgram *program;

@@ -1,11 +1,11 @@
 #include "emu/emu.h"
 
 #include "emu/bind.h"
-#include "emu/check/hooks.h"
 #include "emu/control.h"
 #include "emu/journal.h"
 #include "emu/realign.h"
 #include "emu/regions.h"
+#include "tools/memcheck/hooks.h"
 
 /* Launches of one program share its code, which `codes` owns. It is bound with the first one's parameters. */
 static bool bind_launches(FpvMachine *machine, GPtrArray *codes, const FpvProgram *const programs[],

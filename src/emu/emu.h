@@ -1,8 +1,8 @@
 /* Runs a job on the CPU: a warp at a time, blocks on all cores. */
 #pragma once
 
+#include "ir/program.h"
 #include "launch/outcome.h"
-#include "ptx/program.h"
 
 typedef struct FpvExtension FpvExtension;
 typedef struct FpvChecker FpvChecker;

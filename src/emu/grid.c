@@ -1,9 +1,9 @@
 /* A launch: its blocks on all cores, or one at a time where they interact. */
 #include "base/threads.h"
-#include "emu/check/hooks.h"
 #include "emu/control.h"
 #include "emu/journal.h"
-#include "emu/order.h"
+#include "emu/ops/order.h"
+#include "tools/memcheck/hooks.h"
 
 /* No more threads are resident on an H100, so a kernel that needs more at once hangs there too. */
 enum { MAX_RESIDENT_THREADS = 132 * 2048, YIELD_COST = 64, CHUNKS_PER_WORKER = 64, MAX_CHUNK = 256 };

@@ -2,7 +2,7 @@
  * checker and the exact run need know nothing of them. */
 #pragma once
 
-#include "ptx/program.h"
+#include "ir/program.h"
 
 /* On the st that a cp.async became. */
 #define FPV_MOD_ASYNCHRONOUS (UINT64_C(1) << 63)

@@ -1,8 +1,8 @@
 #include "emu/realign.h"
 
-#include "emu/check/hooks.h"
 #include "emu/emit.h"
 #include "emu/journal.h"
+#include "tools/memcheck/hooks.h"
 
 enum { MAX_ELEMENTS = 8 };
 

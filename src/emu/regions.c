@@ -1,6 +1,6 @@
 #include "emu/regions.h"
 
-#include "compile/demangle.h"
+#include "base/demangle.h"
 #include "emu/control.h"
 
 enum { GRID_WORKSPACE_BYTES = 64 };

@@ -5,7 +5,7 @@
  * whatever needs lanes together waits for them. */
 #include "emu/control.h"
 #include "emu/journal.h"
-#include "emu/order.h"
+#include "emu/ops/order.h"
 
 enum { MAX_CALL_DEPTH = 4096, STOP_CHECK_INTERVAL = 1 << 16 };
 

@@ -1,7 +1,7 @@
 /* The instructions of all of a job's programs, and what flows between them. */
 #pragma once
 
-#include "ptx/program.h"
+#include "ir/program.h"
 
 /* Every instruction of an array of FpvProgram, in order. The caller frees the array, which borrows them. */
 GPtrArray *fpv_code_list(const GPtrArray *programs);

@@ -1,7 +1,7 @@
 #include "explain/fusion.h"
 
-#include "compile/contraction.h"
-#include "ptx/optimise.h"
+#include "optimise/optimise.h"
+#include "ptxas/contraction.h"
 
 /* However many lines there are. */
 enum { MOST_SHRINKING_RUNS = 12 };

@@ -1,9 +1,9 @@
 /* One occurrence of something in a run, kept as an example. */
 #pragma once
 
-#include "emu/exact/experiment.h"
 #include "explain/tag.h"
 #include "result/result.h"
+#include "tools/reals/experiment.h"
 
 typedef struct {
     const char *spelling; /* the instruction's; NULL until something is seen */

@@ -1,8 +1,8 @@
 /* Runs of a job that explain makes for itself. */
 #pragma once
 
-#include "emu/exact/experiment.h"
 #include "explain/code.h"
+#include "tools/reals/experiment.h"
 #include "verify/verify.h"
 
 /* What is run, and how. It borrows everything. */

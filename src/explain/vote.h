@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/simd.h"
-#include "emu/exact/experiment.h"
 #include "explain/tag.h"
+#include "tools/reals/experiment.h"
 
 /* How to tell an operation's own error from what it inherits. */
 typedef enum {

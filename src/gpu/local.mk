@@ -1,11 +1,16 @@
 core_sources += \
-	src/gpu/device.c src/gpu/device.h \
-	src/gpu/driver.c src/gpu/driver.h \
+	src/gpu/device.c \
+	src/gpu/device.h \
+	src/gpu/driver.c \
+	src/gpu/driver.h \
 	src/gpu/gpu.h \
-	src/gpu/image.c src/gpu/image.h \
-	src/gpu/memory.c src/gpu/memory.h \
+	src/gpu/image.c \
+	src/gpu/image.h \
+	src/gpu/memory.c \
+	src/gpu/memory.h \
 	src/gpu/run.c \
-	src/gpu/stack.c src/gpu/stack.h
+	src/gpu/stack.c \
+	src/gpu/stack.h
 
 # The same tests run on a mock of the driver, and on a GPU where there is one. -rpath makes the mock shared.
 check_LTLIBRARIES += tests/gpu/libcuda.la

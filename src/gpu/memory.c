@@ -1,6 +1,6 @@
 #include "gpu/memory.h"
 
-#include "compile/demangle.h"
+#include "base/demangle.h"
 
 /* On each side of a buffer. Guards hold zeros, which is what the emulator reads out of bounds. */
 enum { GUARD_BYTES = 64 << 10 };

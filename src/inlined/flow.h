@@ -1,7 +1,7 @@
 /* The kernel's data flow. A value is a register in single-assignment form, known by its number. */
 #pragma once
 
-#include "ptx/optimise/graph.h"
+#include "optimise/graph.h"
 
 typedef struct {
     FpvInstruction *instruction; /* NULL for a register that is no value */

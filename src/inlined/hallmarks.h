@@ -1,7 +1,7 @@
 /* Constants that give away the body of a function of NVIDIA's device library. */
 #pragma once
 
-#include "ptx/program.h"
+#include "ir/program.h"
 #include "real/real.h"
 
 typedef struct {

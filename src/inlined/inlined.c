@@ -4,7 +4,7 @@
 #include "inlined/probe.h"
 #include "inlined/prune.h"
 #include "inlined/rewrite.h"
-#include "ptx/optimise.h"
+#include "optimise/optimise.h"
 
 static void rejoin_arguments(FpvCfg *graph)
 {

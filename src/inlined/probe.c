@@ -1,7 +1,7 @@
 #include "inlined/probe.h"
 
 #include "emu/approx/approx.h"
-#include "emu/handlers.h"
+#include "emu/ops/handlers.h"
 
 enum { MAX_OPERANDS = 5, MAX_DEPTH = 500, MAX_REGION_STEPS = 4000, MAX_LOCAL_BYTES = 256 };
 

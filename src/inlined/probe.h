@@ -3,7 +3,7 @@
  * followed. */
 #pragma once
 
-#include "emu/relation.h"
+#include "emu/ops/relation.h"
 #include "inlined/claim.h"
 
 typedef struct FpvProbe FpvProbe;

@@ -1,6 +1,6 @@
 #include "inlined/rewrite.h"
 
-#include "emu/exact/exact.h"
+#include "tools/reals/exact.h"
 
 enum { NEAR_CHOICES = 64 };
 

@@ -1,6 +1,6 @@
 #include "inlined/trial.h"
 
-#include "emu/handlers.h"
+#include "emu/ops/handlers.h"
 #include "inlined/hallmarks.h"
 #include "num/ulp.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "array/array.h"
-#include "ptx/program.h"
+#include "ir/program.h"
 
 typedef enum { FPV_ROLE_IN, FPV_ROLE_INOUT, FPV_ROLE_OUT } FpvRole;
 

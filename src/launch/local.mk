@@ -1,11 +1,16 @@
 core_sources += \
-	src/launch/argument.c src/launch/argument.h \
+	src/launch/argument.c \
+	src/launch/argument.h \
 	src/launch/check.c \
-	src/launch/job.c src/launch/job.h \
-	src/launch/limits.c src/launch/limits.h \
-	src/launch/outcome.c src/launch/outcome.h \
+	src/launch/job.c \
+	src/launch/job.h \
+	src/launch/limits.c \
+	src/launch/limits.h \
+	src/launch/outcome.c \
+	src/launch/outcome.h \
 	src/launch/sample.c \
-	src/launch/spec.c src/launch/spec.h \
+	src/launch/spec.c \
+	src/launch/spec.h \
 	src/launch/variable.c \
 	src/launch/without_nans.c
 

@@ -1,5 +1,5 @@
 /* Variables of a module as buffers of a job. */
-#include "compile/demangle.h"
+#include "base/demangle.h"
 #include "launch/argument.h"
 
 static void copy_buffer(FpvJob *job, const FpvBuffer *buffer)

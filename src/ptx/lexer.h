@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "ptx/program.h"
+#include "ir/program.h"
 
 typedef enum {
     FPV_TOKEN_END,

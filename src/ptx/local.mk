@@ -1,20 +1,35 @@
 core_sources += \
-	src/ptx/address.h src/ptx/body.c src/ptx/call.c src/ptx/declaration.c src/ptx/decode.c \
-	src/ptx/decode_matrix.c src/ptx/decode_video.c src/ptx/depot.c src/ptx/dump.c src/ptx/dump.h \
-	src/ptx/declared.c src/ptx/declared.h src/ptx/dwarf.c src/ptx/dwarf.h \
-	src/ptx/emit.c src/ptx/lexer.c src/ptx/lexer.h src/ptx/libdevice.c src/ptx/library.c src/ptx/link.c \
-	src/ptx/linker.h src/ptx/literal.c src/ptx/lower.c src/ptx/mnemonic.c src/ptx/mnemonic.h \
-	src/ptx/module.c src/ptx/module.h src/ptx/module_query.c src/ptx/names.c src/ptx/opcode.h \
-	src/ptx/operand.c src/ptx/optimise.h src/ptx/optimise/addressing.c src/ptx/optimise/allocate.c \
-	src/ptx/optimise/analyse.c src/ptx/optimise/dead.c src/ptx/optimise/fold.c src/ptx/optimise/fold.h \
-	src/ptx/optimise/graph.c src/ptx/optimise/graph.h src/ptx/optimise/identities.c \
-	src/ptx/optimise/inline.c src/ptx/optimise/inline.h src/ptx/optimise/layout.c \
-	src/ptx/optimise/liveness.c src/ptx/optimise/liveness.h src/ptx/optimise/optimise.c \
-	src/ptx/optimise/pointers.c src/ptx/optimise/pointers.h src/ptx/optimise/promote.c \
-	src/ptx/optimise/rename.c src/ptx/optimise/shape.c src/ptx/optimise/simplify.c \
-	src/ptx/optimise/unroll.c src/ptx/optimise/values.h src/ptx/passed.c src/ptx/program.c \
-	src/ptx/program.h src/ptx/syntax.h src/ptx/table.c src/ptx/variable.c \
-	src/ptx/optimise/unset.c
+	src/ptx/body.c \
+	src/ptx/call.c \
+	src/ptx/declaration.c \
+	src/ptx/declared.c \
+	src/ptx/declared.h \
+	src/ptx/decode.c \
+	src/ptx/decode_matrix.c \
+	src/ptx/decode_video.c \
+	src/ptx/depot.c \
+	src/ptx/dwarf.c \
+	src/ptx/dwarf.h \
+	src/ptx/emit.c \
+	src/ptx/lexer.c \
+	src/ptx/lexer.h \
+	src/ptx/libdevice.c \
+	src/ptx/library.c \
+	src/ptx/link.c \
+	src/ptx/linker.h \
+	src/ptx/literal.c \
+	src/ptx/lower.c \
+	src/ptx/mnemonic.c \
+	src/ptx/mnemonic.h \
+	src/ptx/module.c \
+	src/ptx/module.h \
+	src/ptx/module_query.c \
+	src/ptx/names.c \
+	src/ptx/operand.c \
+	src/ptx/passed.c \
+	src/ptx/syntax.h \
+	src/ptx/table.c \
+	src/ptx/variable.c
 
 check_PROGRAMS += tests/check-ptx
 TESTS += tests/check-ptx

@@ -5,7 +5,7 @@
  * it, and programs outlive it. */
 #pragma once
 
-#include "ptx/program.h"
+#include "ir/program.h"
 
 enum { FPV_PTX_LIMIT_BYTES = 64 << 20, FPV_PTX_NESTING_LIMIT = 64 };
 

@@ -1,7 +1,7 @@
 /* Where the layout of wmma fragments is not known, neither is an output that another layout changes. */
 #pragma once
 
-#include "emu/check/garbage.h"
+#include "tools/memcheck/garbage.h"
 #include "verify/verify.h"
 
 /* Leaves such outputs undecided. `programs` are those of the run, and are rewritten. */

@@ -1,7 +1,7 @@
 /* Holds each build to what a GPU would take. The exact run cannot speak for them: their floats round, and so
  * lead to other indices and branches, and their compiler chose their accesses and laid out their memory. */
-#include "emu/check/garbage.h"
 #include "launch/limits.h"
+#include "tools/memcheck/garbage.h"
 #include "verify/fragments.h"
 #include "verify/stages.h"
 

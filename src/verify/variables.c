@@ -1,6 +1,6 @@
 /* Makes each variable that the kernels reach a buffer of the job, so that what they leave in it is measured
  * like any other output. */
-#include "compile/demangle.h"
+#include "base/demangle.h"
 #include "verify/stages.h"
 
 const FpvDeclared *fpv_verification_declared(const FpvVerification *verification, unsigned buffer)

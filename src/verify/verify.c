@@ -1,7 +1,7 @@
 #include "verify/verify.h"
 
 #include "inlined/inlined.h"
-#include "ptx/optimise.h"
+#include "optimise/optimise.h"
 #include "verify/stages.h"
 
 static void free_run(void *element)

@@ -3,9 +3,9 @@
 
 #include "builtin/builtin.h"
 #include "compile/compile.h"
-#include "emu/exact/exact.h"
 #include "gpu/gpu.h"
 #include "result/result.h"
+#include "tools/reals/exact.h"
 
 typedef struct {
     const GPtrArray *builds;     /* FpvBuild; at least one */

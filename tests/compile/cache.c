@@ -1,4 +1,4 @@
-#include "compile/cache.h"
+#include "nvcc/cache.h"
 #include "tests/compile/fixture.h"
 
 #include <glib/gstdio.h>

@@ -1,4 +1,4 @@
-#include "compile/flags.h"
+#include "nvcc/flags.h"
 #include "tests/compile/fixture.h"
 
 #define WORDS(...) ((const char *[]){ __VA_ARGS__, NULL })

@@ -1,7 +1,7 @@
 /* The shape of what the fusion pass makes. tests/cli/test_fuzz.py holds its bits to a GPU's. */
-#include "compile/fusion.h"
-#include "compile/contraction.h"
-#include "compile/sass.h"
+#include "ptxas/fusion.h"
+#include "ptxas/contraction.h"
+#include "ptxas/sass.h"
 #include "tests/compile/fixture.h"
 
 static FpvProgram *program_of_ptx(const char *body, const char *build)

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "compile/headers.h"
+#include "nvcc/headers.h"
 #include "tests/compile/fixture.h"
 
 #include <sys/stat.h>

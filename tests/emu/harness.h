@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compile/compile.h"
-#include "emu/check/checker.h"
 #include "tests/support/test.h"
+#include "tools/memcheck/checker.h"
 
 typedef struct {
     FpvJob *job;

@@ -1,6 +1,6 @@
 /* Every vector handler against the general one of its family, at every vector level. */
 #include "emu/control.h"
-#include "emu/handlers.h"
+#include "emu/ops/handlers.h"
 #include "num/float.h"
 #include "tests/support/test.h"
 

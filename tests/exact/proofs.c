@@ -1,9 +1,9 @@
 /* No element that the exact run calls proven is wrong. FPV_TEST_SHOW=SEED prints that kernel. */
-#include "emu/exact/exact.h"
+#include "optimise/optimise.h"
 #include "ptx/module.h"
-#include "ptx/optimise.h"
 #include "tests/exact/weave.h"
 #include "tests/support/test.h"
+#include "tools/reals/exact.h"
 
 enum { KERNELS_PER_ROUND = 100, USUAL_ROUNDS = 2 };
 

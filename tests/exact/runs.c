@@ -1,8 +1,8 @@
 /* Escalation and experiments, on small PTX kernels. Each thread takes x[i] to y[i]. */
-#include "emu/exact/experiment.h"
+#include "optimise/optimise.h"
 #include "ptx/module.h"
-#include "ptx/optimise.h"
 #include "tests/support/test.h"
+#include "tools/reals/experiment.h"
 
 enum { BLOCKS = 8, THREADS = 4, COUNT = BLOCKS * THREADS, X = 0, Y = 1 };
 

@@ -1,6 +1,6 @@
 #include "tests/ptx/harness.h"
 
-#include "ptx/optimise.h"
+#include "optimise/optimise.h"
 
 char *kernel_text(const char *declarations, const char *body)
 {

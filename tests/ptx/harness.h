@@ -1,9 +1,9 @@
 /* Links and runs kernels named k, which take a buffer to read and a buffer to write. */
 #pragma once
 
-#include "emu/check/checker.h"
 #include "ptx/module.h"
 #include "tests/support/test.h"
+#include "tools/memcheck/checker.h"
 
 enum { THREADS = 64, WORDS_PER_THREAD = 32, WORDS = THREADS * WORDS_PER_THREAD };
 

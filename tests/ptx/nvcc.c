@@ -1,7 +1,7 @@
 /* nvcc's optimiser and NVIDIA's device library are the oracle for our own. */
 #include "tests/ptx/harness.h"
 
-#include "compile/nvcc.h"
+#include "nvcc/nvcc.h"
 
 static FpvModule *compile(const char *flags)
 {

@@ -1,7 +1,7 @@
 #include "tests/ptx/harness.h"
 
 #include "base/error.h"
-#include "ptx/dump.h"
+#include "ir/dump.h"
 
 static FpvModule *parse(const char *text)
 {

@@ -2,7 +2,7 @@
 #include "emu/approx/approx.h"
 
 #include "emu/approx/unit.h"
-#include "emu/gpu_float.h"
+#include "emu/ops/gpu_float.h"
 
 #include <float.h>
 #include <math.h>

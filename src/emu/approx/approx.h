@@ -1,7 +1,7 @@
 /* The approximate instructions, as pure functions on bits. Safe from any thread. */
 #pragma once
 
-#include "ptx/program.h"
+#include "ir/program.h"
 
 /* One element: the caller splits packed pairs. Operands and result are zero-extended bits of the
  * instruction's type, and only division reads `b`. .ftz and NaN patterns are applied here. */

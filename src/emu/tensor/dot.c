@@ -3,7 +3,7 @@
  * Overflow gives an infinity either way, and a zero is never negative. */
 #include "emu/tensor/dot.h"
 
-#include "emu/gpu_float.h"
+#include "emu/ops/gpu_float.h"
 
 #include <math.h>
 

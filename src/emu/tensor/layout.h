@@ -1,7 +1,7 @@
 /* Which element of a matrix each lane's fragment holds. */
 #pragma once
 
-#include "ptx/program.h"
+#include "ir/program.h"
 
 typedef struct {
     unsigned row, column; /* A is m by k, B is k by n, and C and D are m by n */

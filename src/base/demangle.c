@@ -1,0 +1,39 @@
+#include "base/demangle.h"
+
+#include <glib.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The C++ ABI's, from libstdc++, whose header is not C. */
+char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
+
+char *fpv_demangle_whole(const char *ptx_name)
+{
+    /* What is private to a file gets a prefix or a namespace from nvcc, which differs in each compilation. */
+    const char *inner = g_str_has_prefix(ptx_name, "__nv_static_") ? strstr(ptx_name, "__Z") : NULL;
+    const char *mangled = inner ? inner + 1 : ptx_name;
+    char *plain = g_str_has_prefix(mangled, "_Z") ? __cxa_demangle(mangled, NULL, NULL, NULL) : NULL;
+    if (!plain)
+        return NULL;
+    g_autoptr(GRegex) noise = g_regex_new("^void |\\b_INTERNAL_[0-9a-f]{8}_\\w+::", G_REGEX_RAW, 0, NULL);
+    char *text = g_regex_replace_literal(noise, plain, -1, 0, "", 0, NULL);
+    free(plain);
+    return text;
+}
+
+char *fpv_demangle(const char *ptx_name)
+{
+    g_autofree char *whole = fpv_demangle_whole(ptx_name);
+    if (!whole)
+        return NULL;
+    GString *text = g_string_new(whole);
+    g_string_replace(text, "(anonymous namespace)::", "", 0);
+    return g_string_free(text, false);
+}
+
+bool fpv_variable_is_named(const char *ptx_name, const char *name)
+{
+    g_autofree char *plain = fpv_demangle(ptx_name), *scoped = g_strconcat("::", name, NULL);
+    return g_str_equal(ptx_name, name) ||
+           (plain && (g_str_equal(plain, name) || g_str_has_suffix(plain, scoped)));
+}

@@ -1,0 +1,103 @@
+/* Which handler and flow each instruction gets. */
+#include "emu/access.h"
+#include "emu/approx/approx.h"
+#include "emu/ops/handlers.h"
+#include "emu/tensor/layout.h"
+#include "emu/tensor/tensor.h"
+#include "tools/memcheck/hooks.h"
+
+static void run_nothing(G_GNUC_UNUSED FpvWarp *warp, G_GNUC_UNUSED const FpvStep *step,
+                        G_GNUC_UNUSED FpvLanes active)
+{
+}
+
+/* Opcodes that have one handler whatever their type. Those of control have none. */
+static const struct {
+    FpvHandler run;
+    FpvFlow flow;
+} fixed[FPV_OP_COUNT] = {
+    [FPV_OP_TESTP] = { fpv_run_compare, FPV_FLOW_NEXT },
+    [FPV_OP_SETP] = { fpv_run_compare, FPV_FLOW_NEXT },
+    [FPV_OP_SET] = { fpv_run_compare, FPV_FLOW_NEXT },
+    [FPV_OP_SLCT] = { fpv_run_compare, FPV_FLOW_NEXT },
+    [FPV_OP_PACK] = { fpv_run_pack, FPV_FLOW_NEXT },
+    [FPV_OP_UNPACK] = { fpv_run_unpack, FPV_FLOW_NEXT },
+    [FPV_OP_CVT] = { fpv_run_convert, FPV_FLOW_NEXT },
+    [FPV_OP_ATOM] = { fpv_run_atomic, FPV_FLOW_NEXT },
+    [FPV_OP_MBARRIER] = { fpv_run_mbarrier, FPV_FLOW_POLL },
+    [FPV_OP_COPY_SYNC] = { fpv_check_ordering, FPV_FLOW_NEXT },
+    [FPV_OP_FENCE] = { fpv_check_ordering, FPV_FLOW_NEXT },
+    [FPV_OP_FORGET] = { fpv_check_ordering, FPV_FLOW_NEXT },
+    [FPV_OP_WARP_SYNC] = { fpv_run_warp_sync, FPV_FLOW_GATHER },
+    [FPV_OP_SHFL] = { fpv_run_shuffle, FPV_FLOW_GATHER },
+    [FPV_OP_VOTE] = { fpv_run_collective, FPV_FLOW_GATHER },
+    [FPV_OP_MATCH] = { fpv_run_collective, FPV_FLOW_GATHER },
+    [FPV_OP_REDUX] = { fpv_run_collective, FPV_FLOW_GATHER },
+    [FPV_OP_ELECT] = { fpv_run_collective, FPV_FLOW_GATHER },
+    [FPV_OP_MMA] = { fpv_run_mma, FPV_FLOW_GATHER },
+    [FPV_OP_ACTIVEMASK] = { fpv_run_activemask, FPV_FLOW_NEXT },
+    [FPV_OP_SLEEP] = { run_nothing, FPV_FLOW_NEXT },
+    [FPV_OP_BRA] = { NULL, FPV_FLOW_BRANCH },
+    [FPV_OP_CALL] = { NULL, FPV_FLOW_CALL },
+    [FPV_OP_RET] = { NULL, FPV_FLOW_RETURN },
+    [FPV_OP_EXIT] = { NULL, FPV_FLOW_EXIT },
+    [FPV_OP_TRAP] = { NULL, FPV_FLOW_TRAP },
+    [FPV_OP_BARRIER] = { NULL, FPV_FLOW_BARRIER },
+};
+
+static FpvHandler vector_handler(const FpvInstruction *instruction)
+{
+    if (instruction->opcode == FPV_OP_LD || instruction->opcode == FPV_OP_ST)
+        return FPV_SIMD_PICK(fpv_memory_handler)(instruction);
+    FpvHandler handler = FPV_SIMD_PICK(fpv_vector_integer_handler)(instruction);
+    if (!handler)
+        handler = FPV_SIMD_PICK(fpv_vector_float_handler)(instruction);
+    if (!handler)
+        handler = FPV_SIMD_PICK(fpv_vector_narrow_handler)(instruction);
+    return handler ? handler : FPV_SIMD_PICK(fpv_vector_compare_handler)(instruction);
+}
+
+static FpvHandler general_handler(FpvCode *code, FpvStep *step)
+{
+    const FpvInstruction *instruction = step->instruction;
+    const FpvOpcode opcode = instruction->opcode;
+    if (opcode == FPV_OP_MMA) {
+        step->detail = fpv_fragment_maps_new(instruction);
+        g_ptr_array_add(code->owned, (void *)step->detail);
+    }
+    if (fixed[opcode].run || fixed[opcode].flow != FPV_FLOW_NEXT || opcode == FPV_OP_LIBRARY)
+        return fixed[opcode].run;
+    if (fpv_is_approximate(instruction)) {
+        const FpvApproxModel model = fpv_approx_model(instruction, code->program->target);
+        step->detail = g_memdup2(&model, sizeof model);
+        g_ptr_array_add(code->owned, (void *)step->detail);
+        return model.apply ? fpv_run_approximate : NULL;
+    }
+    if (instruction->destinations[0].bits == 1 && opcode != FPV_OP_ISSPACEP)
+        return fpv_run_predicate_logic;
+    const bool only_moves = opcode == FPV_OP_MOV || opcode == FPV_OP_SELP;
+    return fpv_types[instruction->type].is_float && !only_moves ? fpv_run_float : fpv_run_integer;
+}
+
+static unsigned access_bytes(const FpvInstruction *instruction)
+{
+    const unsigned size = (unsigned)fpv_element_bytes(instruction);
+    switch (instruction->opcode) {
+    case FPV_OP_LD: return size * instruction->destination_count;
+    case FPV_OP_ST: return size * (instruction->source_count - 1);
+    case FPV_OP_ATOM:
+        return instruction->variant == FPV_ATOMIC_CAS ? size : size * (instruction->source_count - 1);
+    case FPV_OP_MBARRIER: return sizeof(uint64_t);
+    default: return 0;
+    }
+}
+
+void fpv_choose_handler(FpvCode *code, FpvStep *step)
+{
+    const FpvInstruction *instruction = step->instruction;
+    step->run = vector_handler(instruction);
+    if (!step->run)
+        step->run = general_handler(code, step);
+    step->access_bytes = (uint8_t)access_bytes(instruction);
+    step->flow = fpv_is_poll(instruction) ? FPV_FLOW_POLL : fixed[instruction->opcode].flow;
+}

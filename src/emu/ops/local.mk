@@ -1,0 +1,20 @@
+core_sources += \
+	src/emu/ops/atomic.c \
+	src/emu/ops/choose.c \
+	src/emu/ops/collective.c \
+	src/emu/ops/compare.c \
+	src/emu/ops/convert.c \
+	src/emu/ops/floating.c \
+	src/emu/ops/gpu_float.h \
+	src/emu/ops/handlers.h \
+	src/emu/ops/integer.c \
+	src/emu/ops/move.c \
+	src/emu/ops/order.h \
+	src/emu/ops/relation.h \
+	src/emu/ops/vector.h
+simd_sources += \
+	src/emu/ops/vector_compare.c \
+	src/emu/ops/vector_float.c \
+	src/emu/ops/vector_integer.c \
+	src/emu/ops/vector_memory.c \
+	src/emu/ops/vector_narrow.c

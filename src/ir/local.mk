@@ -1,0 +1,7 @@
+core_sources += \
+	src/ir/address.h \
+	src/ir/dump.c \
+	src/ir/dump.h \
+	src/ir/opcode.h \
+	src/ir/program.c \
+	src/ir/program.h

@@ -1,0 +1,233 @@
+#include "ir/program.h"
+
+#include <string.h>
+
+enum { OPERANDS_PER_CHUNK = 1024, WIDEST_ACCESS_BYTES = 32 };
+
+static void free_function(void *data)
+{
+    FpvFunction *function = data;
+    g_free(function->name);
+    g_array_unref(function->code);
+    g_free(function);
+}
+
+static void clear_variable(void *data)
+{
+    FpvVariable *variable = data;
+    g_free(variable->name);
+    g_clear_pointer(&variable->initial, g_bytes_unref);
+}
+
+static void clear_parameter(void *data)
+{
+    g_free(((FpvParameter *)data)->name);
+}
+
+GArray *fpv_parameters_new(void)
+{
+    GArray *parameters = g_array_new(FALSE, TRUE, sizeof(FpvParameter));
+    g_array_set_clear_func(parameters, clear_parameter);
+    return parameters;
+}
+
+FpvProgram *fpv_program_new(const char *entry, const GArray *parameters)
+{
+    FpvProgram *program = g_new0(FpvProgram, 1);
+    program->entry = g_strdup(entry);
+    program->functions = g_ptr_array_new_with_free_func(free_function);
+    program->register_bits = g_array_new(FALSE, FALSE, sizeof(uint8_t));
+    program->variables = g_array_new(FALSE, TRUE, sizeof(FpvVariable));
+    g_array_set_clear_func(program->variables, clear_variable);
+    program->locals = g_array_new(FALSE, FALSE, sizeof(FpvLocalVariable));
+    program->parameters = fpv_parameters_new();
+    for (unsigned i = 0; i < parameters->len; i++) {
+        FpvParameter parameter = g_array_index(parameters, FpvParameter, i);
+        parameter.name = g_strdup(parameter.name);
+        g_array_append_val(program->parameters, parameter);
+        program->parameter_bytes = parameter.offset_bytes + parameter.size_bytes;
+    }
+    program->operand_store = g_ptr_array_new_with_free_func(g_free);
+    return program;
+}
+
+void fpv_program_free(FpvProgram *program)
+{
+    if (!program)
+        return;
+    g_free(program->entry);
+    g_ptr_array_unref(program->functions);
+    g_array_unref(program->register_bits);
+    g_array_unref(program->variables);
+    g_array_unref(program->locals);
+    g_array_unref(program->parameters);
+    g_ptr_array_unref(program->operand_store);
+    g_free(program);
+}
+
+FpvFunction *fpv_program_add_function(FpvProgram *program, const char *name)
+{
+    FpvFunction *function = g_new(FpvFunction, 1);
+    function->name = g_strdup(name);
+    function->code = g_array_new(FALSE, FALSE, sizeof(FpvInstruction));
+    g_ptr_array_add(program->functions, function);
+    return function;
+}
+
+FpvOperand fpv_program_new_register(FpvProgram *program, unsigned bits)
+{
+    uint8_t width = bits;
+    g_array_append_val(program->register_bits, width);
+    return fpv_program_register(program, program->register_bits->len - 1);
+}
+
+FpvOperand fpv_program_register(const FpvProgram *program, unsigned number)
+{
+    return (FpvOperand){ FPV_OPERAND_REGISTER, g_array_index(program->register_bits, uint8_t, number), false,
+                         number };
+}
+
+FpvType fpv_integer_type(unsigned bits, bool is_signed)
+{
+    switch (bits) {
+    case 64: return is_signed ? FPV_I64 : FPV_U64;
+    case 32: return is_signed ? FPV_I32 : FPV_U32;
+    case 16: return is_signed ? FPV_I16 : FPV_U16;
+    default: return is_signed ? FPV_I8 : FPV_U8;
+    }
+}
+
+size_t fpv_program_local_offset(const FpvProgram *program, uint64_t address)
+{
+    const FpvLocalVariable *variable = fpv_program_local(program, address);
+    uint64_t offset = address - fpv_local_start(address >> FPV_LOCAL_SHIFT);
+    return variable && offset < variable->size_bytes ? variable->offset_bytes + offset : SIZE_MAX;
+}
+
+void fpv_program_store_local(FpvProgram *program, FpvLocalVariable *variable)
+{
+    size_t align_bytes = 1; /* no access is wider than the variable */
+    while (align_bytes < WIDEST_ACCESS_BYTES && 2 * align_bytes <= variable->size_bytes)
+        align_bytes *= 2;
+    variable->offset_bytes = fpv_align_up(program->local_bytes, align_bytes);
+    program->local_bytes = variable->offset_bytes + variable->size_bytes;
+}
+
+FpvOperand fpv_program_add_local(FpvProgram *program, size_t size_bytes)
+{
+    FpvLocalVariable variable = { .size_bytes = size_bytes };
+    fpv_program_store_local(program, &variable);
+    return fpv_immediate(fpv_local_start(g_array_append_val(program->locals, variable)->len), 64);
+}
+
+FpvOperand fpv_program_new_label(FpvProgram *program)
+{
+    return (FpvOperand){ FPV_OPERAND_LABEL, 32, false, program->label_count++ };
+}
+
+FpvOperand *fpv_program_operands(FpvProgram *program, unsigned count)
+{
+    if (count > program->spare_operand_count || !program->spare_operands) {
+        program->spare_operand_count = MAX(count, OPERANDS_PER_CHUNK);
+        program->spare_operands = g_new0(FpvOperand, program->spare_operand_count);
+        g_ptr_array_add(program->operand_store, program->spare_operands);
+    }
+    FpvOperand *operands = program->spare_operands;
+    program->spare_operands += count;
+    program->spare_operand_count -= count;
+    return operands;
+}
+
+FpvOperand *fpv_program_copy_operands(FpvProgram *program, const FpvOperand *operands, unsigned count)
+{
+    FpvOperand *copy = fpv_program_operands(program, count);
+    return count ? memcpy(copy, operands, count * sizeof *copy) : copy;
+}
+
+FpvInstruction fpv_program_copy_instruction(FpvProgram *program, const FpvInstruction *instruction)
+{
+    FpvInstruction copy = *instruction;
+    copy.destinations = fpv_program_copy_operands(program, copy.destinations, copy.destination_count);
+    copy.sources = fpv_program_copy_operands(program, copy.sources, copy.source_count);
+    return copy;
+}
+
+/* Of the opcodes that linking and optimising add. */
+static const char *spelling_of(FpvOpcode opcode)
+{
+    static const char *const names[FPV_OP_COUNT] = {
+        [FPV_OP_ADD] = "add",   [FPV_OP_SUB] = "sub",       [FPV_OP_MUL] = "mul",     [FPV_OP_MAD] = "mad",
+        [FPV_OP_NOT] = "not",   [FPV_OP_SETP] = "setp",     [FPV_OP_SELP] = "selp",   [FPV_OP_MOV] = "mov",
+        [FPV_OP_PACK] = "pack", [FPV_OP_UNPACK] = "unpack", [FPV_OP_CVT] = "cvt",     [FPV_OP_LD] = "ld",
+        [FPV_OP_ST] = "st",     [FPV_OP_FORGET] = "forget", [FPV_OP_LABEL] = "label", [FPV_OP_BRA] = "bra",
+        [FPV_OP_CALL] = "call", [FPV_OP_RET] = "ret",       [FPV_OP_EXIT] = "exit",   [FPV_OP_MIN] = "min",
+        [FPV_OP_MAX] = "max",   [FPV_OP_SAD] = "sad",       [FPV_OP_BFE] = "bfe",     [FPV_OP_BFI] = "bfi",
+    };
+    return g_intern_static_string(names[opcode]);
+}
+
+FpvInstruction fpv_program_instruction(FpvProgram *program, FpvOpcode opcode, FpvType type,
+                                       FpvOperand destination, unsigned source_count,
+                                       const FpvOperand *sources)
+{
+    FpvInstruction instruction = {
+        .opcode = opcode, .type = type, .source_type = type, .spelling = spelling_of(opcode)
+    };
+    instruction.destination_count = destination.kind != FPV_OPERAND_NONE;
+    instruction.destinations =
+        fpv_program_copy_operands(program, &destination, instruction.destination_count);
+    instruction.source_count = source_count;
+    instruction.sources = fpv_program_copy_operands(program, sources, source_count);
+    if (opcode == FPV_OP_PACK || opcode == FPV_OP_UNPACK || (opcode == FPV_OP_MOV && destination.bits > 1))
+        instruction.modifiers = FPV_MOD_UNTYPED;
+    return instruction;
+}
+
+FpvInstruction fpv_program_resize(FpvProgram *program, FpvOperand destination, FpvOperand source,
+                                  bool is_signed)
+{
+    is_signed &= destination.bits != source.bits;
+    FpvInstruction instruction =
+        fpv_program_instruction(program, destination.bits == source.bits ? FPV_OP_MOV : FPV_OP_CVT,
+                                fpv_integer_type(destination.bits, is_signed), destination, 1, &source);
+    instruction.source_type = fpv_integer_type(source.bits, is_signed);
+    return instruction;
+}
+
+FpvInstruction fpv_program_unpack(FpvProgram *program, FpvOperand low, FpvOperand high, FpvOperand whole)
+{
+    FpvInstruction unpack = fpv_program_instruction(
+        program, FPV_OP_UNPACK, fpv_integer_type(whole.bits, false), FPV_NO_OPERAND, 1, &whole);
+    unpack.destinations = fpv_program_copy_operands(program, (FpvOperand[]){ low, high }, 2);
+    unpack.destination_count = 2;
+    return unpack;
+}
+
+FpvProgram *fpv_program_copy(const FpvProgram *program)
+{
+    FpvProgram *copy = fpv_program_new(program->entry, program->parameters);
+    copy->target = program->target;
+    copy->parameter_bytes = program->parameter_bytes;
+    g_array_append_vals(copy->locals, program->locals->data, program->locals->len);
+    copy->local_bytes = program->local_bytes;
+    copy->max_threads = program->max_threads;
+    memcpy(copy->required_threads, program->required_threads, sizeof copy->required_threads);
+    copy->is_reference = program->is_reference;
+    copy->label_count = program->label_count;
+    g_array_append_vals(copy->register_bits, program->register_bits->data, program->register_bits->len);
+    for (unsigned i = 0; i < program->variables->len; i++) {
+        FpvVariable variable = g_array_index(program->variables, FpvVariable, i);
+        variable.name = g_strdup(variable.name);
+        if (variable.initial)
+            g_bytes_ref(variable.initial);
+        g_array_append_val(copy->variables, variable);
+    }
+    for (unsigned i = 0; i < program->functions->len; i++) {
+        const FpvFunction *function = program->functions->pdata[i];
+        GArray *code = fpv_program_add_function(copy, function->name)->code;
+        g_array_set_size(code, function->code->len);
+        for (unsigned k = 0; k < code->len; k++)
+            *fpv_code_at(code, k) = fpv_program_copy_instruction(copy, fpv_code_at(function->code, k));
+    }
+    return copy;
+}

@@ -1,0 +1,202 @@
+/* A kernel, decoded and linked: what the emulator runs and what passes rewrite.
+ *
+ * Linking leaves a flat machine. Registers are numbered across the whole program, arguments and
+ * results of calls travel in registers by plain moves, and each local variable has a fixed
+ * address. Recursive functions share one, a stack, where a call saves its live registers with ordinary
+ * instructions. Every variable is a constant address. A program is immutable while it runs, and threads share
+ * it. */
+#pragma once
+
+#include "ir/address.h"
+#include "ir/opcode.h"
+#include "num/type.h"
+
+#include <glib.h>
+#include <stdint.h>
+
+/* A line of source. `file` is interned (g_intern_string), and NULL where nothing is known. */
+typedef struct {
+    const char *file;
+    int line;
+} FpvPlace;
+
+typedef enum {
+    FPV_OPERAND_NONE,      /* absent, or the sink `_` */
+    FPV_OPERAND_REGISTER,  /* value: its number */
+    FPV_OPERAND_IMMEDIATE, /* value: its bits, zero-extended from `bits`; addresses too */
+    FPV_OPERAND_SPECIAL,   /* value: an FpvSpecial */
+    FPV_OPERAND_LABEL,     /* value: the number in an FPV_OP_LABEL, unique in the program */
+} FpvOperandKind;
+
+typedef struct {
+    uint8_t kind; /* FpvOperandKind */
+    uint8_t bits; /* 1 (a predicate), 8, 16, 32 or 64: the register's width, or the immediate's */
+    bool negated; /* !p, for a predicate. For a float source of FPV_OP_FMA, its sign is flipped. */
+    uint64_t value;
+} FpvOperand;
+
+/* Vectors are flattened, so `ld.v4` has four destinations. opcode.h gives each opcode's operands.
+ * An operand is as wide as its type, but for those of ld, st and cvt, which may be wider. */
+typedef struct {
+    FpvOpcode opcode;
+    FpvType type;        /* .bN is unsigned with FPV_MOD_UNTYPED; .pred is FPV_U8 with 1-bit operands */
+    FpvType source_type; /* cvt, set, slct, dp4a, dp2a; else equal to `type` */
+    FpvRounding rounding;
+    FpvSpace space;
+    FpvOrder order;
+    FpvScope scope;
+    uint64_t modifiers; /* FPV_MOD_* */
+    int variant;        /* the enum that opcode.h names for this opcode */
+    FpvCombine combine; /* setp, set */
+    int64_t offset;     /* added to the address operand */
+    FpvMatrixInfo matrix;
+
+    FpvOperand guard; /* FPV_OPERAND_NONE: always */
+    unsigned destination_count, source_count;
+    FpvOperand *destinations, *sources; /* owned by the program: see fpv_program_operands */
+
+    /* The user's line: the innermost one outside the toolkit's headers, through inlining. Its file is
+     * NULL in a header's function that is still called, where the caller's line stands in. A PTX file
+     * without line information gives its own lines. */
+    FpvPlace place;
+    int ptx_line;
+    const char *spelling; /* interned: "add.rn.f32", or for FPV_OP_LIBRARY the function: "__nv_expf" */
+    /* Interned, or NULL. Why the GPU's bits for this instruction are not known, as a short clause.
+     * Running it makes the outputs not bit-exact. */
+    const char *doubt;
+} FpvInstruction;
+
+typedef struct {
+    char *name;
+    GArray *code; /* FpvInstruction; no path runs off its end */
+} FpvFunction;
+
+typedef struct {
+    char *name;        /* as in the PTX */
+    FpvSpace space;    /* global, const or shared */
+    uint64_t address;  /* in its own space: see address.h */
+    size_t size_bytes; /* 0 for dynamic shared memory; all extern arrays are that one variable */
+    size_t align_bytes;
+    /* Of shared variables, ascending: the kernel's own, the module's, then other functions', as declared. */
+    uint64_t declaration_order;
+    GBytes *initial; /* NULL without an initialiser, else size_bytes long with addresses filled in */
+} FpvVariable;
+
+typedef struct {
+    char *name;
+    size_t offset_bytes, size_bytes; /* in the parameter region */
+    FpvType type;                    /* as declared */
+    bool is_aggregate;               /* declared as an array, as structs are */
+    bool is_untyped;                 /* declared .bN, so that `type` gives only its width */
+    bool is_restricted;              /* __restrict__, which PTX does not tell: whoever knows sets it */
+} FpvParameter;
+
+/* Where a local variable is stored, among a thread's `local_bytes`. */
+typedef struct {
+    size_t offset_bytes, size_bytes;
+} FpvLocalVariable;
+
+typedef struct {
+    char *entry;           /* the kernel's name in the PTX */
+    int target;            /* 90 for sm_90. The compiler sets the architecture that it built for. */
+    GPtrArray *functions;  /* FpvFunction, callees before callers where there is an order; the kernel last */
+    GArray *register_bits; /* uint8_t for each register: 1, 8, 16, 32 or 64 */
+    /* FpvVariable: every global and const one that the kernel reaches, and its shared ones. An address
+     * belongs to a name throughout a module, so that kernels of one file agree on it. */
+    GArray *variables;
+    GArray *parameters; /* FpvParameter */
+    GArray *locals;     /* FpvLocalVariable, from slot 1 */
+    size_t parameter_bytes, local_bytes;
+    unsigned max_threads;         /* .maxntid's product, or 0 */
+    unsigned required_threads[3]; /* .reqntid, or zeros */
+    /* It gives the exact result and no GPU runs it, so where its variables lie is not the user's doing. */
+    bool is_reference;
+    unsigned label_count;
+    GPtrArray *operand_store; /* private, as are the two below */
+    FpvOperand *spare_operands;
+    unsigned spare_operand_count;
+} FpvProgram;
+
+/* An empty array of FpvParameter that owns their names. */
+GArray *fpv_parameters_new(void);
+
+/* A program without functions, with a copy of the parameters. */
+FpvProgram *fpv_program_new(const char *entry, const GArray *parameters);
+FpvFunction *fpv_program_add_function(FpvProgram *program, const char *name);
+FpvProgram *fpv_program_copy(const FpvProgram *program);
+void fpv_program_free(FpvProgram *program);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvProgram, fpv_program_free)
+
+/* For passes: a fresh register, and `count` zeroed operands that live as long as the program. */
+FpvOperand fpv_program_new_register(FpvProgram *program, unsigned bits);
+FpvOperand *fpv_program_operands(FpvProgram *program, unsigned count);
+/* A new local variable. Returns its address. */
+FpvOperand fpv_program_add_local(FpvProgram *program, size_t size_bytes);
+FpvOperand fpv_program_new_label(FpvProgram *program);
+FpvOperand *fpv_program_copy_operands(FpvProgram *program, const FpvOperand *operands, unsigned count);
+
+/* The same instruction with operands of its own, which `program` owns. */
+FpvInstruction fpv_program_copy_instruction(FpvProgram *program, const FpvInstruction *instruction);
+
+#define FPV_NO_OPERAND ((FpvOperand){ .kind = FPV_OPERAND_NONE })
+
+/* A new instruction without a place. `destination` may be FPV_NO_OPERAND. */
+FpvInstruction fpv_program_instruction(FpvProgram *program, FpvOpcode opcode, FpvType type,
+                                       FpvOperand destination, unsigned source_count,
+                                       const FpvOperand *sources);
+/* A mov; or, between widths, a cvt that truncates or extends. */
+FpvInstruction fpv_program_resize(FpvProgram *program, FpvOperand destination, FpvOperand source,
+                                  bool is_signed);
+
+FpvInstruction fpv_program_unpack(FpvProgram *program, FpvOperand low, FpvOperand high, FpvOperand whole);
+
+FpvOperand fpv_program_register(const FpvProgram *program, unsigned number);
+
+/* A predicate's is FPV_U8. */
+FpvType fpv_integer_type(unsigned bits, bool is_signed);
+
+/* The variable in whose slot a local address lies, or NULL. */
+static inline FpvLocalVariable *fpv_program_local(const FpvProgram *program, uint64_t address)
+{
+    uint64_t index = (address >> FPV_LOCAL_SHIFT) - 1;
+    return index < program->locals->len ? &g_array_index(program->locals, FpvLocalVariable, index) : NULL;
+}
+
+/* Where the byte at a local address is stored for a thread; SIZE_MAX outside every variable. */
+size_t fpv_program_local_offset(const FpvProgram *program, uint64_t address);
+
+/* Gives a variable the next free storage. */
+void fpv_program_store_local(FpvProgram *program, FpvLocalVariable *variable);
+
+/* For ld and st. */
+static inline unsigned fpv_element_count(const FpvInstruction *access)
+{
+    return access->opcode == FPV_OP_LD ? access->destination_count : access->source_count - 1;
+}
+
+static inline size_t fpv_element_bytes(const FpvInstruction *access)
+{
+    return fpv_types[access->type].size_bytes * (access->modifiers & FPV_MOD_PACKED ? 2 : 1);
+}
+
+static inline FpvInstruction *fpv_code_at(const GArray *code, unsigned index)
+{
+    return &g_array_index(code, FpvInstruction, index);
+}
+
+static inline uint64_t fpv_low_bits(uint64_t value, unsigned bits)
+{
+    return bits >= 64 ? value : value & ((UINT64_C(1) << bits) - 1);
+}
+
+/* The low `bits` of `value`, extended to 64 with their sign or with zeros. */
+static inline uint64_t fpv_extend(uint64_t value, unsigned bits, bool is_signed)
+{
+    const uint64_t sign = is_signed ? UINT64_C(1) << (bits - 1) : 0;
+    return (fpv_low_bits(value, bits) ^ sign) - sign;
+}
+
+static inline FpvOperand fpv_immediate(uint64_t value, unsigned bits)
+{
+    return (FpvOperand){ FPV_OPERAND_IMMEDIATE, bits, false, fpv_low_bits(value, bits) };
+}

@@ -1,0 +1,166 @@
+/* From the kernel's code to a graph. */
+#include "optimise/graph.h"
+
+enum { BASE_STEPS = 30000000, STEPS_PER_INSTRUCTION = 300 };
+
+FpvNode *fpv_cfg_add_node(FpvCfg *graph, FpvNode *next)
+{
+    FpvNode *node = g_new0(FpvNode, 1);
+    node->code = g_ptr_array_new();
+    node->previous = g_ptr_array_new();
+    node->next[0] = next;
+    node->index = graph->nodes->len;
+    g_ptr_array_add(graph->nodes, node);
+    return node;
+}
+
+void fpv_node_free(FpvNode *node)
+{
+    g_ptr_array_unref(node->code);
+    g_ptr_array_unref(node->previous);
+    g_free(node);
+}
+
+GPtrArray *fpv_node_take_code(FpvNode *node)
+{
+    GPtrArray *code = node->code;
+    node->code = g_ptr_array_sized_new(code->len);
+    return code;
+}
+
+FpvInstruction *fpv_cfg_keep(FpvCfg *graph, FpvInstruction instruction, const FpvInstruction *origin)
+{
+    instruction.place = origin->place;
+    instruction.ptx_line = origin->ptx_line;
+    FpvInstruction *kept = g_memdup2(&instruction, sizeof instruction);
+    g_ptr_array_add(graph->instructions, kept);
+    return kept;
+}
+
+FpvInstruction *fpv_cfg_copy(FpvCfg *graph, const FpvInstruction *original)
+{
+    return fpv_cfg_keep(graph, fpv_program_copy_instruction(graph->program, original), original);
+}
+
+FpvInstruction *fpv_cfg_move(FpvCfg *graph, FpvOperand destination, FpvOperand source,
+                             const FpvInstruction *origin)
+{
+    return fpv_cfg_keep(graph, fpv_program_resize(graph->program, destination, source, false), origin);
+}
+
+static void pin(FpvCfg *graph, const FpvOperand *operands, unsigned count)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (fpv_is_register(operands[i]))
+            graph->is_pinned[operands[i].value] = true;
+}
+
+static void pin_shared_registers(FpvCfg *graph)
+{
+    const GPtrArray *functions = graph->program->functions;
+    graph->pinned_count = graph->program->register_bits->len;
+    graph->is_pinned = g_new0(bool, graph->pinned_count);
+    for (unsigned f = 0; f + 1 < functions->len; f++) {
+        const GArray *code = ((FpvFunction *)functions->pdata[f])->code;
+        for (unsigned i = 0; i < code->len; i++) {
+            const FpvInstruction *instruction = fpv_code_at(code, i);
+            pin(graph, &instruction->guard, 1);
+            pin(graph, instruction->destinations, instruction->destination_count);
+            pin(graph, instruction->sources, instruction->source_count);
+        }
+    }
+}
+
+/* Puts a fresh register in the place of a pinned one, and adds the mov between them. */
+static void unpin(FpvCfg *graph, FpvNode *node, FpvOperand *operand, bool is_written,
+                  const FpvInstruction *origin)
+{
+    if (!fpv_is_pinned(graph, *operand))
+        return;
+    FpvOperand pinned = fpv_program_register(graph->program, operand->value);
+    FpvOperand value = fpv_program_new_register(graph->program, operand->bits);
+    operand->value = value.value;
+    g_ptr_array_add(node->code, is_written ? fpv_cfg_move(graph, pinned, value, origin)
+                                           : fpv_cfg_move(graph, value, pinned, origin));
+}
+
+static void append(FpvCfg *graph, FpvNode *node, const FpvInstruction *original)
+{
+    FpvInstruction *instruction = fpv_cfg_copy(graph, original);
+    instruction->guard = FPV_NO_OPERAND;
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        unpin(graph, node, &instruction->sources[i], false, original);
+    g_ptr_array_add(node->code, instruction);
+    for (unsigned i = 0; i < instruction->destination_count; i++)
+        unpin(graph, node, &instruction->destinations[i], true, original);
+}
+
+static FpvNode *labelled(FpvCfg *graph, FpvNode **by_label, const FpvInstruction *instruction)
+{
+    FpvNode **node = &by_label[instruction->sources[0].value];
+    return *node ? *node : (*node = fpv_cfg_add_node(graph, NULL));
+}
+
+/* Ends `node` with a branch on the instruction's guard, to two new nodes. Returns the one where it holds. */
+static FpvNode *branch_on_guard(FpvCfg *graph, FpvNode *node, const FpvInstruction *instruction,
+                                FpvNode *after)
+{
+    FpvNode *taken = fpv_cfg_add_node(graph, after);
+    node->condition = instruction->guard;
+    node->condition.negated = false;
+    unpin(graph, node, &node->condition, false, instruction);
+    node->next[instruction->guard.negated] = taken;
+    node->next[!instruction->guard.negated] = after;
+    node->branch = *instruction;
+    return taken;
+}
+
+/* Returns the node that goes on. */
+static FpvNode *add_instruction(FpvCfg *graph, FpvNode *node, FpvNode **by_label,
+                                const FpvInstruction *instruction)
+{
+    FpvOpcode opcode = instruction->opcode;
+    if (opcode == FPV_OP_LABEL)
+        return node->next[0] = labelled(graph, by_label, instruction);
+    bool is_guarded = instruction->guard.kind != FPV_OPERAND_NONE;
+    bool ends = opcode == FPV_OP_BRA || opcode == FPV_OP_EXIT || opcode == FPV_OP_TRAP;
+    FpvNode *after = is_guarded || ends ? fpv_cfg_add_node(graph, NULL) : node;
+    if (is_guarded)
+        node = branch_on_guard(graph, node, instruction, after);
+    if (ends)
+        node->next[0] = opcode == FPV_OP_BRA ? labelled(graph, by_label, instruction) : NULL;
+    if (opcode == FPV_OP_BRA)
+        node->branch = *instruction;
+    else
+        append(graph, node, instruction);
+    return after;
+}
+
+FpvCfg *fpv_cfg_new(FpvProgram *program)
+{
+    FpvCfg *graph = g_new0(FpvCfg, 1);
+    graph->program = program;
+    graph->nodes = g_ptr_array_new();
+    graph->loops = g_ptr_array_new_with_free_func(g_free);
+    graph->instructions = g_ptr_array_new_with_free_func(g_free);
+    pin_shared_registers(graph);
+
+    const GArray *code = ((FpvFunction *)program->functions->pdata[program->functions->len - 1])->code;
+    graph->steps_left = BASE_STEPS + (int64_t)STEPS_PER_INSTRUCTION * code->len;
+    g_autofree FpvNode **by_label = g_new0(FpvNode *, program->label_count);
+    FpvNode *node = fpv_cfg_add_node(graph, NULL);
+    for (unsigned i = 0; i < code->len; i++)
+        node = add_instruction(graph, node, by_label, fpv_code_at(code, i));
+    return graph;
+}
+
+void fpv_cfg_free(FpvCfg *graph)
+{
+    for (unsigned i = 0; i < graph->nodes->len; i++)
+        fpv_node_free(FPV_NODE(graph, i));
+    g_ptr_array_unref(graph->nodes);
+    g_ptr_array_unref(graph->loops);
+    g_ptr_array_unref(graph->instructions);
+    g_free(graph->is_pinned);
+    g_free(graph);
+}

@@ -1,0 +1,117 @@
+#include "optimise/inline.h"
+
+enum { INLINED_LIMIT = 250000, DEPTH_LIMIT = 256 };
+
+typedef struct {
+    FpvProgram *program;
+    GArray *code;
+    bool *is_recursive;
+    unsigned *labels; /* for each original label, its number in the copy being made */
+} Inliner;
+
+static const GArray *code_of(const FpvProgram *program, unsigned function)
+{
+    return ((const FpvFunction *)program->functions->pdata[function])->code;
+}
+
+/* A call that does not go to an earlier function closes a cycle. The functions of a cycle lie together,
+ * and each lies between the ends of such a call. */
+static bool *find_recursive(const FpvProgram *program)
+{
+    bool *is_recursive = g_new0(bool, program->functions->len);
+    int64_t cycle_end = -1;
+    for (unsigned function = 0; function < program->functions->len; function++) {
+        const GArray *code = code_of(program, function);
+        for (unsigned i = 0; i < code->len; i++)
+            if (fpv_code_at(code, i)->opcode == FPV_OP_CALL)
+                cycle_end = MAX(cycle_end, (int64_t)fpv_code_at(code, i)->sources[0].value);
+        is_recursive[function] = cycle_end >= function;
+    }
+    return is_recursive;
+}
+
+static void append(Inliner *inliner, FpvInstruction instruction, const FpvInstruction *original,
+                   FpvPlace caller)
+{
+    instruction.guard = original->guard;
+    instruction.ptx_line = original->ptx_line;
+    instruction.place = original->place.file ? original->place : caller;
+    g_array_append_val(inliner->code, instruction);
+}
+
+static void expand(Inliner *inliner, const GArray *code, FpvPlace caller, int depth)
+{
+    FpvProgram *program = inliner->program;
+    FpvOperand end = fpv_program_new_label(program);
+    for (unsigned i = 0; i < code->len; i++)
+        if (fpv_code_at(code, i)->opcode == FPV_OP_LABEL)
+            inliner->labels[fpv_code_at(code, i)->sources[0].value] = fpv_program_new_label(program).value;
+    for (unsigned i = 0; i < code->len; i++) {
+        const FpvInstruction *original = fpv_code_at(code, i);
+        if (original->opcode == FPV_OP_CALL && !inliner->is_recursive[original->sources[0].value] &&
+            inliner->code->len < INLINED_LIMIT && depth < DEPTH_LIMIT) {
+            expand(inliner, code_of(program, original->sources[0].value),
+                   original->place.file ? original->place : caller, depth + 1);
+        } else if (original->opcode == FPV_OP_RET) {
+            append(inliner, fpv_program_instruction(program, FPV_OP_BRA, FPV_U32, FPV_NO_OPERAND, 1, &end),
+                   original, caller);
+        } else {
+            FpvInstruction copy = fpv_program_copy_instruction(program, original);
+            if (copy.opcode == FPV_OP_LABEL || copy.opcode == FPV_OP_BRA)
+                copy.sources[0].value = inliner->labels[copy.sources[0].value];
+            append(inliner, copy, original, caller);
+        }
+    }
+    if (depth) {
+        FpvInstruction label =
+            fpv_program_instruction(program, FPV_OP_LABEL, FPV_U32, FPV_NO_OPERAND, 1, &end);
+        g_array_append_val(inliner->code, label);
+    }
+}
+
+void fpv_drop_uncalled(FpvProgram *program)
+{
+    unsigned count = program->functions->len, kept = 0;
+    g_autofree unsigned *numbers = g_new0(unsigned, count); /* first: whether it is called */
+    g_autoptr(GPtrArray) calls = g_ptr_array_new();
+    g_autofree unsigned *pending = g_new(unsigned, count);
+    unsigned pending_count = 1;
+    pending[0] = count - 1;
+    numbers[count - 1] = true;
+    while (pending_count) {
+        const GArray *code = code_of(program, pending[--pending_count]);
+        for (unsigned i = 0; i < code->len; i++) {
+            FpvOperand *callee = fpv_code_at(code, i)->sources;
+            if (fpv_code_at(code, i)->opcode != FPV_OP_CALL)
+                continue;
+            g_ptr_array_add(calls, callee);
+            if (!numbers[callee->value])
+                pending[pending_count++] = callee->value;
+            numbers[callee->value] = true;
+        }
+    }
+    void **functions = program->functions->pdata;
+    for (unsigned i = 0; i < count; i++) {
+        if (!numbers[i])
+            continue;
+        void *function = functions[i];
+        functions[i] = functions[kept];
+        functions[kept] = function;
+        numbers[i] = kept++;
+    }
+    g_ptr_array_set_size(program->functions, (int)kept);
+    for (unsigned i = 0; i < calls->len; i++)
+        ((FpvOperand *)calls->pdata[i])->value = numbers[((FpvOperand *)calls->pdata[i])->value];
+}
+
+void fpv_inline_calls(FpvProgram *program)
+{
+    FpvFunction *kernel = program->functions->pdata[program->functions->len - 1];
+    g_autofree bool *is_recursive = find_recursive(program);
+    g_autofree unsigned *labels = g_new(unsigned, program->label_count);
+    Inliner inliner = { program, g_array_new(FALSE, FALSE, sizeof(FpvInstruction)), is_recursive, labels };
+    expand(&inliner, kernel->code, (FpvPlace){ 0 }, 0);
+    g_array_unref(kernel->code);
+    kernel->code = inliner.code;
+    fpv_drop_uncalled(program);
+}

@@ -1,0 +1,26 @@
+core_sources += \
+	src/optimise/addressing.c \
+	src/optimise/allocate.c \
+	src/optimise/analyse.c \
+	src/optimise/dead.c \
+	src/optimise/fold.c \
+	src/optimise/fold.h \
+	src/optimise/graph.c \
+	src/optimise/graph.h \
+	src/optimise/identities.c \
+	src/optimise/inline.c \
+	src/optimise/inline.h \
+	src/optimise/layout.c \
+	src/optimise/liveness.c \
+	src/optimise/liveness.h \
+	src/optimise/optimise.c \
+	src/optimise/optimise.h \
+	src/optimise/pointers.c \
+	src/optimise/pointers.h \
+	src/optimise/promote.c \
+	src/optimise/rename.c \
+	src/optimise/shape.c \
+	src/optimise/simplify.c \
+	src/optimise/unroll.c \
+	src/optimise/unset.c \
+	src/optimise/values.h

@@ -1,0 +1,204 @@
+/* Moves the cells of local variables to registers.
+ *
+ * A load stays a load, with the stores that it may see, if it might read what was never written, which
+ * the checker must get to see, or if a value is being taken apart or put together from single bytes,
+ * which real values follow through memory. */
+#include "optimise/liveness.h"
+#include "optimise/pointers.h"
+
+enum { MAX_CELLS = 32 }; /* the bytes of the widest access */
+
+typedef struct {
+    FpvOperand value;
+    bool must_be_loaded, is_loaded;
+} Cell;
+
+typedef struct {
+    FpvCfg *graph;
+    FpvPointers *pointers;
+    Cell *cells; /* by range */
+    FpvNode *node;
+    const FpvInstruction *access;
+    bool has_changed;
+} Promoter;
+
+typedef struct {
+    const FpvRange *ranges[MAX_CELLS];
+    unsigned count;
+} Covered;
+
+static void cover(Promoter *promoter, Covered *covered, const FpvRange *range)
+{
+    if (!range->is_cut)
+        covered->ranges[covered->count++] = range;
+    for (unsigned half = 0; half < 2 && range->is_cut; half++)
+        cover(promoter, covered, fpv_pointers_half(promoter->pointers, range, half));
+}
+
+/* None unless it is an ld or st of an object that does not escape. */
+static void find_cells(Covered *covered, Promoter *promoter, const FpvInstruction *instruction)
+{
+    const FpvObject *object = fpv_pointers_object(promoter->pointers, instruction);
+    covered->count = 0;
+    if (!object || object->escapes || instruction->opcode == FPV_OP_FORGET)
+        return;
+    for (unsigned i = 0; i < fpv_element_count(instruction); i++)
+        cover(promoter, covered, fpv_pointers_element(promoter->pointers, instruction, i));
+}
+
+typedef void (*Visit)(Promoter *promoter, const Covered *covered, void *context);
+
+static void visit_accesses(Promoter *promoter, Visit visit, void *context)
+{
+    Covered covered;
+    for (unsigned n = 0; n < promoter->graph->nodes->len; n++) {
+        promoter->node = FPV_NODE(promoter->graph, n);
+        for (unsigned i = 0; i < promoter->node->code->len; i++) {
+            promoter->access = FPV_INSTRUCTION(promoter->node, i);
+            find_cells(&covered, promoter, promoter->access);
+            if (covered.count && visit)
+                visit(promoter, &covered, context);
+        }
+    }
+}
+
+static void note_access(Promoter *promoter, const Covered *covered, void *liveness)
+{
+    const FpvInstruction *access = promoter->access;
+    for (unsigned i = 0; i < covered->count; i++) {
+        const FpvRange *range = covered->ranges[i];
+        if (access->opcode == FPV_OP_ST || !(access->modifiers & FPV_MOD_SPILL))
+            fpv_liveness_note(liveness, range->number,
+                              (FpvMention){ promoter->node, .is_write = access->opcode == FPV_OP_ST });
+        promoter->cells[range->number].must_be_loaded |=
+            range->size_bytes == 1 && fpv_types[access->type].size_bytes > 1;
+    }
+}
+
+static bool stays_in_memory(const Promoter *promoter, const Covered *covered)
+{
+    for (unsigned i = 0; i < covered->count; i++) {
+        const Cell *cell = &promoter->cells[covered->ranges[i]->number];
+        if (promoter->access->opcode == FPV_OP_LD ? cell->must_be_loaded : cell->is_loaded)
+            return true;
+    }
+    return false;
+}
+
+static void note_remaining_load(Promoter *promoter, const Covered *covered, G_GNUC_UNUSED void *context)
+{
+    if (promoter->access->opcode != FPV_OP_LD || !stays_in_memory(promoter, covered))
+        return;
+    covered->ranges[0]->object->is_in_memory = true;
+    for (unsigned i = 0; i < covered->count; i++)
+        promoter->cells[covered->ranges[i]->number].is_loaded = true;
+}
+
+static void emit(Promoter *promoter, FpvInstruction instruction)
+{
+    g_ptr_array_add(promoter->node->code, fpv_cfg_keep(promoter->graph, instruction, promoter->access));
+}
+
+static FpvOperand register_of(Promoter *promoter, const FpvRange *range)
+{
+    FpvOperand *value = &promoter->cells[range->number].value;
+    if (value->kind == FPV_OPERAND_NONE)
+        *value = fpv_program_new_register(promoter->graph->program, 8 * range->size_bytes);
+    return *value;
+}
+
+static FpvOperand read_range(Promoter *promoter, const FpvRange *range)
+{
+    FpvOperand whole = register_of(promoter, range), halves[2];
+    if (!range->is_cut)
+        return whole;
+    for (unsigned half = 0; half < 2; half++)
+        halves[half] = read_range(promoter, fpv_pointers_half(promoter->pointers, range, half));
+    emit(promoter, fpv_program_instruction(promoter->graph->program, FPV_OP_PACK,
+                                           fpv_integer_type(whole.bits, false), whole, 2, halves));
+    return whole;
+}
+
+/* Passes what is in the range's register down to its cells. */
+static void spread_range(Promoter *promoter, const FpvRange *range)
+{
+    if (!range->is_cut)
+        return;
+    const FpvRange *low = fpv_pointers_half(promoter->pointers, range, 0);
+    const FpvRange *high = fpv_pointers_half(promoter->pointers, range, 1);
+    emit(promoter, fpv_program_unpack(promoter->graph->program, register_of(promoter, low),
+                                      register_of(promoter, high), register_of(promoter, range)));
+    spread_range(promoter, low);
+    spread_range(promoter, high);
+}
+
+static void replace_access(Promoter *promoter)
+{
+    FpvProgram *program = promoter->graph->program;
+    const FpvInstruction *access = promoter->access;
+    bool is_signed = fpv_types[access->type].is_signed && !fpv_types[access->type].is_float;
+    for (unsigned i = 0; i < fpv_element_count(access); i++) {
+        const FpvRange *range = fpv_pointers_element(promoter->pointers, access, i);
+        if (access->opcode == FPV_OP_LD) {
+            emit(promoter, fpv_program_resize(program, access->destinations[i], read_range(promoter, range),
+                                              is_signed));
+        } else {
+            emit(promoter,
+                 fpv_program_resize(program, register_of(promoter, range), access->sources[1 + i], false));
+            spread_range(promoter, range);
+        }
+    }
+}
+
+/* A load that cannot stray may go if nothing uses it: copying an empty struct is no use of unwritten memory.
+ */
+static void keep(Promoter *promoter, FpvInstruction *instruction)
+{
+    g_ptr_array_add(promoter->node->code, instruction);
+    if (instruction->opcode == FPV_OP_LD && !(instruction->modifiers & FPV_MOD_INSIDE) &&
+        fpv_pointers_is_inside(promoter->pointers, instruction)) {
+        instruction->modifiers |= FPV_MOD_INSIDE;
+        promoter->has_changed = true;
+    }
+}
+
+static void rewrite_node(Promoter *promoter, FpvNode *node)
+{
+    g_autoptr(GPtrArray) code = fpv_node_take_code(node);
+    Covered covered;
+    promoter->node = node;
+    for (unsigned i = 0; i < code->len; i++) {
+        const FpvInstruction *access = promoter->access = code->pdata[i];
+        const FpvObject *object = fpv_pointers_object(promoter->pointers, access);
+        find_cells(&covered, promoter, access);
+        bool stays = !object || object->escapes ||
+                     (covered.count ? stays_in_memory(promoter, &covered) : object->is_in_memory);
+        if (stays)
+            keep(promoter, code->pdata[i]);
+        promoter->has_changed |= !stays;
+        if (covered.count && (!stays || access->opcode == FPV_OP_ST))
+            replace_access(promoter);
+    }
+}
+
+bool fpv_cfg_promote(FpvCfg *graph)
+{
+    g_autoptr(FpvPointers) pointers = fpv_pointers_find(graph);
+    if (!pointers->objects->len)
+        return false;
+    Promoter promoter = { .graph = graph, .pointers = pointers };
+    visit_accesses(&promoter, NULL, NULL); /* makes the last of the ranges */
+    unsigned count = g_hash_table_size(pointers->ranges);
+    g_autofree Cell *cells = promoter.cells = g_new0(Cell, count);
+    g_autoptr(FpvLiveness) liveness = fpv_liveness_new(graph, count);
+    visit_accesses(&promoter, note_access, liveness);
+    /* No store comes before an object's first beginning, so a cell unwritten since any one is live here. */
+    for (unsigned number = 0; number < count; number++) {
+        fpv_liveness_find(liveness, number);
+        cells[number].must_be_loaded |= fpv_is_live_in(liveness, FPV_NODE(graph, 0));
+    }
+    visit_accesses(&promoter, note_remaining_load, NULL);
+    for (unsigned n = 0; n < graph->nodes->len; n++)
+        rewrite_node(&promoter, FPV_NODE(graph, n));
+    return promoter.has_changed;
+}

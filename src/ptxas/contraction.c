@@ -1,0 +1,112 @@
+#include "ptxas/contraction.h"
+
+#include "ptxas/rewrite.h"
+#include "ptxas/values.h"
+
+#include <inttypes.h>
+
+/* The fmas that the source asks for, as inside expf, are in both builds with the same constants, though not
+ * always in the same order. So they are matched by line, type, rounding and constants. */
+static char *fma_key(const FpvInstruction *fma, const FpvFacts *facts)
+{
+    GString *key = g_string_new(NULL);
+    g_string_printf(key, "%s:%d %d %d", fma->place.file ? fma->place.file : "", fma->place.line, fma->type,
+                    fma->rounding);
+    uint64_t bits[FPV_TRACED_SOURCES];
+    for (unsigned s = 0; s < FPV_TRACED_SOURCES; s++)
+        bits[s] = facts->sources[s].has_bits ? facts->sources[s].bits : 0;
+    g_string_append_printf(key, " %" PRIx64 " %" PRIx64, bits[0] ^ bits[1], bits[2]); /* factors may swap */
+    return g_string_free(key, false);
+}
+
+/* Key -> GPtrArray of the program's fmas that are not known to be fused, in order. */
+static GHashTable *group_fmas(const FpvProgram *program)
+{
+    GHashTable *groups =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    g_autofree unsigned *write_counts = fpv_count_writes(program);
+    for (unsigned f = 0; f < program->functions->len; f++) {
+        const GArray *code = ((FpvFunction *)program->functions->pdata[f])->code;
+        g_autofree FpvFacts *facts = fpv_trace_values(code, write_counts, NULL);
+        for (unsigned i = 0; i < code->len; i++) {
+            FpvInstruction *fma = fpv_code_at(code, i);
+            if (fma->opcode != FPV_OP_FMA || fma->modifiers & FPV_MOD_FUSED)
+                continue;
+            g_autofree char *key = fma_key(fma, &facts[i]);
+            if (!g_hash_table_contains(groups, key))
+                g_hash_table_insert(groups, g_strdup(key), g_ptr_array_new());
+            g_ptr_array_add(g_hash_table_lookup(groups, key), fma);
+        }
+    }
+    return groups;
+}
+
+void fpv_contraction_mark(FpvProgram *program, const FpvProgram *baseline)
+{
+    g_autoptr(GHashTable) groups = group_fmas(program), asked_for = group_fmas(baseline);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, groups);
+    for (void *key, *group; g_hash_table_iter_next(&each, &key, &group);) {
+        const GPtrArray *fmas = group, *counterparts = g_hash_table_lookup(asked_for, key);
+        /* Where a line has both kinds, a call's result usually feeds the contracted sum, which comes last. */
+        for (unsigned i = counterparts ? counterparts->len : 0; i < fmas->len; i++)
+            ((FpvInstruction *)fmas->pdata[i])->modifiers |= FPV_MOD_FUSED;
+    }
+}
+
+static bool is_among(FpvPlace place, const FpvPlace *places, size_t count)
+{
+    for (size_t i = count; i-- > 0;)
+        if (places[i].file == place.file && places[i].line == place.line)
+            return true;
+    return false;
+}
+
+GArray *fpv_contraction_places(const FpvProgram *program)
+{
+    GArray *places = g_array_new(false, false, sizeof(FpvPlace));
+    for (unsigned f = 0; f < program->functions->len; f++) {
+        const GArray *code = ((FpvFunction *)program->functions->pdata[f])->code;
+        for (unsigned i = 0; i < code->len; i++) {
+            const FpvInstruction *fma = fpv_code_at(code, i);
+            if (fma->modifiers & FPV_MOD_FUSED &&
+                !is_among(fma->place, (const void *)places->data, places->len))
+                g_array_append_val(places, fma->place);
+        }
+    }
+    return places;
+}
+
+static void emit_unfused(FpvRewriter *rewriter)
+{
+    const FpvInstruction *fma = rewriter->original;
+    FpvOperand a = fma->sources[0], b = fma->sources[1], c = fma->sources[2];
+    bool subtracts_product = a.negated != b.negated, subtracts_addend = c.negated;
+    a.negated = b.negated = c.negated = false;
+    FpvOperand product = fpv_rewriter_temporary(rewriter);
+    FPV_EMIT(rewriter, FPV_OP_MUL, product, a, b)->modifiers |= FPV_MOD_ROUNDED;
+    if (subtracts_product) {
+        FpvOperand positive = product;
+        product = fpv_rewriter_temporary(rewriter);
+        FPV_EMIT(rewriter, FPV_OP_NEG, product, positive);
+    }
+    FPV_EMIT(rewriter, subtracts_addend ? FPV_OP_SUB : FPV_OP_ADD, fma->destinations[0], product, c)
+        ->modifiers = (fma->modifiers & ~FPV_MOD_FUSED) | FPV_MOD_ROUNDED;
+}
+
+void fpv_contraction_undo(FpvProgram *program, const FpvPlace *places, size_t place_count)
+{
+    for (unsigned f = 0; f < program->functions->len; f++) {
+        FpvFunction *function = program->functions->pdata[f];
+        FpvRewriter rewriter = fpv_rewriter_begin(program);
+        for (unsigned i = 0; i < function->code->len; i++) {
+            rewriter.original = fpv_code_at(function->code, i);
+            if (rewriter.original->modifiers & FPV_MOD_FUSED &&
+                is_among(rewriter.original->place, places, place_count))
+                emit_unfused(&rewriter);
+            else
+                fpv_rewriter_keep(&rewriter);
+        }
+        fpv_rewriter_finish(&rewriter, function);
+    }
+}

@@ -1,0 +1,200 @@
+#include "ptxas/fusion.h"
+
+#include "ptxas/absorb.h"
+#include "ptxas/factors.h"
+#include "ptxas/faults.h"
+#include "ptxas/flushing.h"
+#include "ptxas/folding.h"
+#include "ptxas/nan_bits.h"
+#include "ptxas/scaling.h"
+
+static const char no_table[] = "the cubin does not tell what ptxas fused";
+static const char folded[] = "ptxas computed or removed this approximation while it compiled";
+
+typedef struct {
+    FpvAbsorption absorption; /* of an add or a sub */
+
+    /* Of a product. */
+    FpvScaling scaling;
+    bool is_fused, is_scaled; /* by a later instruction, which needs its `factors` */
+    bool is_passed_on;        /* by a neg or a multiply by one: ptxas credits the two to any later line */
+    FpvFactors factors;
+} Fate;
+
+typedef struct {
+    FpvRewriter rewriter;
+    const GArray *code;
+    const unsigned *write_counts;
+    const FpvFacts *facts;
+    const FpvExposure *exposures;
+    GHashTable *unflushed_comparands;
+    FpvSassTraits traits;
+    Fate *fates;
+} Fuser;
+
+static bool is_sum(const FpvInstruction *instruction)
+{
+    return (instruction->opcode == FPV_OP_ADD || instruction->opcode == FPV_OP_SUB) &&
+           fpv_is_float_instruction(instruction);
+}
+
+static void decide(Fuser *fuser, unsigned index)
+{
+    const FpvInstruction *instruction = fpv_code_at(fuser->code, index);
+    const FpvFacts *facts = &fuser->facts[index];
+    Fate *fate = &fuser->fates[index];
+    fate->absorption = is_sum(instruction)
+                           ? fpv_find_absorption(fuser->code, fuser->facts, fuser->traits, index)
+                           : (FpvAbsorption){ FPV_NOT_FUSED, NULL };
+    if (fate->absorption.source != FPV_NOT_FUSED)
+        fuser->fates[facts->sources[fate->absorption.source].origin].is_fused = true;
+    fate->scaling = fpv_find_scaling(fuser->code, fuser->facts, index);
+    if (fate->scaling.factor != 0)
+        fuser->fates[fate->scaling.product].is_scaled = true;
+    int origin = facts->result.origin;
+    if (instruction->opcode != FPV_OP_MOV && origin != FPV_UNKNOWN_ORIGIN && origin != (int)index)
+        fuser->fates[origin].is_passed_on = true;
+}
+
+static void emit_fused(Fuser *fuser, unsigned index)
+{
+    const FpvInstruction *sum = fuser->rewriter.original;
+    int source = fuser->fates[index].absorption.source;
+    const FpvValue *product = &fuser->facts[index].sources[source];
+    FpvFactors factors = fuser->fates[product->origin].factors;
+    FpvOperand addend = sum->sources[!source];
+    factors.a.negated = product->is_negated != (sum->opcode == FPV_OP_SUB && source == 1);
+    addend.negated = sum->opcode == FPV_OP_SUB && source == 0;
+    FpvInstruction *fma =
+        FPV_EMIT(&fuser->rewriter, FPV_OP_FMA, sum->destinations[0], factors.a, factors.b, addend);
+    fma->modifiers = sum->modifiers | FPV_MOD_FUSED;
+}
+
+/* An approximation that left no instruction of the special function unit. */
+static void emit_folded(Fuser *fuser, unsigned index)
+{
+    FpvRewriter *rewriter = &fuser->rewriter;
+    const FpvFacts *facts = &fuser->facts[index];
+    FpvOperand destination = rewriter->original->destinations[0];
+    if (facts->result.has_bits) {
+        FPV_EMIT(rewriter, FPV_OP_MOV, destination, fpv_immediate(facts->result.bits, destination.bits));
+    } else if (fpv_has_folded_divisor(rewriter->original, facts)) {
+        FpvFactors factors = fpv_emit_factors(rewriter, facts, fuser->write_counts);
+        FPV_EMIT(rewriter, FPV_OP_MUL, destination, factors.a, factors.b);
+    } else {
+        fpv_rewriter_keep(rewriter)->doubt = folded;
+    }
+}
+
+static void emit_unchanged(Fuser *fuser, unsigned index)
+{
+    FpvInstruction *kept = fpv_rewriter_keep(&fuser->rewriter);
+    if (kept->type == FPV_F64 && (is_sum(kept) || kept->opcode == FPV_OP_MUL || kept->opcode == FPV_OP_FMA))
+        kept->variant = fpv_find_operand_order(fuser->code, &fuser->facts[index]);
+}
+
+static bool has_untraced_scaling(FpvSassLine machine, const Fate *fate)
+{
+    bool is_traced = fate->is_scaled || fate->scaling.factor != 0;
+    return machine.scaled_multiplies && (!is_traced || machine.scaled_multiplies < machine.multiplies);
+}
+
+/* A product that the machine code never rounds. If every reader has absorbed it, it is dead code here too,
+ * and its doubt goes with it. */
+static bool has_vanished(const Fuser *fuser, unsigned index)
+{
+    const FpvFacts *facts = &fuser->facts[index];
+    const FpvInstruction *instruction = fpv_code_at(fuser->code, index);
+    return instruction->opcode == FPV_OP_MUL && !(instruction->modifiers & FPV_MOD_ROUNDED) &&
+           fpv_is_float_instruction(instruction) && facts->result.origin == (int)index &&
+           !facts->result.is_constant && !fuser->fates[index].is_passed_on &&
+           !fpv_product_survives(fuser->code, fuser->facts, fuser->traits, index);
+}
+
+static const char *find_doubt(const Fuser *fuser, unsigned index)
+{
+    FpvSassLine machine = fuser->facts[index].machine;
+    if (has_untraced_scaling(machine, &fuser->fates[index]))
+        return "ptxas merged it with a multiply by a power of two that could not be traced";
+
+    if (has_vanished(fuser, index))
+        return "ptxas merged this product into an instruction that could not be traced";
+    const char *fault = fpv_find_ptxas_fault(fuser->code, fuser->facts, index);
+    return fault ? fault : fuser->fates[index].absorption.doubt;
+}
+
+static void emit_instruction(Fuser *fuser, unsigned index)
+{
+    FpvRewriter *rewriter = &fuser->rewriter;
+    const FpvInstruction *instruction = rewriter->original = fpv_code_at(fuser->code, index);
+    const FpvFacts *facts = &fuser->facts[index];
+    Fate *fate = &fuser->fates[index];
+    bool is_folded = fpv_is_approximation(instruction) && !facts->is_approximated;
+    if (fate->is_fused || fate->is_scaled) {
+        fate->factors = fpv_emit_factors(rewriter, facts, fuser->write_counts);
+        if (is_folded && !fpv_has_folded_divisor(instruction, facts))
+            fpv_rewriter_last(rewriter)->doubt = folded;
+    }
+    if (is_folded)
+        emit_folded(fuser, index);
+    else if (fate->absorption.source != FPV_NOT_FUSED)
+        emit_fused(fuser, index);
+    else
+        emit_unchanged(fuser, index);
+    const char *doubt = find_doubt(fuser, index);
+    if (doubt)
+        fpv_rewriter_last(rewriter)->doubt = doubt;
+    fpv_follow_flushing(rewriter, facts, fuser->unflushed_comparands);
+    if (fate->scaling.factor != 0)
+        fpv_emit_scaling(rewriter, fate->scaling, fuser->fates[fate->scaling.product].factors);
+    fpv_emit_nan_doubt(rewriter, facts, fuser->exposures);
+}
+
+static void fuse_function(FpvProgram *program, FpvFunction *function, const unsigned *write_counts,
+                          const FpvExposure *exposures, const FpvSass *sass)
+{
+    const GArray *code = function->code;
+    g_autofree FpvFacts *facts = fpv_trace_values(code, write_counts, sass);
+    g_autoptr(GHashTable) comparands = fpv_find_unflushed_comparands(code, facts, fpv_sass_traits(sass));
+    g_autofree Fate *fates = g_new0(Fate, code->len);
+    Fuser fuser = { .rewriter = fpv_rewriter_begin(program),
+                    .code = code,
+                    .write_counts = write_counts,
+                    .facts = facts,
+                    .exposures = exposures,
+                    .unflushed_comparands = comparands,
+                    .traits = fpv_sass_traits(sass),
+                    .fates = fates };
+    for (unsigned i = 0; i < code->len; i++)
+        decide(&fuser, i);
+    for (unsigned i = 0; i < code->len; i++)
+        emit_instruction(&fuser, i);
+    fpv_rewriter_finish(&fuser.rewriter, function);
+}
+
+static void doubt_arithmetic(FpvFunction *function)
+{
+    for (unsigned i = 0; i < function->code->len; i++) {
+        FpvInstruction *instruction = fpv_code_at(function->code, i);
+        if (fpv_is_approximation(instruction) ||
+            (is_sum(instruction) && !(instruction->modifiers & FPV_MOD_ROUNDED)))
+            instruction->doubt = no_table;
+    }
+}
+
+void fpv_fusion_apply(FpvProgram *program, GBytes *cubin)
+{
+    enum { FIRST_READABLE_TARGET = 70 }; /* earlier instructions have another size and encoding */
+    g_autoptr(FpvSass) sass = program->target >= FIRST_READABLE_TARGET
+                                  ? fpv_sass_read(cubin, program->entry, program->target)
+                                  : NULL;
+    g_autofree unsigned *write_counts = fpv_count_writes(program);
+    g_autofree FpvExposure *exposures =
+        fpv_find_exposures(program, write_counts, sass && fpv_sass_traits(sass).has_modified_moves);
+    for (unsigned f = 0; f < program->functions->len; f++) {
+        if (sass)
+            fuse_function(program, program->functions->pdata[f], write_counts, exposures, sass);
+        else
+            doubt_arithmetic(program->functions->pdata[f]);
+    }
+}

@@ -1,0 +1,127 @@
+#include "ptxas/nan_bits.h"
+
+static FpvExposure exposure_to_reader(const FpvInstruction *reader, const FpvExposure *exposures,
+                                      const unsigned *write_counts)
+{
+    switch (reader->opcode) {
+    case FPV_OP_MOV:
+    case FPV_OP_SELP:
+    case FPV_OP_SLCT: {
+        /* Where paths meet, ptxas may turn moves into a selection. */
+        uint64_t copy = reader->destinations[0].value;
+        bool selects = reader->opcode != FPV_OP_MOV || write_counts[copy] > 1;
+        return selects && exposures[copy] != FPV_EXPOSURE_NONE ? FPV_EXPOSURE_MODIFIER : exposures[copy];
+    }
+    case FPV_OP_CVT:
+        if (!fpv_types[reader->source_type].is_float || reader->type == FPV_TF32 ||
+            (reader->source_type == FPV_BF16 && reader->type == FPV_F32))
+            return FPV_EXPOSURE_BITS;
+        return reader->type == FPV_F64 ? FPV_EXPOSURE_MODIFIER : FPV_EXPOSURE_NONE;
+    case FPV_OP_COPYSIGN: return FPV_EXPOSURE_BITS;
+    default:
+        return reader->opcode < FPV_OP_MOV && fpv_types[reader->source_type].is_float ? FPV_EXPOSURE_NONE
+                                                                                      : FPV_EXPOSURE_BITS;
+    }
+}
+
+/* Returns whether any register's has grown. */
+static bool spread_exposures(FpvExposure *exposures, const GArray *code, const unsigned *write_counts,
+                             FpvExposure most)
+{
+    bool has_grown = false;
+    for (unsigned i = code->len; i-- > 0;) {
+        const FpvInstruction *reader = fpv_code_at(code, i);
+        FpvExposure exposure = MIN(exposure_to_reader(reader, exposures, write_counts), most);
+        for (const FpvOperand *source = reader->sources; source < reader->sources + reader->source_count;
+             source++) {
+            if (source->kind == FPV_OPERAND_REGISTER && exposures[source->value] < exposure) {
+                exposures[source->value] = exposure;
+                has_grown = true;
+            }
+        }
+    }
+    return has_grown;
+}
+
+FpvExposure *fpv_find_exposures(const FpvProgram *program, const unsigned *write_counts,
+                                bool has_modified_moves)
+{
+    FpvExposure most = has_modified_moves ? FPV_EXPOSURE_MODIFIER : FPV_EXPOSURE_BITS;
+    FpvExposure *exposures = g_new0(FpvExposure, program->register_bits->len);
+    for (bool has_grown = true; has_grown;) {
+        has_grown = false;
+        for (unsigned f = program->functions->len; f-- > 0;)
+            has_grown |= spread_exposures(exposures, ((FpvFunction *)program->functions->pdata[f])->code,
+                                          write_counts, most);
+    }
+    return exposures;
+}
+
+static bool is_unknown_constant(FpvValue value)
+{
+    return value.is_constant && !value.has_bits;
+}
+
+/* Whether the result may always be an operand, but for its sign. */
+static bool passes_operand_on(const FpvInstruction *instruction, const FpvFacts *facts)
+{
+    const FpvValue *sources = facts->sources;
+    switch (instruction->opcode) {
+    case FPV_OP_NEG:
+    case FPV_OP_ABS: return true;
+    case FPV_OP_MIN:
+    case FPV_OP_MAX: return sources[0].number == sources[1].number;
+    case FPV_OP_CVT:
+        return instruction->type == instruction->source_type && !(instruction->modifiers & FPV_MOD_INTEGRAL);
+    case FPV_OP_MUL:
+    case FPV_OP_DIV:
+        return facts->result.number == sources[0].number || facts->result.number == sources[1].number ||
+               (facts->left_no_arithmetic &&
+                (is_unknown_constant(sources[0]) || is_unknown_constant(sources[1])));
+    default: return false;
+    }
+}
+
+static bool has_unknown_nan(const FpvInstruction *instruction, const FpvFacts *facts,
+                            const FpvExposure *exposures)
+{
+    if (!fpv_is_float_instruction(instruction) || !passes_operand_on(instruction, facts) ||
+        facts->result.is_constant)
+        return false;
+    FpvExposure exposure = exposures[instruction->destinations[0].value];
+    return (exposure == FPV_EXPOSURE_MODIFIER && instruction->type == FPV_F32) ||
+           (exposure != FPV_EXPOSURE_NONE && facts->left_no_arithmetic);
+}
+
+void fpv_emit_nan_doubt(FpvRewriter *rewriter, const FpvFacts *facts, const FpvExposure *exposures)
+{
+    if (!has_unknown_nan(rewriter->original, facts, exposures))
+        return;
+    FpvOperand result = rewriter->original->destinations[0];
+    FpvOperand are_nan[] = { fpv_program_new_register(rewriter->program, 1),
+                             fpv_program_new_register(rewriter->program, 1) };
+    FpvInstruction *test = FPV_EMIT(rewriter, FPV_OP_SETP, are_nan[0], result, result);
+    unsigned count = test->modifiers & FPV_MOD_PACKED ? 2 : 1;
+    test->variant = FPV_CMP_NAN;
+    test->guard.kind = FPV_OPERAND_NONE;
+    test->destination_count = count;
+    test->destinations = fpv_program_copy_operands(rewriter->program, are_nan, count);
+    for (unsigned i = 0; i < count; i++)
+        fpv_rewriter_doubt_where(rewriter, are_nan[i],
+                                 "ptxas may have kept or replaced the bits of a NaN here");
+}
+
+static bool comes_from_line(const GArray *code, FpvValue value, int line)
+{
+    return value.origin != FPV_UNKNOWN_ORIGIN && fpv_code_at(code, value.origin)->ptx_line == line;
+}
+
+FpvOperandOrder fpv_find_operand_order(const GArray *code, const FpvFacts *facts)
+{
+    const int *lines = facts->machine.operand_lines;
+    for (int first = 0; first < 2 && lines[0] != lines[1]; first++)
+        if (comes_from_line(code, facts->sources[first], lines[0]) &&
+            comes_from_line(code, facts->sources[!first], lines[1]))
+            return first ? FPV_OPERANDS_SWAPPED : FPV_OPERANDS_KEPT;
+    return FPV_OPERANDS_UNKNOWN;
+}

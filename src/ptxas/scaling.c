@@ -1,0 +1,81 @@
+#include "ptxas/scaling.h"
+
+#include "num/float.h"
+#include "ptxas/folding.h"
+
+#include <math.h>
+
+static bool is_f32_product(const FpvInstruction *instruction)
+{
+    return (instruction->opcode == FPV_OP_MUL && instruction->type == FPV_F32) ||
+           fpv_is_approximate_product(instruction);
+}
+
+/* What the instruction multiplies its other source by, if that is a power of two in range. Else 0. */
+static float power_of_two(const FpvInstruction *instruction, FpvValue constant)
+{
+    int exponent;
+    float value = constant.has_bits ? (float)fpv_float_to_double(FPV_F32, constant.bits) : 0;
+    if (fabsf(frexpf(value, &exponent)) != 0.5F || abs(exponent - 1) > 3 || exponent == 1)
+        return 0;
+    return instruction->opcode == FPV_OP_DIV ? 1 / value : value;
+}
+
+FpvScaling fpv_find_scaling(const GArray *code, const FpvFacts *facts, unsigned index)
+{
+    const FpvInstruction *multiply = fpv_code_at(code, index);
+    if (!is_f32_product(multiply) || multiply->source_count != 2)
+        return (FpvScaling){ 0 };
+    const FpvFacts *own = &facts[index];
+    int source = multiply->opcode == FPV_OP_MUL && own->sources[0].has_bits;
+    const FpvValue *product = &own->sources[source];
+    if (product->origin == FPV_UNKNOWN_ORIGIN || !is_f32_product(fpv_code_at(code, product->origin)))
+        return (FpvScaling){ 0 };
+    bool is_merged = fpv_sass_line_arithmetic(own->machine)
+                         ? own->machine.scaled_multiplies
+                         : facts[product->origin].machine.scaled_multiplies;
+    float factor = is_merged ? power_of_two(multiply, own->sources[!source]) : 0;
+    return (FpvScaling){ product->is_negated ? -factor : factor, product->origin };
+}
+
+static void set_types(FpvInstruction *instruction, FpvType type, FpvType source_type, FpvOperand guard)
+{
+    instruction->type = type;
+    instruction->source_type = source_type;
+    instruction->guard = guard;
+    instruction->modifiers = type == FPV_F32 || source_type == FPV_F32 ? instruction->modifiers : 0;
+}
+
+/* A predicate: whether the result lies outside the range in which neither step can overflow or underflow. */
+static FpvOperand emit_is_extreme(FpvRewriter *rewriter, FpvOperand result)
+{
+    FpvOperand magnitude = fpv_rewriter_temporary(rewriter);
+    FpvOperand is_tiny = fpv_program_new_register(rewriter->program, 1);
+    FpvOperand is_extreme = fpv_program_new_register(rewriter->program, 1);
+    FPV_EMIT(rewriter, FPV_OP_ABS, magnitude, result);
+    FPV_EMIT(rewriter, FPV_OP_SETP, is_tiny, magnitude, fpv_f32_constant(0x1p-120F))->variant = FPV_CMP_LT;
+    FpvInstruction *test =
+        FPV_EMIT(rewriter, FPV_OP_SETP, is_extreme, magnitude, fpv_f32_constant(0x1p120F), is_tiny);
+    test->variant = FPV_CMP_GT;
+    test->combine = FPV_COMBINE_OR;
+    return is_extreme;
+}
+
+/* f64 holds the product of two f32s and a power of two exactly. It is used only where it must be, so that
+ * the program keeps the shape of its source for those who trace its errors. */
+void fpv_emit_scaling(FpvRewriter *rewriter, FpvScaling scaling, FpvFactors factors)
+{
+    if (fpv_is_guarded(rewriter->original)) {
+        fpv_rewriter_last(rewriter)->doubt = "ptxas merged it with the multiply before it";
+        return;
+    }
+    FpvOperand result = rewriter->original->destinations[0], is_extreme = emit_is_extreme(rewriter, result);
+    FpvOperand a = fpv_program_new_register(rewriter->program, 64),
+               b = fpv_program_new_register(rewriter->program, 64);
+    FpvOperand factor = fpv_immediate(fpv_double_bits(scaling.factor), 64);
+    set_types(FPV_EMIT(rewriter, FPV_OP_CVT, a, factors.a), FPV_F64, FPV_F32, is_extreme);
+    set_types(FPV_EMIT(rewriter, FPV_OP_CVT, b, factors.b), FPV_F64, FPV_F32, is_extreme);
+    set_types(FPV_EMIT(rewriter, FPV_OP_MUL, a, a, b), FPV_F64, FPV_F64, is_extreme);
+    set_types(FPV_EMIT(rewriter, FPV_OP_MUL, a, a, factor), FPV_F64, FPV_F64, is_extreme);
+    set_types(FPV_EMIT(rewriter, FPV_OP_CVT, result, a), FPV_F32, FPV_F64, is_extreme);
+}

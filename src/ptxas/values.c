@@ -1,0 +1,255 @@
+#include "ptxas/values.h"
+
+#include "num/float.h"
+#include "ptxas/folding.h"
+
+/* A register that is written once holds that value wherever it is read later. Any other is followed only
+ * within a region, which ends wherever control may arrive from elsewhere. */
+typedef struct {
+    FpvValue value;
+    unsigned region;
+} Content;
+
+typedef struct {
+    const GArray *code;
+    const unsigned *write_counts;
+    const FpvSass *sass;
+    FpvFacts *facts;
+    GHashTable *contents;     /* register -> Content */
+    GHashTable *computations; /* Computation as GBytes -> the first instruction that does it */
+    unsigned region, next_number;
+} Tracer;
+
+typedef struct {
+    uint64_t opcode, type, source_type, rounding, modifiers, variant, offset;
+    uint64_t sources[FPV_TRACED_SOURCES][2];
+} Computation;
+
+unsigned *fpv_count_writes(const FpvProgram *program)
+{
+    unsigned *counts = g_new0(unsigned, program->register_bits->len);
+    for (unsigned f = 0; f < program->functions->len; f++) {
+        const GArray *code = ((FpvFunction *)program->functions->pdata[f])->code;
+        for (unsigned i = 0; i < code->len; i++) {
+            const FpvInstruction *instruction = fpv_code_at(code, i);
+            for (unsigned d = 0; d < instruction->destination_count; d++)
+                if (instruction->destinations[d].kind == FPV_OPERAND_REGISTER)
+                    counts[instruction->destinations[d].value]++;
+        }
+    }
+    return counts;
+}
+
+static FpvValue new_value(Tracer *tracer, int origin)
+{
+    return (FpvValue){ .number = ++tracer->next_number, .origin = origin };
+}
+
+static void set_register(Tracer *tracer, FpvOperand operand, FpvValue value)
+{
+    Content content = { value, tracer->region };
+    if (operand.kind == FPV_OPERAND_REGISTER)
+        g_hash_table_insert(tracer->contents, GSIZE_TO_POINTER(operand.value),
+                            g_memdup2(&content, sizeof content));
+}
+
+static FpvValue value_of(Tracer *tracer, FpvOperand operand)
+{
+    if (operand.kind == FPV_OPERAND_IMMEDIATE)
+        return (FpvValue){
+            .origin = FPV_UNKNOWN_ORIGIN, .is_constant = true, .has_bits = true, .bits = operand.value
+        };
+    if (operand.kind != FPV_OPERAND_REGISTER || operand.negated)
+        return new_value(tracer, FPV_UNKNOWN_ORIGIN);
+    const Content *content = g_hash_table_lookup(tracer->contents, GSIZE_TO_POINTER(operand.value));
+    if (content && (content->region == tracer->region || tracer->write_counts[operand.value] == 1))
+        return content->value;
+    FpvValue value = new_value(tracer, FPV_UNKNOWN_ORIGIN);
+    set_register(tracer, operand, value);
+    return value;
+}
+
+static bool is_pure(const FpvInstruction *instruction)
+{
+    if (instruction->destination_count != 1 || instruction->source_count > FPV_TRACED_SOURCES)
+        return false;
+    if (instruction->opcode == FPV_OP_LD)
+        return instruction->space == FPV_SPACE_PARAM || instruction->space == FPV_SPACE_CONST;
+    return instruction->opcode < FPV_OP_LD && instruction->opcode != FPV_OP_LIBRARY;
+}
+
+static int find_first_twin(Tracer *tracer, int index)
+{
+    const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
+    Computation computation = { .opcode = instruction->opcode,
+                                .type = instruction->type,
+                                .source_type = instruction->source_type,
+                                .rounding = instruction->rounding,
+                                .modifiers = instruction->modifiers,
+                                .variant = instruction->variant << 8 | instruction->combine,
+                                .offset = instruction->offset };
+    /* The range reduction before these flushes subnormals anyway. */
+    if (instruction->opcode == FPV_OP_SIN || instruction->opcode == FPV_OP_COS)
+        computation.modifiers &= ~FPV_MOD_FTZ;
+    for (unsigned s = 0; s < instruction->source_count; s++) {
+        const FpvValue *source = &tracer->facts[index].sources[s];
+        computation.sources[s][0] = source->has_bits ? 0 : (uint64_t)source->number << 1 | source->is_negated;
+        computation.sources[s][1] = source->has_bits ? source->bits : 0;
+    }
+    bool commutes = instruction->opcode == FPV_OP_ADD || instruction->opcode == FPV_OP_MUL;
+    if (commutes && computation.sources[0][0] > computation.sources[1][0]) {
+        Computation unordered = computation;
+        memcpy(computation.sources[0], unordered.sources[1], sizeof computation.sources[0]);
+        memcpy(computation.sources[1], unordered.sources[0], sizeof computation.sources[1]);
+    }
+    g_autoptr(GBytes) key = g_bytes_new(&computation, sizeof computation);
+    void *first;
+    if (g_hash_table_lookup_extended(tracer->computations, key, NULL, &first))
+        return GPOINTER_TO_INT(first);
+    g_hash_table_insert(tracer->computations, g_steal_pointer(&key), GINT_TO_POINTER(index));
+    return index;
+}
+
+/* 1 or -1 if the constant is that in every element, else 0. */
+static int unit_sign(const FpvInstruction *instruction, FpvValue constant)
+{
+    double low = fpv_float_to_double(
+        instruction->type, fpv_low_bits(constant.bits, 8 * fpv_types[instruction->type].size_bytes));
+    bool is_uniform =
+        !(instruction->modifiers & FPV_MOD_PACKED) || constant.bits >> 16 == (constant.bits & 0xffff);
+    return constant.has_bits && is_uniform ? (low == 1) - (low == -1) : 0;
+}
+
+/* Whether the instruction hands one of its sources on, with the sign flipped or not. */
+static bool find_copied_value(FpvValue *value, const FpvInstruction *instruction, const FpvValue *sources)
+{
+    *value = sources[0];
+    if (instruction->opcode == FPV_OP_MOV)
+        return true;
+    if (!fpv_is_float_instruction(instruction) || instruction->modifiers & (FPV_MOD_ROUNDED | FPV_MOD_SAT))
+        return false;
+    int sign = instruction->opcode == FPV_OP_NEG ? -1 : 0;
+    bool divides = fpv_is_approximate_product(instruction) && instruction->opcode == FPV_OP_DIV;
+    if (instruction->opcode == FPV_OP_MUL || divides)
+        sign = unit_sign(instruction, sources[1]);
+    if (instruction->opcode == FPV_OP_MUL && sign == 0) {
+        sign = unit_sign(instruction, sources[0]);
+        *value = sources[1];
+    }
+    value->is_negated ^= sign < 0;
+    return sign != 0 && !value->is_constant;
+}
+
+static FpvValue computed_value(Tracer *tracer, int index)
+{
+    const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
+    FpvFacts *facts = &tracer->facts[index];
+    FpvValue value;
+    if (find_copied_value(&value, instruction, facts->sources))
+        return value;
+    value = new_value(tracer, index);
+    facts->first_twin = find_first_twin(tracer, index);
+    if (facts->first_twin != index)
+        value.number = tracer->facts[facts->first_twin].result.number;
+    value.is_constant = instruction->opcode != FPV_OP_LD &&
+                        !tracer->facts[facts->first_twin].machine.approximations &&
+                        !facts->machine.approximations;
+    for (unsigned s = 0; s < instruction->source_count; s++)
+        value.is_constant &= facts->sources[s].is_constant;
+    value.has_bits = value.is_constant && fpv_fold(&value.bits, instruction, facts->sources);
+    return value;
+}
+
+/* The halves of a pair that was just packed, or of a constant. */
+static bool trace_unpacking(Tracer *tracer, int index)
+{
+    const FpvInstruction *unpack = fpv_code_at(tracer->code, index);
+    FpvValue whole = tracer->facts[index].sources[0];
+    const FpvInstruction *pack =
+        whole.origin == FPV_UNKNOWN_ORIGIN ? NULL : fpv_code_at(tracer->code, whole.origin);
+    bool was_packed = pack && pack->opcode == FPV_OP_PACK && pack->source_count == 2 && !whole.is_negated;
+    if (unpack->destination_count != 2 || !(was_packed || whole.has_bits))
+        return false;
+    for (unsigned d = 0; d < 2; d++) {
+        unsigned bits = unpack->destinations[d].bits;
+        set_register(tracer, unpack->destinations[d],
+                     was_packed ? tracer->facts[whole.origin].sources[d]
+                                : value_of(tracer, fpv_immediate(whole.bits >> d * bits, bits)));
+    }
+    return true;
+}
+
+static void trace_instruction(Tracer *tracer, int index)
+{
+    const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
+    FpvFacts *facts = &tracer->facts[index];
+    facts->first_twin = index;
+    facts->result.origin = FPV_UNKNOWN_ORIGIN;
+    facts->machine =
+        fpv_sass_line(tracer->sass, instruction->ptx_line, instruction->modifiers & FPV_MOD_PACKED);
+    facts->left_no_arithmetic = fpv_sass_line_arithmetic(facts->machine) == 0;
+    for (unsigned s = 0; s < MIN(instruction->source_count, FPV_TRACED_SOURCES); s++)
+        facts->sources[s] = value_of(tracer, instruction->sources[s]);
+    bool is_followed = !fpv_is_guarded(instruction);
+    if (is_followed && instruction->opcode == FPV_OP_UNPACK && trace_unpacking(tracer, index))
+        return;
+    if (is_followed && is_pure(instruction)) {
+        facts->result = computed_value(tracer, index);
+        set_register(tracer, instruction->destinations[0], facts->result);
+        return;
+    }
+    for (unsigned d = 0; d < instruction->destination_count; d++)
+        set_register(tracer, instruction->destinations[d],
+                     new_value(tracer, is_followed ? index : FPV_UNKNOWN_ORIGIN));
+    tracer->region += instruction->opcode == FPV_OP_LABEL || instruction->opcode == FPV_OP_CALL;
+}
+
+static void share_among_twins(FpvFacts *facts, unsigned count)
+{
+    g_autofree FpvSassLine *totals = g_new0(FpvSassLine, count);
+    for (unsigned i = 0; i < count; i++)
+        fpv_sass_line_merge(&totals[facts[i].first_twin], facts[i].machine);
+    for (unsigned i = 0; i < count; i++)
+        if (fpv_sass_line_is_empty(facts[i].machine))
+            facts[i].machine = totals[facts[i].first_twin];
+}
+
+/* The number of an approximate division's divisor, or 0. */
+static unsigned divisor_number(const FpvInstruction *instruction, const FpvFacts *facts)
+{
+    bool divides = instruction->opcode == FPV_OP_DIV || instruction->opcode == FPV_OP_RCP;
+    return divides && fpv_is_approximation(instruction) ? facts->sources[instruction->source_count - 1].number
+                                                        : 0;
+}
+
+/* Divisions by one value share its reciprocal, which belongs to the line of only one of them. */
+static void find_approximations(Tracer *tracer)
+{
+    g_autofree bool *has_reciprocal = g_new0(bool, tracer->next_number + 1);
+    FpvFacts *facts = tracer->facts;
+    for (unsigned i = 0; i < tracer->code->len; i++)
+        has_reciprocal[divisor_number(fpv_code_at(tracer->code, i), &facts[i])] |=
+            facts[i].machine.approximations > 0;
+    for (unsigned i = 0; i < tracer->code->len; i++) {
+        unsigned divisor = divisor_number(fpv_code_at(tracer->code, i), &facts[i]);
+        facts[i].is_approximated = facts[i].machine.approximations || (divisor && has_reciprocal[divisor]);
+    }
+}
+
+FpvFacts *fpv_trace_values(const GArray *code, const unsigned *write_counts, const FpvSass *sass)
+{
+    g_autoptr(GHashTable) contents = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) computations =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    Tracer tracer = { .code = code,
+                      .write_counts = write_counts,
+                      .sass = sass,
+                      .facts = g_new0(FpvFacts, code->len),
+                      .contents = contents,
+                      .computations = computations };
+    for (unsigned i = 0; i < code->len; i++)
+        trace_instruction(&tracer, i);
+    share_among_twins(tracer.facts, code->len);
+    find_approximations(&tracer);
+    return tracer.facts;
+}

@@ -1,0 +1,48 @@
+/* Where each instruction's operands come from, seen as ptxas sees them: through copies and negations, with
+ * constants folded and equal computations merged. */
+#pragma once
+
+#include "ir/program.h"
+#include "ptxas/sass.h"
+
+enum { FPV_UNKNOWN_ORIGIN = -1, FPV_TRACED_SOURCES = 3 };
+
+typedef struct {
+    unsigned number; /* equal numbers and signs mean equal values */
+    int origin;      /* the instruction that computes it, or FPV_UNKNOWN_ORIGIN */
+    bool is_negated; /* it is that instruction's result with the sign flipped */
+    bool is_constant;
+    bool has_bits; /* a constant whose value we know */
+    uint64_t bits;
+} FpvValue;
+
+/* What is known of one instruction. */
+typedef struct {
+    FpvValue sources[FPV_TRACED_SOURCES], result;
+    int first_twin; /* the first instruction that computes the same value: often itself */
+    /* What ptxas made of its line, or else of its twins' lines, since it keeps only one of them. */
+    FpvSassLine machine;
+    bool left_no_arithmetic; /* on its own line */
+    bool is_approximated;    /* the special function unit computes it, here or for another line */
+} FpvFacts;
+
+/* For each register, how many instructions of the program write it. The caller frees it. */
+unsigned *fpv_count_writes(const FpvProgram *program);
+
+/* One for each instruction of `code`. The caller frees it. */
+FpvFacts *fpv_trace_values(const GArray *code, const unsigned *write_counts, const FpvSass *sass);
+
+static inline bool fpv_is_float_instruction(const FpvInstruction *instruction)
+{
+    return fpv_types[instruction->type].is_float;
+}
+
+static inline bool fpv_is_guarded(const FpvInstruction *instruction)
+{
+    return instruction->guard.kind != FPV_OPERAND_NONE;
+}
+
+static inline bool fpv_is_approximation(const FpvInstruction *instruction)
+{
+    return instruction->modifiers & (FPV_MOD_APPROX | FPV_MOD_FULL);
+}

@@ -1,0 +1,197 @@
+#include "tools/memcheck/channel.h"
+
+typedef struct {
+    FpvRelease release;
+    unsigned position;
+} Entry;
+
+typedef struct {
+    FpvChannel *channel;
+    unsigned length;
+    unsigned position; /* of the release that carries it */
+} Link;
+
+struct FpvChannel {
+    unsigned length;
+    GHashTable *entries; /* a block's serial -> GArray of Entry */
+    GArray *links;
+    GHashTable *linked; /* the acquisitions that `links` add up to */
+    uint32_t last_block;
+    unsigned last_warp;
+    unsigned mark, searched_length;
+};
+
+/* A value in a set of acquisitions. Lanes that learnt at different times count as knowing the latest. */
+typedef union {
+    struct {
+        uint32_t length;
+        FpvLanes lanes;
+    };
+    void *packed;
+} Acquisition;
+
+/* Steps through a set of acquisitions, after g_hash_table_iter_init. */
+static bool next_acquisition(GHashTableIter *iterator, FpvChannel **channel, Acquisition *known)
+{
+    return g_hash_table_iter_next(iterator, (void **)channel, &known->packed);
+}
+
+static void clear_entry(void *entry)
+{
+    g_clear_pointer(&((Entry *)entry)->release.published, g_rc_box_release);
+}
+
+static void unref_array(void *array)
+{
+    g_array_unref(array);
+}
+
+FpvChannel *fpv_channel_new(void)
+{
+    FpvChannel *channel = g_new0(FpvChannel, 1);
+    channel->entries = g_hash_table_new_full(NULL, NULL, NULL, unref_array);
+    channel->links = g_array_new(FALSE, FALSE, sizeof(Link));
+    channel->linked = g_hash_table_new(NULL, NULL);
+    return channel;
+}
+
+void fpv_channel_free(void *channel)
+{
+    FpvChannel *self = channel;
+    g_hash_table_unref(self->entries);
+    g_array_unref(self->links);
+    g_hash_table_unref(self->linked);
+    g_free(self);
+}
+
+void fpv_channel_release(FpvChannel *channel, const FpvRelease *release)
+{
+    GArray *entries = g_hash_table_lookup(channel->entries, GUINT_TO_POINTER(release->block));
+    if (!entries) {
+        entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+        g_array_set_clear_func(entries, clear_entry);
+        g_hash_table_insert(channel->entries, GUINT_TO_POINTER(release->block), entries);
+    }
+    const Entry entry = { *release, channel->length++ };
+    g_array_append_val(entries, entry);
+    if (release->published)
+        g_rc_box_acquire(release->published);
+    channel->last_block = release->block;
+    channel->last_warp = release->warp;
+}
+
+bool fpv_channel_is_from(const FpvChannel *channel, uint32_t block, unsigned warp)
+{
+    return channel->last_block == block && channel->last_warp == warp;
+}
+
+/* Returns whether the length was news. */
+static bool learn(GHashTable *acquired, FpvChannel *channel, unsigned length, FpvLanes lanes)
+{
+    const Acquisition old = { .packed = g_hash_table_lookup(acquired, channel) },
+                      new = { { MAX(old.length, length), old.lanes | lanes } };
+    if (lanes && new.packed != old.packed)
+        g_hash_table_insert(acquired, channel, new.packed);
+    return lanes && length > old.length;
+}
+
+void fpv_channel_link(FpvChannel *channel, GHashTable *acquired, FpvLanes lanes)
+{
+    FpvChannel *other = NULL;
+    Acquisition known;
+    GHashTableIter iterator;
+    for (g_hash_table_iter_init(&iterator, acquired); next_acquisition(&iterator, &other, &known);) {
+        const Link link = { other, known.length, channel->length - 1 };
+        if (other != channel && learn(channel->linked, other, known.length, known.lanes & lanes))
+            g_array_append_val(channel->links, link);
+    }
+}
+
+void fpv_channel_acquire(FpvChannel *channel, GHashTable *acquired, FpvLanes lanes)
+{
+    learn(acquired, channel, channel->length, lanes);
+}
+
+void fpv_acquisitions_merge(GHashTable *into, GHashTable *from, FpvLanes lanes, bool share)
+{
+    FpvChannel *channel = NULL;
+    Acquisition known;
+    GHashTableIter iterator;
+    for (g_hash_table_iter_init(&iterator, from); next_acquisition(&iterator, &channel, &known);)
+        learn(into, channel, known.length, share && known.lanes & lanes ? lanes : known.lanes & lanes);
+}
+
+void fpv_acquisitions_share(GHashTable *acquired, FpvLanes lanes)
+{
+    FpvChannel *channel = NULL;
+    Acquisition known;
+    GHashTableIter iterator;
+    for (g_hash_table_iter_init(&iterator, acquired); next_acquisition(&iterator, &channel, &known);) {
+        known.lanes |= known.lanes & lanes ? lanes : 0;
+        g_hash_table_iter_replace(&iterator, known.packed);
+    }
+}
+
+static bool fence_covers(const FpvFence *fence, unsigned warp, FpvLanes lanes, FpvStamp earlier)
+{
+    if (earlier.time < fence->block)
+        return true;
+    return earlier.thread / FPV_WARP_SIZE == warp &&
+           (earlier.time < fence->warp ||
+            (lanes >> earlier.thread % FPV_WARP_SIZE & 1 && earlier.time < fence->own));
+}
+
+/* A read has its value once its thread has passed a barrier, so it needs no fence of its own. */
+static bool publication_covers(const FpvPublication *published, FpvStamp earlier)
+{
+    const unsigned warp = earlier.thread / FPV_WARP_SIZE;
+    return (earlier.touch < FPV_TOUCH_ATOMIC_WRITE && earlier.time < published->barrier_time) ||
+           fence_covers(&published->warps[warp].latest, warp, published->warps[warp].lanes, earlier);
+}
+
+static bool release_covers(const FpvRelease *release, FpvStamp earlier, uint32_t serial)
+{
+    const FpvFence *fence = &release->covers[release->block == serial ? FPV_SCOPE_BLOCK : FPV_SCOPE_DEVICE];
+    return fence_covers(fence, release->warp, release->lanes, earlier) ||
+           (release->published && publication_covers(release->published, earlier));
+}
+
+static bool channel_covers(const FpvChannel *channel, unsigned length, FpvStamp earlier, uint32_t serial)
+{
+    const GArray *entries = g_hash_table_lookup(channel->entries, GUINT_TO_POINTER(earlier.block));
+    for (unsigned index = entries ? entries->len : 0; index-- > 0;) {
+        const Entry *entry = &g_array_index(entries, Entry, index);
+        if (entry->position < length && release_covers(&entry->release, earlier, serial))
+            return true;
+    }
+    return false;
+}
+
+bool fpv_acquisitions_cover(GHashTable *acquired, FpvStamp earlier, FpvStamp now, unsigned mark)
+{
+    if (!g_hash_table_size(acquired))
+        return false;
+    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(Link));
+    FpvChannel *first = NULL;
+    Acquisition known;
+    GHashTableIter iterator;
+    for (g_hash_table_iter_init(&iterator, acquired); next_acquisition(&iterator, &first, &known);) {
+        if (known.lanes >> now.thread % FPV_WARP_SIZE & 1)
+            g_array_append_vals(queue, &(Link){ first, known.length, 0 }, 1);
+    }
+    for (unsigned next = 0; next < queue->len; next++) {
+        const Link visit = g_array_index(queue, Link, next);
+        FpvChannel *channel = visit.channel;
+        if (channel->mark == mark && channel->searched_length >= visit.length)
+            continue;
+        channel->mark = mark;
+        channel->searched_length = visit.length;
+        if (channel_covers(channel, visit.length, earlier, now.block))
+            return true;
+        for (unsigned index = channel->links->len; index-- > 0;) {
+            if (g_array_index(channel->links, Link, index).position < visit.length)
+                g_array_append_val(queue, g_array_index(channel->links, Link, index));
+        }
+    }
+    return false;
+}

@@ -1,0 +1,146 @@
+/* The list of faults: one for each kind and line. */
+#include "tools/memcheck/state.h"
+
+typedef struct {
+    FpvFaultKind kind;
+    FpvPlace place, other_place;
+} Key;
+
+guint fpv_fault_key_hash(const void *key)
+{
+    const Key *self = key;
+    return (guint)(self->kind + 8 * self->place.line + 65537 * self->other_place.line);
+}
+
+static bool is_same_place(FpvPlace a, FpvPlace b)
+{
+    return a.file == b.file && a.line == b.line;
+}
+
+gboolean fpv_fault_key_equal(const void *left, const void *right)
+{
+    const Key *a = left, *b = right;
+    return a->kind == b->kind && is_same_place(a->place, b->place) &&
+           is_same_place(a->other_place, b->other_place);
+}
+
+static FpvFaultAccess describe_access(const FpvWarp *warp, FpvStamp stamp, bool is_current)
+{
+    const FpvMachine *machine = warp->block->machine;
+    const FpvChecker *checker = machine->options->checker;
+    const FpvStep *step = &warp->block->code->steps[stamp.step];
+    FpvFaultAccess access = {
+        .place =
+            is_current ? fpv_warp_place(warp, step, stamp.thread % FPV_WARP_SIZE) : step->instruction->place,
+        .launch = machine->launch,
+        .writes = stamp.touch >= FPV_TOUCH_ATOMIC_WRITE,
+        .atomic = step->instruction->opcode == FPV_OP_ATOM,
+        .pending = stamp.time == FPV_TIME_PENDING,
+        .read_only = step->instruction->modifiers & FPV_MOD_READ_ONLY,
+    };
+    fpv_split_index(access.block,
+                    g_array_index(checker->block_numbers, uint64_t, stamp.block - checker->launch_serial),
+                    machine->grid);
+    fpv_split_index(access.thread, stamp.thread, machine->block);
+    return access;
+}
+
+static void mark_racy(FpvChecker *checker, const FpvRegion *region, int64_t offset)
+{
+    const FpvRegionCheck *cells = region->check;
+    fpv_check_allocate(checker, &cells->facts->racy, region->size_bytes, 1);
+    memset(cells->facts->racy + offset, 1, (size_t)1 << cells->shift);
+}
+
+void fpv_check_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
+                      const FpvRegion *region, int64_t offset)
+{
+    const FpvMachine *machine = warp->block->machine;
+    FpvChecker *checker = machine->options->checker;
+    if (checker->pass == FPV_PASS_HOPEFUL) {
+        g_atomic_int_set(&checker->has_seen_fault, 1);
+        fpv_check_ask_for_another_pass(machine);
+    }
+    if (checker->pass != FPV_PASS_SEARCHING)
+        return;
+
+    FpvFault fault = { .kind = kind,
+                       .access = describe_access(warp, access, true),
+                       .buffer = -1,
+                       .offset_bytes = offset,
+                       .access_bytes = warp->block->code->steps[access.step].access_bytes,
+                       .count = 1 };
+    if (other) {
+        if (kind == FPV_FAULT_RACE)
+            mark_racy(checker, region, offset);
+        fault.other = describe_access(warp, *other, false);
+        /* The write comes first: of two, the plain one, and else the later. */
+        if (other->touch > access.touch && (access.touch != FPV_TOUCH_WRITE)) {
+            const FpvFaultAccess later = fault.access;
+            fault.access = fault.other;
+            fault.other = later;
+        }
+    }
+    const Key key = { kind, fault.access.place, fault.other.place };
+    const unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(checker->fault_index, &key));
+    if (known) {
+        g_array_index(checker->faults, FpvFault, known - 1).count++;
+        return;
+    }
+    fault.space = region ? region->space : warp->block->code->steps[access.step].instruction->space;
+    if (region) {
+        fault.buffer = fpv_check_buffer_name(machine, region);
+        if (fault.buffer >= 0 && fpv_job_buffer(machine->job, (unsigned)fault.buffer)->variable)
+            fault.buffer = -1;
+        fault.region = g_strdup(fault.buffer >= 0 ? fpv_job_buffer(machine->job, (unsigned)fault.buffer)->name
+                                                  : region->name);
+        fault.region_bytes = region->size_bytes / (region->space == FPV_SPACE_LOCAL ? FPV_WARP_SIZE : 1);
+    }
+    g_array_append_val(checker->faults, fault);
+    g_hash_table_insert(checker->fault_index, g_memdup2(&key, sizeof key),
+                        GUINT_TO_POINTER(checker->faults->len));
+}
+
+/* A read that came before the write it races with is that race, and no fault of its own. */
+static bool is_part_of_race(const GArray *faults, const FpvFault *unset)
+{
+    for (unsigned index = 0; index < faults->len; index++) {
+        const FpvFault *race = &g_array_index(faults, FpvFault, index);
+        if (race->kind == FPV_FAULT_RACE && is_same_place(race->other.place, unset->access.place) &&
+            g_strcmp0(race->region, unset->region) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int compare_kinds(const void *left, const void *right)
+{
+    return (int)((const FpvFault *)left)->kind - (int)((const FpvFault *)right)->kind;
+}
+
+void fpv_faults_settle(FpvChecker *checker)
+{
+    for (unsigned index = checker->faults->len; index-- > 0;) {
+        const FpvFault *fault = &g_array_index(checker->faults, FpvFault, index);
+        if (fault->kind == FPV_FAULT_UNINITIALISED && is_part_of_race(checker->faults, fault))
+            g_array_remove_index(checker->faults, index);
+    }
+    g_array_sort(checker->faults, compare_kinds); /* stable */
+}
+
+void fpv_checker_excuse_unset_reads(FpvChecker *checker, FpvOutcome *outcome, bool in_shared_too)
+{
+    for (unsigned index = 0; index < checker->faults->len;) {
+        const FpvFault *fault = &g_array_index(checker->faults, FpvFault, index);
+        if (fault->kind != FPV_FAULT_UNINITIALISED || (fault->space == FPV_SPACE_SHARED && !in_shared_too)) {
+            index++;
+            continue;
+        }
+        if (fault->space == FPV_SPACE_SHARED) {
+            g_autofree char *instance = fpv_fault_describe(fault);
+            g_autofree char *text = g_strconcat(instance, "; no output depends on it", NULL);
+            fpv_outcome_add_warning(outcome, fault->access.place, text);
+        }
+        g_array_remove_index(checker->faults, index);
+    }
+}

@@ -1,0 +1,149 @@
+#include "tools/memcheck/garbage.h"
+
+#include "emu/access.h"
+#include "emu/control.h"
+#include "tools/memcheck/hooks.h"
+
+/* Repeated, they are the three numbers in any float type. The last is even, so that predicates vary too. */
+static const uint8_t garbage_bytes[] = { 0xff, 0x7b, 0xfa };
+
+/* Those equal nothing, so an exchange is also tried with what a GPU is likeliest to give. */
+enum { GIVES_ZERO = G_N_ELEMENTS(garbage_bytes), GIVES_OWN_OPERAND, KIND_COUNT };
+
+typedef struct {
+    const FpvFault *const *faults;
+    size_t count;
+    uint64_t garbage;
+    bool gives_own_operand;
+} Trial;
+
+bool fpv_fault_may_be_harmless(const FpvFault *fault)
+{
+    switch (fault->kind) {
+    case FPV_FAULT_RACE: return !fault->other.writes;
+    case FPV_FAULT_UNINITIALISED: return !fault->access.atomic;
+    case FPV_FAULT_WARP_MASK: return !fault->lanes.is_certain;
+    default: return false;
+    }
+}
+
+static const Trial *trial_of(const FpvWarp *warp)
+{
+    return warp->block->machine->options->extension->context;
+}
+
+/* A fault on the step's line that is being tried, or NULL. */
+static const FpvFault *tried_at(const FpvWarp *warp, const FpvStep *step, unsigned lane)
+{
+    const Trial *trial = trial_of(warp);
+    const FpvPlace here = fpv_warp_place(warp, step, lane);
+    for (size_t index = 0; index < trial->count; index++) {
+        const FpvFault *fault = trial->faults[index];
+        const FpvPlace place = fault->kind == FPV_FAULT_RACE ? fault->other.place : fault->access.place;
+        if ((fault->kind == FPV_FAULT_WARP_MASK) == (step->instruction->opcode != FPV_OP_LD) &&
+            (!place.file || (place.file == here.file && place.line == here.line)))
+            return fault;
+    }
+    return NULL;
+}
+
+static FpvLanes lanes_to_spoil(const FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    const FpvLanes strays = fpv_stray_lanes(warp, step, active);
+    FpvLanes spoiled = 0;
+    FPV_EACH_LANE(lane, strays || active != FPV_EVERY_LANE ? active : 0) {
+        const FpvFault *fault = tried_at(warp, fpv_lane_step(warp, step, lane), lane);
+        if (fault && (strays & fpv_lane_bit(lane) || (fault->lanes.trouble == FPV_LANE_GOES_ROUND &&
+                                                      fpv_member_mask(warp, step, lane) & ~active)))
+            spoiled |= fpv_lane_bit(lane);
+    }
+    return spoiled;
+}
+
+static void exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    const FpvLanes spoiled = lanes_to_spoil(warp, step, active);
+    uint64_t garbage[FPV_WARP_SIZE];
+    FPV_EACH_LANE(lane, spoiled)
+        garbage[lane] = trial_of(warp)->gives_own_operand
+                            ? fpv_source(warp, fpv_lane_step(warp, step, lane), 0, lane)
+                            : trial_of(warp)->garbage;
+    (*(const FpvHandler *)step->extra)(warp, step, active);
+    FPV_EACH_LANE(lane, spoiled) {
+        const FpvStep *own = fpv_lane_step(warp, step, lane);
+        /* A shuffle's predicate says only whether its source was in range. */
+        const unsigned count =
+            own->instruction->opcode == FPV_OP_SHFL ? 1 : own->instruction->destination_count;
+        for (unsigned result = 0; result < count; result++)
+            fpv_set_destination(warp, own, result, lane, garbage[lane]);
+    }
+}
+
+static void loaded(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
+{
+    const FpvInstruction *instruction = step->instruction;
+    const FpvTypeInfo *type = &fpv_types[instruction->type];
+    const size_t size = fpv_element_bytes(instruction);
+    FPV_EACH_LANE(lane, access->region ? access->suspect : 0) {
+        if (!tried_at(warp, step, lane))
+            continue;
+        const uint32_t unset = fpv_check_unset_bytes(warp, step, access, lane);
+        uint8_t bytes[UINT8_MAX];
+        for (unsigned byte = 0; byte < step->access_bytes; byte++)
+            bytes[byte] = !unset || unset >> byte & 1 ? (uint8_t)trial_of(warp)->garbage
+                                                      : fpv_access_bytes(access, lane)[byte];
+        for (unsigned element = 0; element < instruction->destination_count; element++)
+            fpv_set_destination(warp, step, element, lane,
+                                fpv_extend(fpv_read_bytes(bytes + element * size, size), 8 * size,
+                                           type->is_signed && !type->is_float));
+    }
+}
+
+static bool bind(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code,
+                 G_GNUC_UNUSED GError **error)
+{
+    for (FpvStep *step = code->steps; step < code->steps + code->step_count; step++) {
+        if (step->instruction->opcode == FPV_OP_LD)
+            step->moved = loaded;
+        if (step->flow != FPV_FLOW_GATHER || step->instruction->opcode == FPV_OP_MMA)
+            continue;
+        step->extra = g_memdup2(&step->run, sizeof step->run);
+        g_ptr_array_add(code->owned, step->extra);
+        step->run = exchange;
+    }
+    return true;
+}
+
+static bool have_same_buffers(const FpvJob *job, const FpvOutcome *first, const FpvOutcome *second)
+{
+    for (unsigned buffer = 0; buffer < job->buffers->len; buffer++) {
+        const FpvArray *a = fpv_outcome_buffer(first, job, buffer),
+                       *b = fpv_outcome_buffer(second, job, buffer);
+        if (a != b && memcmp(a->data, b->data, fpv_array_size_bytes(a)) != 0)
+            return false;
+    }
+    return true;
+}
+
+bool fpv_garbage_matters(const FpvFaultyRun *run, const FpvFault *const faults[], size_t count)
+{
+    Trial trial = { .faults = faults, .count = count };
+    FpvEmuOptions options = run->options;
+    options.extension = &(FpvExtension){ .context = &trial, .bind = bind };
+    options.run.after_step = NULL;
+    /* Without faults of memory there is nothing for the checker to mark, and no race to keep repeatable. */
+    if (!fpv_checker_faults(options.checker)->len)
+        options.checker = NULL;
+    size_t kinds = 0;
+    for (size_t index = 0; index < count; index++)
+        kinds =
+            MAX(kinds, faults[index]->kind == FPV_FAULT_WARP_MASK ? KIND_COUNT : G_N_ELEMENTS(garbage_bytes));
+    for (size_t kind = 0; kind < kinds; kind++) {
+        trial.garbage = kind < GIVES_ZERO ? garbage_bytes[kind] * (UINT64_MAX / UINT8_MAX) : 0;
+        trial.gives_own_operand = kind == GIVES_OWN_OPERAND;
+        g_autoptr(FpvOutcome) outcome = fpv_emu_run(run->job, run->programs, &options, NULL);
+        if (!outcome || !have_same_buffers(run->job, run->outcome, outcome))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,311 @@
+/* Stamping granules, and comparing a new access with the stamps that are there. */
+#include "emu/lower.h"
+#include "tools/memcheck/state.h"
+
+enum { LOCK_SHIFT = 12 };
+
+/* One instruction's accesses to one region. */
+typedef struct {
+    FpvWarp *warp;
+    const FpvBlockCheck *block;
+    FpvRegion *region;
+    FpvRegionCheck *cells;
+    uint32_t first_serial; /* stamps of earlier blocks are of an earlier launch, or another shared memory */
+} Visit;
+
+static Visit visit_of(FpvWarp *warp, FpvRegion *region)
+{
+    const FpvBlockCheck *block = warp->block->check;
+    return (Visit){ warp, block, region, region->check,
+                    region->space == FPV_SPACE_SHARED ? block->serial : block->checker->launch_serial };
+}
+
+FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, FpvTouch touch)
+{
+    const FpvBlockCheck *block = warp->block->check;
+    return (FpvStamp){ block->serial, block->time, warp->index * FPV_WARP_SIZE + lane, touch, step->index };
+}
+
+static inline bool is_plainly_ordered(const Visit *visit, FpvStamp earlier, FpvStamp now)
+{
+    if (earlier.block != now.block)
+        return earlier.block < visit->first_serial;
+    return earlier.time < visit->block->barrier_time ||
+           (earlier.thread == now.thread && earlier.time != FPV_TIME_PENDING);
+}
+
+static bool is_ordered_otherwise(const Visit *visit, FpvStamp earlier, FpvStamp now)
+{
+    if (earlier.block == now.block && earlier.thread / FPV_WARP_SIZE == visit->warp->index) {
+        const FpvWarpCheck *warp = fpv_warp_check(visit->warp);
+        if (earlier.time <
+            MAX(warp->synced_time,
+                warp->partly_synced[now.thread % FPV_WARP_SIZE][earlier.thread % FPV_WARP_SIZE]))
+            return true;
+    }
+    return fpv_is_ordered_by_channel(visit->warp, earlier, now);
+}
+
+static inline bool is_ordered(const Visit *visit, FpvStamp earlier, FpvStamp now)
+{
+    return is_plainly_ordered(visit, earlier, now) || is_ordered_otherwise(visit, earlier, now);
+}
+
+static bool is_atomic(FpvStamp stamp)
+{
+    return stamp.touch == FPV_TOUCH_ATOMIC_READ || stamp.touch == FPV_TOUCH_ATOMIC_WRITE;
+}
+
+static bool has_block_scope(const Visit *visit, FpvStamp stamp)
+{
+    return visit->warp->block->code->steps[stamp.step].instruction->scope == FPV_SCOPE_BLOCK;
+}
+
+static bool conflicts(const Visit *visit, FpvStamp earlier, FpvStamp now)
+{
+    if (earlier.touch < FPV_TOUCH_ATOMIC_WRITE && now.touch < FPV_TOUCH_ATOMIC_WRITE)
+        return false;
+    if (!is_atomic(earlier) || !is_atomic(now))
+        return true;
+    return earlier.block != now.block && (has_block_scope(visit, earlier) || has_block_scope(visit, now));
+}
+
+/* A thread that has drawn the last ticket from a counter may reset it: the other draws came first. */
+static bool follows_atomic(const Visit *visit, FpvStamp earlier, FpvStamp now, const uint8_t *place)
+{
+    return is_atomic(earlier) && !is_atomic(now) &&
+           (fpv_warp_check(visit->warp)->ticket[now.thread % FPV_WARP_SIZE] == place ||
+            fpv_has_acquired(visit->warp, visit->region, place));
+}
+
+static const uint8_t *place_of(const Visit *visit, size_t granule)
+{
+    return visit->region->data + (granule << visit->cells->shift);
+}
+
+static void report(const Visit *visit, FpvStamp earlier, FpvStamp now, size_t granule)
+{
+    fpv_check_report(visit->warp, FPV_FAULT_RACE, now, &earlier, visit->region,
+                     (int64_t)(granule << visit->cells->shift));
+}
+
+static inline void compare_with_others(const Visit *visit, const FpvStamp others[2], FpvStamp now,
+                                       size_t granule)
+{
+    for (unsigned slot = 0; slot < 2; slot++) {
+        const FpvStamp earlier = others[slot];
+        if (!is_plainly_ordered(visit, earlier, now) && conflicts(visit, earlier, now) &&
+            !is_ordered_otherwise(visit, earlier, now) &&
+            !follows_atomic(visit, earlier, now, place_of(visit, granule)))
+            report(visit, earlier, now, granule);
+    }
+}
+
+static inline unsigned distance(FpvStamp a, FpvStamp b)
+{
+    return a.block != b.block                                     ? 3
+           : a.thread / FPV_WARP_SIZE != b.thread / FPV_WARP_SIZE ? 2
+                                                                  : a.thread != b.thread;
+}
+
+/* An atomic write conflicts with more than a read does, so a thread's read does not displace its own. */
+static inline void keep_among_others(const Visit *visit, FpvStamp others[2], FpvStamp now)
+{
+    const bool hides_write = others[0].touch > now.touch && others[0].block == now.block &&
+                             others[0].time >= visit->block->barrier_time;
+    if (is_plainly_ordered(visit, others[0], now) && !hides_write)
+        others[0] = now;
+    else if (is_plainly_ordered(visit, others[1], now) ||
+             distance(now, others[0]) >= distance(others[1], others[0]))
+        others[1] = now;
+}
+
+/* The threads of this block that repeated the write `first`, and when each warp began to. */
+typedef struct {
+    FpvStamp first;
+    struct {
+        FpvLanes lanes;
+        uint32_t time;
+    } warps[];
+} Repeats;
+
+static Repeats *repeats_of(const Visit *visit, size_t granule)
+{
+    const FpvStamp write = visit->cells->writes[granule];
+    Repeats *repeats = g_hash_table_lookup(visit->block->repeats, place_of(visit, granule));
+    return repeats && repeats->first.block == write.block && repeats->first.time == write.time ? repeats
+                                                                                               : NULL;
+}
+
+static void note_repeat(const Visit *visit, FpvStamp now, size_t granule)
+{
+    visit->cells->writes[granule].touch = FPV_TOUCH_REPEATED_WRITE;
+    Repeats *repeats = repeats_of(visit, granule);
+    if (!repeats) {
+        repeats = g_malloc0(sizeof *repeats + visit->warp->block->warp_count * sizeof *repeats->warps);
+        repeats->first = visit->cells->writes[granule];
+        g_hash_table_insert(visit->block->repeats, (void *)place_of(visit, granule), repeats);
+    }
+    if (!repeats->warps[visit->warp->index].lanes)
+        repeats->warps[visit->warp->index].time = now.time;
+    repeats->warps[visit->warp->index].lanes |= fpv_lane_bit(now.thread % FPV_WARP_SIZE);
+}
+
+/* Writes of equal bits are harmless to each other, but a reader must still come after one of them. */
+static bool follows_repeat(const Visit *visit, FpvStamp now, size_t granule)
+{
+    const Repeats *repeats = repeats_of(visit, granule);
+    if (repeats && repeats->warps[visit->warp->index].lanes & fpv_lane_bit(now.thread % FPV_WARP_SIZE))
+        return true;
+    for (unsigned warp = 0; repeats && warp < visit->warp->block->warp_count; warp++) {
+        FPV_EACH_LANE(lane, repeats->warps[warp].lanes) {
+            const FpvStamp repeat = { now.block, repeats->warps[warp].time,
+                                      .thread = warp * FPV_WARP_SIZE + lane };
+            if (is_ordered(visit, repeat, now))
+                return true;
+        }
+    }
+    return false;
+}
+
+static inline void stamp_other(const Visit *visit, FpvStamp now, size_t granule)
+{
+    const FpvStamp write = visit->cells->writes[granule];
+    /* An atomic changes the bits, so that a repeat which comes late undoes it. */
+    if (write.touch >= FPV_TOUCH_WRITE && !is_ordered(visit, write, now) &&
+        (write.touch != FPV_TOUCH_REPEATED_WRITE || now.touch == FPV_TOUCH_ATOMIC_WRITE ||
+         !follows_repeat(visit, now, granule)))
+        report(visit, write, now, granule);
+    compare_with_others(visit, visit->cells->others[granule], now, granule);
+    keep_among_others(visit, visit->cells->others[granule], now);
+}
+
+/* Puts the bytes in place too, so that the next lane or block compares its own with them. */
+static inline void stamp_write(const Visit *visit, FpvStamp now, size_t granule, const uint8_t *bytes,
+                               FpvStamp (*others)[2])
+{
+    FpvStamp *write = &visit->cells->writes[granule];
+    const size_t size = (size_t)1 << visit->cells->shift;
+    uint8_t *place = visit->region->data + granule * size;
+    if (!is_ordered(visit, *write, now)) {
+        if (write->touch != FPV_TOUCH_REWRITE && memcmp(place, bytes, size) == 0) {
+            note_repeat(visit, now, granule);
+            return;
+        }
+        report(visit, *write, now, granule);
+    }
+    if (others)
+        compare_with_others(visit, others[granule], now, granule);
+    if (write->block == now.block && write->time == now.time && write->thread == now.thread &&
+        (write->touch == FPV_TOUCH_REWRITE || memcmp(place, bytes, size) != 0))
+        now.touch = FPV_TOUCH_REWRITE;
+    *write = now;
+    if (size == sizeof(uint32_t))
+        memcpy(place, bytes, sizeof(uint32_t));
+    else
+        memcpy(place, bytes, size);
+}
+
+/* Writes eight bytes for each element, the later ones over the excess of the earlier. */
+static inline void stored_bytes(uint8_t *bytes, const FpvWarp *warp, const FpvStep *step, unsigned lane,
+                                size_t element_bytes)
+{
+    for (unsigned source = 1; source < step->instruction->source_count; source++) {
+        const uint64_t value = fpv_source(warp, step, source, lane);
+        memcpy(bytes + (source - 1) * element_bytes, &value, sizeof value);
+    }
+}
+
+/* Lets go of the lock that is held, if it is another, and takes `wanted`. Either may be NULL. */
+static inline int *switch_lock(int *held, int *wanted)
+{
+    if (held == wanted)
+        return held;
+    if (held)
+        __atomic_store_n(held, 0, __ATOMIC_RELEASE);
+    while (wanted && __atomic_exchange_n(wanted, 1, __ATOMIC_ACQUIRE))
+        g_thread_yield();
+    return wanted;
+}
+
+/* The usual store to shared memory: a word for each lane, last touched before the latest barrier. Takes
+ * lanes in order while they are such, and returns the rest. */
+static FpvLanes stamp_fresh_words(const Visit *visit, const FpvAccess *access, const uint32_t *words,
+                                  FpvStamp now, FpvLanes lanes)
+{
+    FpvStamp *writes = visit->cells->writes;
+    FpvStamp(*others)[2] = visit->cells->others;
+    uint8_t *data = visit->region->data;
+    const uint32_t barrier_time = visit->block->barrier_time, serial = now.block;
+    const unsigned first_thread = now.thread;
+    for (; lanes; lanes &= lanes - 1) {
+        const unsigned lane = (unsigned)__builtin_ctz(lanes), granule = access->offset[lane] / sizeof *words;
+        if (writes[granule].block == serial && writes[granule].time >= barrier_time)
+            break;
+        if (others && MAX(others[granule][0].time, others[granule][1].time) >= barrier_time)
+            break;
+        writes[granule] = (FpvStamp){ serial, now.time, first_thread + lane, now.touch, now.step };
+        memcpy(data + granule * sizeof *words, &words[lane], sizeof *words);
+    }
+    return lanes;
+}
+
+void fpv_check_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvLanes lanes,
+                     FpvTouch touch)
+{
+    const Visit visit = visit_of(warp, access->region);
+    FpvChecker *checker = visit.block->checker;
+    const unsigned shift = visit.cells->shift;
+    const size_t granule_count = (access->region->size_bytes >> shift) + 1,
+                 granules = step->access_bytes >> shift;
+    fpv_check_allocate(checker, &visit.cells->writes, granule_count, sizeof *visit.cells->writes);
+    if (touch != FPV_TOUCH_WRITE)
+        fpv_check_allocate(checker, &visit.cells->others, granule_count, sizeof *visit.cells->others);
+
+    const bool is_global = access->region->space == FPV_SPACE_GLOBAL;
+    const size_t element_bytes = fpv_element_bytes(step->instruction);
+    FpvStamp now = fpv_stamp_now(warp, step, 0, touch);
+    if (step->instruction->modifiers & FPV_MOD_ASYNCHRONOUS)
+        now.time = FPV_TIME_PENDING;
+    if (!is_global && touch == FPV_TOUCH_WRITE && granules == 1 && step->access_bytes == sizeof(uint32_t) &&
+        step->instruction->sources[1].bits == 32 && step->instruction->source_count == 2)
+        lanes = stamp_fresh_words(&visit, access, fpv_words(warp, step->b), now, lanes);
+    int *lock = NULL;
+    FPV_EACH_LANE(lane, lanes) {
+        const size_t offset = access->start + access->offset[lane], first = offset >> shift;
+        if (is_global)
+            lock = switch_lock(lock, &checker->locks[(offset >> LOCK_SHIFT) % FPV_LOCK_COUNT].held);
+        now.thread = warp->index * FPV_WARP_SIZE + lane;
+        if (touch != FPV_TOUCH_WRITE) {
+            for (size_t part = 0; part < granules; part++)
+                stamp_other(&visit, now, first + part);
+            continue;
+        }
+        uint8_t bytes[UINT8_MAX + sizeof(uint64_t)];
+        stored_bytes(bytes, warp, step, lane, element_bytes);
+        FpvStamp(*others)[2] = __atomic_load_n(&visit.cells->others, __ATOMIC_ACQUIRE);
+        for (size_t part = 0; part < granules; part++)
+            stamp_write(&visit, now, first + part, bytes + (part << shift), others);
+    }
+    switch_lock(lock, NULL);
+}
+
+void fpv_check_stamp_logged_reads(FpvBlock *block)
+{
+    FpvBlockCheck *check = block->check;
+    for (const FpvLoggedRead *read = check->log; read < check->log + check->log_length; read++) {
+        const Visit visit = visit_of(&block->warps[read->stamp.thread / FPV_WARP_SIZE], read->region);
+        const unsigned shift = visit.cells->shift;
+        const size_t granules = block->code->steps[read->stamp.step].access_bytes >> shift;
+        fpv_check_allocate(check->checker, &visit.cells->others, (read->region->size_bytes >> shift) + 1,
+                           sizeof *visit.cells->others);
+        visit.cells->log_time = 0;
+        FPV_EACH_LANE(lane, read->lanes) {
+            FpvStamp stamp = read->stamp;
+            stamp.thread += lane;
+            for (size_t part = 0; part < granules; part++)
+                keep_among_others(&visit, visit.cells->others[(read->offset[lane] >> shift) + part], stamp);
+        }
+    }
+    check->log_length = 0;
+}

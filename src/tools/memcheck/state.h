@@ -1,0 +1,235 @@
+/* The checker's private state.
+ *
+ * Memory is divided into granules no larger than any access. Each has the stamp of its last plain write,
+ * and two stamps of reads or atomics by threads as far apart as have been seen. A new access races with a
+ * stamp that conflicts with it and is not ordered before it. Stamps are real accesses, so no race is made
+ * up; a third reader may be forgotten, but the location is still found through another. */
+#pragma once
+
+#include "emu/access.h"
+#include "emu/control.h"
+#include "tools/memcheck/checker.h"
+#include "tools/memcheck/hooks.h"
+
+typedef enum {
+    FPV_TOUCH_READ,
+    FPV_TOUCH_ATOMIC_READ,
+    FPV_TOUCH_ATOMIC_WRITE,
+    FPV_TOUCH_WRITE,
+    FPV_TOUCH_REPEATED_WRITE, /* of the bits that an unordered write had put there */
+    FPV_TOUCH_REWRITE,        /* over other bits that the thread had just written, whose stamp it hides */
+} FpvTouch;
+
+/* The time of an asynchronous copy that has not been waited for: it is ordered before nothing. */
+#define FPV_TIME_PENDING UINT32_MAX
+
+typedef struct {
+    uint32_t block; /* a serial number that grows through the run; 0: no access */
+    uint32_t time;  /* the block's clock, which ticks at each synchronisation */
+    uint32_t thread : 10, touch : 3, step : FPV_STEP_INDEX_BITS;
+} FpvStamp;
+
+/* What is known of a region over all passes. */
+typedef struct {
+    unsigned granule_bytes;
+    uint8_t *racy;    /* by byte, or NULL */
+    uint8_t *written; /* by element of a buffer, or NULL */
+    FpvStorageUse use;
+    int logs_reads; /* atomic; shared only: it has been seen read and then written between two barriers */
+} FpvRegionFacts;
+
+/* What a launch does to a global region, as earlier passes have found. */
+enum { FPV_USE_READ_AND_WRITTEN = 1, FPV_USE_READ_ONLY_LOADS = 2 };
+
+/* A global or shared region during a pass. Arrays are made on first use. */
+typedef struct {
+    FpvRegionFacts *facts;
+    unsigned shift; /* log2 of the granule's size */
+    FpvStamp *writes, (*others)[2];
+
+    /* Global. Reads are not stamped until a launch is seen both to read and to write the region. */
+    uint8_t *tracks_reads;     /* FPV_USE_* */
+    int was_read, was_written; /* atomic; in this launch */
+    unsigned element_shift;
+    size_t unset_bytes; /* as in FpvBuffer */
+    /* A bit for each parameter that points here, if several do and some are restricted, and those. */
+    uint32_t pointers, restricted;
+    struct FpvAliasCell *aliases;
+
+    /* Shared. */
+    uint8_t *is_set; /* by granule */
+    size_t unset_count;
+    uint32_t write_time; /* of the latest write */
+    uint32_t log_time;   /* of the latest read that is only in the log */
+} FpvRegionCheck;
+
+/* A read of shared memory that nothing has written since the last barrier. It cannot race unless a write
+ * follows before the next, so it is stamped only then. Until that has happened to a region, which
+ * starts the job again, its reads are not even logged. */
+typedef struct {
+    uint32_t offset[FPV_WARP_SIZE];
+    FpvRegion *region;
+    FpvStamp stamp; /* of lane 0 */
+    FpvLanes lanes;
+} FpvLoggedRead;
+
+typedef struct {
+    FpvLoggedRead where;
+    uint32_t group[FPV_WARP_SIZE];
+} FpvPendingCopy;
+
+typedef struct FpvChannel FpvChannel;
+
+/* The times before which a lane's own accesses, its warp's and its block's were when it last fenced. */
+typedef struct {
+    uint32_t own, warp, block;
+} FpvFence;
+
+/* The fences that a block's warps made before one of its barriers. Reference-counted with g_rc_box. */
+typedef struct {
+    uint32_t barrier_time;
+    struct {
+        FpvLanes lanes;
+        FpvFence latest;
+    } warps[];
+} FpvPublication;
+
+/* How well a thread knows of the releases that it has read from. */
+typedef enum {
+    FPV_OBSERVED, /* by a relaxed load, which orders nothing until a fence follows */
+    FPV_ASSUMED,  /* by an atomic or a volatile load with no fence after it, or acquired within the block only
+                   */
+    FPV_ACQUIRED,
+    FPV_KNOWLEDGE_COUNT
+} FpvKnowledge;
+
+typedef struct {
+    const void *place;
+    FpvFence fences[2]; /* by FpvScope */
+} FpvLastRelease;
+
+typedef struct {
+    uint32_t synced_time; /* all lanes met then */
+    /* [a][b]: what lane b did before this time is ordered before what lane a does now. */
+    uint32_t partly_synced[FPV_WARP_SIZE][FPV_WARP_SIZE];
+    FpvFence fences[2][FPV_WARP_SIZE];      /* by FpvScope */
+    const void *ticket[FPV_WARP_SIZE];      /* where the lane's last atomic with a result went */
+    FpvLastRelease releases[FPV_WARP_SIZE]; /* a releasing write is a fence for its own place alone */
+    GHashTable *known[FPV_KNOWLEDGE_COUNT]; /* sets of acquisitions: see channel.h */
+    bool knows_any;                         /* false: they are empty */
+
+    FpvLanes went_round; /* they wrote after a shuffle or vote that was waiting, and have joined none since */
+    GArray *pending_copies;            /* FpvPendingCopy */
+    uint32_t committed[FPV_WARP_SIZE]; /* groups of copies */
+    uint8_t *local_is_set;             /* by byte */
+} FpvWarpCheck;
+
+typedef struct {
+    FpvChecker *checker;
+    uint32_t serial, time;
+    uint32_t start_time;   /* the clock runs on from block to block, so that nothing needs clearing */
+    uint32_t barrier_time; /* what any thread did before is ordered before what any does now */
+    /* The fences for the whole device so far, and those before the last barrier or NULL. */
+    FpvPublication *fenced, *published;
+    bool has_fenced; /* since the last barrier */
+    FpvWarpCheck *warps;
+    FpvLoggedRead *log;
+    unsigned log_length, pending_copy_count;
+    GHashTable *known[FPV_KNOWLEDGE_COUNT]; /* by the whole block */
+    GHashTable *channels;                   /* a barrier or a place in shared memory -> FpvChannel */
+    GPtrArray *own_channels;
+    GHashTable *stray_steps; /* those of which this worker has told */
+    GHashTable *repeats;     /* a granule's place -> the threads that wrote its bits again */
+} FpvBlockCheck;
+
+typedef enum {
+    FPV_PASS_HOPEFUL,   /* blocks in parallel; the first fault ends it */
+    FPV_PASS_SEARCHING, /* one block at a time, listing faults */
+    FPV_PASS_MARKING,   /* likewise, with the racy places known */
+} FpvPass;
+
+enum { FPV_LOCK_COUNT = 256, FPV_LOG_CAPACITY = 4096 };
+
+struct FpvChecker {
+    FpvPass pass;
+    int wants_another_pass, has_seen_fault; /* atomic */
+    GArray *faults, *lane_faults;
+    GHashTable *fault_index;
+
+    size_t region_count;
+    FpvRegionFacts *facts;    /* by region */
+    GHashTable *shared_facts; /* launch and slot -> FpvRegionFacts */
+    uint8_t *tracks_reads;    /* by launch and region, a buffer going by its name */
+
+    /* Of the pass that runs. */
+    GMutex lock;
+    uint32_t last_serial, launch_serial; /* blocks of this launch have serials from launch_serial on */
+    GArray *block_numbers;               /* while searching: uint64_t, by serial - launch_serial */
+    GHashTable *channels;                /* a place in global memory -> FpvChannel */
+    GPtrArray *own_channels;
+    unsigned search_mark;
+    struct {
+        int held;
+        char own_cache_line[60];
+    } locks[FPV_LOCK_COUNT];
+};
+
+static inline FpvWarpCheck *fpv_warp_check(const FpvWarp *warp)
+{
+    return &((FpvBlockCheck *)warp->block->check)->warps[warp->index];
+}
+
+static inline size_t fpv_publication_bytes(const FpvBlock *block)
+{
+    return sizeof(FpvPublication) + block->warp_count * sizeof((FpvPublication *)NULL)->warps[0];
+}
+
+/* checker.c */
+/* Allocates *array once, zeroed, whichever worker comes first. */
+void fpv_check_allocate_once(FpvChecker *checker, void **array, size_t count, size_t size);
+#define fpv_check_allocate(checker, array, count, size)                                                      \
+    (__atomic_load_n(array, __ATOMIC_ACQUIRE)                                                                \
+         ? (void)0                                                                                           \
+         : fpv_check_allocate_once(checker, (void **)(array), count, size))
+/* The buffer whose name refers to a region in the current step, or -1. */
+int fpv_check_buffer_name(const FpvMachine *machine, const FpvRegion *region);
+
+/* watch.c */
+void fpv_check_prepare_code(FpvCode *code);
+
+/* storage.c, for a region that is a storage. Reads matter only where it has unset bytes. */
+void fpv_check_note_write(FpvChecker *checker, const FpvStep *step, const FpvAccess *access);
+void fpv_check_note_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
+
+/* aliasing.c */
+void fpv_aliases_begin_launch(const FpvMachine *machine, FpvRegion *region);
+void fpv_check_aliases(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
+
+/* fault.c. `offset` is from the start of the region; `other` is the earlier access of a race. */
+void fpv_check_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
+                      const FpvRegion *region, int64_t offset);
+guint fpv_fault_key_hash(const void *key);
+gboolean fpv_fault_key_equal(const void *left, const void *right);
+void fpv_faults_settle(FpvChecker *checker);
+
+/* masks.c */
+void fpv_masks_note_write(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
+void fpv_masks_note_exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+
+/* race.c */
+void fpv_check_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvLanes lanes,
+                     FpvTouch touch);
+void fpv_check_stamp_logged_reads(FpvBlock *block);
+FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, FpvTouch touch);
+
+/* ordering.c */
+bool fpv_is_ordered_by_channel(FpvWarp *warp, FpvStamp earlier, FpvStamp now);
+bool fpv_has_acquired(const FpvWarp *warp, const FpvRegion *region, const void *place);
+/* The acquiring and releasing that an atomic, volatile or mbarrier access does. */
+void fpv_check_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+/* The lanes for which a write that is not weak would complete a release. */
+FpvLanes fpv_releasing_lanes(const FpvWarp *warp, const FpvAccess *access);
+
+/* copies.c */
+void fpv_copies_begin(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+void fpv_copies_synchronise(FpvWarp *warp, FpvCopySync operation, uint32_t groups_left, FpvLanes lanes);

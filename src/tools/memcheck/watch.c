@@ -1,0 +1,277 @@
+/* What each access means to the checker, by its space and kind. */
+#include "emu/journal.h"
+#include "emu/lower.h"
+#include "tools/memcheck/state.h"
+
+/* How far to look for the instruction that gives a load its meaning. */
+enum { LOOK_AHEAD = 48, SWAP_LOOP_STEPS = 256 };
+
+/* The access that follows a load closely and before any barrier, or NULL. */
+static const FpvStep *next_access(const FpvCode *code, const FpvStep *load)
+{
+    const FpvStep *end = code->steps + MIN(load->index + LOOK_AHEAD, code->step_count);
+    for (const FpvStep *step = load + 1; step < end && step->flow != FPV_FLOW_BARRIER; step++) {
+        if (step->access_bytes)
+            return step;
+    }
+    return NULL;
+}
+
+/* A compare-and-swap loop starts from a plain read, and corrects it if it was stale. */
+static bool seeds_swap_loop(const FpvCode *code, const FpvStep *load)
+{
+    const FpvOperand address = load->instruction->sources[0];
+    for (const FpvStep *next = next_access(code, load), *step = next;
+         step && step->index < load->index + SWAP_LOOP_STEPS; step = next_access(code, step)) {
+        const FpvInstruction *swap = step->instruction;
+        if (swap->opcode == FPV_OP_ATOM && swap->variant == FPV_ATOMIC_CAS &&
+            (step == next ||
+             (swap->sources[0].kind == address.kind && swap->sources[0].value == address.value &&
+              swap->offset == load->instruction->offset)))
+            return true;
+    }
+    return false;
+}
+
+static FpvTouch touch_of(const FpvStep *step)
+{
+    const FpvInstruction *instruction = step->instruction;
+    switch (instruction->opcode) {
+    case FPV_OP_LD:
+        return instruction->order != FPV_ORDER_WEAK || step->seeds_swap ? FPV_TOUCH_ATOMIC_READ
+                                                                        : FPV_TOUCH_READ;
+    case FPV_OP_ST: return instruction->order > FPV_ORDER_VOLATILE ? FPV_TOUCH_ATOMIC_WRITE : FPV_TOUCH_WRITE;
+    default: return FPV_TOUCH_ATOMIC_WRITE;
+    }
+}
+
+void fpv_check_prepare_code(FpvCode *code)
+{
+    for (FpvStep *step = code->steps; step < code->steps + code->step_count; step++)
+        step->seeds_swap = step->instruction->opcode == FPV_OP_LD && seeds_swap_loop(code, step);
+}
+
+static void report_unset(FpvWarp *warp, const FpvStep *step, FpvAccess *access, unsigned lane, size_t offset)
+{
+    access->suspect |= fpv_lane_bit(lane);
+    fpv_check_report(warp, FPV_FAULT_UNINITIALISED, fpv_stamp_now(warp, step, lane, FPV_TOUCH_READ), NULL,
+                     access->region, (int64_t)offset);
+}
+
+/* An element of which some bytes are set is a struct with padding, or a word being assembled. */
+static uint32_t unset_local_bytes(const FpvWarp *warp, const FpvStep *step, size_t offset)
+{
+    const uint8_t *is_set = fpv_warp_check(warp)->local_is_set + offset;
+    const size_t element_bytes = fpv_element_bytes(step->instruction);
+    uint32_t unset = 0;
+    for (size_t start = 0; start < step->access_bytes; start += element_bytes) {
+        if (!is_set[start] && !memchr(is_set + start, 1, element_bytes))
+            unset |= ((1U << element_bytes) - 1) << start;
+    }
+    return unset;
+}
+
+static void watch_local(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
+{
+    const size_t thread_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
+    FPV_EACH_LANE(lane, access->lanes) {
+        const size_t offset = access->offset[lane];
+        if (step->instruction->opcode != FPV_OP_LD) {
+            memset(fpv_warp_check(warp)->local_is_set + offset, 1, step->access_bytes);
+        } else {
+            const uint32_t unset = unset_local_bytes(warp, step, offset);
+            if (unset && !(step->instruction->modifiers & FPV_MOD_SPILL))
+                report_unset(warp, step, access, lane, offset % thread_bytes + (size_t)__builtin_ctz(unset));
+        }
+    }
+}
+
+uint32_t fpv_check_unset_bytes(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access,
+                               unsigned lane)
+{
+    const FpvRegion *region = access->region;
+    const size_t offset = access->offset[lane];
+    if (region && region->space == FPV_SPACE_LOCAL)
+        return unset_local_bytes(warp, step, offset);
+    if (!region || region->space != FPV_SPACE_SHARED)
+        return 0;
+    const FpvRegionCheck *cells = region->check;
+    if (!cells->unset_count ||
+        (cells->facts->racy && memchr(cells->facts->racy + offset, 1, step->access_bytes)))
+        return 0;
+    uint32_t unset = 0;
+    for (unsigned byte = 0; byte < step->access_bytes; byte++)
+        unset |= (uint32_t)!cells->is_set[(offset + byte) >> cells->shift] << byte;
+    return unset;
+}
+
+static void watch_unset_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
+{
+    FpvRegionCheck *cells = access->region->check;
+    const FpvOpcode opcode = step->instruction->opcode;
+    const bool reads =
+        opcode == FPV_OP_LD || (opcode == FPV_OP_ATOM && (step->instruction->variant != FPV_ATOMIC_EXCH ||
+                                                          step->instruction->destination_count));
+    const size_t granules = step->access_bytes >> cells->shift;
+    FPV_EACH_LANE(lane, access->lanes) {
+        uint8_t *is_set = cells->is_set + (access->offset[lane] >> cells->shift);
+        for (size_t part = 0; part < granules; part++) {
+            if (is_set[part])
+                continue;
+            if (reads && !(access->suspect & fpv_lane_bit(lane)))
+                report_unset(warp, step, access, lane, access->offset[lane] + (part << cells->shift));
+            if (opcode != FPV_OP_LD) {
+                is_set[part] = 1;
+                cells->unset_count--;
+            }
+        }
+    }
+}
+
+static void log_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
+{
+    FpvBlockCheck *block = warp->block->check;
+    if (block->log_length == FPV_LOG_CAPACITY)
+        fpv_check_stamp_logged_reads(warp->block);
+    FpvLoggedRead *read = &block->log[block->log_length++];
+    memcpy(read->offset, access->offset, sizeof read->offset);
+    read->region = access->region;
+    read->stamp = fpv_stamp_now(warp, step, 0, FPV_TOUCH_READ);
+    read->lanes = access->lanes;
+    ((FpvRegionCheck *)access->region->check)->log_time = block->time;
+}
+
+static bool is_unwritten_since_barrier(const FpvBlockCheck *block, const FpvRegionCheck *cells)
+{
+    return cells->write_time < block->barrier_time && !block->pending_copy_count;
+}
+
+/* Returns whether a read that is in no race so far can do without the log. */
+static bool skip_log(const FpvBlockCheck *block, FpvRegionCheck *cells)
+{
+    cells->log_time = block->time;
+    return !__atomic_load_n(&cells->facts->logs_reads, __ATOMIC_RELAXED);
+}
+
+bool fpv_check_quiet_read(const FpvBlock *block, const FpvRegion *region)
+{
+    FpvRegionCheck *cells = region->check;
+    return !cells->unset_count && !cells->facts->racy && is_unwritten_since_barrier(block->check, cells) &&
+           skip_log(block->check, cells);
+}
+
+/* Returns whether the access is to be stamped now. */
+static bool watch_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access, FpvTouch touch)
+{
+    const FpvBlockCheck *block = warp->block->check;
+    FpvRegionCheck *cells = access->region->check;
+    if (cells->unset_count)
+        watch_unset_shared(warp, step, access);
+    if (step->instruction->opcode == FPV_OP_MBARRIER)
+        return false;
+    if (touch == FPV_TOUCH_READ && is_unwritten_since_barrier(block, cells)) {
+        if (!skip_log(block, cells))
+            log_read(warp, step, access);
+        return false;
+    }
+    if (touch >= FPV_TOUCH_ATOMIC_WRITE) {
+        cells->write_time = block->time;
+        if (cells->log_time >= block->barrier_time) {
+            if (!__atomic_exchange_n(&cells->facts->logs_reads, 1, __ATOMIC_RELAXED))
+                fpv_check_ask_for_another_pass(warp->block->machine);
+            fpv_check_stamp_logged_reads(warp->block);
+        }
+    }
+    if (step->instruction->modifiers & FPV_MOD_ASYNCHRONOUS)
+        fpv_copies_begin(warp, step, access);
+    return true;
+}
+
+/* Raises a flag that workers share, and returns whether another is up. Of two workers that raise one each,
+ * at least one sees the other's. */
+static bool raise_and_look(int *own, const int *other)
+{
+    if (!__atomic_load_n(own, __ATOMIC_SEQ_CST))
+        __atomic_store_n(own, 1, __ATOMIC_SEQ_CST);
+    return __atomic_load_n(other, __ATOMIC_SEQ_CST);
+}
+
+/* Returns whether the access is to be stamped now. */
+static bool watch_global(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch)
+{
+    const FpvMachine *machine = warp->block->machine;
+    FpvRegion *region = access->region;
+    FpvRegionCheck *cells = region->check;
+    const bool writes = touch >= FPV_TOUCH_ATOMIC_WRITE;
+    if (G_UNLIKELY(cells->unset_bytes) && !writes)
+        fpv_check_note_read(warp, step, access, touch);
+    if (region->space != FPV_SPACE_GLOBAL)
+        return false;
+    if (writes && region->buffer >= 0)
+        fpv_check_note_write(machine->options->checker, step, access);
+    const bool is_read_only = step->instruction->modifiers & FPV_MOD_READ_ONLY;
+    if (is_read_only && *cells->tracks_reads == FPV_USE_READ_AND_WRITTEN) {
+        __atomic_fetch_or(cells->tracks_reads, FPV_USE_READ_ONLY_LOADS, __ATOMIC_RELAXED);
+        fpv_check_ask_for_another_pass(machine);
+    }
+    if (!*cells->tracks_reads) {
+        if (writes ? raise_and_look(&cells->was_written, &cells->was_read)
+                   : raise_and_look(&cells->was_read, &cells->was_written))
+            fpv_check_ask_for_another_pass(machine);
+        if (!writes)
+            return false;
+    }
+    if (step->access_bytes >> cells->shift) {
+        if (G_UNLIKELY(cells->restricted || *cells->tracks_reads & FPV_USE_READ_ONLY_LOADS))
+            fpv_check_aliases(warp, step, access, touch);
+        return true;
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&machine->options->checker->lock);
+    cells->facts->granule_bytes = MIN(cells->facts->granule_bytes, step->access_bytes);
+    fpv_check_ask_for_another_pass(machine);
+    return false;
+}
+
+static void mark_racy_lanes(const FpvStep *step, FpvAccess *access, const uint8_t *racy)
+{
+    FPV_EACH_LANE(lane, access->lanes) {
+        if (memchr(racy + access->start + access->offset[lane], 1, step->access_bytes))
+            access->suspect |= fpv_lane_bit(lane);
+    }
+}
+
+void fpv_check_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
+{
+    const FpvRegion *region = access->region;
+    if (region->space == FPV_SPACE_LOCAL) {
+        watch_local(warp, step, access);
+        return;
+    }
+    const FpvTouch touch = touch_of(step);
+    const FpvInstruction *instruction = step->instruction;
+    if (touch >= FPV_TOUCH_ATOMIC_WRITE && warp->control->path_count)
+        fpv_masks_note_write(warp, step, access->lanes);
+    if (region->space == FPV_SPACE_SHARED ? watch_shared(warp, step, access, touch)
+                                          : watch_global(warp, step, access, touch)) {
+        /* A volatile store after a fence raises a flag. Without one it is lanes trusting to move in step. */
+        const bool is_volatile_store = touch == FPV_TOUCH_WRITE && instruction->order == FPV_ORDER_VOLATILE;
+        const FpvLanes flagging = is_volatile_store ? fpv_releasing_lanes(warp, access) : 0;
+        if (flagging)
+            fpv_check_stamp(warp, step, access, flagging, FPV_TOUCH_ATOMIC_WRITE);
+        fpv_check_stamp(warp, step, access, access->lanes & ~flagging, touch);
+    }
+    if (instruction->order != FPV_ORDER_WEAK || instruction->opcode == FPV_OP_MBARRIER)
+        fpv_check_synchronise(warp, step, access);
+    FpvRegionFacts *facts = ((const FpvRegionCheck *)region->check)->facts;
+    if (G_UNLIKELY(step->formats & ~__atomic_load_n(&facts->use.formats, __ATOMIC_RELAXED)))
+        __atomic_fetch_or(&facts->use.formats, step->formats, __ATOMIC_RELAXED);
+    if (G_UNLIKELY(facts->racy))
+        mark_racy_lanes(step, access, facts->racy);
+}
+
+void fpv_check_out_of_bounds(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
+                             int64_t offset)
+{
+    fpv_check_report(warp, FPV_FAULT_OUT_OF_BOUNDS, fpv_stamp_now(warp, step, lane, touch_of(step)), NULL,
+                     region, offset);
+}

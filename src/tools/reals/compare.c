@@ -1,0 +1,129 @@
+/* Float instructions that give truth values. */
+#include "emu/ops/relation.h"
+#include "tools/reals/handlers.h"
+#include "tools/reals/operation.h"
+
+typedef struct {
+    FpvLanes may_hold, may_fail;
+} Truth;
+
+static Truth truth_of(FpvOrdering order, unsigned relations)
+{
+    const FpvLanes outcomes[] = { order.less, order.equal, order.greater, order.unordered };
+    Truth truth = { 0 };
+    for (unsigned index = 0; index < G_N_ELEMENTS(outcomes); index++)
+        *(relations >> index & 1 ? &truth.may_hold : &truth.may_fail) |= outcomes[index];
+    return truth;
+}
+
+static Truth test_class(FpvOperation *operation, FpvLanes lanes)
+{
+    static const unsigned to_infinity[] = {
+        [FPV_TEST_FINITE] = FPV_LESS,
+        [FPV_TEST_INFINITE] = FPV_EQUAL,
+        [FPV_TEST_NUMBER] = FPV_LESS | FPV_EQUAL,
+        [FPV_TEST_NAN] = FPV_UNORDERED,
+    };
+    FpvWorker *worker = operation->worker;
+    fpv_absolute(worker, operation->out, operation->in[0], lanes);
+    return truth_of(fpv_real_compare(worker->tier, (FpvInput){ .row = operation->out },
+                                     fpv_constant(worker, INFINITY), lanes),
+                    to_infinity[operation->step->instruction->variant]);
+}
+
+static Truth decide(FpvOperation *operation)
+{
+    const FpvInstruction *instruction = operation->step->instruction;
+    const FpvLanes lanes = fpv_decided_lanes(operation);
+    if (instruction->opcode == FPV_OP_TESTP)
+        return test_class(operation, lanes);
+    return truth_of(fpv_history_compare(&operation->worker->history, operation->worker->tier,
+                                        operation->in[0], operation->in[1], lanes),
+                    fpv_compare_relations(instruction->variant));
+}
+
+static void observe(FpvOperation *operation, Truth truth)
+{
+    const FpvExperiment *experiment = operation->worker->pass->options->experiment;
+    if (!experiment->observe || operation->part->count < 2)
+        return;
+    FpvObservation *observation = &operation->observation;
+    fpv_operation_show_operands(operation);
+    const unsigned relations = fpv_compare_relations(operation->step->instruction->variant);
+    FPV_EACH_LANE(lane, operation->lanes) {
+        const double a = observation->operands[0].computed[lane], b = observation->operands[1].computed[lane];
+        const FpvRelation relation = a < b    ? FPV_LESS
+                                     : a == b ? FPV_EQUAL
+                                     : a > b  ? FPV_GREATER
+                                              : FPV_UNORDERED;
+        observation->holds |= (FpvLanes)((relation & relations) != 0) << lane;
+    }
+    observation->is_comparison = true;
+    observation->flipped =
+        operation->lanes & ~((observation->holds & truth.may_hold) | (~observation->holds & truth.may_fail));
+    experiment->observe(operation->worker->observer, observation);
+}
+
+static FpvLanes combine(FpvCombine how, FpvLanes a, FpvLanes b)
+{
+    return how == FPV_COMBINE_AND   ? a & b
+           : how == FPV_COMBINE_OR  ? a | b
+           : how == FPV_COMBINE_XOR ? a ^ b
+                                    : a;
+}
+
+/* holds[] has each half of a packed comparison, or else the comparison and its opposite. */
+static void write_outcomes(FpvWarp *warp, const FpvStep *step, const FpvLanes holds[2], FpvLanes lanes)
+{
+    const FpvInstruction *instruction = step->instruction;
+    if (instruction->opcode != FPV_OP_SET) {
+        for (unsigned index = 0; index < instruction->destination_count; index++)
+            fpv_write_predicate(warp, step->destinations[index], holds[index], lanes);
+        return;
+    }
+    const bool is_float = fpv_types[instruction->type].is_float;
+    const uint64_t yes =
+        is_float ? fpv_float_from_double(instruction->type, 1, FPV_ROUND_NEAREST) : UINT64_MAX;
+    FPV_EACH_LANE(lane, lanes) {
+        const uint64_t low = holds[0] >> lane & 1 ? yes : 0, high = holds[1] >> lane & 1 ? yes : 0;
+        fpv_set_destination(warp, step, 0, lane,
+                            fpv_plan(step)->part_count == 2 ? (low & UINT16_MAX) | high << 16 : low);
+    }
+}
+
+void fpv_exact_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    const FpvInstruction *instruction = step->instruction;
+    const FpvPlan *plan = fpv_plan(step);
+    const bool in_lock_step = fpv_worker(warp)->mode == FPV_MODE_LOCK_STEP;
+    const bool bits_will_do = plan->exact_on_bits || plan->policy == FPV_POLICY_ROUNDED;
+    const FpvLanes lanes = bits_will_do && !in_lock_step ? active & fpv_shadowed_sources(warp, step) : active;
+    FpvTaint taint = { 0 };
+    FpvLanes holds[2] = { 0 };
+    for (unsigned part = 0; lanes && part < plan->part_count; part++) {
+        FpvOperation operation;
+        fpv_operation_begin(&operation, warp, step, &plan->parts[part], 0, lanes);
+        fpv_operation_read(&operation);
+        const Truth truth = decide(&operation);
+        if (in_lock_step) {
+            observe(&operation, truth);
+            continue;
+        }
+        if (truth.may_hold & truth.may_fail)
+            fpv_note(step, FPV_NOTE_COMPARISON);
+        taint = fpv_taint_union(taint, operation.taint);
+        taint.undecided |= truth.may_hold & truth.may_fail;
+        holds[part] = truth.may_hold;
+        holds[1] = part ? holds[1] : ~truth.may_hold;
+    }
+    if (instruction->combine != FPV_COMBINE_NONE) {
+        taint = fpv_taint_union(taint, fpv_source_shadow(warp, step, 2)->taint);
+        for (unsigned index = 0; index < 2; index++)
+            holds[index] = combine(instruction->combine, holds[index], fpv_source_predicate(warp, step, 2));
+    }
+    const FpvLanes decided = in_lock_step ? 0 : lanes & ~taint.undecided;
+    if (active & ~decided)
+        plan->bits(warp, step, active & ~decided);
+    write_outcomes(warp, step, holds, decided);
+    fpv_set_destination_taints(warp, step, active, taint);
+}

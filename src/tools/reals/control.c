@@ -1,0 +1,149 @@
+/* Branches and guards that cannot be decided.
+ *
+ * Such a lane goes the way its bits point, so that the checks of memory see a likely run, and is lost until
+ * the paths join. All memory that either path could write is undecided, and so at the join is every
+ * register that either could have changed. If it could meet other threads on either path, it stays lost, and
+ * whatever they would learn from the meeting is undecided, whether or not its bits take it there. */
+#include "tools/reals/handlers.h"
+
+/* A conversion in software may look at the bits that it drops, and add a step. Bits that are no exact value's
+ * in any case lose nothing by that, and are still made from their float. */
+static void may_have_nudged(FpvWarp *warp, const FpvStep *nudge, FpvTaint taint)
+{
+    const unsigned size = fpv_operand_bytes(&nudge->instruction->sources[0]);
+    FPV_EACH_LANE(lane, taint.hopeless) {
+        FpvBytes bytes = fpv_source_bytes(warp, nudge, 0, lane);
+        const FpvReal *value = NULL;
+        const FpvMark mark = fpv_derive(&value, &bytes, 1, 0, size);
+        if (!mark || fpv_value_as_integer(value, mark) != FPV_MARK_HOPELESS)
+            continue;
+        bytes = fpv_bytes_derived(
+            bytes.bits, mark | (memchr(bytes.marks, FPV_MARK_PLAIN, size) ? FPV_MARK_CUT : 0), value, size);
+        fpv_set_destination_bytes(warp, nudge, 0, lane, &bytes);
+        taint = fpv_taint_within(taint, ~fpv_lane_bit(lane));
+    }
+    fpv_add_taint(fpv_destination_shadow(warp, nudge, 0), taint);
+}
+
+static void rejoin(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
+{
+    FpvWarpShadow *shadow = fpv_warp_shadow(warp);
+    FPV_EACH_LANE(lane, shadow->lost.undecided & lanes) {
+        const FpvChoice *choice = shadow->lost_at[lane];
+        if (choice->join != step)
+            continue;
+        const FpvTaint taint = fpv_taint_within(shadow->lost, fpv_lane_bit(lane));
+        for (unsigned index = 0; index < choice->registers->len; index++)
+            fpv_add_taint(&shadow->registers[g_array_index(choice->registers, uint32_t, index)], taint);
+        for (unsigned index = 0; index < choice->nudges->len; index++)
+            may_have_nudged(warp, choice->nudges->pdata[index], taint);
+        shadow->lost = fpv_taint_within(shadow->lost, ~fpv_lane_bit(lane));
+    }
+}
+
+/* Returns the lanes, not yet lost, for which the step's guard is undecided. */
+static FpvTaint arrive(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
+{
+    FpvWarpShadow *shadow = fpv_warp_shadow(warp);
+    const FpvPlan *plan = fpv_plan(step);
+    if (G_UNLIKELY(shadow->lost.undecided & lanes))
+        rejoin(warp, step, lanes);
+    if (plan->voted)
+        fpv_add_taint(&shadow->registers[plan->voted], fpv_taint_of(shadow->worker->votes, lanes));
+    const FpvTaint taint =
+        fpv_taint_within(shadow->registers[plan->guard_register].taint, lanes & ~shadow->lost.undecided);
+    shadow->worker->has_open_choice |= taint.undecided != taint.hopeless;
+    return taint;
+}
+
+/* A barrier's reduction is written when the last thread arrives, so it is tainted at the step after. */
+static void join_vote(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
+{
+    FpvWarpShadow *shadow = fpv_warp_shadow(warp);
+    const FpvTaint ballot = fpv_source_shadow(warp, step, step->instruction->source_count - 1)->taint;
+    shadow->worker->votes =
+        MAX(shadow->worker->votes, fpv_taint_mark(fpv_taint_union(ballot, shadow->lost), lanes));
+    fpv_set_destination_taints(warp, step, lanes & (*fpv_predicate(warp, step->guard) ^ step->guard_flip),
+                               (FpvTaint){ 0 });
+}
+
+static bool is_vote(const FpvStep *step)
+{
+    return step->instruction->opcode == FPV_OP_BARRIER && step->instruction->destination_count;
+}
+
+static void steer(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
+{
+    const FpvTaint taint = arrive(warp, step, lanes);
+    FpvWarpShadow *shadow = fpv_warp_shadow(warp);
+    if (G_UNLIKELY(taint.undecided)) {
+        fpv_spoil_controlled(warp, fpv_plan(step)->choice, taint);
+        if (fpv_plan(step)->choice->waits)
+            shadow->worker->votes = MAX(shadow->worker->votes, fpv_taint_mark(taint, lanes));
+        shadow->lost = fpv_taint_union(shadow->lost, taint);
+        FPV_EACH_LANE(lane, taint.undecided)
+            shadow->lost_at[lane] = fpv_plan(step)->choice;
+    }
+    if (is_vote(step))
+        join_vote(warp, step, lanes);
+}
+
+/* The machine would not call a handler whose guard fails in every lane, so this one reads the guard itself.
+ */
+static void run_guarded(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
+{
+    const FpvPlan *plan = fpv_plan(step);
+    FpvWarpShadow *shadow = fpv_warp_shadow(warp);
+    const FpvTaint taint = arrive(warp, step, lanes), lost = shadow->lost;
+    const FpvLanes active = lanes & (*fpv_predicate(warp, plan->guard) ^ plan->guard_flip);
+    if (G_UNLIKELY(taint.undecided))
+        fpv_spoil_store(warp, step, NULL, taint);
+    shadow->lost = fpv_taint_union(lost, taint);
+    if (active)
+        plan->inner(warp, step, active);
+    shadow->lost = lost;
+    if (taint.undecided && fpv_is_nudge(((const FpvAnalysis *)warp->block->code->extra)->graph, step)) {
+        may_have_nudged(warp, step, taint);
+        return;
+    }
+    for (unsigned index = 0; taint.undecided && index < step->instruction->destination_count; index++)
+        fpv_add_taint(fpv_destination_shadow(warp, step, index), taint);
+}
+
+void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    fpv_plan(step)->bits(warp, step, active);
+    const FpvMark worst = fpv_taint_mark(fpv_warp_shadow(warp)->lost, FPV_EVERY_LANE);
+    fpv_set_destination_taints(warp, step, active, fpv_taint_of(worst, active));
+}
+
+static void watch(FpvStep *step, const FpvStep *unguarded)
+{
+    FpvPlan *plan = fpv_plan(step);
+    if (!fpv_step_just_runs(step)) {
+        step->steering = steer;
+    } else if (!plan->inner) {
+        plan->inner = step->run;
+        plan->guard = step->guard;
+        plan->guard_flip = step->guard_flip;
+        step->run = run_guarded;
+        step->guard = unguarded->guard;
+        step->guard_flip = unguarded->guard_flip;
+    }
+}
+
+void fpv_watch_control(FpvCode *code)
+{
+    const FpvStep *unguarded = &code->steps[code->step_count - 1]; /* no path runs off the end */
+    FPV_EACH_STEP(step, code) {
+        const FpvPlan *plan = fpv_plan(step);
+        if (plan->choice || is_vote(step))
+            watch(step, unguarded);
+        if (plan->choice && plan->choice->join)
+            watch(&code->steps[plan->choice->join->index], unguarded);
+        if (is_vote(step)) {
+            fpv_plan(step + 1)->voted = plan->destinations[0];
+            watch(step + 1, unguarded);
+        }
+    }
+}

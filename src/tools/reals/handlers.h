@@ -1,0 +1,96 @@
+/* The exact run's handlers and hooks, by the file that holds them. */
+#pragma once
+
+#include "emu/access.h"
+#include "tools/reals/state.h"
+
+/* arithmetic.c, compare.c, matrix.c: floats. */
+void fpv_exact_float(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+void fpv_exact_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+void fpv_exact_matrix_product(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+
+/* sums.c: for FPV_REAL_ADD, FPV_REAL_MUL and FPV_REAL_FMA, by FpvPlan.sum. */
+FPV_SIMD_DECLARE(FpvHandler, fpv_sum_handler, const FpvSum *sum, FpvRealOp op, FpvType type,
+                 bool keeps_records);
+
+/* moves.c */
+void fpv_exact_move(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+void fpv_exact_select(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+void fpv_exact_shuffle(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+void fpv_exact_collective(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+
+/* integer.c: everything else. */
+void fpv_exact_integer(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+
+/* bytewise.c: integer operations that only move bytes or change a sign. Given the operands, and the bits
+ * of the result in `out`, it fills in the rest. Returns false if the instruction is no such operation. */
+bool fpv_follow_bytes(FpvBytes *out, const FpvBytes in[], FpvWorker *worker, const FpvStep *step,
+                      unsigned destination);
+void fpv_follow_logic(FpvBytes *out, const FpvBytes in[2], FpvWorker *worker, const FpvStep *step,
+                      FpvOpcode opcode, unsigned size);
+/* Inverts all but the top bit of 4 or 8 bytes. Returns whether they hold a real value, which has followed. */
+bool fpv_invert_magnitude(FpvBytes *bytes, unsigned size);
+/* Marks what a load or a conversion puts above the `size` bytes of a value. */
+void fpv_extend_bytes(FpvBytes *bytes, const FpvWorker *worker, FpvType type);
+
+/* rounding.c: integer operations that round a float. */
+
+/* The derived mark, with its value, for what is made from these bytes of `count` operands. Plain unless all
+ * of them that are not plain come from one f32 or f64. */
+FpvMark fpv_derive(const FpvReal **value, const FpvBytes in[], unsigned count, unsigned offset,
+                   unsigned size);
+/* Finishes one lane's result of an integer instruction. A rounding that it completes is kept if the policy is
+ * to, and in lock step is observed. */
+void fpv_follow_rounding(FpvBytes *out, const FpvBytes in[], FpvWarp *warp, const FpvStep *step,
+                         unsigned destination, unsigned lane);
+
+/* typing.c: marks on floats that would be plain. */
+
+/* Leaves the bytes alone unless they are plain and `type` is f32 or f64. */
+void fpv_mark_float(FpvBytes *bytes, FpvType type, FpvWorker *worker);
+/* As fpv_source_bytes and fpv_memory_read. */
+FpvBytes fpv_typed_source_bytes(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane);
+FpvBytes fpv_typed_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,
+                               FpvType type);
+/* The `type` for that, or FPV_TYPE_COUNT if a load's region is not known to hold f32 or f64. */
+FpvType fpv_loaded_float_type(const FpvWarp *warp, const FpvStep *step, const FpvRegion *region);
+
+/* bit_order.c: floats compared through their bits. The marks that these return are plain or undecided. */
+
+/* Sets *relation to an FpvRelation between integers of `type`. */
+FpvMark fpv_order_bits(unsigned *relation, const FpvBytes in[2], FpvWorker *worker, const FpvStep *step,
+                       FpvType type);
+FpvBytes fpv_extreme_of_bits(const FpvBytes in[2], FpvWorker *worker, const FpvStep *step, FpvType type,
+                             bool is_max);
+/* Whether a compare-and-swap finds what it expects. If that cannot be shown, it fails and is tried again. */
+bool fpv_bytes_match(const FpvBytes *found, const FpvBytes *expected, const FpvWorker *worker, unsigned size);
+/* Whether the sign bit of a real value is right. */
+FpvMark fpv_sign_of(const FpvReal *value, FpvWorker *worker, const FpvStep *step);
+
+/* memory.c, atomic.c */
+void fpv_exact_loaded(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+/* The same, and quicker, for a load of one element. */
+void fpv_exact_loaded_one(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+/* The same, where the plan is to mark floats. */
+void fpv_exact_loaded_floats(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+void fpv_exact_clear(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+void fpv_exact_atomic(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+/* Lanes for which an access cannot be trusted, whatever is at its address. */
+FpvTaint fpv_access_taint(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access,
+                          FpvTaint address);
+/* Marks and values, and not bits. */
+FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size);
+void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,
+                      const FpvBytes *bytes);
+
+/* control.c, spoil.c: choices that cannot be decided. */
+void fpv_watch_control(FpvCode *code);
+void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+/* Makes undecided all that a store or an atomic could reach, since its address is undecided. `choice` is
+ * the one that it lies under, or NULL if it runs now. */
+void fpv_spoil_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint);
+/* Makes undecided all that could be written under a choice. */
+void fpv_spoil_controlled(FpvWarp *warp, const FpvChoice *choice, FpvTaint taint);
+/* The same for one step, if it writes memory. Without a choice, its address register is ready. */
+void fpv_spoil_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint);

@@ -1,0 +1,54 @@
+core_sources += \
+	src/tools/reals/arithmetic.c \
+	src/tools/reals/atomic.c \
+	src/tools/reals/bind.c \
+	src/tools/reals/bit_order.c \
+	src/tools/reals/bytes.c \
+	src/tools/reals/bytewise.c \
+	src/tools/reals/collect.c \
+	src/tools/reals/compare.c \
+	src/tools/reals/compute.c \
+	src/tools/reals/contention.c \
+	src/tools/reals/control.c \
+	src/tools/reals/escalation.c \
+	src/tools/reals/escalation.h \
+	src/tools/reals/exact.c \
+	src/tools/reals/exact.h \
+	src/tools/reals/experiment.h \
+	src/tools/reals/handlers.h \
+	src/tools/reals/identity.c \
+	src/tools/reals/identity.h \
+	src/tools/reals/integer.c \
+	src/tools/reals/matrix.c \
+	src/tools/reals/memory.c \
+	src/tools/reals/moves.c \
+	src/tools/reals/operands.c \
+	src/tools/reals/operation.h \
+	src/tools/reals/pass.c \
+	src/tools/reals/pass.h \
+	src/tools/reals/registers.c \
+	src/tools/reals/results.c \
+	src/tools/reals/rounding.c \
+	src/tools/reals/rows.h \
+	src/tools/reals/selection.c \
+	src/tools/reals/shadow.c \
+	src/tools/reals/shadow.h \
+	src/tools/reals/state.h \
+	src/tools/reals/twins.c \
+	src/tools/reals/twins.h \
+	src/tools/reals/undecided.c \
+	src/tools/reals/worker.c
+simd_sources += \
+	src/tools/reals/rows.c \
+	src/tools/reals/sums.c \
+	src/tools/reals/vectors.h
+
+cli_tests += tests/cli/test_exact.py tests/cli/test_guesses.py tests/cli/test_roundings.py
+EXTRA_DIST += tests/exact/guesses.cu tests/exact/kernels.cu tests/exact/moves.cu tests/exact/roundings.cu
+dist_doc_DATA += doc/exact.md
+
+check_PROGRAMS += tests/check-exact
+TESTS += tests/check-exact
+tests_check_exact_SOURCES = tests/exact/loom.h tests/exact/proofs.c tests/exact/runs.c tests/exact/weave.c \
+	tests/exact/weave.h tests/exact/weave_values.c
+tests_check_exact_LDADD = $(test_libs)

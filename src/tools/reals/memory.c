@@ -1,0 +1,265 @@
+/* Shadows follow the bits that loads and stores have moved. */
+#include "tools/memcheck/hooks.h"
+#include "tools/reals/handlers.h"
+
+/* Only global memory passes values between blocks. */
+static bool is_traced(const FpvWorker *worker, const FpvRegion *region)
+{
+    return region->space == FPV_SPACE_GLOBAL && worker->mode == FPV_MODE_PROVE;
+}
+
+FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size)
+{
+    FpvBytes bytes = { 0 };
+    if (!fpv_shadow_is_used(region->extra))
+        return bytes;
+    fpv_shadow_read(&bytes, &worker->pool, region->extra, offset, size);
+    for (unsigned byte = 0; is_traced(worker, region) && byte < size; byte++) {
+        if (fpv_mark_is_real(bytes.marks[byte]) && bytes.values[byte]->ball.radius != 0)
+            fpv_trace_read(&worker->trace, bytes.values[byte]->origin);
+    }
+    return bytes;
+}
+
+void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,
+                      const FpvBytes *bytes)
+{
+    const FpvMark worst = fpv_bytes_worst(bytes, 0, size);
+    if (!region->extra || (!worst && !fpv_shadow_is_used(region->extra)))
+        return;
+    worker->trace.stored_open |= is_traced(worker, region) && memchr(bytes->marks, FPV_MARK_OPEN, size);
+    fpv_shadow_write(region->extra, offset, size, bytes, worker->tier, worker->trace.block);
+}
+
+/* What may have been written anywhere in a global region. Other blocks can see that only if blocks interact.
+ */
+static FpvMark poison_of(const FpvWarp *warp, const FpvRegion *region)
+{
+    const FpvWorker *worker = fpv_worker(warp);
+    const FpvShadow *shadow = region ? region->extra : NULL;
+    if (!shadow || region->space != FPV_SPACE_GLOBAL)
+        return FPV_MARK_PLAIN;
+    return warp->block->code->blocks_interact ? shadow->poison
+                                              : worker->poisoned[region - warp->block->machine->regions];
+}
+
+static FpvTaint pending_taint(const FpvStep *step, const FpvAccess *access)
+{
+    const FpvShadow *shadow = access->region ? access->region->extra : NULL;
+    FpvTaint taint = { 0 };
+    FPV_EACH_LANE(lane, shadow && shadow->pending ? access->lanes : 0) {
+        const FpvMark mark =
+            fpv_shadow_pending(shadow, access->start + access->offset[lane], step->access_bytes);
+        taint = fpv_taint_union(taint, fpv_taint_of(mark, fpv_lane_bit(lane)));
+    }
+    return taint;
+}
+
+/* A fault may go away with more precision if it is at a guessed address or on a guessed path, or in memory
+ * that a thread on one may have been meant to write. */
+static FpvTaint fault_taint(const FpvWorker *worker, const FpvAccess *access, FpvTaint guessed)
+{
+    const bool is_common = access->region && access->region->space != FPV_SPACE_LOCAL;
+    return fpv_taint_of(is_common && worker->has_open_choice ? FPV_MARK_OPEN : FPV_MARK_HOPELESS,
+                        access->suspect & ~guessed.undecided);
+}
+
+FpvTaint fpv_access_taint(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTaint address)
+{
+    const FpvWorker *worker = fpv_worker(warp);
+    if (worker->mode != FPV_MODE_PROVE)
+        return (FpvTaint){ 0 };
+    const FpvTaint guessed = fpv_taint_union(address, fpv_warp_shadow(warp)->lost);
+    const FpvTaint spoilt = fpv_taint_union(fpv_taint_of(poison_of(warp, access->region), FPV_EVERY_LANE),
+                                            pending_taint(step, access));
+    return fpv_taint_within(
+        fpv_taint_union(fpv_taint_union(guessed, fault_taint(worker, access, guessed)), spoilt),
+        access->lanes);
+}
+
+static FpvTaint address_taint(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
+{
+    return fpv_not_plain(fpv_source_shadow(warp, step, 0)) & lanes ? fpv_integer_taint(warp, step, 0, lanes)
+                                                                   : (FpvTaint){ 0 };
+}
+
+/* The float type most likely to fill an element, or FPV_TYPE_COUNT if the register is wider. */
+static FpvType likely_type(const FpvInstruction *instruction, const FpvOperand *operand, FpvType latest,
+                           unsigned size)
+{
+    if (operand->bits != 8 * size || size == 1)
+        return FPV_TYPE_COUNT;
+    if (size == 2)
+        return fpv_types[instruction->type].is_float ? instruction->type
+               : latest == FPV_BF16                  ? FPV_BF16
+                                                     : FPV_F16;
+    return size == 4 ? FPV_F32 : FPV_F64;
+}
+
+static void set_loaded_bytes(FpvWarp *warp, const FpvStep *step, unsigned element, unsigned lane,
+                             FpvBytes bytes, unsigned size)
+{
+    if (size == fpv_types[step->instruction->type].size_bytes)
+        fpv_extend_bytes(&bytes, fpv_worker(warp), step->instruction->type);
+    fpv_set_destination_bytes(warp, step, element, lane, &bytes);
+}
+
+static void load_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, unsigned element,
+                         FpvLanes lanes)
+{
+    FpvWorker *worker = fpv_worker(warp);
+    const FpvInstruction *instruction = step->instruction;
+    const unsigned size = step->access_bytes / instruction->destination_count;
+    const size_t start = access->start + (size_t)element * size;
+    FpvShadowRegister *result = fpv_destination_shadow(warp, step, element);
+    const FpvType type = likely_type(instruction, &instruction->destinations[element], result->type, size);
+    FpvShadowLoad found = { .other = lanes };
+    if (type != FPV_TYPE_COUNT) {
+        uint32_t origins[FPV_WARP_SIZE];
+        FpvRow *row = fpv_claim_row(worker, result, type, access->lanes);
+        found = fpv_shadow_load(row, origins, worker->tier, access->region->extra, start, access->offset,
+                                type, lanes);
+        result->whole |= found.whole;
+        FPV_EACH_LANE(lane, is_traced(worker, access->region) ? found.whole : 0) {
+            if (row->radius[lane] != 0)
+                fpv_trace_read(&worker->trace, origins[lane]);
+        }
+    }
+    FPV_EACH_LANE(lane, found.other)
+        set_loaded_bytes(warp, step, element, lane,
+                         fpv_memory_read(worker, access->region, start + access->offset[lane], size), size);
+}
+
+/* Nearly every access has a plain address, no fault and nothing undecided about it. */
+static inline bool is_routine(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
+{
+    const FpvWarpShadow *shadow = fpv_warp_shadow(warp);
+    return !((access->suspect | shadow->lost.undecided | fpv_not_plain(fpv_source_shadow(warp, step, 0))) &
+             access->lanes) &&
+           !shadow->worker->may_meet_poison;
+}
+
+/* A struct is copied with its padding and unused members, so only the bytes never written are undecided. */
+static void load_partly_set(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, unsigned lane)
+{
+    FpvWorker *worker = fpv_worker(warp);
+    const unsigned count = step->instruction->destination_count, size = step->access_bytes / count;
+    uint32_t unset = fpv_check_unset_bytes(warp, step, access, lane);
+    if (!unset)
+        return;
+    if (worker->pass->trusts_locals && access->region->space == FPV_SPACE_LOCAL)
+        unset = 0;
+    for (unsigned element = 0; element < count; element++) {
+        FpvBytes bytes = fpv_memory_read(worker, access->region, access->offset[lane] + element * size, size);
+        for (unsigned byte = 0; byte < size; byte++, unset >>= 1)
+            bytes.marks[byte] = unset & 1 ? FPV_MARK_HOPELESS : bytes.marks[byte];
+        set_loaded_bytes(warp, step, element, lane, bytes, size);
+    }
+}
+
+__attribute__((noinline)) void fpv_exact_loaded(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
+{
+    FpvTaint taint = { 0 };
+    FpvLanes faulty = 0;
+    if (G_UNLIKELY(!is_routine(warp, step, access))) {
+        const FpvTaint address = address_taint(warp, step, access->lanes);
+        taint = fpv_access_taint(warp, step, access, address);
+        faulty =
+            access->suspect & taint.hopeless & ~address.undecided & ~fpv_warp_shadow(warp)->lost.undecided;
+    }
+    fpv_set_destination_taints(warp, step, access->lanes, taint);
+    const bool has_shadow = access->region && fpv_shadow_is_used(access->region->extra);
+    for (unsigned element = 0; has_shadow && element < step->instruction->destination_count; element++) {
+        if (fpv_plan(step)->destinations[element] != FPV_SINK_REGISTER)
+            load_element(warp, step, access, element, access->lanes & ~taint.undecided);
+    }
+    FPV_EACH_LANE(lane, faulty)
+        load_partly_set(warp, step, access, lane);
+}
+
+void fpv_exact_loaded_one(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
+{
+    if (is_routine(warp, step, access) && !fpv_shadow_is_used(access->region->extra))
+        fpv_set_taint(fpv_destination_shadow(warp, step, 0), access->lanes, (FpvTaint){ 0 });
+    else
+        fpv_exact_loaded(warp, step, access);
+}
+
+void fpv_exact_loaded_floats(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
+{
+    const unsigned count = step->instruction->destination_count, size = step->access_bytes / count;
+    (count == 1 ? fpv_exact_loaded_one : fpv_exact_loaded)(warp, step, access);
+    const FpvType type = fpv_loaded_float_type(warp, step, access->region);
+    for (unsigned element = 0; type != FPV_TYPE_COUNT && element < count; element++) {
+        FPV_EACH_LANE(lane, access->lanes & ~fpv_not_plain(fpv_destination_shadow(warp, step, element))) {
+            const size_t offset = access->start + access->offset[lane] + (size_t)element * size;
+            set_loaded_bytes(warp, step, element, lane,
+                             fpv_typed_memory_read(fpv_worker(warp), access->region, offset, size, type),
+                             size);
+        }
+    }
+}
+
+static void store_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, unsigned element,
+                          FpvTaint taint)
+{
+    FpvWorker *worker = fpv_worker(warp);
+    FpvShadow *shadow = access->region->extra;
+    const unsigned size = step->access_bytes / (step->instruction->source_count - 1);
+    const size_t start = access->start + (size_t)element * size;
+    const FpvShadowRegister *value = fpv_source_shadow(warp, step, 1 + element);
+    const FpvLanes shadowed = fpv_plan(step)->marks_floats
+                                  ? access->lanes
+                                  : (fpv_not_plain(value) | taint.undecided) & access->lanes;
+    const FpvLanes whole =
+        fpv_types[value->type].size_bytes == size ? value->whole & access->lanes & ~taint.undecided : 0;
+    FPV_EACH_LANE(lane, fpv_shadow_is_used(shadow) ? access->lanes & ~shadowed : 0)
+        fpv_shadow_fill(shadow, start + access->offset[lane], size, FPV_MARK_PLAIN);
+    if (whole)
+        fpv_shadow_store(shadow, start, access->offset, value->type, value->row, whole, worker->tier,
+                         worker->trace.block);
+    FPV_EACH_LANE(lane, shadowed & ~whole) {
+        const FpvMark mark = fpv_taint_mark(taint, fpv_lane_bit(lane));
+        const FpvBytes bytes =
+            mark ? fpv_bytes_marked(0, mark, size) : fpv_typed_source_bytes(warp, step, 1 + element, lane);
+        fpv_memory_write(worker, access->region, start + access->offset[lane], size, &bytes);
+    }
+}
+
+void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
+{
+    FpvTaint taint = { 0 };
+    if (G_UNLIKELY(!is_routine(warp, step, access))) {
+        const FpvTaint address = address_taint(warp, step, access->lanes);
+        fpv_spoil_anywhere(warp, step, NULL, address);
+        taint = fpv_access_taint(warp, step, access, address);
+    }
+    if (!access->region || !access->region->extra ||
+        (!fpv_shadow_is_used(access->region->extra) && !fpv_plan(step)->marks_floats &&
+         !((taint.undecided | fpv_shadowed_sources(warp, step)) & access->lanes)))
+        return;
+    for (unsigned element = 0; element + 1 < step->instruction->source_count; element++)
+        store_element(warp, step, access, element, taint);
+}
+
+/* What is left of a float stands for all of it, so it is marked while its bits are still there. The address
+ * is not resolved as an access, since the checker would then make the store. */
+static void mark_before_clearing(FpvWarp *warp, const FpvStep *step, uint64_t address)
+{
+    const FpvRegion *region = fpv_machine_region(warp->block->machine, address >> FPV_REGION_SHIFT);
+    const FpvType held = fpv_loaded_float_type(warp, step, region);
+    const unsigned size = held == FPV_TYPE_COUNT ? 0 : (unsigned)fpv_types[held].size_bytes;
+    if (size <= step->access_bytes || address - region->address >= region->size_bytes)
+        return;
+    const size_t start = (address - region->address) / size * size;
+    const FpvBytes bytes = fpv_typed_memory_read(fpv_worker(warp), region, start, size, held);
+    fpv_memory_write(fpv_worker(warp), region, start, size, &bytes);
+}
+
+void fpv_exact_clear(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    const FpvInstruction *store = step->instruction;
+    FPV_EACH_LANE(lane, store->space == FPV_SPACE_GLOBAL || store->space == FPV_SPACE_GENERIC ? active : 0)
+        mark_before_clearing(warp, step, fpv_source(warp, step, 0, lane) + (uint64_t)store->offset);
+    fpv_plan(step)->bits(warp, step, active);
+}

@@ -1,0 +1,182 @@
+/* What the exact run keeps for a pass over the job, for a worker thread and for a warp. */
+#pragma once
+
+#include "plan/plan.h"
+#include "tools/reals/escalation.h"
+#include "tools/reals/identity.h"
+#include "tools/reals/shadow.h"
+
+/* The atomics whose return depends on order: see contention.c. */
+typedef struct FpvContention FpvContention;
+
+typedef struct {
+    const FpvExactOptions *options;
+    FpvMode mode;
+    unsigned precision; /* of the blocks that escalate */
+    size_t fine_words;
+    bool finds_twins;   /* which is slow, and so waits until MPFR has failed once */
+    bool trusts_locals; /* to hold zeros where nothing has written them */
+    FpvEscalation *escalation;
+    FpvContention *contention;
+    FpvChecker *checker;
+    FpvExactRun *result;
+    uint64_t hard; /* elements that more precision might prove */
+    GError *error;
+
+    GMutex lock;
+    GPtrArray *analyses;
+    uint64_t serials;
+    uint64_t first_block; /* of this launch, counting through all launches and steps */
+} FpvPass;
+
+/* A lane is whole, mixed, undecided or plain. */
+typedef struct {
+    FpvLanes whole; /* one value of `type` fills it, and is in `row` */
+    FpvLanes mixed; /* any other bytes that are not all alike, which are in `pieces` */
+    FpvTaint taint;
+    FpvType type;
+    FpvRow *row;
+    FpvShadow *pieces;
+} FpvShadowRegister;
+
+enum { FPV_SCRATCH_ROWS = 16 };
+
+/* FpvBlock.extra. */
+typedef struct {
+    FpvPass *pass;
+    FpvMode mode;
+    FpvTier *tier, *tiers[2]; /* this block's, which is the fast or the fine one */
+    const FpvRowKernels *kernels;
+    FpvHistory history;
+    FpvPool pool;
+    FpvRow *scratch[FPV_SCRATCH_ROWS], *constant;
+    GPtrArray *matrix_rows;
+    size_t register_count;
+    void *observer;
+
+    FpvBlockTrace trace;
+    FpvMark votes;        /* the worst that has gone into, or may be missing from, a barrier's reduction */
+    bool has_open_choice; /* a thread of this block has guessed where more precision may decide */
+    FpvMark *poisoned;    /* by region: what this block may have written anywhere in it */
+    bool may_meet_poison; /* or pending stores: since it has left some, or since blocks interact */
+    GHashTable *visits;   /* of shared memory, by atomics that return */
+} FpvWorker;
+
+/* FpvWarp.extra. */
+typedef struct {
+    FpvShadowRegister *registers;
+    FpvWorker *worker;
+    /* A lane is lost from a choice that could not be decided until its paths join. It follows its bits
+     * meanwhile, and all that it does is undecided. */
+    FpvTaint lost;
+    const FpvChoice *lost_at[FPV_WARP_SIZE];
+} FpvWarpShadow;
+
+static inline FpvWarpShadow *fpv_warp_shadow(const FpvWarp *warp)
+{
+    return warp->extra;
+}
+
+static inline FpvWorker *fpv_worker(const FpvWarp *warp)
+{
+    return fpv_warp_shadow(warp)->worker;
+}
+
+static inline FpvShadowRegister *fpv_source_shadow(const FpvWarp *warp, const FpvStep *step, unsigned source)
+{
+    return &fpv_warp_shadow(warp)->registers[fpv_plan(step)->sources[source]];
+}
+
+static inline FpvShadowRegister *fpv_destination_shadow(const FpvWarp *warp, const FpvStep *step,
+                                                        unsigned destination)
+{
+    return &fpv_warp_shadow(warp)->registers[fpv_plan(step)->destinations[destination]];
+}
+
+static inline FpvLanes fpv_not_plain(const FpvShadowRegister *shadow)
+{
+    return shadow->whole | shadow->mixed | shadow->taint.undecided;
+}
+
+/* The lanes in which some source is not plain. */
+static inline FpvLanes fpv_shadowed_sources(const FpvWarp *warp, const FpvStep *step)
+{
+    FpvLanes lanes = 0;
+    for (unsigned source = 0; source < step->instruction->source_count; source++)
+        lanes |= fpv_not_plain(fpv_source_shadow(warp, step, source));
+    return lanes;
+}
+
+/* Makes lanes undecided where `taint` says so, and otherwise plain. */
+static inline void fpv_set_taint(FpvShadowRegister *shadow, FpvLanes lanes, FpvTaint taint)
+{
+    shadow->whole &= ~lanes;
+    shadow->mixed &= ~lanes;
+    shadow->taint = fpv_taint_union(fpv_taint_within(shadow->taint, ~lanes), fpv_taint_within(taint, lanes));
+}
+
+static inline void fpv_add_taint(FpvShadowRegister *shadow, FpvTaint taint)
+{
+    fpv_set_taint(shadow, taint.undecided, fpv_taint_union(taint, shadow->taint));
+}
+
+static inline void fpv_set_destination_taints(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes,
+                                              FpvTaint taint)
+{
+    for (unsigned index = 0; index < step->instruction->destination_count; index++)
+        fpv_set_taint(fpv_destination_shadow(warp, step, index), lanes, taint);
+}
+
+static inline void fpv_note(const FpvStep *step, FpvNote note)
+{
+    if (!(__atomic_load_n(&fpv_plan(step)->notes, __ATOMIC_RELAXED) & note))
+        __atomic_fetch_or(&fpv_plan(step)->notes, note, __ATOMIC_RELAXED);
+}
+
+/* registers.c */
+
+/* Makes the register's row ready to take values of `type` in these lanes, and keeps the other lanes. */
+FpvRow *fpv_prepare_row(FpvWorker *worker, FpvShadowRegister *shadow, FpvType type, FpvLanes lanes);
+
+static inline FpvRow *fpv_claim_row(FpvWorker *worker, FpvShadowRegister *shadow, FpvType type,
+                                    FpvLanes lanes)
+{
+    return G_LIKELY(shadow->row && shadow->type == type) ? shadow->row
+                                                         : fpv_prepare_row(worker, shadow, type, lanes);
+}
+
+FpvBytes fpv_source_bytes(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane);
+/* Sets the shadow, and not the bits. */
+void fpv_set_destination_bytes(const FpvWarp *warp, const FpvStep *step, unsigned destination, unsigned lane,
+                               const FpvBytes *bytes);
+uint64_t fpv_destination_bits(const FpvWarp *warp, const FpvStep *step, unsigned destination, unsigned lane);
+void fpv_copy_shadow(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes);
+
+/* What comes of taking these bytes for an integer: plain if their bits will do, and otherwise undecided. */
+FpvMark fpv_use_as_integer(const FpvWorker *worker, const FpvStep *step, const FpvBytes *bytes,
+                           unsigned offset, unsigned size);
+/* The same for the lanes of a source. */
+FpvTaint fpv_integer_taint(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes);
+
+/* worker.c: the hooks of a block, whose context is the pass. */
+void fpv_worker_new(void *context, FpvBlock *block);
+void fpv_worker_begin(void *context, FpvBlock *block);
+void fpv_worker_end(void *context, FpvBlock *block);
+void fpv_worker_free(void *context, FpvBlock *block);
+
+/* collect.c: for each buffer an FpvExact, or NULL, as in FpvExactRun.buffers. Tells the escalation of the
+ * elements that more precision might prove, and counts them in *hard. */
+GPtrArray *fpv_collect(FpvPass *pass, const FpvMachine *machine, uint64_t *hard, GError **error);
+/* Passes a finished run's tags to the experiment. */
+void fpv_report_tags(const FpvPass *pass, const FpvMachine *machine);
+
+/* contention.c */
+FpvContention *fpv_contention_new(void);
+void fpv_contention_free(FpvContention *contention);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvContention, fpv_contention_free)
+/* Starts a launch. */
+void fpv_contention_forget_visits(FpvContention *contention);
+/* Whether contention has been found since this was last asked. */
+bool fpv_contention_take_news(FpvContention *contention);
+/* Records an atomic, and says whether other threads' atomics are known to reach its location. */
+bool fpv_contention_visit(const FpvWarp *warp, const FpvRegion *region, size_t offset, unsigned lane);

@@ -1,0 +1,187 @@
+/* Memory that may or may not have been written.
+ *
+ * A store's address is worked out ahead if the choice has no power over it, and then only those bytes become
+ * undecided. Otherwise its whole buffer does, or every buffer if it is not known which.
+ *
+ * The store is taken to happen at the choice. That is as good as its true time if the thread waits for nobody
+ * in between, since another thread's access there would be a race. If it may wait, the store may come after
+ * any of theirs, and so stays pending until the launch ends. */
+#include "tools/reals/handlers.h"
+
+enum { MAX_ADDRESS_DEPTH = 10 };
+
+typedef struct {
+    FpvMark mark;
+    bool is_pending;
+} Damage;
+
+/* Exchanges overwrite each other in no fixed order, and without a race. */
+static Damage damage_of(const FpvStep *step, const FpvChoice *choice, FpvMark mark)
+{
+    const FpvInstruction *store = step->instruction;
+    const bool exchanges = store->opcode == FPV_OP_ATOM &&
+                           (store->variant == FPV_ATOMIC_EXCH || store->variant == FPV_ATOMIC_CAS);
+    return (Damage){ mark, exchanges || (choice && choice->waits) };
+}
+
+static void spoil_bytes(FpvWorker *worker, const FpvRegion *region, uint64_t offset, size_t size,
+                        Damage damage)
+{
+    if (!region->extra || offset > region->size_bytes || size > region->size_bytes - offset)
+        return;
+    worker->trace.stored_open |= damage.mark == FPV_MARK_OPEN && region->space == FPV_SPACE_GLOBAL;
+    const bool is_pending = damage.is_pending && region->space != FPV_SPACE_LOCAL;
+    worker->may_meet_poison |= is_pending;
+    (is_pending ? fpv_shadow_add_pending : fpv_shadow_fill)(region->extra, offset, size, damage.mark);
+}
+
+static void spoil_shared(FpvWarp *warp, Damage damage)
+{
+    for (const FpvRegion *region = warp->block->shared;
+         region < warp->block->shared + warp->block->shared_count; region++)
+        spoil_bytes(fpv_worker(warp), region, 0, region->size_bytes, damage);
+}
+
+/* The marks are filled in when the launch ends, and until then loads ask for the poison. */
+static void spoil_global(FpvWarp *warp, size_t number, FpvMark mark)
+{
+    FpvWorker *worker = fpv_worker(warp);
+    FpvShadow *shadow =
+        number < warp->block->machine->region_count ? warp->block->machine->regions[number].extra : NULL;
+    if (!shadow || worker->poisoned[number] >= mark)
+        return;
+    worker->poisoned[number] = mark;
+    worker->may_meet_poison = true;
+    worker->trace.stored_open |= mark == FPV_MARK_OPEN;
+    __atomic_fetch_or(&shadow->poison, mark, __ATOMIC_RELAXED);
+}
+
+void fpv_spoil_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
+{
+    if (!taint.undecided)
+        return;
+    const Damage damage = damage_of(step, choice, fpv_taint_mark(taint, FPV_EVERY_LANE));
+    const uint64_t region = fpv_target_region(warp->block->machine, warp->block->code->extra, step);
+    const bool is_anywhere = region == 0 && step->instruction->space == FPV_SPACE_GENERIC;
+    const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
+    if (is_anywhere || region == FPV_REGION_SHARED_WINDOW)
+        spoil_shared(warp, damage);
+    FPV_EACH_LANE(lane, is_anywhere || region == FPV_REGION_LOCAL_WINDOW ? taint.undecided : 0)
+        spoil_bytes(fpv_worker(warp), &warp->local, lane * lane_bytes, lane_bytes, damage);
+    spoil_global(warp, region, damage.mark);
+    for (size_t number = 0; region == 0 && number < warp->block->machine->region_count; number++)
+        spoil_global(warp, number, damage.mark);
+}
+
+static void spoil_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uint64_t address, Damage damage)
+{
+    const FpvBlock *block = warp->block;
+    const FpvSpace space = step->instruction->space;
+    const uint64_t number = space == FPV_SPACE_SHARED  ? FPV_REGION_SHARED_WINDOW
+                            : space == FPV_SPACE_LOCAL ? FPV_REGION_LOCAL_WINDOW
+                                                       : address >> FPV_REGION_SHIFT;
+    const uint32_t in_window = (uint32_t)address, slot = in_window >> FPV_SHARED_SHIFT;
+    const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
+    const size_t stored_at =
+        fpv_program_local_offset(block->code->program, fpv_low_bits(address, FPV_REGION_SHIFT));
+    FpvWorker *worker = fpv_worker(warp);
+    if (number == FPV_REGION_SHARED_WINDOW && slot < block->shared_count)
+        spoil_bytes(worker, &block->shared[slot], in_window - fpv_shared_start(slot), step->access_bytes,
+                    damage);
+    else if (number == FPV_REGION_LOCAL_WINDOW && stored_at < lane_bytes)
+        spoil_bytes(worker, &warp->local, lane * lane_bytes + stored_at, step->access_bytes, damage);
+    else if (number < block->machine->region_count)
+        spoil_bytes(worker, &block->machine->regions[number], address - fpv_region_start(number),
+                    step->access_bytes, damage);
+}
+
+/* Runs address arithmetic ahead of time, on a copy of the warp. */
+typedef struct {
+    const FpvWarp *warp;
+    FpvWarp copy;
+    const FpvGraph *graph;
+    const FpvChoice *choice;
+    FpvLanes lanes; /* for which it has gone well so far */
+} Forecast;
+
+static bool is_arithmetic(const FpvStep *step)
+{
+    const FpvOpcode opcode = step->instruction->opcode;
+    return opcode <= FPV_OP_CVT && step->instruction->destination_count == 1 &&
+           step->instruction->source_count <= 3 && !fpv_plan(step)->part_count && fpv_plan(step)->bits;
+}
+
+static size_t slot_bytes(const FpvOperand *operand)
+{
+    return operand->bits == 1 ? sizeof(FpvLanes)
+                              : FPV_WARP_SIZE * (operand->bits == 64 ? sizeof(uint64_t) : sizeof(uint32_t));
+}
+
+/* Leaves in the copy's register what a source will hold when its step runs. */
+static void forecast_source(Forecast *forecast, const FpvStep *step, unsigned source, unsigned depth)
+{
+    const uint32_t web = fpv_source_web(forecast->graph, step, source);
+    if (web == FPV_NOWHERE || !forecast->lanes)
+        return;
+    if (!forecast->choice || !fpv_is_written_within(forecast->graph, web, forecast->choice->controls)) {
+        memcpy(forecast->copy.registers + step->sources[source],
+               forecast->warp->registers + step->sources[source],
+               slot_bytes(&step->instruction->sources[source]));
+        forecast->lanes &= ~fpv_not_plain(fpv_source_shadow(forecast->warp, step, source));
+        return;
+    }
+    const FpvStep *writer = fpv_only_writer(forecast->graph, web);
+    const uint64_t parameter = writer ? fpv_loaded_parameter(writer) : 0;
+    if (parameter) {
+        FPV_ALL_LANES(lane)
+            fpv_set_destination(
+                &forecast->copy, writer, 0, lane,
+                fpv_parameter_at(forecast->warp->block->machine, parameter, writer->access_bytes));
+        return;
+    }
+    if (!writer || !is_arithmetic(writer) || depth == MAX_ADDRESS_DEPTH) {
+        forecast->lanes = 0;
+        return;
+    }
+    /* Working out one operand may overwrite the register of another. */
+    uint64_t operands[3][FPV_WARP_SIZE];
+    const FpvOperand *sources = writer->instruction->sources;
+    for (unsigned index = 0; index < writer->instruction->source_count; index++) {
+        forecast_source(forecast, writer, index, depth + 1);
+        memcpy(operands[index], forecast->copy.registers + writer->sources[index],
+               slot_bytes(&sources[index]));
+    }
+    for (unsigned index = 0; index < writer->instruction->source_count; index++)
+        memcpy(forecast->copy.registers + writer->sources[index], operands[index],
+               slot_bytes(&sources[index]));
+    if (forecast->lanes)
+        fpv_plan(writer)->bits(&forecast->copy, writer, forecast->lanes);
+}
+
+void fpv_spoil_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
+{
+    if (step->instruction->opcode != FPV_OP_ST && step->instruction->opcode != FPV_OP_ATOM)
+        return;
+    const FpvCode *code = warp->block->code;
+    Forecast forecast = { warp, *warp, ((const FpvAnalysis *)code->extra)->graph, choice, taint.undecided };
+    forecast.copy.registers = g_aligned_alloc(1, code->register_bytes, 64);
+    memcpy(forecast.copy.registers, warp->registers, code->register_bytes);
+    forecast_source(&forecast, step, 0, 0);
+    FPV_EACH_LANE(lane, forecast.lanes)
+        spoil_address(warp, step, lane,
+                      fpv_source(&forecast.copy, step, 0, lane) + (uint64_t)step->instruction->offset,
+                      damage_of(step, choice, fpv_taint_mark(taint, fpv_lane_bit(lane))));
+    g_aligned_free(forecast.copy.registers);
+    fpv_spoil_anywhere(warp, step, choice, fpv_taint_within(taint, ~forecast.lanes));
+}
+
+void fpv_spoil_controlled(FpvWarp *warp, const FpvChoice *choice, FpvTaint taint)
+{
+    const FpvCode *code = warp->block->code;
+    const FpvGraph *graph = ((const FpvAnalysis *)code->extra)->graph;
+    for (uint32_t node = 0; node < graph->node_count; node++) {
+        for (uint32_t index = graph->nodes[node].first;
+             choice->controls[node] && index < graph->nodes[node].end; index++)
+            fpv_spoil_store(warp, &code->steps[index], choice, taint);
+    }
+}
