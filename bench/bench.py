@@ -53,8 +53,8 @@ def per_term(seconds: float) -> str:
 
 def against_mpfr(work: str, seconds_per_term: float, goal: float, loop: str = "mpfr-matmul") -> Row:
     """MPFR runs at a size that stays in the cache, which is in its favour."""
-    yardstick = timer(loop, MPFR_SIZE)
-    return at_least(work, per_term(seconds_per_term), f"MPFR {per_term(yardstick)}", yardstick / seconds_per_term, goal)
+    baseline = timer(loop, MPFR_SIZE)
+    return at_least(work, per_term(seconds_per_term), f"MPFR {per_term(baseline)}", baseline / seconds_per_term, goal)
 
 
 def exact_product(type_name: str, input_name: str, goal: float) -> Iterator[Row]:
@@ -94,12 +94,12 @@ def stencil() -> Iterator[Row]:
 def derived() -> Iterator[Row]:
     rounds = [(run_once(f"{one_build(TILED_SIZE)} 1"), timer_once("mpfr-matmul", MPFR_SIZE)) for _ in range(SHORT_ROUNDS)]
     whole = fastest(each for each, _ in rounds)
-    yardstick = min(seconds for _, seconds in rounds)
+    baseline = min(seconds for _, seconds in rounds)
     reference = whole.result["seconds"]["reference"] / whole.seconds * whole.processor_seconds
     for work, seconds, goal in ((f"Derived reference of `tiled-product`, n = {TILED_SIZE}", reference, 15),
                                 ("Its whole `run`: one build, all checks", whole.processor_seconds, 6)):
         ours = seconds / TILED_SIZE**3
-        yield at_least(work, per_term(ours), f"MPFR {per_term(yardstick)}", yardstick / ours, goal)
+        yield at_least(work, per_term(ours), f"MPFR {per_term(baseline)}", baseline / ours, goal)
 
 
 def speedup(work: str, command: str, count: int) -> Row:

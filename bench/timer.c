@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { YARDSTICK_BITS = 256 };
+enum { BASELINE_BITS = 256 };
 
 static double processor_seconds(void)
 {
@@ -71,8 +71,8 @@ static double time_mpfr(const FpvBuiltin *builtin)
     /* Inputs that are only read have no more bits than they need, which makes MPFR's products cheaper. */
     const long input_bits = fpv_types[builtin->type].precision;
     mpfr_ptr grids[2] = { numbers_of(input(builtin, 0),
-                                     builtin->kind == FPV_BUILTIN_MATMUL ? input_bits : YARDSTICK_BITS),
-                          numbers_of(input(builtin, 0), YARDSTICK_BITS) };
+                                     builtin->kind == FPV_BUILTIN_MATMUL ? input_bits : BASELINE_BITS),
+                          numbers_of(input(builtin, 0), BASELINE_BITS) };
     mpfr_ptr second = numbers_of(input(builtin, 1), input_bits);
     const double start = processor_seconds();
     double terms = 0;

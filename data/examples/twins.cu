@@ -1,4 +1,4 @@
-// For each cause, a faulty kernel and its repaired twin, whose name ends in _mended. Both take the options
+// For each cause, a faulty kernel and its repaired form, whose name ends in _mended. Both take the options
 // after "launch:", and a comment on the line that explain blames names the cause:
 //
 //     fpverify explain twins.cu --kernel slope --grid 1 --block 64 --arg in:rand:f32:64 --arg out:f32:64

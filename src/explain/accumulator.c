@@ -2,7 +2,7 @@
  * found by its shape, a value that comes back to the conversion that made it, and measured against a run that
  * leaves the conversion out. */
 #include "explain/rules.h"
-#include "explain/sighting.h"
+#include "explain/witness.h"
 
 /* What is left of x - (int)x without the conversion is zero, or nearly so where x was scaled on the way. */
 static const double vanishing_part = 0x1p-16;
@@ -10,13 +10,13 @@ static const double vanishing_part = 0x1p-16;
 typedef struct {
     GArray *places;       /* FpvPlace, sorted: conversions that may be in a cycle; a tag is an index plus 1 */
     GHashTable *left_out; /* see fpv_instruction_set_new */
-    FpvSighting *sightings; /* by place: of a value that came back */
+    FpvWitness *witnesses; /* by place: of a value that came back */
     FpvPolicy others;
 } Search;
 
 typedef struct {
     const Search *search;
-    FpvSighting sightings[];
+    FpvWitness witnesses[];
 } Worker;
 
 static bool converts_to_integer(const FpvInstruction *instruction)
@@ -26,19 +26,19 @@ static bool converts_to_integer(const FpvInstruction *instruction)
 }
 
 /* One walk from all conversions finds those that may feed a conversion, and the run then tells which. */
-static GArray *find_candidates(GHashTable *candidates, const FpvRig *rig)
+static GArray *find_candidates(GHashTable *candidates, const FpvRunConfig *config)
 {
-    g_autoptr(GPtrArray) code = fpv_code_list(rig->programs), conversions = g_ptr_array_new();
+    g_autoptr(GPtrArray) code = fpv_code_list(config->programs), conversions = g_ptr_array_new();
     FPV_EACH(FpvInstruction, instruction, code)
         if (converts_to_integer(instruction))
             g_ptr_array_add(conversions, instruction);
     g_autoptr(GHashTable) feeders = fpv_instruction_set_new();
     if (conversions->len > 0)
-        fpv_add_feeders(feeders, rig->programs, rig->job->steps > 1, conversions);
+        fpv_add_feeders(feeders, config->programs, config->job->steps > 1, conversions);
     FPV_EACH(const FpvInstruction, conversion, conversions)
         if (fpv_instruction_set_has(feeders, conversion))
             fpv_instruction_set_add(candidates, conversion);
-    return fpv_code_places(rig->programs, converts_to_integer);
+    return fpv_code_places(config->programs, converts_to_integer);
 }
 
 static FpvPolicy policy(void *context, const FpvInstruction *instruction, FpvPolicy usual)
@@ -52,7 +52,7 @@ static FpvPolicy policy(void *context, const FpvInstruction *instruction, FpvPol
 static void *new_worker(void *context)
 {
     const Search *search = context;
-    Worker *worker = g_malloc0(sizeof *worker + search->places->len * sizeof(FpvSighting));
+    Worker *worker = g_malloc0(sizeof *worker + search->places->len * sizeof(FpvWitness));
     worker->search = search;
     return worker;
 }
@@ -61,7 +61,7 @@ static void free_worker(void *context, void *finished)
 {
     const Search *search = context;
     for (unsigned i = 0; i < search->places->len; i++)
-        fpv_sighting_merge(&search->sightings[i], &((Worker *)finished)->sightings[i]);
+        fpv_witness_merge(&search->witnesses[i], &((Worker *)finished)->witnesses[i]);
     g_free(finished);
 }
 
@@ -83,12 +83,12 @@ static void observe(void *context, FpvObservation *seen)
     if (!converts_to_integer(instruction) || !fpv_instruction_set_has(worker->search->left_out, instruction))
         return;
     const uint32_t tag = (uint32_t)fpv_places_find(worker->search->places, instruction->place) + 1;
-    FpvSighting *best = &worker->sightings[tag - 1];
+    FpvWitness *best = &worker->witnesses[tag - 1];
     FPV_EACH_LANE(lane, seen->lanes) {
         const double operand = seen->operands[0].computed[lane], result = seen->result.computed[lane];
         const uint32_t incoming = seen->operands[0].exact->tag[lane];
         if (incoming == tag && operand != result &&
-            fpv_sighting_offer(best, fabs(operand - result), seen->warp, seen->step, lane)) {
+            fpv_witness_offer(best, fabs(operand - result), seen->warp, seen->step, lane)) {
             best->count = 1;
             best->operands[0] = operand;
             best->computed = result;
@@ -99,27 +99,27 @@ static void observe(void *context, FpvObservation *seen)
     }
 }
 
-static FpvExactRun *run_without_conversions(const FpvRig *rig, Search *search, FpvPolicy others)
+static FpvExactRun *run_without_conversions(const FpvRunConfig *config, Search *search, FpvPolicy others)
 {
     search->others = others;
     return fpv_run_experiment(
-        rig, (FpvExperiment){ .mode = FPV_MODE_ESTIMATE, .context = search, .policy = policy }, NULL);
+        config, (FpvExperiment){ .mode = FPV_MODE_ESTIMATE, .context = search, .policy = policy }, NULL);
 }
 
-static void keep_cycles_only(Search *search, const FpvRig *rig)
+static void keep_cycles_only(Search *search, const FpvRunConfig *config)
 {
-    g_autoptr(GPtrArray) code = fpv_code_list(rig->programs);
+    g_autoptr(GPtrArray) code = fpv_code_list(config->programs);
     g_hash_table_remove_all(search->left_out);
     FPV_EACH(const FpvInstruction, instruction, code)
         if (converts_to_integer(instruction) &&
-            search->sightings[fpv_places_find(search->places, instruction->place)].spelling)
+            search->witnesses[fpv_places_find(search->places, instruction->place)].spelling)
             fpv_instruction_set_add(search->left_out, instruction);
 }
 
 static void report(FpvInquiry *inquiry, const Search *search, const GArray *moved, FpvEffect effect)
 {
     for (unsigned i = 0; i < search->places->len; i++) {
-        const FpvSighting *seen = &search->sightings[i];
+        const FpvWitness *seen = &search->witnesses[i];
         FpvFinding *finding = seen->spelling ? fpv_inquiry_add_finding(inquiry, FPV_CAUSE_TRUNCATION,
                                                                        fpv_place_at(search->places, i), moved)
                                              : NULL;
@@ -131,25 +131,26 @@ static void report(FpvInquiry *inquiry, const Search *search, const GArray *move
             fpv_types[seen->type].name);
         finding->remedy = g_strdup("Declare the variable as a float or a double; if whole numbers are meant, "
                                    "say so with floorf, truncf or rintf.");
-        fpv_sighting_report(finding, seen);
+        fpv_witness_report(finding, seen);
         fpv_inquiry_set_experiment(inquiry, finding, "the conversion left out, and against that result",
                                    effect);
     }
 }
 
-static void measure(FpvInquiry *inquiry, const FpvSubject *subject, const FpvRig *rig, Search *search)
+static void measure(FpvInquiry *inquiry, const FpvSubject *subject, const FpvRunConfig *config,
+                    Search *search)
 {
-    g_autoptr(FpvExactRun) meant = run_without_conversions(rig, search, FPV_POLICY_EXACT);
+    g_autoptr(FpvExactRun) meant = run_without_conversions(config, search, FPV_POLICY_EXACT);
     if (!meant)
         return;
-    g_auto(FpvYardstick) yardstick;
-    fpv_yardstick_init(&yardstick, inquiry->verification, meant->buffers, inquiry->yardstick.limit_ulps);
-    g_autoptr(GArray) moved = fpv_wrong_elements(&yardstick, subject->outcome);
+    g_auto(FpvCriterion) criterion;
+    fpv_criterion_init(&criterion, inquiry->verification, meant->buffers, inquiry->criterion.limit_ulps);
+    g_autoptr(GArray) moved = fpv_wrong_elements(&criterion, subject->outcome);
     g_autoptr(FpvExactRun) mended =
-        moved->len ? run_without_conversions(rig, search, FPV_POLICY_ROUNDED) : NULL;
+        moved->len ? run_without_conversions(config, search, FPV_POLICY_ROUNDED) : NULL;
     if (!mended)
         return;
-    const FpvEffect effect = fpv_effect(&yardstick, moved, subject->outcome, mended->outcome);
+    const FpvEffect effect = fpv_effect(&criterion, moved, subject->outcome, mended->outcome);
     if (fpv_mean_gain(effect) < 1)
         return;
     report(inquiry, search, moved, effect);
@@ -159,24 +160,24 @@ static void measure(FpvInquiry *inquiry, const FpvSubject *subject, const FpvRig
 
 bool fpv_find_integer_accumulators(FpvInquiry *inquiry, const FpvSubject *subject, GError **error)
 {
-    FpvRig rig;
-    if (!fpv_inquiry_plain_rig(&rig, inquiry, subject, error))
+    FpvRunConfig config;
+    if (!fpv_inquiry_plain_config(&config, inquiry, subject, error))
         return false;
     g_autoptr(GHashTable) left_out = fpv_instruction_set_new();
-    g_autoptr(GArray) places = find_candidates(left_out, &rig);
-    if (g_hash_table_size(left_out) == 0 || inquiry->yardstick.has_faults)
+    g_autoptr(GArray) places = find_candidates(left_out, &config);
+    if (g_hash_table_size(left_out) == 0 || inquiry->criterion.has_faults)
         return true;
-    g_autofree FpvSighting *sightings = g_new0(FpvSighting, places->len);
-    Search search = { places, left_out, sightings, FPV_POLICY_EXACT };
+    g_autofree FpvWitness *witnesses = g_new0(FpvWitness, places->len);
+    Search search = { places, left_out, witnesses, FPV_POLICY_EXACT };
     const FpvExperiment experiment = { .mode = FPV_MODE_LOCK_STEP,
                                        .context = &search,
                                        .policy = policy,
                                        .new_worker = new_worker,
                                        .observe = observe,
                                        .free_worker = free_worker };
-    fpv_exact_run_free(fpv_run_experiment(&rig, experiment, NULL));
-    keep_cycles_only(&search, &rig);
+    fpv_exact_run_free(fpv_run_experiment(&config, experiment, NULL));
+    keep_cycles_only(&search, &config);
     if (g_hash_table_size(left_out) > 0)
-        measure(inquiry, subject, &rig, &search);
+        measure(inquiry, subject, &config, &search);
     return true;
 }

@@ -10,7 +10,7 @@ enum { ORDER_COUNT = 6, MOST_TRIED_LINES = 4 };
 static const double telling_part = 0.25;
 
 typedef struct {
-    const FpvYardstick *yardstick;
+    const FpvCriterion *criterion;
     const FpvOutcome *outcomes[ORDER_COUNT]; /* by schedule */
 } Orders;
 
@@ -19,13 +19,13 @@ typedef struct {
     double least, most, ulp, spread_ulps;
 } Range;
 
-static Range range_of(const FpvYardstick *yardstick, const FpvOutcome *const outcomes[], unsigned count,
+static Range range_of(const FpvCriterion *criterion, const FpvOutcome *const outcomes[], unsigned count,
                       const FpvElement *element)
 {
-    const FpvExact *exact = yardstick->exact->pdata[element->buffer];
+    const FpvExact *exact = criterion->exact->pdata[element->buffer];
     Range range = { INFINITY, -INFINITY, 1, 0 };
     for (unsigned i = 0; i < count; i++) {
-        const double value = fpv_element_value(yardstick, outcomes[i], element);
+        const double value = fpv_element_value(criterion, outcomes[i], element);
         range.least = fmin(range.least, value);
         range.most = fmax(range.most, value);
     }
@@ -42,11 +42,11 @@ static GArray *order_dependent(const Orders *orders)
 {
     GArray *found = fpv_elements_new();
     for (unsigned order = 0; order < ORDER_COUNT; order++) {
-        g_autoptr(GArray) wrong = fpv_wrong_elements(orders->yardstick, orders->outcomes[order]);
+        g_autoptr(GArray) wrong = fpv_wrong_elements(orders->criterion, orders->outcomes[order]);
         fpv_elements_remove(wrong, found);
         FPV_EACH_ELEMENT(element, wrong)
         {
-            const Range range = range_of(orders->yardstick, orders->outcomes, ORDER_COUNT, element);
+            const Range range = range_of(orders->criterion, orders->outcomes, ORDER_COUNT, element);
             if (isfinite(element->miss.distance) && isfinite(range.spread_ulps) &&
                 range.most - range.least >= telling_part * element->miss.distance)
                 g_array_append_val(found, *element);
@@ -56,21 +56,21 @@ static GArray *order_dependent(const Orders *orders)
     return found;
 }
 
-static double total_spread(const FpvYardstick *yardstick, const FpvOutcome *const pair[2],
+static double total_spread(const FpvCriterion *criterion, const FpvOutcome *const pair[2],
                            const GArray *elements)
 {
     double bits = 0;
     FPV_EACH_ELEMENT(element, elements)
-    bits += log2(1 + range_of(yardstick, pair, 2, element).spread_ulps);
+    bits += log2(1 + range_of(criterion, pair, 2, element).spread_ulps);
     return bits;
 }
 
-static double widest_spread(const FpvYardstick *yardstick, const FpvOutcome *const pair[2],
+static double widest_spread(const FpvCriterion *criterion, const FpvOutcome *const pair[2],
                             const GArray *elements)
 {
     double widest = 0;
     FPV_EACH_ELEMENT(element, elements)
-    widest = fmax(widest, range_of(yardstick, pair, 2, element).spread_ulps);
+    widest = fmax(widest, range_of(criterion, pair, 2, element).spread_ulps);
     return widest;
 }
 
@@ -80,7 +80,7 @@ static unsigned furthest_order(const Orders *orders, const GArray *elements)
     double most = 0;
     for (unsigned order = 1; order < ORDER_COUNT; order++) {
         const FpvOutcome *pair[] = { orders->outcomes[0], orders->outcomes[order] };
-        const double spread = total_spread(orders->yardstick, pair, elements);
+        const double spread = total_spread(orders->criterion, pair, elements);
         furthest = spread > most ? order : furthest;
         most = MAX(most, spread);
     }
@@ -88,11 +88,11 @@ static unsigned furthest_order(const Orders *orders, const GArray *elements)
 }
 
 /* A compare-and-swap rounds nothing itself, so what it stores is made exact. */
-static FpvOutcome *run_with_exact_atomic(FpvRig rig, FpvPlace place, unsigned schedule)
+static FpvOutcome *run_with_exact_atomic(FpvRunConfig config, FpvPlace place, unsigned schedule)
 {
-    rig.schedule = schedule;
-    g_autoptr(FpvTrial) trial = fpv_trial_new(&rig);
-    g_autoptr(GPtrArray) code = fpv_code_list(rig.programs);
+    config.schedule = schedule;
+    g_autoptr(FpvTrial) trial = fpv_trial_new(&config);
+    g_autoptr(GPtrArray) code = fpv_code_list(config.programs);
     FPV_EACH(FpvInstruction, instruction, code) {
         if (!fpv_is_rounding_atomic(instruction) || !fpv_same_place(instruction->place, place))
             continue;
@@ -105,28 +105,28 @@ static FpvOutcome *run_with_exact_atomic(FpvRig rig, FpvPlace place, unsigned sc
 
 static void describe_widest(FpvFinding *finding, const Orders *orders, const GArray *elements)
 {
-    const FpvYardstick *yardstick = orders->yardstick;
+    const FpvCriterion *criterion = orders->criterion;
     const FpvElement *widest = &g_array_index(elements, FpvElement, 0);
     Range range = { 0 };
     FPV_EACH_ELEMENT(element, elements)
     {
-        const Range each = range_of(yardstick, orders->outcomes, ORDER_COUNT, element);
+        const Range each = range_of(criterion, orders->outcomes, ORDER_COUNT, element);
         if (each.spread_ulps > range.spread_ulps) {
             widest = element;
             range = each;
         }
     }
-    const FpvArray *computed = fpv_outcome_buffer(orders->outcomes[0], yardstick->job, widest->buffer);
+    const FpvArray *computed = fpv_outcome_buffer(orders->outcomes[0], criterion->job, widest->buffer);
     finding->message = g_strdup_printf("The result depends on the order in which threads reach this atomic: "
                                        "over %d orders, an element moves by %.0f ULP.",
                                        ORDER_COUNT, range.spread_ulps);
     finding->instance.text = g_strdup_printf("element %zu of %s", widest->index,
-                                             fpv_job_buffer(yardstick->job, widest->buffer)->name);
+                                             fpv_job_buffer(criterion->job, widest->buffer)->name);
     fpv_finding_add_value(finding, "least", range.least);
     fpv_finding_add_value(finding, "most", range.most);
     fpv_finding_add_value(
         finding, "exact",
-        fpv_measure_element(computed, yardstick->exact->pdata[widest->buffer], widest->index).exact);
+        fpv_measure_element(computed, criterion->exact->pdata[widest->buffer], widest->index).exact);
 }
 
 static void report(FpvInquiry *inquiry, const Orders *orders, FpvPlace place, GArray *elements,
@@ -140,8 +140,8 @@ static void report(FpvInquiry *inquiry, const Orders *orders, FpvPlace place, GA
     describe_widest(finding, orders, elements);
     finding->experiment =
         (FpvBlameTest){ g_strdup("this atomic's sum exact"), g_strdup("ULP between two orders"),
-                        widest_spread(orders->yardstick, before, elements),
-                        widest_spread(orders->yardstick, after, elements) };
+                        widest_spread(orders->criterion, before, elements),
+                        widest_spread(orders->criterion, after, elements) };
     finding->remedy = g_strdup("Reduce in a fixed order, or add into a wider type or a fixed-point integer.");
 }
 
@@ -150,27 +150,28 @@ static GArray *settled_elements(const Orders *orders, const GArray *elements,
                                 const FpvOutcome *const before[2], const FpvOutcome *const after[2])
 {
     GArray *settled = fpv_elements_new();
-    for (unsigned i = 0; i < orders->yardstick->outputs->len; i++) {
+    for (unsigned i = 0; i < orders->criterion->outputs->len; i++) {
         g_autoptr(GArray) of_buffer = fpv_elements_new();
         FPV_EACH_ELEMENT(element, elements)
-        if (element->buffer == g_array_index(orders->yardstick->outputs, unsigned, i))
+        if (element->buffer == g_array_index(orders->criterion->outputs, unsigned, i))
             g_array_append_val(of_buffer, *element);
-        if (2 * widest_spread(orders->yardstick, after, of_buffer) <
-            widest_spread(orders->yardstick, before, of_buffer))
+        if (2 * widest_spread(orders->criterion, after, of_buffer) <
+            widest_spread(orders->criterion, before, of_buffer))
             g_array_append_vals(settled, of_buffer->data, of_buffer->len);
     }
     return settled;
 }
 
-static void blame_lines(FpvInquiry *inquiry, const Orders *orders, const FpvRig *rig, GArray *elements)
+static void blame_lines(FpvInquiry *inquiry, const Orders *orders, const FpvRunConfig *config,
+                        GArray *elements)
 {
-    g_autoptr(GArray) places = fpv_code_places(rig->programs, fpv_is_rounding_atomic);
+    g_autoptr(GArray) places = fpv_code_places(config->programs, fpv_is_rounding_atomic);
     const unsigned other = furthest_order(orders, elements);
     const FpvOutcome *before[] = { orders->outcomes[0], orders->outcomes[other] };
     for (unsigned i = 0; elements->len > 0 && i < MIN(places->len, (unsigned)MOST_TRIED_LINES); i++) {
         const FpvPlace place = fpv_place_at(places, i);
-        g_autoptr(FpvOutcome) first = run_with_exact_atomic(*rig, place, 0),
-                              second = run_with_exact_atomic(*rig, place, other);
+        g_autoptr(FpvOutcome) first = run_with_exact_atomic(*config, place, 0),
+                              second = run_with_exact_atomic(*config, place, other);
         if (!first || !second)
             continue;
         const FpvOutcome *after[] = { first, second };
@@ -201,21 +202,21 @@ bool fpv_find_atomic_orders(FpvInquiry *inquiry, FpvSubject *subject, GError **e
     if (places->len == 0)
         return true;
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_outcome_free);
-    Orders orders = { &inquiry->yardstick, { subject->outcome } };
-    FpvRig rig = subject->rig;
-    for (rig.schedule = 1; rig.schedule < ORDER_COUNT; rig.schedule++) {
-        FpvOutcome *outcome = fpv_run_on_bits(&rig, NULL, error);
+    Orders orders = { &inquiry->criterion, { subject->outcome } };
+    FpvRunConfig config = subject->config;
+    for (config.schedule = 1; config.schedule < ORDER_COUNT; config.schedule++) {
+        FpvOutcome *outcome = fpv_run_on_bits(&config, NULL, error);
         if (!outcome)
             return false;
         g_ptr_array_add(owned, outcome);
         record_order(inquiry, subject->run, outcome);
-        orders.outcomes[rig.schedule] = outcome;
+        orders.outcomes[config.schedule] = outcome;
     }
     g_autoptr(GArray) elements = order_dependent(&orders);
     if (elements->len == 0)
         return true;
-    if (!fpv_inquiry_plain_rig(&rig, inquiry, subject, error))
+    if (!fpv_inquiry_plain_config(&config, inquiry, subject, error))
         return false;
-    blame_lines(inquiry, &orders, &rig, elements);
+    blame_lines(inquiry, &orders, &config, elements);
     return true;
 }

@@ -20,23 +20,23 @@ typedef struct {
 
 /* A change of fusion, from the subject's or from none, and what it is to bring about. */
 typedef struct {
-    const FpvYardstick *yardstick;
+    const FpvCriterion *criterion;
     const FpvFusion *fusion;
     bool fuses;
     const FpvOutcome *goal;
     unsigned buffer; /* where the goal's grade is wanted rather than its bits */
 } Change;
 
-static Standing standing_of(const FpvYardstick *yardstick, const FpvOutcome *outcome, unsigned buffer)
+static Standing standing_of(const FpvCriterion *criterion, const FpvOutcome *outcome, unsigned buffer)
 {
-    const FpvExact *exact = yardstick->exact->pdata[buffer];
+    const FpvExact *exact = criterion->exact->pdata[buffer];
     Standing standing = { PASSES, 0, 0 };
     for (FpvElement element = { .buffer = buffer }; element.index < exact->count; element.index++) {
-        element.miss = fpv_element_miss(yardstick, outcome, &element);
+        element.miss = fpv_element_miss(criterion, outcome, &element);
         standing.max_ulps = MAX(standing.max_ulps, element.miss.ulps);
         standing.max_distance = MAX(standing.max_distance, element.miss.distance);
-        if (element.miss.ulps > yardstick->limit_ulps)
-            standing.grade = isinf(element.miss.ulps) || fpv_element_is_large(yardstick, &element)
+        if (element.miss.ulps > criterion->limit_ulps)
+            standing.grade = isinf(element.miss.ulps) || fpv_element_is_large(criterion, &element)
                                  ? FAILS
                                  : MAX(standing.grade, ILL_CONDITIONED);
     }
@@ -56,32 +56,32 @@ static bool gives_goal_bits(const GArray *places, void *context)
 {
     const Change *change = context;
     g_autoptr(FpvOutcome) outcome = fpv_fusion_run(change->fusion, places, change->fuses);
-    return outcome && fpv_same_outputs(change->yardstick, outcome, change->goal);
+    return outcome && fpv_same_outputs(change->criterion, outcome, change->goal);
 }
 
 static bool gives_goal_grade(const GArray *places, void *context)
 {
     const Change *change = context;
     g_autoptr(FpvOutcome) outcome = fpv_fusion_run(change->fusion, places, change->fuses);
-    return outcome && standing_of(change->yardstick, outcome, change->buffer).grade <=
-                          standing_of(change->yardstick, change->goal, change->buffer).grade;
+    return outcome && standing_of(change->criterion, outcome, change->buffer).grade <=
+                          standing_of(change->criterion, change->goal, change->buffer).grade;
 }
 
-static FpvSighting *watch_worst(const Change *change, const GArray *elements)
+static FpvWitness *watch_worst(const Change *change, const GArray *elements)
 {
     g_autoptr(GArray) focused = g_array_copy((GArray *)elements);
-    g_autoptr(GArray) blocks = fpv_focus(&change->fusion->rig, change->yardstick, focused);
-    return fpv_fusion_watch(change->fusion, blocks ? blocks : change->fusion->rig.blocks);
+    g_autoptr(GArray) blocks = fpv_focus(&change->fusion->config, change->criterion, focused);
+    return fpv_fusion_watch(change->fusion, blocks ? blocks : change->fusion->config.blocks);
 }
 
 /* The lines where fusing changed a result are tried first, which may spare a run for each of the others. */
 static GArray *smallest_set(bool *is_smallest, Change *change, FpvFusionTest test,
-                            const FpvSighting *sightings)
+                            const FpvWitness *witnesses)
 {
     const GArray *all = change->fusion->places;
     GArray *places = g_array_new(false, false, sizeof(FpvPlace));
-    for (unsigned i = 0; sightings && i < all->len; i++)
-        if (sightings[i].spelling)
+    for (unsigned i = 0; witnesses && i < all->len; i++)
+        if (witnesses[i].spelling)
             g_array_append_vals(places, &g_array_index(all, FpvPlace, i), 1);
     if (places->len == 0 || (places->len < all->len && !test(places, change)))
         g_array_append_vals(g_array_set_size(places, 0), all->data, all->len);
@@ -89,7 +89,7 @@ static GArray *smallest_set(bool *is_smallest, Change *change, FpvFusionTest tes
     return places;
 }
 
-static void word_finding(FpvFinding *finding, const Change *change, FpvPlace place, const FpvSighting *seen)
+static void word_finding(FpvFinding *finding, const Change *change, FpvPlace place, const FpvWitness *seen)
 {
     const FpvPins pins = fpv_fusion_pins(change->fusion, place);
     finding->message =
@@ -99,7 +99,7 @@ static void word_finding(FpvFinding *finding, const Change *change, FpvPlace pla
     finding->remedy =
         change->fuses ? g_strdup_printf("Write %s, which fuses in every build.", pins.fuse)
                       : g_strdup_printf("Write the products with %s, which is never fused.", pins.keep_apart);
-    fpv_sighting_report(finding, seen);
+    fpv_witness_report(finding, seen);
 }
 
 /* An infinity or a NaN is still traced to where it was made. */
@@ -110,17 +110,17 @@ static void claim(FpvInquiry *inquiry, const FpvOutcome *bad, GArray *elements)
     if (isfinite(element->miss.distance))
         g_array_append_val(finite, *element);
     FPV_EACH(FpvSubject, subject, inquiry->subjects)
-        if (fpv_same_outputs(&inquiry->yardstick, subject->outcome, bad))
+        if (fpv_same_outputs(&inquiry->criterion, subject->outcome, bad))
             fpv_elements_remove(subject->wrong, finite);
 }
 
 static GArray *mended_elements(const Change *change, const FpvOutcome *bad)
 {
-    g_autoptr(GArray) wrong = fpv_wrong_elements(change->yardstick, bad);
+    g_autoptr(GArray) wrong = fpv_wrong_elements(change->criterion, bad);
     GArray *mended = fpv_elements_new();
     FPV_EACH_ELEMENT(element, wrong)
     if (element->buffer == change->buffer &&
-        fpv_element_miss(change->yardstick, change->goal, element).ulps <= change->yardstick->limit_ulps)
+        fpv_element_miss(change->criterion, change->goal, element).ulps <= change->criterion->limit_ulps)
         g_array_append_val(mended, *element);
     return mended;
 }
@@ -130,9 +130,9 @@ static void blame_fusion(FpvInquiry *inquiry, Change *change, const FpvOutcome *
     g_autoptr(GArray) elements = mended_elements(change, bad);
     if (elements->len == 0)
         return;
-    g_autofree FpvSighting *sightings = watch_worst(change, elements);
+    g_autofree FpvWitness *witnesses = watch_worst(change, elements);
     bool is_smallest;
-    g_autoptr(GArray) places = smallest_set(&is_smallest, change, gives_goal_grade, sightings);
+    g_autoptr(GArray) places = smallest_set(&is_smallest, change, gives_goal_grade, witnesses);
     g_autoptr(FpvOutcome) after = fpv_fusion_run(change->fusion, places, change->fuses);
     if (!after)
         return;
@@ -145,10 +145,10 @@ static void blame_fusion(FpvInquiry *inquiry, Change *change, const FpvOutcome *
         FpvFinding *finding = fpv_inquiry_add_finding(inquiry, FPV_CAUSE_CONTRACTION, place, elements);
         if (!finding)
             continue;
-        word_finding(finding, change, place, &sightings[fpv_places_find(change->fusion->places, place)]);
-        fpv_inquiry_name_builds(inquiry, finding, change->fusion->rig.job, elements);
+        word_finding(finding, change, place, &witnesses[fpv_places_find(change->fusion->places, place)]);
+        fpv_inquiry_name_builds(inquiry, finding, change->fusion->config.job, elements);
         fpv_inquiry_set_experiment(inquiry, finding, text,
-                                   fpv_effect(change->yardstick, elements, bad, after));
+                                   fpv_effect(change->criterion, elements, bad, after));
     }
     claim(inquiry, bad, elements);
 }
@@ -163,41 +163,41 @@ static bool is_wrong_in(const FpvSubject *subject, unsigned buffer)
 
 /* The reverse counts only if a build that was asked for is the worse for not fusing. */
 static void compare_grades(FpvInquiry *inquiry, const FpvSubject *subject, const FpvFusion *fusion,
-                           const FpvOutcome *unfused, const FpvSubject *twin)
+                           const FpvOutcome *unfused, const FpvSubject *counterpart)
 {
-    const FpvYardstick *yardstick = &inquiry->yardstick;
-    for (unsigned i = 0; i < yardstick->outputs->len; i++) {
-        const unsigned buffer = g_array_index(yardstick->outputs, unsigned, i);
+    const FpvCriterion *criterion = &inquiry->criterion;
+    for (unsigned i = 0; i < criterion->outputs->len; i++) {
+        const unsigned buffer = g_array_index(criterion->outputs, unsigned, i);
         const bool fused_is_wrong = is_wrong_in(subject, buffer),
-                   twin_is_wrong = twin && is_wrong_in(twin, buffer);
-        if (!fused_is_wrong && !twin_is_wrong)
+                   counterpart_is_wrong = counterpart && is_wrong_in(counterpart, buffer);
+        if (!fused_is_wrong && !counterpart_is_wrong)
             continue;
-        const Standing with = standing_of(yardstick, subject->outcome, buffer),
-                       without = standing_of(yardstick, unfused, buffer);
+        const Standing with = standing_of(criterion, subject->outcome, buffer),
+                       without = standing_of(criterion, unfused, buffer);
         if (fused_is_wrong && is_tellingly_worse(with, without))
-            blame_fusion(inquiry, &(Change){ yardstick, fusion, false, unfused, buffer }, subject->outcome);
-        else if (twin_is_wrong && is_tellingly_worse(without, with))
-            blame_fusion(inquiry, &(Change){ yardstick, fusion, true, subject->outcome, buffer }, unfused);
+            blame_fusion(inquiry, &(Change){ criterion, fusion, false, unfused, buffer }, subject->outcome);
+        else if (counterpart_is_wrong && is_tellingly_worse(without, with))
+            blame_fusion(inquiry, &(Change){ criterion, fusion, true, subject->outcome, buffer }, unfused);
     }
 }
 
 static void list_fusion_lines(FpvInquiry *inquiry, const FpvSubject *subject, const FpvFusion *fusion,
-                              const FpvSubject *twin)
+                              const FpvSubject *counterpart)
 {
-    Change change = { &inquiry->yardstick, fusion, false, twin->outcome, 0 };
-    g_autofree FpvSighting *sightings = NULL;
+    Change change = { &inquiry->criterion, fusion, false, counterpart->outcome, 0 };
+    g_autofree FpvWitness *witnesses = NULL;
     if (fusion->places->len > FEW_LINES) {
         g_autoptr(GArray) differing =
-            fpv_differing_elements(change.yardstick, subject->outcome, twin->outcome);
-        sightings = watch_worst(&change, differing);
+            fpv_differing_elements(change.criterion, subject->outcome, counterpart->outcome);
+        witnesses = watch_worst(&change, differing);
     }
     bool is_smallest;
-    g_autoptr(GArray) places = smallest_set(&is_smallest, &change, gives_goal_bits, sightings);
+    g_autoptr(GArray) places = smallest_set(&is_smallest, &change, gives_goal_bits, witnesses);
     for (unsigned i = 0; i < places->len; i++) {
         const FpvPins pins = fpv_fusion_pins(fusion, fpv_place_at(places, i));
         FpvFusionLine *line = fpv_result_add_fusion_line(inquiry->result);
         line->first = g_strdup(subject->run->name);
-        line->second = g_strdup(twin->run->name);
+        line->second = g_strdup(counterpart->run->name);
         line->pin = g_strdup_printf("%s to fuse it, or %s to keep it apart", pins.fuse, pins.keep_apart);
         fpv_verification_locate(&line->file, &line->line, &line->source, inquiry->verification,
                                 fpv_place_at(places, i));
@@ -207,14 +207,15 @@ static void list_fusion_lines(FpvInquiry *inquiry, const FpvSubject *subject, co
             inquiry->result->notes,
             "Unfusing the %u lines listed makes %s give the bits of %s. There are too many to show "
             "that each is needed.",
-            places->len, subject->run->name, twin->run->name);
+            places->len, subject->run->name, counterpart->run->name);
 }
 
 /* The first build of the same job that has these bits. */
-static const FpvSubject *find_twin(const FpvInquiry *inquiry, const FpvJob *job, const FpvOutcome *outcome)
+static const FpvSubject *find_by_outputs(const FpvInquiry *inquiry, const FpvJob *job,
+                                         const FpvOutcome *outcome)
 {
     FPV_EACH(const FpvSubject, other, inquiry->subjects)
-        if (other->run->job == job && fpv_same_outputs(&inquiry->yardstick, other->outcome, outcome))
+        if (other->run->job == job && fpv_same_outputs(&inquiry->criterion, other->outcome, outcome))
             return other;
     return NULL;
 }
@@ -223,7 +224,7 @@ static bool has_rival(const FpvInquiry *inquiry, const FpvSubject *subject)
 {
     FPV_EACH(const FpvSubject, other, inquiry->subjects)
         if (other != subject && other->run->job == subject->run->job &&
-            !fpv_same_outputs(&inquiry->yardstick, other->outcome, subject->outcome))
+            !fpv_same_outputs(&inquiry->criterion, other->outcome, subject->outcome))
             return true;
     return false;
 }
@@ -231,20 +232,20 @@ static bool has_rival(const FpvInquiry *inquiry, const FpvSubject *subject)
 /* Links the subject in `related` to the build that it becomes without fusion, if there is one. */
 static bool examine(FpvInquiry *inquiry, const FpvSubject *subject, GHashTable *related, GError **error)
 {
-    if (find_twin(inquiry, subject->run->job, subject->outcome) != subject ||
+    if (find_by_outputs(inquiry, subject->run->job, subject->outcome) != subject ||
         (subject->wrong->len == 0 && !has_rival(inquiry, subject)))
         return true;
     g_autoptr(FpvFusion) fusion = fpv_fusion_new(subject, error);
     if (!fusion || fusion->places->len == 0)
         return fusion != NULL;
     g_autoptr(FpvOutcome) unfused = fpv_fusion_run(fusion, fusion->places, false);
-    const FpvSubject *twin = unfused ? find_twin(inquiry, subject->run->job, unfused) : subject;
-    if (twin == subject)
+    const FpvSubject *counterpart = unfused ? find_by_outputs(inquiry, subject->run->job, unfused) : subject;
+    if (counterpart == subject)
         return true;
-    compare_grades(inquiry, subject, fusion, unfused, twin);
-    if (twin) {
-        list_fusion_lines(inquiry, subject, fusion, twin);
-        g_hash_table_insert(related, (void *)subject, (void *)twin);
+    compare_grades(inquiry, subject, fusion, unfused, counterpart);
+    if (counterpart) {
+        list_fusion_lines(inquiry, subject, fusion, counterpart);
+        g_hash_table_insert(related, (void *)subject, (void *)counterpart);
     }
     return true;
 }
@@ -252,14 +253,14 @@ static bool examine(FpvInquiry *inquiry, const FpvSubject *subject, GHashTable *
 static const FpvSubject *unfused_form(const FpvInquiry *inquiry, GHashTable *related,
                                       const FpvSubject *subject)
 {
-    subject = find_twin(inquiry, subject->run->job, subject->outcome);
-    const FpvSubject *twin = g_hash_table_lookup(related, subject);
-    return twin ? twin : subject;
+    subject = find_by_outputs(inquiry, subject->run->job, subject->outcome);
+    const FpvSubject *counterpart = g_hash_table_lookup(related, subject);
+    return counterpart ? counterpart : subject;
 }
 
 bool fpv_find_contractions(FpvInquiry *inquiry, GError **error)
 {
-    if (inquiry->yardstick.has_faults) {
+    if (inquiry->criterion.has_faults) {
         if (inquiry->subjects->len > 1)
             fpv_strings_add(inquiry->result->notes,
                             "With a memory fault, builds may differ whatever they fuse. "

@@ -16,11 +16,11 @@ static bool is_atomic(const FpvInstruction *instruction)
 static bool depends_on_order(const FpvInquiry *inquiry, const FpvSubject *subject)
 {
     g_autoptr(GArray) atomics = fpv_code_places(subject->programs, is_atomic);
-    FpvRig rig = subject->rig;
-    for (rig.schedule = FPV_SCHEDULE_BACKWARD; atomics->len && rig.schedule <= FPV_SCHEDULE_SHUFFLED;
-         rig.schedule++) {
-        g_autoptr(FpvOutcome) outcome = fpv_run_on_bits(&rig, NULL, NULL);
-        if (!outcome || !fpv_same_outputs(&inquiry->yardstick, outcome, subject->emulated))
+    FpvRunConfig config = subject->config;
+    for (config.schedule = FPV_SCHEDULE_BACKWARD; atomics->len && config.schedule <= FPV_SCHEDULE_SHUFFLED;
+         config.schedule++) {
+        g_autoptr(FpvOutcome) outcome = fpv_run_on_bits(&config, NULL, NULL);
+        if (!outcome || !fpv_same_outputs(&inquiry->criterion, outcome, subject->emulated))
             return true;
     }
     return false;
@@ -92,10 +92,10 @@ static bool save_reproducer(const FpvInquiry *inquiry, const FpvSubject *subject
 
 void fpv_check_device(FpvInquiry *inquiry, const FpvSubject *subject, const char *folder)
 {
-    const FpvYardstick *yardstick = &inquiry->yardstick;
-    if (!subject->emulated || yardstick->has_faults)
+    const FpvCriterion *criterion = &inquiry->criterion;
+    if (!subject->emulated || criterion->has_faults)
         return;
-    g_autoptr(GArray) differing = fpv_differing_elements(yardstick, subject->run->outcome, subject->emulated);
+    g_autoptr(GArray) differing = fpv_differing_elements(criterion, subject->run->outcome, subject->emulated);
     if (differing->len == 0)
         return;
     if (!subject->emulated->bit_exact || depends_on_order(inquiry, subject)) {
@@ -114,9 +114,9 @@ void fpv_check_device(FpvInquiry *inquiry, const FpvSubject *subject, const char
     finding->has_affected = true;
     finding->affected = differing->len;
     finding->instance.text = g_strdup_printf("element %zu of %s", first->index,
-                                             fpv_job_buffer(yardstick->job, first->buffer)->name);
-    fpv_finding_add_value(finding, "GPU", fpv_element_value(yardstick, subject->run->outcome, first));
-    fpv_finding_add_value(finding, "emulator", fpv_element_value(yardstick, subject->emulated, first));
+                                             fpv_job_buffer(criterion->job, first->buffer)->name);
+    fpv_finding_add_value(finding, "GPU", fpv_element_value(criterion, subject->run->outcome, first));
+    fpv_finding_add_value(finding, "emulator", fpv_element_value(criterion, subject->emulated, first));
     g_autoptr(GError) error = NULL;
     finding->remedy = save_reproducer(inquiry, subject, folder, &error)
                           ? g_strdup_printf("Try another GPU and another nvcc, and report it with the "

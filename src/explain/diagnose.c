@@ -16,7 +16,7 @@ static const double evidence_bits = 8;
 
 typedef struct {
     FpvInquiry *inquiry;
-    const FpvYardstick *yardstick;
+    const FpvCriterion *criterion;
     const FpvSubject *subject;
     GArray *open;            /* FpvElement: not yet accounted for */
     GArray *library_lines;   /* FpvPlace */
@@ -33,7 +33,7 @@ static void accept(Diagnosis *diagnosis, const FpvSuspect *suspect)
         fpv_report_suspect(diagnosis->inquiry, suspect);
     } else if (suspect->is_proven) {
         g_array_append_val(diagnosis->unreported, place);
-    } else if (fpv_suspect_is_conditioning(suspect, diagnosis->yardstick)) {
+    } else if (fpv_suspect_is_conditioning(suspect, diagnosis->criterion)) {
         diagnosis->conditioned_at = diagnosis->conditioned ? diagnosis->conditioned_at : place;
         diagnosis->conditioned += suspect->elements->len;
     } else {
@@ -44,30 +44,30 @@ static void accept(Diagnosis *diagnosis, const FpvSuspect *suspect)
 
 static void accept_flips(Diagnosis *diagnosis, const FpvTrace *trace, const GArray *ignored)
 {
-    g_autoptr(GPtrArray) flips = fpv_prove_flips(trace, diagnosis->yardstick, diagnosis->open, ignored);
+    g_autoptr(GPtrArray) flips = fpv_prove_flips(trace, diagnosis->criterion, diagnosis->open, ignored);
     FPV_EACH(const FpvSuspect, suspect, flips)
         accept(diagnosis, suspect);
 }
 
 static FpvEffect effect_of_plain(const Diagnosis *diagnosis, const GArray *elements)
 {
-    return fpv_effect(diagnosis->yardstick, elements, diagnosis->subject->outcome, diagnosis->plain);
+    return fpv_effect(diagnosis->criterion, elements, diagnosis->subject->outcome, diagnosis->plain);
 }
 
 static void examine_plain(Diagnosis *diagnosis, const FpvTrace *trace)
 {
-    const FpvYardstick *yardstick = diagnosis->yardstick;
+    const FpvCriterion *criterion = diagnosis->criterion;
     diagnosis->plain = trace->run->outcome;
     accept_flips(diagnosis, trace, NULL);
     FPV_EACH_ELEMENT(element, diagnosis->open)
-    if (isinf(element->miss.ulps) && isfinite(fpv_element_miss(yardstick, diagnosis->plain, element).ulps))
+    if (isinf(element->miss.ulps) && isfinite(fpv_element_miss(criterion, diagnosis->plain, element).ulps))
         element->tag = 0;
-    g_autoptr(GPtrArray) suspects = fpv_suspects_new(trace, yardstick, diagnosis->open);
+    g_autoptr(GPtrArray) suspects = fpv_suspects_new(trace, criterion, diagnosis->open);
     for (unsigned i = suspects->len; i-- > 0;)
         if (fpv_mean_gain(effect_of_plain(diagnosis, ((FpvSuspect *)suspects->pdata[i])->elements)) >
             luck_bits)
             g_ptr_array_remove_index(suspects, i);
-    fpv_prove_suspects(suspects, yardstick);
+    fpv_prove_suspects(suspects, criterion);
     FPV_EACH(const FpvSuspect, suspect, suspects)
         accept(diagnosis, suspect);
 }
@@ -113,7 +113,7 @@ static void drop_tags_of_unseen_errors(const Diagnosis *diagnosis, const FpvTrac
         if (!element->tag || fpv_is_out_of_range(element->tag) ||
             fpv_tag_origin(element->tag) == FPV_ORIGIN_APPROXIMATION || along->integers)
             continue;
-        const double computed = fpv_element_value(diagnosis->yardstick, trace->run->outcome, element);
+        const double computed = fpv_element_value(diagnosis->criterion, trace->run->outcome, element);
         if (fabs((computed - along->hi[element->index]) - along->lo[element->index]) <
             element->miss.distance / 4)
             element->tag = 0;
@@ -125,10 +125,10 @@ static void examine_own(Diagnosis *diagnosis, const FpvTrace *trace)
     accept_flips(diagnosis, trace, diagnosis->library_lines);
     if (diagnosis->plain)
         drop_tags_of_unseen_errors(diagnosis, trace);
-    g_autoptr(GPtrArray) suspects = fpv_suspects_new(trace, diagnosis->yardstick, diagnosis->open);
+    g_autoptr(GPtrArray) suspects = fpv_suspects_new(trace, diagnosis->criterion, diagnosis->open);
     FPV_EACH(FpvSuspect, suspect, suspects)
         try_library(diagnosis, suspect);
-    fpv_prove_suspects(suspects, diagnosis->yardstick);
+    fpv_prove_suspects(suspects, diagnosis->criterion);
     FPV_EACH(const FpvSuspect, suspect, suspects)
         accept(diagnosis, suspect);
 }
@@ -139,13 +139,13 @@ static void try_approximate_lines(Diagnosis *diagnosis, const FpvTrace *trace)
 {
     g_autoptr(GPtrArray) suspects = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_suspect_free);
     for (unsigned site = 0; diagnosis->plain && diagnosis->open->len && site < trace->places->len; site++) {
-        if (!trace->lines[site].sightings[FPV_ORIGIN_APPROXIMATION].spelling || suspects->len == 2)
+        if (!trace->lines[site].witnesses[FPV_ORIGIN_APPROXIMATION].spelling || suspects->len == 2)
             continue;
         FpvSuspect *suspect = fpv_suspect_new(trace, FPV_CAUSE_APPROXIMATION, site);
         g_array_append_vals(suspect->elements, diagnosis->open->data, diagnosis->open->len);
         g_ptr_array_add(suspects, suspect);
     }
-    fpv_prove_suspects(suspects, diagnosis->yardstick);
+    fpv_prove_suspects(suspects, diagnosis->criterion);
     FPV_EACH(const FpvSuspect, suspect, suspects)
         if (diagnosis->open->len && !g_strcmp0(suspect->change, "this line exact"))
             accept(diagnosis, suspect);
@@ -155,7 +155,7 @@ static void add_notes(const Diagnosis *diagnosis)
 {
     const FpvInquiry *inquiry = diagnosis->inquiry;
     const char *build = diagnosis->subject->run->name;
-    const double limit = diagnosis->yardstick->limit_ulps;
+    const double limit = diagnosis->criterion->limit_ulps;
     g_autofree char *unreported = fpv_inquiry_places_text(inquiry, diagnosis->unreported);
     g_autofree char *conditioned_at = fpv_inquiry_place_text(inquiry, diagnosis->conditioned_at);
     if (diagnosis->unreported->len > 0)
@@ -173,13 +173,14 @@ static void add_notes(const Diagnosis *diagnosis)
                     "In %s, no cause could be proven for %u wrong %s; the first is element %zu of %s. "
                     "--lines shows where the kernel rounds.",
                     build, diagnosis->open->len, diagnosis->open->len == 1 ? "element" : "elements",
-                    first->index, fpv_job_buffer(diagnosis->yardstick->job, first->buffer)->name);
+                    first->index, fpv_job_buffer(diagnosis->criterion->job, first->buffer)->name);
     inquiry->result->unexplained += diagnosis->open->len;
 }
 
-static bool trace_and_examine(Diagnosis *diagnosis, const FpvRig *own, const FpvRig *plain, GError **error)
+static bool trace_and_examine(Diagnosis *diagnosis, const FpvRunConfig *own, const FpvRunConfig *plain,
+                              GError **error)
 {
-    const double limit = diagnosis->yardstick->limit_ulps;
+    const double limit = diagnosis->criterion->limit_ulps;
     g_autoptr(FpvTrace) plain_trace = NULL, own_trace = NULL;
     /* With other roundings a kernel may fail, which leaves all to the second trace. */
     if (diagnosis->library_lines->len > 0 && (plain_trace = fpv_trace(plain, diagnosis->open, limit, NULL)))
@@ -196,13 +197,13 @@ static bool trace_and_examine(Diagnosis *diagnosis, const FpvRig *own, const Fpv
 
 bool fpv_diagnose(FpvInquiry *inquiry, FpvSubject *subject, GError **error)
 {
-    FpvRig own = subject->rig, plain;
-    if (!fpv_inquiry_plain_rig(&plain, inquiry, subject, error))
+    FpvRunConfig own = subject->config, plain;
+    if (!fpv_inquiry_plain_config(&plain, inquiry, subject, error))
         return false;
     g_autoptr(GArray) open = g_array_copy(subject->wrong),
                       library_lines = fpv_code_places(plain.programs, fpv_is_library_call),
                       unreported = g_array_new(false, false, sizeof(FpvPlace));
-    g_autoptr(GArray) blocks = fpv_focus(&own, &inquiry->yardstick, open);
+    g_autoptr(GArray) blocks = fpv_focus(&own, &inquiry->criterion, open);
     if (blocks)
         own.blocks = plain.blocks = blocks;
     if (open->len < subject->wrong->len)
@@ -211,7 +212,7 @@ bool fpv_diagnose(FpvInquiry *inquiry, FpvSubject *subject, GError **error)
                         "counts are of the %u that these write.",
                         subject->run->name, subject->wrong->len, blocks->len, open->len);
     Diagnosis diagnosis = { .inquiry = inquiry,
-                            .yardstick = &inquiry->yardstick,
+                            .criterion = &inquiry->criterion,
                             .subject = subject,
                             .open = open,
                             .library_lines = library_lines,

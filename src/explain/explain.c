@@ -12,14 +12,14 @@ static bool is_first_of_job(const FpvInquiry *inquiry, const FpvSubject *subject
 }
 
 /* Whether another build is about as wrong in the same elements, allowing for the luck of rounding. */
-static bool is_alike(const FpvYardstick *yardstick, const FpvSubject *subject, const FpvSubject *other)
+static bool is_alike(const FpvCriterion *criterion, const FpvSubject *subject, const FpvSubject *other)
 {
     const double usual_luck_bits = 3, utmost_luck_bits = 20;
     double total_bits = 0;
     FPV_EACH_ELEMENT(element, subject->wrong)
     {
         const double bits =
-            fpv_bits_gained(yardstick, element->miss, fpv_element_miss(yardstick, other->outcome, element));
+            fpv_bits_gained(criterion, element->miss, fpv_element_miss(criterion, other->outcome, element));
         if (bits > utmost_luck_bits)
             return false;
         total_bits += bits;
@@ -27,20 +27,20 @@ static bool is_alike(const FpvYardstick *yardstick, const FpvSubject *subject, c
     return total_bits <= usual_luck_bits * subject->wrong->len;
 }
 
-static bool has_large_error(const FpvYardstick *yardstick, const GArray *elements)
+static bool has_large_error(const FpvCriterion *criterion, const GArray *elements)
 {
     FPV_EACH_ELEMENT(element, elements)
-    if (fpv_element_is_large(yardstick, element))
+    if (fpv_element_is_large(criterion, element))
         return true;
     return false;
 }
 
 static bool needs_trace(const FpvInquiry *inquiry, const FpvSubject *subject)
 {
-    const FpvYardstick *yardstick = &inquiry->yardstick;
+    const FpvCriterion *criterion = &inquiry->criterion;
     FPV_EACH(const FpvSubject, other, inquiry->subjects)
-        if (other->is_traced && other->run->job == subject->run->job && is_alike(yardstick, subject, other) &&
-            (inquiry->result->findings->len > 0 || !has_large_error(yardstick, subject->wrong)))
+        if (other->is_traced && other->run->job == subject->run->job && is_alike(criterion, subject, other) &&
+            (inquiry->result->findings->len > 0 || !has_large_error(criterion, subject->wrong)))
             return false;
     return subject->wrong->len > 0;
 }
@@ -55,7 +55,7 @@ static void count_untraced_errors(FpvInquiry *inquiry)
     FPV_EACH(const FpvRunResult, run, result->runs) {
         FPV_EACH(const FpvOutputResult, output, run->outputs) {
             const FpvWorstOrder worst = fpv_output_worst(output);
-            if (worst.max_scaled_ulp <= inquiry->yardstick.limit_ulps && worst.differing == 0)
+            if (worst.max_scaled_ulp <= inquiry->criterion.limit_ulps && worst.differing == 0)
                 continue;
             result->unexplained++;
             fpv_strings_add(

@@ -101,14 +101,14 @@ static uint64_t writer_of(const Survey *survey, const FpvElement *element)
 }
 
 /* Errors that are large in scale come before any that are not. */
-static GArray *rank_writers(const Survey *survey, const FpvYardstick *yardstick, const GArray *elements)
+static GArray *rank_writers(const Survey *survey, const FpvCriterion *criterion, const GArray *elements)
 {
     GArray *ranked = g_array_new(false, false, sizeof(Candidate));
     FPV_EACH_ELEMENT(element, elements)
     {
         const double bits = log2(MIN(element->miss.ulps, DBL_MAX));
         const Candidate candidate = { writer_of(survey, element),
-                                      bits + (fpv_element_is_large(yardstick, element) ? DBL_MAX_EXP : 0) };
+                                      bits + (fpv_element_is_large(criterion, element) ? DBL_MAX_EXP : 0) };
         if (candidate.number)
             g_array_append_val(ranked, candidate);
     }
@@ -116,10 +116,10 @@ static GArray *rank_writers(const Survey *survey, const FpvYardstick *yardstick,
     return ranked;
 }
 
-static GArray *choose_blocks(const Survey *survey, const FpvYardstick *yardstick, GArray *elements,
+static GArray *choose_blocks(const Survey *survey, const FpvCriterion *criterion, GArray *elements,
                              uint64_t most)
 {
-    g_autoptr(GArray) ranked = rank_writers(survey, yardstick, elements);
+    g_autoptr(GArray) ranked = rank_writers(survey, criterion, elements);
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
     GArray *blocks = g_array_new(false, false, sizeof(uint64_t));
     for (unsigned i = 0; i < ranked->len && blocks->len < most; i++) {
@@ -136,10 +136,11 @@ static GArray *choose_blocks(const Survey *survey, const FpvYardstick *yardstick
     return blocks;
 }
 
-GArray *fpv_focus(const FpvRig *rig, const FpvYardstick *yardstick, GArray *elements)
+GArray *fpv_focus(const FpvRunConfig *config, const FpvCriterion *criterion, GArray *elements)
 {
-    const FpvJob *job = rig->job;
-    const uint64_t blocks = rig->blocks ? rig->blocks->len : fpv_launch_block_count(fpv_job_launch(job, 0));
+    const FpvJob *job = config->job;
+    const uint64_t blocks =
+        config->blocks ? config->blocks->len : fpv_launch_block_count(fpv_job_launch(job, 0));
     if (job->launches->len > 1 || job->steps > 1 || blocks <= LEAST_BLOCKS)
         return NULL;
     g_autoptr(GPtrArray) writers = g_ptr_array_new_with_free_func(g_free);
@@ -154,14 +155,14 @@ GArray *fpv_focus(const FpvRig *rig, const FpvYardstick *yardstick, GArray *elem
                                      .wants_block = wants_block,
                                      .new_block = new_block,
                                      .free_block = free_block };
-    g_autoptr(FpvOutcome) outcome = fpv_run_on_bits(rig, &extension, NULL);
+    g_autoptr(FpvOutcome) outcome = fpv_run_on_bits(config, &extension, NULL);
     if (!outcome || survey.work <= FREE_WORK)
         return NULL;
     /* An element that no block writes is wrong because a branch went the other way, which may be in any. */
     FPV_EACH_ELEMENT(element, elements)
     if (!writer_of(&survey, element))
         return NULL;
-    const double divisor = rig->verification->builtin ? BUILTIN_DIVISOR : KERNEL_DIVISOR;
+    const double divisor = config->verification->builtin ? BUILTIN_DIVISOR : KERNEL_DIVISOR;
     const double part = MAX(FREE_WORK / (double)survey.work, 1 / divisor);
-    return choose_blocks(&survey, yardstick, elements, (uint64_t)MAX(part * (double)blocks, LEAST_BLOCKS));
+    return choose_blocks(&survey, criterion, elements, (uint64_t)MAX(part * (double)blocks, LEAST_BLOCKS));
 }

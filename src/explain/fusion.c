@@ -44,7 +44,7 @@ static char **flags_without_fusion(const FpvBuild *build)
 /* The same build with --fmad=false, which is compiled unless it was asked for too. */
 static bool add_baseline(GPtrArray *programs, const FpvSubject *subject, GError **error)
 {
-    const FpvVerification *verification = subject->rig.verification;
+    const FpvVerification *verification = subject->config.verification;
     const FpvBuildRun *run = subject->run;
     const unsigned count = run->job->launches->len;
     g_auto(GStrv) flags = flags_without_fusion(run->binary->build);
@@ -82,7 +82,8 @@ FpvFusion *fpv_fusion_new(const FpvSubject *subject, GError **error)
     for (unsigned launch = 0; launch < programs->len; launch++)
         fpv_contraction_mark(programs->pdata[launch], baseline->pdata[launch]);
     FpvFusion *fusion = g_new(FpvFusion, 1);
-    *fusion = (FpvFusion){ subject->rig, g_ptr_array_ref(programs), fpv_code_places(programs, fpv_is_fused) };
+    *fusion =
+        (FpvFusion){ subject->config, g_ptr_array_ref(programs), fpv_code_places(programs, fpv_is_fused) };
     return fusion;
 }
 
@@ -93,7 +94,7 @@ void fpv_fusion_free(FpvFusion *fusion)
     g_free(fusion);
 }
 
-FpvOutcome *fpv_fusion_run_on(const FpvFusion *fusion, FpvRig rig, const GArray *places,
+FpvOutcome *fpv_fusion_run_on(const FpvFusion *fusion, FpvRunConfig config, const GArray *places,
                               const FpvExtension *extension)
 {
     g_autoptr(GPtrArray) programs = program_array_new();
@@ -104,8 +105,8 @@ FpvOutcome *fpv_fusion_run_on(const FpvFusion *fusion, FpvRig rig, const GArray 
         fpv_program_optimise(program);
         g_ptr_array_add(programs, program);
     }
-    rig.programs = programs;
-    return fpv_run_on_bits(&rig, extension, NULL);
+    config.programs = programs;
+    return fpv_run_on_bits(&config, extension, NULL);
 }
 
 FpvOutcome *fpv_fusion_run(const FpvFusion *fusion, const GArray *places, bool fuses_them)
@@ -114,7 +115,7 @@ FpvOutcome *fpv_fusion_run(const FpvFusion *fusion, const GArray *places, bool f
     for (unsigned i = 0; i < fusion->places->len; i++)
         if ((fpv_places_find(places, fpv_place_at(fusion->places, i)) >= 0) != fuses_them)
             g_array_append_vals(unfused, &g_array_index(fusion->places, FpvPlace, i), 1);
-    return fpv_fusion_run_on(fusion, fusion->rig, unfused, NULL);
+    return fpv_fusion_run_on(fusion, fusion->config, unfused, NULL);
 }
 
 /* Halves, quarters and so on down to single lines are dropped in turn. */

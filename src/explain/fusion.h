@@ -2,10 +2,10 @@
 #pragma once
 
 #include "explain/inquiry.h"
-#include "explain/sighting.h"
+#include "explain/witness.h"
 
 typedef struct {
-    FpvRig rig;          /* the subject's */
+    FpvRunConfig config; /* the subject's */
     GPtrArray *programs; /* unoptimised, with what the compiler fused marked */
     GArray *places;      /* FpvPlace, sorted: the lines that hold any */
 } FpvFusion;
@@ -23,13 +23,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvFusion, fpv_fusion_free)
  * kernel fails then. */
 FpvOutcome *fpv_fusion_run(const FpvFusion *fusion, const GArray *places, bool fuses_them);
 
-/* The same on another rig, with `places` unfused. They and `extension` may be NULL. */
-FpvOutcome *fpv_fusion_run_on(const FpvFusion *fusion, FpvRig rig, const GArray *places,
+/* The same on another config, with `places` unfused. They and `extension` may be NULL. */
+FpvOutcome *fpv_fusion_run_on(const FpvFusion *fusion, FpvRunConfig config, const GArray *places,
                               const FpvExtension *extension);
 
 /* For each of fusion->places, the operation that fusing changed the most in the given blocks, if it changed
  * any. The caller frees the array. */
-FpvSighting *fpv_fusion_watch(const FpvFusion *fusion, const GArray *blocks);
+FpvWitness *fpv_fusion_watch(const FpvFusion *fusion, const GArray *blocks);
 
 /* Whether changing the fusion of these lines has the effect that is looked for. */
 typedef bool (*FpvFusionTest)(const GArray *places, void *context);

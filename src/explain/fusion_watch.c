@@ -3,7 +3,7 @@
 
 typedef struct {
     const FpvFusion *fusion;
-    FpvSighting *sightings;
+    FpvWitness *witnesses;
     GMutex lock;
 } Watch;
 
@@ -22,7 +22,7 @@ static uint64_t operand_bits(const FpvWarp *warp, const FpvStep *step, unsigned 
     return fma->sources[source].negated ? bits ^ fpv_float_sign_bit(fma->type) : bits;
 }
 
-static void compare_lane(FpvSighting *best, const FpvWarp *warp, const FpvStep *step, unsigned lane,
+static void compare_lane(FpvWitness *best, const FpvWarp *warp, const FpvStep *step, unsigned lane,
                          unsigned shift)
 {
     const FpvType type = step->instruction->type;
@@ -35,7 +35,7 @@ static void compare_lane(FpvSighting *best, const FpvWarp *warp, const FpvStep *
     if (apart_bits == fused_bits)
         return;
     const double apart = fpv_float_to_double(type, apart_bits), fused = fpv_float_to_double(type, fused_bits);
-    if (!fpv_sighting_offer(best, fabs(fused - apart) / fmax(fabs(fused), fabs(apart)), warp, step, lane))
+    if (!fpv_witness_offer(best, fabs(fused - apart) / fmax(fabs(fused), fabs(apart)), warp, step, lane))
         return;
     best->is_fusion = true;
     best->count = 3;
@@ -48,7 +48,7 @@ static void compare_lane(FpvSighting *best, const FpvWarp *warp, const FpvStep *
 static void watch_and_run(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const Watched *watched = step->extra;
-    FpvSighting *best = (FpvSighting *)warp->block->extra + watched->line;
+    FpvWitness *best = (FpvWitness *)warp->block->extra + watched->line;
     FPV_EACH_LANE(lane, active) {
         compare_lane(best, warp, step, lane, 0);
         if (step->instruction->modifiers & FPV_MOD_PACKED)
@@ -76,7 +76,7 @@ static bool bind(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code
 
 static void new_block(void *context, FpvBlock *block)
 {
-    block->extra = g_new0(FpvSighting, ((const Watch *)context)->fusion->places->len);
+    block->extra = g_new0(FpvWitness, ((const Watch *)context)->fusion->places->len);
 }
 
 static void free_block(void *context, FpvBlock *block)
@@ -84,21 +84,21 @@ static void free_block(void *context, FpvBlock *block)
     Watch *watch = context;
     g_mutex_lock(&watch->lock);
     for (unsigned line = 0; line < watch->fusion->places->len; line++)
-        fpv_sighting_merge(&watch->sightings[line], (const FpvSighting *)block->extra + line);
+        fpv_witness_merge(&watch->witnesses[line], (const FpvWitness *)block->extra + line);
     g_mutex_unlock(&watch->lock);
     g_free(block->extra);
 }
 
-FpvSighting *fpv_fusion_watch(const FpvFusion *fusion, const GArray *blocks)
+FpvWitness *fpv_fusion_watch(const FpvFusion *fusion, const GArray *blocks)
 {
-    Watch watch = { .fusion = fusion, .sightings = g_new0(FpvSighting, fusion->places->len) };
+    Watch watch = { .fusion = fusion, .witnesses = g_new0(FpvWitness, fusion->places->len) };
     const FpvExtension extension = {
         .context = &watch, .bind = bind, .new_block = new_block, .free_block = free_block
     };
-    FpvRig rig = fusion->rig;
-    rig.blocks = blocks;
+    FpvRunConfig config = fusion->config;
+    config.blocks = blocks;
     g_mutex_init(&watch.lock);
-    g_autoptr(FpvOutcome) outcome = fpv_fusion_run_on(fusion, rig, NULL, &extension);
+    g_autoptr(FpvOutcome) outcome = fpv_fusion_run_on(fusion, config, NULL, &extension);
     g_mutex_clear(&watch.lock);
-    return watch.sightings;
+    return watch.witnesses;
 }

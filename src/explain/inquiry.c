@@ -19,15 +19,15 @@ static bool add_subject(FpvInquiry *inquiry, const FpvBuildRun *run, GError **er
     subject->run = run;
     if (!(subject->programs = fpv_run_programs(run, error)))
         return false;
-    subject->rig = (FpvRig){ .verification = verification,
-                             .job = run->job,
-                             .programs = subject->programs,
-                             .blocks = verification->blocks,
-                             .inlines_library = true };
-    if (verification->gpu && !(subject->emulated = fpv_run_on_bits(&subject->rig, NULL, error)))
+    subject->config = (FpvRunConfig){ .verification = verification,
+                                      .job = run->job,
+                                      .programs = subject->programs,
+                                      .blocks = verification->blocks,
+                                      .inlines_library = true };
+    if (verification->gpu && !(subject->emulated = fpv_run_on_bits(&subject->config, NULL, error)))
         return false;
     subject->outcome = subject->emulated ? subject->emulated : run->outcome;
-    subject->wrong = fpv_wrong_elements(&inquiry->yardstick, subject->outcome);
+    subject->wrong = fpv_wrong_elements(&inquiry->criterion, subject->outcome);
     return true;
 }
 
@@ -42,7 +42,7 @@ FpvInquiry *fpv_inquiry_new(FpvVerification *verification, GError **error)
         .effects = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     const double given = verification->options->limits.max_ulp;
-    fpv_yardstick_init(&inquiry->yardstick, verification, verification->exact,
+    fpv_criterion_init(&inquiry->criterion, verification, verification->exact,
                        isnan(given) ? default_limit_ulps : given);
     if (verification->exact_programs)
         g_hash_table_insert(inquiry->exact_programs, (void *)verification->job,
@@ -58,14 +58,15 @@ FpvInquiry *fpv_inquiry_new(FpvVerification *verification, GError **error)
 
 void fpv_inquiry_free(FpvInquiry *inquiry)
 {
-    fpv_yardstick_clear(&inquiry->yardstick);
+    fpv_criterion_clear(&inquiry->criterion);
     g_ptr_array_unref(inquiry->subjects);
     g_hash_table_unref(inquiry->exact_programs);
     g_hash_table_unref(inquiry->effects);
     g_free(inquiry);
 }
 
-bool fpv_inquiry_plain_rig(FpvRig *rig, FpvInquiry *inquiry, const FpvSubject *subject, GError **error)
+bool fpv_inquiry_plain_config(FpvRunConfig *config, FpvInquiry *inquiry, const FpvSubject *subject,
+                              GError **error)
 {
     GPtrArray *programs = g_hash_table_lookup(inquiry->exact_programs, subject->run->job);
     if (!programs) {
@@ -73,9 +74,9 @@ bool fpv_inquiry_plain_rig(FpvRig *rig, FpvInquiry *inquiry, const FpvSubject *s
             return false;
         g_hash_table_insert(inquiry->exact_programs, (void *)subject->run->job, programs);
     }
-    *rig = subject->rig;
-    rig->programs = programs;
-    rig->inlines_library = false;
+    *config = subject->config;
+    config->programs = programs;
+    config->inlines_library = false;
     return true;
 }
 
@@ -101,10 +102,10 @@ FpvFinding *fpv_inquiry_add_finding(FpvInquiry *inquiry, FpvCause cause, FpvPlac
 static bool suffers(const FpvInquiry *inquiry, const FpvSubject *subject, const GArray *elements)
 {
     enum { FAIR_PART = 4 };
-    const FpvYardstick *yardstick = &inquiry->yardstick;
+    const FpvCriterion *criterion = &inquiry->criterion;
     size_t wrong = 0;
     FPV_EACH_ELEMENT(element, elements)
-    wrong += fpv_element_miss(yardstick, subject->outcome, element).ulps > yardstick->limit_ulps;
+    wrong += fpv_element_miss(criterion, subject->outcome, element).ulps > criterion->limit_ulps;
     return wrong * FAIR_PART >= elements->len;
 }
 

@@ -8,7 +8,7 @@
 typedef struct {
     const FpvBuildRun *run;
     GPtrArray *programs;       /* FpvProgram: the build's own */
-    FpvRig rig;                /* runs those on all the blocks that were verified */
+    FpvRunConfig config;       /* runs those on all the blocks that were verified */
     FpvOutcome *emulated;      /* NULL unless a GPU ran the build */
     const FpvOutcome *outcome; /* the emulator's, in either case */
     GArray *wrong;             /* FpvElement: wrong, and not yet explained */
@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     FpvVerification *verification;
     FpvResult *result;
-    FpvYardstick yardstick;
+    FpvCriterion criterion;
     GPtrArray *subjects;        /* FpvSubject, one for each run */
     GHashTable *exact_programs; /* private */
     GHashTable *effects;        /* private */
@@ -28,8 +28,9 @@ FpvInquiry *fpv_inquiry_new(FpvVerification *verification, GError **error);
 void fpv_inquiry_free(FpvInquiry *inquiry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvInquiry, fpv_inquiry_free)
 
-/* The subject's rig with the exact build's programs: nothing is fused, and math functions are whole. */
-bool fpv_inquiry_plain_rig(FpvRig *rig, FpvInquiry *inquiry, const FpvSubject *subject, GError **error);
+/* The subject's config with the exact build's programs: nothing is fused, and math functions are whole. */
+bool fpv_inquiry_plain_config(FpvRunConfig *config, FpvInquiry *inquiry, const FpvSubject *subject,
+                              GError **error);
 
 /* Adds a finding that affects `elements`, or returns NULL if this one has been made before. */
 FpvFinding *fpv_inquiry_add_finding(FpvInquiry *inquiry, FpvCause cause, FpvPlace place,

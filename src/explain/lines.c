@@ -57,15 +57,15 @@ static void add_rows(const FpvInquiry *inquiry, const GArray *rows)
 
 bool fpv_profile_lines(FpvInquiry *inquiry, const FpvSubject *subject, GError **error)
 {
-    FpvRig rig;
-    if (!fpv_inquiry_plain_rig(&rig, inquiry, subject, error))
+    FpvRunConfig config;
+    if (!fpv_inquiry_plain_config(&config, inquiry, subject, error))
         return false;
-    const double limit = inquiry->yardstick.limit_ulps;
-    g_autoptr(GArray) library_lines = fpv_code_places(rig.programs, fpv_is_library_call);
-    g_autoptr(FpvTrace) own = fpv_trace(&subject->rig, NULL, limit, error);
+    const double limit = inquiry->criterion.limit_ulps;
+    g_autoptr(GArray) library_lines = fpv_code_places(config.programs, fpv_is_library_call);
+    g_autoptr(FpvTrace) own = fpv_trace(&subject->config, NULL, limit, error);
     if (!own)
         return false;
-    g_autoptr(FpvTrace) plain = library_lines->len > 0 ? fpv_trace(&rig, NULL, limit, NULL) : NULL;
+    g_autoptr(FpvTrace) plain = library_lines->len > 0 ? fpv_trace(&config, NULL, limit, NULL) : NULL;
     g_autoptr(GArray) rows = choose_rows(own, plain, library_lines);
     add_rows(inquiry, rows);
     fpv_strings_add(inquiry->result->notes, "The figures for each line are those of %s%s.",

@@ -24,8 +24,6 @@ core_sources += \
 	src/explain/outputs.h \
 	src/explain/prove.c \
 	src/explain/rules.h \
-	src/explain/sighting.c \
-	src/explain/sighting.h \
 	src/explain/suspect.c \
 	src/explain/suspect.h \
 	src/explain/tag.h \
@@ -36,6 +34,8 @@ core_sources += \
 	src/explain/unusual.c \
 	src/explain/unusual.h \
 	src/explain/vote.h \
+	src/explain/witness.c \
+	src/explain/witness.h \
 	src/explain/wording.c
 simd_sources += \
 	src/explain/vote.c

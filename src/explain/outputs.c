@@ -17,27 +17,27 @@ static double largest_magnitude(const FpvExact *exact)
     return largest;
 }
 
-void fpv_yardstick_init(FpvYardstick *yardstick, const FpvVerification *verification, const GPtrArray *exact,
+void fpv_criterion_init(FpvCriterion *criterion, const FpvVerification *verification, const GPtrArray *exact,
                         double limit_ulps)
 {
-    *yardstick = (FpvYardstick){ .job = verification->job,
+    *criterion = (FpvCriterion){ .job = verification->job,
                                  .outputs = verification->outputs,
                                  .exact = exact,
                                  .limit_ulps = limit_ulps,
                                  .has_faults = fpv_verification_has_faults(verification),
                                  .large = g_new0(double, exact->len) };
-    for (unsigned i = 0; i < yardstick->outputs->len; i++) {
-        const unsigned buffer = g_array_index(yardstick->outputs, unsigned, i);
+    for (unsigned i = 0; i < criterion->outputs->len; i++) {
+        const unsigned buffer = g_array_index(criterion->outputs, unsigned, i);
         const FpvExact *values = exact->pdata[buffer];
         if (values && !values->integers)
-            yardstick->large[buffer] =
+            criterion->large[buffer] =
                 limit_ulps * fpv_ulp(values->type, (FpvValue){ .hi = largest_magnitude(values) });
     }
 }
 
-void fpv_yardstick_clear(FpvYardstick *yardstick)
+void fpv_criterion_clear(FpvCriterion *criterion)
 {
-    g_free(yardstick->large);
+    g_free(criterion->large);
 }
 
 GArray *fpv_elements_new(void)
@@ -72,12 +72,12 @@ void fpv_elements_remove(GArray *elements, GArray *unwanted)
     g_array_set_size(elements, kept);
 }
 
-double fpv_element_value(const FpvYardstick *yardstick, const FpvOutcome *outcome, const FpvElement *element)
+double fpv_element_value(const FpvCriterion *criterion, const FpvOutcome *outcome, const FpvElement *element)
 {
-    return fpv_array_get(fpv_outcome_buffer(outcome, yardstick->job, element->buffer), element->index);
+    return fpv_array_get(fpv_outcome_buffer(outcome, criterion->job, element->buffer), element->index);
 }
 
-static FpvMiss miss_of(const FpvYardstick *yardstick, const FpvArray *computed, const FpvExact *exact,
+static FpvMiss miss_of(const FpvCriterion *criterion, const FpvArray *computed, const FpvExact *exact,
                        size_t index)
 {
     const FpvElementError error = fpv_measure_element(computed, exact, index);
@@ -90,28 +90,28 @@ static FpvMiss miss_of(const FpvYardstick *yardstick, const FpvArray *computed, 
     case FPV_VERDICT_MISSED_ZERO: return (FpvMiss){ INFINITY, fabs(error.computed) };
     case FPV_VERDICT_NON_FINITE: return (FpvMiss){ INFINITY, INFINITY };
     case FPV_VERDICT_UNDECIDED: /* a NaN is wrong whatever the exact value may be */
-        return isnan(error.computed) && !yardstick->has_faults ? (FpvMiss){ INFINITY, INFINITY }
+        return isnan(error.computed) && !criterion->has_faults ? (FpvMiss){ INFINITY, INFINITY }
                                                                : (FpvMiss){ 0 };
     default: return (FpvMiss){ 0 };
     }
 }
 
-FpvMiss fpv_element_miss(const FpvYardstick *yardstick, const FpvOutcome *outcome, const FpvElement *element)
+FpvMiss fpv_element_miss(const FpvCriterion *criterion, const FpvOutcome *outcome, const FpvElement *element)
 {
-    return miss_of(yardstick, fpv_outcome_buffer(outcome, yardstick->job, element->buffer),
-                   yardstick->exact->pdata[element->buffer], element->index);
+    return miss_of(criterion, fpv_outcome_buffer(outcome, criterion->job, element->buffer),
+                   criterion->exact->pdata[element->buffer], element->index);
 }
 
-GArray *fpv_wrong_elements(const FpvYardstick *yardstick, const FpvOutcome *outcome)
+GArray *fpv_wrong_elements(const FpvCriterion *criterion, const FpvOutcome *outcome)
 {
     GArray *wrong = fpv_elements_new();
-    for (unsigned i = 0; i < yardstick->outputs->len; i++) {
-        FpvElement element = { .buffer = g_array_index(yardstick->outputs, unsigned, i) };
-        const FpvArray *computed = fpv_outcome_buffer(outcome, yardstick->job, element.buffer);
-        const FpvExact *exact = yardstick->exact->pdata[element.buffer];
+    for (unsigned i = 0; i < criterion->outputs->len; i++) {
+        FpvElement element = { .buffer = g_array_index(criterion->outputs, unsigned, i) };
+        const FpvArray *computed = fpv_outcome_buffer(outcome, criterion->job, element.buffer);
+        const FpvExact *exact = criterion->exact->pdata[element.buffer];
         for (; exact && element.index < exact->count; element.index++) {
-            element.miss = miss_of(yardstick, computed, exact, element.index);
-            if (element.miss.ulps > yardstick->limit_ulps)
+            element.miss = miss_of(criterion, computed, exact, element.index);
+            if (element.miss.ulps > criterion->limit_ulps)
                 g_array_append_val(wrong, element);
         }
     }
@@ -124,12 +124,12 @@ static double bits_in(FpvMiss miss)
     return fmax(FLT_MANT_DIG - 2 - log2(1 + miss.ulps), 0);
 }
 
-double fpv_bits_gained(const FpvYardstick *yardstick, FpvMiss before, FpvMiss after)
+double fpv_bits_gained(const FpvCriterion *criterion, FpvMiss before, FpvMiss after)
 {
     double bits = 0;
     if (isfinite(before.ulps) && isfinite(after.ulps))
         bits = log2((1 + before.ulps) / (1 + after.ulps));
-    else if (before.ulps <= yardstick->limit_ulps || after.ulps <= yardstick->limit_ulps)
+    else if (before.ulps <= criterion->limit_ulps || after.ulps <= criterion->limit_ulps)
         bits = before.ulps > after.ulps ? bits_for_a_cure : -bits_for_a_cure;
     else if (isinf(before.distance) != isinf(after.distance))
         bits = bits_in(after) - bits_in(before);
@@ -138,33 +138,33 @@ double fpv_bits_gained(const FpvYardstick *yardstick, FpvMiss before, FpvMiss af
     return CLAMP(bits, -most_bits, most_bits);
 }
 
-FpvEffect fpv_effect(const FpvYardstick *yardstick, const GArray *elements, const FpvOutcome *before,
+FpvEffect fpv_effect(const FpvCriterion *criterion, const GArray *elements, const FpvOutcome *before,
                      const FpvOutcome *after)
 {
     FpvEffect effect = { .count = elements->len };
     FPV_EACH_ELEMENT(element, elements)
     {
-        const FpvMiss misses[] = { fpv_element_miss(yardstick, before, element),
-                                   fpv_element_miss(yardstick, after, element) };
-        const double bits = fpv_bits_gained(yardstick, misses[0], misses[1]);
+        const FpvMiss misses[] = { fpv_element_miss(criterion, before, element),
+                                   fpv_element_miss(criterion, after, element) };
+        const double bits = fpv_bits_gained(criterion, misses[0], misses[1]);
         effect.bits_gained += bits;
         for (int when = 0; when < 2; when++) {
             effect.max_ulps[when] = MAX(effect.max_ulps[when], misses[when].ulps);
-            effect.wrong[when] += misses[when].ulps > yardstick->limit_ulps;
+            effect.wrong[when] += misses[when].ulps > criterion->limit_ulps;
         }
     }
     return effect;
 }
 
-static GArray *first_differences(const FpvYardstick *yardstick, const FpvOutcome *a, const FpvOutcome *b,
+static GArray *first_differences(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b,
                                  size_t most)
 {
     GArray *differing = fpv_elements_new();
-    for (unsigned i = 0; i < yardstick->outputs->len; i++) {
-        FpvElement element = { .buffer = g_array_index(yardstick->outputs, unsigned, i) };
-        const FpvArray *left = fpv_outcome_buffer(a, yardstick->job, element.buffer),
-                       *right = fpv_outcome_buffer(b, yardstick->job, element.buffer);
-        const FpvExact *exact = yardstick->exact->pdata[element.buffer];
+    for (unsigned i = 0; i < criterion->outputs->len; i++) {
+        FpvElement element = { .buffer = g_array_index(criterion->outputs, unsigned, i) };
+        const FpvArray *left = fpv_outcome_buffer(a, criterion->job, element.buffer),
+                       *right = fpv_outcome_buffer(b, criterion->job, element.buffer);
+        const FpvExact *exact = criterion->exact->pdata[element.buffer];
         for (; element.index < left->count && differing->len < most; element.index++)
             if (fpv_array_bits(left, element.index) != fpv_array_bits(right, element.index) &&
                 exact->state[element.index] != FPV_EXACT_SKIPPED &&
@@ -174,13 +174,13 @@ static GArray *first_differences(const FpvYardstick *yardstick, const FpvOutcome
     return differing;
 }
 
-bool fpv_same_outputs(const FpvYardstick *yardstick, const FpvOutcome *a, const FpvOutcome *b)
+bool fpv_same_outputs(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b)
 {
-    g_autoptr(GArray) differing = first_differences(yardstick, a, b, 1);
+    g_autoptr(GArray) differing = first_differences(criterion, a, b, 1);
     return differing->len == 0;
 }
 
-GArray *fpv_differing_elements(const FpvYardstick *yardstick, const FpvOutcome *a, const FpvOutcome *b)
+GArray *fpv_differing_elements(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b)
 {
-    return first_differences(yardstick, a, b, SIZE_MAX);
+    return first_differences(criterion, a, b, SIZE_MAX);
 }

@@ -12,12 +12,12 @@ typedef struct {
     double limit_ulps;
     bool has_faults; /* so an undecided element may hold anything */
     double *large;   /* by buffer: the limit in ULPs of its largest exact magnitude, as a distance */
-} FpvYardstick;
+} FpvCriterion;
 
-void fpv_yardstick_init(FpvYardstick *yardstick, const FpvVerification *verification, const GPtrArray *exact,
+void fpv_criterion_init(FpvCriterion *criterion, const FpvVerification *verification, const GPtrArray *exact,
                         double limit_ulps);
-void fpv_yardstick_clear(FpvYardstick *yardstick);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FpvYardstick, fpv_yardstick_clear)
+void fpv_criterion_clear(FpvCriterion *criterion);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FpvCriterion, fpv_criterion_clear)
 
 typedef struct {
     double ulps;     /* infinite for what is counted apart, and for an integer that differs */
@@ -41,18 +41,18 @@ FpvElement *fpv_elements_find(GArray *elements, unsigned buffer, size_t index);
 void fpv_elements_sort(GArray *elements);
 void fpv_elements_remove(GArray *elements, GArray *unwanted);
 
-double fpv_element_value(const FpvYardstick *yardstick, const FpvOutcome *outcome, const FpvElement *element);
-FpvMiss fpv_element_miss(const FpvYardstick *yardstick, const FpvOutcome *outcome, const FpvElement *element);
-GArray *fpv_wrong_elements(const FpvYardstick *yardstick, const FpvOutcome *outcome);
+double fpv_element_value(const FpvCriterion *criterion, const FpvOutcome *outcome, const FpvElement *element);
+FpvMiss fpv_element_miss(const FpvCriterion *criterion, const FpvOutcome *outcome, const FpvElement *element);
+GArray *fpv_wrong_elements(const FpvCriterion *criterion, const FpvOutcome *outcome);
 
 /* Whether the scaled error is past the limit too. */
-static inline bool fpv_element_is_large(const FpvYardstick *yardstick, const FpvElement *element)
+static inline bool fpv_element_is_large(const FpvCriterion *criterion, const FpvElement *element)
 {
-    return element->miss.distance > yardstick->large[element->buffer];
+    return element->miss.distance > criterion->large[element->buffer];
 }
 
 /* How many bits of accuracy `after` has over `before`, from -64 to 64. */
-double fpv_bits_gained(const FpvYardstick *yardstick, FpvMiss before, FpvMiss after);
+double fpv_bits_gained(const FpvCriterion *criterion, FpvMiss before, FpvMiss after);
 
 /* Some elements in two outcomes. */
 typedef struct {
@@ -62,7 +62,7 @@ typedef struct {
     size_t wrong[2];
 } FpvEffect;
 
-FpvEffect fpv_effect(const FpvYardstick *yardstick, const GArray *elements, const FpvOutcome *before,
+FpvEffect fpv_effect(const FpvCriterion *criterion, const GArray *elements, const FpvOutcome *before,
                      const FpvOutcome *after);
 
 static inline double fpv_mean_gain(FpvEffect effect)
@@ -71,6 +71,6 @@ static inline double fpv_mean_gain(FpvEffect effect)
 }
 
 /* Whether two outcomes have the same bits in every element that is measured. */
-bool fpv_same_outputs(const FpvYardstick *yardstick, const FpvOutcome *a, const FpvOutcome *b);
+bool fpv_same_outputs(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b);
 /* The elements in which they do not. */
-GArray *fpv_differing_elements(const FpvYardstick *yardstick, const FpvOutcome *a, const FpvOutcome *b);
+GArray *fpv_differing_elements(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b);

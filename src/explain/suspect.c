@@ -38,9 +38,9 @@ FpvCause fpv_origin_cause(FpvOrigin origin)
     return causes[origin];
 }
 
-const FpvSighting *fpv_suspect_sighting(const FpvSuspect *suspect)
+const FpvWitness *fpv_suspect_witness(const FpvSuspect *suspect)
 {
-    const FpvSighting *seen = suspect->trace->lines[suspect->site].sightings;
+    const FpvWitness *seen = suspect->trace->lines[suspect->site].witnesses;
     for (FpvOrigin origin = FPV_ORIGIN_COUNT - 1; origin > FPV_ORIGIN_NONE; origin--)
         if (seen[origin].spelling && fpv_origin_cause(origin) == suspect->cause)
             return &seen[origin];
@@ -51,26 +51,26 @@ const FpvSighting *fpv_suspect_sighting(const FpvSuspect *suspect)
     return &seen[FPV_ORIGIN_NONE];
 }
 
-static int output_precision(const FpvYardstick *yardstick, const FpvElement *element)
+static int output_precision(const FpvCriterion *criterion, const FpvElement *element)
 {
-    return fpv_types[fpv_job_buffer(yardstick->job, element->buffer)->initial->type].precision;
+    return fpv_types[fpv_job_buffer(criterion->job, element->buffer)->initial->type].precision;
 }
 
 /* How many bits the output has over the format in which a tag's error was made. */
-static int narrowness_bits(const FpvTrace *trace, FpvTag tag, const FpvYardstick *yardstick,
+static int narrowness_bits(const FpvTrace *trace, FpvTag tag, const FpvCriterion *criterion,
                            const FpvElement *element)
 {
-    const FpvSighting *seen = &trace->lines[fpv_tag_site(tag)].sightings[fpv_tag_origin(tag)];
-    return seen->spelling ? MAX(output_precision(yardstick, element) - fpv_types[seen->type].precision, 0)
+    const FpvWitness *seen = &trace->lines[fpv_tag_site(tag)].witnesses[fpv_tag_origin(tag)];
+    return seen->spelling ? MAX(output_precision(criterion, element) - fpv_types[seen->type].precision, 0)
                           : 0;
 }
 
 /* Arithmetic in a narrow format is the doing of a conversion to it, if there is one. */
 static unsigned narrowing_site(const FpvTrace *trace, FpvTag tag)
 {
-    const FpvType type = trace->lines[fpv_tag_site(tag)].sightings[fpv_tag_origin(tag)].type;
+    const FpvType type = trace->lines[fpv_tag_site(tag)].witnesses[fpv_tag_origin(tag)].type;
     for (unsigned site = fpv_tag_site(tag); site > 0; site--) {
-        const FpvSighting *seen = &trace->lines[site].sightings[FPV_ORIGIN_NARROWING];
+        const FpvWitness *seen = &trace->lines[site].witnesses[FPV_ORIGIN_NARROWING];
         if (seen->spelling && seen->type == type)
             return site;
     }
@@ -83,10 +83,10 @@ typedef struct {
     bool is_gain;
 } Charge;
 
-static Charge charge_of(const FpvTrace *trace, const FpvYardstick *yardstick, const FpvElement *element)
+static Charge charge_of(const FpvTrace *trace, const FpvCriterion *criterion, const FpvElement *element)
 {
     const FpvTag tag = element->tag;
-    const int narrow_bits = narrowness_bits(trace, tag, yardstick, element);
+    const int narrow_bits = narrowness_bits(trace, tag, criterion, element);
     /* In ULPs of the format that made it. A missed zero is all gain. */
     const double ulps = isfinite(element->miss.ulps) ? ldexp(element->miss.ulps, -narrow_bits) : 1;
     Charge charge = { fpv_origin_cause(fpv_tag_origin(tag)), fpv_tag_site(tag),
@@ -110,7 +110,7 @@ static int most_serious_first(const void *left, const void *right)
     return (a->elements->len < b->elements->len) - (a->elements->len > b->elements->len);
 }
 
-GPtrArray *fpv_suspects_new(const FpvTrace *trace, const FpvYardstick *yardstick, const GArray *elements)
+GPtrArray *fpv_suspects_new(const FpvTrace *trace, const FpvCriterion *criterion, const GArray *elements)
 {
     GPtrArray *suspects = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_suspect_free);
     g_autofree FpvSuspect **by_charge = g_new0(FpvSuspect *, (size_t)trace->places->len * FPV_CAUSE_COUNT);
@@ -118,12 +118,12 @@ GPtrArray *fpv_suspects_new(const FpvTrace *trace, const FpvYardstick *yardstick
     {
         if (!element->tag)
             continue;
-        const Charge charge = charge_of(trace, yardstick, element);
+        const Charge charge = charge_of(trace, criterion, element);
         FpvSuspect **suspect = &by_charge[charge.site * FPV_CAUSE_COUNT + charge.cause];
         if (!*suspect)
             g_ptr_array_add(suspects, *suspect = fpv_suspect_new(trace, charge.cause, charge.site));
         g_array_append_val((*suspect)->elements, *element);
-        if (fpv_element_is_large(yardstick, element)) {
+        if (fpv_element_is_large(criterion, element)) {
             (*suspect)->large++;
             (*suspect)->gain += charge.is_gain ? 1 : -1;
         }
@@ -135,16 +135,16 @@ GPtrArray *fpv_suspects_new(const FpvTrace *trace, const FpvYardstick *yardstick
     return suspects;
 }
 
-bool fpv_suspect_is_conditioning(const FpvSuspect *suspect, const FpvYardstick *yardstick)
+bool fpv_suspect_is_conditioning(const FpvSuspect *suspect, const FpvCriterion *criterion)
 {
     if (suspect->cause == FPV_CAUSE_CANCELLATION || suspect->cause == FPV_CAUSE_ACCUMULATION)
         return suspect->large == 0;
     if (suspect->cause != FPV_CAUSE_TRUNCATION || suspect->large > 0)
         return false;
     /* A conversion to the output's own precision is a rounding like any other. */
-    const int precision = fpv_types[fpv_suspect_sighting(suspect)->type].precision;
+    const int precision = fpv_types[fpv_suspect_witness(suspect)->type].precision;
     FPV_EACH_ELEMENT(element, suspect->elements)
-    if (output_precision(yardstick, element) > precision)
+    if (output_precision(criterion, element) > precision)
         return false;
     return true;
 }

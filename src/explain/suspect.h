@@ -28,19 +28,19 @@ static inline FpvPlace fpv_suspect_place(const FpvSuspect *suspect)
 }
 
 /* What was seen on its line that best shows its cause. */
-const FpvSighting *fpv_suspect_sighting(const FpvSuspect *suspect);
+const FpvWitness *fpv_suspect_witness(const FpvSuspect *suspect);
 FpvCause fpv_origin_cause(FpvOrigin origin);
 
 /* suspect.c: groups the elements that have a tag, the most serious group first. The array owns them. */
-GPtrArray *fpv_suspects_new(const FpvTrace *trace, const FpvYardstick *yardstick, const GArray *elements);
+GPtrArray *fpv_suspects_new(const FpvTrace *trace, const FpvCriterion *criterion, const GArray *elements);
 /* Whether its errors are no more than what small results of large terms must expect. */
-bool fpv_suspect_is_conditioning(const FpvSuspect *suspect, const FpvYardstick *yardstick);
+bool fpv_suspect_is_conditioning(const FpvSuspect *suspect, const FpvCriterion *criterion);
 
 /* prove.c: tries each by experiment, in a number of runs that does not grow with theirs. */
-void fpv_prove_suspects(GPtrArray *suspects, const FpvYardstick *yardstick);
+void fpv_prove_suspects(GPtrArray *suspects, const FpvCriterion *criterion);
 /* Proven suspects for the elements that are wrong because a decision went the other way. Decisions on the
  * `ignored` lines (FpvPlace, sorted; may be NULL) are passed over. */
-GPtrArray *fpv_prove_flips(const FpvTrace *trace, const FpvYardstick *yardstick, const GArray *elements,
+GPtrArray *fpv_prove_flips(const FpvTrace *trace, const FpvCriterion *criterion, const GArray *elements,
                            const GArray *ignored);
 
 /* wording.c: makes a finding of a proven suspect. */

@@ -42,7 +42,7 @@ static void merge_line(FpvLineTrace *line, const FpvLineTrace *other)
     line->max_own_ulps = MAX(line->max_own_ulps, other->max_own_ulps);
     line->cancelled_bits = MAX(line->cancelled_bits, other->cancelled_bits);
     for (int origin = 0; origin < FPV_ORIGIN_COUNT; origin++)
-        fpv_sighting_merge(&line->sightings[origin], &other->sightings[origin]);
+        fpv_witness_merge(&line->witnesses[origin], &other->witnesses[origin]);
 }
 
 static void free_worker(void *context, void *finished)
@@ -74,7 +74,7 @@ static unsigned find_site(Worker *worker, const FpvObservation *seen)
     FpvLineTrace **line = &worker->lines[worker->last_site];
     if (!*line) {
         *line = g_new0(FpvLineTrace, 1);
-        (*line)->sightings[FPV_ORIGIN_NONE].score = INFINITY; /* so that no lane is offered for it */
+        (*line)->witnesses[FPV_ORIGIN_NONE].score = INFINITY; /* so that no lane is offered for it */
     }
     return worker->last_site;
 }
@@ -143,34 +143,34 @@ static FpvTracedOperation describe_operation(Worker *worker, const FpvObservatio
     };
 }
 
-static void keep_sighting(FpvLineTrace *line, const FpvBlames *blames, const FpvObservation *seen,
-                          unsigned lane)
+static void keep_witness(FpvLineTrace *line, const FpvBlames *blames, const FpvObservation *seen,
+                         unsigned lane)
 {
-    FpvSighting *sighting = &line->sightings[blames->event[lane]];
+    FpvWitness *witness = &line->witnesses[blames->event[lane]];
     if (!blames->event[lane] ||
-        !fpv_sighting_offer(sighting, blames->score[lane], seen->warp, seen->step, lane))
+        !fpv_witness_offer(witness, blames->score[lane], seen->warp, seen->step, lane))
         return;
-    if (sighting->opcode == FPV_OP_MMA && blames->event[lane] == FPV_ORIGIN_NARROWING)
-        sighting->type = sighting->source_type;
+    if (witness->opcode == FPV_OP_MMA && blames->event[lane] == FPV_ORIGIN_NARROWING)
+        witness->type = witness->source_type;
     if (rounds_on_bits(seen)) {
-        sighting->opcode = FPV_OP_CVT;
-        sighting->type = seen->result.type;
-        sighting->source_type = seen->operands[0].type;
-        sighting->chops = seen->chops;
+        witness->opcode = FPV_OP_CVT;
+        witness->type = seen->result.type;
+        witness->source_type = seen->operands[0].type;
+        witness->chops = seen->chops;
     }
-    sighting->op = seen->op;
-    sighting->is_comparison = seen->is_comparison;
-    sighting->from = (FpvTag)blames->from[lane];
-    sighting->count = seen->operand_count;
+    witness->op = seen->op;
+    witness->is_comparison = seen->is_comparison;
+    witness->from = (FpvTag)blames->from[lane];
+    witness->count = seen->operand_count;
     for (unsigned i = 0; i < seen->operand_count; i++) {
-        sighting->operands[i] = seen->operands[i].computed[lane];
-        sighting->exact_operands[i] = seen->operands[i].exact->hi[lane];
+        witness->operands[i] = seen->operands[i].computed[lane];
+        witness->exact_operands[i] = seen->operands[i].exact->hi[lane];
     }
     if (seen->is_comparison)
         return;
     const FpvBall exact = fpv_row_ball(seen->result.exact, lane);
-    sighting->computed = seen->result.computed[lane];
-    sighting->exact = exact.radius <= 0x1p-30 * fabs(exact.hi) ? exact.hi : NAN;
+    witness->computed = seen->result.computed[lane];
+    witness->exact = exact.radius <= 0x1p-30 * fabs(exact.hi) ? exact.hi : NAN;
 }
 
 /* A conversion that saturates does so for the exact value too. */
@@ -193,7 +193,7 @@ static void observe_decision(FpvLineTrace *line, const FpvTracedOperation *opera
     FpvBlames blames;
     FPV_EACH_LANE(lane, seen->is_comparison ? seen->flipped : flipped_conversions(seen)) {
         fpv_blame_flip(&blames, operation, lane);
-        keep_sighting(line, &blames, seen, lane);
+        keep_witness(line, &blames, seen, lane);
     }
 }
 
@@ -256,8 +256,8 @@ static void observe(void *context, FpvObservation *seen)
         fpv_blame_unusual(&blames, &operation, lane);
     FPV_EACH_LANE(lane, seen->lanes & ~lanes_of_factors(seen)) {
         seen->tags[lane] = (FpvTag)blames.tag[lane];
-        if (blames.score[lane] >= line->sightings[blames.event[lane]].score)
-            keep_sighting(line, &blames, seen, lane);
+        if (blames.score[lane] >= line->witnesses[blames.event[lane]].score)
+            keep_witness(line, &blames, seen, lane);
     }
     FPV_EACH_LANE(lane, worker->tracer->elements ? 0 : seen->lanes)
         profile_lane(line, seen, blames.own_error[lane], lane);
@@ -276,11 +276,11 @@ static bool may_be_site(const FpvInstruction *instruction)
            instruction->opcode == FPV_OP_CALL;
 }
 
-FpvTrace *fpv_trace(const FpvRig *rig, GArray *elements, double limit_ulps, GError **error)
+FpvTrace *fpv_trace(const FpvRunConfig *config, GArray *elements, double limit_ulps, GError **error)
 {
     g_autoptr(FpvTrace) trace = g_new0(FpvTrace, 1);
-    trace->rig = *rig;
-    trace->places = fpv_code_places(rig->programs, may_be_site);
+    trace->config = *config;
+    trace->places = fpv_code_places(config->programs, may_be_site);
     if (trace->places->len == 0 || fpv_place_at(trace->places, 0).file)
         g_array_prepend_val(trace->places, (FpvPlace){ 0 });
     g_array_set_size(trace->places, MIN(trace->places->len, (unsigned)FPV_MAX_SITES));
@@ -295,7 +295,7 @@ FpvTrace *fpv_trace(const FpvRig *rig, GArray *elements, double limit_ulps, GErr
                                        .observe = observe,
                                        .free_worker = free_worker,
                                        .tagged_output = elements ? tag_output : NULL };
-    trace->run = fpv_run_experiment(rig, experiment, error);
+    trace->run = fpv_run_experiment(config, experiment, error);
     return trace->run ? g_steal_pointer(&trace) : NULL;
 }
 

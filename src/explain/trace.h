@@ -2,19 +2,19 @@
 #pragma once
 
 #include "explain/outputs.h"
-#include "explain/sighting.h"
 #include "explain/trial.h"
+#include "explain/witness.h"
 
 typedef struct {
     uint64_t operations;
     double max_own_ulps;
     unsigned __int128 total_own; /* in fixed point, so that the order of summing does not matter */
     int cancelled_bits;
-    FpvSighting sightings[FPV_ORIGIN_COUNT];
+    FpvWitness witnesses[FPV_ORIGIN_COUNT];
 } FpvLineTrace;
 
 typedef struct {
-    FpvRig rig;
+    FpvRunConfig config;
     GArray *places;      /* FpvPlace, by site */
     FpvLineTrace *lines; /* by site */
     /* Its outcome has the bits, and its buffers what is exact along the path that the bits took. */
@@ -22,7 +22,7 @@ typedef struct {
 } FpvTrace;
 
 /* Sets the tag of each of `elements`. Given NULL for them, it measures each line's own errors instead. */
-FpvTrace *fpv_trace(const FpvRig *rig, GArray *elements, double limit_ulps, GError **error);
+FpvTrace *fpv_trace(const FpvRunConfig *config, GArray *elements, double limit_ulps, GError **error);
 void fpv_trace_free(FpvTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvTrace, fpv_trace_free)
 

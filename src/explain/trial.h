@@ -13,21 +13,21 @@ typedef struct {
     const GArray *blocks;      /* as in FpvRunOptions */
     unsigned schedule;         /* FpvSchedule */
     bool inlines_library;      /* a build's own code, whose math functions rely on their roundings */
-} FpvRig;
+} FpvRunConfig;
 
 /* On bits. `extension` may be NULL. */
-FpvOutcome *fpv_run_on_bits(const FpvRig *rig, const FpvExtension *extension, GError **error);
-/* On real numbers. The experiment's schedule is the rig's. */
-FpvExactRun *fpv_run_experiment(const FpvRig *rig, FpvExperiment experiment, GError **error);
+FpvOutcome *fpv_run_on_bits(const FpvRunConfig *config, const FpvExtension *extension, GError **error);
+/* On real numbers. The experiment's schedule is the config's. */
+FpvExactRun *fpv_run_experiment(const FpvRunConfig *config, FpvExperiment experiment, GError **error);
 
 /* Instructions that are to compute without rounding, while all others round as written. */
 typedef struct {
-    const FpvRig *rig;
+    const FpvRunConfig *config;
     GHashTable *exact; /* see fpv_instruction_set_new */
     GPtrArray *users;  /* instructions whose operands are to be exact */
 } FpvTrial;
 
-FpvTrial *fpv_trial_new(const FpvRig *rig);
+FpvTrial *fpv_trial_new(const FpvRunConfig *config);
 void fpv_trial_free(FpvTrial *trial);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvTrial, fpv_trial_free)
 

@@ -8,18 +8,18 @@ static const char *wider_than(FpvType type)
     return fpv_types[type].precision < fpv_types[FPV_F32].precision ? "float" : "double";
 }
 
-static bool is_sum(const FpvSighting *seen)
+static bool is_sum(const FpvWitness *seen)
 {
     return seen->op == FPV_REAL_ADD || seen->op == FPV_REAL_SUB || seen->op == FPV_REAL_FMA ||
            seen->opcode == FPV_OP_MMA;
 }
 
-static bool is_exponential(const FpvSighting *seen)
+static bool is_exponential(const FpvWitness *seen)
 {
     return seen->op == FPV_REAL_EXP || seen->op == FPV_REAL_EXP2 || seen->op == FPV_REAL_EXP10;
 }
 
-static bool is_logarithm(const FpvSighting *seen)
+static bool is_logarithm(const FpvWitness *seen)
 {
     return seen->op == FPV_REAL_LOG || seen->op == FPV_REAL_LOG2 || seen->op == FPV_REAL_LOG10;
 }
@@ -30,7 +30,7 @@ static void say(FpvFinding *finding, char *message, char *remedy)
     finding->remedy = remedy;
 }
 
-static void word_overflow(FpvFinding *finding, const FpvSighting *seen)
+static void word_overflow(FpvFinding *finding, const FpvWitness *seen)
 {
     const bool divides = seen->op == FPV_REAL_DIV || seen->op == FPV_REAL_RCP || seen->op == FPV_REAL_RSQRT;
     if ((divides || is_logarithm(seen)) && seen->operands[seen->count - 1] == 0)
@@ -45,7 +45,7 @@ static void word_overflow(FpvFinding *finding, const FpvSighting *seen)
                     : "Scale the operands down first, as hypot does, or use a type with a wider range."));
 }
 
-static void word_underflow(FpvFinding *finding, const FpvSighting *seen)
+static void word_underflow(FpvFinding *finding, const FpvWitness *seen)
 {
     const char *type = fpv_types[seen->type].name;
     if (strstr(seen->spelling, ".ftz") || seen->opcode == FPV_OP_ATOM)
@@ -60,7 +60,7 @@ static void word_underflow(FpvFinding *finding, const FpvSighting *seen)
             g_strdup("Scale the operands up first, work with logarithms, or use a type with a wider range."));
 }
 
-static void word_invalid(FpvFinding *finding, const FpvSighting *seen)
+static void word_invalid(FpvFinding *finding, const FpvWitness *seen)
 {
     bool has_infinity = false;
     for (unsigned i = 0; i < seen->count; i++)
@@ -73,7 +73,7 @@ static void word_invalid(FpvFinding *finding, const FpvSighting *seen)
                      : "Clamp the argument to the function's domain, as with fmaxf(x, 0)."));
 }
 
-static void word_flip(FpvFinding *finding, const FpvSighting *seen)
+static void word_flip(FpvFinding *finding, const FpvWitness *seen)
 {
     if (seen->is_comparison)
         say(finding, g_strdup("Rounding makes this comparison go the other way than exact arithmetic would."),
@@ -85,7 +85,7 @@ static void word_flip(FpvFinding *finding, const FpvSighting *seen)
                      "that round it with --rounds."));
 }
 
-static void word_cancellation(FpvFinding *finding, const FpvSighting *seen)
+static void word_cancellation(FpvFinding *finding, const FpvWitness *seen)
 {
     if (is_sum(seen))
         say(finding, g_strdup("Nearly equal values cancel here, which leaves little but earlier rounding."),
@@ -94,13 +94,13 @@ static void word_cancellation(FpvFinding *finding, const FpvSighting *seen)
     else
         say(finding,
             g_strdup_printf("%s depends on a small part of its argument, and so magnifies earlier rounding.",
-                            fpv_sighting_name(seen)),
+                            fpv_witness_name(seen)),
             g_strdup(is_logarithm(seen)
                          ? "Keep the argument's difference from 1, and use log1p."
                          : "Compute and reduce the argument in a wider type, or rearrange the formula."));
 }
 
-static void word_accumulation(FpvFinding *finding, const FpvSighting *seen)
+static void word_accumulation(FpvFinding *finding, const FpvWitness *seen)
 {
     const char *type = fpv_types[seen->type].name;
     if (seen->opcode == FPV_OP_MMA)
@@ -121,7 +121,7 @@ static void word_accumulation(FpvFinding *finding, const FpvSighting *seen)
                                   wider_than(seen->type)));
 }
 
-static void word_approximation(FpvFinding *finding, const FpvSuspect *suspect, const FpvSighting *seen)
+static void word_approximation(FpvFinding *finding, const FpvSuspect *suspect, const FpvWitness *seen)
 {
     if (suspect->is_library)
         say(finding, g_strdup("A math function on this line is inaccurate for these arguments."),
@@ -134,7 +134,7 @@ static void word_approximation(FpvFinding *finding, const FpvSuspect *suspect, c
                      "--use_fast_math."));
 }
 
-static void word_truncation(FpvFinding *finding, const FpvSighting *seen)
+static void word_truncation(FpvFinding *finding, const FpvWitness *seen)
 {
     const char *type = fpv_types[seen->type].name;
     if (seen->type == FPV_TF32) {
@@ -155,7 +155,7 @@ static void word_truncation(FpvFinding *finding, const FpvSighting *seen)
 }
 
 /* Errors of one sign add up in proportion to their number, and not to its square root. */
-static void word_chopping(FpvFinding *finding, const FpvSighting *seen, FpvCause cause)
+static void word_chopping(FpvFinding *finding, const FpvWitness *seen, FpvCause cause)
 {
     say(finding,
         g_strdup_printf("An integer operation cuts off the low bits of an %s here, and %s.",
@@ -166,7 +166,7 @@ static void word_chopping(FpvFinding *finding, const FpvSighting *seen, FpvCause
             "toward zero; or keep the wider type. If the rounding is meant, name the line with --rounds."));
 }
 
-static bool stems_from(const FpvSighting *seen, const FpvSuspect *suspect)
+static bool stems_from(const FpvWitness *seen, const FpvSuspect *suspect)
 {
     return seen->spelling && seen->from && fpv_tag_site(seen->from) == suspect->site &&
            fpv_origin_cause(fpv_tag_origin(seen->from)) == suspect->cause;
@@ -190,7 +190,7 @@ static void add_consequences(const FpvInquiry *inquiry, FpvFinding *finding, con
     for (unsigned site = 0; site < trace->places->len; site++) {
         for (FpvOrigin origin = FPV_ORIGIN_CANCELLATION; origin < FPV_ORIGIN_COUNT; origin++) {
             const FpvCause cause = fpv_origin_cause(origin);
-            if (stems_from(&trace->lines[site].sightings[origin], suspect) && cause != suspect->cause)
+            if (stems_from(&trace->lines[site].witnesses[origin], suspect) && cause != suspect->cause)
                 add_consequence(inquiry, finding, cause, fpv_place_at(trace->places, site));
         }
     }
@@ -213,7 +213,7 @@ void fpv_report_suspect(FpvInquiry *inquiry, const FpvSuspect *suspect)
         fpv_inquiry_add_finding(inquiry, suspect->cause, fpv_suspect_place(suspect), suspect->elements);
     if (!finding)
         return;
-    const FpvSighting *seen = fpv_suspect_sighting(suspect);
+    const FpvWitness *seen = fpv_suspect_witness(suspect);
     switch (suspect->cause) {
     case FPV_CAUSE_OVERFLOW: word_overflow(finding, seen); break;
     case FPV_CAUSE_UNDERFLOW: word_underflow(finding, seen); break;
@@ -228,11 +228,11 @@ void fpv_report_suspect(FpvInquiry *inquiry, const FpvSuspect *suspect)
             (suspect->cause == FPV_CAUSE_ACCUMULATION ? word_accumulation : word_truncation)(finding, seen);
     }
     if (!suspect->is_library) {
-        fpv_sighting_report(finding, seen);
+        fpv_witness_report(finding, seen);
         add_source_of_error(inquiry, finding, suspect, seen->from);
     }
     add_consequences(inquiry, finding, suspect);
-    fpv_inquiry_name_builds(inquiry, finding, suspect->trace->rig.job, suspect->elements);
+    fpv_inquiry_name_builds(inquiry, finding, suspect->trace->config.job, suspect->elements);
     if (suspect->change)
         fpv_inquiry_set_experiment(inquiry, finding, suspect->change, suspect->effect);
 }

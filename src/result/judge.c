@@ -125,7 +125,7 @@ static void judge_output(FpvResult *result, const FpvRunResult *run, const FpvOu
 }
 
 /* Only a memory fault accounts for an element whose exact value is not known. */
-static bool has_fault_that_spoils(const FpvResult *result)
+static bool has_fault_that_taints(const FpvResult *result)
 {
     FPV_EACH(const FpvFinding, finding, result->findings)
         if (fpv_cause_is_memory_fault(finding->cause) && finding->cause != FPV_CAUSE_UNWRITTEN &&
@@ -139,7 +139,7 @@ static void judge_explanation(FpvResult *result)
     if (result->unexplained > 0)
         fpv_strings_add(result->breaches, "no cause was proven for %" PRIu64 " wrong %s", result->unexplained,
                         result->unexplained == 1 ? "element" : "elements");
-    if (fpv_result_has_limits(result) || has_fault_that_spoils(result))
+    if (fpv_result_has_limits(result) || has_fault_that_taints(result))
         return;
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs)

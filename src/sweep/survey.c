@@ -13,7 +13,7 @@ enum { SLICE_INPUTS = 1 << 15 };
 /* What the threads share. */
 typedef struct {
     const FpvInputs *inputs;
-    const FpvVerification *pilot;
+    const FpvVerification *preflight;
     GPtrArray *programs; /* for each build, an array of its one FpvProgram; empty on a GPU */
     FpvChunkErrors *chunk_errors;
     uint64_t inputs_done;
@@ -23,16 +23,16 @@ typedef struct {
 
 static FpvSurvey *survey_new(FpvSweepTruth truth, FpvType type, const FpvTolerance *tolerance)
 {
-    const unsigned count = truth.pilot->runs->len;
+    const unsigned count = truth.preflight->runs->len;
     FpvSurvey *survey = g_new(FpvSurvey, 1);
     *survey = (FpvSurvey){ .build_count = count,
                            .builds = g_new(FpvBuildSurvey, count),
                            .differing = g_new0(uint64_t, count * count),
                            .truth = truth };
-    survey->truth.remarks = fpv_outcome_new(truth.pilot->job);
+    survey->truth.remarks = fpv_outcome_new(truth.preflight->job);
     for (unsigned build = 0; build < count; build++)
         survey->builds[build] =
-            (FpvBuildSurvey){ fpv_tally_new(type, tolerance), fpv_outcome_new(truth.pilot->job), 0 };
+            (FpvBuildSurvey){ fpv_tally_new(type, tolerance), fpv_outcome_new(truth.preflight->job), 0 };
     return survey;
 }
 
@@ -70,12 +70,12 @@ static void merge(FpvSurvey *total, const FpvSurvey *part)
 
 static FpvOutcome *run_build(const Work *work, const FpvJob *job, unsigned build, GError **error)
 {
-    const FpvBuildRun *run = g_ptr_array_index(work->pilot->runs, build);
-    if (work->pilot->gpu)
-        return fpv_gpu_run(work->pilot->gpu, job, run->binary, NULL, NULL, error);
+    const FpvBuildRun *run = g_ptr_array_index(work->preflight->runs, build);
+    if (work->preflight->gpu)
+        return fpv_gpu_run(work->preflight->gpu, job, run->binary, NULL, NULL, error);
     const GPtrArray *programs = g_ptr_array_index(work->programs, build);
     const FpvEmuOptions how = { .run = { .threads = 1,
-                                         .max_instructions = work->pilot->options->max_instructions } };
+                                         .max_instructions = work->preflight->options->max_instructions } };
     return fpv_emu_run(job, (const FpvProgram *const *)programs->pdata, &how, error);
 }
 
@@ -168,7 +168,8 @@ static bool survey_chunk(FpvSurvey *survey, Work *work, unsigned index, GError *
             return false;
         uint64_t done = __atomic_add_fetch(&work->inputs_done, MIN(SLICE_INPUTS, chunk->input_count - first),
                                            __ATOMIC_RELAXED);
-        fpv_progress(work->pilot->options->progress, "sweeping", (double)done / (double)work->inputs->count);
+        fpv_progress(work->preflight->options->progress, "sweeping",
+                     (double)done / (double)work->inputs->count);
     }
     survey->reference_seconds += fpv_seconds_since(start);
     return arrays != NULL;
@@ -190,11 +191,11 @@ static void record_failure(Work *work, unsigned index, GError *failure)
     g_clear_error(&failure);
 }
 
-static GPtrArray *link_builds(const FpvVerification *pilot, GError **error)
+static GPtrArray *link_builds(const FpvVerification *preflight, GError **error)
 {
     g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    for (unsigned build = 0; !pilot->gpu && build < pilot->runs->len; build++) {
-        GPtrArray *programs = fpv_run_programs(g_ptr_array_index(pilot->runs, build), error);
+    for (unsigned build = 0; !preflight->gpu && build < preflight->runs->len; build++) {
+        GPtrArray *programs = fpv_run_programs(g_ptr_array_index(preflight->runs, build), error);
         if (!programs)
             return NULL;
         g_ptr_array_add(builds, programs);
@@ -205,13 +206,13 @@ static GPtrArray *link_builds(const FpvVerification *pilot, GError **error)
 FpvSurvey *fpv_survey(const FpvInputs *inputs, FpvSweepTruth truth, const FpvTolerance *tolerance,
                       GError **error)
 {
-    g_autoptr(GPtrArray) programs = link_builds(truth.pilot, error);
+    g_autoptr(GPtrArray) programs = link_builds(truth.preflight, error);
     if (!programs)
         return NULL;
     g_autoptr(FpvSurvey) total = survey_new(truth, inputs->range.type, tolerance);
     total->chunk_errors = g_new0(FpvChunkErrors, inputs->chunks->len * total->build_count);
-    Work work = { inputs, truth.pilot, programs, total->chunk_errors, .failed_chunk = G_MAXUINT };
-#pragma omp parallel num_threads(fpv_thread_count(truth.pilot->options->threads))
+    Work work = { inputs, truth.preflight, programs, total->chunk_errors, .failed_chunk = G_MAXUINT };
+#pragma omp parallel num_threads(fpv_thread_count(truth.preflight->options->threads))
     {
         FPV_WIDEST_MPFR_RANGE;
         g_autoptr(FpvSurvey) part = survey_new(truth, inputs->range.type, tolerance);

@@ -21,15 +21,15 @@ typedef struct {
 /* Nothing but the seconds depends on the number of threads. */
 typedef struct {
     unsigned build_count;
-    FpvBuildSurvey *builds;       /* in the order of the pilot's runs */
+    FpvBuildSurvey *builds;       /* in the order of the preflight's runs */
     uint64_t *differing;          /* results: [first * build_count + second], for first < second */
     FpvChunkErrors *chunk_errors; /* [chunk * build_count + build] */
     FpvSweepTruth truth;          /* owns its remarks */
     double execute_seconds, reference_seconds; /* summed over the threads */
 } FpvSurvey;
 
-/* `truth` has found nothing yet. Its pilot gives the builds, the device and the options. `tolerance` may be
- * NULL, and must outlive the survey. */
+/* `truth` has found nothing yet. Its preflight gives the builds, the device and the options. `tolerance` may
+ * be NULL, and must outlive the survey. */
 FpvSurvey *fpv_survey(const FpvInputs *inputs, FpvSweepTruth truth, const FpvTolerance *tolerance,
                       GError **error);
 void fpv_survey_free(FpvSurvey *survey);

@@ -1,5 +1,6 @@
-/* A sweep starts as an ordinary verification of a few of its inputs, the pilot. That finds what would hang or
- * crash, and says what was built and where it ran. The survey of all inputs then replaces its figures. */
+/* A sweep starts as an ordinary verification of a few of its inputs, the preflight. That finds what would
+ * hang or crash, and says what was built and where it ran. The survey of all inputs then replaces its
+ * figures. */
 #include "sweep/sweep.h"
 
 #include "sweep/kernel.h"
@@ -9,7 +10,7 @@
 #include <inttypes.h>
 
 enum {
-    PILOT_INPUTS = 256,
+    PREFLIGHT_INPUTS = 256,
     SAMPLE_INPUTS = 1 << 20,
     FILTERED_SAMPLE_INPUTS = 1 << 24,
     CHUNK_INPUTS = 1 << 22,
@@ -33,14 +34,14 @@ static uint64_t input_limit(const FpvSweepTruth *truth, FpvType type, uint64_t a
 {
     if (asked_for)
         return asked_for;
-    if (truth->pilot->gpu && type != FPV_F64)
+    if (truth->preflight->gpu && type != FPV_F64)
         return FPV_SWEEP_MAX_INPUTS;
     return truth->filter ? FILTERED_SAMPLE_INPUTS : SAMPLE_INPUTS;
 }
 
-static FpvJob *pilot_job(FpvRange range, uint64_t seed, GError **error)
+static FpvJob *preflight_job(FpvRange range, uint64_t seed, GError **error)
 {
-    g_autoptr(FpvInputs) few = fpv_inputs_new(range, PILOT_INPUTS, seed, CHUNK_INPUTS);
+    g_autoptr(FpvInputs) few = fpv_inputs_new(range, PREFLIGHT_INPUTS, seed, CHUNK_INPUTS);
     g_autoptr(FpvArray) inputs = fpv_array_new(range.type, 1, &(size_t){ few->count }, error);
     for (size_t i = 0; inputs && i < inputs->count; i++)
         fpv_array_set(inputs, i, fpv_inputs_value(few, i));
@@ -80,14 +81,14 @@ static void note_first(FpvResult *result, const FpvRunResult *run, const FpvInpu
                         run->build, what, input, input, first->computed, first->exact);
 }
 
-static void describe_build(const FpvVerification *pilot, const char *function, const FpvInputs *inputs,
+static void describe_build(const FpvVerification *preflight, const char *function, const FpvInputs *inputs,
                            const FpvSurvey *survey, unsigned build)
 {
     const FpvBuildSurvey *found = &survey->builds[build];
-    FpvRunResult *run = g_ptr_array_index(pilot->result->runs, build);
+    FpvRunResult *run = g_ptr_array_index(preflight->result->runs, build);
     run->timing.samples = 0;
-    fpv_add_remarks(run->doubts, pilot, found->remarks->doubts);
-    fpv_add_remarks(pilot->result->warnings, pilot, found->remarks->warnings);
+    fpv_add_remarks(run->doubts, preflight, found->remarks->doubts);
+    fpv_add_remarks(preflight->result->warnings, preflight, found->remarks->warnings);
     fpv_sweep_relocate_remarks(run->doubts, function);
     run->bit_exact &= run->doubts->len == 0;
 
@@ -100,11 +101,12 @@ static void describe_build(const FpvVerification *pilot, const char *function, c
         *fpv_output_add_sweep_point(output) =
             (FpvSweepPoint){ fpv_inputs_value(inputs, worst->index), worst->computed, worst->exact,
                              worst->error_ulps };
-    note_first(pilot->result, run, inputs, "with a missed zero", stats->missed_zeros,
+    note_first(preflight->result, run, inputs, "with a missed zero", stats->missed_zeros,
                &stats->first_missed_zero);
-    note_first(pilot->result, run, inputs, "with a wrong infinity or NaN", stats->non_finite,
+    note_first(preflight->result, run, inputs, "with a wrong infinity or NaN", stats->non_finite,
                &stats->first_non_finite);
-    note_first(pilot->result, run, inputs, "that is undecided", stats->undecided, &stats->first_undecided);
+    note_first(preflight->result, run, inputs, "that is undecided", stats->undecided,
+               &stats->first_undecided);
 }
 
 static void describe_differences(FpvResult *result, const char *function, uint64_t count,
@@ -132,11 +134,11 @@ static void replace(char **text, char *replacement)
 
 static void describe_reference(const FpvSweepTruth *truth)
 {
-    FpvResult *result = truth->pilot->result;
-    fpv_add_remarks(result->warnings, truth->pilot, truth->remarks->warnings);
-    fpv_add_remarks(result->warnings, truth->pilot, truth->remarks->doubts);
+    FpvResult *result = truth->preflight->result;
+    fpv_add_remarks(result->warnings, truth->preflight, truth->remarks->warnings);
+    fpv_add_remarks(result->warnings, truth->preflight, truth->remarks->doubts);
     const char *fast = truth->filter ? "bounded doubles" : "double-double balls";
-    if (!truth->pilot->options->mpfr_only)
+    if (!truth->preflight->options->mpfr_only)
         replace(&result->reference.method,
                 g_strconcat(fast, truth->escalated ? ", then MPFR intervals" : "", NULL));
     if (truth->filter)
@@ -174,21 +176,22 @@ static void describe_inputs(FpvResult *result, const FpvSweep *sweep, const FpvI
     replace(&result->input_hash, g_compute_checksum_for_string(G_CHECKSUM_SHA256, identity, -1));
 }
 
-/* The pilot's few inputs need not reach every variable that the function uses, and only its value is swept.
+/* The preflight's few inputs need not reach every variable that the function uses, and only its value is
+ * swept.
  */
-static void describe_variables(const FpvVerification *pilot)
+static void describe_variables(const FpvVerification *preflight)
 {
-    for (unsigned i = 0; i < pilot->job->buffers->len; i++) {
-        const FpvBuffer *buffer = fpv_job_buffer(pilot->job, i);
+    for (unsigned i = 0; i < preflight->job->buffers->len; i++) {
+        const FpvBuffer *buffer = fpv_job_buffer(preflight->job, i);
         if (!buffer->variable)
             continue;
-        if (fpv_checker_written(pilot->checker, i))
-            fpv_strings_add(pilot->result->notes,
+        if (fpv_checker_written(preflight->checker, i))
+            fpv_strings_add(preflight->result->notes,
                             "Variable %s is written, but a sweep measures only what is returned.",
                             buffer->variable);
         else if (buffer->unset_bytes &&
                  (buffer->role == FPV_ROLE_IN || fpv_types[buffer->initial->type].is_float))
-            fpv_strings_add(pilot->result->unset_symbols, "%s", buffer->variable);
+            fpv_strings_add(preflight->result->unset_symbols, "%s", buffer->variable);
     }
 }
 
@@ -201,31 +204,31 @@ static void add_seconds(FpvSeconds *seconds, const FpvSurvey *survey, double wal
     seconds->reference += wall_seconds - executing;
 }
 
-static bool survey_all(FpvVerification *pilot, const FpvSweep *sweep, FpvRange range, uint64_t sample,
+static bool survey_all(FpvVerification *preflight, const FpvSweep *sweep, FpvRange range, uint64_t sample,
                        GError **error)
 {
     const gint64 start = g_get_monotonic_time();
-    const FpvResultLimits limits = pilot->options->limits;
+    const FpvResultLimits limits = preflight->options->limits;
     const FpvTolerance tolerance = { fmax(limits.atol, 0), fmax(limits.rtol, 0) };
-    const FpvSweepTruth truth = { .pilot = pilot,
-                                  .filter = choose_filter(sweep, range.type, pilot->options),
+    const FpvSweepTruth truth = { .preflight = preflight,
+                                  .filter = choose_filter(sweep, range.type, preflight->options),
                                   .is_cuda_function = is_cuda_function(sweep) };
-    g_autoptr(FpvInputs) inputs =
-        fpv_inputs_new(range, input_limit(&truth, range.type, sample), pilot->options->seed, CHUNK_INPUTS);
+    g_autoptr(FpvInputs) inputs = fpv_inputs_new(range, input_limit(&truth, range.type, sample),
+                                                 preflight->options->seed, CHUNK_INPUTS);
     g_autoptr(FpvSurvey) survey =
         fpv_survey(inputs, truth, isnan(limits.atol) && isnan(limits.rtol) ? NULL : &tolerance, error);
     if (!survey)
         return false;
-    describe_inputs(pilot->result, sweep, inputs);
+    describe_inputs(preflight->result, sweep, inputs);
     describe_reference(&survey->truth);
-    describe_variables(pilot);
+    describe_variables(preflight);
     for (unsigned build = 0; build < survey->build_count; build++)
-        describe_build(pilot, sweep->function, inputs, survey, build);
-    describe_differences(pilot->result, sweep->function, inputs->count, survey);
-    fpv_sweep_relocate_remarks(pilot->result->warnings, sweep->function);
-    FPV_EACH(FpvFinding, finding, pilot->result->findings)
-        finding->has_affected = false; /* it counted the pilot's inputs */
-    add_seconds(&pilot->result->seconds, survey, fpv_seconds_since(start));
+        describe_build(preflight, sweep->function, inputs, survey, build);
+    describe_differences(preflight->result, sweep->function, inputs->count, survey);
+    fpv_sweep_relocate_remarks(preflight->result->warnings, sweep->function);
+    FPV_EACH(FpvFinding, finding, preflight->result->findings)
+        finding->has_affected = false; /* it counted the preflight's inputs */
+    add_seconds(&preflight->result->seconds, survey, fpv_seconds_since(start));
     return true;
 }
 
@@ -248,10 +251,11 @@ FpvResult *fpv_sweep(const FpvSweep *sweep, const FpvVerifyOptions *options, GEr
 
     FpvVerifyOptions every_block = *options;
     every_block.sample = 0;
-    g_autoptr(FpvJob) job = pilot_job(range, options->seed, error);
-    g_autoptr(FpvVerification) pilot = job ? fpv_verify_job(&kernel->source, job, &every_block, error) : NULL;
-    if (!pilot || !survey_all(pilot, sweep, range, options->sample, error))
+    g_autoptr(FpvJob) job = preflight_job(range, options->seed, error);
+    g_autoptr(FpvVerification) preflight =
+        job ? fpv_verify_job(&kernel->source, job, &every_block, error) : NULL;
+    if (!preflight || !survey_all(preflight, sweep, range, options->sample, error))
         return NULL;
-    pilot->result->seconds.compile += compile_seconds;
-    return g_steal_pointer(&pilot->result);
+    preflight->result->seconds.compile += compile_seconds;
+    return g_steal_pointer(&preflight->result);
 }

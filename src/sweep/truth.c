@@ -20,13 +20,13 @@ static FpvExact *run_exactly(FpvSweepTruth *truth, FpvArray *inputs, GError **er
     g_autoptr(FpvJob) job = fpv_sweep_job_new(inputs, error);
     if (!job)
         return NULL;
-    FpvExactOptions options = fpv_verification_exact_options(truth->pilot);
+    FpvExactOptions options = fpv_verification_exact_options(truth->preflight);
     options.run.threads = 1;
     options.run.progress = NULL;
     options.unchecked = truth->is_cuda_function;
-    g_autoptr(FpvExactRun) run =
-        fpv_exact_run(job, (const FpvProgram *const *)truth->pilot->exact_programs->pdata, &options, error);
-    if (!run || !fpv_check_other_code(truth->pilot, job, &options, run, error))
+    g_autoptr(FpvExactRun) run = fpv_exact_run(
+        job, (const FpvProgram *const *)truth->preflight->exact_programs->pdata, &options, error);
+    if (!run || !fpv_check_other_code(truth->preflight, job, &options, run, error))
         return NULL;
     fpv_sweep_keep_remarks(truth->remarks, run->outcome);
     truth->precision = MAX(truth->precision, run->precision);

@@ -6,7 +6,7 @@
 
 /* One thread's way to them, and what it has found. */
 typedef struct {
-    const FpvVerification *pilot;
+    const FpvVerification *preflight;
     FpvFilter filter; /* may be NULL */
     bool is_cuda_function;
 

@@ -101,7 +101,7 @@ class Identities(ExactCase):
 class Undecided(ExactCase):
     one_tie = np.array([3, 6, 1, 9], np.float32)
 
-    def test_a_tie_spoils_only_what_it_controls(self):
+    def test_a_tie_taints_only_what_it_controls(self):
         result = self.launch("tie", self.one_tie, "out:f32:4", "inout:rand:f32:4", "out:f32:4", "out:f32:4", block=4)
         self.assertEqual(self.exact(1), [1, 1, None, 1])
         self.assertEqual(self.undecided(), {"1": 1, "2": 1, "3": 0, "4": 0})
@@ -109,7 +109,7 @@ class Undecided(ExactCase):
         self.assertEqual(result["reference_bits"], 4096)
         self.assert_warns("comparison cannot be decided", line_of("if (nearly_zero"))
 
-    def test_an_undecided_index_spoils_its_buffer_and_a_vote_its_block(self):
+    def test_an_undecided_index_taints_its_buffer_and_a_vote_its_block(self):
         self.launch("tied_index", self.one_tie, "out:f32:3", "out:f32:4", "out:i32:4", block=4)
         self.assertEqual(self.undecided(), {"1": 3, "2": 0, "3": 4})
 
@@ -129,7 +129,7 @@ class Undecided(ExactCase):
         self.assert_close(self.exact(0), [Fraction(sum(range(64)), 3)], 90)
         self.assertEqual(self.undecided(), {"0": 0, "1": 64})
 
-    def test_a_race_spoils_only_what_it_reaches(self):
+    def test_a_race_taints_only_what_it_reaches(self):
         self.launch("racy", "inout:rand:f32:32", "out:f32:32")
         self.assertEqual(self.undecided(), {"0": 1, "1": 1})
 

@@ -78,7 +78,7 @@ START_TEST(only_the_blocks_behind_a_hard_element_escalate)
 }
 END_TEST
 
-START_TEST(an_undecided_guard_spoils_what_it_guards)
+START_TEST(an_undecided_guard_taints_what_it_guards)
 {
     static const char *const guarded[] = { "mov.f32 %y, 5.0; @%p mov.f32 %y, 7.0;",
                                            "mov.f32 %y, 5.0; @%p exit;", "selp.f32 %y, 7.0, 5.0, %p;" };
@@ -190,7 +190,7 @@ END_TEST
 FPV_TESTS(runs)
 {
     tcase_add_test(tests, only_the_blocks_behind_a_hard_element_escalate);
-    tcase_add_loop_test(tests, an_undecided_guard_spoils_what_it_guards, 0, 3);
+    tcase_add_loop_test(tests, an_undecided_guard_taints_what_it_guards, 0, 3);
     tcase_add_loop_test(tests, policies_round_or_leave_out_single_instructions, 0, 3);
     tcase_add_test(tests, in_lock_step_bits_steer_and_tags_travel);
     tcase_add_loop_test(tests, library_functions_are_known_by_name, 0, 7);

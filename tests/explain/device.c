@@ -3,7 +3,7 @@
 #include "explain/explain.h"
 #include "tests/support/test.h"
 
-enum { COUNT = 64, SPOILED = 5 };
+enum { COUNT = 64, FLIPPED = 5 };
 
 typedef struct {
     FpvJob *job;
@@ -36,7 +36,7 @@ static FpvJob *new_job(const char *kernel)
     return job;
 }
 
-static const GPtrArray *explain(Fixture *fixture, const char *kernel, bool spoils)
+static const GPtrArray *explain(Fixture *fixture, const char *kernel, bool flips)
 {
     fixture->job = new_job(kernel);
     fixture->builds = fpv_build_array_new();
@@ -51,7 +51,7 @@ static const GPtrArray *explain(Fixture *fixture, const char *kernel, bool spoil
 
     verification->gpu = (FpvGpu *)fixture; /* only ever compared with NULL from here on */
     FpvArray *y = ((FpvBuildRun *)verification->runs->pdata[0])->outcome->buffers->pdata[1];
-    fpv_array_set_bits(y, SPOILED, fpv_array_bits(y, SPOILED) ^ spoils);
+    fpv_array_set_bits(y, FLIPPED, fpv_array_bits(y, FLIPPED) ^ flips);
     fpv_explain(verification, &(FpvExplainOptions){ .reproducer_folder = fixture->folder }, &error);
     fpv_assert_ok(error);
     return verification->result->findings;
@@ -63,7 +63,7 @@ static uint64_t saved_bits(const Fixture *fixture, const char *name)
     g_autoptr(GError) error = NULL;
     g_autoptr(FpvArray) array = fpv_array_load(path, NULL, &error);
     fpv_assert_ok(error);
-    return fpv_array_bits(array, SPOILED);
+    return fpv_array_bits(array, FLIPPED);
 }
 
 START_TEST(a_wrong_bit_is_reported_with_a_reproducer)

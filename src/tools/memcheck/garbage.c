@@ -47,29 +47,29 @@ static const FpvFault *tried_at(const FpvWarp *warp, const FpvStep *step, unsign
     return NULL;
 }
 
-static FpvLanes lanes_to_spoil(const FpvWarp *warp, const FpvStep *step, FpvLanes active)
+static FpvLanes lanes_to_corrupt(const FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvLanes strays = fpv_stray_lanes(warp, step, active);
-    FpvLanes spoiled = 0;
+    FpvLanes corrupted = 0;
     FPV_EACH_LANE(lane, strays || active != FPV_EVERY_LANE ? active : 0) {
         const FpvFault *fault = tried_at(warp, fpv_lane_step(warp, step, lane), lane);
         if (fault && (strays & fpv_lane_bit(lane) || (fault->lanes.trouble == FPV_LANE_GOES_ROUND &&
                                                       fpv_member_mask(warp, step, lane) & ~active)))
-            spoiled |= fpv_lane_bit(lane);
+            corrupted |= fpv_lane_bit(lane);
     }
-    return spoiled;
+    return corrupted;
 }
 
 static void exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
-    const FpvLanes spoiled = lanes_to_spoil(warp, step, active);
+    const FpvLanes corrupted = lanes_to_corrupt(warp, step, active);
     uint64_t garbage[FPV_WARP_SIZE];
-    FPV_EACH_LANE(lane, spoiled)
+    FPV_EACH_LANE(lane, corrupted)
         garbage[lane] = trial_of(warp)->gives_own_operand
                             ? fpv_source(warp, fpv_lane_step(warp, step, lane), 0, lane)
                             : trial_of(warp)->garbage;
     (*(const FpvHandler *)step->extra)(warp, step, active);
-    FPV_EACH_LANE(lane, spoiled) {
+    FPV_EACH_LANE(lane, corrupted) {
         const FpvStep *own = fpv_lane_step(warp, step, lane);
         /* A shuffle's predicate says only whether its source was in range. */
         const unsigned count =

@@ -5,19 +5,19 @@
 /* A library function has no bits of its own, so it gets those of the true value at its operands' bits. */
 static void round_true_value(FpvOperation *operation)
 {
-    FpvOperation twin;
-    fpv_operation_begin(&twin, operation->warp, operation->step, operation->part, 0, operation->lanes);
+    FpvOperation rounded;
+    fpv_operation_begin(&rounded, operation->warp, operation->step, operation->part, 0, operation->lanes);
     FpvRow **spare = operation->scratch + FPV_REAL_MAX_OPERANDS + 1;
     g_autoptr(FpvRow) fourth = operation->part->count > 3 ? fpv_row_new(operation->worker->tier) : NULL;
     for (unsigned index = 0; index < operation->part->count; index++) {
         FpvRow *row = index < 3 ? spare[index] : fourth;
         memcpy(row->hi, operation->observation.operands[index].computed, sizeof row->hi);
-        twin.in[index] = (FpvInput){ row, true };
+        rounded.in[index] = (FpvInput){ row, true };
     }
-    twin.out = spare[0];
-    fpv_real_apply(twin.worker->tier, twin.out, twin.part->op, twin.in, twin.lanes);
-    fpv_operation_settle(&twin);
-    memcpy(operation->bits, twin.bits, sizeof twin.bits);
+    rounded.out = spare[0];
+    fpv_real_apply(rounded.worker->tier, rounded.out, rounded.part->op, rounded.in, rounded.lanes);
+    fpv_operation_settle(&rounded);
+    memcpy(operation->bits, rounded.bits, sizeof rounded.bits);
 }
 
 static void finish_in_lock_step(FpvOperation operations[], const FpvPlan *plan)

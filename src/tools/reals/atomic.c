@@ -144,7 +144,7 @@ static void run_lane(FpvWarp *warp, const FpvStep *step, const FpvAccess *access
 void fpv_exact_atomic(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvTaint address = fpv_integer_taint(warp, step, 0, active);
-    fpv_spoil_anywhere(warp, step, NULL, address);
+    fpv_taint_anywhere(warp, step, NULL, address);
     for (FpvLanes left = active; left;) {
         FpvAccess access;
         fpv_access_next(&access, warp, step, &left);

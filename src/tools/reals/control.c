@@ -77,7 +77,7 @@ static void steer(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     const FpvTaint taint = arrive(warp, step, lanes);
     FpvWarpShadow *shadow = fpv_warp_shadow(warp);
     if (G_UNLIKELY(taint.undecided)) {
-        fpv_spoil_controlled(warp, fpv_plan(step)->choice, taint);
+        fpv_taint_controlled(warp, fpv_plan(step)->choice, taint);
         if (fpv_plan(step)->choice->waits)
             shadow->worker->votes = MAX(shadow->worker->votes, fpv_taint_mark(taint, lanes));
         shadow->lost = fpv_taint_union(shadow->lost, taint);
@@ -97,7 +97,7 @@ static void run_guarded(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     const FpvTaint taint = arrive(warp, step, lanes), lost = shadow->lost;
     const FpvLanes active = lanes & (*fpv_predicate(warp, plan->guard) ^ plan->guard_flip);
     if (G_UNLIKELY(taint.undecided))
-        fpv_spoil_store(warp, step, NULL, taint);
+        fpv_taint_store(warp, step, NULL, taint);
     shadow->lost = fpv_taint_union(lost, taint);
     if (active)
         plan->inner(warp, step, active);

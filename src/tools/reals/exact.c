@@ -29,7 +29,7 @@ static FpvEscalation *new_escalation(const FpvJob *job)
 static FpvExactRun *run_at(FpvPass *pass, unsigned precision, const FpvJob *job,
                            const FpvProgram *const programs[], GError **error)
 {
-    pass->finds_twins = pass->precision != 0;
+    pass->numbers_values = pass->precision != 0;
     pass->precision = precision;
     pass->fine_words = precision ? fpv_interval_words(precision) : 0;
     for (;;) {

@@ -84,13 +84,13 @@ FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offs
 void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,
                       const FpvBytes *bytes);
 
-/* control.c, spoil.c: choices that cannot be decided. */
+/* control.c, undecided.c: choices that cannot be decided. */
 void fpv_watch_control(FpvCode *code);
 void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 /* Makes undecided all that a store or an atomic could reach, since its address is undecided. `choice` is
  * the one that it lies under, or NULL if it runs now. */
-void fpv_spoil_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint);
+void fpv_taint_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint);
 /* Makes undecided all that could be written under a choice. */
-void fpv_spoil_controlled(FpvWarp *warp, const FpvChoice *choice, FpvTaint taint);
+void fpv_taint_controlled(FpvWarp *warp, const FpvChoice *choice, FpvTaint taint);
 /* The same for one step, if it writes memory. Without a choice, its address register is ready. */
-void fpv_spoil_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint);
+void fpv_taint_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint);

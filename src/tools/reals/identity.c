@@ -2,27 +2,27 @@
 
 enum { MAX_TERMS = 24, MAX_EXPANSIONS = 24 };
 
-void fpv_history_init(FpvHistory *history, uint64_t *shared_serials, bool remembers, bool finds_twins)
+void fpv_history_init(FpvHistory *history, uint64_t *shared_serials, bool remembers, bool numbers_values)
 {
     *history = (FpvHistory){ .kernels = FPV_SIMD_PICK(fpv_row_kernels)(), .shared_serials = shared_serials };
     if (remembers)
         history->records = g_aligned_alloc(FPV_RECORDS, sizeof(FpvRecord), _Alignof(FpvRecord));
-    if (finds_twins)
-        history->twins = fpv_twins_new();
+    if (numbers_values)
+        history->value_numbers = fpv_value_numbers_new();
 }
 
 void fpv_history_clear(FpvHistory *history)
 {
     g_aligned_free(history->records);
-    g_clear_pointer(&history->twins, fpv_twins_free);
+    g_clear_pointer(&history->value_numbers, fpv_value_numbers_free);
 }
 
 void fpv_history_forget(FpvHistory *history)
 {
     for (unsigned index = 0; history->records && index < FPV_RECORDS; index++)
         history->records[index].first_name = 0;
-    if (history->twins)
-        fpv_twins_forget(history->twins);
+    if (history->value_numbers)
+        fpv_value_numbers_forget(history->value_numbers);
 }
 
 /* Draws are multiples of FPV_RECORDS, so consecutive serials always take consecutive records. */
@@ -190,8 +190,8 @@ static FpvLanes equal_operands(const FpvHistory *history, const FpvTier *tier, c
     if (in[0].plain || in[1].plain)
         return 0;
     FpvLanes equal = history->kernels->matching(in[0].row->name, in[1].row->name, 0) & lanes;
-    FPV_EACH_LANE(lane, history->twins && tier->precision ? lanes & ~equal : 0)
-        equal |= (FpvLanes)fpv_twins_match(history->twins, in[0], in[1], lane) << lane;
+    FPV_EACH_LANE(lane, history->value_numbers && tier->precision ? lanes & ~equal : 0)
+        equal |= (FpvLanes)fpv_value_numbers_match(history->value_numbers, in[0], in[1], lane) << lane;
     FPV_EACH_LANE(lane, equal) {
         if (!(in[0].row->radius[lane] > 0 && in[0].row->radius[lane] < INFINITY))
             equal &= ~fpv_lane_bit(lane);
@@ -229,8 +229,8 @@ void fpv_history_apply(FpvHistory *history, FpvTier *tier, FpvRow *out, FpvRealO
                    in[index].plain ? (const void *)in[index].row->hi : in[index].row->name,
                    sizeof record->operands[index]);
     }
-    FPV_EACH_LANE(lane, history->twins && tier->precision ? lanes : 0)
-        fpv_twins_add(history->twins, first_name + lane, op, in, lane);
+    FPV_EACH_LANE(lane, history->value_numbers && tier->precision ? lanes : 0)
+        fpv_value_numbers_add(history->value_numbers, first_name + lane, op, in, lane);
     fpv_real_apply(tier, out, op, in, lanes & ~apply_to_equals(history, tier, out, op, in, lanes));
     history->kernels->number(out->name, first_name, lanes);
     if (record && op != FPV_REAL_MUL)
@@ -241,8 +241,8 @@ FpvOrdering fpv_history_compare(const FpvHistory *history, FpvTier *tier, FpvInp
                                 FpvLanes lanes)
 {
     FpvOrdering order = fpv_real_compare(tier, a, b, lanes);
-    FPV_EACH_LANE(lane, history->twins ? order.less & order.greater & ~order.unordered : 0) {
-        if (fpv_twins_match(history->twins, a, b, lane)) {
+    FPV_EACH_LANE(lane, history->value_numbers ? order.less & order.greater & ~order.unordered : 0) {
+        if (fpv_value_numbers_match(history->value_numbers, a, b, lane)) {
             order.less &= ~fpv_lane_bit(lane);
             order.greater &= ~fpv_lane_bit(lane);
         }

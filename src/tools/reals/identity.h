@@ -7,7 +7,7 @@
 #pragma once
 
 #include "tools/reals/rows.h"
-#include "tools/reals/twins.h"
+#include "tools/reals/value_numbers.h"
 
 enum { FPV_RECORDS = 128 };
 
@@ -21,11 +21,11 @@ typedef struct {
     const FpvRowKernels *kernels;
     uint64_t *shared_serials; /* from which all threads draw, atomically */
     uint64_t serial, serials_end;
-    FpvRecord *records; /* NULL where nothing is remembered */
-    FpvTwins *twins;    /* may be NULL; used in the fine tier only */
+    FpvRecord *records;             /* NULL where nothing is remembered */
+    FpvValueNumbers *value_numbers; /* may be NULL; used in the fine tier only */
 } FpvHistory;
 
-void fpv_history_init(FpvHistory *history, uint64_t *shared_serials, bool remembers, bool finds_twins);
+void fpv_history_init(FpvHistory *history, uint64_t *shared_serials, bool remembers, bool numbers_values);
 void fpv_history_clear(FpvHistory *history);
 /* So that what can be proven in a block does not depend on which thread ran the one before. */
 void fpv_history_forget(FpvHistory *history);
@@ -67,6 +67,6 @@ void fpv_history_name(FpvHistory *history, FpvRow *row, FpvLanes lanes);
 /* fpv_real_apply, naming the results and making exact zeros of those that are identically zero. */
 void fpv_history_apply(FpvHistory *history, FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[],
                        FpvLanes lanes);
-/* fpv_real_compare, knowing about twins. */
+/* fpv_real_compare, knowing the value numbers. */
 FpvOrdering fpv_history_compare(const FpvHistory *history, FpvTier *tier, FpvInput a, FpvInput b,
                                 FpvLanes lanes);

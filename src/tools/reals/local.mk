@@ -34,9 +34,9 @@ core_sources += \
 	src/tools/reals/shadow.c \
 	src/tools/reals/shadow.h \
 	src/tools/reals/state.h \
-	src/tools/reals/twins.c \
-	src/tools/reals/twins.h \
 	src/tools/reals/undecided.c \
+	src/tools/reals/value_numbers.c \
+	src/tools/reals/value_numbers.h \
 	src/tools/reals/worker.c
 simd_sources += \
 	src/tools/reals/rows.c \

@@ -70,10 +70,10 @@ FpvTaint fpv_access_taint(const FpvWarp *warp, const FpvStep *step, const FpvAcc
     if (worker->mode != FPV_MODE_PROVE)
         return (FpvTaint){ 0 };
     const FpvTaint guessed = fpv_taint_union(address, fpv_warp_shadow(warp)->lost);
-    const FpvTaint spoilt = fpv_taint_union(fpv_taint_of(poison_of(warp, access->region), FPV_EVERY_LANE),
-                                            pending_taint(step, access));
+    const FpvTaint poisoned = fpv_taint_union(fpv_taint_of(poison_of(warp, access->region), FPV_EVERY_LANE),
+                                              pending_taint(step, access));
     return fpv_taint_within(
-        fpv_taint_union(fpv_taint_union(guessed, fault_taint(worker, access, guessed)), spoilt),
+        fpv_taint_union(fpv_taint_union(guessed, fault_taint(worker, access, guessed)), poisoned),
         access->lanes);
 }
 
@@ -231,7 +231,7 @@ void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
     FpvTaint taint = { 0 };
     if (G_UNLIKELY(!is_routine(warp, step, access))) {
         const FpvTaint address = address_taint(warp, step, access->lanes);
-        fpv_spoil_anywhere(warp, step, NULL, address);
+        fpv_taint_anywhere(warp, step, NULL, address);
         taint = fpv_access_taint(warp, step, access, address);
     }
     if (!access->region || !access->region->extra ||

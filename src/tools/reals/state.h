@@ -14,8 +14,8 @@ typedef struct {
     FpvMode mode;
     unsigned precision; /* of the blocks that escalate */
     size_t fine_words;
-    bool finds_twins;   /* which is slow, and so waits until MPFR has failed once */
-    bool trusts_locals; /* to hold zeros where nothing has written them */
+    bool numbers_values; /* which is slow, and so waits until MPFR has failed once */
+    bool trusts_locals;  /* to hold zeros where nothing has written them */
     FpvEscalation *escalation;
     FpvContention *contention;
     FpvChecker *checker;

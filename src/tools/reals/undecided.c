@@ -24,7 +24,7 @@ static Damage damage_of(const FpvStep *step, const FpvChoice *choice, FpvMark ma
     return (Damage){ mark, exchanges || (choice && choice->waits) };
 }
 
-static void spoil_bytes(FpvWorker *worker, const FpvRegion *region, uint64_t offset, size_t size,
+static void taint_bytes(FpvWorker *worker, const FpvRegion *region, uint64_t offset, size_t size,
                         Damage damage)
 {
     if (!region->extra || offset > region->size_bytes || size > region->size_bytes - offset)
@@ -35,15 +35,15 @@ static void spoil_bytes(FpvWorker *worker, const FpvRegion *region, uint64_t off
     (is_pending ? fpv_shadow_add_pending : fpv_shadow_fill)(region->extra, offset, size, damage.mark);
 }
 
-static void spoil_shared(FpvWarp *warp, Damage damage)
+static void taint_shared(FpvWarp *warp, Damage damage)
 {
     for (const FpvRegion *region = warp->block->shared;
          region < warp->block->shared + warp->block->shared_count; region++)
-        spoil_bytes(fpv_worker(warp), region, 0, region->size_bytes, damage);
+        taint_bytes(fpv_worker(warp), region, 0, region->size_bytes, damage);
 }
 
 /* The marks are filled in when the launch ends, and until then loads ask for the poison. */
-static void spoil_global(FpvWarp *warp, size_t number, FpvMark mark)
+static void taint_global(FpvWarp *warp, size_t number, FpvMark mark)
 {
     FpvWorker *worker = fpv_worker(warp);
     FpvShadow *shadow =
@@ -56,7 +56,7 @@ static void spoil_global(FpvWarp *warp, size_t number, FpvMark mark)
     __atomic_fetch_or(&shadow->poison, mark, __ATOMIC_RELAXED);
 }
 
-void fpv_spoil_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
+void fpv_taint_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
 {
     if (!taint.undecided)
         return;
@@ -65,15 +65,15 @@ void fpv_spoil_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *cho
     const bool is_anywhere = region == 0 && step->instruction->space == FPV_SPACE_GENERIC;
     const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
     if (is_anywhere || region == FPV_REGION_SHARED_WINDOW)
-        spoil_shared(warp, damage);
+        taint_shared(warp, damage);
     FPV_EACH_LANE(lane, is_anywhere || region == FPV_REGION_LOCAL_WINDOW ? taint.undecided : 0)
-        spoil_bytes(fpv_worker(warp), &warp->local, lane * lane_bytes, lane_bytes, damage);
-    spoil_global(warp, region, damage.mark);
+        taint_bytes(fpv_worker(warp), &warp->local, lane * lane_bytes, lane_bytes, damage);
+    taint_global(warp, region, damage.mark);
     for (size_t number = 0; region == 0 && number < warp->block->machine->region_count; number++)
-        spoil_global(warp, number, damage.mark);
+        taint_global(warp, number, damage.mark);
 }
 
-static void spoil_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uint64_t address, Damage damage)
+static void taint_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uint64_t address, Damage damage)
 {
     const FpvBlock *block = warp->block;
     const FpvSpace space = step->instruction->space;
@@ -86,12 +86,12 @@ static void spoil_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uin
         fpv_program_local_offset(block->code->program, fpv_low_bits(address, FPV_REGION_SHIFT));
     FpvWorker *worker = fpv_worker(warp);
     if (number == FPV_REGION_SHARED_WINDOW && slot < block->shared_count)
-        spoil_bytes(worker, &block->shared[slot], in_window - fpv_shared_start(slot), step->access_bytes,
+        taint_bytes(worker, &block->shared[slot], in_window - fpv_shared_start(slot), step->access_bytes,
                     damage);
     else if (number == FPV_REGION_LOCAL_WINDOW && stored_at < lane_bytes)
-        spoil_bytes(worker, &warp->local, lane * lane_bytes + stored_at, step->access_bytes, damage);
+        taint_bytes(worker, &warp->local, lane * lane_bytes + stored_at, step->access_bytes, damage);
     else if (number < block->machine->region_count)
-        spoil_bytes(worker, &block->machine->regions[number], address - fpv_region_start(number),
+        taint_bytes(worker, &block->machine->regions[number], address - fpv_region_start(number),
                     step->access_bytes, damage);
 }
 
@@ -158,7 +158,7 @@ static void forecast_source(Forecast *forecast, const FpvStep *step, unsigned so
         fpv_plan(writer)->bits(&forecast->copy, writer, forecast->lanes);
 }
 
-void fpv_spoil_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
+void fpv_taint_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
 {
     if (step->instruction->opcode != FPV_OP_ST && step->instruction->opcode != FPV_OP_ATOM)
         return;
@@ -168,20 +168,20 @@ void fpv_spoil_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice
     memcpy(forecast.copy.registers, warp->registers, code->register_bytes);
     forecast_source(&forecast, step, 0, 0);
     FPV_EACH_LANE(lane, forecast.lanes)
-        spoil_address(warp, step, lane,
+        taint_address(warp, step, lane,
                       fpv_source(&forecast.copy, step, 0, lane) + (uint64_t)step->instruction->offset,
                       damage_of(step, choice, fpv_taint_mark(taint, fpv_lane_bit(lane))));
     g_aligned_free(forecast.copy.registers);
-    fpv_spoil_anywhere(warp, step, choice, fpv_taint_within(taint, ~forecast.lanes));
+    fpv_taint_anywhere(warp, step, choice, fpv_taint_within(taint, ~forecast.lanes));
 }
 
-void fpv_spoil_controlled(FpvWarp *warp, const FpvChoice *choice, FpvTaint taint)
+void fpv_taint_controlled(FpvWarp *warp, const FpvChoice *choice, FpvTaint taint)
 {
     const FpvCode *code = warp->block->code;
     const FpvGraph *graph = ((const FpvAnalysis *)code->extra)->graph;
     for (uint32_t node = 0; node < graph->node_count; node++) {
         for (uint32_t index = graph->nodes[node].first;
              choice->controls[node] && index < graph->nodes[node].end; index++)
-            fpv_spoil_store(warp, &code->steps[index], choice, taint);
+            fpv_taint_store(warp, &code->steps[index], choice, taint);
     }
 }

@@ -45,7 +45,7 @@ void fpv_worker_new(void *context, FpvBlock *block)
     for (unsigned index = 0; index < FPV_SCRATCH_ROWS; index++)
         worker->scratch[index] = fpv_row_new(finest);
     worker->constant = fpv_row_new(finest);
-    fpv_history_init(&worker->history, &pass->serials, analysis->subtracts, pass->finds_twins);
+    fpv_history_init(&worker->history, &pass->serials, analysis->subtracts, pass->numbers_values);
     fpv_trace_init(&worker->trace);
     new_observer(worker);
 

@@ -1,4 +1,4 @@
-#include "tools/reals/twins.h"
+#include "tools/reals/value_numbers.h"
 
 #include "emu/ops/order.h"
 
@@ -8,7 +8,7 @@ typedef struct {
     uint64_t op, operands[FPV_REAL_MAX_OPERANDS];
 } Recipe;
 
-struct FpvTwins {
+struct FpvValueNumbers {
     GHashTable *firsts; /* Recipe -> the name of the first value made by it */
     GHashTable *elders; /* the name of a later one -> that name */
 };
@@ -27,28 +27,28 @@ static gboolean equal_recipes(const void *a, const void *b)
     return memcmp(a, b, sizeof(Recipe)) == 0;
 }
 
-FpvTwins *fpv_twins_new(void)
+FpvValueNumbers *fpv_value_numbers_new(void)
 {
-    FpvTwins *twins = g_new(FpvTwins, 1);
-    twins->firsts = g_hash_table_new_full(hash_recipe, equal_recipes, g_free, NULL);
-    twins->elders = g_hash_table_new(NULL, NULL);
-    return twins;
+    FpvValueNumbers *numbers = g_new(FpvValueNumbers, 1);
+    numbers->firsts = g_hash_table_new_full(hash_recipe, equal_recipes, g_free, NULL);
+    numbers->elders = g_hash_table_new(NULL, NULL);
+    return numbers;
 }
 
-void fpv_twins_free(FpvTwins *twins)
+void fpv_value_numbers_free(FpvValueNumbers *numbers)
 {
-    g_hash_table_unref(twins->firsts);
-    g_hash_table_unref(twins->elders);
-    g_free(twins);
+    g_hash_table_unref(numbers->firsts);
+    g_hash_table_unref(numbers->elders);
+    g_free(numbers);
 }
 
-void fpv_twins_forget(FpvTwins *twins)
+void fpv_value_numbers_forget(FpvValueNumbers *numbers)
 {
-    g_hash_table_remove_all(twins->firsts);
-    g_hash_table_remove_all(twins->elders);
+    g_hash_table_remove_all(numbers->firsts);
+    g_hash_table_remove_all(numbers->elders);
 }
 
-static uint64_t eldest(const FpvTwins *twins, FpvInput value, unsigned lane)
+static uint64_t eldest(const FpvValueNumbers *numbers, FpvInput value, unsigned lane)
 {
     const FpvBall ball = fpv_input_ball(value, lane);
     if (isnan(ball.hi))
@@ -57,7 +57,7 @@ static uint64_t eldest(const FpvTwins *twins, FpvInput value, unsigned lane)
         return fpv_double_bits(ball.hi);
     const uint64_t name = value.row->name[lane];
     const uint64_t elder =
-        GPOINTER_TO_SIZE(g_hash_table_lookup(twins->elders, GSIZE_TO_POINTER(name & ~FPV_NAME_NEGATED)));
+        GPOINTER_TO_SIZE(g_hash_table_lookup(numbers->elders, GSIZE_TO_POINTER(name & ~FPV_NAME_NEGATED)));
     return elder ? elder ^ (name & FPV_NAME_NEGATED) : name;
 }
 
@@ -75,28 +75,29 @@ static uint64_t unchanged_operand(const Recipe *recipe)
     return 0;
 }
 
-void fpv_twins_add(FpvTwins *twins, uint64_t name, FpvRealOp op, const FpvInput in[], unsigned lane)
+void fpv_value_numbers_add(FpvValueNumbers *numbers, uint64_t name, FpvRealOp op, const FpvInput in[],
+                           unsigned lane)
 {
-    if (g_hash_table_size(twins->firsts) + g_hash_table_size(twins->elders) >= MAX_VALUES)
+    if (g_hash_table_size(numbers->firsts) + g_hash_table_size(numbers->elders) >= MAX_VALUES)
         return;
     Recipe recipe = { .op = op };
     uint64_t *operands = recipe.operands;
     for (unsigned index = 0; index < fpv_real_op_operands(op); index++)
-        operands[index] = eldest(twins, in[index], lane);
+        operands[index] = eldest(numbers, in[index], lane);
     if ((op == FPV_REAL_ADD || op == FPV_REAL_MUL || op == FPV_REAL_FMA) && operands[0] > operands[1]) {
         const uint64_t larger = operands[0];
         operands[0] = operands[1];
         operands[1] = larger;
     }
     const uint64_t unchanged = unchanged_operand(&recipe);
-    void *first = unchanged ? GSIZE_TO_POINTER(unchanged) : g_hash_table_lookup(twins->firsts, &recipe);
+    void *first = unchanged ? GSIZE_TO_POINTER(unchanged) : g_hash_table_lookup(numbers->firsts, &recipe);
     if (first)
-        g_hash_table_insert(twins->elders, GSIZE_TO_POINTER(name), first);
+        g_hash_table_insert(numbers->elders, GSIZE_TO_POINTER(name), first);
     else
-        g_hash_table_insert(twins->firsts, g_memdup2(&recipe, sizeof recipe), GSIZE_TO_POINTER(name));
+        g_hash_table_insert(numbers->firsts, g_memdup2(&recipe, sizeof recipe), GSIZE_TO_POINTER(name));
 }
 
-bool fpv_twins_match(const FpvTwins *twins, FpvInput a, FpvInput b, unsigned lane)
+bool fpv_value_numbers_match(const FpvValueNumbers *numbers, FpvInput a, FpvInput b, unsigned lane)
 {
-    return eldest(twins, a, lane) == eldest(twins, b, lane);
+    return eldest(numbers, a, lane) == eldest(numbers, b, lane);
 }

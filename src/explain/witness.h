@@ -19,20 +19,20 @@ typedef struct {
     unsigned count;
     double operands[FPV_REAL_MAX_OPERANDS], exact_operands[FPV_REAL_MAX_OPERANDS], computed, exact;
     FpvTag from; /* the origin of the error that led to it */
-} FpvSighting;
+} FpvWitness;
 
-/* The best sighting is that of the highest score, and then the first in launch, block and thread order, so
+/* The best witness is that of the highest score, and then the first in launch, block and thread order, so
  * it does not depend on which worker ran what. */
 
 /* If this lane's would be better than `best`, makes it so and returns true: the caller fills in the values.
  */
-bool fpv_sighting_offer(FpvSighting *best, double score, const FpvWarp *warp, const FpvStep *step,
-                        unsigned lane);
-bool fpv_sighting_is_better(const FpvSighting *a, const FpvSighting *b);
-void fpv_sighting_merge(FpvSighting *best, const FpvSighting *other);
+bool fpv_witness_offer(FpvWitness *best, double score, const FpvWarp *warp, const FpvStep *step,
+                       unsigned lane);
+bool fpv_witness_is_better(const FpvWitness *a, const FpvWitness *b);
+void fpv_witness_merge(FpvWitness *best, const FpvWitness *other);
 
 /* "sub.f32", "a * b + c" or "exp". */
-const char *fpv_sighting_name(const FpvSighting *sighting);
+const char *fpv_witness_name(const FpvWitness *witness);
 
 /* Makes it a finding's instance. */
-void fpv_sighting_report(FpvFinding *finding, const FpvSighting *sighting);
+void fpv_witness_report(FpvFinding *finding, const FpvWitness *witness);
