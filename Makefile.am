@@ -54,6 +54,7 @@ include src/emu/tensor/local.mk
 include src/plan/local.mk
 include src/tools/memcheck/local.mk
 include src/tools/reals/local.mk
+include src/truth/local.mk
 include src/inlined/local.mk
 include src/gpu/local.mk
 include src/measure/local.mk

@@ -149,10 +149,11 @@ bool fpv_setup_options(FpvSetup *setup, const FpvRequest *request, const FpvProg
         .max_instructions = fpv_request_whole(request, FPV_OPTION_MAX_INSTRUCTIONS, 0),
         .sample = fpv_request_whole(request, FPV_OPTION_SAMPLE, 0),
         .seed = fpv_request_whole(request, FPV_OPTION_SEED, FPV_DEFAULT_SEED),
-        .mpfr_only = fpv_request_chose(request, FPV_OPTION_REFERENCE, "mpfr"),
-        .max_precision = fpv_request_whole(request, FPV_OPTION_MAX_PRECISION, 0),
-        .rounds = (const FpvPlace *)(void *)setup->rounds->data,
-        .round_count = setup->rounds->len,
+        .truth.method =
+            fpv_request_chose(request, FPV_OPTION_REFERENCE, "mpfr") ? FPV_TRUTH_MPFR : FPV_TRUTH_AUTO,
+        .truth.max_precision = fpv_request_whole(request, FPV_OPTION_MAX_PRECISION, 0),
+        .truth.rounds = (const FpvPlace *)(void *)setup->rounds->data,
+        .truth.round_count = setup->rounds->len,
         .limits = fpv_request_limits(request),
         .with_exact_build = request->explain,
     };

@@ -25,7 +25,7 @@ static bool is_cuda_function(const FpvSweep *sweep)
 
 static FpvFilter choose_filter(const FpvSweep *sweep, FpvType type, const FpvVerifyOptions *options)
 {
-    return is_cuda_function(sweep) && type == FPV_F32 && !options->mpfr_only
+    return is_cuda_function(sweep) && type == FPV_F32 && options->truth.method != FPV_TRUTH_MPFR
                ? fpv_filter_find(sweep->function)
                : NULL;
 }
@@ -138,7 +138,7 @@ static void describe_reference(const FpvSweepTruth *truth)
     fpv_add_remarks(result->warnings, truth->preflight, truth->remarks->warnings);
     fpv_add_remarks(result->warnings, truth->preflight, truth->remarks->doubts);
     const char *fast = truth->filter ? "bounded doubles" : "double-double balls";
-    if (!truth->preflight->options->mpfr_only)
+    if (truth->preflight->options->truth.method != FPV_TRUTH_MPFR)
         replace(&result->reference.method,
                 g_strconcat(fast, truth->escalated ? ", then MPFR intervals" : "", NULL));
     if (truth->filter)

@@ -72,14 +72,14 @@ static void warn_of_unused_rounds(const FpvVerification *verification)
 {
     const FpvVerifyOptions *options = verification->options;
     g_autoptr(GArray) places = fpv_verification_places(verification);
-    for (size_t i = 0; i < options->round_count; i++) {
+    for (size_t i = 0; i < options->truth.round_count; i++) {
         bool is_used = false;
         for (unsigned k = 0; k < places->len && !is_used; k++)
-            is_used = fpv_exact_names_place(options->rounds[i], g_array_index(places, FpvPlace, k));
+            is_used = fpv_exact_names_place(options->truth.rounds[i], g_array_index(places, FpvPlace, k));
         if (!is_used)
             fpv_strings_add(verification->result->warnings,
                             "--rounds %s:%d has no effect: the kernel has no code on that line.",
-                            options->rounds[i].file, options->rounds[i].line);
+                            options->truth.rounds[i].file, options->truth.rounds[i].line);
     }
 }
 

@@ -17,9 +17,9 @@ static void describe_derived(FpvVerification *verification, const FpvExactRun *r
 {
     FpvResult *result = verification->result;
     const bool as_given = verification->compilation->exact_kind == FPV_EXACT_PTX_AS_GIVEN;
-    const char *method = verification->options->mpfr_only ? "MPFR intervals"
-                         : run->escalated_blocks          ? "double-double balls, then MPFR intervals"
-                                                          : "double-double balls";
+    const char *method = verification->options->truth.method == FPV_TRUTH_MPFR ? "MPFR intervals"
+                         : run->escalated_blocks ? "double-double balls, then MPFR intervals"
+                                                 : "double-double balls";
     result->reference = (FpvReferenceInfo){ g_strdup(as_given ? "ptx-as-given" : "derived"), g_strdup(method),
                                             run->precision, run->escalated_elements };
     fpv_add_run_warnings(verification, run->outcome->warnings);
@@ -72,7 +72,8 @@ static bool define_step(FpvVerification *verification, FpvBuiltinReference *refe
 bool fpv_define_exact(FpvVerification *verification, FpvStepTrack *steps, GError **error)
 {
     const FpvVerifyOptions *options = verification->options;
-    const FpvReferenceOptions how = { options->mpfr_only, options->threads, options->progress };
+    const FpvReferenceOptions how = { options->truth.method == FPV_TRUTH_MPFR, options->threads,
+                                      options->progress };
     g_autoptr(FpvBuiltinReference) reference = fpv_builtin_reference_new(verification->builtin, &how);
     for (unsigned step = 0; step < verification->job->steps; step++) {
         if (step + 1 < verification->job->steps && !fpv_step_track_wants(steps, step))

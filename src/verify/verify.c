@@ -108,10 +108,10 @@ FpvExactOptions fpv_verification_exact_options(const FpvVerification *verificati
 {
     const FpvVerifyOptions *options = verification->options;
     return (FpvExactOptions){ .run = fpv_verification_run_options(verification),
-                              .mpfr_only = options->mpfr_only,
-                              .max_precision = options->max_precision,
-                              .rounds = options->rounds,
-                              .round_count = options->round_count };
+                              .mpfr_only = options->truth.method == FPV_TRUTH_MPFR,
+                              .max_precision = options->truth.max_precision,
+                              .rounds = options->truth.rounds,
+                              .round_count = options->truth.round_count };
 }
 
 static void add_runs(FpvVerification *verification, const FpvJob *job, size_t first_kernel,

@@ -6,6 +6,7 @@
 #include "gpu/gpu.h"
 #include "result/result.h"
 #include "tools/reals/exact.h"
+#include "truth/options.h"
 
 typedef struct {
     const GPtrArray *builds;     /* FpvBuild; at least one */
@@ -14,10 +15,7 @@ typedef struct {
     const FpvProgress *progress; /* may be NULL */
     uint64_t max_instructions;   /* 0 for the emulator's default */
     uint64_t sample, seed;       /* how many blocks to check, or 0 for all; and what picks them */
-    bool mpfr_only;
-    unsigned max_precision; /* in bits; 0 for the default */
-    const FpvPlace *rounds;
-    size_t round_count;
+    FpvTruthOptions truth;
     FpvResultLimits limits;
     bool takes_no_symbols; /* so that no message suggests one */
     bool with_exact_build; /* compile it for a built-in too, which otherwise has no need of it */

@@ -1,0 +1,2 @@
+core_sources += \
+	src/truth/options.h

@@ -1,0 +1,14 @@
+/* What a user chooses about the exact result. */
+#pragma once
+
+#include "ir/program.h"
+
+typedef enum { FPV_TRUTH_AUTO, FPV_TRUTH_MPFR /* without the fast tier */ } FpvTruthMethod;
+
+typedef struct {
+    FpvTruthMethod method;
+    unsigned max_precision; /* in bits; 0 for the default */
+    /* Lines that round as written. A file may be given by any trailing part of its path. */
+    const FpvPlace *rounds;
+    size_t round_count;
+} FpvTruthOptions;
