@@ -66,7 +66,8 @@ static void lower_instruction(FpvEmitter *emitter, G_GNUC_UNUSED const void *con
 {
     const FpvInstruction *instruction = emitter->original;
     const bool moves_matrix =
-        instruction->opcode >= FPV_OP_WMMA_LOAD && instruction->opcode <= FPV_OP_MOVMATRIX;
+        instruction->opcode == FPV_OP_MOVMATRIX || (fpv_op_has(instruction->opcode, FPV_CROSSES_LANES) &&
+                                                    fpv_op_has(instruction->opcode, FPV_LOADS | FPV_STORES));
     if (instruction->opcode != FPV_OP_COPY && !moves_matrix) {
         FpvInstruction kept = *instruction;
         kept.doubt = kept.doubt ? kept.doubt : doubt_of(instruction, emitter->program->target);

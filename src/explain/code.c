@@ -14,11 +14,7 @@ GPtrArray *fpv_code_list(const GPtrArray *programs)
 
 bool fpv_is_float_work(const FpvInstruction *instruction)
 {
-    const FpvOpcode opcode = instruction->opcode;
-    const bool computes = opcode <= FPV_OP_LIBRARY || opcode == FPV_OP_SETP || opcode == FPV_OP_SET ||
-                          opcode == FPV_OP_CVT || opcode == FPV_OP_ATOM || opcode == FPV_OP_MMA;
-    return computes &&
-           (fpv_types[instruction->type].is_float || fpv_types[instruction->source_type].is_float);
+    return fpv_op_has(instruction->opcode, FPV_COMPUTES) && fpv_has_float_type(instruction);
 }
 
 bool fpv_is_approximate(const FpvInstruction *instruction)

@@ -88,7 +88,7 @@ static GArray *list_operands(const FpvFlowGraph *flow, const FpvInstruction *ins
 static unsigned find_twin(const FpvFlowGraph *flow, GHashTable *firsts, const FpvInstruction *work,
                           unsigned value)
 {
-    if (work->opcode >= FPV_OP_LD || work->opcode == FPV_OP_MOV || work->opcode == FPV_OP_LIBRARY ||
+    if (!fpv_op_has(work->opcode, FPV_PURE) || work->opcode == FPV_OP_MOV || work->opcode == FPV_OP_LIBRARY ||
         work->destination_count > 1)
         return value;
     GString *way = g_string_new(NULL);

@@ -37,7 +37,7 @@ static bool *find_data(const FpvFlowGraph *flow)
         const FpvInstruction *instruction = flow->values[value].instruction;
         if (instruction &&
             (fpv_types[instruction->source_type].is_float || instruction->opcode == FPV_OP_UNPACK ||
-             (instruction->opcode >= FPV_OP_LD && instruction->space != FPV_SPACE_PARAM)))
+             (!fpv_op_has(instruction->opcode, FPV_PURE) && instruction->space != FPV_SPACE_PARAM)))
             g_array_append_val(sources, value);
     }
     bool *is_data = g_new0(bool, flow->value_count);
@@ -131,7 +131,7 @@ static void distrust_function(FpvProgram *program, FpvFunction *function)
     for (unsigned i = 0; i < code->len; i++) {
         const FpvInstruction *instruction = fpv_code_at(code, i);
         g_array_append_vals(function->code, instruction, 1);
-        if (instruction->opcode >= FPV_OP_LD || !fpv_types[instruction->type].is_float ||
+        if (!fpv_op_has(instruction->opcode, FPV_PURE) || !fpv_types[instruction->type].is_float ||
             instruction->destinations[0].bits < 32)
             continue;
         const FpvOperand result = instruction->destinations[0];

@@ -131,11 +131,12 @@ static bool compute_float(uint64_t *out, const FpvInstruction *instruction, cons
 static bool compute(uint64_t out[], FpvRelation *relation, const FpvInstruction *instruction,
                     const uint64_t in[])
 {
-    if (instruction->opcode >= FPV_OP_ISSPACEP || instruction->modifiers & FPV_MOD_PACKED)
+    if (!fpv_op_has(instruction->opcode, FPV_PURE) || instruction->modifiers & FPV_MOD_PACKED)
         return false;
     const bool is_logic = instruction->destinations[0].bits == 1;
     switch (instruction->opcode) {
     case FPV_OP_LIBRARY:
+    case FPV_OP_ISSPACEP:
     case FPV_OP_SET:
     case FPV_OP_SLCT: return false;
     case FPV_OP_MOV: out[0] = in[0]; return true;

@@ -27,7 +27,7 @@ static bool has_effect(const FpvFlowGraph *flow, const FpvInstruction *instructi
         if (fpv_body_slice_has(slice, instruction->destinations[i].value))
             return false;
     }
-    return instruction->opcode >= FPV_OP_LD;
+    return !fpv_op_has(instruction->opcode, FPV_PURE);
 }
 
 /* Whether every path from the join's dominator comes to it, and it makes no difference which. */

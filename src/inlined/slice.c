@@ -55,7 +55,7 @@ static void add_instruction(Slicer *slicer, const FpvInstruction *instruction, c
         g_ptr_array_find(node->code, instruction, &order);
     slicer->is_open |= is_access
                            ? instruction->space == FPV_SPACE_PARAM || instruction->space == FPV_SPACE_SHARED
-                           : instruction->opcode > FPV_OP_LD;
+                           : !fpv_op_has(instruction->opcode, FPV_PURE);
     const int fused = fpv_fused_origin(slicer->flow, &slicer->claim->origins, instruction);
     DESCRIBE(slicer, instruction->opcode, instruction->type, instruction->source_type, instruction->rounding,
              instruction->space, instruction->modifiers, instruction->variant, instruction->combine,

@@ -1,4 +1,4 @@
-/* Opcodes and modifiers. Beside each opcode: destinations <- sources, in order; [x] may be missing. */
+/* Opcodes and modifiers. ops.def gives the operands and the facts of each opcode. */
 #pragma once
 
 #include "num/type.h"
@@ -6,112 +6,33 @@
 #include <stdint.h>
 
 typedef enum {
-    /* Arithmetic, on integers or floats by `type`. With FPV_MOD_PACKED, on both halves of a word. */
-    FPV_OP_ADD, /* d [carry] <- a b [carry]. The carry flag is a predicate register made explicit: */
-    FPV_OP_SUB, /* d [carry] <- a b [carry]  written for .cc, read by addc, subc and madc. */
-    FPV_OP_MUL, /* d <- a b; integers: FPV_MOD_HI or FPV_MOD_WIDE, else the low half */
-    FPV_OP_MAD, /* d [carry] <- a b c [carry]; integers only, as FPV_OP_MUL */
-    FPV_OP_FMA, /* d <- a b c; a float mad too */
-    FPV_OP_DIV, /* d <- a b */
-    FPV_OP_ABS, /* d <- a */
-    FPV_OP_NEG, /* d <- a */
-    FPV_OP_MIN, /* d <- a b */
-    FPV_OP_MAX, /* d <- a b */
-
-    /* Floats only. */
-    FPV_OP_COPYSIGN, /* d <- sign magnitude */
-    FPV_OP_TESTP,    /* p <- a; FpvTest */
-    FPV_OP_RCP,      /* d <- a, as are those down to tanh */
-    FPV_OP_SQRT,
-    FPV_OP_RSQRT,
-    FPV_OP_SIN,
-    FPV_OP_COS,
-    FPV_OP_LG2,
-    FPV_OP_EX2,
-    FPV_OP_TANH,
-    /* results... <- arguments...: a function without a body, named by `spelling`. `type` is that of its
-     * first float argument, or else of its result. Only the exact run knows these. */
-    FPV_OP_LIBRARY,
-
-    /* Integers only. */
-    FPV_OP_REM,   /* d <- a b */
-    FPV_OP_MUL24, /* d <- a b; FPV_MOD_HI */
-    FPV_OP_MAD24, /* d <- a b c; FPV_MOD_HI, FPV_MOD_SAT */
-    FPV_OP_SAD,   /* d <- a b c */
-    FPV_OP_POPC,  /* d <- a */
-    FPV_OP_CLZ,   /* d <- a */
-    FPV_OP_BFIND, /* d <- a; FPV_MOD_SHIFTAMT */
-    FPV_OP_FNS,   /* d <- mask base offset */
-    FPV_OP_BREV,  /* d <- a */
-    FPV_OP_BFE,   /* d <- a position length */
-    FPV_OP_BFI,   /* d <- field base position length */
-    FPV_OP_BMSK,  /* d <- position length; FPV_MOD_CLAMP */
-    FPV_OP_SZEXT, /* d <- a bits; FPV_MOD_CLAMP */
-    FPV_OP_DP4A,  /* d <- a b c; `type` is a's and `source_type` b's */
-    FPV_OP_DP2A,  /* likewise; FPV_MOD_HI */
-    FPV_OP_AND,   /* d <- a b; predicates too, as for or, xor, not and mov */
-    FPV_OP_OR,
-    FPV_OP_XOR,
-    FPV_OP_NOT,  /* d <- a */
-    FPV_OP_CNOT, /* d <- a */
-    FPV_OP_LOP3, /* d <- a b c table */
-    FPV_OP_SHL,  /* d <- a count */
-    FPV_OP_SHR,  /* d <- a count */
-    FPV_OP_SHF,  /* d <- low high count; FPV_MOD_LEFT, FPV_MOD_CLAMP */
-    FPV_OP_PRMT, /* d <- a b selector; FpvPermute */
-
-    /* Comparison and selection. */
-    FPV_OP_SETP, /* p [q] <- a b [c]; FpvCompare, `combine` */
-    FPV_OP_SET,  /* d <- a b [c]; as setp, comparing `source_type` */
-    FPV_OP_SELP, /* d <- a b p */
-    FPV_OP_SLCT, /* d <- a b c, with c of `source_type` */
-
-    /* Moves. cvta becomes an add or a mov of constants, as address.h lays out. */
-    FPV_OP_MOV,      /* d <- a; the only reader of special registers */
-    FPV_OP_PACK,     /* d <- parts..., lowest first */
-    FPV_OP_UNPACK,   /* parts... <- a */
-    FPV_OP_CVT,      /* d <- a; with FPV_MOD_PACKED, d <- high low */
-    FPV_OP_CVT_PACK, /* d <- high low [rest]: cvt.pack.sat; `variant` is the field's width in bits */
-    FPV_OP_ISSPACEP, /* p <- address */
-
-    /* Memory. An address is 32 or 64 bits wide, and `offset` is added to it. */
-    FPV_OP_LD,        /* values... <- address */
-    FPV_OP_ST,        /* <- address values... */
-    FPV_OP_ATOM,      /* [olds...] <- address values...; FpvAtomic. red has no olds; cas has compare, new. */
-    FPV_OP_COPY,      /* <- shared_address global_address size read_size: cp.async, offsets added already */
-    FPV_OP_COPY_SYNC, /* <- [groups_left]; FpvCopySync */
-    FPV_OP_FENCE,     /* membar and fence; `order`, `scope` */
-    FPV_OP_FORGET,    /* <- local_address size: a frame begins, so these bytes count as never written */
-    FPV_OP_MBARRIER,  /* [result] <- address operands... as in PTX; FpvMbarrier */
-
-    /* Across a warp. The member mask is the last source. */
-    FPV_OP_SHFL,       /* d [p] <- a b c members; FpvShuffle */
-    FPV_OP_VOTE,       /* d <- p members; FpvVote */
-    FPV_OP_MATCH,      /* d [p] <- a members; FPV_VOTE_ANY or FPV_VOTE_ALL */
-    FPV_OP_REDUX,      /* d <- a members; FpvAtomic */
-    FPV_OP_ELECT,      /* d p <- members */
-    FPV_OP_WARP_SYNC,  /* <- members */
-    FPV_OP_ACTIVEMASK, /* d <- */
-
-    /* Tensor cores, on the whole warp: see FpvMatrixInfo. */
-    FPV_OP_MMA,        /* d... <- a... b... c...; wmma.mma has FPV_MOD_WMMA */
-    FPV_OP_WMMA_LOAD,  /* fragment... <- address stride; a default stride is filled in */
-    FPV_OP_WMMA_STORE, /* <- address stride fragment... */
-    FPV_OP_LDMATRIX,   /* rows... <- address; FPV_MOD_TRANSPOSE */
-    FPV_OP_STMATRIX,   /* <- address rows...; FPV_MOD_TRANSPOSE */
-    FPV_OP_MOVMATRIX,  /* d <- a */
-
-    /* Control. Indirect calls and brx become comparisons and direct ones. Hints such as prefetch vanish. */
-    FPV_OP_LABEL, /* <- label */
-    FPV_OP_BRA,   /* <- label */
-    FPV_OP_CALL,  /* <- index in the program's functions, an immediate */
-    FPV_OP_RET,   /* from a function; a kernel's ret is FPV_OP_EXIT */
-    FPV_OP_EXIT,
-    FPV_OP_BARRIER, /* [d] <- id threads [p]; FpvBarrier. `threads` is FPV_OPERAND_NONE for all. */
-    FPV_OP_SLEEP,   /* nanosleep */
-    FPV_OP_TRAP,    /* FpvTrap; `spelling` says why: "trap", "a failed assert", "a stack overflow" */
+#define OP(opcode, ...) FPV_OP_##opcode,
+#include "ir/ops.def"
     FPV_OP_COUNT
 } FpvOpcode;
+
+/* An opcode that is not pure and has none of the last four says OTHER_EFFECT in its row. */
+typedef enum {
+    FPV_PURE = 1 << 0,          /* gives results that depend on its operands alone, and does nothing else */
+    FPV_COMPUTES = 1 << 1,      /* does arithmetic on values or compares them, where others pass them on */
+    FPV_LOADS = 1 << 2,         /* fills its destinations from the address in its first source */
+    FPV_STORES = 1 << 3,        /* writes its later sources to that address */
+    FPV_CROSSES_LANES = 1 << 4, /* other threads take part in it */
+    FPV_STEERS = 1 << 5,        /* control does not simply pass to the next instruction */
+} FpvOpProperty;
+
+typedef struct {
+    const char *name;
+    unsigned properties;
+} FpvOpInfo;
+
+extern const FpvOpInfo fpv_ops[FPV_OP_COUNT];
+
+/* Whether it has any of these properties. */
+static inline bool fpv_op_has(FpvOpcode opcode, unsigned properties)
+{
+    return fpv_ops[opcode].properties & properties;
+}
 
 #define FPV_MOD_UNTYPED (UINT64_C(1) << 0)  /* the type was written .bN */
 #define FPV_MOD_PACKED (UINT64_C(1) << 1)   /* .f16x2, .bf16x2, .s16x2, .u16x2 */

@@ -152,27 +152,14 @@ FpvInstruction fpv_program_copy_instruction(FpvProgram *program, const FpvInstru
     return copy;
 }
 
-/* Of the opcodes that linking and optimising add. */
-static const char *spelling_of(FpvOpcode opcode)
-{
-    static const char *const names[FPV_OP_COUNT] = {
-        [FPV_OP_ADD] = "add",   [FPV_OP_SUB] = "sub",       [FPV_OP_MUL] = "mul",     [FPV_OP_MAD] = "mad",
-        [FPV_OP_NOT] = "not",   [FPV_OP_SETP] = "setp",     [FPV_OP_SELP] = "selp",   [FPV_OP_MOV] = "mov",
-        [FPV_OP_PACK] = "pack", [FPV_OP_UNPACK] = "unpack", [FPV_OP_CVT] = "cvt",     [FPV_OP_LD] = "ld",
-        [FPV_OP_ST] = "st",     [FPV_OP_FORGET] = "forget", [FPV_OP_LABEL] = "label", [FPV_OP_BRA] = "bra",
-        [FPV_OP_CALL] = "call", [FPV_OP_RET] = "ret",       [FPV_OP_EXIT] = "exit",   [FPV_OP_MIN] = "min",
-        [FPV_OP_MAX] = "max",   [FPV_OP_SAD] = "sad",       [FPV_OP_BFE] = "bfe",     [FPV_OP_BFI] = "bfi",
-    };
-    return g_intern_static_string(names[opcode]);
-}
-
 FpvInstruction fpv_program_instruction(FpvProgram *program, FpvOpcode opcode, FpvType type,
                                        FpvOperand destination, unsigned source_count,
                                        const FpvOperand *sources)
 {
-    FpvInstruction instruction = {
-        .opcode = opcode, .type = type, .source_type = type, .spelling = spelling_of(opcode)
-    };
+    FpvInstruction instruction = { .opcode = opcode,
+                                   .type = type,
+                                   .source_type = type,
+                                   .spelling = g_intern_static_string(fpv_ops[opcode].name) };
     instruction.destination_count = destination.kind != FPV_OPERAND_NONE;
     instruction.destinations =
         fpv_program_copy_operands(program, &destination, instruction.destination_count);

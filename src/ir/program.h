@@ -35,7 +35,7 @@ typedef struct {
     uint64_t value;
 } FpvOperand;
 
-/* Vectors are flattened, so `ld.v4` has four destinations. opcode.h gives each opcode's operands.
+/* Vectors are flattened, so `ld.v4` has four destinations. ops.def gives each opcode's operands.
  * An operand is as wide as its type, but for those of ld, st and cvt, which may be wider. */
 typedef struct {
     FpvOpcode opcode;
@@ -46,7 +46,7 @@ typedef struct {
     FpvOrder order;
     FpvScope scope;
     uint64_t modifiers; /* FPV_MOD_* */
-    int variant;        /* the enum that opcode.h names for this opcode */
+    int variant;        /* the enum that ops.def names for this opcode */
     FpvCombine combine; /* setp, set */
     int64_t offset;     /* added to the address operand */
     FpvMatrixInfo matrix;
@@ -167,6 +167,11 @@ size_t fpv_program_local_offset(const FpvProgram *program, uint64_t address);
 
 /* Gives a variable the next free storage. */
 void fpv_program_store_local(FpvProgram *program, FpvLocalVariable *variable);
+
+static inline bool fpv_has_float_type(const FpvInstruction *instruction)
+{
+    return fpv_types[instruction->type].is_float || fpv_types[instruction->source_type].is_float;
+}
 
 /* For ld and st. */
 static inline unsigned fpv_element_count(const FpvInstruction *access)

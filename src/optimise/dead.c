@@ -36,7 +36,7 @@ static bool has_effect(const FpvCfg *graph, const FpvInstruction *instruction)
     if (instruction->opcode == FPV_OP_LD)
         return !(instruction->modifiers & FPV_MOD_INSIDE) &&
                !fpv_is_parameter_load(graph->program, instruction) && !loads_tag(graph->program, instruction);
-    return instruction->opcode > FPV_OP_LD || !instruction->destination_count ||
+    return !fpv_op_has(instruction->opcode, FPV_PURE) || !instruction->destination_count ||
            fpv_is_pinned(graph, instruction->destinations[0]);
 }
 

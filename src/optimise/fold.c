@@ -2,10 +2,9 @@
 
 bool fpv_is_integer_work(const FpvInstruction *instruction)
 {
-    return instruction->opcode < FPV_OP_LD && instruction->opcode != FPV_OP_LIBRARY &&
+    return fpv_op_has(instruction->opcode, FPV_PURE) && instruction->opcode != FPV_OP_LIBRARY &&
            instruction->destination_count == 1 && !instruction->doubt &&
-           !(instruction->modifiers & FPV_MOD_FRAME) && !fpv_types[instruction->type].is_float &&
-           !fpv_types[instruction->source_type].is_float;
+           !(instruction->modifiers & FPV_MOD_FRAME) && !fpv_has_float_type(instruction);
 }
 
 static bool is_less(uint64_t a, uint64_t b, bool is_signed)

@@ -12,8 +12,9 @@ bool fpv_fold_integers(uint64_t *result, const FpvInstruction *instruction, cons
 /* Whether it wraps at its type's width, with no saturation, packing, carry or high half. */
 static inline bool fpv_is_plain(const FpvInstruction *instruction)
 {
-    bool has_carry =
-        instruction->opcode <= FPV_OP_MAD && instruction->sources[instruction->source_count - 1].bits == 1;
+    const FpvOpcode opcode = instruction->opcode;
+    bool has_carry = (opcode == FPV_OP_ADD || opcode == FPV_OP_SUB || opcode == FPV_OP_MAD) &&
+                     instruction->sources[instruction->source_count - 1].bits == 1;
     return fpv_is_integer_work(instruction) && !has_carry &&
            !(instruction->modifiers & ~(FPV_MOD_UNTYPED | FPV_MOD_WIDE));
 }

@@ -6,7 +6,8 @@ enum { MAX_GUARDED = 2, MAX_ROTATED = 4 };
 /* Whether it matters to no other lane when and where this one runs it. */
 static bool is_private(const FpvInstruction *instruction)
 {
-    return instruction->opcode <= FPV_OP_ST || instruction->opcode == FPV_OP_EXIT ||
+    return fpv_op_has(instruction->opcode, FPV_PURE) || instruction->opcode == FPV_OP_LD ||
+           instruction->opcode == FPV_OP_ST || instruction->opcode == FPV_OP_EXIT ||
            instruction->opcode == FPV_OP_TRAP;
 }
 

@@ -46,10 +46,14 @@ static void note_operands(FpvLiveness *liveness, const FpvOperand *operands, uns
 /* Others may be run as several steps, or watched by code that looks at the sources afterwards. */
 static bool works_in_place(const FpvInstruction *instruction)
 {
-    FpvOpcode opcode = instruction->opcode;
-    return instruction->destination_count == 1 &&
-           (opcode <= FPV_OP_MAX || (opcode >= FPV_OP_AND && opcode <= FPV_OP_SHR) || opcode == FPV_OP_SELP ||
-            opcode == FPV_OP_MOV);
+    static const bool in_place[FPV_OP_COUNT] = {
+        [FPV_OP_ADD] = true, [FPV_OP_SUB] = true, [FPV_OP_MUL] = true,  [FPV_OP_MAD] = true,
+        [FPV_OP_FMA] = true, [FPV_OP_DIV] = true, [FPV_OP_ABS] = true,  [FPV_OP_NEG] = true,
+        [FPV_OP_MIN] = true, [FPV_OP_MAX] = true, [FPV_OP_AND] = true,  [FPV_OP_OR] = true,
+        [FPV_OP_XOR] = true, [FPV_OP_NOT] = true, [FPV_OP_CNOT] = true, [FPV_OP_LOP3] = true,
+        [FPV_OP_SHL] = true, [FPV_OP_SHR] = true, [FPV_OP_SELP] = true, [FPV_OP_MOV] = true,
+    };
+    return instruction->destination_count == 1 && in_place[instruction->opcode];
 }
 
 FpvLiveness *fpv_liveness_of_registers(FpvCfg *graph)

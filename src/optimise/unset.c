@@ -90,7 +90,7 @@ static FpvNode *test_flag(const Watcher *watcher, FpvNode *node, FpvOperand vari
 static bool uses_operands(const FpvInstruction *instruction)
 {
     const FpvOpcode opcode = instruction->opcode;
-    return opcode <= FPV_OP_SET || opcode == FPV_OP_CVT || opcode == FPV_OP_ST || opcode == FPV_OP_ATOM;
+    return fpv_op_has(opcode, FPV_COMPUTES | FPV_STORES) && !fpv_op_has(opcode, FPV_CROSSES_LANES);
 }
 
 static void watch_node(const Watcher *watcher, FpvNode *node)

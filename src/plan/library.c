@@ -101,13 +101,11 @@ static bool fits(const FpvInstruction *call, const Meaning *meaning)
     return true;
 }
 
-bool fpv_plan_library_call(FpvPlan *plan, const FpvInstruction *call, GError **error)
+bool fpv_plan_library_call(FpvPlan *plan, const FpvInstruction *call)
 {
     Meaning meaning;
     if (!find_function(&meaning, call->spelling) || !fits(call, &meaning))
-        return fpv_fail(error, FPV_ERROR_UNSUPPORTED, "%s:%d: the exact value of %s is not supported",
-                        call->place.file ? call->place.file : "PTX",
-                        call->place.file ? call->place.line : call->ptx_line, after(call->spelling, "__nv_"));
+        return false;
     for (unsigned result = 0; result < call->destination_count; result++) {
         FpvPart part = { .op = meaning.results[result],
                          .count = call->source_count,

@@ -1,4 +1,4 @@
-/* The real meaning of each float instruction. */
+/* The column of real meanings in ops.def: what each instruction is to the exact run. */
 #include "plan/plan.h"
 
 void fpv_plan_add_parts(FpvPlan *plan, const FpvInstruction *instruction, FpvPart part)
@@ -22,7 +22,7 @@ static FpvPart uniform_part(FpvMethod method, FpvRealOp op, unsigned count, FpvT
     return part;
 }
 
-static void plan_conversion(FpvPlan *plan, const FpvInstruction *instruction)
+static bool plan_conversion(FpvPlan *plan, const FpvInstruction *instruction)
 {
     static const FpvRealOp to_whole[] = {
         [FPV_ROUND_NEAREST] = FPV_REAL_RINT,       [FPV_ROUND_ZERO] = FPV_REAL_TRUNC,
@@ -40,68 +40,92 @@ static void plan_conversion(FpvPlan *plan, const FpvInstruction *instruction)
     for (unsigned half = 0; plan->part_count == 2 && half < 2; half++)
         plan->parts[half].in[0] = (FpvSlice){ (uint8_t)(1 - half), 0, instruction->source_type };
     plan->exact_on_bits = is_whole || widens;
+    return true;
 }
 
-static const struct {
-    bool is_known;
-    FpvMethod method;
-    FpvRealOp op;
-    bool exact_on_bits;
-} meanings[FPV_OP_COUNT] = {
-    [FPV_OP_ADD] = { true, .op = FPV_REAL_ADD },
-    [FPV_OP_SUB] = { true, .op = FPV_REAL_SUB },
-    [FPV_OP_MUL] = { true, .op = FPV_REAL_MUL },
-    [FPV_OP_FMA] = { true, .op = FPV_REAL_FMA },
-    [FPV_OP_DIV] = { true, .op = FPV_REAL_DIV },
-    [FPV_OP_RCP] = { true, .op = FPV_REAL_RCP },
-    [FPV_OP_SQRT] = { true, .op = FPV_REAL_SQRT },
-    [FPV_OP_RSQRT] = { true, .op = FPV_REAL_RSQRT },
-    [FPV_OP_SIN] = { true, .op = FPV_REAL_SIN },
-    [FPV_OP_COS] = { true, .op = FPV_REAL_COS },
-    [FPV_OP_LG2] = { true, .op = FPV_REAL_LOG2 },
-    [FPV_OP_EX2] = { true, .op = FPV_REAL_EXP2 },
-    [FPV_OP_TANH] = { true, .op = FPV_REAL_TANH },
-    [FPV_OP_ABS] = { true, .op = FPV_REAL_ABS, .exact_on_bits = true },
-    [FPV_OP_MIN] = { true, .op = FPV_REAL_MIN, .exact_on_bits = true },
-    [FPV_OP_MAX] = { true, .op = FPV_REAL_MAX, .exact_on_bits = true },
-    [FPV_OP_NEG] = { true, FPV_METHOD_NEGATE, .exact_on_bits = true },
-    [FPV_OP_COPYSIGN] = { true, FPV_METHOD_COPYSIGN, .exact_on_bits = true },
-};
+static bool plan_comparison(FpvPlan *plan, const FpvInstruction *instruction)
+{
+    if (fpv_types[instruction->source_type].is_float) {
+        fpv_plan_add_parts(plan, instruction,
+                           uniform_part(FPV_METHOD_COPY, 0, 2, instruction->source_type, instruction->type));
+        plan->exact_on_bits = true;
+    }
+    return true;
+}
 
-static void plan_atomic(FpvPlan *plan, const FpvInstruction *instruction)
+/* Whether a number is normal is a fact about its bits. */
+static bool plan_test(FpvPlan *plan, const FpvInstruction *instruction)
+{
+    if (instruction->variant != FPV_TEST_NORMAL && instruction->variant != FPV_TEST_SUBNORMAL) {
+        fpv_plan_add_parts(
+            plan, instruction,
+            uniform_part(FPV_METHOD_APPLY, FPV_REAL_ABS, 1, instruction->type, instruction->type));
+        plan->exact_on_bits = true;
+    }
+    return true;
+}
+
+static bool plan_atomic(FpvPlan *plan, const FpvInstruction *instruction)
 {
     const FpvAtomic kind = instruction->variant;
     if (kind != FPV_ATOMIC_ADD && kind != FPV_ATOMIC_MIN && kind != FPV_ATOMIC_MAX)
-        return;
+        return kind == FPV_ATOMIC_EXCH || kind == FPV_ATOMIC_CAS;
     const FpvRealOp op = kind == FPV_ATOMIC_ADD   ? FPV_REAL_ADD
                          : kind == FPV_ATOMIC_MIN ? FPV_REAL_MIN
                                                   : FPV_REAL_MAX;
     fpv_plan_add_parts(plan, instruction,
                        uniform_part(FPV_METHOD_APPLY, op, 2, instruction->type, instruction->type));
+    return true;
+}
+
+static bool plan_function(FpvPlan *plan, const FpvInstruction *instruction);
+
+static bool plan_no_parts(G_GNUC_UNUSED FpvPlan *plan, G_GNUC_UNUSED const FpvInstruction *instruction)
+{
+    return true;
+}
+
+/* clang-format off */
+#define NO_MEANING { .plan = NULL }                                                /* refused on floats */
+#define ROUNDS(op) { plan_function, FPV_METHOD_APPLY, FPV_REAL_##op, false }       /* a true function */
+#define EXACTLY(op) { plan_function, FPV_METHOD_APPLY, FPV_REAL_##op, true }       /* one that never rounds */
+#define BY_SIGN(how) { plan_function, FPV_METHOD_##how, .exact_on_bits = true }
+#define PLANNED(function) { .plan = (function) }
+#define MOVES_BITS PLANNED(plan_no_parts)     /* and real values go where their bits do */
+#define MATRIX_PRODUCT PLANNED(plan_no_parts) /* which the exact run takes whole */
+/* clang-format on */
+
+static const struct {
+    bool (*plan)(FpvPlan *plan, const FpvInstruction *instruction); /* false if this form has no meaning */
+    FpvMethod method;
+    FpvRealOp op;
+    bool exact_on_bits;
+} meanings[FPV_OP_COUNT] = {
+#define OP(opcode, name, properties, meaning, ...) [FPV_OP_##opcode] = meaning,
+#include "ir/ops.def"
+};
+
+static bool plan_function(FpvPlan *plan, const FpvInstruction *instruction)
+{
+    const FpvOpcode opcode = instruction->opcode;
+    fpv_plan_add_parts(plan, instruction,
+                       uniform_part(meanings[opcode].method, meanings[opcode].op, instruction->source_count,
+                                    instruction->type, instruction->type));
+    plan->exact_on_bits = meanings[opcode].exact_on_bits;
+    return true;
 }
 
 bool fpv_plan_parts(FpvPlan *plan, const FpvInstruction *instruction, GError **error)
 {
     const FpvOpcode opcode = instruction->opcode;
-    const FpvType type = instruction->type, source_type = instruction->source_type;
-    const bool is_float = fpv_types[type].is_float, reads_floats = fpv_types[source_type].is_float;
-    if (opcode == FPV_OP_LIBRARY)
-        return fpv_plan_library_call(plan, instruction, error);
-    if (opcode == FPV_OP_CVT && (is_float || reads_floats)) {
-        plan_conversion(plan, instruction);
-    } else if ((opcode == FPV_OP_SETP || opcode == FPV_OP_SET) && reads_floats) {
-        fpv_plan_add_parts(plan, instruction, uniform_part(FPV_METHOD_COPY, 0, 2, source_type, type));
-        plan->exact_on_bits = true;
-    } else if (opcode == FPV_OP_TESTP && instruction->variant <= FPV_TEST_NAN) {
-        fpv_plan_add_parts(plan, instruction, uniform_part(FPV_METHOD_APPLY, FPV_REAL_ABS, 1, type, type));
-        plan->exact_on_bits = true;
-    } else if (opcode == FPV_OP_ATOM && is_float) {
-        plan_atomic(plan, instruction);
-    } else if (is_float && meanings[opcode].is_known) {
-        fpv_plan_add_parts(plan, instruction,
-                           uniform_part(meanings[opcode].method, meanings[opcode].op,
-                                        instruction->source_count, type, type));
-        plan->exact_on_bits = meanings[opcode].exact_on_bits;
+    if (!fpv_has_float_type(instruction) && opcode != FPV_OP_LIBRARY)
+        return true;
+    if (!meanings[opcode].plan || !meanings[opcode].plan(plan, instruction)) {
+        const FpvPlace place = instruction->place;
+        const char *name = instruction->spelling;
+        return fpv_fail(error, FPV_ERROR_UNSUPPORTED, "%s:%d: the exact value of %s is not supported",
+                        place.file ? place.file : "PTX", place.file ? place.line : instruction->ptx_line,
+                        g_str_has_prefix(name, "__nv_") ? name + strlen("__nv_") : name);
     }
     plan->exact_on_bits &= !(instruction->modifiers & FPV_MOD_FTZ);
     return true;

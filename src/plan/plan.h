@@ -128,7 +128,7 @@ static inline FpvMode fpv_exact_mode(const FpvExactOptions *options)
 
 /* Leaves part_count 0 unless the instruction computes with floats. */
 bool fpv_plan_parts(FpvPlan *plan, const FpvInstruction *instruction, GError **error);
-bool fpv_plan_library_call(FpvPlan *plan, const FpvInstruction *instruction, GError **error);
+bool fpv_plan_library_call(FpvPlan *plan, const FpvInstruction *call);
 /* A part on whole operands from the first on, repeated for the upper halves if the instruction is packed. */
 void fpv_plan_add_parts(FpvPlan *plan, const FpvInstruction *instruction, FpvPart part);
 void fpv_plan_policies(const FpvAnalysis *analysis, const FpvExactOptions *options);

@@ -1,11 +1,18 @@
 /* Chooses the steps that sums.c runs. A product whose only use is the next step's sum goes with that sum. */
 #include "tools/reals/handlers.h"
 
+static bool is_sum(const FpvInstruction *instruction)
+{
+    return instruction->opcode == FPV_OP_ADD || instruction->opcode == FPV_OP_SUB;
+}
+
 static bool is_exact_sum_or_product(const FpvStep *step)
 {
     const FpvInstruction *instruction = step->instruction;
     const FpvPlan *plan = fpv_plan(step);
-    return plan->part_count == 1 && instruction->opcode <= FPV_OP_FMA && plan->policy == FPV_POLICY_EXACT &&
+    return plan->part_count == 1 &&
+           (is_sum(instruction) || instruction->opcode == FPV_OP_MUL || instruction->opcode == FPV_OP_FMA) &&
+           plan->policy == FPV_POLICY_EXACT &&
            (instruction->type == FPV_F32 || instruction->type == FPV_F64) &&
            !(instruction->modifiers & (FPV_MOD_SAT | FPV_MOD_RELU));
 }
@@ -25,7 +32,7 @@ static int absorbing_source(const FpvGraph *graph, const FpvStep *step)
     if (step->instruction->opcode != FPV_OP_MUL || fpv_only_writer(graph, product) != step ||
         fpv_web(graph, product)->read_count != 1 ||
         graph->node_of_step[next->index] != graph->node_of_step[step->index] ||
-        !is_exact_sum_or_product(next) || next->instruction->opcode > FPV_OP_SUB ||
+        !is_exact_sum_or_product(next) || !is_sum(next->instruction) ||
         next->instruction->type != step->instruction->type ||
         next->instruction->guard.kind != FPV_OPERAND_NONE)
         return -1;

@@ -202,30 +202,28 @@ static void set_defaults(FpvMnemonic *mnemonic)
         instruction->order = FPV_ORDER_ACQ_REL;
 }
 
-/* `rest` is empty or starts with a dot. */
-static bool match_row(FpvMnemonic *mnemonic, const FpvInstructionRow *row, const char *rest)
+static bool match_row(FpvMnemonic *mnemonic, FpvOpcode opcode, const FpvInstructionRow *row,
+                      const char *spelling)
 {
-    *mnemonic = (FpvMnemonic){ row, { .opcode = row->opcode, .variant = row->variant }, .lanes = 1 };
-    g_auto(GStrv) words = g_strsplit(rest + !!*rest, ".", 32);
+    const size_t length = strlen(row->name);
+    if (strncmp(spelling, row->name, length) != 0 || (spelling[length] && spelling[length] != '.'))
+        return false;
+    *mnemonic = (FpvMnemonic){ row, { .opcode = opcode, .variant = row->variant }, .lanes = 1 };
+    g_auto(GStrv) words = g_strsplit(spelling + length + !!spelling[length], ".", 32);
     if (row->form != FPV_FORM_HINT && row->form != FPV_FORM_POLICY &&
         (!add_words(mnemonic, words) || !is_complete(mnemonic)))
         return false;
     set_defaults(mnemonic);
+    mnemonic->instruction.spelling = g_intern_string(spelling);
     return true;
 }
 
 bool fpv_mnemonic_parse(FpvMnemonic *mnemonic, const char *spelling, FpvLexer *lexer)
 {
-    for (unsigned i = 0; i < fpv_instruction_row_count; i++) {
-        const FpvInstructionRow *row = &fpv_instruction_rows[i];
-        size_t length = strlen(row->name);
-        if (strncmp(spelling, row->name, length) != 0 || (spelling[length] && spelling[length] != '.'))
-            continue;
-        if (match_row(mnemonic, row, spelling + length)) {
-            mnemonic->instruction.spelling = g_intern_string(spelling);
-            return true;
-        }
-    }
+    for (FpvOpcode opcode = 0; opcode < FPV_OP_COUNT; opcode++)
+        for (const FpvInstructionRow *row = fpv_instruction_rows[opcode]; row->name; row++)
+            if (match_row(mnemonic, opcode, row, spelling))
+                return true;
     return fpv_lex_fail(lexer, FPV_ERROR_UNSUPPORTED, "the PTX instruction %.200s is not supported",
                         spelling);
 }

@@ -46,7 +46,6 @@ typedef enum {
  * v and r as V and R. After ? the rest may be missing. */
 typedef struct {
     const char *name;
-    FpvOpcode opcode;
     const char *operands;
     uint32_t types, second_types; /* sets of FpvPtxTypeId; the second serves every later type */
     uint64_t allowed;             /* families */
@@ -55,8 +54,8 @@ typedef struct {
     int variant;
 } FpvInstructionRow;
 
-extern const FpvInstructionRow fpv_instruction_rows[];
-extern const unsigned fpv_instruction_row_count;
+/* Each list ends with a row that has no name. */
+extern const FpvInstructionRow *const fpv_instruction_rows[FPV_OP_COUNT];
 
 typedef struct {
     const FpvInstructionRow *row;

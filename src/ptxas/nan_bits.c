@@ -19,8 +19,10 @@ static FpvExposure exposure_to_reader(const FpvInstruction *reader, const FpvExp
         return reader->type == FPV_F64 ? FPV_EXPOSURE_MODIFIER : FPV_EXPOSURE_NONE;
     case FPV_OP_COPYSIGN: return FPV_EXPOSURE_BITS;
     default:
-        return reader->opcode < FPV_OP_MOV && fpv_types[reader->source_type].is_float ? FPV_EXPOSURE_NONE
-                                                                                      : FPV_EXPOSURE_BITS;
+        return fpv_op_has(reader->opcode, FPV_PURE) && fpv_op_has(reader->opcode, FPV_COMPUTES) &&
+                       fpv_types[reader->source_type].is_float
+                   ? FPV_EXPOSURE_NONE
+                   : FPV_EXPOSURE_BITS;
     }
 }
 

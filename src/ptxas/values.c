@@ -75,7 +75,7 @@ static bool is_pure(const FpvInstruction *instruction)
         return false;
     if (instruction->opcode == FPV_OP_LD)
         return instruction->space == FPV_SPACE_PARAM || instruction->space == FPV_SPACE_CONST;
-    return instruction->opcode < FPV_OP_LD && instruction->opcode != FPV_OP_LIBRARY;
+    return fpv_op_has(instruction->opcode, FPV_PURE) && instruction->opcode != FPV_OP_LIBRARY;
 }
 
 static int find_first_twin(Tracer *tracer, int index)

@@ -106,8 +106,7 @@ typedef struct {
 
 static bool is_arithmetic(const FpvStep *step)
 {
-    const FpvOpcode opcode = step->instruction->opcode;
-    return opcode <= FPV_OP_CVT && step->instruction->destination_count == 1 &&
+    return fpv_op_has(step->instruction->opcode, FPV_PURE) && step->instruction->destination_count == 1 &&
            step->instruction->source_count <= 3 && !fpv_plan(step)->part_count && fpv_plan(step)->bits;
 }
 
