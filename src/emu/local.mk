@@ -6,7 +6,6 @@ core_sources += \
 	src/emu/bind.h \
 	src/emu/block.c \
 	src/emu/control.h \
-	src/emu/emit.c \
 	src/emu/emit.h \
 	src/emu/emu.c \
 	src/emu/emu.h \

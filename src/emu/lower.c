@@ -1,15 +1,11 @@
 #include "emu/lower.h"
 
-#include "emu/emit.h"
 #include "emu/tensor/tensor.h"
+#include "ir/emit.h"
 
 static FpvOperand is_above(FpvEmitter *emitter, FpvOperand value, uint32_t bound)
 {
-    const FpvOperand truth = fpv_program_new_register(emitter->program, 1);
-    fpv_emit_instruction(emitter, FPV_OP_SETP, FPV_U32, &truth, 1, (FpvOperand[]){ value, fpv_word(bound) },
-                         2)
-        ->variant = FPV_CMP_GT;
-    return truth;
+    return fpv_emit_compare(emitter, FPV_CMP_GT, FPV_U32, value, fpv_word(bound));
 }
 
 /* Reads the first `read_size` bytes one by one, and leaves zeros in the rest. */
@@ -19,7 +15,7 @@ static void load_part(FpvEmitter *emitter, const FpvOperand *words, unsigned cou
     for (unsigned word = 0; word < count; word++) {
         FpvOperand bytes[4];
         for (unsigned index = 0; index < 4; index++) {
-            bytes[index] = FPV_EMIT_VALUE(emitter, FPV_OP_MOV, fpv_immediate(0, 8));
+            bytes[index] = FPV_EMIT_VALUE(emitter, FPV_OP_MOV, FPV_U8, fpv_immediate(0, 8));
             const FpvOperand wanted = is_above(emitter, read_size, 4 * word + index);
             fpv_emit_load(emitter, FPV_SPACE_GLOBAL, &bytes[index], 1, address, 4 * word + index)->guard =
                 wanted;
@@ -41,9 +37,10 @@ static void lower_copy(FpvEmitter *emitter)
     } else {
         const FpvOperand is_whole = is_above(emitter, read_size, size - 1);
         fpv_emit_load(emitter, FPV_SPACE_GLOBAL, words, count, from, 0)->guard = is_whole;
-        const FpvOperand loaded = fpv_emit_skip(emitter, is_whole);
+        const FpvOperand loaded = fpv_program_new_label(emitter->program);
+        fpv_emit_branch(emitter, is_whole, loaded);
         load_part(emitter, words, count, from, read_size);
-        fpv_emit_label_here(emitter, loaded);
+        fpv_emit_label(emitter, loaded);
     }
     fpv_emit_store(emitter, FPV_SPACE_SHARED, words, count, to, 0)->modifiers = FPV_MOD_ASYNCHRONOUS;
 }
@@ -69,14 +66,13 @@ static void lower_instruction(FpvEmitter *emitter, G_GNUC_UNUSED const void *con
         instruction->opcode == FPV_OP_MOVMATRIX || (fpv_op_has(instruction->opcode, FPV_CROSSES_LANES) &&
                                                     fpv_op_has(instruction->opcode, FPV_LOADS | FPV_STORES));
     if (instruction->opcode != FPV_OP_COPY && !moves_matrix) {
-        FpvInstruction kept = *instruction;
-        kept.doubt = kept.doubt ? kept.doubt : doubt_of(instruction, emitter->program->target);
-        g_array_append_val(emitter->code, kept);
+        fpv_emit_original(emitter)->doubt =
+            instruction->doubt ? instruction->doubt : doubt_of(instruction, emitter->program->target);
         return;
     }
-    const FpvOperand end = fpv_emit_skip_if_idle(emitter);
+    const FpvOperand end = fpv_emit_skip_unless(emitter, emitter->original->guard);
     (moves_matrix ? fpv_lower_matrix_move : lower_copy)(emitter);
-    fpv_emit_label_here(emitter, end);
+    fpv_emit_label(emitter, end);
 }
 
 void fpv_lower(FpvProgram *program)

@@ -121,26 +121,16 @@ static const FpvInstruction *first_hallmarked(const FpvFunction *function)
 }
 
 /* Where there is no graph to search, any float of a function that holds a body may be part of it. */
-static void distrust_function(FpvProgram *program, FpvFunction *function)
+static void distrust_floats(FpvEmitter *emitter, const void *cause)
 {
-    const FpvInstruction *cause = first_hallmarked(function);
-    if (!cause)
+    const FpvInstruction *instruction = emitter->original;
+    fpv_emit_original(emitter);
+    if (!fpv_op_has(instruction->opcode, FPV_PURE) || !fpv_types[instruction->type].is_float ||
+        instruction->destinations[0].bits < 32)
         return;
-    g_autoptr(GArray) code = function->code;
-    function->code = g_array_new(FALSE, FALSE, sizeof(FpvInstruction));
-    for (unsigned i = 0; i < code->len; i++) {
-        const FpvInstruction *instruction = fpv_code_at(code, i);
-        g_array_append_vals(function->code, instruction, 1);
-        if (!fpv_op_has(instruction->opcode, FPV_PURE) || !fpv_types[instruction->type].is_float ||
-            instruction->destinations[0].bits < 32)
-            continue;
-        const FpvOperand result = instruction->destinations[0];
-        FpvInstruction copy = fpv_distrusting_copy(program, result, result, fpv_immediate(0, 1));
-        copy.guard = instruction->guard;
-        copy.place = cause->place;
-        copy.ptx_line = cause->ptx_line;
-        g_array_append_val(function->code, copy);
-    }
+    const FpvOperand result = instruction->destinations[0];
+    FpvEmitter blamed = { emitter->program, emitter->code, cause, false };
+    fpv_emit_distrust(&blamed, result, result, fpv_immediate(0, 1))->guard = instruction->guard;
 }
 
 void fpv_program_optimise_recognising(FpvProgram *program)
@@ -149,6 +139,9 @@ void fpv_program_optimise_recognising(FpvProgram *program)
     for (unsigned i = 0; i < program->functions->len; i++)
         has_bodies |= first_hallmarked(program->functions->pdata[i]) != NULL;
     const bool kernel_is_done = fpv_program_optimise_with(program, has_bodies ? recognise : NULL);
-    for (unsigned i = 0; has_bodies && i < program->functions->len - kernel_is_done; i++)
-        distrust_function(program, program->functions->pdata[i]);
+    for (unsigned i = 0; has_bodies && i < program->functions->len - kernel_is_done; i++) {
+        const FpvInstruction *cause = first_hallmarked(program->functions->pdata[i]);
+        if (cause)
+            fpv_emit_function_anew(program, program->functions->pdata[i], distrust_floats, cause);
+    }
 }

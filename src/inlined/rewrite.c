@@ -4,62 +4,56 @@
 
 enum { NEAR_CHOICES = 64 };
 
-/* Adds instructions in the middle of a node. */
+/* Instructions on their way into the middle of a node. */
 typedef struct {
-    FpvCfg *graph;
+    FpvEmitter out;
     FpvNode *node;
     unsigned index;
-    const FpvInstruction *cause;
-} Writer;
+} Insertion;
 
-static FpvInstruction *insert(Writer *writer, FpvInstruction instruction)
-{
-    FpvInstruction *kept = fpv_cfg_keep(writer->graph, instruction, writer->cause);
-    g_ptr_array_insert(writer->node->code, (int)writer->index++, kept);
-    return kept;
-}
-
-static FpvInstruction *compute(Writer *writer, FpvOpcode opcode, FpvType type, unsigned bits, unsigned count,
-                               const FpvOperand sources[])
-{
-    FpvProgram *program = writer->graph->program;
-    return insert(writer, fpv_program_instruction(program, opcode, type,
-                                                  fpv_program_new_register(program, bits), count, sources));
-}
-
-/* Gives the instruction that now defines a value another destination, *old, so that what is written after it
+/* Gives the instruction that now defines a value another destination, *old, so that what is inserted after it
  * can define the value. */
-static Writer take_over(const FpvFlowGraph *flow, FpvOperand *old, unsigned value,
-                        const FpvInstruction *cause)
+static Insertion take_over(const FpvFlowGraph *flow, FpvOperand *old, unsigned value,
+                           const FpvInstruction *cause)
 {
+    FpvProgram *program = flow->graph->program;
     FpvNode *node = flow->values[value].node;
     for (unsigned i = 0;; i++) {
         const FpvInstruction *instruction = FPV_INSTRUCTION(node, i);
         for (unsigned k = 0; k < instruction->destination_count; k++) {
             FpvOperand *to = &instruction->destinations[k];
             if (fpv_is_register(*to) && to->value == value) {
-                *old = *to = fpv_program_new_register(flow->graph->program, to->bits);
-                return (Writer){ flow->graph, node, i + 1, cause };
+                *old = *to = fpv_program_new_register(program, to->bits);
+                GArray *code = g_array_new(FALSE, FALSE, sizeof(FpvInstruction));
+                return (Insertion){ { program, code, cause, false }, node, i + 1 };
             }
         }
     }
 }
 
-FpvInstruction fpv_distrusting_copy(FpvProgram *program, FpvOperand to, FpvOperand from, FpvOperand trusted)
+static void insert(const FpvFlowGraph *flow, Insertion insertion)
 {
-    FpvInstruction copy = fpv_program_instruction(program, FPV_OP_SELP, fpv_integer_type(to.bits, false), to,
-                                                  3, (FpvOperand[]){ from, from, trusted });
-    copy.doubt = g_intern_static_string(FPV_DOUBT_UNRECOGNISED);
+    g_autoptr(GArray) code = insertion.out.code;
+    for (unsigned i = 0; i < code->len; i++)
+        g_ptr_array_insert(insertion.node->code, (int)(insertion.index + i),
+                           fpv_cfg_keep(flow->graph, *fpv_code_at(code, i), fpv_code_at(code, i)));
+}
+
+FpvInstruction *fpv_emit_distrust(FpvEmitter *emitter, FpvOperand to, FpvOperand from, FpvOperand trusted)
+{
+    FpvInstruction *copy =
+        FPV_EMIT(emitter, FPV_OP_SELP, fpv_integer_type(to.bits, false), to, from, from, trusted);
+    copy->doubt = g_intern_static_string(FPV_DOUBT_UNRECOGNISED);
     return copy;
 }
 
 static void distrust_unless(const FpvFlowGraph *flow, unsigned value, FpvOperand trusted,
                             const FpvInstruction *cause)
 {
-    FpvProgram *program = flow->graph->program;
     FpvOperand old;
-    Writer writer = take_over(flow, &old, value, cause);
-    insert(&writer, fpv_distrusting_copy(program, fpv_program_register(program, value), old, trusted));
+    Insertion after = take_over(flow, &old, value, cause);
+    fpv_emit_distrust(&after.out, fpv_program_register(after.out.program, value), old, trusted);
+    insert(flow, after);
 }
 
 void fpv_distrust_value(const FpvFlowGraph *flow, unsigned value, const FpvInstruction *cause)
@@ -69,11 +63,11 @@ void fpv_distrust_value(const FpvFlowGraph *flow, unsigned value, const FpvInstr
 
 void fpv_make_constant(const FpvFlowGraph *flow, unsigned value, uint64_t bits)
 {
-    FpvProgram *program = flow->graph->program;
     FpvOperand old;
-    Writer writer = take_over(flow, &old, value, flow->values[value].instruction);
-    insert(&writer, fpv_program_resize(program, fpv_program_register(program, value),
-                                       fpv_immediate(bits, old.bits), false));
+    Insertion after = take_over(flow, &old, value, flow->values[value].instruction);
+    fpv_emit_resize(&after.out, fpv_program_register(after.out.program, value), fpv_immediate(bits, old.bits),
+                    false);
+    insert(flow, after);
 }
 
 /* Whether each side of the dominator's branch has one path to the join, so that no other branch chooses. */
@@ -97,82 +91,74 @@ bool fpv_is_choice(const FpvFlowGraph *flow, unsigned value, unsigned *first_con
            *first_condition < definition->operands->len;
 }
 
-static FpvOperand write_argument(Writer *writer, const FpvClaim *claim, const FpvClaimArgument *argument)
+static FpvOperand write_argument(FpvEmitter *emitter, const FpvClaim *claim, const FpvClaimArgument *argument)
 {
     const unsigned bits = 8 * fpv_types[claim->type].size_bytes;
     if (argument->origin == FPV_CONSTANT_ARGUMENT)
         return fpv_immediate(argument->constant, bits);
     const FpvOrigin *origin = &claim->origins.at[argument->origin];
-    FpvOperand x = fpv_program_register(writer->graph->program, origin->value);
+    FpvOperand x = fpv_program_register(emitter->program, origin->value);
     if (origin->conversion) {
         FpvInstruction *conversion =
-            insert(writer, fpv_program_copy_instruction(writer->graph->program, origin->conversion));
-        x = conversion->destinations[0] = fpv_program_new_register(writer->graph->program, bits);
+            fpv_emit_made(emitter, fpv_program_copy_instruction(emitter->program, origin->conversion));
+        x = conversion->destinations[0] = fpv_program_new_register(emitter->program, bits);
     }
     if (argument->is_magnitude)
-        x = compute(writer, FPV_OP_ABS, claim->type, bits, 1, &x)->destinations[0];
-    return argument->is_negated ? compute(writer, FPV_OP_NEG, claim->type, bits, 1, &x)->destinations[0] : x;
+        x = FPV_EMIT_VALUE(emitter, FPV_OP_ABS, claim->type, x);
+    return argument->is_negated ? FPV_EMIT_VALUE(emitter, FPV_OP_NEG, claim->type, x) : x;
 }
 
-static FpvOperand write_logic(Writer *writer, FpvOpcode opcode, FpvOperand a, FpvOperand b)
+static FpvOperand write_test(FpvEmitter *emitter, FpvType type, FpvOperand x, FpvCompare compare,
+                             double bound)
 {
-    return compute(writer, opcode, FPV_U8, 1, 2, (FpvOperand[]){ a, b })->destinations[0];
-}
-
-static FpvOperand write_test(Writer *writer, FpvType type, FpvOperand x, FpvCompare compare, double bound)
-{
-    const FpvOperand sides[] = { x, fpv_immediate(fpv_float_from_double(type, bound, FPV_ROUND_NEAREST),
-                                                  x.bits) };
-    FpvInstruction *test = compute(writer, FPV_OP_SETP, type, 1, 2, sides);
-    test->variant = (int)compare;
-    return test->destinations[0];
+    return fpv_emit_compare(emitter, compare, type, x, fpv_float_immediate(type, bound));
 }
 
 /* Whether x lies outside a class. Those of a sign take in every number of that sign. */
-static FpvOperand write_outside(Writer *writer, FpvType type, FpvOperand x, FpvArgumentClass class)
+static FpvOperand write_outside(FpvEmitter *emitter, FpvType type, FpvOperand x, FpvArgumentClass class)
 {
     if (class == FPV_ARGUMENT_POSITIVE || class == FPV_ARGUMENT_NEGATIVE)
-        return write_test(writer, type, x, class == FPV_ARGUMENT_POSITIVE ? FPV_CMP_LEU : FPV_CMP_GEU, 0);
+        return write_test(emitter, type, x, class == FPV_ARGUMENT_POSITIVE ? FPV_CMP_LEU : FPV_CMP_GEU, 0);
     if (class == FPV_ARGUMENT_NAN)
-        return write_test(writer, type, x, FPV_CMP_NUM, 0);
-    const FpvOperand size = compute(writer, FPV_OP_ABS, type, x.bits, 1, &x)->destinations[0];
+        return write_test(emitter, type, x, FPV_CMP_NUM, 0);
+    const FpvOperand size = FPV_EMIT_VALUE(emitter, FPV_OP_ABS, type, x);
     if (class != FPV_ARGUMENT_SUBNORMAL)
-        return write_test(writer, type, size, FPV_CMP_NEU,
+        return write_test(emitter, type, size, FPV_CMP_NEU,
                           class == FPV_ARGUMENT_UNIT   ? 1
                           : class == FPV_ARGUMENT_ZERO ? 0
                                                        : INFINITY);
-    const FpvOperand is_zero = write_test(writer, type, size, FPV_CMP_EQ, 0);
-    return write_logic(writer, FPV_OP_OR, is_zero,
-                       write_test(writer, type, size, FPV_CMP_GEU, ldexp(1, fpv_types[type].min_exponent)));
+    const FpvOperand is_zero = write_test(emitter, type, size, FPV_CMP_EQ, 0);
+    return FPV_EMIT_VALUE(
+        emitter, FPV_OP_OR, FPV_U8, is_zero,
+        write_test(emitter, type, size, FPV_CMP_GEU, ldexp(1, fpv_types[type].min_exponent)));
 }
 
 /* Whether the arguments lie outside those of `classes` that the match excepts. FPV_NO_OPERAND if it has none.
  */
-static FpvOperand write_trust(Writer *writer, const FpvMatch *match, const FpvOperand arguments[],
+static FpvOperand write_trust(FpvEmitter *emitter, const FpvMatch *match, const FpvOperand arguments[],
                               unsigned classes)
 {
     FpvOperand trusted = FPV_NO_OPERAND;
     for (unsigned i = 0; i < fpv_real_op_operands(match->claim.op); i++) {
         for (unsigned left = match->verdict.excepted[i] & classes; left; left &= left - 1) {
             const FpvOperand outside =
-                write_outside(writer, match->claim.type, arguments[i], __builtin_ctz(left));
-            trusted = trusted.kind == FPV_OPERAND_NONE ? outside
-                                                       : write_logic(writer, FPV_OP_AND, trusted, outside);
+                write_outside(emitter, match->claim.type, arguments[i], __builtin_ctz(left));
+            trusted = trusted.kind == FPV_OPERAND_NONE
+                          ? outside
+                          : FPV_EMIT_VALUE(emitter, FPV_OP_AND, FPV_U8, trusted, outside);
         }
     }
     return trusted;
 }
 
-static FpvOperand write_call(Writer *writer, const FpvClaim *claim, const FpvOperand arguments[])
+static FpvOperand write_call(FpvEmitter *emitter, const FpvClaim *claim, const FpvOperand arguments[])
 {
-    const unsigned bits = arguments[0].bits;
-    FpvInstruction *call =
-        compute(writer, FPV_OP_LIBRARY, claim->type, bits, fpv_real_op_operands(claim->op), arguments);
+    const FpvOperand result =
+        fpv_emit_value(emitter, FPV_OP_LIBRARY, claim->type, fpv_real_op_operands(claim->op), arguments);
     g_autofree char *name =
         g_strconcat("__nv_", fpv_real_op_name(claim->op), claim->type == FPV_F32 ? "f" : "", NULL);
-    call->spelling = g_intern_string(name);
-    return (claim->is_negated ? compute(writer, FPV_OP_NEG, claim->type, bits, 1, call->destinations) : call)
-        ->destinations[0];
+    fpv_emitter_last(emitter)->spelling = g_intern_string(name);
+    return claim->is_negated ? FPV_EMIT_VALUE(emitter, FPV_OP_NEG, claim->type, result) : result;
 }
 
 /* What is left of the body may settle a whole range of arguments without the result, as expm1 does below -25.
@@ -194,26 +180,25 @@ void fpv_call_true_function(const FpvFlowGraph *flow, const FpvMatch *match)
     const FpvClaim *claim = &match->claim;
     const FpvInstruction *last = flow->values[claim->result].instruction;
     FpvOperand old, arguments[2] = { 0 };
-    Writer writer = take_over(flow, &old, claim->result, match->hallmarked);
+    Insertion after = take_over(flow, &old, claim->result, match->hallmarked);
+    FpvEmitter *emitter = &after.out;
     for (unsigned i = 0; i < fpv_real_op_operands(claim->op); i++)
-        arguments[i] = write_argument(&writer, claim, &claim->arguments[i]);
-    FpvOperand value = write_call(&writer, claim, arguments);
-    const FpvOperand trusted = write_trust(&writer, match, arguments, ~0U);
+        arguments[i] = write_argument(emitter, claim, &claim->arguments[i]);
+    FpvOperand value = write_call(emitter, claim, arguments);
+    const FpvOperand trusted = write_trust(emitter, match, arguments, ~0U);
     const FpvOperand in_range =
-        write_trust(&writer, match, arguments, 1U << FPV_ARGUMENT_POSITIVE | 1U << FPV_ARGUMENT_NEGATIVE);
+        write_trust(emitter, match, arguments, 1U << FPV_ARGUMENT_POSITIVE | 1U << FPV_ARGUMENT_NEGATIVE);
     if (trusted.kind != FPV_OPERAND_NONE)
-        value = insert(&writer, fpv_distrusting_copy(program, fpv_program_new_register(program, old.bits),
-                                                     value, trusted))
+        value = fpv_emit_distrust(emitter, fpv_program_new_register(program, old.bits), value, trusted)
                     ->destinations[0];
     if (claim->is_product) {
-        writer.cause = last;
-        FpvInstruction *sum =
-            compute(&writer, FPV_OP_ADD, claim->type, old.bits, 2, (FpvOperand[]){ value, last->sources[2] });
-        sum->modifiers = last->modifiers;
-        sum->rounding = last->rounding;
-        value = sum->destinations[0];
+        emitter->original = last;
+        value = FPV_EMIT_VALUE(emitter, FPV_OP_ADD, claim->type, value, last->sources[2]);
+        fpv_emitter_last(emitter)->modifiers = last->modifiers;
+        fpv_emitter_last(emitter)->rounding = last->rounding;
     }
-    insert(&writer, fpv_program_resize(program, fpv_program_register(program, claim->result), value, false));
+    fpv_emit_resize(emitter, fpv_program_register(program, claim->result), value, false);
+    insert(flow, after);
     if (in_range.kind != FPV_OPERAND_NONE)
         distrust_later_choices(flow, match, in_range);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "inlined/search.h"
+#include "ir/emit.h"
 
 /* The match's result becomes a call of the true function, and undecided where the claim does not hold. */
 void fpv_call_true_function(const FpvFlowGraph *flow, const FpvMatch *match);
@@ -12,7 +13,7 @@ void fpv_distrust_value(const FpvFlowGraph *flow, unsigned value, const FpvInstr
 void fpv_make_constant(const FpvFlowGraph *flow, unsigned value, uint64_t bits);
 
 /* A copy that is undecided wherever `trusted` is false. */
-FpvInstruction fpv_distrusting_copy(FpvProgram *program, FpvOperand to, FpvOperand from, FpvOperand trusted);
+FpvInstruction *fpv_emit_distrust(FpvEmitter *emitter, FpvOperand to, FpvOperand from, FpvOperand trusted);
 
 /* Whether it is a select, or a join that is not the head of a loop. Its conditions are its last operands,
  * from *first_condition on. */

@@ -2,6 +2,8 @@ core_sources += \
 	src/ir/address.h \
 	src/ir/dump.c \
 	src/ir/dump.h \
+	src/ir/emit.c \
+	src/ir/emit.h \
 	src/ir/opcode.c \
 	src/ir/opcode.h \
 	src/ir/ops.def \

@@ -9,7 +9,7 @@
 
 #include "ir/address.h"
 #include "ir/opcode.h"
-#include "num/type.h"
+#include "num/float.h"
 
 #include <glib.h>
 #include <stdint.h>
@@ -204,4 +204,15 @@ static inline uint64_t fpv_extend(uint64_t value, unsigned bits, bool is_signed)
 static inline FpvOperand fpv_immediate(uint64_t value, unsigned bits)
 {
     return (FpvOperand){ FPV_OPERAND_IMMEDIATE, bits, false, fpv_low_bits(value, bits) };
+}
+
+static inline FpvOperand fpv_word(uint64_t value)
+{
+    return fpv_immediate(value, 32);
+}
+
+static inline FpvOperand fpv_float_immediate(FpvType type, double value)
+{
+    return fpv_immediate(fpv_float_from_double(type, value, FPV_ROUND_NEAREST),
+                         8 * fpv_types[type].size_bytes);
 }

@@ -88,7 +88,7 @@ static void read_loc(FpvLinker *linker)
     /* A kernel that lies in a header has no caller to stand in. */
     if (is_users(linker, place) ||
         (place.file && linker->body->routine->is_kernel && !linker->has_user_place))
-        linker->place = place;
+        linker->statement.place = place;
     linker->has_user_place |= is_users(linker, place);
     linker->has_loc |= own.file != NULL;
 }
@@ -130,7 +130,7 @@ static void read_label(FpvLinker *linker)
     } else {
         FpvOperand label = fpv_program_new_label(linker->program);
         fpv_names_add(linker, name, FPV_SYMBOL_LABEL)->value = label;
-        fpv_emit_label(linker, label);
+        fpv_emit_label(&linker->out, label);
     }
 }
 
@@ -140,9 +140,9 @@ static void note_position(FpvLinker *linker)
     FpvToken token = linker->lexer.token;
     FpvPlace in_ptx = { linker->module->file_name, token.line };
     if (!g_hash_table_size(linker->module->files) || (linker->body->routine->is_kernel && !linker->has_loc))
-        linker->place = in_ptx;
-    linker->ptx_line = fpv_module_normalised_line(linker->module, token);
-    linker->lexer.place = linker->place.file ? linker->place : linker->body->call_place;
+        linker->statement.place = in_ptx;
+    linker->statement.ptx_line = fpv_module_normalised_line(linker->module, token);
+    linker->lexer.place = linker->statement.place.file ? linker->statement.place : linker->body->call_place;
     if (!linker->lexer.place.file)
         linker->lexer.place = in_ptx;
 }
@@ -222,8 +222,8 @@ void fpv_decode_body(FpvLinker *linker, FpvBody *body)
     const FpvRoutine *routine = body->routine;
     linker->lexer = routine->body;
     linker->body = body;
-    linker->code = body->code;
-    linker->place = (FpvPlace){ 0 };
+    linker->out = (FpvEmitter){ linker->program, body->code, &linker->statement, false };
+    linker->statement.place = (FpvPlace){ 0 };
     linker->has_user_place = linker->has_loc = false;
     body->first_register = linker->program->register_bits->len;
     fpv_names_open(linker);
@@ -235,7 +235,7 @@ void fpv_decode_body(FpvLinker *linker, FpvBody *body)
     }
     fpv_names_open(linker);
     read_block(linker, true);
-    fpv_emit(linker, routine->is_kernel ? FPV_OP_EXIT : FPV_OP_RET, FPV_U32, FPV_NO_OPERAND, 0, NULL);
+    fpv_emit(&linker->out, routine->is_kernel ? FPV_OP_EXIT : FPV_OP_RET, FPV_U32, FPV_NO_OPERAND, 0, NULL);
     fpv_names_resolve_labels(linker);
     fpv_split_depot(linker, body);
     body->end_register = linker->program->register_bits->len;

@@ -13,7 +13,8 @@ FpvCall *fpv_call_new(const FpvLinker *linker)
 
 void fpv_emit_call(FpvLinker *linker, FpvCall *call)
 {
-    fpv_emit(linker, FPV_OP_CALL, FPV_U32, FPV_NO_OPERAND, 0, NULL)->variant = (int)linker->body->calls->len;
+    fpv_emit(&linker->out, FPV_OP_CALL, FPV_U32, FPV_NO_OPERAND, 0, NULL)->variant =
+        (int)linker->body->calls->len;
     g_ptr_array_add(linker->body->calls, call);
 }
 
@@ -67,7 +68,7 @@ static FpvPassed *read_passed(FpvLinker *linker, const FpvDeclaration *formal, G
         g_array_append_vals(late_moves,
                             (FpvOperand[]){ fpv_read_destination(linker, type->bits, false), piece }, 2);
     else
-        fpv_emit_resize(linker, piece, fpv_read_source(linker, type->type, type->bits, false), false);
+        fpv_emit_resize(&linker->out, piece, fpv_read_source(linker, type->type, type->bits, false), false);
     return passed;
 }
 
@@ -111,7 +112,7 @@ void fpv_decode_call(FpvLinker *linker, FpvDraft *draft)
 {
     FpvCall *call = fpv_call_new(linker);
     g_autoptr(GArray) late_moves = g_array_new(FALSE, FALSE, sizeof(FpvOperand));
-    FpvOperand after = fpv_emit_skip_unless(linker, draft->instruction.guard);
+    FpvOperand after = fpv_emit_skip_unless(&linker->out, draft->instruction.guard);
     read_call(linker, call, late_moves);
     if (linker->lexer.error ||
         (call->routine && (fpv_emit_libdevice_call(linker, call) || fpv_emit_library_call(linker, call))))
@@ -120,7 +121,7 @@ void fpv_decode_call(FpvLinker *linker, FpvDraft *draft)
         fpv_emit_call(linker, call);
     const FpvOperand *moves = (const FpvOperand *)(void *)late_moves->data;
     for (unsigned i = 0; i < late_moves->len; i += 2)
-        fpv_emit_resize(linker, moves[i], moves[i + 1], false);
+        fpv_emit_resize(&linker->out, moves[i], moves[i + 1], false);
     if (draft->instruction.guard.kind != FPV_OPERAND_NONE)
-        fpv_emit_label(linker, after);
+        fpv_emit_label(&linker->out, after);
 }

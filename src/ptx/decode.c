@@ -15,6 +15,14 @@ void fpv_draft_add_destination(FpvDraft *draft, FpvOperand operand)
     draft->destinations[draft->instruction.destination_count++] = operand;
 }
 
+void fpv_emit_draft(FpvLinker *linker, const FpvDraft *draft)
+{
+    FpvInstruction instruction = draft->instruction;
+    instruction.destinations = (FpvOperand *)draft->destinations;
+    instruction.sources = (FpvOperand *)draft->sources;
+    fpv_emit_made(&linker->out, fpv_program_copy_instruction(linker->program, &instruction));
+}
+
 bool fpv_draft_refuse(FpvLinker *linker, const FpvDraft *draft)
 {
     return fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED, "the PTX instruction %s is not supported",
@@ -148,11 +156,11 @@ static void decode_move(FpvLinker *linker, FpvDraft *draft)
     fpv_read_operands(linker, draft, "Vv");
     for (unsigned i = 0; i < lanes; i++) {
         FpvOperand copy = fpv_program_new_register(linker->program, draft->sources[i].bits);
-        fpv_emit_resize(linker, copy, draft->sources[i], false);
+        fpv_emit_resize(&linker->out, copy, draft->sources[i], false);
         draft->sources[i] = copy;
     }
     for (unsigned i = 0; i < lanes; i++)
-        fpv_emit_resize(linker, draft->destinations[i], draft->sources[i], false)->guard =
+        fpv_emit_resize(&linker->out, draft->destinations[i], draft->sources[i], false)->guard =
             draft->instruction.guard;
 }
 
@@ -184,7 +192,7 @@ static FpvOperand read_whole_address(FpvLinker *linker, FpvDraft *draft, FpvSpac
 {
     draft->instruction.space = space;
     FpvOperand address = fpv_read_address(linker, draft);
-    address = fpv_emit_offset(linker, address, draft->instruction.offset);
+    address = fpv_emit_offset(&linker->out, address, draft->instruction.offset);
     draft->instruction.offset = 0;
     fpv_lex_expect(&linker->lexer, ",");
     return address;
@@ -208,7 +216,7 @@ static FpvOperand read_copied_size(FpvLinker *linker, const FpvDraft *draft, Fpv
     if (bits != 1)
         return operand;
     FpvOperand copied = fpv_program_new_register(linker->program, 32);
-    FPV_EMIT(linker, FPV_OP_SELP, FPV_U32, copied, fpv_immediate(0, 32), size, operand);
+    FPV_EMIT(&linker->out, FPV_OP_SELP, FPV_U32, copied, fpv_immediate(0, 32), size, operand);
     return copied;
 }
 
@@ -256,8 +264,8 @@ static void decode_barrier(FpvLinker *linker, FpvDraft *draft)
 
 static void branch_to_name(FpvLinker *linker, FpvOperand guard, FpvToken name)
 {
-    fpv_emit_branch(linker, guard, (FpvOperand){ .kind = FPV_OPERAND_LABEL });
-    FpvLabelUse use = { fpv_code_at(linker->code, linker->code->len - 1)->sources, name, linker->names };
+    fpv_emit_branch(&linker->out, guard, (FpvOperand){ .kind = FPV_OPERAND_LABEL });
+    FpvLabelUse use = { fpv_emitter_last(&linker->out)->sources, name, linker->names };
     g_array_append_val(linker->label_uses, use);
 }
 
@@ -270,23 +278,23 @@ static void decode_branch_table(FpvLinker *linker, FpvDraft *draft)
         fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT, "brx.idx needs a .branchtargets list");
         return;
     }
-    FpvOperand after = fpv_emit_skip_unless(linker, draft->instruction.guard);
+    FpvOperand after = fpv_emit_skip_unless(&linker->out, draft->instruction.guard);
     FpvLexer list = table->list;
     unsigned index = 0;
     do {
-        FpvOperand chosen =
-            fpv_emit_compare(linker, FPV_CMP_EQ, draft->sources[0], fpv_immediate(index++, 32));
+        FpvOperand chosen = fpv_emit_compare(&linker->out, FPV_CMP_EQ, FPV_U32, draft->sources[0],
+                                             fpv_immediate(index++, 32));
         branch_to_name(linker, chosen, fpv_lex_next(&list));
     } while (fpv_lex_accept(&list, ","));
     g_clear_error(&list.error);
-    fpv_emit_trap(linker, "an index past the end of a jump table");
-    fpv_emit_label(linker, after);
+    fpv_emit_trap(&linker->out, "an index past the end of a jump table");
+    fpv_emit_label(&linker->out, after);
 }
 
 static void decode_hint(FpvLinker *linker, const FpvDraft *draft)
 {
     if (draft->mnemonic->row->form == FPV_FORM_POLICY)
-        fpv_emit_resize(linker, fpv_read_destination(linker, 64, false), fpv_immediate(0, 64), false);
+        fpv_emit_resize(&linker->out, fpv_read_destination(linker, 64, false), fpv_immediate(0, 64), false);
     while (linker->lexer.token.kind != FPV_TOKEN_END && !fpv_lex_at(&linker->lexer, ';'))
         fpv_lex_next(&linker->lexer);
 }
@@ -362,7 +370,7 @@ static void decode_guarded(FpvLinker *linker, FpvOperand guard)
 static void refuse_when_run(FpvLinker *linker, FpvLexer start, FpvOperand guard)
 {
     g_autoptr(GError) error = linker->lexer.error;
-    FpvInstruction *trap = fpv_emit_trap(linker, error->message);
+    FpvInstruction *trap = fpv_emit_trap(&linker->out, error->message);
     trap->guard = guard;
     trap->variant = FPV_TRAP_UNSUPPORTED;
     linker->lexer = start;
@@ -374,7 +382,7 @@ void fpv_decode_instruction(FpvLinker *linker)
     FpvOperand guard = read_guard(linker);
     FpvLexer start = linker->lexer;
     decode_guarded(linker, guard);
-    if (!linker->place.file && !start.error &&
+    if (!linker->statement.place.file && !start.error &&
         g_error_matches(linker->lexer.error, FPV_ERROR, FPV_ERROR_UNSUPPORTED))
         refuse_when_run(linker, start, guard);
 }

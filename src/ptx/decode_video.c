@@ -9,17 +9,15 @@ static FpvOperand new_word(FpvLinker *linker)
 
 static FpvOperand apply(FpvLinker *linker, FpvOpcode opcode, FpvOperand a, FpvOperand b)
 {
-    FpvOperand result = new_word(linker);
-    FPV_EMIT(linker, opcode, FPV_I32, result, a, b);
-    return result;
+    return FPV_EMIT_VALUE(&linker->out, opcode, FPV_I32, a, b);
 }
 
 static FpvOperand extract(FpvLinker *linker, const FpvDraft *draft, unsigned source, unsigned position,
                           unsigned bits)
 {
     FpvOperand field = new_word(linker);
-    FPV_EMIT(linker, FPV_OP_BFE, draft->mnemonic->types[1 + source]->type, field, draft->sources[source],
-             fpv_immediate(position, 32), fpv_immediate(bits, 32));
+    FPV_EMIT(&linker->out, FPV_OP_BFE, draft->mnemonic->types[1 + source]->type, field,
+             draft->sources[source], fpv_immediate(position, 32), fpv_immediate(bits, 32));
     return field;
 }
 
@@ -29,7 +27,7 @@ static FpvOperand lane_result(FpvLinker *linker, const FpvDraft *draft, unsigned
     FpvOperand a = extract(linker, draft, 0, position, bits), b = extract(linker, draft, 1, position, bits);
     FpvOperand result = new_word(linker);
     if (instruction->opcode == FPV_OP_SAD)
-        FPV_EMIT(linker, FPV_OP_SAD, FPV_I32, result, a, b, fpv_immediate(0, 32));
+        FPV_EMIT(&linker->out, FPV_OP_SAD, FPV_I32, result, a, b, fpv_immediate(0, 32));
     else
         result = apply(linker, instruction->opcode, a, b);
     if (!(instruction->modifiers & FPV_MOD_SAT))
@@ -54,8 +52,8 @@ void fpv_decode_video(FpvLinker *linker, FpvDraft *draft)
         FpvOperand lane = lane_result(linker, draft, position, bits), before = total;
         total = accumulates ? apply(linker, FPV_OP_ADD, before, lane) : new_word(linker);
         if (!accumulates)
-            FPV_EMIT(linker, FPV_OP_BFI, FPV_U32, total, lane, before, fpv_immediate(position, 32),
+            FPV_EMIT(&linker->out, FPV_OP_BFI, FPV_U32, total, lane, before, fpv_immediate(position, 32),
                      fpv_immediate(bits, 32));
     }
-    fpv_emit_resize(linker, draft->destinations[0], total, false)->guard = draft->instruction.guard;
+    fpv_emit_resize(&linker->out, draft->destinations[0], total, false)->guard = draft->instruction.guard;
 }

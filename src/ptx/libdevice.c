@@ -170,7 +170,7 @@ bool fpv_emit_libdevice_call(FpvLinker *linker, const FpvCall *call)
     fpv_names_open(linker);
     for (unsigned i = 0; i < call->arguments->len; i++) {
         FpvOperand argument = declare(linker, &"abc"[i], arguments[i] -> size_bytes);
-        fpv_emit_resize(linker, argument, fpv_passed_value(linker, arguments[i]), false);
+        fpv_emit_resize(&linker->out, argument, fpv_passed_value(linker, arguments[i]), false);
     }
     FpvPassed *result = call->results->pdata[0];
     FpvOperand value = declare(linker, "d", result->size_bytes);

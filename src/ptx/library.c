@@ -84,7 +84,7 @@ static void emit_library(FpvLinker *linker, const FpvCall *call, FpvDraft *draft
         }
         FpvOperand value = fpv_program_new_register(linker->program, signature[i] == 'i' ? 32 : value_bits);
         if (signature[i] == 'p') {
-            FPV_EMIT(linker, FPV_OP_LD, stored, value, argument);
+            FPV_EMIT(&linker->out, FPV_OP_LD, stored, value, argument);
             fpv_draft_add_source(draft, value);
             continue;
         }
@@ -97,7 +97,7 @@ static void emit_library(FpvLinker *linker, const FpvCall *call, FpvDraft *draft
     if (call->results->len)
         fpv_passed_give(linker, call->results->pdata[0], draft->destinations[0]);
     for (unsigned i = call->results->len; i < instruction->destination_count; i++)
-        FPV_EMIT(linker, FPV_OP_ST, types[i], FPV_NO_OPERAND, pointers[i], draft->destinations[i]);
+        FPV_EMIT(&linker->out, FPV_OP_ST, types[i], FPV_NO_OPERAND, pointers[i], draft->destinations[i]);
 }
 
 /* Printing does nothing, and reports that it printed nothing. */
@@ -105,7 +105,7 @@ static bool emit_system_call(FpvLinker *linker, const FpvCall *call)
 {
     const char *name = call->routine->name;
     if (!strcmp(name, "__assertfail"))
-        fpv_emit_trap(linker, "a failed assert");
+        fpv_emit_trap(&linker->out, "a failed assert");
     else if (strcmp(name, "vprintf") != 0)
         return false;
     else if (call->results->len)

@@ -2,6 +2,7 @@
  * which a call is still one instruction; calls and frames are lowered once all bodies are known. */
 #pragma once
 
+#include "ir/emit.h"
 #include "ptx/mnemonic.h"
 
 enum { FPV_MAX_OPERANDS = 32, FPV_LOCAL_LIMIT_BYTES = 512 << 10 };
@@ -112,14 +113,13 @@ typedef struct {
 
     /* The body being decoded. */
     FpvBody *body;
-    GArray *code; /* where instructions are emitted */
+    FpvEmitter out;
     FpvNames *names;
     GPtrArray *all_names;
     GArray *label_uses;
     GHashTable *inlined_places; /* "file line column" -> FpvPlace */
     bool has_user_place, has_loc;
-    FpvPlace place;
-    int ptx_line;
+    FpvInstruction statement; /* only its place and PTX line, for what is emitted */
 } FpvLinker;
 
 /* An instruction being decoded. */
@@ -130,26 +130,6 @@ typedef struct {
     unsigned operands_read;
     FpvSymbol *passed; /* if its address names a function's or a call's .param */
 } FpvDraft;
-
-/* emit.c. Each returns the new instruction, valid until the next one is emitted. */
-FpvInstruction *fpv_emit(FpvLinker *linker, FpvOpcode opcode, FpvType type, FpvOperand destination,
-                         unsigned source_count, const FpvOperand *sources);
-#define FPV_EMIT(linker, opcode, type, destination, ...)                                                     \
-    fpv_emit(linker, opcode, type, destination, G_N_ELEMENTS(((FpvOperand[]){ __VA_ARGS__ })),               \
-             (FpvOperand[]){ __VA_ARGS__ })
-FpvInstruction *fpv_emit_draft(FpvLinker *linker, const FpvDraft *draft);
-/* Truncates, or extends by the sign or with zeros. */
-FpvInstruction *fpv_emit_resize(FpvLinker *linker, FpvOperand destination, FpvOperand source, bool is_signed);
-void fpv_emit_unpack(FpvLinker *linker, FpvOperand low, FpvOperand high, FpvOperand whole);
-FpvInstruction *fpv_emit_trap(FpvLinker *linker, const char *why);
-void fpv_emit_branch(FpvLinker *linker, FpvOperand guard, FpvOperand label);
-void fpv_emit_label(FpvLinker *linker, FpvOperand label);
-/* Returns a label to be emitted after code that runs only if `guard` holds. */
-FpvOperand fpv_emit_skip_unless(FpvLinker *linker, FpvOperand guard);
-void fpv_make_spill(FpvInstruction *access, int64_t offset);
-/* These return the result. */
-FpvOperand fpv_emit_offset(FpvLinker *linker, FpvOperand address, int64_t offset);
-FpvOperand fpv_emit_compare(FpvLinker *linker, FpvCompare compare, FpvOperand a, FpvOperand b);
 
 /* names.c */
 void fpv_names_open(FpvLinker *linker);
@@ -183,6 +163,7 @@ void fpv_decode_instruction(FpvLinker *linker);
 void fpv_read_operands(FpvLinker *linker, FpvDraft *draft, const char *pattern);
 void fpv_draft_add_source(FpvDraft *draft, FpvOperand operand);
 void fpv_draft_add_destination(FpvDraft *draft, FpvOperand operand);
+void fpv_emit_draft(FpvLinker *linker, const FpvDraft *draft);
 bool fpv_draft_refuse(FpvLinker *linker, const FpvDraft *draft);
 void fpv_decode_video(FpvLinker *linker, FpvDraft *draft);
 void fpv_decode_mma(FpvLinker *linker, FpvDraft *draft);

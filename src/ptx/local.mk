@@ -10,7 +10,6 @@ core_sources += \
 	src/ptx/depot.c \
 	src/ptx/dwarf.c \
 	src/ptx/dwarf.h \
-	src/ptx/emit.c \
 	src/ptx/lexer.c \
 	src/ptx/lexer.h \
 	src/ptx/libdevice.c \

@@ -24,15 +24,15 @@ typedef struct {
 
 static FpvOperand allocate_local(FpvLinker *linker, FpvOperand base, size_t size_bytes)
 {
-    fpv_emit_resize(linker, base, fpv_program_add_local(linker->program, size_bytes), false)->modifiers |=
-        FPV_MOD_FRAME;
+    fpv_emit_resize(&linker->out, base, fpv_program_add_local(linker->program, size_bytes), false)
+        ->modifiers |= FPV_MOD_FRAME;
     return base;
 }
 
 static void emit_forget(FpvLinker *linker, FpvOperand base, size_t size_bytes)
 {
-    FPV_EMIT(linker, FPV_OP_FORGET, FPV_U64, FPV_NO_OPERAND, base, fpv_immediate(size_bytes, 32))->space =
-        FPV_SPACE_LOCAL;
+    FPV_EMIT(&linker->out, FPV_OP_FORGET, FPV_U64, FPV_NO_OPERAND, base, fpv_immediate(size_bytes, 32))
+        ->space = FPV_SPACE_LOCAL;
 }
 
 static void note_use(Frame *frame, const FpvBody *body, FpvOperand operand, int position, bool is_write)
@@ -133,12 +133,15 @@ static void move_registers(FpvLinker *linker, const Frame *frame, const GArray *
         FpvOperand value = saved.bits == 1 ? fpv_program_new_register(linker->program, 32) : saved;
         FpvType type = fpv_integer_type(value.bits, false);
         if (saved.bits == 1 && is_saving)
-            FPV_EMIT(linker, FPV_OP_SELP, type, value, fpv_immediate(1, 32), fpv_immediate(0, 32), saved);
-        fpv_make_spill(is_saving ? FPV_EMIT(linker, FPV_OP_ST, type, FPV_NO_OPERAND, frame->base, value)
-                                 : FPV_EMIT(linker, FPV_OP_LD, type, value, frame->base),
-                       (int64_t)(frame->locals_bytes + 8 * (size_t)i));
+            FPV_EMIT(&linker->out, FPV_OP_SELP, type, value, fpv_immediate(1, 32), fpv_immediate(0, 32),
+                     saved);
+        const int64_t offset = (int64_t)(frame->locals_bytes + 8 * (size_t)i);
+        (is_saving ? fpv_emit_store : fpv_emit_load)(&linker->out, FPV_SPACE_LOCAL, &value, 1, frame->base,
+                                                     offset)
+            ->modifiers = FPV_MOD_SPILL;
         if (saved.bits == 1 && !is_saving)
-            FPV_EMIT(linker, FPV_OP_SETP, type, saved, value, fpv_immediate(0, 32))->variant = FPV_CMP_NE;
+            FPV_EMIT(&linker->out, FPV_OP_SETP, type, saved, value, fpv_immediate(0, 32))->variant =
+                FPV_CMP_NE;
     }
 }
 
@@ -172,17 +175,17 @@ static void emit_direct_call(FpvLinker *linker, const Frame *frame, const FpvCal
     const FpvBody *body = linker->body;
     if (callee->component != body->component) {
         transfer_all(linker, callee->parameters, call->arguments);
-        FPV_EMIT(linker, FPV_OP_CALL, FPV_U32, FPV_NO_OPERAND, fpv_immediate(callee->index, 32));
+        FPV_EMIT(&linker->out, FPV_OP_CALL, FPV_U32, FPV_NO_OPERAND, fpv_immediate(callee->index, 32));
         transfer_all(linker, call->results, callee->results);
         return;
     }
     g_autoptr(GArray) live = live_across(linker, frame, body, position);
     move_registers(linker, frame, live, true);
     transfer_all(linker, callee->parameters, call->arguments);
-    FPV_EMIT(linker, FPV_OP_CALL, FPV_U32, FPV_NO_OPERAND, fpv_immediate(callee->index, 32));
+    FPV_EMIT(&linker->out, FPV_OP_CALL, FPV_U32, FPV_NO_OPERAND, fpv_immediate(callee->index, 32));
     /* Restoring may overwrite the callee's results, which can be this very function's. */
     g_autoptr(GPtrArray) results = copy_written(linker, callee->results);
-    FPV_EMIT(linker, FPV_OP_SUB, FPV_U64, frame->base, linker->stack_pointer,
+    FPV_EMIT(&linker->out, FPV_OP_SUB, FPV_U64, frame->base, linker->stack_pointer,
              fpv_immediate(frame->size_bytes, 64));
     move_registers(linker, frame, live, false);
     transfer_all(linker, call->results, results);
@@ -202,14 +205,14 @@ static void lower_call(FpvLinker *linker, const Frame *frame, const FpvCall *cal
     for (unsigned i = 0; i < call->callees->len; i++) {
         const FpvBody *callee = call->callees->pdata[i];
         FpvOperand address = fpv_immediate(fpv_function_address(callee->routine->number), 64);
-        FpvOperand next =
-            fpv_emit_skip_unless(linker, fpv_emit_compare(linker, FPV_CMP_EQ, call->pointer, address));
+        FpvOperand next = fpv_emit_skip_unless(
+            &linker->out, fpv_emit_compare(&linker->out, FPV_CMP_EQ, FPV_U64, call->pointer, address));
         emit_direct_call(linker, frame, call, callee, position);
-        fpv_emit_branch(linker, FPV_NO_OPERAND, done);
-        fpv_emit_label(linker, next);
+        fpv_emit_branch(&linker->out, FPV_NO_OPERAND, done);
+        fpv_emit_label(&linker->out, next);
     }
-    fpv_emit_trap(linker, "a call through a pointer to no function");
-    fpv_emit_label(linker, done);
+    fpv_emit_trap(&linker->out, "a call through a pointer to no function");
+    fpv_emit_label(&linker->out, done);
 }
 
 static void measure_frame(FpvLinker *linker, Frame *frame, const FpvBody *body)
@@ -242,23 +245,24 @@ static void push_frame(FpvLinker *linker, Frame *frame, const FpvBody *body)
     linker->stack_bytes = MAX(linker->stack_bytes, wanted_bytes);
 
     frame->base = fpv_program_new_register(program, 64);
-    fpv_emit_resize(linker, frame->base, linker->stack_pointer, false);
-    FPV_EMIT(linker, FPV_OP_ADD, FPV_U64, linker->stack_pointer, frame->base,
+    fpv_emit_resize(&linker->out, frame->base, linker->stack_pointer, false);
+    FPV_EMIT(&linker->out, FPV_OP_ADD, FPV_U64, linker->stack_pointer, frame->base,
              fpv_immediate(frame->size_bytes, 64));
-    FpvOperand overflows = fpv_emit_compare(linker, FPV_CMP_GT, linker->stack_pointer, linker->stack_limit);
-    FpvInstruction *trap =
-        fpv_emit_trap(linker, program->is_reference
-                                  ? "the recursion is too deep for the exact run, whose unoptimised frames "
-                                    "are larger than those of the builds"
-                                  : "a stack overflow");
+    FpvOperand overflows =
+        fpv_emit_compare(&linker->out, FPV_CMP_GT, FPV_U64, linker->stack_pointer, linker->stack_limit);
+    FpvInstruction *trap = fpv_emit_trap(
+        &linker->out, program->is_reference
+                          ? "the recursion is too deep for the exact run, whose unoptimised frames "
+                            "are larger than those of the builds"
+                          : "a stack overflow");
     trap->guard = overflows;
     trap->variant = program->is_reference ? FPV_TRAP_UNSUPPORTED : FPV_TRAP_FAULT;
     emit_forget(linker, frame->base, frame->size_bytes);
     size_t offset_bytes = 0;
     for (unsigned i = 0; i < body->locals->len; i++) {
         const FpvLocal *local = &g_array_index(body->locals, FpvLocal, i);
-        fpv_emit_resize(linker, local->base, fpv_emit_offset(linker, frame->base, (int64_t)offset_bytes),
-                        false);
+        fpv_emit_resize(&linker->out, local->base,
+                        fpv_emit_offset(&linker->out, frame->base, (int64_t)offset_bytes), false);
         offset_bytes += fpv_align_up(local->size_bytes, FRAME_ALIGN_BYTES);
     }
 }
@@ -273,35 +277,30 @@ static void emit_prologue(FpvLinker *linker, Frame *frame, const FpvBody *body)
     }
     if (body->routine->is_kernel && linker->stack_bytes) {
         allocate_local(linker, linker->stack_pointer, linker->stack_bytes);
-        FPV_EMIT(linker, FPV_OP_ADD, FPV_U64, linker->stack_limit, linker->stack_pointer,
+        FPV_EMIT(&linker->out, FPV_OP_ADD, FPV_U64, linker->stack_limit, linker->stack_pointer,
                  fpv_immediate(linker->stack_bytes, 64));
     }
-    g_array_append_vals(linker->code, body->prologue->data, body->prologue->len);
-}
-
-static void take_position(FpvLinker *linker, const FpvInstruction *instruction)
-{
-    linker->place = instruction->place;
-    linker->ptx_line = instruction->ptx_line;
+    g_array_append_vals(linker->out.code, body->prologue->data, body->prologue->len);
 }
 
 static void lower_body(FpvLinker *linker, FpvBody *body)
 {
     Frame frame = { 0 };
     linker->body = body;
-    linker->code = fpv_program_add_function(linker->program, body->routine->name)->code;
-    take_position(linker, fpv_code_at(body->code, 0));
+    linker->out.code = fpv_program_add_function(linker->program, body->routine->name)->code;
+    linker->out.original = fpv_code_at(body->code, 0);
     emit_prologue(linker, &frame, body);
     for (unsigned i = 0; i < body->code->len; i++) {
         const FpvInstruction *instruction = fpv_code_at(body->code, i);
-        take_position(linker, instruction);
+        linker->out.original = instruction;
         if (instruction->opcode == FPV_OP_CALL) {
             lower_call(linker, &frame, body->calls->pdata[instruction->variant], i);
             continue;
         }
         if (instruction->opcode == FPV_OP_RET && body->is_recursive)
-            fpv_emit_resize(linker, linker->stack_pointer, frame.base, false)->guard = instruction->guard;
-        g_array_append_vals(linker->code, instruction, 1);
+            fpv_emit_resize(&linker->out, linker->stack_pointer, frame.base, false)->guard =
+                instruction->guard;
+        fpv_emit_original(&linker->out);
     }
     g_free(frame.extents);
     g_free(frame.loops);

@@ -52,7 +52,7 @@ static FpvOperand read_special(FpvLinker *linker, FpvToken name)
             continue;
         FpvOperand value = fpv_program_new_register(linker->program, row->bits);
         FpvOperand special = { FPV_OPERAND_SPECIAL, row->bits, false, row->special };
-        fpv_emit_resize(linker, value, special, false)->doubt = g_intern_static_string(row->doubt);
+        fpv_emit_resize(&linker->out, value, special, false)->doubt = g_intern_static_string(row->doubt);
         return value;
     }
     return FPV_NO_OPERAND;
@@ -126,9 +126,9 @@ static int64_t read_displacement(FpvLexer *lexer, const FpvSymbol *symbol)
 static FpvOperand read_other_name(FpvLinker *linker, FpvToken name, FpvSymbol *symbol)
 {
     if (symbol && symbol->kind == FPV_SYMBOL_ADDRESS)
-        return fpv_emit_offset(linker, symbol->value, read_displacement(&linker->lexer, symbol));
+        return fpv_emit_offset(&linker->out, symbol->value, read_displacement(&linker->lexer, symbol));
     if (symbol && symbol->kind == FPV_SYMBOL_PASSED && symbol->is_formal)
-        return fpv_emit_offset(linker, fpv_passed_address(linker, symbol),
+        return fpv_emit_offset(&linker->out, fpv_passed_address(linker, symbol),
                                read_displacement(&linker->lexer, symbol));
     if (symbol)
         return FPV_NO_OPERAND;
@@ -145,7 +145,7 @@ FpvOperand fpv_read_source(FpvLinker *linker, FpvType type, unsigned bits, bool 
         if (fpv_lex_at(lexer, '!'))
             fpv_lex_expected(lexer, "a predicate");
         FpvOperand predicate = fpv_read_source(linker, type, 1, false);
-        FPV_EMIT(linker, FPV_OP_NOT, FPV_U8, negation, predicate);
+        FPV_EMIT(&linker->out, FPV_OP_NOT, FPV_U8, negation, predicate);
         return negation;
     }
     if (lexer->token.kind != FPV_TOKEN_WORD)
@@ -161,7 +161,7 @@ FpvOperand fpv_read_source(FpvLinker *linker, FpvType type, unsigned bits, bool 
     if (value.kind == FPV_OPERAND_IMMEDIATE || value.bits == bits)
         return value.kind == FPV_OPERAND_IMMEDIATE ? fpv_immediate(value.value, bits) : value;
     FpvOperand resized = fpv_program_new_register(linker->program, bits);
-    fpv_emit_resize(linker, resized, value, false);
+    fpv_emit_resize(&linker->out, resized, value, false);
     return resized;
 }
 
@@ -183,7 +183,7 @@ static FpvOperand read_named_address(FpvLinker *linker, FpvDraft *draft)
         return as_register(linker, name, symbol, lane, may_be_short ? 32 : 64, true);
     }
     if (instruction->space == FPV_SPACE_GENERIC)
-        return fpv_emit_offset(linker, symbol->value, (int64_t)fpv_window(symbol->declaration.space));
+        return fpv_emit_offset(&linker->out, symbol->value, (int64_t)fpv_window(symbol->declaration.space));
     if (instruction->space != symbol->declaration.space)
         fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT, "%.*s is not in the space that %s names",
                      FPV_TOKEN_FORMAT(name), instruction->spelling);
@@ -200,7 +200,7 @@ FpvOperand fpv_read_address(FpvLinker *linker, FpvDraft *draft)
     if (has_brackets)
         fpv_lex_expect(lexer, "]");
     if (draft->instruction.offset != (int32_t)draft->instruction.offset) {
-        address = fpv_emit_offset(linker, address, draft->instruction.offset);
+        address = fpv_emit_offset(&linker->out, address, draft->instruction.offset);
         draft->instruction.offset = 0;
     }
     return address;

@@ -77,8 +77,9 @@ void fpv_passed_access(FpvLinker *linker, const FpvDraft *draft)
         FpvOperand piece =
             fpv_passed_piece(linker, draft->passed->passed, access->offset + i * bits / 8, bits, is_store);
         bool is_signed = fpv_types[access->type].is_signed && !fpv_types[access->type].is_float;
-        FpvInstruction *move = is_store ? fpv_emit_resize(linker, piece, draft->sources[1 + i], false)
-                                        : fpv_emit_resize(linker, draft->destinations[i], piece, is_signed);
+        FpvInstruction *move = is_store
+                                   ? fpv_emit_resize(&linker->out, piece, draft->sources[1 + i], false)
+                                   : fpv_emit_resize(&linker->out, draft->destinations[i], piece, is_signed);
         move->guard = access->guard;
     }
 }
@@ -91,14 +92,13 @@ FpvOperand fpv_passed_address(FpvLinker *linker, FpvSymbol *symbol)
     while (size_bytes % step)
         step /= 2;
     symbol->value = fpv_linker_add_local(linker, size_bytes);
-    linker->code = linker->body->prologue;
+    linker->out.code = linker->body->prologue;
     for (size_t offset = 0; offset < size_bytes; offset += step) {
         FpvOperand piece = fpv_passed_piece(linker, symbol->passed, offset, 8 * step, false);
-        FpvInstruction *store = FPV_EMIT(linker, FPV_OP_ST, fpv_integer_type(piece.bits, false),
-                                         FPV_NO_OPERAND, symbol->value, piece);
-        fpv_make_spill(store, (int64_t)offset);
+        fpv_emit_store(&linker->out, FPV_SPACE_LOCAL, &piece, 1, symbol->value, (int64_t)offset)->modifiers =
+            FPV_MOD_SPILL;
     }
-    linker->code = linker->body->code;
+    linker->out.code = linker->body->code;
     return symbol->value;
 }
 
@@ -122,7 +122,7 @@ static FpvOperand gather(FpvLinker *linker, const FpvPassed *from, size_t offset
         FpvOperand whole = gather(linker, from, offset_bytes / (bits / 4) * (bits / 4), 2 * bits);
         FpvOperand halves[] = { fpv_program_new_register(linker->program, bits),
                                 fpv_program_new_register(linker->program, bits) };
-        fpv_emit_unpack(linker, halves[0], halves[1], whole);
+        fpv_emit_made(&linker->out, fpv_program_unpack(linker->program, halves[0], halves[1], whole));
         return halves[offset_bytes / (bits / 8) % 2];
     }
     if (bits == 8)
@@ -132,7 +132,7 @@ static FpvOperand gather(FpvLinker *linker, const FpvPassed *from, size_t offset
     if (low.kind == FPV_OPERAND_IMMEDIATE && high.kind == FPV_OPERAND_IMMEDIATE)
         return fpv_immediate(0, bits);
     FpvOperand whole = fpv_program_new_register(linker->program, bits);
-    FPV_EMIT(linker, FPV_OP_PACK, fpv_integer_type(bits, false), whole, low, high);
+    FPV_EMIT(&linker->out, FPV_OP_PACK, fpv_integer_type(bits, false), whole, low, high);
     return whole;
 }
 
@@ -140,8 +140,8 @@ void fpv_passed_transfer(FpvLinker *linker, const FpvPassed *to, const FpvPassed
 {
     for (unsigned i = 0; i < to->pieces->len; i++) {
         const FpvPiece *piece = &g_array_index(to->pieces, FpvPiece, i);
-        fpv_emit_resize(linker, piece->value, gather(linker, from, piece->offset_bytes, piece->value.bits),
-                        false);
+        fpv_emit_resize(&linker->out, piece->value,
+                        gather(linker, from, piece->offset_bytes, piece->value.bits), false);
     }
 }
 
@@ -155,7 +155,7 @@ void fpv_passed_give(FpvLinker *linker, FpvPassed *to, FpvOperand value)
 {
     FpvCall *call = fpv_call_new(linker);
     FpvPassed *from = fpv_passed_new(linker, value.bits / 8);
-    fpv_emit_resize(linker, fpv_passed_piece(linker, from, 0, value.bits, true), value, false);
+    fpv_emit_resize(&linker->out, fpv_passed_piece(linker, from, 0, value.bits, true), value, false);
     g_ptr_array_add(call->results, to);
     call->given = from;
     fpv_emit_call(linker, call);

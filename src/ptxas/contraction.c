@@ -1,6 +1,6 @@
 #include "ptxas/contraction.h"
 
-#include "ptxas/rewrite.h"
+#include "ir/emit.h"
 #include "ptxas/values.h"
 
 #include <inttypes.h>
@@ -77,36 +77,39 @@ GArray *fpv_contraction_places(const FpvProgram *program)
     return places;
 }
 
-static void emit_unfused(FpvRewriter *rewriter)
+static void emit_unfused(FpvEmitter *emitter)
 {
-    const FpvInstruction *fma = rewriter->original;
+    const FpvInstruction *fma = emitter->original;
     FpvOperand a = fma->sources[0], b = fma->sources[1], c = fma->sources[2];
     bool subtracts_product = a.negated != b.negated, subtracts_addend = c.negated;
     a.negated = b.negated = c.negated = false;
-    FpvOperand product = fpv_rewriter_temporary(rewriter);
-    FPV_EMIT(rewriter, FPV_OP_MUL, product, a, b)->modifiers |= FPV_MOD_ROUNDED;
+    FpvOperand product = fpv_emitter_temporary(emitter);
+    FPV_EMIT_LIKE(emitter, FPV_OP_MUL, product, a, b)->modifiers |= FPV_MOD_ROUNDED;
     if (subtracts_product) {
         FpvOperand positive = product;
-        product = fpv_rewriter_temporary(rewriter);
-        FPV_EMIT(rewriter, FPV_OP_NEG, product, positive);
+        product = fpv_emitter_temporary(emitter);
+        FPV_EMIT_LIKE(emitter, FPV_OP_NEG, product, positive);
     }
-    FPV_EMIT(rewriter, subtracts_addend ? FPV_OP_SUB : FPV_OP_ADD, fma->destinations[0], product, c)
+    FPV_EMIT_LIKE(emitter, subtracts_addend ? FPV_OP_SUB : FPV_OP_ADD, fma->destinations[0], product, c)
         ->modifiers = (fma->modifiers & ~FPV_MOD_FUSED) | FPV_MOD_ROUNDED;
+}
+
+typedef struct {
+    const FpvPlace *at;
+    size_t count;
+} Places;
+
+static void undo_at(FpvEmitter *emitter, const void *context)
+{
+    const Places *places = context;
+    if (emitter->original->modifiers & FPV_MOD_FUSED &&
+        is_among(emitter->original->place, places->at, places->count))
+        emit_unfused(emitter);
+    else
+        fpv_emit_original(emitter);
 }
 
 void fpv_contraction_undo(FpvProgram *program, const FpvPlace *places, size_t place_count)
 {
-    for (unsigned f = 0; f < program->functions->len; f++) {
-        FpvFunction *function = program->functions->pdata[f];
-        FpvRewriter rewriter = fpv_rewriter_begin(program);
-        for (unsigned i = 0; i < function->code->len; i++) {
-            rewriter.original = fpv_code_at(function->code, i);
-            if (rewriter.original->modifiers & FPV_MOD_FUSED &&
-                is_among(rewriter.original->place, places, place_count))
-                emit_unfused(&rewriter);
-            else
-                fpv_rewriter_keep(&rewriter);
-        }
-        fpv_rewriter_finish(&rewriter, function);
-    }
+    fpv_emit_anew(program, undo_at, &(Places){ places, place_count });
 }

@@ -33,19 +33,19 @@ static void adopt_flush(FpvInstruction *instruction, FpvSassLine machine)
 
 /* ptxas drops a comparison's .ftz if its operands are flushed already. It may then fold the neg.ftz that
  * flushed one of them into that comparison. */
-static void doubt_subnormal(FpvRewriter *rewriter)
+static void doubt_subnormal(FpvEmitter *emitter)
 {
-    FpvOperand is_subnormal = fpv_program_new_register(rewriter->program, 1);
-    FpvInstruction *test = FPV_EMIT(rewriter, FPV_OP_TESTP, is_subnormal, rewriter->original->sources[0]);
+    FpvOperand is_subnormal = fpv_program_new_register(emitter->program, 1);
+    FpvInstruction *test = FPV_EMIT_LIKE(emitter, FPV_OP_TESTP, is_subnormal, emitter->original->sources[0]);
     test->variant = FPV_TEST_SUBNORMAL;
     test->modifiers = 0;
     test->guard.kind = FPV_OPERAND_NONE;
-    fpv_rewriter_doubt_where(rewriter, is_subnormal, "ptxas may compare this subnormal without flushing it");
+    fpv_emit_doubt_where(emitter, is_subnormal, "ptxas may compare this subnormal without flushing it");
 }
 
-void fpv_follow_flushing(FpvRewriter *rewriter, const FpvFacts *facts, GHashTable *unflushed_comparands)
+void fpv_follow_flushing(FpvEmitter *emitter, const FpvFacts *facts, GHashTable *unflushed_comparands)
 {
-    const FpvInstruction *original = rewriter->original;
+    const FpvInstruction *original = emitter->original;
     FpvOpcode opcode = original->opcode;
     bool is_arithmetic =
         opcode == FPV_OP_ADD || opcode == FPV_OP_SUB || opcode == FPV_OP_MUL || opcode == FPV_OP_FMA;
@@ -53,8 +53,8 @@ void fpv_follow_flushing(FpvRewriter *rewriter, const FpvFacts *facts, GHashTabl
     if (original->type != FPV_F32)
         return;
     if (!flushes && is_arithmetic && facts->machine.flushes)
-        adopt_flush(fpv_rewriter_last(rewriter), facts->machine);
+        adopt_flush(fpv_emitter_last(emitter), facts->machine);
     if (flushes && (opcode == FPV_OP_NEG || opcode == FPV_OP_ABS) &&
         g_hash_table_contains(unflushed_comparands, GSIZE_TO_POINTER(original->destinations[0].value)))
-        doubt_subnormal(rewriter);
+        doubt_subnormal(emitter);
 }

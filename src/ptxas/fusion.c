@@ -22,7 +22,6 @@ typedef struct {
 } Fate;
 
 typedef struct {
-    FpvRewriter rewriter;
     const GArray *code;
     const unsigned *write_counts;
     const FpvFacts *facts;
@@ -56,9 +55,9 @@ static void decide(Fuser *fuser, unsigned index)
         fuser->fates[origin].is_passed_on = true;
 }
 
-static void emit_fused(Fuser *fuser, unsigned index)
+static void emit_fused(FpvEmitter *emitter, const Fuser *fuser, unsigned index)
 {
-    const FpvInstruction *sum = fuser->rewriter.original;
+    const FpvInstruction *sum = emitter->original;
     int source = fuser->fates[index].absorption.source;
     const FpvValue *product = &fuser->facts[index].sources[source];
     FpvFactors factors = fuser->fates[product->origin].factors;
@@ -66,29 +65,28 @@ static void emit_fused(Fuser *fuser, unsigned index)
     factors.a.negated = product->is_negated != (sum->opcode == FPV_OP_SUB && source == 1);
     addend.negated = sum->opcode == FPV_OP_SUB && source == 0;
     FpvInstruction *fma =
-        FPV_EMIT(&fuser->rewriter, FPV_OP_FMA, sum->destinations[0], factors.a, factors.b, addend);
+        FPV_EMIT_LIKE(emitter, FPV_OP_FMA, sum->destinations[0], factors.a, factors.b, addend);
     fma->modifiers = sum->modifiers | FPV_MOD_FUSED;
 }
 
 /* An approximation that left no instruction of the special function unit. */
-static void emit_folded(Fuser *fuser, unsigned index)
+static void emit_folded(FpvEmitter *emitter, const Fuser *fuser, unsigned index)
 {
-    FpvRewriter *rewriter = &fuser->rewriter;
     const FpvFacts *facts = &fuser->facts[index];
-    FpvOperand destination = rewriter->original->destinations[0];
+    FpvOperand destination = emitter->original->destinations[0];
     if (facts->result.has_bits) {
-        FPV_EMIT(rewriter, FPV_OP_MOV, destination, fpv_immediate(facts->result.bits, destination.bits));
-    } else if (fpv_has_folded_divisor(rewriter->original, facts)) {
-        FpvFactors factors = fpv_emit_factors(rewriter, facts, fuser->write_counts);
-        FPV_EMIT(rewriter, FPV_OP_MUL, destination, factors.a, factors.b);
+        FPV_EMIT_LIKE(emitter, FPV_OP_MOV, destination, fpv_immediate(facts->result.bits, destination.bits));
+    } else if (fpv_has_folded_divisor(emitter->original, facts)) {
+        FpvFactors factors = fpv_emit_factors(emitter, facts, fuser->write_counts);
+        FPV_EMIT_LIKE(emitter, FPV_OP_MUL, destination, factors.a, factors.b);
     } else {
-        fpv_rewriter_keep(rewriter)->doubt = folded;
+        fpv_emit_original(emitter)->doubt = folded;
     }
 }
 
-static void emit_unchanged(Fuser *fuser, unsigned index)
+static void emit_unchanged(FpvEmitter *emitter, const Fuser *fuser, unsigned index)
 {
-    FpvInstruction *kept = fpv_rewriter_keep(&fuser->rewriter);
+    FpvInstruction *kept = fpv_emit_original(emitter);
     if (kept->type == FPV_F64 && (is_sum(kept) || kept->opcode == FPV_OP_MUL || kept->opcode == FPV_OP_FMA))
         kept->variant = fpv_find_operand_order(fuser->code, &fuser->facts[index]);
 }
@@ -123,31 +121,32 @@ static const char *find_doubt(const Fuser *fuser, unsigned index)
     return fault ? fault : fuser->fates[index].absorption.doubt;
 }
 
-static void emit_instruction(Fuser *fuser, unsigned index)
+static void emit_instruction(FpvEmitter *emitter, const void *context)
 {
-    FpvRewriter *rewriter = &fuser->rewriter;
-    const FpvInstruction *instruction = rewriter->original = fpv_code_at(fuser->code, index);
+    const Fuser *fuser = context;
+    const FpvInstruction *instruction = emitter->original;
+    const unsigned index = instruction - fpv_code_at(fuser->code, 0);
     const FpvFacts *facts = &fuser->facts[index];
     Fate *fate = &fuser->fates[index];
     bool is_folded = fpv_is_approximation(instruction) && !facts->is_approximated;
     if (fate->is_fused || fate->is_scaled) {
-        fate->factors = fpv_emit_factors(rewriter, facts, fuser->write_counts);
+        fate->factors = fpv_emit_factors(emitter, facts, fuser->write_counts);
         if (is_folded && !fpv_has_folded_divisor(instruction, facts))
-            fpv_rewriter_last(rewriter)->doubt = folded;
+            fpv_emitter_last(emitter)->doubt = folded;
     }
     if (is_folded)
-        emit_folded(fuser, index);
+        emit_folded(emitter, fuser, index);
     else if (fate->absorption.source != FPV_NOT_FUSED)
-        emit_fused(fuser, index);
+        emit_fused(emitter, fuser, index);
     else
-        emit_unchanged(fuser, index);
+        emit_unchanged(emitter, fuser, index);
     const char *doubt = find_doubt(fuser, index);
     if (doubt)
-        fpv_rewriter_last(rewriter)->doubt = doubt;
-    fpv_follow_flushing(rewriter, facts, fuser->unflushed_comparands);
+        fpv_emitter_last(emitter)->doubt = doubt;
+    fpv_follow_flushing(emitter, facts, fuser->unflushed_comparands);
     if (fate->scaling.factor != 0)
-        fpv_emit_scaling(rewriter, fate->scaling, fuser->fates[fate->scaling.product].factors);
-    fpv_emit_nan_doubt(rewriter, facts, fuser->exposures);
+        fpv_emit_scaling(emitter, fate->scaling, fuser->fates[fate->scaling.product].factors);
+    fpv_emit_nan_doubt(emitter, facts, fuser->exposures);
 }
 
 static void fuse_function(FpvProgram *program, FpvFunction *function, const unsigned *write_counts,
@@ -157,8 +156,7 @@ static void fuse_function(FpvProgram *program, FpvFunction *function, const unsi
     g_autofree FpvFacts *facts = fpv_trace_values(code, write_counts, sass);
     g_autoptr(GHashTable) comparands = fpv_find_unflushed_comparands(code, facts, fpv_sass_traits(sass));
     g_autofree Fate *fates = g_new0(Fate, code->len);
-    Fuser fuser = { .rewriter = fpv_rewriter_begin(program),
-                    .code = code,
+    Fuser fuser = { .code = code,
                     .write_counts = write_counts,
                     .facts = facts,
                     .exposures = exposures,
@@ -167,9 +165,7 @@ static void fuse_function(FpvProgram *program, FpvFunction *function, const unsi
                     .fates = fates };
     for (unsigned i = 0; i < code->len; i++)
         decide(&fuser, i);
-    for (unsigned i = 0; i < code->len; i++)
-        emit_instruction(&fuser, i);
-    fpv_rewriter_finish(&fuser.rewriter, function);
+    fpv_emit_function_anew(program, function, emit_instruction, &fuser);
 }
 
 static void doubt_arithmetic(FpvFunction *function)

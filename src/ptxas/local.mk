@@ -19,8 +19,6 @@ core_sources += \
 	src/ptxas/nan_bits.h \
 	src/ptxas/placement.c \
 	src/ptxas/placement.h \
-	src/ptxas/rewrite.c \
-	src/ptxas/rewrite.h \
 	src/ptxas/sass.c \
 	src/ptxas/sass.h \
 	src/ptxas/scaling.c \

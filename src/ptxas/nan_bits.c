@@ -95,22 +95,21 @@ static bool has_unknown_nan(const FpvInstruction *instruction, const FpvFacts *f
            (exposure != FPV_EXPOSURE_NONE && facts->left_no_arithmetic);
 }
 
-void fpv_emit_nan_doubt(FpvRewriter *rewriter, const FpvFacts *facts, const FpvExposure *exposures)
+void fpv_emit_nan_doubt(FpvEmitter *emitter, const FpvFacts *facts, const FpvExposure *exposures)
 {
-    if (!has_unknown_nan(rewriter->original, facts, exposures))
+    if (!has_unknown_nan(emitter->original, facts, exposures))
         return;
-    FpvOperand result = rewriter->original->destinations[0];
-    FpvOperand are_nan[] = { fpv_program_new_register(rewriter->program, 1),
-                             fpv_program_new_register(rewriter->program, 1) };
-    FpvInstruction *test = FPV_EMIT(rewriter, FPV_OP_SETP, are_nan[0], result, result);
+    FpvOperand result = emitter->original->destinations[0];
+    FpvOperand are_nan[] = { fpv_program_new_register(emitter->program, 1),
+                             fpv_program_new_register(emitter->program, 1) };
+    FpvInstruction *test = FPV_EMIT_LIKE(emitter, FPV_OP_SETP, are_nan[0], result, result);
     unsigned count = test->modifiers & FPV_MOD_PACKED ? 2 : 1;
     test->variant = FPV_CMP_NAN;
     test->guard.kind = FPV_OPERAND_NONE;
     test->destination_count = count;
-    test->destinations = fpv_program_copy_operands(rewriter->program, are_nan, count);
+    test->destinations = fpv_program_copy_operands(emitter->program, are_nan, count);
     for (unsigned i = 0; i < count; i++)
-        fpv_rewriter_doubt_where(rewriter, are_nan[i],
-                                 "ptxas may have kept or replaced the bits of a NaN here");
+        fpv_emit_doubt_where(emitter, are_nan[i], "ptxas may have kept or replaced the bits of a NaN here");
 }
 
 static bool comes_from_line(const GArray *code, FpvValue value, int line)

@@ -6,7 +6,7 @@
  * f64 passes one of its NaN operands on, chosen by its position, and ptxas may swap two operands. */
 #pragma once
 
-#include "ptxas/rewrite.h"
+#include "ir/emit.h"
 #include "ptxas/values.h"
 
 /* How a register's readers could show the bits of a NaN in it. */
@@ -20,8 +20,8 @@ typedef enum {
 FpvExposure *fpv_find_exposures(const FpvProgram *program, const unsigned *write_counts,
                                 bool has_modified_moves);
 
-/* To follow rewriter->original, if it is such an instruction: raises a doubt when its result is a NaN. */
-void fpv_emit_nan_doubt(FpvRewriter *rewriter, const FpvFacts *facts, const FpvExposure *exposures);
+/* To follow emitter->original, if it is such an instruction: raises a doubt when its result is a NaN. */
+void fpv_emit_nan_doubt(FpvEmitter *emitter, const FpvFacts *facts, const FpvExposure *exposures);
 
 /* Of the f64 add, sub, mul or fma that `facts` is about. */
 FpvOperandOrder fpv_find_operand_order(const GArray *code, const FpvFacts *facts);

@@ -47,15 +47,16 @@ static void set_types(FpvInstruction *instruction, FpvType type, FpvType source_
 }
 
 /* A predicate: whether the result lies outside the range in which neither step can overflow or underflow. */
-static FpvOperand emit_is_extreme(FpvRewriter *rewriter, FpvOperand result)
+static FpvOperand emit_is_extreme(FpvEmitter *emitter, FpvOperand result)
 {
-    FpvOperand magnitude = fpv_rewriter_temporary(rewriter);
-    FpvOperand is_tiny = fpv_program_new_register(rewriter->program, 1);
-    FpvOperand is_extreme = fpv_program_new_register(rewriter->program, 1);
-    FPV_EMIT(rewriter, FPV_OP_ABS, magnitude, result);
-    FPV_EMIT(rewriter, FPV_OP_SETP, is_tiny, magnitude, fpv_f32_constant(0x1p-120F))->variant = FPV_CMP_LT;
-    FpvInstruction *test =
-        FPV_EMIT(rewriter, FPV_OP_SETP, is_extreme, magnitude, fpv_f32_constant(0x1p120F), is_tiny);
+    FpvOperand magnitude = fpv_emitter_temporary(emitter);
+    FpvOperand is_tiny = fpv_program_new_register(emitter->program, 1);
+    FpvOperand is_extreme = fpv_program_new_register(emitter->program, 1);
+    FPV_EMIT_LIKE(emitter, FPV_OP_ABS, magnitude, result);
+    FPV_EMIT_LIKE(emitter, FPV_OP_SETP, is_tiny, magnitude, fpv_float_immediate(FPV_F32, 0x1p-120F))
+        ->variant = FPV_CMP_LT;
+    FpvInstruction *test = FPV_EMIT_LIKE(emitter, FPV_OP_SETP, is_extreme, magnitude,
+                                         fpv_float_immediate(FPV_F32, 0x1p120F), is_tiny);
     test->variant = FPV_CMP_GT;
     test->combine = FPV_COMBINE_OR;
     return is_extreme;
@@ -63,19 +64,19 @@ static FpvOperand emit_is_extreme(FpvRewriter *rewriter, FpvOperand result)
 
 /* f64 holds the product of two f32s and a power of two exactly. It is used only where it must be, so that
  * the program keeps the shape of its source for those who trace its errors. */
-void fpv_emit_scaling(FpvRewriter *rewriter, FpvScaling scaling, FpvFactors factors)
+void fpv_emit_scaling(FpvEmitter *emitter, FpvScaling scaling, FpvFactors factors)
 {
-    if (fpv_is_guarded(rewriter->original)) {
-        fpv_rewriter_last(rewriter)->doubt = "ptxas merged it with the multiply before it";
+    if (fpv_is_guarded(emitter->original)) {
+        fpv_emitter_last(emitter)->doubt = "ptxas merged it with the multiply before it";
         return;
     }
-    FpvOperand result = rewriter->original->destinations[0], is_extreme = emit_is_extreme(rewriter, result);
-    FpvOperand a = fpv_program_new_register(rewriter->program, 64),
-               b = fpv_program_new_register(rewriter->program, 64);
+    FpvOperand result = emitter->original->destinations[0], is_extreme = emit_is_extreme(emitter, result);
+    FpvOperand a = fpv_program_new_register(emitter->program, 64),
+               b = fpv_program_new_register(emitter->program, 64);
     FpvOperand factor = fpv_immediate(fpv_double_bits(scaling.factor), 64);
-    set_types(FPV_EMIT(rewriter, FPV_OP_CVT, a, factors.a), FPV_F64, FPV_F32, is_extreme);
-    set_types(FPV_EMIT(rewriter, FPV_OP_CVT, b, factors.b), FPV_F64, FPV_F32, is_extreme);
-    set_types(FPV_EMIT(rewriter, FPV_OP_MUL, a, a, b), FPV_F64, FPV_F64, is_extreme);
-    set_types(FPV_EMIT(rewriter, FPV_OP_MUL, a, a, factor), FPV_F64, FPV_F64, is_extreme);
-    set_types(FPV_EMIT(rewriter, FPV_OP_CVT, result, a), FPV_F32, FPV_F64, is_extreme);
+    set_types(FPV_EMIT_LIKE(emitter, FPV_OP_CVT, a, factors.a), FPV_F64, FPV_F32, is_extreme);
+    set_types(FPV_EMIT_LIKE(emitter, FPV_OP_CVT, b, factors.b), FPV_F64, FPV_F32, is_extreme);
+    set_types(FPV_EMIT_LIKE(emitter, FPV_OP_MUL, a, a, b), FPV_F64, FPV_F64, is_extreme);
+    set_types(FPV_EMIT_LIKE(emitter, FPV_OP_MUL, a, a, factor), FPV_F64, FPV_F64, is_extreme);
+    set_types(FPV_EMIT_LIKE(emitter, FPV_OP_CVT, result, a), FPV_F32, FPV_F64, is_extreme);
 }

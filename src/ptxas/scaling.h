@@ -12,4 +12,4 @@ typedef struct {
 FpvScaling fpv_find_scaling(const GArray *code, const FpvFacts *facts, unsigned index);
 
 /* To follow the multiply: corrects its result where the two differ. */
-void fpv_emit_scaling(FpvRewriter *rewriter, FpvScaling scaling, FpvFactors factors);
+void fpv_emit_scaling(FpvEmitter *emitter, FpvScaling scaling, FpvFactors factors);

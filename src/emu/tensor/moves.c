@@ -12,14 +12,14 @@ typedef struct {
 static Lane split_lane(FpvEmitter *emitter)
 {
     const FpvOperand lane =
-        FPV_EMIT_VALUE(emitter, FPV_OP_MOV, { FPV_OPERAND_SPECIAL, 32, false, FPV_SPECIAL_LANEID });
-    const FpvOperand line = FPV_EMIT_VALUE(emitter, FPV_OP_SHR, lane, fpv_word(2));
-    return (Lane){ line, FPV_EMIT_VALUE(emitter, FPV_OP_AND, lane, fpv_word(3)) };
+        FPV_EMIT_VALUE(emitter, FPV_OP_MOV, FPV_U32, { FPV_OPERAND_SPECIAL, 32, false, FPV_SPECIAL_LANEID });
+    const FpvOperand line = FPV_EMIT_VALUE(emitter, FPV_OP_SHR, FPV_U32, lane, fpv_word(2));
+    return (Lane){ line, FPV_EMIT_VALUE(emitter, FPV_OP_AND, FPV_U32, lane, fpv_word(3)) };
 }
 
 static FpvOperand scaled(FpvEmitter *emitter, FpvOperand value, uint32_t factor, FpvOperand addend)
 {
-    return FPV_EMIT_VALUE(emitter, FPV_OP_MAD, value, fpv_word(factor), addend);
+    return FPV_EMIT_VALUE(emitter, FPV_OP_MAD, FPV_U32, value, fpv_word(factor), addend);
 }
 
 /* address + count * size_bytes */
@@ -28,9 +28,8 @@ static FpvOperand advanced(FpvEmitter *emitter, FpvOperand address, FpvOperand c
     if (address.bits == 32)
         return scaled(emitter, count, size_bytes, address);
     const FpvOperand result = fpv_program_new_register(emitter->program, 64);
-    fpv_emit_instruction(emitter, FPV_OP_MAD, FPV_I32, &result, 1,
-                         (FpvOperand[]){ count, fpv_word(size_bytes), address }, 3)
-        ->modifiers = FPV_MOD_WIDE;
+    FPV_EMIT(emitter, FPV_OP_MAD, FPV_I32, result, count, fpv_word(size_bytes), address)->modifiers =
+        FPV_MOD_WIDE;
     return result;
 }
 
@@ -44,8 +43,7 @@ static FpvOperand from_lane(FpvEmitter *emitter, FpvOperand value, FpvOperand la
 {
     const FpvOperand result = fpv_program_new_register(emitter->program, value.bits);
     if (value.bits == 32) {
-        fpv_emit_instruction(emitter, FPV_OP_SHFL, FPV_U32, &result, 1,
-                             (FpvOperand[]){ value, lane, fpv_word(31), fpv_word(FPV_EVERY_LANE) }, 4)
+        FPV_EMIT(emitter, FPV_OP_SHFL, FPV_U32, result, value, lane, fpv_word(31), fpv_word(FPV_EVERY_LANE))
             ->variant = FPV_SHUFFLE_IDX;
         return result;
     }
@@ -97,27 +95,21 @@ static void trap_if_misaligned(FpvEmitter *emitter, Lane lane, unsigned lines, F
     const unsigned bits = original->sources[0].bits;
     if (emitter->program->is_reference)
         return;
-    const FpvOperand address = FPV_EMIT_VALUE(emitter, FPV_OP_ADD, original->sources[0],
-                                              fpv_immediate((uint64_t)original->offset, bits));
+    const FpvType type = fpv_integer_type(bits, false);
+    const FpvOperand address = fpv_emit_offset(emitter, original->sources[0], original->offset);
+    const FpvOperand either = FPV_EMIT_VALUE(emitter, FPV_OP_OR, type, address, stride_bytes);
     const FpvOperand excess =
-        FPV_EMIT_VALUE(emitter, FPV_OP_AND, FPV_EMIT_VALUE(emitter, FPV_OP_OR, address, stride_bytes),
-                       fpv_immediate(align_bytes - 1, bits));
-    const FpvOperand is_asked = fpv_program_new_register(emitter->program, 1),
-                     is_misaligned = fpv_program_new_register(emitter->program, 1);
-    fpv_emit_instruction(emitter, FPV_OP_SETP, FPV_U32, &is_asked, 1,
-                         (FpvOperand[]){ lane.line, fpv_word(lines) }, 2)
-        ->variant = FPV_CMP_LT;
+        FPV_EMIT_VALUE(emitter, FPV_OP_AND, type, either, fpv_immediate(align_bytes - 1, bits));
+    const FpvOperand is_asked = fpv_emit_compare(emitter, FPV_CMP_LT, FPV_U32, lane.line, fpv_word(lines));
+    const FpvOperand is_misaligned = fpv_program_new_register(emitter->program, 1);
     FpvInstruction *test =
-        fpv_emit_instruction(emitter, FPV_OP_SETP, fpv_integer_type(bits, false), &is_misaligned, 1,
-                             (FpvOperand[]){ excess, fpv_immediate(0, bits), is_asked }, 3);
+        FPV_EMIT(emitter, FPV_OP_SETP, type, is_misaligned, excess, fpv_immediate(0, bits), is_asked);
     test->variant = FPV_CMP_NE;
     test->combine = FPV_COMBINE_AND;
     g_autofree char *why =
         g_strdup_printf("a misaligned address: each row of %s must start at a multiple of %u bytes",
                         original->spelling, align_bytes);
-    FpvInstruction *trap = fpv_emit_instruction(emitter, FPV_OP_TRAP, FPV_U32, NULL, 0, &excess, 0);
-    trap->guard = is_misaligned;
-    trap->spelling = g_intern_string(why);
+    fpv_emit_trap(emitter, why)->guard = is_misaligned;
 }
 
 /* The widest access in the machine code of sm_80 and sm_90. PTX asks for more, which most code does without.
@@ -141,7 +133,7 @@ static void lower_fragment(FpvEmitter *emitter, Lane lane)
                    size = (unsigned)fpv_types[original->type].size_bytes;
     const unsigned distinct = fpv_fragment_length(original, original->matrix.role) / run;
 
-    const FpvOperand stride = FPV_EMIT_VALUE(emitter, FPV_OP_MOV, original->sources[1]);
+    const FpvOperand stride = FPV_EMIT_VALUE(emitter, FPV_OP_MOV, FPV_U32, original->sources[1]);
     trap_if_misaligned(emitter, lane, LINES,
                        advanced(emitter, fpv_immediate(0, original->sources[0].bits), stride, size),
                        fragment_alignment(original));
@@ -150,8 +142,9 @@ static void lower_fragment(FpvEmitter *emitter, Lane lane)
         scaled(emitter, lane.line, by_line.row, scaled(emitter, lane.part, by_part.row, fpv_word(0)));
     const FpvOperand column =
         scaled(emitter, lane.line, by_line.column, scaled(emitter, lane.part, by_part.column, fpv_word(0)));
-    const FpvOperand first = advanced(emitter, original->sources[0],
-                                      FPV_EMIT_VALUE(emitter, FPV_OP_MAD, row, stride, column), size);
+    const FpvOperand first =
+        advanced(emitter, original->sources[0],
+                 FPV_EMIT_VALUE(emitter, FPV_OP_MAD, FPV_U32, row, stride, column), size);
 
     for (unsigned index = 0; index < MIN(count, distinct); index++) {
         const bool is_split = run == 2 && stored_cell(original, 0, 1).row != 0;
@@ -164,8 +157,7 @@ static void lower_fragment(FpvEmitter *emitter, Lane lane)
         transfer(emitter, fragment[index], places, 1 + is_split);
     }
     for (unsigned index = distinct; index < count; index++)
-        fpv_emit_instruction(emitter, FPV_OP_MOV, FPV_U32, &fragment[index], 1, &fragment[index % distinct],
-                             1);
+        FPV_EMIT(emitter, FPV_OP_MOV, FPV_U32, fragment[index], fragment[index % distinct]);
 }
 
 /* Lanes 8 j to 8 j + 7 give the addresses of the rows of 8 by 8 matrix j. */
@@ -176,7 +168,8 @@ static void lower_rows(FpvEmitter *emitter, Lane lane)
                transposes = original->modifiers & FPV_MOD_TRANSPOSE;
     const FpvOperand *values = loads ? original->destinations : original->sources + 1;
     const unsigned count = loads ? original->destination_count : original->source_count - 1;
-    const FpvOperand addresses = FPV_EMIT_VALUE(emitter, FPV_OP_MOV, original->sources[0]);
+    const FpvOperand addresses = FPV_EMIT_VALUE(
+        emitter, FPV_OP_MOV, fpv_integer_type(original->sources[0].bits, false), original->sources[0]);
     trap_if_misaligned(emitter, lane, 2 * count, fpv_immediate(0, addresses.bits), ROW_BYTES);
     for (unsigned matrix = 0; matrix < count; matrix++) {
         Location places[2] = { 0 };
@@ -195,14 +188,14 @@ static void lower_transpose(FpvEmitter *emitter, Lane lane)
 {
     const FpvOperand source = emitter->original->sources[0];
     const FpvOperand holder =
-        scaled(emitter, lane.part, 8, FPV_EMIT_VALUE(emitter, FPV_OP_SHR, lane.line, fpv_word(1)));
+        scaled(emitter, lane.part, 8, FPV_EMIT_VALUE(emitter, FPV_OP_SHR, FPV_U32, lane.line, fpv_word(1)));
     const FpvOperand low = from_lane(emitter, source, holder);
     const FpvOperand high =
-        from_lane(emitter, source, FPV_EMIT_VALUE(emitter, FPV_OP_ADD, holder, fpv_word(4)));
-    const FpvOperand selector = scaled(emitter, FPV_EMIT_VALUE(emitter, FPV_OP_AND, lane.line, fpv_word(1)),
-                                       0x2222, fpv_word(0x5410));
-    fpv_emit_instruction(emitter, FPV_OP_PRMT, FPV_U32, emitter->original->destinations, 1,
-                         (FpvOperand[]){ low, high, selector }, 3);
+        from_lane(emitter, source, FPV_EMIT_VALUE(emitter, FPV_OP_ADD, FPV_U32, holder, fpv_word(4)));
+    const FpvOperand selector =
+        scaled(emitter, FPV_EMIT_VALUE(emitter, FPV_OP_AND, FPV_U32, lane.line, fpv_word(1)), 0x2222,
+               fpv_word(0x5410));
+    FPV_EMIT(emitter, FPV_OP_PRMT, FPV_U32, emitter->original->destinations[0], low, high, selector);
 }
 
 /* The warp does these as one, which orders its lanes' accesses before and after. */
@@ -216,9 +209,9 @@ void fpv_lower_matrix_move(FpvEmitter *emitter)
         return;
     }
     const bool is_fragment = opcode == FPV_OP_WMMA_LOAD || opcode == FPV_OP_WMMA_STORE;
-    FpvInstruction *start = fpv_emit_instruction(emitter, FPV_OP_WARP_SYNC, FPV_U32, NULL, 0, &everyone, 1);
+    FpvInstruction *start = FPV_EMIT(emitter, FPV_OP_WARP_SYNC, FPV_U32, FPV_NO_OPERAND, everyone);
     if (is_fragment && emitter->program->target != FPV_MEASURED_TENSOR_TARGET)
         start->doubt = "which lane holds which element of a fragment was measured on sm_90 only";
     (is_fragment ? lower_fragment : lower_rows)(emitter, lane);
-    fpv_emit_instruction(emitter, FPV_OP_WARP_SYNC, FPV_U32, NULL, 0, &everyone, 1);
+    FPV_EMIT(emitter, FPV_OP_WARP_SYNC, FPV_U32, FPV_NO_OPERAND, everyone);
 }

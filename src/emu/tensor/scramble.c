@@ -11,9 +11,8 @@ static bool is_wmma(const FpvInstruction *instruction)
 
 static void take_from_partner(FpvEmitter *emitter, FpvOperand to, FpvOperand from)
 {
-    fpv_emit_instruction(
-        emitter, FPV_OP_SHFL, FPV_U32, &to, 1,
-        (FpvOperand[]){ from, fpv_word(PARTNER_BITS), fpv_word(31), fpv_word(FPV_EVERY_LANE) }, 4)
+    FPV_EMIT(emitter, FPV_OP_SHFL, FPV_U32, to, from, fpv_word(PARTNER_BITS), fpv_word(31),
+             fpv_word(FPV_EVERY_LANE))
         ->variant = FPV_SHUFFLE_BFLY;
 }
 
@@ -33,10 +32,10 @@ static void scramble_instruction(FpvEmitter *emitter, G_GNUC_UNUSED const void *
 {
     const FpvInstruction *original = emitter->original;
     if (!is_wmma(original)) {
-        g_array_append_vals(emitter->code, original, 1);
+        fpv_emit_original(emitter);
         return;
     }
-    const FpvOperand end = fpv_emit_skip_if_idle(emitter);
+    const FpvOperand end = fpv_emit_skip_unless(emitter, emitter->original->guard);
     FpvInstruction copy = fpv_program_copy_instruction(emitter->program, original);
     const unsigned a_count = copy.matrix.a_count, b_count = copy.matrix.b_count,
                    count = copy.destination_count;
@@ -49,10 +48,10 @@ static void scramble_instruction(FpvEmitter *emitter, G_GNUC_UNUSED const void *
     }
     for (unsigned index = 0; index < count; index++)
         copy.destinations[index] = fpv_program_new_register(emitter->program, 32);
-    g_array_append_val(emitter->code, copy);
+    fpv_emit_made(emitter, copy);
     for (unsigned index = 0; index < count; index++)
         take_from_partner(emitter, original->destinations[index], copy.destinations[(index + 1) % count]);
-    fpv_emit_label_here(emitter, end);
+    fpv_emit_label(emitter, end);
 }
 
 bool fpv_scramble_fragments(FpvProgram *program)

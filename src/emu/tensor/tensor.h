@@ -1,8 +1,8 @@
 /* Tensor cores, as the machine needs them. */
 #pragma once
 
-#include "emu/emit.h"
 #include "emu/machine.h"
+#include "ir/emit.h"
 
 /* The layout of wmma fragments was measured with the rounding. From sm_75 on, ptxas loads them the same way.
  */
