@@ -177,14 +177,6 @@ bool fpv_emu_has_strong_accesses(const FpvProgram *program)
     return has_instruction(program, is_strong_access);
 }
 
-bool fpv_is_poll(const FpvInstruction *instruction)
-{
-    return instruction->opcode == FPV_OP_LD
-               ? instruction->order != FPV_ORDER_WEAK
-               : instruction->opcode == FPV_OP_ATOM &&
-                     (instruction->destination_count || instruction->variant == FPV_ATOMIC_CAS);
-}
-
 bool fpv_emu_has_polls(const FpvProgram *program)
 {
     return has_instruction(program, fpv_is_poll);

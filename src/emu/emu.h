@@ -37,8 +37,7 @@ bool fpv_is_rounding_atomic(const FpvInstruction *instruction);
 bool fpv_emu_has_float_atomics(const FpvProgram *program);
 /* Whether its threads can meet in memory without a race: by atomics, flags or mbarriers. */
 bool fpv_emu_has_strong_accesses(const FpvProgram *program);
-/* A read on which a thread may act at such a meeting, and whether a program holds one. */
-bool fpv_is_poll(const FpvInstruction *instruction);
+/* Whether it has a read on which a thread may act at such a meeting. */
 bool fpv_emu_has_polls(const FpvProgram *program);
 
 /* The doubt about the result of a shuffle or a vote. It lapses if no output depends on that result. */

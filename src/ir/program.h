@@ -173,6 +173,15 @@ static inline bool fpv_has_float_type(const FpvInstruction *instruction)
     return fpv_types[instruction->type].is_float || fpv_types[instruction->source_type].is_float;
 }
 
+/* A read that may see what another thread writes meanwhile, without a race. */
+static inline bool fpv_is_poll(const FpvInstruction *instruction)
+{
+    return instruction->opcode == FPV_OP_LD
+               ? instruction->order != FPV_ORDER_WEAK
+               : instruction->opcode == FPV_OP_ATOM &&
+                     (instruction->destination_count || instruction->variant == FPV_ATOMIC_CAS);
+}
+
 /* For ld and st. */
 static inline unsigned fpv_element_count(const FpvInstruction *access)
 {
