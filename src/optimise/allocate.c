@@ -1,7 +1,7 @@
 /* Lets registers that are never live together be one, so that a warp's registers stay in the cache.
  * The two sides of a copy are merged first, which removes the copy. */
 #include "optimise/fold.h"
-#include "optimise/liveness.h"
+#include "optimise/graph.h"
 
 enum { MAX_MERGED_SPANS = 1024 };
 
@@ -43,20 +43,20 @@ static void append_span(GArray *spans, Span span)
 static void add_mentioned_spans(Allocator *allocator, const FpvLiveness *liveness, unsigned number,
                                 GArray *pieces)
 {
-    const FpvNode *node = NULL;
+    unsigned node = FPV_NOWHERE;
     FPV_EACH_MENTION(mention, liveness, number) {
         if (mention->is_write || mention->node != node) {
-            Span span = { mention->is_write ? mention->position : allocator->starts[mention->node->index],
-                          0 };
+            Span span = { mention->is_write ? mention->position : allocator->starts[mention->node], 0 };
             g_array_append_val(pieces, span);
         }
         node = mention->node;
         const FpvMention *next = fpv_mention_at(liveness, mention->next);
-        bool lives_on = (!next || next->node != node) &&
-                        (fpv_is_live_in(liveness, node->next[0]) || fpv_is_live_in(liveness, node->next[1]));
+        bool lives_on = false;
+        FPV_EACH_NEIGHBOUR(after, liveness->graph, node, FPV_FORWARD)
+            lives_on |= (!next || next->node != node) && fpv_is_live_in(liveness, *after);
         g_array_index(pieces, Span, pieces->len - 1).end =
-            lives_on ? allocator->starts[node->index + 1] - 1 : mention->position;
-        allocator->mentioned_stamps[node->index] = number + 1;
+            lives_on ? allocator->starts[node + 1] - 1 : mention->position;
+        allocator->mentioned_stamps[node] = number + 1;
         allocator->groups[number].may_be_real |= mention->is_write && !fpv_is_copy(mention->instruction) &&
                                                  !fpv_is_integer_work(mention->instruction);
     }
@@ -64,11 +64,11 @@ static void add_mentioned_spans(Allocator *allocator, const FpvLiveness *livenes
 
 static void find_spans(Allocator *allocator, FpvLiveness *liveness, unsigned number, GArray *pieces)
 {
-    const GPtrArray *live = fpv_liveness_find(liveness, number);
+    const unsigned count = fpv_liveness_find(liveness, number);
     g_array_set_size(pieces, 0);
     add_mentioned_spans(allocator, liveness, number, pieces);
-    for (unsigned i = 0; i < live->len; i++) {
-        unsigned index = ((const FpvNode *)live->pdata[i])->index;
+    for (unsigned i = 0; i < count; i++) {
+        unsigned index = liveness->live[i];
         Span whole = { allocator->starts[index], allocator->starts[index + 1] - 1 };
         if (allocator->mentioned_stamps[index] != number + 1)
             g_array_append_val(pieces, whole);

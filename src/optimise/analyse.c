@@ -1,7 +1,5 @@
-/* Order, dominators and loops. */
+/* Order, dominators, loops and the mentions of registers. */
 #include "optimise/graph.h"
-
-#include <string.h>
 
 static unsigned old_position(const FpvNode *node)
 {
@@ -9,14 +7,17 @@ static unsigned old_position(const FpvNode *node)
 }
 
 /* The successor that came later in the old order is visited first, which keeps that order where it can. */
-static FpvNode *unvisited_successor(const FpvNode *node, const bool *visited)
+static void link_nodes(FpvCfg *graph)
 {
-    FpvNode *best = NULL;
-    for (int i = 0; i < 2; i++)
-        if (node->next[i] && !visited[node->next[i]->index] &&
-            (!best || old_position(node->next[i]) > old_position(best)))
-            best = node->next[i];
-    return best;
+    g_autoptr(GArray) edges = g_array_sized_new(FALSE, FALSE, sizeof(FpvEdge), 2 * graph->nodes->len);
+    for (unsigned i = 0; i < graph->nodes->len; i++) {
+        FpvNode *const *next = FPV_NODE(graph, i)->next;
+        const bool swaps = next[1] && old_position(next[1]) > old_position(next[0]);
+        for (int k = 0; k < 2 && next[k]; k++)
+            fpv_add_edge(edges, i, next[k ^ swaps]->index);
+    }
+    g_clear_pointer(&graph->edges, fpv_graph_free);
+    graph->edges = fpv_graph_new(graph->nodes->len, edges);
 }
 
 static void number_nodes(FpvCfg *graph)
@@ -26,66 +27,24 @@ static void number_nodes(FpvCfg *graph)
         FPV_NODE(graph, i)->is_new_edge = false;
         g_ptr_array_set_size(FPV_NODE(graph, i)->previous, 0);
     }
+    link_nodes(graph);
     for (unsigned i = 0; i < graph->nodes->len; i++)
-        for (int k = 0; k < 2 && FPV_NODE(graph, i)->next[k]; k++)
-            g_ptr_array_add(FPV_NODE(graph, i)->next[k]->previous, FPV_NODE(graph, i));
+        FPV_EACH_NEIGHBOUR(previous, graph->edges, i, FPV_BACKWARD)
+            g_ptr_array_add(FPV_NODE(graph, i)->previous, FPV_NODE(graph, *previous));
 }
 
 void fpv_cfg_order(FpvCfg *graph)
 {
-    unsigned count = graph->nodes->len, depth = 1, first = count;
-    g_autofree bool *visited = g_new0(bool, count);
-    g_autofree FpvNode **path = g_new(FpvNode *, count);
-    g_autofree FpvNode **order = g_new(FpvNode *, count);
-    path[0] = FPV_NODE(graph, 0);
-    visited[0] = true;
-    while (depth) {
-        FpvNode *next = unvisited_successor(path[depth - 1], visited);
-        if (next) {
-            visited[next->index] = true;
-            path[depth++] = next;
-        } else {
-            order[--first] = path[--depth];
-        }
-    }
+    unsigned count;
+    link_nodes(graph);
+    g_autofree unsigned *order = fpv_graph_order(graph->edges, 0, FPV_FORWARD, &count);
+    g_autoptr(GPtrArray) left = graph->nodes;
+    graph->nodes = g_ptr_array_sized_new(count);
     for (unsigned i = 0; i < count; i++)
-        if (!visited[i])
-            fpv_node_free(FPV_NODE(graph, i));
-    memcpy(graph->nodes->pdata, order + first, (count - first) * sizeof *order);
-    g_ptr_array_set_size(graph->nodes, (int)(count - first));
+        g_ptr_array_add(graph->nodes, g_steal_pointer(&left->pdata[order[i]]));
+    for (unsigned i = 0; i < left->len; i++)
+        g_clear_pointer(&left->pdata[i], fpv_node_free);
     number_nodes(graph);
-}
-
-static FpvNode *common_dominator(FpvCfg *graph, FpvNode *a, FpvNode *b)
-{
-    for (; a != b; graph->steps_left--) {
-        if (a->index > b->index)
-            a = a->dominator;
-        else
-            b = b->dominator;
-    }
-    return a;
-}
-
-/* Cooper, Harvey and Kennedy's iteration. Taking predecessors from the last keeps the walks short. */
-static void find_dominators(FpvCfg *graph)
-{
-    for (unsigned i = 0; i < graph->nodes->len; i++)
-        FPV_NODE(graph, i)->dominator = i ? NULL : FPV_NODE(graph, 0);
-    for (bool changed = true; changed && !fpv_cfg_is_spent(graph);) {
-        changed = false;
-        graph->steps_left -= graph->nodes->len;
-        for (unsigned i = 1; i < graph->nodes->len && !fpv_cfg_is_spent(graph); i++) {
-            FpvNode *node = FPV_NODE(graph, i), *dominator = NULL;
-            for (unsigned k = node->previous->len; k-- > 0;) {
-                FpvNode *previous = node->previous->pdata[k];
-                if (previous->dominator)
-                    dominator = dominator ? common_dominator(graph, dominator, previous) : previous;
-            }
-            changed |= dominator != node->dominator;
-            node->dominator = dominator;
-        }
-    }
 }
 
 static void number_tree(FpvCfg *graph)
@@ -172,11 +131,53 @@ static void gather_loops_in_order(FpvCfg *graph)
 bool fpv_cfg_analyse(FpvCfg *graph)
 {
     fpv_cfg_order(graph);
-    find_dominators(graph);
+    g_autofree unsigned *dominators = fpv_graph_dominators(graph->edges, 0, FPV_FORWARD, &graph->steps_left);
     if (fpv_cfg_is_spent(graph))
         return false;
+    for (unsigned i = 0; i < graph->nodes->len; i++)
+        FPV_NODE(graph, i)->dominator = FPV_NODE(graph, dominators[i]);
     number_tree(graph);
     find_loops(graph);
     gather_loops_in_order(graph);
     return !fpv_cfg_is_spent(graph);
+}
+
+static void note_operands(FpvLiveness *liveness, const FpvOperand *operands, unsigned count,
+                          FpvMention mention)
+{
+    for (unsigned i = 0; i < count; i++)
+        if (fpv_is_register(operands[i]))
+            fpv_liveness_note(liveness, operands[i].value, mention);
+}
+
+/* Others may be run as several steps, or watched by code that looks at the sources afterwards. */
+static bool works_in_place(const FpvInstruction *instruction)
+{
+    static const bool in_place[FPV_OP_COUNT] = {
+        [FPV_OP_ADD] = true, [FPV_OP_SUB] = true, [FPV_OP_MUL] = true,  [FPV_OP_MAD] = true,
+        [FPV_OP_FMA] = true, [FPV_OP_DIV] = true, [FPV_OP_ABS] = true,  [FPV_OP_NEG] = true,
+        [FPV_OP_MIN] = true, [FPV_OP_MAX] = true, [FPV_OP_AND] = true,  [FPV_OP_OR] = true,
+        [FPV_OP_XOR] = true, [FPV_OP_NOT] = true, [FPV_OP_CNOT] = true, [FPV_OP_LOP3] = true,
+        [FPV_OP_SHL] = true, [FPV_OP_SHR] = true, [FPV_OP_SELP] = true, [FPV_OP_MOV] = true,
+    };
+    return instruction->destination_count == 1 && in_place[instruction->opcode];
+}
+
+FpvLiveness *fpv_liveness_of_registers(FpvCfg *graph)
+{
+    FpvLiveness *liveness =
+        fpv_liveness_new(graph->edges, graph->program->register_bits->len, &graph->steps_left);
+    unsigned position = 0;
+    for (unsigned n = 0; n < graph->nodes->len; n++, position += 2) {
+        FpvNode *node = FPV_NODE(graph, n);
+        for (unsigned i = 0; i < node->code->len; i++, position += 2) {
+            FpvInstruction *instruction = FPV_INSTRUCTION(node, i);
+            note_operands(liveness, instruction->sources, instruction->source_count,
+                          (FpvMention){ instruction, n, position + !works_in_place(instruction), false, 0 });
+            note_operands(liveness, instruction->destinations, instruction->destination_count,
+                          (FpvMention){ instruction, n, position + 1, true, 0 });
+        }
+        note_operands(liveness, &node->condition, 1, (FpvMention){ NULL, n, position, false, 0 });
+    }
+    return liveness;
 }

@@ -159,6 +159,7 @@ void fpv_cfg_free(FpvCfg *graph)
     for (unsigned i = 0; i < graph->nodes->len; i++)
         fpv_node_free(FPV_NODE(graph, i));
     g_ptr_array_unref(graph->nodes);
+    g_clear_pointer(&graph->edges, fpv_graph_free);
     g_ptr_array_unref(graph->loops);
     g_ptr_array_unref(graph->instructions);
     g_free(graph->is_pinned);

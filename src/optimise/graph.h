@@ -6,7 +6,7 @@
  * copies nodes has nothing to keep up: it leaves ordinary code, which is put in that form again. */
 #pragma once
 
-#include "ir/program.h"
+#include "ir/liveness.h"
 
 typedef struct FpvNode FpvNode;
 
@@ -37,6 +37,7 @@ struct FpvNode {
 typedef struct FpvCfg {
     FpvProgram *program;
     GPtrArray *nodes; /* the entry first; in reverse post-order, with each loop in one piece */
+    FpvGraph *edges;  /* among their indices, as they were last ordered */
     GPtrArray *loops;
     GPtrArray *instructions; /* owns them */
     bool *is_pinned;         /* registers that functions outside the graph use too: always variables */
@@ -117,10 +118,13 @@ FpvInstruction *fpv_cfg_move(FpvCfg *graph, FpvOperand destination, FpvOperand s
 /* Leaves the node empty. */
 GPtrArray *fpv_node_take_code(FpvNode *node);
 
-/* analyse.c. Ordering drops what cannot be reached, and sets only `index` and `previous`. Analysing, and so
- * shaping, fail once the graph is spent. */
+/* analyse.c. Ordering drops what cannot be reached, and sets only `edges`, `index` and `previous`. Analysing,
+ * and so shaping, fail once the graph is spent. */
 void fpv_cfg_order(FpvCfg *graph);
 bool fpv_cfg_analyse(FpvCfg *graph);
+/* Instruction i of the ordered graph, counting each node's end as one, reads at position 2i and writes at
+ * 2i + 1. Reads that a result must not overwrite are at 2i + 1 too. A node's condition has no instruction. */
+FpvLiveness *fpv_liveness_of_registers(FpvCfg *graph);
 
 /* shape.c */
 void fpv_cfg_merge_nodes(FpvCfg *graph);

@@ -11,8 +11,6 @@ core_sources += \
 	src/optimise/inline.c \
 	src/optimise/inline.h \
 	src/optimise/layout.c \
-	src/optimise/liveness.c \
-	src/optimise/liveness.h \
 	src/optimise/optimise.c \
 	src/optimise/optimise.h \
 	src/optimise/pointers.c \

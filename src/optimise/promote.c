@@ -3,7 +3,6 @@
  * A load stays a load, with the stores that it may see, if it might read what was never written, which
  * the checker must get to see, or if a value is being taken apart or put together from single bytes,
  * which real values follow through memory. */
-#include "optimise/liveness.h"
 #include "optimise/pointers.h"
 
 enum { MAX_CELLS = 32 }; /* the bytes of the widest access */
@@ -68,8 +67,9 @@ static void note_access(Promoter *promoter, const Covered *covered, void *livene
     for (unsigned i = 0; i < covered->count; i++) {
         const FpvRange *range = covered->ranges[i];
         if (access->opcode == FPV_OP_ST || !(access->modifiers & FPV_MOD_SPILL))
-            fpv_liveness_note(liveness, range->number,
-                              (FpvMention){ promoter->node, .is_write = access->opcode == FPV_OP_ST });
+            fpv_liveness_note(
+                liveness, range->number,
+                (FpvMention){ .node = promoter->node->index, .is_write = access->opcode == FPV_OP_ST });
         promoter->cells[range->number].must_be_loaded |=
             range->size_bytes == 1 && fpv_types[access->type].size_bytes > 1;
     }
@@ -190,12 +190,12 @@ bool fpv_cfg_promote(FpvCfg *graph)
     visit_accesses(&promoter, NULL, NULL); /* makes the last of the ranges */
     unsigned count = g_hash_table_size(pointers->ranges);
     g_autofree Cell *cells = promoter.cells = g_new0(Cell, count);
-    g_autoptr(FpvLiveness) liveness = fpv_liveness_new(graph, count);
+    g_autoptr(FpvLiveness) liveness = fpv_liveness_new(graph->edges, count, &graph->steps_left);
     visit_accesses(&promoter, note_access, liveness);
     /* No store comes before an object's first beginning, so a cell unwritten since any one is live here. */
     for (unsigned number = 0; number < count; number++) {
         fpv_liveness_find(liveness, number);
-        cells[number].must_be_loaded |= fpv_is_live_in(liveness, FPV_NODE(graph, 0));
+        cells[number].must_be_loaded |= fpv_is_live_in(liveness, 0);
     }
     visit_accesses(&promoter, note_remaining_load, NULL);
     for (unsigned n = 0; n < graph->nodes->len; n++)

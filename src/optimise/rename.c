@@ -1,6 +1,6 @@
 /* Puts the graph in single-assignment form, and drops copies on the way. A register that is read before
  * it is written reads zero, as it does in the emulator. */
-#include "optimise/liveness.h"
+#include "optimise/graph.h"
 
 enum { STEPS_PER_MOVE = 8 };
 
@@ -42,13 +42,14 @@ static void find_frontiers(Renamer *renamer)
     }
 }
 
-static bool is_value(const FpvLiveness *liveness, unsigned number)
+static bool is_value(const FpvCfg *graph, const FpvLiveness *liveness, unsigned number)
 {
     const FpvNode *definition = NULL;
     FPV_EACH_MENTION(mention, liveness, number) {
-        if (mention->is_write ? definition != NULL : !definition || !fpv_dominates(definition, mention->node))
+        const FpvNode *node = FPV_NODE(graph, mention->node);
+        if (mention->is_write ? definition != NULL : !definition || !fpv_dominates(definition, node))
             return false;
-        definition = mention->is_write ? mention->node : definition;
+        definition = mention->is_write ? node : definition;
     }
     return true;
 }
@@ -57,19 +58,19 @@ static void place_joins(Renamer *renamer, FpvLiveness *liveness, unsigned number
 {
     FpvProgram *program = renamer->graph->program;
     FpvOperand original = fpv_program_register(program, number);
-    if (fpv_is_pinned(renamer->graph, original) || is_value(liveness, number) ||
-        !fpv_liveness_find(liveness, number)->len)
+    if (fpv_is_pinned(renamer->graph, original) || is_value(renamer->graph, liveness, number) ||
+        !fpv_liveness_find(liveness, number))
         return;
     FPV_EACH_MENTION(mention, liveness, number)
         if (mention->is_write)
-            g_ptr_array_add(pending, mention->node);
+            g_ptr_array_add(pending, FPV_NODE(renamer->graph, mention->node));
     while (pending->len && !fpv_cfg_is_spent(renamer->graph)) {
         const FpvNode *node = g_ptr_array_steal_index(pending, pending->len - 1);
         const GPtrArray *frontier = renamer->frontiers[node->index];
         renamer->graph->steps_left -= frontier ? frontier->len : 0;
         for (unsigned i = 0; frontier && i < frontier->len; i++) {
             FpvNode *join = frontier->pdata[i];
-            if (renamer->joined_stamps[join->index] == number + 1 || !fpv_is_live_in(liveness, join))
+            if (renamer->joined_stamps[join->index] == number + 1 || !fpv_is_live_in(liveness, join->index))
                 continue;
             renamer->joined_stamps[join->index] = number + 1;
             if (!renamer->joins[join->index])

@@ -117,8 +117,8 @@ static FpvOperand joined_value(FpvValues *values, const FpvInstruction *read)
     FpvOperand same = FPV_NO_OPERAND;
     bool comes_from_above = false;
     FPV_EACH_MENTION(mention, values->mentions, read->sources[0].value) {
-        bool is_above = mention->node->index < values->node->index;
-        if (!mention->is_write || (is_above && !values->is_reached[mention->node->index]))
+        bool is_above = mention->node < values->node->index;
+        if (!mention->is_write || (is_above && !values->is_reached[mention->node]))
             continue;
         FpvOperand value = resolve(values, mention->instruction->sources[0]);
         if (fpv_same_operand(value, read->destinations[0]))

@@ -1,7 +1,7 @@
 /* Unrolls short innermost loops whose trips we can count. It peels that many trips off and leaves the loop
  * behind them, for the simplifier to find unreachable, so a wrong count could cost only time. */
 #include "optimise/fold.h"
-#include "optimise/liveness.h"
+#include "optimise/graph.h"
 
 enum {
     MAX_TRIPS = 64,
@@ -26,7 +26,7 @@ typedef struct {
 static const FpvInstruction *written_in(const FpvLiveness *mentions, FpvOperand operand, const FpvNode *node)
 {
     FPV_EACH_MENTION(mention, mentions, operand.value)
-        if (mention->is_write && (!node || mention->node == node))
+        if (mention->is_write && (!node || mention->node == node->index))
             return mention->instruction;
     return NULL;
 }

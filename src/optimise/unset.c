@@ -3,7 +3,7 @@
  * Such a variable is a register that is live where the kernel starts. It and its copies each get a flag
  * that says whether they hold a value, and like any register a flag starts as zero. An operation that finds
  * the flag down first loads its operand from a local cell that nothing writes. */
-#include "optimise/liveness.h"
+#include "optimise/graph.h"
 
 enum { CELL_BYTES = 8 };
 
@@ -34,7 +34,7 @@ static bool give_flags(Watcher *watcher, unsigned register_count)
     g_autoptr(GArray) flagged = g_array_new(FALSE, FALSE, sizeof(unsigned));
     for (unsigned number = 0; number < register_count; number++) {
         fpv_liveness_find(liveness, number);
-        if (fpv_is_live_in(liveness, FPV_NODE(watcher->graph, 0)))
+        if (fpv_is_live_in(liveness, 0))
             give_flag(watcher, flagged, number);
     }
     for (unsigned next = 0; next < flagged->len; next++) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "optimise/fold.h"
-#include "optimise/liveness.h"
+#include "optimise/graph.h"
 
 typedef struct {
     FpvInstruction *definition; /* NULL for a variable, and for a value read from one */
