@@ -42,6 +42,7 @@ include src/real/local.mk
 include src/array/local.mk
 include src/ir/local.mk
 include src/optimise/local.mk
+include src/plan/local.mk
 include src/ptx/local.mk
 include src/nvcc/local.mk
 include src/ptxas/local.mk
@@ -51,7 +52,6 @@ include src/emu/local.mk
 include src/emu/ops/local.mk
 include src/emu/approx/local.mk
 include src/emu/tensor/local.mk
-include src/plan/local.mk
 include src/tools/memcheck/local.mk
 include src/tools/reals/local.mk
 include src/truth/local.mk

@@ -1,6 +1,6 @@
 /* Whether a kernel takes what it loads and stores for f32 or for f64. Only arithmetic tells, since any type
  * of access may copy any data. A set of formats is their sizes in bytes, or-ed. */
-#include "plan/plan.h"
+#include "plan/passes.h"
 
 static uint8_t format_of(FpvType type)
 {
@@ -8,20 +8,19 @@ static uint8_t format_of(FpvType type)
 }
 
 /* `read_as` is by web. */
-static uint8_t of_destinations(const FpvGraph *graph, const uint8_t *read_as, const FpvStep *step)
+static uint8_t of_destinations(const uint8_t *read_as, const FpvPlan *plan)
 {
     uint8_t formats = 0;
-    for (unsigned index = 0; index < step->instruction->destination_count; index++) {
-        const uint32_t web = fpv_operand_web(graph, step, index);
-        formats |= web == FPV_NOWHERE ? 0 : read_as[web];
+    for (unsigned index = 0; index < plan->instruction->destination_count; index++) {
+        const FpvWeb *web = plan->destinations[index];
+        formats |= web ? read_as[web->index] : 0;
     }
     return formats;
 }
 
-static uint8_t of_operand(const FpvStep *step, unsigned source)
+static uint8_t of_operand(const FpvPlan *plan, unsigned source)
 {
-    const FpvInstruction *instruction = step->instruction;
-    const FpvPlan *plan = fpv_plan(step);
+    const FpvInstruction *instruction = plan->instruction;
     if (instruction->opcode == FPV_OP_MMA)
         return format_of(source < instruction->matrix.a_count + instruction->matrix.b_count
                              ? instruction->source_type
@@ -39,52 +38,47 @@ static uint8_t of_operand(const FpvStep *step, unsigned source)
 static uint8_t of_staged(const FpvAnalysis *analysis, const uint8_t *read_as)
 {
     uint8_t formats = 0;
-    FPV_EACH_STEP(step, analysis->graph->code) {
-        if (step->instruction->opcode == FPV_OP_LD && fpv_untyped_spaces(analysis, step))
-            formats |= of_destinations(analysis->graph, read_as, step);
+    FPV_EACH_PLAN(plan, analysis) {
+        if (plan->instruction->opcode == FPV_OP_LD && fpv_untyped_spaces(plan))
+            formats |= of_destinations(read_as, plan);
     }
     return formats;
 }
 
 static bool spread_reads(uint8_t *read_as, const FpvAnalysis *analysis, uint8_t staged)
 {
-    const FpvGraph *graph = analysis->graph;
     bool changed = false;
-    for (unsigned index = graph->code->step_count; index-- > 0;) {
-        const FpvStep *step = &graph->code->steps[index];
-        const FpvInstruction *instruction = step->instruction;
-        const bool stages = instruction->opcode == FPV_OP_ST && fpv_untyped_spaces(analysis, step);
+    for (unsigned index = analysis->flat->count; index-- > 0;) {
+        const FpvPlan *plan = &analysis->plans[index];
+        const FpvInstruction *instruction = plan->instruction;
+        const bool stages = instruction->opcode == FPV_OP_ST && fpv_untyped_spaces(plan);
         for (unsigned source = stages; source < instruction->source_count; source++) {
-            const uint32_t web = fpv_source_web(graph, step, source);
+            const FpvWeb *web = plan->sources[source];
             const uint8_t formats = stages ? staged
-                                    : source < fpv_copied_sources(step)
-                                        ? of_destinations(graph, read_as, step)
-                                        : of_operand(step, source);
-            if (web == FPV_NOWHERE || !(formats & ~read_as[web]))
+                                    : source < fpv_copied_sources(plan->instruction)
+                                        ? of_destinations(read_as, plan)
+                                        : of_operand(plan, source);
+            if (!web || !(formats & ~read_as[web->index]))
                 continue;
-            read_as[web] |= formats;
+            read_as[web->index] |= formats;
             changed = true;
         }
     }
     return changed;
 }
 
-static uint8_t of_stored(const FpvAnalysis *analysis, const FpvStep *step)
+uint8_t *fpv_find_formats(const FpvAnalysis *analysis)
 {
-    const uint32_t web = fpv_source_web(analysis->graph, step, 1);
-    return web == FPV_NOWHERE ? 0 : format_of(analysis->float_types[web]);
-}
-
-void fpv_plan_formats(const FpvAnalysis *analysis, FpvCode *code)
-{
-    g_autofree uint8_t *read_as = g_malloc0(analysis->graph->webs->len + 1);
+    g_autofree uint8_t *read_as = g_malloc0(analysis->webs->len + 1);
     for (bool changed = true; changed;)
         changed = spread_reads(read_as, analysis, of_staged(analysis, read_as));
-    FPV_EACH_STEP(step, code) {
-        const FpvOpcode opcode = step->instruction->opcode;
-        step->formats = opcode == FPV_OP_LD     ? of_destinations(analysis->graph, read_as, step)
-                        : opcode == FPV_OP_ST   ? of_stored(analysis, step)
-                        : opcode == FPV_OP_ATOM ? of_operand(step, 1)
-                                                : 0;
+    uint8_t *formats = g_malloc(analysis->flat->count);
+    FPV_EACH_PLAN(plan, analysis) {
+        const FpvOpcode opcode = plan->instruction->opcode;
+        formats[plan->index] = opcode == FPV_OP_LD     ? of_destinations(read_as, plan)
+                               : opcode == FPV_OP_ST   ? format_of(fpv_float_type(plan->sources[1]))
+                               : opcode == FPV_OP_ATOM ? of_operand(plan, 1)
+                                                       : 0;
     }
+    return formats;
 }

@@ -1,5 +1,5 @@
 /* Which true function each library function stands for. */
-#include "plan/plan.h"
+#include "plan/passes.h"
 
 #define NO_OP FPV_REAL_OP_COUNT
 

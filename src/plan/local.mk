@@ -1,11 +1,11 @@
 core_sources += \
+	src/plan/bases.c \
 	src/plan/formats.c \
-	src/plan/graph.c \
-	src/plan/graph.h \
 	src/plan/library.c \
 	src/plan/parts.c \
+	src/plan/passes.h \
+	src/plan/plan.c \
 	src/plan/plan.h \
-	src/plan/plan_sums.c \
 	src/plan/policy.c \
 	src/plan/reach.c \
 	src/plan/retry.c \

@@ -1,5 +1,5 @@
 /* The column of real meanings in ops.def: what each instruction is to the exact run. */
-#include "plan/plan.h"
+#include "plan/passes.h"
 
 void fpv_plan_add_parts(FpvPlan *plan, const FpvInstruction *instruction, FpvPart part)
 {

@@ -1,5 +1,5 @@
 /* Which roundings are meant. */
-#include "plan/plan.h"
+#include "plan/passes.h"
 
 static bool names_file(const char *path, const char *tail)
 {
@@ -16,7 +16,7 @@ bool fpv_exact_names_place(FpvPlace listed, FpvPlace place)
     return place.file && listed.line == place.line && names_file(place.file, listed.file);
 }
 
-static bool is_listed(FpvPlace place, const FpvExactOptions *options)
+static bool is_listed(FpvPlace place, const FpvPlanOptions *options)
 {
     for (const FpvPlace *listed = options->rounds; listed < options->rounds + options->round_count;
          listed++) {
@@ -27,79 +27,75 @@ static bool is_listed(FpvPlace place, const FpvExactOptions *options)
 }
 
 /* A source's value if it is a constant, and otherwise 0. */
-static double constant_of(const FpvGraph *graph, const FpvStep *step, unsigned source)
+static double constant_of(const FpvPlan *plan, unsigned source)
 {
-    const FpvOperand *operand = &step->instruction->sources[source];
-    const FpvStep *writer = fpv_producer(graph, step, source);
+    const FpvOperand *operand = &plan->instruction->sources[source];
+    const FpvPlan *writer = fpv_producer(plan, source);
     if (writer && writer->instruction->opcode == FPV_OP_MOV)
         operand = &writer->instruction->sources[0];
     return operand->kind == FPV_OPERAND_IMMEDIATE
-               ? fpv_float_to_double(step->instruction->type, operand->value)
+               ? fpv_float_to_double(plan->instruction->type, operand->value)
                : 0;
 }
 
-/* The constant that a step adds, or 0. */
-static double addend(const FpvGraph *graph, const FpvStep *step)
+/* The constant that an instruction adds, or 0. */
+static double addend(const FpvPlan *plan)
 {
-    if (!step || fpv_plan(step)->part_count != 1)
+    if (!plan || plan->part_count != 1)
         return 0;
-    switch (step->instruction->opcode) {
-    case FPV_OP_ADD: return constant_of(graph, step, 0) + constant_of(graph, step, 1);
-    case FPV_OP_SUB: return constant_of(graph, step, 0) - constant_of(graph, step, 1);
-    case FPV_OP_FMA: return constant_of(graph, step, 2) * (step->instruction->sources[2].negated ? -1 : 1);
+    switch (plan->instruction->opcode) {
+    case FPV_OP_ADD: return constant_of(plan, 0) + constant_of(plan, 1);
+    case FPV_OP_SUB: return constant_of(plan, 0) - constant_of(plan, 1);
+    case FPV_OP_FMA: return constant_of(plan, 2) * (plan->instruction->sources[2].negated ? -1 : 1);
     default: return 0;
     }
 }
 
 /* Adding a constant whose unit in the last place is 1 rounds to a whole number. An inlined library function
  * that goes on to use the sum's bits relies on that. */
-static void keep_roundings_to_whole(const FpvGraph *graph)
+static void keep_roundings_to_whole(const FpvAnalysis *analysis)
 {
-    FPV_EACH_STEP(step, graph->code) {
-        const FpvOpcode opcode = step->instruction->opcode;
+    FPV_EACH_PLAN(plan, analysis) {
+        const FpvOpcode opcode = plan->instruction->opcode;
         if (opcode != FPV_OP_SHL && opcode != FPV_OP_UNPACK && opcode != FPV_OP_AND && opcode != FPV_OP_CVT &&
             opcode != FPV_OP_MAD && opcode != FPV_OP_ADD)
             continue;
-        for (unsigned source = 0; !fpv_plan(step)->part_count && source < step->instruction->source_count;
-             source++) {
-            const FpvStep *sum = fpv_producer(graph, step, source);
-            const double constant = addend(graph, sum);
+        for (unsigned source = 0; !plan->part_count && source < plan->instruction->source_count; source++) {
+            FpvPlan *sum = fpv_producer(plan, source);
+            const double constant = addend(sum);
             if (constant != 0 && ilogb(constant) == fpv_types[sum->instruction->type].precision - 1)
-                fpv_plan(sum)->policy = FPV_POLICY_ROUNDED;
+                sum->policy = FPV_POLICY_ROUNDED;
         }
     }
 }
 
-static void note_large_constant(const FpvGraph *graph, const FpvStep *step)
+static void note_large_constant(const FpvPlan *plan)
 {
-    const double constant = addend(graph, step);
-    const int precision = fpv_types[step->instruction->type].precision;
+    const double constant = addend(plan);
+    const int precision = fpv_types[plan->instruction->type].precision;
     if (!isfinite(constant) || fabs(constant) < ldexp(1, MAX(precision / 2, 7)) ||
-        step->instruction->opcode == FPV_OP_FMA)
+        plan->instruction->opcode == FPV_OP_FMA)
         return;
     for (unsigned source = 0; source < 2; source++) {
-        const FpvStep *sum = fpv_producer(graph, step, source);
-        if (addend(graph, sum) == -constant && fpv_plan(sum)->policy == FPV_POLICY_EXACT)
-            fpv_plan(sum)->notes |= FPV_NOTE_LARGE_CONSTANT;
+        FpvPlan *sum = fpv_producer(plan, source);
+        if (addend(sum) == -constant && sum->policy == FPV_POLICY_EXACT)
+            sum->adds_large_constant = true;
     }
 }
 
-void fpv_plan_policies(const FpvAnalysis *analysis, const FpvExactOptions *options)
+void fpv_plan_policies(const FpvAnalysis *analysis, const FpvPlanOptions *options)
 {
-    const FpvGraph *graph = analysis->graph;
-    const FpvExperiment *experiment = options->experiment;
     if (options->has_library_bodies)
-        keep_roundings_to_whole(graph);
-    FPV_EACH_STEP(step, graph->code) {
-        FpvPlan *plan = fpv_plan(step);
-        if (is_listed(step->instruction->place, options))
+        keep_roundings_to_whole(analysis);
+    FPV_EACH_PLAN(plan, analysis) {
+        if (is_listed(plan->instruction->place, options))
             plan->policy = FPV_POLICY_ROUNDED;
-        if (experiment && experiment->policy)
-            plan->policy = experiment->policy(experiment->context, step->instruction, plan->policy);
+        if (options->policy)
+            plan->policy = options->policy(options->context, plan->instruction, plan->policy);
         if (plan->policy == FPV_POLICY_LEFT_OUT &&
-            (step->instruction->opcode != FPV_OP_CVT || !plan->part_count))
+            (plan->instruction->opcode != FPV_OP_CVT || !plan->part_count))
             plan->policy = FPV_POLICY_EXACT;
     }
-    FPV_EACH_STEP(step, graph->code)
-        note_large_constant(graph, step);
+    FPV_EACH_PLAN(plan, analysis)
+        note_large_constant(plan);
 }

@@ -6,7 +6,7 @@
  * store after the float instruction that made it. A buffer of integers forgets what it was given, so any
  * later launch may cut that. Bits that also go into an address, as for a table or a radix sort, are wanted
  * for what they are. */
-#include "tools/reals/handlers.h"
+#include "plan/passes.h"
 
 /* What bits are used for. */
 enum {
@@ -17,85 +17,62 @@ enum {
 };
 
 typedef struct {
-    FpvAnalysis *analysis;
-    const FpvMachine *machine;
+    const uint64_t *integer_bases;
+    size_t integer_base_count;
     uint8_t *uses;         /* by web */
     unsigned staging;      /* a bit for each FpvSpace where floats are cut, or loaded for a cut */
     unsigned cleared;      /* and where a zero is stored that may be half a double */
     bool has_tf32_product; /* which drops the low bits of its factors itself */
     bool changed;
-} Search;
+} UseSearch;
 
-static bool is_wide_float(FpvType type)
+unsigned fpv_copied_sources(const FpvInstruction *instruction)
 {
-    return type == FPV_F32 || type == FPV_F64;
-}
-
-unsigned fpv_copied_sources(const FpvStep *step)
-{
-    const FpvOpcode opcode = step->instruction->opcode;
+    const FpvOpcode opcode = instruction->opcode;
     return opcode == FPV_OP_SELP ? 2 : opcode == FPV_OP_MOV || opcode == FPV_OP_SHFL;
 }
 
-static FpvType source_type(const FpvAnalysis *analysis, const FpvStep *step, unsigned source)
-{
-    const uint32_t web = fpv_source_web(analysis->graph, step, source);
-    return web == FPV_NOWHERE ? FPV_TYPE_COUNT : analysis->float_types[web];
-}
-
 /* A load's type says nothing of a buffer, since float4 is how any data is copied. */
-static FpvType result_type(const FpvAnalysis *analysis, const FpvStep *step, unsigned destination)
+static FpvType result_type(const FpvPlan *plan, unsigned destination)
 {
-    const FpvInstruction *instruction = step->instruction;
-    const FpvPlan *plan = fpv_plan(step);
+    const FpvInstruction *instruction = plan->instruction;
     if (plan->part_count)
         return plan->parts[MIN(destination, plan->part_count - 1)].out.type;
     if (instruction->opcode == FPV_OP_MMA ||
         (instruction->opcode == FPV_OP_LD && instruction->space == FPV_SPACE_PARAM))
         return instruction->type;
-    for (unsigned source = 0; source < fpv_copied_sources(step); source++) {
-        if (is_wide_float(source_type(analysis, step, source)))
-            return source_type(analysis, step, source);
+    for (unsigned source = 0; source < fpv_copied_sources(plan->instruction); source++) {
+        if (fpv_is_wide_float(fpv_float_type(plan->sources[source])))
+            return fpv_float_type(plan->sources[source]);
     }
     return FPV_TYPE_COUNT;
 }
 
-static void spread_types(Search *search, const FpvStep *step)
+static void spread_types(UseSearch *search, const FpvPlan *plan)
 {
-    FpvAnalysis *analysis = search->analysis;
-    for (unsigned index = 0; index < step->instruction->destination_count; index++) {
-        const uint32_t web = fpv_operand_web(analysis->graph, step, index);
-        const FpvType type = result_type(analysis, step, index);
-        if (web == FPV_NOWHERE || !is_wide_float(type) || is_wide_float(analysis->float_types[web]) ||
-            step->instruction->destinations[index].bits != 8 * fpv_types[type].size_bytes)
+    for (unsigned index = 0; index < plan->instruction->destination_count; index++) {
+        FpvWeb *web = plan->destinations[index];
+        const FpvType type = result_type(plan, index);
+        if (!web || !fpv_is_wide_float(type) || fpv_is_wide_float(web->float_type) ||
+            plan->instruction->destinations[index].bits != 8 * fpv_types[type].size_bytes)
             continue;
-        analysis->float_types[web] = type;
+        web->float_type = type;
         search->changed = true;
     }
 }
 
-static bool is_access(const FpvStep *step)
+static bool is_access(const FpvPlan *plan)
 {
-    const FpvOpcode opcode = step->instruction->opcode;
-    return opcode == FPV_OP_LD || opcode == FPV_OP_ST || opcode == FPV_OP_ATOM;
+    return fpv_op_has(plan->instruction->opcode, FPV_LOADS | FPV_STORES);
 }
 
-unsigned fpv_untyped_spaces(const FpvAnalysis *analysis, const FpvStep *step)
+static bool may_cut(const UseSearch *search, const FpvPlan *plan)
 {
-    const unsigned untyped = 1U << FPV_SPACE_SHARED | 1U << FPV_SPACE_LOCAL;
-    if (step->instruction->space != FPV_SPACE_GENERIC)
-        return 1U << step->instruction->space & untyped;
-    const uint64_t base = fpv_access_base(analysis, step);
-    return base != FPV_ANY_BASE && base >> FPV_REGION_SHIFT >= FPV_REGION_PARAMETERS ? 0 : untyped;
-}
-
-static bool may_cut(const Search *search, const FpvStep *step)
-{
-    const FpvInstruction *instruction = step->instruction;
+    const FpvInstruction *instruction = plan->instruction;
     switch (instruction->opcode) {
     case FPV_OP_LD: return fpv_element_bytes(instruction) <= 2;
-    case FPV_OP_ADD: return search->has_tf32_product && !fpv_plan(step)->part_count;
-    case FPV_OP_DIV: return !fpv_plan(step)->part_count;
+    case FPV_OP_ADD: return search->has_tf32_product && !plan->part_count;
+    case FPV_OP_DIV: return !plan->part_count;
     case FPV_OP_REM:
     case FPV_OP_LOP3:
     case FPV_OP_AND:
@@ -110,57 +87,59 @@ static bool may_cut(const Search *search, const FpvStep *step)
 }
 
 /* As with two bf16 that were loaded together. */
-static bool uses_lower_half_as_float(const Search *search, const FpvStep *step)
+static bool uses_lower_half_as_float(const UseSearch *search, const FpvPlan *plan)
 {
-    const FpvInstruction *instruction = step->instruction;
-    const FpvGraph *graph = search->analysis->graph;
+    const FpvInstruction *instruction = plan->instruction;
     const bool takes_lower_half =
         instruction->opcode == FPV_OP_UNPACK ||
         (instruction->opcode == FPV_OP_SHL && instruction->sources[1].kind == FPV_OPERAND_IMMEDIATE &&
          instruction->sources[1].value == 16);
     if (!takes_lower_half || instruction->sources[0].bits != 32)
         return false;
-    const FpvStep *producer = fpv_producer(graph, step, 0);
-    const uint32_t web = fpv_operand_web(graph, step, 0);
-    return producer && producer->instruction->opcode == FPV_OP_LD && fpv_only_writer(graph, web) &&
-           search->uses[web] & FEEDS_FLOAT;
+    const FpvPlan *producer = fpv_producer(plan, 0);
+    const FpvWeb *web = plan->destinations[0];
+    return producer && producer->instruction->opcode == FPV_OP_LD && fpv_only_writer(web) &&
+           search->uses[web->index] & FEEDS_FLOAT;
 }
 
-static bool stores_among_integers(const Search *search, const FpvStep *step)
+static bool stores_among_integers(const UseSearch *search, const FpvPlan *plan)
 {
-    const FpvMachine *machine = search->machine;
-    const FpvRegion *region = fpv_machine_region(machine, fpv_target_region(machine, search->analysis, step));
-    return region && region->buffer >= 0 &&
-           !fpv_types[fpv_job_buffer(machine->job, (unsigned)region->buffer)->initial->type].is_float;
+    const FpvSpace space = plan->instruction->space;
+    uint64_t base = space == FPV_SPACE_SHARED || space == FPV_SPACE_LOCAL ? 0 : fpv_access_base(plan);
+    if (base >> FPV_REGION_SHIFT != FPV_REGION_PARAMETERS)
+        base = fpv_region_start(base >> FPV_REGION_SHIFT);
+    for (size_t index = 0; index < search->integer_base_count; index++)
+        if (search->integer_bases[index] == base)
+            return true;
+    return false;
 }
 
 /* Whether what a store leaves in memory may be cut there, or once it is loaded again. */
-static bool stages_for_cut(const Search *search, const FpvStep *step)
+static bool stages_for_cut(const UseSearch *search, const FpvPlan *plan)
 {
-    const size_t size = fpv_element_bytes(step->instruction);
+    const size_t size = fpv_element_bytes(plan->instruction);
     const unsigned spaces = search->staging | (size == sizeof(double) ? search->cleared : 0);
-    return fpv_untyped_spaces(search->analysis, step) & spaces ||
-           (size >= sizeof(float) && stores_among_integers(search, step));
+    return fpv_untyped_spaces(plan) & spaces ||
+           (size >= sizeof(float) && stores_among_integers(search, plan));
 }
 
-/* What the data that a step reads is used for, as bits. A web of several writes may hold unrelated values, so
+/* What the data that a plan reads is used for, as bits. A web of several writes may hold unrelated values, so
  * it passes on what may be so, and not what must. */
-static unsigned uses_through(const Search *search, const FpvStep *step)
+static unsigned uses_through(const UseSearch *search, const FpvPlan *plan)
 {
-    const FpvInstruction *instruction = step->instruction;
-    const bool stores = instruction->opcode == FPV_OP_ST || instruction->opcode == FPV_OP_ATOM;
-    if (!stores && (fpv_plan(step)->part_count || instruction->opcode == FPV_OP_MMA))
+    const FpvInstruction *instruction = plan->instruction;
+    const bool stores = fpv_op_has(instruction->opcode, FPV_STORES);
+    if (!stores && (plan->part_count || instruction->opcode == FPV_OP_MMA))
         return FEEDS_FLOAT;
-    unsigned uses = (stores && stages_for_cut(search, step)) || may_cut(search, step) ? FEEDS_CUT : 0;
+    unsigned uses = (stores && stages_for_cut(search, plan)) || may_cut(search, plan) ? FEEDS_CUT : 0;
     for (unsigned index = 0; index < instruction->destination_count; index++) {
-        const FpvGraph *graph = search->analysis->graph;
-        const uint32_t web = fpv_operand_web(graph, step, index);
-        if (web != FPV_NOWHERE && instruction->destinations[index].bits > 1)
-            uses |= search->uses[web] & (fpv_only_writer(graph, web) ? ~0U : FEEDS_CUT);
+        const FpvWeb *web = plan->destinations[index];
+        if (web && instruction->destinations[index].bits > 1)
+            uses |= search->uses[web->index] & (fpv_only_writer(web) ? ~0U : FEEDS_CUT);
     }
-    const bool holds_index = uses & FEEDS_ADDRESS && may_cut(search, step);
-    uses &= fpv_copied_sources(step) ? ~0U : ~(unsigned)FEEDS_FLOAT;
-    return holds_index || uses_lower_half_as_float(search, step) ? uses | IS_NO_NUMBER : uses;
+    const bool holds_index = uses & FEEDS_ADDRESS && may_cut(search, plan);
+    uses &= fpv_copied_sources(plan->instruction) ? ~0U : ~(unsigned)FEEDS_FLOAT;
+    return holds_index || uses_lower_half_as_float(search, plan) ? uses | IS_NO_NUMBER : uses;
 }
 
 static bool needs_marks(unsigned uses)
@@ -168,138 +147,76 @@ static bool needs_marks(unsigned uses)
     return uses & FEEDS_CUT && !(uses & IS_NO_NUMBER);
 }
 
-static bool clears_bytes(const FpvGraph *graph, const FpvStep *step)
+static bool clears_bytes(const FpvPlan *plan)
 {
-    const FpvInstruction *store = step->instruction;
-    if (store->opcode != FPV_OP_ST || store->source_count != 2 || step->access_bytes > sizeof(float) ||
-        fpv_plan(step)->policy == FPV_POLICY_ROUNDED)
+    const FpvInstruction *store = plan->instruction;
+    if (store->opcode != FPV_OP_ST || store->source_count != 2 || fpv_element_bytes(store) > sizeof(float) ||
+        plan->policy == FPV_POLICY_ROUNDED)
         return false;
-    const FpvStep *move = fpv_producer(graph, step, 1);
+    const FpvPlan *move = fpv_producer(plan, 1);
     const FpvOperand *value =
         move && move->instruction->opcode == FPV_OP_MOV ? move->instruction->sources : &store->sources[1];
     return value->kind == FPV_OPERAND_IMMEDIATE && value->value == 0;
 }
 
-static void spread_uses(Search *search, const FpvStep *step)
+static void spread_uses(UseSearch *search, const FpvPlan *plan)
 {
-    const unsigned through = uses_through(search, step), staging = search->staging;
-    if (is_access(step) && step->instruction->destination_count && needs_marks(through))
-        search->staging |= fpv_untyped_spaces(search->analysis, step);
+    const unsigned through = uses_through(search, plan), staging = search->staging;
+    if (is_access(plan) && plan->instruction->destination_count && needs_marks(through))
+        search->staging |= fpv_untyped_spaces(plan);
     search->changed |= search->staging != staging;
-    for (unsigned source = 0; source < step->instruction->source_count; source++) {
-        const uint32_t web = fpv_source_web(search->analysis->graph, step, source);
-        const unsigned uses = is_access(step) && source == 0 ? FEEDS_ADDRESS : through;
-        if (web == FPV_NOWHERE || !(uses & ~search->uses[web]))
+    for (unsigned source = 0; source < plan->instruction->source_count; source++) {
+        const FpvWeb *web = plan->sources[source];
+        const unsigned uses = is_access(plan) && source == 0 ? FEEDS_ADDRESS : through;
+        if (!web || !(uses & ~search->uses[web->index]))
             continue;
-        search->uses[web] |= (uint8_t)uses;
+        search->uses[web->index] |= (uint8_t)uses;
         search->changed = true;
     }
 }
 
-static bool marks_floats(const Search *search, const FpvStep *step)
+static bool marks_floats(const UseSearch *search, const FpvPlan *plan)
 {
-    if (!needs_marks(uses_through(search, step)) || fpv_copied_sources(step))
+    if (!needs_marks(uses_through(search, plan)) || fpv_copied_sources(plan->instruction))
         return false;
-    if (step->instruction->opcode == FPV_OP_ATOM)
+    if (plan->instruction->opcode == FPV_OP_ATOM)
         return true;
-    if (step->instruction->opcode == FPV_OP_LD)
-        return step->instruction->space != FPV_SPACE_PARAM && step->instruction->space != FPV_SPACE_SHARED &&
-               step->instruction->space != FPV_SPACE_LOCAL;
-    for (unsigned source = 0; source < step->instruction->source_count; source++) {
-        if (is_wide_float(source_type(search->analysis, step, source)))
+    if (plan->instruction->opcode == FPV_OP_LD)
+        return plan->instruction->space != FPV_SPACE_PARAM && plan->instruction->space != FPV_SPACE_SHARED &&
+               plan->instruction->space != FPV_SPACE_LOCAL;
+    for (unsigned source = 0; source < plan->instruction->source_count; source++) {
+        if (fpv_is_wide_float(fpv_float_type(plan->sources[source])))
             return true;
     }
     return false;
 }
 
-void fpv_plan_float_marks(FpvAnalysis *analysis, const FpvMachine *machine)
+void fpv_plan_float_marks(const FpvAnalysis *analysis, GBytes *integer_bases)
 {
-    const FpvCode *code = analysis->graph->code;
-    const unsigned web_count = analysis->graph->webs->len;
-    g_autofree uint8_t *uses = g_malloc0(web_count + 1);
-    Search search = { analysis, machine, uses, .changed = true };
-    analysis->float_types = g_malloc(web_count + 1);
-    memset(analysis->float_types, FPV_TYPE_COUNT, web_count + 1);
-    FPV_EACH_STEP(step, code) {
+    g_autofree uint8_t *uses = g_malloc0(analysis->webs->len + 1);
+    size_t size_bytes = 0;
+    const uint64_t *bases = integer_bases ? g_bytes_get_data(integer_bases, &size_bytes) : NULL;
+    UseSearch search = { bases, size_bytes / sizeof *bases, uses, .changed = true };
+    FPV_EACH_PLAN(plan, analysis) {
         search.has_tf32_product |=
-            step->instruction->opcode == FPV_OP_MMA && step->instruction->source_type == FPV_TF32;
-        fpv_plan(step)->clears_bytes = clears_bytes(analysis->graph, step);
-        const unsigned cleared = fpv_plan(step)->clears_bytes ? fpv_untyped_spaces(analysis, step) : 0;
-        if (step->access_bytes < sizeof(float))
+            plan->instruction->opcode == FPV_OP_MMA && plan->instruction->source_type == FPV_TF32;
+        plan->clears_bytes = clears_bytes(plan);
+        const unsigned cleared = plan->clears_bytes ? fpv_untyped_spaces(plan) : 0;
+        if (fpv_element_bytes(plan->instruction) < sizeof(float))
             search.staging |= cleared;
         else
             search.cleared |= cleared;
     }
     while (search.changed) {
         search.changed = false;
-        for (unsigned index = 0; index < code->step_count; index++) {
-            spread_types(&search, &code->steps[index]);
-            spread_uses(&search, &code->steps[code->step_count - 1 - index]);
+        for (unsigned index = 0; index < analysis->flat->count; index++) {
+            spread_types(&search, &analysis->plans[index]);
+            spread_uses(&search, &analysis->plans[analysis->flat->count - 1 - index]);
         }
     }
-    for (unsigned web = 0; web < web_count; web++)
-        analysis->float_types[web] = uses[web] & IS_NO_NUMBER ? FPV_TYPE_COUNT : analysis->float_types[web];
-    FPV_EACH_STEP(step, code)
-        fpv_plan(step)->marks_floats = marks_floats(&search, step);
-}
-
-/* No rounding changes a zero, an infinity or a NaN. */
-static const FpvReal *real_of_bits(FpvWorker *worker, FpvType type, uint64_t bits)
-{
-    const double number = fpv_float_to_double(type, bits);
-    if (number == 0 || !isfinite(number))
-        return NULL;
-    FpvReal *value = fpv_pool_take(&worker->pool);
-    *value = (FpvReal){ .ball.hi = number, .name = fpv_double_bits(number) };
-    if (worker->tier->fine_words)
-        value->fine[0] = 0;
-    return value;
-}
-
-void fpv_mark_float(FpvBytes *bytes, FpvType type, FpvWorker *worker)
-{
-    const bool is_plain_float = is_wide_float(type) && !fpv_bytes_worst(bytes, 0, sizeof bytes->marks);
-    const FpvReal *value = is_plain_float ? real_of_bits(worker, type, bytes->bits) : NULL;
-    if (value)
-        fpv_bytes_set_real(bytes, 0, type, value);
-}
-
-FpvBytes fpv_typed_source_bytes(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane)
-{
-    FpvBytes bytes = fpv_source_bytes(warp, step, source, lane);
-    if (fpv_plan(step)->marks_floats)
-        fpv_mark_float(&bytes, source_type(warp->block->code->extra, step, source), fpv_worker(warp));
-    return bytes;
-}
-
-FpvType fpv_loaded_float_type(const FpvWarp *warp, const FpvStep *step, const FpvRegion *region)
-{
-    if (!region || region->space == FPV_SPACE_SHARED || region->space == FPV_SPACE_LOCAL)
-        return FPV_TYPE_COUNT;
-    const FpvType type =
-        region->buffer < 0
-            ? step->instruction->type
-            : fpv_job_buffer(warp->block->machine->job, (unsigned)region->buffer)->initial->type;
-    return is_wide_float(type) ? type : FPV_TYPE_COUNT;
-}
-
-FpvBytes fpv_typed_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,
-                               FpvType type)
-{
-    FpvBytes bytes = fpv_memory_read(worker, region, offset, size);
-    const unsigned float_bytes = (unsigned)fpv_types[type].size_bytes;
-    for (size_t start = offset - offset % float_bytes;
-         start < offset + size && start + float_bytes <= region->size_bytes; start += float_bytes) {
-        const size_t first = MAX(start, offset), end = MIN(start + float_bytes, offset + size);
-        const FpvBytes element = fpv_memory_read(worker, region, start, float_bytes);
-        const FpvReal *value =
-            fpv_bytes_worst(&element, 0, float_bytes)
-                ? NULL
-                : real_of_bits(worker, type, fpv_read_bytes(region->data + start, float_bytes));
-        for (size_t at = first; value && at < end; at++) {
-            bytes.marks[at - offset] = fpv_mark(type, (unsigned)(at - start));
-            bytes.values[at - offset] = value;
-        }
-    }
-    return bytes;
+    for (unsigned index = 0; index < analysis->webs->len; index++)
+        if (uses[index] & IS_NO_NUMBER)
+            ((FpvWeb *)analysis->webs->pdata[index])->float_type = FPV_TYPE_COUNT;
+    FPV_EACH_PLAN(plan, analysis)
+        plan->marks_floats = marks_floats(&search, plan);
 }

@@ -1,185 +1,145 @@
-/* Finds webs by union-find. An item is a write, or a register's value on entry to a node; entries are made
- * only as reads call for them, so they also say what is live. */
-#include "plan/graph.h"
+/* Finds webs by union-find, one register after another. The first items are its values where each node
+ * starts, and the rest are the operands. */
+#include "ir/liveness.h"
+#include "plan/passes.h"
 
 typedef struct {
-    uint32_t parent, number;
-    uint32_t entry_node; /* FPV_NOWHERE for a write */
-} Item;
+    FpvAnalysis *analysis;
+    FpvLiveness *liveness; /* a mention's position is its item */
+    unsigned *parents;     /* by item */
+    FpvWeb **webs;         /* by item */
+    unsigned *latest;      /* by node: the item that the register holds so far */
+} WebFinder;
 
-typedef struct {
-    FpvGraph *graph;
-    GArray *items;
-    GHashTable *entries, *last_writes; /* (node, register) -> item + 1 */
-} Finder;
-
-static Item *item_at(const Finder *finder, uint32_t index)
+static unsigned root_of(const WebFinder *finder, unsigned item)
 {
-    return &g_array_index(finder->items, Item, index);
+    while (finder->parents[item] != item)
+        item = finder->parents[item] = finder->parents[finder->parents[item]];
+    return item;
 }
 
-static uint32_t add_item(Finder *finder, uint32_t number, uint32_t entry_node)
+static FpvWeb *web_of(const WebFinder *finder, unsigned item, unsigned number)
 {
-    const Item item = { finder->items->len, number, entry_node };
-    g_array_append_val(finder->items, item);
-    return item.parent;
-}
-
-static uint32_t root_of(const Finder *finder, uint32_t index)
-{
-    while (item_at(finder, index)->parent != index) {
-        Item *item = item_at(finder, index);
-        index = item->parent = item_at(finder, item->parent)->parent;
+    FpvWeb **web = &finder->webs[root_of(finder, item)];
+    if (!*web) {
+        *web = g_new(FpvWeb, 1);
+        **web = (FpvWeb){ finder->analysis->webs->len, number, .float_type = FPV_TYPE_COUNT };
+        g_ptr_array_add(finder->analysis->webs, *web);
     }
-    return index;
+    return *web;
 }
 
-static void unite(Finder *finder, uint32_t a, uint32_t b)
+static void find_webs(const WebFinder *finder, unsigned number)
 {
-    item_at(finder, root_of(finder, a))->parent = root_of(finder, b);
-}
-
-/* GLib hashes a pointer by its low 32 bits, so the node is mixed into those too. */
-static void *key(uint32_t node, uint32_t number)
-{
-    return GSIZE_TO_POINTER((uint64_t)node << 32 | (uint32_t)(number + node * 0x9e3779b1U));
-}
-
-/* The register's latest write in the node so far, or else its value on entry. */
-static uint32_t latest(Finder *finder, uint32_t node, uint32_t number)
-{
-    uint32_t found = GPOINTER_TO_UINT(g_hash_table_lookup(finder->last_writes, key(node, number)));
-    if (!found)
-        found = GPOINTER_TO_UINT(g_hash_table_lookup(finder->entries, key(node, number)));
-    if (!found) {
-        found = add_item(finder, number, node) + 1;
-        g_hash_table_insert(finder->entries, key(node, number), GUINT_TO_POINTER(found));
+    const unsigned count = fpv_liveness_find(finder->liveness, number), *live = finder->liveness->live;
+    for (const unsigned *node = live; node < live + count; node++) {
+        finder->parents[*node] = finder->latest[*node] = *node;
+        finder->webs[*node] = NULL;
     }
-    return found - 1;
-}
-
-/* Leaves items in operand_webs. A guarded write may keep the old value, and so joins its web. */
-static void scan_step(Finder *finder, const FpvStep *step)
-{
-    const FpvInstruction *instruction = step->instruction;
-    const uint32_t node = finder->graph->node_of_step[step->index];
-    uint32_t *items = finder->graph->operand_webs + finder->graph->first_operand[step->index];
-    for (unsigned source = 0; source <= instruction->source_count; source++) {
-        const FpvOperand *operand =
-            source < instruction->source_count ? &instruction->sources[source] : &instruction->guard;
-        items[instruction->destination_count + source] = operand->kind == FPV_OPERAND_REGISTER
-                                                             ? latest(finder, node, (uint32_t)operand->value)
-                                                             : FPV_NOWHERE;
+    FPV_EACH_MENTION(mention, finder->liveness, number) {
+        if (mention->is_write)
+            finder->latest[mention->node] = mention->position;
+        finder->parents[mention->position] = finder->latest[mention->node];
     }
-    for (unsigned index = 0; index < instruction->destination_count; index++) {
-        items[index] = FPV_NOWHERE;
-        if (instruction->destinations[index].kind != FPV_OPERAND_REGISTER)
-            continue;
-        const uint32_t number = (uint32_t)instruction->destinations[index].value;
-        items[index] = add_item(finder, number, FPV_NOWHERE);
-        if (instruction->guard.kind != FPV_OPERAND_NONE)
-            unite(finder, items[index], latest(finder, node, number));
-        g_hash_table_insert(finder->last_writes, key(node, number), GUINT_TO_POINTER(items[index] + 1));
-    }
-}
-
-static void connect_entries(Finder *finder)
-{
-    for (uint32_t index = 0; index < finder->items->len; index++) {
-        const Item item = *item_at(finder, index);
-        if (item.entry_node == FPV_NOWHERE)
-            continue;
-        const GArray *predecessors = finder->graph->nodes[item.entry_node].predecessors;
-        for (unsigned edge = 0; edge < predecessors->len; edge++)
-            unite(finder, index, latest(finder, g_array_index(predecessors, uint32_t, edge), item.number));
-    }
-}
-
-/* Returns each item's web. */
-static uint32_t *number_webs(const Finder *finder)
-{
-    FpvGraph *graph = finder->graph;
-    uint32_t *webs = g_new(uint32_t, finder->items->len + 1);
-    for (uint32_t index = 0; index < finder->items->len; index++) {
-        if (root_of(finder, index) == index) {
-            webs[index] = graph->webs->len;
-            const FpvWeb web = { .number = item_at(finder, index)->number, .first_write = FPV_NOWHERE };
-            g_array_append_val(graph->webs, web);
+    for (const unsigned *node = live; node < live + count; node++) {
+        FPV_EACH_NEIGHBOUR(previous, finder->liveness->graph, *node, FPV_BACKWARD) {
+            const unsigned root = root_of(finder, finder->latest[*previous]);
+            finder->parents[root_of(finder, *node)] = root;
         }
     }
-    for (uint32_t index = 0; index < finder->items->len; index++) {
-        webs[index] = webs[root_of(finder, index)];
-        if (item_at(finder, index)->entry_node != FPV_NOWHERE)
-            g_array_append_val(graph->nodes[item_at(finder, index)->entry_node].live, webs[index]);
+    FPV_EACH_MENTION(mention, finder->liveness, number)
+        finder->webs[mention->position] = web_of(finder, mention->position, number);
+    for (const unsigned *node = live; node < live + count; node++)
+        g_ptr_array_add(finder->analysis->live[*node], web_of(finder, *node, number));
+}
+
+/* Returns the operands' place among the webs, and moves *item past them. */
+static FpvWeb **note_operands(const WebFinder *finder, unsigned *item, const FpvOperand *operands,
+                              unsigned count, FpvMention mention)
+{
+    for (const FpvOperand *operand = operands; operand < operands + count; operand++) {
+        mention.position = (*item)++;
+        if (operand->kind == FPV_OPERAND_REGISTER)
+            fpv_liveness_note(finder->liveness, (unsigned)operand->value, mention);
     }
-    return webs;
+    return &finder->webs[*item - count];
 }
 
-static void record_operands(FpvGraph *graph, const FpvStep *step, const uint32_t *webs)
+/* A guarded write may keep the old value, and so joins its web as a read does. */
+static void note_instruction(const WebFinder *finder, unsigned *item, FpvPlan *plan)
 {
-    uint32_t *operands = graph->operand_webs + graph->first_operand[step->index];
-    for (unsigned position = 0; position <= fpv_guard_position(step); position++) {
-        if (operands[position] == FPV_NOWHERE)
-            continue;
-        operands[position] = webs[operands[position]];
-        FpvWeb *web = fpv_web(graph, operands[position]);
-        if (position >= step->instruction->destination_count) {
-            web->read_count++;
-            continue;
-        }
-        const FpvWrite write = { step, web->first_write };
-        web->first_write = graph->writes->len;
-        g_array_append_val(graph->writes, write);
-    }
+    const FpvInstruction *instruction = plan->instruction;
+    FpvMention mention = { .node = plan->node };
+    plan->sources = note_operands(finder, item, instruction->sources, instruction->source_count, mention);
+    note_operands(finder, item, &instruction->guard, 1, mention);
+    mention.is_write = instruction->guard.kind == FPV_OPERAND_NONE;
+    plan->destinations =
+        note_operands(finder, item, instruction->destinations, instruction->destination_count, mention);
 }
 
-void fpv_graph_find_webs(FpvGraph *graph)
+static void count_uses(FpvPlan *plan)
 {
-    uint32_t operand_count = 0;
-    graph->first_operand = g_new(uint32_t, graph->code->step_count);
-    FPV_EACH_STEP(step, graph->code) {
-        graph->first_operand[step->index] = operand_count;
-        operand_count += fpv_guard_position(step) + 1;
-    }
-    graph->operand_webs = g_new(uint32_t, operand_count);
-    graph->webs = g_array_new(FALSE, FALSE, sizeof(FpvWeb));
-    graph->writes = g_array_new(FALSE, FALSE, sizeof(FpvWrite));
-
-    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(Item));
-    g_autoptr(GHashTable) entries = g_hash_table_new(NULL, NULL), last_writes = g_hash_table_new(NULL, NULL);
-    Finder finder = { graph, items, entries, last_writes };
-    FPV_EACH_STEP(step, graph->code)
-        scan_step(&finder, step);
-    connect_entries(&finder);
-    g_autofree uint32_t *webs = number_webs(&finder);
-    FPV_EACH_STEP(step, graph->code)
-        record_operands(graph, step, webs);
+    plan->guard = plan->sources[plan->instruction->source_count];
+    for (FpvWeb **web = plan->sources; web < plan->destinations; web++)
+        if (*web)
+            (*web)->read_count++;
+    for (FpvWeb **web = plan->destinations; web < plan->destinations + plan->instruction->destination_count;
+         web++)
+        if (*web)
+            (*web)->writers = g_slist_prepend((*web)->writers, plan);
 }
 
-const FpvStep *fpv_only_writer(const FpvGraph *graph, uint32_t web)
+static void free_web(void *web)
 {
-    const FpvWrite *write = web == FPV_NOWHERE ? NULL : fpv_write(graph, fpv_web(graph, web)->first_write);
-    const bool is_alone =
-        write && write->next == FPV_NOWHERE && write->step->instruction->guard.kind == FPV_OPERAND_NONE;
-    return is_alone ? write->step : NULL;
+    g_slist_free(((FpvWeb *)web)->writers);
+    g_free(web);
 }
 
-bool fpv_is_written_within(const FpvGraph *graph, uint32_t web, const uint8_t *nodes)
+void fpv_plan_webs(FpvAnalysis *analysis, unsigned register_count)
 {
-    FPV_EACH_WRITE(write, graph, web) {
-        if (nodes[graph->node_of_step[write->step->index]])
+    const FpvGraph *graph = analysis->flat->graph;
+    unsigned item = graph->node_count, item_count = item;
+    FPV_EACH_PLAN(plan, analysis)
+        item_count += plan->instruction->source_count + 1 + plan->instruction->destination_count;
+    analysis->operands = g_new0(FpvWeb *, item_count);
+    analysis->webs = g_ptr_array_new_with_free_func(free_web);
+    analysis->live = g_new(GPtrArray *, graph->node_count);
+    for (unsigned node = 0; node < graph->node_count; node++)
+        analysis->live[node] = g_ptr_array_new();
+
+    int64_t work_left = INT64_MAX;
+    g_autoptr(FpvLiveness) liveness = fpv_liveness_new(graph, register_count, &work_left);
+    g_autofree unsigned *parents = g_new(unsigned, item_count), *latest = g_new(unsigned, graph->node_count);
+    const WebFinder finder = { analysis, liveness, parents, analysis->operands, latest };
+    FPV_EACH_PLAN(plan, analysis)
+        note_instruction(&finder, &item, plan);
+    for (unsigned number = 0; number < register_count; number++)
+        find_webs(&finder, number);
+    FPV_EACH_PLAN(plan, analysis)
+        count_uses(plan);
+}
+
+FpvPlan *fpv_only_writer(const FpvWeb *web)
+{
+    FpvPlan *writer = web && web->writers && !web->writers->next ? web->writers->data : NULL;
+    return writer && writer->instruction->guard.kind == FPV_OPERAND_NONE ? writer : NULL;
+}
+
+bool fpv_is_written_within(const FpvWeb *web, const bool *nodes)
+{
+    for (const GSList *writer = web->writers; writer; writer = writer->next)
+        if (nodes[((const FpvPlan *)writer->data)->node])
             return true;
-    }
     return false;
 }
 
-const FpvStep *fpv_producer(const FpvGraph *graph, const FpvStep *step, unsigned source)
+FpvPlan *fpv_producer(const FpvPlan *plan, unsigned source)
 {
     enum { MAX_MOVES = 16 };
-    const FpvStep *writer = fpv_only_writer(graph, fpv_source_web(graph, step, source));
-    for (unsigned moves = 0; moves < MAX_MOVES && writer && writer->instruction->opcode == FPV_OP_MOV &&
-                             writer->instruction->sources[0].kind == FPV_OPERAND_REGISTER;
+    FpvPlan *writer = fpv_only_writer(plan->sources[source]);
+    for (unsigned moves = 0;
+         moves < MAX_MOVES && writer && writer->instruction->opcode == FPV_OP_MOV && writer->sources[0];
          moves++)
-        writer = fpv_only_writer(graph, fpv_source_web(graph, writer, 0));
+        writer = fpv_only_writer(writer->sources[0]);
     return writer;
 }

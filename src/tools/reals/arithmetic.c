@@ -22,10 +22,10 @@ static void round_true_value(FpvOperation *operation)
 
 static void finish_in_lock_step(FpvOperation operations[], const FpvPlan *plan)
 {
-    if (plan->bits)
-        plan->bits(operations->warp, operations->step, operations->lanes);
+    if (fpv_has_bits(operations->step))
+        fpv_run_bits(operations->warp, operations->step, operations->lanes);
     for (FpvOperation *operation = operations; operation < operations + plan->part_count; operation++) {
-        if (plan->bits)
+        if (fpv_has_bits(operations->step))
             fpv_operation_take_bits(operation);
         else
             round_true_value(operation);
@@ -39,15 +39,16 @@ static void finish(FpvOperation operations[], const FpvPlan *plan)
     FpvLanes undecided = 0;
     for (unsigned part = 0; part < plan->part_count; part++)
         undecided |= operations[part].taint.undecided;
-    if (undecided && plan->bits)
-        plan->bits(operations->warp, operations->step, undecided);
+    if (undecided && fpv_has_bits(operations->step))
+        fpv_run_bits(operations->warp, operations->step, undecided);
     for (FpvOperation *operation = operations; operation < operations + plan->part_count; operation++) {
         uint64_t kept[FPV_WARP_SIZE];
         const FpvLanes keeps = operation->taint.undecided;
         FPV_EACH_LANE(lane, keeps)
-            kept[lane] = plan->bits ? fpv_destination_bits(operation->warp, operation->step, 0, lane) >>
-                                          8 * operation->part->out.offset_bytes
-                                    : 0;
+            kept[lane] = fpv_has_bits(operations->step)
+                             ? fpv_destination_bits(operation->warp, operation->step, 0, lane) >>
+                                   8 * operation->part->out.offset_bytes
+                             : 0;
         fpv_operation_settle(operation);
         FPV_EACH_LANE(lane, keeps)
             operation->bits[lane] = kept[lane];
@@ -61,9 +62,9 @@ void fpv_exact_float(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     const bool bits_will_do =
         plan->policy == FPV_POLICY_ROUNDED || (plan->policy == FPV_POLICY_EXACT && plan->exact_on_bits);
     const FpvLanes plain =
-        bits_will_do && plan->bits && !in_lock_step ? active & ~fpv_shadowed_sources(warp, step) : 0;
+        bits_will_do && fpv_has_bits(step) && !in_lock_step ? active & ~fpv_shadowed_sources(warp, step) : 0;
     if (plain) {
-        plan->bits(warp, step, plain);
+        fpv_run_bits(warp, step, plain);
         fpv_set_destination_taints(warp, step, plain, (FpvTaint){ 0 });
         if (plain == active)
             return;

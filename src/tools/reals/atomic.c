@@ -89,8 +89,7 @@ static FpvMark return_mark(const FpvWarp *warp, const FpvStep *step, const FpvAc
                            const Update *update)
 {
     const unsigned lane = update->lane;
-    const FpvAnalysis *analysis = warp->block->code->extra;
-    if (!analysis->reads_returns || fpv_worker(warp)->mode != FPV_MODE_PROVE ||
+    if (!fpv_exact_code(warp->block->code)->reads_returns || fpv_worker(warp)->mode != FPV_MODE_PROVE ||
         !fpv_contention_visit(warp, access->region, access->start + access->offset[lane], lane) ||
         !fpv_plan(step)->returns ||
         (fpv_plan(step)->retries &&

@@ -1,32 +1,56 @@
 /* Gives each step that can meet a real or undecided value a handler that knows about them. */
 #include "tools/reals/handlers.h"
 
-static void plan_registers(FpvAnalysis *analysis)
+GBytes *fpv_find_integer_bases(const FpvMachine *machine, const FpvProgram *program)
 {
-    const FpvGraph *graph = analysis->graph;
+    GByteArray *bases = g_byte_array_new();
+    const uint8_t *parameters = machine->regions[FPV_REGION_PARAMETERS].data;
+    const size_t words = program->parameter_bytes / sizeof(uint64_t);
+    for (size_t index = 0; index < words + program->variables->len; index++) {
+        const size_t offset = index * sizeof(uint64_t);
+        const uint64_t address = index < words
+                                     ? fpv_read_bytes(parameters + offset, sizeof address)
+                                     : g_array_index(program->variables, FpvVariable, index - words).address;
+        const uint64_t number = address >> FPV_REGION_SHIFT;
+        const uint64_t base =
+            index < words ? fpv_region_start(FPV_REGION_PARAMETERS) + offset : fpv_region_start(number);
+        const FpvRegion *region = fpv_machine_region(machine, number);
+        if (region && region->buffer >= 0 &&
+            !fpv_types[fpv_job_buffer(machine->job, (unsigned)region->buffer)->initial->type].is_float)
+            g_byte_array_append(bases, (const guint8 *)&base, sizeof base);
+    }
+    return g_byte_array_free_to_bytes(bases);
+}
+
+static void attach_plans(FpvExactCode *exact, FpvCode *code)
+{
     size_t count = 0;
-    FPV_EACH_STEP(step, graph->code)
-        count += fpv_guard_position(step);
-    uint32_t *registers = analysis->plan_registers = g_new(uint32_t, count + 1);
-    FPV_EACH_STEP(step, graph->code) {
-        FpvPlan *plan = fpv_plan(step);
-        const unsigned destination_count = step->instruction->destination_count,
-                       guard = fpv_guard_position(step);
-        plan->destinations = registers;
-        plan->sources = registers + destination_count;
-        for (unsigned position = 0; position < guard; position++) {
-            const uint32_t number = fpv_shadow_register(analysis, fpv_operand_web(graph, step, position));
-            *registers++ =
-                number == FPV_PLAIN_REGISTER && position < destination_count ? FPV_SINK_REGISTER : number;
-        }
-        plan->guard_register = fpv_shadow_register(analysis, fpv_operand_web(graph, step, guard));
+    FPV_EACH_STEP(step, code)
+        count += step->instruction->destination_count + step->instruction->source_count;
+    uint32_t *registers = exact->registers = g_new(uint32_t, count + 1);
+    exact->steps = g_new(FpvExactStep, code->step_count);
+    FPV_EACH_STEP(step, code) {
+        const FpvPlan *plan = &exact->analysis->plans[step->index];
+        g_assert(plan->instruction == step->instruction);
+        step->extra = &exact->steps[step->index];
+        *fpv_exact_step(step) =
+            (FpvExactStep){ .plan = plan,
+                            .bits = step->run,
+                            .destinations = registers,
+                            .sources = registers + plan->instruction->destination_count,
+                            .guard_register = fpv_shadow_register(plan->guard),
+                            .notes = plan->adds_large_constant ? FPV_NOTE_LARGE_CONSTANT : 0 };
+        for (unsigned index = 0; index < plan->instruction->destination_count; index++)
+            *registers++ = MAX(fpv_shadow_register(plan->destinations[index]), FPV_SINK_REGISTER);
+        for (unsigned index = 0; index < plan->instruction->source_count; index++)
+            *registers++ = fpv_shadow_register(plan->sources[index]);
     }
 }
 
 static bool writes_shadows(const FpvStep *step)
 {
     for (unsigned index = 0; index < step->instruction->destination_count; index++) {
-        if (fpv_plan(step)->destinations[index] != FPV_SINK_REGISTER)
+        if (fpv_exact_step(step)->destinations[index] != FPV_SINK_REGISTER)
             return true;
     }
     return false;
@@ -35,10 +59,11 @@ static bool writes_shadows(const FpvStep *step)
 static FpvHandler handler_of(const FpvStep *step)
 {
     const FpvPlan *plan = fpv_plan(step);
+    const FpvHandler bits = step->run;
     switch (step->instruction->opcode) {
-    case FPV_OP_ST: return plan->clears_bytes ? fpv_exact_clear : plan->bits;
+    case FPV_OP_ST: return plan->clears_bytes ? fpv_exact_clear : bits;
     case FPV_OP_LD:
-    case FPV_OP_BARRIER: return plan->bits;
+    case FPV_OP_BARRIER: return bits;
     case FPV_OP_ATOM: return fpv_exact_atomic;
     case FPV_OP_MMA: return fpv_exact_matrix_product;
     case FPV_OP_SHFL: return fpv_exact_shuffle;
@@ -50,11 +75,10 @@ static FpvHandler handler_of(const FpvStep *step)
     case FPV_OP_SETP:
     case FPV_OP_SET:
     case FPV_OP_TESTP:
-        return plan->part_count ? fpv_exact_compare : writes_shadows(step) ? fpv_exact_integer : plan->bits;
-    case FPV_OP_MOV: return writes_shadows(step) ? fpv_exact_move : plan->bits;
-    case FPV_OP_SELP: return writes_shadows(step) ? fpv_exact_select : plan->bits;
-    default:
-        return plan->part_count ? fpv_exact_float : writes_shadows(step) ? fpv_exact_integer : plan->bits;
+        return plan->part_count ? fpv_exact_compare : writes_shadows(step) ? fpv_exact_integer : bits;
+    case FPV_OP_MOV: return writes_shadows(step) ? fpv_exact_move : bits;
+    case FPV_OP_SELP: return writes_shadows(step) ? fpv_exact_select : bits;
+    default: return plan->part_count ? fpv_exact_float : writes_shadows(step) ? fpv_exact_integer : bits;
     }
 }
 
@@ -74,33 +98,35 @@ static bool may_negate(const FpvStep *step)
     return instruction->opcode == FPV_OP_SUB || instruction->opcode == FPV_OP_NEG;
 }
 
-static bool plan_steps(FpvAnalysis *analysis, FpvCode *code, GError **error)
+static void inform_checker(FpvCode *code, const FpvAnalysis *analysis)
 {
+    g_autofree uint8_t *formats = fpv_find_formats(analysis);
     FPV_EACH_STEP(step, code) {
-        step->extra = &analysis->plans[step->index];
-        fpv_plan(step)->bits = step->run;
-        if (!fpv_plan_parts(fpv_plan(step), step->instruction, error))
-            return false;
+        const FpvWeb *address = step->access_bytes ? analysis->plans[step->index].sources[0] : NULL;
+        step->formats = formats[step->index];
+        if (address)
+            fpv_checker_note_origin(step, code->program, address->base);
     }
-    return true;
 }
 
-bool fpv_exact_bind(FpvCode *code, const FpvMachine *machine, const FpvExactOptions *options, GError **error)
+FpvExactCode *fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GBytes *integer_bases,
+                             GError **error)
 {
-    const FpvMode mode = fpv_exact_mode(options);
-    FpvAnalysis *analysis = code->extra = g_new0(FpvAnalysis, 1);
-    analysis->graph = fpv_graph_new(code);
-    analysis->plans = g_new0(FpvPlan, code->step_count);
-    analysis->step_count = code->step_count;
-    if (!plan_steps(analysis, code, error))
-        return false;
-    fpv_plan_policies(analysis, options);
-    fpv_plan_retry_loops(analysis);
-    fpv_plan_bases(analysis);
-    fpv_plan_float_marks(analysis, machine);
-    fpv_plan_formats(analysis, code);
-    fpv_plan_shadows(analysis, mode == FPV_MODE_PROVE);
-    plan_registers(analysis);
+    const FpvExperiment *experiment = options->experiment;
+    const FpvPlanOptions planning = { .proves = fpv_exact_mode(options) == FPV_MODE_PROVE,
+                                      .has_library_bodies = options->has_library_bodies,
+                                      .rounds = options->rounds,
+                                      .round_count = options->round_count,
+                                      .policy = experiment ? experiment->policy : NULL,
+                                      .context = experiment ? experiment->context : NULL,
+                                      .integer_bases = integer_bases };
+    FpvAnalysis *analysis = fpv_analysis_new(code->program, &planning, error);
+    if (!analysis)
+        return NULL;
+    FpvExactCode *exact = code->extra = g_new0(FpvExactCode, 1);
+    exact->analysis = analysis;
+    attach_plans(exact, code);
+    inform_checker(code, analysis);
     FPV_EACH_STEP(step, code) {
         step->run = handler_of(step);
         if (step->instruction->opcode == FPV_OP_ST)
@@ -109,33 +135,19 @@ bool fpv_exact_bind(FpvCode *code, const FpvMachine *machine, const FpvExactOpti
             step->moved = fpv_plan(step)->marks_floats                ? fpv_exact_loaded_floats
                           : step->instruction->destination_count == 1 ? fpv_exact_loaded_one
                                                                       : fpv_exact_loaded;
-        if (step->access_bytes && fpv_source_web(analysis->graph, step, 0) != FPV_NOWHERE)
-            fpv_checker_note_origin(step, code->program,
-                                    analysis->bases[fpv_source_web(analysis->graph, step, 0)]);
-        analysis->subtracts |= may_negate(step);
-        analysis->reads_returns |= fpv_plan(step)->returns;
+        exact->subtracts |= may_negate(step);
+        exact->reads_returns |= fpv_plan(step)->returns;
     }
-    if (mode == FPV_MODE_PROVE)
-        fpv_plan_sums(analysis);
+    if (planning.proves)
+        fpv_bind_sums(code);
     fpv_watch_control(code);
-    return true;
+    return exact;
 }
 
-void fpv_analysis_free(FpvAnalysis *analysis)
+void fpv_exact_code_free(FpvExactCode *exact)
 {
-    for (FpvPlan *plan = analysis->plans; plan < analysis->plans + analysis->step_count; plan++) {
-        if (!plan->choice)
-            continue;
-        g_free(plan->choice->controls);
-        g_array_unref(plan->choice->registers);
-        g_ptr_array_unref(plan->choice->nudges);
-        g_free(plan->choice);
-    }
-    fpv_graph_free(analysis->graph);
-    g_free(analysis->shadowed);
-    g_free(analysis->bases);
-    g_free(analysis->float_types);
-    g_free(analysis->plans);
-    g_free(analysis->plan_registers);
-    g_free(analysis);
+    fpv_analysis_free(exact->analysis);
+    g_free(exact->steps);
+    g_free(exact->registers);
+    g_free(exact);
 }

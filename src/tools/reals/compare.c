@@ -123,7 +123,7 @@ void fpv_exact_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     }
     const FpvLanes decided = in_lock_step ? 0 : lanes & ~taint.undecided;
     if (active & ~decided)
-        plan->bits(warp, step, active & ~decided);
+        fpv_run_bits(warp, step, active & ~decided);
     write_outcomes(warp, step, holds, decided);
     fpv_set_destination_taints(warp, step, active, taint);
 }

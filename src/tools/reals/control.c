@@ -30,13 +30,15 @@ static void rejoin(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     FpvWarpShadow *shadow = fpv_warp_shadow(warp);
     FPV_EACH_LANE(lane, shadow->lost.undecided & lanes) {
         const FpvChoice *choice = shadow->lost_at[lane];
-        if (choice->join != step)
+        if (choice->join != fpv_plan(step))
             continue;
         const FpvTaint taint = fpv_taint_within(shadow->lost, fpv_lane_bit(lane));
-        for (unsigned index = 0; index < choice->registers->len; index++)
-            fpv_add_taint(&shadow->registers[g_array_index(choice->registers, uint32_t, index)], taint);
+        for (unsigned index = 0; index < choice->changes->len; index++)
+            fpv_add_taint(&shadow->registers[fpv_shadow_register(choice->changes->pdata[index])], taint);
         for (unsigned index = 0; index < choice->nudges->len; index++)
-            may_have_nudged(warp, choice->nudges->pdata[index], taint);
+            may_have_nudged(warp,
+                            &warp->block->code->steps[((const FpvPlan *)choice->nudges->pdata[index])->index],
+                            taint);
         shadow->lost = fpv_taint_within(shadow->lost, ~fpv_lane_bit(lane));
     }
 }
@@ -45,13 +47,13 @@ static void rejoin(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
 static FpvTaint arrive(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
 {
     FpvWarpShadow *shadow = fpv_warp_shadow(warp);
-    const FpvPlan *plan = fpv_plan(step);
+    const FpvExactStep *bound = fpv_exact_step(step);
     if (G_UNLIKELY(shadow->lost.undecided & lanes))
         rejoin(warp, step, lanes);
-    if (plan->voted)
-        fpv_add_taint(&shadow->registers[plan->voted], fpv_taint_of(shadow->worker->votes, lanes));
+    if (bound->voted)
+        fpv_add_taint(&shadow->registers[bound->voted], fpv_taint_of(shadow->worker->votes, lanes));
     const FpvTaint taint =
-        fpv_taint_within(shadow->registers[plan->guard_register].taint, lanes & ~shadow->lost.undecided);
+        fpv_taint_within(shadow->registers[bound->guard_register].taint, lanes & ~shadow->lost.undecided);
     shadow->worker->has_open_choice |= taint.undecided != taint.hopeless;
     return taint;
 }
@@ -92,17 +94,17 @@ static void steer(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
  */
 static void run_guarded(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
 {
-    const FpvPlan *plan = fpv_plan(step);
+    const FpvExactStep *bound = fpv_exact_step(step);
     FpvWarpShadow *shadow = fpv_warp_shadow(warp);
     const FpvTaint taint = arrive(warp, step, lanes), lost = shadow->lost;
-    const FpvLanes active = lanes & (*fpv_predicate(warp, plan->guard) ^ plan->guard_flip);
+    const FpvLanes active = lanes & (*fpv_predicate(warp, bound->guard) ^ bound->guard_flip);
     if (G_UNLIKELY(taint.undecided))
         fpv_taint_store(warp, step, NULL, taint);
     shadow->lost = fpv_taint_union(lost, taint);
     if (active)
-        plan->inner(warp, step, active);
+        bound->inner(warp, step, active);
     shadow->lost = lost;
-    if (taint.undecided && fpv_is_nudge(((const FpvAnalysis *)warp->block->code->extra)->graph, step)) {
+    if (taint.undecided && fpv_is_nudge(fpv_plan(step))) {
         may_have_nudged(warp, step, taint);
         return;
     }
@@ -112,20 +114,20 @@ static void run_guarded(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
 
 void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
-    fpv_plan(step)->bits(warp, step, active);
+    fpv_run_bits(warp, step, active);
     const FpvMark worst = fpv_taint_mark(fpv_warp_shadow(warp)->lost, FPV_EVERY_LANE);
     fpv_set_destination_taints(warp, step, active, fpv_taint_of(worst, active));
 }
 
 static void watch(FpvStep *step, const FpvStep *unguarded)
 {
-    FpvPlan *plan = fpv_plan(step);
-    if (!fpv_step_just_runs(step)) {
+    FpvExactStep *bound = fpv_exact_step(step);
+    if (!fpv_just_runs(step->instruction)) {
         step->steering = steer;
-    } else if (!plan->inner) {
-        plan->inner = step->run;
-        plan->guard = step->guard;
-        plan->guard_flip = step->guard_flip;
+    } else if (!bound->inner) {
+        bound->inner = step->run;
+        bound->guard = step->guard;
+        bound->guard_flip = step->guard_flip;
         step->run = run_guarded;
         step->guard = unguarded->guard;
         step->guard_flip = unguarded->guard_flip;
@@ -142,7 +144,7 @@ void fpv_watch_control(FpvCode *code)
         if (plan->choice && plan->choice->join)
             watch(&code->steps[plan->choice->join->index], unguarded);
         if (is_vote(step)) {
-            fpv_plan(step + 1)->voted = plan->destinations[0];
+            fpv_exact_step(step + 1)->voted = fpv_exact_step(step)->destinations[0];
             watch(step + 1, unguarded);
         }
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "emu/machine.h"
-#include "real/real.h"
+#include "plan/plan.h"
 #include "tools/reals/exact.h"
 
 typedef enum {
@@ -16,16 +16,6 @@ typedef enum {
      * exact along the path that the bits take. An integer operation sees the bits and drops the rest. */
     FPV_MODE_LOCK_STEP,
 } FpvMode;
-
-typedef enum {
-    FPV_POLICY_EXACT,
-    /* On machine numbers, the GPU's bits. On other values, and for a library function, the true result
-     * rounded once. In lock step, the real value starts afresh from the result's bits. */
-    FPV_POLICY_ROUNDED,
-    /* A conversion to an integer or to a whole float passes its operand on. Converting the integer back
-     * gives that operand, and other uses see the integer. Not for FPV_MODE_PROVE. */
-    FPV_POLICY_LEFT_OUT,
-} FpvPolicy;
 
 typedef struct {
     FpvType type;

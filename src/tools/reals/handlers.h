@@ -9,7 +9,7 @@ void fpv_exact_float(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_exact_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_exact_matrix_product(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 
-/* sums.c: for FPV_REAL_ADD, FPV_REAL_MUL and FPV_REAL_FMA, by FpvPlan.sum. */
+/* sums.c: for FPV_REAL_ADD, FPV_REAL_MUL and FPV_REAL_FMA, by FpvExactStep.sum. */
 FPV_SIMD_DECLARE(FpvHandler, fpv_sum_handler, const FpvSum *sum, FpvRealOp op, FpvType type,
                  bool keeps_records);
 
@@ -44,7 +44,7 @@ FpvMark fpv_derive(const FpvReal **value, const FpvBytes in[], unsigned count, u
 void fpv_follow_rounding(FpvBytes *out, const FpvBytes in[], FpvWarp *warp, const FpvStep *step,
                          unsigned destination, unsigned lane);
 
-/* typing.c: marks on floats that would be plain. */
+/* marking.c: marks on floats that would be plain. */
 
 /* Leaves the bytes alone unless they are plain and `type` is f32 or f64. */
 void fpv_mark_float(FpvBytes *bytes, FpvType type, FpvWorker *worker);
@@ -85,7 +85,6 @@ void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset,
                       const FpvBytes *bytes);
 
 /* control.c, undecided.c: choices that cannot be decided. */
-void fpv_watch_control(FpvCode *code);
 void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 /* Makes undecided all that a store or an atomic could reach, since its address is undecided. `choice` is
  * the one that it lies under, or NULL if it runs now. */

@@ -92,7 +92,7 @@ static void run_lane(FpvWarp *warp, const FpvStep *step, unsigned lane)
     g_assert(instruction->source_count <= MAX_OPERANDS);
     for (unsigned source = 0; source < instruction->source_count; source++)
         in[source] = fpv_typed_source_bytes(warp, step, source, lane);
-    fpv_plan(step)->bits(warp, step, fpv_lane_bit(lane));
+    fpv_run_bits(warp, step, fpv_lane_bit(lane));
     for (unsigned destination = 0; destination < instruction->destination_count; destination++) {
         if (instruction->destinations[destination].kind != FPV_OPERAND_REGISTER)
             continue;
@@ -145,7 +145,7 @@ void fpv_exact_integer(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     FPV_EACH_LANE(lane, active & bytewise)
         run_lane(warp, step, lane);
     if (active & ~bytewise) {
-        fpv_plan(step)->bits(warp, step, active & ~bytewise);
+        fpv_run_bits(warp, step, active & ~bytewise);
         fpv_set_destination_taints(warp, step, active & ~bytewise, taint);
     }
 }

@@ -2,6 +2,8 @@ core_sources += \
 	src/tools/reals/arithmetic.c \
 	src/tools/reals/atomic.c \
 	src/tools/reals/bind.c \
+	src/tools/reals/bind.h \
+	src/tools/reals/bind_sums.c \
 	src/tools/reals/bit_order.c \
 	src/tools/reals/bytes.c \
 	src/tools/reals/bytewise.c \
@@ -19,6 +21,7 @@ core_sources += \
 	src/tools/reals/identity.c \
 	src/tools/reals/identity.h \
 	src/tools/reals/integer.c \
+	src/tools/reals/marking.c \
 	src/tools/reals/matrix.c \
 	src/tools/reals/memory.c \
 	src/tools/reals/moves.c \

@@ -126,7 +126,7 @@ void fpv_exact_matrix_product(FpvWarp *warp, const FpvStep *step, FpvLanes activ
         fpv_taint_of(fpv_taint_mark(fpv_warp_shadow(warp)->lost, FPV_EVERY_LANE), FPV_EVERY_LANE);
     if (active != FPV_EVERY_LANE ||
         (plan->policy == FPV_POLICY_ROUNDED && !in_lock_step && !fpv_shadowed_sources(warp, step))) {
-        plan->bits(warp, step, active);
+        fpv_run_bits(warp, step, active);
         fpv_set_destination_taints(warp, step, active, lost);
         return;
     }
@@ -146,7 +146,7 @@ void fpv_exact_matrix_product(FpvWarp *warp, const FpvStep *step, FpvLanes activ
         accumulate(&sums[element], &product, element);
     }
     if (in_lock_step)
-        plan->bits(warp, step, active);
+        fpv_run_bits(warp, step, active);
     for (FpvOperation *sum = sums; sum < sums + count; sum++) {
         fpv_operation_take_bits(sum);
         (in_lock_step ? fpv_operation_observe : fpv_operation_settle)(sum);

@@ -170,7 +170,7 @@ __attribute__((noinline)) void fpv_exact_loaded(FpvWarp *warp, const FpvStep *st
     fpv_set_destination_taints(warp, step, access->lanes, taint);
     const bool has_shadow = access->region && fpv_shadow_is_used(access->region->extra);
     for (unsigned element = 0; has_shadow && element < step->instruction->destination_count; element++) {
-        if (fpv_plan(step)->destinations[element] != FPV_SINK_REGISTER)
+        if (fpv_exact_step(step)->destinations[element] != FPV_SINK_REGISTER)
             load_element(warp, step, access, element, access->lanes & ~taint.undecided);
     }
     FPV_EACH_LANE(lane, faulty)
@@ -261,5 +261,5 @@ void fpv_exact_clear(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     const FpvInstruction *store = step->instruction;
     FPV_EACH_LANE(lane, store->space == FPV_SPACE_GLOBAL || store->space == FPV_SPACE_GENERIC ? active : 0)
         mark_before_clearing(warp, step, fpv_source(warp, step, 0, lane) + (uint64_t)store->offset);
-    fpv_plan(step)->bits(warp, step, active);
+    fpv_run_bits(warp, step, active);
 }

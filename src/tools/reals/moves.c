@@ -4,7 +4,7 @@
 void fpv_exact_move(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     fpv_copy_shadow(warp, step, 0, active);
-    fpv_plan(step)->bits(warp, step, active);
+    fpv_run_bits(warp, step, active);
 }
 
 void fpv_exact_select(FpvWarp *warp, const FpvStep *step, FpvLanes active)
@@ -13,7 +13,7 @@ void fpv_exact_select(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     const FpvTaint taint = fpv_taint_within(fpv_source_shadow(warp, step, 2)->taint, active);
     fpv_copy_shadow(warp, step, 0, active & first);
     fpv_copy_shadow(warp, step, 1, active & ~first);
-    fpv_plan(step)->bits(warp, step, active);
+    fpv_run_bits(warp, step, active);
     fpv_add_taint(fpv_destination_shadow(warp, step, 0), taint);
     const FpvLanes distrusted = active & ~first;
     if (G_UNLIKELY(step->instruction->doubt) && distrusted && fpv_worker(warp)->mode == FPV_MODE_PROVE) {
@@ -89,7 +89,7 @@ static void exchange_between_steps(FpvWarp *warp, const FpvStep *step, FpvLanes 
         const unsigned from = fpv_shuffle_source(warp, step, lane, &in_range);
         taken[lane] = fpv_source_bytes(warp, warp->meeting[from], 0, from);
     }
-    fpv_plan(step)->bits(warp, step, active);
+    fpv_run_bits(warp, step, active);
     FPV_EACH_LANE(lane, active)
         fpv_set_destination_taints(warp, warp->meeting[lane], fpv_lane_bit(lane), taint);
     FPV_EACH_LANE(lane, takers)
@@ -110,7 +110,7 @@ void fpv_exact_shuffle(FpvWarp *warp, const FpvStep *step, FpvLanes active)
         from[lane] = fpv_shuffle_source(warp, step, lane, &in_range);
     }
     shuffle_shadows(warp, step, from, active & ~strays);
-    fpv_plan(step)->bits(warp, step, active);
+    fpv_run_bits(warp, step, active);
     FpvShadowRegister *result = fpv_destination_shadow(warp, step, 0);
     fpv_set_taint(result, strays, stray_taint(warp, step, strays));
     fpv_add_taint(result, taint);
@@ -157,7 +157,7 @@ void fpv_exact_collective(FpvWarp *warp, const FpvStep *step, FpvLanes active)
         return;
     }
     const FpvMark worst = fpv_taint_mark(exchange_taint(warp, step, 0, active), active);
-    fpv_plan(step)->bits(warp, step, active);
+    fpv_run_bits(warp, step, active);
     fpv_set_destination_taints(warp, step, active,
                                fpv_taint_union(fpv_taint_of(worst, active), stray_taint(warp, step, strays)));
 }

@@ -15,9 +15,11 @@ static bool begin_run(void *context, FpvMachine *machine, GError **error G_GNUC_
 static bool bind(void *context, FpvMachine *machine, FpvCode *code, GError **error)
 {
     FpvPass *pass = context;
-    const bool is_bound = fpv_exact_bind(code, machine, pass->options, error);
-    g_ptr_array_add(pass->analyses, code->extra);
-    return is_bound;
+    g_autoptr(GBytes) integer_bases = fpv_find_integer_bases(machine, code->program);
+    FpvExactCode *exact = fpv_exact_bind(code, pass->options, integer_bases, error);
+    if (exact)
+        g_ptr_array_add(pass->codes, exact);
+    return exact != NULL;
 }
 
 static void show_step(FpvPass *pass, const FpvMachine *machine)
@@ -86,13 +88,13 @@ size_t fpv_count_undecided(const FpvExactRun *run)
 static void gather_warnings(const FpvPass *pass)
 {
     const unsigned shown = fpv_count_undecided(pass->result) ? ~0U : FPV_NOTE_LARGE_CONSTANT;
-    for (unsigned index = 0; index < pass->analyses->len; index++) {
-        const FpvAnalysis *analysis = pass->analyses->pdata[index];
-        FPV_EACH_STEP(step, analysis->graph->code) {
-            for (unsigned notes = fpv_plan(step)->notes & shown; notes; notes &= notes - 1)
+    for (unsigned index = 0; index < pass->codes->len; index++) {
+        const FpvExactCode *exact = pass->codes->pdata[index];
+        FPV_EACH_PLAN(plan, exact->analysis) {
+            for (unsigned notes = exact->steps[plan->index].notes & shown; notes; notes &= notes - 1)
                 ((notes & -notes) == FPV_NOTE_LARGE_CONSTANT ? fpv_outcome_add_warning
                                                              : fpv_outcome_add_doubt)(
-                    pass->result->outcome, step->instruction->place, note_text(notes & -notes));
+                    pass->result->outcome, plan->instruction->place, note_text(notes & -notes));
         }
     }
 }
@@ -107,7 +109,7 @@ static void end_run(void *context, FpvMachine *machine, bool finished)
     }
     for (FpvRegion *region = machine->regions; region < machine->regions + machine->region_count; region++)
         fpv_shadow_free(g_steal_pointer(&region->extra));
-    g_ptr_array_set_size(pass->analyses, 0);
+    g_ptr_array_set_size(pass->codes, 0);
     fpv_contention_forget_visits(pass->contention);
 }
 
@@ -130,8 +132,8 @@ bool fpv_pass_run(FpvPass *pass, const FpvJob *job, const FpvProgram *const prog
     emulation.schedule = options->experiment ? options->experiment->schedule : FPV_SCHEDULE_FORWARD;
     emulation.one_block_at_a_time = options->experiment && options->experiment->one_block_at_a_time;
 
-    g_autoptr(GPtrArray) analyses = pass->analyses =
-        g_ptr_array_new_with_free_func((GDestroyNotify)fpv_analysis_free);
+    g_autoptr(GPtrArray) codes = pass->codes =
+        g_ptr_array_new_with_free_func((GDestroyNotify)fpv_exact_code_free);
     g_mutex_init(&pass->lock);
     g_autoptr(FpvOutcome) outcome = fpv_emu_run(job, programs, &emulation, error);
     g_mutex_clear(&pass->lock);

@@ -74,7 +74,7 @@ static uint64_t integer_of_nan(const FpvOperation *operation)
 {
     const size_t size = fpv_types[operation->part->out.type].size_bytes;
     const bool is_long = size == 8 || operation->part->in[0].type == FPV_F64;
-    return is_long || !fpv_plan(operation->step)->bits ? UINT64_MAX << (8 * size - 1) : 0;
+    return is_long || !fpv_has_bits(operation->step) ? UINT64_MAX << (8 * size - 1) : 0;
 }
 
 static void settle_integer(FpvOperation *operation, unsigned lane)
@@ -223,7 +223,7 @@ static void deliver_whole(const FpvOperation *operation)
     const bool fills =
         operation->step->instruction->destinations[out.operand].bits == 8 * fpv_types[out.type].size_bytes;
     const FpvLanes whole = fills ? fpv_decided_lanes(operation) & ~operation->plain : 0;
-    const bool has_bits = operation->worker->mode == FPV_MODE_LOCK_STEP && fpv_plan(operation->step)->bits;
+    const bool has_bits = operation->worker->mode == FPV_MODE_LOCK_STEP && fpv_has_bits(operation->step);
     if (!has_bits)
         write_bits(operation);
     fpv_set_taint(shadow, operation->lanes, operation->taint);

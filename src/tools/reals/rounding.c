@@ -289,13 +289,12 @@ static bool has_derived(const FpvBytes *bytes)
 }
 
 /* Taking a float apart into pieces that are all used drops nothing. */
-static bool keeps_lower_part(const FpvWarp *warp, const FpvStep *step, unsigned destination)
+static bool keeps_lower_part(const FpvStep *step, unsigned destination)
 {
-    const FpvGraph *graph = ((const FpvAnalysis *)warp->block->code->extra)->graph;
     if (step->instruction->opcode != FPV_OP_UNPACK || destination == 0)
         return false;
-    const uint32_t lower = fpv_operand_web(graph, step, destination - 1);
-    return lower != FPV_NOWHERE && fpv_web(graph, lower)->read_count;
+    const FpvWeb *lower = fpv_plan(step)->destinations[destination - 1];
+    return lower && lower->read_count;
 }
 
 void fpv_follow_rounding(FpvBytes *out, const FpvBytes in[], FpvWarp *warp, const FpvStep *step,
@@ -303,7 +302,7 @@ void fpv_follow_rounding(FpvBytes *out, const FpvBytes in[], FpvWarp *warp, cons
 {
     FpvWorker *worker = fpv_worker(warp);
     const bool is_derived = has_derived(out), is_meant = fpv_plan(step)->policy == FPV_POLICY_ROUNDED;
-    if ((is_derived && settle_exponent(out, in, worker, step)) || keeps_lower_part(warp, step, destination) ||
+    if ((is_derived && settle_exponent(out, in, worker, step)) || keeps_lower_part(step, destination) ||
         (!is_derived && !is_meant && worker->mode != FPV_MODE_LOCK_STEP))
         return;
     if (is_derived && is_meant && worker->mode == FPV_MODE_PROVE) {

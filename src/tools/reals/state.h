@@ -1,7 +1,7 @@
 /* What the exact run keeps for a pass over the job, for a worker thread and for a warp. */
 #pragma once
 
-#include "plan/plan.h"
+#include "tools/reals/bind.h"
 #include "tools/reals/escalation.h"
 #include "tools/reals/identity.h"
 #include "tools/reals/shadow.h"
@@ -24,7 +24,7 @@ typedef struct {
     GError *error;
 
     GMutex lock;
-    GPtrArray *analyses;
+    GPtrArray *codes; /* FpvExactCode */
     uint64_t serials;
     uint64_t first_block; /* of this launch, counting through all launches and steps */
 } FpvPass;
@@ -84,13 +84,13 @@ static inline FpvWorker *fpv_worker(const FpvWarp *warp)
 
 static inline FpvShadowRegister *fpv_source_shadow(const FpvWarp *warp, const FpvStep *step, unsigned source)
 {
-    return &fpv_warp_shadow(warp)->registers[fpv_plan(step)->sources[source]];
+    return &fpv_warp_shadow(warp)->registers[fpv_exact_step(step)->sources[source]];
 }
 
 static inline FpvShadowRegister *fpv_destination_shadow(const FpvWarp *warp, const FpvStep *step,
                                                         unsigned destination)
 {
-    return &fpv_warp_shadow(warp)->registers[fpv_plan(step)->destinations[destination]];
+    return &fpv_warp_shadow(warp)->registers[fpv_exact_step(step)->destinations[destination]];
 }
 
 static inline FpvLanes fpv_not_plain(const FpvShadowRegister *shadow)
@@ -129,8 +129,8 @@ static inline void fpv_set_destination_taints(const FpvWarp *warp, const FpvStep
 
 static inline void fpv_note(const FpvStep *step, FpvNote note)
 {
-    if (!(__atomic_load_n(&fpv_plan(step)->notes, __ATOMIC_RELAXED) & note))
-        __atomic_fetch_or(&fpv_plan(step)->notes, note, __ATOMIC_RELAXED);
+    if (!(__atomic_load_n(&fpv_exact_step(step)->notes, __ATOMIC_RELAXED) & note))
+        __atomic_fetch_or(&fpv_exact_step(step)->notes, note, __ATOMIC_RELAXED);
 }
 
 /* registers.c */

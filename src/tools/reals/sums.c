@@ -142,7 +142,7 @@ FPV_VECTOR_INLINE bool sweep(FpvWarp *warp, const FpvSum *sum, FpvLanes active, 
 #define SUM_HANDLER(name, op, type)                                                                          \
     static __attribute__((noinline)) void name(FpvWarp *warp, const FpvStep *step, FpvLanes active)          \
     {                                                                                                        \
-        const FpvSum *sum = &fpv_plan(step)->sum;                                                            \
+        const FpvSum *sum = &fpv_exact_step(step)->sum;                                                      \
         if (sweep(warp, sum, active, op, type))                                                              \
             return;                                                                                          \
         for (unsigned index = 0; index < sum->step_count; index++)                                           \
@@ -160,7 +160,7 @@ SUM_HANDLER(fma_f64, FPV_REAL_FMA, FPV_F64)
  * which gets a copy of the code with those tests taken out. */
 static void dot_term_f32(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
-    const FpvSum *sum = &fpv_plan(step)->sum;
+    const FpvSum *sum = &fpv_exact_step(step)->sum;
     FpvWorker *worker = fpv_worker(warp);
     FpvShadowRegister *registers = fpv_warp_shadow(warp)->registers, *result = &registers[sum->out.shadow];
     const FpvShadowRegister *total = &registers[sum->in[2].shadow];

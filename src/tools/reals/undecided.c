@@ -56,12 +56,33 @@ static void taint_global(FpvWarp *warp, size_t number, FpvMark mark)
     __atomic_fetch_or(&shadow->poison, mark, __ATOMIC_RELAXED);
 }
 
+/* The word at an address among the parameters, or 0. */
+static uint64_t parameter_at(const FpvMachine *machine, uint64_t address, size_t size)
+{
+    const FpvRegion *parameters = &machine->regions[FPV_REGION_PARAMETERS];
+    const uint64_t offset = address - fpv_region_start(FPV_REGION_PARAMETERS);
+    const bool is_inside = offset < parameters->size_bytes && size <= parameters->size_bytes - offset;
+    return is_inside ? fpv_read_bytes(parameters->data + offset, size) : 0;
+}
+
+/* The region that a store's address is in, or 0 if that is not known. */
+static uint64_t target_region(const FpvMachine *machine, const FpvStep *step)
+{
+    const FpvSpace space = step->instruction->space;
+    if (space == FPV_SPACE_SHARED || space == FPV_SPACE_LOCAL)
+        return fpv_window(space) >> FPV_REGION_SHIFT;
+    uint64_t base = fpv_access_base(fpv_plan(step));
+    if (base >> FPV_REGION_SHIFT == FPV_REGION_PARAMETERS)
+        base = parameter_at(machine, base, sizeof base);
+    return base == FPV_ANY_BASE ? 0 : base >> FPV_REGION_SHIFT;
+}
+
 void fpv_taint_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
 {
     if (!taint.undecided)
         return;
     const Damage damage = damage_of(step, choice, fpv_taint_mark(taint, FPV_EVERY_LANE));
-    const uint64_t region = fpv_target_region(warp->block->machine, warp->block->code->extra, step);
+    const uint64_t region = target_region(warp->block->machine, step);
     const bool is_anywhere = region == 0 && step->instruction->space == FPV_SPACE_GENERIC;
     const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
     if (is_anywhere || region == FPV_REGION_SHARED_WINDOW)
@@ -99,7 +120,6 @@ static void taint_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uin
 typedef struct {
     const FpvWarp *warp;
     FpvWarp copy;
-    const FpvGraph *graph;
     const FpvChoice *choice;
     FpvLanes lanes; /* for which it has gone well so far */
 } Forecast;
@@ -107,7 +127,7 @@ typedef struct {
 static bool is_arithmetic(const FpvStep *step)
 {
     return fpv_op_has(step->instruction->opcode, FPV_PURE) && step->instruction->destination_count == 1 &&
-           step->instruction->source_count <= 3 && !fpv_plan(step)->part_count && fpv_plan(step)->bits;
+           step->instruction->source_count <= 3 && !fpv_plan(step)->part_count && fpv_has_bits(step);
 }
 
 static size_t slot_bytes(const FpvOperand *operand)
@@ -119,23 +139,24 @@ static size_t slot_bytes(const FpvOperand *operand)
 /* Leaves in the copy's register what a source will hold when its step runs. */
 static void forecast_source(Forecast *forecast, const FpvStep *step, unsigned source, unsigned depth)
 {
-    const uint32_t web = fpv_source_web(forecast->graph, step, source);
-    if (web == FPV_NOWHERE || !forecast->lanes)
+    const FpvWeb *web = fpv_plan(step)->sources[source];
+    if (!web || !forecast->lanes)
         return;
-    if (!forecast->choice || !fpv_is_written_within(forecast->graph, web, forecast->choice->controls)) {
+    if (!forecast->choice || !fpv_is_written_within(web, forecast->choice->controls)) {
         memcpy(forecast->copy.registers + step->sources[source],
                forecast->warp->registers + step->sources[source],
                slot_bytes(&step->instruction->sources[source]));
         forecast->lanes &= ~fpv_not_plain(fpv_source_shadow(forecast->warp, step, source));
         return;
     }
-    const FpvStep *writer = fpv_only_writer(forecast->graph, web);
-    const uint64_t parameter = writer ? fpv_loaded_parameter(writer) : 0;
+    const FpvPlan *only = fpv_only_writer(web);
+    const FpvStep *writer = only ? &forecast->warp->block->code->steps[only->index] : NULL;
+    const uint64_t parameter = writer ? fpv_loaded_parameter(writer->instruction) : 0;
     if (parameter) {
         FPV_ALL_LANES(lane)
             fpv_set_destination(
                 &forecast->copy, writer, 0, lane,
-                fpv_parameter_at(forecast->warp->block->machine, parameter, writer->access_bytes));
+                parameter_at(forecast->warp->block->machine, parameter, writer->access_bytes));
         return;
     }
     if (!writer || !is_arithmetic(writer) || depth == MAX_ADDRESS_DEPTH) {
@@ -154,7 +175,7 @@ static void forecast_source(Forecast *forecast, const FpvStep *step, unsigned so
         memcpy(forecast->copy.registers + writer->sources[index], operands[index],
                slot_bytes(&sources[index]));
     if (forecast->lanes)
-        fpv_plan(writer)->bits(&forecast->copy, writer, forecast->lanes);
+        fpv_run_bits(&forecast->copy, writer, forecast->lanes);
 }
 
 void fpv_taint_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
@@ -162,7 +183,7 @@ void fpv_taint_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice
     if (step->instruction->opcode != FPV_OP_ST && step->instruction->opcode != FPV_OP_ATOM)
         return;
     const FpvCode *code = warp->block->code;
-    Forecast forecast = { warp, *warp, ((const FpvAnalysis *)code->extra)->graph, choice, taint.undecided };
+    Forecast forecast = { warp, *warp, choice, taint.undecided };
     forecast.copy.registers = g_aligned_alloc(1, code->register_bytes, 64);
     memcpy(forecast.copy.registers, warp->registers, code->register_bytes);
     forecast_source(&forecast, step, 0, 0);
@@ -177,10 +198,10 @@ void fpv_taint_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice
 void fpv_taint_controlled(FpvWarp *warp, const FpvChoice *choice, FpvTaint taint)
 {
     const FpvCode *code = warp->block->code;
-    const FpvGraph *graph = ((const FpvAnalysis *)code->extra)->graph;
-    for (uint32_t node = 0; node < graph->node_count; node++) {
-        for (uint32_t index = graph->nodes[node].first;
-             choice->controls[node] && index < graph->nodes[node].end; index++)
+    const FpvFlatCode *flat = fpv_exact_code(code)->analysis->flat;
+    for (unsigned node = 0; node < flat->end_node; node++) {
+        for (unsigned index = flat->starts[node]; choice->controls[node] && index < flat->starts[node + 1];
+             index++)
             fpv_taint_store(warp, &code->steps[index], choice, taint);
     }
 }

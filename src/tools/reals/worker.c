@@ -27,7 +27,6 @@ static void free_observer(FpvWorker *worker)
 void fpv_worker_new(void *context, FpvBlock *block)
 {
     FpvPass *pass = context;
-    const FpvAnalysis *analysis = block->code->extra;
     FpvWorker *worker = block->extra = g_new(FpvWorker, 1);
     *worker = (FpvWorker){
         .pass = pass,
@@ -45,7 +44,8 @@ void fpv_worker_new(void *context, FpvBlock *block)
     for (unsigned index = 0; index < FPV_SCRATCH_ROWS; index++)
         worker->scratch[index] = fpv_row_new(finest);
     worker->constant = fpv_row_new(finest);
-    fpv_history_init(&worker->history, &pass->serials, analysis->subtracts, pass->numbers_values);
+    fpv_history_init(&worker->history, &pass->serials, fpv_exact_code(block->code)->subtracts,
+                     pass->numbers_values);
     fpv_trace_init(&worker->trace);
     new_observer(worker);
 

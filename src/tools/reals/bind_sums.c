@@ -20,23 +20,22 @@ static bool is_exact_sum_or_product(const FpvStep *step)
 static FpvSumOperand source_of(const FpvStep *step, unsigned source)
 {
     const bool is_subtracted = step->instruction->opcode == FPV_OP_SUB && source == 1;
-    return (FpvSumOperand){ step->sources[source], fpv_plan(step)->sources[source],
+    return (FpvSumOperand){ step->sources[source], fpv_exact_step(step)->sources[source],
                             step->instruction->sources[source].negated != is_subtracted };
 }
 
 /* Which operand of the next step absorbs this one's product, or -1. */
-static int absorbing_source(const FpvGraph *graph, const FpvStep *step)
+static int absorbing_source(const FpvStep *step)
 {
     const FpvStep *next = step + 1;
-    const uint32_t product = fpv_operand_web(graph, step, 0);
-    if (step->instruction->opcode != FPV_OP_MUL || fpv_only_writer(graph, product) != step ||
-        fpv_web(graph, product)->read_count != 1 ||
-        graph->node_of_step[next->index] != graph->node_of_step[step->index] ||
+    const FpvWeb *product = fpv_plan(step)->destinations[0];
+    if (step->instruction->opcode != FPV_OP_MUL || fpv_only_writer(product) != fpv_plan(step) ||
+        product->read_count != 1 || fpv_plan(next)->node != fpv_plan(step)->node ||
         !is_exact_sum_or_product(next) || !is_sum(next->instruction) ||
         next->instruction->type != step->instruction->type ||
         next->instruction->guard.kind != FPV_OPERAND_NONE)
         return -1;
-    return fpv_source_web(graph, next, 0) == product ? 0 : fpv_source_web(graph, next, 1) == product ? 1 : -1;
+    return fpv_plan(next)->sources[0] == product ? 0 : fpv_plan(next)->sources[1] == product ? 1 : -1;
 }
 
 static void done_already(FpvWarp *warp G_GNUC_UNUSED, const FpvStep *step G_GNUC_UNUSED,
@@ -44,16 +43,16 @@ static void done_already(FpvWarp *warp G_GNUC_UNUSED, const FpvStep *step G_GNUC
 {
 }
 
-void fpv_plan_sums(const FpvAnalysis *analysis)
+void fpv_bind_sums(FpvCode *code)
 {
-    FPV_EACH_STEP(step, analysis->graph->code) {
+    FPV_EACH_STEP(step, code) {
         if (!is_exact_sum_or_product(step) || step->run == done_already)
             continue;
-        FpvSum *sum = &fpv_plan(step)->sum;
+        FpvSum *sum = &fpv_exact_step(step)->sum;
         FpvRealOp op = fpv_plan(step)->parts->op == FPV_REAL_SUB ? FPV_REAL_ADD : fpv_plan(step)->parts->op;
         for (unsigned source = 0; source < step->instruction->source_count; source++)
             sum->in[source] = source_of(step, source);
-        const int absorbing = absorbing_source(analysis->graph, step);
+        const int absorbing = absorbing_source(step);
         sum->step_count = absorbing < 0 ? 1 : 2;
         FpvStep *last = step + sum->step_count - 1;
         if (absorbing >= 0) {
@@ -62,7 +61,8 @@ void fpv_plan_sums(const FpvAnalysis *analysis)
             sum->in[2] = source_of(last, (unsigned)(1 - absorbing));
             last->run = done_already;
         }
-        sum->out = (FpvSumOperand){ .slot = last->d, .shadow = fpv_plan(last)->destinations[0] };
-        step->run = FPV_SIMD_PICK(fpv_sum_handler)(sum, op, step->instruction->type, analysis->subtracts);
+        sum->out = (FpvSumOperand){ .slot = last->d, .shadow = fpv_exact_step(last)->destinations[0] };
+        step->run =
+            FPV_SIMD_PICK(fpv_sum_handler)(sum, op, step->instruction->type, fpv_exact_code(code)->subtracts);
     }
 }

@@ -1,0 +1,113 @@
+/* A program's plan, bound to the emulator's steps. */
+#pragma once
+
+#include "tools/reals/experiment.h"
+
+/* Shadow registers are the program's, after one that is always plain and one that nobody reads. */
+enum { FPV_PLAIN_REGISTER, FPV_SINK_REGISTER, FPV_FIRST_REGISTER };
+
+static inline uint32_t fpv_shadow_register(const FpvWeb *web)
+{
+    return fpv_is_shadowed(web) ? FPV_FIRST_REGISTER + web->number : FPV_PLAIN_REGISTER;
+}
+
+typedef struct {
+    FpvSlot slot;
+    uint32_t shadow; /* register */
+    bool is_negated;
+} FpvSumOperand;
+
+/* A sum, a product or both, as sums.c runs them. */
+typedef struct {
+    FpvSumOperand in[3], out;
+    unsigned step_count; /* that it stands for */
+} FpvSum;
+
+typedef enum {
+    FPV_NOTE_INTEGER_USE = 1,
+    FPV_NOTE_COMPARISON = 2,
+    FPV_NOTE_ROUNDING = 4,
+    FPV_NOTE_ATOMIC_RETURN = 8,
+    FPV_NOTE_SINGULARITY = 16,
+    FPV_NOTE_LARGE_CONSTANT = 32,
+    FPV_NOTE_UNRECOGNISED = 64,
+    FPV_NOTE_IDLE_LANE = 128,
+} FpvNote;
+
+/* FpvStep.extra, for every step. */
+typedef struct {
+    const FpvPlan *plan;
+    FpvHandler bits;                  /* the machine's handler, or NULL */
+    uint32_t *destinations, *sources; /* shadow registers */
+    FpvSum sum;
+
+    /* Where control needs watching. */
+    FpvHandler inner; /* what runs under `guard`, which has been taken from the step */
+    FpvSlot guard;
+    FpvLanes guard_flip;
+    uint32_t guard_register;
+    uint32_t voted; /* the result of a barrier's reduction just before, or FPV_PLAIN_REGISTER */
+
+    unsigned notes; /* FpvNote, set while it runs */
+} FpvExactStep;
+
+/* FpvCode.extra. */
+typedef struct {
+    FpvAnalysis *analysis;
+    FpvExactStep *steps;
+    uint32_t *registers;
+    bool subtracts;     /* so that sums may cancel identically */
+    bool reads_returns; /* of atomics */
+} FpvExactCode;
+
+#define FPV_EACH_STEP(step, code)                                                                            \
+    for (FpvStep *step = (code)->steps; step < (code)->steps + (code)->step_count; step++)
+
+static inline FpvExactStep *fpv_exact_step(const FpvStep *step)
+{
+    return step->extra;
+}
+
+static inline FpvExactCode *fpv_exact_code(const FpvCode *code)
+{
+    return code->extra;
+}
+
+static inline const FpvPlan *fpv_plan(const FpvStep *step)
+{
+    return fpv_exact_step(step)->plan;
+}
+
+/* A library function has none. */
+static inline bool fpv_has_bits(const FpvStep *step)
+{
+    return fpv_exact_step(step)->bits;
+}
+
+static inline void fpv_run_bits(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    fpv_exact_step(step)->bits(warp, step, active);
+}
+
+static inline unsigned fpv_operand_bytes(const FpvOperand *operand)
+{
+    return MAX(operand->bits / 8U, 1U);
+}
+
+static inline FpvMode fpv_exact_mode(const FpvExactOptions *options)
+{
+    return options->experiment ? options->experiment->mode : FPV_MODE_PROVE;
+}
+
+/* FpvPlanOptions.integer_bases for the launch that the machine is ready for. Binding depends on a launch
+ * through these bytes alone. */
+GBytes *fpv_find_integer_bases(const FpvMachine *machine, const FpvProgram *program);
+
+/* Plans the code's program and replaces its handlers. The result must last as long as the code runs. */
+FpvExactCode *fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GBytes *integer_bases,
+                             GError **error);
+void fpv_exact_code_free(FpvExactCode *exact);
+
+/* Parts of fpv_exact_bind. */
+void fpv_bind_sums(FpvCode *code);
+void fpv_watch_control(FpvCode *code);
