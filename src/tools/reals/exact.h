@@ -3,6 +3,7 @@
 
 #include "array/exact.h"
 #include "launch/outcome.h"
+#include "plan/plan.h"
 #include "tools/memcheck/checker.h"
 
 enum { FPV_EXACT_DEFAULT_MAX_PRECISION = 4096, FPV_EXACT_BALL_PRECISION = 106 };
@@ -50,12 +51,5 @@ FpvExactRun *fpv_exact_run(const FpvJob *job, const FpvProgram *const programs[]
 void fpv_exact_run_free(FpvExactRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvExactRun, fpv_exact_run_free)
 
-/* For FpvLinkOptions.is_library: whether a function with a body stands for a true function, as hexp does,
- * and as expf does in a build where libdevice was linked in. */
-bool fpv_exact_is_library(const char *function_name);
-
 /* The one doubt that a selp may have. Its result is undecided wherever it takes its second source. */
 #define FPV_DOUBT_UNRECOGNISED "an inlined math function was not recognised"
-
-/* Whether an entry of FpvExactOptions.rounds means this place. */
-bool fpv_exact_names_place(FpvPlace listed, FpvPlace place);
