@@ -171,7 +171,8 @@ static FpvArray *decode(const Stored *stored, const FpvArrayHint *hint, size_t *
 
 bool fpv_file_holds_bits(FpvType stored, FpvType wanted)
 {
-    return (stored == FPV_U16 || stored == FPV_I16) && (wanted == FPV_BF16 || wanted == FPV_F16);
+    return !fpv_types[stored].is_float && fpv_is_narrow_float(wanted) &&
+           fpv_types[stored].size_bytes == fpv_types[wanted].size_bytes;
 }
 
 /* Small whole numbers, taken as bits, are subnormals or NaNs. */

@@ -65,7 +65,10 @@ static const char *prepare_range(Parameters *parameters)
     FpvType type = fpv_types[parameters->type].is_float ? parameters->type : FPV_F64;
     parameters->lowest = rounded(type, parameters->a, FPV_ROUND_UP);
     parameters->highest = rounded(type, nextafter(parameters->b, -INFINITY), FPV_ROUND_DOWN);
-    if (isinf(rounded(type, fmax(fabs(parameters->a), fabs(parameters->b)), FPV_ROUND_NEAREST)))
+    unsigned flags = 0;
+    fpv_float_convert(type, FPV_F64, fpv_double_bits(fmax(fabs(parameters->a), fabs(parameters->b))),
+                      FPV_ROUND_NEAREST, &flags);
+    if (flags & FPV_FLOAT_OVERFLOW)
         return "the range is beyond the type's";
     return parameters->lowest <= parameters->highest ? NULL : "the type has no value from a up to b";
 }
@@ -128,6 +131,8 @@ static const char *prepare_wide(Parameters *parameters)
         return "it needs a float type";
     if (parameters->a < format->min_exponent - format->precision + 1 || parameters->b > format->max_exponent)
         return "the exponents are beyond the type's";
+    parameters->highest = fpv_float_to_double(parameters->type, format->largest);
+    parameters->lowest = -parameters->highest;
     return prepare_integers(parameters);
 }
 
@@ -202,10 +207,10 @@ static Distribution adapt_to_type(Distribution distribution, FpvType type)
         distribution.b = 100;
         distribution.prepare = prepare_integers;
         distribution.draw = draw_integers;
-    } else if (type == FPV_F16 && distribution.draw == draw_wide) {
+    } else if (distribution.draw == draw_wide) {
         /* So that a product of two stays finite. */
-        distribution.a = -7;
-        distribution.b = 6;
+        distribution.a = fmax(distribution.a, fpv_types[type].min_exponent >> 1);
+        distribution.b = fmin(distribution.b, (fpv_types[type].max_exponent >> 1) - 1);
     }
     return distribution;
 }

@@ -1,19 +1,19 @@
 /* NumPy's .npy: a magic string, a version, the length of a header that is a Python dict, then the data. */
 #include "array/reader.h"
+#include "num/float.h"
 
 _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "arrays hold a GPU's bytes, which are little-endian");
 
 #define MAGIC "\x93NUMPY"
 #define MAGIC_BYTES (sizeof MAGIC - 1)
 #define MAX_HEADER_BYTES 65535
-/* NumPy has no bfloat16. To it, this is a comment after the dict, and the file holds float32. */
-#define WIDENED_MARK "} # bf16"
+/* A format that NumPy lacks is written as float32, and named after this: to NumPy, a comment on the dict. */
+#define WIDENED_MARK "} # "
 
 typedef struct {
-    FpvType type;
+    FpvType type, widened_from; /* the second is f32 unless the file says otherwise */
     bool big_endian, fortran_order;
     bool is_complex; /* an item is two elements */
-    bool is_widened; /* from bf16 */
     unsigned rank;
     size_t shape[FPV_MAX_RANK + 1];
 } Header;
@@ -21,11 +21,6 @@ typedef struct {
 bool fpv_is_npy(const char *bytes, size_t size)
 {
     return size >= MAGIC_BYTES && memcmp(bytes, MAGIC, MAGIC_BYTES) == 0;
-}
-
-static char numpy_kind(FpvType type)
-{
-    return fpv_types[type].is_float ? 'f' : fpv_types[type].is_signed ? 'i' : 'u';
 }
 
 /* The first group of `value_pattern`, where it follows 'key': in the dict. */
@@ -42,25 +37,30 @@ static char *find_entry(const char *dict, const char *key, const char *value_pat
 
 static bool parse_dtype(Header *header, const char *dtype, const FpvArrayHint *hint, GError **error)
 {
-    static const struct {
-        const char *code;
-        FpvType type;
-    } dtypes[] = { { "f2", FPV_F16 }, { "f4", FPV_F32 },  { "f8", FPV_F64 }, { "i1", FPV_I8 },
-                   { "u1", FPV_U8 },  { "i2", FPV_I16 },  { "u2", FPV_U16 }, { "i4", FPV_I32 },
-                   { "u4", FPV_U32 }, { "i8", FPV_I64 },  { "u8", FPV_U64 }, { "b1", FPV_U8 },
-                   { "c8", FPV_F32 }, { "c16", FPV_F64 }, { "V2", FPV_BF16 } };
     header->big_endian = dtype[0] == '>';
     const char *code = dtype + (strchr("<>|=", dtype[0]) != NULL);
     header->is_complex = code[0] == 'c';
-    if (strcmp(code, "V2") == 0 && !(hint->has_type && hint->type == FPV_BF16))
-        return fpv_fail(error, FPV_ERROR_INPUT,
-                        "its items are 2 untyped bytes; if they are bfloat16, add :bf16");
-    for (size_t i = 0; i < G_N_ELEMENTS(dtypes); i++) {
-        if (strcmp(code, dtypes[i].code) == 0) {
-            header->type = dtypes[i].type;
+    code = g_str_equal(code, "b1")    ? "u1"
+           : g_str_equal(code, "c8")  ? "f4"
+           : g_str_equal(code, "c16") ? "f8"
+                                      : code;
+    const FpvTypeInfo *untyped = NULL;
+    const FpvTypeList types = fpv_type_list(FPV_LIST_INTEGERS | FPV_LIST_CUDA_ONLY);
+    for (unsigned i = 0; i < types.count; i++) {
+        const FpvTypeInfo *row = &fpv_types[header->type = types.at[i]];
+        if (g_strcmp0(code, row->descr) == 0)
             return true;
-        }
+        const char bytes_code[] = { 'V', (char)('0' + row->size_bytes), '\0' };
+        if (row->descr || !g_str_equal(code, bytes_code))
+            continue;
+        if (hint->has_type && hint->type == header->type)
+            return true;
+        untyped = untyped ? untyped : row;
     }
+    if (untyped)
+        return fpv_fail(error, FPV_ERROR_INPUT, "its items are %zu untyped bytes; if they are %s, add :%s",
+                        untyped->size_bytes,
+                        untyped->other_names[0] ? untyped->other_names[0] : untyped->name, untyped->name);
     return fpv_fail(error, FPV_ERROR_INPUT,
                     "its dtype '%s' is not one that a GPU has; save floats of 16, 32 or 64 bits, or integers",
                     dtype);
@@ -85,7 +85,10 @@ static bool parse_dict(Header *header, const char *dict, const FpvArrayHint *hin
     g_autofree char *dtype = find_entry(dict, "descr", "['\"]([!-&(-~]{1,20})['\"]", error);
     g_autofree char *order = dtype ? find_entry(dict, "fortran_order", "(True|False)", error) : NULL;
     g_autofree char *shape = order ? find_entry(dict, "shape", "\\(([0-9L, ]*)\\)", error) : NULL;
-    header->is_widened = strstr(dict, WIDENED_MARK) != NULL;
+    const char *mark = strstr(dict, WIDENED_MARK);
+    g_autofree char *name = g_strdup(mark ? mark + strlen(WIDENED_MARK) : "");
+    if (!fpv_type_parse(&header->widened_from, g_strchomp(name)) || fpv_types[header->widened_from].descr)
+        header->widened_from = FPV_F32;
     header->fortran_order = order && order[0] == 'T';
     return shape && parse_dtype(header, dtype, hint, error) && parse_shape(header, shape, error);
 }
@@ -139,17 +142,27 @@ static void swap_bytes(FpvArray *array)
         fpv_array_set_bits(array, i, __builtin_bswap64(fpv_array_bits(array, i)) >> spare_bits);
 }
 
-/* As bits, so that NaNs keep their payloads. Values that were changed since keep their own type. */
-static FpvArray *narrow_again(FpvArray *array, GError **error)
+/* A NaN keeps its sign, and the high bits of its payload. */
+static uint64_t convert_bits(FpvType to, FpvType from, uint64_t bits)
 {
-    const uint32_t *words = array->data;
-    for (size_t i = 0; i < array->count; i++)
-        if (words[i] & 0xffff)
+    if (fpv_float_classify(from, bits) != FPV_CLASS_NAN)
+        return fpv_float_convert(to, from, bits, FPV_ROUND_NEAREST, NULL);
+    const uint64_t sign = fpv_float_sign_bit(to), binade = UINT64_C(1) << (fpv_types[to].precision - 1);
+    const uint64_t payload = bits << (65 - fpv_types[from].precision) >> (65 - fpv_types[to].precision);
+    return (bits & fpv_float_sign_bit(from) ? sign : 0) | (sign - binade) | payload;
+}
+
+/* Values that were changed since they were widened keep their own type. */
+static FpvArray *narrow_again(FpvArray *array, FpvType type, GError **error)
+{
+    g_autoptr(FpvArray) narrow = fpv_array_new_like(type, array, error);
+    for (size_t i = 0; narrow && i < array->count; i++) {
+        const uint64_t word = fpv_array_bits(array, i), bits = convert_bits(type, FPV_F32, word);
+        if (convert_bits(FPV_F32, type, bits) != word)
             return fpv_array_ref(array);
-    FpvArray *narrow = fpv_array_new_like(FPV_BF16, array, error);
-    for (size_t i = 0; narrow && i < array->count; i++)
-        fpv_array_set_bits(narrow, i, words[i] >> 16);
-    return narrow;
+        fpv_array_set_bits(narrow, i, bits);
+    }
+    return g_steal_pointer(&narrow);
 }
 
 FpvArray *fpv_npy_read(const char *bytes, size_t size, const FpvArrayHint *hint, GError **error)
@@ -177,21 +190,23 @@ FpvArray *fpv_npy_read(const char *bytes, size_t size, const FpvArrayHint *hint,
         memcpy(array->data, bytes + offset, data_bytes);
     if (header.big_endian)
         swap_bytes(array);
-    return header.is_widened && array->type == FPV_F32 ? narrow_again(array, error) : g_steal_pointer(&array);
+    return header.widened_from != FPV_F32 && array->type == FPV_F32
+               ? narrow_again(array, header.widened_from, error)
+               : g_steal_pointer(&array);
 }
 
 GString *fpv_npy_write(const FpvArray *array)
 {
-    const bool is_widened = array->type == FPV_BF16;
-    const size_t element_bytes = fpv_types[is_widened ? FPV_F32 : array->type].size_bytes;
+    const bool is_widened = !fpv_types[array->type].descr;
+    const FpvTypeInfo *written = &fpv_types[is_widened ? FPV_F32 : array->type];
     const size_t start = MAGIC_BYTES + 4;
     GString *file = g_string_new_len(MAGIC "\1\0\0\0", start);
-    g_string_append_printf(file, "{'descr': '%c%c%zu', 'fortran_order': False, 'shape': (",
-                           element_bytes == 1 ? '|' : '<', numpy_kind(array->type), element_bytes);
+    g_string_append_printf(file, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
+                           written->size_bytes == 1 ? '|' : '<', written->descr);
     for (unsigned axis = 0; axis < array->rank; axis++)
         g_string_append_printf(file, "%s%zu", axis ? ", " : "", array->shape[axis]);
     g_string_append(file, array->rank == 1 ? ",), " : "), ");
-    g_string_append(file, is_widened ? WIDENED_MARK : "}");
+    g_string_append_printf(file, is_widened ? WIDENED_MARK "%s" : "}", fpv_types[array->type].name);
     while ((file->len + 1) % 64 != 0)
         g_string_append_c(file, ' ');
     g_string_append_c(file, '\n');
@@ -200,7 +215,7 @@ GString *fpv_npy_write(const FpvArray *array)
     if (!is_widened)
         return g_string_append_len(file, array->data, (gssize)fpv_array_size_bytes(array));
     for (size_t i = 0; i < array->count; i++) {
-        const uint32_t word = (uint32_t)fpv_array_bits(array, i) << 16;
+        const uint32_t word = (uint32_t)convert_bits(FPV_F32, array->type, fpv_array_bits(array, i));
         g_string_append_len(file, (const char *)&word, sizeof word);
     }
     return file;

@@ -11,10 +11,11 @@ bool fpv_input_fill(FpvArray *array, const char *name, uint64_t seed, unsigned t
     if (g_str_equal(name, "cancelling"))
         distribution = "uniform";
     /* Far wider than the precision, and yet no product overflows or underflows. */
+    const int reach =
+        MIN(fpv_types[array->type].size_bytes == 8 ? 50 : 20, -fpv_types[array->type].min_exponent);
+    g_autofree char *wide = g_strdup_printf("wide(%d,%d)", -reach, reach);
     if (g_str_equal(name, "wide"))
-        distribution = array->type == FPV_F16   ? "wide(-14,14)"
-                       : array->type == FPV_F64 ? "wide(-50,50)"
-                                                : "wide(-20,20)";
+        distribution = wide;
     return fpv_array_generate(array, distribution, seed, threads, error);
 }
 

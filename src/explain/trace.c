@@ -108,9 +108,9 @@ static bool adds(FpvRealOp op)
 static bool cuts_factors(const FpvObservation *seen)
 {
     const FpvInstruction *mma = seen->step->instruction;
-    const uint32_t ignored = (1U << (fpv_types[FPV_F32].precision - fpv_types[FPV_TF32].precision)) - 1;
+    const uint32_t ignored = (1U << fpv_types[mma->source_type].padding_bits) - 1;
     uint32_t bits = 0;
-    for (unsigned i = 0; mma->source_type == FPV_TF32 && i < mma->matrix.a_count + mma->matrix.b_count; i++)
+    for (unsigned i = 0; ignored && i < mma->matrix.a_count + mma->matrix.b_count; i++)
         FPV_ALL_LANES(lane)
             bits |= fpv_words(seen->warp, seen->step->sources[i])[lane];
     return bits & ignored;

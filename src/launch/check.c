@@ -91,32 +91,17 @@ typedef struct {
 
 static Declared read_declared(const char *text)
 {
-    static const struct {
-        const char *names; /* a regular expression; the digit of a vector type may follow */
-        FpvType type;
-    } known[] = {
-        { "float", FPV_F32 },
-        { "double", FPV_F64 },
-        { "__half|c10::Half|cutlass::half_t|_Float16", FPV_F16 },
-        { "__nv_bfloat16|c10::BFloat16|cutlass::bfloat16_t", FPV_BF16 },
-        { "signed char", FPV_I8 },
-        { "unsigned char|bool", FPV_U8 },
-        { "short", FPV_I16 },
-        { "unsigned short", FPV_U16 },
-        { "int", FPV_I32 },
-        { "unsigned int", FPV_U32 },
-        { "long|long long", FPV_I64 },
-        { "unsigned long|unsigned long long", FPV_U64 },
-    };
     Declared declared = { .is_pointer = text && g_regex_match_simple("[*&][ a-z_]*$", text, 0, 0) };
-    for (size_t i = 0; text && i < G_N_ELEMENTS(known); i++) {
+    const FpvTypeList known = fpv_type_list(FPV_LIST_INTEGERS | FPV_LIST_CUDA_ONLY);
+    for (unsigned i = 0; text && i < known.count; i++) {
+        g_autofree char *names = g_strjoinv("|", (char **)fpv_types[known.at[i]].cuda_names);
         g_autofree char *pattern = g_strdup_printf(
-            "^(?:const |volatile )*(?:%s)([1-4])?(?: const| volatile)* ?(?:[*&][ a-z_]*)?$", known[i].names);
+            "^(?:const |volatile )*(?:%s)([1-4])?(?: const| volatile)* ?(?:[*&][ a-z_]*)?$", names);
         g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
         g_autoptr(GMatchInfo) match = NULL;
         if (g_regex_match(regex, text, 0, &match))
             return (Declared){ declared.is_pointer, true, g_match_info_get_match_count(match) > 1,
-                               known[i].type };
+                               known.at[i] };
     }
     return declared;
 }
@@ -139,17 +124,17 @@ static bool alike(FpvType a, FpvType b)
                       fpv_types[a].size_bytes == fpv_types[b].size_bytes);
 }
 
-/* Kernels move data of any type as integer vectors, 16-bit floats as float vectors or unsigned words, and
+/* Kernels move data of any type as integer vectors, narrow floats as float vectors or unsigned words, and
  * tf32 as the words that mma takes. */
 static bool may_point_to(Declared declared, FpvType buffer)
 {
     const FpvTypeInfo *element = &fpv_types[declared.element];
-    bool is_packed = buffer == FPV_F16 || buffer == FPV_BF16;
+    bool is_packed = fpv_is_narrow_float(buffer);
     return !declared.is_known || alike(declared.element, buffer) ||
-           (buffer == FPV_TF32 && declared.element == FPV_U32) ||
+           (fpv_types[buffer].padding_bits && declared.element == FPV_U32) ||
            (declared.is_vector && !element->is_float) ||
            (is_packed && declared.is_vector && declared.element == FPV_F32) ||
-           (is_packed && !element->is_signed && element->size_bytes > 1);
+           (is_packed && !element->is_signed && element->size_bytes >= fpv_types[buffer].size_bytes);
 }
 
 static const FpvField *first_field(const FpvArgument *argument)

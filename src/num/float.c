@@ -15,43 +15,25 @@ typedef struct {
     bool negative, is_infinite, is_nan;
 } Parts;
 
-static inline int padding_bits(FpvType type)
-{
-    return type == FPV_TF32 ? 13 : 0;
-}
-
-static inline int exponent_shift(FpvType type)
-{
-    return fpv_types[type].precision - 1 + padding_bits(type);
-}
-
 static inline uint64_t with_sign(FpvType type, bool negative, uint64_t magnitude)
 {
     return (fpv_float_sign_bit(type) & -(uint64_t)negative) | magnitude;
 }
 
-uint64_t fpv_float_infinity(FpvType type)
-{
-    return (uint64_t)(2 * fpv_types[type].max_exponent + 1) << exponent_shift(type);
-}
-
-uint64_t fpv_float_nan(FpvType type)
-{
-    return fpv_float_infinity(type) | UINT64_C(1) << (exponent_shift(type) - 1);
-}
-
 static inline Parts unpack(FpvType type, uint64_t bits)
 {
     const FpvTypeInfo *format = &fpv_types[type];
-    int fraction_bits = format->precision - 1, all_ones = 2 * format->max_exponent + 1;
-    int biased = (int)(bits >> exponent_shift(type) & (uint64_t)all_ones);
-    uint64_t fraction = bits >> padding_bits(type) & ((UINT64_C(1) << fraction_bits) - 1);
+    int fraction_bits = format->precision - 1;
+    uint64_t magnitude = (bits & (format->sign_bit - 1)) >> format->padding_bits;
+    uint64_t padded = magnitude << format->padding_bits, biased = magnitude >> fraction_bits;
+    uint64_t binades_above_subnormal = biased - (biased != 0);
+    bool is_infinite = padded == format->infinity && format->specials == FPV_SPECIALS_IEEE;
     return (Parts){
-        .significand = fraction | (uint64_t)(biased != 0) << fraction_bits,
-        .exponent = biased + (biased == 0) - format->max_exponent - fraction_bits,
-        .negative = (bits & fpv_float_sign_bit(type)) != 0,
-        .is_infinite = biased == all_ones && fraction == 0,
-        .is_nan = biased == all_ones && fraction != 0,
+        .significand = magnitude - (binades_above_subnormal << fraction_bits),
+        .exponent = (int)binades_above_subnormal + format->min_exponent - fraction_bits,
+        .negative = (bits & format->sign_bit) != 0,
+        .is_infinite = is_infinite,
+        .is_nan = padded > format->largest && !is_infinite,
     };
 }
 
@@ -106,8 +88,8 @@ static uint64_t overflow(FpvType type, bool negative, FpvRounding rounding, unsi
 {
     if (flags)
         *flags |= FPV_FLOAT_OVERFLOW | FPV_FLOAT_INEXACT;
-    uint64_t step_back = !rounds_away(0, UINT64_MAX, negative, rounding);
-    return with_sign(type, negative, fpv_float_infinity(type) - (step_back << padding_bits(type)));
+    bool is_outward = rounds_away(0, UINT64_MAX, negative, rounding);
+    return with_sign(type, negative, is_outward ? fpv_types[type].infinity : fpv_types[type].largest);
 }
 
 uint64_t fpv_float_round(FpvType type, bool negative, uint64_t significand, int exponent, bool sticky,
@@ -127,10 +109,12 @@ uint64_t fpv_float_round(FpvType type, bool negative, uint64_t significand, int 
         shift_and_round(&inexact, normalised, 64 - format->precision + lost_bits, negative, rounding);
     /* The hidden bit, and any carry out of it, adds itself to the exponent field. */
     uint64_t binades_above_subnormal = (uint64_t)(binade + lost_bits - format->min_exponent);
-    uint64_t magnitude = ((binades_above_subnormal << (format->precision - 1)) + kept) << padding_bits(type);
+    uint64_t magnitude = ((binades_above_subnormal << (format->precision - 1)) + kept)
+                         << format->padding_bits;
+    if (magnitude > format->largest)
+        return overflow(type, negative, rounding, flags);
     if (flags) {
         *flags |= inexact ? FPV_FLOAT_INEXACT : 0;
-        *flags |= magnitude == fpv_float_infinity(type) ? FPV_FLOAT_OVERFLOW : 0;
         *flags |= lost_bits ? tininess(format, normalised, binade, negative, rounding) : 0;
     }
     return with_sign(type, negative, magnitude);
@@ -141,7 +125,7 @@ static inline uint64_t pack(FpvType type, Parts x, FpvRounding rounding, unsigne
     if (x.is_nan)
         return fpv_float_nan(type);
     if (x.is_infinite)
-        return with_sign(type, x.negative, fpv_float_infinity(type));
+        return with_sign(type, x.negative, fpv_types[type].infinity);
     uint64_t high = (uint64_t)(x.significand >> 64), low = (uint64_t)x.significand;
     if (high == 0)
         return fpv_float_round(type, x.negative, low, x.exponent, false, rounding, flags);
@@ -262,7 +246,7 @@ uint64_t fpv_float_div(FpvType type, uint64_t a, uint64_t b, FpvRounding roundin
     if (x.is_nan || y.is_nan || (x.is_infinite && y.is_infinite) || (is_zero(x) && is_zero(y)))
         return fpv_float_nan(type);
     if (x.is_infinite || is_zero(y))
-        return with_sign(type, negative, fpv_float_infinity(type));
+        return with_sign(type, negative, fpv_types[type].infinity);
     if (y.is_infinite || is_zero(x))
         return with_sign(type, negative, 0);
     x = normalise(x, 126);

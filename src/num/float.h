@@ -1,8 +1,8 @@
 /* IEEE 754 arithmetic on floats held as bits, in any float FpvType and any rounding mode.
  *
- * Bits are as in memory, zero-extended; a tf32 ignores its low 13 bits and leaves them clear. Nothing
- * here reads or changes the processor's rounding mode. A NaN result is fpv_float_nan(type), whatever the
- * operands' payloads. `flags` may be NULL; otherwise FPV_FLOAT_* bits are ORed into it. */
+ * Bits are as in memory, zero-extended; padding is ignored and left clear. Nothing here reads or changes the
+ * processor's rounding mode. An infinite or NaN result is the `infinity` or `nan` of the type's row, whatever
+ * the operands' payloads. `flags` may be NULL; otherwise FPV_FLOAT_* bits are ORed into it. */
 #pragma once
 
 #include "num/type.h"
@@ -41,11 +41,14 @@ static inline double fpv_bits_double(uint64_t bits)
 
 static inline uint64_t fpv_float_sign_bit(FpvType type)
 {
-    return UINT64_C(1) << (8 * fpv_types[type].size_bytes - 1);
+    return fpv_types[type].sign_bit;
 }
 
-uint64_t fpv_float_infinity(FpvType type); /* positive */
-uint64_t fpv_float_nan(FpvType type);      /* positive and quiet, with no payload */
+static inline uint64_t fpv_float_nan(FpvType type)
+{
+    return fpv_types[type].nan;
+}
+
 FpvFloatClass fpv_float_classify(FpvType type, uint64_t bits);
 
 /* The one rounding routine: rounds (significand + f) * 2^exponent, where f is 0 without `sticky` and

@@ -30,20 +30,18 @@ static bool read_truncated(long double *value, const char *text)
 }
 
 /* Rounding through a double goes wrong only if that double is a tie of the narrower type. */
-static uint64_t round_once(FpvType type, double nearest, const char *text)
+static uint64_t round_once(FpvType type, double nearest, const char *text, unsigned *flags)
 {
-    uint64_t bits = fpv_float_from_double(type, nearest, FPV_ROUND_NEAREST);
-    if (type == FPV_F64 || !isnormal(nearest))
-        return bits;
     double inner = fpv_bits_double(fpv_double_bits(nearest) - 1);
-    if (fpv_float_from_double(type, inner, FPV_ROUND_NEAREST) ==
-        fpv_float_from_double(type, nearest, FPV_ROUND_NEAREST_AWAY))
-        return bits;
+    if (type == FPV_F64 || !isnormal(nearest) ||
+        fpv_float_from_double(type, inner, FPV_ROUND_NEAREST) ==
+            fpv_float_from_double(type, nearest, FPV_ROUND_NEAREST_AWAY))
+        return fpv_float_convert(type, FPV_F64, fpv_double_bits(nearest), FPV_ROUND_NEAREST, flags);
     long double truncated;
     bool sticky = read_truncated(&truncated, text);
     int exponent;
     uint64_t significand = (uint64_t)ldexpl(frexpl(fabsl(truncated), &exponent), 64);
-    return fpv_float_round(type, nearest < 0, significand, exponent - 64, sticky, FPV_ROUND_NEAREST, NULL);
+    return fpv_float_round(type, nearest < 0, significand, exponent - 64, sticky, FPV_ROUND_NEAREST, flags);
 }
 
 static bool parse_integer(uint64_t *bits, FpvType type, double nearest, const char *text, GError **error)
@@ -72,9 +70,14 @@ bool fpv_number_parse(uint64_t *bits, FpvType type, const char *text, GError **e
     }
     if (!fpv_types[type].is_float)
         return parse_integer(bits, type, nearest, text, error);
-    *bits = round_once(type, nearest, text);
-    if (fpv_float_classify(type, *bits) == FPV_CLASS_INFINITE && !written_as_infinity)
-        return fpv_fail(error, FPV_ERROR_INPUT, "%.40s is too large for %s; write inf if that is meant", text,
-                        fpv_types[type].name);
+    const FpvTypeInfo *format = &fpv_types[type];
+    const bool has_infinity = format->specials == FPV_SPECIALS_IEEE;
+    if ((written_as_infinity && !has_infinity) || (isnan(nearest) && format->specials == FPV_SPECIALS_NONE))
+        return fpv_fail(error, FPV_ERROR_INPUT, "%s has no %.40s", format->name, text);
+    unsigned flags = 0;
+    *bits = round_once(type, nearest, text, &flags);
+    if (flags & FPV_FLOAT_OVERFLOW || (isinf(nearest) && !written_as_infinity))
+        return fpv_fail(error, FPV_ERROR_INPUT, "%.40s is too large for %s%s", text, format->name,
+                        has_infinity ? "; write inf if that is meant" : "");
     return true;
 }

@@ -2,54 +2,81 @@
 
 #include <glib.h>
 
+#define BIAS(exponent_bits) ((1 << ((exponent_bits)-1)) - 1)
+/* Magnitudes as bits, given that of the sign, of the lowest exponent bit and of the last place. */
+#define SPECIAL_BITS(specials, sign, binade, unit)                                                           \
+    .sign_bit = (sign),                                                                                      \
+    .largest = (sign) - (unit) -                                                                             \
+               ((specials) == FPV_SPECIALS_IEEE  ? (binade)                                                  \
+                : (specials) == FPV_SPECIALS_NAN ? (unit)                                                    \
+                                                 : 0),                                                       \
+    .infinity = (sign) - ((specials) == FPV_SPECIALS_IEEE ? (binade) : (unit)),                              \
+    .nan = (sign) - ((specials) == FPV_SPECIALS_IEEE ? (binade) / 2 : (unit))
+
 const FpvTypeInfo fpv_types[FPV_TYPE_COUNT] = {
-    [FPV_F16] = { "f16", 2, true, true, 11, -14, 15 },
-    [FPV_BF16] = { "bf16", 2, true, true, 8, -126, 127 },
-    [FPV_TF32] = { "tf32", 4, true, true, 11, -126, 127 },
-    [FPV_F32] = { "f32", 4, true, true, 24, -126, 127 },
-    [FPV_F64] = { "f64", 8, true, true, 53, -1022, 1023 },
-    [FPV_I8] = { "i8", 1, false, true, 0, 0, 0 },
-    [FPV_U8] = { "u8", 1, false, false, 0, 0, 0 },
-    [FPV_I16] = { "i16", 2, false, true, 0, 0, 0 },
-    [FPV_U16] = { "u16", 2, false, false, 0, 0, 0 },
-    [FPV_I32] = { "i32", 4, false, true, 0, 0, 0 },
-    [FPV_U32] = { "u32", 4, false, false, 0, 0, 0 },
-    [FPV_I64] = { "i64", 8, false, true, 0, 0, 0 },
-    [FPV_U64] = { "u64", 8, false, false, 0, 0, 0 },
+#define FLOAT(id, name, size_bytes, exponent_bits, precision, padding_bits, specials, ...)                   \
+    [id] = { name,                                                                                           \
+             size_bytes,                                                                                     \
+             true,                                                                                           \
+             true,                                                                                           \
+             precision,                                                                                      \
+             1 - BIAS(exponent_bits),                                                                        \
+             BIAS(exponent_bits) + ((specials) != FPV_SPECIALS_IEEE),                                        \
+             padding_bits,                                                                                   \
+             specials,                                                                                       \
+             SPECIAL_BITS(specials, UINT64_C(1) << ((exponent_bits) + (precision)-1 + (padding_bits)),       \
+                          UINT64_C(1) << ((precision)-1 + (padding_bits)), UINT64_C(1) << (padding_bits)),   \
+             __VA_ARGS__ },
+#define INTEGER(id, name, size_bytes, is_signed, ...)                                                        \
+    [id] = {                                                                                                 \
+        name, size_bytes, false, is_signed, .sign_bit = UINT64_C(1) << (8 * (size_bytes)-1), __VA_ARGS__     \
+    },
+#include "num/types.def"
+    [FPV_INVERTED_F32] = { .size_bytes = 4 },
+    [FPV_INVERTED_F64] = { .size_bytes = 8 },
 };
 
-/* As C++, NumPy and PyTorch name them. */
-static const char *const other_names[FPV_TYPE_COUNT][3] = {
-    [FPV_F16] = { "half", "float16", "fp16" },
-    [FPV_BF16] = { "bfloat16" },
-    [FPV_F32] = { "float", "float32", "fp32" },
-    [FPV_F64] = { "double", "float64", "fp64" },
-    [FPV_I8] = { "int8" },
-    [FPV_U8] = { "uint8", "bool" },
-    [FPV_I16] = { "int16", "short" },
-    [FPV_U16] = { "uint16" },
-    [FPV_I32] = { "int32", "int" },
-    [FPV_U32] = { "uint32", "unsigned", "uint" },
-    [FPV_I64] = { "int64", "long" },
-    [FPV_U64] = { "uint64", "size_t" },
-};
-
-static bool is_name_of(FpvType type, const char *name)
+static bool is_name_of(const FpvTypeInfo *type, const char *name)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(other_names[type]) && other_names[type][i]; i++) {
-        if (g_ascii_strcasecmp(name, other_names[type][i]) == 0)
+    for (size_t i = 0; i < G_N_ELEMENTS(type->other_names) && type->other_names[i]; i++) {
+        if (g_ascii_strcasecmp(name, type->other_names[i]) == 0)
             return true;
     }
-    return g_ascii_strcasecmp(name, fpv_types[type].name) == 0;
+    return type->name && g_ascii_strcasecmp(name, type->name) == 0;
 }
 
 bool fpv_type_parse(FpvType *type, const char *name)
 {
     for (FpvType candidate = 0; candidate < FPV_TYPE_COUNT; candidate++) {
-        if (is_name_of(candidate, name)) {
+        if (is_name_of(&fpv_types[candidate], name)) {
             *type = candidate;
             return true;
         }
     }
     return false;
+}
+
+FpvTypeList fpv_type_list(unsigned flags)
+{
+    FpvTypeList list = { 0 };
+    for (int pass = 0; pass < 2; pass++) {
+        for (FpvType type = 0; type < FPV_TYPE_COUNT; type++) {
+            const FpvTypeInfo *row = &fpv_types[type];
+            const bool is_late = flags & FPV_LIST_NATIVE_FIRST && (row->cuda_header || !row->cuda_names[0]);
+            if (row->name && is_late == pass && (row->is_float || flags & FPV_LIST_INTEGERS) &&
+                (row->cuda_names[0] || !(flags & FPV_LIST_CUDA_ONLY)))
+                list.at[list.count++] = type;
+        }
+    }
+    return list;
+}
+
+const char *fpv_type_names(unsigned flags, const char *separator, const char *last_separator)
+{
+    const FpvTypeList list = fpv_type_list(flags);
+    g_autoptr(GString) text = g_string_new(fpv_types[list.at[0]].name);
+    for (unsigned i = 1; i < list.count; i++)
+        g_string_append_printf(text, "%s%s", i + 1 < list.count ? separator : last_separator,
+                               fpv_types[list.at[i]].name);
+    return g_intern_string(text->str);
 }

@@ -3,21 +3,20 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef enum {
-    FPV_F16,
-    FPV_BF16,
-    FPV_TF32, /* 11 significant bits in the high 19 of a 32-bit word */
-    FPV_F32,
-    FPV_F64,
-    FPV_I8,
-    FPV_U8,
-    FPV_I16,
-    FPV_U16,
-    FPV_I32,
-    FPV_U32,
-    FPV_I64,
-    FPV_U64,
+#define FLOAT(id, ...) id,
+#define INTEGER(...)
+#include "num/types.def"
+    /* A float with all bits but the sign inverted, as kernels make negative floats to order them as integers.
+     * No array or instruction has these, and their rows give only a size. */
+    FPV_INVERTED_F32,
+    FPV_INVERTED_F64,
+    FPV_LAST_FLOAT_ENCODING = FPV_INVERTED_F64,
+#define FLOAT(...)
+#define INTEGER(id, ...) id,
+#include "num/types.def"
     FPV_TYPE_COUNT
 } FpvType;
 
@@ -29,15 +28,53 @@ typedef enum {
     FPV_ROUND_NEAREST_AWAY, /* ties away from zero */
 } FpvRounding;
 
+/* What a float format has besides finite numbers. */
+typedef enum {
+    FPV_SPECIALS_IEEE, /* infinities and NaNs, which take the highest exponent */
+    FPV_SPECIALS_NAN,  /* no infinity, and a magnitude of all ones is NaN */
+    FPV_SPECIALS_NONE,
+} FpvSpecials;
+
 typedef struct {
     const char *name; /* as users write it: "f32", "i8" */
     size_t size_bytes;
     bool is_float, is_signed;
     int precision;                  /* floats: significant bits, the hidden one included */
     int min_exponent, max_exponent; /* floats: floor(log2) of the smallest normal and the largest value */
+    int padding_bits;               /* floats: low bits that are no part of the number */
+    FpvSpecials specials;
+    uint64_t sign_bit;
+    /* Floats: positive, as bits. NaN stands in for an infinity that the format lacks, and the largest number
+     * for a NaN. Otherwise the NaN is quiet, with no payload. */
+    uint64_t largest, infinity, nan;
+    const char *descr;          /* NumPy's, less the byte order; NULL if it has no such type */
+    const char *other_names[3]; /* that users may write, as C++, NumPy and PyTorch do */
+    const char *cuda_names[5];  /* of the C++ types that hold it: CUDA's own first, and NULL last */
+    const char *cuda_header;    /* NULL if the language has the type */
 } FpvTypeInfo;
 
 extern const FpvTypeInfo fpv_types[FPV_TYPE_COUNT];
 
 /* Looks a type up by name, in any letter case. */
 bool fpv_type_parse(FpvType *type, const char *name);
+
+/* Floats that kernels pack into wider words, and files pass off as integers. */
+static inline bool fpv_is_narrow_float(FpvType type)
+{
+    return fpv_types[type].is_float && fpv_types[type].size_bytes < 4;
+}
+
+enum {
+    FPV_LIST_INTEGERS = 1,    /* beside the floats */
+    FPV_LIST_CUDA_ONLY = 2,   /* those that a variable can have */
+    FPV_LIST_NATIVE_FIRST = 4 /* float and double are the likeliest */
+};
+
+typedef struct {
+    unsigned count;
+    FpvType at[FPV_TYPE_COUNT];
+} FpvTypeList;
+
+FpvTypeList fpv_type_list(unsigned flags);
+/* The same for a message. The string is never freed. */
+const char *fpv_type_names(unsigned flags, const char *separator, const char *last_separator);

@@ -69,18 +69,30 @@ static size_t total_bytes(const GArray *dimensions, const FpvDwarfEntry *element
     return total;
 }
 
+/* DWARF gives a name without its namespace. CUDA's own has kin, such as __half_raw. */
+static bool is_class_of(const FpvTypeInfo *format, const FpvDwarfEntry *type)
+{
+    if (!format->cuda_header || format->size_bytes != type->size_bytes)
+        return false;
+    for (const char *const *name = format->cuda_names; *name; name++) {
+        const char *colon = strrchr(*name, ':');
+        if (g_str_equal(type->name, colon ? colon + 1 : *name))
+            return true;
+    }
+    return g_str_has_prefix(type->name, format->cuda_names[0]);
+}
+
 /* FPV_BYTE_PADDING for a type that is made of members. */
 static uint8_t scalar_kind(const FpvDwarfEntry *type)
 {
     if (is_address(type))
         return FPV_BYTE_ADDRESS;
     const size_t size = type->size_bytes;
-    const char *name = type->name && size == 2 ? type->name : "";
-    if (g_str_has_prefix(name, "__half") || g_str_equal(name, "Half") || g_str_equal(name, "half_t"))
-        return FPV_F16;
-    if (g_str_has_prefix(name, "__nv_bfloat16") || g_str_equal(name, "BFloat16") ||
-        g_str_equal(name, "bfloat16_t") || g_str_equal(name, "__bf16"))
-        return FPV_BF16;
+    const FpvTypeList floats = fpv_type_list(FPV_LIST_CUDA_ONLY);
+    for (unsigned i = 0; type->name && i < floats.count; i++) {
+        if (is_class_of(&fpv_types[floats.at[i]], type))
+            return floats.at[i];
+    }
     if (type->tag == TAG_STRUCT || type->tag == TAG_CLASS || type->tag == TAG_UNION)
         return FPV_BYTE_PADDING;
     if ((type->tag != TAG_BASE && type->tag != TAG_ENUMERATION) || size > 8 || __builtin_popcountl(size) != 1)

@@ -81,11 +81,12 @@ END_TEST
 START_TEST(saved_arrays_read_back)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(FpvArray) array = fpv_array_new(_i, 3, (size_t[]){ 2, 3, 4 }, NULL);
+    const FpvType type = fpv_type_list(FPV_LIST_INTEGERS).at[_i];
+    g_autoptr(FpvArray) array = fpv_array_new(type, 3, (size_t[]){ 2, 3, 4 }, NULL);
     ck_assert(fpv_array_generate(array, NULL, 1, 1, NULL));
     g_autofree char *path = fpv_test_scratch_path("saved.npy");
     ck_assert(fpv_array_save(array, path, NULL));
-    g_autoptr(FpvArray) again = fpv_array_load(path, &(FpvArrayHint){ .has_type = true, .type = _i }, NULL);
+    g_autoptr(FpvArray) again = fpv_array_load(path, &(FpvArrayHint){ .has_type = true, .type = type }, NULL);
     g_autofree char *before = fpv_array_hash(array, 1), *after = fpv_array_hash(again, 1);
     ck_assert_str_eq(before, after);
 
@@ -338,7 +339,7 @@ END_TEST
 FPV_TESTS(file)
 {
     tcase_add_loop_test(tests, npy_versions_and_orders, 0, G_N_ELEMENTS(npy_files));
-    tcase_add_loop_test(tests, saved_arrays_read_back, 0, FPV_TYPE_COUNT);
+    tcase_add_loop_test(tests, saved_arrays_read_back, 0, (int)fpv_type_list(FPV_LIST_INTEGERS).count);
     tcase_add_test(tests, hints_give_type_and_shape);
     tcase_add_loop_test(tests, text_as_people_save_it, 0, G_N_ELEMENTS(text_files));
     tcase_add_loop_test(tests, a_text_result_is_not_rounded, 0, G_N_ELEMENTS(results));

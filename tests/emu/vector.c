@@ -160,12 +160,15 @@ START_TEST(vector_handlers_give_the_general_ones_bits)
 {
     fpv_simd_limit(_i);
     g_autoptr(GRand) rng = g_rand_new_with_seed(_i);
+    const FpvTypeList types = fpv_type_list(FPV_LIST_INTEGERS);
     unsigned compared = 0;
     for (size_t row = 0; row < G_N_ELEMENTS(operations); row++) {
-        for (FpvType type = 0; type < FPV_TYPE_COUNT; type++) {
+        for (unsigned i = 0; i < types.count; i++) {
+            const FpvType type = types.at[i];
             if (!(fpv_types[type].is_float ? operations[row].on_floats : operations[row].on_integers))
                 continue;
-            for (FpvType source_type = 0; source_type < FPV_TYPE_COUNT; source_type++) {
+            for (unsigned k = 0; k < types.count; k++) {
+                const FpvType source_type = types.at[k];
                 if (source_type == type || operations[row].opcode == FPV_OP_CVT)
                     compared += compare_variants(row, type, source_type, rng);
             }

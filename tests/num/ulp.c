@@ -40,7 +40,7 @@ static void check_against_rationals(FpvType type, double computed, FpvValue exac
 
 static void check_neighbours(FpvType type, FpvValue exact)
 {
-    uint64_t nearest = fpv_value_round(type, exact, FPV_ROUND_ZERO), largest = fpv_float_infinity(type) - 1;
+    uint64_t nearest = fpv_value_round(type, exact, FPV_ROUND_ZERO), largest = fpv_types[type].infinity - 1;
     uint64_t candidates[] = { nearest, nearest + 1, nearest ^ fpv_float_sign_bit(type), 0, 1, largest };
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
         double computed = fpv_float_to_double(type, candidates[i]);

@@ -36,7 +36,7 @@ static uint64_t nearest(FpvType type, double value)
 static uint64_t float_edge(FpvType type, unsigned index)
 {
     uint64_t normal = UINT64_C(1) << (fpv_types[type].precision - 1), quiet = normal / 2;
-    uint64_t one = nearest(type, 1), infinity = fpv_float_infinity(type);
+    uint64_t one = nearest(type, 1), infinity = fpv_types[type].infinity;
     /* clang-format off */
     const uint64_t edges[EDGE_MAGNITUDES] = {
         0, 1, normal / 2, normal - 1, normal, normal + 1, 2 * normal - 1, 2 * normal,

@@ -21,7 +21,7 @@ uint64_t fpv_clamp_float(const FpvInstruction *instruction, uint64_t bits)
     if (modifiers & FPV_MOD_SAT)
         return MIN(bits, one(type));
     if (modifiers & FPV_MOD_SATFINITE && fpv_float_classify(type, bits) == FPV_CLASS_INFINITE)
-        return bits - (type == FPV_TF32 ? 1 << 13 : 1);
+        return (bits & fpv_float_sign_bit(type)) | fpv_types[type].largest;
     return bits;
 }
 

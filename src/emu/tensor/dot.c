@@ -39,6 +39,6 @@ uint64_t fpv_tensor_dot(FpvType result_type, const FpvTerm *a, const FpvTerm *b,
                         result_type == FPV_F16 ? FPV_ROUND_NEAREST : FPV_ROUND_ZERO, &flags);
     const uint64_t sign = bits & fpv_float_sign_bit(result_type);
     if (flags & FPV_FLOAT_OVERFLOW)
-        return sign | fpv_float_infinity(result_type);
+        return sign | fpv_types[result_type].infinity;
     return bits == sign ? 0 : bits;
 }

@@ -90,9 +90,9 @@ static FpvType likely_type(const FpvInstruction *instruction, const FpvOperand *
     if (operand->bits != 8 * size || size == 1)
         return FPV_TYPE_COUNT;
     if (size == 2)
-        return fpv_types[instruction->type].is_float ? instruction->type
-               : latest == FPV_BF16                  ? FPV_BF16
-                                                     : FPV_F16;
+        return fpv_types[instruction->type].is_float  ? instruction->type
+               : fpv_types[latest].size_bytes == size ? latest
+                                                      : FPV_F16;
     return size == 4 ? FPV_F32 : FPV_F64;
 }
 

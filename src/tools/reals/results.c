@@ -32,7 +32,8 @@ static void leave_open(FpvOperation *operation, unsigned lane)
 static void round_lane(FpvOperation *operation, unsigned lane)
 {
     const FpvInstruction *instruction = operation->step->instruction;
-    const FpvType type = instruction->type == FPV_TF32 ? FPV_TF32 : operation->part->out.type;
+    const FpvType type =
+        fpv_types[instruction->type].padding_bits ? instruction->type : operation->part->out.type;
     const FpvRounding rounding =
         instruction->modifiers & FPV_MOD_INTEGRAL ? FPV_ROUND_NEAREST : instruction->rounding;
     uint64_t bits = 0;
@@ -43,7 +44,7 @@ static void round_lane(FpvOperation *operation, unsigned lane)
     if (class == FPV_CLASS_SUBNORMAL && instruction->modifiers & FPV_MOD_FTZ)
         bits &= fpv_float_sign_bit(type);
     if (class == FPV_CLASS_INFINITE && instruction->modifiers & FPV_MOD_SATFINITE)
-        bits--;
+        bits = (bits & fpv_float_sign_bit(type)) | fpv_types[type].largest;
     if (class != FPV_CLASS_NAN)
         put_number(operation, lane, fpv_float_to_double(type, bits), false);
 }
@@ -61,8 +62,8 @@ static void settle_floats(FpvOperation *operation, FpvLanes lanes)
     } else {
         FPV_EACH_LANE(lane, lanes) {
             const FpvBall ball = fpv_row_ball(operation->out, lane);
-            const uint64_t bits =
-                isnan(ball.hi) ? INT16_MAX : fpv_float_from_double(type, ball.hi, FPV_ROUND_NEAREST);
+            const uint64_t bits = isnan(ball.hi) ? fpv_float_sign_bit(type) - 1
+                                                 : fpv_float_from_double(type, ball.hi, FPV_ROUND_NEAREST);
             operation->bits[lane] = bits;
             operation->plain |= (FpvLanes)is_exactly(ball, fpv_float_to_double(type, bits)) << lane;
         }

@@ -6,7 +6,7 @@
 #include "tools/reals/handlers.h"
 #include "tools/reals/operation.h"
 
-enum { TF32_IGNORED_BITS = 13, EXPONENT_WORD_BYTES = 4 };
+enum { EXPONENT_WORD_BYTES = 4 };
 
 static bool is_of_tail(FpvMark mark)
 {
@@ -68,7 +68,7 @@ static int dropped_bits(const FpvBytes *bytes, unsigned offset, FpvType type)
     const unsigned source_size = (unsigned)fpv_types[source].size_bytes;
     const uint64_t bits = field_bits(bytes, offset, type);
     const int most = format->precision - 2;
-    int dropped = type == FPV_TF32 ? TF32_IGNORED_BITS : 0;
+    int dropped = fpv_types[type].padding_bits;
     for (unsigned byte = 0; !bytes->marks[offset + byte] && !(uint8_t)(bits >> 8 * byte); byte++)
         dropped = MAX(dropped, 8 * (int)byte + 8);
     for (unsigned byte = 0; byte < size; byte++) {

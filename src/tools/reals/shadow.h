@@ -9,15 +9,11 @@
 
 #include "real/real.h"
 
-/* 0 for plain. For real, (type + 1) << 4 | which byte of the value it is. Undecided marks are highest. */
+/* 0 for plain. For real, (type + 1) << 4 | which byte of the value it is: only floats are real, upright or
+ * inverted. Undecided marks are highest. */
 typedef uint8_t FpvMark;
 enum { FPV_MARK_PLAIN = 0, FPV_MARK_OPEN = 0xe0, FPV_MARK_HOPELESS = 0xf0 };
-G_STATIC_ASSERT(FPV_TYPE_COUNT < FPV_MARK_OPEN >> 4);
-
-/* A float with all bits but the sign inverted, as kernels make negative floats to order them as integers.
- * These borrow the numbers of types of the same sizes that real values do not have. */
-#define FPV_INVERTED_F32 FPV_TF32
-#define FPV_INVERTED_F64 FPV_U64
+G_STATIC_ASSERT(FPV_LAST_FLOAT_ENCODING + 1 < FPV_MARK_OPEN >> 4);
 
 static inline FpvType fpv_uninverted(FpvType type)
 {
@@ -80,8 +76,7 @@ static inline unsigned fpv_mark_byte(FpvMark mark)
 /* Whether it is the byte of a real float that holds the sign. */
 static inline bool fpv_mark_has_sign(FpvMark mark)
 {
-    return fpv_mark_is_real(mark) && fpv_types[fpv_uninverted(fpv_mark_type(mark))].is_float &&
-           fpv_mark_byte(mark) + 1 == fpv_types[fpv_mark_type(mark)].size_bytes;
+    return fpv_mark_is_real(mark) && fpv_mark_byte(mark) + 1 == fpv_types[fpv_mark_type(mark)].size_bytes;
 }
 
 typedef struct {
