@@ -17,11 +17,6 @@ bool fpv_is_float_work(const FpvInstruction *instruction)
     return fpv_op_has(instruction->opcode, FPV_COMPUTES) && fpv_has_float_type(instruction);
 }
 
-bool fpv_is_approximate(const FpvInstruction *instruction)
-{
-    return instruction->modifiers & (FPV_MOD_APPROX | FPV_MOD_FULL);
-}
-
 bool fpv_is_library_call(const FpvInstruction *instruction)
 {
     return instruction->opcode == FPV_OP_LIBRARY;

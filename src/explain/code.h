@@ -10,13 +10,7 @@ typedef bool (*FpvInstructionTest)(const FpvInstruction *instruction);
 
 /* Whether it rounds, converts or compares floats. */
 bool fpv_is_float_work(const FpvInstruction *instruction);
-bool fpv_is_approximate(const FpvInstruction *instruction);
 bool fpv_is_library_call(const FpvInstruction *instruction);
-
-static inline bool fpv_same_place(FpvPlace a, FpvPlace b)
-{
-    return a.file == b.file && a.line == b.line;
-}
 
 /* By file name and then by line. */
 int fpv_compare_places(const void *a, const void *b);

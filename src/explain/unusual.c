@@ -167,7 +167,7 @@ void fpv_blame_unusual(FpvBlames *blames, const FpvTracedOperation *operation, u
         write_lane(blames, lane, (Blame){ .tag = vague });
     else if (!is_measurable(&read, blames->own_error[lane]) || has_exact_infinity(&read))
         write_lane(blames, lane, (Blame){ .tag = ruined ? ruined : worst_operand(&read) });
-    else if (op >= FPV_REAL_FLOOR && op <= FPV_REAL_ROUND && read.result.radius == 0)
+    else if (fpv_real_op_gives_whole(op) && read.result.radius == 0)
         write_lane(blames, lane, blame_event(&read, FPV_ORIGIN_FLIP));
 }
 

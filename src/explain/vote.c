@@ -294,7 +294,7 @@ FPV_VECTOR_INLINE Mask is_unusual(const FpvTracedOperation *operation, const Num
     const FpvRealOp op = operation->seen->op;
     return ~is_finite(sum) | (out_of_range & ~below(result.radius, absolute(result.error))) |
            (operation->type == FPV_F64 ? is_tiny(FPV_F64, result.computed) : 0) |
-           (op >= FPV_REAL_FLOOR && op <= FPV_REAL_ROUND ? ~is_zero(result.error) : 0);
+           (fpv_real_op_gives_whole(op) ? ~is_zero(result.error) : 0);
 }
 
 FPV_VECTOR_INLINE void put(uint64_t *to, Vector whole)

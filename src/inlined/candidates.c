@@ -36,9 +36,9 @@ static unsigned type_bits(FpvType type)
 }
 
 /* A register has no type, so a value is taken for the function's unless the kernel converts it to that. */
-static bool as_origin(const Search *search, FpvOrigin *origin, unsigned value)
+static bool as_origin(const Search *search, FpvClaimOrigin *origin, unsigned value)
 {
-    *origin = (FpvOrigin){ value, NULL };
+    *origin = (FpvClaimOrigin){ value, NULL };
     const GArray *users = search->flow->values[value].users;
     const unsigned bits = fpv_value_bits(search->flow, value);
     for (unsigned i = 0; i < users->len; i++) {
@@ -60,7 +60,7 @@ static bool is_known(const Search *search, unsigned value)
 /* Between them these lie in every function's domain, whichever way the argument's sign is turned. */
 enum { SCREENING_POINTS = 3 };
 
-static void start_at(const Search *search, uint64_t point[2], const FpvOrigins *origins, unsigned turn)
+static void start_at(const Search *search, uint64_t point[2], const FpvClaimOrigins *origins, unsigned turn)
 {
     static const double floats[SCREENING_POINTS] = { 0.93, -0.93, 1.07 },
                         integers[SCREENING_POINTS] = { 3, -3, 2 };
@@ -123,7 +123,7 @@ static void add_binary_forms(const Search *search, GArray *forms, FpvClaim claim
     }
 }
 
-static GArray *list_forms(const Search *search, const FpvOrigins *origins, const uint64_t point[2])
+static GArray *list_forms(const Search *search, const FpvClaimOrigins *origins, const uint64_t point[2])
 {
     GArray *forms = g_array_new(FALSE, FALSE, sizeof(Form));
     for (unsigned i = 0; i < search->op_count; i++) {
@@ -165,7 +165,7 @@ static int by_result(const void *a, const void *b, void *flow)
            second->is_product - first->is_product;
 }
 
-static void screen(Search *search, const FpvOrigins *origins)
+static void screen(Search *search, const FpvClaimOrigins *origins)
 {
     g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(FpvClaim));
     for (unsigned turn = 0; turn < SCREENING_POINTS; turn++) {
@@ -216,7 +216,7 @@ static GArray *list_partners(const Search *search, bool is_dependent)
                               strangers->len + SECOND_ORIGINS);
 }
 
-static void screen_with_partners(Search *search, FpvOrigins origins, bool is_dependent)
+static void screen_with_partners(Search *search, FpvClaimOrigins origins, bool is_dependent)
 {
     uint64_t point[2] = { 0 };
     start_at(search, point, &origins, 0);
@@ -252,7 +252,7 @@ static void try_origins(Search *search)
         takes_two |= fpv_real_op_operands(search->ops[i]) == 2;
     for (unsigned round = 0; round < 1U + takes_two && !has_signed_candidate(search); round++) {
         for (unsigned i = 0, tried = 0; i < earlier->len && tried < ORIGINS; i++) {
-            FpvOrigins origins = { .count = 1 };
+            FpvClaimOrigins origins = { .count = 1 };
             if (!fpv_flow_precedes(search->flow, FPV_VALUE_AT(earlier, i), search->start) ||
                 !as_origin(search, origins.at, FPV_VALUE_AT(earlier, i)))
                 continue;

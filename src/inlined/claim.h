@@ -9,12 +9,12 @@ typedef struct {
     unsigned value;
     /* NULL, or the cvt that makes it the function's type: compilers test the narrower number instead. */
     const FpvInstruction *conversion;
-} FpvOrigin;
+} FpvClaimOrigin;
 
 typedef struct {
-    FpvOrigin at[2];
+    FpvClaimOrigin at[2];
     unsigned count;
-} FpvOrigins;
+} FpvClaimOrigins;
 
 enum { FPV_CONSTANT_ARGUMENT = 2 };
 
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     FpvRealOp op;
     FpvType type;
-    FpvOrigins origins;
+    FpvClaimOrigins origins;
     FpvClaimArgument arguments[2];
     unsigned result;
     bool is_product; /* the result is an fma, and the claim is about the product within it */
@@ -53,13 +53,13 @@ typedef struct {
     unsigned failures;    /* how many classes, or pairs of them, that is for */
 } FpvClaimVerdict;
 
-static inline FpvType fpv_origin_type(const FpvOrigin *origin, FpvType type)
+static inline FpvType fpv_origin_type(const FpvClaimOrigin *origin, FpvType type)
 {
     return origin->conversion ? origin->conversion->source_type : type;
 }
 
 /* The index of the origin that a value is, or is a twin of; or -1. */
-static inline int fpv_origin_index(const FpvFlowGraph *flow, const FpvOrigins *origins, unsigned value)
+static inline int fpv_origin_index(const FpvFlowGraph *flow, const FpvClaimOrigins *origins, unsigned value)
 {
     for (unsigned i = 0; flow->values[value].instruction && i < origins->count; i++)
         if (flow->values[origins->at[i].value].twin == flow->values[value].twin)
@@ -69,7 +69,8 @@ static inline int fpv_origin_index(const FpvFlowGraph *flow, const FpvOrigins *o
 
 /* A compiler may fuse the product that an origin is into a sum within the body. Returns the index of the
  * origin that is this instruction's product, or -1. */
-int fpv_fused_origin(const FpvFlowGraph *flow, const FpvOrigins *origins, const FpvInstruction *instruction);
+int fpv_fused_origin(const FpvFlowGraph *flow, const FpvClaimOrigins *origins,
+                     const FpvInstruction *instruction);
 
 static inline bool fpv_may_store_locally(const FpvInstruction *instruction)
 {

@@ -14,7 +14,7 @@ typedef struct {
 
 struct FpvProbe {
     const FpvFlowGraph *flow;
-    FpvOrigins origins;
+    FpvClaimOrigins origins;
     Cell *cells;             /* by register */
     unsigned *region_stamps; /* by node: the start at which the paths to it were last run */
     unsigned stamp, depth;
@@ -28,7 +28,8 @@ typedef struct {
     bool is_lost;
 } Locals;
 
-int fpv_fused_origin(const FpvFlowGraph *flow, const FpvOrigins *origins, const FpvInstruction *instruction)
+int fpv_fused_origin(const FpvFlowGraph *flow, const FpvClaimOrigins *origins,
+                     const FpvInstruction *instruction)
 {
     for (unsigned i = 0; instruction->opcode == FPV_OP_FMA && i < origins->count; i++) {
         const FpvInstruction *product = flow->values[origins->at[i].value].instruction;
@@ -262,7 +263,7 @@ FpvRelation fpv_probe_relation(const FpvProbe *probe, unsigned value)
     return probe->cells[value].stamp == probe->stamp ? probe->cells[value].relation : 0;
 }
 
-void fpv_probe_start(FpvProbe *probe, const FpvOrigins *origins, const uint64_t bits[])
+void fpv_probe_start(FpvProbe *probe, const FpvClaimOrigins *origins, const uint64_t bits[])
 {
     probe->stamp++;
     probe->origins = *origins;

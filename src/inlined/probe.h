@@ -13,7 +13,7 @@ void fpv_probe_free(FpvProbe *probe);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvProbe, fpv_probe_free)
 
 /* Forgets every value, and gives the origins theirs. */
-void fpv_probe_start(FpvProbe *probe, const FpvOrigins *origins, const uint64_t bits[]);
+void fpv_probe_start(FpvProbe *probe, const FpvClaimOrigins *origins, const uint64_t bits[]);
 
 /* Both return false if it is unknown. The second takes an fma. */
 bool fpv_probe_value(FpvProbe *probe, uint64_t *bits, unsigned value);

@@ -96,7 +96,7 @@ static FpvOperand write_argument(FpvEmitter *emitter, const FpvClaim *claim, con
     const unsigned bits = 8 * fpv_types[claim->type].size_bytes;
     if (argument->origin == FPV_CONSTANT_ARGUMENT)
         return fpv_immediate(argument->constant, bits);
-    const FpvOrigin *origin = &claim->origins.at[argument->origin];
+    const FpvClaimOrigin *origin = &claim->origins.at[argument->origin];
     FpvOperand x = fpv_program_register(emitter->program, origin->value);
     if (origin->conversion) {
         FpvInstruction *conversion =

@@ -23,7 +23,7 @@ static unsigned node_number(const Slicer *slicer, const FpvNode *node)
 
 static unsigned value_number(Slicer *slicer, unsigned value)
 {
-    const FpvOrigins *origins = &slicer->claim->origins;
+    const FpvClaimOrigins *origins = &slicer->claim->origins;
     const int origin = fpv_origin_index(slicer->flow, origins, value);
     if (origin >= 0)
         return (unsigned)origin;

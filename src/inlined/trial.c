@@ -43,7 +43,7 @@ typedef struct {
 
 static const double specials[] = { 0, 1, INFINITY, NAN, 0.5, 2, 3, 0x1p-140, 0x1p-1060, 0x1p100 };
 
-uint64_t fpv_origin_bits(const FpvOrigin *origin, FpvType type, double number)
+uint64_t fpv_origin_bits(const FpvClaimOrigin *origin, FpvType type, double number)
 {
     type = fpv_origin_type(origin, type);
     if (fpv_types[type].is_float)

@@ -12,7 +12,7 @@ void fpv_examiner_free(FpvExaminer *examiner);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvExaminer, fpv_examiner_free)
 
 /* The origin's bits for a number. */
-uint64_t fpv_origin_bits(const FpvOrigin *origin, FpvType type, double number);
+uint64_t fpv_origin_bits(const FpvClaimOrigin *origin, FpvType type, double number);
 
 /* The claimed function, without the result's negation, where the origins have these bits. */
 FpvBall fpv_claimed_value(FpvExaminer *examiner, const FpvClaim *claim, const uint64_t point[2]);

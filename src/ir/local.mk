@@ -1,7 +1,5 @@
 core_sources += \
 	src/ir/address.h \
-	src/ir/dump.c \
-	src/ir/dump.h \
 	src/ir/emit.c \
 	src/ir/emit.h \
 	src/ir/flat.c \

@@ -73,6 +73,11 @@ typedef enum {
 } FpvOrder; /* an atom is at least relaxed; .sc and membar are acq_rel */
 typedef enum { FPV_SCOPE_DEVICE, FPV_SCOPE_BLOCK } FpvScope; /* .gpu and .sys; .cta and .cluster */
 
+static inline bool fpv_is_atomic_order(FpvOrder order)
+{
+    return order != FPV_ORDER_WEAK && order != FPV_ORDER_VOLATILE;
+}
+
 /* The variant of an f64 add, sub, mul or fma: what ptxas did with the order of its first two operands. */
 typedef enum { FPV_OPERANDS_UNKNOWN, FPV_OPERANDS_KEPT, FPV_OPERANDS_SWAPPED } FpvOperandOrder;
 
@@ -172,9 +177,11 @@ typedef enum {
     /* These differ from run to run on a GPU, so the decoder gives their readers a `doubt`. */
     FPV_SPECIAL_WARPID,
     FPV_SPECIAL_CLOCK, /* %clock, %clock64 and %globaltimer */
+    FPV_SPECIAL_COUNT
 } FpvSpecial;
 
-typedef enum { FPV_MATRIX_A, FPV_MATRIX_B, FPV_MATRIX_C } FpvMatrixRole; /* D is laid out as C */
+/* D is laid out as C. */
+typedef enum { FPV_MATRIX_A, FPV_MATRIX_B, FPV_MATRIX_C, FPV_MATRIX_ROLE_COUNT } FpvMatrixRole;
 
 /* For mma, `type` is D's element type and `source_type` is A's and B's. */
 typedef struct {

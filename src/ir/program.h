@@ -20,6 +20,11 @@ typedef struct {
     int line;
 } FpvPlace;
 
+static inline bool fpv_same_place(FpvPlace a, FpvPlace b)
+{
+    return a.file == b.file && a.line == b.line;
+}
+
 typedef enum {
     FPV_OPERAND_NONE,      /* absent, or the sink `_` */
     FPV_OPERAND_REGISTER,  /* value: its number */
@@ -180,6 +185,11 @@ static inline bool fpv_is_poll(const FpvInstruction *instruction)
                ? instruction->order != FPV_ORDER_WEAK
                : instruction->opcode == FPV_OP_ATOM &&
                      (instruction->destination_count || instruction->variant == FPV_ATOMIC_CAS);
+}
+
+static inline bool fpv_is_approximate(const FpvInstruction *instruction)
+{
+    return instruction->modifiers & (FPV_MOD_APPROX | FPV_MOD_FULL);
 }
 
 /* For ld and st. */

@@ -48,9 +48,11 @@ static bool find_c_function(Meaning *meaning, const char *name)
 {
     const char *bare = after(after(after(name, "__"), "nv_"), "fast_");
     g_autofree char *stem = g_strndup(bare, strlen(bare) - g_str_has_suffix(bare, "f"));
-    return (find_by_stem(meaning, bare) || find_by_stem(meaning, stem)) &&
-           meaning->results[0] > FPV_REAL_MUL && strcmp(bare, "rcp") != 0 && strcmp(bare, "div") != 0 &&
-           strcmp(stem, "rcp") != 0 && strcmp(stem, "div") != 0;
+    if (!find_by_stem(meaning, bare) && !find_by_stem(meaning, stem))
+        return false;
+    /* These are operators in C, and their names are free for the user's functions. */
+    static const char *const operators[] = { "add", "sub", "mul", "div", "rcp", NULL };
+    return !g_strv_contains(operators, stem);
 }
 
 /* The headers' hexp, h2exp, __hdiv and their kin, whose mangled names may carry a file's own namespace. */

@@ -68,7 +68,7 @@ static void plan_retry_loop(const FpvAnalysis *analysis, FpvPlan *swap)
     g_autofree unsigned *expected = moves_from(analysis, feeder);
     FPV_EACH_PLAN(test, analysis) {
         if (test->instruction->opcode != FPV_OP_SETP || test->part_count ||
-            test->instruction->variant > FPV_CMP_NE)
+            (test->instruction->variant != FPV_CMP_EQ && test->instruction->variant != FPV_CMP_NE))
             continue;
         const unsigned first = moves_to(moves, test, 0), second = moves_to(moves, test, 1);
         if (MIN(first, second) != FPV_NOWHERE && moves_to(expected, test, second >= first) != FPV_NOWHERE) {

@@ -120,7 +120,7 @@ static void read_label(FpvLinker *linker)
     if (fpv_lex_accept(lexer, ".callprototype") || fpv_lex_accept(lexer, ".calltargets")) {
         fpv_lex_skip_past(lexer, ";"); /* an indirect call may reach whatever fits its arguments */
     } else if (fpv_lex_accept(lexer, ".branchtargets")) {
-        FpvSymbol *symbol = fpv_names_add(linker, name, FPV_SYMBOL_LABEL_LIST);
+        FpvPtxSymbol *symbol = fpv_names_add(linker, name, FPV_SYMBOL_LABEL_LIST);
         if (!lexer->error)
             symbol->list = *lexer;
         do
@@ -192,7 +192,7 @@ static void declare_kernel_parameters(FpvLinker *linker, const GArray *declarati
     for (unsigned i = 0; i < declarations->len; i++) {
         const FpvDeclaration *declaration = &g_array_index(declarations, FpvDeclaration, i);
         size_t offset_bytes = g_array_index(linker->program->parameters, FpvParameter, i).offset_bytes;
-        FpvSymbol *symbol = fpv_names_add(linker, declaration->name, FPV_SYMBOL_ADDRESS);
+        FpvPtxSymbol *symbol = fpv_names_add(linker, declaration->name, FPV_SYMBOL_ADDRESS);
         symbol->declaration = *declaration;
         symbol->declaration.space = FPV_SPACE_PARAM;
         symbol->value = fpv_immediate(fpv_region_start(FPV_REGION_PARAMETERS) + offset_bytes, 64);
@@ -203,7 +203,7 @@ static void declare_passed(FpvLinker *linker, GPtrArray *list, const GArray *dec
 {
     for (unsigned i = 0; i < declarations->len; i++) {
         const FpvDeclaration *declaration = &g_array_index(declarations, FpvDeclaration, i);
-        FpvSymbol *symbol = fpv_names_declare(linker, declaration);
+        FpvPtxSymbol *symbol = fpv_names_declare(linker, declaration);
         if (symbol->kind == FPV_SYMBOL_REGISTER && symbol->value.bits > 1 && declaration->lanes == 1) {
             symbol->passed = fpv_passed_new(linker, symbol->value.bits / 8);
             symbol->value = fpv_passed_piece(linker, symbol->passed, 0, symbol->value.bits, are_results);

@@ -49,7 +49,7 @@ bool fpv_call_fits(const FpvCall *call, const FpvRoutine *routine)
 static FpvPassed *read_passed(FpvLinker *linker, const FpvDeclaration *formal, GArray *late_moves)
 {
     FpvLexer *lexer = &linker->lexer;
-    const FpvSymbol *symbol =
+    const FpvPtxSymbol *symbol =
         lexer->token.kind == FPV_TOKEN_WORD ? fpv_names_find(linker, lexer->token) : NULL;
     if (symbol && symbol->kind == FPV_SYMBOL_PASSED) {
         fpv_lex_next(lexer);

@@ -204,7 +204,7 @@ static FpvOperand read_copied_size(FpvLinker *linker, const FpvDraft *draft, Fpv
     FpvLexer *lexer = &linker->lexer;
     if (!fpv_lex_accept(lexer, ","))
         return size;
-    const FpvSymbol *symbol =
+    const FpvPtxSymbol *symbol =
         lexer->token.kind == FPV_TOKEN_WORD ? fpv_names_find(linker, lexer->token) : NULL;
     unsigned bits = symbol && symbol->kind == FPV_SYMBOL_REGISTER ? symbol->value.bits : 32;
     if (bits == 64 && draft->mnemonic->families & FPV_FAMILY(POLICY)) {
@@ -247,8 +247,9 @@ static unsigned count_remaining_operands(FpvLexer ahead)
 static void decode_barrier(FpvLinker *linker, FpvDraft *draft)
 {
     bool reduces = *draft->mnemonic->row->operands;
+    const FpvBarrier kind = draft->instruction.variant;
     if (strstr(draft->instruction.spelling, ".cluster") ||
-        reduces != (draft->instruction.variant >= FPV_BARRIER_POPC))
+        reduces == (kind == FPV_BARRIER_SYNC || kind == FPV_BARRIER_ARRIVE))
         fpv_draft_refuse(linker, draft);
     fpv_read_operands(linker, draft, draft->mnemonic->row->operands);
     fpv_read_operands(linker, draft, "u");
@@ -273,7 +274,7 @@ static void decode_branch_table(FpvLinker *linker, FpvDraft *draft)
 {
     fpv_read_operands(linker, draft, "u");
     fpv_lex_expect(&linker->lexer, ",");
-    const FpvSymbol *table = fpv_names_find(linker, fpv_lex_word(&linker->lexer));
+    const FpvPtxSymbol *table = fpv_names_find(linker, fpv_lex_word(&linker->lexer));
     if (!table || table->kind != FPV_SYMBOL_LABEL_LIST) {
         fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT, "brx.idx needs a .branchtargets list");
         return;

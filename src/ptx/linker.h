@@ -12,11 +12,11 @@ typedef struct {
     size_t offset_bytes;
     FpvOperand value;
     bool is_written;
-} FpvPiece;
+} FpvPassedPiece;
 
 typedef struct {
     size_t size_bytes;
-    GArray *pieces;       /* FpvPiece, each aligned to its size */
+    GArray *pieces;       /* FpvPassedPiece, each aligned to its size */
     GHashTable *by_range; /* private */
 } FpvPassed;
 
@@ -29,20 +29,20 @@ typedef enum {
     FPV_SYMBOL_LABEL,
     FPV_SYMBOL_LABEL_LIST,
     FPV_SYMBOL_UNSUPPORTED,
-} FpvSymbolKind;
+} FpvPtxSymbolKind;
 
 typedef struct {
-    FpvSymbolKind kind;
+    FpvPtxSymbolKind kind;
     FpvDeclaration declaration;
     FpvOperand value; /* the first register, the address or the label */
     FpvPassed *passed;
     bool is_formal; /* one of the function's own parameters */
     FpvLexer list;  /* FPV_SYMBOL_LABEL_LIST */
-} FpvSymbol;
+} FpvPtxSymbol;
 
 typedef struct FpvNames {
     struct FpvNames *outer;
-    GHashTable *symbols; /* name -> FpvSymbol; NULL while empty */
+    GHashTable *symbols; /* name -> FpvPtxSymbol; NULL while empty */
 } FpvNames;
 
 typedef struct {
@@ -95,7 +95,7 @@ typedef struct {
     FpvProgram *program;
     FpvLexer lexer;
     GHashTable *mnemonics;     /* spelling -> FpvMnemonic */
-    GHashTable *addresses;     /* a module's FpvDeclaration -> FpvSymbol */
+    GHashTable *addresses;     /* a module's FpvDeclaration -> FpvPtxSymbol */
     GHashTable *is_header;     /* interned path -> bool */
     GPtrArray *bodies;         /* in the order reached */
     GHashTable *body_of;       /* FpvRoutine -> FpvBody */
@@ -128,24 +128,24 @@ typedef struct {
     FpvInstruction instruction;
     FpvOperand destinations[FPV_MAX_OPERANDS], sources[FPV_MAX_OPERANDS];
     unsigned operands_read;
-    FpvSymbol *passed; /* if its address names a function's or a call's .param */
+    FpvPtxSymbol *passed; /* if its address names a function's or a call's .param */
 } FpvDraft;
 
 /* names.c */
 void fpv_names_open(FpvLinker *linker);
 void fpv_names_close(FpvLinker *linker);
-FpvSymbol *fpv_names_add(FpvLinker *linker, FpvToken name, FpvSymbolKind kind);
-FpvSymbol *fpv_names_declare(FpvLinker *linker, const FpvDeclaration *declaration);
+FpvPtxSymbol *fpv_names_add(FpvLinker *linker, FpvToken name, FpvPtxSymbolKind kind);
+FpvPtxSymbol *fpv_names_declare(FpvLinker *linker, const FpvDeclaration *declaration);
 /* In the open scopes and then among the module's variables. NULL if it is not there. */
-FpvSymbol *fpv_names_find(FpvLinker *linker, FpvToken name);
+FpvPtxSymbol *fpv_names_find(FpvLinker *linker, FpvToken name);
 void fpv_names_resolve_labels(FpvLinker *linker);
 /* The token as a string, valid until the next call. */
 const char *fpv_linker_string(FpvLinker *linker, FpvToken token);
 FpvOperand fpv_linker_add_local(FpvLinker *linker, size_t size_bytes);
 
 /* variable.c */
-FpvSymbol *fpv_linker_module_variable(FpvLinker *linker, const char *name);
-void fpv_linker_place_shared(FpvLinker *linker, FpvSymbol *symbol);
+FpvPtxSymbol *fpv_linker_module_variable(FpvLinker *linker, const char *name);
+void fpv_linker_place_shared(FpvLinker *linker, FpvPtxSymbol *symbol);
 uint64_t fpv_linker_reserved_shared(FpvLinker *linker);
 uint64_t fpv_linker_function_address(FpvLinker *linker, const FpvRoutine *routine);
 void fpv_linker_read_initialisers(FpvLinker *linker);
@@ -187,7 +187,7 @@ FpvOperand fpv_passed_piece(FpvLinker *linker, FpvPassed *passed, size_t offset_
 /* Emits an ld.param or st.param as moves. */
 void fpv_passed_access(FpvLinker *linker, const FpvDraft *draft);
 /* The local address of a copy, made when the function starts. */
-FpvOperand fpv_passed_address(FpvLinker *linker, FpvSymbol *symbol);
+FpvOperand fpv_passed_address(FpvLinker *linker, FpvPtxSymbol *symbol);
 /* Emits what fills the pieces of `to` from those written in `from`. */
 void fpv_passed_transfer(FpvLinker *linker, const FpvPassed *to, const FpvPassed *from);
 /* For library functions: a whole scalar argument, and a whole scalar result. */

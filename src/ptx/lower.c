@@ -51,7 +51,7 @@ static void note_passed(Frame *frame, const FpvBody *body, const GPtrArray *list
     for (unsigned i = 0; i < list->len; i++) {
         const GArray *pieces = ((FpvPassed *)list->pdata[i])->pieces;
         for (unsigned k = 0; k < pieces->len; k++)
-            note_use(frame, body, g_array_index(pieces, FpvPiece, k).value, position, is_write);
+            note_use(frame, body, g_array_index(pieces, FpvPassedPiece, k).value, position, is_write);
     }
 }
 
@@ -78,7 +78,7 @@ static void find_extents(Frame *frame, const FpvBody *body)
             note_passed(frame, body, call->arguments, i, false);
             note_passed(frame, body, call->results, i, true);
             if (call->given)
-                note_use(frame, body, g_array_index(call->given->pieces, FpvPiece, 0).value, i, false);
+                note_use(frame, body, g_array_index(call->given->pieces, FpvPassedPiece, 0).value, i, false);
         }
     }
 }
@@ -159,7 +159,7 @@ static GPtrArray *copy_written(FpvLinker *linker, const GPtrArray *list)
         const FpvPassed *original = list->pdata[i];
         FpvPassed *copy = fpv_passed_new(linker, original->size_bytes);
         for (unsigned k = 0; k < original->pieces->len; k++) {
-            const FpvPiece *piece = &g_array_index(original->pieces, FpvPiece, k);
+            const FpvPassedPiece *piece = &g_array_index(original->pieces, FpvPassedPiece, k);
             if (piece->is_written)
                 fpv_passed_piece(linker, copy, piece->offset_bytes, piece->value.bits, true);
         }

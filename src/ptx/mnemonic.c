@@ -161,7 +161,7 @@ static bool add_words(FpvMnemonic *mnemonic, char **words)
         if (!modifier || fields_set >> modifier->field & 1)
             return false;
         /* cp.async names two spaces, and mma two layouts. */
-        bool repeats = modifier->field <= FLAG || modifier->field == LAYOUT ||
+        bool repeats = modifier->field == NOTHING || modifier->field == FLAG || modifier->field == LAYOUT ||
                        (modifier->field == SPACE && mnemonic->row->form == FPV_FORM_COPY);
         fields_set |= (unsigned)!repeats << modifier->field;
         apply(mnemonic, modifier);
@@ -196,9 +196,9 @@ static void set_defaults(FpvMnemonic *mnemonic)
         instruction->modifiers |= FPV_MOD_READ_ONLY;
     if (instruction->opcode == FPV_OP_MBARRIER && instruction->order == FPV_ORDER_WEAK)
         instruction->order = FPV_ORDER_ACQ_REL;
-    if (instruction->opcode == FPV_OP_ATOM && instruction->order < FPV_ORDER_RELAXED)
+    if (instruction->opcode == FPV_OP_ATOM && !fpv_is_atomic_order(instruction->order))
         instruction->order = FPV_ORDER_RELAXED;
-    if (instruction->opcode == FPV_OP_FENCE && instruction->order < FPV_ORDER_RELAXED)
+    if (instruction->opcode == FPV_OP_FENCE && !fpv_is_atomic_order(instruction->order))
         instruction->order = FPV_ORDER_ACQ_REL;
 }
 

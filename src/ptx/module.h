@@ -42,9 +42,6 @@ const GPtrArray *fpv_module_variables(const FpvModule *module); /* FpvModuleVari
 const FpvEntry *fpv_module_find_entry(const FpvModule *module, const char *name);
 const FpvModuleVariable *fpv_module_find_variable(const FpvModule *module, const char *name);
 
-/* 90 for `.target sm_90` and sm_90a. */
-int fpv_module_target(const FpvModule *module);
-
 /* The text to give ptxas: the same, with a line break added wherever two statements of a function share
  * a line. An instruction's `ptx_line` is where it starts in this text. The caller frees it. */
 char *fpv_module_normalised_text(const FpvModule *module);

@@ -13,11 +13,6 @@ const GPtrArray *fpv_module_variables(const FpvModule *module)
     return module->variables;
 }
 
-int fpv_module_target(const FpvModule *module)
-{
-    return module->target;
-}
-
 /* Among structs whose first member is their name. */
 static const void *find_by_name(const GPtrArray *items, const char *name)
 {

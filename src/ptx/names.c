@@ -21,16 +21,16 @@ void fpv_names_close(FpvLinker *linker)
     linker->names = linker->names->outer;
 }
 
-static FpvSymbol *insert(FpvLinker *linker, FpvNames *names, const char *key, FpvSymbolKind kind)
+static FpvPtxSymbol *insert(FpvLinker *linker, FpvNames *names, const char *key, FpvPtxSymbolKind kind)
 {
     if (!names->symbols)
         names->symbols = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    FpvSymbol *symbol = g_hash_table_lookup(names->symbols, key);
+    FpvPtxSymbol *symbol = g_hash_table_lookup(names->symbols, key);
     if (symbol) {
         fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT, "%.200s is declared twice", key);
         return symbol;
     }
-    symbol = g_new0(FpvSymbol, 1);
+    symbol = g_new0(FpvPtxSymbol, 1);
     symbol->kind = kind;
     g_hash_table_insert(names->symbols, g_strdup(key), symbol);
     return symbol;
@@ -43,7 +43,7 @@ static const char *range_key(FpvLinker *linker, FpvToken prefix)
     return g_string_append_c(linker->scratch, '<')->str;
 }
 
-FpvSymbol *fpv_names_add(FpvLinker *linker, FpvToken name, FpvSymbolKind kind)
+FpvPtxSymbol *fpv_names_add(FpvLinker *linker, FpvToken name, FpvPtxSymbolKind kind)
 {
     const char *key =
         kind == FPV_SYMBOL_REGISTER_RANGE ? range_key(linker, name) : fpv_linker_string(linker, name);
@@ -65,7 +65,7 @@ FpvOperand fpv_linker_add_local(FpvLinker *linker, size_t size_bytes)
     return local.base;
 }
 
-static FpvSymbolKind kind_of(const FpvDeclaration *declaration)
+static FpvPtxSymbolKind kind_of(const FpvDeclaration *declaration)
 {
     if (!declaration->type || declaration->has_initialiser)
         return FPV_SYMBOL_UNSUPPORTED;
@@ -78,12 +78,12 @@ static FpvSymbolKind kind_of(const FpvDeclaration *declaration)
     }
 }
 
-FpvSymbol *fpv_names_declare(FpvLinker *linker, const FpvDeclaration *declaration)
+FpvPtxSymbol *fpv_names_declare(FpvLinker *linker, const FpvDeclaration *declaration)
 {
-    FpvSymbolKind kind = kind_of(declaration);
+    FpvPtxSymbolKind kind = kind_of(declaration);
     if (declaration->range && declaration->space == FPV_SPACE_GENERIC)
         kind = FPV_SYMBOL_REGISTER_RANGE;
-    FpvSymbol *symbol = fpv_names_add(linker, declaration->name, kind);
+    FpvPtxSymbol *symbol = fpv_names_add(linker, declaration->name, kind);
     if (linker->lexer.error)
         return symbol;
     symbol->declaration = *declaration;
@@ -96,40 +96,40 @@ FpvSymbol *fpv_names_declare(FpvLinker *linker, const FpvDeclaration *declaratio
     return symbol;
 }
 
-static FpvSymbol *find_in_range(FpvLinker *linker, FpvNames *names, FpvToken name)
+static FpvPtxSymbol *find_in_range(FpvLinker *linker, FpvNames *names, FpvToken name)
 {
     FpvToken prefix = name;
     while (prefix.length && g_ascii_isdigit(prefix.text[prefix.length - 1]))
         prefix.length--;
     if (prefix.length == name.length)
         return NULL;
-    const FpvSymbol *range = g_hash_table_lookup(names->symbols, range_key(linker, prefix));
+    const FpvPtxSymbol *range = g_hash_table_lookup(names->symbols, range_key(linker, prefix));
     if (!range || g_ascii_strtoull(name.text + prefix.length, NULL, 10) >= range->declaration.range)
         return NULL;
     bool is_known = range->declaration.type;
-    FpvSymbol *symbol = insert(linker, names, fpv_linker_string(linker, name),
-                               is_known ? FPV_SYMBOL_REGISTER : FPV_SYMBOL_UNSUPPORTED);
+    FpvPtxSymbol *symbol = insert(linker, names, fpv_linker_string(linker, name),
+                                  is_known ? FPV_SYMBOL_REGISTER : FPV_SYMBOL_UNSUPPORTED);
     symbol->declaration = range->declaration;
     if (is_known)
         symbol->value = new_registers(linker, &range->declaration);
     return symbol;
 }
 
-static FpvSymbol *find_from(FpvLinker *linker, FpvNames *names, FpvToken name)
+static FpvPtxSymbol *find_from(FpvLinker *linker, FpvNames *names, FpvToken name)
 {
     for (; names; names = names->outer) {
         if (!names->symbols)
             continue;
-        FpvSymbol *symbol = g_hash_table_lookup(names->symbols, fpv_linker_string(linker, name));
+        FpvPtxSymbol *symbol = g_hash_table_lookup(names->symbols, fpv_linker_string(linker, name));
         if (symbol || (symbol = find_in_range(linker, names, name)))
             return symbol;
     }
     return NULL;
 }
 
-FpvSymbol *fpv_names_find(FpvLinker *linker, FpvToken name)
+FpvPtxSymbol *fpv_names_find(FpvLinker *linker, FpvToken name)
 {
-    FpvSymbol *symbol = find_from(linker, linker->names, name);
+    FpvPtxSymbol *symbol = find_from(linker, linker->names, name);
     if (!symbol)
         symbol = fpv_linker_module_variable(linker, fpv_linker_string(linker, name));
     if (symbol && symbol->kind == FPV_SYMBOL_SHARED)
@@ -141,7 +141,7 @@ void fpv_names_resolve_labels(FpvLinker *linker)
 {
     for (unsigned i = 0; i < linker->label_uses->len && !linker->lexer.error; i++) {
         const FpvLabelUse *use = &g_array_index(linker->label_uses, FpvLabelUse, i);
-        const FpvSymbol *symbol = find_from(linker, use->names, use->name);
+        const FpvPtxSymbol *symbol = find_from(linker, use->names, use->name);
         if (symbol && symbol->kind == FPV_SYMBOL_LABEL) {
             *use->operand = symbol->value;
             continue;

@@ -59,7 +59,7 @@ static FpvOperand read_special(FpvLinker *linker, FpvToken name)
 }
 
 /* A name split at its dot, as in v.x. *lane is -1 without one, and 4 for one that is not a lane. */
-static FpvSymbol *find_symbol(FpvLinker *linker, FpvToken name, int *lane)
+static FpvPtxSymbol *find_symbol(FpvLinker *linker, FpvToken name, int *lane)
 {
     static const char lanes[] = "xyzwrgba";
     const char *dot = memchr(name.text, '.', name.length);
@@ -72,7 +72,7 @@ static FpvSymbol *find_symbol(FpvLinker *linker, FpvToken name, int *lane)
     return fpv_names_find(linker, name);
 }
 
-static FpvOperand refuse_name(FpvLinker *linker, FpvToken name, const FpvSymbol *symbol, unsigned bits)
+static FpvOperand refuse_name(FpvLinker *linker, FpvToken name, const FpvPtxSymbol *symbol, unsigned bits)
 {
     if (symbol && symbol->kind == FPV_SYMBOL_UNSUPPORTED)
         fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED,
@@ -85,7 +85,7 @@ static FpvOperand refuse_name(FpvLinker *linker, FpvToken name, const FpvSymbol 
     return fpv_immediate(0, bits);
 }
 
-static FpvOperand as_register(FpvLinker *linker, FpvToken name, const FpvSymbol *symbol, int lane,
+static FpvOperand as_register(FpvLinker *linker, FpvToken name, const FpvPtxSymbol *symbol, int lane,
                               unsigned bits, bool may_be_wider)
 {
     if (!symbol || symbol->kind != FPV_SYMBOL_REGISTER || (lane < 0) != (symbol->declaration.lanes == 1) ||
@@ -106,12 +106,12 @@ FpvOperand fpv_read_destination(FpvLinker *linker, unsigned bits, bool may_be_wi
     if (fpv_token_is(name, "_"))
         return fpv_program_new_register(linker->program, bits);
     int lane;
-    const FpvSymbol *symbol = find_symbol(linker, name, &lane);
+    const FpvPtxSymbol *symbol = find_symbol(linker, name, &lane);
     return as_register(linker, name, symbol, lane, bits, may_be_wider);
 }
 
 /* What may follow a variable's name: +8, or [2] in elements. */
-static int64_t read_displacement(FpvLexer *lexer, const FpvSymbol *symbol)
+static int64_t read_displacement(FpvLexer *lexer, const FpvPtxSymbol *symbol)
 {
     if (fpv_lex_at(lexer, '+') || fpv_lex_at(lexer, '-'))
         return (int64_t)fpv_lex_integer(lexer);
@@ -123,7 +123,7 @@ static int64_t read_displacement(FpvLexer *lexer, const FpvSymbol *symbol)
 }
 
 /* The address of a variable or a function, or a special register; else no operand. */
-static FpvOperand read_other_name(FpvLinker *linker, FpvToken name, FpvSymbol *symbol)
+static FpvOperand read_other_name(FpvLinker *linker, FpvToken name, FpvPtxSymbol *symbol)
 {
     if (symbol && symbol->kind == FPV_SYMBOL_ADDRESS)
         return fpv_emit_offset(&linker->out, symbol->value, read_displacement(&linker->lexer, symbol));
@@ -152,7 +152,7 @@ FpvOperand fpv_read_source(FpvLinker *linker, FpvType type, unsigned bits, bool 
         return fpv_immediate(fpv_lex_value(lexer, type, bits), bits);
     FpvToken name = fpv_lex_next(lexer);
     int lane;
-    FpvSymbol *symbol = find_symbol(linker, name, &lane);
+    FpvPtxSymbol *symbol = find_symbol(linker, name, &lane);
     if (symbol && symbol->kind == FPV_SYMBOL_REGISTER)
         return as_register(linker, name, symbol, lane, bits, may_be_wider);
     FpvOperand value = read_other_name(linker, name, symbol);
@@ -170,7 +170,7 @@ static FpvOperand read_named_address(FpvLinker *linker, FpvDraft *draft)
     FpvInstruction *instruction = &draft->instruction;
     FpvToken name = fpv_lex_next(&linker->lexer);
     int lane;
-    FpvSymbol *symbol = find_symbol(linker, name, &lane);
+    FpvPtxSymbol *symbol = find_symbol(linker, name, &lane);
     instruction->offset = read_displacement(&linker->lexer, symbol);
     if (symbol && symbol->kind == FPV_SYMBOL_PASSED && instruction->space == FPV_SPACE_PARAM) {
         draft->passed = symbol;

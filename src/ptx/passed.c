@@ -5,8 +5,8 @@
 FpvPassed *fpv_passed_new(FpvLinker *linker, size_t size_bytes)
 {
     FpvPassed *passed = g_new(FpvPassed, 1);
-    *passed =
-        (FpvPassed){ size_bytes, g_array_new(FALSE, FALSE, sizeof(FpvPiece)), g_hash_table_new(NULL, NULL) };
+    *passed = (FpvPassed){ size_bytes, g_array_new(FALSE, FALSE, sizeof(FpvPassedPiece)),
+                           g_hash_table_new(NULL, NULL) };
     g_ptr_array_add(linker->passed, passed);
     if (size_bytes > FPV_PARAMETER_LIMIT_BYTES)
         fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT, "a parameter passes the limit of %d bytes",
@@ -26,19 +26,19 @@ static void *range_key(size_t offset_bytes, unsigned bits)
     return GSIZE_TO_POINTER(offset_bytes * 128 + bits);
 }
 
-static FpvPiece *find_piece(const FpvPassed *passed, size_t offset_bytes, unsigned bits)
+static FpvPassedPiece *find_piece(const FpvPassed *passed, size_t offset_bytes, unsigned bits)
 {
     unsigned number = GPOINTER_TO_UINT(g_hash_table_lookup(passed->by_range, range_key(offset_bytes, bits)));
-    return number ? &g_array_index(passed->pieces, FpvPiece, number - 1) : NULL;
+    return number ? &g_array_index(passed->pieces, FpvPassedPiece, number - 1) : NULL;
 }
 
 /* Whether writing or reading this piece would have to show in another. */
-static bool conflicts(const FpvPassed *passed, const FpvPiece *piece)
+static bool conflicts(const FpvPassed *passed, const FpvPassedPiece *piece)
 {
     size_t start = piece->offset_bytes, end = start + piece->value.bits / 8;
     for (size_t size = 1; size <= 8; size *= 2) {
         for (size_t offset = start / size * size; offset < end; offset += size) {
-            const FpvPiece *other = find_piece(passed, offset, 8 * size);
+            const FpvPassedPiece *other = find_piece(passed, offset, 8 * size);
             if (other && other != piece && (other->is_written || piece->is_written))
                 return true;
         }
@@ -55,12 +55,12 @@ FpvOperand fpv_passed_piece(FpvLinker *linker, FpvPassed *passed, size_t offset_
         return fpv_immediate(0, bits);
     }
     if (!find_piece(passed, offset_bytes, bits)) {
-        FpvPiece piece = { offset_bytes, fpv_program_new_register(linker->program, bits), false };
+        FpvPassedPiece piece = { offset_bytes, fpv_program_new_register(linker->program, bits), false };
         g_array_append_val(passed->pieces, piece);
         g_hash_table_insert(passed->by_range, range_key(offset_bytes, bits),
                             GUINT_TO_POINTER(passed->pieces->len));
     }
-    FpvPiece *piece = find_piece(passed, offset_bytes, bits);
+    FpvPassedPiece *piece = find_piece(passed, offset_bytes, bits);
     piece->is_written |= is_written;
     if (conflicts(passed, piece))
         fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED,
@@ -84,7 +84,7 @@ void fpv_passed_access(FpvLinker *linker, const FpvDraft *draft)
     }
 }
 
-FpvOperand fpv_passed_address(FpvLinker *linker, FpvSymbol *symbol)
+FpvOperand fpv_passed_address(FpvLinker *linker, FpvPtxSymbol *symbol)
 {
     if (symbol->value.kind != FPV_OPERAND_NONE)
         return symbol->value;
@@ -105,7 +105,7 @@ FpvOperand fpv_passed_address(FpvLinker *linker, FpvSymbol *symbol)
 static bool is_within_written(const FpvPassed *from, size_t offset_bytes, unsigned bits)
 {
     for (; bits <= 64; bits *= 2) {
-        const FpvPiece *piece = find_piece(from, offset_bytes / (bits / 8) * (bits / 8), bits);
+        const FpvPassedPiece *piece = find_piece(from, offset_bytes / (bits / 8) * (bits / 8), bits);
         if (piece && piece->is_written)
             return true;
     }
@@ -115,7 +115,7 @@ static bool is_within_written(const FpvPassed *from, size_t offset_bytes, unsign
 /* Bytes that nobody wrote are padding, and read as zero. */
 static FpvOperand gather(FpvLinker *linker, const FpvPassed *from, size_t offset_bytes, unsigned bits)
 {
-    const FpvPiece *piece = find_piece(from, offset_bytes, bits);
+    const FpvPassedPiece *piece = find_piece(from, offset_bytes, bits);
     if (piece && piece->is_written)
         return piece->value;
     if (is_within_written(from, offset_bytes, bits)) {
@@ -139,7 +139,7 @@ static FpvOperand gather(FpvLinker *linker, const FpvPassed *from, size_t offset
 void fpv_passed_transfer(FpvLinker *linker, const FpvPassed *to, const FpvPassed *from)
 {
     for (unsigned i = 0; i < to->pieces->len; i++) {
-        const FpvPiece *piece = &g_array_index(to->pieces, FpvPiece, i);
+        const FpvPassedPiece *piece = &g_array_index(to->pieces, FpvPassedPiece, i);
         fpv_emit_resize(&linker->out, piece->value,
                         gather(linker, from, piece->offset_bytes, piece->value.bits), false);
     }

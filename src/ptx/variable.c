@@ -33,7 +33,7 @@ static FpvVariable declared_variable(const FpvDeclaration *declaration)
                           .align_bytes = declaration->align_bytes };
 }
 
-void fpv_linker_place_shared(FpvLinker *linker, FpvSymbol *symbol)
+void fpv_linker_place_shared(FpvLinker *linker, FpvPtxSymbol *symbol)
 {
     const FpvDeclaration *declaration = &symbol->declaration;
     bool is_dynamic = declaration->size_bytes == 0;
@@ -64,14 +64,14 @@ uint64_t fpv_linker_reserved_shared(FpvLinker *linker)
     return linker->reserved_shared;
 }
 
-FpvSymbol *fpv_linker_module_variable(FpvLinker *linker, const char *name)
+FpvPtxSymbol *fpv_linker_module_variable(FpvLinker *linker, const char *name)
 {
     FpvDeclaration *declaration = g_hash_table_lookup(linker->module->declarations, name);
-    FpvSymbol *symbol = g_hash_table_lookup(linker->addresses, declaration);
+    FpvPtxSymbol *symbol = g_hash_table_lookup(linker->addresses, declaration);
     if (!declaration || symbol)
         return symbol;
-    symbol = g_new0(FpvSymbol, 1);
-    *symbol = (FpvSymbol){ .kind = FPV_SYMBOL_UNSUPPORTED, .declaration = *declaration };
+    symbol = g_new0(FpvPtxSymbol, 1);
+    *symbol = (FpvPtxSymbol){ .kind = FPV_SYMBOL_UNSUPPORTED, .declaration = *declaration };
     g_hash_table_insert(linker->addresses, declaration, symbol);
     if (declaration->type && declaration->space == FPV_SPACE_SHARED) {
         fpv_linker_place_shared(linker, symbol);
@@ -105,7 +105,7 @@ static uint64_t read_pointer(FpvLinker *linker)
     bool is_generic = fpv_lex_accept(lexer, "generic") && fpv_lex_expect(lexer, "(");
     const char *name = fpv_linker_string(linker, fpv_lex_word(lexer));
     const FpvRoutine *routine = fpv_module_routine(linker->module, name);
-    const FpvSymbol *symbol = fpv_linker_module_variable(linker, name);
+    const FpvPtxSymbol *symbol = fpv_linker_module_variable(linker, name);
     if (!routine && (!symbol || symbol->kind != FPV_SYMBOL_ADDRESS))
         return fpv_lex_fail(lexer, FPV_ERROR_INPUT, "an initialiser names %.200s, which has no address",
                             name);

@@ -15,7 +15,7 @@ typedef struct {
     const GArray *code;
     const FpvFacts *facts;
     const FpvInstruction *add;
-    const FpvValue *sources;
+    const FpvTracedValue *sources;
     FpvSassLine machine;
     FpvSassTraits traits;
 } Sum;
@@ -35,7 +35,7 @@ static bool may_be_paired(const FpvInstruction *instruction)
  * constants. */
 static bool is_product(const Sum *sum, int source)
 {
-    const FpvValue *value = &sum->sources[source];
+    const FpvTracedValue *value = &sum->sources[source];
     if (value->origin == FPV_UNKNOWN_ORIGIN || (value->is_constant && !is_half(sum->add)) ||
         sum->add->modifiers & FPV_MOD_ROUNDED)
         return false;
@@ -49,7 +49,7 @@ static bool is_product(const Sum *sum, int source)
  * slots, and decides some selections. */
 static bool may_hide_product(const Sum *sum, int source)
 {
-    const FpvValue *value = &sum->sources[source];
+    const FpvTracedValue *value = &sum->sources[source];
     if (value->origin == FPV_UNKNOWN_ORIGIN)
         return !value->is_constant;
     const FpvInstruction *origin = fpv_code_at(sum->code, value->origin);
@@ -123,7 +123,7 @@ static FpvAbsorption guess(const Sum *sum)
 static bool is_reciprocal(const Sum *sum, int source)
 {
     int origin = sum->sources[source].origin;
-    const FpvValue *dividend = &sum->facts[origin].sources[0];
+    const FpvTracedValue *dividend = &sum->facts[origin].sources[0];
     return fpv_code_at(sum->code, origin)->opcode == FPV_OP_DIV && dividend->has_bits &&
            fabs(fpv_float_to_double(FPV_F32, dividend->bits)) == 1;
 }

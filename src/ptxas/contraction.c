@@ -54,29 +54,6 @@ void fpv_contraction_mark(FpvProgram *program, const FpvProgram *baseline)
     }
 }
 
-static bool is_among(FpvPlace place, const FpvPlace *places, size_t count)
-{
-    for (size_t i = count; i-- > 0;)
-        if (places[i].file == place.file && places[i].line == place.line)
-            return true;
-    return false;
-}
-
-GArray *fpv_contraction_places(const FpvProgram *program)
-{
-    GArray *places = g_array_new(false, false, sizeof(FpvPlace));
-    for (unsigned f = 0; f < program->functions->len; f++) {
-        const GArray *code = ((FpvFunction *)program->functions->pdata[f])->code;
-        for (unsigned i = 0; i < code->len; i++) {
-            const FpvInstruction *fma = fpv_code_at(code, i);
-            if (fma->modifiers & FPV_MOD_FUSED &&
-                !is_among(fma->place, (const void *)places->data, places->len))
-                g_array_append_val(places, fma->place);
-        }
-    }
-    return places;
-}
-
 static void emit_unfused(FpvEmitter *emitter)
 {
     const FpvInstruction *fma = emitter->original;
@@ -102,8 +79,11 @@ typedef struct {
 static void undo_at(FpvEmitter *emitter, const void *context)
 {
     const Places *places = context;
-    if (emitter->original->modifiers & FPV_MOD_FUSED &&
-        is_among(emitter->original->place, places->at, places->count))
+    const FpvInstruction *instruction = emitter->original;
+    bool is_chosen = false;
+    for (size_t i = 0; instruction->modifiers & FPV_MOD_FUSED && i < places->count; i++)
+        is_chosen |= fpv_same_place(places->at[i], instruction->place);
+    if (is_chosen)
         emit_unfused(emitter);
     else
         fpv_emit_original(emitter);

@@ -9,8 +9,5 @@
 /* Gives FPV_MOD_FUSED to each fma that has no counterpart on its line of the baseline. */
 void fpv_contraction_mark(FpvProgram *program, const FpvProgram *baseline);
 
-/* FpvPlace: the lines that hold an FPV_MOD_FUSED instruction, each once. The caller frees it. */
-GArray *fpv_contraction_places(const FpvProgram *program);
-
 /* Splits every FPV_MOD_FUSED instruction on those lines into a rounded multiply and a rounded add. */
 void fpv_contraction_undo(FpvProgram *program, const FpvPlace *places, size_t place_count);

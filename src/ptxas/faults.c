@@ -19,11 +19,11 @@ static bool is_integer_sum(const FpvInstruction *instruction)
 static bool may_lose_saturation(const GArray *code, const FpvFacts *facts, unsigned index)
 {
     const FpvInstruction *sum = fpv_code_at(code, index);
-    const FpvValue *terms = facts[index].sources;
+    const FpvTracedValue *terms = facts[index].sources;
     for (int s = 0; s < 2 && is_integer_sum(sum) && sum->modifiers & FPV_MOD_SAT; s++) {
         if (terms[s].origin == FPV_UNKNOWN_ORIGIN || !is_integer_sum(fpv_code_at(code, terms[s].origin)))
             continue;
-        const FpvValue *inner = facts[terms[s].origin].sources;
+        const FpvTracedValue *inner = facts[terms[s].origin].sources;
         if (inner[0].number == terms[!s].number || inner[1].number == terms[!s].number)
             return true;
     }

@@ -2,9 +2,10 @@
 
 #include "num/float.h"
 
-static bool is_far_from_zero(FpvValue value)
+static bool is_far_from_zero(FpvTracedValue value)
 {
-    return value.has_bits && fpv_float_classify(FPV_F32, value.bits) >= FPV_CLASS_NORMAL;
+    const FpvFloatClass class = fpv_float_classify(FPV_F32, value.bits);
+    return value.has_bits && class != FPV_CLASS_ZERO && class != FPV_CLASS_SUBNORMAL;
 }
 
 GHashTable *fpv_find_unflushed_comparands(const GArray *code, const FpvFacts *facts, FpvSassTraits traits)

@@ -6,7 +6,7 @@
 
 bool fpv_is_approximate_product(const FpvInstruction *instruction)
 {
-    if (instruction->type != FPV_F32 || !fpv_is_approximation(instruction))
+    if (instruction->type != FPV_F32 || !fpv_is_approximate(instruction))
         return false;
     return instruction->opcode == FPV_OP_DIV ||
            (instruction->opcode == FPV_OP_RCP && !(instruction->modifiers & FPV_MOD_FTZ));
@@ -38,7 +38,7 @@ FpvConstantDivisor fpv_fold_divisor(const FpvInstruction *instruction, uint64_t 
 }
 
 /* NaN for what we do not fold. */
-static float fold_approximation(const FpvInstruction *instruction, const FpvValue *sources, double a)
+static float fold_approximation(const FpvInstruction *instruction, const FpvTracedValue *sources, double a)
 {
     if (instruction->opcode == FPV_OP_DIV || instruction->opcode == FPV_OP_RCP) {
         bool divides = instruction->opcode == FPV_OP_DIV;
@@ -73,7 +73,7 @@ static float fold_arithmetic(const FpvInstruction *instruction, const float x[FP
 }
 
 /* Half-precision constants are made by these. */
-static bool fold_conversion(uint64_t *bits, const FpvInstruction *instruction, const FpvValue *sources)
+static bool fold_conversion(uint64_t *bits, const FpvInstruction *instruction, const FpvTracedValue *sources)
 {
     FpvType from = instruction->source_type;
     if (!fpv_is_float_instruction(instruction) || !fpv_types[from].is_float ||
@@ -89,7 +89,7 @@ static bool fold_conversion(uint64_t *bits, const FpvInstruction *instruction, c
     return true;
 }
 
-static bool fold_f32(uint64_t *bits, const FpvInstruction *instruction, const FpvValue *sources)
+static bool fold_f32(uint64_t *bits, const FpvInstruction *instruction, const FpvTracedValue *sources)
 {
     if (instruction->type != FPV_F32 || instruction->rounding != FPV_ROUND_NEAREST ||
         instruction->modifiers & FPV_MOD_SAT)
@@ -97,14 +97,14 @@ static bool fold_f32(uint64_t *bits, const FpvInstruction *instruction, const Fp
     float x[FPV_TRACED_SOURCES] = { 0 };
     for (unsigned s = 0; s < instruction->source_count; s++)
         x[s] = flush_if_asked(instruction, (float)fpv_float_to_double(FPV_F32, sources[s].bits));
-    float result = fpv_is_approximation(instruction) ? fold_approximation(instruction, sources, x[0])
-                                                     : fold_arithmetic(instruction, x);
+    float result = fpv_is_approximate(instruction) ? fold_approximation(instruction, sources, x[0])
+                                                   : fold_arithmetic(instruction, x);
     *bits = fpv_float_from_double(FPV_F32, flush_if_asked(instruction, result), FPV_ROUND_NEAREST);
     return !isnan(result);
 }
 
 /* Dividing by a bf16 constant picks a scale for it with these. */
-static bool fold_comparison(uint64_t *bits, const FpvInstruction *instruction, const FpvValue *sources)
+static bool fold_comparison(uint64_t *bits, const FpvInstruction *instruction, const FpvTracedValue *sources)
 {
     float a = flush_if_asked(instruction, (float)fpv_float_to_double(FPV_F32, sources[0].bits));
     float b = flush_if_asked(instruction, (float)fpv_float_to_double(FPV_F32, sources[1].bits));
@@ -113,7 +113,7 @@ static bool fold_comparison(uint64_t *bits, const FpvInstruction *instruction, c
            instruction->combine == FPV_COMBINE_NONE;
 }
 
-bool fpv_fold(uint64_t *bits, const FpvInstruction *instruction, const FpvValue *sources)
+bool fpv_fold(uint64_t *bits, const FpvInstruction *instruction, const FpvTracedValue *sources)
 {
     for (unsigned s = 0; s < instruction->source_count; s++)
         if (!sources[s].has_bits)

@@ -23,4 +23,4 @@ typedef struct {
 FpvConstantDivisor fpv_fold_divisor(const FpvInstruction *instruction, uint64_t divisor_bits);
 
 /* False where a source's bits are unknown, or we do not know what ptxas makes of them. */
-bool fpv_fold(uint64_t *bits, const FpvInstruction *instruction, const FpvValue *sources);
+bool fpv_fold(uint64_t *bits, const FpvInstruction *instruction, const FpvTracedValue *sources);

@@ -59,7 +59,7 @@ static void emit_fused(FpvEmitter *emitter, const Fuser *fuser, unsigned index)
 {
     const FpvInstruction *sum = emitter->original;
     int source = fuser->fates[index].absorption.source;
-    const FpvValue *product = &fuser->facts[index].sources[source];
+    const FpvTracedValue *product = &fuser->facts[index].sources[source];
     FpvFactors factors = fuser->fates[product->origin].factors;
     FpvOperand addend = sum->sources[!source];
     factors.a.negated = product->is_negated != (sum->opcode == FPV_OP_SUB && source == 1);
@@ -128,7 +128,7 @@ static void emit_instruction(FpvEmitter *emitter, const void *context)
     const unsigned index = instruction - fpv_code_at(fuser->code, 0);
     const FpvFacts *facts = &fuser->facts[index];
     Fate *fate = &fuser->fates[index];
-    bool is_folded = fpv_is_approximation(instruction) && !facts->is_approximated;
+    bool is_folded = fpv_is_approximate(instruction) && !facts->is_approximated;
     if (fate->is_fused || fate->is_scaled) {
         fate->factors = fpv_emit_factors(emitter, facts, fuser->write_counts);
         if (is_folded && !fpv_has_folded_divisor(instruction, facts))
@@ -172,7 +172,7 @@ static void doubt_arithmetic(FpvFunction *function)
 {
     for (unsigned i = 0; i < function->code->len; i++) {
         FpvInstruction *instruction = fpv_code_at(function->code, i);
-        if (fpv_is_approximation(instruction) ||
+        if (fpv_is_approximate(instruction) ||
             (is_sum(instruction) && !(instruction->modifiers & FPV_MOD_ROUNDED)))
             instruction->doubt = no_table;
     }

@@ -59,7 +59,7 @@ FpvExposure *fpv_find_exposures(const FpvProgram *program, const unsigned *write
     return exposures;
 }
 
-static bool is_unknown_constant(FpvValue value)
+static bool is_unknown_constant(FpvTracedValue value)
 {
     return value.is_constant && !value.has_bits;
 }
@@ -67,7 +67,7 @@ static bool is_unknown_constant(FpvValue value)
 /* Whether the result may always be an operand, but for its sign. */
 static bool passes_operand_on(const FpvInstruction *instruction, const FpvFacts *facts)
 {
-    const FpvValue *sources = facts->sources;
+    const FpvTracedValue *sources = facts->sources;
     switch (instruction->opcode) {
     case FPV_OP_NEG:
     case FPV_OP_ABS: return true;
@@ -112,7 +112,7 @@ void fpv_emit_nan_doubt(FpvEmitter *emitter, const FpvFacts *facts, const FpvExp
         fpv_emit_doubt_where(emitter, are_nan[i], "ptxas may have kept or replaced the bits of a NaN here");
 }
 
-static bool comes_from_line(const GArray *code, FpvValue value, int line)
+static bool comes_from_line(const GArray *code, FpvTracedValue value, int line)
 {
     return value.origin != FPV_UNKNOWN_ORIGIN && fpv_code_at(code, value.origin)->ptx_line == line;
 }

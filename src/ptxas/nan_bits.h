@@ -9,7 +9,7 @@
 #include "ir/emit.h"
 #include "ptxas/values.h"
 
-/* How a register's readers could show the bits of a NaN in it. */
+/* How a register's readers could show the bits of a NaN in it: a scale, from least to most. */
 typedef enum {
     FPV_EXPOSURE_NONE,     /* they are all arithmetic */
     FPV_EXPOSURE_BITS,     /* one stores it, or works on its bits */

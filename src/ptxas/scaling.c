@@ -12,7 +12,7 @@ static bool is_f32_product(const FpvInstruction *instruction)
 }
 
 /* What the instruction multiplies its other source by, if that is a power of two in range. Else 0. */
-static float power_of_two(const FpvInstruction *instruction, FpvValue constant)
+static float power_of_two(const FpvInstruction *instruction, FpvTracedValue constant)
 {
     int exponent;
     float value = constant.has_bits ? (float)fpv_float_to_double(FPV_F32, constant.bits) : 0;
@@ -28,7 +28,7 @@ FpvScaling fpv_find_scaling(const GArray *code, const FpvFacts *facts, unsigned 
         return (FpvScaling){ 0 };
     const FpvFacts *own = &facts[index];
     int source = multiply->opcode == FPV_OP_MUL && own->sources[0].has_bits;
-    const FpvValue *product = &own->sources[source];
+    const FpvTracedValue *product = &own->sources[source];
     if (product->origin == FPV_UNKNOWN_ORIGIN || !is_f32_product(fpv_code_at(code, product->origin)))
         return (FpvScaling){ 0 };
     bool is_merged = fpv_sass_line_arithmetic(own->machine)

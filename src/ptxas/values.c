@@ -6,7 +6,7 @@
 /* A register that is written once holds that value wherever it is read later. Any other is followed only
  * within a region, which ends wherever control may arrive from elsewhere. */
 typedef struct {
-    FpvValue value;
+    FpvTracedValue value;
     unsigned region;
 } Content;
 
@@ -40,12 +40,12 @@ unsigned *fpv_count_writes(const FpvProgram *program)
     return counts;
 }
 
-static FpvValue new_value(Tracer *tracer, int origin)
+static FpvTracedValue new_value(Tracer *tracer, int origin)
 {
-    return (FpvValue){ .number = ++tracer->next_number, .origin = origin };
+    return (FpvTracedValue){ .number = ++tracer->next_number, .origin = origin };
 }
 
-static void set_register(Tracer *tracer, FpvOperand operand, FpvValue value)
+static void set_register(Tracer *tracer, FpvOperand operand, FpvTracedValue value)
 {
     Content content = { value, tracer->region };
     if (operand.kind == FPV_OPERAND_REGISTER)
@@ -53,10 +53,10 @@ static void set_register(Tracer *tracer, FpvOperand operand, FpvValue value)
                             g_memdup2(&content, sizeof content));
 }
 
-static FpvValue value_of(Tracer *tracer, FpvOperand operand)
+static FpvTracedValue value_of(Tracer *tracer, FpvOperand operand)
 {
     if (operand.kind == FPV_OPERAND_IMMEDIATE)
-        return (FpvValue){
+        return (FpvTracedValue){
             .origin = FPV_UNKNOWN_ORIGIN, .is_constant = true, .has_bits = true, .bits = operand.value
         };
     if (operand.kind != FPV_OPERAND_REGISTER || operand.negated)
@@ -64,7 +64,7 @@ static FpvValue value_of(Tracer *tracer, FpvOperand operand)
     const Content *content = g_hash_table_lookup(tracer->contents, GSIZE_TO_POINTER(operand.value));
     if (content && (content->region == tracer->region || tracer->write_counts[operand.value] == 1))
         return content->value;
-    FpvValue value = new_value(tracer, FPV_UNKNOWN_ORIGIN);
+    FpvTracedValue value = new_value(tracer, FPV_UNKNOWN_ORIGIN);
     set_register(tracer, operand, value);
     return value;
 }
@@ -92,7 +92,7 @@ static int find_first_twin(Tracer *tracer, int index)
     if (instruction->opcode == FPV_OP_SIN || instruction->opcode == FPV_OP_COS)
         computation.modifiers &= ~FPV_MOD_FTZ;
     for (unsigned s = 0; s < instruction->source_count; s++) {
-        const FpvValue *source = &tracer->facts[index].sources[s];
+        const FpvTracedValue *source = &tracer->facts[index].sources[s];
         computation.sources[s][0] = source->has_bits ? 0 : (uint64_t)source->number << 1 | source->is_negated;
         computation.sources[s][1] = source->has_bits ? source->bits : 0;
     }
@@ -111,7 +111,7 @@ static int find_first_twin(Tracer *tracer, int index)
 }
 
 /* 1 or -1 if the constant is that in every element, else 0. */
-static int unit_sign(const FpvInstruction *instruction, FpvValue constant)
+static int unit_sign(const FpvInstruction *instruction, FpvTracedValue constant)
 {
     double low = fpv_float_to_double(
         instruction->type, fpv_low_bits(constant.bits, 8 * fpv_types[instruction->type].size_bytes));
@@ -121,7 +121,8 @@ static int unit_sign(const FpvInstruction *instruction, FpvValue constant)
 }
 
 /* Whether the instruction hands one of its sources on, with the sign flipped or not. */
-static bool find_copied_value(FpvValue *value, const FpvInstruction *instruction, const FpvValue *sources)
+static bool find_copied_value(FpvTracedValue *value, const FpvInstruction *instruction,
+                              const FpvTracedValue *sources)
 {
     *value = sources[0];
     if (instruction->opcode == FPV_OP_MOV)
@@ -140,11 +141,11 @@ static bool find_copied_value(FpvValue *value, const FpvInstruction *instruction
     return sign != 0 && !value->is_constant;
 }
 
-static FpvValue computed_value(Tracer *tracer, int index)
+static FpvTracedValue computed_value(Tracer *tracer, int index)
 {
     const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
     FpvFacts *facts = &tracer->facts[index];
-    FpvValue value;
+    FpvTracedValue value;
     if (find_copied_value(&value, instruction, facts->sources))
         return value;
     value = new_value(tracer, index);
@@ -164,7 +165,7 @@ static FpvValue computed_value(Tracer *tracer, int index)
 static bool trace_unpacking(Tracer *tracer, int index)
 {
     const FpvInstruction *unpack = fpv_code_at(tracer->code, index);
-    FpvValue whole = tracer->facts[index].sources[0];
+    FpvTracedValue whole = tracer->facts[index].sources[0];
     const FpvInstruction *pack =
         whole.origin == FPV_UNKNOWN_ORIGIN ? NULL : fpv_code_at(tracer->code, whole.origin);
     bool was_packed = pack && pack->opcode == FPV_OP_PACK && pack->source_count == 2 && !whole.is_negated;
@@ -218,8 +219,8 @@ static void share_among_twins(FpvFacts *facts, unsigned count)
 static unsigned divisor_number(const FpvInstruction *instruction, const FpvFacts *facts)
 {
     bool divides = instruction->opcode == FPV_OP_DIV || instruction->opcode == FPV_OP_RCP;
-    return divides && fpv_is_approximation(instruction) ? facts->sources[instruction->source_count - 1].number
-                                                        : 0;
+    return divides && fpv_is_approximate(instruction) ? facts->sources[instruction->source_count - 1].number
+                                                      : 0;
 }
 
 /* Divisions by one value share its reciprocal, which belongs to the line of only one of them. */

@@ -14,11 +14,11 @@ typedef struct {
     bool is_constant;
     bool has_bits; /* a constant whose value we know */
     uint64_t bits;
-} FpvValue;
+} FpvTracedValue;
 
 /* What is known of one instruction. */
 typedef struct {
-    FpvValue sources[FPV_TRACED_SOURCES], result;
+    FpvTracedValue sources[FPV_TRACED_SOURCES], result;
     int first_twin; /* the first instruction that computes the same value: often itself */
     /* What ptxas made of its line, or else of its twins' lines, since it keeps only one of them. */
     FpvSassLine machine;
@@ -40,9 +40,4 @@ static inline bool fpv_is_float_instruction(const FpvInstruction *instruction)
 static inline bool fpv_is_guarded(const FpvInstruction *instruction)
 {
     return instruction->guard.kind != FPV_OPERAND_NONE;
-}
-
-static inline bool fpv_is_approximation(const FpvInstruction *instruction)
-{
-    return instruction->modifiers & (FPV_MOD_APPROX | FPV_MOD_FULL);
 }

@@ -7,7 +7,7 @@
  * of the others matter. */
 static bool apply_to_infinity(FpvBall *result, FpvRealOp op, const FpvInput in[], unsigned lane)
 {
-    if (op > FPV_REAL_DIV)
+    if (!fpv_real_op_is_sum_or_product(op) && op != FPV_REAL_DIV)
         return false;
     double x[3] = { 0 };
     bool has_infinity = false;

@@ -8,7 +8,7 @@ static bool is_infinity(const FpvInterval *x)
 }
 
 /* Encloses the value at one corner: bit i of `corner` picks operand i's upper end. */
-static void evaluate_corner(FpvInterval *out, const FpvOperation *operation, const FpvInterval *const in[],
+static void evaluate_corner(FpvInterval *out, const FpvRealOpInfo *operation, const FpvInterval *const in[],
                             unsigned corner)
 {
     mpfr_srcptr x[3] = { 0 };
@@ -47,7 +47,7 @@ static void widen(FpvInterval *out, const FpvInterval *other)
 }
 
 /* `wide` has a bit for each operand that is more than a point. */
-static void evaluate_corners(FpvInterval *out, const FpvOperation *operation, const FpvInterval *const in[],
+static void evaluate_corners(FpvInterval *out, const FpvRealOpInfo *operation, const FpvInterval *const in[],
                              unsigned wide)
 {
     g_auto(FpvInterval) other;
@@ -62,7 +62,7 @@ static void evaluate_corners(FpvInterval *out, const FpvOperation *operation, co
         out->kind = FPV_INTERVAL_UNKNOWN;
 }
 
-static void evaluate_wave(FpvInterval *out, const FpvOperation *operation, const FpvInterval *const in[])
+static void evaluate_wave(FpvInterval *out, const FpvRealOpInfo *operation, const FpvInterval *const in[])
 {
     const FpvInterval *x = in[operation->operands - 1];
     MPFR_DECL_INIT(reach, 64);
@@ -105,7 +105,7 @@ static unsigned even_operands(FpvRealOp op, const FpvInterval *const in[])
 
 static void evaluate_box(FpvInterval *out, FpvRealOp op, const FpvInterval *const in[], unsigned wide)
 {
-    const FpvOperation *operation = &fpv_operations[op];
+    const FpvRealOpInfo *operation = &fpv_operations[op];
     const unsigned even = even_operands(op, in);
     FpvInterval magnitudes[FPV_REAL_MAX_OPERANDS];
     const FpvInterval *box[FPV_REAL_MAX_OPERANDS] = { 0 };
@@ -133,7 +133,7 @@ static bool is_ordinary(const FpvInterval *x)
 
 void fpv_interval_apply(FpvInterval *out, FpvRealOp op, const FpvInterval *const in[])
 {
-    const FpvOperation *operation = &fpv_operations[op];
+    const FpvRealOpInfo *operation = &fpv_operations[op];
     unsigned wide = 0;
     bool has_input_nan = false, has_made_nan = false;
     for (unsigned i = 0; i < operation->operands; i++) {

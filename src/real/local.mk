@@ -7,6 +7,7 @@ core_sources += \
 	src/real/interval_apply.c \
 	src/real/kernels.h \
 	src/real/operations.c \
+	src/real/operations.def \
 	src/real/operations.h \
 	src/real/point_functions.c \
 	src/real/point_functions.h \

@@ -27,6 +27,6 @@ typedef struct {
     int (*direct)(mpfi_ptr, mpfi_srcptr, mpfi_srcptr);
     /* May be NULL. Whether MPFR would take too long over these operands, so that nothing is known. */
     bool (*is_too_slow)(const FpvInterval *const in[]);
-} FpvOperation;
+} FpvRealOpInfo;
 
-extern const FpvOperation fpv_operations[FPV_REAL_OP_COUNT];
+extern const FpvRealOpInfo fpv_operations[FPV_REAL_OP_COUNT];

@@ -68,83 +68,24 @@ static inline FpvBall fpv_input_ball(FpvInput input, unsigned lane)
     return input.plain ? (FpvBall){ input.row->hi[lane], 0, 0 } : fpv_row_ball(input.row, lane);
 }
 
-/* Named as in C, whose special cases they have. Arguments that are integers there are whole reals here. */
 typedef enum {
-    FPV_REAL_ADD,
-    FPV_REAL_SUB,
-    FPV_REAL_MUL,
-    FPV_REAL_FMA,
-    FPV_REAL_DIV,
-    FPV_REAL_RCP,
-    FPV_REAL_SQRT,
-    FPV_REAL_RSQRT,
-    FPV_REAL_ABS,
-    FPV_REAL_MIN,
-    FPV_REAL_MAX,
-    FPV_REAL_FLOOR,
-    FPV_REAL_CEIL,
-    FPV_REAL_TRUNC,
-    FPV_REAL_RINT,
-    FPV_REAL_ROUND,
-    FPV_REAL_EXP,
-    FPV_REAL_EXP2,
-    FPV_REAL_EXP10,
-    FPV_REAL_EXPM1,
-    FPV_REAL_LOG,
-    FPV_REAL_LOG2,
-    FPV_REAL_LOG10,
-    FPV_REAL_LOG1P,
-    FPV_REAL_POW,
-    FPV_REAL_CBRT,
-    FPV_REAL_RCBRT,
-    FPV_REAL_SIN,
-    FPV_REAL_COS,
-    FPV_REAL_TAN,
-    FPV_REAL_SINPI,
-    FPV_REAL_COSPI,
-    FPV_REAL_ASIN,
-    FPV_REAL_ACOS,
-    FPV_REAL_ATAN,
-    FPV_REAL_ATAN2,
-    FPV_REAL_SINH,
-    FPV_REAL_COSH,
-    FPV_REAL_TANH,
-    FPV_REAL_ASINH,
-    FPV_REAL_ACOSH,
-    FPV_REAL_ATANH,
-    FPV_REAL_ERF,
-    FPV_REAL_ERFC,
-    FPV_REAL_ERFCX,
-    FPV_REAL_ERFINV,
-    FPV_REAL_ERFCINV,
-    FPV_REAL_NORMCDF,
-    FPV_REAL_NORMCDFINV,
-    FPV_REAL_TGAMMA,
-    FPV_REAL_LGAMMA,
-    FPV_REAL_J0,
-    FPV_REAL_J1,
-    FPV_REAL_JN,
-    FPV_REAL_Y0,
-    FPV_REAL_Y1,
-    FPV_REAL_YN,
-    FPV_REAL_HYPOT,
-    FPV_REAL_RHYPOT,
-    FPV_REAL_NORM3D,
-    FPV_REAL_RNORM3D,
-    FPV_REAL_NORM4D,
-    FPV_REAL_RNORM4D,
-    FPV_REAL_FMOD,
-    FPV_REAL_REMAINDER,
-    FPV_REAL_FDIM,
-    FPV_REAL_LDEXP,
-    FPV_REAL_LOGB,
-    FPV_REAL_FRACTION, /* what modf returns */
-    FPV_REAL_MANTISSA, /* what frexp returns */
-    FPV_REAL_EXPONENT, /* what frexp stores */
+#define REAL_OP(op, ...) FPV_REAL_##op,
+#include "real/operations.def"
     FPV_REAL_OP_COUNT
 } FpvRealOp;
 
 enum { FPV_REAL_MAX_OPERANDS = 4 };
+
+static inline bool fpv_real_op_is_sum_or_product(FpvRealOp op)
+{
+    return op == FPV_REAL_ADD || op == FPV_REAL_SUB || op == FPV_REAL_MUL || op == FPV_REAL_FMA;
+}
+
+static inline bool fpv_real_op_gives_whole(FpvRealOp op)
+{
+    return op == FPV_REAL_FLOOR || op == FPV_REAL_CEIL || op == FPV_REAL_TRUNC || op == FPV_REAL_RINT ||
+           op == FPV_REAL_ROUND;
+}
 
 const char *fpv_real_op_name(FpvRealOp op);
 unsigned fpv_real_op_operands(FpvRealOp op);

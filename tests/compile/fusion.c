@@ -1,5 +1,6 @@
 /* The shape of what the fusion pass makes. tests/cli/test_fuzz.py holds its bits to a GPU's. */
 #include "ptxas/fusion.h"
+#include "explain/fusion.h"
 #include "ptxas/contraction.h"
 #include "ptxas/sass.h"
 #include "tests/compile/fixture.h"
@@ -122,7 +123,9 @@ END_TEST
 
 static void assert_fused_lines(const FpvProgram *program, const char *expected)
 {
-    g_autoptr(GArray) places = fpv_contraction_places(program);
+    g_autoptr(GPtrArray) programs = g_ptr_array_new();
+    g_ptr_array_add(programs, (void *)program);
+    g_autoptr(GArray) places = fpv_code_places(programs, fpv_is_fused);
     g_autoptr(GString) lines = g_string_new(NULL);
     for (unsigned i = 0; i < places->len; i++)
         g_string_append_printf(lines, "%d ", g_array_index(places, FpvPlace, i).line);

@@ -1,4 +1,5 @@
 /* Escalation and experiments, on small PTX kernels. Each thread takes x[i] to y[i]. */
+#include "base/error.h"
 #include "optimise/optimise.h"
 #include "ptx/module.h"
 #include "tests/support/test.h"
@@ -75,6 +76,25 @@ START_TEST(only_the_blocks_behind_a_hard_element_escalate)
     ck_assert_uint_eq(result->escalated_elements, 1);
     ck_assert_uint_eq(result->escalated_blocks, 2);
     ck_assert_uint_eq(result->blocks, 2 * BLOCKS);
+}
+END_TEST
+
+/* No spelling decodes to such an instruction, so this one is made by hand. */
+START_TEST(an_opcode_without_a_real_meaning_is_refused_on_floats)
+{
+    g_autoptr(FpvProgram) program = program_of(THIRD);
+    const GArray *code = ((FpvFunction *)program->functions->pdata[0])->code;
+    FpvInstruction *division = fpv_code_at(code, 0);
+    while (division->opcode != FPV_OP_DIV)
+        division++;
+    division->opcode = FPV_OP_REM;
+    division->spelling = "rem.f32";
+    g_autoptr(FpvJob) job = job_of(0);
+    g_autoptr(GError) error = NULL;
+    ck_assert_ptr_null(
+        fpv_exact_run(job, (const FpvProgram *[]){ program }, &(FpvExactOptions){ 0 }, &error));
+    fpv_assert_error(error, "k.ptx:8: the exact value of rem.f32 is not supported");
+    ck_assert_int_eq(error->code, FPV_ERROR_UNSUPPORTED);
 }
 END_TEST
 
@@ -190,6 +210,7 @@ END_TEST
 FPV_TESTS(runs)
 {
     tcase_add_test(tests, only_the_blocks_behind_a_hard_element_escalate);
+    tcase_add_test(tests, an_opcode_without_a_real_meaning_is_refused_on_floats);
     tcase_add_loop_test(tests, an_undecided_guard_taints_what_it_guards, 0, 3);
     tcase_add_loop_test(tests, policies_round_or_leave_out_single_instructions, 0, 3);
     tcase_add_test(tests, in_lock_step_bits_steer_and_tags_travel);

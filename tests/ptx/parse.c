@@ -1,7 +1,7 @@
 #include "tests/ptx/harness.h"
 
 #include "base/error.h"
-#include "ir/dump.h"
+#include "tests/ptx/dump.h"
 
 static FpvModule *parse(const char *text)
 {
@@ -20,7 +20,6 @@ START_TEST(entries_and_variables_are_listed)
         ".visible .entry k(.param .u8 a, .param .align 8 .b8 s[12], .param .u64 .ptr .global .align 1 p,"
         ".param .b32 x) .maxntid 128, 2 { ret; }\n.func f { ret; }");
     ck_assert_uint_eq(fpv_module_entries(module)->len, 1);
-    ck_assert_int_eq(fpv_module_target(module), 90);
     const FpvParameter *parameters =
         (const FpvParameter *)(void *)fpv_module_find_entry(module, "k")->parameters->data;
     ck_assert(parameters[1].is_aggregate && parameters[1].offset_bytes == 8 &&

@@ -13,10 +13,5 @@ typedef struct {
     const char *doubt;
 } FpvApproxModel;
 
-static inline bool fpv_is_approximate(const FpvInstruction *instruction)
-{
-    return instruction->modifiers & (FPV_MOD_APPROX | FPV_MOD_FULL);
-}
-
 /* The model of an approximate instruction on an architecture: 90 for sm_90. */
 FpvApproxModel fpv_approx_model(const FpvInstruction *instruction, int target);

@@ -75,16 +75,16 @@ static FpvHandler general_handler(FpvCode *code, FpvStep *step)
     }
     if (instruction->destinations[0].bits == 1 && opcode != FPV_OP_ISSPACEP)
         return fpv_run_predicate_logic;
-    const bool only_moves = opcode == FPV_OP_MOV || opcode == FPV_OP_SELP;
-    return fpv_types[instruction->type].is_float && !only_moves ? fpv_run_float : fpv_run_integer;
+    return fpv_types[instruction->type].is_float && fpv_op_has(opcode, FPV_COMPUTES) ? fpv_run_float
+                                                                                     : fpv_run_integer;
 }
 
 static unsigned access_bytes(const FpvInstruction *instruction)
 {
     const unsigned size = (unsigned)fpv_element_bytes(instruction);
     switch (instruction->opcode) {
-    case FPV_OP_LD: return size * instruction->destination_count;
-    case FPV_OP_ST: return size * (instruction->source_count - 1);
+    case FPV_OP_LD:
+    case FPV_OP_ST: return size * fpv_element_count(instruction);
     case FPV_OP_ATOM:
         return instruction->variant == FPV_ATOMIC_CAS ? size : size * (instruction->source_count - 1);
     case FPV_OP_MBARRIER: return sizeof(uint64_t);

@@ -62,7 +62,9 @@ static uint64_t ieee_result(const FpvInstruction *instruction, const uint64_t x[
     case FPV_OP_SQRT: return fpv_float_sqrt(type, x[0], rounding, flags);
     case FPV_OP_ABS: return x[0] & ~sign;
     case FPV_OP_NEG: return x[0] ^ sign;
-    default: return extreme(instruction, x[0], x[1]);
+    case FPV_OP_MIN:
+    case FPV_OP_MAX: return extreme(instruction, x[0], x[1]);
+    default: g_error("%s has no bits on floats", fpv_ops[instruction->opcode].name);
     }
 }
 

@@ -284,7 +284,8 @@ static uint64_t evaluate(Operation *operation)
         if (instruction->space == FPV_SPACE_CONST)
             operation->doubt = "constant and global addresses are not told apart";
         return is_in_space(instruction->space, raw[0]);
-    default: return raw[0]; /* mov */
+    case FPV_OP_MOV: return raw[0];
+    default: g_error("%s has no bits on integers", fpv_ops[instruction->opcode].name);
     }
 }
 

@@ -52,7 +52,7 @@ FpvMatrixCell fpv_fragment_cell(const FpvInstruction *instruction, FpvMatrixRole
 FpvFragmentMaps *fpv_fragment_maps_new(const FpvInstruction *mma)
 {
     FpvFragmentMaps *maps = g_new0(FpvFragmentMaps, 1);
-    for (FpvMatrixRole role = FPV_MATRIX_A; role <= FPV_MATRIX_C; role++) {
+    for (FpvMatrixRole role = 0; role < FPV_MATRIX_ROLE_COUNT; role++) {
         for (unsigned element = 0; element < fpv_fragment_length(mma, role); element++) {
             for (unsigned lane = 0; lane < TILE_LINES * LANES_PER_LINE; lane++) {
                 const FpvMatrixCell cell = fpv_fragment_cell(mma, role, lane, element);

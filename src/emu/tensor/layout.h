@@ -24,7 +24,7 @@ FpvMatrixCell fpv_fragment_cell(const FpvInstruction *instruction, FpvMatrixRole
 typedef struct {
     struct {
         uint8_t row, column;
-    } cells[3][16][32]; /* by FpvMatrixRole, element and lane */
+    } cells[FPV_MATRIX_ROLE_COUNT][16][32]; /* by role, element and lane */
 } FpvFragmentMaps;
 
 /* The caller frees it with g_free. */

@@ -204,7 +204,8 @@ static FpvLanes equal_operands(const FpvHistory *history, const FpvTier *tier, c
 static FpvLanes apply_to_equals(const FpvHistory *history, FpvTier *tier, FpvRow *out, FpvRealOp op,
                                 const FpvInput in[], FpvLanes lanes)
 {
-    FpvLanes done = op > FPV_REAL_ADD && op <= FPV_REAL_DIV ? equal_operands(history, tier, in, lanes) : 0;
+    const bool gains = op == FPV_REAL_SUB || op == FPV_REAL_DIV || op == FPV_REAL_MUL || op == FPV_REAL_FMA;
+    FpvLanes done = gains ? equal_operands(history, tier, in, lanes) : 0;
     if (done && (op == FPV_REAL_MUL || op == FPV_REAL_FMA)) {
         fpv_real_apply(tier, out, op, (FpvInput[]){ in[0], in[0], in[op == FPV_REAL_FMA ? 2 : 0] }, done);
         return done;

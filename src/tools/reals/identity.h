@@ -49,7 +49,7 @@ static inline FpvRecord *fpv_history_slot(const FpvHistory *history, uint64_t na
 /* A record for the caller to put the operands' names in, or NULL if none is to be kept. */
 static inline FpvRecord *fpv_history_record(FpvHistory *history, uint64_t first_name, FpvRealOp op)
 {
-    if (!history->records || op > FPV_REAL_FMA)
+    if (!history->records || !fpv_real_op_is_sum_or_product(op))
         return NULL;
     FpvRecord *record = fpv_history_slot(history, first_name);
     record->first_name = first_name;

@@ -9,7 +9,7 @@ static bool tests_sign(const FpvInstruction *instruction, const FpvBytes in[2], 
 {
     const FpvCompare compare = instruction->variant;
     const uint64_t bound = compare == FPV_CMP_LT || compare == FPV_CMP_GE ? 0 : UINT64_MAX >> (64 - 8 * size);
-    return fpv_types[instruction->type].is_signed && compare >= FPV_CMP_LT && compare <= FPV_CMP_GE &&
+    return fpv_types[instruction->type].is_signed && compare != FPV_CMP_EQ && compare != FPV_CMP_NE &&
            fpv_mark_has_sign(in[0].marks[size - 1]) && !fpv_bytes_worst(&in[1], 0, size) &&
            in[1].bits == bound;
 }

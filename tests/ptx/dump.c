@@ -1,4 +1,4 @@
-#include "ir/dump.h"
+#include "tests/ptx/dump.h"
 
 #include <inttypes.h>
 
@@ -25,9 +25,13 @@ static void dump_operands(GString *text, const FpvOperand *operands, unsigned co
         dump_operand(g_string_append_c(text, ' '), operands[i]);
 }
 
-void fpv_instruction_dump(GString *text, const FpvInstruction *instruction)
+static void dump_instruction(GString *text, const FpvInstruction *instruction)
 {
-    static const char *const spaces[] = { "generic", "global", "const", "param", "shared", "local" };
+    static const char *const spaces[] = { [FPV_SPACE_GLOBAL] = "global",
+                                          [FPV_SPACE_CONST] = "const",
+                                          [FPV_SPACE_PARAM] = "param",
+                                          [FPV_SPACE_SHARED] = "shared",
+                                          [FPV_SPACE_LOCAL] = "local" };
     if (instruction->opcode == FPV_OP_LABEL) {
         dump_operand(text, instruction->sources[0]);
         g_string_append_c(text, ':');
@@ -60,7 +64,7 @@ char *fpv_program_dump(const FpvProgram *program)
         const FpvFunction *function = program->functions->pdata[i];
         g_string_append_printf(text, "function %u %s\n", i, function->name);
         for (unsigned k = 0; k < function->code->len; k++) {
-            fpv_instruction_dump(text, fpv_code_at(function->code, k));
+            dump_instruction(text, fpv_code_at(function->code, k));
             g_string_append_c(text, '\n');
         }
     }

@@ -1,8 +1,7 @@
-/* Programs as text, for tests and debugging. */
+/* Programs as text, to compare them. */
 #pragma once
 
 #include "ir/program.h"
 
 /* One line an instruction, such as `@p3 ld.shared.f32 r7 <- r5 +8  ; k.cu:14`. The caller frees it. */
 char *fpv_program_dump(const FpvProgram *program);
-void fpv_instruction_dump(GString *text, const FpvInstruction *instruction);
