@@ -158,7 +158,7 @@ static void measure(FpvInquiry *inquiry, const FpvSubject *subject, const FpvRun
         fpv_elements_remove(each->wrong, moved);
 }
 
-bool fpv_find_integer_accumulators(FpvInquiry *inquiry, const FpvSubject *subject, GError **error)
+bool fpv_find_integer_accumulators(FpvInquiry *inquiry, FpvSubject *subject, GError **error)
 {
     FpvRunConfig config;
     if (!fpv_inquiry_plain_config(&config, inquiry, subject, error))

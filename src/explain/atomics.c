@@ -142,7 +142,7 @@ static void report(FpvInquiry *inquiry, const Orders *orders, FpvPlace place, GA
         (FpvBlameTest){ g_strdup("this atomic's sum exact"), g_strdup("ULP between two orders"),
                         widest_spread(orders->criterion, before, elements),
                         widest_spread(orders->criterion, after, elements) };
-    finding->remedy = g_strdup("Reduce in a fixed order, or add into a wider type or a fixed-point integer.");
+    finding->remedy = g_strdup(fpv_causes[finding->cause].remedy);
 }
 
 /* The elements of those buffers in which the change leaves at most half of the spread. */

@@ -77,7 +77,7 @@ static void examine_plain(Diagnosis *diagnosis, const FpvTrace *trace)
 static void try_library(const Diagnosis *diagnosis, FpvSuspect *suspect)
 {
     if (!diagnosis->plain || fpv_places_find(diagnosis->library_lines, fpv_suspect_place(suspect)) < 0 ||
-        suspect->cause < FPV_CAUSE_BRANCH_FLIP || suspect->cause == FPV_CAUSE_APPROXIMATION)
+        fpv_cause_has(suspect->cause, FPV_TRAIT_OUT_OF_RANGE) || suspect->cause == FPV_CAUSE_APPROXIMATION)
         return;
     const FpvEffect effect = effect_of_plain(diagnosis, suspect->elements);
     if (!isfinite(effect.max_ulps[0]) ||

@@ -68,12 +68,13 @@ static void count_untraced_errors(FpvInquiry *inquiry)
 
 static bool find_causes(FpvInquiry *inquiry, const FpvExplainOptions *options, GError **error)
 {
+    static FpvJobSearch *const searches[] = { FPV_JOB_SEARCHES };
     fpv_fold_faults(inquiry);
     FPV_EACH(FpvSubject, subject, inquiry->subjects) {
         fpv_check_device(inquiry, subject, options->reproducer_folder);
-        if (is_first_of_job(inquiry, subject) && (!fpv_find_integer_accumulators(inquiry, subject, error) ||
-                                                  !fpv_find_atomic_orders(inquiry, subject, error)))
-            return false;
+        for (size_t i = 0; i < G_N_ELEMENTS(searches) && is_first_of_job(inquiry, subject); i++)
+            if (!searches[i](inquiry, subject, error))
+                return false;
     }
     if (!fpv_find_contractions(inquiry, error))
         return false;

@@ -131,21 +131,14 @@ void fpv_inquiry_set_experiment(FpvInquiry *inquiry, FpvFinding *finding, const 
     g_hash_table_insert(inquiry->effects, finding, g_memdup2(&effect.bits_gained, sizeof effect.bits_gained));
 }
 
-/* A device that disagrees with its own code puts every other figure in doubt. The last four causes share a
- * rank. */
-static int rank_of(const FpvFinding *finding)
-{
-    return finding->cause == FPV_CAUSE_DEVICE_MISMATCH ? -1
-                                                       : (int)MIN(finding->cause, FPV_CAUSE_CANCELLATION);
-}
-
 static int compare_findings(const void *left, const void *right, void *effects)
 {
     const FpvFinding *a = *(FpvFinding *const *)left, *b = *(FpvFinding *const *)right;
-    if (rank_of(a) != rank_of(b) || fpv_cause_is_memory_fault(a->cause))
-        return rank_of(a) - rank_of(b);
+    const int rank = fpv_causes[a->cause].rank, other_rank = fpv_causes[b->cause].rank;
+    if (rank != other_rank || fpv_cause_has(a->cause, FPV_TRAIT_MEMORY_FAULT))
+        return rank - other_rank;
     const double *gains[] = { g_hash_table_lookup(effects, a), g_hash_table_lookup(effects, b) };
-    const bool by_gain = rank_of(a) == FPV_CAUSE_CANCELLATION && gains[0] && gains[1];
+    const bool by_gain = rank == FPV_RANK_BY_GAIN && gains[0] && gains[1];
     const double first = by_gain ? *gains[0] : (double)a->affected,
                  second = by_gain ? *gains[1] : (double)b->affected;
     return (first < second) - (first > second);

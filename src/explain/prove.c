@@ -9,15 +9,10 @@ static const double convincing_bits = 1;
 /* A sum of errors from two lines loses only part of itself with either. */
 static const double noticeable_bits = 0.5;
 
-static bool is_of_operands(FpvCause cause)
-{
-    return cause == FPV_CAUSE_CANCELLATION || cause == FPV_CAUSE_BRANCH_FLIP || cause == FPV_CAUSE_INVALID;
-}
-
 /* The trace itself shows where an infinity or a NaN was made, and no double-double holds what f64 cannot. */
 static bool is_evident(const FpvSuspect *suspect)
 {
-    return suspect->cause == FPV_CAUSE_OVERFLOW || suspect->cause == FPV_CAUSE_INVALID ||
+    return fpv_cause_has(suspect->cause, FPV_TRAIT_EVIDENT) ||
            (suspect->cause == FPV_CAUSE_UNDERFLOW && fpv_suspect_witness(suspect)->type == FPV_F64);
 }
 
@@ -47,10 +42,8 @@ static FpvOutcome *run_with_exact_operands(const FpvTrace *trace, unsigned site)
 static char *widen(FpvTrial *trial, const FpvSuspect *suspect)
 {
     const FpvType type = fpv_suspect_witness(suspect)->type;
-    const bool is_of_format = suspect->cause == FPV_CAUSE_OVERFLOW || suspect->cause == FPV_CAUSE_UNDERFLOW ||
-                              suspect->cause == FPV_CAUSE_TRUNCATION;
     fpv_trial_add_line(trial, fpv_suspect_place(suspect));
-    if (!is_of_format) {
+    if (!fpv_cause_has(suspect->cause, FPV_TRAIT_OF_FORMAT)) {
         fpv_trial_add_operands(trial, fpv_suspect_place(suspect));
         return g_strdup("this line and its operands exact");
     }
@@ -85,14 +78,14 @@ static bool is_mostly_mended(FpvEffect effect)
 
 static void prove_alone(FpvSuspect *suspect, const GPtrArray *suspects, const FpvCriterion *criterion)
 {
-    if (is_of_operands(suspect->cause)) {
+    if (fpv_cause_has(suspect->cause, FPV_TRAIT_OF_OPERANDS)) {
         g_autoptr(FpvOutcome) after = run_with_exact_operands(suspect->trace, suspect->site);
         if (judge(suspect, criterion, after, "exact operands for this line", convincing_bits) ||
-            suspect->cause != FPV_CAUSE_CANCELLATION)
+            !fpv_cause_has(suspect->cause, FPV_TRAIT_OF_ROUNDINGS))
             return;
     }
     g_autoptr(FpvTrial) trial = fpv_trial_new(&suspect->trace->config);
-    if (!is_of_operands(suspect->cause)) {
+    if (!fpv_cause_has(suspect->cause, FPV_TRAIT_OF_OPERANDS)) {
         fpv_trial_add_line(trial, fpv_suspect_place(suspect));
         g_autoptr(FpvOutcome) after = fpv_trial_run(trial);
         if (judge(suspect, criterion, after, "this line exact", noticeable_bits) &&
@@ -111,7 +104,7 @@ static void prove_together(const GPtrArray *suspects, const FpvCriterion *criter
     g_autoptr(FpvTrial) trial = fpv_trial_new(&((const FpvSuspect *)suspects->pdata[0])->trace->config);
     FPV_EACH(const FpvSuspect, suspect, suspects) {
         fpv_trial_add_line(trial, fpv_suspect_place(suspect));
-        if (is_of_operands(suspect->cause) || suspect->cause == FPV_CAUSE_ACCUMULATION)
+        if (fpv_cause_has(suspect->cause, FPV_TRAIT_OF_OPERANDS | FPV_TRAIT_OF_ROUNDINGS))
             fpv_trial_add_operands(trial, fpv_suspect_place(suspect));
     }
     g_autoptr(FpvOutcome) after = fpv_trial_run(trial);

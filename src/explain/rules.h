@@ -9,17 +9,17 @@ void fpv_fold_faults(FpvInquiry *inquiry);
 /* device.c: a GPU against the emulator. A reproducer goes into `folder`. */
 void fpv_check_device(FpvInquiry *inquiry, const FpvSubject *subject, const char *folder);
 
-/* accumulator.c: values that go round a loop through an integer. Once for each job. */
-bool fpv_find_integer_accumulators(FpvInquiry *inquiry, const FpvSubject *subject, GError **error);
+/* What is looked for once in each job, in this order: in accumulator.c, values that go round a loop through
+ * an integer; in atomics.c, sums that depend on their order. */
+#define FPV_JOB_SEARCHES fpv_find_integer_accumulators, fpv_find_atomic_orders
+typedef bool FpvJobSearch(FpvInquiry *inquiry, FpvSubject *subject, GError **error);
+FpvJobSearch FPV_JOB_SEARCHES;
 
 /* contraction.c: what fusion changes, in all builds. */
 bool fpv_find_contractions(FpvInquiry *inquiry, GError **error);
 
 /* difference.c: says that fusion does not account for two builds' differing, and what may. */
 void fpv_note_other_difference(const FpvInquiry *inquiry, const FpvSubject *a, const FpvSubject *b);
-
-/* atomics.c: once for each job. */
-bool fpv_find_atomic_orders(FpvInquiry *inquiry, FpvSubject *subject, GError **error);
 
 /* constant_nans.c: takes from `open` the NaNs that the kernel's constants leave. */
 void fpv_find_constant_nans(FpvInquiry *inquiry, const FpvSubject *subject, const GPtrArray *programs,

@@ -22,22 +22,6 @@ void fpv_suspect_free(FpvSuspect *suspect)
     g_free(suspect);
 }
 
-FpvCause fpv_origin_cause(FpvOrigin origin)
-{
-    static const FpvCause causes[FPV_ORIGIN_COUNT] = {
-        [FPV_ORIGIN_ROUNDING] = FPV_CAUSE_ACCUMULATION,
-        [FPV_ORIGIN_SUM] = FPV_CAUSE_ACCUMULATION,
-        [FPV_ORIGIN_APPROXIMATION] = FPV_CAUSE_APPROXIMATION,
-        [FPV_ORIGIN_CANCELLATION] = FPV_CAUSE_CANCELLATION,
-        [FPV_ORIGIN_NARROWING] = FPV_CAUSE_TRUNCATION,
-        [FPV_ORIGIN_FLIP] = FPV_CAUSE_BRANCH_FLIP,
-        [FPV_ORIGIN_OVERFLOW] = FPV_CAUSE_OVERFLOW,
-        [FPV_ORIGIN_UNDERFLOW] = FPV_CAUSE_UNDERFLOW,
-        [FPV_ORIGIN_INVALID] = FPV_CAUSE_INVALID,
-    };
-    return causes[origin];
-}
-
 const FpvWitness *fpv_suspect_witness(const FpvSuspect *suspect)
 {
     const FpvWitness *seen = suspect->trace->lines[suspect->site].witnesses;
@@ -137,7 +121,7 @@ GPtrArray *fpv_suspects_new(const FpvTrace *trace, const FpvCriterion *criterion
 
 bool fpv_suspect_is_conditioning(const FpvSuspect *suspect, const FpvCriterion *criterion)
 {
-    if (suspect->cause == FPV_CAUSE_CANCELLATION || suspect->cause == FPV_CAUSE_ACCUMULATION)
+    if (fpv_cause_has(suspect->cause, FPV_TRAIT_OF_ROUNDINGS))
         return suspect->large == 0;
     if (suspect->cause != FPV_CAUSE_TRUNCATION || suspect->large > 0)
         return false;

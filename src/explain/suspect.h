@@ -29,7 +29,6 @@ static inline FpvPlace fpv_suspect_place(const FpvSuspect *suspect)
 
 /* What was seen on its line that best shows its cause. */
 const FpvWitness *fpv_suspect_witness(const FpvSuspect *suspect);
-FpvCause fpv_origin_cause(FpvOrigin origin);
 
 /* suspect.c: groups the elements that have a tag, the most serious group first. The array owns them. */
 GPtrArray *fpv_suspects_new(const FpvTrace *trace, const FpvCriterion *criterion, const GArray *elements);

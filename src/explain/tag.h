@@ -1,9 +1,12 @@
 /* What a value carries through a traced run: where most of its error comes from. */
 #pragma once
 
-#include <stdbool.h>
+#include "result/cause.h"
+
 #include <stdint.h>
 
+/* The vote compares these, so the order matters: what lies past cancellation keeps the blame however its
+ * error is magnified, and from overflow on the number has left its format's range. */
 typedef enum {
     FPV_ORIGIN_NONE,
     FPV_ORIGIN_ROUNDING,      /* of an operation that is none of those below */
@@ -17,6 +20,22 @@ typedef enum {
     FPV_ORIGIN_INVALID,
     FPV_ORIGIN_COUNT
 } FpvOrigin;
+
+static inline FpvCause fpv_origin_cause(FpvOrigin origin)
+{
+    static const FpvCause causes[FPV_ORIGIN_COUNT] = {
+        [FPV_ORIGIN_ROUNDING] = FPV_CAUSE_ACCUMULATION,
+        [FPV_ORIGIN_SUM] = FPV_CAUSE_ACCUMULATION,
+        [FPV_ORIGIN_APPROXIMATION] = FPV_CAUSE_APPROXIMATION,
+        [FPV_ORIGIN_CANCELLATION] = FPV_CAUSE_CANCELLATION,
+        [FPV_ORIGIN_NARROWING] = FPV_CAUSE_TRUNCATION,
+        [FPV_ORIGIN_FLIP] = FPV_CAUSE_BRANCH_FLIP,
+        [FPV_ORIGIN_OVERFLOW] = FPV_CAUSE_OVERFLOW,
+        [FPV_ORIGIN_UNDERFLOW] = FPV_CAUSE_UNDERFLOW,
+        [FPV_ORIGIN_INVALID] = FPV_CAUSE_INVALID,
+    };
+    return causes[origin];
+}
 
 /* From its lowest bits up: the origin; the site, which is the line as an index among the trace's places; the
  * bits by which the relative error has been magnified since it was made; and the lead, this origin's share of
@@ -36,6 +55,8 @@ enum {
     FPV_MAX_GAIN_BITS = (1 << FPV_GAIN_BITS) - 1,
     FPV_FULL_LEAD = (1 << FPV_LEAD_BITS) - 1,
 };
+
+G_STATIC_ASSERT(FPV_ORIGIN_COUNT <= 1 << FPV_ORIGIN_BITS);
 
 static inline FpvTag fpv_tag_new(FpvOrigin origin, unsigned site)
 {

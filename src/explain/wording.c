@@ -1,12 +1,12 @@
 /* What a finding says about a suspect. */
 #include "explain/suspect.h"
 
-#include "num/ulp.h"
+#include <math.h>
 
-static const char *wider_than(FpvType type)
-{
-    return fpv_types[type].precision < fpv_types[FPV_F32].precision ? "float" : "double";
-}
+/* As in causes.def. NULL leaves the usual one. */
+typedef struct {
+    const char *message, *remedy;
+} Wording;
 
 static bool is_sum(const FpvWitness *seen)
 {
@@ -24,146 +24,133 @@ static bool is_logarithm(const FpvWitness *seen)
     return seen->op == FPV_REAL_LOG || seen->op == FPV_REAL_LOG2 || seen->op == FPV_REAL_LOG10;
 }
 
-static void say(FpvFinding *finding, char *message, char *remedy)
-{
-    finding->message = message;
-    finding->remedy = remedy;
-}
-
-static void word_overflow(FpvFinding *finding, const FpvWitness *seen)
+static Wording word_overflow(const FpvWitness *seen)
 {
     const bool divides = seen->op == FPV_REAL_DIV || seen->op == FPV_REAL_RCP || seen->op == FPV_REAL_RSQRT;
     if ((divides || is_logarithm(seen)) && seen->operands[seen->count - 1] == 0)
-        say(finding, g_strdup("An operand that rounding has made zero gives an infinity here."),
-            g_strdup("Compute that operand in a form that does not cancel, or keep it away from zero."));
-    else
-        say(finding,
-            g_strdup_printf("A result is too large for %s and becomes infinite.", fpv_types[seen->type].name),
-            g_strdup(
-                is_exponential(seen)
-                    ? "Subtract the largest argument before taking exponentials, or work with logarithms."
-                    : "Scale the operands down first, as hypot does, or use a type with a wider range."));
+        return (Wording){ "An operand that rounding has made zero gives an infinity here.",
+                          "Compute that operand in a form that does not cancel, or keep it away from zero." };
+    if (is_exponential(seen))
+        return (Wording){
+            NULL, "Subtract the largest argument before taking exponentials, or work with logarithms."
+        };
+    return (Wording){ 0 };
 }
 
-static void word_underflow(FpvFinding *finding, const FpvWitness *seen)
+static Wording word_underflow(const FpvWitness *seen)
 {
-    const char *type = fpv_types[seen->type].name;
     if (strstr(seen->spelling, ".ftz") || seen->opcode == FPV_OP_ATOM)
-        say(finding, g_strdup_printf("A value below the normal range of %s is flushed to zero.", type),
-            g_strdup(seen->opcode == FPV_OP_ATOM
-                         ? "Scale the terms up, since a float atomicAdd always flushes."
-                         : "Scale the operands up first, or build without --use_fast_math and -ftz=true."));
-    else
-        say(finding,
-            g_strdup_printf("A result is too small for %s, and %s.", type,
-                            seen->computed == 0 ? "becomes zero" : "loses bits as a subnormal"),
-            g_strdup("Scale the operands up first, work with logarithms, or use a type with a wider range."));
+        return (
+            Wording){ "A value below the normal range of {type} is flushed to zero.",
+                      seen->opcode == FPV_OP_ATOM
+                          ? "Scale the terms up, since a float atomicAdd always flushes."
+                          : "Scale the operands up first, or build without --use_fast_math and -ftz=true." };
+    return (Wording){ .message = seen->computed == 0
+                                     ? NULL
+                                     : "A result is too small for {type}, and loses bits as a subnormal." };
 }
 
-static void word_invalid(FpvFinding *finding, const FpvWitness *seen)
+static Wording word_invalid(const FpvWitness *seen)
 {
-    bool has_infinity = false;
     for (unsigned i = 0; i < seen->count; i++)
-        has_infinity |= isinf(seen->operands[i]);
-    say(finding, g_strdup("A NaN is made here from operands that are not NaN."),
-        g_strdup(has_infinity
-                     ? "Treat the infinite operand as a case of its own, or use a large finite value."
-                 : seen->op == FPV_REAL_DIV
-                     ? "Treat a zero divisor as a case of its own."
-                     : "Clamp the argument to the function's domain, as with fmaxf(x, 0)."));
+        if (isinf(seen->operands[i]))
+            return (Wording){
+                NULL, "Treat the infinite operand as a case of its own, or use a large finite value."
+            };
+    return (Wording){ NULL, seen->op == FPV_REAL_DIV ? "Treat a zero divisor as a case of its own." : NULL };
 }
 
-static void word_flip(FpvFinding *finding, const FpvWitness *seen)
+static Wording word_flip(const FpvWitness *seen)
 {
     if (seen->is_comparison)
-        say(finding, g_strdup("Rounding makes this comparison go the other way than exact arithmetic would."),
-            g_strdup(
-                "Decide on integers or on values that are exact, or give both outcomes a sound result."));
-    else
-        say(finding, g_strdup("Rounding carries a value across a whole number, so another one is selected."),
-            g_strdup("Compute the value exactly or in integers; if either neighbour will do, name the lines "
-                     "that round it with --rounds."));
+        return (Wording){ 0 };
+    return (Wording){ "Rounding carries a value across a whole number, so another one is selected.",
+                      "Compute the value exactly or in integers; if either neighbour will do, name the lines "
+                      "that round it with --rounds." };
 }
 
-static void word_cancellation(FpvFinding *finding, const FpvWitness *seen)
+static Wording word_cancellation(const FpvWitness *seen)
 {
-    if (is_sum(seen))
-        say(finding, g_strdup("Nearly equal values cancel here, which leaves little but earlier rounding."),
-            g_strdup_printf("Rearrange the formula so that it takes the difference before anything rounds%s.",
-                            seen->type == FPV_F64 ? "" : ", or compute its terms in a wider type"));
-    else
-        say(finding,
-            g_strdup_printf("%s depends on a small part of its argument, and so magnifies earlier rounding.",
-                            fpv_witness_name(seen)),
-            g_strdup(is_logarithm(seen)
-                         ? "Keep the argument's difference from 1, and use log1p."
-                         : "Compute and reduce the argument in a wider type, or rearrange the formula."));
-}
-
-static void word_accumulation(FpvFinding *finding, const FpvWitness *seen)
-{
-    const char *type = fpv_types[seen->type].name;
-    if (seen->opcode == FPV_OP_MMA)
-        say(finding,
-            g_strdup_printf("Tensor cores cut each partial sum short in %s, and the losses pile up.", type),
-            g_strdup(
-                fpv_types[seen->type].size_bytes == 2
-                    ? "Use a float accumulator fragment."
-                    : "Start a fresh fragment every few steps, and add the fragments with ordinary adds."));
-    else if (!is_sum(seen) && seen->opcode != FPV_OP_CVT)
-        say(finding, g_strdup_printf("Rounding piles up over a long chain of operations in %s.", type),
-            g_strdup("Compute each value afresh rather than from the last, or use a wider type."));
-    else
-        say(finding, g_strdup_printf("Rounding piles up in a long sum in %s.", type),
-            seen->type == FPV_F64
-                ? g_strdup("Sum in pairs, or compensate as Kahan does.")
-                : g_strdup_printf("Keep the sum in a %s, sum in pairs, or compensate as Kahan does.",
-                                  wider_than(seen->type)));
-}
-
-static void word_approximation(FpvFinding *finding, const FpvSuspect *suspect, const FpvWitness *seen)
-{
-    if (suspect->is_library)
-        say(finding, g_strdup("A math function on this line is inaccurate for these arguments."),
-            g_strdup("Call its double form, or keep away from its zeros and from large arguments."));
-    else
-        say(finding,
-            g_strdup_printf("The approximate instruction %s is inaccurate for these arguments.",
-                            seen->spelling),
-            g_strdup("Use the full function or operator rather than the intrinsic, and build without "
-                     "--use_fast_math."));
-}
-
-static void word_truncation(FpvFinding *finding, const FpvWitness *seen)
-{
-    const char *type = fpv_types[seen->type].name;
-    if (seen->type == FPV_TF32) {
-        say(finding,
-            g_strdup("Tensor cores take their factors as tf32, which keeps 11 of a float's 24 bits."),
-            g_strdup("Split each factor into a high and a low tf32 and sum three products, or use plain "
-                     "floats; if the rounding is meant, name the line with --rounds."));
-        return;
-    }
-    say(finding,
-        seen->opcode == FPV_OP_CVT
-            ? g_strdup_printf(
-                  "A value loses its low bits in a conversion from %s to %s, and is used further.",
-                  fpv_types[seen->source_type].name, type)
-            : g_strdup_printf("A value is computed in %s, which has fewer bits than the output.", type),
-        g_strdup("Keep the wider type until the result is stored; if the rounding is meant, name the line "
-                 "with --rounds."));
+    if (!is_sum(seen))
+        return (Wording){
+            "{operation} depends on a small part of its argument, and so magnifies earlier rounding.",
+            is_logarithm(seen) ? "Keep the argument's difference from 1, and use log1p."
+                               : "Compute and reduce the argument in a wider type, or rearrange the formula."
+        };
+    if (seen->type == FPV_F64)
+        return (Wording){ NULL,
+                          "Rearrange the formula so that it takes the difference before anything rounds." };
+    return (Wording){ 0 };
 }
 
 /* Errors of one sign add up in proportion to their number, and not to its square root. */
-static void word_chopping(FpvFinding *finding, const FpvWitness *seen, FpvCause cause)
+static const char chopping_remedy[] =
+    "Round to nearest, as __float2bfloat16_rn does, since bits that are only cut off always err toward zero; "
+    "or keep the wider type. If the rounding is meant, name the line with --rounds.";
+
+static Wording word_accumulation(const FpvWitness *seen)
 {
-    say(finding,
-        g_strdup_printf("An integer operation cuts off the low bits of an %s here, and %s.",
-                        fpv_types[seen->source_type].name,
-                        cause == FPV_CAUSE_ACCUMULATION ? "the losses pile up" : "it is used further"),
-        g_strdup(
-            "Round to nearest, as __float2bfloat16_rn does, since bits that are only cut off always err "
-            "toward zero; or keep the wider type. If the rounding is meant, name the line with --rounds."));
+    if (seen->chops)
+        return (Wording){
+            "An integer operation cuts off the low bits of an {source_type} here, and the losses pile up.",
+            chopping_remedy
+        };
+    if (seen->opcode == FPV_OP_MMA)
+        return (Wording){
+            "Tensor cores cut each partial sum short in {type}, and the losses pile up.",
+            fpv_is_narrow_float(seen->type)
+                ? "Use a float accumulator fragment."
+                : "Start a fresh fragment every few steps, and add the fragments with ordinary adds."
+        };
+    if (!is_sum(seen) && seen->opcode != FPV_OP_CVT)
+        return (Wording){ "Rounding piles up over a long chain of operations in {type}.",
+                          "Compute each value afresh rather than from the last, or use a wider type." };
+    if (fpv_types[seen->type].precision < fpv_types[FPV_F32].precision)
+        return (Wording){ NULL, "Keep the sum in a float, sum in pairs, or compensate as Kahan does." };
+    return (Wording){ NULL, seen->type == FPV_F64 ? "Sum in pairs, or compensate as Kahan does." : NULL };
+}
+
+static Wording word_truncation(const FpvWitness *seen)
+{
+    if (seen->chops)
+        return (Wording){
+            "An integer operation cuts off the low bits of an {source_type} here, and it is used further.",
+            chopping_remedy
+        };
+    if (seen->type == FPV_TF32)
+        return (Wording){ "Tensor cores take their factors as tf32, which keeps 11 of a float's 24 bits.",
+                          "Split each factor into a high and a low tf32 and sum three products, or use plain "
+                          "floats; if the rounding is meant, name the line with --rounds." };
+    if (seen->opcode != FPV_OP_CVT)
+        return (Wording){ "A value is computed in {type}, which has fewer bits than the output.", NULL };
+    return (Wording){ 0 };
+}
+
+static Wording special_wording(const FpvSuspect *suspect, const FpvWitness *seen)
+{
+    if (suspect->is_library)
+        return (Wording){ "A math function on this line is inaccurate for these arguments.",
+                          "Call its double form, or keep away from its zeros and from large arguments." };
+    switch (suspect->cause) {
+    case FPV_CAUSE_OVERFLOW: return word_overflow(seen);
+    case FPV_CAUSE_UNDERFLOW: return word_underflow(seen);
+    case FPV_CAUSE_INVALID: return word_invalid(seen);
+    case FPV_CAUSE_BRANCH_FLIP: return word_flip(seen);
+    case FPV_CAUSE_CANCELLATION: return word_cancellation(seen);
+    case FPV_CAUSE_ACCUMULATION: return word_accumulation(seen);
+    case FPV_CAUSE_TRUNCATION: return word_truncation(seen);
+    default: return (Wording){ 0 };
+    }
+}
+
+static char *fill_in(const char *text, const FpvWitness *seen)
+{
+    GString *filled = g_string_new(text);
+    g_string_replace(filled, "{type}", fpv_types[seen->type].name, 0);
+    g_string_replace(filled, "{source_type}", fpv_types[seen->source_type].name, 0);
+    g_string_replace(filled, "{operation}", seen->spelling ? fpv_witness_name(seen) : "It", 0);
+    g_string_replace(filled, "{instruction}", seen->spelling ? seen->spelling : "here", 0);
+    return g_string_free(filled, false);
 }
 
 static bool stems_from(const FpvWitness *seen, const FpvSuspect *suspect)
@@ -185,7 +172,7 @@ static void add_consequences(const FpvInquiry *inquiry, FpvFinding *finding, con
     for (unsigned i = 0; i < suspect->magnifiers->len; i++)
         add_consequence(inquiry, finding, FPV_CAUSE_CANCELLATION,
                         fpv_place_at(trace->places, g_array_index(suspect->magnifiers, unsigned, i)));
-    if (suspect->cause > FPV_CAUSE_INVALID && suspect->cause != FPV_CAUSE_TRUNCATION)
+    if (!fpv_cause_has(suspect->cause, FPV_TRAIT_OUT_OF_RANGE | FPV_TRAIT_OF_FORMAT))
         return;
     for (unsigned site = 0; site < trace->places->len; site++) {
         for (FpvOrigin origin = FPV_ORIGIN_CANCELLATION; origin < FPV_ORIGIN_COUNT; origin++) {
@@ -214,19 +201,9 @@ void fpv_report_suspect(FpvInquiry *inquiry, const FpvSuspect *suspect)
     if (!finding)
         return;
     const FpvWitness *seen = fpv_suspect_witness(suspect);
-    switch (suspect->cause) {
-    case FPV_CAUSE_OVERFLOW: word_overflow(finding, seen); break;
-    case FPV_CAUSE_UNDERFLOW: word_underflow(finding, seen); break;
-    case FPV_CAUSE_INVALID: word_invalid(finding, seen); break;
-    case FPV_CAUSE_BRANCH_FLIP: word_flip(finding, seen); break;
-    case FPV_CAUSE_CANCELLATION: word_cancellation(finding, seen); break;
-    case FPV_CAUSE_APPROXIMATION: word_approximation(finding, suspect, seen); break;
-    default:
-        if (seen->chops)
-            word_chopping(finding, seen, suspect->cause);
-        else
-            (suspect->cause == FPV_CAUSE_ACCUMULATION ? word_accumulation : word_truncation)(finding, seen);
-    }
+    const Wording special = special_wording(suspect, seen);
+    finding->message = fill_in(special.message ? special.message : fpv_causes[suspect->cause].message, seen);
+    finding->remedy = fill_in(special.remedy ? special.remedy : fpv_causes[suspect->cause].remedy, seen);
     if (!suspect->is_library) {
         fpv_witness_report(finding, seen);
         add_source_of_error(inquiry, finding, suspect, seen->from);

@@ -24,7 +24,7 @@ char *fpv_finding_summary(const FpvFinding *finding)
 bool fpv_result_has_memory_fault(const FpvResult *result)
 {
     FPV_EACH(const FpvFinding, finding, result->findings)
-        if (fpv_cause_is_memory_fault(finding->cause) && !finding->allowed)
+        if (fpv_cause_has(finding->cause, FPV_TRAIT_MEMORY_FAULT) && !finding->allowed)
             return true;
     return false;
 }
@@ -120,7 +120,7 @@ void fpv_describe_findings(FpvPage *page, const FpvResult *result, bool memory_f
 {
     bool headed = memory_faults;
     FPV_EACH(const FpvFinding, finding, result->findings) {
-        if (fpv_cause_is_memory_fault(finding->cause) != memory_faults)
+        if (fpv_cause_has(finding->cause, FPV_TRAIT_MEMORY_FAULT) != memory_faults)
             continue;
         if (!headed)
             fpv_page_heading(page, "Findings");

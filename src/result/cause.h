@@ -1,28 +1,34 @@
-/* The kinds of finding, in the order in which a result lists them. */
+/* The kinds of finding. */
 #pragma once
 
 #include "base/error.h"
 
 typedef enum {
-    FPV_CAUSE_OUT_OF_BOUNDS,
-    FPV_CAUSE_RACE,
-    FPV_CAUSE_ALIASING,
-    FPV_CAUSE_UNINITIALISED,
-    FPV_CAUSE_WARP_MASK,
-    FPV_CAUSE_UNWRITTEN,
-    FPV_CAUSE_OVERFLOW,
-    FPV_CAUSE_UNDERFLOW,
-    FPV_CAUSE_INVALID,
-    FPV_CAUSE_ATOMIC_ORDER,
-    FPV_CAUSE_CONTRACTION,
-    FPV_CAUSE_BRANCH_FLIP,
-    FPV_CAUSE_CANCELLATION,
-    FPV_CAUSE_ACCUMULATION,
-    FPV_CAUSE_APPROXIMATION,
-    FPV_CAUSE_TRUNCATION,
-    FPV_CAUSE_DEVICE_MISMATCH, /* a GPU differs from a bit-exact emulation of a race-free kernel */
+#define CAUSE(id, ...) id,
+#include "result/causes.def"
     FPV_CAUSE_COUNT
 } FpvCause;
+
+enum {
+    FPV_TRAIT_MEMORY_FAULT = 1 << 0, /* it is not rounding, and a report puts it before any ULP figure */
+    FPV_TRAIT_TAINTS = 1 << 1,       /* it accounts for elements whose exact value is not known */
+    FPV_TRAIT_OUT_OF_RANGE = 1 << 2,
+    FPV_TRAIT_EVIDENT = 1 << 3,     /* a trace shows it, with or without an experiment */
+    FPV_TRAIT_OF_OPERANDS = 1 << 4, /* its experiment makes the line's operands exact, and not the line */
+    FPV_TRAIT_OF_FORMAT = 1 << 5,   /* it recurs on the next line that uses the format */
+    FPV_TRAIT_OF_ROUNDINGS = 1 << 6 /* of ordinary ones, so that ill-conditioned data may account for it */
+};
+
+/* The last rank. Its findings are listed by how much their experiments mend. */
+enum { FPV_RANK_BY_GAIN = 100 };
+
+typedef struct {
+    int rank; /* the lowest is listed first */
+    unsigned traits;
+    const char *message, *remedy;
+} FpvCauseInfo;
+
+extern const FpvCauseInfo fpv_causes[FPV_CAUSE_COUNT];
 
 /* As users write them, "out-of-bounds" and so on, then NULL. */
 extern const char *const fpv_cause_names[FPV_CAUSE_COUNT + 1];
@@ -30,8 +36,8 @@ extern const char *const fpv_cause_names[FPV_CAUSE_COUNT + 1];
 /* Takes any letter case, and "uninitialized". The error lists the known names. */
 bool fpv_cause_parse(FpvCause *cause, const char *name, GError **error);
 
-/* The causes that are not rounding, which a report puts before any ULP figure. */
-static inline bool fpv_cause_is_memory_fault(FpvCause cause)
+/* Whether it has any of them. */
+static inline bool fpv_cause_has(FpvCause cause, unsigned traits)
 {
-    return cause <= FPV_CAUSE_UNWRITTEN;
+    return fpv_causes[cause].traits & traits;
 }

@@ -128,7 +128,7 @@ static void judge_output(FpvResult *result, const FpvRunResult *run, const FpvOu
 static bool has_fault_that_taints(const FpvResult *result)
 {
     FPV_EACH(const FpvFinding, finding, result->findings)
-        if (fpv_cause_is_memory_fault(finding->cause) && finding->cause != FPV_CAUSE_UNWRITTEN &&
+        if (fpv_cause_has(finding->cause, FPV_TRAIT_TAINTS) &&
             (!finding->has_affected || finding->affected > 0))
             return true;
     return false;

@@ -1,6 +1,7 @@
 core_sources += \
 	src/result/cause.c \
 	src/result/cause.h \
+	src/result/causes.def \
 	src/result/document.c \
 	src/result/document.h \
 	src/result/json.c \
