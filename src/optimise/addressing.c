@@ -9,18 +9,18 @@ typedef struct {
     FpvOperand value;
     uint64_t factor;
     bool is_signed; /* how a 32-bit value extends in a 64-bit sum */
-} Term;
+} AddressTerm;
 
 /* Modulo 2^bits. */
 typedef struct {
     FpvValues *values;
     unsigned bits, term_count, steps;
-    Term terms[MAX_TERMS];
+    AddressTerm terms[MAX_TERMS];
     uint64_t constant;
     bool is_too_long;
-} Sum;
+} AddressSum;
 
-static void add_term(Sum *sum, Term term)
+static void add_term(AddressSum *sum, AddressTerm term)
 {
     for (unsigned i = 0; i < sum->term_count; i++) {
         if (fpv_same_operand(sum->terms[i].value, term.value) && sum->terms[i].is_signed == term.is_signed) {
@@ -34,20 +34,20 @@ static void add_term(Sum *sum, Term term)
         sum->terms[sum->term_count++] = term;
 }
 
-static void add_value(Sum *sum, FpvOperand value, uint64_t factor);
+static void add_value(AddressSum *sum, FpvOperand value, uint64_t factor);
 
 /* A 32-bit sum may wrap before it is extended, so only a 32-bit address can look inside it. */
-static void add_extended(Sum *sum, FpvOperand word, uint64_t factor, bool is_signed)
+static void add_extended(AddressSum *sum, FpvOperand word, uint64_t factor, bool is_signed)
 {
     if (sum->bits == 32)
         add_value(sum, word, factor);
     else if (fpv_is_immediate(word))
         sum->constant += factor * fpv_extend(word.value, 32, is_signed);
     else
-        add_term(sum, (Term){ word, factor, is_signed });
+        add_term(sum, (AddressTerm){ word, factor, is_signed });
 }
 
-static bool add_product(Sum *sum, const FpvInstruction *product, uint64_t factor)
+static bool add_product(AddressSum *sum, const FpvInstruction *product, uint64_t factor)
 {
     FpvOperand a = product->sources[0], b = product->sources[1];
     bool is_signed = fpv_types[product->type].is_signed;
@@ -62,7 +62,7 @@ static bool add_product(Sum *sum, const FpvInstruction *product, uint64_t factor
     return true;
 }
 
-static bool add_result(Sum *sum, const FpvInstruction *definition, uint64_t factor)
+static bool add_result(AddressSum *sum, const FpvInstruction *definition, uint64_t factor)
 {
     const FpvOperand *sources = definition->sources;
     switch (definition->opcode) {
@@ -91,7 +91,7 @@ static bool add_result(Sum *sum, const FpvInstruction *definition, uint64_t fact
     }
 }
 
-static void add_value(Sum *sum, FpvOperand value, uint64_t factor)
+static void add_value(AddressSum *sum, FpvOperand value, uint64_t factor)
 {
     if (fpv_is_immediate(value)) {
         sum->constant += factor * value.value;
@@ -100,18 +100,18 @@ static void add_value(Sum *sum, FpvOperand value, uint64_t factor)
     const FpvInstruction *definition = fpv_value_of(sum->values, value)->definition;
     if (!definition || ++sum->steps > MAX_STEPS || !fpv_is_plain(definition) ||
         !add_result(sum, definition, factor))
-        add_term(sum, (Term){ value, factor, false });
+        add_term(sum, (AddressTerm){ value, factor, false });
 }
 
-static Sum sum_of(FpvValues *values, const FpvInstruction *access, unsigned bits)
+static AddressSum sum_of(FpvValues *values, const FpvInstruction *access, unsigned bits)
 {
-    Sum sum = { .values = values, .bits = bits, .constant = access->offset };
+    AddressSum sum = { .values = values, .bits = bits, .constant = access->offset };
     add_value(&sum, access->sources[0], 1);
     return sum;
 }
 
 /* A pointer that is subtracted could cancel the window. */
-static bool lies_in_window(const Sum *sum, FpvSpace space)
+static bool lies_in_window(const AddressSum *sum, FpvSpace space)
 {
     for (unsigned i = 0; i < sum->term_count; i++)
         if (sum->terms[i].value.bits == 64 && (int64_t)sum->terms[i].factor < 0)
@@ -121,7 +121,7 @@ static bool lies_in_window(const Sum *sum, FpvSpace space)
 
 static int by_rate_of_change(const void *first, const void *second, void *values)
 {
-    FpvOperand a = ((const Term *)first)->value, b = ((const Term *)second)->value;
+    FpvOperand a = ((const AddressTerm *)first)->value, b = ((const AddressTerm *)second)->value;
     unsigned a_depth = fpv_loop_depth(fpv_value_of(values, a)->node);
     unsigned b_depth = fpv_loop_depth(fpv_value_of(values, b)->node);
     if (a_depth != b_depth)
@@ -130,7 +130,8 @@ static int by_rate_of_change(const void *first, const void *second, void *values
     return a.bits != b.bits ? b.bits - a.bits : (a.value > b.value) - (a.value < b.value);
 }
 
-static FpvOperand add_multiple(const Sum *sum, FpvOperand total, Term term, const FpvInstruction *access)
+static FpvOperand add_multiple(const AddressSum *sum, FpvOperand total, AddressTerm term,
+                               const FpvInstruction *access)
 {
     FpvProgram *program = sum->values->graph->program;
     uint64_t factor = fpv_low_bits(term.factor, sum->bits);
@@ -155,7 +156,7 @@ static FpvOperand add_multiple(const Sum *sum, FpvOperand total, Term term, cons
 
 void fpv_rewrite_address(FpvValues *values, FpvInstruction *access)
 {
-    Sum sum = sum_of(values, access, access->sources[0].bits);
+    AddressSum sum = sum_of(values, access, access->sources[0].bits);
     FpvSpace space = access->space;
     if (sum.is_too_long)
         return;
@@ -175,7 +176,7 @@ void fpv_rewrite_address(FpvValues *values, FpvInstruction *access)
     bool fits = sum.bits == 32 || fpv_extend(sum.constant, 32, true) == sum.constant;
     uint64_t base = !sum.term_count ? sum.constant : fits ? 0 : sum.constant / OFFSET_SPAN * OFFSET_SPAN;
     FpvOperand total = fpv_immediate(base, sum.bits);
-    g_qsort_with_data(sum.terms, (int)sum.term_count, sizeof(Term), by_rate_of_change, values);
+    g_qsort_with_data(sum.terms, (int)sum.term_count, sizeof(AddressTerm), by_rate_of_change, values);
     for (unsigned i = 0; i < sum.term_count; i++)
         total = add_multiple(&sum, total, sum.terms[i], access);
     access->space = space;

@@ -7,18 +7,18 @@ enum { MAX_MERGED_SPANS = 1024 };
 
 typedef struct {
     unsigned start, end; /* positions, both included */
-} Span;
+} LiveSpan;
 
-typedef struct Group {
-    struct Group *merged_into, *next_free;
+typedef struct RegisterGroup {
+    struct RegisterGroup *merged_into, *next_free;
     GArray *spans; /* in order; NULL for a register that is unused, pinned or merged */
     unsigned bits, number;
     bool may_be_real; /* kept apart from the results of integer work, which the exact run need not follow */
-} Group;
+} RegisterGroup;
 
 typedef struct {
     FpvCfg *graph;
-    Group *groups;              /* by register */
+    RegisterGroup *groups;      /* by register */
     unsigned *starts;           /* by node, and one more: its first position */
     unsigned *mentioned_stamps; /* by node */
     GArray *bits;               /* of the new registers */
@@ -26,13 +26,13 @@ typedef struct {
 
 static int by_start(const void *a, const void *b)
 {
-    return (((const Span *)a)->start > ((const Span *)b)->start) -
-           (((const Span *)a)->start < ((const Span *)b)->start);
+    return (((const LiveSpan *)a)->start > ((const LiveSpan *)b)->start) -
+           (((const LiveSpan *)a)->start < ((const LiveSpan *)b)->start);
 }
 
-static void append_span(GArray *spans, Span span)
+static void append_span(GArray *spans, LiveSpan span)
 {
-    Span *last = spans->len ? &g_array_index(spans, Span, spans->len - 1) : NULL;
+    LiveSpan *last = spans->len ? &g_array_index(spans, LiveSpan, spans->len - 1) : NULL;
     if (last && span.start <= last->end + 1)
         last->end = MAX(last->end, span.end);
     else
@@ -46,7 +46,7 @@ static void add_mentioned_spans(Allocator *allocator, const FpvLiveness *livenes
     unsigned node = FPV_NOWHERE;
     FPV_EACH_MENTION(mention, liveness, number) {
         if (mention->is_write || mention->node != node) {
-            Span span = { mention->is_write ? mention->position : allocator->starts[mention->node], 0 };
+            LiveSpan span = { mention->is_write ? mention->position : allocator->starts[mention->node], 0 };
             g_array_append_val(pieces, span);
         }
         node = mention->node;
@@ -54,7 +54,7 @@ static void add_mentioned_spans(Allocator *allocator, const FpvLiveness *livenes
         bool lives_on = false;
         FPV_EACH_NEIGHBOUR(after, liveness->graph, node, FPV_FORWARD)
             lives_on |= (!next || next->node != node) && fpv_is_live_in(liveness, *after);
-        g_array_index(pieces, Span, pieces->len - 1).end =
+        g_array_index(pieces, LiveSpan, pieces->len - 1).end =
             lives_on ? allocator->starts[node + 1] - 1 : mention->position;
         allocator->mentioned_stamps[node] = number + 1;
         allocator->groups[number].may_be_real |= mention->is_write && !fpv_is_copy(mention->instruction) &&
@@ -69,19 +69,19 @@ static void find_spans(Allocator *allocator, FpvLiveness *liveness, unsigned num
     add_mentioned_spans(allocator, liveness, number, pieces);
     for (unsigned i = 0; i < count; i++) {
         unsigned index = liveness->live[i];
-        Span whole = { allocator->starts[index], allocator->starts[index + 1] - 1 };
+        LiveSpan whole = { allocator->starts[index], allocator->starts[index + 1] - 1 };
         if (allocator->mentioned_stamps[index] != number + 1)
             g_array_append_val(pieces, whole);
     }
     g_array_sort(pieces, by_start);
-    GArray *spans = allocator->groups[number].spans = g_array_new(FALSE, FALSE, sizeof(Span));
+    GArray *spans = allocator->groups[number].spans = g_array_new(FALSE, FALSE, sizeof(LiveSpan));
     for (unsigned i = 0; i < pieces->len; i++)
-        append_span(spans, g_array_index(pieces, Span, i));
+        append_span(spans, g_array_index(pieces, LiveSpan, i));
 }
 
-static Group *group_of(Allocator *allocator, uint64_t number)
+static RegisterGroup *group_of(Allocator *allocator, uint64_t number)
 {
-    Group *group = &allocator->groups[number];
+    RegisterGroup *group = &allocator->groups[number];
     for (; group->merged_into; group = group->merged_into)
         if (group->merged_into->merged_into)
             group->merged_into = group->merged_into->merged_into;
@@ -91,12 +91,12 @@ static Group *group_of(Allocator *allocator, uint64_t number)
 /* NULL if they overlap. */
 static GArray *interleave(const GArray *a, const GArray *b)
 {
-    g_autoptr(GArray) both = g_array_sized_new(FALSE, FALSE, sizeof(Span), a->len + b->len);
+    g_autoptr(GArray) both = g_array_sized_new(FALSE, FALSE, sizeof(LiveSpan), a->len + b->len);
     for (unsigned i = 0, k = 0; i < a->len || k < b->len;) {
-        bool takes_a =
-            k == b->len || (i < a->len && g_array_index(a, Span, i).start < g_array_index(b, Span, k).start);
-        Span span = takes_a ? g_array_index(a, Span, i++) : g_array_index(b, Span, k++);
-        if (both->len && span.start <= g_array_index(both, Span, both->len - 1).end)
+        bool takes_a = k == b->len || (i < a->len && g_array_index(a, LiveSpan, i).start <
+                                                         g_array_index(b, LiveSpan, k).start);
+        LiveSpan span = takes_a ? g_array_index(a, LiveSpan, i++) : g_array_index(b, LiveSpan, k++);
+        if (both->len && span.start <= g_array_index(both, LiveSpan, both->len - 1).end)
             return NULL;
         append_span(both, span);
     }
@@ -109,8 +109,8 @@ static void merge_copies(Allocator *allocator, const FpvNode *node)
         const FpvInstruction *copy = FPV_INSTRUCTION(node, i);
         if (!fpv_is_copy(copy) || !fpv_is_register(copy->sources[0]))
             continue;
-        Group *a = group_of(allocator, copy->destinations[0].value),
-              *b = group_of(allocator, copy->sources[0].value);
+        RegisterGroup *a = group_of(allocator, copy->destinations[0].value),
+                      *b = group_of(allocator, copy->sources[0].value);
         bool may_merge = a != b && a->spans && b->spans && a->spans->len + b->spans->len <= MAX_MERGED_SPANS;
         GArray *both = may_merge ? interleave(a->spans, b->spans) : NULL;
         if (!both)
@@ -136,35 +136,35 @@ static unsigned new_number(Allocator *allocator, unsigned bits)
 
 static int by_first_span(const void *a, const void *b)
 {
-    return by_start((*(Group *const *)a)->spans->data, (*(Group *const *)b)->spans->data);
+    return by_start((*(RegisterGroup *const *)a)->spans->data, (*(RegisterGroup *const *)b)->spans->data);
 }
 
-static unsigned end_of(const Group *group)
+static unsigned end_of(const RegisterGroup *group)
 {
-    return g_array_index(group->spans, Span, group->spans->len - 1).end;
+    return g_array_index(group->spans, LiveSpan, group->spans->len - 1).end;
 }
 
 static int by_end(const void *first, const void *second)
 {
-    unsigned a = end_of(*(Group *const *)first), b = end_of(*(Group *const *)second);
+    unsigned a = end_of(*(RegisterGroup *const *)first), b = end_of(*(RegisterGroup *const *)second);
     return (a > b) - (a < b);
 }
 
 /* A linear scan, in which the register freed last is the first to be used again. */
 static void assign_numbers(Allocator *allocator, GPtrArray *starting)
 {
-    Group *free_lists[2][65] = { 0 };
+    RegisterGroup *free_lists[2][65] = { 0 };
     g_autoptr(GPtrArray) ending = g_ptr_array_copy(starting, NULL, NULL);
     g_ptr_array_sort(starting, by_first_span);
     g_ptr_array_sort(ending, by_end);
     for (unsigned i = 0, ended = 0; i < starting->len; i++) {
-        Group *group = starting->pdata[i];
-        for (; end_of(ending->pdata[ended]) < g_array_index(group->spans, Span, 0).start; ended++) {
-            Group *done = ending->pdata[ended], **list = &free_lists[done->may_be_real][done->bits];
+        RegisterGroup *group = starting->pdata[i];
+        for (; end_of(ending->pdata[ended]) < g_array_index(group->spans, LiveSpan, 0).start; ended++) {
+            RegisterGroup *done = ending->pdata[ended], **list = &free_lists[done->may_be_real][done->bits];
             done->next_free = *list;
             *list = done;
         }
-        Group **list = &free_lists[group->may_be_real][group->bits];
+        RegisterGroup **list = &free_lists[group->may_be_real][group->bits];
         group->number = *list ? (*list)->number : new_number(allocator, group->bits);
         *list = *list ? (*list)->next_free : NULL;
     }
@@ -212,7 +212,7 @@ static void make_groups(Allocator *allocator)
 {
     FpvCfg *graph = allocator->graph;
     g_autoptr(FpvLiveness) liveness = fpv_liveness_of_registers(graph);
-    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(Span));
+    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(LiveSpan));
     for (unsigned n = 0; n < graph->nodes->len; n++)
         allocator->starts[n + 1] = allocator->starts[n] + 2 * (FPV_NODE(graph, n)->code->len + 1);
     for (unsigned number = 0; number < graph->program->register_bits->len; number++) {
@@ -228,7 +228,7 @@ static void make_groups(Allocator *allocator)
 void fpv_cfg_allocate(FpvCfg *graph)
 {
     unsigned count = graph->program->register_bits->len;
-    g_autofree Group *groups = g_new0(Group, count);
+    g_autofree RegisterGroup *groups = g_new0(RegisterGroup, count);
     g_autofree unsigned *starts = g_new0(unsigned, graph->nodes->len + 1);
     g_autofree unsigned *mentioned_stamps = g_new0(unsigned, graph->nodes->len);
     g_autoptr(GArray) bits = g_array_new(FALSE, FALSE, sizeof(uint8_t));
@@ -248,5 +248,5 @@ void fpv_cfg_allocate(FpvCfg *graph)
     if (!fpv_cfg_is_spent(graph))
         renumber_program(&allocator);
     for (unsigned i = 0; i < remaining->len; i++)
-        g_array_unref(((Group *)remaining->pdata[i])->spans);
+        g_array_unref(((RegisterGroup *)remaining->pdata[i])->spans);
 }

@@ -13,27 +13,27 @@ static const FpvPointer anything = { .is_known = true };
 
 static unsigned hash_range(const void *key)
 {
-    const FpvRange *range = key;
+    const FpvByteRange *range = key;
     return g_direct_hash(range->object) * 31 + range->offset_bytes * 16 + range->size_bytes;
 }
 
 static gboolean is_same_range(const void *first, const void *second)
 {
-    const FpvRange *a = first, *b = second;
+    const FpvByteRange *a = first, *b = second;
     return a->object == b->object && a->offset_bytes == b->offset_bytes && a->size_bytes == b->size_bytes;
 }
 
-static FpvRange *range_at(FpvPointers *pointers, FpvObject *object, uint64_t offset_bytes,
-                          unsigned size_bytes)
+static FpvByteRange *range_at(FpvPointers *pointers, FpvObject *object, uint64_t offset_bytes,
+                              unsigned size_bytes)
 {
-    FpvRange key = { object, offset_bytes, size_bytes, .number = g_hash_table_size(pointers->ranges) };
-    FpvRange *range = g_hash_table_lookup(pointers->ranges, &key);
+    FpvByteRange key = { object, offset_bytes, size_bytes, .number = g_hash_table_size(pointers->ranges) };
+    FpvByteRange *range = g_hash_table_lookup(pointers->ranges, &key);
     if (!range)
         g_hash_table_add(pointers->ranges, range = g_memdup2(&key, sizeof key));
     return range;
 }
 
-FpvRange *fpv_pointers_half(FpvPointers *pointers, const FpvRange *range, unsigned half)
+FpvByteRange *fpv_pointers_half(FpvPointers *pointers, const FpvByteRange *range, unsigned half)
 {
     return range_at(pointers, range->object, range->offset_bytes + half * range->size_bytes / 2,
                     range->size_bytes / 2);
@@ -59,7 +59,7 @@ static uint64_t offset_of(const FpvPointers *pointers, const FpvInstruction *acc
     return pointer_in(pointers, access->sources[0]).offset + access->offset - window;
 }
 
-FpvRange *fpv_pointers_element(FpvPointers *pointers, const FpvInstruction *access, unsigned element)
+FpvByteRange *fpv_pointers_element(FpvPointers *pointers, const FpvInstruction *access, unsigned element)
 {
     return range_at(pointers, fpv_pointers_object(pointers, access),
                     offset_of(pointers, access) + (uint64_t)element * fpv_element_bytes(access),
@@ -110,7 +110,7 @@ bool fpv_pointers_is_inside(const FpvPointers *pointers, const FpvInstruction *a
 static void follow_access(FpvPointers *pointers, const FpvInstruction *access)
 {
     for (unsigned i = 0; i < fpv_element_count(access); i++) {
-        FpvRange *range = fpv_pointers_element(pointers, access, i);
+        FpvByteRange *range = fpv_pointers_element(pointers, access, i);
         for (unsigned size = 2 * range->size_bytes; size <= 8; size *= 2)
             set_flag(pointers,
                      &range_at(pointers, range->object, range->offset_bytes / size * size, size)->is_cut);

@@ -23,7 +23,7 @@ typedef struct {
     bool is_cut;
     FpvPointer content;
     unsigned number; /* among all ranges */
-} FpvRange;
+} FpvByteRange;
 
 typedef struct {
     FpvPointer *registers;
@@ -43,5 +43,5 @@ FpvObject *fpv_pointers_object(const FpvPointers *pointers, const FpvInstruction
 bool fpv_pointers_is_inside(const FpvPointers *pointers, const FpvInstruction *access);
 
 /* The range of one element of an ld or st on an object that does not escape, and the halves of a cut one. */
-FpvRange *fpv_pointers_element(FpvPointers *pointers, const FpvInstruction *access, unsigned element);
-FpvRange *fpv_pointers_half(FpvPointers *pointers, const FpvRange *range, unsigned half);
+FpvByteRange *fpv_pointers_element(FpvPointers *pointers, const FpvInstruction *access, unsigned element);
+FpvByteRange *fpv_pointers_half(FpvPointers *pointers, const FpvByteRange *range, unsigned half);

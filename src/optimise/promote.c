@@ -10,23 +10,23 @@ enum { MAX_CELLS = 32 }; /* the bytes of the widest access */
 typedef struct {
     FpvOperand value;
     bool must_be_loaded, is_loaded;
-} Cell;
+} StackCell;
 
 typedef struct {
     FpvCfg *graph;
     FpvPointers *pointers;
-    Cell *cells; /* by range */
+    StackCell *cells; /* by range */
     FpvNode *node;
     const FpvInstruction *access;
     bool has_changed;
 } Promoter;
 
 typedef struct {
-    const FpvRange *ranges[MAX_CELLS];
+    const FpvByteRange *ranges[MAX_CELLS];
     unsigned count;
 } Covered;
 
-static void cover(Promoter *promoter, Covered *covered, const FpvRange *range)
+static void cover(Promoter *promoter, Covered *covered, const FpvByteRange *range)
 {
     if (!range->is_cut)
         covered->ranges[covered->count++] = range;
@@ -45,9 +45,9 @@ static void find_cells(Covered *covered, Promoter *promoter, const FpvInstructio
         cover(promoter, covered, fpv_pointers_element(promoter->pointers, instruction, i));
 }
 
-typedef void (*Visit)(Promoter *promoter, const Covered *covered, void *context);
+typedef void (*AccessVisitor)(Promoter *promoter, const Covered *covered, void *context);
 
-static void visit_accesses(Promoter *promoter, Visit visit, void *context)
+static void visit_accesses(Promoter *promoter, AccessVisitor visit, void *context)
 {
     Covered covered;
     for (unsigned n = 0; n < promoter->graph->nodes->len; n++) {
@@ -65,7 +65,7 @@ static void note_access(Promoter *promoter, const Covered *covered, void *livene
 {
     const FpvInstruction *access = promoter->access;
     for (unsigned i = 0; i < covered->count; i++) {
-        const FpvRange *range = covered->ranges[i];
+        const FpvByteRange *range = covered->ranges[i];
         if (access->opcode == FPV_OP_ST || !(access->modifiers & FPV_MOD_SPILL))
             fpv_liveness_note(
                 liveness, range->number,
@@ -78,7 +78,7 @@ static void note_access(Promoter *promoter, const Covered *covered, void *livene
 static bool stays_in_memory(const Promoter *promoter, const Covered *covered)
 {
     for (unsigned i = 0; i < covered->count; i++) {
-        const Cell *cell = &promoter->cells[covered->ranges[i]->number];
+        const StackCell *cell = &promoter->cells[covered->ranges[i]->number];
         if (promoter->access->opcode == FPV_OP_LD ? cell->must_be_loaded : cell->is_loaded)
             return true;
     }
@@ -99,7 +99,7 @@ static void emit(Promoter *promoter, FpvInstruction instruction)
     g_ptr_array_add(promoter->node->code, fpv_cfg_keep(promoter->graph, instruction, promoter->access));
 }
 
-static FpvOperand register_of(Promoter *promoter, const FpvRange *range)
+static FpvOperand register_of(Promoter *promoter, const FpvByteRange *range)
 {
     FpvOperand *value = &promoter->cells[range->number].value;
     if (value->kind == FPV_OPERAND_NONE)
@@ -107,7 +107,7 @@ static FpvOperand register_of(Promoter *promoter, const FpvRange *range)
     return *value;
 }
 
-static FpvOperand read_range(Promoter *promoter, const FpvRange *range)
+static FpvOperand read_range(Promoter *promoter, const FpvByteRange *range)
 {
     FpvOperand whole = register_of(promoter, range), halves[2];
     if (!range->is_cut)
@@ -120,12 +120,12 @@ static FpvOperand read_range(Promoter *promoter, const FpvRange *range)
 }
 
 /* Passes what is in the range's register down to its cells. */
-static void spread_range(Promoter *promoter, const FpvRange *range)
+static void spread_range(Promoter *promoter, const FpvByteRange *range)
 {
     if (!range->is_cut)
         return;
-    const FpvRange *low = fpv_pointers_half(promoter->pointers, range, 0);
-    const FpvRange *high = fpv_pointers_half(promoter->pointers, range, 1);
+    const FpvByteRange *low = fpv_pointers_half(promoter->pointers, range, 0);
+    const FpvByteRange *high = fpv_pointers_half(promoter->pointers, range, 1);
     emit(promoter, fpv_program_unpack(promoter->graph->program, register_of(promoter, low),
                                       register_of(promoter, high), register_of(promoter, range)));
     spread_range(promoter, low);
@@ -138,7 +138,7 @@ static void replace_access(Promoter *promoter)
     const FpvInstruction *access = promoter->access;
     bool is_signed = fpv_types[access->type].is_signed && !fpv_types[access->type].is_float;
     for (unsigned i = 0; i < fpv_element_count(access); i++) {
-        const FpvRange *range = fpv_pointers_element(promoter->pointers, access, i);
+        const FpvByteRange *range = fpv_pointers_element(promoter->pointers, access, i);
         if (access->opcode == FPV_OP_LD) {
             emit(promoter, fpv_program_resize(program, access->destinations[i], read_range(promoter, range),
                                               is_signed));
@@ -189,7 +189,7 @@ bool fpv_cfg_promote(FpvCfg *graph)
     Promoter promoter = { .graph = graph, .pointers = pointers };
     visit_accesses(&promoter, NULL, NULL); /* makes the last of the ranges */
     unsigned count = g_hash_table_size(pointers->ranges);
-    g_autofree Cell *cells = promoter.cells = g_new0(Cell, count);
+    g_autofree StackCell *cells = promoter.cells = g_new0(StackCell, count);
     g_autoptr(FpvLiveness) liveness = fpv_liveness_new(graph->edges, count, &graph->steps_left);
     visit_accesses(&promoter, note_access, liveness);
     /* No store comes before an object's first beginning, so a cell unwritten since any one is live here. */

@@ -3,11 +3,11 @@
 
 enum { MAX_LOOPS_LEFT = 16 };
 
-FpvValue *fpv_value_of(FpvValues *values, FpvOperand operand)
+FpvKnownValue *fpv_value_of(FpvValues *values, FpvOperand operand)
 {
     if (operand.value >= values->values->len)
         g_array_set_size(values->values, values->graph->program->register_bits->len);
-    return &g_array_index(values->values, FpvValue, operand.value);
+    return &g_array_index(values->values, FpvKnownValue, operand.value);
 }
 
 const FpvInstruction *fpv_made_by(FpvValues *values, FpvOperand operand, FpvOpcode opcode)
@@ -88,7 +88,7 @@ static void add_to(FpvValues *values, FpvNode *node, FpvInstruction *instruction
     for (unsigned i = 0; i < instruction->destination_count; i++)
         if (fpv_is_register(instruction->destinations[i]))
             *fpv_value_of(values, instruction->destinations[i]) =
-                (FpvValue){ .definition = fpv_is_copy(instruction) ? NULL : instruction, .node = node };
+                (FpvKnownValue){ .definition = fpv_is_copy(instruction) ? NULL : instruction, .node = node };
 }
 
 /* For an instruction with one result that depends on its operands alone. Returns that result. */
@@ -229,7 +229,7 @@ static bool is_entered_from_below(const FpvNode *node)
 
 bool fpv_cfg_simplify(FpvCfg *graph, bool rewrites_addresses)
 {
-    g_autoptr(GArray) known = g_array_new(FALSE, TRUE, sizeof(FpvValue));
+    g_autoptr(GArray) known = g_array_new(FALSE, TRUE, sizeof(FpvKnownValue));
     g_autoptr(GHashTable) computed = g_hash_table_new(hash_work, is_same_work);
     g_autoptr(FpvLiveness) mentions = fpv_liveness_of_registers(graph);
     g_autofree bool *is_reached = g_new0(bool, graph->nodes->len);

@@ -21,7 +21,7 @@ typedef struct {
     const FpvLiveness *mentions;
     Counter counters[MAX_COUNTERS];
     unsigned count;
-} Trial;
+} TripCounter;
 
 static const FpvInstruction *written_in(const FpvLiveness *mentions, FpvOperand operand, const FpvNode *node)
 {
@@ -32,7 +32,7 @@ static const FpvInstruction *written_in(const FpvLiveness *mentions, FpvOperand 
 }
 
 /* An immediate, or no operand. */
-static FpvOperand evaluate(const Trial *trial, FpvOperand operand, int depth)
+static FpvOperand evaluate(const TripCounter *trial, FpvOperand operand, int depth)
 {
     if (!fpv_is_register(operand))
         return fpv_is_immediate(operand) ? operand : FPV_NO_OPERAND;
@@ -50,7 +50,7 @@ static FpvOperand evaluate(const Trial *trial, FpvOperand operand, int depth)
     return fpv_fold_integers(&result.value, definition, sources) ? result : FPV_NO_OPERAND;
 }
 
-static void advance(Trial *trial)
+static void advance(TripCounter *trial)
 {
     FpvOperand next[MAX_COUNTERS];
     for (unsigned i = 0; i < trial->count; i++)
@@ -59,7 +59,7 @@ static void advance(Trial *trial)
         trial->counters[i].now = next[i];
 }
 
-static void find_counters(Trial *trial, const FpvCfg *graph, const FpvLoop *loop)
+static void find_counters(TripCounter *trial, const FpvCfg *graph, const FpvLoop *loop)
 {
     for (unsigned i = 0; i < loop->header->code->len && trial->count < MAX_COUNTERS; i++) {
         const FpvInstruction *read = FPV_INSTRUCTION(loop->header, i);
@@ -77,7 +77,7 @@ static void find_counters(Trial *trial, const FpvCfg *graph, const FpvLoop *loop
 }
 
 /* How often the header runs before `test` leaves the loop; 0 if we cannot tell. */
-static unsigned count_trips(Trial trial, const FpvLoop *loop, const FpvNode *test)
+static unsigned count_trips(TripCounter trial, const FpvLoop *loop, const FpvNode *test)
 {
     for (unsigned trips = 1; trips <= MAX_TRIPS + 1; trips++, advance(&trial)) {
         FpvOperand holds = evaluate(&trial, test->condition, 0);
@@ -91,7 +91,7 @@ static unsigned count_trips(Trial trial, const FpvLoop *loop, const FpvNode *tes
 
 static unsigned trips_of(const FpvCfg *graph, const FpvLiveness *mentions, const FpvLoop *loop)
 {
-    Trial trial = { .mentions = mentions };
+    TripCounter trial = { .mentions = mentions };
     find_counters(&trial, graph, loop);
     unsigned trips = 0;
     for (const FpvNode *test = loop->latch; !trips && test != loop->header;) {

@@ -8,18 +8,18 @@ typedef struct {
     FpvInstruction *definition; /* NULL for a variable, and for a value read from one */
     const FpvNode *node;
     FpvOperand replacement;
-} FpvValue;
+} FpvKnownValue;
 
 typedef struct {
     FpvCfg *graph;
     FpvNode *node;         /* being rebuilt */
-    GArray *values;        /* FpvValue, by register */
+    GArray *values;        /* FpvKnownValue, by register */
     GHashTable *computed;  /* the set of instructions whose results others may share */
     FpvLiveness *mentions; /* as the pass began */
     bool *is_reached;      /* by node */
 } FpvValues;
 
-FpvValue *fpv_value_of(FpvValues *values, FpvOperand operand);
+FpvKnownValue *fpv_value_of(FpvValues *values, FpvOperand operand);
 
 /* The instruction that made a value, if it has this opcode and is plain integer work; else NULL. */
 const FpvInstruction *fpv_made_by(FpvValues *values, FpvOperand operand, FpvOpcode opcode);

@@ -123,8 +123,8 @@ static bool stages_for_cut(const UseSearch *search, const FpvPlan *plan)
            (size >= sizeof(float) && stores_among_integers(search, plan));
 }
 
-/* What the data that a plan reads is used for, as bits. A web of several writes may hold unrelated values, so
- * it passes on what may be so, and not what must. */
+/* What the data that an instruction reads is used for, as bits. A web of several writes may hold unrelated
+ * values, so it passes on what may be so, and not what must. */
 static unsigned uses_through(const UseSearch *search, const FpvPlan *plan)
 {
     const FpvInstruction *instruction = plan->instruction;
