@@ -3,9 +3,9 @@
 #include "tools/reals/operation.h"
 
 /* A library function has no bits of its own, so it gets those of the true value at its operands' bits. */
-static void round_true_value(FpvOperation *operation)
+static void round_true_value(FpvWarpOperation *operation)
 {
-    FpvOperation rounded;
+    FpvWarpOperation rounded;
     fpv_operation_begin(&rounded, operation->warp, operation->step, operation->part, 0, operation->lanes);
     FpvRow **spare = operation->scratch + FPV_REAL_MAX_OPERANDS + 1;
     g_autoptr(FpvRow) fourth = operation->part->count > 3 ? fpv_row_new(operation->worker->tier) : NULL;
@@ -20,11 +20,11 @@ static void round_true_value(FpvOperation *operation)
     memcpy(operation->bits, rounded.bits, sizeof rounded.bits);
 }
 
-static void finish_in_lock_step(FpvOperation operations[], const FpvPlan *plan)
+static void finish_in_lock_step(FpvWarpOperation operations[], const FpvPlan *plan)
 {
     if (fpv_has_bits(operations->step))
         fpv_run_bits(operations->warp, operations->step, operations->lanes);
-    for (FpvOperation *operation = operations; operation < operations + plan->part_count; operation++) {
+    for (FpvWarpOperation *operation = operations; operation < operations + plan->part_count; operation++) {
         if (fpv_has_bits(operations->step))
             fpv_operation_take_bits(operation);
         else
@@ -34,14 +34,14 @@ static void finish_in_lock_step(FpvOperation operations[], const FpvPlan *plan)
 }
 
 /* An undecided lane keeps the machine's bits, so that it goes on much as it would on a GPU. */
-static void finish(FpvOperation operations[], const FpvPlan *plan)
+static void finish(FpvWarpOperation operations[], const FpvPlan *plan)
 {
     FpvLanes undecided = 0;
     for (unsigned part = 0; part < plan->part_count; part++)
         undecided |= operations[part].taint.undecided;
     if (undecided && fpv_has_bits(operations->step))
         fpv_run_bits(operations->warp, operations->step, undecided);
-    for (FpvOperation *operation = operations; operation < operations + plan->part_count; operation++) {
+    for (FpvWarpOperation *operation = operations; operation < operations + plan->part_count; operation++) {
         uint64_t kept[FPV_WARP_SIZE];
         const FpvLanes keeps = operation->taint.undecided;
         FPV_EACH_LANE(lane, keeps)
@@ -69,7 +69,7 @@ void fpv_exact_float(FpvWarp *warp, const FpvStep *step, FpvLanes active)
         if (plain == active)
             return;
     }
-    FpvOperation operations[2];
+    FpvWarpOperation operations[2];
     for (unsigned part = 0; part < plan->part_count; part++) {
         fpv_operation_begin(&operations[part], warp, step, &plan->parts[part], part, active & ~plain);
         fpv_operation_read(&operations[part]);

@@ -23,7 +23,7 @@ static void combine_floats(FpvBytes *out, const Update *update)
     if (plan->policy == FPV_POLICY_ROUNDED && all_plain && !in_lock_step)
         return;
     for (const FpvPart *part = plan->parts; part < plan->parts + plan->part_count; part++) {
-        FpvOperation operation;
+        FpvWarpOperation operation;
         fpv_operation_begin(&operation, update->warp, update->step, part, 0, fpv_lane_bit(update->lane));
         fpv_operation_read_bytes(&operation, update->in, update->lane);
         fpv_operation_compute(&operation);

@@ -5,18 +5,18 @@
 
 typedef struct {
     FpvLanes may_hold, may_fail;
-} Truth;
+} LaneTruths;
 
-static Truth truth_of(FpvOrdering order, unsigned relations)
+static LaneTruths truth_of(FpvOrdering order, unsigned relations)
 {
     const FpvLanes outcomes[] = { order.less, order.equal, order.greater, order.unordered };
-    Truth truth = { 0 };
+    LaneTruths truth = { 0 };
     for (unsigned index = 0; index < G_N_ELEMENTS(outcomes); index++)
         *(relations >> index & 1 ? &truth.may_hold : &truth.may_fail) |= outcomes[index];
     return truth;
 }
 
-static Truth test_class(FpvOperation *operation, FpvLanes lanes)
+static LaneTruths test_class(FpvWarpOperation *operation, FpvLanes lanes)
 {
     static const unsigned to_infinity[] = {
         [FPV_TEST_FINITE] = FPV_LESS,
@@ -31,7 +31,7 @@ static Truth test_class(FpvOperation *operation, FpvLanes lanes)
                     to_infinity[operation->step->instruction->variant]);
 }
 
-static Truth decide(FpvOperation *operation)
+static LaneTruths decide(FpvWarpOperation *operation)
 {
     const FpvInstruction *instruction = operation->step->instruction;
     const FpvLanes lanes = fpv_decided_lanes(operation);
@@ -42,7 +42,7 @@ static Truth decide(FpvOperation *operation)
                     fpv_compare_relations(instruction->variant));
 }
 
-static void observe(FpvOperation *operation, Truth truth)
+static void observe(FpvWarpOperation *operation, LaneTruths truth)
 {
     const FpvExperiment *experiment = operation->worker->pass->options->experiment;
     if (!experiment->observe || operation->part->count < 2)
@@ -101,10 +101,10 @@ void fpv_exact_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     FpvTaint taint = { 0 };
     FpvLanes holds[2] = { 0 };
     for (unsigned part = 0; lanes && part < plan->part_count; part++) {
-        FpvOperation operation;
+        FpvWarpOperation operation;
         fpv_operation_begin(&operation, warp, step, &plan->parts[part], 0, lanes);
         fpv_operation_read(&operation);
-        const Truth truth = decide(&operation);
+        const LaneTruths truth = decide(&operation);
         if (in_lock_step) {
             observe(&operation, truth);
             continue;

@@ -1,7 +1,7 @@
 /* The true value of one part of a float instruction. */
 #include "tools/reals/operation.h"
 
-static void leave_open(FpvOperation *operation, FpvLanes lanes)
+static void leave_open(FpvWarpOperation *operation, FpvLanes lanes)
 {
     if (!lanes || operation->worker->mode != FPV_MODE_PROVE)
         return;
@@ -9,7 +9,7 @@ static void leave_open(FpvOperation *operation, FpvLanes lanes)
     fpv_note(operation->step, FPV_NOTE_COMPARISON);
 }
 
-static void copy_sign(FpvOperation *operation, FpvLanes lanes)
+static void copy_sign(FpvWarpOperation *operation, FpvLanes lanes)
 {
     const FpvSigns signs = fpv_signs(operation->worker, operation->in[0], lanes);
     fpv_absolute(operation->worker, operation->out, operation->in[1], lanes);
@@ -17,7 +17,7 @@ static void copy_sign(FpvOperation *operation, FpvLanes lanes)
     leave_open(operation, signs.open);
 }
 
-static void choose_extreme(FpvOperation *operation, FpvLanes lanes)
+static void choose_extreme(FpvWarpOperation *operation, FpvLanes lanes)
 {
     FpvWorker *worker = operation->worker;
     const uint64_t modifiers = operation->step->instruction->modifiers;
@@ -39,7 +39,7 @@ static void choose_extreme(FpvOperation *operation, FpvLanes lanes)
     fpv_row_negate(worker->tier, operation->out, negative);
 }
 
-static void inherit_tags(FpvOperation *operation, FpvLanes lanes)
+static void inherit_tags(FpvWarpOperation *operation, FpvLanes lanes)
 {
     FPV_EACH_LANE(lane, lanes) {
         uint32_t tag = 0;
@@ -50,7 +50,7 @@ static void inherit_tags(FpvOperation *operation, FpvLanes lanes)
 }
 
 /* Notes the step at which enclosures are lost. */
-static void note_singularities(const FpvOperation *operation, FpvLanes lanes)
+static void note_singularities(const FpvWarpOperation *operation, FpvLanes lanes)
 {
     const FpvTier *tier = operation->worker->tier;
     FPV_EACH_LANE(lane, lanes) {
@@ -63,7 +63,7 @@ static void note_singularities(const FpvOperation *operation, FpvLanes lanes)
     }
 }
 
-static void apply(FpvOperation *operation, FpvLanes lanes)
+static void apply(FpvWarpOperation *operation, FpvLanes lanes)
 {
     FpvWorker *worker = operation->worker;
     const FpvRealOp op = operation->part->op;
@@ -80,13 +80,13 @@ static void apply(FpvOperation *operation, FpvLanes lanes)
     }
 }
 
-static void clamp(FpvOperation *operation, double limit, bool is_floor, bool nan_wins, FpvLanes lanes)
+static void clamp(FpvWarpOperation *operation, double limit, bool is_floor, bool nan_wins, FpvLanes lanes)
 {
     const FpvInput in[2] = { { .row = operation->out }, fpv_constant(operation->worker, limit) };
     fpv_extreme(operation->worker, operation->out, in, is_floor, nan_wins, lanes);
 }
 
-void fpv_operation_compute(FpvOperation *operation)
+void fpv_operation_compute(FpvWarpOperation *operation)
 {
     const FpvLanes lanes = fpv_decided_lanes(operation);
     const bool is_left_out = fpv_plan(operation->step)->policy == FPV_POLICY_LEFT_OUT;

@@ -14,14 +14,14 @@ typedef struct {
     } holders[MAX_LINES][MAX_DEPTH];
     bool all_plain, has_taint;
     FpvRow *gathered;
-} Factor;
+} MatrixFactor;
 
 typedef struct {
     FpvWarp *warp;
     const FpvStep *step;
     FpvWorker *worker;
     unsigned rows_taken;
-    Factor factors[2];
+    MatrixFactor factors[2];
 } Product;
 
 static FpvRow *take_row(Product *product)
@@ -43,8 +43,8 @@ static void read_factor(Product *product, FpvMatrixRole role)
 {
     const FpvInstruction *mma = product->step->instruction;
     const bool is_a = role == FPV_MATRIX_A;
-    Factor *factor = &product->factors[role];
-    *factor = (Factor){ .all_plain = true, .gathered = take_row(product) };
+    MatrixFactor *factor = &product->factors[role];
+    *factor = (MatrixFactor){ .all_plain = true, .gathered = take_row(product) };
     for (unsigned element = 0; element < fpv_fragment_length(mma, role); element++) {
         const FpvSlice slice = element_slice(is_a ? 0 : mma->matrix.a_count, mma->source_type, element);
         factor->elements[element] = fpv_read_slice(take_row(product), &factor->taints[element], product->warp,
@@ -62,7 +62,8 @@ static void read_factor(Product *product, FpvMatrixRole role)
 }
 
 /* For each lane, the element at `depth` in its line. */
-static FpvInput gather(FpvOperation *sum, const Factor *factor, const unsigned lines[], unsigned depth)
+static FpvInput gather(FpvWarpOperation *sum, const MatrixFactor *factor, const unsigned lines[],
+                       unsigned depth)
 {
     FpvWorker *worker = sum->worker;
     FpvRow *row = factor->gathered;
@@ -89,7 +90,7 @@ static FpvInput gather(FpvOperation *sum, const Factor *factor, const unsigned l
     return (FpvInput){ row, factor->all_plain };
 }
 
-static void accumulate(FpvOperation *sum, Product *product, unsigned element)
+static void accumulate(FpvWarpOperation *sum, Product *product, unsigned element)
 {
     const FpvInstruction *mma = product->step->instruction;
     FpvWorker *worker = product->worker;
@@ -135,7 +136,7 @@ void fpv_exact_matrix_product(FpvWarp *warp, const FpvStep *step, FpvLanes activ
     const unsigned count = fpv_fragment_length(mma, FPV_MATRIX_C),
                    per_register = fpv_elements_per_register(mma->type);
     FpvPart parts[MAX_ACCUMULATORS];
-    FpvOperation sums[MAX_ACCUMULATORS];
+    FpvWarpOperation sums[MAX_ACCUMULATORS];
     for (unsigned element = 0; element < count; element++) {
         parts[element] = (FpvPart){ .count = 1,
                                     .in = { element_slice(mma->matrix.a_count + mma->matrix.b_count,
@@ -147,7 +148,7 @@ void fpv_exact_matrix_product(FpvWarp *warp, const FpvStep *step, FpvLanes activ
     }
     if (in_lock_step)
         fpv_run_bits(warp, step, active);
-    for (FpvOperation *sum = sums; sum < sums + count; sum++) {
+    for (FpvWarpOperation *sum = sums; sum < sums + count; sum++) {
         fpv_operation_take_bits(sum);
         (in_lock_step ? fpv_operation_observe : fpv_operation_settle)(sum);
     }

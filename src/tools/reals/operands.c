@@ -4,7 +4,7 @@
 
 enum { ROWS_PER_SLOT = FPV_SCRATCH_ROWS / 2 };
 
-void fpv_operation_begin(FpvOperation *operation, FpvWarp *warp, const FpvStep *step, const FpvPart *part,
+void fpv_operation_begin(FpvWarpOperation *operation, FpvWarp *warp, const FpvStep *step, const FpvPart *part,
                          unsigned slot, FpvLanes lanes)
 {
     operation->warp = warp;
@@ -31,8 +31,9 @@ FpvBall fpv_bits_ball(FpvType type, uint64_t bits)
     return (FpvBall){ hi, (double)(value - (__int128)hi), 0 };
 }
 
-void fpv_slice_numbers(double *values, const FpvWarp *warp, const FpvStep *step, FpvSlice slice,
-                       bool is_source)
+/* The bits of a slice as numbers, of a source or else of a destination. */
+static void slice_numbers(double *values, const FpvWarp *warp, const FpvStep *step, FpvSlice slice,
+                          bool is_source)
 {
     const FpvInstruction *instruction = step->instruction;
     const unsigned width = (is_source ? instruction->sources : instruction->destinations)[slice.operand].bits;
@@ -89,7 +90,7 @@ FpvInput fpv_read_slice(FpvRow *scratch, FpvTaint *taint, const FpvWarp *warp, c
         return (FpvInput){ .row = shadow->row };
 
     const FpvInput plain = { scratch, true };
-    fpv_slice_numbers(scratch->hi, warp, step, slice, true);
+    slice_numbers(scratch->hi, warp, step, slice, true);
     const FpvLanes unnamed = long_integers(scratch, slice.type) & lanes & ~whole;
     const FpvLanes awkward = ((shadow->whole | shadow->mixed) & lanes & ~whole) | unnamed;
     if (!awkward && !whole)
@@ -115,7 +116,7 @@ FpvInput fpv_constant(FpvWorker *worker, double value)
     return (FpvInput){ worker->constant, true };
 }
 
-static FpvInput negated(const FpvOperation *operation, FpvInput in, FpvRow *scratch)
+static FpvInput negated(const FpvWarpOperation *operation, FpvInput in, FpvRow *scratch)
 {
     if (in.plain) {
         FPV_ALL_LANES(lane)
@@ -127,7 +128,7 @@ static FpvInput negated(const FpvOperation *operation, FpvInput in, FpvRow *scra
     return (FpvInput){ .row = scratch };
 }
 
-void fpv_operation_read(FpvOperation *operation)
+void fpv_operation_read(FpvWarpOperation *operation)
 {
     for (unsigned index = 0; index < operation->part->count; index++) {
         const FpvSlice slice = operation->part->in[index];
@@ -139,13 +140,13 @@ void fpv_operation_read(FpvOperation *operation)
         if (operation->worker->mode != FPV_MODE_LOCK_STEP)
             continue;
         double *computed = operation->observation.operands[index].computed;
-        fpv_slice_numbers(computed, operation->warp, operation->step, slice, true);
+        slice_numbers(computed, operation->warp, operation->step, slice, true);
         FPV_EACH_LANE(lane, is_negated ? operation->lanes : 0)
             computed[lane] = -computed[lane];
     }
 }
 
-void fpv_operation_read_bytes(FpvOperation *operation, const FpvBytes in[], unsigned lane)
+void fpv_operation_read_bytes(FpvWarpOperation *operation, const FpvBytes in[], unsigned lane)
 {
     for (unsigned index = 0; index < operation->part->count; index++) {
         const FpvSlice slice = operation->part->in[index];

@@ -15,13 +15,13 @@ typedef struct {
     FpvLanes plain; /* where `bits` are all there is to the result */
     _Alignas(64) uint64_t bits[FPV_WARP_SIZE];
     FpvObservation observation; /* in lock step */
-} FpvOperation;
+} FpvWarpOperation;
 
 /* Two may be under way at once, in slots 0 and 1. */
-void fpv_operation_begin(FpvOperation *operation, FpvWarp *warp, const FpvStep *step, const FpvPart *part,
+void fpv_operation_begin(FpvWarpOperation *operation, FpvWarp *warp, const FpvStep *step, const FpvPart *part,
                          unsigned slot, FpvLanes lanes);
 
-static inline FpvLanes fpv_decided_lanes(const FpvOperation *operation)
+static inline FpvLanes fpv_decided_lanes(const FpvWarpOperation *operation)
 {
     return operation->lanes & ~operation->taint.undecided;
 }
@@ -31,9 +31,6 @@ static inline FpvLanes fpv_decided_lanes(const FpvOperation *operation)
 /* A number from a source register. The result may be the register's own row, or `scratch`. */
 FpvInput fpv_read_slice(FpvRow *scratch, FpvTaint *taint, const FpvWarp *warp, const FpvStep *step,
                         FpvSlice slice, FpvLanes lanes);
-/* The bits of a slice as numbers, of a source or else of a destination. */
-void fpv_slice_numbers(double *values, const FpvWarp *warp, const FpvStep *step, FpvSlice slice,
-                       bool is_source);
 /* One lane of a row from bytes. Returns plain, or why it could not be done. */
 FpvMark fpv_put_bytes(FpvRow *row, unsigned lane, const FpvBytes *bytes, FpvSlice slice,
                       const FpvWorker *worker, const FpvStep *step);
@@ -41,29 +38,29 @@ FpvBall fpv_bits_ball(FpvType type, uint64_t bits);
 /* Valid until the next call. */
 FpvInput fpv_constant(FpvWorker *worker, double value);
 
-void fpv_operation_read(FpvOperation *operation);
+void fpv_operation_read(FpvWarpOperation *operation);
 /* For an operation on one lane. */
-void fpv_operation_read_bytes(FpvOperation *operation, const FpvBytes in[], unsigned lane);
+void fpv_operation_read_bytes(FpvWarpOperation *operation, const FpvBytes in[], unsigned lane);
 
 /* compute.c */
 
 /* Sets `out`, with the instruction's modifiers. */
-void fpv_operation_compute(FpvOperation *operation);
+void fpv_operation_compute(FpvWarpOperation *operation);
 
 /* results.c */
 
 /* Sets `bits` and `plain` from `out`, after rounding it if the policy is to. */
-void fpv_operation_settle(FpvOperation *operation);
+void fpv_operation_settle(FpvWarpOperation *operation);
 /* In lock step instead, once `bits` holds the machine's: tells the observer, and sets `plain`. */
-void fpv_operation_observe(FpvOperation *operation);
+void fpv_operation_observe(FpvWarpOperation *operation);
 /* Fills in the observation's operands. */
-void fpv_operation_show_operands(FpvOperation *operation);
+void fpv_operation_show_operands(FpvWarpOperation *operation);
 /* Puts one lane's result, bits and all, at its place in `bytes`. */
-void fpv_operation_result(FpvBytes *bytes, const FpvOperation *operation, unsigned lane);
+void fpv_operation_result(FpvBytes *bytes, const FpvWarpOperation *operation, unsigned lane);
 /* Takes `bits` from the destination register. */
-void fpv_operation_take_bits(FpvOperation *operation);
+void fpv_operation_take_bits(FpvWarpOperation *operation);
 /* Writes the results of an instruction's parts to its destinations. */
-void fpv_operations_deliver(const FpvOperation operations[], unsigned count);
+void fpv_operations_deliver(const FpvWarpOperation operations[], unsigned count);
 
 /* selection.c: operations that choose among values, so that names and tags go with them. */
 

@@ -13,7 +13,7 @@ static bool is_exactly(FpvBall ball, double number)
     return ball.radius == 0 && ball.lo == 0 && (ball.hi == number || (isnan(ball.hi) && isnan(number)));
 }
 
-static void put_number(FpvOperation *operation, unsigned lane, double number, bool is_made_nan)
+static void put_number(FpvWarpOperation *operation, unsigned lane, double number, bool is_made_nan)
 {
     fpv_row_put_ball(operation->worker->tier, operation->out, lane,
                      (FpvBall){ number, is_made_nan ? FPV_MADE_NAN : 0, 0 });
@@ -21,7 +21,7 @@ static void put_number(FpvOperation *operation, unsigned lane, double number, bo
         operation->out->name[lane] = fpv_double_bits(number);
 }
 
-static void leave_open(FpvOperation *operation, unsigned lane)
+static void leave_open(FpvWarpOperation *operation, unsigned lane)
 {
     if (operation->worker->mode != FPV_MODE_PROVE)
         return;
@@ -29,7 +29,7 @@ static void leave_open(FpvOperation *operation, unsigned lane)
     fpv_note(operation->step, FPV_NOTE_ROUNDING);
 }
 
-static void round_lane(FpvOperation *operation, unsigned lane)
+static void round_lane(FpvWarpOperation *operation, unsigned lane)
 {
     const FpvInstruction *instruction = operation->step->instruction;
     const FpvType type =
@@ -49,7 +49,7 @@ static void round_lane(FpvOperation *operation, unsigned lane)
         put_number(operation, lane, fpv_float_to_double(type, bits), false);
 }
 
-static void settle_floats(FpvOperation *operation, FpvLanes lanes)
+static void settle_floats(FpvWarpOperation *operation, FpvLanes lanes)
 {
     const FpvType type = operation->part->out.type;
     if (type == FPV_F64) {
@@ -71,14 +71,14 @@ static void settle_floats(FpvOperation *operation, FpvLanes lanes)
 }
 
 /* The GPU turns a NaN into zero, or with 64 bits on either side into the sign bit alone. */
-static uint64_t integer_of_nan(const FpvOperation *operation)
+static uint64_t integer_of_nan(const FpvWarpOperation *operation)
 {
     const size_t size = fpv_types[operation->part->out.type].size_bytes;
     const bool is_long = size == 8 || operation->part->in[0].type == FPV_F64;
     return is_long || !fpv_has_bits(operation->step) ? UINT64_MAX << (8 * size - 1) : 0;
 }
 
-static void settle_integer(FpvOperation *operation, unsigned lane)
+static void settle_integer(FpvWarpOperation *operation, unsigned lane)
 {
     const FpvTypeInfo *type = &fpv_types[operation->part->out.type];
     const FpvBall ball = fpv_row_ball(operation->out, lane);
@@ -97,7 +97,7 @@ static void settle_integer(FpvOperation *operation, unsigned lane)
         operation->plain |= fpv_lane_bit(lane);
 }
 
-void fpv_operation_settle(FpvOperation *operation)
+void fpv_operation_settle(FpvWarpOperation *operation)
 {
     const FpvLanes lanes = fpv_decided_lanes(operation);
     if (!fpv_types[operation->part->out.type].is_float) {
@@ -110,7 +110,7 @@ void fpv_operation_settle(FpvOperation *operation)
     settle_floats(operation, lanes);
 }
 
-void fpv_operation_take_bits(FpvOperation *operation)
+void fpv_operation_take_bits(FpvWarpOperation *operation)
 {
     const FpvSlice out = operation->part->out;
     FPV_ALL_LANES(lane)
@@ -118,7 +118,7 @@ void fpv_operation_take_bits(FpvOperation *operation)
             fpv_destination_bits(operation->warp, operation->step, out.operand, lane) >> 8 * out.offset_bytes;
 }
 
-void fpv_operation_show_operands(FpvOperation *operation)
+void fpv_operation_show_operands(FpvWarpOperation *operation)
 {
     FpvObservation *observation = &operation->observation;
     observation->warp = operation->warp;
@@ -140,7 +140,7 @@ void fpv_operation_show_operands(FpvOperation *operation)
     }
 }
 
-static void show_result(FpvOperation *operation)
+static void show_result(FpvWarpOperation *operation)
 {
     FpvObservedValue *result = &operation->observation.result;
     result->type = operation->part->out.type;
@@ -158,7 +158,7 @@ static void show_result(FpvOperation *operation)
     }
 }
 
-void fpv_operation_observe(FpvOperation *operation)
+void fpv_operation_observe(FpvWarpOperation *operation)
 {
     const FpvExperiment *experiment = operation->worker->pass->options->experiment;
     const FpvPolicy policy = fpv_plan(operation->step)->policy;
@@ -183,7 +183,7 @@ void fpv_operation_observe(FpvOperation *operation)
     operation->plain = plain;
 }
 
-void fpv_operation_result(FpvBytes *bytes, const FpvOperation *operation, unsigned lane)
+void fpv_operation_result(FpvBytes *bytes, const FpvWarpOperation *operation, unsigned lane)
 {
     const FpvSlice out = operation->part->out;
     const FpvLanes bit = fpv_lane_bit(lane);
@@ -200,7 +200,7 @@ void fpv_operation_result(FpvBytes *bytes, const FpvOperation *operation, unsign
     fpv_bytes_set_real(bytes, out.offset_bytes, out.type, value);
 }
 
-static void write_bits(const FpvOperation *operation)
+static void write_bits(const FpvWarpOperation *operation)
 {
     const unsigned destination = operation->part->out.operand;
     const FpvSlot slot = operation->step->destinations[destination];
@@ -217,7 +217,7 @@ static void write_bits(const FpvOperation *operation)
     }
 }
 
-static void deliver_whole(const FpvOperation *operation)
+static void deliver_whole(const FpvWarpOperation *operation)
 {
     const FpvSlice out = operation->part->out;
     FpvShadowRegister *shadow = fpv_destination_shadow(operation->warp, operation->step, out.operand);
@@ -235,9 +235,9 @@ static void deliver_whole(const FpvOperation *operation)
     shadow->whole |= whole;
 }
 
-static void deliver_bytes(const FpvOperation operations[], unsigned count)
+static void deliver_bytes(const FpvWarpOperation operations[], unsigned count)
 {
-    const FpvOperation *first = operations;
+    const FpvWarpOperation *first = operations;
     FPV_EACH_LANE(lane, first->lanes) {
         FpvBytes bytes = { 0 };
         for (unsigned index = 0; index < count; index++)
@@ -247,7 +247,7 @@ static void deliver_bytes(const FpvOperation operations[], unsigned count)
     }
 }
 
-void fpv_operations_deliver(const FpvOperation operations[], unsigned count)
+void fpv_operations_deliver(const FpvWarpOperation operations[], unsigned count)
 {
     const FpvSlice out = operations->part->out;
     const unsigned width = operations->step->instruction->destinations[out.operand].bits;

@@ -195,7 +195,7 @@ static void observe_rounding(FpvBytes *out, const FpvBytes in[], FpvSlice field,
     if (!is_rounded(out, field, before))
         return;
     const FpvPart part = { FPV_METHOD_COPY, .count = 1, .in[0].type = type, .out = field };
-    FpvOperation operation;
+    FpvWarpOperation operation;
     fpv_operation_begin(&operation, warp, step, &part, 0, fpv_lane_bit(lane));
     fpv_row_put(operation.worker->tier, operation.scratch[0], lane, value);
     fpv_row_put(operation.worker->tier, operation.out, lane, value);

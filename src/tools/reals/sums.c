@@ -8,29 +8,29 @@ typedef struct {
     const FpvRow *row;
     FpvLanes whole;
     int64_t sign; /* XORed in */
-} Operand;
+} SumInput;
 
 /* Adds the lanes that are neither plain nor whole to *unusual. */
-FPV_VECTOR_INLINE Operand operand_of(const FpvWarp *warp, const FpvSumOperand *planned, FpvType type,
-                                     FpvLanes active, FpvLanes *unusual)
+FPV_VECTOR_INLINE SumInput operand_of(const FpvWarp *warp, const FpvSumOperand *planned, FpvType type,
+                                      FpvLanes active, FpvLanes *unusual)
 {
     const FpvShadowRegister *shadow = &fpv_warp_shadow(warp)->registers[planned->shadow];
     *unusual |= shadow->mixed | shadow->taint.undecided | (shadow->type == type ? 0 : shadow->whole);
-    return (Operand){ warp->registers + planned->slot, shadow->row, shadow->whole & active,
-                      planned->is_negated ? INT64_MIN : 0 };
+    return (SumInput){ warp->registers + planned->slot, shadow->row, shadow->whole & active,
+                       planned->is_negated ? INT64_MIN : 0 };
 }
 
-FPV_VECTOR_INLINE Vector signed_as(Vector value, const Operand *operand)
+FPV_VECTOR_INLINE Vector signed_as(Vector value, const SumInput *operand)
 {
     return (Vector)((Integers)value ^ operand->sign);
 }
 
-FPV_VECTOR_INLINE Vector point_of(const Operand *operand, FpvType type, unsigned first)
+FPV_VECTOR_INLINE Vector point_of(const SumInput *operand, FpvType type, unsigned first)
 {
     return signed_as(load_numbers(operand->bits, type, first), operand);
 }
 
-FPV_VECTOR_INLINE Balls ball_of(const Operand *operand, FpvType type, unsigned first)
+FPV_VECTOR_INLINE Balls ball_of(const SumInput *operand, FpvType type, unsigned first)
 {
     Balls value = load_row(operand->row, first);
     if (operand->whole != FPV_EVERY_LANE)
@@ -39,7 +39,7 @@ FPV_VECTOR_INLINE Balls ball_of(const Operand *operand, FpvType type, unsigned f
     return (Balls){ signed_as(value.hi, operand), signed_as(value.lo, operand), value.radius };
 }
 
-FPV_VECTOR_INLINE void record_names(uint64_t *names, Operand operand, FpvType type)
+FPV_VECTOR_INLINE void record_names(uint64_t *names, SumInput operand, FpvType type)
 {
     EACH_VECTOR(first) {
         Vector name = load_numbers(operand.bits, type, first);
@@ -50,9 +50,9 @@ FPV_VECTOR_INLINE void record_names(uint64_t *names, Operand operand, FpvType ty
 }
 
 /* a b + c, or with one operand fewer. The product of two f32 is a double. */
-FPV_VECTOR_INLINE Balls evaluate(const Operand in[3], FpvRealOp op, FpvType type, unsigned first)
+FPV_VECTOR_INLINE Balls evaluate(const SumInput in[3], FpvRealOp op, FpvType type, unsigned first)
 {
-    const Operand *a = &in[0], *b = &in[1], *c = op == FPV_REAL_ADD ? &in[1] : &in[2];
+    const SumInput *a = &in[0], *b = &in[1], *c = op == FPV_REAL_ADD ? &in[1] : &in[2];
     const bool multiplies = op != FPV_REAL_ADD;
     if (!a->whole && (!multiplies || (!b->whole && type == FPV_F32))) {
         const Vector term =
@@ -81,11 +81,11 @@ typedef struct {
     FpvRow *row;
     void *bits;
     uint64_t first_name;
-} Target;
+} SumOutput;
 
 /* Returns false, having written nothing, if some lane's result is not finite. All vectors are computed
  * before any is tested, so that their long chains of dependent sums overlap. */
-FPV_VECTOR_INLINE bool compute(FpvLanes *plain, Target target, const Operand in[3], FpvRealOp op,
+FPV_VECTOR_INLINE bool compute(FpvLanes *plain, SumOutput target, const SumInput in[3], FpvRealOp op,
                                FpvType type, FpvLanes lanes)
 {
     Balls values[FPV_WARP_SIZE / FPV_VECTOR_LANES];
@@ -112,15 +112,15 @@ FPV_VECTOR_INLINE bool sweep(FpvWarp *warp, const FpvSum *sum, FpvLanes active, 
 {
     FpvWorker *worker = fpv_worker(warp);
     FpvLanes unusual = 0, plain = 0;
-    const Operand in[3] = { operand_of(warp, &sum->in[0], type, active, &unusual),
-                            operand_of(warp, &sum->in[1], type, active, &unusual),
-                            op == FPV_REAL_FMA ? operand_of(warp, &sum->in[2], type, active, &unusual)
-                                               : (Operand){ 0 } };
+    const SumInput in[3] = { operand_of(warp, &sum->in[0], type, active, &unusual),
+                             operand_of(warp, &sum->in[1], type, active, &unusual),
+                             op == FPV_REAL_FMA ? operand_of(warp, &sum->in[2], type, active, &unusual)
+                                                : (SumInput){ 0 } };
     if (G_UNLIKELY(unusual & active) || worker->tier->precision)
         return false;
     FpvShadowRegister *result = &fpv_warp_shadow(warp)->registers[sum->out.shadow];
-    const Target target = { fpv_claim_row(worker, result, type, 0), warp->registers + sum->out.slot,
-                            fpv_history_next_name(&worker->history) };
+    const SumOutput target = { fpv_claim_row(worker, result, type, 0), warp->registers + sum->out.slot,
+                               fpv_history_next_name(&worker->history) };
     FpvRecord *record = fpv_history_record(&worker->history, target.first_name, op);
     if (record) {
         record_names(record->operands[0], in[0], type);
@@ -168,11 +168,11 @@ static void dot_term_f32(FpvWarp *warp, const FpvStep *step, FpvLanes active)
                             fpv_not_plain(&registers[sum->in[1].shadow]) | ~total->whole;
     if (G_LIKELY(!(others & active) && total->type == FPV_F32 && result->type == FPV_F32 && result->row &&
                  !worker->tier->precision)) {
-        const Operand in[3] = { { .bits = warp->registers + sum->in[0].slot },
-                                { .bits = warp->registers + sum->in[1].slot },
-                                { .row = total->row, .whole = FPV_EVERY_LANE } };
-        const Target target = { result->row, warp->registers + sum->out.slot,
-                                fpv_history_next_name(&worker->history) };
+        const SumInput in[3] = { { .bits = warp->registers + sum->in[0].slot },
+                                 { .bits = warp->registers + sum->in[1].slot },
+                                 { .row = total->row, .whole = FPV_EVERY_LANE } };
+        const SumOutput target = { result->row, warp->registers + sum->out.slot,
+                                   fpv_history_next_name(&worker->history) };
         FpvLanes plain = 0;
         if (active == FPV_EVERY_LANE ? compute(&plain, target, in, FPV_REAL_FMA, FPV_F32, FPV_EVERY_LANE)
                                      : compute(&plain, target, in, FPV_REAL_FMA, FPV_F32, active)) {
