@@ -2,7 +2,7 @@
  *
  *     timer matmul|stencil SIZE TYPE INPUT [FILE]   a built-in's exact result; FILE gets its inputs as
  * doubles timer mpfr-matmul|mpfr-stencil SIZE           the same sums as a plain mpfr_fma loop, per term */
-#include "builtin/builtin.h"
+#include "command/pipeline.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -115,15 +115,16 @@ static bool save_inputs(const FpvBuiltin *builtin, const char *path, GError **er
 static bool run(double *seconds, int count, char **words, GError **error)
 {
     const bool is_mpfr = count == 3 && g_str_has_prefix(words[1], "mpfr-");
-    FpvBuiltinOptions options = { .threads = 1 };
-    if ((!is_mpfr && count < 5) ||
-        !fpv_builtin_kind_parse(&options.kind, words[1] + (is_mpfr ? strlen("mpfr-") : 0)) ||
-        options.kind == FPV_BUILTIN_ZERO)
+    const char *name = count > 1 ? words[1] + (is_mpfr ? strlen("mpfr-") : 0) : "";
+    if ((!is_mpfr && count < 5) || (!g_str_equal(name, "matmul") && !g_str_equal(name, "stencil")))
         return fpv_fail(error, FPV_ERROR_INPUT, "see the top of bench/timer.c for its arguments");
-    options.size = words[2];
-    options.type = is_mpfr ? NULL : words[3];
-    options.input = is_mpfr ? NULL : words[4];
-    g_autoptr(FpvBuiltin) builtin = fpv_builtin_new(&options, error);
+    g_autofree char *line = is_mpfr ? g_strdup_printf("%s --threads 1 --size %s", name, words[2])
+                                    : g_strdup_printf("%s --threads 1 --size %s --type %s --input %s", name,
+                                                      words[2], words[3], words[4]);
+    g_autoptr(FpvRequest) request = fpv_request_new(NULL);
+    if (!fpv_request_add_line(request, line, error) || !fpv_request_finish(request, error))
+        return false;
+    g_autoptr(FpvBuiltin) builtin = fpv_request_builtin(request, error);
     if (!builtin)
         return false;
     if (!is_mpfr)

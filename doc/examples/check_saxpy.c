@@ -13,15 +13,28 @@ int main(void)
         y[i] = 0.01f * (float)i;
     }
 
-    FpvCheck *check = fpv_check_new("run saxpy.cu --grid 4 --block 256 --max-ulp 1");
-    fpv_check_add(check, "--arg i32:%d --arg f32:%a", N, 0.3f);
+    const int n = N;
+    const float a = 0.3f;
+    const unsigned grid[3] = { 4, 1, 1 }, block[3] = { 256, 1, 1 };
+    FpvCheck *check = fpv_check_new_run("saxpy.cu");
+    fpv_check_launch(check, "saxpy", grid, block, 0);
+    fpv_check_scalar(check, FPV_INT32, &n);
+    fpv_check_scalar(check, FPV_FLOAT32, &a);
     fpv_check_input(check, "x", FPV_FLOAT32, x, N);
     fpv_check_inout(check, "y", FPV_FLOAT32, y, N);
+    fpv_check_set_number(check, "max-ulp", 1);
     FpvStatus status = fpv_check_run(check);
-    if (status == FPV_PASSED)
+
+    FpvHostArray computed;
+    double exact[N], error_ulp[N];
+    if (status == FPV_PASSED && fpv_check_computed(check, "fmad-on", "y", &computed) &&
+        fpv_check_elements(check, "fmad-on", "y", exact, error_ulp, NULL)) {
         printf("fused: at most %.2f ULP\n", fpv_check_figure(check, "fmad-on", "y", "max_ulp"));
-    else
+        printf("y[2] is %.9f for %.9f: %.2f ULP\n", ((const float *)computed.data)[2], exact[2],
+               error_ulp[2]);
+    } else {
         fprintf(stderr, "%s\n", fpv_check_text(check));
+    }
     fpv_check_free(check);
     return status;
 }

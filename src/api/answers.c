@@ -1,7 +1,7 @@
 /* Reading a check that has run. */
 #include "api/check.h"
-
-#include <jansson.h>
+#include "api/environment.h"
+#include "result/schema.h"
 
 const char *fpv_check_text(const FpvCheck *check)
 {
@@ -13,30 +13,46 @@ const char *fpv_check_json(const FpvCheck *check)
     return check->json;
 }
 
-static bool is_named(const json_t *object, const char *key, const char *name)
+static bool is_named(const char *name, const char *wanted)
 {
-    return !name || g_strcmp0(json_string_value(json_object_get(object, key)), name) == 0;
+    return !wanted || g_str_equal(name, wanted);
 }
 
-/* Figures are read from the JSON, so that their names are the documented ones and new ones need no code. */
+/* By the table that writes the JSON, so that the names are the documented ones and new ones need no code. NaN
+ * where that leaves the number out. */
+static double number_named(const FpvSchema *schema, const void *record, const char *key)
+{
+    double number = NAN;
+    for (const FpvMember *field = schema->fields; field < schema->fields + schema->field_count; field++) {
+        const void *member = (const char *)record + field->offset;
+        if (!field->key)
+            number = fmax(number, number_named(field->schema, member, key));
+        else if (!g_str_equal(field->key, key) || (field->applies && !field->applies(record)))
+            continue;
+        else if (field->kind == FPV_MEMBER_REAL)
+            number = *(const double *)member;
+        else if (field->kind == FPV_MEMBER_COUNT &&
+                 (field->presence != FPV_IF_SET || *(const uint64_t *)member))
+            number = (double)*(const uint64_t *)member;
+    }
+    return number;
+}
+
 double fpv_check_figure(const FpvCheck *check, const char *build, const char *output, const char *figure)
 {
-    json_t *result = check->json && figure ? json_loads(check->json, 0, NULL) : NULL, *run, *statistics;
     double largest = NAN;
-    bool is_missing = false; /* in an output that was written, and of which nothing was measured */
-    size_t i, j;
-    json_array_foreach(json_object_get(result, "runs"), i, run) {
-        json_array_foreach(json_object_get(run, "outputs"), j, statistics) {
-            const json_t *value = json_object_get(statistics, figure);
-            if (!is_named(run, "build", build) || !is_named(statistics, "name", output))
+    if (!check->result || !figure)
+        return NAN;
+    FPV_EACH(const FpvRunResult, run, check->result->runs)
+        FPV_EACH(const FpvOutputResult, each, run->outputs) {
+            if (!is_named(run->build, build) || !is_named(each->name, output))
                 continue;
-            is_missing |= !value && json_number_value(json_object_get(statistics, "count")) > 0;
-            if (json_is_number(value))
-                largest = fmax(largest, json_number_value(value));
+            const double number = number_named(&fpv_output_schema, each, figure);
+            if (isnan(number) && each->stats.count > 0) /* it was written, and nothing was measured */
+                return NAN;
+            largest = fmax(largest, number);
         }
-    }
-    json_decref(result);
-    return is_missing ? NAN : largest;
+    return largest;
 }
 
 const char *fpv_check_finding(const FpvCheck *check, size_t index, int *line)
@@ -47,4 +63,84 @@ const char *fpv_check_finding(const FpvCheck *check, size_t index, int *line)
     if (line)
         *line = (int)finding->line;
     return fpv_cause_names[finding->cause];
+}
+
+const char *fpv_check_build_name(const FpvCheck *check, size_t index)
+{
+    const GPtrArray *runs = check->result ? check->result->runs : NULL;
+    return runs && index < runs->len ? ((const FpvRunResult *)runs->pdata[index])->build : NULL;
+}
+
+const char *fpv_check_output_name(const FpvCheck *check, size_t index)
+{
+    const FpvRunResult *run = fpv_check_build_name(check, 0) ? check->result->runs->pdata[0] : NULL;
+    return run && index < run->outputs->len ? ((const FpvOutputResult *)run->outputs->pdata[index])->name
+                                            : NULL;
+}
+
+/* NULL if there is none. Sets *place to the output's among those of its build. */
+static const FpvArray *find_computed(unsigned *place, const FpvCheck *check, const char *build,
+                                     const char *output)
+{
+    unsigned index = 0;
+    if (!check->result || check->arrays.computed->len == 0)
+        return NULL;
+    FPV_EACH(const FpvRunResult, run, check->result->runs)
+        for (*place = 0; *place < run->outputs->len; ++*place, index++)
+            if (is_named(run->build, build) && is_named(fpv_check_output_name(check, *place), output))
+                return check->arrays.computed->pdata[index];
+    return NULL;
+}
+
+int fpv_check_computed(const FpvCheck *check, const char *build, const char *output, FpvHostArray *array)
+{
+    unsigned place;
+    const FpvArray *computed = find_computed(&place, check, build, output);
+    if (!computed)
+        return false;
+    *array = (FpvHostArray){ FPV_FLOAT32, computed->rank, computed->shape, computed->data }; /* holds tf32 */
+    for (FpvElementType type = 0; type < G_N_ELEMENTS(fpv_element_types); type++)
+        array->type = fpv_element_types[type] == computed->type ? type : array->type;
+    return true;
+}
+
+static FpvElementState state_for_caller(FpvExactState state)
+{
+    switch (state) {
+    case FPV_EXACT_SKIPPED: return FPV_ELEMENT_SKIPPED;
+    case FPV_EXACT_PROVEN: return FPV_ELEMENT_PROVEN;
+    case FPV_EXACT_UNDECIDED: return FPV_ELEMENT_UNDECIDED;
+    case FPV_EXACT_INPUT_NAN: return FPV_ELEMENT_INPUT_NAN;
+    }
+    g_assert_not_reached();
+}
+
+int fpv_check_elements(const FpvCheck *check, const char *build, const char *output, double *exact,
+                       double *error_ulp, FpvElementState *state)
+{
+    g_auto(FpvCallerEnvironment) callers = fpv_environment_enter();
+    unsigned place;
+    const FpvArray *computed = find_computed(&place, check, build, output),
+                   *reference = check->arrays.reference;
+    if (!computed)
+        return false;
+    g_autoptr(FpvExact) given = !reference ? NULL
+                                : reference->count == computed->count
+                                    ? fpv_exact_new_from_array(computed->type, reference, NULL)
+                                    : fpv_exact_new_from_rows(computed->type, reference, NULL);
+    const FpvExact *truth = reference ? given : check->arrays.exact->pdata[place];
+    for (size_t i = 0; truth && i < computed->count; i++) {
+        const FpvElementError element = fpv_measure_element(computed, truth, i);
+        const bool is_wrong =
+            element.verdict == FPV_VERDICT_MISSED_ZERO || element.verdict == FPV_VERDICT_NON_FINITE;
+        if (exact)
+            exact[i] = element.exact;
+        if (error_ulp)
+            error_ulp[i] = element.verdict == FPV_VERDICT_MEASURED ? element.error_ulps
+                           : is_wrong                              ? INFINITY
+                                                                   : NAN;
+        if (state)
+            state[i] = state_for_caller(truth->state[i]);
+    }
+    return truth != NULL;
 }

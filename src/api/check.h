@@ -5,16 +5,20 @@
 #include "fpverify.h"
 #include "report/report.h"
 
+extern const FpvType fpv_element_types[FPV_UINT64 + 1]; /* by FpvElementType */
+
 struct FpvCheck {
     FpvRequest *request; /* NULL once it has run */
     GError *error;       /* the first */
     FpvProgress progress;
     FpvTextStyle style;
+    char *program;
 
     bool passed;
     FpvResult *result; /* NULL for a command that measures nothing */
+    FpvResultArrays arrays;
     char *text, *json;
 };
 
-/* Carries out the finished request, and sets the last four fields. */
+/* Carries out the finished request, and sets the last five fields. */
 bool fpv_check_dispatch(FpvCheck *check, GError **error);

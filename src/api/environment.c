@@ -1,7 +1,6 @@
 #include "api/environment.h"
 
 #include <float.h>
-#include <glib.h>
 #include <omp.h>
 
 /* OpenMP's workers keep the modes that they were started with, so they are ended to be started again. */

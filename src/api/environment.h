@@ -4,6 +4,7 @@
 #include "base/mpfr_range.h"
 
 #include <fenv.h>
+#include <glib.h>
 #include <locale.h>
 #include <stdbool.h>
 
@@ -18,3 +19,4 @@ typedef struct {
  * -ffast-math lacks; MPFR's widest range; and the C locale, so that numbers are written with a point. */
 FpvCallerEnvironment fpv_environment_enter(void);
 void fpv_environment_leave(const FpvCallerEnvironment *callers);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FpvCallerEnvironment, fpv_environment_leave)

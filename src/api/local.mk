@@ -1,6 +1,6 @@
 # The program links this too, so that it stays one file that can be copied.
 noinst_LTLIBRARIES += libapi.la
-libapi_la_SOURCES = src/api/answers.c src/api/check.c src/api/check.h src/api/dispatch.c \
+libapi_la_SOURCES = src/api/answers.c src/api/arguments.c src/api/check.c src/api/check.h src/api/dispatch.c \
 	src/api/environment.c src/api/environment.h
 
 include_HEADERS = src/fpverify.h
@@ -23,7 +23,8 @@ fpverify.pc: src/api/fpverify.pc.in
 
 check_PROGRAMS += tests/check-api
 TESTS += tests/check-api
-tests_check_api_SOURCES = tests/api/library.c
+tests_check_api_SOURCES = tests/api/library.c tests/api/typed.c
+EXTRA_DIST += tests/api/kernels.cu
 tests_check_api_LDADD = tests/libsupport.la libapi.la libcore.la $(CHECK_LIBS)
 cli_tests += tests/cli/test_install.py
 

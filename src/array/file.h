@@ -27,6 +27,12 @@ typedef struct {
  * that it gives. Returns the path, under `base_directory` if that is not NULL. The caller frees it. */
 char *fpv_array_parse_name(FpvArrayHint *hint, const char *text, const char *base_directory, GError **error);
 
+/* The same, kept for later. Everything is borrowed, and NULL where no file is named. */
+typedef struct {
+    const char *text, *path; /* as it was given, for messages; and where it is */
+    FpvArrayHint hint;
+} FpvArrayName;
+
 /* Whether it ends in .npy or .npz. */
 bool fpv_array_path_is_numpy(const char *path);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "array/exact.h"
+#include "array/file.h"
 #include "launch/job.h"
 #include "nvcc/source.h"
 #include "reference/reference.h"
@@ -18,21 +19,40 @@ typedef enum {
 
 extern const char *const fpv_arith_names[FPV_ARITH_COUNT]; /* "plain", "mul-add", ... */
 
-/* "matmul", "stencil" or "zero". */
-bool fpv_builtin_kind_parse(FpvBuiltinKind *kind, const char *name);
+typedef enum { FPV_VARIANT_NAIVE, FPV_VARIANT_TILED, FPV_VARIANT_TENSOR, FPV_VARIANT_COUNT } FpvVariant;
 
-/* Each text is an option as the user wrote it, or NULL for its default. All are checked here, and one that
- * belongs to another built-in is refused. */
+extern const char *const fpv_variant_names[FPV_VARIANT_COUNT];
+
+typedef enum {
+    FPV_INPUT_UNIFORM,
+    FPV_INPUT_POSITIVE,
+    FPV_INPUT_NORMAL,
+    FPV_INPUT_WIDE,
+    FPV_INPUT_CANCELLING,
+    FPV_INPUT_ONES,
+    FPV_INPUT_COUNT
+} FpvNamedInput;
+
+extern const char *const fpv_input_names[FPV_INPUT_COUNT];
+
+enum { FPV_MAX_INPUTS = 2, FPV_MAX_SIZES = 3 };
+
+/* Zero asks for the default. What does not suit the kind, or goes against another option, is refused. */
 typedef struct {
     FpvBuiltinKind kind;
-    const char *size, *type;
-    const char *arith;          /* one name, several with commas, or "all" */
-    const char *input;          /* a name, or a file for each input with commas between */
-    const char *variant;        /* matmul */
-    const char *a, *b;          /* matmul: files, in place of `input` */
-    const char *points, *steps; /* stencil */
-    const char *epsilon;        /* zero */
-    const char *base_directory; /* of relative paths; NULL for the working directory */
+    unsigned size_count; /* one for all, or one for each; more are counted, and refused */
+    size_t sizes[FPV_MAX_SIZES];
+    FpvType type;                      /* if it has a name */
+    const char *size_text, *type_name; /* as they were given, for messages */
+    unsigned ariths;                   /* a bit for each FpvArith */
+    bool has_input, has_variant;
+    FpvNamedInput input;
+    unsigned file_count; /* in place of `input`; counted as the sizes are */
+    FpvArrayName files[FPV_MAX_INPUTS];
+    FpvArrayName a, b;               /* matmul: in place of both */
+    FpvVariant variant;              /* matmul */
+    unsigned points, steps;          /* stencil */
+    double epsilon_f32, epsilon_f64; /* zero: one number, rounded once to each type */
     uint64_t seed;
     unsigned threads; /* 0 for all cores */
 } FpvBuiltinOptions;

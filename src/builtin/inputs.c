@@ -5,16 +5,14 @@
 const char *const fpv_input_names[FPV_INPUT_COUNT] = { "uniform", "positive",   "normal",
                                                        "wide",    "cancelling", "ones" };
 
-bool fpv_input_fill(FpvArray *array, const char *name, uint64_t seed, unsigned threads, GError **error)
+bool fpv_input_fill(FpvArray *array, FpvNamedInput input, uint64_t seed, unsigned threads, GError **error)
 {
-    const char *distribution = name;
-    if (g_str_equal(name, "cancelling"))
-        distribution = "uniform";
+    const char *distribution = fpv_input_names[input == FPV_INPUT_CANCELLING ? FPV_INPUT_UNIFORM : input];
     /* Far wider than the precision, and yet no product overflows or underflows. */
     const int reach =
         MIN(fpv_types[array->type].size_bytes == 8 ? 50 : 20, -fpv_types[array->type].min_exponent);
     g_autofree char *wide = g_strdup_printf("wide(%d,%d)", -reach, reach);
-    if (g_str_equal(name, "wide"))
+    if (input == FPV_INPUT_WIDE)
         distribution = wide;
     return fpv_array_generate(array, distribution, seed, threads, error);
 }

@@ -2,12 +2,10 @@
 #pragma once
 
 #include "array/generate.h"
-
-enum { FPV_INPUT_COUNT = 6 };
-extern const char *const fpv_input_names[FPV_INPUT_COUNT];
+#include "builtin/builtin.h"
 
 /* Independent values. "cancelling" starts as "uniform", and is then shaped by one of the functions below. */
-bool fpv_input_fill(FpvArray *array, const char *name, uint64_t seed, unsigned threads, GError **error);
+bool fpv_input_fill(FpvArray *array, FpvNamedInput input, uint64_t seed, unsigned threads, GError **error);
 
 /* The second half of every sum of a * b undoes the first, in half of the type's digits. */
 void fpv_input_cancel_product(FpvArray *a, FpvArray *b);

@@ -2,26 +2,23 @@
 #include "builtin/recipe.h"
 
 enum { DEFAULT_SIZE = 256 };
-enum { NAIVE, TILED, TENSOR, VARIANT_COUNT };
 /* As in the kernels. */
 enum { TILE = 20, TENSOR_ROWS = 16, TENSOR_COLUMNS = 8, WARP = 32, FIRST_TENSOR_TARGET = 80 };
 
-static const char *const variant_names[VARIANT_COUNT] = { "naive", "tiled", "tensor" };
+const char *const fpv_variant_names[FPV_VARIANT_COUNT] = { "naive", "tiled", "tensor" };
 
 /* A type that only tensor cores take asks for them. */
-static bool choose_variant(unsigned *variant, FpvSetup *setup, GError **error)
+static bool choose_variant(FpvVariant *variant, FpvBuiltinSetup *setup, GError **error)
 {
     const FpvBuiltinOptions *options = setup->options;
-    FpvType type = FPV_F32;
-    const bool is_tensor_type = options->type && fpv_type_parse(&type, options->type) &&
-                                (type == FPV_F16 || type == FPV_BF16 || type == FPV_TF32);
-    *variant = is_tensor_type ? TENSOR : TILED;
-    if (options->variant &&
-        !fpv_setup_choose(variant, "--variant", options->variant, variant_names, VARIANT_COUNT, error))
-        return false;
-    if (*variant != TENSOR && is_tensor_type)
-        return fpv_fail(error, FPV_ERROR_INPUT, "--type %s needs --variant tensor", options->type);
-    if (*variant != TENSOR)
+    const FpvType type = options->type_name ? options->type : FPV_F32;
+    const bool is_tensor_type = type == FPV_F16 || type == FPV_BF16 || type == FPV_TF32;
+    *variant = options->has_variant ? options->variant
+               : is_tensor_type     ? FPV_VARIANT_TENSOR
+                                    : FPV_VARIANT_TILED;
+    if (*variant != FPV_VARIANT_TENSOR && is_tensor_type)
+        return fpv_fail(error, FPV_ERROR_INPUT, "--type %s needs --variant tensor", options->type_name);
+    if (*variant != FPV_VARIANT_TENSOR)
         return fpv_setup_type(setup, (FpvType[]){ FPV_F32, FPV_F64 }, 2, error);
     if (setup->builtin->job_count > 1 || setup->builtin->ariths[0] != FPV_ARITH_PLAIN)
         return fpv_fail(error, FPV_ERROR_INPUT,
@@ -31,7 +28,7 @@ static bool choose_variant(unsigned *variant, FpvSetup *setup, GError **error)
 }
 
 /* An input is held as given and as doubles; an output exactly and for two builds. */
-static bool check_size(const FpvSetup *setup, GError **error)
+static bool check_size(const FpvBuiltinSetup *setup, GError **error)
 {
     const size_t m = setup->sizes[0], n = setup->sizes[1], k = setup->sizes[2];
     const double element = (double)fpv_types[setup->builtin->type].size_bytes;
@@ -39,44 +36,45 @@ static bool check_size(const FpvSetup *setup, GError **error)
     return fpv_setup_check_size(MAX(m * n, MAX(m, n) * k), size_bytes, error);
 }
 
-static bool make_inputs(FpvSetup *setup, GError **error)
+static bool make_inputs(FpvBuiltinSetup *setup, GError **error)
 {
     size_t *sizes = setup->sizes;
-    const bool has_size = setup->options->size;
-    if (setup->paths && g_strv_length(setup->paths) != 2)
+    const bool has_size = setup->options->size_count;
+    if (setup->file_count && setup->file_count != 2)
         return fpv_fail(error, FPV_ERROR_INPUT, "matmul needs two files: --input A,B");
     if (!check_size(setup, error) || !fpv_setup_input(setup, 0, sizes[0], sizes[2], has_size, error) ||
         !fpv_setup_input(setup, 1, sizes[2], sizes[1], has_size, error))
         return false;
     FpvArray *a = setup->inputs[0], *b = setup->inputs[1];
     if (a->shape[1] != b->shape[0])
-        return fpv_fail(error, FPV_ERROR_INPUT, "%s has %zu columns, but %s has %zu rows", setup->paths[0],
-                        a->shape[1], setup->paths[1], b->shape[0]);
+        return fpv_fail(error, FPV_ERROR_INPUT, "%s has %zu columns, but %s has %zu rows",
+                        setup->files[0]->text, a->shape[1], setup->files[1]->text, b->shape[0]);
     sizes[0] = a->shape[0];
     sizes[1] = b->shape[1];
     sizes[2] = a->shape[1];
-    if (g_strcmp0(setup->input, "cancelling") == 0)
+    if (setup->input == FPV_INPUT_CANCELLING)
         fpv_input_cancel_product(a, b);
     return check_size(setup, error);
 }
 
-static bool prepare(FpvSetup *setup, GError **error)
+static bool prepare(FpvBuiltinSetup *setup, GError **error)
 {
     FpvBuiltin *builtin = setup->builtin;
-    unsigned variant;
+    FpvVariant variant;
     if (!fpv_setup_sizes(setup, 3, "N or M,N,K", DEFAULT_SIZE, error) ||
         !choose_variant(&variant, setup, error) || !make_inputs(setup, error))
         return false;
-    builtin->source.path = variant == TENSOR ? "matmul_tensor.cu" : "matmul.cu";
-    builtin->source.least_target = variant == TENSOR ? FIRST_TENSOR_TARGET : 0;
+    builtin->source.path = variant == FPV_VARIANT_TENSOR ? "matmul_tensor.cu" : "matmul.cu";
+    builtin->source.least_target = variant == FPV_VARIANT_TENSOR ? FIRST_TENSOR_TARGET : 0;
     builtin->title = g_strdup_printf("matmul %zux%zux%zu, %s", setup->sizes[0], setup->sizes[1],
-                                     setup->sizes[2], variant_names[variant]);
-    setup->kernel_stem = g_strconcat("matmul_", variant_names[variant], NULL);
-    setup->outputs[0] = fpv_array_new(variant == TENSOR ? FPV_F32 : builtin->type, 2, setup->sizes, error);
+                                     setup->sizes[2], fpv_variant_names[variant]);
+    setup->kernel_stem = g_strconcat("matmul_", fpv_variant_names[variant], NULL);
+    setup->outputs[0] =
+        fpv_array_new(variant == FPV_VARIANT_TENSOR ? FPV_F32 : builtin->type, 2, setup->sizes, error);
     return setup->outputs[0];
 }
 
-static void add_launch(FpvJob *job, const char *kernel, const FpvSetup *setup)
+static void add_launch(FpvJob *job, const char *kernel, const FpvBuiltinSetup *setup)
 {
     const bool is_tensor = setup->has_one_arithmetic;
     const size_t rows = is_tensor ? TENSOR_ROWS : TILE, columns = is_tensor ? TENSOR_COLUMNS : TILE;
@@ -88,4 +86,4 @@ static void add_launch(FpvJob *job, const char *kernel, const FpvSetup *setup)
         fpv_job_pass_scalar(job, FPV_U32, setup->sizes[i]);
 }
 
-const FpvRecipe fpv_matmul_recipe = { "matmul", "uniform", prepare, add_launch };
+const FpvRecipe fpv_matmul_recipe = { FPV_INPUT_UNIFORM, prepare, add_launch };

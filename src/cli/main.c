@@ -1,7 +1,9 @@
-/* The program: the public library, joined to a terminal. */
+/* The program: the public library, joined to a terminal; or one case of a suite. */
+#include "api/environment.h"
 #include "cli/memory_guard.h"
 #include "cli/meter.h"
 #include "fpverify.h"
+#include "suite/runner.h"
 
 #include <errno.h>
 #include <stdbool.h>
@@ -35,10 +37,10 @@ static FpvStatus print(const char *text, FpvStatus status)
     return status;
 }
 
-int main(int argc, char **argv)
+static FpvStatus run_command(const char *const *words)
 {
-    memory_guard_start();
-    FpvCheck *check = fpv_check_new_from_words((const char *const *)argv + (argc > 0));
+    FpvCheck *check = fpv_check_new_from_words(words);
+    fpv_check_set_program(check, "/proc/self/exe"); /* still this program, once its file has been replaced */
     Meter *meter = meter_start();
     fpv_check_set_progress(check, meter_report, meter);
     fpv_check_set_terminal(check, wants_colour(), terminal_columns());
@@ -46,6 +48,21 @@ int main(int argc, char **argv)
     meter_stop(meter);
     status = print(fpv_check_text(check), status);
     fpv_check_free(check);
+    return status;
+}
+
+static FpvStatus run_case(char **argv)
+{
+    g_auto(FpvCallerEnvironment) callers = fpv_environment_enter();
+    return fpv_case_serve(argv) ? FPV_PASSED : FPV_TOOL_FAILED;
+}
+
+int main(int argc, char **argv)
+{
+    memory_guard_start();
+    const FpvStatus status = fpv_is_case_process(argc, argv)
+                                 ? run_case(argv)
+                                 : run_command((const char *const *)argv + (argc > 0));
     memory_guard_stop();
     return (int)status;
 }

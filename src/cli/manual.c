@@ -5,7 +5,7 @@
 
 static void print_escaped(const char *text)
 {
-    g_autoptr(GString) roff = g_string_new(text);
+    g_autoptr(GString) roff = g_string_new(fpv_help_expand(text));
     g_string_replace(roff, "\\", "\\e", 0);
     g_string_replace(roff, "-", "\\-", 0);
     g_string_replace(roff, "'", "\\(aq", 0);
@@ -52,7 +52,7 @@ int main(void)
     for (FpvCommand command = 0; command < FPV_COMMAND_COUNT; command++)
         print_command(&fpv_help_pages[command]);
     puts(".SH OPTIONS\nAn option for a built-in or for run is for explain as well.");
-    for (int id = 0; id < FPV_OPTION_COUNT; id++)
-        print_option(&fpv_options[id]);
+    for (const FpvOption *option = fpv_options; option->name; option++)
+        print_option(option);
     return fflush(stdout) != 0;
 }

@@ -2,7 +2,6 @@
 
 #include "base/memory_cap.h"
 #include "fpverify.h"
-#include "suite/runner.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +9,6 @@
 #include <gmp.h>
 #include <jansson.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -27,7 +25,6 @@ static const double usable_part = 0.95;
 
 static char message[256]; /* made at the start, since nothing can be allocated when it is needed */
 static atomic_bool is_stopped;
-static sem_t is_watching;
 
 static _Noreturn void give_up(void)
 {
@@ -94,14 +91,11 @@ static double resident_bytes(void)
 static void *watch(G_GNUC_UNUSED void *context)
 {
     const double most_bytes = usable_part * (double)fpv_memory_cap().size_bytes;
-    sem_post(&is_watching);
     for (double left; (left = most_bytes - resident_bytes()) > 0;)
         g_usleep((gulong)MAX(left / bytes_per_microsecond, LEAST_PAUSE_MICROSECONDS));
     give_up();
 }
 
-/* A thread may hold the allocator's lock while it starts, and under ASan a fork then leaves it held for ever.
- * So this returns only once the watcher is in its loop, which takes no lock. */
 static void start_watcher(void)
 {
     pthread_attr_t attributes;
@@ -112,9 +106,7 @@ static void start_watcher(void)
     pthread_attr_setstacksize(&attributes, WATCHER_STACK_BYTES);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    sem_init(&is_watching, 0, 0);
-    if (pthread_create(&watcher, &attributes, watch, NULL) == 0)
-        sem_wait(&is_watching);
+    pthread_create(&watcher, &attributes, watch, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
 }
@@ -134,7 +126,6 @@ void memory_guard_start(void)
     sigaction(SIGABRT, &(struct sigaction){ .sa_handler = on_abort, .sa_flags = SA_RESETHAND }, NULL);
     on_exit(on_exit_of_library, NULL);
     start_watcher();
-    fpv_case_set_prologue(start_watcher);
 }
 
 void memory_guard_stop(void)

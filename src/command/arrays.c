@@ -1,34 +1,38 @@
 /* The commands that judge arrays made elsewhere: `compare`, and `matmul --result`. */
 #include "array/file.h"
 #include "base/clock.h"
-#include "command/setup.h"
+#include "command/pipeline.h"
 #include "verify/given.h"
 
-/* What --type and --shape say. */
-static bool read_hint(FpvArrayHint *hint, const FpvRequest *request, GError **error)
+static bool check_type(const FpvRequest *request, GError **error)
 {
-    const char *type = fpv_request_text(request, FPV_OPTION_TYPE);
-    const char *shape = fpv_request_text(request, FPV_OPTION_SHAPE);
-    *hint = (FpvArrayHint){ .has_type = type != NULL };
-    if (type && !fpv_type_parse(&hint->type, type))
-        return fpv_fail(error, FPV_ERROR_INPUT,
-                        "--type takes f16, bf16, tf32, f32, f64, i8 ... u64, not '%s'", type);
-    return !shape || fpv_shape_parse(&hint->rank, hint->shape, shape, error);
+    return request->form.type != FPV_TYPE_COUNT ||
+           fpv_fail(error, FPV_ERROR_INPUT, "--type takes %s, i8 ... u64, not '%s'",
+                    fpv_type_names(0, ", ", ", "), request->type_name);
 }
 
-/* Reads FILE[:TYPE][:SHAPE]. */
-static FpvArray *load_array(const FpvRequest *request, const char *text, FpvArrayHint hint, GError **error)
+/* What a file's name says, and for the rest what `otherwise` does. */
+static FpvArrayHint hint_for(const FpvArrayName *name, FpvArrayHint otherwise, FpvTextMargins *margins)
 {
-    g_autofree char *path = fpv_array_parse_name(&hint, text, request->base_directory, error);
-    return path ? fpv_array_load(path, &hint, error) : NULL;
+    FpvArrayHint hint = name->hint;
+    hint.margins = margins;
+    if (!hint.has_type) {
+        hint.has_type = otherwise.has_type;
+        hint.type = otherwise.type;
+        hint.is_default = otherwise.is_default;
+    }
+    if (hint.rank == 0) {
+        hint.rank = otherwise.rank;
+        memcpy(hint.shape, otherwise.shape, sizeof hint.shape);
+    }
+    return hint;
 }
 
-/* The array that is to be judged. Adds to `hint` what its name says. */
-static FpvArray *load_result(char **warning, const FpvRequest *request, const char *text, FpvArrayHint *hint,
-                             GError **error)
+static FpvArray *load(const FpvArrayName *name, FpvArrayHint otherwise, FpvTextMargins *margins,
+                      GError **error)
 {
-    g_autofree char *path = fpv_array_parse_name(hint, text, request->base_directory, error);
-    return path ? fpv_array_load_result(warning, path, hint, error) : NULL;
+    const FpvArrayHint hint = hint_for(name, otherwise, margins);
+    return fpv_array_load(name->path, &hint, error);
 }
 
 /* For a file that has no type, where nothing else gives one. */
@@ -37,42 +41,44 @@ static FpvArrayHint by_default(FpvType type)
     return (FpvArrayHint){ .has_type = true, .type = type, .is_default = true };
 }
 
-static FpvResult *compare_in_memory(const FpvRequest *request, const FpvResultLimits *limits,
-                                    unsigned threads)
+static FpvResult *compare_with_function(FpvResultArrays *arrays, const FpvRequest *request)
 {
-    FpvResult *result = fpv_measure_given("0", request->computed, request->exact, limits, threads);
+    FpvResult *result = fpv_measure_given("0", request->computed, request->exact->pdata[0],
+                                          &request->verify.limits, request->verify.threads);
     result->title = g_strdup("an array against the caller's function");
     result->reference = (FpvReferenceInfo){ .kind = g_strdup("given"), .method = g_strdup("MPFR") };
+    g_ptr_array_add(arrays->computed, fpv_array_ref(request->computed));
+    g_ptr_array_unref(arrays->exact);
+    arrays->exact = g_ptr_array_ref(request->exact);
     return result;
 }
 
-FpvResult *fpv_request_compare(const FpvRequest *request, GError **error)
+FpvResult *fpv_request_compare(FpvResultArrays *arrays, const FpvRequest *request, GError **error)
 {
-    const FpvResultLimits limits = fpv_request_limits(request);
-    const unsigned threads = fpv_request_whole(request, FPV_OPTION_THREADS, 0);
-    if (request->exact)
-        return compare_in_memory(request, &limits, threads);
-
-    const char *const in_memory[] = { "an array", "the caller's" };
-    const char *const *names = request->computed ? in_memory : (const char *const *)request->operands->pdata;
-    FpvArrayHint hint;
-    if (!read_hint(&hint, request, error))
+    if (request->exact->len)
+        return compare_with_function(arrays, request);
+    if (!check_type(request, error))
         return NULL;
+    const char *const names[] = { request->computed ? "an array" : request->result.text,
+                                  request->computed ? "the caller's" : request->reference.text };
     FpvTextMargins margins[2] = { 0 };
-    hint.margins = &margins[0];
+    const FpvArrayHint hint = hint_for(&request->result, request->form, &margins[0]);
     g_autofree char *warning = NULL;
-    g_autoptr(FpvArray) computed = request->computed ? fpv_array_ref(request->computed)
-                                                     : load_result(&warning, request, names[0], &hint, error);
+    FpvArray *computed = request->computed
+                             ? fpv_array_ref(request->computed)
+                             : fpv_array_load_result(&warning, request->result.path, &hint, error);
     if (!computed)
         return NULL;
+    g_ptr_array_add(arrays->computed, computed);
     /* As f64, a long whole number would lose digits. */
-    hint = fpv_types[computed->type].is_float ? (FpvArrayHint){ 0 } : by_default(computed->type);
-    hint.margins = &margins[1];
-    g_autoptr(FpvArray) reference =
-        request->reference ? fpv_array_ref(request->reference) : load_array(request, names[1], hint, error);
-    if (!reference || !fpv_text_margins_check(margins, names, error))
+    const FpvArrayHint usual =
+        fpv_types[computed->type].is_float ? (FpvArrayHint){ 0 } : by_default(computed->type);
+    arrays->reference = request->expected ? fpv_array_ref(request->expected)
+                                          : load(&request->reference, usual, &margins[1], error);
+    if (!arrays->reference || !fpv_text_margins_check(margins, names, error))
         return NULL;
-    FpvResult *result = fpv_compare_arrays(computed, reference, &limits, threads, error);
+    FpvResult *result = fpv_compare_arrays(computed, arrays->reference, &request->verify.limits,
+                                           request->verify.threads, error);
     if (result)
         result->title = g_strdup_printf("%s against %s", names[0], names[1]);
     if (result && warning)
@@ -82,17 +88,16 @@ FpvResult *fpv_request_compare(const FpvRequest *request, GError **error)
 
 static bool check_product_options(const FpvRequest *request, GError **error)
 {
-    static const FpvOptionId of_kernels[] = { FPV_OPTION_SIZE,  FPV_OPTION_VARIANT, FPV_OPTION_ARITH,
-                                              FPV_OPTION_INPUT, FPV_OPTION_FMAD,    FPV_OPTION_BUILD };
+    static const char *const of_kernels[] = { "size", "variant", "arith", "input", "fmad", "build" };
     if (request->explain)
         return fpv_fail(error, FPV_ERROR_INPUT, "explain needs a kernel, and with --result none is run");
-    if (!fpv_request_has(request, FPV_OPTION_A) || !fpv_request_has(request, FPV_OPTION_B))
+    if (!request->builtin.a.path || !request->builtin.b.path)
         return fpv_fail(error, FPV_ERROR_INPUT, "--result needs the two factors, as --a FILE --b FILE");
     for (size_t i = 0; i < G_N_ELEMENTS(of_kernels); i++)
-        if (fpv_request_has(request, of_kernels[i]))
+        if (fpv_request_given(request, fpv_option_find(of_kernels[i])))
             return fpv_fail(error, FPV_ERROR_INPUT, "--%s does not apply with --result, which runs no kernel",
-                            fpv_options[of_kernels[i]].name);
-    return true;
+                            of_kernels[i]);
+    return check_type(request, error);
 }
 
 static bool check_product(const FpvArray *product, const FpvArray *a, const FpvArray *b, GError **error)
@@ -111,43 +116,38 @@ static bool check_product(const FpvArray *product, const FpvArray *a, const FpvA
                     shape, rows, columns);
 }
 
-FpvResult *fpv_request_judge_product(const FpvRequest *request, const FpvProgress *progress, GError **error)
+FpvResult *fpv_request_judge_product(FpvResultArrays *arrays, const FpvRequest *request,
+                                     const FpvProgress *progress, GError **error)
 {
-    FpvArrayHint hint;
-    if (!check_product_options(request, error) || !read_hint(&hint, request, error))
+    if (!check_product_options(request, error))
         return NULL;
-    const char *file = fpv_request_text(request, FPV_OPTION_RESULT);
-    const char *left = fpv_request_text(request, FPV_OPTION_A),
-               *right = fpv_request_text(request, FPV_OPTION_B);
+    const char *file = request->result.text, *folder = request->save;
     g_autofree char *warning = NULL;
     FpvTextMargins margins[2] = { 0 }; /* of the two that must have the same rows */
-    FpvArrayHint named = hint;
-    named.margins = &margins[0];
-    g_autoptr(FpvArray) product = load_result(&warning, request, file, &named, error);
+    const FpvArrayHint named = hint_for(&request->result, request->form, &margins[0]);
+    FpvArray *product = fpv_array_load_result(&warning, request->result.path, &named, error);
     if (!product)
         return NULL;
-    if (!hint.has_type)
-        hint = by_default(named.has_type ? named.type : product->type);
-    hint.margins = &margins[1];
-    g_autoptr(FpvArray) a = load_array(request, left, hint, error);
-    hint.margins = NULL;
-    g_autoptr(FpvArray) b = a ? load_array(request, right, hint, error) : NULL;
+    g_ptr_array_add(arrays->computed, product);
+    const FpvArrayHint usual =
+        request->form.has_type ? request->form : by_default(named.has_type ? named.type : product->type);
+    g_autoptr(FpvArray) a = load(&request->builtin.a, usual, &margins[1], error);
+    g_autoptr(FpvArray) b = a ? load(&request->builtin.b, usual, NULL, error) : NULL;
     if (!b || !check_product(product, a, b, error) ||
-        !fpv_text_margins_check(margins, (const char *[]){ file, left }, error))
+        !fpv_text_margins_check(margins, (const char *[]){ file, request->builtin.a.text }, error))
         return NULL;
 
-    const FpvReferenceOptions how = { fpv_request_chose(request, FPV_OPTION_REFERENCE, "mpfr"),
-                                      fpv_request_whole(request, FPV_OPTION_THREADS, 0), progress };
-    const char *folder = fpv_request_text(request, FPV_OPTION_SAVE);
+    const FpvReferenceOptions how = { request->verify.truth.method == FPV_TRUTH_MPFR, request->verify.threads,
+                                      progress };
     const gint64 start = g_get_monotonic_time();
     FpvReferenceEffort effort = { 0 };
-    g_autoptr(FpvExact) exact = fpv_reference_matmul(product->type, a, b, &how, &effort, error);
+    FpvExact *exact = fpv_reference_matmul(product->type, a, b, &how, &effort, error);
+    g_ptr_array_add(arrays->exact, exact);
     const double seconds = fpv_seconds_since(start);
     if (!exact || (folder && !fpv_save_exact(exact, folder, "2", error)))
         return NULL;
 
-    const FpvResultLimits limits = fpv_request_limits(request);
-    FpvResult *result = fpv_measure_given("2", product, exact, &limits, how.threads);
+    FpvResult *result = fpv_measure_given("2", product, exact, &request->verify.limits, how.threads);
     result->title = g_strdup_printf("matmul %zux%zux%zu, %s, from %s", a->shape[0], b->shape[1], a->shape[1],
                                     fpv_types[product->type].name, file);
     result->reference = fpv_describe_definition(&how, effort);

@@ -9,7 +9,7 @@ static const char specs[] =
     "  inout:u.npy               The same, and the kernel writes to it.\n"
     "  in:rand:f32:64x64[:DIST]  A generated buffer: uniform(a,b), normal(m,s), positive, wide, ones, ...\n"
     "  out:f32:40x40             A buffer that starts as zeros, and must all be written.\n"
-    "  i32:48  f32:0.1  null     A scalar: f16 bf16 f32 f64 i8 u8 i16 u16 i32 u32 i64 u64.\n"
+    "  i32:48  f32:0.1  null     A scalar: @TYPES@.\n"
     "  '{i32:40,in:a.npy}'       A struct by value, laid out as C would.\n"
     "  use:NAME[+ELEMENTS]       A buffer named earlier, at an offset.\n";
 
@@ -55,6 +55,14 @@ const FpvHelpPage fpv_help_pages[FPV_COMMAND_COUNT] = {
                              "  fpverify report result.json --plots histogram -o figure.pdf\n" },
 };
 
+const char *fpv_help_expand(const char *text)
+{
+    g_autoptr(GString) expanded = g_string_new(text);
+    g_string_replace(expanded, "@TYPES@", fpv_spec_type_names(), 0);
+    g_string_replace(expanded, "@FLOATS@", fpv_type_names(FPV_LIST_NATIVE_FIRST, "|", "|"), 0);
+    return g_intern_string(expanded->str);
+}
+
 static void append_option(GString *text, const FpvOption *option)
 {
     const size_t start = text->len;
@@ -63,7 +71,7 @@ static void append_option(GString *text, const FpvOption *option)
         g_string_append_printf(text, "-%c, ", option->letter);
     g_string_append_printf(text, "--%s", option->name);
     if (option->value)
-        g_string_append_printf(text, " %s", option->value);
+        g_string_append_printf(text, " %s", fpv_help_expand(option->value));
     const int room = OPTION_COLUMN - (int)(text->len - start);
     g_string_append_printf(text, "%s%*s%s\n", room < 2 ? "\n" : "", room < 2 ? OPTION_COLUMN : room, "",
                            option->help);
@@ -72,8 +80,7 @@ static void append_option(GString *text, const FpvOption *option)
 static void append_options(GString *text, FpvCommands commands)
 {
     const char *heading = NULL;
-    for (int id = 0; id < FPV_OPTION_COUNT; id++) {
-        const FpvOption *option = &fpv_options[id];
+    for (const FpvOption *option = fpv_options; option->name; option++) {
         heading = option->heading ? option->heading : heading;
         if (!(option->commands & commands))
             continue;
@@ -112,7 +119,7 @@ char *fpv_request_help(const FpvRequest *request)
     g_string_printf(text, "Usage: fpverify %s [OPTION...]\n\n%s.\n", page->usage, page->summary);
     append_options(text, fpv_request_commands(request));
     if (details)
-        g_string_append_printf(text, "\n%s", details);
+        g_string_append_printf(text, "\n%s", fpv_help_expand(details));
     g_string_append_printf(text, "\nExamples:\n%s", page->examples);
     return g_string_free(text, false);
 }

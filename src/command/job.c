@@ -1,86 +1,176 @@
-/* What a request asks to run: the launches of `run`, or a built-in. */
-#include "command/setup.h"
-#include "launch/spec.h"
-#include "num/parse.h"
+/* The job of `run`, with its buffers read or generated. */
+#include "array/generate.h"
+#include "command/pipeline.h"
+#include "launch/argument.h"
 
-static bool exists_under(const char *folder, const char *file)
+enum { MAX_ARGUMENT_BYTES = 32764 }; /* CUDA's limit for all of a kernel's parameters */
+
+/* One whole argument, while it is made. */
+typedef struct {
+    FpvJob *job;
+    const char *name;
+    uint64_t seed;
+    unsigned threads;
+    unsigned first_buffer; /* buffers from this one on are its own */
+} ArgumentMaker;
+
+static FpvArray *contents_of(const FpvSpec *spec, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder ? folder : ".", file, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
+    if (spec->kind == FPV_SPEC_ARRAY)
+        return fpv_array_ref(spec->array);
+    if (spec->kind != FPV_SPEC_FILE)
+        return fpv_array_new(spec->form.type, spec->form.rank, spec->form.shape, error);
+    if (!spec->may_be_a_typo || g_file_test(spec->source, G_FILE_TEST_EXISTS))
+        return fpv_array_load(spec->source, &spec->form, error);
+    fpv_fail(error, FPV_ERROR_INPUT,
+             "there is no file %s; write FILE[:TYPE][:SHAPE] or rand:TYPE:SHAPE[:zeros|ones|normal|...], "
+             "with a type among %s",
+             spec->source, fpv_spec_type_names());
+    return NULL;
 }
 
-/* An --args file may name arrays that lie beside it, where the usual folder has none of that name. */
-static const char *folder_of_arrays(const FpvRequest *request, const FpvSetting *setting)
+/* A buffer with no name of its own is called after its argument, by name_buffers. A generated one is filled
+ * last, so that a job beyond memory is refused before it takes any. */
+static bool add_buffer(FpvArgument *argument, const ArgumentMaker *maker, const FpvSpec *spec, GError **error)
 {
-    if (!setting->args_folder || !setting->value)
-        return request->base_directory;
-    g_auto(GStrv) words = g_strsplit_set(setting->value, ":,{}", -1);
-    for (char **word = words; *word; word++)
-        if (strchr(*word, '.') && !exists_under(request->base_directory, *word) &&
-            exists_under(setting->args_folder, *word))
-            return setting->args_folder;
-    return request->base_directory;
+    g_autoptr(FpvArray) contents = contents_of(spec, error);
+    if (!contents)
+        return false;
+    const unsigned buffer =
+        fpv_job_add_buffer(maker->job, spec->name ? spec->name : "", spec->role, contents);
+    const uint64_t seed = fpv_random_bits(maker->seed, buffer - maker->first_buffer);
+    fpv_argument_add_pointer(argument, buffer, 0);
+    return fpv_job_check_memory(maker->job, 1, error) &&
+           (spec->kind != FPV_SPEC_GENERATED ||
+            fpv_array_generate(contents, spec->source, seed, maker->threads, error));
 }
 
-static FpvSpecContext spec_context(const FpvRequest *request, const FpvSetting *setting)
+static bool add_pointer(FpvArgument *argument, const FpvJob *job, const FpvSpec *spec, GError **error)
 {
-    return (FpvSpecContext){ .base_directory = folder_of_arrays(request, setting),
-                             .seed = fpv_request_whole(request, FPV_OPTION_SEED, FPV_DEFAULT_SEED),
-                             .threads = fpv_request_whole(request, FPV_OPTION_THREADS, 0) };
+    unsigned buffer;
+    if (!fpv_job_require_buffer(&buffer, job, spec->source, error))
+        return false;
+    const FpvArray *array = fpv_job_buffer(job, buffer)->initial;
+    if (spec->value > array->count)
+        return fpv_fail(error, FPV_ERROR_INPUT,
+                        "the offset must be from 0 to %zu elements, the length of '%s'", array->count,
+                        spec->source);
+    fpv_argument_add_pointer(argument, buffer, spec->value * fpv_types[array->type].size_bytes);
+    return true;
 }
 
-static FpvLaunch *start_launch(FpvJob *job)
+static bool fill(FpvArgument *argument, const ArgumentMaker *maker, const FpvSpec *spec, GError **error)
 {
-    const unsigned unset[3] = { 0 };
-    return fpv_job_add_launch(job, NULL, unset, unset, 0);
+    switch (spec->kind) {
+    case FPV_SPEC_SCALAR: fpv_argument_add_scalar(argument, spec->form.type, spec->value); return true;
+    case FPV_SPEC_NULL: fpv_argument_add_null(argument); return true;
+    case FPV_SPEC_POINTER: return add_pointer(argument, maker->job, spec, error);
+    case FPV_SPEC_STRUCT: break;
+    default: return add_buffer(argument, maker, spec, error);
+    }
+    FPV_EACH(const FpvSpec, member_spec, spec->members) {
+        g_autoptr(FpvArgument) member = fpv_argument_new(maker->job, maker->name);
+        if (!fill(member, maker, member_spec, error))
+            return false;
+        fpv_argument_add_member(argument, member);
+        if (argument->bytes->len > MAX_ARGUMENT_BYTES)
+            return fpv_fail(error, FPV_ERROR_INPUT, "the struct is past CUDA's limit of %d bytes",
+                            MAX_ARGUMENT_BYTES);
+    }
+    fpv_argument_close_struct(argument);
+    return true;
 }
 
-static bool read_dimensions(unsigned dimensions[3], const FpvSetting *setting, GError **error)
+/* An argument's only buffer takes its name. Several are NAME.K, where K counts the struct's fields. */
+static void name_buffers(const ArgumentMaker *maker, const FpvArgument *argument)
 {
-    if (fpv_dimensions_parse(dimensions, setting->value, error))
-        return true;
-    g_prefix_error(error, "--%s: ", fpv_options[setting->option].name);
-    return false;
-}
-
-static bool apply_launch_setting(FpvJob *job, const FpvRequest *request, const FpvSetting *setting,
-                                 GError **error)
-{
-    FpvLaunch *launch = fpv_job_launch(job, job->launches->len - 1);
-    uint64_t bytes = 0;
-    switch (setting->option) {
-    case FPV_OPTION_THEN: start_launch(job); return true;
-    case FPV_OPTION_GRID: return read_dimensions(launch->grid, setting, error);
-    case FPV_OPTION_BLOCK: return read_dimensions(launch->block, setting, error);
-    case FPV_OPTION_KERNEL:
-        g_free(launch->kernel);
-        launch->kernel = g_strdup(setting->value);
-        return true;
-    case FPV_OPTION_SHARED:
-        fpv_number_parse(&bytes, FPV_U64, setting->value, NULL);
-        launch->shared_bytes = bytes;
-        return true;
-    case FPV_OPTION_ARG:
-        if (!setting->buffer) {
-            const FpvSpecContext context = spec_context(request, setting);
-            return fpv_job_parse_argument(job, setting->value, &context, error);
+    bool is_only_buffer = maker->job->buffers->len == maker->first_buffer + 1;
+    for (unsigned i = 0; i < argument->fields->len; i++) {
+        const FpvField *field = &g_array_index(argument->fields, FpvField, i);
+        FpvBuffer *buffer =
+            field->kind == FPV_FIELD_POINTER ? fpv_job_buffer(maker->job, field->buffer) : NULL;
+        if (buffer && buffer->name[0] == '\0') {
+            g_free(buffer->name);
+            buffer->name = is_only_buffer ? g_strdup(maker->name) : g_strdup_printf("%s.%u", maker->name, i);
         }
-        fpv_job_pass_buffer(job, setting->value, setting->role, setting->buffer);
-        return true;
-    default: return true;
     }
 }
 
-/* These come once every buffer has its name. */
-static bool apply_job_setting(FpvJob *job, const FpvRequest *request, const FpvSetting *setting,
-                              GError **error)
+static FpvArgument *make_argument(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigned threads,
+                                  GError **error)
 {
-    if (setting->option == FPV_OPTION_SWAP)
-        return fpv_job_parse_swap(job, setting->value, error);
-    if (setting->option != FPV_OPTION_SYMBOL)
-        return true;
-    const FpvSpecContext context = spec_context(request, setting);
-    return fpv_job_parse_symbol(job, setting->value, &context, error);
+    g_autoptr(FpvArgument) argument = fpv_argument_new(job, spec->name);
+    const ArgumentMaker maker = { job, argument->name, seed, threads, job->buffers->len };
+    if (!fill(argument, &maker, spec, error))
+        return NULL;
+    name_buffers(&maker, argument);
+    return g_steal_pointer(&argument);
+}
+
+static bool fail_in(const char *label, GError **error)
+{
+    if (label)
+        g_prefix_error(error, "%s: ", label);
+    return false;
+}
+
+bool fpv_job_pass_spec(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigned threads, GError **error)
+{
+    FpvArgument *argument =
+        make_argument(job, spec, fpv_random_bits(seed, fpv_job_argument_count(job)), threads, error);
+    if (argument)
+        fpv_job_pass(job, argument);
+    return argument || fail_in(spec->label, error);
+}
+
+/* A struct whose fields are all of one type is an array of it; any other is bytes. */
+static FpvArray *argument_as_array(const FpvArgument *argument, GError **error)
+{
+    const FpvField *fields = (const FpvField *)(void *)argument->fields->data;
+    FpvType type = argument->fields->len ? fields[0].type : FPV_U8;
+    for (unsigned i = 1; i < argument->fields->len; i++)
+        type = fields[i].type == fields[0].type ? type : FPV_U8;
+    size_t count = argument->bytes->len / fpv_types[type].size_bytes;
+    return fpv_array_new_from_data(type, 1, &count, argument->bytes->data, error);
+}
+
+static FpvArray *symbol_data(const FpvSpec *spec, uint64_t seed, unsigned threads, GError **error)
+{
+    g_autoptr(FpvJob) scratch = fpv_job_new();
+    const uint64_t stream = ~(uint64_t)g_str_hash(spec->name); /* apart from those of the arguments */
+    g_autoptr(FpvArgument) argument =
+        make_argument(scratch, spec, fpv_random_bits(seed, stream), threads, error);
+    if (!argument)
+        return NULL;
+    if (scratch->buffers->len == 0)
+        return argument_as_array(argument, error);
+    if (!argument->is_struct && spec->role == FPV_ROLE_IN)
+        return fpv_array_ref(fpv_job_buffer(scratch, 0)->initial);
+    fpv_fail(error, FPV_ERROR_INPUT, "a symbol takes in:..., a scalar, or a struct of scalars");
+    return NULL;
+}
+
+bool fpv_job_set_symbol(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigned threads, GError **error)
+{
+    FPV_EACH(const FpvSymbol, symbol, job->symbols)
+        if (g_str_equal(symbol->name, spec->name)) {
+            fpv_fail(error, FPV_ERROR_INPUT, "'%s' is already set", spec->name);
+            return fail_in(spec->label, error);
+        }
+    g_autoptr(FpvArray) data = symbol_data(spec, seed, threads, error);
+    if (data)
+        fpv_job_add_symbol(job, spec->name, data);
+    return data || fail_in(spec->label, error);
+}
+
+static bool add_launch(FpvJob *job, const FpvLaunchRequest *launch, const FpvVerifyOptions *options,
+                       GError **error)
+{
+    fpv_job_add_launch(job, launch->kernel, launch->grid, launch->block, launch->shared_bytes);
+    FPV_EACH(const FpvSpec, spec, launch->arguments)
+        if (!fpv_job_pass_spec(job, spec, options->seed, options->threads, error))
+            return false;
+    return true;
 }
 
 static bool check_dimensions_given(const FpvJob *job, GError **error)
@@ -103,35 +193,21 @@ static bool check_dimensions_given(const FpvJob *job, GError **error)
 
 FpvJob *fpv_request_job(const FpvRequest *request, GError **error)
 {
+    const FpvVerifyOptions *options = &request->verify;
     g_autoptr(FpvJob) job = fpv_job_new();
-    job->steps = fpv_request_whole(request, FPV_OPTION_STEPS, 1);
-    start_launch(job);
-    for (unsigned i = 0; i < request->settings->len; i++)
-        if (!apply_launch_setting(job, request, fpv_request_setting(request, i), error))
+    job->steps = MAX(request->steps, 1);
+    FPV_EACH(const FpvLaunchRequest, launch, request->earlier_launches)
+        if (!add_launch(job, launch, options, error))
             return NULL;
-    for (unsigned i = 0; i < request->settings->len; i++)
-        if (!apply_job_setting(job, request, fpv_request_setting(request, i), error))
+    if (!add_launch(job, &request->launch, options, error))
+        return NULL;
+    FPV_EACH(const FpvSpec, symbol, request->symbols)
+        if (!fpv_job_set_symbol(job, symbol, options->seed, options->threads, error))
             return NULL;
+    FPV_EACH(const FpvSwapRequest, swap, request->swaps)
+        if (!fpv_job_add_swap(job, swap->a, swap->b, error)) {
+            fail_in(swap->label, error);
+            return NULL;
+        }
     return check_dimensions_given(job, error) ? g_steal_pointer(&job) : NULL;
-}
-
-FpvBuiltin *fpv_request_builtin(const FpvRequest *request, GError **error)
-{
-    FpvBuiltinOptions options = {
-        .size = fpv_request_text(request, FPV_OPTION_SIZE),
-        .type = fpv_request_text(request, FPV_OPTION_TYPE),
-        .arith = fpv_request_text(request, FPV_OPTION_ARITH),
-        .input = fpv_request_text(request, FPV_OPTION_INPUT),
-        .variant = fpv_request_text(request, FPV_OPTION_VARIANT),
-        .a = fpv_request_text(request, FPV_OPTION_A),
-        .b = fpv_request_text(request, FPV_OPTION_B),
-        .points = fpv_request_text(request, FPV_OPTION_POINTS),
-        .steps = fpv_request_text(request, FPV_OPTION_STEPS),
-        .epsilon = fpv_request_text(request, FPV_OPTION_EPSILON),
-        .base_directory = request->base_directory,
-        .seed = fpv_request_whole(request, FPV_OPTION_SEED, FPV_DEFAULT_SEED),
-        .threads = fpv_request_whole(request, FPV_OPTION_THREADS, 0),
-    };
-    fpv_builtin_kind_parse(&options.kind, fpv_command_names[request->command]);
-    return fpv_builtin_new(&options, error);
 }

@@ -1,6 +1,5 @@
 /* `fpverify list`. */
 #include "command/command.h"
-#include "command/setup.h"
 
 static void append_kernel(GString *text, const FpvKernel *kernel)
 {
@@ -14,9 +13,7 @@ static void append_kernel(GString *text, const FpvKernel *kernel)
 
 char *fpv_request_list_kernels(const FpvRequest *request, GError **error)
 {
-    g_auto(FpvSetup) setup = { 0 };
-    fpv_setup_source(&setup, request, g_ptr_array_index(request->operands, 0));
-    g_autoptr(FpvListing) listing = fpv_list_kernels(&setup.source, error);
+    g_autoptr(FpvListing) listing = fpv_list_kernels(&request->source, error);
     if (!listing)
         return NULL;
     GString *text = g_string_new(NULL);
@@ -26,6 +23,6 @@ char *fpv_request_list_kernels(const FpvRequest *request, GError **error)
         g_string_append_printf(text, "%s\n    a template: give its arguments, as in --kernel 'NAME<float>'\n",
                                declaration);
     if (text->len == 0)
-        g_string_printf(text, "%s has no kernels\n", setup.source.path);
+        g_string_printf(text, "%s has no kernels\n", request->source.path);
     return g_string_free(text, false);
 }

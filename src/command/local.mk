@@ -2,6 +2,7 @@ core_sources += \
 	src/command/arrays.c \
 	src/command/command.c \
 	src/command/command.h \
+	src/command/device.c \
 	src/command/help.c \
 	src/command/help.h \
 	src/command/job.c \
@@ -11,9 +12,11 @@ core_sources += \
 	src/command/outputs.c \
 	src/command/outputs.h \
 	src/command/parse.c \
+	src/command/pipeline.c \
+	src/command/pipeline.h \
 	src/command/request.c \
 	src/command/request.h \
-	src/command/setup.c \
-	src/command/setup.h
+	src/command/spec.c \
+	src/command/spec.h
 
 cli_tests += tests/cli/test_files.py

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <stddef.h>
 #include <stdint.h>
 
 typedef enum {
@@ -27,103 +28,48 @@ typedef unsigned FpvCommands;
 /* "matmul, stencil". The caller frees it. */
 char *fpv_commands_text(FpvCommands commands);
 
-/* In the order of --help. */
+typedef struct FpvRequest FpvRequest;
+
+/* What an option's field is, and so what it takes. */
 typedef enum {
-    FPV_OPTION_SIZE,
-    FPV_OPTION_VARIANT,
-    FPV_OPTION_POINTS,
-    FPV_OPTION_EPSILON,
-    FPV_OPTION_TYPE,
-    FPV_OPTION_SHAPE,
-    FPV_OPTION_ARITH,
-    FPV_OPTION_INPUT,
-    FPV_OPTION_A,
-    FPV_OPTION_B,
-    FPV_OPTION_RESULT,
-    FPV_OPTION_RANGE,
-    FPV_OPTION_KERNEL,
-    FPV_OPTION_GRID,
-    FPV_OPTION_BLOCK,
-    FPV_OPTION_SHARED,
-    FPV_OPTION_ARG,
-    FPV_OPTION_THEN,
-    FPV_OPTION_STEPS,
-    FPV_OPTION_SWAP,
-    FPV_OPTION_SYMBOL,
-    FPV_OPTION_SEED,
-    FPV_OPTION_SAMPLE,
-
-    FPV_OPTION_FMAD,
-    FPV_OPTION_BUILD,
-    FPV_OPTION_DEVICE,
-    FPV_OPTION_ARCH,
-    FPV_OPTION_INCLUDE_DIR,
-    FPV_OPTION_DEFINE,
-    FPV_OPTION_NVCC_FLAG,
-
-    FPV_OPTION_REFERENCE,
-    FPV_OPTION_ROUNDS,
-    FPV_OPTION_MAX_PRECISION,
-    FPV_OPTION_MAX_INSTRUCTIONS,
-
-    FPV_OPTION_MAX_ULP,
-    FPV_OPTION_MAX_SCALED_ULP,
-    FPV_OPTION_ATOL,
-    FPV_OPTION_RTOL,
-    FPV_OPTION_ALLOW,
-
-    FPV_OPTION_BASELINE,
-    FPV_OPTION_UPDATE,
-    FPV_OPTION_FILTER,
-    FPV_OPTION_SHARD,
-    FPV_OPTION_MERGE,
-
-    FPV_OPTION_LINES,
-    FPV_OPTION_OUTPUT,
-    FPV_OPTION_JSON,
-    FPV_OPTION_PLOT,
-    FPV_OPTION_PLOTS,
-    FPV_OPTION_SAVE,
-    FPV_OPTION_JUNIT,
-    FPV_OPTION_MARKDOWN,
-    FPV_OPTION_HISTORY,
-
-    FPV_OPTION_THREADS,
-    FPV_OPTION_ARGS,
-    FPV_OPTION_HELP,
-    FPV_OPTION_VERSION,
-    FPV_OPTION_COUNT
-} FpvOptionId;
-
-/* What is checked as the option is read. */
-typedef enum {
-    FPV_VALUE_NONE,
-    FPV_VALUE_TEXT,
-    FPV_VALUE_CHOICE,   /* one of the words of `value` */
-    FPV_VALUE_WHOLE,    /* from `least` to `most` */
-    FPV_VALUE_NUMBER,   /* finite and not negative */
-    FPV_VALUE_PATH,     /* relative to the request's folder */
-    FPV_VALUE_NEW_FILE, /* the same, of a file to write */
+    FPV_VALUE_FLAG,   /* bool */
+    FPV_VALUE_WHOLE,  /* unsigned, of any size: from `least` to `most` */
+    FPV_VALUE_LIMIT,  /* double: finite and not negative. NaN if none is given, and else the strictest. */
+    FPV_VALUE_CHOICE, /* an enum: the words of `value` stand for `least` and those after it */
+    FPV_VALUE_TEXT,   /* const char * */
+    FPV_VALUE_TEXTS,  /* NULL, or a list of every one given that ends with NULL */
+    FPV_VALUE_ARRAY,  /* FpvArrayName */
+    FPV_VALUE_ARGS,   /* a file of more options, which are read at once */
+    FPV_VALUE_OTHER,  /* whatever `read` makes of it */
 } FpvValueKind;
 
+/* Whether the value is a path, which is relative to the request's folder, and what happens there. */
+typedef enum { FPV_PATH_NONE, FPV_PATH_READ, FPV_PATH_WRITTEN, FPV_PATH_SAVED_INTO } FpvPathUse;
+
 typedef struct {
-    const char *name; /* without its dashes */
-    FpvValueKind kind;
-    const char *value; /* as --help shows it */
+    const char *name;  /* without its dashes */
+    const char *value; /* as --help shows it; NULL if it takes none */
     FpvCommands commands;
     const char *help;
-    char letter; /* of its short form, or 0 */
+
+    FpvValueKind kind;
+    size_t offset, size; /* of its field in FpvRequest; a `read` may also fill those that go with it */
     uint64_t least, most;
+    /* `text` lasts as long as the request. */
+    bool (*read)(FpvRequest *request, const char *text, GError **error);
+
+    FpvPathUse path;
+    bool reaches_cases;  /* regress gives it to every case that takes it */
+    char letter;         /* of its short form, or 0 */
     const char *heading; /* in --help, over this option and those that follow */
 } FpvOption;
 
-extern const FpvOption fpv_options[FPV_OPTION_COUNT];
+/* In the order of --help, and ending with a NULL name. */
+extern const FpvOption fpv_options[];
 
-/* By long name, without dashes. NULL if there is none. */
+#define FPV_OPTION_FILLS(option, field) ((option)->offset == offsetof(FpvRequest, field))
+
+/* By long name, without dashes, and perhaps with _ for -. NULL if there is none. */
 const FpvOption *fpv_option_find(const char *name);
-
-/* The name of the option of `commands` that `typed` most resembles, or NULL. */
-const char *fpv_option_nearest(const char *typed, FpvCommands commands);
-
-/* Checks a value by the option's kind. The error names the option. */
-bool fpv_option_check(const FpvOption *option, const char *value, GError **error);
+/* Fails for a word that names no option, and suggests the nearest. */
+bool fpv_option_refuse(const char *word, GError **error);

@@ -10,34 +10,29 @@
 
 static bool is_file_output(const FpvSetting *setting)
 {
-    return fpv_options[setting->option].kind == FPV_VALUE_NEW_FILE && !g_str_equal(setting->path, "-");
+    return setting->option->path == FPV_PATH_WRITTEN && !g_str_equal(setting->path, "-");
 }
 
-/* Most inputs are listed as they are opened. These may themselves be reports, so they cannot wait. */
-static void list_named_inputs(const FpvRequest *request)
-{
-    for (unsigned i = request->command == FPV_COMMAND_SWEEP; i < request->operands->len; i++) {
-        g_autofree char *path = fpv_request_path(request, request->operands->pdata[i]);
-        fpv_ledger_add_input(path, NULL);
-    }
-    for (unsigned i = 0; i < request->settings->len; i++) {
-        const FpvSetting *setting = fpv_request_setting(request, i);
-        if (setting->option == FPV_OPTION_BASELINE && fpv_request_has(request, FPV_OPTION_UPDATE))
-            fpv_ledger_add_updated(setting->path, "--update");
-        else if (fpv_options[setting->option].kind == FPV_VALUE_PATH && setting->option != FPV_OPTION_SAVE)
-            fpv_ledger_add_input(setting->path, NULL);
-    }
-}
-
+/* Most inputs are listed as they are opened. Those named here may themselves be reports, and cannot wait. */
 static void list_files(const FpvRequest *request)
 {
-    list_named_inputs(request);
-    for (unsigned i = 0; i < request->settings->len; i++) {
-        const FpvSetting *setting = fpv_request_setting(request, i);
-        g_autofree char *writer = g_strconcat("--", fpv_options[setting->option].name, NULL);
+    for (unsigned i = request->command == FPV_COMMAND_SWEEP; i < request->operands->len; i++) {
+        g_autofree char *path = fpv_path_under(request->base_directory ? request->base_directory : ".",
+                                               request->operands->pdata[i]);
+        fpv_ledger_add_input(path, NULL);
+    }
+    FPV_EACH(const FpvSetting, setting, request->settings) {
+        if (FPV_OPTION_FILLS(setting->option, regress.baseline) && request->regress.update)
+            fpv_ledger_add_updated(setting->path, "--update");
+        else if (setting->option->path == FPV_PATH_READ)
+            fpv_ledger_add_input(setting->path, NULL);
+    }
+    FPV_EACH(const FpvSetting, setting, request->settings) {
+        g_autofree char *writer = g_strconcat("--", setting->option->name, NULL);
         if (is_file_output(setting))
-            (setting->option == FPV_OPTION_HISTORY ? fpv_ledger_add_updated
-                                                   : fpv_ledger_add_output)(setting->path, writer);
+            (FPV_OPTION_FILLS(setting->option, regress.history)
+                 ? fpv_ledger_add_updated
+                 : fpv_ledger_add_output)(setting->path, writer);
     }
 }
 
@@ -84,10 +79,9 @@ bool fpv_is_own_output(GBytes *contents)
 static void withdraw(const FpvRequest *request)
 {
     list_files(request);
-    for (unsigned i = 0; i < request->settings->len; i++) {
-        const FpvSetting *setting = fpv_request_setting(request, i);
+    FPV_EACH(const FpvSetting, setting, request->settings) {
         /* In `report --json FILE`, the file was meant to be read. */
-        const bool applies = fpv_options[setting->option].commands & fpv_request_commands(request);
+        const bool applies = setting->option->commands & fpv_request_commands(request);
         if (!applies || !is_file_output(setting) || fpv_ledger_has_input(setting->path))
             continue;
         g_autoptr(GBytes) contents = fpv_file_peek(setting->path);
@@ -117,39 +111,39 @@ static bool check_writable(const char *path, GError **error)
 /* No run can make these again, whichever suite they belong to. */
 static bool check_not_kept(const FpvSetting *setting, GError **error)
 {
-    g_autoptr(GBytes) contents = setting->option == FPV_OPTION_HISTORY ? NULL : fpv_file_peek(setting->path);
+    g_autoptr(GBytes) contents =
+        FPV_OPTION_FILLS(setting->option, regress.history) ? NULL : fpv_file_peek(setting->path);
     g_autofree char *kind = contents ? document_kind(contents) : NULL;
     if (kind && (g_str_equal(kind, "baseline") || g_str_equal(kind, "history")))
-        return fpv_fail(error, FPV_ERROR_INPUT, "--%s cannot write %s: it is a %s",
-                        fpv_options[setting->option].name, setting->path, kind);
+        return fpv_fail(error, FPV_ERROR_INPUT, "--%s cannot write %s: it is a %s", setting->option->name,
+                        setting->path, kind);
     return true;
 }
 
 static bool check_output(const FpvSetting *setting, GError **error)
 {
-    const FpvOption *option = &fpv_options[setting->option];
-    if (option->kind != FPV_VALUE_NEW_FILE)
+    const FpvOption *option = setting->option;
+    if (option->path != FPV_PATH_WRITTEN)
         return true;
     if (!is_file_output(setting))
-        return setting->option == FPV_OPTION_JSON ||
+        return FPV_OPTION_FILLS(option, json) ||
                fpv_fail(error, FPV_ERROR_INPUT, "--%s needs a file; only --json takes -", option->name);
-    const bool has_format = setting->option == FPV_OPTION_PLOT || setting->option == FPV_OPTION_OUTPUT;
+    const bool has_format = FPV_OPTION_FILLS(option, plot) || FPV_OPTION_FILLS(option, output);
     return (!has_format || fpv_report_check_path(setting->path, error)) &&
            check_writable(setting->path, error) && check_not_kept(setting, error);
 }
 
 static bool check_outputs(const FpvRequest *request, GError **error)
 {
-    const char *folder = fpv_request_text(request, FPV_OPTION_SAVE);
-    const char *plots = fpv_request_text(request, FPV_OPTION_PLOTS);
-    if (plots && request->command != FPV_COMMAND_REPORT && !fpv_request_has(request, FPV_OPTION_PLOT))
+    const char *folder = request->save, *plots = request->plots;
+    if (plots && request->command != FPV_COMMAND_REPORT && !request->plot)
         return fpv_fail(error, FPV_ERROR_INPUT, "--plots only chooses what to draw: add --plot FILE");
     if ((plots && !fpv_report_check_plots(plots, error)) || !fpv_ledger_check(error))
         return false;
     if (folder && (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0))
         return fpv_fail(error, FPV_ERROR_INPUT, "cannot save into %s: %s", folder, g_strerror(errno));
-    for (unsigned i = 0; i < request->settings->len; i++)
-        if (!check_output(fpv_request_setting(request, i), error))
+    FPV_EACH(const FpvSetting, setting, request->settings)
+        if (!check_output(setting, error))
             return false;
     return true;
 }

@@ -5,15 +5,20 @@
 
 #include <glib/gstdio.h>
 
-enum { ARGS_DEPTH_LIMIT = 8, ARGS_LIMIT_BYTES = 1 << 20, SETTING_LIMIT = 1 << 16 };
+enum { ARGS_DEPTH_LIMIT = 8, ARGS_LIMIT_BYTES = 1 << 20 };
 
-/* Where words come from: the command line itself, or an --args file. */
-typedef struct {
-    const char *folder;
-    int depth;
-} Origin;
+const char *const fpv_command_names[FPV_COMMAND_COUNT + 1] = {
+    "matmul", "stencil", "zero", "run", "list", "explain", "compare", "sweep", "regress", "report", NULL,
+};
 
-static bool add_line(FpvRequest *request, const char *line, Origin origin, GError **error);
+char *fpv_commands_text(FpvCommands commands)
+{
+    GString *text = g_string_new(NULL);
+    for (FpvCommand command = 0; command < FPV_COMMAND_COUNT; command++)
+        if (commands >> command & 1)
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "", fpv_command_names[command]);
+    return g_string_free(text, false);
+}
 
 static char *read_args_text(const char *path, GError **error)
 {
@@ -30,9 +35,9 @@ static char *read_args_text(const char *path, GError **error)
     return g_strdelimit(g_string_free(lines, false), "\r", '\n');
 }
 
-static bool add_args_file(FpvRequest *request, const char *path, int depth, GError **error)
+bool fpv_request_add_file(FpvRequest *request, const char *path, GError **error)
 {
-    if (depth > ARGS_DEPTH_LIMIT)
+    if (request->args_depth == ARGS_DEPTH_LIMIT)
         return fpv_fail(error, FPV_ERROR_INPUT, "--args files name each other more than %d deep",
                         ARGS_DEPTH_LIMIT);
     FpvLedger *outer = fpv_ledger_enter(request->ledger);
@@ -40,63 +45,52 @@ static bool add_args_file(FpvRequest *request, const char *path, int depth, GErr
     fpv_ledger_enter(outer);
     if (!text)
         return false;
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (add_line(request, text, (Origin){ folder, depth }, error))
-        return true;
-    if (depth == 1)
+    const char *outer_folder = request->args_folder;
+    request->args_folder = fpv_request_keep(request, g_path_get_dirname(path));
+    request->args_depth++;
+    const bool valid = fpv_request_add_line(request, text, error);
+    request->args_depth--;
+    request->args_folder = outer_folder;
+    if (!valid && request->args_depth == 0)
         g_prefix_error(error, "%s: ", path);
-    return false;
+    return valid;
 }
 
-/* nvcc and PyTorch have other words for these. */
-static char *usual_spelling(const FpvOption *option, const char *value)
+const FpvOption *fpv_option_find(const char *name)
 {
-    if (option == &fpv_options[FPV_OPTION_FMAD] && g_ascii_strcasecmp(value, "true") == 0)
-        return g_strdup("on");
-    if (option == &fpv_options[FPV_OPTION_FMAD] && g_ascii_strcasecmp(value, "false") == 0)
-        return g_strdup("off");
-    if (option == &fpv_options[FPV_OPTION_DEVICE] && g_str_has_prefix(value, "cuda"))
-        return g_strconcat("gpu", value + strlen("cuda"), NULL);
-    return g_strdup(value);
+    g_autofree char *dashed = g_strdelimit(g_strdup(name), "_", '-');
+    for (const FpvOption *option = fpv_options; option->name; option++)
+        if (g_str_equal(option->name, dashed))
+            return option;
+    return NULL;
 }
 
-static bool add_setting(FpvRequest *request, const FpvOption *option, const char *value, Origin origin,
-                        GError **error)
-{
-    if (request->settings->len == SETTING_LIMIT)
-        return fpv_fail(error, FPV_ERROR_INPUT, "more than the limit of %d options", SETTING_LIMIT);
-    if (value && !fpv_option_check(option, value, error))
-        return false;
-    FpvSetting setting = { option - fpv_options, g_strdup(value), .args_folder = g_strdup(origin.folder) };
-    if (option->kind == FPV_VALUE_PATH || option->kind == FPV_VALUE_NEW_FILE)
-        setting.path = fpv_request_path(request, value);
-    g_array_append_val(request->settings, setting);
-    return setting.option != FPV_OPTION_ARGS || request->skips_args_files ||
-           add_args_file(request, setting.path, origin.depth + 1, error);
-}
-
-/* Reads "--name", "--name=value", "-X" or "-Xvalue". As with nvcc, a name may have one dash, and _ for -. */
+/* Reads "--name", "--name=value", "-X" or "-Xvalue". As with nvcc, a name may have one dash. */
 static const FpvOption *find_option(const char **attached_value, const char *word)
 {
     const bool is_long = word[1] == '-';
     const char *start = word + 1 + is_long, *equals = strchr(start, '=');
-    g_autofree char *name = g_strdelimit(g_strndup(start, strcspn(start, "=")), "_", '-');
+    g_autofree char *name = g_strndup(start, strcspn(start, "="));
     const FpvOption *named = fpv_option_find(name);
     if (is_long || (named && strlen(name) > 1)) {
         *attached_value = equals ? equals + 1 : NULL;
         return named;
     }
     *attached_value = word[2] ? word + 2 : NULL;
-    for (int id = 0; id < FPV_OPTION_COUNT; id++)
-        if (fpv_options[id].letter == word[1])
-            return &fpv_options[id];
+    for (const FpvOption *option = fpv_options; option->name; option++)
+        if (option->letter == word[1])
+            return option;
     return NULL;
 }
 
-static bool refuse_unknown_option(const char *word, GError **error)
+bool fpv_option_refuse(const char *word, GError **error)
 {
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const FpvOption *option = fpv_options; option->name; option++)
+        g_ptr_array_add(names, (void *)option->name);
+    g_ptr_array_add(names, NULL);
     g_autofree char *typed = g_strndup(word, strcspn(word, "="));
-    const char *nearest = fpv_option_nearest(typed + strspn(typed, "-"), ~0U);
+    const char *nearest = fpv_nearest_name(typed + strspn(typed, "-"), (const char *const *)names->pdata);
     if (nearest && strlen(typed) > 2)
         return fpv_fail(error, FPV_ERROR_INPUT, "unknown option %s; did you mean --%s?", typed, nearest);
     return fpv_fail(error, FPV_ERROR_INPUT,
@@ -107,26 +101,23 @@ static bool refuse_unknown_option(const char *word, GError **error)
 static bool is_value_of(const FpvOption *option, const char *word)
 {
     const char *ignored;
-    return word && (option == &fpv_options[FPV_OPTION_NVCC_FLAG] || !g_str_has_prefix(word, "--") ||
+    return word && (g_str_equal(option->name, "nvcc-flag") || !g_str_has_prefix(word, "--") ||
                     !find_option(&ignored, word));
 }
 
 /* Leaves *words at the option's last word. */
-static bool add_option(FpvRequest *request, const char *const **words, Origin origin, GError **error)
+static bool add_option(FpvRequest *request, const char *const **words, GError **error)
 {
-    const char *word = **words, *value;
-    const FpvOption *option = find_option(&value, word);
+    const char *value;
+    const FpvOption *option = find_option(&value, **words);
     if (!option)
-        return refuse_unknown_option(word, error);
-    if (option->kind == FPV_VALUE_NONE && value)
-        return fpv_fail(error, FPV_ERROR_INPUT, "--%s takes no value", option->name);
-    if (option->kind != FPV_VALUE_NONE && !value)
-        value = is_value_of(option, (*words)[1]) ? *++*words : "";
-    g_autofree char *spelled = value ? usual_spelling(option, value) : NULL;
-    return add_setting(request, option, spelled, origin, error);
+        return fpv_option_refuse(**words, error);
+    if (option->value && !value && is_value_of(option, (*words)[1]))
+        value = *++*words;
+    return fpv_request_set(request, option, value, error);
 }
 
-static bool add_words(FpvRequest *request, const char *const *words, Origin origin, GError **error)
+bool fpv_request_add_words(FpvRequest *request, const char *const *words, GError **error)
 {
     bool valid = true;
     for (bool operands_only = false; *words; words++) {
@@ -135,30 +126,28 @@ static bool add_words(FpvRequest *request, const char *const *words, Origin orig
             g_ptr_array_add(request->operands, g_strdup(word));
         else if (g_str_equal(word, "--"))
             operands_only = true;
-        else if (!add_option(request, &words, origin, valid ? error : NULL))
+        else if (!add_option(request, &words, valid ? error : NULL))
             valid = false;
     }
     return valid;
 }
 
-static bool add_line(FpvRequest *request, const char *line, Origin origin, GError **error)
+char **fpv_shell_words(const char *line, GError **error)
 {
-    g_auto(GStrv) words = NULL;
+    char **words;
     g_autoptr(GError) problem = NULL;
     if (g_shell_parse_argv(line, NULL, &words, &problem))
-        return add_words(request, (const char *const *)words, origin, error);
-    return g_error_matches(problem, G_SHELL_ERROR, G_SHELL_ERROR_EMPTY_STRING) ||
-           fpv_fail(error, FPV_ERROR_INPUT, "a quote is not closed, or the text ends in a backslash");
-}
-
-bool fpv_request_add_words(FpvRequest *request, const char *const *words, GError **error)
-{
-    return add_words(request, words, (Origin){ 0 }, error);
+        return words;
+    if (g_error_matches(problem, G_SHELL_ERROR, G_SHELL_ERROR_EMPTY_STRING))
+        return g_new0(char *, 1);
+    fpv_fail(error, FPV_ERROR_INPUT, "a quote is not closed, or the text ends in a backslash");
+    return NULL;
 }
 
 bool fpv_request_add_line(FpvRequest *request, const char *line, GError **error)
 {
-    return add_line(request, line, (Origin){ 0 }, error);
+    g_auto(GStrv) words = fpv_shell_words(line, error);
+    return words && fpv_request_add_words(request, (const char *const *)words, error);
 }
 
 static const char *first_operand(const FpvRequest *request)
@@ -198,8 +187,8 @@ static bool refuse_command(FpvRequest *request, GError **error)
 
 static bool check_options_apply(const FpvRequest *request, GError **error)
 {
-    for (unsigned i = 0; i < request->settings->len; i++) {
-        const FpvOption *option = &fpv_options[fpv_request_setting(request, i)->option];
+    FPV_EACH(const FpvSetting, setting, request->settings) {
+        const FpvOption *option = setting->option;
         if (option->commands & fpv_request_commands(request))
             continue;
         g_autofree char *takers = fpv_commands_text(option->commands);
@@ -228,7 +217,7 @@ static bool check_operands(const FpvRequest *request, GError **error)
         return fpv_fail(error, FPV_ERROR_INPUT, "an array and its reference are for compare, not %s", name);
     if (request->computed)
         least = most = 0;
-    if (fpv_request_has(request, FPV_OPTION_MERGE))
+    if (request->regress.merge)
         most = G_MAXUINT;
     if (request->operands->len < least)
         return fpv_fail(error, FPV_ERROR_INPUT, "%s needs %s%s", name,
@@ -239,26 +228,73 @@ static bool check_operands(const FpvRequest *request, GError **error)
     return true;
 }
 
-bool fpv_request_finish(FpvRequest *request, GError **error)
+static bool place_operands(FpvRequest *request, GError **error)
+{
+    char **operands = (char **)request->operands->pdata;
+    const unsigned count = request->operands->len;
+    switch (request->command) {
+    case FPV_COMMAND_RUN:
+    case FPV_COMMAND_LIST: request->source.path = fpv_request_path(request, operands[0]); return true;
+    case FPV_COMMAND_SWEEP:
+        request->sweep.function = operands[0];
+        request->source.path = count > 1 ? fpv_request_path(request, operands[1]) : NULL;
+        return true;
+    case FPV_COMMAND_COMPARE:
+        return count == 0 || (fpv_request_name_array(request, &request->result, operands[0], error) &&
+                              fpv_request_name_array(request, &request->reference, operands[1], error));
+    case FPV_COMMAND_REGRESS:
+        request->regress.suite = operands[0];
+        for (unsigned i = 1; i < count; i++) /* a shell makes operands of `--merge *.json` */
+            fpv_texts_append(&request->regress.merge, operands[i]);
+        return true;
+    default: return true;
+    }
+}
+
+static gboolean has_name(const void *build, const void *name)
+{
+    return g_str_equal(((const FpvBuild *)build)->name, name);
+}
+
+/* The builds of --fmad come first, and --build adds to them. */
+static void add_fmad_builds(GPtrArray *builds, FpvFmadChoice fmad)
+{
+    if (builds->len && fmad == FPV_FMAD_UNSAID)
+        return;
+    const char *const names[] = { fmad == FPV_FMAD_ON ? NULL : "fmad-off",
+                                  fmad == FPV_FMAD_OFF ? NULL : "fmad-on" };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        if (names[i] && !g_ptr_array_find_with_equal_func(builds, names[i], has_name, NULL))
+            g_ptr_array_insert(builds, 0, fpv_build_parse(names[i], NULL));
+}
+
+static bool find_command(FpvRequest *request, GError **error)
 {
     if (g_strcmp0(first_operand(request), "help") == 0) {
         g_ptr_array_remove_index(request->operands, 0);
-        g_array_append_val(request->settings, ((FpvSetting){ .option = FPV_OPTION_HELP }));
+        request->help = true;
     }
-    const bool informs =
-        fpv_request_has(request, FPV_OPTION_HELP) || fpv_request_has(request, FPV_OPTION_VERSION);
     if (!take_command(request, FPV_COMMAND_COUNT - 1))
-        return (informs && !first_operand(request)) || refuse_command(request, error);
+        return ((request->help || request->version) && !first_operand(request)) ||
+               refuse_command(request, error);
     request->explain = request->command == FPV_COMMAND_EXPLAIN;
     if (request->explain && !take_command(request, FPV_COMMAND_RUN))
         request->command = FPV_COMMAND_RUN;
-    return informs || (check_options_apply(request, error) && check_operands(request, error));
+    return true;
 }
 
-FpvRequest *fpv_request_parse(const char *const *words, const char *base_directory, GError **error)
+bool fpv_request_finish(FpvRequest *request, GError **error)
 {
-    g_autoptr(FpvRequest) request = fpv_request_new(base_directory);
-    if (!fpv_request_add_words(request, words, error) || !fpv_request_finish(request, error))
-        return NULL;
-    return g_steal_pointer(&request);
+    if (request->command == FPV_COMMAND_COUNT && !find_command(request, error))
+        return false;
+    if (request->help || request->version)
+        return true;
+    if (!check_options_apply(request, error) || !check_operands(request, error))
+        return false;
+    if (request->bad_value) {
+        g_propagate_error(error, g_steal_pointer(&request->bad_value));
+        return false;
+    }
+    add_fmad_builds((GPtrArray *)request->verify.builds, request->fmad);
+    return place_operands(request, error);
 }

@@ -1,4 +1,4 @@
-/* Building one argument, field by field. Private to this folder. */
+/* Building one argument, field by field. */
 #pragma once
 
 #include "launch/job.h"

@@ -9,8 +9,6 @@ core_sources += \
 	src/launch/outcome.c \
 	src/launch/outcome.h \
 	src/launch/sample.c \
-	src/launch/spec.c \
-	src/launch/spec.h \
 	src/launch/variable.c \
 	src/launch/without_nans.c
 

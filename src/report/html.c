@@ -88,7 +88,7 @@ static void append_table(GString *out, const FpvTable *table)
     emit(out, "</table></div>\n");
 }
 
-static void append_paragraph(GString *out, const FpvBlock *block)
+static void append_paragraph(GString *out, const FpvPageBlock *block)
 {
     const char *tone = tone_classes[block->tone];
     if (block->kind == FPV_BLOCK_VERDICT)
@@ -101,14 +101,14 @@ static void append_paragraph(GString *out, const FpvBlock *block)
 }
 
 /* Cairo gives the glyphs of every SVG the same ids, so each must be a document of its own. */
-static void append_picture(GString *out, const FpvBlock *block)
+static void append_picture(GString *out, const FpvPageBlock *block)
 {
     g_autofree char *encoded = g_base64_encode((const guchar *)block->text, strlen(block->text));
     emit(out, "<img alt=\"@\" src=\"data:image/svg+xml;base64,", block->label);
     g_string_append_printf(out, "%s\">\n", encoded);
 }
 
-static void append_block(GString *out, const FpvBlock *block)
+static void append_block(GString *out, const FpvPageBlock *block)
 {
     switch (block->kind) {
     case FPV_BLOCK_TITLE: emit(out, "<h1>@</h1>\n", block->text); break;
@@ -139,9 +139,9 @@ char *fpv_page_to_html(const FpvPage *page)
 {
     GString *out = g_string_new(head);
     emit(out, "@</title>\n</head>\n<body>\n",
-         page->blocks->len ? ((FpvBlock *)page->blocks->pdata[0])->text : "");
+         page->blocks->len ? ((FpvPageBlock *)page->blocks->pdata[0])->text : "");
     FpvBlockKind previous = FPV_BLOCK_TITLE;
-    FPV_EACH(const FpvBlock, block, page->blocks) {
+    FPV_EACH(const FpvPageBlock, block, page->blocks) {
         change_group(out, previous, block->kind);
         append_block(out, block);
         previous = block->kind;

@@ -31,7 +31,7 @@ static void append_table(GString *out, const FpvTable *table)
 }
 
 /* The fence is longer than any run of backquotes in the code, which therefore cannot close it. */
-static void append_code(GString *out, const FpvBlock *block)
+static void append_code(GString *out, const FpvPageBlock *block)
 {
     size_t longest = 2;
     for (const char *at = block->text; (at = strchr(at, '`')); at += strspn(at, "`"))
@@ -41,7 +41,7 @@ static void append_code(GString *out, const FpvBlock *block)
                            block->text, fence);
 }
 
-static void append_text_block(GString *out, const FpvBlock *block)
+static void append_text_block(GString *out, const FpvPageBlock *block)
 {
     g_string_append(out, block->kind == FPV_BLOCK_TITLE     ? "# "
                          : block->kind == FPV_BLOCK_HEADING ? "## "
@@ -59,8 +59,8 @@ static void append_text_block(GString *out, const FpvBlock *block)
 char *fpv_page_to_markdown(const FpvPage *page)
 {
     GString *out = g_string_new(NULL);
-    const FpvBlock *previous = NULL;
-    FPV_EACH(const FpvBlock, block, page->blocks) {
+    const FpvPageBlock *previous = NULL;
+    FPV_EACH(const FpvPageBlock, block, page->blocks) {
         if (block->kind == FPV_BLOCK_PICTURE)
             continue;
         if (previous && !(previous->kind == FPV_BLOCK_FACT && block->kind == FPV_BLOCK_FACT))

@@ -2,7 +2,7 @@
 
 static void free_block(void *data)
 {
-    FpvBlock *block = data;
+    FpvPageBlock *block = data;
     g_free(block->label);
     g_free(block->text);
     g_clear_pointer(&block->table.rows, g_ptr_array_unref);
@@ -22,9 +22,9 @@ void fpv_page_free(FpvPage *page)
     g_free(page);
 }
 
-static FpvBlock *add_block(FpvPage *page, FpvBlockKind kind, const char *label, const char *text)
+static FpvPageBlock *add_block(FpvPage *page, FpvBlockKind kind, const char *label, const char *text)
 {
-    FpvBlock *block = g_new0(FpvBlock, 1);
+    FpvPageBlock *block = g_new0(FpvPageBlock, 1);
     const bool has_lines = kind == FPV_BLOCK_CODE || kind == FPV_BLOCK_PICTURE;
     block->kind = kind;
     block->label = fpv_text_clean(label);

@@ -40,7 +40,7 @@ typedef struct {
     FpvTone tone;
     char *label, *text; /* never NULL */
     FpvTable table;
-} FpvBlock;
+} FpvPageBlock;
 
 typedef struct {
     GPtrArray *blocks;

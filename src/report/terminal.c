@@ -163,7 +163,7 @@ static void put_table(Terminal *terminal, const FpvTable *table)
     } while (first < count);
 }
 
-static void put_labelled(Terminal *terminal, const FpvBlock *block, int margin)
+static void put_labelled(Terminal *terminal, const FpvPageBlock *block, int margin)
 {
     move_to(terminal, margin);
     if (*block->label) {
@@ -185,7 +185,7 @@ static void put_code(Terminal *terminal, const char *text)
     }
 }
 
-static void put_block(Terminal *terminal, const FpvBlock *block, int margin, int label_width)
+static void put_block(Terminal *terminal, const FpvPageBlock *block, int margin, int label_width)
 {
     switch (block->kind) {
     case FPV_BLOCK_TITLE:
@@ -212,7 +212,7 @@ static void put_block(Terminal *terminal, const FpvBlock *block, int margin, int
     end_line(terminal);
 }
 
-static bool needs_blank_line(const FpvBlock *previous, const FpvBlock *block)
+static bool needs_blank_line(const FpvPageBlock *previous, const FpvPageBlock *block)
 {
     switch (block->kind) {
     case FPV_BLOCK_FACT:
@@ -229,8 +229,8 @@ static bool needs_blank_line(const FpvBlock *previous, const FpvBlock *block)
 static int widest_fact_label(const GPtrArray *blocks, guint first)
 {
     int width = 0;
-    for (guint i = first; i < blocks->len && ((FpvBlock *)blocks->pdata[i])->kind == FPV_BLOCK_FACT; i++)
-        width = MAX(width, width_of(((FpvBlock *)blocks->pdata[i])->label));
+    for (guint i = first; i < blocks->len && ((FpvPageBlock *)blocks->pdata[i])->kind == FPV_BLOCK_FACT; i++)
+        width = MAX(width, width_of(((FpvPageBlock *)blocks->pdata[i])->label));
     return width;
 }
 
@@ -240,7 +240,8 @@ char *fpv_page_to_terminal(const FpvPage *page, FpvTextStyle style)
     Terminal terminal = { .out = g_string_new(NULL), .colour = style.colour };
     int label_width = 0;
     for (guint i = 0; i < page->blocks->len; i++) {
-        const FpvBlock *block = page->blocks->pdata[i], *previous = i > 0 ? page->blocks->pdata[i - 1] : NULL;
+        const FpvPageBlock *block = page->blocks->pdata[i],
+                           *previous = i > 0 ? page->blocks->pdata[i - 1] : NULL;
         if (previous && needs_blank_line(previous, block))
             end_line(&terminal);
         if (!previous || previous->kind != FPV_BLOCK_FACT)

@@ -1,11 +1,27 @@
 #include "suite/cases.h"
 
 #include "base/nearest.h"
-#include "command/option.h"
-#include "result/result.h"
 #include "suite/keyfile.h"
 
 #include <math.h>
+
+#define FPV_RECORD_TYPE FpvCaseOption
+static const FpvMember option_fields[] = { FPV_MEMBER(TEXT, name, REQUIRED), FPV_MEMBER(TEXT, value) };
+const FpvSchema fpv_case_option_schema = FPV_SCHEMA(option_fields);
+#undef FPV_RECORD_TYPE
+
+#define FPV_RECORD_TYPE FpvCase
+static const FpvMember case_fields[] = {
+    FPV_MEMBER(TEXT, name, REQUIRED),
+    FPV_MEMBER(TEXT, group),
+    FPV_MEMBER(TEXT, command),
+    FPV_MEMBER(STRINGS, words),
+    FPV_MEMBER(LIST, options, .schema = &fpv_case_option_schema),
+    FPV_MEMBER(TEXT, mistake),
+    FPV_MEMBER(REAL, timeout_seconds),
+};
+const FpvSchema fpv_case_schema = FPV_SCHEMA(case_fields);
+#undef FPV_RECORD_TYPE
 
 static const FpvDrift default_drift = { .max = 0.05, .p99 = 0.05, .mean = 0.05, .ulp = 0.01 };
 
@@ -30,46 +46,48 @@ static const struct {
 typedef struct {
     const FpvKeyFile *file;
     const char *name;
-    FpvCase model;    /* what its cases share; it owns no strings */
     GPtrArray *cases; /* FpvCase: multiplied by each list so far */
     size_t room;      /* for how many cases the suite still has */
-} Group;
+} CaseGroup;
 
-static void free_case(void *data)
+void fpv_case_options_add(GPtrArray *options, const char *name, const char *value)
 {
-    FpvCase *entry = data;
-    g_free(entry->name);
-    g_free(entry->group);
-    g_free(entry->command);
-    g_free(entry);
+    *(FpvCaseOption *)fpv_record_append(options, &fpv_case_option_schema) =
+        (FpvCaseOption){ g_strdup(name), g_strdup(value) };
 }
 
-/* Takes `name` and `command`. */
-static void add_case(GPtrArray *cases, const Group *group, char *name, char *command)
+static FpvCase *add_copy(GPtrArray *cases, const FpvCase *model)
 {
-    FpvCase *entry = g_memdup2(&group->model, sizeof group->model);
-    entry->name = name;
-    entry->group = g_strdup(group->name);
-    entry->command = command;
-    g_ptr_array_add(cases, entry);
+    FpvCase *entry = fpv_record_append(cases, &fpv_case_schema);
+    entry->name = g_strdup(model->name);
+    entry->group = g_strdup(model->group);
+    entry->command = g_strdup(model->command);
+    g_ptr_array_unref(entry->words);
+    entry->words = g_ptr_array_ref(model->words);
+    FPV_EACH(const FpvCaseOption, option, model->options)
+        fpv_case_options_add(entry->options, option->name, option->value);
+    entry->mistake = g_strdup(model->mistake);
+    entry->drift = model->drift;
+    entry->timeout_seconds = model->timeout_seconds;
+    return entry;
 }
 
-static bool is_case_option(FpvOptionId id)
+static bool is_case_option(const FpvOption *option)
 {
     const FpvCommands others = 1U << FPV_COMMAND_LIST | 1U << FPV_COMMAND_REGRESS | 1U << FPV_COMMAND_REPORT;
-    return fpv_options[id].commands & ~others && id != FPV_OPTION_HELP && id != FPV_OPTION_VERSION &&
-           id != FPV_OPTION_THEN;
+    return option->commands & ~others && !FPV_OPTION_FILLS(option, help) &&
+           !FPV_OPTION_FILLS(option, version) && !FPV_OPTION_FILLS(option, earlier_launches);
 }
 
-static bool check_keys(const Group *group, char **keys, GError **error)
+static bool check_keys(const CaseGroup *group, char **keys, GError **error)
 {
-    const char *known[1 + G_N_ELEMENTS(number_keys) + FPV_OPTION_COUNT + 1] = { "command" };
-    size_t count = 1;
+    g_autofree const char *const *known = NULL;
+    fpv_texts_append(&known, "command");
     for (size_t i = 0; i < G_N_ELEMENTS(number_keys); i++)
-        known[count++] = number_keys[i].key;
-    for (FpvOptionId id = 0; id < FPV_OPTION_COUNT; id++)
-        if (is_case_option(id))
-            known[count++] = fpv_options[id].name;
+        fpv_texts_append(&known, number_keys[i].key);
+    for (const FpvOption *option = fpv_options; option->name; option++)
+        if (is_case_option(option))
+            fpv_texts_append(&known, option->name);
     for (char **key = keys; *key; key++) {
         if (g_strv_contains(known, *key))
             continue;
@@ -84,7 +102,7 @@ static bool check_keys(const Group *group, char **keys, GError **error)
 }
 
 /* Without the quotes around it, if it is one quoted word. NULL if the key is absent. */
-static char *read_value(const Group *group, const char *key)
+static char *read_value(const CaseGroup *group, const char *key)
 {
     g_autofree char *text = g_key_file_get_value(group->file->keys, group->name, key, NULL);
     g_auto(GStrv) words = NULL;
@@ -93,7 +111,7 @@ static char *read_value(const Group *group, const char *key)
     return g_strdup(is_quoted ? words[0] : text);
 }
 
-static bool read_numbers(Group *group, GError **error)
+static bool read_numbers(FpvCase *entry, const CaseGroup *group, GError **error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(number_keys); i++) {
         const char *key = number_keys[i].key;
@@ -107,13 +125,13 @@ static bool read_numbers(Group *group, GError **error)
             return fpv_key_file_fail(error, group->file, group->name, key,
                                      "%s is '%s', and must be one number, such as %s", key, text,
                                      number_keys[i].is_fraction ? "0.05 or 5%" : "2");
-        *(double *)((char *)&group->model + number_keys[i].offset) = is_percent ? number / 100 : number;
+        *(double *)((char *)entry + number_keys[i].offset) = is_percent ? number / 100 : number;
     }
     return true;
 }
 
 /* The values of a list, trimmed, without empty ones, and without the quotes that a shell would take off. */
-static GPtrArray *read_list(const Group *group, const char *key, GError **error)
+static GPtrArray *read_list(const CaseGroup *group, const char *key, GError **error)
 {
     g_autoptr(GError) syntax = NULL;
     g_auto(GStrv) items = g_key_file_get_string_list(group->file->keys, group->name, key, NULL, &syntax);
@@ -129,49 +147,52 @@ static GPtrArray *read_list(const Group *group, const char *key, GError **error)
     return NULL;
 }
 
-static bool append_option(GString *command, const Group *group, const FpvOption *option, const char *value,
-                          GError **error)
+/* Adds " KEY=VALUE" to a text, with `dashes` before the key. The value may be NULL. */
+static void append_key(char **text, const char *dashes, const char *key, const char *value)
 {
-    if (option->kind != FPV_VALUE_NONE) {
-        const bool is_plain = !value[strspn(value, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+,-./:=_")];
-        g_autofree char *quoted = is_plain ? g_strdup(value) : g_shell_quote(value);
-        g_string_append_printf(command, " --%s=%s", option->name, quoted);
-    } else if (g_ascii_strcasecmp(value, "true") == 0) {
-        g_string_append_printf(command, " --%s", option->name);
-    } else if (g_ascii_strcasecmp(value, "false") != 0) {
-        return fpv_key_file_fail(error, group->file, group->name, option->name, "%s must be true or false",
+    g_autofree char *start = *text;
+    *text = g_strconcat(start, " ", dashes, key, value ? "=" : NULL, value, NULL);
+}
+
+static bool add_option(FpvCase *entry, const CaseGroup *group, const FpvOption *option, const char *value,
+                       GError **error)
+{
+    if (!option->value && g_ascii_strcasecmp(value, "true") != 0)
+        return g_ascii_strcasecmp(value, "false") == 0 ||
+               fpv_key_file_fail(error, group->file, group->name, option->name, "%s must be true or false",
                                  option->name);
-    }
+    const bool is_plain = !value[strspn(value, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+,-./:=_")];
+    g_autofree char *quoted = is_plain ? g_strdup(value) : g_shell_quote(value);
+    append_key(&entry->command, "--", option->name, option->value ? quoted : NULL);
+    fpv_case_options_add(entry->options, option->name, option->value ? value : NULL);
     return true;
 }
 
 /* A list of causes to allow means all of them together; any other list means a case for each value. */
-static bool multiply(Group *group, const FpvOption *option, GError **error)
+static bool multiply(CaseGroup *group, const FpvOption *option, GError **error)
 {
     g_autoptr(GPtrArray) values = read_list(group, option->name, error);
     if (!values)
         return false;
-    const guint per_case = option == &fpv_options[FPV_OPTION_ALLOW] ? values->len : 1;
+    const guint per_case = FPV_OPTION_FILLS(option, allowed) ? values->len : 1;
     if ((size_t)group->cases->len * (values->len / per_case) > group->room)
         return fpv_key_file_fail(error, group->file, group->name, option->name,
                                  "the suite is past the limit of %d cases", FPV_MAX_CASES);
     g_autoptr(GPtrArray) before = g_steal_pointer(&group->cases);
-    group->cases = g_ptr_array_new_with_free_func(free_case);
+    group->cases = g_ptr_array_new_with_free_func(fpv_record_free);
     FPV_EACH(const FpvCase, entry, before)
         for (guint first = 0; first < values->len; first += per_case) {
-            g_autoptr(GString) command = g_string_new(entry->command);
+            FpvCase *copy = add_copy(group->cases, entry);
             for (guint i = first; i < first + per_case; i++)
-                if (!append_option(command, group, option, values->pdata[i], error))
+                if (!add_option(copy, group, option, values->pdata[i], error))
                     return false;
-            char *name = values->len > per_case ? g_strdup_printf("%s %s=%s", entry->name, option->name,
-                                                                  (char *)values->pdata[first])
-                                                : g_strdup(entry->name);
-            add_case(group->cases, group, name, g_strdup(command->str));
+            if (values->len > per_case)
+                append_key(&copy->name, "", option->name, values->pdata[first]);
         }
     return true;
 }
 
-/* A comment after the command would swallow the options that the keys add. */
+/* In the recorded command, a comment would swallow the options that the keys add. */
 static bool has_comment(const char *command)
 {
     g_autofree char *extended = g_strconcat(command, " last", NULL);
@@ -180,10 +201,12 @@ static bool has_comment(const char *command)
            g_shell_parse_argv(extended, &extended_count, NULL, NULL) && extended_count == count;
 }
 
-static bool read_group(Group *group, GError **error)
+static bool read_group(CaseGroup *group, GError **error)
 {
     g_auto(GStrv) keys = g_key_file_get_keys(group->file->keys, group->name, NULL, NULL);
-    if (!check_keys(group, keys, error) || !read_numbers(group, error))
+    FpvCase *entry = fpv_record_append(group->cases, &fpv_case_schema);
+    entry->drift = default_drift;
+    if (!check_keys(group, keys, error) || !read_numbers(entry, group, error))
         return false;
     g_autofree char *command = read_value(group, "command");
     if (!command || !*command)
@@ -196,8 +219,14 @@ static bool read_group(Group *group, GError **error)
         return fpv_key_file_fail(error, group->file, group->name, NULL,
                                  "the suite is past the limit of %d cases", FPV_MAX_CASES);
     const char *program = "fpverify ";
-    add_case(group->cases, group, g_strdup(group->name),
-             g_strdup(command + (g_str_has_prefix(command, program) ? strlen(program) : 0)));
+    entry->name = g_strdup(group->name);
+    entry->group = g_strdup(group->name);
+    entry->command = g_strdup(command + (g_str_has_prefix(command, program) ? strlen(program) : 0));
+    g_autoptr(GError) syntax = NULL;
+    g_auto(GStrv) words = fpv_shell_words(entry->command, &syntax);
+    entry->mistake = syntax ? g_strdup(syntax->message) : NULL;
+    for (char **word = words; word && *word; word++)
+        g_ptr_array_add(entry->words, g_strdup(*word));
 
     /* In alphabetical order, so that moving a line renames no case. */
     g_autoptr(GList) options = NULL;
@@ -225,18 +254,27 @@ GPtrArray *fpv_cases_load(const char *path, GError **error)
     g_autoptr(FpvKeyFile) file = fpv_key_file_load(path, error);
     if (!file)
         return NULL;
-    g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(free_case);
+    g_autoptr(GPtrArray) cases = g_ptr_array_new_with_free_func(fpv_record_free);
     g_auto(GStrv) names = g_key_file_get_groups(file->keys, NULL);
     for (char **name = names; *name; name++) {
-        Group group = { file,
-                        *name,
-                        { .drift = default_drift },
-                        g_ptr_array_new_with_free_func(free_case),
-                        FPV_MAX_CASES - cases->len };
+        CaseGroup group = { file, *name, g_ptr_array_new_with_free_func(fpv_record_free),
+                            FPV_MAX_CASES - cases->len };
         const bool read = read_group(&group, error);
         g_ptr_array_extend_and_steal(cases, group.cases);
         if (!read)
             return NULL;
     }
     return check_names(file, cases, error) ? g_steal_pointer(&cases) : NULL;
+}
+
+bool fpv_case_fill_request(FpvRequest *request, const FpvCase *entry, GError **error)
+{
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    g_ptr_array_extend(words, entry->words, NULL, NULL);
+    g_ptr_array_add(words, NULL);
+    bool valid = entry->mistake ? fpv_fail(error, FPV_ERROR_INPUT, "%s", entry->mistake)
+                                : fpv_request_add_words(request, (const char *const *)words->pdata, error);
+    FPV_EACH(const FpvCaseOption, option, entry->options)
+        valid &= fpv_request_set(request, fpv_option_find(option->name), option->value, valid ? error : NULL);
+    return fpv_request_finish(request, valid ? error : NULL) && valid;
 }

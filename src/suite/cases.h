@@ -1,7 +1,8 @@
 /* A suite's key file, read and multiplied out into cases. */
 #pragma once
 
-#include "base/error.h"
+#include "command/request.h"
+#include "result/record.h"
 
 #define FPV_MAX_CASES 100000
 
@@ -12,14 +13,31 @@ typedef struct {
     double count;          /* in elements, for each of the counts kept apart */
 } FpvDrift;
 
+/* An option that a case gets apart from its command. */
+typedef struct {
+    char *name, *value; /* the value is NULL for a flag */
+} FpvCaseOption;
+
+extern const FpvSchema fpv_case_option_schema;
+void fpv_case_options_add(GPtrArray *options, const char *name, const char *value);
+
 typedef struct {
     char *name; /* the group, then KEY=VALUE for each list: "blur build=fmad-on" */
     char *group;
-    char *command; /* quoted as in a shell, with the keys as options, and without "fpverify" */
+    char *command;      /* for reports and baselines: its command with the keys, as a shell would take them */
+    GPtrArray *words;   /* strings: those of its command, without "fpverify" */
+    GPtrArray *options; /* FpvCaseOption: its keys */
+    char *mistake;      /* NULL, or why its command cannot be split into words */
     FpvDrift drift;
     double timeout_seconds; /* 0: none */
 } FpvCase;
 
+/* All but the drift, which its process does not need. */
+extern const FpvSchema fpv_case_schema;
+
 /* A list of FpvCase, in the file's order. An error names the line. Options' values are checked only when a
  * case runs, so that a bad one fails that case alone. */
 GPtrArray *fpv_cases_load(const char *path, GError **error);
+
+/* Gives a new request the case's command and keys, and finishes it. It reads on after a mistake. */
+bool fpv_case_fill_request(FpvRequest *request, const FpvCase *entry, GError **error);

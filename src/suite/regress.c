@@ -12,20 +12,21 @@
 #include <unistd.h>
 
 typedef struct {
-    const FpvRegressOptions *options;
-    char *folder;        /* of the suite */
+    const FpvRequest *request;
+    const FpvRegressOptions *options; /* the request's */
+    const FpvProgress *progress;
+    FpvCaseRunner runner;
     GPtrArray *cases;    /* FpvCase: the whole suite */
     GPtrArray *chosen;   /* those that pass the filters */
     GPtrArray *unopened; /* those whose files the ledger may lack */
     FpvBaseline *baseline;
     GHashTable *stored; /* name to FpvSnapshot, in the baseline */
     FpvShards *shards;
-    GPtrArray *held;                  /* what the cases wrote */
-    guint64 shard_index, shard_count; /* from 0 */
+    GPtrArray *held; /* what the cases wrote */
     FpvRegression *regression;
-} Run;
+} SuiteRun;
 
-static void clear_run(Run *run)
+static void clear_run(SuiteRun *run)
 {
     g_clear_pointer(&run->cases, g_ptr_array_unref);
     g_ptr_array_unref(run->chosen);
@@ -34,37 +35,15 @@ static void clear_run(Run *run)
     g_hash_table_unref(run->stored);
     g_clear_pointer(&run->shards, fpv_shards_free);
     g_ptr_array_unref(run->held);
-    g_free(run->folder);
+    g_free(run->runner.program);
+    g_free(run->runner.folder);
+    g_ptr_array_unref(run->runner.options);
     fpv_record_free(run->regression);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, clear_run)
-
-static bool is_given(const char *const *list)
-{
-    return list && *list;
-}
-
-static bool read_shard(Run *run, GError **error)
-{
-    const FpvRegressOptions *options = run->options;
-    if (!options->shard)
-        return true;
-    g_auto(GStrv) parts = g_strsplit(options->shard, "/", -1);
-    if (g_strv_length(parts) != 2 ||
-        !g_ascii_string_to_unsigned(parts[1], 10, 1, G_MAXUINT, &run->shard_count, NULL) ||
-        !g_ascii_string_to_unsigned(parts[0], 10, 1, run->shard_count, &run->shard_index, NULL))
-        return fpv_fail(error, FPV_ERROR_INPUT,
-                        "--shard is '%s', and must be I/N with I from 1 to N, such as 2/8", options->shard);
-    run->shard_index--;
-    if (options->update || options->history || is_given(options->merge))
-        return fpv_fail(error, FPV_ERROR_INPUT,
-                        "a shard sees only part of the suite: give it --json, and give --update and "
-                        "--history to a later run with --merge");
-    return true;
-}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SuiteRun, clear_run)
 
 /* With no baseline every case would pass as new. A shard needs none, since the merge judges its cases. */
-static bool load_baseline(Run *run, GError **error)
+static bool load_baseline(SuiteRun *run, GError **error)
 {
     const FpvRegressOptions *options = run->options;
     const char *path = run->regression->baseline;
@@ -83,31 +62,31 @@ static bool load_baseline(Run *run, GError **error)
     return run->baseline != NULL;
 }
 
-static bool passes_filters(const Run *run, const char *name)
+static bool passes_filters(const SuiteRun *run, const char *name)
 {
     const char *const *filter = run->options->filters;
-    if (!is_given(filter))
+    if (!filter)
         return true;
     while (*filter && !strstr(name, *filter) && !g_pattern_match_simple(*filter, name))
         filter++;
     return *filter != NULL;
 }
 
-static void choose_cases(Run *run)
+static void choose_cases(SuiteRun *run)
 {
     guint64 turn = 0;
     FPV_EACH(FpvCase, entry, run->cases) {
         const bool is_chosen = passes_filters(run, entry->name);
         if (is_chosen)
             g_ptr_array_add(run->chosen, entry);
-        if (!is_chosen || turn++ % run->shard_count != run->shard_index)
+        if (!is_chosen || turn++ % run->options->shard_count != run->options->shard_index)
             g_ptr_array_add(run->unopened, entry);
-        else if (!is_given(run->options->merge))
-            fpv_case_withdraw_reports(entry, run->folder);
+        else if (!run->options->merge)
+            fpv_case_withdraw_reports(entry, run->runner.folder);
     }
 }
 
-static void judge_merged(Run *run, const FpvCase *entry, const FpvSnapshot *before)
+static void judge_merged(SuiteRun *run, const FpvCase *entry, const FpvSnapshot *before)
 {
     const FpvCaseVerdict *found = fpv_shards_find(run->shards, entry->name);
     FpvSnapshot *now = found ? fpv_snapshot_copy(&found->now) : fpv_snapshot_new(entry->name, entry->command);
@@ -123,16 +102,16 @@ static void judge_merged(Run *run, const FpvCase *entry, const FpvSnapshot *befo
         fpv_case_add_file(verdict, file->path, file->hash);
 }
 
-static bool run_and_judge(Run *run, const FpvCase *entry, const FpvSnapshot *before, GError **error)
+static bool run_and_judge(SuiteRun *run, const FpvCase *entry, const FpvSnapshot *before, GError **error)
 {
     g_autoptr(FpvSpool) spool = fpv_spool_new(error);
     if (!spool)
         return false;
     g_autoptr(GTimer) timer = g_timer_new();
-    FpvSnapshot *now = fpv_case_run(entry, run->folder, run->options->options, before, spool);
+    FpvSnapshot *now = fpv_case_run(&run->runner, entry, before, spool);
     const double seconds = g_timer_elapsed(timer, NULL);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
-    fpv_spool_collect(inputs, now->error ? NULL : run->held, spool, run->folder, entry->name);
+    fpv_spool_collect(inputs, now->error ? NULL : run->held, spool, run->runner.folder, entry->name);
     g_autoptr(GPtrArray) files = fpv_shards_hash_files(run->shards, inputs);
     if (now->error)
         g_ptr_array_add(run->unopened, (void *)entry);
@@ -146,17 +125,17 @@ static bool run_and_judge(Run *run, const FpvCase *entry, const FpvSnapshot *bef
 }
 
 /* Shards take cases in turn, since neighbours cost about the same. The first reports the missing ones. */
-static bool judge_cases(Run *run, GError **error)
+static bool judge_cases(SuiteRun *run, GError **error)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     const GPtrArray *chosen = run->chosen;
     FPV_EACH(FpvCase, entry, run->cases)
         g_hash_table_add(names, entry->name);
-    for (guint64 i = run->shard_index; i < chosen->len; i += run->shard_count) {
+    for (guint64 i = run->options->shard_index; i < chosen->len; i += run->options->shard_count) {
         const FpvCase *entry = chosen->pdata[i];
-        fpv_progress(&run->options->progress, entry->name, (double)i / chosen->len);
+        fpv_progress(run->progress, entry->name, (double)i / chosen->len);
         const FpvSnapshot *before = g_hash_table_lookup(run->stored, entry->name);
-        if (is_given(run->options->merge))
+        if (run->options->merge)
             judge_merged(run, entry, before);
         else if (!run_and_judge(run, entry, before, error))
             return false;
@@ -165,7 +144,7 @@ static bool judge_cases(Run *run, GError **error)
     FPV_EACH(const FpvSnapshot, before, run->baseline->cases)
         if (!g_hash_table_contains(names, before->name) && passes_filters(run, before->name)) {
             missing++;
-            if (run->shard_index == 0)
+            if (run->options->shard_index == 0)
                 fpv_regression_add_missing(run->regression, before);
         }
     return chosen->len + missing > 0 ||
@@ -175,66 +154,86 @@ static bool judge_cases(Run *run, GError **error)
 static bool write_text(const char *const *paths, char *(*make)(const FpvRegression *),
                        const FpvRegression *regression, GError **error)
 {
-    g_autofree char *text = is_given(paths) ? make(regression) : NULL;
-    for (; is_given(paths); paths++)
+    g_autofree char *text = paths ? make(regression) : NULL;
+    for (; paths && *paths; paths++)
         if (!g_str_equal(*paths, "-") && !fpv_file_replace(*paths, text, -1, error))
             return false;
     return true;
 }
 
-static bool write_files(Run *run, GError **error)
+static bool write_files(SuiteRun *run, GError **error)
 {
     const FpvRegressOptions *options = run->options;
     const FpvRegression *regression = run->regression;
     run->regression->updated = options->update;
     bool written = fpv_held_files_write(run->held, error) &&
                    (!options->update || fpv_baseline_update(regression, error)) &&
-                   write_text(options->json, fpv_regression_json, regression, error) &&
+                   write_text(run->request->json, fpv_regression_json, regression, error) &&
                    write_text(options->junit, fpv_regression_junit, regression, error) &&
                    write_text(options->markdown, fpv_regression_markdown, regression, error) &&
                    (!options->history || fpv_history_append(options->history, regression, error));
-    for (const char *const *plot = options->plot; written && is_given(plot); plot++)
+    for (const char *const *plot = run->request->plot; written && plot && *plot; plot++)
         written = fpv_history_report(*plot, options->history, error);
     return written;
 }
 
-static bool prepare(Run *run, GError **error)
+static bool prepare(SuiteRun *run, GError **error)
 {
     const FpvRegressOptions *options = run->options;
-    if (is_given(options->plot) && !options->history)
+    if (run->request->plot && !options->history)
         return fpv_fail(error, FPV_ERROR_INPUT, "--plot draws the trend over nights, so it needs --history");
-    if (!read_shard(run, error))
-        return false;
+    if (options->shard && (options->update || options->history || options->merge))
+        return fpv_fail(error, FPV_ERROR_INPUT,
+                        "a shard sees only part of the suite: give it --json, and give --update and "
+                        "--history to a later run with --merge");
     run->cases = fpv_cases_load(options->suite, error);
     if (!run->cases)
         return false;
     choose_cases(run);
     if (!load_baseline(run, error))
         return false;
-    return fpv_check_unopened_files(run->unopened, run->folder, error) &&
-           fpv_shards_load(run->shards, options, run->cases, error) &&
+    return fpv_check_unopened_files(run->unopened, run->runner.folder, error) &&
+           fpv_shards_load(run->shards, options->merge, run->regression, run->cases, error) &&
            (!options->history || fpv_history_check(options->history, error)) && fpv_ledger_check(error);
 }
 
-FpvRegression *fpv_regress(const FpvRegressOptions *options, GError **error)
+/* Results do not depend on the threads, so shards may differ in those. */
+static void share_options(SuiteRun *run)
 {
-    g_auto(Run) run = { .options = options,
-                        .folder = g_path_get_dirname(options->suite),
-                        .chosen = g_ptr_array_new(),
-                        .unopened = g_ptr_array_new(),
-                        .stored = g_hash_table_new(g_str_hash, g_str_equal),
-                        .held = fpv_held_files_new(),
-                        .shard_count = 1,
-                        .regression = fpv_record_new(fpv_regression_kind.schema) };
-    run.shards = fpv_shards_new(run.folder);
+    for (const FpvOption *option = fpv_options; option->name; option++) {
+        const FpvSetting *given = option->reaches_cases ? fpv_request_given(run->request, option) : NULL;
+        if (given)
+            fpv_case_options_add(run->runner.options, option->name, given->text);
+        if (given && !FPV_OPTION_FILLS(option, verify.threads))
+            fpv_strings_add(run->regression->options, "--%s %s", option->name, given->text);
+    }
+}
+
+FpvRegression *fpv_regress(const FpvRequest *request, const char *program, const FpvProgress *progress,
+                           GError **error)
+{
+    const FpvRegressOptions *options = &request->regress;
+    g_auto(SuiteRun) run = { .request = request,
+                             .options = options,
+                             .progress = progress,
+                             .runner = { .folder = g_path_get_dirname(options->suite),
+                                         .options = g_ptr_array_new_with_free_func(fpv_record_free) },
+                             .chosen = g_ptr_array_new(),
+                             .unopened = g_ptr_array_new(),
+                             .stored = g_hash_table_new(g_str_hash, g_str_equal),
+                             .held = fpv_held_files_new(),
+                             .regression = fpv_record_new(fpv_regression_kind.schema) };
+    run.shards = fpv_shards_new(run.runner.folder);
     run.regression->suite = g_strdup(options->suite);
     run.regression->shard = g_strdup(options->shard);
     run.regression->baseline =
         options->baseline ? g_strdup(options->baseline) : fpv_baseline_default_path(options->suite);
     run.regression->lists_files = true;
-    fpv_shards_record_options(run.regression, options);
-    if (!prepare(&run, error) || !judge_cases(&run, error) ||
-        !fpv_check_unopened_files(run.unopened, run.folder, error) || !write_files(&run, error))
+    share_options(&run);
+    if (!prepare(&run, error) ||
+        (!options->merge && !(run.runner.program = fpv_find_program(program, error))) ||
+        !judge_cases(&run, error) || !fpv_check_unopened_files(run.unopened, run.runner.folder, error) ||
+        !write_files(&run, error))
         return NULL;
     return g_steal_pointer(&run.regression);
 }

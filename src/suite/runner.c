@@ -3,47 +3,67 @@
 #include "command/command.h"
 #include "command/outputs.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <signal.h>
-#include <stdio.h>
+#include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { NOISE_REPEATS = 4 };
 
+/* The process's arguments. A socket then takes it an Order, and brings back the snapshot. */
+#define CASE_FLAG "--serve-case"
+enum { FLAG_WORD = 1, SOCKET_WORD, FOLDER_WORD, WORD_COUNT };
+
+typedef struct {
+    char *version;
+    uint64_t parent, spool; /* a process and a descriptor */
+    FpvCase entry;
+    GPtrArray *options; /* as in FpvCaseRunner */
+    FpvBaseline before; /* of this case alone, if it has one */
+} Order;
+
+#define FPV_RECORD_TYPE Order
+static const FpvMember order_fields[] = {
+    FPV_MEMBER(TEXT, version, REQUIRED),
+    FPV_MEMBER(COUNT, parent, REQUIRED),
+    FPV_MEMBER(COUNT, spool, REQUIRED),
+    FPV_MEMBER(RECORD, entry, REQUIRED, .schema = &fpv_case_schema),
+    FPV_MEMBER(LIST, options, .schema = &fpv_case_option_schema),
+    FPV_MEMBER(RECORD, before, REQUIRED, .schema = &fpv_baseline_schema),
+};
+static const FpvSchema order_schema = FPV_SCHEMA(order_fields);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Order, fpv_record_free)
+
+static const FpvDocumentKind order_kind = { .name = "order", .schema = &order_schema };
 static const FpvDocumentKind snapshot_kind = { .name = "case", .schema = &fpv_snapshot_schema };
 
-static void (*case_prologue)(void);
-
-void fpv_case_set_prologue(void (*prologue)(void))
+/* Each side sends one document. If the other has ended, that raises no signal. */
+static bool send_document(int socket, const FpvDocumentKind *kind, const void *record)
 {
-    case_prologue = prologue;
-}
-
-static bool fill_request(FpvRequest *request, const FpvCase *entry, const char *const *options,
-                         GError **error)
-{
-    const bool is_valid = fpv_request_add_line(request, entry->command, error);
-    if (!fpv_request_finish(request, is_valid ? error : NULL) || !is_valid)
-        return false;
-    for (; options && *options; options += 2) {
-        const FpvOption *option = fpv_option_find(*options + strlen("--"));
-        if (option->commands & fpv_request_commands(request) &&
-            !fpv_request_add_words(request, (const char *[]){ options[0], options[1], NULL }, error))
+    g_autofree char *text = fpv_document_text(kind, record);
+    const char *end = text + strlen(text);
+    for (const char *at = text; at < end;) {
+        const ssize_t sent = TEMP_FAILURE_RETRY(send(socket, at, end - at, MSG_NOSIGNAL));
+        if (sent < 0)
             return false;
+        at += sent;
     }
-    return true;
+    return shutdown(socket, SHUT_WR) == 0;
 }
 
-void fpv_case_withdraw_reports(const FpvCase *entry, const char *folder)
+static char *receive_text(int socket)
 {
-    g_autoptr(FpvRequest) request = fpv_request_new(folder);
-    request->skips_args_files = true;
-    fill_request(request, entry, NULL, NULL);
-    fpv_request_withdraw_reports(request);
+    GString *text = g_string_new(NULL);
+    char part[4096];
+    for (ssize_t size; (size = TEMP_FAILURE_RETRY(read(socket, part, sizeof part))) > 0;)
+        g_string_append_len(text, part, size);
+    return g_string_free(text, false);
 }
 
 /* Float atomics make a GPU's runs differ. A run that gives the baseline's bits needs no second look;
@@ -52,7 +72,7 @@ static void measure_noise(FpvSnapshot *snapshot, const FpvRequest *request)
 {
     g_autoptr(GPtrArray) repeats = g_ptr_array_new_with_free_func(fpv_record_free);
     while (repeats->len < NOISE_REPEATS) {
-        g_autoptr(FpvResult) result = fpv_request_execute(request, NULL, NULL);
+        g_autoptr(FpvResult) result = fpv_request_execute(NULL, request, NULL, NULL);
         if (!result)
             break;
         FpvSnapshot *repeat = fpv_record_append(repeats, &fpv_snapshot_schema);
@@ -63,24 +83,114 @@ static void measure_noise(FpvSnapshot *snapshot, const FpvRequest *request)
     fpv_snapshot_add_noise(snapshot, repeats);
 }
 
-static bool execute(FpvSnapshot *snapshot, const FpvCase *entry, const char *folder,
-                    const char *const *options, const FpvSnapshot *before, const FpvSpool *spool,
-                    GError **error)
+static bool fill_request(FpvRequest *request, const Order *order, GError **error)
 {
+    if (!fpv_case_fill_request(request, &order->entry, error))
+        return false;
+    FPV_EACH(const FpvCaseOption, shared, order->options) {
+        const FpvOption *option = fpv_option_find(shared->name);
+        if (option->commands & fpv_request_commands(request) &&
+            !fpv_request_set(request, option, shared->value, error))
+            return false;
+    }
+    return true;
+}
+
+static bool execute(FpvSnapshot *snapshot, const Order *order, const char *folder, GError **error)
+{
+    if (!g_str_equal(order->version, PACKAGE_VERSION))
+        return fpv_fail(error, FPV_ERROR_DEVICE,
+                        "the library is version %s, but the program " PACKAGE_VERSION, order->version);
     if (chdir(folder) != 0)
         return fpv_fail(error, FPV_ERROR_INPUT, "cannot enter %s: %s", folder, g_strerror(errno));
+    g_autoptr(FpvSpool) spool = fpv_spool_inherit((int)order->spool, error);
+    if (!spool)
+        return false;
     g_autoptr(FpvRequest) request = fpv_request_new(NULL);
     fpv_ledger_set_relay(request->ledger, fpv_spool_relay(spool));
     g_autoptr(FpvResult) result =
-        fill_request(request, entry, options, error) ? fpv_request_execute(request, NULL, error) : NULL;
+        fill_request(request, order, error) ? fpv_request_execute(NULL, request, NULL, error) : NULL;
     if (!result) {
         fpv_request_withdraw_reports(request);
         return false;
     }
     fpv_snapshot_fill(snapshot, result);
-    if (g_str_equal(result->device, "gpu") && !(before && fpv_snapshots_have_same_bits(before, snapshot)))
+    const GPtrArray *before = order->before.cases;
+    if (g_str_equal(result->device, "gpu") &&
+        !(before->len && fpv_snapshots_have_same_bits(before->pdata[0], snapshot)))
         measure_noise(snapshot, request);
     return true;
+}
+
+bool fpv_is_case_process(int argc, char **argv)
+{
+    return argc == WORD_COUNT && g_str_equal(argv[FLAG_WORD], CASE_FLAG);
+}
+
+bool fpv_case_serve(char **argv)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "fpverify"); /* and not "exe", after /proc/self/exe */
+    const int socket = (int)g_ascii_strtoll(argv[SOCKET_WORD], NULL, 10);
+    fcntl(socket, F_SETFD, FD_CLOEXEC);
+    g_autofree char *text = receive_text(socket);
+    g_autoptr(Order) order = fpv_document_parse(&order_kind, text, CASE_FLAG, 1, NULL);
+    if (!order || order->parent != (uint64_t)getppid())
+        return false;
+    alarm((unsigned)fmin(ceil(order->entry.timeout_seconds), G_MAXINT));
+    g_autoptr(FpvSnapshot) snapshot = fpv_snapshot_new(order->entry.name, order->entry.command);
+    g_autoptr(GError) error = NULL;
+    if (!execute(snapshot, order, argv[FOLDER_WORD], &error))
+        snapshot->error = g_strdup(error->message);
+    alarm(0);
+    return send_document(socket, &snapshot_kind, snapshot);
+}
+
+/* The suite's side. */
+
+char *fpv_find_program(const char *named, GError **error)
+{
+    Dl_info library;
+    g_autofree char *folder = dladdr(&order_kind, &library) ? g_path_get_dirname(library.dli_fname) : NULL;
+    /* In a build tree, libtool keeps the library in .libs. */
+    const char *from_folder =
+        folder && g_str_has_suffix(folder, ".libs") ? "/../fpverify" : "/../bin/fpverify";
+    g_autofree char *beside = g_strconcat(folder, from_folder, NULL);
+    char *found = named ? g_find_program_in_path(named) : beside ? g_find_program_in_path(beside) : NULL;
+    if (found || (!named && (found = g_find_program_in_path("fpverify"))))
+        return found;
+    fpv_fail(error, FPV_ERROR_DEVICE, "regress runs each case in the program fpverify, which is %s %s",
+             named ? "not at" : "neither beside the library nor on the PATH:",
+             named ? named : "name it with fpv_check_set_program");
+    return NULL;
+}
+
+void fpv_case_withdraw_reports(const FpvCase *entry, const char *folder)
+{
+    g_autoptr(FpvRequest) request = fpv_request_new(folder);
+    request->skips_args_files = true;
+    fpv_case_fill_request(request, entry, NULL);
+    fpv_request_withdraw_reports(request);
+}
+
+/* Returns our end of its socket, or -1 with errno set. g_spawn would undo nohup, by resetting signals. */
+static int start_process(pid_t *child, const FpvCaseRunner *runner)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return -1;
+    g_autofree char *socket = g_strdup_printf("%d", ends[1]);
+    char *const words[WORD_COUNT + 1] = { (char *)"fpverify", (char *)CASE_FLAG, socket, runner->folder };
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], ends[1]); /* keeps it open for this process alone */
+    const int failure = posix_spawn(child, runner->program, &actions, NULL, words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    if (failure)
+        close(ends[0]);
+    errno = failure;
+    return failure ? -1 : ends[0];
 }
 
 static char *explain_death(const FpvCase *entry, int status)
@@ -92,53 +202,39 @@ static char *explain_death(const FpvCase *entry, int status)
     return g_strdup_printf("its process was ended by a signal: %s", g_strsignal(WTERMSIG(status)));
 }
 
-static FpvSnapshot *collect(pid_t child, int channel, const FpvCase *entry, GError **error)
+static FpvSnapshot *run_process(const FpvCaseRunner *runner, const Order *order, GError **error)
 {
-    g_autoptr(GIOChannel) input = g_io_channel_unix_new(channel);
-    g_autofree char *text = NULL;
-    gsize length;
-    g_io_channel_read_to_end(input, &text, &length, NULL);
+    pid_t child;
+    const int socket = start_process(&child, runner);
+    if (socket < 0) {
+        fpv_fail(error, FPV_ERROR_DEVICE, "cannot start a process: %s", g_strerror(errno));
+        return NULL;
+    }
+    send_document(socket, &order_kind, order);
+    g_autofree char *text = receive_text(socket);
+    close(socket);
     int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    if (status == 0 && text)
-        return fpv_document_parse(&snapshot_kind, text, entry->name, 1, error);
-    g_autofree char *cause = explain_death(entry, status);
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    if (status == 0 && *text)
+        return fpv_document_parse(&snapshot_kind, text, order->entry.name, 1, error);
+    g_autofree char *cause = explain_death(&order->entry, status);
     fpv_fail(error, FPV_ERROR_DEVICE, "%s", cause);
     return NULL;
 }
 
-static bool send_back(int channel, const FpvSnapshot *snapshot)
+FpvSnapshot *fpv_case_run(const FpvCaseRunner *runner, const FpvCase *entry, const FpvSnapshot *before,
+                          const FpvSpool *spool)
 {
-    g_autofree char *text = fpv_document_text(&snapshot_kind, snapshot);
-    return dprintf(channel, "%s", text) == (int)strlen(text);
-}
-
-FpvSnapshot *fpv_case_run(const FpvCase *entry, const char *folder, const char *const *options,
-                          const FpvSnapshot *before, const FpvSpool *spool)
-{
-    g_autoptr(FpvSnapshot) snapshot = fpv_snapshot_new(entry->name, entry->command);
+    g_autoptr(GPtrArray) baseline = g_ptr_array_new();
+    if (before)
+        g_ptr_array_add(baseline, (void *)before);
+    const Order order = { (char *)PACKAGE_VERSION, getpid(),    fpv_spool_descriptor(spool), *entry,
+                          runner->options,         { baseline } };
     g_autoptr(GError) error = NULL;
-    int ends[2] = { -1, -1 };
-    const pid_t parent = getpid(), child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (getppid() != parent)
-            _exit(EXIT_FAILURE);
-        alarm((unsigned)fmin(ceil(entry->timeout_seconds), G_MAXINT));
-        if (case_prologue)
-            case_prologue();
-        if (!execute(snapshot, entry, folder, options, before, spool, &error))
-            snapshot->error = g_strdup(error->message);
-        _exit(send_back(ends[1], snapshot) ? EXIT_SUCCESS : EXIT_FAILURE);
+    FpvSnapshot *snapshot = run_process(runner, &order, &error);
+    if (!snapshot) {
+        snapshot = fpv_snapshot_new(entry->name, entry->command);
+        snapshot->error = g_strdup(error->message);
     }
-    if (child < 0)
-        fpv_fail(&error, FPV_ERROR_DEVICE, "cannot start a process: %s", g_strerror(errno));
-    close(ends[1]);
-    FpvSnapshot *received = child > 0 ? collect(child, ends[0], entry, &error) : NULL;
-    close(ends[0]);
-    if (received)
-        return received;
-    snapshot->error = g_strdup(error->message);
-    return g_steal_pointer(&snapshot);
+    return snapshot;
 }

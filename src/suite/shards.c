@@ -100,30 +100,15 @@ GPtrArray *fpv_shards_hash_files(FpvShards *shards, const GPtrArray *inputs)
     return files;
 }
 
-static char *option_text(const char *const *pair)
+static bool check_origin(const FpvRegression *shard, const FpvRegression *merged, GError **error)
 {
-    return g_str_equal(pair[0], "--threads") ? NULL : g_strconcat(pair[0], " ", pair[1], NULL);
-}
-
-void fpv_shards_record_options(FpvRegression *regression, const FpvRegressOptions *options)
-{
-    for (const char *const *pair = options->options; pair && *pair; pair += 2) {
-        char *text = option_text(pair);
-        if (text)
-            g_ptr_array_add(regression->options, text);
-    }
-}
-
-static bool check_origin(const FpvRegression *shard, const FpvRegressOptions *options, GError **error)
-{
-    g_autofree char *theirs = g_path_get_basename(shard->suite), *ours = g_path_get_basename(options->suite);
+    g_autofree char *theirs = g_path_get_basename(shard->suite), *ours = g_path_get_basename(merged->suite);
     if (shard->cases->len > 0 && !g_str_equal(theirs, ours))
         return fpv_fail(error, FPV_ERROR_INPUT, "it is a run of %s, and not of %s", theirs, ours);
-    for (const char *const *pair = options->options; shard->lists_files && pair && *pair; pair += 2) {
-        g_autofree char *text = option_text(pair);
-        if (text && !g_ptr_array_find_with_equal_func(shard->options, text, g_str_equal, NULL))
-            return fpv_fail(error, FPV_ERROR_INPUT, "it was not run with %s", text);
-    }
+    FPV_EACH(const char, option, merged->options)
+        if (shard->lists_files &&
+            !g_ptr_array_find_with_equal_func(shard->options, option, g_str_equal, NULL))
+            return fpv_fail(error, FPV_ERROR_INPUT, "it was not run with %s", option);
     return true;
 }
 
@@ -162,18 +147,18 @@ static bool add_shard(FpvShards *shards, const FpvRegression *shard, GHashTable 
     return true;
 }
 
-bool fpv_shards_load(FpvShards *shards, const FpvRegressOptions *options, const GPtrArray *cases,
-                     GError **error)
+bool fpv_shards_load(FpvShards *shards, const char *const *paths, const FpvRegression *merged,
+                     const GPtrArray *cases, GError **error)
 {
     g_autoptr(GHashTable) suite_cases = g_hash_table_new(g_str_hash, g_str_equal);
     FPV_EACH(FpvCase, entry, cases)
         g_hash_table_insert(suite_cases, entry->name, entry);
-    for (const char *const *path = options->merge; path && *path; path++) {
+    for (const char *const *path = paths; path && *path; path++) {
         FpvRegression *shard = fpv_regression_load(*path, error);
         if (!shard)
             return false;
         g_ptr_array_add(shards->loaded, shard);
-        if (!check_origin(shard, options, error) || !add_shard(shards, shard, suite_cases, error)) {
+        if (!check_origin(shard, merged, error) || !add_shard(shards, shard, suite_cases, error)) {
             g_prefix_error(error, "%s: ", *path);
             return false;
         }

@@ -13,15 +13,13 @@ void fpv_shards_free(FpvShards *shards);
 /* An FpvCaseFile for each of `inputs` that is the user's, and not a header of the compiler's. */
 GPtrArray *fpv_shards_hash_files(FpvShards *shards, const GPtrArray *inputs);
 
-/* Reads those of `options->merge`, and fails on one that was not made from `cases` as they are now. */
-bool fpv_shards_load(FpvShards *shards, const FpvRegressOptions *options, const GPtrArray *cases,
-                     GError **error);
+/* Reads `paths`, which may be NULL, and fails on one that was not made from `cases` as they are now, or not
+ * from the suite and with the options of `merged`. */
+bool fpv_shards_load(FpvShards *shards, const char *const *paths, const FpvRegression *merged,
+                     const GPtrArray *cases, GError **error);
 
 /* NULL if no shard has it. */
 const FpvCaseVerdict *fpv_shards_find(const FpvShards *shards, const char *name);
 
 /* Whether all of them say which files their cases read. */
 bool fpv_shards_list_files(const FpvShards *shards);
-
-/* The words of `options->options` that can change a result, as "--arch sm_80". */
-void fpv_shards_record_options(FpvRegression *regression, const FpvRegressOptions *options);

@@ -73,8 +73,8 @@ static const FpvSchema stored_schema = { sizeof(FpvSnapshot), snapshot_fields,
 
 #define FPV_RECORD_TYPE FpvBaseline
 static const FpvMember baseline_fields[] = { FPV_MEMBER(LIST, cases, REQUIRED, .schema = &stored_schema) };
-static const FpvSchema baseline_schema = FPV_SCHEMA(baseline_fields);
-const FpvDocumentKind fpv_baseline_kind = { .name = "baseline", .schema = &baseline_schema };
+const FpvSchema fpv_baseline_schema = FPV_SCHEMA(baseline_fields);
+const FpvDocumentKind fpv_baseline_kind = { .name = "baseline", .schema = &fpv_baseline_schema };
 
 FpvSnapshot *fpv_snapshot_new(const char *name, const char *command)
 {

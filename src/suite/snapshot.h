@@ -34,7 +34,7 @@ typedef struct {
     GPtrArray *cases; /* FpvSnapshot */
 } FpvBaseline;
 
-extern const FpvSchema fpv_snapshot_schema;
+extern const FpvSchema fpv_snapshot_schema, fpv_baseline_schema;
 extern const FpvDocumentKind fpv_baseline_kind;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvSnapshot, fpv_record_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvBaseline, fpv_record_free)

@@ -44,9 +44,8 @@ static bool hold(void *spool, const char *path, const void *contents, size_t siz
            fpv_fail(error, FPV_ERROR_INPUT, "cannot hold %s in " P_tmpdir ": %s", path, g_strerror(errno));
 }
 
-FpvSpool *fpv_spool_new(GError **error)
+static FpvSpool *spool_on(FILE *stream, GError **error)
 {
-    FILE *stream = tmpfile();
     if (!stream) {
         fpv_fail(error, FPV_ERROR_DEVICE, "cannot make a file in " P_tmpdir ": %s", g_strerror(errno));
         return NULL;
@@ -54,6 +53,21 @@ FpvSpool *fpv_spool_new(GError **error)
     FpvSpool *spool = g_new(FpvSpool, 1);
     *spool = (FpvSpool){ stream, { note, hold, spool } };
     return spool;
+}
+
+FpvSpool *fpv_spool_new(GError **error)
+{
+    return spool_on(tmpfile(), error);
+}
+
+int fpv_spool_descriptor(const FpvSpool *spool)
+{
+    return fileno(spool->stream);
+}
+
+FpvSpool *fpv_spool_inherit(int descriptor, GError **error)
+{
+    return spool_on(fdopen(descriptor, "w"), error);
 }
 
 void fpv_spool_free(FpvSpool *spool)

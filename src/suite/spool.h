@@ -7,6 +7,9 @@
 typedef struct FpvSpool FpvSpool;
 
 FpvSpool *fpv_spool_new(GError **error);
+/* The descriptor of its file, and the same spool in a process that has inherited that. */
+int fpv_spool_descriptor(const FpvSpool *spool);
+FpvSpool *fpv_spool_inherit(int descriptor, GError **error);
 void fpv_spool_free(FpvSpool *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvSpool, fpv_spool_free)
 

@@ -1,29 +1,16 @@
 /* `fpverify regress`: runs a suite's cases and judges them against a baseline (doc/nightly.md). */
 #pragma once
 
-#include "base/progress.h"
+#include "command/request.h"
 #include "report/report.h"
-
-typedef struct {
-    const char *suite;    /* the key file */
-    const char *baseline; /* NULL: beside the suite, NAME.baseline.json */
-    bool update;
-    const char *const *filters; /* NULL-terminated globs or parts of case names; NULL: every case */
-    const char *shard;          /* "I/N", from 1; or NULL */
-    const char *const *merge;   /* NULL-terminated files that shards wrote as `json`; nothing is run */
-    const char *const *options; /* NULL-terminated pairs, for every case that takes them: "--device", "cpu" */
-    const char *const *json, *const *junit, *const *markdown,
-                                                *const *plot; /* NULL-terminated files to write */
-    const char *history;                                      /* or NULL */
-    FpvProgress progress;
-} FpvRegressOptions;
 
 typedef struct FpvRegression FpvRegression;
 
 /* Runs the cases, and then writes their files and those asked for, all by way of the current ledger. A case
- * that fails is an outcome, not an error. Each case runs in a forked process, so the caller must not yet have
- * used OpenMP or a GPU. */
-FpvRegression *fpv_regress(const FpvRegressOptions *options, GError **error);
+ * that fails is an outcome, not an error. Each case runs in a process of `program`, which is fpverify; NULL
+ * looks for it beside the library and then on the PATH. */
+FpvRegression *fpv_regress(const FpvRequest *request, const char *program, const FpvProgress *progress,
+                           GError **error);
 void fpv_regression_free(FpvRegression *regression);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvRegression, fpv_regression_free)
 
@@ -35,7 +22,7 @@ bool fpv_regression_passed(const FpvRegression *regression);
 char *fpv_regression_text(const FpvRegression *regression, FpvTextStyle style);
 char *fpv_regression_json(const FpvRegression *regression);
 
-/* What `json` above wrote: whether a file is that, reading it, and its summary as .html, .md or .txt. */
+/* What --json wrote: whether a file is that, reading it, and its summary as .html, .md or .txt. */
 bool fpv_regression_is_file(const char *path);
 FpvRegression *fpv_regression_load(const char *path, GError **error);
 bool fpv_regression_report(const char *output, const FpvRegression *regression, GError **error);

@@ -33,16 +33,15 @@ static bool check_word(const char *word, const char *folder, const FpvCase *entr
 static bool check_named_files(const FpvCase *entry, const char *folder, GError **error)
 {
     g_autoptr(FpvRequest) request = fpv_request_new(folder);
-    fpv_request_add_line(request, entry->command, NULL); /* reads on after a mistake */
+    fpv_case_fill_request(request, entry, NULL);
     for (unsigned i = 0; i < request->operands->len; i++)
         if (!check_word(request->operands->pdata[i], folder, entry, error))
             return false;
-    for (unsigned i = 0; i < request->settings->len; i++) {
-        const FpvSetting *setting = fpv_request_setting(request, i);
-        if (!setting->value || fpv_options[setting->option].kind == FPV_VALUE_NEW_FILE)
+    FPV_EACH(const FpvSetting, setting, request->settings) {
+        if (!setting->text || setting->option->path == FPV_PATH_WRITTEN)
             continue;
-        if (!check_word(setting->value, folder, entry, error) ||
-            (setting->args_folder && !check_word(setting->value, setting->args_folder, entry, error)))
+        if (!check_word(setting->text, folder, entry, error) ||
+            (setting->args_folder && !check_word(setting->text, setting->args_folder, entry, error)))
             return false;
     }
     return true;

@@ -1,7 +1,6 @@
 #include "sweep/inputs.h"
 
 #include "array/generate.h"
-#include "num/parse.h"
 
 #include <math.h>
 
@@ -41,45 +40,18 @@ static FpvRange finite_part(FpvRange range)
     return range;
 }
 
-static bool parse_ends(double ends[2], const char *text, GError **error)
+bool fpv_range_between(FpvRange *range, FpvType type, const double *ends)
 {
-    g_auto(GStrv) words = g_strsplit(text, ",", -1);
-    if (g_strv_length(words) != 2)
-        return fpv_fail(error, FPV_ERROR_INPUT, "give two numbers with a comma between, such as -10,10");
-    for (int i = 0; i < 2; i++) {
-        uint64_t bits;
-        if (!fpv_number_parse(&bits, FPV_F64, g_strstrip(words[i]), error))
-            return false;
-        ends[i] = fpv_bits_double(bits);
-    }
-    return ends[0] <= ends[1] ||
-           fpv_fail(error, FPV_ERROR_INPUT, "the first number must be at most the second");
-}
-
-static bool parse_range(FpvRange *range, const char *text, GError **error)
-{
-    double ends[2] = { 0 };
-    if (!parse_ends(ends, text, error))
-        return false;
-    bool is_point = ends[0] == ends[1];
-    range->first =
-        rank_of(range->type, ends[0] == 0 ? -0.0 : ends[0], is_point ? FPV_ROUND_NEAREST : FPV_ROUND_UP);
-    range->last =
-        rank_of(range->type, ends[1] == 0 ? 0.0 : ends[1], is_point ? FPV_ROUND_NEAREST : FPV_ROUND_DOWN);
-    FpvRange finite = finite_part(*range);
-    return finite.first <= finite.last ||
-           fpv_fail(error, FPV_ERROR_INPUT, "no finite %s value lies there", fpv_types[range->type].name);
-}
-
-bool fpv_range_parse(FpvRange *range, FpvType type, const char *text, GError **error)
-{
+    static const double infinities[] = { -INFINITY, INFINITY };
     *range = (FpvRange){ type, 0, all_ones(type) };
-    if (!text && type == FPV_F64)
-        text = "-inf,inf";
-    if (!text || parse_range(range, text, error))
+    if (!ends && type != FPV_F64)
         return true;
-    g_prefix_error(error, "--range %s: ", text);
-    return false;
+    ends = ends ? ends : infinities;
+    bool is_point = ends[0] == ends[1];
+    range->first = rank_of(type, ends[0] == 0 ? -0.0 : ends[0], is_point ? FPV_ROUND_NEAREST : FPV_ROUND_UP);
+    range->last = rank_of(type, ends[1] == 0 ? 0.0 : ends[1], is_point ? FPV_ROUND_NEAREST : FPV_ROUND_DOWN);
+    FpvRange finite = finite_part(*range);
+    return finite.first <= finite.last;
 }
 
 /* How much of a sample lies at or below a rank. Nearly all floats are tiny or huge, so by rank alone a sample

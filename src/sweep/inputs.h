@@ -10,10 +10,10 @@ typedef struct {
     uint64_t first, last;
 } FpvRange;
 
-/* The values from A to B of "A,B", with both zeros if it has either; or if A is B, the nearest value. NULL
- * gives every bit pattern, but for f64's NaNs, so that a count fits in 64 bits. A range always holds a finite
- * value. */
-bool fpv_range_parse(FpvRange *range, FpvType type, const char *text, GError **error);
+/* The values between two ends, which are in order, with both zeros if it has either; or if they are equal,
+ * the nearest value. NULL gives every bit pattern, but for f64's NaNs, so that a count fits in 64 bits. False
+ * if no value there is finite. */
+bool fpv_range_between(FpvRange *range, FpvType type, const double *ends);
 
 uint64_t fpv_range_count(FpvRange range);
 

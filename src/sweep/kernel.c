@@ -51,8 +51,8 @@ static bool candidate_types(size_t *first, size_t *last, const FpvSweep *sweep, 
     FpvRealOp op;
     *first = 0;
     *last = G_N_ELEMENTS(types) - 1;
-    if (sweep->type)
-        fpv_type_parse(&wanted, sweep->type);
+    if (sweep->type_name)
+        wanted = sweep->type;
     else if (sweep->source.path)
         return true;
     else if (fpv_real_op_find(&op, sweep->function))
@@ -66,7 +66,7 @@ static bool candidate_types(size_t *first, size_t *last, const FpvSweep *sweep, 
     *last = *first;
     return *first < G_N_ELEMENTS(types) ||
            fpv_fail(error, FPV_ERROR_INPUT, "a sweep takes --type f32, f64, f16 or bf16, not '%s'",
-                    sweep->type);
+                    sweep->type_name);
 }
 
 static bool check_names(const FpvSweep *sweep, GError **error)
@@ -116,9 +116,9 @@ static char *complaint_about_call(const GError *failure)
 
 static bool refuse_call(const FpvSweep *sweep, const char *complaint, GError **error)
 {
-    if (strstr(complaint, WRONG_TYPE) && sweep->type)
+    if (strstr(complaint, WRONG_TYPE) && sweep->type_name)
         return fpv_fail(error, FPV_ERROR_INPUT, "%s does not return %s: leave --type out, or give its own",
-                        sweep->function, sweep->type);
+                        sweep->function, sweep->type_name);
     if (strstr(complaint, WRONG_TYPE))
         return fpv_fail(error, FPV_ERROR_INPUT, "%s does not return a float of its argument's type",
                         sweep->function);

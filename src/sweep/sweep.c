@@ -161,7 +161,7 @@ static void describe_inputs(FpvResult *result, const FpvSweep *sweep, const FpvI
         g_string_append_printf(title, " in %s", sweep->source.path);
     g_string_append_printf(title, ", on %s %s input%s", inputs->count == total ? "every" : "a sample of",
                            fpv_types[range.type].name, inputs->count == total ? "" : "s");
-    if (sweep->range) /* adding zero turns -0 into 0 */
+    if (sweep->range_text) /* adding zero turns -0 into 0 */
         g_string_append_printf(title, " from %.9g to %.9g", fpv_range_value(range.type, range.first) + 0,
                                fpv_range_value(range.type, range.last));
     replace(&result->title, g_string_free(title, FALSE));
@@ -232,6 +232,13 @@ static bool survey_all(FpvVerification *preflight, const FpvSweep *sweep, FpvRan
     return true;
 }
 
+static bool choose_range(FpvRange *range, FpvType type, const FpvSweep *sweep, GError **error)
+{
+    return fpv_range_between(range, type, sweep->range_text ? sweep->ends : NULL) ||
+           fpv_fail(error, FPV_ERROR_INPUT, "--range %s: no finite %s value lies there", sweep->range_text,
+                    fpv_types[type].name);
+}
+
 FpvResult *fpv_sweep(const FpvSweep *sweep, const FpvVerifyOptions *options, GError **error)
 {
     if (options->sample > FPV_SWEEP_MAX_INPUTS) {
@@ -240,13 +247,13 @@ FpvResult *fpv_sweep(const FpvSweep *sweep, const FpvVerifyOptions *options, GEr
     }
     /* Every type's ranges are among f64's, so a mistake in one need not wait for the compiler. */
     FpvRange range;
-    if (!fpv_range_parse(&range, FPV_F64, sweep->range, error))
+    if (!choose_range(&range, FPV_F64, sweep, error))
         return NULL;
     const gint64 start = g_get_monotonic_time();
     fpv_progress(options->progress, "compiling", 0);
     g_autoptr(FpvSweepKernel) kernel = fpv_sweep_kernel_new(sweep, options->builds, error);
     const double compile_seconds = fpv_seconds_since(start);
-    if (!kernel || !fpv_range_parse(&range, kernel->type, sweep->range, error))
+    if (!kernel || !choose_range(&range, kernel->type, sweep, error))
         return NULL;
 
     FpvVerifyOptions every_block = *options;

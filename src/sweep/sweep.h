@@ -8,8 +8,11 @@ typedef struct {
     /* Its path is the file that defines the function, or NULL for one of CUDA's. Its arch and nvcc_flags are
      * used, and not those of the options. It has no embedded files. */
     FpvSource source;
-    const char *type;  /* "f32", "f64", "f16" or "bf16"; NULL for the function's own */
-    const char *range; /* "A,B"; NULL for every input */
+    /* The type and the ends of the range count only if they have a text, which is for messages. Without, the
+     * type is the function's own, and the range is every input. */
+    FpvType type;
+    double ends[2];
+    const char *type_name, *range_text;
 } FpvSweep;
 
 /* In `options`, `sample` counts inputs, and 0 leaves the choice to the device and the range. The result is

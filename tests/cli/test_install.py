@@ -3,6 +3,7 @@ import os
 import re
 import shlex
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -34,7 +35,26 @@ class Installed(helper.TestCase):
             output(*compiler, "-Wall", "-Wextra", "-pedantic", "-Werror", *" ".join(sanitizers).split(),
                    EXAMPLES / "check_saxpy.c", *flags, "-o", self.folder / "example")
             self.assertEqual(output(self.folder / "example", cwd=EXAMPLES, env=self.environment),
-                             "fused: at most 0.50 ULP\n")
+                             "fused: at most 0.50 ULP\ny[2] is 0.120000005 for 0.120000007: 0.23 ULP\n")
+
+    def test_the_manual_shows_lines_of_the_example(self):
+        shown = re.search(r"```c\n(.*?)```", (helper.SOURCE / "doc/library.md").read_text(), re.S)[1]
+        self.assertIn(" ".join(shown.split()), " ".join((EXAMPLES / "check_saxpy.c").read_text().split()))
+
+    def test_regress_from_python_finds_the_program_that_came_with_the_library(self):
+        if re.search(r"^SANITIZER_FLAGS = .", (helper.BUILD / "Makefile").read_text(), re.M):
+            self.skipTest("Python cannot load a library with sanitizers")
+        script = """if True:
+            import ctypes, os, sys
+            library = ctypes.CDLL(sys.argv[1])
+            library.fpv_check_new.restype = ctypes.c_void_p
+            os.environ["PATH"] = ""
+            for command in b"compare x.csv x.csv --threads 2", b"regress a.suite --update":
+                print(library.fpv_check_run(ctypes.c_void_p(library.fpv_check_new(command))))"""
+        self.write("x.csv", "1.5\n")
+        self.write("a.suite", "[a]\ncommand = compare x.csv x.csv\n")
+        for folder in self.prefix / "lib", helper.BUILD / ".libs":
+            self.assertEqual(output(sys.executable, "-c", script, folder / "libfpverify.so", cwd=self.folder), "0\n0\n")
 
     def test_the_library_exports_its_header_and_nothing_else(self):
         exported = output("nm", "-D", "--defined-only", "-j", self.prefix / "lib/libfpverify.so").split()

@@ -1,6 +1,6 @@
 #include "tests/emu/harness.h"
 
-#include "launch/spec.h"
+#include "command/spec.h"
 
 static char *path_of(const char *file)
 {
@@ -13,12 +13,16 @@ Trial *trial_new(const char *file, const char *build, const char *launch)
     g_autoptr(GError) error = NULL;
     g_auto(GStrv) words = g_strsplit(launch, " ", -1);
     unsigned grid[3], block[3];
-    ck_assert(fpv_dimensions_parse(grid, words[1], NULL) && fpv_dimensions_parse(block, words[2], NULL));
+    ck_assert(fpv_dimensions_parse(grid, "grid", words[1], NULL) &&
+              fpv_dimensions_parse(block, "block", words[2], NULL));
     Trial *trial = g_new0(Trial, 1);
     trial->job = fpv_job_new();
     fpv_job_add_launch(trial->job, words[0], grid, block, 0);
-    for (char **word = words + 3; *word && !error; word++)
-        fpv_job_parse_argument(trial->job, *word, &(FpvSpecContext){ .seed = 1 }, &error);
+    for (char **word = words + 3; *word && !error; word++) {
+        g_autoptr(FpvSpec) spec = fpv_spec_parse_argument(*word, NULL, &error);
+        if (spec)
+            fpv_job_pass_spec(trial->job, spec, 1, 0, &error);
+    }
     fpv_assert_ok(error);
 
     g_autofree char *path = path_of(file);

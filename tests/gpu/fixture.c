@@ -1,8 +1,6 @@
 #include "tests/gpu/fixture.h"
 
-#include "launch/spec.h"
-
-static const FpvSpecContext context = { .seed = 1, .threads = 1 };
+#include "command/spec.h"
 
 FpvJob *job_of(const char *kernel, unsigned blocks, unsigned threads, const char *arguments)
 {
@@ -11,7 +9,9 @@ FpvJob *job_of(const char *kernel, unsigned blocks, unsigned threads, const char
     fpv_job_add_launch(job, kernel, (unsigned[]){ blocks, 1, 1 }, (unsigned[]){ threads, 1, 1 }, 0);
     g_auto(GStrv) texts = g_strsplit(arguments, " ", 0);
     for (char **text = texts; *text; text++) {
-        fpv_job_parse_argument(job, *text, &context, &error);
+        g_autoptr(FpvSpec) spec = fpv_spec_parse_argument(*text, NULL, &error);
+        fpv_assert_ok(error);
+        fpv_job_pass_spec(job, spec, 1, 1, &error);
         fpv_assert_ok(error);
     }
     return job;
@@ -20,7 +20,9 @@ FpvJob *job_of(const char *kernel, unsigned blocks, unsigned threads, const char
 void set_symbol(FpvJob *job, const char *text)
 {
     g_autoptr(GError) error = NULL;
-    fpv_job_parse_symbol(job, text, &context, &error);
+    g_autoptr(FpvSpec) spec = fpv_spec_parse_symbol(text, NULL, &error);
+    fpv_assert_ok(error);
+    fpv_job_set_symbol(job, spec, 1, 1, &error);
     fpv_assert_ok(error);
 }
 

@@ -1,5 +1,5 @@
+#include "command/pipeline.h"
 #include "launch/outcome.h"
-#include "launch/spec.h"
 #include "tests/support/test.h"
 
 static const unsigned one[3] = { 1, 1, 1 };
@@ -8,19 +8,19 @@ static const unsigned one[3] = { 1, 1, 1 };
 static FpvJob *parse_job(const char *specs, uint64_t seed, GError **error)
 {
     g_autofree char *path = fpv_test_write_file("a.csv", "1,2,3\n", -1), *folder = g_path_get_dirname(path);
-    FpvSpecContext context = { .base_directory = folder, .seed = seed };
-    g_autoptr(FpvJob) job = fpv_job_new();
-    fpv_job_add_launch(job, NULL, one, one, 0);
+    g_autoptr(FpvRequest) request = fpv_request_new(folder);
+    request->verify.seed = seed;
+    fpv_request_add_line(request, "run k.cu --grid 1 --block 1", NULL);
     g_auto(GStrv) words = g_strsplit(specs, " ", -1);
     for (char **word = words; *word; word++) {
+        const char *option = **word == '@' ? "symbol" : **word == '~' ? "swap" : "arg";
         if (strcmp(*word, "then") == 0)
-            fpv_job_add_launch(job, NULL, one, one, 0);
-        else if (!(**word == '@'   ? fpv_job_parse_symbol(job, *word + 1, &context, error)
-                   : **word == '~' ? fpv_job_parse_swap(job, *word + 1, error)
-                                   : fpv_job_parse_argument(job, *word, &context, error)))
+            fpv_request_add_line(request, "--then --grid 1 --block 1", NULL);
+        else if (!fpv_request_set(request, fpv_option_find(option), *word + strspn(*word, "@~"), error))
             return NULL;
     }
-    return fpv_job_check(job, error) ? g_steal_pointer(&job) : NULL;
+    g_autoptr(FpvJob) job = fpv_request_finish(request, error) ? fpv_request_job(request, error) : NULL;
+    return job && fpv_job_check(job, error) ? g_steal_pointer(&job) : NULL;
 }
 
 static FpvJob *job_from(const char *specs)
@@ -199,12 +199,13 @@ START_TEST(grids_and_blocks_keep_to_the_limits)
     g_autoptr(FpvJob) job = job_from("null");
     FpvLaunch *launch = fpv_job_launch(job, 0);
     g_autoptr(GError) syntax = NULL, threads = NULL, grid = NULL;
-    ck_assert(!fpv_dimensions_parse(launch->block, "1,2,3,4", NULL) &&
-              !fpv_dimensions_parse(launch->block, "0", &syntax));
+    ck_assert(!fpv_dimensions_parse(launch->block, "--block", "1,2,3,4", NULL) &&
+              !fpv_dimensions_parse(launch->block, "--block", "0", &syntax));
     fpv_assert_error(syntax, "X[,Y[,Z]]");
-    ck_assert(fpv_dimensions_parse(launch->block, "32, 33", NULL) && !fpv_job_check(job, &threads));
+    ck_assert(fpv_dimensions_parse(launch->block, "--block", "32, 33", NULL) &&
+              !fpv_job_check(job, &threads));
     fpv_assert_error(threads, "1056 threads");
-    ck_assert(fpv_dimensions_parse(launch->grid, "1x65536", NULL) && !fpv_job_check(job, &grid));
+    ck_assert(fpv_dimensions_parse(launch->grid, "--grid", "1x65536", NULL) && !fpv_job_check(job, &grid));
     fpv_assert_error(grid, "65536 in y");
 }
 END_TEST

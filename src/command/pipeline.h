@@ -1,0 +1,23 @@
+/* From a finished request to what the layers below take. */
+#pragma once
+
+#include "command/command.h"
+
+/* The launches of `run`, with their buffers read or generated. */
+FpvJob *fpv_request_job(const FpvRequest *request, GError **error);
+FpvBuiltin *fpv_request_builtin(const FpvRequest *request, GError **error);
+
+/* Opens the GPU if it is to be used, and gives `source` its architecture. If the GPU cannot run all the
+ * builds, that is an error where it was asked for; otherwise *gpu stays NULL, and *note says why. */
+bool fpv_request_open_gpu(FpvGpu **gpu, char **note, FpvSource *source, const FpvRequest *request,
+                          GError **error);
+
+/* Each gives a result that is not yet judged, and fills `arrays`. */
+
+/* `run`, a built-in or `sweep`, with `explain` or without. */
+FpvResult *fpv_request_verify(FpvResultArrays *arrays, const FpvRequest *request, const FpvProgress *progress,
+                              GError **error);
+FpvResult *fpv_request_compare(FpvResultArrays *arrays, const FpvRequest *request, GError **error);
+/* `matmul --result`. */
+FpvResult *fpv_request_judge_product(FpvResultArrays *arrays, const FpvRequest *request,
+                                     const FpvProgress *progress, GError **error);
