@@ -68,11 +68,6 @@ static inline bool fpv_enclosure_settle(FpvValue *value, FpvType type, double ra
     return fpv_enclosure_settle_edge(value, type, radius);
 }
 
-static inline bool fpv_enclosure_proves(FpvType type, double hi, double lo, double radius)
-{
-    return fpv_enclosure_settle(&(FpvValue){ hi, lo, 0 }, type, radius);
-}
-
 /* Stores the value if the enclosure proves it. If not, marks the element undecided and returns false.
  * hi must be hi + lo rounded to nearest. */
 static inline bool fpv_exact_set_enclosure(FpvExact *exact, size_t index, double hi, double lo, double radius)

@@ -195,11 +195,6 @@ static const Distribution *find_distribution(const char *text)
     return NULL;
 }
 
-bool fpv_is_distribution(const char *text)
-{
-    return find_distribution(text) != NULL;
-}
-
 static Distribution adapt_to_type(Distribution distribution, FpvType type)
 {
     if (!fpv_types[type].is_float && distribution.draw == draw_uniform) {

@@ -23,6 +23,3 @@ static inline uint64_t fpv_random_bits(uint64_t seed, uint64_t index)
  * `threads` is 0 for all cores. */
 bool fpv_array_generate(FpvArray *array, const char *distribution, uint64_t seed, unsigned threads,
                         GError **error);
-
-/* Whether `text` starts with the name of a distribution, followed by nothing or "(". */
-bool fpv_is_distribution(const char *text);

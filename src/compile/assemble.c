@@ -125,7 +125,6 @@ FpvResources fpv_assemble_resources(const char *log, const char *entry)
         .registers = figure(text, " registers"),
         .stack_bytes = figure(text, " bytes stack frame"),
         .spill_store_bytes = figure(text, " bytes spill stores"),
-        .spill_load_bytes = figure(text, " bytes spill loads"),
         .shared_bytes = figure(text, " bytes smem"),
         .call_frame_bytes = largest_call_frame(log),
     };

@@ -199,9 +199,3 @@ bool fpv_compiler_lacks_target(int target)
     g_autoptr(FpvNvcc) nvcc = fpv_nvcc_find(NULL);
     return nvcc && fpv_nvcc_lacks_target(nvcc, target);
 }
-
-char *fpv_compiler_version(GError **error)
-{
-    g_autoptr(FpvNvcc) nvcc = fpv_nvcc_find(error);
-    return nvcc ? g_strdup(nvcc->version) : NULL;
-}

@@ -14,7 +14,7 @@
 typedef struct {
     unsigned registers;
     unsigned stack_bytes; /* local memory, spill slots included */
-    unsigned spill_store_bytes, spill_load_bytes;
+    unsigned spill_store_bytes;
     unsigned shared_bytes;     /* static */
     unsigned call_frame_bytes; /* the largest stack frame of a function that it may call */
 } FpvResources;
@@ -102,6 +102,3 @@ char *fpv_build_arch(const FpvSource *source, const FpvBuild *build, GError **er
 
 /* Whether there is an nvcc, and it says that it cannot build for `target` (70 for sm_70). */
 bool fpv_compiler_lacks_target(int target);
-
-/* "13.0.88". The caller frees it. */
-char *fpv_compiler_version(GError **error);

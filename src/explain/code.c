@@ -22,7 +22,8 @@ bool fpv_is_library_call(const FpvInstruction *instruction)
     return instruction->opcode == FPV_OP_LIBRARY;
 }
 
-int fpv_compare_places(const void *a, const void *b)
+/* By file name and then by line. */
+static int compare_places(const void *a, const void *b)
 {
     const FpvPlace *left = a, *right = b;
     return left->file != right->file ? g_strcmp0(left->file, right->file) : left->line - right->line;
@@ -35,7 +36,7 @@ GArray *fpv_code_places(const GPtrArray *programs, FpvInstructionTest test)
     FPV_EACH(const FpvInstruction, instruction, code)
         if (test(instruction))
             g_array_append_val(places, instruction->place);
-    g_array_sort(places, fpv_compare_places);
+    g_array_sort(places, compare_places);
     unsigned kept = 0;
     for (unsigned i = 0; i < places->len; i++)
         if (kept == 0 || !fpv_same_place(fpv_place_at(places, i), fpv_place_at(places, kept - 1)))
@@ -46,8 +47,7 @@ GArray *fpv_code_places(const GPtrArray *programs, FpvInstructionTest test)
 int fpv_places_find(const GArray *places, FpvPlace place)
 {
     const FpvPlace *first = (const void *)places->data;
-    const FpvPlace *found =
-        first ? bsearch(&place, first, places->len, sizeof place, fpv_compare_places) : NULL;
+    const FpvPlace *found = first ? bsearch(&place, first, places->len, sizeof place, compare_places) : NULL;
     return found ? (int)(found - first) : -1;
 }
 

@@ -12,9 +12,6 @@ typedef bool (*FpvInstructionTest)(const FpvInstruction *instruction);
 bool fpv_is_float_work(const FpvInstruction *instruction);
 bool fpv_is_library_call(const FpvInstruction *instruction);
 
-/* By file name and then by line. */
-int fpv_compare_places(const void *a, const void *b);
-
 /* FpvPlace, sorted: the lines that hold an instruction which passes the test. */
 GArray *fpv_code_places(const GPtrArray *programs, FpvInstructionTest test);
 /* The index of a place in such a list, or -1. */

@@ -166,9 +166,8 @@ static GArray *first_differences(const FpvCriterion *criterion, const FpvOutcome
                        *right = fpv_outcome_buffer(b, criterion->job, element.buffer);
         const FpvExact *exact = criterion->exact->pdata[element.buffer];
         for (; element.index < left->count && differing->len < most; element.index++)
-            if (fpv_array_bits(left, element.index) != fpv_array_bits(right, element.index) &&
-                exact->state[element.index] != FPV_EXACT_SKIPPED &&
-                !(isnan(fpv_array_get(left, element.index)) && isnan(fpv_array_get(right, element.index))))
+            if (fpv_element_differs(left, right, element.index) &&
+                exact->state[element.index] != FPV_EXACT_SKIPPED)
                 g_array_append_val(differing, element);
     }
     return differing;

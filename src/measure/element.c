@@ -33,18 +33,12 @@ FpvElementError fpv_measure_element(const FpvArray *computed, const FpvExact *ex
     return element;
 }
 
-static inline bool differs(const FpvArray *a, const FpvArray *b, size_t index)
-{
-    return fpv_array_bits(a, index) != fpv_array_bits(b, index) &&
-           !(isnan(fpv_array_get(a, index)) && isnan(fpv_array_get(b, index)));
-}
-
 size_t fpv_count_differing(const FpvArray *a, const FpvArray *b)
 {
     g_assert(a->type == b->type && a->count == b->count);
     size_t count = 0;
     for (size_t i = 0; i < a->count; i++)
-        count += differs(a, b, i);
+        count += fpv_element_differs(a, b, i);
     return count;
 }
 
@@ -55,6 +49,6 @@ size_t fpv_count_differing_in(const FpvArray *a, const FpvArray *b, const FpvExa
 #pragma omp parallel for num_threads(fpv_thread_count(threads)) if (a->count > FPV_WORTH_THREADS) \
     reduction(+ : count)
     for (size_t i = 0; i < a->count; i++)
-        count += exact->state[i] != FPV_EXACT_SKIPPED && differs(a, b, i);
+        count += exact->state[i] != FPV_EXACT_SKIPPED && fpv_element_differs(a, b, i);
     return count;
 }

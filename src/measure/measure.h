@@ -87,7 +87,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvStats, fpv_stats_free)
 
 FpvElementError fpv_measure_element(const FpvArray *computed, const FpvExact *exact, size_t index);
 
-/* Elements whose bits differ, between arrays of one type and count. All NaNs count as the same. */
+/* In its bits, between arrays of one type. All NaNs count as the same. */
+static inline bool fpv_element_differs(const FpvArray *a, const FpvArray *b, size_t index)
+{
+    return fpv_array_bits(a, index) != fpv_array_bits(b, index) &&
+           !(isnan(fpv_array_get(a, index)) && isnan(fpv_array_get(b, index)));
+}
+
 size_t fpv_count_differing(const FpvArray *a, const FpvArray *b);
 /* The same among the elements that `exact` does not skip. */
 size_t fpv_count_differing_in(const FpvArray *a, const FpvArray *b, const FpvExact *exact, unsigned threads);

@@ -1,6 +1,6 @@
 #include "nvcc/words.h"
 
-#include "base/error.h"
+#include "base/file.h"
 #include "nvcc/source.h"
 
 #include <string.h>
@@ -135,7 +135,7 @@ static bool expand_file(GPtrArray *expanded, const char *path, GPtrArray *files_
         return false;
     g_ptr_array_add(files_read, g_strdup(path));
     g_autoptr(GString) text = g_string_new(g_bytes_get_data(bytes, NULL));
-    g_string_replace(text, "\xef\xbb\xbf", "", 1);
+    g_string_erase(text, 0, (gssize)fpv_byte_order_mark_length(text->str, text->len));
     g_string_replace(text, "\r", "", 0);
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     if (!fpv_words_add(words, text->str, NULL))

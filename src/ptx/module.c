@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "ptx/syntax.h"
 
 #include <string.h>
@@ -194,13 +195,11 @@ static void add_variable(FpvModule *module, FpvLexer *lexer, FpvDeclaration decl
     if (declaration.is_extern ||
         (declaration.space != FPV_SPACE_GLOBAL && declaration.space != FPV_SPACE_CONST))
         return;
-    FpvModuleVariable variable = { g_steal_pointer(&name),
-                                   declaration.space,
-                                   declaration.size_bytes,
-                                   declaration.has_initialiser,
-                                   first_name_in_initialiser(&declaration),
-                                   declaration.align_bytes,
-                                   declaration.type ? declaration.type->type : FPV_U8 };
+    FpvModuleVariable variable = {
+        g_steal_pointer(&name),  declaration.space,
+        declaration.size_bytes,  first_name_in_initialiser(&declaration),
+        declaration.align_bytes, declaration.type ? declaration.type->type : FPV_U8
+    };
     g_ptr_array_add(module->variables, g_memdup2(&variable, sizeof variable));
 }
 
@@ -318,7 +317,7 @@ FpvModule *fpv_module_parse(const char *file_name, const char *text, size_t leng
                  file_name);
         return NULL;
     }
-    size_t mark_bytes = length >= 3 && !memcmp(text, "\xef\xbb\xbf", 3) ? 3 : 0;
+    size_t mark_bytes = fpv_byte_order_mark_length(text, length);
     g_autoptr(FpvModule) module = new_module(file_name, text + mark_bytes, length - mark_bytes);
     FpvLexer lexer = fpv_lexer_start(module->file_name, module->text);
     fpv_lex_expect(&lexer, ".version");

@@ -22,7 +22,6 @@ typedef struct {
     char *name; /* as in the PTX */
     FpvSpace space;
     size_t size_bytes;
-    bool is_initialised;
     char *points_to; /* the first name in its initialiser, as in `.u64 fpv_kernel = _ZN...`, or NULL */
     size_t align_bytes;
     FpvType type; /* as declared: nvcc declares arrays and structs as bytes */

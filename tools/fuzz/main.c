@@ -1,4 +1,5 @@
 /* Holds the emulator to a GPU on generated kernels: see doc/builds.md. */
+#include "nvcc/nvcc.h"
 #include "tools/fuzz/batch.h"
 
 #include <stdio.h>
@@ -124,10 +125,9 @@ static int run(const GPtrArray *kernels, unsigned threads)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) builds = fpv_build_array_new();
-    g_autofree char *nvcc_version = fpv_compiler_version(&error);
-    if (!nvcc_version ||
-        !fpv_build_parse_list(builds, options.builds ? options.builds : "fmad-on,fmad-off,debug,fast-math",
-                              &error))
+    g_autoptr(FpvNvcc) nvcc = fpv_nvcc_find(&error);
+    if (!nvcc || !fpv_build_parse_list(
+                     builds, options.builds ? options.builds : "fmad-on,fmad-off,debug,fast-math", &error))
         return report(error);
     g_autoptr(GKeyFile) file = g_key_file_new();
     Campaign campaign = { .threads = threads,
@@ -138,8 +138,8 @@ static int run(const GPtrArray *kernels, unsigned threads)
                           .emulates = !options.record,
                           .shows_excused = options.excused,
                           .only = options.only };
-    return options.replay ? replay(&campaign, kernels, nvcc_version)
-                          : run_on_gpu(&campaign, kernels, nvcc_version);
+    return options.replay ? replay(&campaign, kernels, nvcc->version)
+                          : run_on_gpu(&campaign, kernels, nvcc->version);
 }
 
 int main(int argc, char **argv)
