@@ -6,7 +6,7 @@
  * 2^-53 of its result, and `rounded` adds up those results. */
 typedef struct {
     double hi, lo, tail, rounded;
-} Sum;
+} CompensatedSum;
 
 /* Returns what it could not add. */
 ALWAYS_INLINE double add_exactly(double *word, double value)
@@ -16,13 +16,14 @@ ALWAYS_INLINE double add_exactly(double *word, double value)
     return rest;
 }
 
-ALWAYS_INLINE double counted(Sum *sum, double result)
+ALWAYS_INLINE double counted(CompensatedSum *sum, double result)
 {
     sum->rounded += fabs(result);
     return result;
 }
 
-ALWAYS_INLINE void add_two_words(Sum *sum, double weight, FpvEnclosures from, ptrdiff_t at, bool is_first)
+ALWAYS_INLINE void add_two_words(CompensatedSum *sum, double weight, FpvEnclosures from, ptrdiff_t at,
+                                 bool is_first)
 {
     const double product = weight * from.hi[at];
     const double rest = counted(sum, fma(weight, from.lo[at], fma(weight, from.hi[at], -product)));
@@ -34,7 +35,7 @@ ALWAYS_INLINE void add_two_words(Sum *sum, double weight, FpvEnclosures from, pt
     }
 }
 
-ALWAYS_INLINE void add_three_words(Sum *sum, double weight, FpvEnclosures from, ptrdiff_t at)
+ALWAYS_INLINE void add_three_words(CompensatedSum *sum, double weight, FpvEnclosures from, ptrdiff_t at)
 {
     const double high = weight * from.hi[at], low = weight * from.lo[at];
     double rest = counted(sum, fma(weight, from.tail[at], fma(weight, from.lo[at], -low)));
@@ -57,7 +58,7 @@ ALWAYS_INLINE void step_row(FpvEnclosures to, FpvEnclosures from, size_t count, 
     }
 #pragma GCC ivdep
     for (ptrdiff_t x = 0; x < (ptrdiff_t)count; x++) {
-        Sum sum = { 0 };
+        CompensatedSum sum = { 0 };
         double inherited = 0;
 #pragma GCC unroll 9
         for (int k = 0; k < points; k++) {

@@ -9,36 +9,36 @@ enum { SMALLEST_PATCH = 64, CELLS_TO_SHARE = 2048 };
 /* Columns left to right - 1 of rows top to bottom - 1. */
 typedef struct {
     size_t left, right, top, bottom;
-} Box;
+} Rectangle;
 
 /* Two copies of a box of the grid, one for the even steps and one for the odd. */
 typedef struct {
-    Box box;
+    Rectangle box;
     mpfr_ptr cells;
     void *limbs;
 } Window;
 
-static size_t area(Box box)
+static size_t area(Rectangle box)
 {
     return (box.right - box.left) * (box.bottom - box.top);
 }
 
 /* What lies within `reach` of the box, and at least `margin` from the outside of the grid. */
-static Box grow(const FpvStencil *stencil, Box box, size_t reach, size_t margin)
+static Rectangle grow(const FpvStencil *stencil, Rectangle box, size_t reach, size_t margin)
 {
-    return (Box){ MAX(box.left, reach + margin) - reach, MIN(box.right + reach, stencil->nx - margin),
-                  MAX(box.top, reach + margin) - reach, MIN(box.bottom + reach, stencil->ny - margin) };
+    return (Rectangle){ MAX(box.left, reach + margin) - reach, MIN(box.right + reach, stencil->nx - margin),
+                        MAX(box.top, reach + margin) - reach, MIN(box.bottom + reach, stencil->ny - margin) };
 }
 
 /* Shrinks the box around its pending elements, and counts them. */
-static size_t find_pending(Box *box, const FpvExact *exact, size_t nx)
+static size_t find_pending(Rectangle *box, const FpvExact *exact, size_t nx)
 {
-    Box found = { box->right, box->left, box->bottom, box->top };
+    Rectangle found = { box->right, box->left, box->bottom, box->top };
     size_t count = 0;
     for (size_t y = box->top; y < box->bottom; y++) {
         for (size_t x = box->left; x < box->right; x++) {
             if (fpv_stencil_is_pending(exact, y * nx + x)) {
-                found = (Box){ MIN(found.left, x), MAX(found.right, x + 1), MIN(found.top, y), y + 1 };
+                found = (Rectangle){ MIN(found.left, x), MAX(found.right, x + 1), MIN(found.top, y), y + 1 };
                 count++;
             }
         }
@@ -49,7 +49,7 @@ static size_t find_pending(Box *box, const FpvExact *exact, size_t nx)
 
 static mpfr_ptr cell(const Window *window, unsigned step, size_t x, size_t y)
 {
-    const Box box = window->box;
+    const Rectangle box = window->box;
     return window->cells + step % 2 * area(box) + (y - box.top) * (box.right - box.left) + x - box.left;
 }
 
@@ -94,7 +94,7 @@ static double window_load(const Window *window, const FpvStencil *stencil)
 }
 
 /* Returns whether any sum rounded. */
-static bool step_row(const Window *window, const FpvStencil *stencil, Box box, size_t y, unsigned step)
+static bool step_row(const Window *window, const FpvStencil *stencil, Rectangle box, size_t y, unsigned step)
 {
     FPV_WIDEST_MPFR_RANGE;
     MPFR_DECL_INIT(weight, DBL_MANT_DIG);
@@ -113,12 +113,12 @@ static bool step_row(const Window *window, const FpvStencil *stencil, Box box, s
 }
 
 /* The same for all the steps. Its rows go to several threads only where the patches do not. */
-static bool window_run(const Window *window, const FpvStencil *stencil, Box wanted, unsigned steps)
+static bool window_run(const Window *window, const FpvStencil *stencil, Rectangle wanted, unsigned steps)
 {
     const int threads = omp_in_parallel() ? 1 : fpv_thread_count(stencil->options.threads);
     bool has_rounded = false;
     for (unsigned step = 1; step <= steps; step++) {
-        const Box box = grow(stencil, wanted, steps - step, 1);
+        const Rectangle box = grow(stencil, wanted, steps - step, 1);
 #pragma omp parallel for num_threads(threads) if (area(box) >= CELLS_TO_SHARE) reduction(| : has_rounded)
         for (size_t y = box.top; y < box.bottom; y++)
             has_rounded |= step_row(window, stencil, box, y, step);
@@ -143,7 +143,8 @@ static void bound_error(mpfr_ptr bound, const FpvStencil *stencil, double larges
 }
 
 /* Settles what `bits` can prove. Returns false only for lack of memory. */
-static bool settle_box(FpvExact *exact, const FpvStencil *stencil, Box wanted, unsigned steps, long bits)
+static bool settle_box(FpvExact *exact, const FpvStencil *stencil, Rectangle wanted, unsigned steps,
+                       long bits)
 {
     FPV_WIDEST_MPFR_RANGE;
     g_auto(Window) window = { .box = grow(stencil, wanted, steps, 0) };
@@ -161,7 +162,7 @@ static bool settle_box(FpvExact *exact, const FpvStencil *stencil, Box wanted, u
 }
 
 /* The doubling ends, since any bound far enough below the smallest subnormal proves any value. */
-static bool settle_together(FpvExact *exact, const FpvStencil *stencil, Box box, unsigned steps,
+static bool settle_together(FpvExact *exact, const FpvStencil *stencil, Rectangle box, unsigned steps,
                             FpvReferenceEffort *effort)
 {
     FpvReferenceEffort spent = { .mpfr_elements = find_pending(&box, exact, stencil->nx) };
@@ -175,7 +176,7 @@ static bool settle_together(FpvExact *exact, const FpvStencil *stencil, Box box,
 }
 
 /* Scattered elements cost less one at a time. The window halfway through stands for the cost. */
-static bool settle_patch(FpvExact *exact, const FpvStencil *stencil, Box box, unsigned steps,
+static bool settle_patch(FpvExact *exact, const FpvStencil *stencil, Rectangle box, unsigned steps,
                          FpvReferenceEffort *effort)
 {
     const size_t pending = find_pending(&box, exact, stencil->nx), alone = ((size_t)steps + 1) * (steps + 1);
@@ -185,7 +186,7 @@ static bool settle_patch(FpvExact *exact, const FpvStencil *stencil, Box box, un
         return settle_together(exact, stencil, box, steps, effort);
     for (size_t y = box.top; y < box.bottom; y++)
         for (size_t x = box.left; x < box.right; x++)
-            if (!settle_together(exact, stencil, (Box){ x, x + 1, y, y + 1 }, steps, effort))
+            if (!settle_together(exact, stencil, (Rectangle){ x, x + 1, y, y + 1 }, steps, effort))
                 return false;
     return true;
 }
@@ -203,7 +204,7 @@ bool fpv_slow_stencil_settle(FpvExact *exact, const FpvStencil *stencil, unsigne
 #pragma omp parallel for num_threads(threads) if (patches >= (size_t)threads) schedule(dynamic) reduction(&& : fits)
     for (size_t patch = 0; patch < patches; patch++) {
         const size_t left = patch % across * side, top = patch / across * side;
-        const Box box = { left, MIN(left + side, stencil->nx), top, MIN(top + side, stencil->ny) };
+        const Rectangle box = { left, MIN(left + side, stencil->nx), top, MIN(top + side, stencil->ny) };
         fits = fits && settle_patch(exact, stencil, box, steps, effort);
         fpv_reference_count_done(&stencil->options, &done, patches);
     }

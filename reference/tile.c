@@ -20,27 +20,27 @@ enum { LANES = 4, ROWS = 4 };
 #define FUSED _mm256_fmadd_pd
 #else
 enum { LANES = 2, ROWS = 4 };
-#define FUSED(a, b, c) ((Vector){ fma((a)[0], (b)[0], (c)[0]), fma((a)[1], (b)[1], (c)[1]) })
+#define FUSED(a, b, c) ((TileVector){ fma((a)[0], (b)[0], (c)[0]), fma((a)[1], (b)[1], (c)[1]) })
 #endif
 
-typedef double Vector __attribute__((vector_size(LANES * sizeof(double))));
+typedef double TileVector __attribute__((vector_size(LANES * sizeof(double))));
 
 enum { RUN = 128 };
 static const double TOP_OFFSET = 6, MIDDLE_OFFSET = 6 * 0x1p-43;
 
 typedef struct {
-    Vector top, middle, bottom;
+    TileVector top, middle, bottom;
 } Accumulator;
 
-static inline Vector broadcast(double value)
+static inline TileVector broadcast(double value)
 {
-    return value - (Vector){ 0 };
+    return value - (TileVector){ 0 };
 }
 
 /* Adds what `level` can take of `value`, and returns the rest, exactly. */
-static inline Vector deposit(Vector *level, Vector value)
+static inline TileVector deposit(TileVector *level, TileVector value)
 {
-    const Vector before = *level;
+    const TileVector before = *level;
     *level = before + value;
     return value - (*level - before);
 }
@@ -48,21 +48,21 @@ static inline Vector deposit(Vector *level, Vector value)
 /* The rest is at most 2^-51, so the fma rounds it by at most 2^-105. The bottom stays within
  * (RUN + 1) * 2^-51 < 2^-43, so its addition rounds by at most 2^-97, and not at all on multiples of 2^-96.
  */
-static inline void add_in_two_levels(Accumulator *sum, Vector a, Vector b)
+static inline void add_in_two_levels(Accumulator *sum, TileVector a, TileVector b)
 {
-    const Vector before = sum->top;
+    const TileVector before = sum->top;
     sum->top = FUSED(a, b, before);
-    const Vector minus_taken = before - sum->top;
+    const TileVector minus_taken = before - sum->top;
     sum->bottom += FUSED(a, b, minus_taken);
 }
 
 /* The middle gets at most 2^-51 + 2^-53 a term, so it moves by less than 2^-43 and leaves two rests of at
  * most 2^-94. Their sum rounds by at most 2^-147. The bottom stays within (2 * RUN + 1) * 2^-94 < 2^-85, so
  * its addition rounds by at most 2^-139. Neither rounds multiples of 2^-138. */
-static inline void add_in_three_levels(Accumulator *sum, Vector a, Vector b)
+static inline void add_in_three_levels(Accumulator *sum, TileVector a, TileVector b)
 {
-    const Vector product = a * b, minus_product = -product;
-    const Vector product_rest = deposit(&sum->middle, deposit(&sum->top, product));
+    const TileVector product = a * b, minus_product = -product;
+    const TileVector product_rest = deposit(&sum->middle, deposit(&sum->top, product));
     sum->bottom += product_rest + deposit(&sum->middle, FUSED(a, b, minus_product));
 }
 
@@ -83,11 +83,11 @@ __attribute__((always_inline)) static inline void sum_block(FpvTileSums *sums, s
         block[i] = (Accumulator){ broadcast(TOP_OFFSET), broadcast(MIDDLE_OFFSET), broadcast(0) };
     for (size_t start = 0; start < depth; start += RUN) {
         for (size_t k = start; k < MIN(start + RUN, depth); k++) {
-            Vector b;
+            TileVector b;
             memcpy(&b, columns.data + k * columns.width + column, sizeof b);
 #pragma GCC unroll 8
             for (int i = 0; i < ROWS; i++) {
-                const Vector a = broadcast(rows.data[k * rows.width + row + i]);
+                const TileVector a = broadcast(rows.data[k * rows.width + row + i]);
                 if (three_levels)
                     add_in_three_levels(&block[i], a, b);
                 else
@@ -100,10 +100,10 @@ __attribute__((always_inline)) static inline void sum_block(FpvTileSums *sums, s
     }
 #pragma GCC unroll 8
     for (int i = 0; i < ROWS; i++) {
-        const Vector parts[3] = { block[i].top - TOP_OFFSET, block[i].middle - MIDDLE_OFFSET,
-                                  block[i].bottom };
+        const TileVector parts[3] = { block[i].top - TOP_OFFSET, block[i].middle - MIDDLE_OFFSET,
+                                      block[i].bottom };
         for (int level = 0; level < 3; level++)
-            memcpy(&sums->parts[level][row + i][column], &parts[level], sizeof(Vector));
+            memcpy(&sums->parts[level][row + i][column], &parts[level], sizeof(TileVector));
     }
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     size_t *rounded_line; /* NULL if nobody asks */
     /* The first line on which each was seen, or 0. 1,234 could be a thousand, so it is unclear. */
     size_t decimal_point_line, decimal_comma_line, unclear_comma_line;
-} Reader;
+} TextReader;
 
 static bool could_group_thousands(const char *field, const char *comma)
 {
@@ -25,7 +25,7 @@ static bool could_group_thousands(const char *field, const char *comma)
            strspn(comma + 1, "0123456789") == 3;
 }
 
-static void note_line(size_t *first, const Reader *reader)
+static void note_line(size_t *first, const TextReader *reader)
 {
     if (*first == 0)
         *first = reader->table.lines.number;
@@ -63,7 +63,7 @@ static bool could_be_bits(const char *field, FpvType type)
            !strpbrk(field, ".pP") && strlen(field + 2) >= 4;
 }
 
-static bool read_field(uint64_t *bits, Reader *reader, char *field, GError **error)
+static bool read_field(uint64_t *bits, TextReader *reader, char *field, GError **error)
 {
     if (field[0] == '\0')
         return fpv_fail(error, FPV_ERROR_INPUT, "it is empty; write nan if that is meant");
@@ -88,7 +88,7 @@ static bool read_field(uint64_t *bits, Reader *reader, char *field, GError **err
     return true;
 }
 
-static bool check_commas(const Reader *reader, GError **error)
+static bool check_commas(const TextReader *reader, GError **error)
 {
     size_t comma_line = reader->decimal_comma_line ? reader->decimal_comma_line : reader->unclear_comma_line;
     if (comma_line && (reader->decimal_point_line || !reader->decimal_comma_line))
@@ -99,7 +99,7 @@ static bool check_commas(const Reader *reader, GError **error)
     return true;
 }
 
-static bool read_row(Reader *reader, GError **error)
+static bool read_row(TextReader *reader, GError **error)
 {
     const FpvTextTable *table = &reader->table;
     if (!fpv_table_check_spacing(table, error))
@@ -119,7 +119,7 @@ static bool read_row(Reader *reader, GError **error)
 }
 
 /* Rows of bare separators are skipped only at the end, where spreadsheets leave them. */
-static bool read_rows(Reader *reader, GError **error)
+static bool read_rows(TextReader *reader, GError **error)
 {
     FpvTextTable *table = &reader->table;
     FpvTextMargins *margins = &reader->margins;
@@ -161,7 +161,7 @@ static FpvArray *read_table(const char *text, size_t size, const FpvArrayHint *h
     g_autoptr(GString) line = g_string_new(NULL), scratch = g_string_new(NULL), values = g_string_new(NULL);
     g_autoptr(GPtrArray) fields = g_ptr_array_new();
     const FpvType type = hint->has_type ? hint->type : FPV_F64;
-    Reader reader = {
+    TextReader reader = {
         .table = { .lines = { text, text + size, .text = line },
                    .separator = ',',
                    .scratch = scratch,

@@ -10,7 +10,7 @@ typedef struct {
     char *reader, *writer; /* NULL while there is none */
     bool is_updated;
     unsigned mode;
-} Entry;
+} ListedFile;
 
 struct FpvLedger {
     GHashTable *by_path;  /* owns the entries */
@@ -23,7 +23,7 @@ static _Thread_local FpvLedger *current;
 
 static void free_entry(void *data)
 {
-    Entry *entry = data;
+    ListedFile *entry = data;
     g_free(entry->path);
     g_free(entry->reader);
     g_free(entry->writer);
@@ -69,9 +69,9 @@ static char *inode_text(const struct stat *status)
 }
 
 /* The number of a file that was replaced may have gone to another since. */
-static Entry *find_by_inode(const char *inode)
+static ListedFile *find_by_inode(const char *inode)
 {
-    Entry *entry = inode ? g_hash_table_lookup(current->by_inode, inode) : NULL;
+    ListedFile *entry = inode ? g_hash_table_lookup(current->by_inode, inode) : NULL;
     struct stat status;
     g_autofree char *inode_now = entry && stat(entry->path, &status) == 0 ? inode_text(&status) : NULL;
     return g_strcmp0(inode_now, inode) == 0 ? entry : NULL;
@@ -79,7 +79,7 @@ static Entry *find_by_inode(const char *inode)
 
 /* Adds one if need be. NULL for what is not listed. An input that is there is known by its inode, which saves
  * resolving the paths of hundreds of headers. */
-static Entry *find_entry(const char *path, bool is_input)
+static ListedFile *find_entry(const char *path, bool is_input)
 {
     struct stat status;
     const bool exists = current && stat(path, &status) == 0;
@@ -88,10 +88,10 @@ static Entry *find_entry(const char *path, bool is_input)
     g_autofree char *inode = exists ? inode_text(&status) : NULL;
     g_autofree char *absolute =
         is_input && exists && g_path_is_absolute(path) ? g_strdup(path) : fpv_path_resolve(path);
-    Entry *entry = g_hash_table_lookup(current->by_path, absolute);
+    ListedFile *entry = g_hash_table_lookup(current->by_path, absolute);
     if (entry || (entry = find_by_inode(inode)))
         return entry;
-    entry = g_new0(Entry, 1);
+    entry = g_new0(ListedFile, 1);
     entry->path = g_steal_pointer(&absolute);
     g_hash_table_insert(current->by_path, entry->path, entry);
     if (inode)
@@ -99,12 +99,12 @@ static Entry *find_entry(const char *path, bool is_input)
     return entry;
 }
 
-static Entry *entry_of(const char *path)
+static ListedFile *entry_of(const char *path)
 {
     return find_entry(path, false);
 }
 
-static void check_entry(const Entry *entry, const char *path)
+static void check_entry(const ListedFile *entry, const char *path)
 {
     if (entry->reader && entry->writer && !current->clash)
         fpv_fail(&current->clash, FPV_ERROR_INPUT, "%s cannot write %s: it is an input of %s", entry->writer,
@@ -119,7 +119,7 @@ static void relay_note(const char *path, const char *writer)
 
 void fpv_ledger_add_input(const char *path, const char *reader)
 {
-    Entry *entry = find_entry(path, true);
+    ListedFile *entry = find_entry(path, true);
     if (!entry || entry->reader || (entry->is_updated && !reader))
         return;
     entry->reader = g_strdup(reader ? reader : "this command");
@@ -127,9 +127,9 @@ void fpv_ledger_add_input(const char *path, const char *reader)
     check_entry(entry, path);
 }
 
-static Entry *add_output(const char *path, const char *writer)
+static ListedFile *add_output(const char *path, const char *writer)
 {
-    Entry *entry = entry_of(path);
+    ListedFile *entry = entry_of(path);
     if (!entry || g_strcmp0(entry->writer, writer) == 0)
         return entry;
     relay_note(path, writer);
@@ -149,20 +149,20 @@ void fpv_ledger_add_output(const char *path, const char *writer)
 
 void fpv_ledger_add_updated(const char *path, const char *writer)
 {
-    Entry *entry = add_output(path, writer);
+    ListedFile *entry = add_output(path, writer);
     if (entry)
         entry->is_updated = true;
 }
 
 bool fpv_ledger_has_input(const char *path)
 {
-    const Entry *entry = entry_of(path);
+    const ListedFile *entry = entry_of(path);
     return entry && (entry->reader || entry->is_updated);
 }
 
 const char *fpv_ledger_writer(const char *path)
 {
-    const Entry *entry = entry_of(path);
+    const ListedFile *entry = entry_of(path);
     return entry ? entry->writer : NULL;
 }
 
@@ -171,7 +171,7 @@ GPtrArray *fpv_ledger_replaced_files(void)
     GPtrArray *paths = g_ptr_array_new();
     g_autoptr(GList) entries = current ? g_hash_table_get_values(current->by_path) : NULL;
     for (const GList *each = entries; each; each = each->next) {
-        const Entry *entry = each->data;
+        const ListedFile *entry = each->data;
         if (entry->writer && !entry->is_updated && g_file_test(entry->path, G_FILE_TEST_EXISTS))
             g_ptr_array_add(paths, entry->path);
     }
@@ -185,13 +185,13 @@ bool fpv_ledger_check(GError **error)
 
 void fpv_ledger_keep_mode(const char *path, unsigned mode)
 {
-    Entry *entry = entry_of(path);
+    ListedFile *entry = entry_of(path);
     if (entry)
         entry->mode = mode;
 }
 
 unsigned fpv_ledger_kept_mode(const char *path)
 {
-    const Entry *entry = entry_of(path);
+    const ListedFile *entry = entry_of(path);
     return entry ? entry->mode : 0;
 }

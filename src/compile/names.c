@@ -48,9 +48,9 @@ typedef struct {
         *scopes; /* for each launch: NULL if we resolve its name, or else where the compiler does: "", "ns" */
     FpvTranslator translate;
     void *context;
-} Search;
+} NameSearch;
 
-static bool choose_kernel(const Search *search, size_t launch, const GPtrArray *kernels, GError **error)
+static bool choose_kernel(const NameSearch *search, size_t launch, const GPtrArray *kernels, GError **error)
 {
     const FpvModule *module = search->binary->module;
     const char *name = search->request->kernels[launch];
@@ -66,7 +66,7 @@ static bool choose_kernel(const Search *search, size_t launch, const GPtrArray *
     return true;
 }
 
-static bool choose_kernels(const Search *search, GError **error)
+static bool choose_kernels(const NameSearch *search, GError **error)
 {
     g_autoptr(GPtrArray) kernels = fpv_kernels_of(search->binary->module);
     g_ptr_array_set_size(search->binary->kernels, 0);
@@ -78,10 +78,10 @@ static bool choose_kernels(const Search *search, GError **error)
 
 bool fpv_choose_kernels(FpvBinary *binary, const FpvBinaryRequest *request, GError **error)
 {
-    return choose_kernels(&(Search){ .binary = binary, .request = request }, error);
+    return choose_kernels(&(NameSearch){ .binary = binary, .request = request }, error);
 }
 
-static bool translate_and_choose(const Search *search, GError **error)
+static bool translate_and_choose(const NameSearch *search, GError **error)
 {
     g_autoptr(GString) trailer = g_string_new(NULL);
     for (size_t i = 0; i < search->request->kernel_count; i++)
@@ -112,7 +112,7 @@ static char *find_scope(const FpvSource *source, const char *name, char *const *
 
 /* Leaves to the compiler the names that fit no kernel in the PTX: it knows templates, macros, typedefs, and
  * other spellings of a type. */
-static bool find_scopes(const Search *search, char *const *declared, GError **error)
+static bool find_scopes(const NameSearch *search, char *const *declared, GError **error)
 {
     g_autoptr(GPtrArray) kernels = fpv_kernels_of(search->binary->module);
     for (size_t i = 0; i < search->request->kernel_count; i++) {
@@ -135,7 +135,7 @@ bool fpv_translate_kernels(FpvBinary *binary, const FpvBinaryRequest *request, F
                            void *context, GError **error)
 {
     g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func(g_free);
-    const Search search = { binary, request, scopes, translate, context };
+    const NameSearch search = { binary, request, scopes, translate, context };
     bool has_template = false;
     for (size_t i = 0; i < request->kernel_count; i++) {
         const bool is_template = request->kernels[i] && strchr(request->kernels[i], '<');

@@ -8,7 +8,7 @@ enum { MOST_INTRINSIC_OPERATIONS = 3, MOST_IDLE_LINES_SHOWN = 12 };
 typedef struct {
     FpvPlace place;
     const FpvLineTrace *trace;
-} Row;
+} TracedLine;
 
 static const FpvLineTrace *line_at(const FpvTrace *trace, FpvPlace place)
 {
@@ -19,9 +19,9 @@ static const FpvLineTrace *line_at(const FpvTrace *trace, FpvPlace place)
 /* The steps inside a full math function are not the user's, so its line is taken from the exact build. */
 static GArray *choose_rows(const FpvTrace *own, const FpvTrace *plain, const GArray *library_lines)
 {
-    GArray *rows = g_array_new(false, false, sizeof(Row));
+    GArray *rows = g_array_new(false, false, sizeof(TracedLine));
     for (unsigned site = 1; site < own->places->len; site++) {
-        Row row = { fpv_place_at(own->places, site), &own->lines[site] };
+        TracedLine row = { fpv_place_at(own->places, site), &own->lines[site] };
         const FpvLineTrace *whole =
             fpv_places_find(library_lines, row.place) < 0 ? NULL : line_at(plain, row.place);
         if (whole && row.trace->operations > MOST_INTRINSIC_OPERATIONS * whole->operations)
@@ -43,7 +43,7 @@ static void add_rows(const FpvInquiry *inquiry, const GArray *rows)
 {
     FpvPlace last = { 0 };
     for (unsigned i = 0; i < rows->len; i++) {
-        const Row row = g_array_index(rows, Row, i);
+        const TracedLine row = g_array_index(rows, TracedLine, i);
         if (last.file == row.place.file && row.place.line - last.line <= MOST_IDLE_LINES_SHOWN + 1)
             while (++last.line < row.place.line)
                 add_line(inquiry, last);

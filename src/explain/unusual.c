@@ -7,13 +7,13 @@ typedef struct {
     double error;  /* computed - exact; infinite if they differ and one is not finite, NaN if not known */
     double radius; /* of the exact value */
     FpvTag tag;
-} Number;
+} TracedNumber;
 
 typedef struct {
     const FpvTracedOperation *operation;
     unsigned count;
-    Number operands[FPV_REAL_MAX_OPERANDS], result;
-} Lane;
+    TracedNumber operands[FPV_REAL_MAX_OPERANDS], result;
+} LaneOperation;
 
 typedef struct {
     FpvTag tag;
@@ -23,9 +23,9 @@ typedef struct {
 } Blame;
 
 #define EACH_OPERAND(in, lane)                                                                               \
-    for (const Number *in = (lane)->operands; in < (lane)->operands + (lane)->count; in++)
+    for (const TracedNumber *in = (lane)->operands; in < (lane)->operands + (lane)->count; in++)
 
-static Number read_number(const FpvObservedValue *value, unsigned lane)
+static TracedNumber read_number(const FpvObservedValue *value, unsigned lane)
 {
     const FpvBall ball = fpv_row_ball(value->exact, lane);
     const double computed = value->computed[lane];
@@ -34,10 +34,10 @@ static Number read_number(const FpvObservedValue *value, unsigned lane)
         error = NAN;
     else if (!isfinite(error))
         error = computed == ball.hi || (isnan(computed) && isnan(ball.hi)) ? 0 : INFINITY;
-    return (Number){ computed, ball.hi, error, ball.radius, value->exact->tag[lane] };
+    return (TracedNumber){ computed, ball.hi, error, ball.radius, value->exact->tag[lane] };
 }
 
-static void read_lane(Lane *read, const FpvTracedOperation *operation, unsigned lane)
+static void read_lane(LaneOperation *read, const FpvTracedOperation *operation, unsigned lane)
 {
     const FpvObservation *seen = operation->seen;
     read->operation = operation;
@@ -62,7 +62,7 @@ static bool is_tiny(FpvType type, double value)
 }
 
 /* The first operand that left the range and kept next to nothing of its value. */
-static FpvTag ruined_operand(const Lane *lane)
+static FpvTag ruined_operand(const LaneOperation *lane)
 {
     EACH_OPERAND(in, lane)
     if (fpv_is_out_of_range(in->tag) && !(fabs(in->error) + in->radius < fabs(in->exact) / 2))
@@ -70,16 +70,16 @@ static FpvTag ruined_operand(const Lane *lane)
     return 0;
 }
 
-static FpvTag worst_operand(const Lane *lane)
+static FpvTag worst_operand(const LaneOperation *lane)
 {
-    const Number *worst = lane->operands;
+    const TracedNumber *worst = lane->operands;
     EACH_OPERAND(in, lane)
     if (in->tag && (!worst->tag || fabs(in->error / in->exact) > fabs(worst->error / worst->exact)))
         worst = in;
     return worst->tag;
 }
 
-static bool flushes_operand(const Lane *lane)
+static bool flushes_operand(const LaneOperation *lane)
 {
     EACH_OPERAND(in, lane)
     if (lane->operation->flushes && in->computed != 0 && is_tiny(FPV_F32, in->computed))
@@ -88,7 +88,7 @@ static bool flushes_operand(const Lane *lane)
 }
 
 /* An event that follows from an operand's leaving the range is that operand's doing. */
-static Blame blame_event(const Lane *lane, FpvOrigin event)
+static Blame blame_event(const LaneOperation *lane, FpvOrigin event)
 {
     const FpvTag root = ruined_operand(lane);
     if (root)
@@ -97,12 +97,12 @@ static Blame blame_event(const Lane *lane, FpvOrigin event)
     return (Blame){ fpv_tag_new(event, lane->operation->site), event, worst_operand(lane), true };
 }
 
-static Blame blame_non_finite(const Lane *lane)
+static Blame blame_non_finite(const LaneOperation *lane)
 {
     const bool is_nan = isnan(lane->result.computed);
     if (!is_nan && lane->result.error == 0)
         return (Blame){ 0 };
-    const Number *source = NULL;
+    const TracedNumber *source = NULL;
     EACH_OPERAND(in, lane)
     if ((is_nan ? isnan(in->computed) : isinf(in->computed)) && (!source || !source->tag))
         source = in;
@@ -112,7 +112,7 @@ static Blame blame_non_finite(const Lane *lane)
 }
 
 /* A double cannot hold what an f64 operation loses below its range, so that is told from the operation. */
-static bool underflows_unseen(const Lane *lane)
+static bool underflows_unseen(const LaneOperation *lane)
 {
     const FpvRealOp op = lane->operation->seen->op;
     const bool scales = op == FPV_REAL_MUL || op == FPV_REAL_FMA || op == FPV_REAL_DIV ||
@@ -127,7 +127,7 @@ static bool underflows_unseen(const Lane *lane)
 }
 
 /* What is out of range may leave the exact value less certain than the error is large. */
-static FpvTag range_tag_of_vague(const Lane *lane)
+static FpvTag range_tag_of_vague(const LaneOperation *lane)
 {
     EACH_OPERAND(in, lane)
     if (fpv_is_out_of_range(in->tag) && lane->result.radius > 0 &&
@@ -136,7 +136,7 @@ static FpvTag range_tag_of_vague(const Lane *lane)
     return 0;
 }
 
-static bool is_measurable(const Lane *lane, double own_error)
+static bool is_measurable(const LaneOperation *lane, double own_error)
 {
     EACH_OPERAND(in, lane)
     if (!isfinite(in->error))
@@ -145,7 +145,7 @@ static bool is_measurable(const Lane *lane, double own_error)
 }
 
 /* An infinity that is exact, as in max(-inf, x) or exp(-inf), has no error, and the vote saw a NaN for it. */
-static bool has_exact_infinity(const Lane *lane)
+static bool has_exact_infinity(const LaneOperation *lane)
 {
     EACH_OPERAND(in, lane)
     if (!isfinite(in->computed))
@@ -155,7 +155,7 @@ static bool has_exact_infinity(const Lane *lane)
 
 void fpv_blame_unusual(FpvBlames *blames, const FpvTracedOperation *operation, unsigned lane)
 {
-    Lane read;
+    LaneOperation read;
     read_lane(&read, operation, lane);
     const FpvRealOp op = operation->seen->op;
     const FpvTag vague = range_tag_of_vague(&read), ruined = ruined_operand(&read);
@@ -173,7 +173,7 @@ void fpv_blame_unusual(FpvBlames *blames, const FpvTracedOperation *operation, u
 
 void fpv_blame_flip(FpvBlames *blames, const FpvTracedOperation *operation, unsigned lane)
 {
-    Lane read;
+    LaneOperation read;
     read_lane(&read, operation, lane);
     Blame blame = blame_event(&read, FPV_ORIGIN_FLIP);
     blame.event = FPV_ORIGIN_FLIP;

@@ -20,13 +20,13 @@ typedef struct {
 
 typedef struct {
     Vector computed, exact, error, radius, tag; /* the tag as a whole number */
-} Number;
+} TracedNumbers;
 
 /* Of the result's error. */
 typedef struct {
     Vector inherited, amount, gain_bits; /* the operand's tag, and the gain that this operation adds */
     Tags tags;
-} Part;
+} ErrorPart;
 
 FPV_VECTOR_INLINE Vector from_words(Words words)
 {
@@ -88,19 +88,19 @@ FPV_VECTOR_INLINE Mask same_origin(Tags a, Tags b)
     return same(a.origin, b.origin) & same(a.site, b.site);
 }
 
-FPV_VECTOR_INLINE Number read_number(const FpvObservedValue *value, unsigned first)
+FPV_VECTOR_INLINE TracedNumbers read_number(const FpvObservedValue *value, unsigned first)
 {
     const FpvRow *row = value->exact;
     Words tags;
     EACH_ELEMENT(i)
         tags[i] = row->tag[first + i];
     const Vector computed = load(value->computed + first), exact = load(row->hi + first);
-    return (Number){ computed, exact, (computed - exact) - load(row->lo + first), load(row->radius + first),
-                     from_words(tags) };
+    return (TracedNumbers){ computed, exact, (computed - exact) - load(row->lo + first),
+                            load(row->radius + first), from_words(tags) };
 }
 
-FPV_VECTOR_INLINE Vector own_error(const FpvTracedOperation *operation, const Number in[], Number result,
-                                   unsigned first)
+FPV_VECTOR_INLINE Vector own_error(const FpvTracedOperation *operation, const TracedNumbers in[],
+                                   TracedNumbers result, unsigned first)
 {
     const FpvRow *ideal = operation->ideal;
     Vector own = splat(0);
@@ -119,17 +119,17 @@ FPV_VECTOR_INLINE Vector gain_in_sum(Vector term, Vector sum)
     return choose(is_zero(term), splat(-FPV_MAX_GAIN_BITS), exponent_of(term) - exponent_of(sum));
 }
 
-FPV_VECTOR_INLINE Part part_of(Number operand, Vector amount, Vector gain_bits)
+FPV_VECTOR_INLINE ErrorPart part_of(TracedNumbers operand, Vector amount, Vector gain_bits)
 {
-    return (Part){ operand.tag, amount, gain_bits, unpack(operand.tag) };
+    return (ErrorPart){ operand.tag, amount, gain_bits, unpack(operand.tag) };
 }
 
 /* A function's whole inherited error is put down to the operand that is worst, or that it chose. */
-FPV_VECTOR_INLINE Part part_of_function(const FpvObservation *seen, const Number in[], Number result,
-                                        Vector own)
+FPV_VECTOR_INLINE ErrorPart part_of_function(const FpvObservation *seen, const TracedNumbers in[],
+                                             TracedNumbers result, Vector own)
 {
     const bool chooses = seen->op == FPV_REAL_MIN || seen->op == FPV_REAL_MAX;
-    Number worst = in[0];
+    TracedNumbers worst = in[0];
     for (unsigned i = 1; i < seen->operand_count; i++) {
         const Mask is_worse =
             chooses ? same(in[i].computed, result.computed)
@@ -149,10 +149,10 @@ FPV_VECTOR_INLINE Part part_of_function(const FpvObservation *seen, const Number
 }
 
 /* Fills in a part for each operand, or one for all, and returns how many. */
-FPV_VECTOR_INLINE unsigned inherited_parts(Part parts[], const FpvObservation *seen, FpvRealOp op,
-                                           const Number in[], Number result, Vector own)
+FPV_VECTOR_INLINE unsigned inherited_parts(ErrorPart parts[], const FpvObservation *seen, FpvRealOp op,
+                                           const TracedNumbers in[], TracedNumbers result, Vector own)
 {
-    const Number *a = in, *b = in + 1, *c = in + 2;
+    const TracedNumbers *a = in, *b = in + 1, *c = in + 2;
     switch (op) {
     case FPV_REAL_ADD:
     case FPV_REAL_SUB:
@@ -182,7 +182,7 @@ FPV_VECTOR_INLINE unsigned inherited_parts(Part parts[], const FpvObservation *s
 /* Moves the blame for an inherited error to this operation, if its gain is the larger factor: see
  * fpv_gain_dominates. A sum keeps its own errors however near zero it passes, since only its end shows
  * whether they matter. */
-FPV_VECTOR_INLINE void magnify(Part *part, const FpvTracedOperation *operation, Vector unit_exponent)
+FPV_VECTOR_INLINE void magnify(ErrorPart *part, const FpvTracedOperation *operation, Vector unit_exponent)
 {
     Tags *tags = &part->tags;
     const Vector earlier_bits = tags->gain_bits;
@@ -211,8 +211,8 @@ FPV_VECTOR_INLINE Mask is_tiny(FpvType type, Vector a)
 }
 
 /* An approximate division flushes the reciprocal of a huge divisor, which is no number of the user's. */
-FPV_VECTOR_INLINE Vector own_origin(const FpvTracedOperation *operation, const Number in[], Vector ideal,
-                                    Vector own)
+FPV_VECTOR_INLINE Vector own_origin(const FpvTracedOperation *operation, const TracedNumbers in[],
+                                    Vector ideal, Vector own)
 {
     Vector origin = splat(operation->own_origin);
     Mask underflows = operation->is_approximate && operation->seen->op == FPV_REAL_RCP
@@ -239,7 +239,7 @@ FPV_VECTOR_INLINE Vector dither(Vector error)
 }
 
 /* Parts that oppose the total have cancelled out, and the rest share it. Returns the winner. */
-FPV_VECTOR_INLINE Part elect(const Part parts[], unsigned count, Vector error)
+FPV_VECTOR_INLINE ErrorPart elect(const ErrorPart parts[], unsigned count, Vector error)
 {
     Vector weights[MOST_PARTS], amount = splat(0), all = splat(0), most = splat(0), heaviest = splat(0);
     for (unsigned i = 0; i < count; i++) {
@@ -250,7 +250,7 @@ FPV_VECTOR_INLINE Part elect(const Part parts[], unsigned count, Vector error)
         amount += size;
         all += weights[i];
     }
-    Part winner = { 0 };
+    ErrorPart winner = { 0 };
     for (unsigned i = 0; i < count; i++) {
         Vector support = splat(0), gain_bits = splat(0);
         for (unsigned j = 0; j < count; j++) {
@@ -282,8 +282,8 @@ FPV_VECTOR_INLINE Vector score_of(Vector error, Vector unit_exponent)
     return from_words((Words)absolute(error) >> 49) + 8 * (2048 - unit_exponent);
 }
 
-FPV_VECTOR_INLINE Mask is_unusual(const FpvTracedOperation *operation, const Number in[], unsigned count,
-                                  Number result, Vector own)
+FPV_VECTOR_INLINE Mask is_unusual(const FpvTracedOperation *operation, const TracedNumbers in[],
+                                  unsigned count, TracedNumbers result, Vector own)
 {
     Vector sum = result.error + result.radius + own;
     Mask out_of_range = 0;
@@ -308,24 +308,24 @@ FPV_VECTOR_INLINE void vote_on(FpvBlames *blames, const FpvTracedOperation *oper
                                unsigned count, unsigned first)
 {
     const FpvObservation *seen = operation->seen;
-    Number in[FPV_REAL_MAX_OPERANDS] = { read_number(&seen->operands[0], first) };
+    TracedNumbers in[FPV_REAL_MAX_OPERANDS] = { read_number(&seen->operands[0], first) };
     for (unsigned i = 1; i < count; i++)
         in[i] = read_number(&seen->operands[i], first);
-    const Number result = read_number(&seen->result, first);
+    const TracedNumbers result = read_number(&seen->result, first);
     const Vector own = own_error(operation, in, result, first), ideal = result.computed - own,
                  unit_exponent = ulp_exponent(operation->type, result.exact);
 
-    Part parts[MOST_PARTS];
+    ErrorPart parts[MOST_PARTS];
     const unsigned inherited = inherited_parts(parts, seen, op, in, result, own);
     for (unsigned i = 0; i < inherited; i++)
         magnify(&parts[i], operation, unit_exponent);
     Vector event = own_origin(operation, in, ideal, own);
     const Mask abstains =
         is(event, FPV_ORIGIN_ROUNDING) & below(absolute(own), negligible_share * absolute(result.error));
-    parts[inherited] = (Part){ .amount = own,
-                               .tags = { choose(abstains, splat(0), event), splat(operation->site), splat(0),
-                                         splat(FPV_FULL_LEAD) } };
-    const Part winner = elect(parts, inherited + 1, result.error);
+    parts[inherited] = (ErrorPart){ .amount = own,
+                                    .tags = { choose(abstains, splat(0), event), splat(operation->site),
+                                              splat(0), splat(FPV_FULL_LEAD) } };
+    const ErrorPart winner = elect(parts, inherited + 1, result.error);
 
     const Tags from = unpack(winner.inherited);
     const Mask is_right = is_zero(result.error),

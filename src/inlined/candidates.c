@@ -14,13 +14,13 @@ typedef struct {
     GArray *later;         /* unsigned: what depends on `start`, in order */
     GArray *around;        /* unsigned: those, and what they depend on most directly */
     GPtrArray *candidates; /* FpvMatch */
-} Search;
+} CandidateSearch;
 
 /* A claim without a result, and the function's value at the point in hand. */
 typedef struct {
     FpvClaim claim;
     double value;
-} Form;
+} Formula;
 
 void fpv_match_free(void *data)
 {
@@ -36,7 +36,7 @@ static unsigned type_bits(FpvType type)
 }
 
 /* A register has no type, so a value is taken for the function's unless the kernel converts it to that. */
-static bool as_origin(const Search *search, FpvClaimOrigin *origin, unsigned value)
+static bool as_origin(const CandidateSearch *search, FpvClaimOrigin *origin, unsigned value)
 {
     *origin = (FpvClaimOrigin){ value, NULL };
     const GArray *users = search->flow->values[value].users;
@@ -51,7 +51,7 @@ static bool as_origin(const Search *search, FpvClaimOrigin *origin, unsigned val
     return !search->is_constant[value] && (origin->conversion || bits == type_bits(search->type));
 }
 
-static bool is_known(const Search *search, unsigned value)
+static bool is_known(const CandidateSearch *search, unsigned value)
 {
     uint64_t bits = 0;
     return fpv_probe_value(search->probe, &bits, value);
@@ -60,7 +60,8 @@ static bool is_known(const Search *search, unsigned value)
 /* Between them these lie in every function's domain, whichever way the argument's sign is turned. */
 enum { SCREENING_POINTS = 3 };
 
-static void start_at(const Search *search, uint64_t point[2], const FpvClaimOrigins *origins, unsigned turn)
+static void start_at(const CandidateSearch *search, uint64_t point[2], const FpvClaimOrigins *origins,
+                     unsigned turn)
 {
     static const double floats[SCREENING_POINTS] = { 0.93, -0.93, 1.07 },
                         integers[SCREENING_POINTS] = { 3, -3, 2 };
@@ -73,7 +74,7 @@ static void start_at(const Search *search, uint64_t point[2], const FpvClaimOrig
 }
 
 /* Each argument that is no constant may be x, -x, |x| or -|x|. */
-static void add_form(const Search *search, GArray *forms, FpvClaim claim, const uint64_t point[2])
+static void add_form(const CandidateSearch *search, GArray *forms, FpvClaim claim, const uint64_t point[2])
 {
     for (unsigned signs = 0; signs < 1U << 2 * fpv_real_op_operands(claim.op); signs++) {
         bool changes_constant = false;
@@ -82,14 +83,14 @@ static void add_form(const Search *search, GArray *forms, FpvClaim claim, const 
             claim.arguments[i].is_magnitude = signs >> 2 * i & 2;
             changes_constant |= signs >> 2 * i & 3 && claim.arguments[i].origin == FPV_CONSTANT_ARGUMENT;
         }
-        const Form form = { claim,
-                            changes_constant ? 0 : fpv_claimed_value(search->examiner, &claim, point).hi };
+        const Formula form = { claim,
+                               changes_constant ? 0 : fpv_claimed_value(search->examiner, &claim, point).hi };
         if (isnormal(form.value))
             g_array_append_val(forms, form);
     }
 }
 
-static GArray *list_constants(const Search *search)
+static GArray *list_constants(const CandidateSearch *search)
 {
     GArray *constants = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     for (unsigned i = 0; i < search->around->len; i++) {
@@ -108,7 +109,8 @@ static GArray *list_constants(const Search *search)
 }
 
 /* With one origin, the other argument is that again, or a constant which the body still mentions. */
-static void add_binary_forms(const Search *search, GArray *forms, FpvClaim claim, const uint64_t point[2])
+static void add_binary_forms(const CandidateSearch *search, GArray *forms, FpvClaim claim,
+                             const uint64_t point[2])
 {
     g_autoptr(GArray) constants = claim.origins.count == 1 ? list_constants(search) : NULL;
     for (unsigned first = 0; first < 2; first++) {
@@ -123,9 +125,10 @@ static void add_binary_forms(const Search *search, GArray *forms, FpvClaim claim
     }
 }
 
-static GArray *list_forms(const Search *search, const FpvClaimOrigins *origins, const uint64_t point[2])
+static GArray *list_forms(const CandidateSearch *search, const FpvClaimOrigins *origins,
+                          const uint64_t point[2])
 {
-    GArray *forms = g_array_new(FALSE, FALSE, sizeof(Form));
+    GArray *forms = g_array_new(FALSE, FALSE, sizeof(Formula));
     for (unsigned i = 0; i < search->op_count; i++) {
         const FpvClaim claim = { .op = search->ops[i], .type = search->type, .origins = *origins };
         if (fpv_real_op_operands(claim.op) == 2)
@@ -136,7 +139,7 @@ static GArray *list_forms(const Search *search, const FpvClaimOrigins *origins, 
     return forms;
 }
 
-static void screen_result(const Search *search, GArray *claims, const GArray *forms, unsigned result,
+static void screen_result(const CandidateSearch *search, GArray *claims, const GArray *forms, unsigned result,
                           bool is_product)
 {
     uint64_t bits = 0;
@@ -145,7 +148,7 @@ static void screen_result(const Search *search, GArray *claims, const GArray *fo
     const double computed = fpv_float_to_double(search->type, bits),
                  slack = ldexp(32, -fpv_types[search->type].precision);
     for (unsigned i = 0; i < forms->len; i++) {
-        const Form *form = &g_array_index(forms, Form, i);
+        const Formula *form = &g_array_index(forms, Formula, i);
         if (!(fabs(fabs(computed / form->value) - 1) < slack))
             continue;
         FpvClaim claim = form->claim;
@@ -165,7 +168,7 @@ static int by_result(const void *a, const void *b, void *flow)
            second->is_product - first->is_product;
 }
 
-static void screen(Search *search, const FpvClaimOrigins *origins)
+static void screen(CandidateSearch *search, const FpvClaimOrigins *origins)
 {
     g_autoptr(GArray) claims = g_array_new(FALSE, FALSE, sizeof(FpvClaim));
     for (unsigned turn = 0; turn < SCREENING_POINTS; turn++) {
@@ -199,7 +202,7 @@ static void screen(Search *search, const FpvClaimOrigins *origins)
 
 /* What a second argument may be: the values behind those operands of the body that the first one leaves
  * unknown. If `is_dependent`, behind any, as when the exponent is computed from the base. */
-static GArray *list_partners(const Search *search, bool is_dependent)
+static GArray *list_partners(const CandidateSearch *search, bool is_dependent)
 {
     g_autoptr(GArray) strangers = g_array_new(FALSE, FALSE, sizeof(unsigned));
     for (unsigned i = 0; i < MIN(search->later->len, EARLY_RESULTS) && (is_dependent || !strangers->len);
@@ -216,7 +219,7 @@ static GArray *list_partners(const Search *search, bool is_dependent)
                               strangers->len + SECOND_ORIGINS);
 }
 
-static void screen_with_partners(Search *search, FpvClaimOrigins origins, bool is_dependent)
+static void screen_with_partners(CandidateSearch *search, FpvClaimOrigins origins, bool is_dependent)
 {
     uint64_t point[2] = { 0 };
     start_at(search, point, &origins, 0);
@@ -232,7 +235,7 @@ static void screen_with_partners(Search *search, FpvClaimOrigins origins, bool i
 }
 
 /* Whether a candidate holds for either sign of its first argument, which the core of pow does not. */
-static bool has_signed_candidate(const Search *search)
+static bool has_signed_candidate(const CandidateSearch *search)
 {
     for (unsigned i = 0; i < search->candidates->len; i++) {
         const FpvMatch *match = search->candidates->pdata[i];
@@ -244,7 +247,7 @@ static bool has_signed_candidate(const Search *search)
     return false;
 }
 
-static void try_origins(Search *search)
+static void try_origins(CandidateSearch *search)
 {
     g_autoptr(GArray) earlier = fpv_flow_ancestors(search->flow, &search->start, 1, NEAR_VALUES);
     bool takes_two = false;
@@ -265,7 +268,7 @@ static void try_origins(Search *search)
     }
 }
 
-static void take_hallmark(Search *search, const FpvHallmark *hallmark)
+static void take_hallmark(CandidateSearch *search, const FpvHallmark *hallmark)
 {
     g_auto(GStrv) names = g_strsplit(hallmark->functions, " ", G_N_ELEMENTS(search->ops));
     search->type = hallmark->type;
@@ -279,10 +282,12 @@ GPtrArray *fpv_find_candidates(const FpvSearchTools *tools, const FpvHallmark *h
     g_autoptr(GArray) later = fpv_flow_descendants(tools->flow, &start, 1, NEAR_VALUES);
     g_autoptr(GArray) around =
         fpv_flow_ancestors(tools->flow, (const unsigned *)later->data, later->len, 2 * later->len);
-    Search search = { tools->flow,      tools->probe,
-                      tools->examiner,  tools->is_constant,
-                      .start = start,   .later = later,
-                      .around = around, .candidates = g_ptr_array_new_with_free_func(fpv_match_free) };
+    CandidateSearch search = {
+        tools->flow,      tools->probe,
+        tools->examiner,  tools->is_constant,
+        .start = start,   .later = later,
+        .around = around, .candidates = g_ptr_array_new_with_free_func(fpv_match_free)
+    };
     take_hallmark(&search, hallmark);
     if (search.op_count)
         try_origins(&search);

@@ -10,12 +10,12 @@ typedef struct {
     unsigned stamp; /* the start at which it was computed */
     bool is_known;
     FpvRelation relation;
-} Cell;
+} ProbedValue;
 
 struct FpvProbe {
     const FpvFlowGraph *flow;
     FpvClaimOrigins origins;
-    Cell *cells;             /* by register */
+    ProbedValue *cells;      /* by register */
     unsigned *region_stamps; /* by node: the start at which the paths to it were last run */
     unsigned stamp, depth;
 };
@@ -203,8 +203,8 @@ static void execute(FpvProbe *probe, const FpvInstruction *instruction, Locals *
     for (unsigned i = 0; i < instruction->destination_count; i++) {
         const FpvOperand to = instruction->destinations[i];
         if (fpv_is_register(to) && fpv_origin_index(probe->flow, &probe->origins, to.value) < 0)
-            probe->cells[to.value] =
-                (Cell){ is_known ? fpv_low_bits(out[i], to.bits) : 0, probe->stamp, is_known, relation };
+            probe->cells[to.value] = (ProbedValue){ is_known ? fpv_low_bits(out[i], to.bits) : 0,
+                                                    probe->stamp, is_known, relation };
     }
 }
 
@@ -236,7 +236,7 @@ bool fpv_probe_value(FpvProbe *probe, uint64_t *bits, unsigned value)
     const int origin = fpv_origin_index(probe->flow, &probe->origins, value);
     value = origin < 0 ? value : probe->origins.at[origin].value;
     const FpvDefinition *definition = &probe->flow->values[value];
-    const Cell *cell = &probe->cells[value];
+    const ProbedValue *cell = &probe->cells[value];
     if (cell->stamp != probe->stamp && definition->instruction && probe->depth < MAX_DEPTH) {
         probe->depth++;
         if (fpv_flow_is_join(probe->flow, definition->instruction))
@@ -268,13 +268,13 @@ void fpv_probe_start(FpvProbe *probe, const FpvClaimOrigins *origins, const uint
     probe->stamp++;
     probe->origins = *origins;
     for (unsigned i = 0; i < origins->count; i++)
-        probe->cells[origins->at[i].value] = (Cell){ bits[i], probe->stamp, true, 0 };
+        probe->cells[origins->at[i].value] = (ProbedValue){ bits[i], probe->stamp, true, 0 };
 }
 
 FpvProbe *fpv_probe_new(const FpvFlowGraph *flow)
 {
     FpvProbe *probe = g_new(FpvProbe, 1);
-    *probe = (FpvProbe){ flow, .cells = g_new0(Cell, flow->value_count),
+    *probe = (FpvProbe){ flow, .cells = g_new0(ProbedValue, flow->value_count),
                          .region_stamps = g_new0(unsigned, flow->node_count), .stamp = 1 };
     return probe;
 }

@@ -7,7 +7,7 @@ typedef struct {
     bool *is_explained; /* by value: it lies in a body that was found */
     GPtrArray *matches;
     unsigned start; /* of the search in hand */
-} Search;
+} MatchSearch;
 
 const FpvHallmark *fpv_value_hallmark(const FpvDefinition *value)
 {
@@ -19,7 +19,8 @@ const FpvHallmark *fpv_value_hallmark(const FpvDefinition *value)
 
 /* Whether a value of a candidate's body would still use the hallmark once the results in `stops` were calls.
  */
-static bool uses_hallmark(const Search *search, const FpvBodySlice *slice, unsigned value, GHashTable *stops)
+static bool uses_hallmark(const MatchSearch *search, const FpvBodySlice *slice, unsigned value,
+                          GHashTable *stops)
 {
     if (!g_hash_table_add(stops, GUINT_TO_POINTER(value)))
         return false;
@@ -34,7 +35,7 @@ static bool uses_hallmark(const Search *search, const FpvBodySlice *slice, unsig
 }
 
 /* Whether matches already stand for the same call, at a stage before this result or after it. */
-static bool is_taken(const Search *search, unsigned first_match, const FpvMatch *candidate)
+static bool is_taken(const MatchSearch *search, unsigned first_match, const FpvMatch *candidate)
 {
     g_autoptr(GHashTable) stops = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < search->matches->len; i++) {
@@ -68,7 +69,7 @@ static void mark_explained(void *value, G_GNUC_UNUSED void *number, void *is_exp
 }
 
 /* The sort is stable, so the nearest of those that hold for the most classes comes first. */
-static void search_from(Search *search, const FpvDefinition *marked, unsigned start)
+static void search_from(MatchSearch *search, const FpvDefinition *marked, unsigned start)
 {
     g_autoptr(GPtrArray) candidates = fpv_find_candidates(&search->tools, fpv_value_hallmark(marked), start);
     search->start = start;
@@ -87,7 +88,7 @@ static void search_from(Search *search, const FpvDefinition *marked, unsigned st
     }
 }
 
-static bool meets_variable(const Search *search, unsigned value)
+static bool meets_variable(const MatchSearch *search, unsigned value)
 {
     const FpvDefinition *definition = &search->tools.flow->values[value];
     bool has_constant = false;
@@ -99,7 +100,7 @@ static bool meets_variable(const Search *search, unsigned value)
 }
 
 /* A power of a constant has a part that is constant too, so the search starts where the exponent comes in. */
-static void search_after_constant(Search *search, unsigned value)
+static void search_after_constant(MatchSearch *search, unsigned value)
 {
     const FpvDefinition *values = search->tools.flow->values;
     if (strcmp(fpv_value_hallmark(&values[value])->functions, "pow") != 0)
@@ -120,9 +121,9 @@ GPtrArray *fpv_find_bodies(const FpvFlowGraph *flow)
     g_autoptr(FpvExaminer) examiner = fpv_examiner_new(probe);
     g_autofree bool *is_constant = g_new(bool, flow->value_count),
                     *is_explained = g_new0(bool, flow->value_count);
-    Search search = { { flow, probe, examiner, is_constant },
-                      is_explained,
-                      .matches = g_ptr_array_new_with_free_func(fpv_match_free) };
+    MatchSearch search = { { flow, probe, examiner, is_constant },
+                           is_explained,
+                           .matches = g_ptr_array_new_with_free_func(fpv_match_free) };
     g_autoptr(GArray) marked = g_array_new(FALSE, FALSE, sizeof(unsigned));
     for (unsigned value = 0; value < flow->value_count; value++) {
         uint64_t bits = 0;

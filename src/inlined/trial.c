@@ -20,15 +20,15 @@ typedef struct {
         double arguments[2];
     } key;
     FpvBall value;
-} Truth;
+} TrueValue;
 
 typedef struct {
     uint64_t bits[2];
-} Point;
+} TestPoint;
 
 /* A point at which a comparison found less, and one at which it found greater. */
 typedef struct {
-    Point sides[2];
+    TestPoint sides[2];
     bool has_side[2];
 } Bracket;
 
@@ -39,7 +39,7 @@ typedef struct {
     Bracket *brackets; /* for each comparison, and each pattern of the origins' signs */
     unsigned failed[FPV_ARGUMENT_CLASSES][FPV_ARGUMENT_CLASSES]; /* a bit for each pattern of signs */
     bool passed[2][2]; /* among positive and negative numbers, with a result that says something */
-} Trial;
+} ClaimTrial;
 
 static const double specials[] = { 0, 1, INFINITY, NAN, 0.5, 2, 3, 0x1p-140, 0x1p-1060, 0x1p100 };
 
@@ -70,8 +70,8 @@ static void find_arguments(double arguments[2], const FpvClaim *claim, const uin
 
 static FpvBall true_value(FpvExaminer *examiner, FpvRealOp op, const double arguments[2])
 {
-    Truth wanted = { .key = { op, { arguments[0], arguments[1] } } };
-    const Truth *known = g_hash_table_lookup(examiner->truths, &wanted);
+    TrueValue wanted = { .key = { op, { arguments[0], arguments[1] } } };
+    const TrueValue *known = g_hash_table_lookup(examiner->truths, &wanted);
     if (known)
         return known->value;
     FpvInput in[2];
@@ -119,7 +119,7 @@ static bool is_close(const FpvClaim *claim, double computed, FpvBall truth)
 }
 
 /* A subnormal f32 argument may have been flushed too. */
-static bool agrees(const Trial *trial, double computed, const double arguments[2])
+static bool agrees(const ClaimTrial *trial, double computed, const double arguments[2])
 {
     for (unsigned flushed = 0; flushed < (trial->claim->type == FPV_F32 ? 4 : 1); flushed++) {
         double seen[2];
@@ -136,7 +136,7 @@ static unsigned origin_bit_count(const FpvClaim *claim, unsigned origin)
     return 8 * fpv_types[fpv_origin_type(&claim->origins.at[origin], claim->type)].size_bytes;
 }
 
-static void note_relations(Trial *trial, Point point)
+static void note_relations(ClaimTrial *trial, TestPoint point)
 {
     unsigned signs = 0;
     for (unsigned i = 0; i < trial->claim->origins.count; i++)
@@ -153,7 +153,7 @@ static void note_relations(Trial *trial, Point point)
     }
 }
 
-static void try_point(Trial *trial, Point point)
+static void try_point(ClaimTrial *trial, TestPoint point)
 {
     const FpvClaim *claim = trial->claim;
     double arguments[2] = { 0 };
@@ -177,13 +177,13 @@ static void try_point(Trial *trial, Point point)
     note_relations(trial, point);
 }
 
-static Point point_at(const FpvClaim *claim, double first, double second)
+static TestPoint point_at(const FpvClaim *claim, double first, double second)
 {
-    return (Point){ { fpv_origin_bits(&claim->origins.at[0], claim->type, first),
-                      fpv_origin_bits(&claim->origins.at[1], claim->type, second) } };
+    return (TestPoint){ { fpv_origin_bits(&claim->origins.at[0], claim->type, first),
+                          fpv_origin_bits(&claim->origins.at[1], claim->type, second) } };
 }
 
-static void try_specials(Trial *trial)
+static void try_specials(ClaimTrial *trial)
 {
     const unsigned count = 2 * G_N_ELEMENTS(specials);
     for (unsigned i = 0; i < count; i++)
@@ -208,7 +208,7 @@ static double random_number(GRand *random, FpvType type)
     }
 }
 
-static void try_random_points(Trial *trial, unsigned count)
+static void try_random_points(ClaimTrial *trial, unsigned count)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (unsigned i = 0; i < count; i++) {
@@ -218,13 +218,13 @@ static void try_random_points(Trial *trial, unsigned count)
 }
 
 /* A test of the bits for a narrow range subtracts its start, or from the upper word of a double. */
-static void try_immediates(Trial *trial)
+static void try_immediates(ClaimTrial *trial)
 {
     for (unsigned i = 0; i < 2 * trial->slice->immediates->len; i++) {
         const FpvOperand constant = g_array_index(trial->slice->immediates, FpvOperand, i / 2);
         for (unsigned origin = 0; origin < trial->claim->origins.count; origin++) {
             const unsigned width = origin_bit_count(trial->claim, origin);
-            Point point = point_at(trial->claim, 1.5, 1.5);
+            TestPoint point = point_at(trial->claim, 1.5, 1.5);
             point.bits[origin] = fpv_low_bits(
                 (i % 2 ? -constant.value : constant.value) << (width - MIN(constant.bits, width)), width);
             try_point(trial, point);
@@ -233,17 +233,17 @@ static void try_immediates(Trial *trial)
 }
 
 /* Halves the bracket, as integers, until the comparison finds its sides equal or no point lies between. */
-static void try_threshold(Trial *trial, unsigned comparison, Bracket bracket)
+static void try_threshold(ClaimTrial *trial, unsigned comparison, Bracket bracket)
 {
     for (unsigned turn = 0; turn < 64 && bracket.has_side[0] && bracket.has_side[1]; turn++) {
-        Point middle;
+        TestPoint middle;
         for (unsigned i = 0; i < 2; i++) {
             const uint64_t a = bracket.sides[0].bits[i], b = bracket.sides[1].bits[i];
             middle.bits[i] = (a & b) + (a ^ b) / 2;
         }
         try_point(trial, middle);
         const FpvRelation found = fpv_probe_relation(trial->examiner->probe, comparison);
-        Point *side = &bracket.sides[found == FPV_GREATER];
+        TestPoint *side = &bracket.sides[found == FPV_GREATER];
         if (!(found & (FPV_LESS | FPV_GREATER)) || memcmp(side, &middle, sizeof middle) == 0)
             return;
         *side = middle;
@@ -264,7 +264,7 @@ static bool is_excepted(const FpvClaimVerdict *verdict, unsigned first, unsigned
 }
 
 /* A pair of classes that fails is blamed on the more special one, unless an earlier pair accounts for it. */
-static FpvClaimVerdict conclude(const Trial *trial)
+static FpvClaimVerdict conclude(const ClaimTrial *trial)
 {
     FpvClaimVerdict verdict = { 0 };
     for (unsigned higher = 0; higher < FPV_ARGUMENT_CLASSES; higher++) {
@@ -292,7 +292,7 @@ FpvClaimVerdict fpv_try_claim(FpvExaminer *examiner, const FpvClaim *claim, cons
         return *known;
     const unsigned bracket_count = is_thorough ? slice->comparisons->len * SIGN_PATTERNS : 0;
     g_autofree Bracket *brackets = g_new0(Bracket, bracket_count);
-    Trial trial = { examiner, claim, slice, .brackets = brackets };
+    ClaimTrial trial = { examiner, claim, slice, .brackets = brackets };
     try_random_points(&trial, is_thorough ? THOROUGH_POINTS : QUICK_POINTS);
     try_specials(&trial);
     if (is_thorough)
@@ -307,7 +307,7 @@ FpvClaimVerdict fpv_try_claim(FpvExaminer *examiner, const FpvClaim *claim, cons
 
 static unsigned hash_truth(const void *truth)
 {
-    const Truth *known = truth;
+    const TrueValue *known = truth;
     const uint64_t mixed =
         (fpv_double_bits(known->key.arguments[0]) * 31 + fpv_double_bits(known->key.arguments[1])) +
         known->key.op;
@@ -316,7 +316,7 @@ static unsigned hash_truth(const void *truth)
 
 static int same_truth(const void *a, const void *b)
 {
-    return memcmp(a, b, offsetof(Truth, value)) == 0;
+    return memcmp(a, b, offsetof(TrueValue, value)) == 0;
 }
 
 FpvExaminer *fpv_examiner_new(FpvProbe *probe)

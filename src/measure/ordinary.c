@@ -51,14 +51,14 @@ bool FPV_SIMD_NAME(fpv_ordinary_errors)(FpvOrdinary *restrict result, const doub
     return !unusual && result->max_magnitude <= LARGEST;
 }
 
-typedef enum { TERM_ITSELF, TERM_MAGNITUDE, TERM_SQUARE } Term;
+typedef enum { TERM_ITSELF, TERM_MAGNITUDE, TERM_SQUARE } TermKind;
 
-static inline double term_of(double value, Term term)
+static inline double term_of(double value, TermKind term)
 {
     return term == TERM_SQUARE ? value * value : term == TERM_MAGNITUDE ? fabs(value) : value;
 }
 
-__attribute__((always_inline)) static inline double sum_of(const double *values, size_t count, Term term)
+__attribute__((always_inline)) static inline double sum_of(const double *values, size_t count, TermKind term)
 {
     double lanes[LANES] = { 0 }, sum = 0;
     size_t whole = count - count % LANES;

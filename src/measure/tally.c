@@ -9,7 +9,7 @@
 /* Holds any sum of long doubles exactly, so that the order of the chunks does not matter. */
 #define SUM_BITS (LDBL_MAX_EXP - LDBL_MIN_EXP + LDBL_MANT_DIG + 64)
 
-typedef enum { ERRORS, SIGNED_ERRORS, SQUARED_DIFFERENCES, SQUARED_VALUES, SUMS } Sum;
+typedef enum { ERRORS, SIGNED_ERRORS, SQUARED_DIFFERENCES, SQUARED_VALUES, SUMS } SumKind;
 
 struct FpvTally {
     FpvType type;
@@ -32,7 +32,7 @@ FpvTally *fpv_tally_new(FpvType type, const FpvTolerance *tolerance)
     tally->scale_exponent = DBL_MIN_EXP - DBL_MANT_DIG;
     for (int verdict = 0; verdict < VERDICTS; verdict++)
         tally->firsts[verdict].index = SIZE_MAX;
-    for (Sum sum = 0; sum < SUMS; sum++) {
+    for (SumKind sum = 0; sum < SUMS; sum++) {
         mpfr_init2(tally->sums[sum], SUM_BITS);
         mpfr_set_zero(tally->sums[sum], 1);
     }
@@ -41,19 +41,19 @@ FpvTally *fpv_tally_new(FpvType type, const FpvTolerance *tolerance)
 
 void fpv_tally_free(FpvTally *tally)
 {
-    for (Sum sum = 0; tally && sum < SUMS; sum++)
+    for (SumKind sum = 0; tally && sum < SUMS; sum++)
         mpfr_clear(tally->sums[sum]);
     g_free(tally);
 }
 
-static void add_to(FpvTally *tally, Sum sum, long double term)
+static void add_to(FpvTally *tally, SumKind sum, long double term)
 {
     MPFR_DECL_INIT(exact_term, LDBL_MANT_DIG);
     mpfr_set_ld(exact_term, term, MPFR_RNDN);
     mpfr_add(tally->sums[sum], tally->sums[sum], exact_term, MPFR_RNDN);
 }
 
-static long double sum_of(const FpvTally *tally, Sum sum)
+static long double sum_of(const FpvTally *tally, SumKind sum)
 {
     return mpfr_get_ld(tally->sums[sum], MPFR_RNDN);
 }
@@ -223,7 +223,7 @@ void fpv_tally_merge(FpvTally *total, const FpvTally *part)
         if (part->firsts[verdict].index < total->firsts[verdict].index)
             total->firsts[verdict] = part->firsts[verdict];
     }
-    for (Sum sum = 0; sum < SUMS; sum++)
+    for (SumKind sum = 0; sum < SUMS; sum++)
         mpfr_add(total->sums[sum], total->sums[sum], part->sums[sum], MPFR_RNDN);
     total->total += part->total;
     total->violations += part->violations;

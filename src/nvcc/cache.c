@@ -73,16 +73,16 @@ typedef struct {
     char *path;
     guint64 size_bytes;
     gint64 used_ns;
-} Entry;
+} CachedFile;
 
 static void entry_clear(void *entry)
 {
-    g_free(((Entry *)entry)->path);
+    g_free(((CachedFile *)entry)->path);
 }
 
 static int most_recent_first(const void *a, const void *b)
 {
-    gint64 first = ((const Entry *)a)->used_ns, second = ((const Entry *)b)->used_ns;
+    gint64 first = ((const CachedFile *)a)->used_ns, second = ((const CachedFile *)b)->used_ns;
     return (first < second) - (first > second);
 }
 
@@ -95,7 +95,7 @@ static bool is_entry_name(const char *name)
 
 static GArray *list_entries(const char *folder)
 {
-    GArray *entries = g_array_new(false, false, sizeof(Entry));
+    GArray *entries = g_array_new(false, false, sizeof(CachedFile));
     g_array_set_clear_func(entries, entry_clear);
     g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
@@ -103,8 +103,8 @@ static GArray *list_entries(const char *folder)
         GStatBuf status;
         if (!is_entry_name(name) || g_stat(path, &status) != 0)
             continue;
-        Entry entry = { g_steal_pointer(&path), status.st_size,
-                        status.st_mtim.tv_sec * G_GINT64_CONSTANT(1000000000) + status.st_mtim.tv_nsec };
+        CachedFile entry = { g_steal_pointer(&path), status.st_size,
+                             status.st_mtim.tv_sec * G_GINT64_CONSTANT(1000000000) + status.st_mtim.tv_nsec };
         g_array_append_val(entries, entry);
     }
     return entries;
@@ -119,7 +119,7 @@ static void trim(const char *folder)
     g_autoptr(GArray) entries = list_entries(folder);
     g_array_sort(entries, most_recent_first);
     for (unsigned i = 0; i < entries->len; i++) {
-        const Entry *entry = &g_array_index(entries, Entry, i);
+        const CachedFile *entry = &g_array_index(entries, CachedFile, i);
         total_bytes += entry->size_bytes;
         if (total_bytes > limit_mib << 20)
             g_unlink(entry->path);

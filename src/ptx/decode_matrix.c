@@ -5,9 +5,9 @@ typedef struct {
     bool is_wmma;
     FpvType type; /* of A and B; bf16 has the shapes of f16 */
     uint8_t m, n, k;
-} Shape;
+} MmaShape;
 
-static const Shape shapes[] = {
+static const MmaShape shapes[] = {
     { false, FPV_F16, 16, 8, 8 },  { false, FPV_F16, 16, 8, 16 }, { false, FPV_TF32, 16, 8, 4 },
     { false, FPV_TF32, 16, 8, 8 }, { false, FPV_F64, 8, 8, 4 },   { false, FPV_F64, 16, 8, 4 },
     { false, FPV_F64, 16, 8, 8 },  { false, FPV_F64, 16, 8, 16 }, { true, FPV_F16, 16, 16, 16 },
@@ -17,7 +17,7 @@ static const Shape shapes[] = {
 
 static bool has_shape(const FpvMatrixInfo *matrix, bool is_wmma, FpvType type)
 {
-    for (const Shape *shape = shapes; shape < shapes + G_N_ELEMENTS(shapes); shape++)
+    for (const MmaShape *shape = shapes; shape < shapes + G_N_ELEMENTS(shapes); shape++)
         if (shape->is_wmma == is_wmma && shape->type == (type == FPV_BF16 ? FPV_F16 : type) &&
             shape->m == matrix->m && shape->n == matrix->n && shape->k == matrix->k)
             return true;

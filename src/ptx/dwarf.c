@@ -129,9 +129,9 @@ typedef struct {
     GHashTable *layouts; /* an abbreviation's code -> where its tag is */
     GHashTable *symbols; /* offset -> name */
     Cursor info;
-} Reader;
+} DwarfReader;
 
-static void index_abbreviations(Reader *reader)
+static void index_abbreviations(DwarfReader *reader)
 {
     Cursor cursor = { reader->abbreviations, 0 };
     for (uint64_t code; (code = take(&cursor, LEB));) {
@@ -159,7 +159,7 @@ static void set_number(FpvDwarfEntry *entry, uint64_t attribute, uint64_t value)
 }
 
 /* `block` is at the one-byte operator that an expression starts with. */
-static void read_expression(FpvDwarfEntry *entry, const Reader *reader, uint64_t attribute, Cursor block)
+static void read_expression(FpvDwarfEntry *entry, const DwarfReader *reader, uint64_t attribute, Cursor block)
 {
     const uint64_t operation = take(&block, 1);
     if (attribute == AT_MEMBER_LOCATION && operation == OP_PLUS_CONSTANT)
@@ -168,7 +168,7 @@ static void read_expression(FpvDwarfEntry *entry, const Reader *reader, uint64_t
         entry->symbol = g_strdup(g_hash_table_lookup(reader->symbols, GSIZE_TO_POINTER(block.at)));
 }
 
-static bool read_attribute(FpvDwarfEntry *entry, Reader *reader, uint64_t attribute, uint64_t form)
+static bool read_attribute(FpvDwarfEntry *entry, DwarfReader *reader, uint64_t attribute, uint64_t form)
 {
     if (form >= G_N_ELEMENTS(forms))
         return false;
@@ -193,7 +193,7 @@ static bool read_attribute(FpvDwarfEntry *entry, Reader *reader, uint64_t attrib
     return !is_overrun(info);
 }
 
-static bool read_entry(FpvDwarfEntry *entry, bool *has_children, Reader *reader, uint64_t code)
+static bool read_entry(FpvDwarfEntry *entry, bool *has_children, DwarfReader *reader, uint64_t code)
 {
     Cursor layout = { reader->abbreviations,
                       GPOINTER_TO_SIZE(g_hash_table_lookup(reader->layouts, GSIZE_TO_POINTER(code))) };
@@ -208,7 +208,7 @@ static bool read_entry(FpvDwarfEntry *entry, bool *has_children, Reader *reader,
 }
 
 /* nvcc writes one unit, and ptxas takes no more. */
-static bool read_unit(GPtrArray *entries, Reader *reader)
+static bool read_unit(GPtrArray *entries, DwarfReader *reader)
 {
     enum { OLDEST_VERSION = 2, NEWEST_VERSION = 4 };
     skip(&reader->info, OFFSET_BYTES);
@@ -260,7 +260,7 @@ FpvDwarf *fpv_dwarf_read(const FpvModule *module)
     FpvDwarf *dwarf = g_new(FpvDwarf, 1);
     *dwarf = (FpvDwarf){ g_ptr_array_new_with_free_func(free_entry),
                          read_section(module, ".debug_info", symbols) };
-    Reader reader = { abbreviations, layouts, symbols, { dwarf->bytes, 0 } };
+    DwarfReader reader = { abbreviations, layouts, symbols, { dwarf->bytes, 0 } };
     index_abbreviations(&reader);
     if (!read_unit(dwarf->entries, &reader))
         g_ptr_array_set_size(dwarf->entries, 0);

@@ -117,9 +117,9 @@ static void decode_reached(FpvLinker *linker)
 typedef struct {
     GPtrArray *open, *ordered;
     unsigned visits;
-} Search;
+} CallSearch;
 
-static void close_component(Search *search, const FpvBody *root)
+static void close_component(CallSearch *search, const FpvBody *root)
 {
     for (FpvBody *member = NULL; member != root;) {
         member = g_ptr_array_steal_index(search->open, search->open->len - 1);
@@ -131,7 +131,7 @@ static void close_component(Search *search, const FpvBody *root)
 }
 
 /* Tarjan's search for strongly connected components, which come out callees first. */
-static void order_from(FpvLinker *linker, Search *search, FpvBody *body, int depth)
+static void order_from(FpvLinker *linker, CallSearch *search, FpvBody *body, int depth)
 {
     body->visit = body->lowest_visit = ++search->visits;
     g_ptr_array_add(search->open, body);
@@ -172,7 +172,7 @@ static void link_from(FpvLinker *linker, const FpvRoutine *kernel)
         return;
     linker->lexer = kernel->body;
     g_autoptr(GPtrArray) open = g_ptr_array_new(), ordered = g_ptr_array_new();
-    order_from(linker, &(Search){ open, ordered, 0 }, root, 0);
+    order_from(linker, &(CallSearch){ open, ordered, 0 }, root, 0);
     if (!linker->lexer.error)
         fpv_lower_bodies(linker, ordered);
 }

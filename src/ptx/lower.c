@@ -8,18 +8,18 @@ enum { RECURSION_DEPTH = 128, SMALLEST_STACK_BYTES = 4096, FRAME_ALIGN_BYTES = 3
 
 typedef struct {
     int first_write, last_read;
-} Extent;
+} Lifetime;
 
 typedef struct {
     int start, end;
-} Span;
+} CodeRange;
 
 /* A recursive function being lowered. */
 typedef struct {
     FpvOperand base;
     size_t locals_bytes, size_bytes;
-    Extent *extents; /* for each of its registers */
-    Span *loops;     /* for each instruction, the span that branches can carry control across */
+    Lifetime *extents; /* for each of its registers */
+    CodeRange *loops;  /* for each instruction, the span that branches can carry control across */
 } Frame;
 
 static FpvOperand allocate_local(FpvLinker *linker, FpvOperand base, size_t size_bytes)
@@ -39,7 +39,7 @@ static void note_use(Frame *frame, const FpvBody *body, FpvOperand operand, int 
 {
     if (operand.kind != FPV_OPERAND_REGISTER)
         return;
-    Extent *extent = &frame->extents[operand.value - body->first_register];
+    Lifetime *extent = &frame->extents[operand.value - body->first_register];
     if (is_write)
         extent->first_write = MIN(extent->first_write, position);
     else
@@ -58,9 +58,9 @@ static void note_passed(Frame *frame, const FpvBody *body, const GPtrArray *list
 static void find_extents(Frame *frame, const FpvBody *body)
 {
     unsigned count = body->end_register - body->first_register;
-    frame->extents = g_new(Extent, count);
+    frame->extents = g_new(Lifetime, count);
     for (unsigned i = 0; i < count; i++)
-        frame->extents[i] = (Extent){ G_MAXINT, -1 };
+        frame->extents[i] = (Lifetime){ G_MAXINT, -1 };
     note_passed(frame, body, body->parameters, -1, true);
     note_passed(frame, body, body->results, G_MAXINT, false);
     for (unsigned i = 0; i < body->locals->len; i++)
@@ -101,13 +101,13 @@ static void find_loops(Frame *frame, const FpvBody *body)
                                               &position))
             reach[GPOINTER_TO_INT(position)] = i;
     }
-    frame->loops = g_new(Span, count);
+    frame->loops = g_new(CodeRange, count);
     for (int start = 0, end; start < count; start = end + 1) {
         end = start;
         for (int i = start; i <= end; i++)
             end = MAX(end, reach[i]);
         for (int i = start; i <= end; i++)
-            frame->loops[i] = (Span){ start, end };
+            frame->loops[i] = (CodeRange){ start, end };
     }
 }
 
@@ -115,9 +115,9 @@ static void find_loops(Frame *frame, const FpvBody *body)
 static GArray *live_across(FpvLinker *linker, const Frame *frame, const FpvBody *body, unsigned position)
 {
     GArray *live = g_array_new(FALSE, FALSE, sizeof(FpvOperand));
-    Span loop = frame->loops[position];
+    CodeRange loop = frame->loops[position];
     for (unsigned number = body->first_register; number < body->end_register; number++) {
-        Extent extent = frame->extents[number - body->first_register];
+        Lifetime extent = frame->extents[number - body->first_register];
         FpvOperand operand = fpv_program_register(linker->program, number);
         if (extent.first_write < loop.end && extent.last_read > loop.start)
             g_array_append_val(live, operand);

@@ -2,12 +2,24 @@
 
 #include <string.h>
 
-typedef enum { NOTHING, FLAG, ROUNDING, VARIANT, COMBINE, SPACE, ORDER, SCOPE, LANES, SHAPE, LAYOUT } Field;
+typedef enum {
+    NOTHING,
+    FLAG,
+    ROUNDING,
+    VARIANT,
+    COMBINE,
+    SPACE,
+    ORDER,
+    SCOPE,
+    LANES,
+    SHAPE,
+    LAYOUT
+} SuffixField;
 
 typedef struct {
     const char *word;
     uint64_t families;
-    Field field;
+    SuffixField field;
     uint64_t value;
 } Modifier;
 

@@ -18,7 +18,7 @@ typedef struct {
     const FpvTracedValue *sources;
     FpvSassLine machine;
     FpvSassTraits traits;
-} Sum;
+} AbsorbingAdd;
 
 static bool is_half(const FpvInstruction *instruction)
 {
@@ -33,7 +33,7 @@ static bool may_be_paired(const FpvInstruction *instruction)
 
 /* ptxas fuses only what has no rounding suffix, and agrees on .ftz. It rounds a product of f32 or f64
  * constants. */
-static bool is_product(const Sum *sum, int source)
+static bool is_product(const AbsorbingAdd *sum, int source)
 {
     const FpvTracedValue *value = &sum->sources[source];
     if (value->origin == FPV_UNKNOWN_ORIGIN || (value->is_constant && !is_half(sum->add)) ||
@@ -47,7 +47,7 @@ static bool is_product(const Sum *sum, int source)
 
 /* Whether ptxas could know an operand to be a product where we do not: it unrolls loops, promotes stack
  * slots, and decides some selections. */
-static bool may_hide_product(const Sum *sum, int source)
+static bool may_hide_product(const AbsorbingAdd *sum, int source)
 {
     const FpvTracedValue *value = &sum->sources[source];
     if (value->origin == FPV_UNKNOWN_ORIGIN)
@@ -76,19 +76,19 @@ bool fpv_product_survives(const GArray *code, const FpvFacts *facts, FpvSassTrai
     }
 }
 
-static bool survives(const Sum *sum, int source)
+static bool survives(const AbsorbingAdd *sum, int source)
 {
     return fpv_product_survives(sum->code, sum->facts, sum->traits, sum->sources[source].origin);
 }
 
-static bool is_addend(const Sum *sum, int source)
+static bool is_addend(const AbsorbingAdd *sum, int source)
 {
     int origin = sum->sources[source].origin;
     return origin != FPV_UNKNOWN_ORIGIN &&
            sum->machine.addend_line == fpv_code_at(sum->code, origin)->ptx_line;
 }
 
-static FpvAbsorption choose_between_products(const Sum *sum)
+static FpvAbsorption choose_between_products(const AbsorbingAdd *sum)
 {
     if (is_addend(sum, 0) != is_addend(sum, 1))
         return (FpvAbsorption){ is_addend(sum, 0), NULL };
@@ -97,7 +97,7 @@ static FpvAbsorption choose_between_products(const Sum *sum)
     return (FpvAbsorption){ 0, either_product };
 }
 
-static FpvAbsorption find_fused_product(const Sum *sum)
+static FpvAbsorption find_fused_product(const AbsorbingAdd *sum)
 {
     if (is_product(sum, 0) && is_product(sum, 1))
         return choose_between_products(sum);
@@ -109,7 +109,7 @@ static FpvAbsorption find_fused_product(const Sum *sum)
 }
 
 /* The line left no arithmetic: it was merged with another, or was never needed. */
-static FpvAbsorption guess(const Sum *sum)
+static FpvAbsorption guess(const AbsorbingAdd *sum)
 {
     if (may_be_paired(sum->add) && !sum->traits.has_packed_fmas && !sum->traits.has_scalar_half_fmas)
         return (FpvAbsorption){ FPV_NOT_FUSED, NULL };
@@ -120,7 +120,7 @@ static FpvAbsorption guess(const Sum *sum)
 }
 
 /* Dividing one by something leaves no multiply. */
-static bool is_reciprocal(const Sum *sum, int source)
+static bool is_reciprocal(const AbsorbingAdd *sum, int source)
 {
     int origin = sum->sources[source].origin;
     const FpvTracedValue *dividend = &sum->facts[origin].sources[0];
@@ -129,7 +129,7 @@ static bool is_reciprocal(const Sum *sum, int source)
 }
 
 /* The line is a plain add, so its products must be there too. They are not where x - 2 * x became -x. */
-static FpvAbsorption check_unfused(const Sum *sum)
+static FpvAbsorption check_unfused(const AbsorbingAdd *sum)
 {
     for (int source = 0; source < 2; source++)
         if (is_product(sum, source) && !survives(sum, source) && !is_reciprocal(sum, source))
@@ -140,7 +140,9 @@ static FpvAbsorption check_unfused(const Sum *sum)
 FpvAbsorption fpv_find_absorption(const GArray *code, const FpvFacts *facts, FpvSassTraits traits,
                                   unsigned add)
 {
-    Sum sum = { code, facts, fpv_code_at(code, add), facts[add].sources, facts[add].machine, traits };
+    AbsorbingAdd sum = {
+        code, facts, fpv_code_at(code, add), facts[add].sources, facts[add].machine, traits
+    };
     if (sum.machine.fmas == 0)
         return sum.machine.adds + sum.machine.zero_adds ? check_unfused(&sum) : guess(&sum);
     FpvAbsorption absorption = find_fused_product(&sum);

@@ -47,7 +47,7 @@ bool fpv_has_folded_divisor(const FpvInstruction *instruction, const FpvFacts *f
            facts->sources[instruction->source_count - 1].has_bits && !facts->is_approximated;
 }
 
-FpvFactors fpv_emit_factors(FpvEmitter *emitter, const FpvFacts *facts, const unsigned *write_counts)
+FpvFactorPair fpv_emit_factors(FpvEmitter *emitter, const FpvFacts *facts, const unsigned *write_counts)
 {
     const FpvInstruction *product = emitter->original;
     unsigned last = product->source_count - 1;
@@ -55,13 +55,13 @@ FpvFactors fpv_emit_factors(FpvEmitter *emitter, const FpvFacts *facts, const un
         last ? lasting_copy(emitter, product->sources[0], write_counts) : fpv_float_immediate(FPV_F32, 1);
     FpvOperand b = product->sources[last];
     if (product->opcode == FPV_OP_MUL)
-        return (FpvFactors){ a, lasting_copy(emitter, b, write_counts) };
+        return (FpvFactorPair){ a, lasting_copy(emitter, b, write_counts) };
     if (fpv_has_folded_divisor(product, facts)) {
         FpvConstantDivisor divisor = fpv_fold_divisor(product, facts->sources[last].bits);
-        return (FpvFactors){ divisor.scale == 1
-                                 ? a
-                                 : emit_product(emitter, a, fpv_float_immediate(FPV_F32, divisor.scale)),
-                             fpv_float_immediate(FPV_F32, divisor.reciprocal) };
+        return (FpvFactorPair){ divisor.scale == 1
+                                    ? a
+                                    : emit_product(emitter, a, fpv_float_immediate(FPV_F32, divisor.scale)),
+                                fpv_float_immediate(FPV_F32, divisor.reciprocal) };
     }
     if (fpv_scales_huge_divisor(product) || !(product->modifiers & FPV_MOD_FTZ)) {
         FpvOperand scale = emit_scale(emitter, b);
@@ -70,5 +70,5 @@ FpvFactors fpv_emit_factors(FpvEmitter *emitter, const FpvFacts *facts, const un
     }
     FpvOperand reciprocal = fpv_emitter_temporary(emitter);
     FPV_EMIT_LIKE(emitter, FPV_OP_RCP, reciprocal, b)->modifiers = FPV_MOD_APPROX | FPV_MOD_FTZ;
-    return (FpvFactors){ a, reciprocal };
+    return (FpvFactorPair){ a, reciprocal };
 }

@@ -6,11 +6,11 @@
 
 typedef struct {
     FpvOperand a, b;
-} FpvFactors;
+} FpvFactorPair;
 
 /* Emits what puts the factors of emitter->original, a mul or an approximate product, where nothing
  * overwrites them. */
-FpvFactors fpv_emit_factors(FpvEmitter *emitter, const FpvFacts *facts, const unsigned *write_counts);
+FpvFactorPair fpv_emit_factors(FpvEmitter *emitter, const FpvFacts *facts, const unsigned *write_counts);
 
 /* Whether ptxas computed the reciprocal of an approximate product while it compiled. */
 bool fpv_has_folded_divisor(const FpvInstruction *instruction, const FpvFacts *facts);

@@ -15,10 +15,10 @@ typedef struct {
     FpvAbsorption absorption; /* of an add or a sub */
 
     /* Of a product. */
-    FpvScaling scaling;
+    FpvProductScale scaling;
     bool is_fused, is_scaled; /* by a later instruction, which needs its `factors` */
     bool is_passed_on;        /* by a neg or a multiply by one: ptxas credits the two to any later line */
-    FpvFactors factors;
+    FpvFactorPair factors;
 } Fate;
 
 typedef struct {
@@ -60,7 +60,7 @@ static void emit_fused(FpvEmitter *emitter, const Fuser *fuser, unsigned index)
     const FpvInstruction *sum = emitter->original;
     int source = fuser->fates[index].absorption.source;
     const FpvTracedValue *product = &fuser->facts[index].sources[source];
-    FpvFactors factors = fuser->fates[product->origin].factors;
+    FpvFactorPair factors = fuser->fates[product->origin].factors;
     FpvOperand addend = sum->sources[!source];
     factors.a.negated = product->is_negated != (sum->opcode == FPV_OP_SUB && source == 1);
     addend.negated = sum->opcode == FPV_OP_SUB && source == 0;
@@ -77,7 +77,7 @@ static void emit_folded(FpvEmitter *emitter, const Fuser *fuser, unsigned index)
     if (facts->result.has_bits) {
         FPV_EMIT_LIKE(emitter, FPV_OP_MOV, destination, fpv_immediate(facts->result.bits, destination.bits));
     } else if (fpv_has_folded_divisor(emitter->original, facts)) {
-        FpvFactors factors = fpv_emit_factors(emitter, facts, fuser->write_counts);
+        FpvFactorPair factors = fpv_emit_factors(emitter, facts, fuser->write_counts);
         FPV_EMIT_LIKE(emitter, FPV_OP_MUL, destination, factors.a, factors.b);
     } else {
         fpv_emit_original(emitter)->doubt = folded;

@@ -38,9 +38,9 @@ typedef struct {
     uint64_t address, row_address;
     int64_t line, row_line; /* a row's line holds up to the next row; 0 before the first */
     GArray *instructions;
-} Reader;
+} LineTableReader;
 
-static uint64_t read_fixed(Reader *reader, size_t bytes)
+static uint64_t read_fixed(LineTableReader *reader, size_t bytes)
 {
     uint64_t value = 0;
     reader->is_damaged |= reader->position + bytes > reader->size || bytes > sizeof value;
@@ -49,7 +49,7 @@ static uint64_t read_fixed(Reader *reader, size_t bytes)
     return value;
 }
 
-static uint64_t read_leb128(Reader *reader, bool is_signed)
+static uint64_t read_leb128(LineTableReader *reader, bool is_signed)
 {
     uint64_t value = 0, byte = 0x80;
     unsigned shift = 0;
@@ -60,7 +60,7 @@ static uint64_t read_leb128(Reader *reader, bool is_signed)
     return is_signed && byte & 0x40 && shift < 64 ? value | UINT64_MAX << shift : value;
 }
 
-static void add_row(Reader *reader)
+static void add_row(LineTableReader *reader)
 {
     for (uint64_t at = reader->row_address; reader->code && reader->row_line && at < reader->address &&
                                             at + INSTRUCTION_BYTES <= reader->code->d_size;
@@ -75,7 +75,7 @@ static void add_row(Reader *reader)
     reader->row_line = reader->line;
 }
 
-static void set_address(Reader *reader, size_t bytes)
+static void set_address(LineTableReader *reader, size_t bytes)
 {
     const GElf_Rela *relocation =
         g_hash_table_lookup(reader->relocations, GSIZE_TO_POINTER(reader->position));
@@ -92,7 +92,7 @@ static void set_address(Reader *reader, size_t bytes)
     reader->address += symbol.st_value + relocation->r_addend;
 }
 
-static void run_extended(Reader *reader)
+static void run_extended(LineTableReader *reader)
 {
     uint64_t length = read_leb128(reader, false);
     size_t end = reader->position + MIN(length, reader->size);
@@ -107,7 +107,7 @@ static void run_extended(Reader *reader)
     reader->position = end;
 }
 
-static void run_opcode(Reader *reader, unsigned opcode)
+static void run_opcode(LineTableReader *reader, unsigned opcode)
 {
     if (opcode >= reader->opcode_base) {
         unsigned step = opcode - reader->opcode_base;
@@ -131,7 +131,7 @@ static void run_opcode(Reader *reader, unsigned opcode)
     }
 }
 
-static void read_unit(Reader *reader)
+static void read_unit(LineTableReader *reader)
 {
     size_t length = read_fixed(reader, 4), end = reader->position + length;
     unsigned version = read_fixed(reader, 2);
@@ -150,7 +150,7 @@ static void read_unit(Reader *reader)
         run_opcode(reader, read_fixed(reader, 1));
 }
 
-static void read_relocations(Reader *reader, Elf_Data *data, bool has_addends)
+static void read_relocations(LineTableReader *reader, Elf_Data *data, bool has_addends)
 {
     GElf_Rela relocation;
     GElf_Rel plain;
@@ -163,7 +163,7 @@ static void read_relocations(Reader *reader, Elf_Data *data, bool has_addends)
     }
 }
 
-static void read_sections(Reader *reader)
+static void read_sections(LineTableReader *reader)
 {
     size_t section_names;
     if (elf_getshdrstrndx(reader->elf, &section_names) != 0)
@@ -194,10 +194,10 @@ GArray *fpv_line_table_read(GBytes *cubin, const char *entry)
     g_autoptr(GHashTable) relocations = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) instructions = g_array_new(false, false, sizeof(FpvMachineInstruction));
     elf_version(EV_CURRENT);
-    Reader reader = { .elf = elf_memory(image, g_bytes_get_size(cubin)),
-                      .entry = entry,
-                      .relocations = relocations,
-                      .instructions = instructions };
+    LineTableReader reader = { .elf = elf_memory(image, g_bytes_get_size(cubin)),
+                               .entry = entry,
+                               .relocations = relocations,
+                               .instructions = instructions };
     read_sections(&reader);
     while (reader.position < reader.size && !reader.is_damaged)
         read_unit(&reader);

@@ -21,21 +21,21 @@ static float power_of_two(const FpvInstruction *instruction, FpvTracedValue cons
     return instruction->opcode == FPV_OP_DIV ? 1 / value : value;
 }
 
-FpvScaling fpv_find_scaling(const GArray *code, const FpvFacts *facts, unsigned index)
+FpvProductScale fpv_find_scaling(const GArray *code, const FpvFacts *facts, unsigned index)
 {
     const FpvInstruction *multiply = fpv_code_at(code, index);
     if (!is_f32_product(multiply) || multiply->source_count != 2)
-        return (FpvScaling){ 0 };
+        return (FpvProductScale){ 0 };
     const FpvFacts *own = &facts[index];
     int source = multiply->opcode == FPV_OP_MUL && own->sources[0].has_bits;
     const FpvTracedValue *product = &own->sources[source];
     if (product->origin == FPV_UNKNOWN_ORIGIN || !is_f32_product(fpv_code_at(code, product->origin)))
-        return (FpvScaling){ 0 };
+        return (FpvProductScale){ 0 };
     bool is_merged = fpv_sass_line_arithmetic(own->machine)
                          ? own->machine.scaled_multiplies
                          : facts[product->origin].machine.scaled_multiplies;
     float factor = is_merged ? power_of_two(multiply, own->sources[!source]) : 0;
-    return (FpvScaling){ product->is_negated ? -factor : factor, product->origin };
+    return (FpvProductScale){ product->is_negated ? -factor : factor, product->origin };
 }
 
 static void set_types(FpvInstruction *instruction, FpvType type, FpvType source_type, FpvOperand guard)
@@ -64,7 +64,7 @@ static FpvOperand emit_is_extreme(FpvEmitter *emitter, FpvOperand result)
 
 /* f64 holds the product of two f32s and a power of two exactly. It is used only where it must be, so that
  * the program keeps the shape of its source for those who trace its errors. */
-void fpv_emit_scaling(FpvEmitter *emitter, FpvScaling scaling, FpvFactors factors)
+void fpv_emit_scaling(FpvEmitter *emitter, FpvProductScale scaling, FpvFactorPair factors)
 {
     if (fpv_is_guarded(emitter->original)) {
         fpv_emitter_last(emitter)->doubt = "ptxas merged it with the multiply before it";

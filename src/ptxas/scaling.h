@@ -7,9 +7,9 @@
 typedef struct {
     float factor; /* 0 if the instruction is no such multiply */
     int product;  /* the instruction that it was merged with */
-} FpvScaling;
+} FpvProductScale;
 
-FpvScaling fpv_find_scaling(const GArray *code, const FpvFacts *facts, unsigned index);
+FpvProductScale fpv_find_scaling(const GArray *code, const FpvFacts *facts, unsigned index);
 
 /* To follow the multiply: corrects its result where the two differ. */
-void fpv_emit_scaling(FpvEmitter *emitter, FpvScaling scaling, FpvFactors factors);
+void fpv_emit_scaling(FpvEmitter *emitter, FpvProductScale scaling, FpvFactorPair factors);

@@ -18,7 +18,7 @@ typedef struct {
     GHashTable *contents;     /* register -> Content */
     GHashTable *computations; /* Computation as GBytes -> the first instruction that does it */
     unsigned region, next_number;
-} Tracer;
+} ValueTracer;
 
 typedef struct {
     uint64_t opcode, type, source_type, rounding, modifiers, variant, offset;
@@ -40,12 +40,12 @@ unsigned *fpv_count_writes(const FpvProgram *program)
     return counts;
 }
 
-static FpvTracedValue new_value(Tracer *tracer, int origin)
+static FpvTracedValue new_value(ValueTracer *tracer, int origin)
 {
     return (FpvTracedValue){ .number = ++tracer->next_number, .origin = origin };
 }
 
-static void set_register(Tracer *tracer, FpvOperand operand, FpvTracedValue value)
+static void set_register(ValueTracer *tracer, FpvOperand operand, FpvTracedValue value)
 {
     Content content = { value, tracer->region };
     if (operand.kind == FPV_OPERAND_REGISTER)
@@ -53,7 +53,7 @@ static void set_register(Tracer *tracer, FpvOperand operand, FpvTracedValue valu
                             g_memdup2(&content, sizeof content));
 }
 
-static FpvTracedValue value_of(Tracer *tracer, FpvOperand operand)
+static FpvTracedValue value_of(ValueTracer *tracer, FpvOperand operand)
 {
     if (operand.kind == FPV_OPERAND_IMMEDIATE)
         return (FpvTracedValue){
@@ -78,7 +78,7 @@ static bool is_pure(const FpvInstruction *instruction)
     return fpv_op_has(instruction->opcode, FPV_PURE) && instruction->opcode != FPV_OP_LIBRARY;
 }
 
-static int find_first_twin(Tracer *tracer, int index)
+static int find_first_twin(ValueTracer *tracer, int index)
 {
     const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
     Computation computation = { .opcode = instruction->opcode,
@@ -141,7 +141,7 @@ static bool find_copied_value(FpvTracedValue *value, const FpvInstruction *instr
     return sign != 0 && !value->is_constant;
 }
 
-static FpvTracedValue computed_value(Tracer *tracer, int index)
+static FpvTracedValue computed_value(ValueTracer *tracer, int index)
 {
     const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
     FpvFacts *facts = &tracer->facts[index];
@@ -162,7 +162,7 @@ static FpvTracedValue computed_value(Tracer *tracer, int index)
 }
 
 /* The halves of a pair that was just packed, or of a constant. */
-static bool trace_unpacking(Tracer *tracer, int index)
+static bool trace_unpacking(ValueTracer *tracer, int index)
 {
     const FpvInstruction *unpack = fpv_code_at(tracer->code, index);
     FpvTracedValue whole = tracer->facts[index].sources[0];
@@ -180,7 +180,7 @@ static bool trace_unpacking(Tracer *tracer, int index)
     return true;
 }
 
-static void trace_instruction(Tracer *tracer, int index)
+static void trace_instruction(ValueTracer *tracer, int index)
 {
     const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
     FpvFacts *facts = &tracer->facts[index];
@@ -224,7 +224,7 @@ static unsigned divisor_number(const FpvInstruction *instruction, const FpvFacts
 }
 
 /* Divisions by one value share its reciprocal, which belongs to the line of only one of them. */
-static void find_approximations(Tracer *tracer)
+static void find_approximations(ValueTracer *tracer)
 {
     g_autofree bool *has_reciprocal = g_new0(bool, tracer->next_number + 1);
     FpvFacts *facts = tracer->facts;
@@ -242,12 +242,12 @@ FpvFacts *fpv_trace_values(const GArray *code, const unsigned *write_counts, con
     g_autoptr(GHashTable) contents = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) computations =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    Tracer tracer = { .code = code,
-                      .write_counts = write_counts,
-                      .sass = sass,
-                      .facts = g_new0(FpvFacts, code->len),
-                      .contents = contents,
-                      .computations = computations };
+    ValueTracer tracer = { .code = code,
+                           .write_counts = write_counts,
+                           .sass = sass,
+                           .facts = g_new0(FpvFacts, code->len),
+                           .contents = contents,
+                           .computations = computations };
     for (unsigned i = 0; i < code->len; i++)
         trace_instruction(&tracer, i);
     share_among_twins(tracer.facts, code->len);

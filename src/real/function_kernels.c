@@ -33,13 +33,13 @@ static Balls halve(Balls x)
 typedef struct {
     unsigned head, count; /* terms summed as balls, and in all */
     double limit;         /* on |x| */
-} Series;
+} PowerSeries;
 
 /* The sum of c[n] x^n. The callers' figures ensure that c[n + 1] limit <= c[n] / 2 from `head` on, and
  * that c[count] limit^(count - head) <= 2^-53 c[head]. The terms from `head` on, over x^head, then sum
  * to less than 2 c[head]. Summing them in doubles and cutting them off errs by less than 2^-49 c[head],
  * and their slope is at most 4 c[head + 1]. */
-static Balls sum_series(Balls x, const FpvBall c[], Series series)
+static Balls sum_series(Balls x, const FpvBall c[], PowerSeries series)
 {
     Vector tail = splat(0);
     for (unsigned n = series.count; n-- > series.head;)
@@ -55,7 +55,7 @@ static Balls sum_series(Balls x, const FpvBall c[], Series series)
 static Balls expm1_near_zero(Balls x)
 {
     const Balls small = multiply_by_point(x, splat(0.125));
-    Balls u = multiply(small, sum_series(small, fpv_constants()->expm1, (Series){ 7, 15, 0.047 }));
+    Balls u = multiply(small, sum_series(small, fpv_constants()->expm1, (PowerSeries){ 7, 15, 0.047 }));
     for (unsigned doubling = 0; doubling < 3; doubling++)
         u = multiply(u, add_point(u, splat(2)));
     return u;
@@ -119,7 +119,7 @@ static Balls ball_tanh(Balls x)
 /* atanh(s) / s at s^2, and atan(s) / s at -s^2, for |s| < 0.173. */
 static Balls atanh_series(Balls square)
 {
-    return sum_series(square, fpv_constants()->atanh, (Series){ 10, 21, 0.03 });
+    return sum_series(square, fpv_constants()->atanh, (PowerSeries){ 10, 21, 0.03 });
 }
 
 static Balls twice_atanh(Balls s)
@@ -167,7 +167,7 @@ static Balls shifted_sine(Balls x, int quarter_turns)
     const Vector k = nearest_whole(x.hi * M_2_PI);
     const Balls r = choose_balls(is_zero(k), x, add(x, multiply_by_point(repeated(constants->half_pi), -k)));
     const Balls square = negate(multiply(r, r));
-    const Series series = { 8, 16, 0.63 };
+    const PowerSeries series = { 8, 16, 0.63 };
     const Balls sine = multiply(r, sum_series(square, constants->sin, series));
     const Balls cosine = sum_series(square, constants->cos, series);
     const Integers quadrant = (Integers)(k + (WHOLE_SHIFT + quarter_turns));

@@ -28,11 +28,11 @@ typedef struct {
     FpvWorstOrder figures;
     bool has_ulps, scales;
     bool is_past_limit;
-} Worst;
+} WorstFigures;
 
-static Worst worst_of(const FpvResult *result)
+static WorstFigures worst_of(const FpvResult *result)
 {
-    Worst worst = { 0 };
+    WorstFigures worst = { 0 };
     FpvWorstOrder *all = &worst.figures;
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs) {
@@ -61,7 +61,7 @@ static void append_wrong_counts(GString *text, const FpvResult *result, const Fp
             fpv_append_item(text, "; ", "%s: %s", labels[i], fpv_count(counts[i]).text);
 }
 
-static void append_failure(GString *text, const FpvResult *result, const Worst *worst)
+static void append_failure(GString *text, const FpvResult *result, const WorstFigures *worst)
 {
     const FpvFinding *first = NULL;
     guint findings = 0;
@@ -80,7 +80,7 @@ static void append_failure(GString *text, const FpvResult *result, const Worst *
         append_wrong_counts(text, result, &worst->figures);
 }
 
-static void append_success(GString *text, const FpvResult *result, const Worst *worst)
+static void append_success(GString *text, const FpvResult *result, const WorstFigures *worst)
 {
     append_limits(text, &result->limits);
     if (result->explained && result->findings->len == 0)
@@ -97,7 +97,7 @@ static void append_success(GString *text, const FpvResult *result, const Worst *
 void fpv_describe_verdict(FpvPage *page, const FpvResult *result)
 {
     const FpvJudgement judgement = fpv_result_judgement(result);
-    const Worst worst = worst_of(result);
+    const WorstFigures worst = worst_of(result);
     g_autoptr(GString) text = g_string_new(NULL);
     (judgement == FPV_JUDGED_FAIL ? append_failure : append_success)(text, result, &worst);
     g_autoptr(GPtrArray) qualifications = fpv_result_qualifications(result);

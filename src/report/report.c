@@ -12,9 +12,9 @@ typedef enum {
     FORMAT_MARKDOWN,
     FORMAT_TEXT,
     FORMAT_COUNT
-} Format;
+} ReportFormat;
 
-static bool find_format(Format *format, const char *path, GError **error)
+static bool find_format(ReportFormat *format, const char *path, GError **error)
 {
     static const char *const extensions[FORMAT_COUNT] = { ".svg",  ".png", ".pdf", ".csv",
                                                           ".html", ".md",  ".txt" };
@@ -28,13 +28,13 @@ static bool find_format(Format *format, const char *path, GError **error)
 
 bool fpv_report_check_path(const char *path, GError **error)
 {
-    Format format;
+    ReportFormat format;
     return find_format(&format, path, error);
 }
 
 bool fpv_report_embeds_charts(const char *path)
 {
-    Format format;
+    ReportFormat format;
     return find_format(&format, path, NULL) && format == FORMAT_HTML;
 }
 
@@ -71,7 +71,7 @@ bool fpv_page_add_charts(FpvPage *page, const GPtrArray *charts, GError **error)
     return true;
 }
 
-static char *lay_out(Format format, const FpvPage *page, const GPtrArray *charts)
+static char *lay_out(ReportFormat format, const FpvPage *page, const GPtrArray *charts)
 {
     switch (format) {
     case FORMAT_CSV: return fpv_charts_to_csv(charts);
@@ -83,7 +83,7 @@ static char *lay_out(Format format, const FpvPage *page, const GPtrArray *charts
 
 bool fpv_report_write_parts(const char *path, const FpvPage *page, const GPtrArray *charts, GError **error)
 {
-    Format format;
+    ReportFormat format;
     if (!find_format(&format, path, error))
         return false;
     if (format > FORMAT_PDF) {
@@ -131,7 +131,7 @@ static bool describe_result(FpvPage *page, const FpvResult *result, const GPtrAr
 bool fpv_report_write(const char *path, const FpvResult *const results[], size_t count, const char *plots,
                       GError **error)
 {
-    Format format;
+    ReportFormat format;
     if (!find_format(&format, path, error))
         return false;
     if (format == FORMAT_CSV && !plots) {

@@ -60,7 +60,7 @@ static bool has_checked_element(const FpvResult *result, const FpvRunResult *run
 typedef struct {
     GPtrArray *breaches;
     const char *build, *output;
-} Place;
+} JudgedOutput;
 
 static const char *in_which_order(double worst, double reported)
 {
@@ -68,8 +68,8 @@ static const char *in_which_order(double worst, double reported)
 }
 
 /* With as many digits as it takes to tell the figure from its limit. */
-static void check_figure(Place place, const char *name, double value, double reported, const char *option,
-                         double limit)
+static void check_figure(JudgedOutput place, const char *name, double value, double reported,
+                         const char *option, double limit)
 {
     if (isnan(limit) || value <= limit)
         return;
@@ -79,7 +79,7 @@ static void check_figure(Place place, const char *name, double value, double rep
                     in_which_order(value, reported), option, limit);
 }
 
-static void check_count(Place place, uint64_t count, uint64_t reported, const char *what)
+static void check_count(JudgedOutput place, uint64_t count, uint64_t reported, const char *what)
 {
     if (count > 0)
         fpv_strings_add(place.breaches, "%s, output %s: %" PRIu64 " %s %s%s", place.build, place.output,
@@ -87,7 +87,7 @@ static void check_count(Place place, uint64_t count, uint64_t reported, const ch
                         in_which_order((double)count, (double)reported));
 }
 
-static void check_scaled(Place place, const FpvStats *stats, const FpvWorstOrder *worst, double limit)
+static void check_scaled(JudgedOutput place, const FpvStats *stats, const FpvWorstOrder *worst, double limit)
 {
     check_figure(place, "max scaled ULP", worst->max_scaled_ulp, stats->max_scaled_ulp, "--max-scaled-ulp",
                  limit);
@@ -100,7 +100,7 @@ static void check_scaled(Place place, const FpvStats *stats, const FpvWorstOrder
 
 static void judge_output(FpvResult *result, const FpvRunResult *run, const FpvOutputResult *output)
 {
-    const Place place = { result->breaches, run->build, output->name };
+    const JudgedOutput place = { result->breaches, run->build, output->name };
     const FpvResultLimits *limits = &result->limits;
     const FpvStats *stats = &output->stats;
     const FpvWorstOrder worst = fpv_output_worst(output);
@@ -143,7 +143,7 @@ static void judge_explanation(FpvResult *result)
         return;
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs)
-            check_count((Place){ result->breaches, run->build, output->name }, output->stats.undecided,
+            check_count((JudgedOutput){ result->breaches, run->build, output->name }, output->stats.undecided,
                         output->stats.undecided, "undecided, with no cause");
 }
 

@@ -12,26 +12,26 @@ enum { FRACTION_BITS = 23, FRACTION_MASK = (1 << FRACTION_BITS) - 1, F32_ONE = 0
 /* The two layouts of a 32-bit word that the unit reads and writes. */
 typedef struct {
     int fraction_bits, bias;
-} Format;
+} WordLayout;
 
-static const Format f32 = { FRACTION_BITS, 127 }, f64_high = { 20, 1023 };
+static const WordLayout f32 = { FRACTION_BITS, 127 }, f64_high = { 20, 1023 };
 
 typedef struct {
     uint32_t sign; /* in place */
     bool is_zero, is_infinite, is_nan;
     int exponent;      /* unbiased */
     uint32_t fraction; /* of 23 bits, whatever the format */
-} Operand;
+} UnitOperand;
 
-static inline uint32_t infinity(Format format)
+static inline uint32_t infinity(WordLayout format)
 {
     return (uint32_t)(2 * format.bias + 1) << format.fraction_bits;
 }
 
-static inline Operand unpack(Format format, uint32_t word)
+static inline UnitOperand unpack(WordLayout format, uint32_t word)
 {
     uint32_t magnitude = word & ~SIGN;
-    return (Operand){
+    return (UnitOperand){
         .sign = word & SIGN,
         .is_zero = magnitude >> format.fraction_bits == 0,
         .is_infinite = magnitude == infinity(format),
@@ -42,7 +42,7 @@ static inline Operand unpack(Format format, uint32_t word)
 }
 
 /* value * 2^scale, truncated, for a value in the tables' units that is not negative. */
-static inline uint32_t pack(Format format, int64_t value, int scale)
+static inline uint32_t pack(WordLayout format, int64_t value, int scale)
 {
     if (value == 0)
         return 0;
@@ -74,7 +74,7 @@ static inline int64_t interpolate(const FpvSegment *table, uint32_t position)
 }
 
 /* floor(|x| * 2^fraction_bits) modulo 2^32. */
-static inline uint32_t to_fixed_point(Operand x, int fraction_bits)
+static inline uint32_t to_fixed_point(UnitOperand x, int fraction_bits)
 {
     uint32_t significand = x.fraction | 1 << FRACTION_BITS;
     int shift = x.exponent + fraction_bits - FRACTION_BITS;
@@ -85,7 +85,7 @@ static inline uint32_t to_fixed_point(Operand x, int fraction_bits)
 
 uint32_t fpv_unit_ex2(uint32_t word)
 {
-    Operand x = unpack(f32, word);
+    UnitOperand x = unpack(f32, word);
     if (x.is_nan)
         return FPV_UNIT_NAN;
     if (x.exponent >= 7)
@@ -100,7 +100,7 @@ uint32_t fpv_unit_ex2(uint32_t word)
 
 uint32_t fpv_unit_lg2(uint32_t word)
 {
-    Operand x = unpack(f32, word);
+    UnitOperand x = unpack(f32, word);
     if (x.is_zero)
         return SIGN | infinity(f32);
     if (x.is_nan || x.sign)
@@ -113,9 +113,9 @@ uint32_t fpv_unit_lg2(uint32_t word)
     return sum < 0 ? SIGN | pack(f32, ~sum & kept, 0) : pack(f32, sum & kept, 0);
 }
 
-static inline uint32_t reciprocal(Format format, uint32_t word)
+static inline uint32_t reciprocal(WordLayout format, uint32_t word)
 {
-    Operand x = unpack(format, word);
+    UnitOperand x = unpack(format, word);
     if (x.is_nan)
         return FPV_UNIT_NAN;
     if (x.is_zero || x.is_infinite)
@@ -134,14 +134,14 @@ uint32_t fpv_unit_rcp_high(uint32_t word)
 }
 
 /* Where x / 4^n lies in [1, 4). */
-static inline uint32_t root_position(Operand x)
+static inline uint32_t root_position(UnitOperand x)
 {
     return (uint32_t)(x.exponent & 1) << FRACTION_BITS | x.fraction;
 }
 
-static inline uint32_t reciprocal_root(Format format, uint32_t word)
+static inline uint32_t reciprocal_root(WordLayout format, uint32_t word)
 {
-    Operand x = unpack(format, word);
+    UnitOperand x = unpack(format, word);
     if (x.is_zero)
         return x.sign | infinity(format);
     if (x.is_nan || x.sign)
@@ -164,7 +164,7 @@ uint32_t fpv_unit_rsqrt_high(uint32_t word)
 
 uint32_t fpv_unit_sqrt(uint32_t word)
 {
-    Operand x = unpack(f32, word);
+    UnitOperand x = unpack(f32, word);
     if (x.is_zero)
         return x.sign;
     if (x.is_nan || x.sign)
@@ -174,7 +174,7 @@ uint32_t fpv_unit_sqrt(uint32_t word)
 }
 
 /* The sine of |turns| plus whole quarters. Odd quarters read the table backwards. */
-static inline uint32_t sine(Operand turns, uint32_t quarters_ahead)
+static inline uint32_t sine(UnitOperand turns, uint32_t quarters_ahead)
 {
     if (turns.is_nan || turns.is_infinite)
         return FPV_UNIT_NAN;
@@ -201,7 +201,7 @@ uint32_t fpv_unit_tanh(uint32_t word)
         uint8_t first_segment, segment_bits;
     } binades[] = { { 0, 0 },  { 1, 0 },  { 2, 0 },  { 3, 1 },  { 5, 1 }, { 7, 2 },
                     { 11, 2 }, { 15, 2 }, { 19, 3 }, { 27, 4 }, { 43, 3 } };
-    Operand x = unpack(f32, word);
+    UnitOperand x = unpack(f32, word);
     if (x.is_nan)
         return FPV_UNIT_NAN;
     if (x.exponent < -8 || x.exponent >= 3)

@@ -67,14 +67,14 @@ FPV_LANEWISE(f32_from_i32, float, int32_t, int32_t, int32_t, a)
 FPV_LANEWISE(f64_from_i32, double, int32_t, int32_t, int32_t, a)
 
 #define ROW(name) { name##_f32, name##_ftz, name##_f64 }
-typedef struct { FpvHandler f32, ftz, f64; } Row;
-static const Row rows[FPV_OP_COUNT] = {
+typedef struct { FpvHandler f32, ftz, f64; } FloatHandlers;
+static const FloatHandlers rows[FPV_OP_COUNT] = {
     [FPV_OP_ADD] = ROW(add),       [FPV_OP_SUB] = ROW(subtract),   [FPV_OP_MUL] = ROW(multiply),
     [FPV_OP_DIV] = ROW(divide),    [FPV_OP_RCP] = ROW(reciprocal), [FPV_OP_SQRT] = ROW(root),
     [FPV_OP_NEG] = ROW(negate),    [FPV_OP_ABS] = ROW(magnitude),  [FPV_OP_FMA] = ROW(fused),
     [FPV_OP_MIN] = ROW(least),     [FPV_OP_MAX] = ROW(greatest),
 };
-static const Row signed_fma_row = ROW(fused_signed);
+static const FloatHandlers signed_fma_row = ROW(fused_signed);
 // clang-format on
 
 static FpvHandler conversion_handler(const FpvInstruction *instruction)
@@ -98,7 +98,7 @@ FpvHandler FPV_SIMD_NAME(fpv_vector_float_handler)(const FpvInstruction *instruc
         return NULL;
     if (instruction->opcode == FPV_OP_CVT)
         return conversion_handler(instruction);
-    const Row *row = &rows[instruction->opcode];
+    const FloatHandlers *row = &rows[instruction->opcode];
     if (instruction->opcode == FPV_OP_FMA &&
         (instruction->sources[0].negated || instruction->sources[1].negated ||
          instruction->sources[2].negated))

@@ -7,14 +7,14 @@ enum { LINES = 8, ROW_BYTES = 16 };
 /* The lane as 4 line + part. */
 typedef struct {
     FpvOperand line, part;
-} Lane;
+} LanePosition;
 
-static Lane split_lane(FpvEmitter *emitter)
+static LanePosition split_lane(FpvEmitter *emitter)
 {
     const FpvOperand lane =
         FPV_EMIT_VALUE(emitter, FPV_OP_MOV, FPV_U32, { FPV_OPERAND_SPECIAL, 32, false, FPV_SPECIAL_LANEID });
     const FpvOperand line = FPV_EMIT_VALUE(emitter, FPV_OP_SHR, FPV_U32, lane, fpv_word(2));
-    return (Lane){ line, FPV_EMIT_VALUE(emitter, FPV_OP_AND, FPV_U32, lane, fpv_word(3)) };
+    return (LanePosition){ line, FPV_EMIT_VALUE(emitter, FPV_OP_AND, FPV_U32, lane, fpv_word(3)) };
 }
 
 static FpvOperand scaled(FpvEmitter *emitter, FpvOperand value, uint32_t factor, FpvOperand addend)
@@ -88,8 +88,8 @@ static FpvMatrixCell stored_cell(const FpvInstruction *instruction, unsigned lan
 
 /* A GPU moves more at once than the pieces here do, which would not notice what it traps on. `stride_bytes`
  * is as wide as the address, and only lanes whose line is below `lines` are asked. */
-static void trap_if_misaligned(FpvEmitter *emitter, Lane lane, unsigned lines, FpvOperand stride_bytes,
-                               unsigned align_bytes)
+static void trap_if_misaligned(FpvEmitter *emitter, LanePosition lane, unsigned lines,
+                               FpvOperand stride_bytes, unsigned align_bytes)
 {
     const FpvInstruction *original = emitter->original;
     const unsigned bits = original->sources[0].bits;
@@ -123,7 +123,7 @@ static unsigned fragment_alignment(const FpvInstruction *access)
 }
 
 /* Every layout is linear in a lane's line and part, so lanes 4 and 1 give the coefficients. */
-static void lower_fragment(FpvEmitter *emitter, Lane lane)
+static void lower_fragment(FpvEmitter *emitter, LanePosition lane)
 {
     const FpvInstruction *original = emitter->original;
     const bool loads = original->opcode == FPV_OP_WMMA_LOAD;
@@ -161,7 +161,7 @@ static void lower_fragment(FpvEmitter *emitter, Lane lane)
 }
 
 /* Lanes 8 j to 8 j + 7 give the addresses of the rows of 8 by 8 matrix j. */
-static void lower_rows(FpvEmitter *emitter, Lane lane)
+static void lower_rows(FpvEmitter *emitter, LanePosition lane)
 {
     const FpvInstruction *original = emitter->original;
     const bool loads = original->opcode == FPV_OP_LDMATRIX,
@@ -184,7 +184,7 @@ static void lower_rows(FpvEmitter *emitter, Lane lane)
 }
 
 /* Cell (line, 2 part + h) comes from (2 part + h, line): half line % 2 of lane 8 part + 4 h + line / 2. */
-static void lower_transpose(FpvEmitter *emitter, Lane lane)
+static void lower_transpose(FpvEmitter *emitter, LanePosition lane)
 {
     const FpvOperand source = emitter->original->sources[0];
     const FpvOperand holder =
@@ -203,7 +203,7 @@ void fpv_lower_matrix_move(FpvEmitter *emitter)
 {
     const FpvOpcode opcode = emitter->original->opcode;
     const FpvOperand everyone = fpv_word(FPV_EVERY_LANE);
-    const Lane lane = split_lane(emitter);
+    const LanePosition lane = split_lane(emitter);
     if (opcode == FPV_OP_MOVMATRIX) {
         lower_transpose(emitter, lane);
         return;
