@@ -99,7 +99,7 @@ int fpv_check_computed(const FpvCheck *check, const char *build, const char *out
     if (!computed)
         return false;
     *array = (FpvHostArray){ FPV_FLOAT32, computed->rank, computed->shape, computed->data }; /* holds tf32 */
-    for (FpvElementType type = 0; type < G_N_ELEMENTS(fpv_element_types); type++)
+    for (FpvElementType type = 0; type < fpv_element_type_count; type++)
         array->type = fpv_element_types[type] == computed->type ? type : array->type;
     return true;
 }

@@ -5,11 +5,12 @@
 
 enum { CALLBACK_PRECISION_BITS = 256 };
 
-const FpvType fpv_element_types[FPV_UINT64 + 1] = {
+const FpvType fpv_element_types[] = {
     [FPV_FLOAT16] = FPV_F16, [FPV_BFLOAT16] = FPV_BF16, [FPV_FLOAT32] = FPV_F32, [FPV_FLOAT64] = FPV_F64,
     [FPV_INT8] = FPV_I8,     [FPV_UINT8] = FPV_U8,      [FPV_INT16] = FPV_I16,   [FPV_UINT16] = FPV_U16,
     [FPV_INT32] = FPV_I32,   [FPV_UINT32] = FPV_U32,    [FPV_INT64] = FPV_I64,   [FPV_UINT64] = FPV_U64,
 };
+const size_t fpv_element_type_count = G_N_ELEMENTS(fpv_element_types);
 
 /* Whether the check is still being put together, and `holds`. If not, that is its mistake. */
 static bool require(FpvCheck *check, bool holds, const char *mistake)
@@ -54,7 +55,7 @@ static FpvArray *copy_of(FpvCheck *check, const FpvHostArray *array, bool needs_
     size_t count;
     if (!require(check, array && (array->shape || array->rank == 0) && (array->data || !needs_data), empty))
         return NULL;
-    if ((size_t)array->type >= G_N_ELEMENTS(fpv_element_types)) {
+    if ((size_t)array->type >= fpv_element_type_count) {
         fpv_fail(&check->error, FPV_ERROR_INPUT, "%d is not an FpvElementType", (int)array->type);
         return NULL;
     }

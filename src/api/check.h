@@ -5,7 +5,8 @@
 #include "fpverify.h"
 #include "report/report.h"
 
-extern const FpvType fpv_element_types[FPV_UINT64 + 1]; /* by FpvElementType */
+extern const FpvType fpv_element_types[]; /* by FpvElementType */
+extern const size_t fpv_element_type_count;
 
 struct FpvCheck {
     FpvRequest *request; /* NULL once it has run */

@@ -48,10 +48,10 @@ FpvArray *fpv_array_load_result(char **warning, const char *path, const FpvArray
 bool fpv_text_margins_check(const FpvTextMargins margins[2], const char *const names[2], GError **error);
 
 /* Whether a file of type `stored` holds the bits of `wanted`, and not numbers. That is how PyTorch and CUDA
- * programs get 16-bit floats into NumPy. */
+ * programs get narrow floats into NumPy. */
 bool fpv_file_holds_bits(FpvType stored, FpvType wanted);
 /* What a file held, as `type`: its bits, or else as fpv_array_convert does. */
 FpvArray *fpv_array_take_as(const FpvArray *stored, FpvType type, GError **error);
 
-/* Writes .npy, atomically. numpy has no bf16 or tf32, so they are written as float32, which is exact. */
+/* Writes .npy, atomically. A format that NumPy lacks is written as float32, which is exact. */
 bool fpv_array_save(const FpvArray *array, const char *path, GError **error);

@@ -11,20 +11,11 @@
 
 enum { BLOCK_THREADS = 256 };
 
-/* In the order in which they are tried. */
-static const struct {
-    FpvType type;
-    const char *in_cuda, *include;
-} types[] = {
-    { FPV_F32, "float", "" },
-    { FPV_F64, "double", "" },
-    { FPV_F16, "__half", "#include <cuda_fp16.h>" },
-    { FPV_BF16, "__nv_bfloat16", "#include <cuda_bf16.h>" },
-};
-
 /* Without the assertion, a conversion of the result would be measured in the function's place. */
-static char *kernel_text(const char *function, size_t type)
+static char *kernel_text(const char *function, FpvType type)
 {
+    const char *header = fpv_types[type].cuda_header;
+    g_autofree char *include = header ? g_strdup_printf("#include <%s>", header) : g_strdup("");
     return g_strdup_printf(
         "%s\n"
         "template <class A, class B> constexpr bool fpverify_same = false;\n"
@@ -41,16 +32,16 @@ static char *kernel_text(const char *function, size_t type)
         "        fpverify_out[fpverify_i] = fpverify_y;\n"
         "    }\n"
         "}\n",
-        types[type].include, types[type].in_cuda, function);
+        include, fpv_types[type].cuda_names[0], function);
 }
 
-/* Sets *first and *last to the rows of `types` that are worth trying. */
-static bool candidate_types(size_t *first, size_t *last, const FpvSweep *sweep, GError **error)
+/* Those that are worth trying, in order. */
+static bool candidate_types(FpvTypeList *types, const FpvSweep *sweep, GError **error)
 {
-    FpvType wanted = FPV_TYPE_COUNT;
+    const unsigned sweepable = FPV_LIST_CUDA_ONLY | FPV_LIST_NATIVE_FIRST;
+    FpvType wanted;
     FpvRealOp op;
-    *first = 0;
-    *last = G_N_ELEMENTS(types) - 1;
+    *types = fpv_type_list(sweepable);
     if (sweep->type_name)
         wanted = sweep->type;
     else if (sweep->source.path)
@@ -61,12 +52,10 @@ static bool candidate_types(size_t *first, size_t *last, const FpvSweep *sweep, 
         wanted = FPV_F16; /* declared only by a header that the other types do not include */
     else
         return true;
-    while (*first <= *last && types[*first].type != wanted)
-        ++*first;
-    *last = *first;
-    return *first < G_N_ELEMENTS(types) ||
-           fpv_fail(error, FPV_ERROR_INPUT, "a sweep takes --type f32, f64, f16 or bf16, not '%s'",
-                    sweep->type_name);
+    *types = (FpvTypeList){ 1, { wanted } };
+    return (wanted != FPV_TYPE_COUNT && fpv_types[wanted].is_float && fpv_types[wanted].cuda_names[0]) ||
+           fpv_fail(error, FPV_ERROR_INPUT, "a sweep takes --type %s, not '%s'",
+                    fpv_type_names(sweepable, ", ", " or "), sweep->type_name);
 }
 
 static bool check_names(const FpvSweep *sweep, GError **error)
@@ -133,21 +122,21 @@ static bool refuse_call(const FpvSweep *sweep, const char *complaint, GError **e
 
 FpvSweepKernel *fpv_sweep_kernel_new(const FpvSweep *sweep, const GPtrArray *builds, GError **error)
 {
-    size_t type, last;
-    if (!check_names(sweep, error) || !candidate_types(&type, &last, sweep, error))
+    FpvTypeList types;
+    if (!check_names(sweep, error) || !candidate_types(&types, sweep, error))
         return NULL;
     g_autoptr(FpvSweepKernel) kernel = kernel_around(sweep);
-    for (;; type++) {
+    for (unsigned i = 0;; i++) {
         g_autoptr(GError) failure = NULL;
         g_free((char *)kernel->files[0].text);
-        kernel->files[0].text = kernel_text(sweep->function, type);
-        kernel->type = types[type].type;
+        kernel->files[0].text = kernel_text(sweep->function, types.at[i]);
+        kernel->type = types.at[i];
         g_autoptr(FpvCompilation) compilation =
             fpv_compile(&kernel->source, (const char *[]){ KERNEL_NAME }, 1, builds, true, &failure);
         if (compilation)
             return g_steal_pointer(&kernel);
         g_autofree char *complaint = complaint_about_call(failure);
-        if (complaint && strstr(complaint, WRONG_TYPE) && type < last)
+        if (complaint && strstr(complaint, WRONG_TYPE) && i + 1 < types.count)
             continue;
         if (complaint)
             refuse_call(sweep, complaint, error);
