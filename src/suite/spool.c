@@ -10,7 +10,7 @@
 /* Then come the path with its NUL, and the contents. */
 typedef struct {
     size_t kind, path_bytes, content_bytes;
-} Record;
+} SpoolHeader;
 
 enum { RECORD_INPUT, RECORD_OUTPUT, RECORD_CONTENTS };
 
@@ -26,7 +26,7 @@ typedef struct {
 
 static bool append(FpvSpool *spool, size_t kind, const char *path, const void *contents, size_t size)
 {
-    const Record record = { kind, strlen(path) + 1, size };
+    const SpoolHeader record = { kind, strlen(path) + 1, size };
     fwrite(&record, sizeof record, 1, spool->stream);
     fwrite(path, 1, record.path_bytes, spool->stream);
     fwrite(contents, 1, size, spool->stream);
@@ -89,7 +89,7 @@ void fpv_spool_collect(GPtrArray *inputs, GPtrArray *held, const FpvSpool *spool
     g_autofree char *who = g_strdup_printf("the case '%s'", case_name);
     gsize size;
     const char *bytes = g_bytes_get_data(all, &size);
-    Record record;
+    SpoolHeader record;
     for (size_t at = 0; size - at >= sizeof record; at += record.path_bytes + record.content_bytes) {
         memcpy(&record, bytes + at, sizeof record);
         at += sizeof record;
