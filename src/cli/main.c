@@ -6,6 +6,7 @@
 #include "suite/runner.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,10 +38,18 @@ static FpvStatus print(const char *text, FpvStatus status)
     return status;
 }
 
+/* By a descriptor, it is still this program once its file has been replaced, and under Valgrind. */
+static void offer_own_file(FpvCheck *check)
+{
+    const int own_file = open("/proc/self/exe", O_PATH | O_CLOEXEC);
+    g_autofree char *path = own_file >= 0 ? g_strdup_printf("/proc/self/fd/%d", own_file) : NULL;
+    fpv_check_set_program(check, path);
+}
+
 static FpvStatus run_command(const char *const *words)
 {
     FpvCheck *check = fpv_check_new_from_words(words);
-    fpv_check_set_program(check, "/proc/self/exe"); /* still this program, once its file has been replaced */
+    offer_own_file(check);
     Meter *meter = meter_start();
     fpv_check_set_progress(check, meter_report, meter);
     fpv_check_set_terminal(check, wants_colour(), terminal_columns());

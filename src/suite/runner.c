@@ -16,7 +16,7 @@
 
 enum { NOISE_REPEATS = 4 };
 
-/* The process's arguments. A socket then takes it an Order, and brings back the snapshot. */
+/* The process's arguments. A socket then takes it a CaseOrder, and brings back the snapshot. */
 #define CASE_FLAG "--serve-case"
 enum { FLAG_WORD = 1, SOCKET_WORD, FOLDER_WORD, WORD_COUNT };
 
@@ -26,9 +26,9 @@ typedef struct {
     FpvCase entry;
     GPtrArray *options; /* as in FpvCaseRunner */
     FpvBaseline before; /* of this case alone, if it has one */
-} Order;
+} CaseOrder;
 
-#define FPV_RECORD_TYPE Order
+#define FPV_RECORD_TYPE CaseOrder
 static const FpvMember order_fields[] = {
     FPV_MEMBER(TEXT, version, REQUIRED),
     FPV_MEMBER(COUNT, parent, REQUIRED),
@@ -38,7 +38,7 @@ static const FpvMember order_fields[] = {
     FPV_MEMBER(RECORD, before, REQUIRED, .schema = &fpv_baseline_schema),
 };
 static const FpvSchema order_schema = FPV_SCHEMA(order_fields);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Order, fpv_record_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaseOrder, fpv_record_free)
 
 static const FpvDocumentKind order_kind = { .name = "order", .schema = &order_schema };
 static const FpvDocumentKind snapshot_kind = { .name = "case", .schema = &fpv_snapshot_schema };
@@ -83,7 +83,7 @@ static void measure_noise(FpvSnapshot *snapshot, const FpvRequest *request)
     fpv_snapshot_add_noise(snapshot, repeats);
 }
 
-static bool fill_request(FpvRequest *request, const Order *order, GError **error)
+static bool fill_request(FpvRequest *request, const CaseOrder *order, GError **error)
 {
     if (!fpv_case_fill_request(request, &order->entry, error))
         return false;
@@ -96,7 +96,7 @@ static bool fill_request(FpvRequest *request, const Order *order, GError **error
     return true;
 }
 
-static bool execute(FpvSnapshot *snapshot, const Order *order, const char *folder, GError **error)
+static bool execute(FpvSnapshot *snapshot, const CaseOrder *order, const char *folder, GError **error)
 {
     if (!g_str_equal(order->version, PACKAGE_VERSION))
         return fpv_fail(error, FPV_ERROR_DEVICE,
@@ -130,11 +130,11 @@ bool fpv_is_case_process(int argc, char **argv)
 bool fpv_case_serve(char **argv)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_NAME, "fpverify"); /* and not "exe", after /proc/self/exe */
+    prctl(PR_SET_NAME, "fpverify"); /* its path may be that of a descriptor */
     const int socket = (int)g_ascii_strtoll(argv[SOCKET_WORD], NULL, 10);
     fcntl(socket, F_SETFD, FD_CLOEXEC);
     g_autofree char *text = receive_text(socket);
-    g_autoptr(Order) order = fpv_document_parse(&order_kind, text, CASE_FLAG, 1, NULL);
+    g_autoptr(CaseOrder) order = fpv_document_parse(&order_kind, text, CASE_FLAG, 1, NULL);
     if (!order || order->parent != (uint64_t)getppid())
         return false;
     alarm((unsigned)fmin(ceil(order->entry.timeout_seconds), G_MAXINT));
@@ -142,7 +142,6 @@ bool fpv_case_serve(char **argv)
     g_autoptr(GError) error = NULL;
     if (!execute(snapshot, order, argv[FOLDER_WORD], &error))
         snapshot->error = g_strdup(error->message);
-    alarm(0);
     return send_document(socket, &snapshot_kind, snapshot);
 }
 
@@ -202,7 +201,7 @@ static char *explain_death(const FpvCase *entry, int status)
     return g_strdup_printf("its process was ended by a signal: %s", g_strsignal(WTERMSIG(status)));
 }
 
-static FpvSnapshot *run_process(const FpvCaseRunner *runner, const Order *order, GError **error)
+static FpvSnapshot *run_process(const FpvCaseRunner *runner, const CaseOrder *order, GError **error)
 {
     pid_t child;
     const int socket = start_process(&child, runner);
@@ -228,8 +227,8 @@ FpvSnapshot *fpv_case_run(const FpvCaseRunner *runner, const FpvCase *entry, con
     g_autoptr(GPtrArray) baseline = g_ptr_array_new();
     if (before)
         g_ptr_array_add(baseline, (void *)before);
-    const Order order = { (char *)PACKAGE_VERSION, getpid(),    fpv_spool_descriptor(spool), *entry,
-                          runner->options,         { baseline } };
+    const CaseOrder order = { (char *)PACKAGE_VERSION, getpid(),    fpv_spool_descriptor(spool), *entry,
+                              runner->options,         { baseline } };
     g_autoptr(GError) error = NULL;
     FpvSnapshot *snapshot = run_process(runner, &order, &error);
     if (!snapshot) {

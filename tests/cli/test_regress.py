@@ -163,6 +163,19 @@ class Regress(helper.TestCase):
         self.assertIn("timeout of 1 s", hangs["error"])
         self.assertEqual((fine["outcome"], process.returncode), ("new", 1))
 
+    def test_a_run_outlives_its_program_file_and_under_nohup_a_hangup(self):
+        fine = self.off_by("fine", 1)
+        os.mkfifo(self.folder / "s/later")
+        self.suite("[waits]\ncommand = zero --args later\n", fine)
+        copy = shutil.copy(helper.FPVERIFY, self.folder / "copy")
+        with subprocess.Popen(["nohup", copy, "regress", "s/a.suite", "--json", "-"], cwd=self.folder,
+                              stdout=subprocess.PIPE) as process:
+            with open(self.folder / "s/later", "w") as later:
+                os.unlink(copy)
+                os.kill(self.first_child(process), signal.SIGHUP)
+                later.write("--size 8 --device cpu")
+            self.assertEqual([case["outcome"] for case in json.load(process.stdout)["cases"]], ["new", "new"])
+
     def first_child(self, process):
         while process.poll() is None:
             for stat in Path("/proc").glob("[0-9]*/stat"):
