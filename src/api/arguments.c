@@ -113,9 +113,10 @@ void fpv_check_scalar(FpvCheck *check, FpvElementType type, const void *value)
     const FpvTypeInfo *info = &fpv_types[scalar->type];
     if (info->is_float)
         record(check, "arg", "%s:%a", info->name, fpv_array_get(scalar, 0));
+    else if (info->is_signed)
+        record(check, "arg", "%s:%lld", info->name, (long long)fpv_integer_value(scalar->type, spec->value));
     else
-        record(check, "arg", "%s:%.0Lf", info->name,
-               (long double)fpv_integer_value(scalar->type, spec->value));
+        record(check, "arg", "%s:%llu", info->name, (unsigned long long)spec->value);
 }
 
 void fpv_check_pointer(FpvCheck *check, const char *name, size_t offset_elements)
