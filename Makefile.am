@@ -47,6 +47,7 @@ include src/ptx/local.mk
 include src/nvcc/local.mk
 include src/ptxas/local.mk
 include src/compile/local.mk
+include src/device/local.mk
 include src/launch/local.mk
 include src/emu/local.mk
 include src/emu/ops/local.mk
@@ -54,15 +55,16 @@ include src/emu/approx/local.mk
 include src/emu/tensor/local.mk
 include src/tools/memcheck/local.mk
 include src/tools/reals/local.mk
+include src/tools/trace/local.mk
 include src/truth/local.mk
 include src/inlined/local.mk
 include src/gpu/local.mk
 include src/measure/local.mk
 include src/result/local.mk
+include src/verify/local.mk
 include kernels/local.mk
 include reference/local.mk
 include src/builtin/local.mk
-include src/verify/local.mk
 include src/explain/local.mk
 include src/sweep/local.mk
 include src/report/local.mk

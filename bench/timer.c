@@ -2,6 +2,7 @@
  *
  *     timer matmul|stencil SIZE TYPE INPUT [FILE]   a built-in's exact result; FILE gets its inputs as
  * doubles timer mpfr-matmul|mpfr-stencil SIZE           the same sums as a plain mpfr_fma loop, per term */
+#include "builtin/task.h"
 #include "command/pipeline.h"
 
 #include <stdio.h>
@@ -91,15 +92,10 @@ static double time_mpfr(const FpvBuiltin *builtin)
 static bool time_exact(double *seconds, const FpvBuiltin *builtin, GError **error)
 {
     const double start = processor_seconds();
-    g_autoptr(FpvBuiltinReference) reference =
-        fpv_builtin_reference_new(builtin, &(FpvReferenceOptions){ .threads = 1 });
-    FpvExact *exact[FPV_BUILTIN_MAX_OUTPUTS];
-    if (!fpv_builtin_reference_at(exact, reference, builtin->jobs[0]->steps, error))
-        return false;
+    g_autoptr(FpvExactRun) run =
+        fpv_builtin_exact_run(builtin, &(FpvExactOptions){ .emulation.threads = 1 }, error);
     *seconds = processor_seconds() - start;
-    for (unsigned i = 0; i < builtin->output_count; i++)
-        fpv_exact_free(exact[i]);
-    return true;
+    return run != NULL;
 }
 
 static bool save_inputs(const FpvBuiltin *builtin, const char *path, GError **error)

@@ -37,3 +37,17 @@ bool fpv_variable_is_named(const char *ptx_name, const char *name)
     return g_str_equal(ptx_name, name) ||
            (plain && (g_str_equal(plain, name) || g_str_has_suffix(plain, scoped)));
 }
+
+char *fpv_plain_variable_name(const char *name)
+{
+    g_autofree char *scoped = fpv_demangle(name);
+    return g_strdup(!scoped ? name : strrchr(scoped, ':') ? strrchr(scoped, ':') + 1 : scoped);
+}
+
+/* nvcc puts what has internal linkage into a namespace whose name differs from one build to the next. */
+char *fpv_variable_identity(const char *ptx_name)
+{
+    g_autofree char *plain = fpv_demangle(ptx_name);
+    const char *scope = plain && g_str_has_prefix(plain, "_INTERNAL_") ? strstr(plain, "::") : NULL;
+    return g_strdup(scope ? scope + strlen("::") : plain ? plain : ptx_name);
+}

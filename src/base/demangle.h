@@ -12,3 +12,9 @@ char *fpv_demangle_whole(const char *ptx_name);
 
 /* Whether a user's `name` fits a variable of the PTX: as it is there, demangled, or without its scopes. */
 bool fpv_variable_is_named(const char *ptx_name, const char *name);
+
+/* A variable's name as the source has it, without its scopes. The caller frees it. */
+char *fpv_plain_variable_name(const char *name);
+
+/* What a variable is called in every build: "ns::table". The caller frees it. */
+char *fpv_variable_identity(const char *ptx_name);

@@ -1,5 +1,7 @@
 core_sources += \
 	src/base/clock.h \
+	src/base/crew.c \
+	src/base/crew.h \
 	src/base/demangle.c \
 	src/base/demangle.h \
 	src/base/error.c \

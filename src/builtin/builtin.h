@@ -5,7 +5,6 @@
 #include "array/file.h"
 #include "launch/job.h"
 #include "nvcc/source.h"
-#include "reference/reference.h"
 
 typedef enum { FPV_BUILTIN_MATMUL, FPV_BUILTIN_STENCIL, FPV_BUILTIN_ZERO } FpvBuiltinKind;
 
@@ -81,21 +80,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvBuiltin, fpv_builtin_free)
 
 /* The files of kernels/ under their bare names, ending with a NULL name. */
 extern const FpvEmbeddedFile fpv_builtin_files[];
-
-/* Computes exact results. It borrows the built-in, and is for one thread at a time. */
-typedef struct FpvBuiltinReference FpvBuiltinReference;
-
-FpvBuiltinReference *fpv_builtin_reference_new(const FpvBuiltin *builtin, const FpvReferenceOptions *options);
-void fpv_builtin_reference_free(FpvBuiltinReference *reference);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvBuiltinReference, fpv_builtin_reference_free)
-
-/* Sets exact[i], which the caller frees, to the values of buffer outputs[i] after `steps` steps: from 1 to
- * the job's `steps`, and never fewer than in the call before. Only the latest step is kept, so measuring
- * how error grows costs no more memory than the last step alone. Every element is proven.
- *
- * Zero's signs follow the kernel: 0 within epsilon. The true sign is that of its first output. */
-bool fpv_builtin_reference_at(FpvExact *exact[FPV_BUILTIN_MAX_OUTPUTS], FpvBuiltinReference *reference,
-                              unsigned steps, GError **error);
-
-/* Of all calls so far. */
-FpvReferenceEffort fpv_builtin_reference_effort(const FpvBuiltinReference *reference);

@@ -7,6 +7,7 @@ core_sources += \
 	src/builtin/reference.c \
 	src/builtin/setup.c \
 	src/builtin/stencil.c \
+	src/builtin/task.c src/builtin/task.h \
 	src/builtin/zero.c
 src/builtin/files.lo: kernels/files.inc
 

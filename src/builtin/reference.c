@@ -1,63 +1,80 @@
-#include "builtin/builtin.h"
+/* A built-in's definition, as a reference. */
+#include "builtin/task.h"
 
-struct FpvBuiltinReference {
-    const FpvBuiltin *builtin;
-    FpvReferenceOptions options;
-    FpvReferenceEffort effort;
-    FpvStencilReference *stencil; /* while there are steps to come */
-};
-
-FpvBuiltinReference *fpv_builtin_reference_new(const FpvBuiltin *builtin, const FpvReferenceOptions *options)
+static const FpvArray *input(const FpvBuiltin *builtin, unsigned buffer)
 {
-    FpvBuiltinReference *reference = g_new(FpvBuiltinReference, 1);
-    *reference = (FpvBuiltinReference){ .builtin = builtin, .options = *options };
-    return reference;
+    return fpv_job_buffer(builtin->jobs[0], buffer)->initial;
 }
 
-void fpv_builtin_reference_free(FpvBuiltinReference *reference)
+/* Only the latest step is kept, so measuring how error grows costs no more memory than the last step alone.
+ */
+static bool define_stencil(GPtrArray *buffers, const FpvBuiltin *builtin, unsigned steps,
+                           const FpvMarkListener *listener, const FpvReferenceOptions *how,
+                           FpvReferenceEffort *effort, GError **error)
 {
-    if (reference)
-        fpv_reference_stencil_free(reference->stencil);
-    g_free(reference);
-}
-
-static const FpvArray *array(const FpvBuiltinReference *reference, unsigned buffer)
-{
-    return fpv_job_buffer(reference->builtin->jobs[0], buffer)->initial;
-}
-
-static FpvExact *stencil_at(FpvBuiltinReference *reference, unsigned steps, GError **error)
-{
-    const unsigned last_step = reference->builtin->jobs[0]->steps;
-    if (!reference->stencil)
-        reference->stencil =
-            fpv_reference_stencil_new(array(reference, 0), array(reference, 1), reference->builtin->points,
-                                      last_step, &reference->options, error);
-    if (!reference->stencil)
-        return NULL;
-    FpvExact *exact = fpv_reference_stencil_at(reference->stencil, steps, &reference->effort, error);
-    if (steps == last_step)
-        g_clear_pointer(&reference->stencil, fpv_reference_stencil_free);
-    return exact;
-}
-
-bool fpv_builtin_reference_at(FpvExact *exact[FPV_BUILTIN_MAX_OUTPUTS], FpvBuiltinReference *reference,
-                              unsigned steps, GError **error)
-{
-    switch (reference->builtin->kind) {
-    case FPV_BUILTIN_MATMUL:
-        exact[0] = fpv_reference_matmul(array(reference, 2)->type, array(reference, 0), array(reference, 1),
-                                        &reference->options, &reference->effort, error);
-        return exact[0];
-    case FPV_BUILTIN_STENCIL: exact[0] = stencil_at(reference, steps, error); return exact[0];
-    case FPV_BUILTIN_ZERO:
-        return fpv_reference_zero(&exact[0], &exact[1], array(reference, 0), reference->builtin->epsilon,
-                                  &reference->options, &reference->effort, error);
+    g_autoptr(FpvStencilReference) stencil =
+        fpv_reference_stencil_new(input(builtin, 0), input(builtin, 1), builtin->points, steps, how, error);
+    void **grid = &buffers->pdata[builtin->outputs[0]];
+    for (unsigned step = 0; stencil && step < steps; step++) {
+        const bool is_heard = listener && listener->wants(listener->context, step);
+        if (!is_heard && step + 1 < steps)
+            continue;
+        fpv_exact_free(*grid);
+        if (!(*grid = fpv_reference_stencil_at(stencil, step + 1, effort, error)))
+            return false;
+        if (is_heard)
+            listener->hear(listener->context, step, (const FpvExact *const *)buffers->pdata);
     }
-    g_assert_not_reached();
+    return stencil != NULL;
 }
 
-FpvReferenceEffort fpv_builtin_reference_effort(const FpvBuiltinReference *reference)
+const char *fpv_definition_method(const FpvReferenceOptions *how, FpvReferenceEffort effort)
 {
-    return reference->effort;
+    return how->mpfr_only         ? "MPFR"
+           : effort.mpfr_elements ? "sums with a proven bound, then MPFR"
+                                  : "sums with a proven bound";
+}
+
+static FpvExactRun *define(const void *context, const FpvRecording *recording,
+                           G_GNUC_UNUSED const FpvProgram *const programs[], const FpvExactOptions *options,
+                           GError **error)
+{
+    const FpvBuiltin *builtin = context;
+    const FpvReferenceOptions how = { options->truth.method == FPV_TRUTH_MPFR, options->emulation.threads,
+                                      options->emulation.progress };
+    FpvReferenceEffort effort = { 0 };
+    g_autoptr(FpvExactRun) run = fpv_exact_run_new();
+    g_ptr_array_set_size(run->buffers, (int)builtin->jobs[0]->buffers->len);
+    FpvExact **exact = (FpvExact **)run->buffers->pdata;
+    const unsigned *outputs = builtin->outputs;
+    bool is_defined = false;
+    switch (builtin->kind) {
+    case FPV_BUILTIN_MATMUL:
+        is_defined =
+            (exact[outputs[0]] = fpv_reference_matmul(input(builtin, outputs[0])->type, input(builtin, 0),
+                                                      input(builtin, 1), &how, &effort, error));
+        break;
+    case FPV_BUILTIN_STENCIL:
+        is_defined = define_stencil(run->buffers, builtin, (unsigned)recording->mark_count, options->listener,
+                                    &how, &effort, error);
+        break;
+    case FPV_BUILTIN_ZERO:
+        is_defined = fpv_reference_zero(&exact[outputs[0]], &exact[outputs[1]], input(builtin, 0),
+                                        builtin->epsilon, &how, &effort, error);
+    }
+    run->method = fpv_definition_method(&how, effort);
+    run->precision = (unsigned)effort.mpfr_bits;
+    run->escalated_elements = effort.mpfr_elements;
+    return is_defined ? g_steal_pointer(&run) : NULL;
+}
+
+FpvExactRun *fpv_builtin_exact_run(const FpvBuiltin *builtin, const FpvExactOptions *options, GError **error)
+{
+    g_autoptr(FpvRecording) recording = fpv_job_record(builtin->jobs[0]);
+    return define(builtin, recording, NULL, options, error);
+}
+
+FpvReference fpv_builtin_reference(const FpvBuiltin *builtin)
+{
+    return (FpvReference){ "definition", .run = define, .context = builtin };
 }

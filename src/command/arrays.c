@@ -1,6 +1,7 @@
 /* The commands that judge arrays made elsewhere: `compare`, and `matmul --result`. */
 #include "array/file.h"
 #include "base/clock.h"
+#include "builtin/task.h"
 #include "command/pipeline.h"
 #include "verify/given.h"
 
@@ -150,7 +151,9 @@ FpvResult *fpv_request_judge_product(FpvResultArrays *arrays, const FpvRequest *
     FpvResult *result = fpv_measure_given("2", product, exact, &request->verify.limits, how.threads);
     result->title = g_strdup_printf("matmul %zux%zux%zu, %s, from %s", a->shape[0], b->shape[1], a->shape[1],
                                     fpv_types[product->type].name, file);
-    result->reference = fpv_describe_definition(&how, effort);
+    result->reference =
+        (FpvReferenceInfo){ g_strdup("definition"), g_strdup(fpv_definition_method(&how, effort)),
+                            effort.mpfr_bits, effort.mpfr_elements };
     result->seconds.reference = seconds;
     if (warning)
         g_ptr_array_add(result->warnings, g_steal_pointer(&warning));

@@ -39,7 +39,7 @@ static bool add_buffer(FpvArgument *argument, const ArgumentMaker *maker, const 
     const unsigned buffer =
         fpv_job_add_buffer(maker->job, spec->name ? spec->name : "", spec->role, contents);
     const uint64_t seed = fpv_random_bits(maker->seed, buffer - maker->first_buffer);
-    fpv_argument_add_pointer(argument, buffer, 0);
+    fpv_argument_add_pointer(argument, (FpvPointer){ .allocation = buffer });
     return fpv_job_check_memory(maker->job, 1, error) &&
            (spec->kind != FPV_SPEC_GENERATED ||
             fpv_array_generate(contents, spec->source, seed, maker->threads, error));
@@ -55,7 +55,8 @@ static bool add_pointer(FpvArgument *argument, const FpvJob *job, const FpvSpec 
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "the offset must be from 0 to %zu elements, the length of '%s'", array->count,
                         spec->source);
-    fpv_argument_add_pointer(argument, buffer, spec->value * fpv_types[array->type].size_bytes);
+    fpv_argument_add_pointer(argument,
+                             (FpvPointer){ buffer, spec->value * fpv_types[array->type].size_bytes });
     return true;
 }
 
@@ -69,7 +70,7 @@ static bool fill(FpvArgument *argument, const ArgumentMaker *maker, const FpvSpe
     default: return add_buffer(argument, maker, spec, error);
     }
     FPV_EACH(const FpvSpec, member_spec, spec->members) {
-        g_autoptr(FpvArgument) member = fpv_argument_new(maker->job, maker->name);
+        g_autoptr(FpvArgument) member = fpv_job_new_argument(maker->job, maker->name);
         if (!fill(member, maker, member_spec, error))
             return false;
         fpv_argument_add_member(argument, member);
@@ -88,7 +89,7 @@ static void name_buffers(const ArgumentMaker *maker, const FpvArgument *argument
     for (unsigned i = 0; i < argument->fields->len; i++) {
         const FpvField *field = &g_array_index(argument->fields, FpvField, i);
         FpvBuffer *buffer =
-            field->kind == FPV_FIELD_POINTER ? fpv_job_buffer(maker->job, field->buffer) : NULL;
+            field->kind == FPV_FIELD_POINTER ? fpv_job_buffer(maker->job, field->target.allocation) : NULL;
         if (buffer && buffer->name[0] == '\0') {
             g_free(buffer->name);
             buffer->name = is_only_buffer ? g_strdup(maker->name) : g_strdup_printf("%s.%u", maker->name, i);
@@ -99,7 +100,7 @@ static void name_buffers(const ArgumentMaker *maker, const FpvArgument *argument
 static FpvArgument *make_argument(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigned threads,
                                   GError **error)
 {
-    g_autoptr(FpvArgument) argument = fpv_argument_new(job, spec->name);
+    g_autoptr(FpvArgument) argument = fpv_job_new_argument(job, spec->name);
     const ArgumentMaker maker = { job, argument->name, seed, threads, job->buffers->len };
     if (!fill(argument, &maker, spec, error))
         return NULL;

@@ -1,6 +1,8 @@
 /* The calls that verify, explain and sweep. */
 #include "command/pipeline.h"
 
+#include "builtin/task.h"
+
 #include <errno.h>
 #include <unistd.h>
 
@@ -19,8 +21,7 @@ static void take_arrays(FpvResultArrays *arrays, FpvVerification *verification)
     const unsigned *outputs = (const unsigned *)(void *)verification->outputs->data;
     FPV_EACH(const FpvBuildRun, run, verification->runs)
         for (unsigned i = 0; i < verification->outputs->len; i++)
-            g_ptr_array_add(arrays->computed,
-                            fpv_array_ref(fpv_outcome_buffer(run->outcome, run->job, outputs[i])));
+            g_ptr_array_add(arrays->computed, fpv_array_ref(fpv_outcome_buffer(run->outcome, outputs[i])));
     for (unsigned i = 0; i < verification->outputs->len; i++)
         g_ptr_array_add(arrays->exact, g_steal_pointer(&verification->exact->pdata[outputs[i]]));
 }
@@ -94,7 +95,7 @@ FpvResult *fpv_request_verify(FpvResultArrays *arrays, const FpvRequest *request
     options.progress = progress;
     options.with_exact_build = request->explain;
     FpvResult *result =
-        builtin ? conclude(arrays, fpv_verify_builtin(&source, builtin, &options, error), request, error)
+        builtin ? conclude(arrays, fpv_builtin_verify(&source, builtin, &options, error), request, error)
         : request->command == FPV_COMMAND_RUN ? verify_job(arrays, request, &source, &options, error)
                                               : sweep(request, &source, &options, error);
     for (unsigned i = 0; result && builtin && i < builtin->notes->len; i++)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/ledger.h"
+#include "builtin/builtin.h"
 #include "command/option.h"
 #include "command/spec.h"
 #include "explain/explain.h"

@@ -1,8 +1,8 @@
 #include "emu/access.h"
 
+#include "base/demangle.h"
 #include "emu/realign.h"
-#include "tools/memcheck/checker.h"
-#include "tools/memcheck/hooks.h"
+#include "emu/tool.h"
 
 static void fail_misaligned(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
                             int64_t offset)
@@ -28,10 +28,9 @@ void fpv_access_stray(FpvWarp *warp, const FpvStep *step, unsigned lane, const F
             fail_misaligned(warp, step, lane, region, offset);
         return;
     }
-    fpv_warp_doubt(warp, step, "it reaches out of bounds");
-    if (!warp->block->check)
-        return;
+    fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER, "it reaches out of bounds");
     FpvRegion variable = warp->local; /* as if each thread had only the local variable that was missed */
     variable.size_bytes = FPV_WARP_SIZE * size_bytes;
-    fpv_check_out_of_bounds(warp, step, lane, region == &warp->local ? &variable : region, offset);
+    FPV_TELL_TOOLS(warp->block->machine, out_of_bounds, warp, step, lane,
+                   region == &warp->local ? &variable : region, offset);
 }

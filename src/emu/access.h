@@ -9,16 +9,16 @@
 struct FpvAccess {
     /* A lane's bytes begin at region->data + start + offset[lane]; the other lanes' offsets are 0. */
     _Alignas(64) uint32_t offset[FPV_WARP_SIZE];
-    size_t start;      /* as the checker sees it, 0 in a region under 2 GiB */
+    size_t start;      /* as tools see it, 0 in a region under 2 GiB */
     FpvRegion *region; /* NULL out of bounds, where loads give zeros and stores do nothing */
     FpvLanes lanes;
-    /* Lanes whose value, loaded or stored, cannot be trusted: out of bounds, and with a checker also
+    /* Lanes whose value, loaded or stored, cannot be trusted: out of bounds, and as a tool may add,
      * never written or in a race. */
     FpvLanes suspect;
     bool consecutive; /* every lane is there, and offset[lane] = offset[0] + lane * step->access_bytes */
 };
 
-/* Takes the next group out of *left, which must not be 0, and shows it to the checker. Call it before the
+/* Takes the next group out of *left, which must not be 0, and shows it to the tools. Call it before the
  * bits move, with a store's values in its source registers:
  *
  *     for (FpvLanes left = active; left;) { fpv_access_next(&access, warp, step, &left); ... }

@@ -1,7 +1,6 @@
 /* The block's sixteen barriers. As on the GPU, a warp has arrived once its living lanes have. */
 #include "emu/control.h"
 #include "emu/journal.h"
-#include "tools/memcheck/hooks.h"
 
 static bool has_arrived(const FpvBarrierState *barrier, const FpvWarp *warp)
 {
@@ -30,7 +29,7 @@ static void release(FpvBlock *block, unsigned id)
             if (path->at->instruction->destination_count)
                 give_reduction(warp, path, barrier);
             if (!barrier->expected_warps && barrier->threads < block->machine->block_threads)
-                fpv_warp_warn(warp, path->at,
+                fpv_warp_warn(warp, path->at, FPV_TOPIC_OTHER,
                               "some threads of the block end without reaching this barrier; the others do "
                               "not wait for them");
             waited[warp->index] |= path->lanes;
@@ -38,8 +37,7 @@ static void release(FpvBlock *block, unsigned id)
             path->at++;
         }
     }
-    if (block->check)
-        fpv_check_barrier(block, id, waited);
+    FPV_TELL_TOOLS(block->machine, barrier, block, id, waited);
     *barrier = (FpvBarrierState){ 0 };
 }
 
@@ -58,7 +56,7 @@ static void note_other_call(FpvWarp *warp, const FpvStep *step, const FpvStep *f
     const FpvPlace here = step->instruction->place, there = first->instruction->place;
     if (here.file == there.file && here.line == there.line)
         return; /* a compiler may copy one call */
-    fpv_warp_warn(warp, step,
+    fpv_warp_warn(warp, step, FPV_TOPIC_OTHER,
                   "threads miss this barrier and wait at another one, which a GPU takes for the same");
 }
 
@@ -92,8 +90,7 @@ void fpv_barrier_arrive(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     }
     if (!threads)
         return;
-    if (block->check)
-        fpv_check_counted_arrival(warp, id, lanes);
+    FPV_TELL_TOOLS(block->machine, counted_arrival, warp, id, lanes);
     if (is_complete(block, barrier))
         release(block, id);
 }

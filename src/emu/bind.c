@@ -3,6 +3,7 @@
 #include "emu/lower.h"
 #include "emu/ops/handlers.h"
 #include "emu/realign.h"
+#include "emu/tool.h"
 
 #include <string.h>
 
@@ -195,42 +196,50 @@ static bool check_handlers(const FpvCode *code, GError **error)
     return true;
 }
 
-FpvCode *fpv_code_new(FpvMachine *machine, const FpvProgram *program, GError **error)
+static bool bind_code(FpvCode *code, FpvMachine *machine, const FpvProgram *program, GError **error)
 {
-    g_autoptr(FpvCode) code = g_new0(FpvCode, 1);
     code->owned = g_ptr_array_new_with_free_func(g_free);
     code->program = fpv_program_copy(program);
     code->resolve = FPV_SIMD_PICK(fpv_resolve);
     fpv_lower(code->program);
     fpv_realign(code->program, machine->realigner);
+    code->realignments = fpv_realigner_count(machine->realigner);
     lay_out_steps(code);
     bind_steps(code);
     if (code->register_bytes > MAX_REGISTER_BYTES || code->step_count >> FPV_STEP_INDEX_BITS) {
         fpv_fail(error, FPV_ERROR_UNSUPPORTED,
                  "%s is too large: the limits are %d instructions, and %d MiB of registers for a warp",
                  program->entry, 1 << FPV_STEP_INDEX_BITS, MAX_REGISTER_BYTES >> 20);
-        return NULL;
+        return false;
     }
     for (const FpvStep *step = code->steps; step < code->steps + code->step_count; step++) {
         code->blocks_interact |= reaches_other_blocks(step->instruction);
         code->blocks_poll |= reaches_other_blocks(step->instruction) && fpv_is_poll(step->instruction);
     }
-    const FpvExtension *extension = machine->options->extension;
-    if (extension && extension->bind && !extension->bind(extension->context, machine, code, error))
-        return NULL;
+    FPV_EACH_TOOL(tool, machine)
+        if (tool->bind && !tool->bind(tool->context, machine, code, error))
+            return false;
     if (!check_handlers(code, error))
-        return NULL;
+        return false;
     for (FpvStep *step = code->steps; step < code->steps + code->step_count; step++) {
         if (step->instruction->doubt && step->flow == FPV_FLOW_NEXT)
             step->flow = FPV_FLOW_DOUBTED;
     }
-    return g_steal_pointer(&code);
+    return true;
 }
 
-void fpv_code_free(FpvCode *code)
+FpvCode *fpv_code_new(FpvMachine *machine, const FpvProgram *program, GError **error)
 {
-    if (!code)
-        return;
+    FpvCode *code = g_new0(FpvCode, 1);
+    if (bind_code(code, machine, program, error))
+        return code;
+    fpv_code_free(machine, code);
+    return NULL;
+}
+
+void fpv_code_free(const FpvMachine *machine, FpvCode *code)
+{
+    FPV_CALL_TOOLS(machine, unbind, code);
     g_ptr_array_unref(code->owned);
     fpv_program_free(code->program);
     g_free(code);

@@ -5,5 +5,4 @@
 
 /* Lowers and binds a copy of the program, and lets the machine's extension rebind it. */
 FpvCode *fpv_code_new(FpvMachine *machine, const FpvProgram *program, GError **error);
-void fpv_code_free(FpvCode *code);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvCode, fpv_code_free)
+void fpv_code_free(const FpvMachine *machine, FpvCode *code);

@@ -2,7 +2,7 @@
 #include "emu/control.h"
 #include "emu/journal.h"
 #include "emu/ops/order.h"
-#include "tools/memcheck/hooks.h"
+#include "emu/undo.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -47,7 +47,12 @@ static uint32_t special_value(const FpvWarp *warp, FpvSpecial special, unsigned 
 static size_t describe_shared_variables(FpvBlock *block)
 {
     const GArray *variables = block->code->program->variables;
-    block->shared = g_new0(FpvRegion, FPV_SHARED_SLOTS);
+    for (unsigned index = 0; index < variables->len; index++) {
+        const FpvVariable *variable = &g_array_index(variables, FpvVariable, index);
+        if (variable->space == FPV_SPACE_SHARED)
+            block->shared_count = MAX(block->shared_count, (variable->address >> FPV_SHARED_SHIFT) + 1);
+    }
+    block->shared = g_new0(FpvRegion, block->shared_count + 1);
     size_t total = 0;
     for (unsigned index = 0; index < variables->len; index++) {
         const FpvVariable *variable = &g_array_index(variables, FpvVariable, index);
@@ -60,9 +65,8 @@ static size_t describe_shared_variables(FpvBlock *block)
                                            .address = variable->address,
                                            .space = FPV_SPACE_SHARED,
                                            .name = variable->name,
-                                           .buffer = -1,
+                                           .allocation = -1,
                                            .is_unset = !variable->initial };
-        block->shared_count = MAX(block->shared_count, slot + 1);
         total += fpv_align_up(size, LINE_BYTES);
     }
     return total;
@@ -80,7 +84,7 @@ static void make_warp(FpvBlock *block, unsigned index, uint8_t *memory, size_t l
                    .size_bytes = local_bytes,
                    .space = FPV_SPACE_LOCAL,
                    .name = "the thread's local memory",
-                   .buffer = -1 },
+                   .allocation = -1 },
         .control = g_new0(struct FpvWarpControl, 1),
     };
     warp->control->calls = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -93,11 +97,16 @@ static void make_warp(FpvBlock *block, unsigned index, uint8_t *memory, size_t l
     }
 }
 
-FpvBlock *fpv_block_new(FpvMachine *machine, GError **error)
+FpvBlock *fpv_block_new(FpvMachine *machine, unsigned worker, GError **error)
 {
     g_autoptr(FpvBlock) block = g_new0(FpvBlock, 1);
     block->machine = machine;
-    block->code = machine->codes[machine->launch];
+    block->code = machine->code;
+    block->undo_log = machine->undo ? &machine->undo->logs[worker] : NULL;
+    FpvAccessHook *hook = block->access_hooks;
+    FPV_EACH_TOOL(tool, machine)
+        if (tool->access)
+            *hook++ = tool->access;
     block->control = g_new0(struct FpvBlockControl, 1);
     const unsigned warp_count = (machine->block_threads + FPV_WARP_SIZE - 1) / FPV_WARP_SIZE;
     const size_t local_bytes =
@@ -117,9 +126,7 @@ FpvBlock *fpv_block_new(FpvMachine *machine, GError **error)
         region->data = memory;
         memory += fpv_align_up(region->size_bytes, LINE_BYTES);
     }
-    if (machine->options->checker)
-        fpv_check_new_block(block);
-    FPV_CALL_HOOK(machine, new_block, block);
+    FPV_CALL_TOOLS(machine, new_block, block);
     return g_steal_pointer(&block);
 }
 
@@ -128,9 +135,7 @@ void fpv_block_free(FpvBlock *block)
     if (!block)
         return;
     if (block->warps)
-        FPV_CALL_HOOK(block->machine, free_block, block);
-    if (block->check)
-        fpv_check_free_block(block);
+        FPV_CALL_TOOLS(block->machine, free_block, block);
     for (unsigned index = 0; index < block->warp_count; index++) {
         g_array_unref(block->warps[index].control->calls);
         g_free(block->warps[index].control);
@@ -172,7 +177,7 @@ static void start_warp(FpvWarp *warp)
 
 static void allow_pauses(FpvBlock *block)
 {
-    const bool interleaves = block->machine->options->schedule == FPV_SCHEDULE_INTERLEAVED;
+    const bool interleaves = block->machine->options.schedule == FPV_SCHEDULE_INTERLEAVED;
     for (unsigned index = 0; interleaves && index < block->warp_count; index++)
         block->warps[index].control->pauses_left = PAUSES;
 }
@@ -192,9 +197,7 @@ void fpv_block_start(FpvBlock *block, uint64_t number)
         start_warp(&block->warps[index]);
     block->control->waits = 0;
     allow_pauses(block);
-    if (block->check)
-        fpv_check_begin_block(block);
-    FPV_CALL_HOOK(block->machine, begin_block, block);
+    FPV_CALL_TOOLS(block->machine, begin_block, block);
 }
 
 /* A mask that names lanes which cannot come is a fault of its own, and the run goes on to report it. */
@@ -236,7 +239,7 @@ FpvBlockStatus fpv_block_resume(FpvBlock *block)
     for (;;) {
         bool ran = false, lives = false;
         for (unsigned turn = 0; turn < block->warp_count; turn++) {
-            FpvWarp *warp = &block->warps[fpv_order_turn(machine->options->schedule, block->number, turn,
+            FpvWarp *warp = &block->warps[fpv_order_turn(machine->options.schedule, block->number, turn,
                                                          block->warp_count)];
             ran |= warp->alive && fpv_warp_run(warp);
             lives |= warp->alive != 0;
@@ -259,6 +262,6 @@ FpvBlockStatus fpv_block_resume(FpvBlock *block)
             return FPV_BLOCK_WAITING;
         }
     }
-    FPV_CALL_HOOK(machine, end_block, block);
+    FPV_CALL_TOOLS(machine, end_block, block);
     return block->error ? FPV_BLOCK_STOPPED : FPV_BLOCK_FINISHED;
 }

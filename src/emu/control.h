@@ -1,7 +1,7 @@
 /* The scheduler's private state, and its layers: a grid runs blocks, and a block runs warps. */
 #pragma once
 
-#include "emu/machine.h"
+#include "emu/tool.h"
 
 enum { FPV_MAX_WARPS = 32, FPV_BARRIER_COUNT = 16 };
 
@@ -43,13 +43,14 @@ typedef struct {
 
 struct FpvBlockControl {
     FpvBarrierState barriers[FPV_BARRIER_COUNT];
-    int64_t budget;      /* warp instructions left */
-    unsigned yields;     /* since the block was last resumed */
-    unsigned yield_cost; /* what each takes from the budget */
-    unsigned waits;      /* how often the block was found waiting */
-    bool has_paused;     /* a warp has, since the block was last resumed */
-    uint8_t *doubted;    /* by step: whether this worker has told the journal */
-    void *memory;        /* behind the registers, local and shared memory */
+    int64_t budget;             /* warp instructions left */
+    unsigned yields;            /* since the block was last resumed */
+    unsigned yield_cost;        /* what each takes from the budget */
+    unsigned waits;             /* how often the block was found waiting */
+    bool has_paused;            /* a warp has, since the block was last resumed */
+    uint8_t *doubted;           /* by step: whether this worker has told the journal */
+    struct FpvSharing *sharing; /* of the launch, for the worker that began it; else NULL */
+    void *memory;               /* behind the registers, local and shared memory */
 };
 
 /* Runs until no lane can go on. Returns whether any could. */
@@ -86,7 +87,8 @@ bool fpv_barriers_release(FpvBlock *block);
 
 typedef enum { FPV_BLOCK_FINISHED, FPV_BLOCK_PAUSED, FPV_BLOCK_WAITING, FPV_BLOCK_STOPPED } FpvBlockStatus;
 
-FpvBlock *fpv_block_new(FpvMachine *machine, GError **error);
+/* For the worker with that number. */
+FpvBlock *fpv_block_new(FpvMachine *machine, unsigned worker, GError **error);
 void fpv_block_free(FpvBlock *block);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvBlock, fpv_block_free)
 void fpv_block_start(FpvBlock *block, uint64_t number);
@@ -96,16 +98,13 @@ FpvBlockStatus fpv_block_resume(FpvBlock *block);
 
 /* Runs the machine's current launch. The journal says whether it was stopped. */
 void fpv_grid_run(FpvMachine *machine);
+/* Called now and then in a long block: brings in more threads, once that pays. */
+void fpv_grid_consider_help(struct FpvSharing *sharing);
+
+/* launch.c: FpvDeviceClass.launch. */
+bool fpv_machine_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *launch, GError **error);
 
 uint64_t fpv_instruction_budget(const FpvMachine *machine);
 
 /* Where a cooperative launch keeps its grid-wide barrier. */
 enum { FPV_REGION_GRID_WORKSPACE = 5 };
-
-/* Calls an extension's hook, if it has that one. */
-#define FPV_CALL_HOOK(machine, hook, ...)                                                                    \
-    do {                                                                                                     \
-        const FpvExtension *extension_ = (machine)->options->extension;                                      \
-        if (extension_ && extension_->hook)                                                                  \
-            extension_->hook(extension_->context, __VA_ARGS__);                                              \
-    } while (0)

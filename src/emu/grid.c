@@ -1,38 +1,37 @@
 /* A launch: its blocks on all cores, or one at a time where they interact. */
+#include "base/crew.h"
 #include "base/threads.h"
 #include "emu/control.h"
 #include "emu/journal.h"
 #include "emu/ops/order.h"
-#include "tools/memcheck/hooks.h"
 
 /* No more threads are resident on an H100, so a kernel that needs more at once hangs there too. */
 enum { MAX_RESIDENT_THREADS = 132 * 2048, YIELD_COST = 64, CHUNKS_PER_WORKER = 64, MAX_CHUNK = 256 };
 enum { MOST_WAITING_OUT_OF_ORDER = 64, SEATS = 8, WAITS_IN_SEAT = 16 };
+
+/* Less work than this is done before a second thread could make much of it. */
+enum { LEAST_SHARED_US = 1000 };
 
 /* Seconds of the exact run, and enough besides for one thread to work through all the data. */
 enum { BASE_BUDGET = 1 << 26, BUDGET_PER_ELEMENT = 64 };
 
 uint64_t fpv_instruction_budget(const FpvMachine *machine)
 {
-    const uint64_t given = machine->options->run.max_instructions;
-    if (given)
-        return MIN(given, (uint64_t)INT64_MAX);
-    uint64_t budget = BASE_BUDGET;
-    for (unsigned buffer = 0; buffer < machine->job->buffers->len; buffer++)
-        budget += BUDGET_PER_ELEMENT * (uint64_t)fpv_job_buffer(machine->job, buffer)->initial->count;
-    return budget;
+    const uint64_t given = machine->options.max_instructions;
+    return given ? MIN(given, (uint64_t)INT64_MAX)
+                 : BASE_BUDGET + BUDGET_PER_ELEMENT * machine->element_count;
 }
 
 static uint64_t turn_count(const FpvMachine *machine)
 {
-    const GArray *sample = machine->options->run.blocks;
-    return sample ? sample->len : fpv_launch_block_count(fpv_job_launch(machine->job, machine->launch));
+    const GArray *sample = machine->options.blocks;
+    return sample ? sample->len : machine->block_count;
 }
 
 static uint64_t index_of_turn(const FpvMachine *machine, uint64_t turn)
 {
-    const unsigned schedule = machine->options->schedule;
-    return schedule == FPV_SCHEDULE_INTERLEAVED && machine->codes[machine->launch]->blocks_poll
+    const unsigned schedule = machine->options.schedule;
+    return schedule == FPV_SCHEDULE_INTERLEAVED && machine->code->blocks_poll
                ? turn
                : fpv_order_turn(schedule, 0, turn, turn_count(machine));
 }
@@ -40,27 +39,26 @@ static uint64_t index_of_turn(const FpvMachine *machine, uint64_t turn)
 /* Whether the block with that index among those of the launch, or of the sample, should run at all. */
 static bool block_at(uint64_t *number, const FpvMachine *machine, uint64_t index)
 {
-    const FpvEmuOptions *options = machine->options;
-    *number = options->run.blocks ? g_array_index(options->run.blocks, uint64_t, index) : index;
-    const FpvExtension *extension = options->extension;
-    return !extension || !extension->wants_block ||
-           extension->wants_block(extension->context, machine, *number);
+    const GArray *sample = machine->options.blocks;
+    *number = sample ? g_array_index(sample, uint64_t, index) : index;
+    FPV_EACH_TOOL(tool, machine)
+        if (tool->wants_block && !tool->wants_block(tool->context, machine, *number))
+            return false;
+    return true;
 }
 
 static void report_progress(const FpvMachine *machine, uint64_t turn)
 {
-    const double launches = machine->job->launches->len;
-    const double done =
-        machine->step * launches + machine->launch + (double)turn / (double)turn_count(machine);
-    fpv_progress(machine->options->run.progress, machine->options->extension ? "reference" : "emulating",
-                 done / (launches * machine->job->steps));
+    fpv_progress(machine->device.progress,
+                 machine->options.activity ? machine->options.activity : "emulating",
+                 (double)turn / (double)turn_count(machine));
 }
 
 /* Starts a block in *slot, which is made on first use. Returns false if the run is to stop. */
-static bool start(FpvBlock **slot, FpvMachine *machine, uint64_t number)
+static bool start(FpvBlock **slot, FpvMachine *machine, unsigned worker, uint64_t number)
 {
     GError *error = NULL;
-    if (!*slot && !(*slot = fpv_block_new(machine, &error))) {
+    if (!*slot && !(*slot = fpv_block_new(machine, worker, &error))) {
         fpv_journal_stop(machine->journal, error, number);
         return false;
     }
@@ -78,25 +76,61 @@ static FpvBlockStatus resume(FpvBlock *block, unsigned others_waiting)
     return status;
 }
 
+/* Independent blocks, which workers take in chunks. The calling thread begins alone, since waking another
+ * costs more than a small launch does. */
+typedef struct FpvSharing {
+    FpvMachine *machine;
+    unsigned workers;
+    uint64_t count, chunk, next; /* turns; the last is atomic */
+    /* The first worker's. */
+    gint64 start_us;
+    uint64_t begun;
+    FpvCrew *crew;
+} FpvSharing;
+
+static void take_turns(void *context, unsigned worker)
+{
+    FpvSharing *sharing = context;
+    FpvMachine *machine = sharing->machine;
+    FpvBlock *block = NULL;
+    for (uint64_t first = 0;
+         !fpv_journal_is_stopped(machine->journal) &&
+         (first = __atomic_fetch_add(&sharing->next, sharing->chunk, __ATOMIC_RELAXED)) < sharing->count;) {
+        report_progress(machine, first);
+        for (uint64_t turn = first, number = 0; turn < MIN(first + sharing->chunk, sharing->count); turn++) {
+            if (!block_at(&number, machine, index_of_turn(machine, turn)))
+                continue;
+            if (!start(&block, machine, worker, number))
+                break;
+            if (worker == 0 && !sharing->begun++) {
+                block->control->sharing = sharing;
+                sharing->start_us = g_get_monotonic_time();
+            }
+            if (resume(block, 0) == FPV_BLOCK_STOPPED)
+                break;
+            fpv_grid_consider_help(block->control->sharing);
+        }
+    }
+    fpv_block_free(block);
+}
+
+void fpv_grid_consider_help(FpvSharing *sharing)
+{
+    if (!sharing || sharing->crew || sharing->workers == 1 || sharing->next >= sharing->count)
+        return;
+    const uint64_t left = sharing->count - sharing->next;
+    const double block_us = (double)(g_get_monotonic_time() - sharing->start_us) / (double)sharing->begun;
+    if (block_us * (double)left >= LEAST_SHARED_US)
+        sharing->crew = fpv_crew_call((unsigned)MIN(sharing->workers - 1, left), take_turns, sharing);
+}
+
 static void run_in_parallel(FpvMachine *machine, unsigned workers)
 {
     const uint64_t count = turn_count(machine);
-    const uint64_t chunk = CLAMP(count / workers / CHUNKS_PER_WORKER, 1, MAX_CHUNK);
-    uint64_t next = 0;
-#pragma omp parallel num_threads(workers)
-    {
-        FpvBlock *block = NULL;
-        for (uint64_t first = 0; !fpv_journal_is_stopped(machine->journal) &&
-                                 (first = __atomic_fetch_add(&next, chunk, __ATOMIC_RELAXED)) < count;) {
-            report_progress(machine, first);
-            for (uint64_t turn = first, number = 0; turn < MIN(first + chunk, count); turn++) {
-                if (block_at(&number, machine, index_of_turn(machine, turn)) &&
-                    (!start(&block, machine, number) || resume(block, 0) == FPV_BLOCK_STOPPED))
-                    break;
-            }
-        }
-        fpv_block_free(block);
-    }
+    FpvSharing sharing = { machine, workers, count,
+                           .chunk = CLAMP(count / workers / CHUNKS_PER_WORKER, 1, MAX_CHUNK) };
+    take_turns(&sharing, 0);
+    fpv_crew_dismiss(sharing.crew);
 }
 
 static int by_number(const void *a, const void *b, G_GNUC_UNUSED void *unused)
@@ -170,8 +204,7 @@ static void give_turn(Seats *seats, unsigned seat, GQueue *waiting)
 static void run_in_turn(FpvMachine *machine)
 {
     const uint64_t count = turn_count(machine);
-    const bool mingles =
-        machine->options->schedule != FPV_SCHEDULE_FORWARD && machine->codes[machine->launch]->blocks_poll;
+    const bool mingles = machine->options.schedule != FPV_SCHEDULE_FORWARD && machine->code->blocks_poll;
     GQueue waiting = G_QUEUE_INIT;
     Seats seats = { .count = mingles ? SEATS : 1 };
     Starter starter = { 0 };
@@ -183,7 +216,7 @@ static void run_in_turn(FpvMachine *machine)
             report_progress(machine, starter.turn);
             uint64_t number = 0;
             if (block_at(&number, machine, next_index(&starter, machine, waiting.length)) &&
-                start(&seats.blocks[seats.taken], machine, number))
+                start(&seats.blocks[seats.taken], machine, 0, number))
                 give_turn(&seats, seats.taken++, &waiting);
         } else if (!seats.taken) {
             resume_waiting_blocks(&waiting);
@@ -201,11 +234,8 @@ static void run_in_turn(FpvMachine *machine)
 
 void fpv_grid_run(FpvMachine *machine)
 {
-    const FpvEmuOptions *options = machine->options;
-    const unsigned threads = (unsigned)fpv_thread_count(options->run.threads);
-    if (options->one_block_at_a_time || machine->codes[machine->launch]->blocks_interact ||
-        (options->checker && fpv_check_needs_block_order(options->checker)))
+    if (machine->one_block_at_a_time || machine->code->blocks_interact)
         run_in_turn(machine);
-    else if (turn_count(machine))
-        run_in_parallel(machine, (unsigned)MIN(threads, turn_count(machine)));
+    else
+        run_in_parallel(machine, machine->options.threads);
 }

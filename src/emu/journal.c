@@ -6,6 +6,7 @@ typedef enum { DOUBT = 1, WARNING = 2 } Kind;
 
 typedef struct {
     Kind kind;
+    FpvTopic topic;
     FpvPlace place;
     const char *spelling, *text;
 } Entry;
@@ -24,6 +25,18 @@ void fpv_journal_free(FpvJournal *journal)
     g_clear_error(&journal->error);
     g_array_unref(journal->entries);
     g_free(journal);
+}
+
+void fpv_journal_begin_attempt(FpvJournal *journal)
+{
+    journal->stopped = false;
+    journal->kept_count = journal->entries->len;
+}
+
+void fpv_journal_forget_attempt(FpvJournal *journal)
+{
+    g_array_set_size(journal->entries, journal->kept_count);
+    g_clear_error(&journal->error);
 }
 
 void fpv_journal_stop(FpvJournal *journal, GError *error, uint64_t block)
@@ -49,13 +62,13 @@ static int compare_entries(const void *left, const void *right)
     return order ? order : g_strcmp0(a->text, b->text);
 }
 
-static void note(FpvWarp *warp, const FpvStep *step, Kind kind, const char *text)
+static void note(FpvWarp *warp, const FpvStep *step, Kind kind, FpvTopic topic, const char *text)
 {
     uint8_t *told = &warp->block->control->doubted[step->index];
     if (*told & kind)
         return;
     *told |= kind;
-    const Entry entry = { kind, fpv_warp_place(warp, step, fpv_warp_any_lane(warp)),
+    const Entry entry = { kind, topic, fpv_warp_place(warp, step, fpv_warp_any_lane(warp)),
                           step->instruction->spelling, text };
     FpvJournal *journal = warp->block->machine->journal;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&journal->lock);
@@ -67,14 +80,14 @@ static void note(FpvWarp *warp, const FpvStep *step, Kind kind, const char *text
     g_array_append_val(journal->entries, entry);
 }
 
-void fpv_warp_doubt(FpvWarp *warp, const FpvStep *step, const char *why)
+void fpv_warp_doubt(FpvWarp *warp, const FpvStep *step, FpvTopic topic, const char *why)
 {
-    note(warp, step, DOUBT, why);
+    note(warp, step, DOUBT, topic, why);
 }
 
-void fpv_warp_warn(FpvWarp *warp, const FpvStep *step, const char *text)
+void fpv_warp_warn(FpvWarp *warp, const FpvStep *step, FpvTopic topic, const char *text)
 {
-    note(warp, step, WARNING, text);
+    note(warp, step, WARNING, topic, text);
 }
 
 void fpv_journal_publish(FpvJournal *journal, FpvOutcome *outcome)
@@ -83,10 +96,10 @@ void fpv_journal_publish(FpvJournal *journal, FpvOutcome *outcome)
     for (unsigned index = 0; index < journal->entries->len; index++) {
         const Entry *entry = &g_array_index(journal->entries, Entry, index);
         if (entry->kind == WARNING) {
-            fpv_outcome_add_warning(outcome, entry->place, entry->text);
+            fpv_remarks_add(outcome->warnings, entry->place, entry->text, entry->topic);
         } else {
             g_autofree char *text = g_strdup_printf("%s: %s", entry->spelling, entry->text);
-            fpv_outcome_add_doubt(outcome, entry->place, text);
+            fpv_remarks_add(outcome->doubts, entry->place, text, entry->topic);
         }
     }
 }

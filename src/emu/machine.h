@@ -1,11 +1,11 @@
-/* The emulated machine, as handlers and extensions see it.
+/* The emulated machine, as handlers and tools see it.
  *
  * A program is bound once to steps. A step's handler runs one instruction for the active lanes of a warp
  * and leaves the other lanes alone. A block belongs to one worker thread from start to end. Blocks run in
  * parallel unless the program has atomics, volatile or acquiring accesses outside shared memory.
  *
  * Before binding, asynchronous copies and the matrix loads, stores and moves are lowered to plain ld, st,
- * shfl, pack and unpack, so an extension meets only FPV_OP_MMA among them. */
+ * shfl, pack and unpack, so a tool meets only FPV_OP_MMA among them. */
 #pragma once
 
 #include "base/error.h"
@@ -21,8 +21,10 @@ typedef struct FpvWarp FpvWarp;
 typedef struct FpvBlock FpvBlock;
 typedef struct FpvStep FpvStep;
 typedef struct FpvAccess FpvAccess;
+typedef struct FpvUndoLog FpvUndoLog;
 
 typedef void (*FpvHandler)(FpvWarp *warp, const FpvStep *step, FpvLanes active); /* `active` is never 0 */
+typedef void (*FpvAccessHook)(FpvWarp *warp, const FpvStep *step, FpvAccess *access);
 
 /* What the scheduler does about a step, once its handler has run. */
 typedef enum {
@@ -41,22 +43,20 @@ typedef enum {
 enum { FPV_STEP_INDEX_BITS = 19 };
 
 struct FpvStep {
-    FpvHandler run; /* NULL for a step that only steers, and for FPV_OP_LIBRARY until an extension binds it */
+    FpvHandler run; /* NULL for a step that only steers, and for FPV_OP_LIBRARY until a tool binds it */
     FpvSlot guard;  /* active = path's lanes & (predicate at `guard` ^ guard_flip) */
     FpvLanes guard_flip;
-    FpvSlot d, a, b, c;   /* the first destination and the first three sources, again */
-    uint8_t flow;         /* FpvFlow */
-    uint8_t access_bytes; /* ld, st, atom: the size of the whole vector */
-    bool seeds_swap;      /* the checker's: a load that a compare-and-swap will correct */
-    uint8_t parameter;    /* the checker's: 1 + the parameter that its address comes from; 0: unknown */
-    uint8_t formats;      /* the checker's: the sizes, or-ed, of the f32 and f64 that its data is taken for */
-    uint32_t index;       /* in FpvCode.steps */
+    FpvSlot d, a, b, c;    /* the first destination and the first three sources, again */
+    uint8_t flow;          /* FpvFlow */
+    uint8_t access_bytes;  /* ld, st, atom: the size of the whole vector */
+    uint32_t index;        /* in FpvCode.steps */
     const FpvStep *target; /* bra, call */
     const FpvInstruction *instruction;
     const FpvSlot *destinations, *sources;
     const void *detail; /* the handler's own */
 
-    /* An extension sets these three, and may replace `run` by a handler that calls the old one or not. */
+    /* The tool that takes steps sets these three, and may replace `run` by a handler that calls the old one
+     * or not. */
     void *extra;
     /* ld and st: called for each group of lanes once its bits have moved. */
     void (*moved)(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
@@ -64,7 +64,7 @@ struct FpvStep {
     void (*steering)(FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
 };
 
-/* A bound program. It lasts for the run, and is immutable once the extension's `bind` has returned. */
+/* A bound program. It lasts as long as the machine, and is immutable once the tools have bound it. */
 typedef struct {
     FpvProgram *program; /* the lowered copy that steps point into */
     FpvStep *steps;      /* one for each instruction but labels, function after function */
@@ -78,8 +78,9 @@ typedef struct {
     bool blocks_interact; /* so they run one at a time */
     bool blocks_poll;     /* and learn of each other */
     void (*resolve)(FpvAccess *access, FpvWarp *warp, const FpvStep *step, FpvLanes *left); /* access.h */
-    GPtrArray *owned; /* freed with g_free when the run ends; extensions may add to it */
-    void *extra;      /* the extension's */
+    GPtrArray *owned;      /* freed with it, by g_free; tools may add to it */
+    unsigned realignments; /* that had been made when it was bound */
+    void *tool[FPV_MAX_TOOLS];
 } FpvCode;
 
 /* A buffer, a variable, the parameters, or the local memory of a warp's threads, lane after lane. */
@@ -89,31 +90,60 @@ typedef struct {
     uint64_t address; /* of its first byte, in its own space; not of local memory */
     FpvSpace space;
     const char *name;
-    int buffer;  /* the storage it is, as an index among the job's buffers, or -1 */
-    void *extra; /* the extension's */
-    void *check; /* the checker's */
-    bool written;
+    int allocation; /* or -1 */
+    void *tool[FPV_MAX_TOOLS];
     bool is_unset; /* a shared variable with no initialiser */
+
+    /* Outside a block only. */
+    FpvArray *array; /* that holds `data` */
+    bool written;    /* by a kernel or a copy */
+    bool host_wrote;
+    bool starts_blank;
+    uint32_t attempt, *page_attempts; /* that last changed it: see undo.h. NULL where nothing is undone. */
 } FpvRegion;
 
 typedef struct {
-    const FpvJob *job;
-    const FpvEmuOptions *options;
-    FpvCode **codes;    /* by launch; launches of one program share one */
-    FpvRegion *regions; /* by region number; unused ones have size 0 */
+    FpvDevice device;
+    FpvEmuOptions options;
+    FpvTool *tools; /* those of the options, with no gaps */
+    unsigned tool_count;
+    const FpvProgram **programs;
+    GPtrArray **codes;   /* by kernel: FpvCode, the latest last */
+    FpvRegion **regions; /* by region number, or NULL */
     size_t region_count;
-    unsigned step, launch; /* now running, or the first launch of the code being bound */
+    GPtrArray *variables;   /* FpvRegion */
+    uint64_t element_count; /* of the live allocations */
+    bool is_closing;
+
+    /* The launch at hand. */
+    uint64_t launch_number;
+    unsigned kernel;
+    FpvCode *code;
     unsigned grid[3], block[3], block_threads;
+    uint64_t block_count;
     size_t dynamic_shared_bytes;
+    bool one_block_at_a_time; /* a tool may set it as an attempt begins */
+    bool has_failed;          /* once the attempt has ended */
+    int retries;              /* atomic: the attempt is to be undone */
+
     struct FpvJournal *journal;     /* see journal.h */
     struct FpvRealigner *realigner; /* see realign.h */
-    void *extra;                    /* the extension's */
+    struct FpvUndo *undo;           /* see undo.h; NULL if no launch is retried */
 } FpvMachine;
 
 /* The region of a number, or NULL if there is none. */
 static inline FpvRegion *fpv_machine_region(const FpvMachine *machine, uint64_t number)
 {
-    return number < machine->region_count && machine->regions[number].name ? &machine->regions[number] : NULL;
+    return number < machine->region_count ? machine->regions[number] : NULL;
+}
+
+/* The region of a live allocation. */
+FpvRegion *fpv_machine_allocation(const FpvMachine *machine, unsigned allocation);
+
+/* NULL for a region that is no allocation. */
+static inline const FpvBuffer *fpv_region_buffer(const FpvMachine *machine, const FpvRegion *region)
+{
+    return region->allocation < 0 ? NULL : fpv_device_buffer(&machine->device, (unsigned)region->allocation);
 }
 
 /* A worker reuses this for block after block of one launch. */
@@ -127,7 +157,9 @@ struct FpvBlock {
     FpvRegion *shared; /* by shared slot; zeroed when a block starts */
     unsigned shared_count;
     GError *error; /* a handler sets it through fpv_warp_fail, and the run stops soon after */
-    void *extra, *check;
+    FpvAccessHook access_hooks[FPV_MAX_TOOLS + 1]; /* the tools', and then NULL */
+    FpvUndoLog *undo_log;                          /* the worker's */
+    void *tool[FPV_MAX_TOOLS];
     struct FpvBlockControl *control;
 };
 
@@ -139,25 +171,8 @@ struct FpvWarp {
     /* While a handler runs for lanes that have met from different steps, the step of each; else NULL. */
     const FpvStep *const *meeting;
     FpvRegion local;
-    void *extra;
+    void *extra; /* of the tool that takes steps */
     struct FpvWarpControl *control;
-};
-
-/* Hooks, any of which may be NULL. They nest as listed. Those of blocks are called from worker threads. */
-struct FpvExtension {
-    void *context;
-    bool (*begin_run)(void *context, FpvMachine *machine, GError **error); /* regions hold their inputs */
-    bool (*bind)(void *context, FpvMachine *machine, FpvCode *code, GError **error);
-    void (*begin_launch)(void *context, FpvMachine *machine);
-    bool (*wants_block)(void *context, const FpvMachine *machine, uint64_t number);
-    void (*new_block)(void *context, FpvBlock *block); /* once for each FpvBlock: make `extra` here */
-    void (*begin_block)(void *context, FpvBlock *block);
-    void (*end_block)(void *context, FpvBlock *block);
-    void (*free_block)(void *context, FpvBlock *block);
-    void (*end_launch)(void *context, FpvMachine *machine);
-    /* Always follows begin_run, while the regions still stand. `finished` is false after an error, and
-     * when the checker is about to start the job again. */
-    void (*end_run)(void *context, FpvMachine *machine, bool finished);
 };
 
 static inline FpvLanes *fpv_predicate(const FpvWarp *warp, FpvSlot slot)
@@ -220,7 +235,7 @@ void fpv_warp_fail(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvErrorCo
                    ...) G_GNUC_PRINTF(5, 6);
 
 /* Notes, once for each step, that the outputs may not be a GPU's bits. `why` is static or interned. */
-void fpv_warp_doubt(FpvWarp *warp, const FpvStep *step, const char *why);
+void fpv_warp_doubt(FpvWarp *warp, const FpvStep *step, FpvTopic topic, const char *why);
 
 /* The step whose operands a lane uses in an instruction across the warp. */
 static inline const FpvStep *fpv_lane_step(const FpvWarp *warp, const FpvStep *step, unsigned lane)

@@ -2,13 +2,14 @@
 
 #include "emu/emit.h"
 #include "emu/journal.h"
-#include "tools/memcheck/hooks.h"
+#include "emu/meetings.h"
+#include "emu/tool.h"
 
 enum { MAX_ELEMENTS = 8 };
 
 struct FpvRealigner {
     GHashTable *piece_bytes; /* by PTX line */
-    bool has_news;
+    unsigned count;
 };
 
 FpvRealigner *fpv_realigner_new(void)
@@ -42,29 +43,39 @@ static void narrow(const FpvMachine *machine, const FpvInstruction *instruction,
     const unsigned known = piece_bytes_of(machine->realigner, instruction);
     g_hash_table_insert(machine->realigner->piece_bytes, GINT_TO_POINTER(instruction->ptx_line),
                         GUINT_TO_POINTER(known ? MIN(known, piece_bytes) : piece_bytes));
-    machine->realigner->has_news = true;
+    machine->realigner->count++;
+}
+
+/* ptxas reads a constant at a fixed address as operands of single words. */
+static bool is_split_operand(const FpvInstruction *instruction)
+{
+    if (instruction->opcode != FPV_OP_LD || instruction->space != FPV_SPACE_CONST ||
+        instruction->sources[0].kind != FPV_OPERAND_IMMEDIATE)
+        return false;
+    const uint64_t address = instruction->sources[0].value + (uint64_t)instruction->offset;
+    return address % sizeof(uint32_t) == 0 &&
+           address % (fpv_element_count(instruction) * fpv_element_bytes(instruction)) != 0;
+}
+
+bool fpv_may_realign(const FpvProgram *program)
+{
+    return program->is_reference || fpv_program_has(program, is_split_operand);
 }
 
 bool fpv_realign_later(FpvWarp *warp, const FpvStep *step, uint64_t address)
 {
-    const FpvMachine *machine = warp->block->machine;
-    /* ptxas reads a constant at a fixed address as operands of single words. */
-    const bool is_operand = step->instruction->space == FPV_SPACE_CONST && address % sizeof(uint32_t) == 0 &&
-                            step->instruction->sources[0].kind == FPV_OPERAND_IMMEDIATE;
-    if (!(warp->block->code->program->is_reference || is_operand) || !is_plain_access(step->instruction))
+    FpvMachine *machine = warp->block->machine;
+    if (!is_plain_access(step->instruction) ||
+        !(warp->block->code->program->is_reference || is_split_operand(step->instruction)))
         return false;
     narrow(machine, step->instruction, 1U << __builtin_ctzll(address));
-    if (warp->block->check)
-        fpv_check_ask_for_another_pass(machine);
-    fpv_journal_stop(machine->journal, NULL, 0);
+    fpv_machine_retry(machine);
     return true;
 }
 
-bool fpv_realigner_take_news(FpvRealigner *realigner)
+unsigned fpv_realigner_count(const FpvRealigner *realigner)
 {
-    const bool had_news = realigner->has_news;
-    realigner->has_news = false;
-    return had_news;
+    return realigner->count;
 }
 
 /* Loads or stores a register that lies `skip_bytes` into the original access, halving it down to pieces. */

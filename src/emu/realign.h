@@ -2,7 +2,7 @@
  * wide accesses that an optimiser would narrow, so only a build's own run can tell whether a GPU traps.
  *
  * A build's constants at fixed addresses need only be words too. The first misaligned access of an
- * instruction starts the job again, with that instruction in pieces. */
+ * instruction retries the launch, with that instruction in pieces. */
 #pragma once
 
 #include "emu/machine.h"
@@ -11,11 +11,12 @@ typedef struct FpvRealigner FpvRealigner;
 
 FpvRealigner *fpv_realigner_new(void);
 void fpv_realigner_free(FpvRealigner *realigner);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvRealigner, fpv_realigner_free)
 
-/* Stops the run, to go again with narrower accesses. Returns false if this one must be aligned. */
+/* False if no access of the program can lead to a retry. */
+bool fpv_may_realign(const FpvProgram *program);
+/* Has the launch retried with narrower accesses. Returns false if this one must be aligned. */
 bool fpv_realign_later(FpvWarp *warp, const FpvStep *step, uint64_t address);
-/* Whether a run was stopped so since the last call. */
-bool fpv_realigner_take_news(FpvRealigner *realigner);
+/* How often that has happened. */
+unsigned fpv_realigner_count(const FpvRealigner *realigner);
 /* Splits the accesses of a lowered program that have been seen misaligned. */
 void fpv_realign(FpvProgram *program, const FpvRealigner *realigner);

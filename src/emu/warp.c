@@ -7,7 +7,7 @@
 #include "emu/journal.h"
 #include "emu/ops/order.h"
 
-enum { MAX_CALL_DEPTH = 4096, STOP_CHECK_INTERVAL = 1 << 16 };
+enum { MAX_CALL_DEPTH = 4096, STOP_CHECK_INTERVAL = 1 << 13 };
 
 void fpv_warp_add_path(FpvWarp *warp, const FpvStep *at, FpvLanes lanes, FpvPathState state)
 {
@@ -91,6 +91,7 @@ static inline bool spend(FpvWarp *warp, const FpvStep *step, int64_t instruction
                       " warp instructions in one block; if it "
                       "is not an endless loop or wait, raise --max-instructions",
                       fpv_instruction_budget(block->machine));
+    fpv_grid_consider_help(block->control->sharing);
     return !block->error && !fpv_journal_is_stopped(block->machine->journal);
 }
 
@@ -188,7 +189,7 @@ static bool run_path(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, const F
             step->steering(warp, step, lanes);
         const FpvLanes active = lanes & (*(const FpvLanes *)(registers + step->guard) ^ step->guard_flip);
         if (active && step->instruction->doubt)
-            fpv_warp_doubt(warp, step, step->instruction->doubt);
+            fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER, step->instruction->doubt);
         if (!active) {
             step++;
         } else if (step->flow == FPV_FLOW_BRANCH && active == lanes) {

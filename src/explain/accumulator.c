@@ -34,7 +34,7 @@ static GArray *find_candidates(GHashTable *candidates, const FpvRunConfig *confi
             g_ptr_array_add(conversions, instruction);
     g_autoptr(GHashTable) feeders = fpv_instruction_set_new();
     if (conversions->len > 0)
-        fpv_add_feeders(feeders, config->programs, config->job->steps > 1, conversions);
+        fpv_add_feeders(feeders, config->programs, config->recording->mark_count > 1, conversions);
     FPV_EACH(const FpvInstruction, conversion, conversions)
         if (fpv_instruction_set_has(feeders, conversion))
             fpv_instruction_set_add(candidates, conversion);
@@ -102,8 +102,7 @@ static void observe(void *context, FpvObservation *seen)
 static FpvExactRun *run_without_conversions(const FpvRunConfig *config, Search *search, FpvPolicy others)
 {
     search->others = others;
-    return fpv_run_experiment(
-        config, (FpvExperiment){ .mode = FPV_MODE_ESTIMATE, .context = search, .policy = policy }, NULL);
+    return fpv_run_estimate(config, policy, search);
 }
 
 static void keep_cycles_only(Search *search, const FpvRunConfig *config)
@@ -169,13 +168,8 @@ bool fpv_find_integer_accumulators(FpvInquiry *inquiry, FpvSubject *subject, GEr
         return true;
     g_autofree FpvWitness *witnesses = g_new0(FpvWitness, places->len);
     Search search = { places, left_out, witnesses, FPV_POLICY_EXACT };
-    const FpvExperiment experiment = { .mode = FPV_MODE_LOCK_STEP,
-                                       .context = &search,
-                                       .policy = policy,
-                                       .new_worker = new_worker,
-                                       .observe = observe,
-                                       .free_worker = free_worker };
-    fpv_exact_run_free(fpv_run_experiment(&config, experiment, NULL));
+    const FpvObserver observer = { &search, new_worker, observe, free_worker };
+    fpv_exact_run_free(fpv_run_traced(&config, &observer, policy, NULL, NULL));
     keep_cycles_only(&search, &config);
     if (g_hash_table_size(left_out) > 0)
         measure(inquiry, subject, &config, &search);

@@ -1,5 +1,6 @@
 /* Runs a job with float atomics in several orders, and blames the atomic without whose rounding they agree.
  */
+#include "emu/meetings.h"
 #include "explain/rules.h"
 
 #include "verify/given.h"
@@ -25,7 +26,7 @@ static Range range_of(const FpvCriterion *criterion, const FpvOutcome *const out
     const FpvExact *exact = criterion->exact->pdata[element->buffer];
     Range range = { INFINITY, -INFINITY, 1, 0 };
     for (unsigned i = 0; i < count; i++) {
-        const double value = fpv_element_value(criterion, outcomes[i], element);
+        const double value = fpv_element_value(outcomes[i], element);
         range.least = fmin(range.least, value);
         range.most = fmax(range.most, value);
     }
@@ -116,7 +117,7 @@ static void describe_widest(FpvFinding *finding, const Orders *orders, const GAr
             range = each;
         }
     }
-    const FpvArray *computed = fpv_outcome_buffer(orders->outcomes[0], criterion->job, widest->buffer);
+    const FpvArray *computed = fpv_outcome_buffer(orders->outcomes[0], widest->buffer);
     finding->message = g_strdup_printf("The result depends on the order in which threads reach this atomic: "
                                        "over %d orders, an element moves by %.0f ULP.",
                                        ORDER_COUNT, range.spread_ulps);
@@ -189,9 +190,9 @@ static void record_order(const FpvInquiry *inquiry, const FpvBuildRun *run, cons
     for (unsigned i = 0; i < verification->outputs->len; i++) {
         const unsigned buffer = g_array_index(verification->outputs, unsigned, i);
         FpvOutputResult *output = run->result->outputs->pdata[i];
-        g_autoptr(FpvStats) stats = fpv_measure_within(
-            fpv_outcome_buffer(outcome, run->job, buffer), verification->exact->pdata[buffer],
-            &verification->options->limits, verification->options->threads);
+        g_autoptr(FpvStats) stats =
+            fpv_measure_within(fpv_outcome_buffer(outcome, buffer), verification->exact->pdata[buffer],
+                               &verification->options->limits, verification->options->threads);
         fpv_worst_order_add(&output->worst_order, stats);
     }
 }

@@ -48,7 +48,7 @@ static bool save_emulated(const FpvSubject *subject, const GArray *outputs, cons
         const unsigned buffer = g_array_index(outputs, unsigned, i);
         g_autofree char *path = g_strdup_printf("%s/%s.emulated_%s.npy", folder, subject->run->name,
                                                 fpv_job_buffer(job, buffer)->name);
-        if (!fpv_array_save(fpv_outcome_buffer(subject->emulated, job, buffer), listed(path), error))
+        if (!fpv_array_save(fpv_outcome_buffer(subject->emulated, buffer), listed(path), error))
             return false;
     }
     return true;
@@ -79,10 +79,10 @@ static bool save_reproducer(const FpvInquiry *inquiry, const FpvSubject *subject
     const char *name = subject->run->name;
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return fpv_fail(error, FPV_ERROR_INPUT, "cannot make %s: %s", folder, g_strerror(errno));
-    g_autoptr(GBytes) source = fpv_source_read(&verification->source, error);
+    g_autoptr(GBytes) source = fpv_source_read(&verification->task.source, error);
     return source &&
-           save_bytes(source, folder, "source", fpv_source_is_ptx(&verification->source) ? ".ptx" : ".cu",
-                      error) &&
+           save_bytes(source, folder, "source",
+                      fpv_source_is_ptx(&verification->task.source) ? ".ptx" : ".cu", error) &&
            save_bytes(binary->ptx, folder, name, ".ptx", error) &&
            save_bytes(binary->cubin, folder, name, ".cubin", error) &&
            fpv_verification_save(verification, folder, error) &&
@@ -98,7 +98,7 @@ void fpv_check_device(FpvInquiry *inquiry, const FpvSubject *subject, const char
     g_autoptr(GArray) differing = fpv_differing_elements(criterion, subject->run->outcome, subject->emulated);
     if (differing->len == 0)
         return;
-    if (!subject->emulated->bit_exact || depends_on_order(inquiry, subject)) {
+    if (subject->emulated->doubts->len > 0 || depends_on_order(inquiry, subject)) {
         fpv_strings_add(inquiry->result->notes,
                         "The causes for %s were looked for in the emulator, which cannot know the GPU's bits "
                         "for this kernel.",
@@ -115,8 +115,8 @@ void fpv_check_device(FpvInquiry *inquiry, const FpvSubject *subject, const char
     finding->affected = differing->len;
     finding->instance.text = g_strdup_printf("element %zu of %s", first->index,
                                              fpv_job_buffer(criterion->job, first->buffer)->name);
-    fpv_finding_add_value(finding, "GPU", fpv_element_value(criterion, subject->run->outcome, first));
-    fpv_finding_add_value(finding, "emulator", fpv_element_value(criterion, subject->emulated, first));
+    fpv_finding_add_value(finding, "GPU", fpv_element_value(subject->run->outcome, first));
+    fpv_finding_add_value(finding, "emulator", fpv_element_value(subject->emulated, first));
     g_autoptr(GError) error = NULL;
     finding->remedy = save_reproducer(inquiry, subject, folder, &error)
                           ? g_strdup_printf("Try another GPU and another nvcc, and report it with the "

@@ -113,7 +113,7 @@ static void drop_tags_of_unseen_errors(const Diagnosis *diagnosis, const FpvTrac
         if (!element->tag || fpv_is_out_of_range(element->tag) ||
             fpv_tag_origin(element->tag) == FPV_ORIGIN_APPROXIMATION || along->integers)
             continue;
-        const double computed = fpv_element_value(diagnosis->criterion, trace->run->outcome, element);
+        const double computed = fpv_element_value(trace->run->outcome, element);
         if (fabs((computed - along->hi[element->index]) - along->lo[element->index]) <
             element->miss.distance / 4)
             element->tag = 0;

@@ -1,6 +1,7 @@
 #include "explain/focus.h"
 
 #include "emu/access.h"
+#include "tools/slots.h"
 
 /* Work is counted in float instructions of a warp. Tracing this much takes a fraction of a second. */
 enum { FREE_WORK = 1 << 15, LEAST_BLOCKS = 2 };
@@ -23,15 +24,16 @@ typedef struct {
 static void count_and_run(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     enum { MMA_WORK = 64 };
-    const FpvHandler *handlers = warp->block->code->extra;
-    *(uint64_t *)warp->block->extra += step->instruction->opcode == FPV_OP_MMA ? MMA_WORK : 1;
+    const FpvHandler *handlers = warp->block->code->tool[FPV_SLOT_EXPERIMENT];
+    *(uint64_t *)warp->block->tool[FPV_SLOT_EXPERIMENT] +=
+        step->instruction->opcode == FPV_OP_MMA ? MMA_WORK : 1;
     handlers[step->index](warp, step, active);
 }
 
 static void note_store(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
 {
     const Survey *survey = step->extra;
-    const int buffer = access->region ? access->region->buffer : -1;
+    const int buffer = access->region ? access->region->allocation : -1;
     uint64_t *writers = buffer < 0 ? NULL : survey->writers->pdata[buffer];
     if (!writers)
         return;
@@ -52,7 +54,7 @@ static bool bind(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code
                  G_GNUC_UNUSED GError **error)
 {
     Survey *survey = context;
-    FpvHandler *handlers = code->extra = g_new(FpvHandler, code->step_count);
+    FpvHandler *handlers = code->tool[FPV_SLOT_EXPERIMENT] = g_new(FpvHandler, code->step_count);
     g_ptr_array_add(code->owned, handlers);
     survey->blocks_interact = code->blocks_interact;
     for (FpvStep *step = code->steps; step < code->steps + code->step_count; step++) {
@@ -73,13 +75,14 @@ static bool wants_block(void *context, G_GNUC_UNUSED const FpvMachine *machine, 
 
 static void new_block(G_GNUC_UNUSED void *context, FpvBlock *block)
 {
-    block->extra = g_new0(uint64_t, 1);
+    block->tool[FPV_SLOT_EXPERIMENT] = g_new0(uint64_t, 1);
 }
 
 static void free_block(void *context, FpvBlock *block)
 {
-    __atomic_fetch_add(&((Survey *)context)->work, *(uint64_t *)block->extra, __ATOMIC_RELAXED);
-    g_free(block->extra);
+    __atomic_fetch_add(&((Survey *)context)->work, *(uint64_t *)block->tool[FPV_SLOT_EXPERIMENT],
+                       __ATOMIC_RELAXED);
+    g_free(block->tool[FPV_SLOT_EXPERIMENT]);
 }
 
 static int worst_first(const void *left, const void *right)
@@ -141,7 +144,7 @@ GArray *fpv_focus(const FpvRunConfig *config, const FpvCriterion *criterion, GAr
     const FpvJob *job = config->job;
     const uint64_t blocks =
         config->blocks ? config->blocks->len : fpv_launch_block_count(fpv_job_launch(job, 0));
-    if (job->launches->len > 1 || job->steps > 1 || blocks <= LEAST_BLOCKS)
+    if (config->recording->launch_count > 1 || blocks <= LEAST_BLOCKS)
         return NULL;
     g_autoptr(GPtrArray) writers = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(writers, (int)job->buffers->len);
@@ -150,19 +153,21 @@ GArray *fpv_focus(const FpvRunConfig *config, const FpvCriterion *criterion, GAr
         writers->pdata[element->buffer] =
             g_new0(uint64_t, fpv_job_buffer(job, element->buffer)->initial->count);
     Survey survey = { .job = job, .writers = writers };
-    const FpvExtension extension = { .context = &survey,
-                                     .bind = bind,
-                                     .wants_block = wants_block,
-                                     .new_block = new_block,
-                                     .free_block = free_block };
-    g_autoptr(FpvOutcome) outcome = fpv_run_on_bits(config, &extension, NULL);
+    const FpvTool tool = { &survey,
+                           FPV_SLOT_EXPERIMENT,
+                           .takes_steps = true,
+                           .bind = bind,
+                           .wants_block = wants_block,
+                           .new_block = new_block,
+                           .free_block = free_block };
+    g_autoptr(FpvOutcome) outcome = fpv_run_on_bits(config, &tool, NULL);
     if (!outcome || survey.work <= FREE_WORK)
         return NULL;
     /* An element that no block writes is wrong because a branch went the other way, which may be in any. */
     FPV_EACH_ELEMENT(element, elements)
     if (!writer_of(&survey, element))
         return NULL;
-    const double divisor = config->verification->builtin ? BUILTIN_DIVISOR : KERNEL_DIVISOR;
+    const double divisor = config->verification->task.reference.runs_code ? KERNEL_DIVISOR : BUILTIN_DIVISOR;
     const double part = MAX(FREE_WORK / (double)survey.work, 1 / divisor);
     return choose_blocks(&survey, criterion, elements, (uint64_t)MAX(part * (double)blocks, LEAST_BLOCKS));
 }

@@ -57,8 +57,8 @@ static bool add_baseline(GPtrArray *programs, const FpvSubject *subject, GError 
     g_ptr_array_add(builds, &build);
     FPV_EACH(const FpvLaunch, launch, run->job->launches)
         g_ptr_array_add(kernels, launch->kernel);
-    g_autoptr(FpvCompilation) compilation =
-        fpv_compile(&verification->source, (const char *const *)kernels->pdata, count, builds, false, error);
+    g_autoptr(FpvCompilation) compilation = fpv_compile(
+        &verification->task.source, (const char *const *)kernels->pdata, count, builds, false, error);
     return compilation && add_programs(programs, compilation->binaries->pdata[0], 0, count, error);
 }
 
@@ -95,7 +95,7 @@ void fpv_fusion_free(FpvFusion *fusion)
 }
 
 FpvOutcome *fpv_fusion_run_on(const FpvFusion *fusion, FpvRunConfig config, const GArray *places,
-                              const FpvExtension *extension)
+                              const FpvTool *tool)
 {
     g_autoptr(GPtrArray) programs = program_array_new();
     FPV_EACH(const FpvProgram, marked, fusion->programs) {
@@ -106,7 +106,7 @@ FpvOutcome *fpv_fusion_run_on(const FpvFusion *fusion, FpvRunConfig config, cons
         g_ptr_array_add(programs, program);
     }
     config.programs = programs;
-    return fpv_run_on_bits(&config, extension, NULL);
+    return fpv_run_on_bits(&config, tool, NULL);
 }
 
 FpvOutcome *fpv_fusion_run(const FpvFusion *fusion, const GArray *places, bool fuses_them)

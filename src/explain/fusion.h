@@ -25,7 +25,7 @@ FpvOutcome *fpv_fusion_run(const FpvFusion *fusion, const GArray *places, bool f
 
 /* The same on another config, with `places` unfused. They and `extension` may be NULL. */
 FpvOutcome *fpv_fusion_run_on(const FpvFusion *fusion, FpvRunConfig config, const GArray *places,
-                              const FpvExtension *extension);
+                              const FpvTool *tool);
 
 /* For each of fusion->places, the operation that fusing changed the most in the given blocks, if it changed
  * any. The caller frees the array. */

@@ -1,5 +1,6 @@
 /* Runs a build on bits, and works out beside each fused operation what it would give unfused. */
 #include "explain/fusion.h"
+#include "tools/slots.h"
 
 typedef struct {
     const FpvFusion *fusion;
@@ -48,7 +49,7 @@ static void compare_lane(FpvWitness *best, const FpvWarp *warp, const FpvStep *s
 static void watch_and_run(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const Watched *watched = step->extra;
-    FpvWitness *best = (FpvWitness *)warp->block->extra + watched->line;
+    FpvWitness *best = (FpvWitness *)warp->block->tool[FPV_SLOT_EXPERIMENT] + watched->line;
     FPV_EACH_LANE(lane, active) {
         compare_lane(best, warp, step, lane, 0);
         if (step->instruction->modifiers & FPV_MOD_PACKED)
@@ -76,7 +77,7 @@ static bool bind(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code
 
 static void new_block(void *context, FpvBlock *block)
 {
-    block->extra = g_new0(FpvWitness, ((const Watch *)context)->fusion->places->len);
+    block->tool[FPV_SLOT_EXPERIMENT] = g_new0(FpvWitness, ((const Watch *)context)->fusion->places->len);
 }
 
 static void free_block(void *context, FpvBlock *block)
@@ -84,21 +85,21 @@ static void free_block(void *context, FpvBlock *block)
     Watch *watch = context;
     g_mutex_lock(&watch->lock);
     for (unsigned line = 0; line < watch->fusion->places->len; line++)
-        fpv_witness_merge(&watch->witnesses[line], (const FpvWitness *)block->extra + line);
+        fpv_witness_merge(&watch->witnesses[line],
+                          (const FpvWitness *)block->tool[FPV_SLOT_EXPERIMENT] + line);
     g_mutex_unlock(&watch->lock);
-    g_free(block->extra);
+    g_free(block->tool[FPV_SLOT_EXPERIMENT]);
 }
 
 FpvWitness *fpv_fusion_watch(const FpvFusion *fusion, const GArray *blocks)
 {
     Watch watch = { .fusion = fusion, .witnesses = g_new0(FpvWitness, fusion->places->len) };
-    const FpvExtension extension = {
-        .context = &watch, .bind = bind, .new_block = new_block, .free_block = free_block
-    };
+    const FpvTool tool = { &watch,       FPV_SLOT_EXPERIMENT,    .takes_steps = true,
+                           .bind = bind, .new_block = new_block, .free_block = free_block };
     FpvRunConfig config = fusion->config;
     config.blocks = blocks;
     g_mutex_init(&watch.lock);
-    g_autoptr(FpvOutcome) outcome = fpv_fusion_run_on(fusion, config, NULL, &extension);
+    g_autoptr(FpvOutcome) outcome = fpv_fusion_run_on(fusion, config, NULL, &tool);
     g_mutex_clear(&watch.lock);
     return watch.witnesses;
 }

@@ -21,6 +21,7 @@ static bool add_subject(FpvInquiry *inquiry, const FpvBuildRun *run, GError **er
         return false;
     subject->config = (FpvRunConfig){ .verification = verification,
                                       .job = run->job,
+                                      .recording = run->recording,
                                       .programs = subject->programs,
                                       .blocks = verification->blocks,
                                       .inlines_library = true };

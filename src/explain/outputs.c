@@ -72,9 +72,9 @@ void fpv_elements_remove(GArray *elements, GArray *unwanted)
     g_array_set_size(elements, kept);
 }
 
-double fpv_element_value(const FpvCriterion *criterion, const FpvOutcome *outcome, const FpvElement *element)
+double fpv_element_value(const FpvOutcome *outcome, const FpvElement *element)
 {
-    return fpv_array_get(fpv_outcome_buffer(outcome, criterion->job, element->buffer), element->index);
+    return fpv_array_get(fpv_outcome_buffer(outcome, element->buffer), element->index);
 }
 
 static FpvMiss miss_of(const FpvCriterion *criterion, const FpvArray *computed, const FpvExact *exact,
@@ -98,7 +98,7 @@ static FpvMiss miss_of(const FpvCriterion *criterion, const FpvArray *computed, 
 
 FpvMiss fpv_element_miss(const FpvCriterion *criterion, const FpvOutcome *outcome, const FpvElement *element)
 {
-    return miss_of(criterion, fpv_outcome_buffer(outcome, criterion->job, element->buffer),
+    return miss_of(criterion, fpv_outcome_buffer(outcome, element->buffer),
                    criterion->exact->pdata[element->buffer], element->index);
 }
 
@@ -107,7 +107,7 @@ GArray *fpv_wrong_elements(const FpvCriterion *criterion, const FpvOutcome *outc
     GArray *wrong = fpv_elements_new();
     for (unsigned i = 0; i < criterion->outputs->len; i++) {
         FpvElement element = { .buffer = g_array_index(criterion->outputs, unsigned, i) };
-        const FpvArray *computed = fpv_outcome_buffer(outcome, criterion->job, element.buffer);
+        const FpvArray *computed = fpv_outcome_buffer(outcome, element.buffer);
         const FpvExact *exact = criterion->exact->pdata[element.buffer];
         for (; exact && element.index < exact->count; element.index++) {
             element.miss = miss_of(criterion, computed, exact, element.index);
@@ -162,8 +162,8 @@ static GArray *first_differences(const FpvCriterion *criterion, const FpvOutcome
     GArray *differing = fpv_elements_new();
     for (unsigned i = 0; i < criterion->outputs->len; i++) {
         FpvElement element = { .buffer = g_array_index(criterion->outputs, unsigned, i) };
-        const FpvArray *left = fpv_outcome_buffer(a, criterion->job, element.buffer),
-                       *right = fpv_outcome_buffer(b, criterion->job, element.buffer);
+        const FpvArray *left = fpv_outcome_buffer(a, element.buffer),
+                       *right = fpv_outcome_buffer(b, element.buffer);
         const FpvExact *exact = criterion->exact->pdata[element.buffer];
         for (; element.index < left->count && differing->len < most; element.index++)
             if (fpv_element_differs(left, right, element.index) &&

@@ -41,7 +41,7 @@ FpvElement *fpv_elements_find(GArray *elements, unsigned buffer, size_t index);
 void fpv_elements_sort(GArray *elements);
 void fpv_elements_remove(GArray *elements, GArray *unwanted);
 
-double fpv_element_value(const FpvCriterion *criterion, const FpvOutcome *outcome, const FpvElement *element);
+double fpv_element_value(const FpvOutcome *outcome, const FpvElement *element);
 FpvMiss fpv_element_miss(const FpvCriterion *criterion, const FpvOutcome *outcome, const FpvElement *element);
 GArray *fpv_wrong_elements(const FpvCriterion *criterion, const FpvOutcome *outcome);
 

@@ -140,7 +140,7 @@ static bool has_strayed(const FpvTrace *trace, const FpvCriterion *criterion, co
                    *exact = criterion->exact->pdata[element->buffer];
     if (!along || exact->integers)
         return true;
-    const double computed = fpv_element_value(criterion, trace->run->outcome, element);
+    const double computed = fpv_element_value(trace->run->outcome, element);
     if (!isfinite(computed) && element->tag)
         return false;
     const double path = along->hi[element->index];

@@ -263,13 +263,6 @@ static void observe(void *context, FpvObservation *seen)
         profile_lane(line, seen, blames.own_error[lane], lane);
 }
 
-static void tag_output(void *context, unsigned buffer, size_t index, uint32_t tag)
-{
-    FpvElement *element = fpv_elements_find(((const Tracer *)context)->elements, buffer, index);
-    if (element)
-        element->tag = tag;
-}
-
 static bool may_be_site(const FpvInstruction *instruction)
 {
     return fpv_is_float_work(instruction) || instruction->destination_count ||
@@ -289,13 +282,8 @@ FpvTrace *fpv_trace(const FpvRunConfig *config, GArray *elements, double limit_u
         g_array_index(elements, FpvElement, i).tag = 0;
     Tracer tracer = { trace, elements, CLAMP(limit_ulps, 1, ordinary_function_ulps),
                       FPV_SIMD_PICK(fpv_vote) };
-    const FpvExperiment experiment = { .mode = FPV_MODE_LOCK_STEP,
-                                       .context = &tracer,
-                                       .new_worker = new_worker,
-                                       .observe = observe,
-                                       .free_worker = free_worker,
-                                       .tagged_output = elements ? tag_output : NULL };
-    trace->run = fpv_run_experiment(config, experiment, error);
+    const FpvObserver observer = { &tracer, new_worker, observe, free_worker };
+    trace->run = fpv_run_traced(config, &observer, NULL, elements, error);
     return trace->run ? g_steal_pointer(&trace) : NULL;
 }
 

@@ -1,25 +1,69 @@
 #include "explain/trial.h"
 
-FpvOutcome *fpv_run_on_bits(const FpvRunConfig *config, const FpvExtension *extension, GError **error)
+#include "explain/outputs.h"
+#include "truth/replay.h"
+
+static FpvDevice *new_emulator(const FpvRunConfig *config, const FpvTool *tool, GError **error)
 {
-    FpvEmuOptions options = { .run = fpv_verification_run_options(config->verification),
-                              .schedule = config->schedule,
-                              .one_block_at_a_time = fpv_verification_has_faults(config->verification),
-                              .extension = extension };
-    options.run.blocks = config->blocks;
-    return fpv_emu_run(config->job, (const FpvProgram *const *)config->programs->pdata, &options, error);
+    FpvEmuOptions options = fpv_verification_emulation(config->verification);
+    options.activity = tool ? "reference" : NULL;
+    options.blocks = config->blocks;
+    options.schedule = config->schedule;
+    options.one_block_at_a_time = fpv_verification_has_faults(config->verification);
+    options.tools[0] = tool;
+    return fpv_emulator_new((const FpvProgram *const *)config->programs->pdata, config->programs->len,
+                            &options, error);
 }
 
-FpvExactRun *fpv_run_experiment(const FpvRunConfig *config, FpvExperiment experiment, GError **error)
+FpvOutcome *fpv_run_on_bits(const FpvRunConfig *config, const FpvTool *tool, GError **error)
 {
-    experiment.schedule = config->schedule;
-    experiment.one_block_at_a_time = fpv_verification_has_faults(config->verification);
-    FpvExactOptions options = fpv_verification_exact_options(config->verification);
-    options.run.blocks = config->blocks;
-    options.has_library_bodies = config->inlines_library;
-    options.unchecked = true;
-    options.experiment = &experiment;
-    return fpv_exact_run(config->job, (const FpvProgram *const *)config->programs->pdata, &options, error);
+    g_autoptr(FpvDevice) emulator = new_emulator(config, tool, error);
+    return emulator ? fpv_replay(config->recording, emulator, NULL, error) : NULL;
+}
+
+static FpvPlanOptions planning(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context)
+{
+    const FpvTruthOptions *truth = &config->verification->options->truth;
+    return (FpvPlanOptions){ .has_library_bodies = config->inlines_library,
+                             .rounds = truth->rounds,
+                             .round_count = truth->round_count,
+                             .policy = policy,
+                             .context = context };
+}
+
+FpvExactRun *fpv_run_estimate(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context)
+{
+    g_autoptr(FpvReals) reals =
+        fpv_reals_new(&(FpvRealsOptions){ FPV_MODE_ESTIMATE, .planning = planning(config, policy, context) });
+    g_autoptr(FpvDevice) emulator = new_emulator(config, fpv_reals_tool(reals), NULL);
+    return emulator ? fpv_replay_on_reals(config->recording, emulator, reals, NULL, NULL, NULL) : NULL;
+}
+
+typedef struct {
+    GArray *elements;
+    unsigned buffer;
+} Tagged;
+
+static void tag_element(void *context, size_t index, uint32_t tag)
+{
+    const Tagged *tagged = context;
+    FpvElement *element = fpv_elements_find(tagged->elements, tagged->buffer, index);
+    if (element)
+        element->tag = tag;
+}
+
+FpvExactRun *fpv_run_traced(const FpvRunConfig *config, const FpvObserver *observer,
+                            FpvPolicyFunction *policy, GArray *elements, GError **error)
+{
+    const FpvPlanOptions plan = planning(config, policy, observer->context);
+    g_autoptr(FpvReals) tracer = fpv_tracer_new(&plan, observer);
+    g_autoptr(FpvDevice) emulator = new_emulator(config, fpv_reals_tool(tracer), error);
+    FpvExactRun *run =
+        emulator ? fpv_replay_on_reals(config->recording, emulator, tracer, NULL, NULL, error) : NULL;
+    const FpvCall *mark = fpv_recording_last_mark(config->recording);
+    for (unsigned buffer = 0; run && elements && buffer < run->buffers->len; buffer++)
+        fpv_reals_each_tag(tracer, fpv_mark_shows(mark, buffer), tag_element, &(Tagged){ elements, buffer });
+    return run;
 }
 
 FpvTrial *fpv_trial_new(const FpvRunConfig *config)
@@ -80,8 +124,7 @@ FpvOutcome *fpv_trial_run(FpvTrial *trial)
 {
     const FpvRunConfig *config = trial->config;
     if (trial->users->len > 0)
-        fpv_add_feeders(trial->exact, config->programs, config->job->steps > 1, trial->users);
-    g_autoptr(FpvExactRun) run = fpv_run_experiment(
-        config, (FpvExperiment){ .mode = FPV_MODE_ESTIMATE, .context = trial, .policy = trial_policy }, NULL);
+        fpv_add_feeders(trial->exact, config->programs, config->recording->mark_count > 1, trial->users);
+    g_autoptr(FpvExactRun) run = fpv_run_estimate(config, trial_policy, trial);
     return run ? g_steal_pointer(&run->outcome) : NULL;
 }

@@ -2,23 +2,32 @@
 #pragma once
 
 #include "explain/code.h"
-#include "tools/reals/experiment.h"
+#include "tools/trace/tracer.h"
 #include "verify/verify.h"
 
 /* What is run, and how. It borrows everything. */
 typedef struct {
     const FpvVerification *verification;
     const FpvJob *job;
-    const GPtrArray *programs; /* FpvProgram, one for each launch */
-    const GArray *blocks;      /* as in FpvRunOptions */
-    unsigned schedule;         /* FpvSchedule */
-    bool inlines_library;      /* a build's own code, whose math functions rely on their roundings */
+    const FpvRecording *recording; /* of the job */
+    const GPtrArray *programs;     /* FpvProgram, one for each launch */
+    const GArray *blocks;          /* as in FpvEmuOptions */
+    unsigned schedule;             /* FpvSchedule */
+    bool inlines_library;          /* a build's own code, whose math functions rely on their roundings */
 } FpvRunConfig;
 
-/* On bits. `extension` may be NULL. */
-FpvOutcome *fpv_run_on_bits(const FpvRunConfig *config, const FpvExtension *extension, GError **error);
-/* On real numbers. The experiment's schedule is the config's. */
-FpvExactRun *fpv_run_experiment(const FpvRunConfig *config, FpvExperiment experiment, GError **error);
+/* On bits. `tool` may be NULL. */
+FpvOutcome *fpv_run_on_bits(const FpvRunConfig *config, const FpvTool *tool, GError **error);
+
+/* Which instructions round, as in FpvPlanOptions. */
+typedef FpvPolicy FpvPolicyFunction(void *context, const FpvInstruction *instruction, FpvPolicy usual);
+
+/* On real numbers without bounds. NULL if the kernel fails with that arithmetic. */
+FpvExactRun *fpv_run_estimate(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context);
+/* Under the tracer. `policy` may be NULL, and has the observer's context. Sets the tag of each of `elements`,
+ * which may be NULL. */
+FpvExactRun *fpv_run_traced(const FpvRunConfig *config, const FpvObserver *observer,
+                            FpvPolicyFunction *policy, GArray *elements, GError **error);
 
 /* Instructions that are to compute without rounding, while all others round as written. */
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "base/simd.h"
 #include "explain/tag.h"
-#include "tools/reals/experiment.h"
+#include "tools/reals/observation.h"
 
 /* How to tell an operation's own error from what it inherits. */
 typedef enum {

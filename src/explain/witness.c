@@ -17,8 +17,8 @@ bool fpv_witness_offer(FpvWitness *best, double score, const FpvWarp *warp, cons
     if (best->spelling && score < best->score)
         return false;
     const FpvMachine *machine = warp->block->machine;
-    const uint64_t when[] = { (uint64_t)machine->step * machine->job->launches->len + machine->launch,
-                              warp->block->number, warp->index * FPV_WARP_SIZE + lane };
+    const uint64_t when[] = { machine->launch_number, warp->block->number,
+                              warp->index * FPV_WARP_SIZE + lane };
     if (!beats(score, when, best))
         return false;
     const FpvInstruction *instruction = step->instruction;

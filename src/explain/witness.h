@@ -3,7 +3,7 @@
 
 #include "explain/tag.h"
 #include "result/result.h"
-#include "tools/reals/experiment.h"
+#include "tools/reals/observation.h"
 
 typedef struct {
     const char *spelling; /* the instruction's; NULL until something is seen */

@@ -24,6 +24,7 @@ static void *load(G_GNUC_UNUSED void *unused)
         return g_strdup("no GPU: NVIDIA's driver is too old, as it lacks " #name);
     CU_FUNCTIONS(CU_FIND)
 #undef CU_FIND
+    driver.cuMemcpyDtoD_v2 = dlsym(library, "cuMemcpyDtoD_v2");
     CuResult result = driver.cuInit(0);
     return result == CU_SUCCESS ? NULL : g_strdup_printf("no GPU: %s", explain(result));
 }

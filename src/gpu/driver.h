@@ -66,6 +66,8 @@ typedef struct {
 #define CU_MEMBER(name, ...) CuResult (*name)(__VA_ARGS__);
     CU_FUNCTIONS(CU_MEMBER)
 #undef CU_MEMBER
+    /* NULL where the driver lacks it, which matters only to a copy. */
+    CuResult (*cuMemcpyDtoD_v2)(CuAddress to, CuAddress from, size_t size);
 } FpvDriver;
 
 /* Loaded and initialised once, and never unloaded. */

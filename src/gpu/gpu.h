@@ -1,9 +1,9 @@
 /* A GPU, through the CUDA driver. The driver is loaded at run time, so one binary serves machines with and
- * without it. Threads may share an FpvGpu; their jobs take turns. */
+ * without it. Threads may share an FpvGpu; their devices take turns. */
 #pragma once
 
 #include "compile/compile.h"
-#include "launch/outcome.h"
+#include "device/recording.h"
 
 typedef struct FpvGpu FpvGpu;
 
@@ -21,21 +21,13 @@ const char *fpv_gpu_arch(const FpvGpu *gpu); /* "sm_90": what to compile for, un
 /* Whether the GPU can run a cubin built for `arch` ("sm_90a"). */
 bool fpv_gpu_runs_arch(const FpvGpu *gpu, const char *arch);
 
-typedef struct {
-    /* After the run that gives the outputs, which is also the warm-up, the whole job is timed this many
-     * times, each from its initial data. A slow job gets fewer. 0: not timed. */
-    unsigned timed_repeats;
-    /* A launch that takes longer is taken to hang. 0: $FPVERIFY_GPU_TIMEOUT, or else 60. */
-    double timeout_seconds;
-} FpvGpuOptions;
-
-enum { FPV_GPU_TIMED_REPEATS = 9 };
-
-/* Runs a checked job on the binary's cubin: launch i runs binary->kernels[i]. Of `options` (may be NULL) it
- * heeds `progress` and `after_step`, and always runs every block. `gpu_options` may be NULL: not timed.
+/* The GPU as a device, whose kernel i is binary->kernels[first_kernel + i]. It always runs every block.
  *
- * Buffers lie between guards, so that a small overrun harms no other, and gets a warning. Any failure gives
- * NULL and FPV_ERROR_DEVICE, and so no time. After a fault or a hang the driver refuses all further work
- * from this process, and later calls say so. */
-FpvOutcome *fpv_gpu_run(FpvGpu *gpu, const FpvJob *job, const FpvBinary *binary, const FpvRunOptions *options,
-                        const FpvGpuOptions *gpu_options, GError **error);
+ * Buffers lie between guards, so that a small overrun harms no other, and is reported. The GPU's failures are
+ * FPV_ERROR_DEVICE, and so is a launch that takes more than $FPVERIFY_GPU_TIMEOUT seconds, or else 60. After
+ * a fault or a hang the driver refuses all further work from this process, and later calls say so. */
+FpvDevice *fpv_gpu_device_new(FpvGpu *gpu, const FpvBinary *binary, size_t first_kernel, GError **error);
+
+/* Times the launches of a recording that has been replayed on this device, which was the warm-up. Each of a
+ * few repeats starts from the initial data, and a slow one gets fewer. */
+bool fpv_gpu_time(FpvTiming *timing, FpvDevice *device, const FpvRecording *recording, GError **error);

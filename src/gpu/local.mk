@@ -1,14 +1,14 @@
 core_sources += \
-	src/gpu/device.c \
+	src/gpu/context.c \
+	src/gpu/context.h \
 	src/gpu/device.h \
 	src/gpu/driver.c \
 	src/gpu/driver.h \
 	src/gpu/gpu.h \
 	src/gpu/image.c \
 	src/gpu/image.h \
+	src/gpu/launch.c \
 	src/gpu/memory.c \
-	src/gpu/memory.h \
-	src/gpu/run.c \
 	src/gpu/stack.c \
 	src/gpu/stack.h
 

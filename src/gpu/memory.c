@@ -1,58 +1,126 @@
-#include "gpu/memory.h"
-
+/* Buffers and a module's variables on the GPU. */
 #include "base/demangle.h"
+#include "gpu/device.h"
 
-/* On each side of a buffer. Guards hold zeros, which is what the emulator reads out of bounds. */
-enum { GUARD_BYTES = 64 << 10 };
+/* Guards hold zeros, which is what the emulator reads out of bounds. Many buffers get thin ones, to fit. */
+enum { GUARD_BYTES = 64 << 10, THIN_GUARD_BYTES = 256, MOST_FULLY_GUARDED = 1024 };
 
 typedef struct {
     CuAddress address;
     GBytes *initial;
 } Variable;
 
-static void variable_clear(void *variable)
+static FpvGpuAllocation *allocation_of(const FpvDevice *device, unsigned allocation)
 {
-    g_bytes_unref(((Variable *)variable)->initial);
+    return &g_array_index(((const FpvGpuDevice *)device)->allocations, FpvGpuAllocation, allocation);
 }
 
-static size_t storage_bytes(const FpvGpuMemory *memory, unsigned storage)
+static uint64_t address(const FpvDevice *device, unsigned allocation)
 {
-    return fpv_array_size_bytes(fpv_job_buffer(memory->job, storage)->initial);
+    return allocation_of(device, allocation)->address;
 }
 
-/* A variable has no guards, and is the module's to allocate and to fill. */
-static bool is_variable(const FpvGpuMemory *memory, unsigned storage)
-{
-    return fpv_job_buffer(memory->job, storage)->variable != NULL;
-}
-
-static bool upload(const FpvGpuMemory *memory, CuAddress to, const void *from, size_t size, GError **error)
+static bool upload(FpvGpuDevice *self, CuAddress to, const void *from, size_t size, GError **error)
 {
     return size == 0 ||
-           fpv_driver_check(memory->driver->cuMemcpyHtoD_v2(to, from, size), "take its input", error);
+           (fpv_gpu_drain(self, error) &&
+            fpv_driver_check(self->driver->cuMemcpyHtoD_v2(to, from, size), "take its input", error));
 }
 
-static bool download(const FpvGpuMemory *memory, void *to, CuAddress from, size_t size, GError **error)
+static bool download(FpvGpuDevice *self, void *to, CuAddress from, size_t size, GError **error)
 {
     return size == 0 ||
-           fpv_driver_check(memory->driver->cuMemcpyDtoH_v2(to, from, size), "return its output", error);
+           (fpv_gpu_drain(self, error) &&
+            fpv_driver_check(self->driver->cuMemcpyDtoH_v2(to, from, size), "return its output", error));
 }
 
-static bool allocate_buffers(FpvGpuMemory *memory, GError **error)
+/* Leaves 0 for one that ptxas has dropped, as it does those that nothing uses. */
+static bool locate(CuAddress *start, const FpvGpuDevice *self, const FpvModuleVariable *variable,
+                   GError **error)
 {
-    for (unsigned i = 0; i < memory->job->buffers->len; i++) {
-        if (is_variable(memory, i))
-            continue;
-        size_t size = storage_bytes(memory, i);
-        g_autofree char *amount = g_format_size_full(size, G_FORMAT_SIZE_IEC_UNITS);
-        g_autofree char *doing =
-            g_strdup_printf("allocate %s for buffer %s", amount, fpv_job_buffer(memory->job, i)->name);
-        CuAddress start;
-        if (!fpv_driver_check(memory->driver->cuMemAlloc_v2(&start, size + 2 * GUARD_BYTES), doing, error))
+    *start = 0;
+    const CuResult result = self->driver->cuModuleGetGlobal_v2(start, NULL, self->module, variable->name);
+    return result == CU_ERROR_NOT_FOUND || fpv_driver_check(result, "find a variable", error);
+}
+
+static bool allocate_buffer(FpvGpuAllocation *made, FpvGpuDevice *self, const FpvBuffer *buffer,
+                            GError **error)
+{
+    const size_t size = fpv_array_size_bytes(buffer->initial);
+    const size_t guard_bytes = self->live_count < MOST_FULLY_GUARDED ? GUARD_BYTES : THIN_GUARD_BYTES;
+    g_autofree char *amount = g_format_size_full(size, G_FORMAT_SIZE_IEC_UNITS);
+    g_autofree char *doing = g_strdup_printf("allocate %s for buffer %s", amount, buffer->name);
+    CuAddress start;
+    if (!fpv_gpu_drain(self, error) ||
+        !fpv_driver_check(self->driver->cuMemAlloc_v2(&start, size + 2 * guard_bytes), doing, error))
+        return false;
+    *made = (FpvGpuAllocation){ start + guard_bytes, guard_bytes };
+    if (fpv_driver_check(self->driver->cuMemsetD8_v2(start, 0, size + 2 * guard_bytes), "clear a buffer",
+                         error) &&
+        (buffer->role == FPV_ROLE_OUT || upload(self, made->address, buffer->initial->data, size, error)))
+        return true;
+    self->driver->cuMemFree_v2(start);
+    return false;
+}
+
+/* A variable that this build does not have is a buffer like any other, which nothing points to. */
+static bool allocate(FpvDevice *device, unsigned allocation, GError **error)
+{
+    FpvGpuDevice *self = (FpvGpuDevice *)device;
+    const FpvBuffer *buffer = fpv_device_buffer(device, allocation);
+    const GPtrArray *variables = fpv_module_variables(self->binary->module);
+    FpvGpuAllocation made = { 0 };
+    for (unsigned i = 0; buffer->variable && !made.address && i < variables->len; i++) {
+        const FpvModuleVariable *variable = variables->pdata[i];
+        if (fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes) &&
+            !locate(&made.address, self, variable, error))
             return false;
-        memory->addresses[i] = start + GUARD_BYTES;
+    }
+    if (!made.address && !allocate_buffer(&made, self, buffer, error))
+        return false;
+    g_array_append_val(self->allocations, made);
+    self->live_count++;
+    return true;
+}
+
+static bool check_guards(FpvGpuDevice *self, unsigned allocation, GError **error)
+{
+    const FpvBuffer *buffer = fpv_device_buffer(&self->device, allocation);
+    const FpvGpuAllocation place = *allocation_of(&self->device, allocation);
+    g_autofree uint8_t *guard = g_malloc(place.guard_bytes);
+    for (int is_after = 0; is_after < 2 && place.guard_bytes && !self->overrun; is_after++) {
+        const CuAddress start = is_after ? place.address + fpv_array_size_bytes(buffer->initial)
+                                         : place.address - place.guard_bytes;
+        if (!download(self, guard, start, place.guard_bytes, error))
+            return false;
+        if (guard[0] != 0 || memcmp(guard, guard + 1, place.guard_bytes - 1) != 0)
+            self->overrun = g_strdup_printf("on the GPU, a kernel wrote %s of buffer %s",
+                                            is_after ? "past the end" : "before the start", buffer->name);
     }
     return true;
+}
+
+static void free_memory(FpvGpuDevice *self, unsigned allocation)
+{
+    const FpvGpuAllocation *place = allocation_of(&self->device, allocation);
+    if (place->guard_bytes && !fpv_gpu_is_abandoned())
+        self->driver->cuMemFree_v2(place->address - place->guard_bytes);
+    self->live_count--;
+}
+
+static bool release(FpvDevice *device, unsigned allocation, GError **error)
+{
+    FpvGpuDevice *self = (FpvGpuDevice *)device;
+    if (!fpv_gpu_drain(self, error) || !check_guards(self, allocation, error))
+        return false;
+    free_memory(self, allocation);
+    return true;
+}
+
+static bool write_bytes(FpvDevice *device, FpvPointer to, const void *data, size_t size_bytes, GError **error)
+{
+    return upload((FpvGpuDevice *)device, address(device, to.allocation) + to.offset_bytes, data, size_bytes,
+                  error);
 }
 
 static const FpvModuleVariable *find_variable(const FpvModule *module, const char *name)
@@ -65,143 +133,120 @@ static const FpvModuleVariable *find_variable(const FpvModule *module, const cha
     return found;
 }
 
-static bool set_symbol(const FpvGpuMemory *memory, const FpvSymbol *symbol, const FpvBinary *binary,
-                       CuModule *module, GError **error)
+static bool write_symbol(FpvDevice *device, const char *name, const FpvArray *data, GError **error)
 {
-    const FpvModuleVariable *variable = find_variable(binary->module, symbol->name);
-    size_t size = fpv_array_size_bytes(symbol->data);
+    FpvGpuDevice *self = (FpvGpuDevice *)device;
+    const FpvModuleVariable *variable = find_variable(self->binary->module, name);
+    const size_t size = fpv_array_size_bytes(data);
     if (!variable)
         return fpv_fail(error, FPV_ERROR_INPUT,
-                        "--symbol %s: there is no such __constant__ or __device__ variable", symbol->name);
+                        "--symbol %s: there is no such __constant__ or __device__ variable", name);
     if (size > variable->size_bytes)
-        return fpv_fail(error, FPV_ERROR_INPUT, "--symbol %s: %zu bytes do not fit in its %zu", symbol->name,
-                        size, variable->size_bytes);
-    CuAddress address;
-    return fpv_driver_check(memory->driver->cuModuleGetGlobal_v2(&address, NULL, module, variable->name),
-                            "find a variable", error) &&
-           upload(memory, address, symbol->data->data, size, error);
+        return fpv_fail(error, FPV_ERROR_INPUT, "--symbol %s: %zu bytes do not fit in its %zu", name, size,
+                        variable->size_bytes);
+    CuAddress start;
+    return locate(&start, self, variable, error) && (!start || upload(self, start, data->data, size, error));
 }
 
-/* Kernels may write to a __device__ variable, so its contents are kept for the next run. */
-static bool keep_variable(FpvGpuMemory *memory, const FpvModuleVariable *variable, CuModule *module,
-                          GError **error)
+static bool copy_bytes(FpvDevice *device, FpvPointer to, FpvPointer from, size_t size_bytes, GError **error)
 {
-    CuAddress address;
-    size_t size;
-    CuResult result = memory->driver->cuModuleGetGlobal_v2(&address, &size, module, variable->name);
-    if (result == CU_ERROR_NOT_FOUND) /* ptxas drops those that nothing uses */
-        return true;
-    if (!fpv_driver_check(result, "find a variable", error))
-        return false;
-    const int storage = fpv_job_find_variable(memory->job, variable->name, size);
-    if (storage >= 0)
-        memory->addresses[storage] = address;
-    void *contents = g_malloc(size);
-    Variable kept = { address, g_bytes_new_take(contents, size) };
-    g_array_append_val(memory->variables, kept);
-    return download(memory, contents, address, size, error);
+    FpvGpuDevice *self = (FpvGpuDevice *)device;
+    if (!self->driver->cuMemcpyDtoD_v2)
+        return fpv_fail(error, FPV_ERROR_DEVICE, "NVIDIA's driver lacks cuMemcpyDtoD_v2");
+    return fpv_gpu_drain(self, error) &&
+           fpv_driver_check(self->driver->cuMemcpyDtoD_v2(
+                                address(device, to.allocation) + to.offset_bytes,
+                                address(device, from.allocation) + from.offset_bytes, size_bytes),
+                            "copy its memory", error);
 }
 
-static bool prepare_variables(FpvGpuMemory *memory, const FpvBinary *binary, CuModule *module, GError **error)
+static bool read_bytes(FpvDevice *device, void *data, FpvPointer from, size_t size_bytes, GError **error)
 {
-    for (unsigned i = 0; i < memory->job->symbols->len; i++)
-        if (!set_symbol(memory, memory->job->symbols->pdata[i], binary, module, error))
+    return download((FpvGpuDevice *)device, data, address(device, from.allocation) + from.offset_bytes,
+                    size_bytes, error);
+}
+
+/* Inputs mostly stay as they are, and then need no second copy. */
+static FpvArray *contents(FpvDevice *device, unsigned allocation, GError **error)
+{
+    const FpvBuffer *buffer = fpv_device_buffer(device, allocation);
+    const size_t size = fpv_array_size_bytes(buffer->initial);
+    g_autoptr(FpvArray) copy = fpv_array_new_like(buffer->initial->type, buffer->initial, error);
+    if (!copy || !download((FpvGpuDevice *)device, copy->data, address(device, allocation), size, error))
+        return NULL;
+    const bool is_unchanged =
+        buffer->role == FPV_ROLE_IN && memcmp(copy->data, buffer->initial->data, size) == 0;
+    return fpv_array_ref(is_unchanged ? buffer->initial : copy);
+}
+
+static bool report(FpvDevice *device, FpvOutcome *outcome, GError **error)
+{
+    FpvGpuDevice *self = (FpvGpuDevice *)device;
+    for (unsigned allocation = 0; allocation < device->buffers->len; allocation++)
+        if (fpv_device_buffer(device, allocation) && !check_guards(self, allocation, error))
             return false;
-    const GPtrArray *variables = fpv_module_variables(binary->module);
+    outcome->overrun = g_strdup(self->overrun);
+    return true;
+}
+
+static void clear_variable(void *variable)
+{
+    g_bytes_unref(((Variable *)variable)->initial);
+}
+
+bool fpv_gpu_keep_variables(FpvGpuDevice *self, GError **error)
+{
+    self->variables = g_array_new(false, false, sizeof(Variable));
+    g_array_set_clear_func(self->variables, clear_variable);
+    const GPtrArray *variables = fpv_module_variables(self->binary->module);
     for (unsigned i = 0; i < variables->len; i++) {
         const FpvModuleVariable *variable = variables->pdata[i];
-        if (variable->space == FPV_SPACE_GLOBAL && !keep_variable(memory, variable, module, error))
+        Variable kept = { 0 };
+        if (variable->space == FPV_SPACE_GLOBAL && !locate(&kept.address, self, variable, error))
+            return false;
+        if (!kept.address)
+            continue;
+        void *bytes = g_malloc(variable->size_bytes);
+        kept.initial = g_bytes_new_take(bytes, variable->size_bytes);
+        g_array_append_val(self->variables, kept);
+        if (!download(self, bytes, kept.address, variable->size_bytes, error))
             return false;
     }
     return true;
 }
 
-FpvGpuMemory *fpv_gpu_memory_new(const FpvGpu *gpu, const FpvJob *job, const FpvBinary *binary,
-                                 CuModule *module, GError **error)
+static void free_buffers(FpvGpuDevice *self)
 {
-    FpvGpuMemory *memory = g_new(FpvGpuMemory, 1);
-    *memory = (FpvGpuMemory){ gpu->driver, job, g_new0(CuAddress, job->buffers->len),
-                              g_array_new(false, false, sizeof(Variable)) };
-    g_array_set_clear_func(memory->variables, variable_clear);
-    if (allocate_buffers(memory, error) && prepare_variables(memory, binary, module, error))
-        return memory;
-    fpv_gpu_memory_free(memory);
-    return NULL;
+    for (unsigned allocation = 0; allocation < self->device.buffers->len; allocation++)
+        if (fpv_device_buffer(&self->device, allocation))
+            free_memory(self, allocation);
+    g_ptr_array_set_size(self->device.buffers, 0);
+    g_array_set_size(self->allocations, 0);
 }
 
-void fpv_gpu_memory_free(FpvGpuMemory *memory)
+bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error)
 {
-    for (unsigned i = 0; i < memory->job->buffers->len; i++)
-        if (memory->addresses[i] && !is_variable(memory, i) && !fpv_gpu_is_abandoned())
-            memory->driver->cuMemFree_v2(memory->addresses[i] - GUARD_BYTES);
-    g_free(memory->addresses);
-    g_array_unref(memory->variables);
-    g_free(memory);
-}
-
-bool fpv_gpu_memory_reset(const FpvGpuMemory *memory, GError **error)
-{
-    for (unsigned i = 0; i < memory->job->buffers->len; i++) {
-        const FpvBuffer *buffer = fpv_job_buffer(memory->job, i);
-        if (buffer->variable)
-            continue;
-        size_t size = storage_bytes(memory, i);
-        CuResult cleared =
-            memory->driver->cuMemsetD8_v2(memory->addresses[i] - GUARD_BYTES, 0, size + 2 * GUARD_BYTES);
-        if (!fpv_driver_check(cleared, "clear a buffer", error))
-            return false;
-        if (buffer->role != FPV_ROLE_OUT &&
-            !upload(memory, memory->addresses[i], buffer->initial->data, size, error))
-            return false;
-    }
-    for (unsigned i = 0; i < memory->variables->len; i++) {
-        const Variable *variable = &g_array_index(memory->variables, Variable, i);
-        if (!upload(memory, variable->address, g_bytes_get_data(variable->initial, NULL),
+    free_buffers(self);
+    for (unsigned i = 0; i < self->variables->len; i++) {
+        const Variable *variable = &g_array_index(self->variables, Variable, i);
+        if (!upload(self, variable->address, g_bytes_get_data(variable->initial, NULL),
                     g_bytes_get_size(variable->initial), error))
             return false;
     }
     return true;
 }
 
-FpvArray *fpv_gpu_memory_read(const FpvGpuMemory *memory, unsigned storage, GError **error)
+static void finalise(FpvDevice *device)
 {
-    FpvArray *model = fpv_job_buffer(memory->job, storage)->initial;
-    if (!memory->addresses[storage]) /* a constant, or a variable that this build does not have */
-        return fpv_array_ref(model);
-    g_autoptr(FpvArray) contents = fpv_array_new_like(model->type, model, error);
-    if (!contents ||
-        !download(memory, contents->data, memory->addresses[storage], fpv_array_size_bytes(model), error))
-        return NULL;
-    return g_steal_pointer(&contents);
+    FpvGpuDevice *self = (FpvGpuDevice *)device;
+    free_buffers(self);
+    g_array_unref(self->allocations);
+    g_clear_pointer(&self->variables, g_array_unref);
+    g_free(self->overrun);
+    fpv_gpu_unload(self);
 }
 
-static bool check_guard(const FpvGpuMemory *memory, unsigned storage, bool is_after, FpvOutcome *outcome,
-                        GError **error)
-{
-    g_autofree uint8_t *guard = g_malloc(GUARD_BYTES);
-    CuAddress start = memory->addresses[storage];
-    if (!download(memory, guard, is_after ? start + storage_bytes(memory, storage) : start - GUARD_BYTES,
-                  GUARD_BYTES, error))
-        return false;
-    if (outcome->overrun || (guard[0] == 0 && memcmp(guard, guard + 1, GUARD_BYTES - 1) == 0))
-        return true;
-    outcome->overrun = g_strdup_printf("on the GPU, a kernel wrote %s of buffer %s",
-                                       is_after ? "past the end" : "before the start",
-                                       fpv_job_buffer(memory->job, storage)->name);
-    return true;
-}
-
-bool fpv_gpu_memory_collect(const FpvGpuMemory *memory, FpvOutcome *outcome, GError **error)
-{
-    for (unsigned i = 0; i < memory->job->buffers->len; i++) {
-        const FpvBuffer *buffer = fpv_job_buffer(memory->job, i);
-        g_autoptr(FpvArray) contents = fpv_gpu_memory_read(memory, i, error);
-        if (!contents || (!buffer->variable && (!check_guard(memory, i, false, outcome, error) ||
-                                                !check_guard(memory, i, true, outcome, error))))
-            return false;
-        if (buffer->role != FPV_ROLE_IN ||
-            memcmp(contents->data, buffer->initial->data, storage_bytes(memory, i)) != 0)
-            fpv_outcome_set_storage(outcome, memory->job, i, contents);
-    }
-    return true;
-}
+const FpvDeviceClass fpv_gpu_class = {
+    allocate,   release, write_bytes, write_symbol, copy_bytes, fpv_gpu_launch,
+    read_bytes, address, contents,    report,       finalise,
+};

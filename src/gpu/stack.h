@@ -3,7 +3,7 @@
  * back. */
 #pragma once
 
-#include "gpu/device.h"
+#include "gpu/context.h"
 
 /* Sets *before_bytes to the limit to restore, or to 0 if it stays as it is. */
 bool fpv_gpu_grow_stack(size_t *before_bytes, const FpvGpu *gpu, const FpvBinary *binary, GError **error);

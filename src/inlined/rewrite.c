@@ -1,6 +1,6 @@
 #include "inlined/rewrite.h"
 
-#include "tools/reals/exact.h"
+#include "plan/plan.h"
 
 enum { NEAR_CHOICES = 64 };
 

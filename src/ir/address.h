@@ -24,6 +24,7 @@ enum {
     FPV_REGION_CODE = 4, /* a function's address is this region's start plus its number in the module */
     FPV_REGION_FIRST_BUFFER = 8,
     FPV_REGION_FIRST_VARIABLE = 1024,
+    FPV_MAX_VARIABLES = 1 << 18, /* in a module. Further buffers follow their regions. */
 };
 
 static inline uint64_t fpv_region_start(uint64_t region)

@@ -1,23 +1,12 @@
-/* Building one argument, field by field. */
+/* Building a job piece by piece. */
 #pragma once
 
 #include "launch/job.h"
 
-/* An argument with no fields. A NULL name means the position that comes next in `job`. */
-FpvArgument *fpv_argument_new(const FpvJob *job, const char *name);
-void fpv_argument_free(FpvArgument *argument);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvArgument, fpv_argument_free)
-
-void fpv_argument_add_scalar(FpvArgument *argument, FpvType type, uint64_t bits);
-void fpv_argument_add_pointer(FpvArgument *argument, unsigned buffer, size_t offset_bytes);
-void fpv_argument_add_null(FpvArgument *argument);
-/* Pads a finished struct to a multiple of its alignment. */
-void fpv_argument_close_struct(FpvArgument *argument);
-/* Appends a copy of `member` at its alignment. */
-void fpv_argument_add_member(FpvArgument *argument, const FpvArgument *member);
-
-/* The number of arguments in all launches. */
+/* In all launches. */
 unsigned fpv_job_argument_count(const FpvJob *job);
+/* An argument with no fields. A NULL name means its position, counted on through the launches. */
+FpvArgument *fpv_job_new_argument(const FpvJob *job, const char *name);
 /* Gives `argument` to the latest launch. */
 void fpv_job_pass(FpvJob *job, FpvArgument *argument);
 /* Adds a buffer that no argument points to yet, and returns its index. */

@@ -163,7 +163,7 @@ static bool argument_fits(const FpvJob *job, const FpvArgument *argument, const 
     if (!declared.is_pointer)
         return !declared.is_known && !fpv_types[parameter->type].is_float;
     return field->kind == FPV_FIELD_NULL ||
-           may_point_to(declared, fpv_job_buffer(job, field->buffer)->initial->type);
+           may_point_to(declared, fpv_job_buffer(job, field->target.allocation)->initial->type);
 }
 
 static char *describe_parameter(const FpvParameter *parameter, const char *declared_type)
@@ -190,7 +190,7 @@ static char *describe_argument(const FpvJob *job, const FpvArgument *argument, D
     if (field->kind == FPV_FIELD_NULL)
         return g_strdup("null");
     bool is_buffer = field->kind == FPV_FIELD_POINTER;
-    FpvType type = is_buffer ? fpv_job_buffer(job, field->buffer)->initial->type : field->type;
+    FpvType type = is_buffer ? fpv_job_buffer(job, field->target.allocation)->initial->type : field->type;
     GString *text = g_string_new(NULL);
     g_string_printf(text, "a %s of %s", is_buffer ? "buffer" : "scalar", fpv_types[type].name);
     const char *wanted = fpv_types[declared.element].name;

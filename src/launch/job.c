@@ -2,23 +2,6 @@
 
 #include "launch/argument.h"
 
-static void free_buffer(void *pointer)
-{
-    FpvBuffer *buffer = pointer;
-    g_free(buffer->name);
-    g_free(buffer->variable);
-    fpv_array_unref(buffer->initial);
-    g_free(buffer);
-}
-
-static void free_launch(void *pointer)
-{
-    FpvLaunch *launch = pointer;
-    g_free(launch->kernel);
-    g_ptr_array_unref(launch->arguments);
-    g_free(launch);
-}
-
 static void free_symbol(void *pointer)
 {
     FpvSymbol *symbol = pointer;
@@ -30,8 +13,8 @@ static void free_symbol(void *pointer)
 FpvJob *fpv_job_new(void)
 {
     FpvJob *job = g_new0(FpvJob, 1);
-    job->buffers = g_ptr_array_new_with_free_func(free_buffer);
-    job->launches = g_ptr_array_new_with_free_func(free_launch);
+    job->buffers = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_buffer_free);
+    job->launches = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_launch_free);
     job->symbols = g_ptr_array_new_with_free_func(free_symbol);
     job->swaps = g_array_new(FALSE, FALSE, sizeof(FpvSwap));
     job->steps = 1;
@@ -73,12 +56,7 @@ bool fpv_job_require_buffer(unsigned *buffer, const FpvJob *job, const char *nam
 FpvLaunch *fpv_job_add_launch(FpvJob *job, const char *kernel, const unsigned grid[3],
                               const unsigned block[3], size_t shared_bytes)
 {
-    FpvLaunch *launch = g_new0(FpvLaunch, 1);
-    launch->kernel = g_strdup(kernel);
-    memcpy(launch->grid, grid, sizeof launch->grid);
-    memcpy(launch->block, block, sizeof launch->block);
-    launch->shared_bytes = shared_bytes;
-    launch->arguments = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_argument_free);
+    FpvLaunch *launch = fpv_launch_new(kernel, grid, block, shared_bytes);
     g_ptr_array_add(job->launches, launch);
     return launch;
 }
@@ -89,6 +67,12 @@ unsigned fpv_job_argument_count(const FpvJob *job)
     for (unsigned i = 0; i < job->launches->len; i++)
         count += fpv_job_launch(job, i)->arguments->len;
     return count;
+}
+
+FpvArgument *fpv_job_new_argument(const FpvJob *job, const char *name)
+{
+    g_autofree char *position = g_strdup_printf("%u", fpv_job_argument_count(job));
+    return fpv_argument_new(name ? name : position);
 }
 
 void fpv_job_pass(FpvJob *job, FpvArgument *argument)
@@ -108,7 +92,7 @@ unsigned fpv_job_add_buffer(FpvJob *job, const char *name, FpvRole role, FpvArra
 
 static FpvArgument *pass_new(FpvJob *job, const char *name)
 {
-    FpvArgument *argument = fpv_argument_new(job, name);
+    FpvArgument *argument = fpv_job_new_argument(job, name);
     fpv_job_pass(job, argument);
     return argument;
 }
@@ -117,23 +101,18 @@ unsigned fpv_job_pass_buffer(FpvJob *job, const char *name, FpvRole role, FpvArr
 {
     FpvArgument *argument = pass_new(job, name);
     unsigned buffer = fpv_job_add_buffer(job, argument->name, role, initial);
-    fpv_argument_add_pointer(argument, buffer, 0);
+    fpv_argument_add_pointer(argument, (FpvPointer){ .allocation = buffer });
     return buffer;
 }
 
 void fpv_job_pass_pointer(FpvJob *job, unsigned buffer, size_t offset_bytes)
 {
-    fpv_argument_add_pointer(pass_new(job, NULL), buffer, offset_bytes);
+    fpv_argument_add_pointer(pass_new(job, NULL), (FpvPointer){ buffer, offset_bytes });
 }
 
 void fpv_job_pass_scalar(FpvJob *job, FpvType type, uint64_t bits)
 {
     fpv_argument_add_scalar(pass_new(job, NULL), type, bits);
-}
-
-void fpv_job_pass_null(FpvJob *job)
-{
-    fpv_argument_add_null(pass_new(job, NULL));
 }
 
 void fpv_job_add_symbol(FpvJob *job, const char *name, FpvArray *data)
@@ -159,45 +138,4 @@ bool fpv_job_add_swap(FpvJob *job, const char *name_a, const char *name_b, GErro
     fpv_job_buffer(job, swap.a)->unset_bytes = fpv_job_buffer(job, swap.b)->unset_bytes = 0;
     g_array_append_val(job->swaps, swap);
     return true;
-}
-
-/* The name that, one step earlier, referred to the storage that `buffer` refers to now. */
-static unsigned name_before_swaps(const FpvJob *job, unsigned buffer)
-{
-    for (unsigned i = job->swaps->len; i-- > 0;) {
-        FpvSwap swap = g_array_index(job->swaps, FpvSwap, i);
-        buffer = buffer == swap.a ? swap.b : buffer == swap.b ? swap.a : buffer;
-    }
-    return buffer;
-}
-
-unsigned fpv_job_storage(const FpvJob *job, unsigned buffer, unsigned step)
-{
-    unsigned period = 1;
-    for (unsigned name = name_before_swaps(job, buffer); name != buffer; name = name_before_swaps(job, name))
-        period++;
-    for (unsigned i = 0; i < step % period; i++)
-        buffer = name_before_swaps(job, buffer);
-    return buffer;
-}
-
-void fpv_job_fill_parameters(void *block, const FpvJob *job, const FpvLaunch *launch, unsigned step,
-                             const GArray *parameters, const uint64_t *storage_addresses)
-{
-    g_assert(parameters->len == launch->arguments->len);
-    for (unsigned i = 0; i < parameters->len; i++) {
-        const FpvParameter *parameter = &g_array_index(parameters, FpvParameter, i);
-        const FpvArgument *argument = g_ptr_array_index(launch->arguments, i);
-        g_assert(argument->bytes->len <= parameter->size_bytes);
-        char *bytes =
-            memcpy((char *)block + parameter->offset_bytes, argument->bytes->data, argument->bytes->len);
-        for (unsigned k = 0; k < argument->fields->len; k++) {
-            const FpvField *field = &g_array_index(argument->fields, FpvField, k);
-            if (field->kind != FPV_FIELD_POINTER)
-                continue;
-            uint64_t address =
-                storage_addresses[fpv_job_storage(job, field->buffer, step)] + field->buffer_offset_bytes;
-            memcpy(bytes + field->offset_bytes, &address, sizeof address);
-        }
-    }
 }

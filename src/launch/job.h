@@ -1,46 +1,8 @@
-/* What to run, apart from the code: buffers, launches and their arguments. The emulator and the GPU take
- * the same job. It is immutable while it runs, and threads share it. */
+/* What a command line asks to have run, apart from the code: named buffers, and the launches that use them.
+ * Devices know nothing of it, and get its recording. Buffer i is allocation i, and launch i runs kernel i. */
 #pragma once
 
-#include "array/array.h"
-#include "ir/program.h"
-
-typedef enum { FPV_ROLE_IN, FPV_ROLE_INOUT, FPV_ROLE_OUT } FpvRole;
-
-typedef struct {
-    char *name;
-    FpvRole role;
-    FpvArray *initial;  /* never NULL. For FPV_ROLE_OUT, zeros that take no memory: do not bother to copy. */
-    size_t unset_bytes; /* at its end: zeros that nobody asked for, as in all of a FPV_ROLE_OUT not swapped */
-    /* NULL, or the fpv_variable_identity of the module's variable that this is. No argument points to it, and
-     * the device fills it from its initialiser and symbol, which `initial` repeats. */
-    char *variable;
-} FpvBuffer;
-
-typedef enum { FPV_FIELD_SCALAR, FPV_FIELD_POINTER, FPV_FIELD_NULL } FpvFieldKind;
-
-/* One scalar or pointer within an argument. */
-typedef struct {
-    FpvFieldKind kind;
-    size_t offset_bytes;        /* in the argument */
-    FpvType type;               /* a scalar's; FPV_U64 for the others */
-    unsigned buffer;            /* a pointer's target: an index into the job's buffers, */
-    size_t buffer_offset_bytes; /* and how far into it */
-} FpvField;
-
-typedef struct {
-    char *name;        /* given, or its position counted on through the launches */
-    GByteArray *bytes; /* laid out as C would, with zeros for pointers and padding */
-    GArray *fields;    /* FpvField, nested structs flattened: exactly one unless is_struct */
-    bool is_struct;
-} FpvArgument;
-
-typedef struct {
-    char *kernel; /* as the user wrote it, or NULL for the file's only kernel */
-    unsigned grid[3], block[3];
-    size_t shared_bytes;  /* dynamic */
-    GPtrArray *arguments; /* FpvArgument */
-} FpvLaunch;
+#include "device/recording.h"
 
 /* The contents of a __constant__ or __device__ variable before the first launch. */
 typedef struct {
@@ -56,8 +18,9 @@ typedef struct {
     GPtrArray *buffers;  /* FpvBuffer */
     GPtrArray *launches; /* FpvLaunch, in order */
     GPtrArray *symbols;  /* FpvSymbol */
-    GArray *swaps;       /* FpvSwap: applied in order between steps, and not after the last */
-    unsigned steps;      /* how often the launches are run: 1 in a new job */
+    /* Only the recording goes by these two. */
+    GArray *swaps;  /* FpvSwap: applied in order between steps, and not after the last */
+    unsigned steps; /* how often the launches are run: 1 in a new job */
 } FpvJob;
 
 FpvJob *fpv_job_new(void);
@@ -72,16 +35,6 @@ static inline FpvBuffer *fpv_job_buffer(const FpvJob *job, unsigned index)
 static inline FpvLaunch *fpv_job_launch(const FpvJob *job, unsigned index)
 {
     return g_ptr_array_index(job->launches, index);
-}
-
-static inline uint64_t fpv_launch_block_count(const FpvLaunch *launch)
-{
-    return (uint64_t)launch->grid[0] * launch->grid[1] * launch->grid[2];
-}
-
-static inline unsigned fpv_launch_block_threads(const FpvLaunch *launch)
-{
-    return launch->block[0] * launch->block[1] * launch->block[2];
 }
 
 /* The index of the buffer with this name, or -1. */
@@ -100,7 +53,6 @@ FpvLaunch *fpv_job_add_launch(FpvJob *job, const char *kernel, const unsigned gr
 unsigned fpv_job_pass_buffer(FpvJob *job, const char *name, FpvRole role, FpvArray *initial);
 void fpv_job_pass_pointer(FpvJob *job, unsigned buffer, size_t offset_bytes);
 void fpv_job_pass_scalar(FpvJob *job, FpvType type, uint64_t bits);
-void fpv_job_pass_null(FpvJob *job);
 void fpv_job_add_symbol(FpvJob *job, const char *name, FpvArray *data);
 bool fpv_job_add_swap(FpvJob *job, const char *name_a, const char *name_b, GError **error);
 
@@ -111,24 +63,22 @@ FpvJob *fpv_job_without_nans(const FpvJob *job, bool *had_nans, GError **error);
 
 /* A job with the same launches and symbols, which it shares, and a list of buffers of its own. */
 FpvJob *fpv_job_extend(const FpvJob *job);
-/* What a variable is called in every build: "ns::table". The caller frees it. */
-char *fpv_variable_identity(const char *ptx_name);
 /* The buffer gets a name that is free. */
 FpvBuffer *fpv_job_add_variable(FpvJob *job, const char *variable, FpvRole role, FpvArray *initial);
 /* The buffer that is this variable of some build, or -1. */
 int fpv_job_find_variable(const FpvJob *job, const char *ptx_name, size_t size_bytes);
 
-/* Running. There is one piece of storage for each buffer, and storage i starts as buffer i's `initial`.
- * Swaps change which storage a buffer's name refers to. Results are reported under the names of the last
- * step, so a kernel that reads `u` and writes `v`, with the two swapped, always leaves its result in `v`. */
+/* Recording. Each step ends with a mark. Swaps change which allocation a buffer's name refers to, and marks
+ * show that, so a kernel that reads `u` and writes `v`, with the two swapped, always leaves its result in
+ * `v`. */
 
-/* The storage that `buffer` refers to during `step`, counted from 0. */
-unsigned fpv_job_storage(const FpvJob *job, unsigned buffer, unsigned step);
+FpvRecording *fpv_job_record(const FpvJob *job);
+/* Its two halves, for a caller who has calls to put between them. */
+void fpv_job_record_memory(FpvRecording *recording, const FpvJob *job);
+void fpv_job_record_steps(FpvRecording *recording, const FpvJob *job);
 
-/* Writes each argument of a checked launch at its parameter's offset in `block`, which the caller has
- * zeroed. `parameters` holds FpvParameter; storage_addresses[i] is the device address of storage i. */
-void fpv_job_fill_parameters(void *block, const FpvJob *job, const FpvLaunch *launch, unsigned step,
-                             const GArray *parameters, const uint64_t *storage_addresses);
+/* Whether an input takes turns with an output. It is working memory then, and never measured. */
+bool fpv_job_is_scratch(const FpvJob *job, unsigned buffer);
 
 /* Checking. */
 
@@ -142,6 +92,12 @@ bool fpv_job_check_memory(const FpvJob *job, size_t run_count, GError **error);
  * to use in messages. */
 bool fpv_launch_check(const FpvJob *job, const FpvLaunch *launch, const char *kernel,
                       const FpvProgram *program, const char *const *declared_types, GError **error);
+
+/* For FpvEmuOptions.blocks: min(count, all) distinct blocks of a grid. The corners come first, then a
+ * block on each face, where bounds checks act, and the rest are spread at random. */
+GArray *fpv_sample_blocks(const unsigned grid[3], uint64_t count, uint64_t seed);
+/* Those, a neighbour of each along every axis, block 0, and the blocks at powers of two from it. */
+GArray *fpv_sample_widen(const unsigned grid[3], const GArray *blocks);
 
 /* The form of --arg that suits a declared type, as a hint: "in:FILE:f32". The caller frees it. */
 char *fpv_argument_pattern(const char *declared_type);

@@ -1,13 +1,11 @@
 core_sources += \
-	src/launch/argument.c \
 	src/launch/argument.h \
 	src/launch/check.c \
 	src/launch/job.c \
 	src/launch/job.h \
 	src/launch/limits.c \
 	src/launch/limits.h \
-	src/launch/outcome.c \
-	src/launch/outcome.h \
+	src/launch/record.c \
 	src/launch/sample.c \
 	src/launch/variable.c \
 	src/launch/without_nans.c

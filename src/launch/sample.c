@@ -1,4 +1,4 @@
-#include "launch/outcome.h"
+#include "launch/job.h"
 
 #include "array/generate.h"
 

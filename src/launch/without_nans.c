@@ -51,11 +51,8 @@ static bool replace_in_array(FpvArray **array, bool *had_nans, GError **error)
     return true;
 }
 
-static void pass_without_nans(FpvJob *job, const FpvArgument *given, bool *had_nans)
+static void replace_in_argument(FpvArgument *argument, bool *had_nans)
 {
-    FpvArgument *argument = fpv_argument_new(job, given->name);
-    fpv_argument_add_member(argument, given);
-    argument->is_struct = given->is_struct;
     for (unsigned i = 0; i < argument->fields->len; i++) {
         const FpvField *field = &g_array_index(argument->fields, FpvField, i);
         uint8_t *bytes = argument->bytes->data + field->offset_bytes;
@@ -66,7 +63,6 @@ static void pass_without_nans(FpvJob *job, const FpvArgument *given, bool *had_n
         memcpy(bytes, &(uint64_t){ one(field->type) }, fpv_types[field->type].size_bytes);
         *had_nans = true;
     }
-    fpv_job_pass(job, argument);
 }
 
 FpvJob *fpv_job_without_nans(const FpvJob *job, bool *had_nans, GError **error)
@@ -87,10 +83,10 @@ FpvJob *fpv_job_without_nans(const FpvJob *job, bool *had_nans, GError **error)
             return NULL;
     }
     for (unsigned i = 0; i < job->launches->len; i++) {
-        const FpvLaunch *launch = fpv_job_launch(job, i);
-        fpv_job_add_launch(copy, launch->kernel, launch->grid, launch->block, launch->shared_bytes);
+        FpvLaunch *launch = fpv_launch_copy(fpv_job_launch(job, i));
+        g_ptr_array_add(copy->launches, launch);
         for (unsigned k = 0; k < launch->arguments->len; k++)
-            pass_without_nans(copy, launch->arguments->pdata[k], had_nans);
+            replace_in_argument(launch->arguments->pdata[k], had_nans);
     }
     return g_steal_pointer(&copy);
 }

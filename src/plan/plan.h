@@ -118,6 +118,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvAnalysis, fpv_analysis_free)
  * on the options. The caller frees it. */
 uint8_t *fpv_find_formats(const FpvAnalysis *analysis);
 
+/* The one doubt that a selp may have. Its result is undecided wherever it takes its second source. */
+#define FPV_DOUBT_UNRECOGNISED "an inlined math function was not recognised"
+
 /* For FpvLinkOptions.is_library: whether a function with a body stands for a true function, as hexp does,
  * and as expf does in a build where libdevice was linked in. */
 bool fpv_exact_is_library(const char *function_name);

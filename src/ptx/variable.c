@@ -78,6 +78,9 @@ FpvPtxSymbol *fpv_linker_module_variable(FpvLinker *linker, const char *name)
     } else if (declaration->is_extern) {
         fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED, "the variable %.200s is defined in another file",
                      name);
+    } else if (declaration->type && declaration->number >= FPV_MAX_VARIABLES) {
+        fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED, "a module may have at most %d variables",
+                     FPV_MAX_VARIABLES);
     } else if (declaration->type &&
                (declaration->space == FPV_SPACE_GLOBAL || declaration->space == FPV_SPACE_CONST)) {
         symbol->kind = FPV_SYMBOL_ADDRESS;

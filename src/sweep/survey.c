@@ -29,10 +29,9 @@ static FpvSurvey *survey_new(FpvSweepTruth truth, FpvType type, const FpvToleran
                            .builds = g_new(FpvBuildSurvey, count),
                            .differing = g_new0(uint64_t, count * count),
                            .truth = truth };
-    survey->truth.remarks = fpv_outcome_new(truth.preflight->job);
+    survey->truth.remarks = fpv_outcome_new();
     for (unsigned build = 0; build < count; build++)
-        survey->builds[build] =
-            (FpvBuildSurvey){ fpv_tally_new(type, tolerance), fpv_outcome_new(truth.preflight->job), 0 };
+        survey->builds[build] = (FpvBuildSurvey){ fpv_tally_new(type, tolerance), fpv_outcome_new(), 0 };
     return survey;
 }
 
@@ -68,15 +67,14 @@ static void merge(FpvSurvey *total, const FpvSurvey *part)
     total->reference_seconds += part->reference_seconds;
 }
 
-static FpvOutcome *run_build(const Work *work, const FpvJob *job, unsigned build, GError **error)
+static FpvOutcome *run_build(const Work *work, const FpvRecording *recording, unsigned build, GError **error)
 {
-    const FpvBuildRun *run = g_ptr_array_index(work->preflight->runs, build);
-    if (work->preflight->gpu)
-        return fpv_gpu_run(work->preflight->gpu, job, run->binary, NULL, NULL, error);
-    const GPtrArray *programs = g_ptr_array_index(work->programs, build);
-    const FpvEmuOptions how = { .run = { .threads = 1,
-                                         .max_instructions = work->preflight->options->max_instructions } };
-    return fpv_emu_run(job, (const FpvProgram *const *)programs->pdata, &how, error);
+    const FpvVerification *preflight = work->preflight;
+    const FpvEmuOptions options = { .threads = 1, .max_instructions = preflight->options->max_instructions };
+    g_autoptr(FpvDevice) device =
+        fpv_run_device(preflight, preflight->runs->pdata[build],
+                       preflight->gpu ? NULL : work->programs->pdata[build], &options, error);
+    return device ? fpv_replay(recording, device, NULL, error) : NULL;
 }
 
 static GPtrArray *new_array_list(void)
@@ -93,12 +91,13 @@ static GPtrArray *run_builds(FpvSurvey *survey, const Work *work, const FpvChunk
     g_autoptr(FpvJob) job = inputs ? fpv_sweep_job_new(inputs, error) : NULL;
     if (!job)
         return NULL;
+    g_autoptr(FpvRecording) recording = fpv_job_record(job);
     for (unsigned build = 0; build < survey->build_count; build++) {
-        g_autoptr(FpvOutcome) outcome = run_build(work, job, build, error);
+        g_autoptr(FpvOutcome) outcome = run_build(work, recording, build, error);
         if (!outcome)
             return NULL;
         fpv_sweep_keep_remarks(survey->builds[build].remarks, outcome);
-        g_ptr_array_add(arrays, fpv_array_ref(fpv_outcome_buffer(outcome, job, FPV_SWEEP_RESULT_BUFFER)));
+        g_ptr_array_add(arrays, fpv_array_ref(fpv_outcome_buffer(outcome, FPV_SWEEP_RESULT_BUFFER)));
     }
     g_ptr_array_add(arrays, g_steal_pointer(&inputs));
     survey->execute_seconds += fpv_seconds_since(start);

@@ -5,14 +5,8 @@
 
 void fpv_sweep_keep_remarks(FpvOutcome *kept, const FpvOutcome *outcome)
 {
-    for (unsigned i = 0; i < outcome->doubts->len; i++) {
-        const FpvRemark doubt = g_array_index(outcome->doubts, FpvRemark, i);
-        fpv_outcome_add_doubt(kept, doubt.place, doubt.text);
-    }
-    for (unsigned i = 0; i < outcome->warnings->len; i++) {
-        const FpvRemark warning = g_array_index(outcome->warnings, FpvRemark, i);
-        fpv_outcome_add_warning(kept, warning.place, warning.text);
-    }
+    fpv_remarks_merge(kept->doubts, outcome->doubts);
+    fpv_remarks_merge(kept->warnings, outcome->warnings);
 }
 
 static FpvExact *run_exactly(FpvSweepTruth *truth, FpvArray *inputs, GError **error)
@@ -21,11 +15,11 @@ static FpvExact *run_exactly(FpvSweepTruth *truth, FpvArray *inputs, GError **er
     if (!job)
         return NULL;
     FpvExactOptions options = fpv_verification_exact_options(truth->preflight);
-    options.run.threads = 1;
-    options.run.progress = NULL;
+    options.emulation.threads = 1;
+    options.emulation.progress = NULL;
     options.unchecked = truth->is_cuda_function;
-    g_autoptr(FpvExactRun) run = fpv_exact_run(
-        job, (const FpvProgram *const *)truth->preflight->exact_programs->pdata, &options, error);
+    g_autoptr(FpvExactRun) run =
+        fpv_verification_exact_run(truth->preflight, job, truth->preflight->exact_programs, &options, error);
     if (!run || !fpv_check_other_code(truth->preflight, job, &options, run, error))
         return NULL;
     fpv_sweep_keep_remarks(truth->remarks, run->outcome);

@@ -1,2 +1,7 @@
 core_sources += \
-	src/truth/options.h
+	src/truth/derived.c \
+	src/truth/options.h \
+	src/truth/reference.c \
+	src/truth/reference.h \
+	src/truth/replay.c \
+	src/truth/replay.h

@@ -1,55 +1,46 @@
 /* Runs a build on the GPU or in the emulator. */
+#include "emu/meetings.h"
 #include "verify/given.h"
 #include "verify/stages.h"
 
 enum { NOISE_RUNS = 4 };
 
-/* What the device's callbacks need. */
 typedef struct {
-    const FpvVerification *verification;
-    const FpvBuildRun *run;
-    unsigned run_index;
-    FpvStepTrack *steps;
-} Listener;
-
-static void after_step(void *context, unsigned step, const FpvArray *const *buffers)
-{
-    const Listener *listener = context;
-    fpv_step_track_add_computed(listener->steps, listener->run_index, step, buffers);
-}
+    const FpvProgress *progress;
+    const char *name;
+} NamedProgress;
 
 static void report_under_build_name(void *context, G_GNUC_UNUSED const char *stage, double fraction_done)
 {
-    const Listener *listener = context;
-    fpv_progress(listener->verification->options->progress, listener->run->name, fraction_done);
+    const NamedProgress *named = context;
+    fpv_progress(named->progress, named->name, fraction_done);
 }
 
-static FpvOutcome *run_on_gpu(FpvGpu *gpu, const FpvBuildRun *run, const FpvRunOptions *options,
-                              unsigned timed_repeats, GError **error)
+FpvDevice *fpv_run_device(const FpvVerification *verification, const FpvBuildRun *run,
+                          const GPtrArray *programs, const FpvEmuOptions *options, GError **error)
 {
-    g_autoptr(GPtrArray) kernels = g_ptr_array_new();
-    for (unsigned launch = 0; launch < run->job->launches->len; launch++)
-        g_ptr_array_add(kernels, g_ptr_array_index(run->binary->kernels, run->first_kernel + launch));
-    FpvBinary of_this_job = *run->binary;
-    of_this_job.kernels = kernels;
-    return fpv_gpu_run(gpu, run->job, &of_this_job, options,
-                       &(FpvGpuOptions){ .timed_repeats = timed_repeats }, error);
+    FpvDevice *device =
+        verification->gpu
+            ? fpv_gpu_device_new(verification->gpu, run->binary, run->first_kernel, error)
+            : fpv_emulator_new((const FpvProgram *const *)programs->pdata, programs->len, options, error);
+    if (device)
+        device->progress = options->progress;
+    return device;
 }
 
-/* `repeat` is 0 for the run that is reported. In the emulator, each other one orders atomics its own way. */
-static FpvOutcome *run_once(const FpvVerification *verification, FpvBuildRun *run,
-                            const FpvRunOptions *options, unsigned repeat, GError **error)
+/* Only the run that is reported has `replay`, and a GPU then times it. */
+static FpvOutcome *run_once(const FpvVerification *verification, const FpvBuildRun *run,
+                            const FpvEmuOptions *options, const FpvReplayOptions *replay, GError **error)
 {
-    if (verification->gpu)
-        return run_on_gpu(verification->gpu, run, options, repeat ? 0 : FPV_GPU_TIMED_REPEATS, error);
-    if (!repeat && !verification->builtin)
-        return fpv_inspect_run(verification, run, options, error);
-    g_autoptr(GPtrArray) programs = fpv_run_programs(run, error);
-    const FpvEmuOptions how = { .run = *options,
-                                .schedule = repeat,
-                                .one_block_at_a_time =
-                                    fpv_verification_has_fault(verification, FPV_FAULT_RACE) };
-    return programs ? fpv_emu_run(run->job, (const FpvProgram *const *)programs->pdata, &how, error) : NULL;
+    g_autoptr(GPtrArray) programs = NULL;
+    if (!verification->gpu && !(programs = fpv_run_programs(run, error)))
+        return NULL;
+    g_autoptr(FpvDevice) device = fpv_run_device(verification, run, programs, options, error);
+    g_autoptr(FpvOutcome) outcome = device ? fpv_replay(run->recording, device, replay, error) : NULL;
+    if (outcome && replay && verification->gpu &&
+        !fpv_gpu_time(&outcome->timing, device, run->recording, error))
+        return NULL;
+    return g_steal_pointer(&outcome);
 }
 
 /* Of a job with several kernels, the most that any takes. */
@@ -80,7 +71,7 @@ static void describe_run(const FpvVerification *verification, const FpvBuildRun 
     if (!verification->gpu && verification->result->lacks_fence)
         fpv_strings_add(result->doubts, "without a fence, a cache may give old values");
     fpv_add_remarks(result->doubts, verification, run->outcome->doubts);
-    result->bit_exact = run->outcome->bit_exact && result->doubts->len == 0;
+    result->bit_exact = result->doubts->len == 0;
 }
 
 /* The emulator saw none, so it lies in a block outside the sample or on a path that only the GPU takes. */
@@ -93,30 +84,27 @@ static void report_overrun(FpvVerification *verification, const FpvBuildRun *run
         g_strdup("Test the index against the array's length. A run without --sample may name the line.");
 }
 
-static void drop_working_buffers(FpvOutcome *outcome, const FpvBuiltin *builtin)
-{
-    for (unsigned buffer = 0; buffer < builtin->outputs[0]; buffer++)
-        g_clear_pointer(&outcome->buffers->pdata[buffer], fpv_array_unref);
-}
-
-bool fpv_execute_run(FpvVerification *verification, unsigned run_index, FpvStepTrack *steps, GError **error)
+/* The emulator looks for a build's faults as it runs it, where the reference has looked for the source's. */
+bool fpv_execute_run(FpvVerification *verification, unsigned run_index, GError **error)
 {
     FpvBuildRun *run = g_ptr_array_index(verification->runs, run_index);
-    Listener listener = { verification, run, run_index, steps };
-    FpvRunOptions options = fpv_verification_run_options(verification);
-    options.progress = &(FpvProgress){ report_under_build_name, &listener };
-    options.after_step = fpv_step_track_is_empty(steps) ? NULL : after_step;
-    options.after_step_context = &listener;
+    NamedProgress named = { verification->options->progress, run->name };
+    FpvEmuOptions options = fpv_verification_emulation(verification);
+    options.progress = &(FpvProgress){ report_under_build_name, &named };
+    const FpvReplayOptions replay = fpv_step_track_follow(verification->steps, run_index);
 
     const gint64 start = g_get_monotonic_time();
-    run->outcome = run_once(verification, run, &options, 0, error);
+    run->outcome = verification->checker && !verification->gpu
+                       ? fpv_inspect_run(verification, run, &options, &replay, error)
+                       : run_once(verification, run, &options, &replay, error);
     verification->result->seconds.execute += fpv_seconds_since(start);
     if (!run->outcome) {
         g_prefix_error(error, "%s: ", run->name);
         return false;
     }
-    if (verification->builtin)
-        drop_working_buffers(run->outcome, verification->builtin);
+    for (unsigned buffer = 0; !verification->checker && buffer < run->job->buffers->len; buffer++)
+        if (fpv_job_is_scratch(run->job, buffer))
+            g_clear_pointer(&run->outcome->buffers->pdata[buffer], fpv_array_unref);
     if (run->outcome->overrun)
         report_overrun(verification, run);
     describe_run(verification, run);
@@ -155,13 +143,12 @@ static void add_repeat(Band *bands, const FpvVerification *verification, const F
 {
     for (unsigned i = 0; i < verification->outputs->len; i++) {
         const unsigned buffer = fpv_verification_output(verification, i);
-        const FpvArray *computed = fpv_outcome_buffer(repeat, run->job, buffer);
+        const FpvArray *computed = fpv_outcome_buffer(repeat, buffer);
         g_autoptr(FpvStats) stats =
             fpv_measure_within(computed, g_ptr_array_index(verification->exact, buffer),
                                &verification->options->limits, verification->options->threads);
         widen(&bands[i], stats);
-        bands[i].differs |=
-            fpv_count_differing(computed, fpv_outcome_buffer(run->outcome, run->job, buffer)) > 0;
+        bands[i].differs |= fpv_count_differing(computed, fpv_outcome_buffer(run->outcome, buffer)) > 0;
     }
 }
 
@@ -169,11 +156,13 @@ bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError *
 {
     if (!fpv_verification_has_float_atomics(verification))
         return true;
-    const FpvRunOptions options = fpv_verification_run_options(verification);
+    FpvEmuOptions options = fpv_verification_emulation(verification);
+    options.one_block_at_a_time = fpv_verification_has_fault(verification, FPV_FAULT_RACE);
     const gint64 start = g_get_monotonic_time();
     g_autofree Band *bands = g_new0(Band, verification->outputs->len);
     for (unsigned repeat = 1; repeat < NOISE_RUNS; repeat++) {
-        g_autoptr(FpvOutcome) outcome = run_once(verification, run, &options, repeat, error);
+        options.schedule = repeat; /* each orders atomics its own way */
+        g_autoptr(FpvOutcome) outcome = run_once(verification, run, &options, NULL, error);
         if (!outcome)
             return false;
         add_repeat(bands, verification, run, outcome);

@@ -16,7 +16,7 @@ static bool check_buffer(const FpvVerification *verification, unsigned index, GE
         buffer->name, fpv_types[type].name, fpv_types[other].name, fpv_types[other].name);
 }
 
-bool fpv_refuse_foreign_floats(const FpvVerification *verification, GError **error)
+bool fpv_refuse_foreign_floats(FpvVerification *verification, GError **error)
 {
     const FpvBuildRun *run = verification->runs->pdata[0];
     for (unsigned i = 0; i < run->job->launches->len; i++) {
@@ -25,7 +25,8 @@ bool fpv_refuse_foreign_floats(const FpvVerification *verification, GError **err
             for (unsigned k = 0;
                  (argument->is_struct || !kernel->parameter_types) && k < argument->fields->len; k++) {
                 const FpvField *field = &g_array_index(argument->fields, FpvField, k);
-                if (field->kind == FPV_FIELD_POINTER && !check_buffer(verification, field->buffer, error))
+                if (field->kind == FPV_FIELD_POINTER &&
+                    !check_buffer(verification, field->target.allocation, error))
                     return false;
             }
     }

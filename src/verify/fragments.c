@@ -10,14 +10,12 @@ void fpv_doubt_what_layout_decides(const FpvVerification *verification, const Fp
         has_fragments |= program->target < FPV_FIRST_KNOWN_FRAGMENT_TARGET && fpv_scramble_fragments(program);
     if (!has_fragments)
         return;
-    FpvEmuOptions options = faulty->options;
-    options.checker = NULL;
-    options.run.after_step = NULL;
-    g_autoptr(FpvOutcome) other = fpv_emu_run(faulty->job, faulty->programs, &options, NULL);
+    g_autoptr(FpvOutcome) other =
+        fpv_emulate(faulty->recording, faulty->programs, &faulty->options, NULL, NULL);
     for (unsigned buffer = 0; buffer < verification->exact->len; buffer++) {
         FpvExact *exact = verification->exact->pdata[buffer];
-        const FpvArray *usual = fpv_outcome_buffer(faulty->outcome, faulty->job, buffer),
-                       *changed = other ? fpv_outcome_buffer(other, faulty->job, buffer) : NULL;
+        const FpvArray *usual = fpv_outcome_buffer(faulty->outcome, buffer),
+                       *changed = other ? fpv_outcome_buffer(other, buffer) : NULL;
         for (size_t i = 0; exact && i < exact->count; i++) {
             if (exact->state[i] == FPV_EXACT_SKIPPED ||
                 (changed && fpv_array_bits(usual, i) == fpv_array_bits(changed, i)))

@@ -22,15 +22,6 @@ void fpv_run_measure_output(FpvRunResult *run, const char *name, const FpvArray 
     }
 }
 
-FpvReferenceInfo fpv_describe_definition(const FpvReferenceOptions *options, FpvReferenceEffort effort)
-{
-    const char *method = options->mpfr_only     ? "MPFR"
-                         : effort.mpfr_elements ? "sums with a proven bound, then MPFR"
-                                                : "sums with a proven bound";
-    return (FpvReferenceInfo){ g_strdup("definition"), g_strdup(method), effort.mpfr_bits,
-                               effort.mpfr_elements };
-}
-
 /* Whether an array looks as if it was computed in `type` and widened: all its values fit that type,
  * and enough of them use its last bit that they are not just small whole numbers. */
 static bool was_widened_from(FpvType type, const FpvArray *array)

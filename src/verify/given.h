@@ -1,7 +1,6 @@
 /* Measures arrays that are already there, whoever computed them. */
 #pragma once
 
-#include "reference/reference.h"
 #include "result/result.h"
 
 /* fpv_measure, with the tolerance among the limits if there is one. */
@@ -11,9 +10,6 @@ FpvStats *fpv_measure_within(const FpvArray *computed, const FpvExact *exact, co
 /* Adds an output to a run, with its statistics, shape and hash. */
 void fpv_run_measure_output(FpvRunResult *run, const char *name, const FpvArray *computed,
                             const FpvExact *exact, const FpvResultLimits *limits, unsigned threads);
-
-/* What a result says of an exact value from reference/. The caller owns its strings. */
-FpvReferenceInfo fpv_describe_definition(const FpvReferenceOptions *options, FpvReferenceEffort effort);
 
 /* A result with one run, "given", and that one output. Its title and reference are left to the caller. */
 FpvResult *fpv_measure_given(const char *name, const FpvArray *computed, const FpvExact *exact,

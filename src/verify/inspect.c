@@ -27,13 +27,6 @@ static bool may_be_harmless(const FpvBuildRun *run, const FpvFault *fault)
              fpv_build_is_debug(run->binary->build));
 }
 
-static void keep(FpvBuildRun *run, const FpvFault *fault)
-{
-    FpvFault copy = *fault;
-    copy.region = g_strdup(fault->region);
-    g_array_append_val(run->faults, copy);
-}
-
 /* Most often none matters, which one trial of them all shows. If only their sum does, all are kept. */
 static void keep_those_that_matter(FpvBuildRun *run, const FpvFaultyRun *faulty, const GPtrArray *suspects)
 {
@@ -43,9 +36,9 @@ static void keep_those_that_matter(FpvBuildRun *run, const FpvFaultyRun *faulty,
     const unsigned known = run->faults->len;
     for (unsigned i = 0; suspects->len > 1 && i < suspects->len; i++)
         if (fpv_garbage_matters(faulty, &faults[i], 1))
-            keep(run, faults[i]);
+            fpv_faults_add(run->faults, faults[i]);
     for (unsigned i = 0, count = run->faults->len == known ? suspects->len : 0; i < count; i++)
-        keep(run, faults[i]);
+        fpv_faults_add(run->faults, faults[i]);
 }
 
 /* Only the exact run sees lanes go round a call. That takes the place of the build's lesser fault there. */
@@ -64,10 +57,8 @@ static void add_detour(GArray *seen, const FpvFault *detour)
 
 static void sift_faults(const FpvVerification *verification, FpvBuildRun *run, const FpvFaultyRun *faulty)
 {
-    /* A copy, since the trials go on adding to the checker's. */
     g_autoptr(GArray) seen = g_array_new(false, false, sizeof(FpvFault));
-    const GArray *lists[] = { fpv_checker_faults(faulty->options.checker),
-                              fpv_checker_lane_faults(faulty->options.checker) };
+    const GArray *lists[] = { fpv_checker_faults(faulty->checker), fpv_checker_lane_faults(faulty->checker) };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_array_append_vals(seen, lists[i]->data, lists[i]->len);
     const GArray *of_exact_run =
@@ -83,34 +74,26 @@ static void sift_faults(const FpvVerification *verification, FpvBuildRun *run, c
         if (may_be_harmless(run, fault))
             g_ptr_array_add(suspects, fault);
         else
-            keep(run, fault);
+            fpv_faults_add(run->faults, fault);
     }
     keep_those_that_matter(run, faulty, suspects);
 }
 
-static void clear_fault(void *fault)
-{
-    g_free(((FpvFault *)fault)->region);
-}
-
-static FpvOutcome *inspect(const FpvVerification *verification, FpvBuildRun *run,
-                           const FpvRunOptions *options, FpvSchedule schedule, GError **error)
+FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *run,
+                            const FpvEmuOptions *options, const FpvReplayOptions *replay, GError **error)
 {
     g_clear_pointer(&run->faults, g_array_unref);
-    run->faults = g_array_new(false, false, sizeof(FpvFault));
-    g_array_set_clear_func(run->faults, clear_fault);
+    run->faults = fpv_faults_new();
     g_autoptr(GPtrArray) programs = fpv_run_programs(run, error);
     if (!programs)
         return NULL;
     g_autoptr(FpvChecker) checker = fpv_checker_new();
-    FpvFaultyRun faulty = { .job = run->job,
-                            .programs = (const FpvProgram *const *)programs->pdata,
-                            .options = { .run = *options,
-                                         .schedule = schedule,
-                                         .one_block_at_a_time =
-                                             fpv_verification_has_fault(verification, FPV_FAULT_RACE),
-                                         .checker = checker } };
-    FpvOutcome *outcome = fpv_emu_run(run->job, faulty.programs, &faulty.options, error);
+    FpvFaultyRun faulty = { run->recording, (const FpvProgram *const *)programs->pdata, *options,
+                            .checker = checker };
+    faulty.options.one_block_at_a_time = fpv_verification_has_fault(verification, FPV_FAULT_RACE);
+    FpvEmuOptions checked = faulty.options;
+    checked.tools[0] = fpv_checker_tool(checker);
+    FpvOutcome *outcome = fpv_emulate(run->recording, faulty.programs, &checked, replay, error);
     if (!outcome)
         return NULL;
     faulty.outcome = outcome;
@@ -118,15 +101,9 @@ static FpvOutcome *inspect(const FpvVerification *verification, FpvBuildRun *run
     run->unwritten = fpv_find_unwritten(run->job, checker);
     sift_faults(verification, run, &faulty);
     if (!fpv_faults_have_kind(run->faults, FPV_FAULT_WARP_MASK))
-        fpv_outcome_drop_doubts(outcome, FPV_DOUBT_IDLE_LANE);
+        fpv_remarks_drop(outcome->doubts, FPV_TOPIC_IDLE_LANE);
     fpv_doubt_what_layout_decides(verification, &faulty, programs);
     return outcome;
-}
-
-FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *run,
-                            const FpvRunOptions *options, GError **error)
-{
-    return inspect(verification, run, options, FPV_SCHEDULE_FORWARD, error);
 }
 
 FpvOutcome *fpv_inspect_again(GArray **faults, const FpvVerification *verification, const GArray *blocks,
@@ -135,9 +112,10 @@ FpvOutcome *fpv_inspect_again(GArray **faults, const FpvVerification *verificati
     FpvBuildRun run = *(const FpvBuildRun *)verification->runs->pdata[0];
     run.faults = NULL;
     run.unwritten = NULL;
-    FpvRunOptions options = fpv_verification_run_options(verification);
+    FpvEmuOptions options = fpv_verification_emulation(verification);
     options.blocks = blocks;
-    FpvOutcome *outcome = inspect(verification, &run, &options, schedule, error);
+    options.schedule = schedule;
+    FpvOutcome *outcome = fpv_inspect_run(verification, &run, &options, NULL, error);
     g_free(run.unwritten);
     *faults = run.faults;
     return outcome;
@@ -145,9 +123,9 @@ FpvOutcome *fpv_inspect_again(GArray **faults, const FpvVerification *verificati
 
 static bool inspect_ahead(FpvVerification *verification, FpvBuildRun *run, GError **error)
 {
-    const FpvRunOptions options = fpv_verification_run_options(verification);
+    const FpvEmuOptions options = fpv_verification_emulation(verification);
     g_autoptr(GError) failure = NULL;
-    g_autoptr(FpvOutcome) outcome = fpv_inspect_run(verification, run, &options, &failure);
+    g_autoptr(FpvOutcome) outcome = fpv_inspect_run(verification, run, &options, NULL, &failure);
     if (g_error_matches(failure, FPV_ERROR, FPV_ERROR_UNSUPPORTED)) {
         fpv_strings_add(verification->result->warnings, "Faults that only %s makes cannot be looked for: %s.",
                         run->name, failure->message);
@@ -190,11 +168,11 @@ void fpv_prefer_build_failure(FpvVerification *verification, GError **error)
     const bool has_stopped = error && g_error_matches(*error, FPV_ERROR, FPV_ERROR_DEVICE);
     if (!has_stopped && !(error && g_error_matches(*error, FPV_ERROR, FPV_ERROR_UNSUPPORTED)))
         return;
-    const FpvRunOptions options = fpv_verification_run_options(verification);
+    const FpvEmuOptions options = fpv_verification_emulation(verification);
     bool are_sound = true;
     FPV_EACH(FpvBuildRun, run, verification->runs) {
         g_autoptr(GError) failure = NULL;
-        fpv_outcome_free(fpv_inspect_run(verification, run, &options, &failure));
+        fpv_outcome_free(fpv_inspect_run(verification, run, &options, NULL, &failure));
         are_sound &= !failure && !run->faults->len;
         if (!g_error_matches(failure, FPV_ERROR, FPV_ERROR_DEVICE))
             continue;

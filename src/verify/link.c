@@ -1,6 +1,7 @@
 /* Links the exact programs, and holds the job's arguments, symbols and lines to them. */
 #include "base/demangle.h"
 #include "base/nearest.h"
+#include "plan/plan.h"
 #include "verify/stages.h"
 
 GArray *fpv_verification_places(const FpvVerification *verification)

@@ -1,5 +1,6 @@
 core_sources += \
 	src/verify/beside_sample.c \
+	src/verify/exact.c \
 	src/verify/execute.c \
 	src/verify/faults.c \
 	src/verify/figures.c \
@@ -13,6 +14,7 @@ core_sources += \
 	src/verify/other_code.c \
 	src/verify/other_code.h \
 	src/verify/other_orders.c \
+	src/verify/outputs.c \
 	src/verify/own_nans.c \
 	src/verify/probe.c \
 	src/verify/probe.h \
@@ -22,7 +24,6 @@ core_sources += \
 	src/verify/stages.h \
 	src/verify/steps.c \
 	src/verify/steps.h \
-	src/verify/truth.c \
 	src/verify/unset.c \
 	src/verify/unwritten.c \
 	src/verify/variables.c \

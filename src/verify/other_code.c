@@ -70,9 +70,8 @@ static FpvExactRun *run_exactly(const FpvVerification *verification, FpvBinary *
                               (const char *const *)kernel->parameter_types, error))
             return NULL;
     }
-    options.wants_step = NULL;
-    options.on_step = NULL;
-    return programs ? fpv_exact_run(job, (const FpvProgram *const *)programs->pdata, &options, error) : NULL;
+    options.listener = NULL;
+    return programs ? fpv_verification_exact_run(verification, job, programs, &options, error) : NULL;
 }
 
 bool fpv_check_other_code(const FpvVerification *verification, const FpvJob *job,

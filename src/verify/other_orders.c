@@ -1,6 +1,7 @@
 /* The exact run and the builds start blocks and warps in one order, in which a thread that only glances at a
  * flag always finds it set, and nobody comes between two atomics of a thread. So where threads can meet in
  * memory, the first build runs in other orders too. */
+#include "emu/meetings.h"
 #include "verify/stages.h"
 
 typedef struct {
@@ -82,9 +83,8 @@ static bool compare_orders(FpvVerification *verification, const Order *order, co
             : NULL;
     const FpvOutcome *forward = verification->gpu ? emulated : run->outcome;
     for (unsigned buffer = 0; forward && buffer < run->job->buffers->len; buffer++)
-        if (!leave_changes_undecided(verification, order, buffer,
-                                     fpv_outcome_buffer(forward, run->job, buffer),
-                                     fpv_outcome_buffer(other, run->job, buffer), error))
+        if (!leave_changes_undecided(verification, order, buffer, fpv_outcome_buffer(forward, buffer),
+                                     fpv_outcome_buffer(other, buffer), error))
             return false;
     return forward != NULL;
 }

@@ -48,9 +48,11 @@ bool fpv_find_own_nans(FpvVerification *verification, GError **error)
     const gint64 start = g_get_monotonic_time();
     FpvExactOptions options = fpv_verification_exact_options(verification);
     options.unchecked = !fpv_verification_has_faults(verification);
-    const FpvProgram *const *programs = (const FpvProgram *const *)verification->exact_programs->pdata;
     g_autoptr(GError) failure = NULL;
-    g_autoptr(FpvExactRun) run = inputs_have_nans ? fpv_exact_run(job, programs, &options, &failure) : NULL;
+    g_autoptr(FpvExactRun) run =
+        inputs_have_nans
+            ? fpv_verification_exact_run(verification, job, verification->exact_programs, &options, &failure)
+            : NULL;
     verification->result->seconds.reference += fpv_seconds_since(start);
     if (failure)
         leave_undecided(verification, failure);

@@ -7,7 +7,7 @@
 #include "verify/probe.h"
 
 #include "emu/access.h"
-#include "emu/regions.h"
+#include "tools/slots.h"
 #include "verify/stages.h"
 
 enum { MOST_BLOCKS = 64, TELLING_PART = 4 };
@@ -36,9 +36,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
 
 static void moved(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
 {
-    const Trial *trial = warp->block->machine->extra;
+    const Trial *trial = warp->block->code->tool[FPV_SLOT_EXPERIMENT];
     if (!access->region || access->region->space != FPV_SPACE_GLOBAL ||
-        access->region->buffer != (int)trial->buffer)
+        access->region->allocation != (int)trial->buffer)
         return;
     const size_t size = fpv_types[trial->start->type].size_bytes;
     const bool stores = step->instruction->opcode == FPV_OP_ST;
@@ -56,17 +56,10 @@ static void moved(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
     }
 }
 
-static bool begin_run(void *context, FpvMachine *machine, G_GNUC_UNUSED GError **error)
-{
-    const Trial *trial = machine->extra = context;
-    memcpy(fpv_storage_region(machine, trial->buffer)->data, trial->start->data,
-           fpv_array_size_bytes(trial->start));
-    return true;
-}
-
-static bool bind(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code,
+static bool bind(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code,
                  G_GNUC_UNUSED GError **error)
 {
+    code->tool[FPV_SLOT_EXPERIMENT] = context;
     for (FpvStep *step = code->steps; step < code->steps + code->step_count; step++)
         if (step->instruction->opcode == FPV_OP_LD || step->instruction->opcode == FPV_OP_ST)
             step->moved = moved;
@@ -74,34 +67,38 @@ static bool bind(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *machine,
 }
 
 /* A few blocks tell as much as all, unless others wait for them or read what they write. */
-static bool wants_block(G_GNUC_UNUSED void *context, const FpvMachine *machine, uint64_t number)
+static bool wants_block(void *context, const FpvMachine *machine, uint64_t number)
 {
-    const uint64_t blocks = fpv_launch_block_count(fpv_job_launch(machine->job, machine->launch));
-    return machine->launch + 1 < machine->job->launches->len || machine->options->run.blocks ||
-           machine->codes[machine->launch]->blocks_interact || number % (blocks / MOST_BLOCKS | 1) == 0;
+    return machine->kernel + 1 < ((const Trial *)context)->programs->len || machine->options.blocks ||
+           machine->code->blocks_interact || number % (machine->block_count / MOST_BLOCKS | 1) == 0;
 }
 
 static bool run_trial(Trial *trial)
 {
     const FpvVerification *verification = trial->verification;
-    FpvJob first_step = *verification->job;
-    first_step.steps = 1;
     trial->progress = g_try_malloc0(trial->start->count + 1);
     trial->first_stores = fpv_array_new_like(trial->start->type, trial->start, NULL);
     if (!trial->progress || !trial->first_stores)
         return false;
-    const FpvExtension extension = { trial, .begin_run = begin_run, .bind = bind,
-                                     .wants_block = wants_block };
-    const FpvEmuOptions how = { .run = fpv_verification_run_options(verification),
-                                .one_block_at_a_time = true,
-                                .extension = &extension };
-    trial->outcome = fpv_emu_run(&first_step, (const FpvProgram *const *)trial->programs->pdata, &how, NULL);
+    g_autoptr(FpvRecording) recording = fpv_recording_new();
+    fpv_job_record_memory(recording, verification->job);
+    fpv_recording_add(recording,
+                      &(FpvCall){ FPV_CALL_WRITE, .to.allocation = trial->buffer, .data = trial->start });
+    fpv_job_record_steps(recording, verification->job);
+    FpvEmuOptions options = fpv_verification_emulation(verification);
+    options.one_block_at_a_time = true;
+    options.tools[0] = &(FpvTool){ trial, FPV_SLOT_EXPERIMENT, .takes_steps = true, .bind = bind,
+                                   .wants_block = wants_block };
+    trial->outcome = fpv_emulate(recording, (const FpvProgram *const *)trial->programs->pdata, &options,
+                                 &(FpvReplayOptions){ .mark_limit = 1 }, NULL);
     return trial->outcome != NULL;
 }
 
+/* NULL if nothing has written to it. */
 static const FpvArray *end_of(const Trial *trial, unsigned buffer)
 {
-    return trial->outcome->buffers->pdata[buffer];
+    const FpvArray *end = fpv_outcome_buffer(trial->outcome, buffer);
+    return end == fpv_job_buffer(trial->verification->job, buffer)->initial ? NULL : end;
 }
 
 /* A field of another type than the buffer's might be an address or a length. */
@@ -308,13 +305,13 @@ bool fpv_computes_with_start(const FpvVerification *verification, unsigned buffe
 {
     const FpvBuildRun *run = verification->runs->pdata[0];
     FpvArray *initial = fpv_job_buffer(verification->job, buffer)->initial;
-    const bool has_data = holds_data(fpv_outcome_buffer(run->outcome, run->job, buffer));
+    const bool has_data = holds_data(fpv_outcome_buffer(run->outcome, buffer));
     g_autoptr(GPtrArray) programs = fpv_run_programs(run, NULL);
     g_auto(Trial) plain = { verification, programs, buffer, .start = fpv_array_ref(initial) }, probed = { 0 };
     if (!programs || !run_trial(&plain))
         return false;
     /* A state that starts at rest: later steps test it. */
-    if (verification->job->steps > 1 && has_data &&
+    if (run->recording->mark_count > 1 && has_data &&
         (memchr(plain.progress, STORED, initial->count) || !memchr(plain.progress, IGNORED, initial->count)))
         return false;
     if (!run_other_start(&probed, &plain, large_scale(&plain)))

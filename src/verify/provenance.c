@@ -19,7 +19,7 @@ const char *const *fpv_verification_lines(const FpvVerification *verification, c
 {
     char **lines = g_hash_table_lookup(verification->source_lines, file);
     if (!lines) {
-        g_autofree char *text = load_source(&verification->source, file);
+        g_autofree char *text = load_source(&verification->task.source, file);
         lines = g_strsplit(text ? text : "", "\n", -1);
         for (char **line = lines; *line; line++)
             g_strchomp(*line);
@@ -49,7 +49,7 @@ void fpv_verification_locate(char **file, uint64_t *line, char **source, const F
         return;
     const char *const *lines = fpv_verification_lines(verification, place.file);
     const bool has_text = place.line > 0 && (unsigned)place.line <= g_strv_length((char **)lines);
-    *file = path_as_written(&verification->source, place.file);
+    *file = path_as_written(&verification->task.source, place.file);
     *line = place.line;
     *source = has_text ? g_strdup(lines[place.line - 1]) : NULL;
 }
@@ -59,7 +59,7 @@ void fpv_add_remarks(GPtrArray *strings, const FpvVerification *verification, co
     for (unsigned i = 0; i < remarks->len; i++) {
         const FpvRemark *remark = &g_array_index(remarks, FpvRemark, i);
         g_autofree char *file =
-            remark->place.file ? path_as_written(&verification->source, remark->place.file) : NULL;
+            remark->place.file ? path_as_written(&verification->task.source, remark->place.file) : NULL;
         if (file)
             fpv_strings_add(strings, "%s:%d: %s", file, remark->place.line, remark->text);
         else
@@ -72,7 +72,7 @@ void fpv_add_run_warnings(const FpvVerification *verification, const GArray *war
     fpv_add_remarks(verification->result->warnings, verification, warnings);
     for (unsigned i = 0; i < warnings->len; i++)
         verification->result->lacks_fence |=
-            g_str_equal(g_array_index(warnings, FpvRemark, i).text, FPV_WARNING_NO_FENCE);
+            g_array_index(warnings, FpvRemark, i).topic == FPV_TOPIC_NO_FENCE;
 }
 
 static void hash_file(GChecksum *hash, const FpvVerification *verification, const char *file)
@@ -86,8 +86,8 @@ static char *source_hash(const FpvVerification *verification)
 {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-    hash_file(hash, verification, verification->source.path);
-    for (const FpvEmbeddedFile *file = verification->source.embedded; file && file->name; file++)
+    hash_file(hash, verification, verification->task.source.path);
+    for (const FpvEmbeddedFile *file = verification->task.source.embedded; file && file->name; file++)
         if (g_str_has_suffix(file->name, ".cuh"))
             hash_file(hash, verification, file->name);
     g_autoptr(GArray) places = fpv_verification_places(verification);
@@ -135,11 +135,11 @@ static char *kernel_names(const FpvBinary *binary)
 void fpv_record_provenance(FpvVerification *verification)
 {
     FpvResult *result = verification->result;
-    const FpvBuiltin *builtin = verification->builtin;
     const FpvBinary *binary = g_ptr_array_index(verification->compilation->binaries, 0);
     result->kernel = kernel_names(binary);
-    result->title = builtin ? g_strdup(builtin->title)
-                            : g_strdup_printf("%s in %s", result->kernel, verification->source.path);
+    result->title = verification->task.title
+                        ? g_strdup(verification->task.title)
+                        : g_strdup_printf("%s in %s", result->kernel, verification->task.source.path);
     result->device = g_strdup(verification->gpu ? "gpu" : "cpu");
     result->device_name = g_strdup(verification->gpu ? fpv_gpu_name(verification->gpu) : "emulator");
     result->nvcc_version = g_strdup(verification->compilation->compiler_version);

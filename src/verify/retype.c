@@ -43,8 +43,10 @@ static bool try_type(FpvVerification *verification, FpvType type)
         is_worth_trying = true;
     }
     const FpvExactOptions options = fpv_verification_exact_options(verification);
-    const FpvProgram *const *programs = (const FpvProgram *const *)verification->exact_programs->pdata;
-    g_autoptr(FpvExactRun) run = is_worth_trying ? fpv_exact_run(trial, programs, &options, NULL) : NULL;
+    g_autoptr(FpvExactRun) run =
+        is_worth_trying
+            ? fpv_verification_exact_run(verification, trial, verification->exact_programs, &options, NULL)
+            : NULL;
     for (unsigned i = 0; run && i < job->buffers->len; i++) {
         FpvBuffer *buffer = fpv_job_buffer(job, i);
         if (fpv_job_buffer(trial, i)->initial == buffer->initial || has_undecided(run->buffers->pdata[i]))
@@ -66,5 +68,7 @@ bool fpv_retype_variables(FpvVerification *verification)
     bool retyped = false;
     for (size_t i = 0; i < G_N_ELEMENTS(floats); i++)
         retyped |= try_type(verification, floats[i]);
+    if (retyped)
+        fpv_record_runs(verification);
     return retyped;
 }

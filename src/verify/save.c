@@ -33,8 +33,8 @@ static bool save_output(Pass pass, const FpvVerification *verification, unsigned
 {
     const char *name = fpv_job_buffer(verification->job, buffer)->name;
     FPV_EACH(const FpvBuildRun, run, verification->runs)
-        if (!save_array(pass, fpv_outcome_buffer(run->outcome, run->job, buffer), "a build's result",
-                        run->name, name, error))
+        if (!save_array(pass, fpv_outcome_buffer(run->outcome, buffer), "a build's result", run->name, name,
+                        error))
             return false;
     return save_exact(pass, g_ptr_array_index(verification->exact, buffer), name, error);
 }

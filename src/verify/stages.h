@@ -16,10 +16,12 @@ bool fpv_link_and_check(FpvVerification *verification, GError **error);
 GArray *fpv_verification_places(const FpvVerification *verification);
 
 /* foreign_floats.c. After the exact run, which tells what a buffer's elements are taken for. */
-bool fpv_refuse_foreign_floats(const FpvVerification *verification, GError **error);
+bool fpv_refuse_foreign_floats(FpvVerification *verification, GError **error);
 
 /* variables.c. Gives the job a buffer for each variable that the exact programs reach. */
 bool fpv_bind_variables(FpvVerification *verification, GError **error);
+/* After a change to `extended_job`. */
+void fpv_record_runs(FpvVerification *verification);
 /* Once the builds have run. Of one that is written and is no output, a note says why. */
 bool fpv_variable_is_output(FpvVerification *verification, unsigned buffer);
 /* NULL for a buffer that is no variable, or whose declaration is not known. */
@@ -42,14 +44,14 @@ bool fpv_check_other_orders(FpvVerification *verification, GError **error);
 /* unset.c. */
 void fpv_report_unset(FpvVerification *verification);
 
-/* truth.c. Each fills `exact` and the result's `reference`. */
-bool fpv_derive_exact(FpvVerification *verification, FpvStepTrack *steps, GError **error);
-bool fpv_define_exact(FpvVerification *verification, FpvStepTrack *steps, GError **error);
-/* Fills `outputs` for a user's kernel, once the builds have run. */
+/* exact.c. Fills `exact` and the result's `reference`. */
+bool fpv_find_exact(FpvVerification *verification, GError **error);
+
+/* outputs.c. Fills `outputs`, once the builds and the reference have run. */
 bool fpv_choose_outputs(FpvVerification *verification, GError **error);
 
 /* execute.c. */
-bool fpv_execute_run(FpvVerification *verification, unsigned run_index, FpvStepTrack *steps, GError **error);
+bool fpv_execute_run(FpvVerification *verification, unsigned run_index, GError **error);
 bool fpv_verification_has_float_atomics(const FpvVerification *verification);
 /* Where float atomics leave the order open, runs a measured build again to see how far its figures move. */
 bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError **error);
@@ -58,7 +60,7 @@ bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError *
 bool fpv_check_run_needs(const FpvBuildRun *run, GError **error);
 /* Emulates a build of a user's kernel under the checker, and fills the run's `faults`. */
 FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *run,
-                            const FpvRunOptions *options, GError **error);
+                            const FpvEmuOptions *options, const FpvReplayOptions *replay, GError **error);
 /* The same for the first build, on other blocks or in another order. The caller frees *faults. */
 FpvOutcome *fpv_inspect_again(GArray **faults, const FpvVerification *verification, const GArray *blocks,
                               FpvSchedule schedule, GError **error);

@@ -23,15 +23,20 @@ typedef struct {
 
 struct FpvStepTrack {
     const FpvVerification *verification;
-    unsigned buffer_count, run_count, checkpoint_count;
+    unsigned buffer_count, run_count, step_count, checkpoint_count;
+    unsigned followed_run;
     Checkpoint checkpoints[MOST_CHECKPOINTS];
 };
+
+static bool builds_go_first(const FpvVerification *verification)
+{
+    return !verification->task.reference.runs_code;
+}
 
 static bool is_tracked(const FpvVerification *verification, unsigned buffer)
 {
     const FpvBuffer *candidate = fpv_job_buffer(verification->job, buffer);
-    return candidate->role != FPV_ROLE_IN && fpv_types[candidate->initial->type].is_float &&
-           (!verification->builtin || buffer == verification->builtin->outputs[0]);
+    return candidate->role != FPV_ROLE_IN && fpv_types[candidate->initial->type].is_float;
 }
 
 static unsigned affordable_checkpoints(const FpvVerification *verification)
@@ -42,8 +47,8 @@ static unsigned affordable_checkpoints(const FpvVerification *verification)
             continue;
         const FpvArray *array = fpv_job_buffer(verification->job, buffer)->initial;
         elements += array->count;
-        bytes += verification->builtin ? verification->runs->len * fpv_array_size_bytes(array)
-                                       : EXACT_BYTES_PER_ELEMENT * array->count;
+        bytes += builds_go_first(verification) ? verification->runs->len * fpv_array_size_bytes(array)
+                                               : EXACT_BYTES_PER_ELEMENT * array->count;
     }
     const size_t budget = MAX(LEAST_BUDGET_BYTES, BUDGET_BYTES_PER_ELEMENT * elements);
     return bytes ? MIN(MOST_CHECKPOINTS, budget / bytes) : 0;
@@ -52,7 +57,8 @@ static unsigned affordable_checkpoints(const FpvVerification *verification)
 FpvStepTrack *fpv_step_track_new(const FpvVerification *verification)
 {
     FpvStepTrack *track = g_new0(FpvStepTrack, 1);
-    const uint64_t last_step = verification->job->steps - 1;
+    track->step_count = (unsigned)((const FpvBuildRun *)verification->runs->pdata[0])->recording->mark_count;
+    const uint64_t last_step = track->step_count - 1;
     track->verification = verification;
     track->buffer_count = verification->job->buffers->len;
     track->run_count = verification->runs->len;
@@ -78,22 +84,12 @@ void fpv_step_track_free(FpvStepTrack *track)
     g_free(track);
 }
 
-static const Checkpoint *find_checkpoint(const FpvStepTrack *track, unsigned step)
+static const Checkpoint *find_checkpoint(const FpvStepTrack *track, uint64_t step)
 {
     for (unsigned i = 0; i < track->checkpoint_count; i++)
         if (track->checkpoints[i].step == step)
             return &track->checkpoints[i];
     return NULL;
-}
-
-bool fpv_step_track_wants(const FpvStepTrack *track, unsigned step)
-{
-    return find_checkpoint(track, step) != NULL;
-}
-
-bool fpv_step_track_is_empty(const FpvStepTrack *track)
-{
-    return track->checkpoint_count == 0;
 }
 
 static FpvStepError step_error(unsigned steps_done, const FpvStats *stats)
@@ -121,13 +117,20 @@ static FpvExact *copy_exact(const FpvExact *exact)
     return copy;
 }
 
-void fpv_step_track_add_exact(FpvStepTrack *track, unsigned step, const FpvExact *const *buffers)
+static bool wants_exact(void *track, uint64_t step)
 {
+    return find_checkpoint(track, step) != NULL;
+}
+
+static void add_exact(void *context, uint64_t step, const FpvExact *const *buffers)
+{
+    const FpvStepTrack *track = context;
+    const gint64 start = g_get_monotonic_time();
     const Checkpoint *checkpoint = find_checkpoint(track, step);
-    for (unsigned buffer = 0; checkpoint && buffer < track->buffer_count; buffer++) {
+    for (unsigned buffer = 0; buffer < track->buffer_count; buffer++) {
         if (!buffers[buffer] || !is_tracked(track->verification, buffer))
             continue;
-        if (!track->verification->builtin) {
+        if (!builds_go_first(track->verification)) {
             g_clear_pointer(&checkpoint->exact[buffer], fpv_exact_free);
             checkpoint->exact[buffer] = copy_exact(buffers[buffer]);
         }
@@ -135,24 +138,42 @@ void fpv_step_track_add_exact(FpvStepTrack *track, unsigned step, const FpvExact
             Cell *cell = &checkpoint->cells[run * track->buffer_count + buffer];
             g_autoptr(FpvArray) computed = g_steal_pointer(&cell->computed);
             if (computed)
-                measure_cell(cell, track, step, computed, buffers[buffer]);
+                measure_cell(cell, track, checkpoint->step, computed, buffers[buffer]);
         }
     }
+    track->verification->result->seconds.reference -=
+        fpv_seconds_since(start); /* measuring is not its work */
 }
 
-void fpv_step_track_add_computed(FpvStepTrack *track, unsigned run_index, unsigned step,
-                                 const FpvArray *const *buffers)
+FpvMarkListener fpv_step_track_listener(FpvStepTrack *track)
 {
+    return (FpvMarkListener){ wants_exact, add_exact, track };
+}
+
+static bool add_computed(void *context, FpvDevice *device, uint64_t step, const FpvCall *mark, GError **error)
+{
+    const FpvStepTrack *track = context;
     const Checkpoint *checkpoint = find_checkpoint(track, step);
     for (unsigned buffer = 0; checkpoint && buffer < track->buffer_count; buffer++) {
-        Cell *cell = &checkpoint->cells[run_index * track->buffer_count + buffer];
-        if (checkpoint->exact[buffer]) {
-            measure_cell(cell, track, step, buffers[buffer], checkpoint->exact[buffer]);
-        } else if (track->verification->builtin && is_tracked(track->verification, buffer)) {
-            fpv_array_unref(cell->computed);
-            cell->computed = fpv_array_copy(buffers[buffer], NULL);
-        }
+        const bool waits = builds_go_first(track->verification) && is_tracked(track->verification, buffer);
+        if (!waits && !checkpoint->exact[buffer])
+            continue;
+        g_autoptr(FpvArray) computed = fpv_device_contents(device, fpv_mark_shows(mark, buffer), error);
+        Cell *cell = &checkpoint->cells[track->followed_run * track->buffer_count + buffer];
+        if (!computed)
+            return false;
+        if (waits)
+            cell->computed = fpv_array_copy(computed, NULL);
+        else
+            measure_cell(cell, track, checkpoint->step, computed, checkpoint->exact[buffer]);
     }
+    return true;
+}
+
+FpvReplayOptions fpv_step_track_follow(FpvStepTrack *track, unsigned run_index)
+{
+    track->followed_run = run_index;
+    return (FpvReplayOptions){ .at_mark = add_computed, .context = track };
 }
 
 static void report_output(FpvOutputResult *output, const FpvStepTrack *track, unsigned cell)
@@ -161,7 +182,7 @@ static void report_output(FpvOutputResult *output, const FpvStepTrack *track, un
         if (track->checkpoints[i].cells[cell].error.step)
             *fpv_output_add_step(output) = track->checkpoints[i].cells[cell].error;
     if (output->steps->len && output->stats.measured)
-        *fpv_output_add_step(output) = step_error(track->verification->job->steps, &output->stats);
+        *fpv_output_add_step(output) = step_error(track->step_count, &output->stats);
 }
 
 void fpv_step_track_report(const FpvStepTrack *track)

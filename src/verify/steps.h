@@ -10,16 +10,11 @@ typedef struct FpvStepTrack FpvStepTrack;
 
 FpvStepTrack *fpv_step_track_new(const FpvVerification *verification);
 void fpv_step_track_free(FpvStepTrack *track);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvStepTrack, fpv_step_track_free)
 
-/* Steps count from 0. The last is never wanted, since it is measured anyway. */
-bool fpv_step_track_wants(const FpvStepTrack *track, unsigned step);
-bool fpv_step_track_is_empty(const FpvStepTrack *track);
-
-/* Each takes an entry for every buffer of the job, and ignores a step that is not wanted. */
-void fpv_step_track_add_exact(FpvStepTrack *track, unsigned step, const FpvExact *const *buffers);
-void fpv_step_track_add_computed(FpvStepTrack *track, unsigned run_index, unsigned step,
-                                 const FpvArray *const *buffers);
+/* A step ends at each mark of a recording. These take those that the track wants, from the reference and from
+ * the device of one run. The last is not among them, since it is measured anyway. */
+FpvMarkListener fpv_step_track_listener(FpvStepTrack *track);
+FpvReplayOptions fpv_step_track_follow(FpvStepTrack *track, unsigned run_index);
 
 /* Gives each measured output its steps, the last one included. */
 void fpv_step_track_report(const FpvStepTrack *track);

@@ -49,8 +49,9 @@ void fpv_report_unset_variable(FpvVerification *verification, unsigned index)
         g_strdup_printf("%s is read %s never set, so it holds zeros%s; give it %s", buffer->variable,
                         in_part ? "where it was" : "but was", in_part ? " there" : "", remedy);
     g_autoptr(GArray) remarks = g_array_new(false, false, sizeof(FpvRemark));
-    g_array_append_vals(remarks,
-                        &(FpvRemark){ fpv_checker_use(verification->checker, index).unset_read, text }, 1);
+    g_array_append_vals(
+        remarks,
+        &(FpvRemark){ fpv_checker_use(verification->checker, index).unset_read, text, FPV_TOPIC_OTHER }, 1);
     fpv_add_remarks(verification->result->warnings, verification, remarks);
     fpv_strings_add(verification->result->unset_symbols, "%s", buffer->variable);
 }
@@ -71,7 +72,7 @@ void fpv_report_unset(FpvVerification *verification)
 {
     for (unsigned i = 0; i < verification->job->buffers->len; i++) {
         const FpvBuffer *buffer = fpv_job_buffer(verification->job, i);
-        const FpvStorageUse use = fpv_checker_use(verification->checker, i);
+        const FpvAllocationUse use = fpv_checker_use(verification->checker, i);
         if (!use.reads_unset)
             continue;
         const bool is_forgotten = buffer->variable && !is_kept_by_kernels(verification, i);

@@ -2,10 +2,10 @@
  * only for a build that could not be emulated. */
 #include "verify/stages.h"
 
-static FpvUnwritten count_unwritten(const FpvJob *job, const FpvChecker *checker, unsigned storage)
+static FpvUnwritten count_unwritten(const FpvJob *job, const FpvChecker *checker, unsigned allocation)
 {
-    const FpvBuffer *buffer = fpv_job_buffer(job, storage);
-    const uint8_t *written = fpv_checker_written(checker, storage);
+    const FpvBuffer *buffer = fpv_job_buffer(job, allocation);
+    const uint8_t *written = fpv_checker_written(checker, allocation);
     FpvUnwritten unwritten = { 0 };
     for (size_t i = buffer->role == FPV_ROLE_OUT ? buffer->initial->count : 0; i-- > 0;)
         if (!written || !written[i])
@@ -16,8 +16,8 @@ static FpvUnwritten count_unwritten(const FpvJob *job, const FpvChecker *checker
 FpvUnwritten *fpv_find_unwritten(const FpvJob *job, const FpvChecker *checker)
 {
     FpvUnwritten *found = g_new(FpvUnwritten, job->buffers->len);
-    for (unsigned storage = 0; storage < job->buffers->len; storage++)
-        found[storage] = count_unwritten(job, checker, storage);
+    for (unsigned allocation = 0; allocation < job->buffers->len; allocation++)
+        found[allocation] = count_unwritten(job, checker, allocation);
     return found;
 }
 
@@ -28,23 +28,23 @@ static char *index_text(const FpvArray *array, size_t index)
     return g_strdup_printf("(%zu, %zu)", index / array->shape[1], index % array->shape[1]);
 }
 
-static void report_storage(FpvVerification *verification, unsigned storage)
+static void report_allocation(FpvVerification *verification, unsigned allocation)
 {
     g_autoptr(GString) builds = g_string_new(NULL);
     unsigned build_count = 0;
     FpvUnwritten most = { 0 };
     FPV_EACH(const FpvBuildRun, run, verification->runs) {
         const FpvUnwritten unwritten =
-            run->unwritten ? run->unwritten[storage]
-                           : count_unwritten(verification->job, verification->checker, storage);
+            run->unwritten ? run->unwritten[allocation]
+                           : count_unwritten(verification->job, verification->checker, allocation);
         if (unwritten.count)
             g_string_append_printf(builds, "%s%s", build_count++ ? ", " : "", run->name);
         most = unwritten.count > most.count ? unwritten : most;
     }
     if (!most.count)
         return;
-    const FpvBuffer *buffer = fpv_job_buffer(verification->job, storage);
-    const bool is_by_rounding = !count_unwritten(verification->job, verification->checker, storage).count;
+    const FpvBuffer *buffer = fpv_job_buffer(verification->job, allocation);
+    const bool is_by_rounding = !count_unwritten(verification->job, verification->checker, allocation).count;
     g_autofree char *place = index_text(buffer->initial, most.first);
     FpvFinding *finding = fpv_result_add_finding(verification->result, FPV_CAUSE_UNWRITTEN);
     finding->message =
@@ -62,6 +62,7 @@ static void report_storage(FpvVerification *verification, unsigned storage)
 
 void fpv_report_unwritten(FpvVerification *verification)
 {
-    for (unsigned storage = 0; !verification->blocks && storage < verification->job->buffers->len; storage++)
-        report_storage(verification, storage);
+    for (unsigned allocation = 0; !verification->blocks && allocation < verification->job->buffers->len;
+         allocation++)
+        report_allocation(verification, allocation);
 }

@@ -131,10 +131,17 @@ static bool needs_buffer(const FpvJob *job, const FpvVariable *variable)
 static void extend_job(FpvVerification *verification)
 {
     verification->job = verification->extended_job = fpv_job_extend(verification->job);
-    FPV_EACH(FpvBuildRun, run, verification->runs)
-        run->job = verification->job;
     verification->declared = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_declared_free);
     g_ptr_array_set_size(verification->declared, (int)verification->job->buffers->len);
+}
+
+void fpv_record_runs(FpvVerification *verification)
+{
+    FPV_EACH(FpvBuildRun, run, verification->runs) {
+        fpv_recording_free(run->recording);
+        run->job = verification->job;
+        run->recording = fpv_job_record(run->job);
+    }
 }
 
 bool fpv_bind_variables(FpvVerification *verification, GError **error)
@@ -154,6 +161,7 @@ bool fpv_bind_variables(FpvVerification *verification, GError **error)
         }
     }
     g_ptr_array_set_size(verification->exact, (int)verification->job->buffers->len);
+    fpv_record_runs(verification);
     return true;
 }
 
@@ -172,8 +180,8 @@ static const FpvBuildRun *run_without(const FpvVerification *verification, unsig
 static bool is_exact_in_every_run(const FpvVerification *verification, unsigned buffer, size_t index)
 {
     FPV_EACH(const FpvBuildRun, run, verification->runs) {
-        const FpvElementError element = fpv_measure_element(
-            fpv_outcome_buffer(run->outcome, run->job, buffer), verification->exact->pdata[buffer], index);
+        const FpvElementError element = fpv_measure_element(fpv_outcome_buffer(run->outcome, buffer),
+                                                            verification->exact->pdata[buffer], index);
         if (element.verdict == FPV_VERDICT_UNDECIDED || element.error_ulps != 0)
             return false;
     }

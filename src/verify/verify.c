@@ -2,6 +2,7 @@
 
 #include "inlined/inlined.h"
 #include "optimise/optimise.h"
+#include "plan/plan.h"
 #include "verify/stages.h"
 
 static void free_run(void *element)
@@ -9,6 +10,7 @@ static void free_run(void *element)
     FpvBuildRun *run = element;
     g_free(run->name);
     g_free(run->unwritten);
+    fpv_recording_free(run->recording);
     g_clear_pointer(&run->outcome, fpv_outcome_free);
     g_clear_pointer(&run->faults, g_array_unref);
     g_free(run);
@@ -20,13 +22,13 @@ static void free_exact(void *exact)
         fpv_exact_free(exact);
 }
 
-static FpvVerification *verification_new(const FpvSource *source, const FpvJob *job,
-                                         const FpvVerifyOptions *options)
+static FpvVerification *verification_new(const FpvTask *task, const FpvVerifyOptions *options)
 {
+    const FpvJob *job = task->jobs[0];
     FpvVerification *verification = g_new(FpvVerification, 1);
     *verification = (FpvVerification){
         .options = options,
-        .source = *source,
+        .task = *task,
         .job = job,
         .gpu = options->gpu,
         .exact = g_ptr_array_new_with_free_func(free_exact),
@@ -46,6 +48,7 @@ void fpv_verification_free(FpvVerification *verification)
 {
     if (!verification)
         return;
+    g_clear_pointer(&verification->steps, fpv_step_track_free);
     g_clear_pointer(&verification->compilation, fpv_compilation_free);
     g_clear_pointer(&verification->blocks, g_array_unref);
     g_clear_pointer(&verification->exact_programs, g_ptr_array_unref);
@@ -95,10 +98,10 @@ GPtrArray *fpv_run_exact_programs(const FpvVerification *verification, const Fpv
     return programs;
 }
 
-FpvRunOptions fpv_verification_run_options(const FpvVerification *verification)
+FpvEmuOptions fpv_verification_emulation(const FpvVerification *verification)
 {
     const FpvVerifyOptions *options = verification->options;
-    return (FpvRunOptions){ .threads = options->threads,
+    return (FpvEmuOptions){ .threads = options->threads,
                             .progress = options->progress,
                             .max_instructions = options->max_instructions,
                             .blocks = verification->blocks };
@@ -106,12 +109,8 @@ FpvRunOptions fpv_verification_run_options(const FpvVerification *verification)
 
 FpvExactOptions fpv_verification_exact_options(const FpvVerification *verification)
 {
-    const FpvVerifyOptions *options = verification->options;
-    return (FpvExactOptions){ .run = fpv_verification_run_options(verification),
-                              .mpfr_only = options->truth.method == FPV_TRUTH_MPFR,
-                              .max_precision = options->truth.max_precision,
-                              .rounds = options->truth.rounds,
-                              .round_count = options->truth.round_count };
+    return (FpvExactOptions){ verification->options->truth,
+                              .emulation = fpv_verification_emulation(verification) };
 }
 
 static void add_runs(FpvVerification *verification, const FpvJob *job, size_t first_kernel,
@@ -124,15 +123,17 @@ static void add_runs(FpvVerification *verification, const FpvJob *job, size_t fi
         *run = (FpvBuildRun){ .job = job, .binary = binary, .first_kernel = first_kernel };
         run->name =
             prefix ? g_strconcat(prefix, ".", binary->build->name, NULL) : g_strdup(binary->build->name);
+        run->recording = fpv_job_record(job);
         run->result = fpv_result_add_run(verification->result, run->name);
         g_ptr_array_add(verification->runs, run);
     }
 }
 
 /* Compiles the kernels of all the jobs, and lists a run for each job and build. */
-static bool compile(FpvVerification *verification, const FpvJob *const jobs[], unsigned job_count,
-                    GError **error)
+static bool compile(FpvVerification *verification, GError **error)
 {
+    const FpvJob *const *jobs = verification->task.jobs;
+    const unsigned job_count = verification->task.job_count;
     const FpvVerifyOptions *options = verification->options;
     const unsigned launch_count = jobs[0]->launches->len;
     g_autoptr(GPtrArray) kernels = g_ptr_array_new();
@@ -144,13 +145,13 @@ static bool compile(FpvVerification *verification, const FpvJob *const jobs[], u
 
     const gint64 start = g_get_monotonic_time();
     fpv_progress(options->progress, "compiling", 0);
-    verification->compilation =
-        fpv_compile(&verification->source, (const char *const *)kernels->pdata, kernels->len, options->builds,
-                    !verification->builtin || options->with_exact_build, error);
+    verification->compilation = fpv_compile(
+        &verification->task.source, (const char *const *)kernels->pdata, kernels->len, options->builds,
+        verification->task.reference.runs_code || options->with_exact_build, error);
     verification->result->seconds.compile = fpv_seconds_since(start);
     for (unsigned job = 0; verification->compilation && job < job_count; job++)
         add_runs(verification, jobs[job], job * launch_count,
-                 job_count > 1 ? fpv_arith_names[verification->builtin->ariths[job]] : NULL);
+                 job_count > 1 ? verification->task.job_names[job] : NULL);
     FPV_EACH(const FpvBuildRun, run, verification->runs)
         if (!fpv_check_run_needs(run, error))
             return false;
@@ -163,7 +164,8 @@ static bool choose_blocks(FpvVerification *verification, GError **error)
     const FpvJob *job = verification->job;
     if (!options->sample)
         return true;
-    if (job->launches->len > 1 || job->steps > 1)
+    g_autoptr(FpvRecording) recording = fpv_job_record(job);
+    if (recording->launch_count > 1)
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "--sample cannot be used with --then or --steps: each launch needs all of the last");
     const FpvLaunch *launch = fpv_job_launch(job, 0);
@@ -178,15 +180,15 @@ static bool choose_blocks(FpvVerification *verification, GError **error)
     return true;
 }
 
-static bool execute_runs(FpvVerification *verification, FpvStepTrack *steps, GError **error)
+static bool execute_runs(FpvVerification *verification, GError **error)
 {
     for (unsigned i = 0; i < verification->runs->len; i++)
-        if (!fpv_execute_run(verification, i, steps, error))
+        if (!fpv_execute_run(verification, i, error))
             return false;
     return true;
 }
 
-static bool measure_runs(FpvVerification *verification, const FpvStepTrack *steps, GError **error)
+static bool measure_runs(FpvVerification *verification, GError **error)
 {
     for (unsigned i = 0; i < verification->runs->len; i++) {
         FpvBuildRun *run = g_ptr_array_index(verification->runs, i);
@@ -195,49 +197,70 @@ static bool measure_runs(FpvVerification *verification, const FpvStepTrack *step
         if (!fpv_measure_noise(verification, run, error))
             return false;
     }
-    fpv_step_track_report(steps);
+    fpv_step_track_report(verification->steps);
+    g_clear_pointer(&verification->steps, fpv_step_track_free);
     fpv_compare_runs(verification);
     fpv_record_provenance(verification);
     return true;
 }
 
-/* The exact run goes first, since it finds what would crash or hang a GPU. */
-FpvVerification *fpv_verify_job(const FpvSource *source, const FpvJob *job, const FpvVerifyOptions *options,
-                                GError **error)
+static bool check_job(FpvVerification *verification, GError **error)
 {
-    g_autoptr(FpvVerification) verification = verification_new(source, job, options);
-    if (!fpv_job_check(job, error) || !choose_blocks(verification, error) ||
-        !compile(verification, &job, 1, error) || !fpv_link_and_check(verification, error) ||
-        !fpv_bind_variables(verification, error))
-        return NULL;
-    g_autoptr(FpvStepTrack) steps = fpv_step_track_new(verification);
-    if (!fpv_derive_exact(verification, steps, error)) {
-        fpv_prefer_build_failure(verification, error);
-        return NULL;
-    }
-    if (!fpv_refuse_foreign_floats(verification, error) || !fpv_inspect_before_gpu(verification, error))
-        return NULL;
-    if (!execute_runs(verification, steps, error) || !fpv_check_other_orders(verification, error) ||
-        !fpv_choose_outputs(verification, error) || !fpv_find_own_nans(verification, error))
-        return NULL;
+    return fpv_job_check(verification->job, error);
+}
+
+static bool track_steps(FpvVerification *verification, G_GNUC_UNUSED GError **error)
+{
+    verification->steps = fpv_step_track_new(verification);
+    return true;
+}
+
+static bool report_faults(FpvVerification *verification, G_GNUC_UNUSED GError **error)
+{
     fpv_report_faults(verification);
     fpv_check_beside_sample(verification);
     fpv_report_unset(verification);
-    return measure_runs(verification, steps, error) ? g_steal_pointer(&verification) : NULL;
+    return true;
 }
 
-/* The builds go first, since their steps take less room than exact ones. */
-FpvVerification *fpv_verify_builtin(const FpvSource *source, const FpvBuiltin *builtin,
-                                    const FpvVerifyOptions *options, GError **error)
+/* A reference that runs the code goes before the builds, since it finds what would crash or hang a GPU.
+ * Another goes after them, since their steps take less room than exact ones. */
+static const struct {
+    bool (*run)(FpvVerification *verification, GError **error);
+    enum { ALWAYS, IF_CODE_IS_RUN, OTHERWISE } when;
+} stages[] = {
+    { check_job, ALWAYS },
+    { choose_blocks, IF_CODE_IS_RUN },
+    { compile, ALWAYS },
+    { fpv_link_and_check, IF_CODE_IS_RUN },
+    { fpv_bind_variables, IF_CODE_IS_RUN },
+    { track_steps, ALWAYS },
+    { fpv_find_exact, IF_CODE_IS_RUN },
+    { fpv_refuse_foreign_floats, IF_CODE_IS_RUN },
+    { fpv_inspect_before_gpu, IF_CODE_IS_RUN },
+    { execute_runs, ALWAYS },
+    { fpv_find_exact, OTHERWISE },
+    { fpv_check_other_orders, IF_CODE_IS_RUN },
+    { fpv_choose_outputs, ALWAYS },
+    { fpv_find_own_nans, IF_CODE_IS_RUN },
+    { report_faults, IF_CODE_IS_RUN },
+    { measure_runs, ALWAYS },
+};
+
+FpvVerification *fpv_verify(const FpvTask *task, const FpvVerifyOptions *options, GError **error)
 {
-    g_autoptr(FpvVerification) verification = verification_new(source, builtin->jobs[0], options);
-    verification->builtin = builtin;
-    g_array_append_vals(verification->outputs, builtin->outputs, builtin->output_count);
-    if (!compile(verification, (const FpvJob *const *)builtin->jobs, builtin->job_count, error))
-        return NULL;
-    g_autoptr(FpvStepTrack) steps = fpv_step_track_new(verification);
-    if (!execute_runs(verification, steps, error) || !fpv_define_exact(verification, steps, error) ||
-        !measure_runs(verification, steps, error))
-        return NULL;
+    g_autoptr(FpvVerification) verification = verification_new(task, options);
+    for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
+        if (stages[i].when != (task->reference.runs_code ? OTHERWISE : IF_CODE_IS_RUN) &&
+            !stages[i].run(verification, error))
+            return NULL;
+    verification->task.jobs = NULL;
+    verification->task.job_names = NULL;
     return g_steal_pointer(&verification);
+}
+
+FpvVerification *fpv_verify_job(const FpvSource *source, const FpvJob *job, const FpvVerifyOptions *options,
+                                GError **error)
+{
+    return fpv_verify(&(FpvTask){ *source, &job, 1, .reference = fpv_derived_reference }, options, error);
 }

@@ -1,12 +1,11 @@
 /* The pipeline: compile every build, find the exact result, run the builds, and measure them against it. */
 #pragma once
 
-#include "builtin/builtin.h"
 #include "compile/compile.h"
 #include "gpu/gpu.h"
+#include "launch/job.h"
 #include "result/result.h"
-#include "tools/reals/exact.h"
-#include "truth/options.h"
+#include "truth/reference.h"
 
 typedef struct {
     const GPtrArray *builds;     /* FpvBuild; at least one */
@@ -18,8 +17,23 @@ typedef struct {
     FpvTruthOptions truth;
     FpvResultLimits limits;
     bool takes_no_symbols; /* so that no message suggests one */
-    bool with_exact_build; /* compile it for a built-in too, which otherwise has no need of it */
+    bool with_exact_build; /* compile it even if the reference has no need of it */
 } FpvVerifyOptions;
+
+/* What to verify. */
+typedef struct {
+    FpvSource source;
+    /* Several differ only in their kernels' names, and have one exact result and a name each. */
+    const FpvJob *const *jobs;
+    unsigned job_count;
+    const char *const *job_names;
+    FpvReference reference;
+    const char *title; /* NULL for the kernels' names and the file */
+    /* May be NULL. Adds figures of its own to a measured run, given the reference's context. `exact` is as in
+     * FpvVerification. */
+    void (*measure)(FpvRunResult *result, const void *context, const FpvOutcome *outcome,
+                    const GPtrArray *exact);
+} FpvTask;
 
 typedef struct {
     size_t count, first;
@@ -29,28 +43,29 @@ typedef struct {
 typedef struct {
     char *name; /* "fmad-on", or "fma.fmad-on" */
     const FpvJob *job;
+    FpvRecording *recording; /* of the job */
     const FpvBinary *binary;
     size_t first_kernel; /* launch L is kernel first_kernel + L, in this binary and in the exact one */
-    FpvOutcome *outcome; /* only the outputs' buffers are kept */
+    FpvOutcome *outcome; /* if the reference runs no code, only the outputs are kept */
     GArray *faults; /* FpvFault: those that matter and that the exact run lacks; NULL if not looked for */
-    FpvUnwritten *unwritten; /* for each storage of the job; NULL if not looked for */
+    FpvUnwritten *unwritten; /* for each allocation; NULL if not looked for */
     FpvRunResult *result;
 } FpvBuildRun;
 
 /* Everything that a verification found, for those who look further. It borrows what it was made from. */
 typedef struct {
     const FpvVerifyOptions *options;
-    FpvSource source;
-    const FpvBuiltin *builtin; /* NULL for a user's kernel */
-    const FpvJob *job;         /* of a built-in, the first: the others have the same buffers */
-    FpvJob *extended_job;      /* private: `job`, once variables have been added to the user's */
-    GPtrArray *declared;       /* private */
+    FpvTask task;         /* without its lists, once it is made */
+    const FpvJob *job;    /* the first */
+    FpvJob *extended_job; /* private: `job`, once variables have been added to the user's */
+    GPtrArray *declared;  /* private */
     FpvCompilation *compilation;
+    struct FpvStepTrack *steps; /* private */
     FpvGpu *gpu;    /* NULL where the emulator ran the builds, as it does one that would crash a GPU */
-    GArray *blocks; /* as in FpvRunOptions */
+    GArray *blocks; /* as in FpvEmuOptions */
 
-    GPtrArray *exact_programs; /* FpvProgram for each launch; NULL for a built-in */
-    FpvChecker *checker;       /* of the exact run; NULL for a built-in */
+    GPtrArray *exact_programs; /* FpvProgram for each launch; NULL if the reference runs no code */
+    FpvChecker *checker;       /* of the exact run; NULL if the reference runs no code */
     GPtrArray *exact;          /* FpvExact for each buffer of the job; NULL for one that is no output */
     GArray *outputs;           /* unsigned: the buffers that are measured, in the order of a run's results */
     GPtrArray *runs;           /* FpvBuildRun, in the order of result->runs */
@@ -62,12 +77,10 @@ typedef struct {
     FpvResult *result;
 } FpvVerification;
 
-/* A user's kernel, against its own PTX run on real numbers. */
+FpvVerification *fpv_verify(const FpvTask *task, const FpvVerifyOptions *options, GError **error);
+/* One job, against its own PTX run on real numbers. */
 FpvVerification *fpv_verify_job(const FpvSource *source, const FpvJob *job, const FpvVerifyOptions *options,
                                 GError **error);
-/* A built-in, against its definition. `source` is its own, with the user's architecture and flags. */
-FpvVerification *fpv_verify_builtin(const FpvSource *source, const FpvBuiltin *builtin,
-                                    const FpvVerifyOptions *options, GError **error);
 void fpv_verification_free(FpvVerification *verification);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvVerification, fpv_verification_free)
 
@@ -77,8 +90,16 @@ GPtrArray *fpv_run_programs(const FpvBuildRun *run, GError **error);
 GPtrArray *fpv_run_exact_programs(const FpvVerification *verification, const FpvBuildRun *run,
                                   GError **error);
 
-/* The options with which this verification runs a job, and with which it makes the exact run. */
-FpvRunOptions fpv_verification_run_options(const FpvVerification *verification);
+/* The GPU that runs the builds, or else an emulator with the run's `programs` and these options. */
+FpvDevice *fpv_run_device(const FpvVerification *verification, const FpvBuildRun *run,
+                          const GPtrArray *programs, const FpvEmuOptions *options, GError **error);
+/* The reference's values for a job like the verification's. `programs` are exact ones. */
+FpvExactRun *fpv_verification_exact_run(const FpvVerification *verification, const FpvJob *job,
+                                        const GPtrArray *programs, const FpvExactOptions *options,
+                                        GError **error);
+
+/* The options with which this verification emulates, and with which it makes the exact run. */
+FpvEmuOptions fpv_verification_emulation(const FpvVerification *verification);
 FpvExactOptions fpv_verification_exact_options(const FpvVerification *verification);
 
 /* Whether the checker found a fault, in the exact run or in a build. */

@@ -1,4 +1,5 @@
 #include "array/file.h"
+#include "builtin/task.h"
 #include "command/pipeline.h"
 #include "tests/support/test.h"
 
@@ -126,17 +127,13 @@ START_TEST(named_inputs_do_as_they_say) /* _i chooses the built-in and the type 
                                                    fpv_command_names[_i / 2], _i % 2 ? "f64" : "f32", name);
         g_autoptr(FpvBuiltin) builtin = make(command);
         ck_assert_uint_eq(builtin->notes->len, g_str_equal(name, "ones"));
-        g_autoptr(FpvBuiltinReference) reference =
-            fpv_builtin_reference_new(builtin, &(FpvReferenceOptions){ 0 });
-        FpvExact *exact[FPV_BUILTIN_MAX_OUTPUTS] = { NULL };
-        ck_assert(fpv_builtin_reference_at(exact, reference, 1, NULL));
-        ck_assert_uint_le(fpv_builtin_reference_effort(reference).mpfr_elements, exact[0]->count / 1000);
+        builtin->jobs[0]->steps = 1;
+        g_autoptr(FpvExactRun) run = fpv_builtin_exact_run(builtin, &(FpvExactOptions){ 0 }, NULL);
+        const FpvExact *exact = run->buffers->pdata[builtin->outputs[0]];
+        ck_assert_uint_le(run->escalated_elements, exact->count / 1000);
         const bool cancels = builtin->kind == FPV_BUILTIN_ZERO || g_str_equal(name, "cancelling");
         if (!g_str_equal(name, "wide"))
-            ck_assert_msg(is_mostly_below(exact[0], _i % 2 ? 0x1p-22 : 0x1p-8) == cancels, "%s",
-                          builtin->title);
-        for (unsigned k = 0; k < builtin->output_count; k++)
-            fpv_exact_free(exact[k]);
+            ck_assert_msg(is_mostly_below(exact, _i % 2 ? 0x1p-22 : 0x1p-8) == cancels, "%s", builtin->title);
     }
 }
 END_TEST

@@ -1,7 +1,7 @@
 /* The places of shared variables, against those that an H200 showed for sm_90 and CUDA 13.0. */
+#include "base/demangle.h"
 #include "compile/compile.h"
 #include "tests/support/test.h"
-#include "tools/memcheck/checker.h"
 
 static const char source[] =
     "#define AT(v) ((volatile char *)v)[threadIdx.x] = 1;\n"

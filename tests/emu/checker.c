@@ -60,7 +60,7 @@ START_TEST(fault_is_found_on_its_line)
 {
     const size_t row = (size_t)_i / 2;
     g_autoptr(Trial) trial = trial_new(FILE_NAME, builds[_i % 2], faulty[row].launch);
-    trial_run(trial, (FpvEmuOptions){ .run.threads = 3 }, true);
+    trial_run(trial, (FpvEmuOptions){ .threads = 3 }, true);
     g_autofree char *text = first_fault(trial);
     ck_assert_msg(strstr(text, faulty[row].words), "%s: \"%s\"", faulty[row].launch, text);
     const GArray *faults = fpv_checker_faults(trial->checker);
@@ -69,7 +69,7 @@ START_TEST(fault_is_found_on_its_line)
     ck_assert_int_eq(g_array_index(faults, FpvFault, 0).access.place.line,
                      labelled_line(FILE_NAME, faulty[row].label));
 
-    trial_run(trial, (FpvEmuOptions){ .run.threads = 1 }, true);
+    trial_run(trial, (FpvEmuOptions){ .threads = 1 }, true);
     g_autofree char *with_one_thread = first_fault(trial);
     ck_assert_str_eq(with_one_thread, text);
 }
@@ -79,7 +79,7 @@ START_TEST(sound_kernel_has_no_fault_in_any_order)
 {
     g_autoptr(Trial) trial = trial_new(FILE_NAME, builds[_i % 2], sound[_i / 2]);
     for (unsigned schedule = 0; schedule <= FPV_SCHEDULE_SHUFFLED; schedule++) {
-        trial_run(trial, (FpvEmuOptions){ .run.threads = 3, .schedule = schedule }, true);
+        trial_run(trial, (FpvEmuOptions){ .threads = 3, .schedule = schedule }, true);
         g_autofree char *text = first_fault(trial);
         ck_assert_msg(!*text, "%s, schedule %u: %s", sound[_i / 2], schedule, text);
     }
@@ -112,7 +112,7 @@ START_TEST(stray_access_leaves_a_doubt_without_a_checker)
     g_autoptr(Trial) trial = trial_new(FILE_NAME, "fmad-on", faulty[0].launch);
     trial_run(trial, (FpvEmuOptions){ 0 }, false);
     ck_assert_uint_eq(fpv_array_bits(trial_result(trial), 127), 0);
-    ck_assert(!trial->outcome->bit_exact);
+    ck_assert(trial->outcome->doubts->len > 0);
 }
 END_TEST
 
@@ -121,12 +121,15 @@ START_TEST(read_of_a_variable_where_it_was_never_set_is_known)
     g_autoptr(Trial) trial = trial_new(FILE_NAME, "fmad-on", "reads_constant 1 3 out:i32:4");
     g_autoptr(FpvArray) data =
         fpv_array_new_from_data(FPV_I32, 1, (size_t[]){ 4 }, (int32_t[]){ 5, 6, 7, 0 }, NULL);
-    fpv_job_add_symbol(trial->job, "never_set", data);
     FpvBuffer *variable = fpv_job_add_variable(trial->job, "never_set", FPV_ROLE_IN, data);
     for (size_t unset = 0; unset <= 4; unset++) {
         variable->unset_bytes = unset * sizeof(int32_t);
+        g_autoptr(FpvArray) given =
+            fpv_array_new_from_data(FPV_I32, 1, (size_t[]){ 4 - unset }, data->data, NULL);
+        g_ptr_array_set_size(trial->job->symbols, 0);
+        fpv_job_add_symbol(trial->job, "never_set", given);
         trial_run(trial, (FpvEmuOptions){ 0 }, true);
-        ck_assert_uint_eq(fpv_array_bits(fpv_outcome_buffer(trial->outcome, trial->job, 0), 2), 7);
+        ck_assert_uint_eq(fpv_array_bits(fpv_outcome_buffer(trial->outcome, 0), 2), unset > 1 ? 0 : 7);
         ck_assert_int_eq(fpv_checker_use(trial->checker, 1).reads_unset, unset > 1);
     }
 }

@@ -71,13 +71,13 @@ START_TEST(threads_get_their_numbers_at_every_level_and_in_every_order)
     g_autoptr(Trial) trial = trial_new(FILE_NAME, builds[_i % 2], kernels[_i / 2].launch);
     for (unsigned round = 0; round < 3; round++) {
         fpv_simd_limit(round);
-        trial_run(trial, (FpvEmuOptions){ .schedule = round, .run.threads = 1 + round }, false);
+        trial_run(trial, (FpvEmuOptions){ .schedule = round, .threads = 1 + round }, false);
         const FpvArray *result = trial_result(trial);
         for (unsigned thread = 0; thread < THREADS; thread++)
             ck_assert_msg(fpv_array_bits(result, thread) == kernels[_i / 2].expected(thread),
                           "%s, thread %u: %u", kernels[_i / 2].launch, thread,
                           (unsigned)fpv_array_bits(result, thread));
-        ck_assert(trial->outcome->bit_exact);
+        ck_assert(trial->outcome->doubts->len == 0);
     }
 }
 END_TEST
@@ -104,7 +104,7 @@ START_TEST(schedules_are_distinct_permutations)
             drawn[ticket] = true;
         }
         ck_assert(g_hash_table_add(orders, fpv_array_hash(trial_result(trial), 1)));
-        ck_assert(!trial->outcome->bit_exact);
+        ck_assert(trial->outcome->doubts->len > 0);
     }
 }
 END_TEST
@@ -114,7 +114,7 @@ START_TEST(integer_sums_do_not_depend_on_order)
     g_autoptr(Trial) trial = trial_new(FILE_NAME, builds[_i], "histogram 3 64 out:u32:5");
     trial_run(trial, (FpvEmuOptions){ 0 }, false);
     ck_assert_uint_eq(fpv_array_bits(trial_result(trial), 1), 39);
-    ck_assert(trial->outcome->bit_exact);
+    ck_assert(trial->outcome->doubts->len == 0);
 }
 END_TEST
 
@@ -133,7 +133,7 @@ START_TEST(waiting_for_lanes_that_cannot_come_is_a_fault)
     g_autoptr(Trial) trial = trial_new(FILE_NAME, builds[_i], "shuffles_alone" USUAL);
     trial_run(trial, (FpvEmuOptions){ 0 }, true);
     fpv_assert_ok(trial->error);
-    ck_assert(!trial->outcome->bit_exact);
+    ck_assert(trial->outcome->doubts->len > 0);
     const GArray *faults = fpv_checker_lane_faults(trial->checker);
     ck_assert_uint_eq(faults->len, 1);
     ck_assert_int_eq(g_array_index(faults, FpvFault, 0).lanes.trouble, FPV_LANE_WAITS_IN_VAIN);
@@ -144,7 +144,7 @@ END_TEST
 START_TEST(kernel_that_cannot_finish_gets_a_message)
 {
     g_autoptr(Trial) trial = trial_new(FILE_NAME, builds[_i % 2], failing[_i / 2].launch);
-    trial_run(trial, (FpvEmuOptions){ .run.max_instructions = 200000 }, _i % 2);
+    trial_run(trial, (FpvEmuOptions){ .max_instructions = 200000 }, _i % 2);
     fpv_assert_error(trial->error, failing[_i / 2].words);
     fpv_assert_error(trial->error, FILE_NAME ":");
     ck_assert_int_eq(trial->error->code, FPV_ERROR_DEVICE);

@@ -55,15 +55,17 @@ void trial_free(Trial *trial)
 void trial_run(Trial *trial, FpvEmuOptions options, bool checked)
 {
     forget_run(trial);
-    options.checker = trial->checker = checked ? fpv_checker_new() : NULL;
+    trial->checker = checked ? fpv_checker_new() : NULL;
+    options.tools[0] = fpv_checker_tool(trial->checker);
+    g_autoptr(FpvRecording) recording = fpv_job_record(trial->job);
     trial->outcome =
-        fpv_emu_run(trial->job, (const FpvProgram *[]){ trial->program }, &options, &trial->error);
+        fpv_emulate(recording, (const FpvProgram *[]){ trial->program }, &options, NULL, &trial->error);
 }
 
 const FpvArray *trial_result(const Trial *trial)
 {
     fpv_assert_ok(trial->error);
-    return fpv_outcome_buffer(trial->outcome, trial->job, trial->job->buffers->len - 1);
+    return fpv_outcome_buffer(trial->outcome, trial->job->buffers->len - 1);
 }
 
 int labelled_line(const char *file, const char *label)

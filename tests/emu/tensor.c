@@ -10,7 +10,7 @@ START_TEST(model_gives_the_recorded_bits)
     g_autofree char *hash =
         g_compute_checksum_for_data(G_CHECKSUM_SHA256, result->data, fpv_array_size_bytes(result));
     ck_assert_msg(g_str_has_suffix(recorded_kernels()[_i], hash), "%s: got %s", recorded_kernels()[_i], hash);
-    ck_assert(trial->outcome->bit_exact);
+    ck_assert(trial->outcome->doubts->len == 0);
     ck_assert_uint_eq(fpv_checker_faults(trial->checker)->len, 0);
 }
 END_TEST
@@ -20,7 +20,7 @@ START_TEST(another_architecture_is_not_bit_exact)
     g_autoptr(Trial) trial = trial_of_tiles("mma_f16_k16", 1, 1);
     trial->program->target = 80;
     trial_run(trial, (FpvEmuOptions){ 0 }, false);
-    ck_assert(!trial->outcome->bit_exact);
+    ck_assert(trial->outcome->doubts->len > 0);
 }
 END_TEST
 
@@ -44,7 +44,7 @@ START_TEST(a_fragment_of_another_architecture_is_not_bit_exact)
     g_autoptr(Trial) trial = trial_of_tiles("fragments", 1, 1);
     trial->program->target = 75;
     trial_run(trial, (FpvEmuOptions){ 0 }, false);
-    ck_assert(!trial->outcome->bit_exact);
+    ck_assert(trial->outcome->doubts->len > 0);
 }
 END_TEST
 

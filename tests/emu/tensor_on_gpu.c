@@ -14,10 +14,12 @@ START_TEST(model_gives_the_gpus_bits)
     for (unsigned done = 0; done < tiles; done += TILES_PER_LAUNCH) {
         g_autoptr(Trial) trial = trial_of_tiles(line, MIN(tiles - done, TILES_PER_LAUNCH), FIRST_SEED + done);
         trial_run(trial, (FpvEmuOptions){ 0 }, false);
-        g_autoptr(FpvOutcome) outcome =
-            fpv_gpu_run(gpu, trial->job, trial->compilation->binaries->pdata[0], NULL, NULL, &error);
+        g_autoptr(FpvRecording) recording = fpv_job_record(trial->job);
+        g_autoptr(FpvDevice) device =
+            fpv_gpu_device_new(gpu, trial->compilation->binaries->pdata[0], 0, &error);
+        g_autoptr(FpvOutcome) outcome = device ? fpv_replay(recording, device, NULL, &error) : NULL;
         fpv_assert_ok(error);
-        const FpvArray *ours = trial_result(trial), *theirs = fpv_outcome_buffer(outcome, trial->job, 0);
+        const FpvArray *ours = trial_result(trial), *theirs = fpv_outcome_buffer(outcome, 0);
         size_t differing = 0;
         for (size_t index = 0; index < ours->count; index++)
             differing += fpv_array_bits(ours, index) != fpv_array_bits(theirs, index);

@@ -1,9 +1,11 @@
 /* No element that the exact run calls proven is wrong. FPV_TEST_SHOW=SEED prints that kernel. */
+#include "launch/job.h"
 #include "optimise/optimise.h"
+#include "plan/plan.h"
 #include "ptx/module.h"
 #include "tests/exact/weave.h"
 #include "tests/support/test.h"
-#include "tools/reals/exact.h"
+#include "truth/reference.h"
 
 enum { KERNELS_PER_ROUND = 100, USUAL_ROUNDS = 2 };
 
@@ -72,10 +74,12 @@ static void check_kernel(Tally *tally, unsigned seed)
         fpv_program_optimise(program);
     g_autoptr(FpvJob) job = job_of(weave);
     /* Without a checker, no race that a wrong guess makes can hide the guess. */
-    const FpvExactOptions options = { .run.threads = 1,
-                                      .max_precision = seed % 3 ? 256 : 64,
+    const FpvExactOptions options = { .emulation.threads = 1,
+                                      .truth.max_precision = seed % 3 ? 256 : 64,
                                       .unchecked = seed % 7 < 3 };
-    g_autoptr(FpvExactRun) run = fpv_exact_run(job, (const FpvProgram *[]){ program }, &options, &error);
+    g_autoptr(FpvRecording) recording = fpv_job_record(job);
+    g_autoptr(FpvExactRun) run = fpv_reference_run(&fpv_derived_reference, recording,
+                                                   (const FpvProgram *[]){ program }, &options, &error);
     ck_assert_msg(run, "seed %u: %s", seed, error ? error->message : "");
     for (unsigned buffer = WEAVE_FIELD; buffer < WEAVE_BUFFER_COUNT; buffer++)
         check_buffer(tally, weave, buffer, run->buffers->pdata[buffer], seed);

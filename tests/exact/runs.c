@@ -1,9 +1,11 @@
 /* Escalation and experiments, on small PTX kernels. Each thread takes x[i] to y[i]. */
 #include "base/error.h"
+#include "launch/job.h"
 #include "optimise/optimise.h"
 #include "ptx/module.h"
 #include "tests/support/test.h"
-#include "tools/reals/experiment.h"
+#include "tools/trace/tracer.h"
+#include "truth/replay.h"
 
 enum { BLOCKS = 8, THREADS = 4, COUNT = BLOCKS * THREADS, X = 0, Y = 1 };
 
@@ -41,12 +43,31 @@ static FpvJob *job_of(unsigned odd_one)
     return job;
 }
 
-static FpvExactRun *run(const FpvJob *job, const FpvProgram *first, const FpvProgram *second,
-                        const FpvExperiment *experiment)
+static FpvExactRun *try_run(const FpvJob *job, const FpvProgram *first, const FpvProgram *second,
+                            GError **error)
+{
+    g_autoptr(FpvRecording) recording = fpv_job_record(job);
+    return fpv_reference_run(&fpv_derived_reference, recording, (const FpvProgram *[]){ first, second },
+                             &(FpvExactOptions){ 0 }, error);
+}
+
+static FpvExactRun *run(const FpvJob *job, const FpvProgram *first, const FpvProgram *second)
 {
     g_autoptr(GError) error = NULL;
-    const FpvExactOptions options = { .experiment = experiment };
-    FpvExactRun *result = fpv_exact_run(job, (const FpvProgram *[]){ first, second }, &options, &error);
+    FpvExactRun *result = try_run(job, first, second, &error);
+    fpv_assert_ok(error);
+    return result;
+}
+
+/* With that tool alone. */
+static FpvExactRun *run_with(FpvDevice **emulator, FpvReals *reals, const FpvJob *job,
+                             const FpvProgram *program)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(FpvRecording) recording = fpv_job_record(job);
+    *emulator = fpv_emulator_new(&program, 1,
+                                 &(FpvEmuOptions){ .threads = 1, .tools = { fpv_reals_tool(reals) } }, NULL);
+    FpvExactRun *result = fpv_replay_on_reals(recording, *emulator, reals, NULL, NULL, &error);
     fpv_assert_ok(error);
     return result;
 }
@@ -69,7 +90,7 @@ START_TEST(only_the_blocks_behind_a_hard_element_escalate)
     fpv_job_add_launch(job, "k", (unsigned[]){ BLOCKS, 1, 1 }, (unsigned[]){ THREADS, 1, 1 }, 0);
     fpv_job_pass_pointer(job, Y, 0);
     fpv_job_pass_pointer(job, X, 0);
-    g_autoptr(FpvExactRun) result = run(job, third, residue, NULL);
+    g_autoptr(FpvExactRun) result = run(job, third, residue);
     ck_assert_double_eq(value_at(result, X, 13), 0x1p-100);
     ck_assert_double_eq(value_at(result, X, 20), 62);
     ck_assert_uint_eq(result->precision, 256);
@@ -91,8 +112,7 @@ START_TEST(an_opcode_without_a_real_meaning_is_refused_on_floats)
     division->spelling = "rem.f32";
     g_autoptr(FpvJob) job = job_of(0);
     g_autoptr(GError) error = NULL;
-    ck_assert_ptr_null(
-        fpv_exact_run(job, (const FpvProgram *[]){ program }, &(FpvExactOptions){ 0 }, &error));
+    ck_assert_ptr_null(try_run(job, program, NULL, &error));
     fpv_assert_error(error, "k.ptx:8: the exact value of rem.f32 is not supported");
     ck_assert_int_eq(error->code, FPV_ERROR_UNSUPPORTED);
 }
@@ -106,7 +126,7 @@ START_TEST(an_undecided_guard_taints_what_it_guards)
         g_strconcat(THIRD "mul.f32 %y, %y, 3.0; setp.gt.f32 %p, %y, %x;", guarded[_i], NULL);
     g_autoptr(FpvProgram) program = program_of(body);
     g_autoptr(FpvJob) job = job_of(6);
-    g_autoptr(FpvExactRun) result = run(job, program, NULL, NULL);
+    g_autoptr(FpvExactRun) result = run(job, program, NULL);
     const FpvExact *y = result->buffers->pdata[Y];
     ck_assert_int_eq(y->state[6], FPV_EXACT_UNDECIDED);
     ck_assert_uint_eq(fpv_exact_count_state(y, FPV_EXACT_UNDECIDED), 1);
@@ -135,8 +155,10 @@ START_TEST(policies_round_or_leave_out_single_instructions)
     g_autoptr(FpvJob) job = job_of(0);
     FpvPolicy policies[FPV_OP_COUNT] = { 0 };
     policies[cases[_i].opcode] = cases[_i].policy;
-    const FpvExperiment experiment = { FPV_MODE_ESTIMATE, .context = policies, .policy = policy_by_opcode };
-    g_autoptr(FpvExactRun) result = run(job, program, NULL, &experiment);
+    g_autoptr(FpvReals) reals = fpv_reals_new(&(FpvRealsOptions){
+        FPV_MODE_ESTIMATE, .planning = { .policy = policy_by_opcode, .context = policies } });
+    g_autoptr(FpvDevice) emulator = NULL;
+    g_autoptr(FpvExactRun) result = run_with(&emulator, reals, job, program);
     ck_assert_double_eq_tol(value_at(result, Y, 0), cases[_i].result, 1e-16);
 }
 END_TEST
@@ -151,6 +173,10 @@ static void *new_worker(void *seen)
     return seen;
 }
 
+static void keep_worker(G_GNUC_UNUSED void *context, G_GNUC_UNUSED void *worker)
+{
+}
+
 static void observe(void *seen, FpvObservation *observation)
 {
     if (observation->is_comparison) {
@@ -163,10 +189,10 @@ static void observe(void *seen, FpvObservation *observation)
     }
 }
 
-static void note_tag(void *context, unsigned buffer, size_t index, uint32_t tag)
+static void note_tag(void *context, size_t index, uint32_t tag)
 {
     Seen *seen = context;
-    seen->tagged_count += buffer == Y && tag == 42;
+    seen->tagged_count += tag == 42;
     seen->tagged_index = index;
 }
 
@@ -176,12 +202,13 @@ START_TEST(in_lock_step_bits_steer_and_tags_travel)
         program_of(THIRD "setp.eq.f32 %p, %y, 0f3EAAAAAB; @%p mul.f32 %y, %y, 6.0;");
     g_autoptr(FpvJob) job = job_of(9);
     Seen seen = { 0 };
-    const FpvExperiment experiment = { FPV_MODE_LOCK_STEP, .one_block_at_a_time = true,
-                                       .context = &seen,   .new_worker = new_worker,
-                                       .observe = observe, .tagged_output = note_tag };
-    g_autoptr(FpvExactRun) result = run(job, program, NULL, &experiment);
+    const FpvObserver observer = { &seen, new_worker, observe, keep_worker };
+    g_autoptr(FpvReals) tracer = fpv_tracer_new(&(FpvPlanOptions){ 0 }, &observer);
+    g_autoptr(FpvDevice) emulator = NULL;
+    g_autoptr(FpvExactRun) result = run_with(&emulator, tracer, job, program);
+    fpv_reals_each_tag(tracer, Y, note_tag, &seen);
     ck_assert_double_eq(value_at(result, Y, 9), 2);
-    ck_assert_double_eq(fpv_array_get(fpv_outcome_buffer(result->outcome, job, Y), 10), 11);
+    ck_assert_double_eq(fpv_array_get(fpv_outcome_buffer(result->outcome, Y), 10), 11);
     ck_assert_uint_eq(seen.flips, 1);
     ck_assert_uint_eq(seen.tagged_count, 1);
     ck_assert_uint_eq(seen.tagged_index, 9);

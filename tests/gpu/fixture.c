@@ -26,19 +26,24 @@ void set_symbol(FpvJob *job, const char *text)
     fpv_assert_ok(error);
 }
 
-FpvOutcome *run_job(const FpvJob *job, const FpvRunOptions *options, GError **error)
+FpvCompilation *compile_for(const FpvGpu *gpu, const char *kernel, GError **error)
 {
-    g_autoptr(FpvGpu) gpu = fpv_gpu_open(0, error);
-    if (!gpu)
-        return NULL;
     g_autofree char *path = fpv_test_source_path("tests/gpu/kernels.cu");
     g_autoptr(GPtrArray) builds = fpv_build_array_new();
     fpv_build_parse_list(builds, "fmad-on", NULL);
-    const char *kernel = fpv_job_launch(job, 0)->kernel;
-    g_autoptr(FpvCompilation) compilation = fpv_compile(
-        &(FpvSource){ .path = path, .gpu_arch = fpv_gpu_arch(gpu) }, &kernel, 1, builds, false, error);
-    FpvGpuOptions gpu_options = { .timed_repeats = FPV_GPU_TIMED_REPEATS,
-                                  .timeout_seconds = g_str_equal(kernel, "stall") ? 0.1 : 0 };
-    return compilation ? fpv_gpu_run(gpu, job, compilation->binaries->pdata[0], options, &gpu_options, error)
-                       : NULL;
+    return fpv_compile(&(FpvSource){ .path = path, .gpu_arch = fpv_gpu_arch(gpu) }, &kernel, 1, builds, false,
+                       error);
+}
+
+FpvOutcome *run_job(const FpvJob *job, const FpvReplayOptions *options, GError **error)
+{
+    g_autoptr(FpvGpu) gpu = fpv_gpu_open(0, error);
+    g_autoptr(FpvCompilation) compilation =
+        gpu ? compile_for(gpu, fpv_job_launch(job, 0)->kernel, error) : NULL;
+    g_autoptr(FpvRecording) recording = fpv_job_record(job);
+    g_autoptr(FpvDevice) device =
+        compilation ? fpv_gpu_device_new(gpu, compilation->binaries->pdata[0], 0, error) : NULL;
+    g_autoptr(FpvOutcome) outcome = device ? fpv_replay(recording, device, options, error) : NULL;
+    return outcome && fpv_gpu_time(&outcome->timing, device, recording, error) ? g_steal_pointer(&outcome)
+                                                                               : NULL;
 }

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "gpu/gpu.h"
+#include "launch/job.h"
 #include "tests/support/test.h"
 
 /* One launch. `arguments` are --arg options, separated by spaces. */
 FpvJob *job_of(const char *kernel, unsigned blocks, unsigned threads, const char *arguments);
 
+FpvCompilation *compile_for(const FpvGpu *gpu, const char *kernel, GError **error);
+
 /* Timed. `options` may be NULL. */
-FpvOutcome *run_job(const FpvJob *job, const FpvRunOptions *options, GError **error);
+FpvOutcome *run_job(const FpvJob *job, const FpvReplayOptions *options, GError **error);
 
 void set_symbol(FpvJob *job, const char *text);

@@ -3,12 +3,12 @@
 
 #include <stdio.h>
 
-static int output(const FpvOutcome *outcome, const FpvJob *job, unsigned buffer, size_t index)
+static int output(const FpvOutcome *outcome, unsigned buffer, size_t index)
 {
-    return (int)fpv_array_get(fpv_outcome_buffer(outcome, job, buffer), index);
+    return (int)fpv_array_get(fpv_outcome_buffer(outcome, buffer), index);
 }
 
-static FpvOutcome *run_ok(const FpvJob *job, const FpvRunOptions *options)
+static FpvOutcome *run_ok(const FpvJob *job, const FpvReplayOptions *options)
 {
     g_autoptr(GError) error = NULL;
     FpvOutcome *outcome = run_job(job, options, &error);
@@ -23,10 +23,14 @@ static void assert_fails(const FpvJob *job, const char *words)
     fpv_assert_error(error, words);
 }
 
-static void note_step(void *context, unsigned step, const FpvArray *const *buffers)
+static bool note_step(void *context, FpvDevice *device, uint64_t step, const FpvCall *mark, GError **error)
 {
-    g_string_append_printf(context, "%u:%g>%g ", step, fpv_array_get(buffers[0], 1),
-                           fpv_array_get(buffers[1], 1));
+    int32_t u = 0, v = 0;
+    if (!fpv_device_read(device, &u, (FpvPointer){ fpv_mark_shows(mark, 0), sizeof u }, sizeof u, error) ||
+        !fpv_device_read(device, &v, (FpvPointer){ fpv_mark_shows(mark, 1), sizeof v }, sizeof v, error))
+        return false;
+    g_string_append_printf(context, "%u:%d>%d ", (unsigned)step, u, v);
+    return true;
 }
 
 START_TEST(steps_swap_buffers_and_read_symbols)
@@ -39,11 +43,43 @@ START_TEST(steps_swap_buffers_and_read_symbols)
     job->steps = 3;
     g_autoptr(GString) steps = g_string_new(NULL);
     g_autoptr(FpvOutcome) outcome =
-        run_ok(job, &(FpvRunOptions){ .after_step = note_step, .after_step_context = steps });
+        run_ok(job, &(FpvReplayOptions){ .at_mark = note_step, .context = steps });
     ck_assert_str_eq(steps->str, "0:2>6 1:6>18 2:18>54 ");
-    ck_assert_int_eq(output(outcome, job, 1, 3), 4 * 27);
-    ck_assert(outcome->bit_exact);
+    ck_assert_int_eq(output(outcome, 1, 3), 4 * 27);
+    ck_assert(outcome->doubts->len == 0);
     ck_assert_ptr_null(outcome->overrun);
+}
+END_TEST
+
+/* Doubles a number until the host sees more than 100, through a buffer that lasts for one launch. */
+START_TEST(a_host_drives_the_device_by_hand)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(FpvGpu) gpu = fpv_gpu_open(0, &error);
+    g_autoptr(FpvCompilation) compilation = gpu ? compile_for(gpu, "scale", &error) : NULL;
+    g_autoptr(FpvDevice) device =
+        compilation ? fpv_gpu_device_new(gpu, compilation->binaries->pdata[0], 0, &error) : NULL;
+    fpv_assert_ok(error);
+    int32_t value = 2;
+    g_autoptr(FpvArray) two = fpv_array_new_from_data(FPV_I32, 0, NULL, &value, NULL),
+                        zeros = fpv_array_new(FPV_I32, 1, (size_t[]){ 2 }, NULL);
+    const FpvBuffer buffer = { (char *)"x", FPV_ROLE_OUT, .initial = zeros };
+    FpvPointer x = { .offset_bytes = sizeof value }, y = { 0 };
+    ck_assert(fpv_device_allocate(&x.allocation, device, &buffer, NULL) &&
+              fpv_device_write(device, x, two, NULL) && fpv_device_write_symbol(device, "factor", two, NULL));
+    while (value <= 100 && y.allocation < 10) {
+        ck_assert(fpv_device_allocate(&y.allocation, device, &buffer, NULL));
+        g_autoptr(FpvLaunch) launch =
+            fpv_launch_new(NULL, (unsigned[]){ 1, 1, 1 }, (unsigned[]){ 1, 1, 1 }, 0);
+        fpv_argument_add_pointer(fpv_launch_add_argument(launch, "in"), x);
+        fpv_argument_add_pointer(fpv_launch_add_argument(launch, "out"), y);
+        ck_assert(fpv_device_launch(device, 0, launch, NULL) &&
+                  fpv_device_copy(device, x, y, sizeof value, NULL) &&
+                  fpv_device_release(device, y.allocation, NULL) &&
+                  fpv_device_read(device, &value, x, sizeof value, NULL));
+    }
+    ck_assert_int_eq(value, 128);
+    ck_assert_uint_eq(y.allocation, 6);
 }
 END_TEST
 
@@ -52,7 +88,7 @@ START_TEST(timing_leaves_outputs_alone)
     g_autoptr(FpvJob) job = job_of("count", 1, 1, "out:i32:1");
     job->steps = 300; /* more than are queued at once */
     g_autoptr(FpvOutcome) outcome = run_ok(job, NULL);
-    ck_assert_int_eq(output(outcome, job, 0, 0), 300 * 301 / 2);
+    ck_assert_int_eq(output(outcome, 0, 0), 300 * 301 / 2);
     ck_assert_uint_ge(outcome->timing.repeats, 3);
     ck_assert_double_gt(outcome->timing.median_seconds, 300e-7);
     ck_assert_double_ge(outcome->timing.max_seconds, outcome->timing.median_seconds);
@@ -74,7 +110,7 @@ START_TEST(shared_memory_beyond_48_kib)
     g_autoptr(FpvJob) job = job_of("through_shared", 1, 1, "out:i32:1 i32:16000");
     fpv_job_launch(job, 0)->shared_bytes = 64 << 10;
     g_autoptr(FpvOutcome) outcome = run_ok(job, NULL);
-    ck_assert_int_eq(output(outcome, job, 0, 0), 16000);
+    ck_assert_int_eq(output(outcome, 0, 0), 16000);
     fpv_job_launch(job, 0)->shared_bytes = 1 << 20;
     assert_fails(job, "needs 1048576 bytes of shared memory");
 }
@@ -84,7 +120,7 @@ START_TEST(grid_synchronises)
 {
     g_autoptr(FpvJob) job = job_of("meet", 8, 32, "out:i32:2");
     g_autoptr(FpvOutcome) outcome = run_ok(job, NULL);
-    ck_assert_int_eq(output(outcome, job, 0, 1), 8 * 32);
+    ck_assert_int_eq(output(outcome, 0, 1), 8 * 32);
 }
 END_TEST
 
@@ -92,7 +128,7 @@ START_TEST(grid_too_large_to_be_resident_still_launches)
 {
     g_autoptr(FpvJob) job = job_of("store", 100000, 32, "out:i32:1 i64:0");
     g_autoptr(FpvOutcome) outcome = run_ok(job, NULL);
-    ck_assert_int_eq(output(outcome, job, 0, 0), 7);
+    ck_assert_int_eq(output(outcome, 0, 0), 7);
 }
 END_TEST
 
@@ -124,6 +160,7 @@ END_TEST
 
 START_TEST(hang_gets_a_message)
 {
+    g_setenv("FPVERIFY_GPU_TIMEOUT", "0.1", true);
     g_autoptr(FpvJob) job = job_of("stall", 1, 1, "");
     assert_fails(job, "stall still runs on the GPU after 0.1 s");
 }
@@ -133,7 +170,7 @@ START_TEST(recursion_goes_as_deep_as_in_the_emulator)
 {
     g_autoptr(FpvJob) job = job_of("descend", 1, 32, "out:i32:1 i32:127");
     g_autoptr(FpvOutcome) outcome = run_ok(job, NULL);
-    ck_assert_int_eq(output(outcome, job, 0, 0), 127 * 128 / 2);
+    ck_assert_int_eq(output(outcome, 0, 0), 127 * 128 / 2);
 }
 END_TEST
 
@@ -147,7 +184,7 @@ START_TEST(standard_output_holds_only_what_the_host_prints)
     printf("after");
     ck_assert(fflush(stdout) == 0 && g_file_get_contents(path, &printed, NULL, NULL));
     ck_assert_str_eq(printed, "before after");
-    ck_assert_int_eq(output(outcome, job, 0, 3), 7);
+    ck_assert_int_eq(output(outcome, 0, 3), 7);
 }
 END_TEST
 
@@ -163,6 +200,7 @@ END_TEST
 FPV_TESTS(jobs)
 {
     tcase_add_test(tests, steps_swap_buffers_and_read_symbols);
+    tcase_add_test(tests, a_host_drives_the_device_by_hand);
     tcase_add_test(tests, timing_leaves_outputs_alone);
     tcase_add_loop_test(tests, small_overrun_is_seen, 0, 2);
     tcase_add_test(tests, shared_memory_beyond_48_kib);

@@ -12,6 +12,7 @@
 #define EXPORT __attribute__((visibility("default")))
 #define CU_DECLARE(name, ...) EXPORT CuResult name(__VA_ARGS__);
 CU_FUNCTIONS(CU_DECLARE)
+CU_DECLARE(cuMemcpyDtoD_v2, CuAddress to, CuAddress from, size_t size)
 EXPORT unsigned mock_cuda_objects_alive(void);
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -377,6 +378,14 @@ CuResult cuMemcpyDtoH_v2(void *to, CuAddress from, size_t size)
     BEGIN_CALL();
     g_assert(is_allocated(from, size) && !is_stalled);
     memcpy(to, (const void *)from, size);
+    return CU_SUCCESS;
+}
+
+CuResult cuMemcpyDtoD_v2(CuAddress to, CuAddress from, size_t size)
+{
+    BEGIN_CALL();
+    g_assert(is_allocated(to, size) && is_allocated(from, size) && !is_stalled);
+    memcpy((void *)to, (const void *)from, size);
     return CU_SUCCESS;
 }
 

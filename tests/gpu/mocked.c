@@ -9,7 +9,7 @@ START_TEST(time_is_that_of_the_launches)
     g_autoptr(FpvJob) job = job_of("count", 1, 1, "out:i32:1");
     job->steps = 1000;
     g_autoptr(FpvOutcome) outcome = run_job(job, NULL, NULL);
-    ck_assert_uint_eq(outcome->timing.repeats, FPV_GPU_TIMED_REPEATS);
+    ck_assert_uint_eq(outcome->timing.repeats, 9);
     ck_assert_double_eq_tol(outcome->timing.median_seconds, 1000 * 0.25e-3, 1e-9);
     ck_assert_double_eq_tol(outcome->timing.min_seconds, outcome->timing.max_seconds, 1e-9);
     ck_assert_uint_eq(mock_cuda_objects_alive(), 0);

@@ -1,5 +1,4 @@
 #include "command/pipeline.h"
-#include "launch/outcome.h"
 #include "tests/support/test.h"
 
 static const unsigned one[3] = { 1, 1, 1 };
@@ -48,6 +47,11 @@ START_TEST(buffers_get_names_roles_and_types)
 }
 END_TEST
 
+static uint64_t address_of(G_GNUC_UNUSED const FpvDevice *device, unsigned allocation)
+{
+    return 0x1000 * (allocation + UINT64_C(1));
+}
+
 START_TEST(structs_are_laid_out_as_the_compiler_does)
 {
     struct {
@@ -78,7 +82,8 @@ START_TEST(structs_are_laid_out_as_the_compiler_does)
     g_array_append_vals(
         parameters,
         (FpvParameter[]){ { .size_bytes = 8 }, { .offset_bytes = 8, .size_bytes = sizeof block.value } }, 2);
-    fpv_job_fill_parameters(&block, job, fpv_job_launch(job, 0), 0, parameters, &wanted.buffer);
+    fpv_device_fill_parameters(&block, &(FpvDevice){ .class = &(FpvDeviceClass){ .address = address_of } },
+                               fpv_job_launch(job, 0), parameters);
     ck_assert_mem_eq(&block, &wanted, sizeof block);
 }
 END_TEST
@@ -164,33 +169,33 @@ START_TEST(nesting_stops_at_its_limit)
 }
 END_TEST
 
-START_TEST(storage_follows_the_swaps)
+START_TEST(marks_and_pointers_follow_the_swaps)
 {
     g_autoptr(FpvJob) job = job_from("out:f32:1 out:f32:1 out:f32:1 out:f32:1 ~0,1 ~1,2");
-    unsigned storage[] = { 0, 1, 2, 3 };
-    for (unsigned step = 0; step < 8; step++) {
-        for (unsigned buffer = 0; buffer < 4; buffer++)
-            ck_assert_uint_eq(fpv_job_storage(job, buffer, step), storage[buffer]);
-        memcpy(storage, (unsigned[]){ storage[1], storage[2], storage[0] }, 3 * sizeof *storage);
+    unsigned shown[] = { 0, 1, 2, 3 };
+    for (job->steps = 1; job->steps < 9; job->steps++) {
+        g_autoptr(FpvRecording) recording = fpv_job_record(job);
+        const FpvCall *mark = fpv_recording_last_mark(recording);
+        ck_assert_uint_eq(recording->mark_count, job->steps);
+        ck_assert_uint_eq(recording->launch_count, job->steps);
+        unsigned buffer = 0;
+        FPV_EACH_FIELD(field, mark[-1].launch) {
+            ck_assert_uint_eq(fpv_mark_shows(mark, buffer), shown[buffer]);
+            ck_assert_uint_eq(field->target.allocation, shown[buffer++]);
+        }
+        ck_assert_uint_eq(buffer, 4);
+        memcpy(shown, (unsigned[]){ shown[1], shown[2], shown[0] }, 3 * sizeof *shown);
     }
 }
 END_TEST
 
-START_TEST(results_go_under_the_names_of_the_last_step)
+START_TEST(a_recording_does_not_grow_with_the_steps)
 {
     g_autoptr(FpvJob) job = job_from("u=in:a.csv v=out:f64:3 ~u,v");
-    job->steps = 2;
-    g_autoptr(FpvOutcome) outcome = fpv_outcome_new(job);
-    g_autoptr(FpvArray) written = fpv_array_copy(fpv_job_buffer(job, 0)->initial, NULL);
-    fpv_outcome_set_storage(outcome, job, 0, written);
-    ck_assert_ptr_eq(fpv_outcome_buffer(outcome, job, 1), written);
-    ck_assert_ptr_eq(fpv_outcome_buffer(outcome, job, 0), fpv_job_buffer(job, 1)->initial);
-
-    fpv_outcome_add_warning(outcome, (FpvPlace){ NULL, 1 }, "a warning");
-    ck_assert(outcome->bit_exact);
-    for (int line = 0; line < 4; line++)
-        fpv_outcome_add_doubt(outcome, (FpvPlace){ NULL, line / 2 }, "a doubt");
-    ck_assert(!outcome->bit_exact && outcome->doubts->len == 2);
+    job->steps = 1000000000;
+    g_autoptr(FpvRecording) recording = fpv_job_record(job);
+    ck_assert_uint_eq(recording->launch_count, job->steps);
+    ck_assert_uint_eq(recording->calls->len, 6);
 }
 END_TEST
 
@@ -307,8 +312,8 @@ FPV_TESTS(job)
     tcase_add_test(tests, symbols_take_files_scalars_and_structs);
     tcase_add_loop_test(tests, bad_specs_name_the_cause, 0, G_N_ELEMENTS(bad_specs));
     tcase_add_test(tests, nesting_stops_at_its_limit);
-    tcase_add_test(tests, storage_follows_the_swaps);
-    tcase_add_test(tests, results_go_under_the_names_of_the_last_step);
+    tcase_add_test(tests, marks_and_pointers_follow_the_swaps);
+    tcase_add_test(tests, a_recording_does_not_grow_with_the_steps);
     tcase_add_test(tests, grids_and_blocks_keep_to_the_limits);
     tcase_add_loop_test(tests, arguments_are_checked_against_parameters, 0, G_N_ELEMENTS(signatures));
     tcase_add_test(tests, launch_bounds_are_kept);

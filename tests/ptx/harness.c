@@ -64,9 +64,12 @@ FpvArray *try_run(const FpvProgram *program, FpvChecker *checker, uint64_t budge
     fpv_job_pass_buffer(job, "out", FPV_ROLE_OUT, out);
     if (!fpv_launch_check(job, launch, "k", program, NULL, error))
         return NULL;
-    FpvEmuOptions options = { .run = { .threads = 1, .max_instructions = budget }, .checker = checker };
-    g_autoptr(FpvOutcome) outcome = fpv_emu_run(job, &program, &options, error);
-    return outcome ? fpv_array_ref(fpv_outcome_buffer(outcome, job, 1)) : NULL;
+    const FpvEmuOptions options = { .threads = 1,
+                                    .max_instructions = budget,
+                                    .tools = { fpv_checker_tool(checker) } };
+    g_autoptr(FpvRecording) recording = fpv_job_record(job);
+    g_autoptr(FpvOutcome) outcome = fpv_emulate(recording, &program, &options, NULL, error);
+    return outcome ? fpv_array_ref(fpv_outcome_buffer(outcome, 1)) : NULL;
 }
 
 void assert_same_words(const FpvArray *a, const FpvArray *b, const char *context)

@@ -1,6 +1,7 @@
 #include "tools/fuzz/batch.h"
 
 #include "emu/emu.h"
+#include "launch/job.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -48,11 +49,13 @@ static bool record_gpu(const Batch *batch, const DataSet *data, GError **error)
 {
     const Campaign *campaign = batch->campaign;
     g_autoptr(FpvJob) job = job_new(campaign, data, batch->count);
-    g_autoptr(FpvOutcome) outcome = fpv_gpu_run(campaign->gpu, job, batch->binary, NULL, NULL, error);
+    g_autoptr(FpvRecording) recording = fpv_job_record(job);
+    g_autoptr(FpvDevice) gpu = fpv_gpu_device_new(campaign->gpu, batch->binary, 0, error);
+    g_autoptr(FpvOutcome) outcome = gpu ? fpv_replay(recording, gpu, NULL, error) : NULL;
     if (!outcome)
         return false;
     g_autofree char *group = group_name(batch, data);
-    const char *outputs = fpv_outcome_buffer(outcome, job, 1)->data;
+    const char *outputs = fpv_outcome_buffer(outcome, 1)->data;
     for (unsigned i = 0; i < batch->count; i++)
         record_add(campaign->record, group, batch->kernels[i]->name, outputs + i * output_bytes(campaign),
                    output_bytes(campaign), campaign->keeps_outputs);
@@ -95,9 +98,9 @@ static bool judge(const Batch *batch, const Kernel *kernel, const DataSet *data,
     g_autofree char *checksum = checksum_of(emulated->data, fpv_array_size_bytes(emulated));
     bool is_same = g_str_equal(checksum, expected);
     Tally *tally = &data->tallies[batch->build];
-    g_atomic_int_inc(!outcome->bit_exact ? &tally->excused : is_same ? &tally->same : &tally->different);
-    g_atomic_int_add(&tally->excused_and_different, !outcome->bit_exact && !is_same);
-    if (outcome->bit_exact ? is_same : !batch->campaign->shows_excused)
+    g_atomic_int_inc(outcome->doubts->len > 0 ? &tally->excused : is_same ? &tally->same : &tally->different);
+    g_atomic_int_add(&tally->excused_and_different, outcome->doubts->len > 0 && !is_same);
+    if (outcome->doubts->len == 0 ? is_same : !batch->campaign->shows_excused)
         return true;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "%s [%s] %s\n%s", kernel->name, group, is_same ? "agrees" : "DIFFERS",
@@ -118,10 +121,11 @@ static bool emulate(const Batch *batch, unsigned kernel, GError **error)
         return false;
     for (const DataSet *data = campaign->data; data < campaign->data + campaign->data_count; data++) {
         g_autoptr(FpvJob) job = job_new(campaign, data, 1);
-        g_autoptr(FpvOutcome) outcome =
-            fpv_emu_run(job, (const FpvProgram *[]){ program }, &(FpvEmuOptions){ .run.threads = 1 }, error);
+        g_autoptr(FpvRecording) recording = fpv_job_record(job);
+        g_autoptr(FpvOutcome) outcome = fpv_emulate(recording, (const FpvProgram *[]){ program },
+                                                    &(FpvEmuOptions){ .threads = 1 }, NULL, error);
         if (!outcome ||
-            !judge(batch, batch->kernels[kernel], data, outcome, fpv_outcome_buffer(outcome, job, 1), error))
+            !judge(batch, batch->kernels[kernel], data, outcome, fpv_outcome_buffer(outcome, 1), error))
             return false;
     }
     return true;

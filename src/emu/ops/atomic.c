@@ -84,7 +84,7 @@ void fpv_atomic_apply(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
 unsigned fpv_atomic_turn(const FpvWarp *warp, unsigned turn)
 {
     const FpvBlock *block = warp->block;
-    return (unsigned)fpv_order_turn(block->machine->options->schedule, block->number << 5 | warp->index, turn,
+    return (unsigned)fpv_order_turn(block->machine->options.schedule, block->number << 5 | warp->index, turn,
                                     FPV_WARP_SIZE);
 }
 

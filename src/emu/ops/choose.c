@@ -4,11 +4,16 @@
 #include "emu/ops/handlers.h"
 #include "emu/tensor/layout.h"
 #include "emu/tensor/tensor.h"
-#include "tools/memcheck/hooks.h"
+#include "emu/tool.h"
 
 static void run_nothing(G_GNUC_UNUSED FpvWarp *warp, G_GNUC_UNUSED const FpvStep *step,
                         G_GNUC_UNUSED FpvLanes active)
 {
+}
+
+static void run_ordering(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    FPV_TELL_TOOLS(warp->block->machine, ordering, warp, step, active);
 }
 
 /* Opcodes that have one handler whatever their type. Those of control have none. */
@@ -25,9 +30,9 @@ static const struct {
     [FPV_OP_CVT] = { fpv_run_convert, FPV_FLOW_NEXT },
     [FPV_OP_ATOM] = { fpv_run_atomic, FPV_FLOW_NEXT },
     [FPV_OP_MBARRIER] = { fpv_run_mbarrier, FPV_FLOW_POLL },
-    [FPV_OP_COPY_SYNC] = { fpv_check_ordering, FPV_FLOW_NEXT },
-    [FPV_OP_FENCE] = { fpv_check_ordering, FPV_FLOW_NEXT },
-    [FPV_OP_FORGET] = { fpv_check_ordering, FPV_FLOW_NEXT },
+    [FPV_OP_COPY_SYNC] = { run_ordering, FPV_FLOW_NEXT },
+    [FPV_OP_FENCE] = { run_ordering, FPV_FLOW_NEXT },
+    [FPV_OP_FORGET] = { run_ordering, FPV_FLOW_NEXT },
     [FPV_OP_WARP_SYNC] = { fpv_run_warp_sync, FPV_FLOW_GATHER },
     [FPV_OP_SHFL] = { fpv_run_shuffle, FPV_FLOW_GATHER },
     [FPV_OP_VOTE] = { fpv_run_collective, FPV_FLOW_GATHER },

@@ -1,7 +1,6 @@
 /* Instructions that exchange values across a warp. The scheduler has gathered their members. */
 #include "emu/control.h"
 #include "emu/ops/handlers.h"
-#include "tools/memcheck/hooks.h"
 
 #include <string.h>
 
@@ -76,17 +75,15 @@ static FpvLaneFault lane_fault(const FpvWarp *warp, const FpvStep *step, unsigne
 static FpvLanes begin_exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvLanes strays = fpv_stray_lanes(warp, step, active);
-    if (warp->block->check)
-        fpv_check_exchange(warp, step, active);
+    FPV_TELL_TOOLS(warp->block->machine, exchange, warp, step, active);
     FPV_EACH_LANE(lane, strays) {
         const FpvStep *own = fpv_lane_step(warp, step, lane);
         const bool is_to_blame = warp->control->forsaken || step->instruction->opcode == FPV_OP_SHFL ||
                                  !(fpv_member_mask(warp, step, lane) & fpv_lane_bit(lane));
         if (!is_to_blame)
             continue;
-        fpv_warp_doubt(warp, own, FPV_DOUBT_IDLE_LANE);
-        if (warp->block->check)
-            fpv_check_stray_lane(warp, own, lane, lane_fault(warp, own, lane));
+        fpv_warp_doubt(warp, own, FPV_TOPIC_IDLE_LANE, "it involves a lane that takes no part");
+        FPV_TELL_TOOLS(warp->block->machine, stray_lane, warp, own, lane, lane_fault(warp, own, lane));
     }
     return strays;
 }
@@ -191,7 +188,8 @@ void fpv_run_collective(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 void fpv_run_activemask(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     if (active != warp->alive)
-        fpv_warp_doubt(warp, step, "which lanes of a diverged warp run together is up to the GPU");
+        fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER,
+                       "which lanes of a diverged warp run together is up to the GPU");
     FPV_EACH_LANE(lane, active)
         fpv_set_destination(warp, step, 0, lane, active);
 }

@@ -134,7 +134,7 @@ static inline void run_elements(FpvWarp *warp, const FpvStep *step, FpvLanes act
         fpv_set_destination(warp, step, 0, lane, result);
     }
     if (doubt)
-        fpv_warp_doubt(warp, step, doubt);
+        fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER, doubt);
 }
 
 static uint64_t rounded_element(const FpvStep *step, const uint64_t operands[3], const char **doubt)

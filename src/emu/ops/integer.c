@@ -331,6 +331,6 @@ __attribute__((flatten)) void fpv_run_integer(FpvWarp *warp, const FpvStep *step
         if (instruction->destination_count > 1)
             fpv_set_destination(warp, step, 1, lane, results[1]);
         if (doubt)
-            fpv_warp_doubt(warp, step, doubt);
+            fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER, doubt);
     }
 }

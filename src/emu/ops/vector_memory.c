@@ -1,7 +1,7 @@
 /* Resolving a warp's addresses, and the loads and stores. */
 #include "emu/access.h"
 #include "emu/ops/vector.h"
-#include "tools/memcheck/hooks.h"
+#include "emu/undo.h"
 
 /* Offsets within a group stay below 2^31, so that they serve as signed gather indices. */
 #define WINDOW_BYTES (UINT64_C(1) << 31)
@@ -51,7 +51,15 @@ FPV_INLINE Target target_at(FpvWarp *warp, FpvSpace space, uint64_t address)
                         (((access->offset[lane] ^ (uint32_t)offset) & (bytes - 1)) == 0));                   \
     })
 
-FPV_INLINE void resolve(FpvAccess *access, FpvWarp *warp, const FpvStep *step, FpvLanes *left)
+FPV_INLINE void prepare_to_write(const FpvBlock *block, const FpvAccess *access, size_t bytes)
+{
+    if (access->consecutive)
+        fpv_will_change(block, access->region, access->start + access->offset[0], FPV_WARP_SIZE * bytes);
+    FPV_EACH_LANE(lane, access->consecutive ? 0 : access->lanes)
+        fpv_will_change(block, access->region, access->start + access->offset[lane], bytes);
+}
+
+FPV_INLINE void resolve(FpvAccess *access, FpvWarp *warp, const FpvStep *step, FpvLanes *left, bool writes)
 {
     const FpvInstruction *instruction = step->instruction;
     const unsigned first = (unsigned)__builtin_ctz(*left), bytes = step->access_bytes;
@@ -88,13 +96,15 @@ FPV_INLINE void resolve(FpvAccess *access, FpvWarp *warp, const FpvStep *step, F
         fpv_keep_words(access->offset, zeros, ~access->lanes);
         access->consecutive = false;
     }
-    if (warp->block->check)
-        fpv_check_access(warp, step, access);
+    if (writes && target.region->page_attempts)
+        prepare_to_write(warp->block, access, bytes);
+    for (const FpvAccessHook *hook = warp->block->access_hooks; *hook; hook++)
+        (*hook)(warp, step, access);
 }
 
 void FPV_SIMD_NAME(fpv_resolve)(FpvAccess *access, FpvWarp *warp, const FpvStep *step, FpvLanes *left)
 {
-    resolve(access, warp, step, left);
+    resolve(access, warp, step, left, step->instruction->opcode != FPV_OP_LD);
 }
 
 /* Idle lanes read offset 0, which is inside the region since an active lane's access is. */
@@ -133,7 +143,7 @@ FPV_INLINE void load(FpvWarp *warp, const FpvStep *step, FpvLanes left, size_t s
 {
     do {
         FpvAccess access;
-        resolve(&access, warp, step, &left);
+        resolve(&access, warp, step, &left, false);
         if (!size || !access.region) {
             load_lane_by_lane(warp, step, &access);
         } else {
@@ -172,7 +182,7 @@ FPV_INLINE void store(FpvWarp *warp, const FpvStep *step, FpvLanes left, size_t 
 {
     do {
         FpvAccess access;
-        resolve(&access, warp, step, &left);
+        resolve(&access, warp, step, &left, true);
         if (access.region) {
             fpv_region_mark_written(access.region);
             scatter(warp, step, &access, size);
@@ -219,7 +229,7 @@ static void load_nearby_shared_words(FpvWarp *warp, const FpvStep *step, FpvLane
     if (G_UNLIKELY(highest < 0 || origin % sizeof(uint32_t) ||
                    _mm512_test_epi32_mask(_mm512_or_si512(distances[0], distances[1]),
                                           _mm512_set1_epi32(~(NEAR_BYTES - 4))) ||
-                   (warp->block->check && !fpv_check_quiet_read(warp->block, region)))) {
+                   !fpv_tools_ignore_read(warp->block, region))) {
         load_4(warp, step, active);
         return;
     }

@@ -111,5 +111,5 @@ void fpv_run_mma(FpvWarp *warp, const FpvStep *step, FpvLanes active)
             fpv_set_destination(warp, step, index, lane, registers[index]);
     }
     if (doubt)
-        fpv_warp_doubt(warp, step, doubt);
+        fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER, doubt);
 }

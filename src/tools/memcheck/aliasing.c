@@ -19,19 +19,9 @@ static uint32_t pointer_bit(unsigned parameter)
     return UINT32_C(1) << MIN(parameter, MAX_POINTER_BIT);
 }
 
-void fpv_checker_note_origin(FpvStep *step, const FpvProgram *program, uint64_t parameter_address)
-{
-    const uint64_t offset = parameter_address - fpv_region_start(FPV_REGION_PARAMETERS);
-    for (unsigned index = 0; index < MIN(program->parameters->len, UINT8_MAX); index++) {
-        const FpvParameter *parameter = &g_array_index(program->parameters, FpvParameter, index);
-        if (offset - parameter->offset_bytes < parameter->size_bytes)
-            step->parameter = (uint8_t)(index + 1);
-    }
-}
-
 static bool points_into(const FpvMachine *machine, const FpvParameter *parameter, const FpvRegion *region)
 {
-    const uint8_t *bytes = machine->regions[FPV_REGION_PARAMETERS].data + parameter->offset_bytes;
+    const uint8_t *bytes = machine->regions[FPV_REGION_PARAMETERS]->data + parameter->offset_bytes;
     for (size_t at = 0; at + sizeof(uint64_t) <= parameter->size_bytes; at += sizeof(uint64_t)) {
         if (fpv_read_bytes(bytes + at, sizeof(uint64_t)) - region->address < region->size_bytes)
             return true;
@@ -41,11 +31,10 @@ static bool points_into(const FpvMachine *machine, const FpvParameter *parameter
 
 void fpv_aliases_begin_launch(const FpvMachine *machine, FpvRegion *region)
 {
-    FpvRegionCheck *cells = region->check;
-    const GArray *parameters = machine->codes[machine->launch]->program->parameters;
-    g_clear_pointer(&cells->aliases, g_free);
+    FpvRegionCheck *cells = fpv_region_check(region);
+    const GArray *parameters = machine->code->program->parameters;
     cells->pointers = cells->restricted = 0;
-    for (unsigned index = 0; region->buffer >= 0 && index < parameters->len; index++) {
+    for (unsigned index = 0; region->allocation >= 0 && index < parameters->len; index++) {
         const FpvParameter *parameter = &g_array_index(parameters, FpvParameter, index);
         const uint32_t bit = points_into(machine, parameter, region) ? pointer_bit(index) : 0;
         cells->pointers |= bit;
@@ -64,30 +53,32 @@ static bool is_aliased(const FpvRegionCheck *cells, uint32_t ways)
 /* Only the search, which runs one block at a time, needs the stamps. */
 static void touch_cell(FpvWarp *warp, const FpvRegion *region, size_t granule, uint32_t way, FpvStamp now)
 {
-    const FpvRegionCheck *cells = region->check;
+    const FpvRegionCheck *cells = fpv_region_check(region);
     struct FpvAliasCell *cell = &cells->aliases[granule];
     const uint32_t before = __atomic_fetch_or(&cell->ways, way, __ATOMIC_RELAXED);
     if (!is_aliased(cells, before) && is_aliased(cells, before | way)) {
         const FpvStamp other = way & WRITTEN && cell->read.block ? cell->read
                                : cell->write.block               ? cell->write
                                                                  : now;
-        fpv_check_report(warp, FPV_FAULT_ALIASING, now, &other, region, (int64_t)(granule << cells->shift));
+        fpv_memcheck_report(warp, FPV_FAULT_ALIASING, now, &other, region,
+                            (int64_t)(granule << cells->shift));
     }
-    if (warp->block->machine->options->checker->pass != FPV_PASS_SEARCHING)
+    if (fpv_block_check(warp->block)->checker->phase != FPV_PHASE_SEARCHING)
         return;
     FpvStamp *kept = way & WRITTEN ? &cell->write : &cell->read;
     if (!kept->block || way & ~before & READ_ONLY)
         *kept = now;
 }
 
-void fpv_check_aliases(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch)
+void fpv_memcheck_aliases(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch)
 {
-    FpvRegionCheck *cells = access->region->check;
-    fpv_check_allocate(warp->block->machine->options->checker, &cells->aliases,
-                       access->region->size_bytes >> cells->shift, sizeof *cells->aliases);
-    const uint32_t pointer = step->parameter ? pointer_bit(step->parameter - 1U) & cells->pointers : 0;
+    FpvRegionCheck *cells = fpv_region_check(access->region);
+    fpv_memcheck_allocate(fpv_block_check(warp->block)->checker, &cells->aliases,
+                          access->region->size_bytes >> cells->shift, sizeof *cells->aliases);
+    const unsigned parameter = fpv_block_check(warp->block)->steps[step->index].parameter;
+    const uint32_t pointer = parameter ? pointer_bit(parameter - 1) & cells->pointers : 0;
     if (cells->restricted && !pointer)
-        fpv_warp_warn(warp, step,
+        fpv_warp_warn(warp, step, FPV_TOPIC_OTHER,
                       "which pointer this goes through is chosen at run time, so whether it keeps "
                       "the promise of __restrict__ is not checked");
     const uint32_t way = pointer | (touch >= FPV_TOUCH_ATOMIC_WRITE ? WRITTEN : 0) |

@@ -1,13 +1,14 @@
 /* Finds accesses out of bounds, races, aliasing, reads of memory never written, misused warp masks, and
  * outputs left unwritten.
  *
- * Give a new checker to fpv_emu_run, which starts the job again by itself where the checker needs it:
- * once races are found it runs one block at a time, so that they are found the same way on any machine,
- * and marks the accesses that take part as suspect. A later run of the same job and programs with the
- * same checker marks the same accesses, and adds no faults. */
+ * A launch is first tried with its blocks in parallel. If that shows a fault, it is retried one block at a
+ * time, so that faults are found the same way on any machine, and after a race once more, with the accesses
+ * that take part marked as suspect. */
 #pragma once
 
-#include "emu/machine.h"
+#include "emu/tool.h"
+
+typedef struct FpvChecker FpvChecker;
 
 typedef enum {
     FPV_FAULT_OUT_OF_BOUNDS,
@@ -17,25 +18,9 @@ typedef enum {
     FPV_FAULT_WARP_MASK,
 } FpvFaultKind;
 
-/* Of several on one line, the last of these is kept. */
-typedef enum {
-    FPV_LANE_READS_IDLE,
-    FPV_LANE_GOES_ROUND, /* only in a reference program, since an optimiser merges early exits with the end */
-    FPV_LANE_OUTSIDE_MASK,
-    FPV_LANE_WAITS_IN_VAIN,
-} FpvLaneTrouble;
-
-typedef struct {
-    FpvLaneTrouble trouble;
-    const char *spelling;
-    uint32_t mask;
-    unsigned lane;   /* the one that takes no part */
-    bool is_certain; /* a fault even if no result is used: a wait without end, or a __syncwarp */
-} FpvLaneFault;
-
 typedef struct {
     FpvPlace place;
-    unsigned launch;
+    unsigned kernel;
     unsigned block[3], thread[3];
     bool writes, atomic;
     bool pending;   /* an asynchronous copy that was not waited for */
@@ -49,22 +34,23 @@ typedef struct {
     FpvFaultAccess other;  /* of those two only */
     FpvLaneFault lanes;    /* of a warp mask, which has no region */
     FpvSpace space;
-    char *region;         /* a buffer's or a variable's name; NULL for an address near none */
-    int buffer;           /* among the job's, or -1 */
+    char *region; /* a buffer's or a variable's name; NULL for an address near none */
+    bool is_buffer;
     int64_t offset_bytes; /* from the start of the region, or the address itself */
     size_t access_bytes, region_bytes;
-    uint64_t count;        /* accesses of single threads */
     uint64_t block_number; /* of a warp mask */
 } FpvFault;
 
-/* The warning of a run in which order rests on an acquire that has no fence. */
-#define FPV_WARNING_NO_FENCE                                                                                 \
-    "this reads what another block wrote, with no fence since the flag or ticket that told of it, so a "     \
-    "cache may give an old value; put __threadfence() between the two"
+/* A list of FpvFault that owns their names, and a copy of one for its end. */
+GArray *fpv_faults_new(void);
+void fpv_faults_add(GArray *faults, const FpvFault *fault);
 
 FpvChecker *fpv_checker_new(void);
 void fpv_checker_free(FpvChecker *checker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvChecker, fpv_checker_free)
+
+/* For the list of one emulator. What the checker has found outlasts that. NULL gives NULL. */
+const FpvTool *fpv_checker_tool(const FpvChecker *checker);
 
 /* FpvFault, by kind and then by first instance. Borrowed. */
 const GArray *fpv_checker_faults(const FpvChecker *checker);
@@ -80,28 +66,22 @@ void fpv_checker_excuse_unset_reads(FpvChecker *checker, FpvOutcome *outcome, bo
 
 enum { FPV_WRITTEN = 1, FPV_WRITTEN_ATOMICALLY };
 
-/* A byte for each element of a storage (FpvRegion.buffer): 0, or how some launch last wrote to it. NULL if
+/* A byte for each element of an allocation: 0, or how a launch or a copy last wrote to it. NULL if
  * none did. Borrowed. */
-const uint8_t *fpv_checker_written(const FpvChecker *checker, unsigned storage);
+const uint8_t *fpv_checker_written(const FpvChecker *checker, unsigned allocation);
 
 typedef struct {
     /* Some of its unset bytes (see FpvBuffer) were read before anything wrote them; and so by a load that is
      * neither volatile nor part of an atomic update. */
     bool reads_unset, reads_unset_plainly;
     FpvPlace unset_read;
-    uint8_t formats; /* of the steps that touched it: see FpvStep */
+    uint8_t formats; /* the sizes, or-ed, of the f32 and f64 that its data is taken for */
     bool has_atomics;
     bool is_ticket; /* an atomic on it returns something to its thread */
     bool is_lock;   /* one that does is an exchange or a compare-and-swap */
-} FpvStorageUse;
+} FpvAllocationUse;
 
-FpvStorageUse fpv_checker_use(const FpvChecker *checker, unsigned storage);
-
-/* Tells which parameter a step's address comes from, given where among the parameters it was loaded. */
-void fpv_checker_note_origin(FpvStep *step, const FpvProgram *program, uint64_t parameter_address);
-
-/* A variable's name in the PTX as the source has it. The caller frees it. */
-char *fpv_plain_variable_name(const char *name);
+FpvAllocationUse fpv_checker_use(const FpvChecker *checker, unsigned allocation);
 
 /* One sentence on what happened, with blocks, threads and offsets. The caller frees it. */
 char *fpv_fault_describe(const FpvFault *fault);

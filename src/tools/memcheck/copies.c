@@ -10,13 +10,13 @@ void fpv_copies_begin(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
     memcpy(copy.where.offset, access->offset, sizeof copy.where.offset);
     memcpy(copy.group, check->committed, sizeof copy.group);
     g_array_append_val(check->pending_copies, copy);
-    ((FpvBlockCheck *)warp->block->check)->pending_copy_count++;
+    fpv_block_check(warp->block)->pending_copy_count++;
 }
 
 static void complete(const FpvWarp *warp, const FpvLoggedRead *where, unsigned lane)
 {
-    const FpvBlockCheck *block = warp->block->check;
-    FpvRegionCheck *region = where->region->check;
+    const FpvBlockCheck *block = fpv_block_check(warp->block);
+    FpvRegionCheck *region = fpv_region_check(where->region);
     const size_t start = where->offset[lane],
                  end = start + warp->block->code->steps[where->stamp.step].access_bytes;
     for (size_t granule = start >> region->shift; granule < end >> region->shift; granule++) {
@@ -46,6 +46,6 @@ void fpv_copies_synchronise(FpvWarp *warp, FpvCopySync operation, uint32_t group
         if (copy->where.lanes)
             g_array_index(check->pending_copies, FpvPendingCopy, kept++) = *copy;
     }
-    ((FpvBlockCheck *)warp->block->check)->pending_copy_count -= check->pending_copies->len - kept;
+    fpv_block_check(warp->block)->pending_copy_count -= check->pending_copies->len - kept;
     g_array_set_size(check->pending_copies, kept);
 }

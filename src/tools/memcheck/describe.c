@@ -4,12 +4,6 @@
 
 #include <string.h>
 
-char *fpv_plain_variable_name(const char *name)
-{
-    g_autofree char *scoped = fpv_demangle(name);
-    return g_strdup(!scoped ? name : strrchr(scoped, ':') ? strrchr(scoped, ':') + 1 : scoped);
-}
-
 static void append_thread(GString *text, const FpvFaultAccess *access)
 {
     g_string_append_printf(text, "thread (%u,%u,%u) of block (%u,%u,%u) ", access->thread[0],
@@ -48,9 +42,9 @@ static void append_region(GString *text, const FpvFault *fault)
         return;
     }
     g_autofree char *name =
-        fault->buffer < 0 ? fpv_plain_variable_name(fault->region) : g_strdup(fault->region);
+        !fault->is_buffer ? fpv_plain_variable_name(fault->region) : g_strdup(fault->region);
     g_string_append_printf(text, "%s '%s'",
-                           fault->buffer >= 0                 ? "buffer"
+                           fault->is_buffer                   ? "buffer"
                            : fault->space == FPV_SPACE_SHARED ? "shared array"
                                                               : "variable",
                            name);

@@ -6,7 +6,7 @@ typedef struct {
     FpvPlace place, other_place;
 } Key;
 
-guint fpv_fault_key_hash(const void *key)
+static guint hash_key(const void *key)
 {
     const Key *self = key;
     return (guint)(self->kind + 8 * self->place.line + 65537 * self->other_place.line);
@@ -17,22 +17,46 @@ static bool is_same_place(FpvPlace a, FpvPlace b)
     return a.file == b.file && a.line == b.line;
 }
 
-gboolean fpv_fault_key_equal(const void *left, const void *right)
+static gboolean is_same_key(const void *left, const void *right)
 {
     const Key *a = left, *b = right;
     return a->kind == b->kind && is_same_place(a->place, b->place) &&
            is_same_place(a->other_place, b->other_place);
 }
 
+GHashTable *fpv_fault_index_new(void)
+{
+    return g_hash_table_new_full(hash_key, is_same_key, g_free, NULL);
+}
+
+static void clear_fault(void *fault)
+{
+    g_free(((FpvFault *)fault)->region);
+}
+
+GArray *fpv_faults_new(void)
+{
+    GArray *faults = g_array_new(FALSE, FALSE, sizeof(FpvFault));
+    g_array_set_clear_func(faults, clear_fault);
+    return faults;
+}
+
+void fpv_faults_add(GArray *faults, const FpvFault *fault)
+{
+    FpvFault copy = *fault;
+    copy.region = g_strdup(fault->region);
+    g_array_append_val(faults, copy);
+}
+
 static FpvFaultAccess describe_access(const FpvWarp *warp, FpvStamp stamp, bool is_current)
 {
     const FpvMachine *machine = warp->block->machine;
-    const FpvChecker *checker = machine->options->checker;
+    const FpvChecker *checker = fpv_block_check(warp->block)->checker;
     const FpvStep *step = &warp->block->code->steps[stamp.step];
     FpvFaultAccess access = {
         .place =
             is_current ? fpv_warp_place(warp, step, stamp.thread % FPV_WARP_SIZE) : step->instruction->place,
-        .launch = machine->launch,
+        .kernel = machine->kernel,
         .writes = stamp.touch >= FPV_TOUCH_ATOMIC_WRITE,
         .atomic = step->instruction->opcode == FPV_OP_ATOM,
         .pending = stamp.time == FPV_TIME_PENDING,
@@ -47,29 +71,30 @@ static FpvFaultAccess describe_access(const FpvWarp *warp, FpvStamp stamp, bool 
 
 static void mark_racy(FpvChecker *checker, const FpvRegion *region, int64_t offset)
 {
-    const FpvRegionCheck *cells = region->check;
-    fpv_check_allocate(checker, &cells->facts->racy, region->size_bytes, 1);
+    const FpvRegionCheck *cells = fpv_region_check(region);
+    if (!cells->facts->racy) {
+        cells->facts->racy = g_malloc0(region->size_bytes + 1);
+        g_ptr_array_add(checker->racy, cells->facts);
+    }
     memset(cells->facts->racy + offset, 1, (size_t)1 << cells->shift);
 }
 
-void fpv_check_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
-                      const FpvRegion *region, int64_t offset)
+void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
+                         const FpvRegion *region, int64_t offset)
 {
-    const FpvMachine *machine = warp->block->machine;
-    FpvChecker *checker = machine->options->checker;
-    if (checker->pass == FPV_PASS_HOPEFUL) {
-        g_atomic_int_set(&checker->has_seen_fault, 1);
-        fpv_check_ask_for_another_pass(machine);
+    FpvMachine *machine = warp->block->machine;
+    FpvChecker *checker = fpv_block_check(warp->block)->checker;
+    if (checker->phase == FPV_PHASE_HOPEFUL) {
+        __atomic_store_n(&checker->next_phase, FPV_PHASE_SEARCHING, __ATOMIC_RELAXED);
+        fpv_machine_retry(machine);
     }
-    if (checker->pass != FPV_PASS_SEARCHING)
+    if (checker->phase != FPV_PHASE_SEARCHING)
         return;
 
     FpvFault fault = { .kind = kind,
                        .access = describe_access(warp, access, true),
-                       .buffer = -1,
                        .offset_bytes = offset,
-                       .access_bytes = warp->block->code->steps[access.step].access_bytes,
-                       .count = 1 };
+                       .access_bytes = warp->block->code->steps[access.step].access_bytes };
     if (other) {
         if (kind == FPV_FAULT_RACE)
             mark_racy(checker, region, offset);
@@ -82,23 +107,17 @@ void fpv_check_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const F
         }
     }
     const Key key = { kind, fault.access.place, fault.other.place };
-    const unsigned known = GPOINTER_TO_UINT(g_hash_table_lookup(checker->fault_index, &key));
-    if (known) {
-        g_array_index(checker->faults, FpvFault, known - 1).count++;
+    if (g_hash_table_contains(checker->fault_index, &key))
         return;
-    }
     fault.space = region ? region->space : warp->block->code->steps[access.step].instruction->space;
     if (region) {
-        fault.buffer = fpv_check_buffer_name(machine, region);
-        if (fault.buffer >= 0 && fpv_job_buffer(machine->job, (unsigned)fault.buffer)->variable)
-            fault.buffer = -1;
-        fault.region = g_strdup(fault.buffer >= 0 ? fpv_job_buffer(machine->job, (unsigned)fault.buffer)->name
-                                                  : region->name);
+        const FpvBuffer *buffer = fpv_region_buffer(machine, region);
+        fault.is_buffer = buffer && !buffer->variable;
+        fault.region = g_strdup(region->name);
         fault.region_bytes = region->size_bytes / (region->space == FPV_SPACE_LOCAL ? FPV_WARP_SIZE : 1);
     }
-    g_array_append_val(checker->faults, fault);
-    g_hash_table_insert(checker->fault_index, g_memdup2(&key, sizeof key),
-                        GUINT_TO_POINTER(checker->faults->len));
+    g_array_append_val(checker->new_faults, fault);
+    g_hash_table_add(checker->fault_index, g_memdup2(&key, sizeof key));
 }
 
 /* A read that came before the write it races with is that race, and no fault of its own. */
@@ -118,8 +137,22 @@ static int compare_kinds(const void *left, const void *right)
     return (int)((const FpvFault *)left)->kind - (int)((const FpvFault *)right)->kind;
 }
 
+static bool is_listed(const GArray *faults, const FpvFault *fault)
+{
+    for (unsigned index = 0; index < faults->len; index++) {
+        const FpvFault *known = &g_array_index(faults, FpvFault, index);
+        if (known->kind == fault->kind && is_same_place(known->access.place, fault->access.place) &&
+            is_same_place(known->other.place, fault->other.place))
+            return true;
+    }
+    return false;
+}
+
 void fpv_faults_settle(FpvChecker *checker)
 {
+    for (unsigned index = 0; index < checker->new_faults->len; index++)
+        if (!is_listed(checker->faults, &g_array_index(checker->new_faults, FpvFault, index)))
+            fpv_faults_add(checker->faults, &g_array_index(checker->new_faults, FpvFault, index));
     for (unsigned index = checker->faults->len; index-- > 0;) {
         const FpvFault *fault = &g_array_index(checker->faults, FpvFault, index);
         if (fault->kind == FPV_FAULT_UNINITIALISED && is_part_of_race(checker->faults, fault))
@@ -139,7 +172,7 @@ void fpv_checker_excuse_unset_reads(FpvChecker *checker, FpvOutcome *outcome, bo
         if (fault->space == FPV_SPACE_SHARED) {
             g_autofree char *instance = fpv_fault_describe(fault);
             g_autofree char *text = g_strconcat(instance, "; no output depends on it", NULL);
-            fpv_outcome_add_warning(outcome, fault->access.place, text);
+            fpv_remarks_add(outcome->warnings, fault->access.place, text, FPV_TOPIC_OTHER);
         }
         g_array_remove_index(checker->faults, index);
     }

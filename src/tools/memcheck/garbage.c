@@ -2,7 +2,7 @@
 
 #include "emu/access.h"
 #include "emu/control.h"
-#include "tools/memcheck/hooks.h"
+#include "tools/slots.h"
 
 /* Repeated, they are the three numbers in any float type. The last is even, so that predicates vary too. */
 static const uint8_t garbage_bytes[] = { 0xff, 0x7b, 0xfa };
@@ -29,7 +29,7 @@ bool fpv_fault_may_be_harmless(const FpvFault *fault)
 
 static const Trial *trial_of(const FpvWarp *warp)
 {
-    return warp->block->machine->options->extension->context;
+    return warp->block->code->tool[FPV_SLOT_EXPERIMENT];
 }
 
 /* A fault on the step's line that is being tried, or NULL. */
@@ -87,7 +87,7 @@ static void loaded(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
     FPV_EACH_LANE(lane, access->region ? access->suspect : 0) {
         if (!tried_at(warp, step, lane))
             continue;
-        const uint32_t unset = fpv_check_unset_bytes(warp, step, access, lane);
+        const uint32_t unset = fpv_tools_unset_bytes(warp, step, access, lane);
         uint8_t bytes[UINT8_MAX];
         for (unsigned byte = 0; byte < step->access_bytes; byte++)
             bytes[byte] = !unset || unset >> byte & 1 ? (uint8_t)trial_of(warp)->garbage
@@ -99,9 +99,10 @@ static void loaded(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
     }
 }
 
-static bool bind(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code,
+static bool bind(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code,
                  G_GNUC_UNUSED GError **error)
 {
+    code->tool[FPV_SLOT_EXPERIMENT] = context;
     for (FpvStep *step = code->steps; step < code->steps + code->step_count; step++) {
         if (step->instruction->opcode == FPV_OP_LD)
             step->moved = loaded;
@@ -114,11 +115,10 @@ static bool bind(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *machine,
     return true;
 }
 
-static bool have_same_buffers(const FpvJob *job, const FpvOutcome *first, const FpvOutcome *second)
+static bool have_same_buffers(const FpvOutcome *first, const FpvOutcome *second)
 {
-    for (unsigned buffer = 0; buffer < job->buffers->len; buffer++) {
-        const FpvArray *a = fpv_outcome_buffer(first, job, buffer),
-                       *b = fpv_outcome_buffer(second, job, buffer);
+    for (unsigned buffer = 0; buffer < first->buffers->len; buffer++) {
+        const FpvArray *a = fpv_outcome_buffer(first, buffer), *b = fpv_outcome_buffer(second, buffer);
         if (a != b && memcmp(a->data, b->data, fpv_array_size_bytes(a)) != 0)
             return false;
     }
@@ -128,12 +128,7 @@ static bool have_same_buffers(const FpvJob *job, const FpvOutcome *first, const 
 bool fpv_garbage_matters(const FpvFaultyRun *run, const FpvFault *const faults[], size_t count)
 {
     Trial trial = { .faults = faults, .count = count };
-    FpvEmuOptions options = run->options;
-    options.extension = &(FpvExtension){ .context = &trial, .bind = bind };
-    options.run.after_step = NULL;
-    /* Without faults of memory there is nothing for the checker to mark, and no race to keep repeatable. */
-    if (!fpv_checker_faults(options.checker)->len)
-        options.checker = NULL;
+    const FpvTool tool = { &trial, FPV_SLOT_EXPERIMENT, .takes_steps = true, .bind = bind };
     size_t kinds = 0;
     for (size_t index = 0; index < count; index++)
         kinds =
@@ -141,8 +136,13 @@ bool fpv_garbage_matters(const FpvFaultyRun *run, const FpvFault *const faults[]
     for (size_t kind = 0; kind < kinds; kind++) {
         trial.garbage = kind < GIVES_ZERO ? garbage_bytes[kind] * (UINT64_MAX / UINT8_MAX) : 0;
         trial.gives_own_operand = kind == GIVES_OWN_OPERAND;
-        g_autoptr(FpvOutcome) outcome = fpv_emu_run(run->job, run->programs, &options, NULL);
-        if (!outcome || !have_same_buffers(run->job, run->outcome, outcome))
+        /* Without faults of memory there is nothing for a checker to mark, and no race to keep repeatable. */
+        g_autoptr(FpvChecker) checker = fpv_checker_faults(run->checker)->len ? fpv_checker_new() : NULL;
+        FpvEmuOptions options = run->options;
+        options.tools[0] = &tool;
+        options.tools[1] = fpv_checker_tool(checker);
+        g_autoptr(FpvOutcome) outcome = fpv_emulate(run->recording, run->programs, &options, NULL, NULL);
+        if (!outcome || !have_same_buffers(run->outcome, outcome))
             return true;
     }
     return false;

@@ -7,7 +7,7 @@ static int compare_places(FpvPlace a, FpvPlace b)
     return a.file != b.file ? g_strcmp0(a.file, b.file) : a.line - b.line;
 }
 
-/* Of a line's gravest instances, keeps the lowest block's from the first launch, so that workers agree. */
+/* Of a line's gravest instances, keeps the lowest block's from the first kernel, so that workers agree. */
 static void keep_lane_fault(GArray *faults, const FpvFault *fault)
 {
     unsigned index = 0;
@@ -19,21 +19,20 @@ static void keep_lane_fault(GArray *faults, const FpvFault *fault)
         g_array_insert_vals(faults, index, fault, 1);
     else if (fault->lanes.trouble != known->lanes.trouble
                  ? fault->lanes.trouble > known->lanes.trouble
-                 : known->access.launch == fault->access.launch && fault->block_number < known->block_number)
+                 : known->access.kernel == fault->access.kernel && fault->block_number < known->block_number)
         *known = *fault;
 }
 
-void fpv_check_stray_lane(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvLaneFault how)
+void fpv_memcheck_stray_lane(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvLaneFault how)
 {
     const FpvBlock *block = warp->block;
-    FpvBlockCheck *check = block->check;
+    FpvBlockCheck *check = fpv_block_check(block);
     if (!g_hash_table_add(check->stray_steps, (char *)step + how.trouble)) /* a key for the pair */
         return;
     FpvFault fault = { .kind = FPV_FAULT_WARP_MASK,
                        .access = { .place = fpv_warp_place(warp, step, lane),
-                                   .launch = block->machine->launch },
+                                   .kernel = block->machine->kernel },
                        .lanes = how,
-                       .buffer = -1,
                        .block_number = block->number };
     memcpy(fault.access.block, block->coordinates, sizeof fault.access.block);
     fpv_split_index(fault.access.thread, warp->index * FPV_WARP_SIZE + lane, block->machine->block);
@@ -80,11 +79,11 @@ void fpv_masks_note_exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active
         const FpvStep *own = fpv_lane_step(warp, step, lane);
         const FpvLanes mask = fpv_member_mask(warp, step, lane), missed = mask & check->went_round;
         if (missed)
-            fpv_check_stray_lane(warp, own, lane,
-                                 (FpvLaneFault){ .trouble = FPV_LANE_GOES_ROUND,
-                                                 .spelling = own->instruction->spelling,
-                                                 .mask = mask,
-                                                 .lane = (unsigned)__builtin_ctz(missed) });
+            fpv_memcheck_stray_lane(warp, own, lane,
+                                    (FpvLaneFault){ .trouble = FPV_LANE_GOES_ROUND,
+                                                    .spelling = own->instruction->spelling,
+                                                    .mask = mask,
+                                                    .lane = (unsigned)__builtin_ctz(missed) });
         check->went_round &= ~missed;
     }
 }

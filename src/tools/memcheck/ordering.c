@@ -16,7 +16,7 @@ static GHashTable *channels_of(const FpvBlockCheck *block, const FpvRegion *regi
 /* `region` is NULL for a barrier. A global channel may link to a block's, which must then outlive it. */
 static FpvChannel *open_channel(const FpvWarp *warp, const FpvRegion *region, const void *place)
 {
-    FpvBlockCheck *block = warp->block->check;
+    FpvBlockCheck *block = fpv_block_check(warp->block);
     FpvChannel *channel = g_hash_table_lookup(channels_of(block, region), place);
     if (!channel) {
         channel = fpv_channel_new();
@@ -29,7 +29,7 @@ static FpvChannel *open_channel(const FpvWarp *warp, const FpvRegion *region, co
 
 static FpvFence fence_now(const FpvWarp *warp)
 {
-    FpvBlockCheck *block = warp->block->check;
+    FpvBlockCheck *block = fpv_block_check(warp->block);
     return (FpvFence){ .own = ++block->time,
                        .warp = fpv_warp_check(warp)->synced_time,
                        .block = block->barrier_time };
@@ -38,7 +38,7 @@ static FpvFence fence_now(const FpvWarp *warp)
 /* `fences` is by FpvScope. */
 static void release(FpvChannel *channel, const FpvWarp *warp, FpvLanes lanes, const FpvFence fences[2])
 {
-    const FpvBlockCheck *block = warp->block->check;
+    const FpvBlockCheck *block = fpv_block_check(warp->block);
     FpvRelease made = { block->serial, warp->index, lanes, { fences[0], fences[1] }, block->published };
     made.covers[FPV_SCOPE_BLOCK].block = block->barrier_time;
     fpv_channel_release(channel, &made);
@@ -61,7 +61,7 @@ static FpvKnowledge acquired_in(FpvScope scope)
 
 static void acquiring_fence(const FpvWarp *warp, FpvScope scope, FpvLanes lanes)
 {
-    const FpvBlockCheck *block = warp->block->check;
+    const FpvBlockCheck *block = fpv_block_check(warp->block);
     FpvWarpCheck *check = fpv_warp_check(warp);
     GHashTable *into = check->known[acquired_in(scope)];
     for (FpvKnowledge how = FPV_OBSERVED; how < acquired_in(scope); how++) {
@@ -73,7 +73,7 @@ static void acquiring_fence(const FpvWarp *warp, FpvScope scope, FpvLanes lanes)
 
 static void releasing_fence(const FpvWarp *warp, FpvScope scope, FpvLanes lanes)
 {
-    FpvBlockCheck *block = warp->block->check;
+    FpvBlockCheck *block = fpv_block_check(warp->block);
     FpvWarpCheck *check = fpv_warp_check(warp);
     const FpvFence now = fence_now(warp);
     FPV_EACH_LANE(lane, lanes)
@@ -118,7 +118,7 @@ static FpvFence fence_before(const FpvWarp *warp, unsigned lane, const void *pla
 
 FpvLanes fpv_releasing_lanes(const FpvWarp *warp, const FpvAccess *access)
 {
-    const FpvBlockCheck *block = warp->block->check;
+    const FpvBlockCheck *block = fpv_block_check(warp->block);
     FpvLanes lanes = access->lanes;
     FPV_EACH_LANE(lane, block->published ? 0 : lanes) {
         if (fence_before(warp, lane, fpv_access_bytes(access, lane), FPV_SCOPE_BLOCK).own <=
@@ -141,7 +141,7 @@ static void note_releasing_write(const FpvWarp *warp, FpvScope scope, const FpvA
 
 static bool knows_channel(const FpvWarp *warp, const FpvChannel *channel, FpvKnowledge at_least)
 {
-    const FpvBlockCheck *block = warp->block->check;
+    const FpvBlockCheck *block = fpv_block_check(warp->block);
     for (FpvKnowledge how = at_least; how < FPV_KNOWLEDGE_COUNT; how++) {
         if (g_hash_table_contains(block->known[how], channel) ||
             g_hash_table_contains(fpv_warp_check(warp)->known[how], channel))
@@ -154,7 +154,7 @@ static bool knows_channel(const FpvWarp *warp, const FpvChannel *channel, FpvKno
  * storer releases. Where that takes them in, the channel stays, so that a flag in a loop needs just one. */
 static void end_release_sequences(const FpvWarp *warp, const FpvAccess *access, FpvLanes releasing)
 {
-    const FpvBlockCheck *block = warp->block->check;
+    const FpvBlockCheck *block = fpv_block_check(warp->block);
     GHashTable *channels = channels_of(block, access->region);
     FPV_EACH_LANE(lane, g_hash_table_size(channels) ? access->lanes : 0) {
         const FpvChannel *channel = g_hash_table_lookup(channels, fpv_access_bytes(access, lane));
@@ -174,7 +174,7 @@ static FpvKnowledge knowledge_from(const FpvInstruction *instruction, FpvScope s
                                                                                           : FPV_OBSERVED;
 }
 
-void fpv_check_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
+void fpv_memcheck_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
 {
     const FpvInstruction *instruction = step->instruction;
     const bool is_mbarrier = instruction->opcode == FPV_OP_MBARRIER;
@@ -191,7 +191,7 @@ void fpv_check_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAccess *
     if (instruction->opcode == FPV_OP_ST)
         end_release_sequences(warp, access, releasing);
 
-    GHashTable *channels = channels_of(warp->block->check, access->region);
+    GHashTable *channels = channels_of(fpv_block_check(warp->block), access->region);
     FPV_EACH_LANE(lane, reads ? access->lanes : releasing) {
         const void *place = fpv_access_bytes(access, lane);
         if (releasing & fpv_lane_bit(lane))
@@ -209,13 +209,13 @@ void fpv_check_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAccess *
 
 bool fpv_has_acquired(const FpvWarp *warp, const FpvRegion *region, const void *place)
 {
-    const FpvChannel *channel = g_hash_table_lookup(channels_of(warp->block->check, region), place);
+    const FpvChannel *channel = g_hash_table_lookup(channels_of(fpv_block_check(warp->block), region), place);
     return channel && knows_channel(warp, channel, FPV_OBSERVED);
 }
 
 static bool knows_of(const FpvWarp *warp, FpvKnowledge how, FpvStamp earlier, FpvStamp now)
 {
-    const FpvBlockCheck *block = warp->block->check;
+    const FpvBlockCheck *block = fpv_block_check(warp->block);
     GHashTable *own = fpv_warp_check(warp)->known[how];
     if (!g_hash_table_size(own) && !g_hash_table_size(block->known[how]))
         return false;
@@ -233,11 +233,13 @@ bool fpv_is_ordered_by_channel(FpvWarp *warp, FpvStamp earlier, FpvStamp now)
     const FpvStep *step = &warp->block->code->steps[now.step];
     if (earlier.block != now.block && now.touch == FPV_TOUCH_READ &&
         !(step->instruction->modifiers & FPV_MOD_UNCACHED))
-        fpv_warp_warn(warp, step, FPV_WARNING_NO_FENCE);
+        fpv_warp_warn(warp, step, FPV_TOPIC_NO_FENCE,
+                      "this reads what another block wrote, with no fence since the flag or ticket that told "
+                      "of it, so a cache may give an old value; put __threadfence() between the two");
     return true;
 }
 
-void fpv_check_counted_arrival(FpvWarp *warp, unsigned id, FpvLanes lanes)
+void fpv_memcheck_counted_arrival(FpvWarp *warp, unsigned id, FpvLanes lanes)
 {
     release(open_channel(warp, NULL, &warp->block->control->barriers[id]), warp, lanes,
             (FpvFence[2]){ [FPV_SCOPE_BLOCK] = fence_now(warp) });
@@ -245,7 +247,7 @@ void fpv_check_counted_arrival(FpvWarp *warp, unsigned id, FpvLanes lanes)
 
 static void whole_block_barrier(const FpvBlock *block)
 {
-    FpvBlockCheck *check = block->check;
+    FpvBlockCheck *check = fpv_block_check(block);
     check->barrier_time = ++check->time;
     check->log_length = 0;
     if (check->has_fenced) {
@@ -263,7 +265,7 @@ static void whole_block_barrier(const FpvBlock *block)
     }
 }
 
-void fpv_check_barrier(FpvBlock *block, unsigned id, const FpvLanes waited[])
+void fpv_memcheck_barrier(FpvBlock *block, unsigned id, const FpvLanes waited[])
 {
     bool all_waited = true;
     for (unsigned index = 0; index < block->warp_count; index++)
@@ -282,7 +284,7 @@ void fpv_check_barrier(FpvBlock *block, unsigned id, const FpvLanes waited[])
 static void synchronise_lanes(FpvWarp *warp, FpvLanes lanes)
 {
     FpvWarpCheck *check = fpv_warp_check(warp);
-    const uint32_t now = ++((FpvBlockCheck *)warp->block->check)->time;
+    const uint32_t now = ++fpv_block_check(warp->block)->time;
     if (lanes == warp->alive) {
         check->synced_time = now;
         return;
@@ -297,7 +299,7 @@ static void synchronise_lanes(FpvWarp *warp, FpvLanes lanes)
         memcpy(check->partly_synced[member], known, sizeof known);
 }
 
-void fpv_check_exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+void fpv_memcheck_exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvWarpCheck *check = fpv_warp_check(warp);
     fpv_masks_note_exchange(warp, step, active);
@@ -325,11 +327,9 @@ static void forget_frame(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     }
 }
 
-void fpv_check_ordering(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+void fpv_memcheck_ordering(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvInstruction *instruction = step->instruction;
-    if (!warp->block->check)
-        return;
     switch (instruction->opcode) {
     case FPV_OP_FENCE: fence(warp, instruction, active); break;
     case FPV_OP_FORGET: forget_frame(warp, step, active); break;

@@ -15,14 +15,14 @@ typedef struct {
 
 static Visit visit_of(FpvWarp *warp, FpvRegion *region)
 {
-    const FpvBlockCheck *block = warp->block->check;
-    return (Visit){ warp, block, region, region->check,
+    const FpvBlockCheck *block = fpv_block_check(warp->block);
+    return (Visit){ warp, block, region, fpv_region_check(region),
                     region->space == FPV_SPACE_SHARED ? block->serial : block->checker->launch_serial };
 }
 
 FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, FpvTouch touch)
 {
-    const FpvBlockCheck *block = warp->block->check;
+    const FpvBlockCheck *block = fpv_block_check(warp->block);
     return (FpvStamp){ block->serial, block->time, warp->index * FPV_WARP_SIZE + lane, touch, step->index };
 }
 
@@ -85,8 +85,8 @@ static const uint8_t *place_of(const Visit *visit, size_t granule)
 
 static void report(const Visit *visit, FpvStamp earlier, FpvStamp now, size_t granule)
 {
-    fpv_check_report(visit->warp, FPV_FAULT_RACE, now, &earlier, visit->region,
-                     (int64_t)(granule << visit->cells->shift));
+    fpv_memcheck_report(visit->warp, FPV_FAULT_RACE, now, &earlier, visit->region,
+                        (int64_t)(granule << visit->cells->shift));
 }
 
 static inline void compare_with_others(const Visit *visit, const FpvStamp others[2], FpvStamp now,
@@ -250,17 +250,17 @@ static FpvLanes stamp_fresh_words(const Visit *visit, const FpvAccess *access, c
     return lanes;
 }
 
-void fpv_check_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvLanes lanes,
-                     FpvTouch touch)
+void fpv_memcheck_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvLanes lanes,
+                        FpvTouch touch)
 {
     const Visit visit = visit_of(warp, access->region);
     FpvChecker *checker = visit.block->checker;
     const unsigned shift = visit.cells->shift;
     const size_t granule_count = (access->region->size_bytes >> shift) + 1,
                  granules = step->access_bytes >> shift;
-    fpv_check_allocate(checker, &visit.cells->writes, granule_count, sizeof *visit.cells->writes);
+    fpv_memcheck_allocate(checker, &visit.cells->writes, granule_count, sizeof *visit.cells->writes);
     if (touch != FPV_TOUCH_WRITE)
-        fpv_check_allocate(checker, &visit.cells->others, granule_count, sizeof *visit.cells->others);
+        fpv_memcheck_allocate(checker, &visit.cells->others, granule_count, sizeof *visit.cells->others);
 
     const bool is_global = access->region->space == FPV_SPACE_GLOBAL;
     const size_t element_bytes = fpv_element_bytes(step->instruction);
@@ -290,15 +290,15 @@ void fpv_check_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *access
     switch_lock(lock, NULL);
 }
 
-void fpv_check_stamp_logged_reads(FpvBlock *block)
+void fpv_memcheck_stamp_logged_reads(FpvBlock *block)
 {
-    FpvBlockCheck *check = block->check;
+    FpvBlockCheck *check = fpv_block_check(block);
     for (const FpvLoggedRead *read = check->log; read < check->log + check->log_length; read++) {
         const Visit visit = visit_of(&block->warps[read->stamp.thread / FPV_WARP_SIZE], read->region);
         const unsigned shift = visit.cells->shift;
         const size_t granules = block->code->steps[read->stamp.step].access_bytes >> shift;
-        fpv_check_allocate(check->checker, &visit.cells->others, (read->region->size_bytes >> shift) + 1,
-                           sizeof *visit.cells->others);
+        fpv_memcheck_allocate(check->checker, &visit.cells->others, (read->region->size_bytes >> shift) + 1,
+                              sizeof *visit.cells->others);
         visit.cells->log_time = 0;
         FPV_EACH_LANE(lane, read->lanes) {
             FpvStamp stamp = read->stamp;

@@ -9,7 +9,7 @@
 #include "emu/access.h"
 #include "emu/control.h"
 #include "tools/memcheck/checker.h"
-#include "tools/memcheck/hooks.h"
+#include "tools/slots.h"
 
 typedef enum {
     FPV_TOUCH_READ,
@@ -29,29 +29,32 @@ typedef struct {
     uint32_t thread : 10, touch : 3, step : FPV_STEP_INDEX_BITS;
 } FpvStamp;
 
-/* What is known of a region over all passes. */
+/* What is known of a region, beyond its stamps. Reference-counted with g_atomic_rc_box. */
 typedef struct {
     unsigned granule_bytes;
-    uint8_t *racy;    /* by byte, or NULL */
+    uint8_t *racy;    /* in this launch: by byte, or NULL */
     uint8_t *written; /* by element of a buffer, or NULL */
-    FpvStorageUse use;
+    FpvAllocationUse use;
     int logs_reads; /* atomic; shared only: it has been seen read and then written between two barriers */
 } FpvRegionFacts;
 
-/* What a launch does to a global region, as earlier passes have found. */
+/* What a launch does to a global region, as earlier attempts and launches of its kernel have found. */
 enum { FPV_USE_READ_AND_WRITTEN = 1, FPV_USE_READ_ONLY_LOADS = 2 };
 
-/* A global or shared region during a pass. Arrays are made on first use. */
+/* A global or shared region. Arrays are made on first use. */
 typedef struct {
     FpvRegionFacts *facts;
     unsigned shift; /* log2 of the granule's size */
     FpvStamp *writes, (*others)[2];
 
     /* Global. Reads are not stamped until a launch is seen both to read and to write the region. */
+    uint32_t attempt;          /* atomic: the last that touched it, for which the next few are set */
     uint8_t *tracks_reads;     /* FPV_USE_* */
-    int was_read, was_written; /* atomic; in this launch */
+    int was_read, was_written; /* atomic */
     unsigned element_shift;
+    bool had_writes;    /* facts->written stood before this attempt */
     size_t unset_bytes; /* as in FpvBuffer */
+    uint8_t *is_given;  /* by element, or NULL: the host has written it since */
     /* A bit for each parameter that points here, if several do and some are restricted, and those. */
     uint32_t pointers, restricted;
     struct FpvAliasCell *aliases;
@@ -65,7 +68,7 @@ typedef struct {
 
 /* A read of shared memory that nothing has written since the last barrier. It cannot race unless a write
  * follows before the next, so it is stamped only then. Until that has happened to a region, which
- * starts the job again, its reads are not even logged. */
+ * retries the launch, its reads are not even logged. */
 typedef struct {
     uint32_t offset[FPV_WARP_SIZE];
     FpvRegion *region;
@@ -125,7 +128,14 @@ typedef struct {
 } FpvWarpCheck;
 
 typedef struct {
+    uint8_t touch;     /* FpvTouch */
+    uint8_t parameter; /* 1 + the one that its address comes from; 0: unknown */
+    uint8_t formats;   /* as in FpvAllocationUse */
+} FpvStepCheck;
+
+typedef struct {
     FpvChecker *checker;
+    const FpvStepCheck *steps;
     uint32_t serial, time;
     uint32_t start_time;   /* the clock runs on from block to block, so that nothing needs clearing */
     uint32_t barrier_time; /* what any thread did before is ordered before what any does now */
@@ -143,25 +153,29 @@ typedef struct {
 } FpvBlockCheck;
 
 typedef enum {
-    FPV_PASS_HOPEFUL,   /* blocks in parallel; the first fault ends it */
-    FPV_PASS_SEARCHING, /* one block at a time, listing faults */
-    FPV_PASS_MARKING,   /* likewise, with the racy places known */
-} FpvPass;
+    FPV_PHASE_HOPEFUL,   /* blocks in parallel; the first fault ends it */
+    FPV_PHASE_SEARCHING, /* one block at a time, listing faults */
+    FPV_PHASE_MARKING,   /* likewise, with the racy places known */
+} FpvCheckPhase;
 
 enum { FPV_LOCK_COUNT = 256, FPV_LOG_CAPACITY = 4096 };
 
 struct FpvChecker {
-    FpvPass pass;
-    int wants_another_pass, has_seen_fault; /* atomic */
+    FpvTool tool;
     GArray *faults, *lane_faults;
-    GHashTable *fault_index;
+    GPtrArray *facts;         /* FpvRegionFacts, by allocation; NULL once freed */
+    GHashTable *shared_facts; /* kernel and slot -> FpvRegionFacts */
+    GHashTable *tracks_reads; /* a kernel and its way to a region -> uint8_t */
+    GHashTable *faulty;       /* the kernels whose latest launch had faults */
 
-    size_t region_count;
-    FpvRegionFacts *facts;    /* by region */
-    GHashTable *shared_facts; /* launch and slot -> FpvRegionFacts */
-    uint8_t *tracks_reads;    /* by launch and region, a buffer going by its name */
-
-    /* Of the pass that runs. */
+    /* Of the launch, and of the attempt at it. */
+    bool has_begun;
+    FpvCheckPhase phase, next_phase;
+    uint32_t attempt;
+    GArray *new_faults;
+    GHashTable *fault_index; /* into those */
+    GPtrArray *touched;      /* FpvRegion */
+    GPtrArray *racy;         /* FpvRegionFacts */
     GMutex lock;
     uint32_t last_serial, launch_serial; /* blocks of this launch have serials from launch_serial on */
     GArray *block_numbers;               /* while searching: uint64_t, by serial - launch_serial */
@@ -174,9 +188,19 @@ struct FpvChecker {
     } locks[FPV_LOCK_COUNT];
 };
 
+static inline FpvBlockCheck *fpv_block_check(const FpvBlock *block)
+{
+    return block->tool[FPV_SLOT_MEMCHECK];
+}
+
+static inline FpvRegionCheck *fpv_region_check(const FpvRegion *region)
+{
+    return region->tool[FPV_SLOT_MEMCHECK];
+}
+
 static inline FpvWarpCheck *fpv_warp_check(const FpvWarp *warp)
 {
-    return &((FpvBlockCheck *)warp->block->check)->warps[warp->index];
+    return &fpv_block_check(warp->block)->warps[warp->index];
 }
 
 static inline size_t fpv_publication_bytes(const FpvBlock *block)
@@ -186,47 +210,73 @@ static inline size_t fpv_publication_bytes(const FpvBlock *block)
 
 /* checker.c */
 /* Allocates *array once, zeroed, whichever worker comes first. */
-void fpv_check_allocate_once(FpvChecker *checker, void **array, size_t count, size_t size);
-#define fpv_check_allocate(checker, array, count, size)                                                      \
+void fpv_memcheck_allocate_once(FpvChecker *checker, void **array, size_t count, size_t size);
+#define fpv_memcheck_allocate(checker, array, count, size)                                                   \
     (__atomic_load_n(array, __ATOMIC_ACQUIRE)                                                                \
          ? (void)0                                                                                           \
-         : fpv_check_allocate_once(checker, (void **)(array), count, size))
-/* The buffer whose name refers to a region in the current step, or -1. */
-int fpv_check_buffer_name(const FpvMachine *machine, const FpvRegion *region);
+         : fpv_memcheck_allocate_once(checker, (void **)(array), count, size))
+
+/* Readies a global region for this attempt, whichever worker comes first. */
+void fpv_memcheck_touch(FpvChecker *checker, const FpvMachine *machine, FpvRegion *region);
+
+/* blocks.c */
+void fpv_memcheck_new_block(void *context, FpvBlock *block);
+void fpv_memcheck_begin_block(void *context, FpvBlock *block);
+void fpv_memcheck_free_block(void *context, FpvBlock *block);
 
 /* watch.c */
-void fpv_check_prepare_code(FpvCode *code);
+bool fpv_memcheck_bind(void *context, FpvMachine *machine, FpvCode *code, GError **error);
+void fpv_memcheck_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access);
+uint32_t fpv_memcheck_unset_bytes(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access,
+                                  unsigned lane);
+bool fpv_memcheck_ignores_read(const FpvBlock *block, const FpvRegion *region);
+void fpv_memcheck_out_of_bounds(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
+                                int64_t offset);
 
-/* storage.c, for a region that is a storage. Reads matter only where it has unset bytes. */
-void fpv_check_note_write(FpvChecker *checker, const FpvStep *step, const FpvAccess *access);
-void fpv_check_note_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
+/* regions.c */
+void fpv_memcheck_add_region(void *context, FpvMachine *machine, FpvRegion *region);
+void fpv_memcheck_drop_region(void *context, FpvMachine *machine, FpvRegion *region);
+void fpv_memcheck_host_wrote(void *context, FpvRegion *region, size_t offset, size_t size_bytes);
+void fpv_memcheck_copied(void *context, FpvRegion *to, size_t to_offset, const FpvRegion *from,
+                         size_t from_offset, size_t size_bytes);
+void fpv_memcheck_save_page(FpvUndoLog *log, const FpvRegion *region, size_t offset, size_t size_bytes);
+void fpv_region_facts_unref(void *facts); /* accepts NULL */
+void fpv_region_check_free(FpvRegionCheck *cells);
+/* For a region that is an allocation. Reads matter only where it has unset bytes. */
+void fpv_memcheck_note_write(FpvChecker *checker, const FpvStep *step, const FpvAccess *access);
+void fpv_memcheck_note_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
 
 /* aliasing.c */
 void fpv_aliases_begin_launch(const FpvMachine *machine, FpvRegion *region);
-void fpv_check_aliases(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
+void fpv_memcheck_aliases(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
 
 /* fault.c. `offset` is from the start of the region; `other` is the earlier access of a race. */
-void fpv_check_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
-                      const FpvRegion *region, int64_t offset);
-guint fpv_fault_key_hash(const void *key);
-gboolean fpv_fault_key_equal(const void *left, const void *right);
+void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
+                         const FpvRegion *region, int64_t offset);
+GHashTable *fpv_fault_index_new(void);
+/* Adds those of a launch that stands to the rest. */
 void fpv_faults_settle(FpvChecker *checker);
 
 /* masks.c */
+void fpv_memcheck_stray_lane(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvLaneFault how);
 void fpv_masks_note_write(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
 void fpv_masks_note_exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 
 /* race.c */
-void fpv_check_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvLanes lanes,
-                     FpvTouch touch);
-void fpv_check_stamp_logged_reads(FpvBlock *block);
+void fpv_memcheck_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvLanes lanes,
+                        FpvTouch touch);
+void fpv_memcheck_stamp_logged_reads(FpvBlock *block);
 FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, FpvTouch touch);
 
 /* ordering.c */
+void fpv_memcheck_ordering(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+void fpv_memcheck_exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+void fpv_memcheck_counted_arrival(FpvWarp *warp, unsigned id, FpvLanes lanes);
+void fpv_memcheck_barrier(FpvBlock *block, unsigned id, const FpvLanes waited[]);
 bool fpv_is_ordered_by_channel(FpvWarp *warp, FpvStamp earlier, FpvStamp now);
 bool fpv_has_acquired(const FpvWarp *warp, const FpvRegion *region, const void *place);
 /* The acquiring and releasing that an atomic, volatile or mbarrier access does. */
-void fpv_check_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+void fpv_memcheck_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
 /* The lanes for which a write that is not weak would complete a release. */
 FpvLanes fpv_releasing_lanes(const FpvWarp *warp, const FpvAccess *access);
 

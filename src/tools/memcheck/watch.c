@@ -1,6 +1,7 @@
 /* What each access means to the checker, by its space and kind. */
 #include "emu/journal.h"
 #include "emu/lower.h"
+#include "plan/plan.h"
 #include "tools/memcheck/state.h"
 
 /* How far to look for the instruction that gives a load its meaning. */
@@ -33,29 +34,55 @@ static bool seeds_swap_loop(const FpvCode *code, const FpvStep *load)
     return false;
 }
 
-static FpvTouch touch_of(const FpvStep *step)
+static FpvTouch touch_of(const FpvCode *code, const FpvStep *step)
 {
     const FpvInstruction *instruction = step->instruction;
     switch (instruction->opcode) {
     case FPV_OP_LD:
-        return instruction->order != FPV_ORDER_WEAK || step->seeds_swap ? FPV_TOUCH_ATOMIC_READ
-                                                                        : FPV_TOUCH_READ;
+        return instruction->order != FPV_ORDER_WEAK || seeds_swap_loop(code, step) ? FPV_TOUCH_ATOMIC_READ
+                                                                                   : FPV_TOUCH_READ;
     case FPV_OP_ST: return instruction->order > FPV_ORDER_VOLATILE ? FPV_TOUCH_ATOMIC_WRITE : FPV_TOUCH_WRITE;
     default: return FPV_TOUCH_ATOMIC_WRITE;
     }
 }
 
-void fpv_check_prepare_code(FpvCode *code)
+/* 1 + the parameter that holds this address among them, or 0. */
+static uint8_t parameter_at(const FpvProgram *program, uint64_t address)
 {
-    for (FpvStep *step = code->steps; step < code->steps + code->step_count; step++)
-        step->seeds_swap = step->instruction->opcode == FPV_OP_LD && seeds_swap_loop(code, step);
+    const uint64_t offset = address - fpv_region_start(FPV_REGION_PARAMETERS);
+    for (unsigned index = 0; index < MIN(program->parameters->len, UINT8_MAX); index++) {
+        const FpvParameter *parameter = &g_array_index(program->parameters, FpvParameter, index);
+        if (offset - parameter->offset_bytes < parameter->size_bytes)
+            return (uint8_t)(index + 1);
+    }
+    return 0;
+}
+
+/* Only a reference program still has the source's pointers and types. */
+bool fpv_memcheck_bind(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code,
+                       G_GNUC_UNUSED GError **error)
+{
+    FpvStepCheck *known = code->tool[FPV_SLOT_MEMCHECK] = g_new0(FpvStepCheck, code->step_count);
+    g_ptr_array_add(code->owned, known);
+    g_autoptr(FpvAnalysis) analysis =
+        code->program->is_reference ? fpv_analysis_new(code->program, NULL, NULL) : NULL;
+    g_autofree uint8_t *formats = analysis ? fpv_find_formats(analysis) : NULL;
+    for (const FpvStep *step = code->steps; step < code->steps + code->step_count; step++) {
+        if (!step->access_bytes)
+            continue;
+        const FpvWeb *address = analysis ? analysis->plans[step->index].sources[0] : NULL;
+        known[step->index] =
+            (FpvStepCheck){ touch_of(code, step), address ? parameter_at(code->program, address->base) : 0,
+                            formats ? formats[step->index] : 0 };
+    }
+    return true;
 }
 
 static void report_unset(FpvWarp *warp, const FpvStep *step, FpvAccess *access, unsigned lane, size_t offset)
 {
     access->suspect |= fpv_lane_bit(lane);
-    fpv_check_report(warp, FPV_FAULT_UNINITIALISED, fpv_stamp_now(warp, step, lane, FPV_TOUCH_READ), NULL,
-                     access->region, (int64_t)offset);
+    fpv_memcheck_report(warp, FPV_FAULT_UNINITIALISED, fpv_stamp_now(warp, step, lane, FPV_TOUCH_READ), NULL,
+                        access->region, (int64_t)offset);
 }
 
 /* An element of which some bytes are set is a struct with padding, or a word being assembled. */
@@ -86,8 +113,8 @@ static void watch_local(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
     }
 }
 
-uint32_t fpv_check_unset_bytes(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access,
-                               unsigned lane)
+uint32_t fpv_memcheck_unset_bytes(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access,
+                                  unsigned lane)
 {
     const FpvRegion *region = access->region;
     const size_t offset = access->offset[lane];
@@ -95,7 +122,7 @@ uint32_t fpv_check_unset_bytes(const FpvWarp *warp, const FpvStep *step, const F
         return unset_local_bytes(warp, step, offset);
     if (!region || region->space != FPV_SPACE_SHARED)
         return 0;
-    const FpvRegionCheck *cells = region->check;
+    const FpvRegionCheck *cells = fpv_region_check(region);
     if (!cells->unset_count ||
         (cells->facts->racy && memchr(cells->facts->racy + offset, 1, step->access_bytes)))
         return 0;
@@ -107,7 +134,7 @@ uint32_t fpv_check_unset_bytes(const FpvWarp *warp, const FpvStep *step, const F
 
 static void watch_unset_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
 {
-    FpvRegionCheck *cells = access->region->check;
+    FpvRegionCheck *cells = fpv_region_check(access->region);
     const FpvOpcode opcode = step->instruction->opcode;
     const bool reads =
         opcode == FPV_OP_LD || (opcode == FPV_OP_ATOM && (step->instruction->variant != FPV_ATOMIC_EXCH ||
@@ -130,15 +157,15 @@ static void watch_unset_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *ac
 
 static void log_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
 {
-    FpvBlockCheck *block = warp->block->check;
+    FpvBlockCheck *block = fpv_block_check(warp->block);
     if (block->log_length == FPV_LOG_CAPACITY)
-        fpv_check_stamp_logged_reads(warp->block);
+        fpv_memcheck_stamp_logged_reads(warp->block);
     FpvLoggedRead *read = &block->log[block->log_length++];
     memcpy(read->offset, access->offset, sizeof read->offset);
     read->region = access->region;
     read->stamp = fpv_stamp_now(warp, step, 0, FPV_TOUCH_READ);
     read->lanes = access->lanes;
-    ((FpvRegionCheck *)access->region->check)->log_time = block->time;
+    fpv_region_check(access->region)->log_time = block->time;
 }
 
 static bool is_unwritten_since_barrier(const FpvBlockCheck *block, const FpvRegionCheck *cells)
@@ -153,18 +180,19 @@ static bool skip_log(const FpvBlockCheck *block, FpvRegionCheck *cells)
     return !__atomic_load_n(&cells->facts->logs_reads, __ATOMIC_RELAXED);
 }
 
-bool fpv_check_quiet_read(const FpvBlock *block, const FpvRegion *region)
+bool fpv_memcheck_ignores_read(const FpvBlock *block, const FpvRegion *region)
 {
-    FpvRegionCheck *cells = region->check;
-    return !cells->unset_count && !cells->facts->racy && is_unwritten_since_barrier(block->check, cells) &&
-           skip_log(block->check, cells);
+    FpvRegionCheck *cells = fpv_region_check(region);
+    return !cells->unset_count && !cells->facts->racy &&
+           is_unwritten_since_barrier(fpv_block_check(block), cells) &&
+           skip_log(fpv_block_check(block), cells);
 }
 
 /* Returns whether the access is to be stamped now. */
 static bool watch_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access, FpvTouch touch)
 {
-    const FpvBlockCheck *block = warp->block->check;
-    FpvRegionCheck *cells = access->region->check;
+    const FpvBlockCheck *block = fpv_block_check(warp->block);
+    FpvRegionCheck *cells = fpv_region_check(access->region);
     if (cells->unset_count)
         watch_unset_shared(warp, step, access);
     if (step->instruction->opcode == FPV_OP_MBARRIER)
@@ -178,8 +206,8 @@ static bool watch_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access, 
         cells->write_time = block->time;
         if (cells->log_time >= block->barrier_time) {
             if (!__atomic_exchange_n(&cells->facts->logs_reads, 1, __ATOMIC_RELAXED))
-                fpv_check_ask_for_another_pass(warp->block->machine);
-            fpv_check_stamp_logged_reads(warp->block);
+                fpv_machine_retry(warp->block->machine);
+            fpv_memcheck_stamp_logged_reads(warp->block);
         }
     }
     if (step->instruction->modifiers & FPV_MOD_ASYNCHRONOUS)
@@ -199,36 +227,39 @@ static bool raise_and_look(int *own, const int *other)
 /* Returns whether the access is to be stamped now. */
 static bool watch_global(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch)
 {
-    const FpvMachine *machine = warp->block->machine;
+    FpvMachine *machine = warp->block->machine;
+    FpvChecker *checker = fpv_block_check(warp->block)->checker;
     FpvRegion *region = access->region;
-    FpvRegionCheck *cells = region->check;
+    FpvRegionCheck *cells = fpv_region_check(region);
     const bool writes = touch >= FPV_TOUCH_ATOMIC_WRITE;
     if (G_UNLIKELY(cells->unset_bytes) && !writes)
-        fpv_check_note_read(warp, step, access, touch);
+        fpv_memcheck_note_read(warp, step, access, touch);
     if (region->space != FPV_SPACE_GLOBAL)
         return false;
-    if (writes && region->buffer >= 0)
-        fpv_check_note_write(machine->options->checker, step, access);
+    if (G_UNLIKELY(__atomic_load_n(&cells->attempt, __ATOMIC_ACQUIRE) != checker->attempt))
+        fpv_memcheck_touch(checker, machine, region);
+    if (writes && region->allocation >= 0)
+        fpv_memcheck_note_write(checker, step, access);
     const bool is_read_only = step->instruction->modifiers & FPV_MOD_READ_ONLY;
     if (is_read_only && *cells->tracks_reads == FPV_USE_READ_AND_WRITTEN) {
         __atomic_fetch_or(cells->tracks_reads, FPV_USE_READ_ONLY_LOADS, __ATOMIC_RELAXED);
-        fpv_check_ask_for_another_pass(machine);
+        fpv_machine_retry(machine);
     }
     if (!*cells->tracks_reads) {
         if (writes ? raise_and_look(&cells->was_written, &cells->was_read)
                    : raise_and_look(&cells->was_read, &cells->was_written))
-            fpv_check_ask_for_another_pass(machine);
+            fpv_machine_retry(machine);
         if (!writes)
             return false;
     }
     if (step->access_bytes >> cells->shift) {
         if (G_UNLIKELY(cells->restricted || *cells->tracks_reads & FPV_USE_READ_ONLY_LOADS))
-            fpv_check_aliases(warp, step, access, touch);
+            fpv_memcheck_aliases(warp, step, access, touch);
         return true;
     }
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&machine->options->checker->lock);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&checker->lock);
     cells->facts->granule_bytes = MIN(cells->facts->granule_bytes, step->access_bytes);
-    fpv_check_ask_for_another_pass(machine);
+    fpv_machine_retry(machine);
     return false;
 }
 
@@ -240,14 +271,15 @@ static void mark_racy_lanes(const FpvStep *step, FpvAccess *access, const uint8_
     }
 }
 
-void fpv_check_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
+void fpv_memcheck_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
 {
     const FpvRegion *region = access->region;
     if (region->space == FPV_SPACE_LOCAL) {
         watch_local(warp, step, access);
         return;
     }
-    const FpvTouch touch = touch_of(step);
+    const FpvStepCheck known = fpv_block_check(warp->block)->steps[step->index];
+    const FpvTouch touch = known.touch;
     const FpvInstruction *instruction = step->instruction;
     if (touch >= FPV_TOUCH_ATOMIC_WRITE && warp->control->path_count)
         fpv_masks_note_write(warp, step, access->lanes);
@@ -257,21 +289,23 @@ void fpv_check_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
         const bool is_volatile_store = touch == FPV_TOUCH_WRITE && instruction->order == FPV_ORDER_VOLATILE;
         const FpvLanes flagging = is_volatile_store ? fpv_releasing_lanes(warp, access) : 0;
         if (flagging)
-            fpv_check_stamp(warp, step, access, flagging, FPV_TOUCH_ATOMIC_WRITE);
-        fpv_check_stamp(warp, step, access, access->lanes & ~flagging, touch);
+            fpv_memcheck_stamp(warp, step, access, flagging, FPV_TOUCH_ATOMIC_WRITE);
+        fpv_memcheck_stamp(warp, step, access, access->lanes & ~flagging, touch);
     }
     if (instruction->order != FPV_ORDER_WEAK || instruction->opcode == FPV_OP_MBARRIER)
-        fpv_check_synchronise(warp, step, access);
-    FpvRegionFacts *facts = ((const FpvRegionCheck *)region->check)->facts;
-    if (G_UNLIKELY(step->formats & ~__atomic_load_n(&facts->use.formats, __ATOMIC_RELAXED)))
-        __atomic_fetch_or(&facts->use.formats, step->formats, __ATOMIC_RELAXED);
+        fpv_memcheck_synchronise(warp, step, access);
+    FpvRegionFacts *facts = fpv_region_check(region)->facts;
+    if (G_UNLIKELY(known.formats & ~__atomic_load_n(&facts->use.formats, __ATOMIC_RELAXED)))
+        __atomic_fetch_or(&facts->use.formats, known.formats, __ATOMIC_RELAXED);
     if (G_UNLIKELY(facts->racy))
         mark_racy_lanes(step, access, facts->racy);
 }
 
-void fpv_check_out_of_bounds(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
-                             int64_t offset)
+void fpv_memcheck_out_of_bounds(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
+                                int64_t offset)
 {
-    fpv_check_report(warp, FPV_FAULT_OUT_OF_BOUNDS, fpv_stamp_now(warp, step, lane, touch_of(step)), NULL,
-                     region, offset);
+    fpv_memcheck_report(
+        warp, FPV_FAULT_OUT_OF_BOUNDS,
+        fpv_stamp_now(warp, step, lane, fpv_block_check(warp->block)->steps[step->index].touch), NULL, region,
+        offset);
 }

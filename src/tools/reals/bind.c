@@ -1,10 +1,11 @@
 /* Gives each step that can meet a real or undecided value a handler that knows about them. */
 #include "tools/reals/handlers.h"
 
-GBytes *fpv_find_integer_bases(const FpvMachine *machine, const FpvProgram *program)
+/* FpvPlanOptions.integer_bases for the launch at hand, on which binding depends through these bytes alone. */
+static GBytes *find_integer_bases(const FpvMachine *machine, const FpvProgram *program)
 {
     GByteArray *bases = g_byte_array_new();
-    const uint8_t *parameters = machine->regions[FPV_REGION_PARAMETERS].data;
+    const uint8_t *parameters = machine->regions[FPV_REGION_PARAMETERS]->data;
     const size_t words = program->parameter_bytes / sizeof(uint64_t);
     for (size_t index = 0; index < words + program->variables->len; index++) {
         const size_t offset = index * sizeof(uint64_t);
@@ -15,8 +16,8 @@ GBytes *fpv_find_integer_bases(const FpvMachine *machine, const FpvProgram *prog
         const uint64_t base =
             index < words ? fpv_region_start(FPV_REGION_PARAMETERS) + offset : fpv_region_start(number);
         const FpvRegion *region = fpv_machine_region(machine, number);
-        if (region && region->buffer >= 0 &&
-            !fpv_types[fpv_job_buffer(machine->job, (unsigned)region->buffer)->initial->type].is_float)
+        const FpvBuffer *buffer = region ? fpv_region_buffer(machine, region) : NULL;
+        if (buffer && !fpv_types[buffer->initial->type].is_float)
             g_byte_array_append(bases, (const guint8 *)&base, sizeof base);
     }
     return g_byte_array_free_to_bytes(bases);
@@ -40,6 +41,7 @@ static void attach_plans(FpvExactCode *exact, FpvCode *code)
                             .sources = registers + plan->instruction->destination_count,
                             .guard_register = fpv_shadow_register(plan->guard),
                             .notes = plan->adds_large_constant ? FPV_NOTE_LARGE_CONSTANT : 0 };
+        fpv_exact_step(step)->kept_notes = fpv_exact_step(step)->notes;
         for (unsigned index = 0; index < plan->instruction->destination_count; index++)
             *registers++ = MAX(fpv_shadow_register(plan->destinations[index]), FPV_SINK_REGISTER);
         for (unsigned index = 0; index < plan->instruction->source_count; index++)
@@ -98,35 +100,20 @@ static bool may_negate(const FpvStep *step)
     return instruction->opcode == FPV_OP_SUB || instruction->opcode == FPV_OP_NEG;
 }
 
-static void inform_checker(FpvCode *code, const FpvAnalysis *analysis)
+bool fpv_exact_bind(void *context, FpvMachine *machine, FpvCode *code, GError **error)
 {
-    g_autofree uint8_t *formats = fpv_find_formats(analysis);
-    FPV_EACH_STEP(step, code) {
-        const FpvWeb *address = step->access_bytes ? analysis->plans[step->index].sources[0] : NULL;
-        step->formats = formats[step->index];
-        if (address)
-            fpv_checker_note_origin(step, code->program, address->base);
-    }
-}
-
-FpvExactCode *fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GBytes *integer_bases,
-                             GError **error)
-{
-    const FpvExperiment *experiment = options->experiment;
-    const FpvPlanOptions planning = { .proves = fpv_exact_mode(options) == FPV_MODE_PROVE,
-                                      .has_library_bodies = options->has_library_bodies,
-                                      .rounds = options->rounds,
-                                      .round_count = options->round_count,
-                                      .policy = experiment ? experiment->policy : NULL,
-                                      .context = experiment ? experiment->context : NULL,
-                                      .integer_bases = integer_bases };
+    FpvReals *reals = context;
+    g_autoptr(GBytes) integer_bases = find_integer_bases(machine, code->program);
+    FpvPlanOptions planning = reals->options.planning;
+    planning.proves = reals->options.mode == FPV_MODE_PROVE;
+    planning.integer_bases = integer_bases;
     FpvAnalysis *analysis = fpv_analysis_new(code->program, &planning, error);
     if (!analysis)
-        return NULL;
-    FpvExactCode *exact = code->extra = g_new0(FpvExactCode, 1);
+        return false;
+    FpvExactCode *exact = code->tool[FPV_SLOT_REALS] = g_new0(FpvExactCode, 1);
     exact->analysis = analysis;
+    exact->integer_bases = g_steal_pointer(&integer_bases);
     attach_plans(exact, code);
-    inform_checker(code, analysis);
     FPV_EACH_STEP(step, code) {
         step->run = handler_of(step);
         if (step->instruction->opcode == FPV_OP_ST)
@@ -141,11 +128,23 @@ FpvExactCode *fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GByt
     if (planning.proves)
         fpv_bind_sums(code);
     fpv_watch_control(code);
-    return exact;
+    g_ptr_array_add(reals->codes, exact);
+    return true;
 }
 
-void fpv_exact_code_free(FpvExactCode *exact)
+bool fpv_exact_suits(G_GNUC_UNUSED void *context, const FpvMachine *machine, const FpvCode *code)
 {
+    g_autoptr(GBytes) integer_bases = find_integer_bases(machine, code->program);
+    return g_bytes_equal(integer_bases, fpv_exact_code(code)->integer_bases);
+}
+
+void fpv_exact_unbind(void *context, FpvCode *code)
+{
+    FpvExactCode *exact = fpv_exact_code(code);
+    if (!exact)
+        return;
+    g_ptr_array_remove(((FpvReals *)context)->codes, exact);
+    g_bytes_unref(exact->integer_bases);
     fpv_analysis_free(exact->analysis);
     g_free(exact->steps);
     g_free(exact->registers);

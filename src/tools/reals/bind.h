@@ -1,7 +1,8 @@
 /* A program's plan, bound to the emulator's steps. */
 #pragma once
 
-#include "tools/reals/experiment.h"
+#include "tools/reals/reals.h"
+#include "tools/slots.h"
 
 /* Shadow registers are the program's, after one that is always plain and one that nobody reads. */
 enum { FPV_PLAIN_REGISTER, FPV_SINK_REGISTER, FPV_FIRST_REGISTER };
@@ -48,14 +49,15 @@ typedef struct {
     uint32_t guard_register;
     uint32_t voted; /* the result of a barrier's reduction just before, or FPV_PLAIN_REGISTER */
 
-    unsigned notes; /* FpvNote, set while it runs */
+    unsigned notes, kept_notes; /* FpvNote: set while it runs, and as they were before this attempt */
 } FpvExactStep;
 
-/* FpvCode.extra. */
+/* Of an FpvCode. */
 typedef struct {
     FpvAnalysis *analysis;
     FpvExactStep *steps;
     uint32_t *registers;
+    GBytes *integer_bases;
     bool subtracts;     /* so that sums may cancel identically */
     bool reads_returns; /* of atomics */
 } FpvExactCode;
@@ -70,7 +72,7 @@ static inline FpvExactStep *fpv_exact_step(const FpvStep *step)
 
 static inline FpvExactCode *fpv_exact_code(const FpvCode *code)
 {
-    return code->extra;
+    return code->tool[FPV_SLOT_REALS];
 }
 
 static inline const FpvPlan *fpv_plan(const FpvStep *step)
@@ -94,19 +96,10 @@ static inline unsigned fpv_operand_bytes(const FpvOperand *operand)
     return MAX(operand->bits / 8U, 1U);
 }
 
-static inline FpvMode fpv_exact_mode(const FpvExactOptions *options)
-{
-    return options->experiment ? options->experiment->mode : FPV_MODE_PROVE;
-}
-
-/* FpvPlanOptions.integer_bases for the launch that the machine is ready for. Binding depends on a launch
- * through these bytes alone. */
-GBytes *fpv_find_integer_bases(const FpvMachine *machine, const FpvProgram *program);
-
-/* Plans the code's program and replaces its handlers. The result must last as long as the code runs. */
-FpvExactCode *fpv_exact_bind(FpvCode *code, const FpvExactOptions *options, GBytes *integer_bases,
-                             GError **error);
-void fpv_exact_code_free(FpvExactCode *exact);
+/* The hooks of FpvTool, whose context is the FpvReals. */
+bool fpv_exact_bind(void *context, FpvMachine *machine, FpvCode *code, GError **error);
+bool fpv_exact_suits(void *context, const FpvMachine *machine, const FpvCode *code);
+void fpv_exact_unbind(void *context, FpvCode *code);
 
 /* Parts of fpv_exact_bind. */
 void fpv_bind_sums(FpvCode *code);

@@ -1,17 +1,15 @@
 /* From memory and its shadow to exact values. */
 #include "base/mpfr_range.h"
 #include "base/threads.h"
-#include "emu/regions.h"
 #include "real/interval.h"
 #include "tools/reals/operation.h"
 
 enum { CHUNK_ELEMENTS = 4096 };
 
 typedef struct {
-    const FpvPass *pass;
+    const FpvReals *reals;
     const FpvRegion *region;
     const uint8_t *written; /* NULL for all */
-    bool is_written;        /* at all */
     FpvExact *exact;
 } Source;
 
@@ -21,13 +19,13 @@ typedef struct {
     FpvInterval interval;
 } Reader;
 
-static void reader_init(Reader *reader, const FpvPass *pass)
+static void reader_init(Reader *reader, const FpvReals *reals)
 {
-    reader->tier = fpv_tier_new(pass->precision);
+    reader->tier = fpv_tier_new(reals->options.precision);
     reader->pool = (FpvPool){ .tier = reader->tier,
-                              .stride_bytes = sizeof(FpvReal) + pass->fine_words * sizeof(uint64_t) };
+                              .stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t) };
     reader->pool.values = g_malloc_n(FPV_POOL_VALUES, reader->pool.stride_bytes);
-    fpv_interval_init(&reader->interval, MAX(pass->precision, (unsigned)FPV_EXACT_BALL_PRECISION));
+    fpv_interval_init(&reader->interval, MAX(reals->options.precision, (unsigned)FPV_BALL_PRECISION));
 }
 
 static void reader_clear(Reader *reader)
@@ -42,8 +40,8 @@ static FpvBytes read_element(Reader *reader, const FpvRegion *region, FpvType ty
     const unsigned size = (unsigned)fpv_types[type].size_bytes;
     FpvBytes bytes = { 0 };
     memcpy(&bytes.bits, region->data + index * size, size);
-    if (fpv_shadow_is_used(region->extra))
-        fpv_shadow_read(&bytes, &reader->pool, region->extra, index * size, size);
+    if (fpv_shadow_is_used(fpv_region_shadow(region)))
+        fpv_shadow_read(&bytes, &reader->pool, fpv_region_shadow(region), index * size, size);
     return bytes;
 }
 
@@ -61,7 +59,7 @@ static bool set_ball(FpvExact *exact, size_t index, FpvBall ball, FpvMode mode)
 static bool set_real(const Source *source, Reader *reader, size_t index, const FpvReal *value)
 {
     if (!reader->tier->fine_words || !value->fine[0])
-        return set_ball(source->exact, index, value->ball, source->pass->mode);
+        return set_ball(source->exact, index, value->ball, source->reals->options.mode);
     fpv_interval_unpack(&reader->interval, value->ball, value->fine);
     return fpv_exact_set_interval(source->exact, index, fpv_lower(&reader->interval),
                                   fpv_upper(&reader->interval));
@@ -71,11 +69,12 @@ static bool set_real(const Source *source, Reader *reader, size_t index, const F
 static FpvMark mark_of_bits(const Source *source, const FpvBytes *bytes)
 {
     FpvMark worst = FPV_MARK_PLAIN;
-    for (unsigned byte = 0; source->pass->mode == FPV_MODE_PROVE && byte < sizeof bytes->marks; byte++) {
+    for (unsigned byte = 0; source->reals->options.mode == FPV_MODE_PROVE && byte < sizeof bytes->marks;
+         byte++) {
         FpvMark mark = bytes->marks[byte];
         if (fpv_mark_is_real(mark) &&
             (mark = fpv_value_as_integer(bytes->values[byte], mark)) == FPV_MARK_OPEN)
-            fpv_escalation_blame(source->pass->escalation, bytes->values[byte]->origin);
+            fpv_escalation_blame(source->reals->escalation, bytes->values[byte]->origin);
         worst = MAX(worst, mark);
     }
     return worst;
@@ -86,22 +85,23 @@ static bool collect_element(const Source *source, Reader *reader, size_t index)
 {
     FpvExact *exact = source->exact;
     const FpvType type = fpv_real_type(exact->type);
-    const bool is_written = source->is_written && (!source->written || source->written[index]);
-    if (!is_written && (source->pass->options->run.blocks || !fpv_shadow_is_used(source->region->extra)))
+    const bool is_written = source->region->written && (!source->written || source->written[index]);
+    if (!is_written &&
+        (source->reals->machine->options.blocks || !fpv_shadow_is_used(fpv_region_shadow(source->region))))
         return false;
     const FpvBytes bytes = read_element(reader, source->region, type, index);
     const FpvReal *value = fpv_bytes_value(&bytes, 0, type);
     if (value && set_real(source, reader, index, value))
         return false;
     if (value) {
-        fpv_escalation_blame(source->pass->escalation, value->origin);
+        fpv_escalation_blame(source->reals->escalation, value->origin);
         return true;
     }
     const FpvMark mark = mark_of_bits(source, &bytes);
     if (mark)
         exact->state[index] = FPV_EXACT_UNDECIDED;
     else if (is_written && fpv_types[type].is_float)
-        set_ball(exact, index, fpv_bits_ball(type, bytes.bits), source->pass->mode);
+        set_ball(exact, index, fpv_bits_ball(type, bytes.bits), source->reals->options.mode);
     else if (is_written)
         fpv_exact_set_integer(exact, index, bytes.bits);
     return mark == FPV_MARK_OPEN;
@@ -109,14 +109,14 @@ static bool collect_element(const Source *source, Reader *reader, size_t index)
 
 static uint64_t collect_buffer(const Source *source)
 {
-    const unsigned threads = source->pass->options->run.threads;
+    const unsigned threads = source->reals->machine->options.threads;
     const size_t count = source->exact->count;
     uint64_t hard = 0;
 #pragma omp parallel num_threads(fpv_thread_count(threads)) if (count > CHUNK_ELEMENTS) reduction(+ : hard)
     {
         FPV_WIDEST_MPFR_RANGE;
         Reader reader;
-        reader_init(&reader, source->pass);
+        reader_init(&reader, source->reals);
 #pragma omp for schedule(dynamic, CHUNK_ELEMENTS)
         for (size_t index = 0; index < count; index++)
             hard += collect_element(source, &reader, index);
@@ -126,46 +126,31 @@ static uint64_t collect_buffer(const Source *source)
     return hard;
 }
 
-static const FpvRegion *region_of(const FpvMachine *machine, unsigned buffer)
+bool fpv_reals_read(FpvExact **exact, uint64_t *hard, FpvReals *reals, unsigned allocation,
+                    const uint8_t *written, GError **error)
 {
-    return fpv_storage_region(machine, fpv_job_storage(machine->job, buffer, machine->step));
+    const FpvRegion *region = fpv_machine_allocation(reals->machine, allocation);
+    *exact = NULL;
+    if (!region->written && !fpv_shadow_is_used(fpv_region_shadow(region)))
+        return true;
+    if (!(*exact = fpv_exact_new(region->array->type, region->array->count, error)))
+        return false;
+    *hard += collect_buffer(&(Source){ reals, region, written, *exact });
+    return true;
 }
 
-GPtrArray *fpv_collect(FpvPass *pass, const FpvMachine *machine, uint64_t *hard, GError **error)
+void fpv_reals_each_tag(const FpvReals *reals, unsigned allocation,
+                        void (*visit)(void *context, size_t index, uint32_t tag), void *context)
 {
-    g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_exact_free);
-    for (unsigned buffer = 0; buffer < machine->job->buffers->len; buffer++) {
-        const FpvBuffer *declared = fpv_job_buffer(machine->job, buffer);
-        const FpvRegion *region = region_of(machine, buffer);
-        Source source = { pass, region,
-                          pass->checker ? fpv_checker_written(pass->checker, (unsigned)region->buffer) : NULL,
-                          .is_written = region->written };
-        if (region->written || fpv_shadow_is_used(region->extra)) {
-            if (!(source.exact = fpv_exact_new(declared->initial->type, declared->initial->count, error)))
-                return NULL;
-            *hard += collect_buffer(&source);
-        }
-        g_ptr_array_add(buffers, source.exact);
-    }
-    return g_steal_pointer(&buffers);
-}
-
-void fpv_report_tags(const FpvPass *pass, const FpvMachine *machine)
-{
-    const FpvExperiment *experiment = pass->options->experiment;
-    if (!experiment || !experiment->tagged_output)
-        return;
+    const FpvRegion *region = fpv_machine_allocation(reals->machine, allocation);
     Reader reader;
-    reader_init(&reader, pass);
-    for (unsigned buffer = 0; buffer < machine->job->buffers->len; buffer++) {
-        const FpvArray *array = fpv_job_buffer(machine->job, buffer)->initial;
-        const FpvRegion *region = region_of(machine, buffer);
-        for (size_t index = 0; fpv_shadow_is_used(region->extra) && index < array->count; index++) {
-            const FpvBytes bytes = read_element(&reader, region, array->type, index);
-            const FpvReal *value = fpv_bytes_value(&bytes, 0, fpv_real_type(array->type));
-            if (value && value->tag)
-                experiment->tagged_output(experiment->context, buffer, index, value->tag);
-        }
+    reader_init(&reader, reals);
+    for (size_t index = 0; fpv_shadow_is_used(fpv_region_shadow(region)) && index < region->array->count;
+         index++) {
+        const FpvBytes bytes = read_element(&reader, region, region->array->type, index);
+        const FpvReal *value = fpv_bytes_value(&bytes, 0, fpv_real_type(region->array->type));
+        if (value && value->tag)
+            visit(context, index, value->tag);
     }
     reader_clear(&reader);
 }

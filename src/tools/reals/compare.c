@@ -44,8 +44,7 @@ static LaneTruths decide(FpvWarpOperation *operation)
 
 static void observe(FpvWarpOperation *operation, LaneTruths truth)
 {
-    const FpvExperiment *experiment = operation->worker->pass->options->experiment;
-    if (!experiment->observe || operation->part->count < 2)
+    if (!operation->worker->observe || operation->part->count < 2)
         return;
     FpvObservation *observation = &operation->observation;
     fpv_operation_show_operands(operation);
@@ -61,7 +60,7 @@ static void observe(FpvWarpOperation *operation, LaneTruths truth)
     observation->is_comparison = true;
     observation->flipped =
         operation->lanes & ~((observation->holds & truth.may_hold) | (~observation->holds & truth.may_fail));
-    experiment->observe(operation->worker->observer, observation);
+    operation->worker->observe(operation->worker->observer, observation);
 }
 
 static FpvLanes combine(FpvCombine how, FpvLanes a, FpvLanes b)

@@ -1,11 +1,11 @@
 /* What an atomic returns depends on order if another thread's atomic reaches the same location in the same
- * launch. The first of them cannot know that, so a pass that finds new contention is run again. Nothing is
+ * launch. The first of them cannot know that, so an attempt that finds new contention is retried. Nothing is
  * recorded for a program that reads no atomic's return. */
 #include "tools/reals/state.h"
 
 struct FpvContention {
     GMutex lock;
-    GHashTable *contended; /* locations, with their launch */
+    GHashTable *contended; /* locations, with their kernel */
     GHashTable *visits;    /* location in global memory -> the first thread there, plus 1 */
     bool has_news;
 };
@@ -43,16 +43,16 @@ bool fpv_contention_visit(const FpvWarp *warp, const FpvRegion *region, size_t o
 {
     const FpvBlock *block = warp->block;
     FpvWorker *worker = fpv_worker(warp);
-    FpvContention *contention = worker->pass->contention;
+    FpvContention *contention = worker->reals->contention;
     if (region->space == FPV_SPACE_LOCAL)
         return false;
     const bool is_shared = region->space == FPV_SPACE_SHARED;
-    if (!is_shared && worker->pass->options->run.blocks) /* a block that is not run may come here too */
+    if (!is_shared && block->machine->options.blocks) /* a block that is not run may come here too */
         return true;
-    const uint64_t number = (uint64_t)(is_shared ? region - block->shared : region - block->machine->regions);
+    const uint64_t number = region->address >> (is_shared ? FPV_SHARED_SHIFT : FPV_REGION_SHIFT);
     /* Locations that these bits fail to tell apart are merely taken for contended together. */
     void *location =
-        GSIZE_TO_POINTER((uint64_t)block->machine->launch << 52 ^ (number * 2 + is_shared) << 36 ^ offset);
+        GSIZE_TO_POINTER((uint64_t)block->machine->kernel << 52 ^ (number * 2 + is_shared) << 36 ^ offset);
     void *thread = GSIZE_TO_POINTER((block->number << 10 | warp->index * FPV_WARP_SIZE | lane) + 1);
 
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&contention->lock);

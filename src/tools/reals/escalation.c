@@ -4,25 +4,33 @@
 #include <string.h>
 
 /* Later blocks share the last number, and so escalate together. */
-enum { MAX_BLOCKS = 1 << 28, RECENT_EDGES = 16 };
+enum { MAX_BLOCKS = 1 << 28, MIN_EDGES = 1 << 20, RECENT_EDGES = 16 };
+
+/* What a replay has added up so far. */
+typedef struct {
+    uint64_t first_block; /* of the next launch */
+    uint64_t counts[2];
+    unsigned edge_count;
+    bool overflowed;
+} Totals;
 
 struct FpvEscalation {
     uint32_t block_count;
-    uint8_t *fine, *blamed; /* by block */
-    bool all_fine, overflowed;
+    uint8_t *fine,
+        *blamed; /* by block. They take no memory until written, since a sampled grid may be vast. */
+    size_t capacity;
+    bool all_fine, has_blamed;
     GMutex lock;
     GArray *edges; /* uint64_t: reader << 32 | writer */
     size_t max_edges;
-    uint64_t counts[2];
+    Totals totals, before; /* this attempt */
 };
 
-FpvEscalation *fpv_escalation_new(uint64_t block_count, size_t max_edges)
+FpvEscalation *fpv_escalation_new(bool takes_all)
 {
     FpvEscalation *escalation = g_new0(FpvEscalation, 1);
-    escalation->block_count = (uint32_t)CLAMP(block_count, 1, MAX_BLOCKS);
-    escalation->fine = g_malloc0(escalation->block_count);
+    escalation->all_fine = takes_all;
     escalation->edges = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    escalation->max_edges = MIN(max_edges, (size_t)MAX_BLOCKS);
     g_mutex_init(&escalation->lock);
     return escalation;
 }
@@ -36,17 +44,53 @@ void fpv_escalation_free(FpvEscalation *escalation)
     g_free(escalation);
 }
 
-void fpv_escalation_begin(FpvEscalation *escalation)
+void fpv_escalation_begin_replay(FpvEscalation *escalation)
 {
     g_free(escalation->blamed);
-    escalation->blamed = g_malloc0(escalation->block_count);
+    escalation->blamed = g_malloc0(escalation->capacity);
     g_array_set_size(escalation->edges, 0);
-    escalation->overflowed = false;
-    memset(escalation->counts, 0, sizeof escalation->counts);
+    escalation->totals = (Totals){ 0 };
+}
+
+static void grow(uint8_t **flags, size_t count, size_t new_count)
+{
+    g_autofree uint8_t *old = *flags;
+    *flags = g_malloc0(new_count);
+    if (count)
+        memcpy(*flags, old, count);
+}
+
+void fpv_escalation_begin_launch(FpvEscalation *escalation, uint64_t block_count, uint64_t element_count)
+{
+    escalation->totals.edge_count = escalation->edges->len;
+    escalation->before = escalation->totals;
+    escalation->totals.first_block = escalation->block_count =
+        (uint32_t)MIN(escalation->before.first_block + block_count, MAX_BLOCKS);
+    if (escalation->block_count > escalation->capacity) {
+        const size_t capacity = MAX(escalation->block_count, 2 * escalation->capacity);
+        grow(&escalation->fine, escalation->capacity, capacity);
+        grow(&escalation->blamed, escalation->capacity, capacity);
+        escalation->capacity = capacity;
+    }
+    escalation->has_blamed = false;
+    escalation->max_edges = CLAMP(element_count / 2, MIN_EDGES, MAX_BLOCKS);
+}
+
+/* Blocks blame only themselves while they run. */
+void fpv_escalation_end_launch(FpvEscalation *escalation, bool stands)
+{
+    if (stands)
+        return;
+    escalation->totals = escalation->before;
+    g_array_set_size(escalation->edges, escalation->before.edge_count);
+    if (escalation->has_blamed)
+        memset(escalation->blamed + escalation->before.first_block, 0,
+               escalation->block_count - escalation->before.first_block);
 }
 
 void fpv_escalation_blame(FpvEscalation *escalation, uint32_t block)
 {
+    __atomic_store_n(&escalation->has_blamed, true, __ATOMIC_RELAXED);
     __atomic_store_n(&escalation->blamed[MIN(block, escalation->block_count - 1)], true, __ATOMIC_RELAXED);
 }
 
@@ -71,7 +115,7 @@ static unsigned first_edge_of(const GArray *edges, uint32_t reader)
 
 void fpv_escalation_widen(FpvEscalation *escalation)
 {
-    escalation->all_fine |= escalation->overflowed;
+    escalation->all_fine |= escalation->totals.overflowed;
     GArray *edges = escalation->edges;
     g_array_sort(edges, compare_edges);
     g_autoptr(GArray) needed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -93,14 +137,9 @@ void fpv_escalation_widen(FpvEscalation *escalation)
     }
 }
 
-void fpv_escalation_take_all(FpvEscalation *escalation)
-{
-    escalation->all_fine = true;
-}
-
 uint64_t fpv_escalation_count(const FpvEscalation *escalation, bool fine)
 {
-    return escalation->counts[fine];
+    return escalation->totals.counts[fine];
 }
 
 void fpv_trace_init(FpvBlockTrace *trace)
@@ -110,7 +149,8 @@ void fpv_trace_init(FpvBlockTrace *trace)
 
 bool fpv_trace_begin(FpvBlockTrace *trace, const FpvEscalation *escalation, uint64_t block)
 {
-    trace->latest_read = trace->block = (uint32_t)MIN(block, escalation->block_count - 1);
+    trace->latest_read = trace->block =
+        (uint32_t)MIN(escalation->before.first_block + block, escalation->block_count - 1);
     trace->first_edge = trace->edges->len;
     trace->stored_open = false;
     const bool fine = escalation->all_fine || escalation->fine[trace->block];
@@ -134,8 +174,9 @@ void fpv_trace_add_edge(FpvBlockTrace *trace, uint32_t writer)
 static void hand_over(FpvBlockTrace *trace, FpvEscalation *escalation)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&escalation->lock);
-    escalation->overflowed |= (size_t)escalation->edges->len + trace->edges->len > escalation->max_edges;
-    if (!escalation->overflowed)
+    escalation->totals.overflowed |=
+        (size_t)escalation->edges->len + trace->edges->len > escalation->max_edges;
+    if (!escalation->totals.overflowed)
         g_array_append_vals(escalation->edges, trace->edges->data, trace->edges->len);
     g_array_set_size(trace->edges, 0);
 }
@@ -165,5 +206,5 @@ void fpv_trace_clear(FpvBlockTrace *trace, FpvEscalation *escalation)
     hand_over(trace, escalation);
     g_array_unref(trace->edges);
     for (unsigned fine = 0; fine < 2; fine++)
-        __atomic_fetch_add(&escalation->counts[fine], trace->counts[fine], __ATOMIC_RELAXED);
+        __atomic_fetch_add(&escalation->totals.counts[fine], trace->counts[fine], __ATOMIC_RELAXED);
 }

@@ -1,8 +1,8 @@
 /* Which blocks run in the fine tier.
  *
- * Every pass runs every block, so each value is soundly enclosed whichever are chosen: the choice affects
- * only how tightly. A pass records whose inexact values each block read. The next one escalates the blocks
- * that wrote a hard element, and all that those depend on. Blocks are numbered through launches and steps. */
+ * Every replay runs every block, so each value is soundly enclosed whichever are chosen: the choice affects
+ * only how tightly. A replay records whose inexact values each block read. The next one escalates the blocks
+ * that wrote a hard element, and all that those depend on. Blocks are numbered through the launches. */
 #pragma once
 
 #include <glib.h>
@@ -11,19 +11,20 @@
 
 typedef struct FpvEscalation FpvEscalation;
 
-/* Beyond `max_edges` dependencies it stops recording, and escalates everything if it must escalate. */
-FpvEscalation *fpv_escalation_new(uint64_t block_count, size_t max_edges);
+FpvEscalation *fpv_escalation_new(bool takes_all);
 void fpv_escalation_free(FpvEscalation *escalation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvEscalation, fpv_escalation_free)
 
-/* Starts a pass, or starts it again. */
-void fpv_escalation_begin(FpvEscalation *escalation);
+void fpv_escalation_begin_replay(FpvEscalation *escalation);
+/* Beyond half as many dependencies as memory has elements it stops recording, and escalates everything if it
+ * must escalate. */
+void fpv_escalation_begin_launch(FpvEscalation *escalation, uint64_t block_count, uint64_t element_count);
+void fpv_escalation_end_launch(FpvEscalation *escalation, bool stands);
 /* A block wrote a hard element. Thread-safe. */
 void fpv_escalation_blame(FpvEscalation *escalation, uint32_t block);
-/* Between passes: adds the blamed blocks and what they depend on, or every block. */
+/* Between replays: adds the blamed blocks and what they depend on, or every block. */
 void fpv_escalation_widen(FpvEscalation *escalation);
-void fpv_escalation_take_all(FpvEscalation *escalation);
-/* How many blocks the latest pass ran, in the fast or the fine tier. */
+/* How many blocks the latest replay ran, in the fast or the fine tier. */
 uint64_t fpv_escalation_count(const FpvEscalation *escalation, bool fine);
 
 /* One worker's records. */
@@ -36,7 +37,7 @@ typedef struct {
 } FpvBlockTrace;
 
 void fpv_trace_init(FpvBlockTrace *trace);
-/* Returns whether the block is to run in the fine tier. */
+/* Returns whether that block of the launch is to run in the fine tier. */
 bool fpv_trace_begin(FpvBlockTrace *trace, const FpvEscalation *escalation, uint64_t block);
 void fpv_trace_add_edge(FpvBlockTrace *trace, uint32_t writer);
 void fpv_trace_end(FpvBlockTrace *trace, FpvEscalation *escalation);

@@ -14,9 +14,6 @@ core_sources += \
 	src/tools/reals/control.c \
 	src/tools/reals/escalation.c \
 	src/tools/reals/escalation.h \
-	src/tools/reals/exact.c \
-	src/tools/reals/exact.h \
-	src/tools/reals/experiment.h \
 	src/tools/reals/handlers.h \
 	src/tools/reals/identity.c \
 	src/tools/reals/identity.h \
@@ -25,10 +22,12 @@ core_sources += \
 	src/tools/reals/matrix.c \
 	src/tools/reals/memory.c \
 	src/tools/reals/moves.c \
+	src/tools/reals/notes.c \
+	src/tools/reals/observation.h \
 	src/tools/reals/operands.c \
 	src/tools/reals/operation.h \
-	src/tools/reals/pass.c \
-	src/tools/reals/pass.h \
+	src/tools/reals/reals.c \
+	src/tools/reals/reals.h \
 	src/tools/reals/registers.c \
 	src/tools/reals/results.c \
 	src/tools/reals/rounding.c \

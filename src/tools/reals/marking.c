@@ -34,10 +34,8 @@ FpvType fpv_loaded_float_type(const FpvWarp *warp, const FpvStep *step, const Fp
 {
     if (!region || region->space == FPV_SPACE_SHARED || region->space == FPV_SPACE_LOCAL)
         return FPV_TYPE_COUNT;
-    const FpvType type =
-        region->buffer < 0
-            ? step->instruction->type
-            : fpv_job_buffer(warp->block->machine->job, (unsigned)region->buffer)->initial->type;
+    const FpvBuffer *buffer = fpv_region_buffer(warp->block->machine, region);
+    const FpvType type = buffer ? buffer->initial->type : step->instruction->type;
     return fpv_is_wide_float(type) ? type : FPV_TYPE_COUNT;
 }
 

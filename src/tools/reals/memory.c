@@ -1,5 +1,5 @@
 /* Shadows follow the bits that loads and stores have moved. */
-#include "tools/memcheck/hooks.h"
+#include "emu/undo.h"
 #include "tools/reals/handlers.h"
 
 /* Only global memory passes values between blocks. */
@@ -11,9 +11,9 @@ static bool is_traced(const FpvWorker *worker, const FpvRegion *region)
 FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size)
 {
     FpvBytes bytes = { 0 };
-    if (!fpv_shadow_is_used(region->extra))
+    if (!fpv_shadow_is_used(fpv_region_shadow(region)))
         return bytes;
-    fpv_shadow_read(&bytes, &worker->pool, region->extra, offset, size);
+    fpv_shadow_read(&bytes, &worker->pool, fpv_region_shadow(region), offset, size);
     for (unsigned byte = 0; is_traced(worker, region) && byte < size; byte++) {
         if (fpv_mark_is_real(bytes.marks[byte]) && bytes.values[byte]->ball.radius != 0)
             fpv_trace_read(&worker->trace, bytes.values[byte]->origin);
@@ -21,14 +21,23 @@ FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offs
     return bytes;
 }
 
+/* A value that the range cuts through changes on both sides of it. */
+void fpv_shadow_will_change(const FpvWorker *worker, const FpvRegion *region, size_t offset, size_t size)
+{
+    const size_t first = offset - MIN(offset, sizeof(uint64_t) - 1);
+    fpv_will_change(worker->block, (FpvRegion *)region, first,
+                    MIN(offset + size + 1, region->size_bytes) - first);
+}
+
 void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,
                       const FpvBytes *bytes)
 {
     const FpvMark worst = fpv_bytes_worst(bytes, 0, size);
-    if (!region->extra || (!worst && !fpv_shadow_is_used(region->extra)))
+    if (!fpv_region_shadow(region) || (!worst && !fpv_shadow_is_used(fpv_region_shadow(region))))
         return;
     worker->trace.stored_open |= is_traced(worker, region) && memchr(bytes->marks, FPV_MARK_OPEN, size);
-    fpv_shadow_write(region->extra, offset, size, bytes, worker->tier, worker->trace.block);
+    fpv_shadow_will_change(worker, region, offset, size);
+    fpv_shadow_write(fpv_region_shadow(region), offset, size, bytes, worker->tier, worker->trace.block);
 }
 
 /* What may have been written anywhere in a global region. Other blocks can see that only if blocks interact.
@@ -36,16 +45,19 @@ void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset,
 static FpvMark poison_of(const FpvWarp *warp, const FpvRegion *region)
 {
     const FpvWorker *worker = fpv_worker(warp);
-    const FpvShadow *shadow = region ? region->extra : NULL;
+    const FpvShadow *shadow = region ? fpv_region_shadow(region) : NULL;
     if (!shadow || region->space != FPV_SPACE_GLOBAL)
         return FPV_MARK_PLAIN;
-    return warp->block->code->blocks_interact ? shadow->poison
-                                              : worker->poisoned[region - warp->block->machine->regions];
+    if (warp->block->code->blocks_interact)
+        return MAX(shadow->poison, worker->reals->poison);
+    const unsigned here = GPOINTER_TO_UINT(g_hash_table_lookup(worker->poisoned, region));
+    const unsigned anywhere = GPOINTER_TO_UINT(g_hash_table_lookup(worker->poisoned, NULL));
+    return (FpvMark)MAX(here, anywhere);
 }
 
 static FpvTaint pending_taint(const FpvStep *step, const FpvAccess *access)
 {
-    const FpvShadow *shadow = access->region ? access->region->extra : NULL;
+    const FpvShadow *shadow = access->region ? fpv_region_shadow(access->region) : NULL;
     FpvTaint taint = { 0 };
     FPV_EACH_LANE(lane, shadow && shadow->pending ? access->lanes : 0) {
         const FpvMark mark =
@@ -117,8 +129,8 @@ static void load_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *ac
     if (type != FPV_TYPE_COUNT) {
         uint32_t origins[FPV_WARP_SIZE];
         FpvRow *row = fpv_claim_row(worker, result, type, access->lanes);
-        found = fpv_shadow_load(row, origins, worker->tier, access->region->extra, start, access->offset,
-                                type, lanes);
+        found = fpv_shadow_load(row, origins, worker->tier, fpv_region_shadow(access->region), start,
+                                access->offset, type, lanes);
         result->whole |= found.whole;
         FPV_EACH_LANE(lane, is_traced(worker, access->region) ? found.whole : 0) {
             if (row->radius[lane] != 0)
@@ -144,10 +156,10 @@ static void load_partly_set(FpvWarp *warp, const FpvStep *step, const FpvAccess 
 {
     FpvWorker *worker = fpv_worker(warp);
     const unsigned count = step->instruction->destination_count, size = step->access_bytes / count;
-    uint32_t unset = fpv_check_unset_bytes(warp, step, access, lane);
+    uint32_t unset = fpv_tools_unset_bytes(warp, step, access, lane);
     if (!unset)
         return;
-    if (worker->pass->trusts_locals && access->region->space == FPV_SPACE_LOCAL)
+    if (worker->reals->options.trusts_locals && access->region->space == FPV_SPACE_LOCAL)
         unset = 0;
     for (unsigned element = 0; element < count; element++) {
         FpvBytes bytes = fpv_memory_read(worker, access->region, access->offset[lane] + element * size, size);
@@ -168,7 +180,7 @@ __attribute__((noinline)) void fpv_exact_loaded(FpvWarp *warp, const FpvStep *st
             access->suspect & taint.hopeless & ~address.undecided & ~fpv_warp_shadow(warp)->lost.undecided;
     }
     fpv_set_destination_taints(warp, step, access->lanes, taint);
-    const bool has_shadow = access->region && fpv_shadow_is_used(access->region->extra);
+    const bool has_shadow = access->region && fpv_shadow_is_used(fpv_region_shadow(access->region));
     for (unsigned element = 0; has_shadow && element < step->instruction->destination_count; element++) {
         if (fpv_exact_step(step)->destinations[element] != FPV_SINK_REGISTER)
             load_element(warp, step, access, element, access->lanes & ~taint.undecided);
@@ -179,7 +191,7 @@ __attribute__((noinline)) void fpv_exact_loaded(FpvWarp *warp, const FpvStep *st
 
 void fpv_exact_loaded_one(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
 {
-    if (is_routine(warp, step, access) && !fpv_shadow_is_used(access->region->extra))
+    if (is_routine(warp, step, access) && !fpv_shadow_is_used(fpv_region_shadow(access->region)))
         fpv_set_taint(fpv_destination_shadow(warp, step, 0), access->lanes, (FpvTaint){ 0 });
     else
         fpv_exact_loaded(warp, step, access);
@@ -204,7 +216,7 @@ static void store_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
                           FpvTaint taint)
 {
     FpvWorker *worker = fpv_worker(warp);
-    FpvShadow *shadow = access->region->extra;
+    FpvShadow *shadow = fpv_region_shadow(access->region);
     const unsigned size = step->access_bytes / (step->instruction->source_count - 1);
     const size_t start = access->start + (size_t)element * size;
     const FpvShadowRegister *value = fpv_source_shadow(warp, step, 1 + element);
@@ -234,8 +246,8 @@ void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
         fpv_taint_anywhere(warp, step, NULL, address);
         taint = fpv_access_taint(warp, step, access, address);
     }
-    if (!access->region || !access->region->extra ||
-        (!fpv_shadow_is_used(access->region->extra) && !fpv_plan(step)->marks_floats &&
+    if (!access->region || !fpv_region_shadow(access->region) ||
+        (!fpv_shadow_is_used(fpv_region_shadow(access->region)) && !fpv_plan(step)->marks_floats &&
          !((taint.undecided | fpv_shadowed_sources(warp, step)) & access->lanes)))
         return;
     for (unsigned element = 0; element + 1 < step->instruction->source_count; element++)

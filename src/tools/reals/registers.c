@@ -21,7 +21,7 @@ static void write_pieces(FpvWorker *worker, FpvShadowRegister *shadow, unsigned 
                          const FpvBytes *bytes)
 {
     if (!shadow->pieces)
-        shadow->pieces = fpv_shadow_new((size_t)FPV_WARP_SIZE * LANE_BYTES, worker->pass->fine_words);
+        shadow->pieces = fpv_shadow_new((size_t)FPV_WARP_SIZE * LANE_BYTES, worker->reals->fine_words);
     /* The lane before must not look like the start of this one's first piece. */
     fpv_shadow_fill(shadow->pieces, (size_t)lane * LANE_BYTES, LANE_BYTES, FPV_MARK_PLAIN);
     fpv_shadow_write(shadow->pieces, (size_t)lane * LANE_BYTES, size, bytes, worker->tier, 0);

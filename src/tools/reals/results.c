@@ -160,13 +160,12 @@ static void show_result(FpvWarpOperation *operation)
 
 void fpv_operation_observe(FpvWarpOperation *operation)
 {
-    const FpvExperiment *experiment = operation->worker->pass->options->experiment;
     const FpvPolicy policy = fpv_plan(operation->step)->policy;
     FpvObservation *observation = &operation->observation;
     fpv_operation_show_operands(operation);
     show_result(operation);
-    if (experiment->observe)
-        experiment->observe(operation->worker->observer, observation);
+    if (operation->worker->observe)
+        operation->worker->observe(operation->worker->observer, observation);
     if (!fpv_types[observation->result.type].is_float && policy != FPV_POLICY_LEFT_OUT) {
         operation->plain = operation->lanes;
         return;

@@ -2,6 +2,8 @@
  * eight planes by offset mod 8, so that an array of any one type fills its pages and touches no others. */
 #include "tools/reals/shadow.h"
 
+#include "emu/undo.h"
+
 enum { PAGE_CELLS = 64, PIECE_START = 8 };
 #define HAS_INTERVAL (UINT32_C(1) << 31) /* in a cell's origin */
 
@@ -46,10 +48,15 @@ static uint8_t *make_page(uint8_t **entry, size_t size_bytes)
     return present;
 }
 
+static inline size_t cell_index(const FpvShadow *shadow, size_t offset)
+{
+    return offset % 8 * shadow->plane_cells + offset / 8;
+}
+
 /* Readers make pages too, since in a kernel with a race a mark may be seen before its cell. */
 static inline void *find_cell(const FpvShadow *shadow, uint8_t **pages, size_t cell_bytes, size_t offset)
 {
-    const size_t index = offset % 8 * shadow->plane_cells + offset / 8;
+    const size_t index = cell_index(shadow, offset);
     uint8_t *page = __atomic_load_n(&pages[index / PAGE_CELLS], __ATOMIC_ACQUIRE);
     if (G_UNLIKELY(!page))
         page = make_page(&pages[index / PAGE_CELLS], PAGE_CELLS * cell_bytes);
@@ -163,6 +170,66 @@ void fpv_shadow_settle(FpvShadow *shadow)
     }
     shadow->poison = FPV_MARK_PLAIN;
     g_clear_pointer(&shadow->pending, g_free);
+    shadow->was_used = shadow->used;
+}
+
+static void save_cells(FpvUndoLog *log, const FpvShadow *shadow, uint8_t **pages, size_t cell_bytes,
+                       size_t offset, size_t size)
+{
+    const size_t first = cell_index(shadow, offset), end = first + (size + 7) / 8;
+    for (size_t index = first, count = 0; index < end; index += count) {
+        uint8_t *page = __atomic_load_n(&pages[index / PAGE_CELLS], __ATOMIC_ACQUIRE);
+        count = MIN(end - index, PAGE_CELLS - index % PAGE_CELLS);
+        if (page)
+            fpv_undo_keep(log, page + index % PAGE_CELLS * cell_bytes, count * cell_bytes);
+    }
+}
+
+void fpv_shadow_save(FpvUndoLog *log, const FpvShadow *shadow, size_t offset, size_t size)
+{
+    if (!shadow->was_used)
+        return;
+    fpv_undo_keep(log, shadow->marks + offset, size);
+    uint64_t planes = 0; /* a byte of marks for each, or-ed */
+    for (size_t at = offset; at < offset + size; at += sizeof planes) {
+        uint64_t marks = 0;
+        memcpy(&marks, shadow->marks + at, sizeof marks);
+        planes |= marks;
+    }
+    for (unsigned plane = 0; plane < MIN(8, size); plane++) {
+        if (!(planes >> 8 * plane & PIECE_START))
+            continue;
+        save_cells(log, shadow, shadow->ball_pages, sizeof(FpvReal), offset + plane, size - plane);
+        if (shadow->fine_words)
+            save_cells(log, shadow, shadow->fine_pages, shadow->fine_words * sizeof(uint64_t), offset + plane,
+                       size - plane);
+    }
+}
+
+void fpv_shadow_revert(FpvShadow *shadow)
+{
+    shadow->poison = FPV_MARK_PLAIN;
+    g_clear_pointer(&shadow->pending, g_free);
+    if (!shadow->was_used)
+        fpv_shadow_reset(shadow);
+}
+
+void fpv_shadow_copy(FpvShadow *to, size_t to_offset, const FpvShadow *from, size_t from_offset, size_t size)
+{
+    to->used = to->was_used = true;
+    prepare_to_write(to, to_offset + size);
+    for (size_t byte = 0; byte < size; byte++) {
+        const FpvMark stored = from->marks[from_offset + byte];
+        const bool starts = fpv_mark_is_real(stored) && (byte == 0 || stored & PIECE_START);
+        if (starts) {
+            const size_t start = piece_start(from, from_offset + byte);
+            const FpvReal *cell = ball_cell(from, start);
+            if (cell->origin & HAS_INTERVAL)
+                write_interval(to, to_offset + byte, fine_cell(from, start), 0);
+            *ball_cell(to, to_offset + byte) = *cell;
+        }
+        to->marks[to_offset + byte] = stored | (starts ? PIECE_START : 0);
+    }
 }
 
 static const FpvReal *read_piece(FpvPool *pool, const FpvShadow *shadow, size_t offset)

@@ -7,6 +7,7 @@
  *   undecided  and either open, if more precision may settle it, or hopeless. */
 #pragma once
 
+#include "emu/machine.h"
 #include "real/real.h"
 
 /* 0 for plain. For real, (type + 1) << 4 | which byte of the value it is: only floats are real, upright or
@@ -155,6 +156,7 @@ typedef struct {
     size_t plane_cells;
     uint8_t **ball_pages, **fine_pages;
     bool used;        /* false: every byte is plain */
+    bool was_used;    /* when it last settled */
     FpvMark poison;   /* the caller's */
     FpvMark *pending; /* private; NULL until there is some */
 } FpvShadow;
@@ -178,6 +180,12 @@ void fpv_shadow_add_pending(FpvShadow *shadow, size_t offset, size_t size, FpvMa
 FpvMark fpv_shadow_pending(const FpvShadow *shadow, size_t offset, size_t size);
 /* Takes what is pending, and the poison, as written. */
 void fpv_shadow_settle(FpvShadow *shadow);
+/* Logs an aligned range as it was when the shadow last settled; and with the log put back, returns to that.
+ */
+void fpv_shadow_save(FpvUndoLog *log, const FpvShadow *shadow, size_t offset, size_t size);
+void fpv_shadow_revert(FpvShadow *shadow);
+/* Between two that have settled, and have the same `fine_words`. */
+void fpv_shadow_copy(FpvShadow *to, size_t to_offset, const FpvShadow *from, size_t from_offset, size_t size);
 
 /* These move marks and values, and not bits. `origin` is below 2^31, and comes back in the values. */
 void fpv_shadow_read(FpvBytes *bytes, FpvPool *pool, const FpvShadow *shadow, size_t offset, unsigned size);

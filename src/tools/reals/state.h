@@ -1,33 +1,26 @@
-/* What the exact run keeps for a pass over the job, for a worker thread and for a warp. */
+/* What the exact run keeps for a machine, for a worker thread and for a warp. */
 #pragma once
 
 #include "tools/reals/bind.h"
-#include "tools/reals/escalation.h"
 #include "tools/reals/identity.h"
+#include "tools/reals/observation.h"
 #include "tools/reals/shadow.h"
 
 /* The atomics whose return depends on order: see contention.c. */
 typedef struct FpvContention FpvContention;
 
-typedef struct {
-    const FpvExactOptions *options;
-    FpvMode mode;
-    unsigned precision; /* of the blocks that escalate */
+struct FpvReals {
+    FpvTool tool;
+    FpvRealsOptions options;
+    const FpvMachine *machine;
     size_t fine_words;
-    bool numbers_values; /* which is slow, and so waits until MPFR has failed once */
-    bool trusts_locals;  /* to hold zeros where nothing has written them */
     FpvEscalation *escalation;
     FpvContention *contention;
-    FpvChecker *checker;
-    FpvExactRun *result;
-    uint64_t hard; /* elements that more precision might prove */
-    GError *error;
-
-    GMutex lock;
     GPtrArray *codes; /* FpvExactCode */
     uint64_t serials;
-    uint64_t first_block; /* of this launch, counting through all launches and steps */
-} FpvPass;
+    FpvMark poison;       /* atomic: what this attempt may have written to any global region */
+    const void *observer; /* of a tracer */
+};
 
 /* A lane is whole, mixed, undecided or plain. */
 typedef struct {
@@ -41,9 +34,10 @@ typedef struct {
 
 enum { FPV_SCRATCH_ROWS = 16 };
 
-/* FpvBlock.extra. */
+/* Of an FpvBlock. */
 typedef struct {
-    FpvPass *pass;
+    FpvReals *reals;
+    const FpvBlock *block;
     FpvMode mode;
     FpvTier *tier, *tiers[2]; /* this block's, which is the fast or the fine one */
     const FpvRowKernels *kernels;
@@ -52,12 +46,14 @@ typedef struct {
     FpvRow *scratch[FPV_SCRATCH_ROWS], *constant;
     GPtrArray *matrix_rows;
     size_t register_count;
+    void (*observe)(void *observer, FpvObservation *observation); /* in lock step; may be NULL */
     void *observer;
 
     FpvBlockTrace trace;
     FpvMark votes;        /* the worst that has gone into, or may be missing from, a barrier's reduction */
     bool has_open_choice; /* a thread of this block has guessed where more precision may decide */
-    FpvMark *poisoned;    /* by region: what this block may have written anywhere in it */
+    GHashTable
+        *poisoned; /* a region, or NULL for all -> FpvMark: what this block may have written anywhere in it */
     bool may_meet_poison; /* or pending stores: since it has left some, or since blocks interact */
     GHashTable *visits;   /* of shared memory, by atomics that return */
 } FpvWorker;
@@ -71,6 +67,17 @@ typedef struct {
     FpvTaint lost;
     const FpvChoice *lost_at[FPV_WARP_SIZE];
 } FpvWarpShadow;
+
+static inline FpvWorker *fpv_block_worker(const FpvBlock *block)
+{
+    return block->tool[FPV_SLOT_REALS];
+}
+
+/* NULL where no real value can be. */
+static inline FpvShadow *fpv_region_shadow(const FpvRegion *region)
+{
+    return region->tool[FPV_SLOT_REALS];
+}
 
 static inline FpvWarpShadow *fpv_warp_shadow(const FpvWarp *warp)
 {
@@ -158,23 +165,16 @@ FpvMark fpv_use_as_integer(const FpvWorker *worker, const FpvStep *step, const F
 /* The same for the lanes of a source. */
 FpvTaint fpv_integer_taint(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes);
 
-/* worker.c: the hooks of a block, whose context is the pass. */
+/* worker.c: the hooks of a block, whose context is the FpvReals. */
 void fpv_worker_new(void *context, FpvBlock *block);
 void fpv_worker_begin(void *context, FpvBlock *block);
 void fpv_worker_end(void *context, FpvBlock *block);
 void fpv_worker_free(void *context, FpvBlock *block);
 
-/* collect.c: for each buffer an FpvExact, or NULL, as in FpvExactRun.buffers. Tells the escalation of the
- * elements that more precision might prove, and counts them in *hard. */
-GPtrArray *fpv_collect(FpvPass *pass, const FpvMachine *machine, uint64_t *hard, GError **error);
-/* Passes a finished run's tags to the experiment. */
-void fpv_report_tags(const FpvPass *pass, const FpvMachine *machine);
-
 /* contention.c */
 FpvContention *fpv_contention_new(void);
 void fpv_contention_free(FpvContention *contention);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvContention, fpv_contention_free)
-/* Starts a launch. */
+/* Starts an attempt at a launch. */
 void fpv_contention_forget_visits(FpvContention *contention);
 /* Whether contention has been found since this was last asked. */
 bool fpv_contention_take_news(FpvContention *contention);

@@ -6,6 +6,7 @@
  * The store is taken to happen at the choice. That is as good as its true time if the thread waits for nobody
  * in between, since another thread's access there would be a race. If it may wait, the store may come after
  * any of theirs, and so stays pending until the launch ends. */
+#include "emu/undo.h"
 #include "tools/reals/handlers.h"
 
 enum { MAX_ADDRESS_DEPTH = 10 };
@@ -27,12 +28,14 @@ static Damage damage_of(const FpvStep *step, const FpvChoice *choice, FpvMark ma
 static void taint_bytes(FpvWorker *worker, const FpvRegion *region, uint64_t offset, size_t size,
                         Damage damage)
 {
-    if (!region->extra || offset > region->size_bytes || size > region->size_bytes - offset)
+    if (!fpv_region_shadow(region) || offset > region->size_bytes || size > region->size_bytes - offset)
         return;
     worker->trace.stored_open |= damage.mark == FPV_MARK_OPEN && region->space == FPV_SPACE_GLOBAL;
     const bool is_pending = damage.is_pending && region->space != FPV_SPACE_LOCAL;
     worker->may_meet_poison |= is_pending;
-    (is_pending ? fpv_shadow_add_pending : fpv_shadow_fill)(region->extra, offset, size, damage.mark);
+    fpv_shadow_will_change(worker, region, offset, size);
+    (is_pending ? fpv_shadow_add_pending : fpv_shadow_fill)(fpv_region_shadow(region), offset, size,
+                                                            damage.mark);
 }
 
 static void taint_shared(FpvWarp *warp, Damage damage)
@@ -42,24 +45,28 @@ static void taint_shared(FpvWarp *warp, Damage damage)
         taint_bytes(fpv_worker(warp), region, 0, region->size_bytes, damage);
 }
 
-/* The marks are filled in when the launch ends, and until then loads ask for the poison. */
-static void taint_global(FpvWarp *warp, size_t number, FpvMark mark)
+/* In one region, or with number 0 in all. The marks are filled in when the launch ends, and until then loads
+ * ask for the poison. */
+static void taint_global(FpvWarp *warp, uint64_t number, FpvMark mark)
 {
     FpvWorker *worker = fpv_worker(warp);
-    FpvShadow *shadow =
-        number < warp->block->machine->region_count ? warp->block->machine->regions[number].extra : NULL;
-    if (!shadow || worker->poisoned[number] >= mark)
+    FpvRegion *region = fpv_machine_region(warp->block->machine, number);
+    if ((number && !(region && fpv_region_shadow(region))) ||
+        GPOINTER_TO_UINT(g_hash_table_lookup(worker->poisoned, region)) >= mark)
         return;
-    worker->poisoned[number] = mark;
+    g_hash_table_insert(worker->poisoned, region, GUINT_TO_POINTER(mark));
     worker->may_meet_poison = true;
     worker->trace.stored_open |= mark == FPV_MARK_OPEN;
-    __atomic_fetch_or(&shadow->poison, mark, __ATOMIC_RELAXED);
+    if (region)
+        fpv_undo_list(warp->block->machine->undo, region);
+    __atomic_fetch_or(region ? &fpv_region_shadow(region)->poison : &worker->reals->poison, mark,
+                      __ATOMIC_RELAXED);
 }
 
 /* The word at an address among the parameters, or 0. */
 static uint64_t parameter_at(const FpvMachine *machine, uint64_t address, size_t size)
 {
-    const FpvRegion *parameters = &machine->regions[FPV_REGION_PARAMETERS];
+    const FpvRegion *parameters = machine->regions[FPV_REGION_PARAMETERS];
     const uint64_t offset = address - fpv_region_start(FPV_REGION_PARAMETERS);
     const bool is_inside = offset < parameters->size_bytes && size <= parameters->size_bytes - offset;
     return is_inside ? fpv_read_bytes(parameters->data + offset, size) : 0;
@@ -90,8 +97,6 @@ void fpv_taint_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *cho
     FPV_EACH_LANE(lane, is_anywhere || region == FPV_REGION_LOCAL_WINDOW ? taint.undecided : 0)
         taint_bytes(fpv_worker(warp), &warp->local, lane * lane_bytes, lane_bytes, damage);
     taint_global(warp, region, damage.mark);
-    for (size_t number = 0; region == 0 && number < warp->block->machine->region_count; number++)
-        taint_global(warp, number, damage.mark);
 }
 
 static void taint_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uint64_t address, Damage damage)
@@ -111,8 +116,8 @@ static void taint_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uin
                     damage);
     else if (number == FPV_REGION_LOCAL_WINDOW && stored_at < lane_bytes)
         taint_bytes(worker, &warp->local, lane * lane_bytes + stored_at, step->access_bytes, damage);
-    else if (number < block->machine->region_count)
-        taint_bytes(worker, &block->machine->regions[number], address - fpv_region_start(number),
+    else if (fpv_machine_region(block->machine, number))
+        taint_bytes(worker, block->machine->regions[number], address - fpv_region_start(number),
                     step->access_bytes, damage);
 }
 

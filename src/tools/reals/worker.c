@@ -1,68 +1,51 @@
 /* The state of a worker thread, and of the warps of the block that it runs. */
 #include "tools/reals/state.h"
 
-static FpvShadow *shadow_of(const FpvPass *pass, const FpvRegion *region)
+static FpvShadow *shadow_of(const FpvReals *reals, const FpvRegion *region)
 {
-    return region->size_bytes ? fpv_shadow_new(region->size_bytes, pass->fine_words) : NULL;
-}
-
-static void new_observer(FpvWorker *worker)
-{
-    const FpvExperiment *experiment = worker->pass->options->experiment;
-    if (worker->mode != FPV_MODE_LOCK_STEP || !experiment->new_worker)
-        return;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->pass->lock);
-    worker->observer = experiment->new_worker(experiment->context);
-}
-
-static void free_observer(FpvWorker *worker)
-{
-    const FpvExperiment *experiment = worker->pass->options->experiment;
-    if (worker->mode != FPV_MODE_LOCK_STEP || !experiment->free_worker)
-        return;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&worker->pass->lock);
-    experiment->free_worker(experiment->context, worker->observer);
+    return region->size_bytes ? fpv_shadow_new(region->size_bytes, reals->fine_words) : NULL;
 }
 
 void fpv_worker_new(void *context, FpvBlock *block)
 {
-    FpvPass *pass = context;
-    FpvWorker *worker = block->extra = g_new(FpvWorker, 1);
+    FpvReals *reals = context;
+    FpvWorker *worker = block->tool[FPV_SLOT_REALS] = g_new(FpvWorker, 1);
     *worker = (FpvWorker){
-        .pass = pass,
-        .mode = pass->mode,
-        .tiers = { fpv_tier_new(0), pass->precision ? fpv_tier_new(pass->precision) : NULL },
+        .reals = reals,
+        .block = block,
+        .mode = reals->options.mode,
+        .tiers = { fpv_tier_new(0),
+                   reals->options.precision ? fpv_tier_new(reals->options.precision) : NULL },
         .kernels = FPV_SIMD_PICK(fpv_row_kernels)(),
-        .pool.stride_bytes = sizeof(FpvReal) + pass->fine_words * sizeof(uint64_t),
+        .pool.stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t),
         .matrix_rows = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_row_free),
         .register_count = FPV_FIRST_REGISTER + block->code->program->register_bits->len,
-        .poisoned = g_malloc0(block->machine->region_count),
+        .poisoned = g_hash_table_new(NULL, NULL),
         .visits = g_hash_table_new(NULL, NULL),
     };
     worker->pool.values = g_malloc_n(FPV_POOL_VALUES, worker->pool.stride_bytes);
-    const FpvTier *finest = worker->tiers[pass->precision != 0];
+    const FpvTier *finest = worker->tiers[reals->options.precision != 0];
     for (unsigned index = 0; index < FPV_SCRATCH_ROWS; index++)
         worker->scratch[index] = fpv_row_new(finest);
     worker->constant = fpv_row_new(finest);
-    fpv_history_init(&worker->history, &pass->serials, fpv_exact_code(block->code)->subtracts,
-                     pass->numbers_values);
+    fpv_history_init(&worker->history, &reals->serials, fpv_exact_code(block->code)->subtracts,
+                     reals->options.numbers_values);
     fpv_trace_init(&worker->trace);
-    new_observer(worker);
 
     for (FpvRegion *region = block->shared; region < block->shared + block->shared_count; region++)
-        region->extra = shadow_of(pass, region);
+        region->tool[FPV_SLOT_REALS] = shadow_of(reals, region);
     for (FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         FpvWarpShadow *shadow = warp->extra = g_new0(FpvWarpShadow, 1);
         shadow->worker = worker;
         shadow->registers = g_new0(FpvShadowRegister, worker->register_count);
-        warp->local.extra = shadow_of(pass, &warp->local);
+        warp->local.tool[FPV_SLOT_REALS] = shadow_of(reals, &warp->local);
     }
 }
 
 /* Rows are as large as their tier needs. */
 static void drop_rows(FpvBlock *block)
 {
-    FpvWorker *worker = block->extra;
+    FpvWorker *worker = fpv_block_worker(block);
     g_ptr_array_set_size(worker->matrix_rows, 0);
     for (FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         for (size_t number = 0; number < worker->register_count; number++)
@@ -72,41 +55,40 @@ static void drop_rows(FpvBlock *block)
 
 void fpv_worker_begin(void *context, FpvBlock *block)
 {
-    FpvPass *pass = context;
-    FpvWorker *worker = block->extra;
-    FpvTier *tier =
-        worker->tiers[fpv_trace_begin(&worker->trace, pass->escalation, pass->first_block + block->number)];
+    FpvReals *reals = context;
+    FpvWorker *worker = fpv_block_worker(block);
+    FpvTier *tier = worker->tiers[fpv_trace_begin(&worker->trace, reals->escalation, block->number)];
     if (tier != worker->tier)
         drop_rows(block);
     worker->pool.tier = worker->tier = tier;
     worker->votes = FPV_MARK_PLAIN;
     worker->has_open_choice = false;
     if (worker->may_meet_poison)
-        memset(worker->poisoned, FPV_MARK_PLAIN, block->machine->region_count);
+        g_hash_table_remove_all(worker->poisoned);
     worker->may_meet_poison = block->code->blocks_interact;
     g_hash_table_remove_all(worker->visits);
     fpv_history_forget(&worker->history);
     for (FpvRegion *region = block->shared; region < block->shared + block->shared_count; region++)
-        fpv_shadow_reset(region->extra);
+        fpv_shadow_reset(fpv_region_shadow(region));
     for (FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         FpvWarpShadow *shadow = fpv_warp_shadow(warp);
         shadow->lost = (FpvTaint){ 0 };
         for (size_t number = 0; number < worker->register_count; number++)
             fpv_set_taint(&shadow->registers[number], FPV_EVERY_LANE, (FpvTaint){ 0 });
-        fpv_shadow_reset(warp->local.extra);
+        fpv_shadow_reset(fpv_region_shadow(&warp->local));
     }
 }
 
 void fpv_worker_end(void *context, FpvBlock *block)
 {
-    const FpvPass *pass = context;
-    fpv_trace_end(&((FpvWorker *)block->extra)->trace, pass->escalation);
+    const FpvReals *reals = context;
+    fpv_trace_end(&fpv_block_worker(block)->trace, reals->escalation);
 }
 
 void fpv_worker_free(void *context, FpvBlock *block)
 {
-    const FpvPass *pass = context;
-    FpvWorker *worker = block->extra;
+    const FpvReals *reals = context;
+    FpvWorker *worker = fpv_block_worker(block);
     drop_rows(block);
     for (FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         FpvWarpShadow *shadow = fpv_warp_shadow(warp);
@@ -114,13 +96,12 @@ void fpv_worker_free(void *context, FpvBlock *block)
             fpv_shadow_free(shadow->registers[number].pieces);
         g_free(shadow->registers);
         g_free(shadow);
-        fpv_shadow_free(warp->local.extra);
+        fpv_shadow_free(fpv_region_shadow(&warp->local));
     }
     for (FpvRegion *region = block->shared; region < block->shared + block->shared_count; region++)
-        fpv_shadow_free(region->extra);
+        fpv_shadow_free(fpv_region_shadow(region));
 
-    free_observer(worker);
-    fpv_trace_clear(&worker->trace, pass->escalation);
+    fpv_trace_clear(&worker->trace, reals->escalation);
     fpv_history_clear(&worker->history);
     for (unsigned index = 0; index < FPV_SCRATCH_ROWS; index++)
         fpv_row_free(worker->scratch[index]);
@@ -130,6 +111,7 @@ void fpv_worker_free(void *context, FpvBlock *block)
     g_ptr_array_unref(worker->matrix_rows);
     g_hash_table_unref(worker->visits);
     g_free(worker->pool.values);
-    g_free(worker->poisoned);
+    g_hash_table_unref(worker->poisoned);
     g_free(worker);
+    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); /* the thread may end */
 }

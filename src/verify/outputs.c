@@ -1,98 +1,14 @@
-/* Where the exact result comes from: a run of the kernel on real numbers, or a built-in's definition. */
+/* Which buffers are outputs, and which of their elements count. */
 #include "verify/given.h"
-#include "verify/other_code.h"
 #include "verify/stages.h"
-
-static bool wants_step(void *track, unsigned step)
-{
-    return fpv_step_track_wants(track, step);
-}
-
-static void on_step(void *track, unsigned step, const FpvExact *const *buffers)
-{
-    fpv_step_track_add_exact(track, step, buffers);
-}
-
-static void describe_derived(FpvVerification *verification, const FpvExactRun *run)
-{
-    FpvResult *result = verification->result;
-    const bool as_given = verification->compilation->exact_kind == FPV_EXACT_PTX_AS_GIVEN;
-    const char *method = verification->options->truth.method == FPV_TRUTH_MPFR ? "MPFR intervals"
-                         : run->escalated_blocks ? "double-double balls, then MPFR intervals"
-                                                 : "double-double balls";
-    result->reference = (FpvReferenceInfo){ g_strdup(as_given ? "ptx-as-given" : "derived"), g_strdup(method),
-                                            run->precision, run->escalated_elements };
-    fpv_add_run_warnings(verification, run->outcome->warnings);
-    fpv_add_remarks(verification->why_undecided, verification, run->outcome->doubts);
-    if (as_given)
-        fpv_strings_add(result->notes,
-                        "The exact result is that of the PTX as given, with its rounded constants.");
-}
-
-bool fpv_derive_exact(FpvVerification *verification, FpvStepTrack *steps, GError **error)
-{
-    FpvExactOptions options = fpv_verification_exact_options(verification);
-    options.wants_step = wants_step;
-    options.on_step = on_step;
-    options.step_context = steps;
-    const gint64 start = g_get_monotonic_time();
-    g_autoptr(FpvExactRun) run = fpv_exact_run(
-        verification->job, (const FpvProgram *const *)verification->exact_programs->pdata, &options, error);
-    if (!run || !fpv_check_other_code(verification, verification->job, &options, run, error))
-        return false;
-    verification->result->seconds.reference += fpv_seconds_since(start);
-    g_clear_pointer(&verification->checker, fpv_checker_free);
-    verification->checker = g_steal_pointer(&run->checker);
-    for (unsigned buffer = 0; buffer < run->buffers->len; buffer++) {
-        g_clear_pointer(&verification->exact->pdata[buffer], fpv_exact_free);
-        verification->exact->pdata[buffer] = g_steal_pointer(&run->buffers->pdata[buffer]);
-    }
-    if (fpv_retype_variables(verification))
-        return fpv_derive_exact(verification, steps, error);
-    describe_derived(verification, run);
-    return true;
-}
-
-static bool define_step(FpvVerification *verification, FpvBuiltinReference *reference, unsigned step,
-                        GError **error)
-{
-    const FpvBuiltin *builtin = verification->builtin;
-    FpvExact *exact[FPV_BUILTIN_MAX_OUTPUTS] = { NULL };
-    for (unsigned i = 0; i < builtin->output_count; i++)
-        g_clear_pointer(&verification->exact->pdata[builtin->outputs[i]], fpv_exact_free);
-    const gint64 start = g_get_monotonic_time();
-    if (!fpv_builtin_reference_at(exact, reference, step + 1, error))
-        return false;
-    verification->result->seconds.reference += fpv_seconds_since(start);
-    for (unsigned i = 0; i < builtin->output_count; i++)
-        verification->exact->pdata[builtin->outputs[i]] = exact[i];
-    return true;
-}
-
-bool fpv_define_exact(FpvVerification *verification, FpvStepTrack *steps, GError **error)
-{
-    const FpvVerifyOptions *options = verification->options;
-    const FpvReferenceOptions how = { options->truth.method == FPV_TRUTH_MPFR, options->threads,
-                                      options->progress };
-    g_autoptr(FpvBuiltinReference) reference = fpv_builtin_reference_new(verification->builtin, &how);
-    for (unsigned step = 0; step < verification->job->steps; step++) {
-        if (step + 1 < verification->job->steps && !fpv_step_track_wants(steps, step))
-            continue;
-        if (!define_step(verification, reference, step, error))
-            return false;
-        fpv_step_track_add_exact(steps, step, (const FpvExact *const *)verification->exact->pdata);
-    }
-    verification->result->reference = fpv_describe_definition(&how, fpv_builtin_reference_effort(reference));
-    return true;
-}
 
 /* An element that a build changes and the exact run never writes should have stayed as it was. */
 static bool expect_unchanged(FpvVerification *verification, unsigned buffer, const FpvBuildRun *run,
                              GError **error)
 {
-    const FpvJob *job = verification->job;
-    const FpvArray *initial = fpv_job_buffer(job, fpv_job_storage(job, buffer, job->steps - 1))->initial;
-    const FpvArray *computed = fpv_outcome_buffer(run->outcome, job, buffer);
+    const unsigned allocation = fpv_mark_shows(fpv_recording_last_mark(run->recording), buffer);
+    const FpvArray *initial = fpv_job_buffer(verification->job, allocation)->initial;
+    const FpvArray *computed = fpv_outcome_buffer(run->outcome, buffer);
     FpvExact **exact = (FpvExact **)&verification->exact->pdata[buffer];
     for (size_t i = 0; computed != initial && i < initial->count; i++) {
         if ((*exact && (*exact)->state[i] != FPV_EXACT_SKIPPED) ||
@@ -140,7 +56,7 @@ static bool ends_as_it_started(const FpvVerification *verification, unsigned buf
 {
     const FpvJob *job = verification->job;
     FPV_EACH(const FpvBuildRun, run, verification->runs)
-        if (fpv_array_bits(fpv_outcome_buffer(run->outcome, job, buffer), index) !=
+        if (fpv_array_bits(fpv_outcome_buffer(run->outcome, buffer), index) !=
             fpv_array_bits(fpv_job_buffer(job, buffer)->initial, index))
             return false;
     return true;
@@ -167,33 +83,28 @@ static bool set_locks_apart(FpvVerification *verification, unsigned buffer)
     return count > 0 && fpv_exact_count_state(exact, FPV_EXACT_SKIPPED) == exact->count;
 }
 
-static bool is_swapped(const FpvJob *job, unsigned buffer)
-{
-    for (unsigned i = 0; i < job->swaps->len; i++) {
-        const FpvSwap swap = g_array_index(job->swaps, FpvSwap, i);
-        if (swap.a == buffer || swap.b == buffer)
-            return true;
-    }
-    return false;
-}
-
 /* An undecided store may reach any buffer, but that alone does not make an input an output. */
 static bool is_seen_written(const FpvVerification *verification, unsigned buffer)
 {
     const FpvJob *job = verification->job;
     FPV_EACH(const FpvBuildRun, run, verification->runs)
-        if (fpv_count_differing(fpv_outcome_buffer(run->outcome, job, buffer),
+        if (fpv_count_differing(fpv_outcome_buffer(run->outcome, buffer),
                                 fpv_job_buffer(job, buffer)->initial))
             return true;
     return fpv_checker_written(verification->checker, buffer);
 }
 
+/* Where the reference runs no code, the outputs are those that it has values for. */
 static bool choose_output(FpvVerification *verification, unsigned index, GError **error)
 {
     const FpvBuffer *buffer = fpv_job_buffer(verification->job, index);
     FpvExact **exact = (FpvExact **)&verification->exact->pdata[index];
+    if (!verification->checker) {
+        g_array_append_vals(verification->outputs, &index, *exact ? 1 : 0);
+        return true;
+    }
     if (buffer->role == FPV_ROLE_IN &&
-        (is_swapped(verification->job, index) || (*exact && !is_seen_written(verification, index)))) {
+        (fpv_job_is_scratch(verification->job, index) || (*exact && !is_seen_written(verification, index)))) {
         g_clear_pointer(exact, fpv_exact_free);
         return true;
     }

@@ -1,8 +1,8 @@
-#include "gpu/device.h"
+#include "gpu/context.h"
 
 #include "base/error.h"
 
-static GMutex turn; /* so that one job's times do not hold another's kernels */
+static GRecMutex turn; /* so that one job's times do not hold another's kernels */
 static int is_abandoned;
 
 void fpv_gpu_abandon(void)
@@ -96,11 +96,11 @@ bool fpv_gpu_runs_arch(const FpvGpu *gpu, const char *arch)
 
 bool fpv_gpu_enter(FpvGpu *gpu, GError **error)
 {
-    g_mutex_lock(&turn);
+    g_rec_mutex_lock(&turn);
     if (check_usable(error) &&
         fpv_driver_check(gpu->driver->cuCtxPushCurrent_v2(gpu->context), "be used", error))
         return true;
-    g_mutex_unlock(&turn);
+    g_rec_mutex_unlock(&turn);
     return false;
 }
 
@@ -108,5 +108,5 @@ void fpv_gpu_leave(FpvGpu *gpu)
 {
     CuContext *context;
     gpu->driver->cuCtxPopCurrent_v2(&context);
-    g_mutex_unlock(&turn);
+    g_rec_mutex_unlock(&turn);
 }

@@ -1,21 +1,8 @@
-/* Variations on the exact run, to find out where an error comes from. Any program will do: the exact
- * build's, or that of a build under test. */
+/* What a run in lock step shows of each float instruction. */
 #pragma once
 
 #include "emu/machine.h"
-#include "plan/plan.h"
-#include "tools/reals/exact.h"
-
-typedef enum {
-    /* Real values steer, with proof, escalation and undecided results: the exact run itself. */
-    FPV_MODE_PROVE,
-    /* Real values steer, as double-doubles without bounds. One pass, and nothing is undecided: an integer
-     * operation takes a real value's nearest bits. */
-    FPV_MODE_ESTIMATE,
-    /* The bits are the GPU's and steer, while real values run beside them in the fast tier: they are
-     * exact along the path that the bits take. An integer operation sees the bits and drops the rest. */
-    FPV_MODE_LOCK_STEP,
-} FpvMode;
+#include "real/real.h"
 
 typedef struct {
     FpvType type;
@@ -46,19 +33,3 @@ typedef struct {
     /* The observer may add lanes whose real value is to start afresh from the result's bits. */
     FpvLanes restart;
 } FpvObservation;
-
-struct FpvExperiment {
-    FpvMode mode;
-    unsigned schedule;        /* FpvSchedule */
-    bool one_block_at_a_time; /* as in FpvEmuOptions */
-    void *context;
-    /* May be NULL. Asked about each float instruction before a pass; `usual` is what the options imply. */
-    FpvPolicy (*policy)(void *context, const FpvInstruction *instruction, FpvPolicy usual);
-    /* Lock step only; each may be NULL. `observe` is called from worker threads, with what new_worker
-     * gave for that worker and launch. new_worker and free_worker are called one at a time. */
-    void *(*new_worker)(void *context);
-    void (*observe)(void *worker, FpvObservation *observation);
-    void (*free_worker)(void *context, void *worker);
-    /* May be NULL. When the run has finished, told of each element of a buffer that has a tag. */
-    void (*tagged_output)(void *context, unsigned buffer, size_t index, uint32_t tag);
-};

@@ -1,9 +1,9 @@
-#include "launch/argument.h"
+#include "device/launch.h"
 
-FpvArgument *fpv_argument_new(const FpvJob *job, const char *name)
+FpvArgument *fpv_argument_new(const char *name)
 {
     FpvArgument *argument = g_new0(FpvArgument, 1);
-    argument->name = name ? g_strdup(name) : g_strdup_printf("%u", fpv_job_argument_count(job));
+    argument->name = g_strdup(name);
     argument->bytes = g_byte_array_new();
     argument->fields = g_array_new(FALSE, FALSE, sizeof(FpvField));
     return argument;
@@ -46,12 +46,9 @@ void fpv_argument_add_scalar(FpvArgument *argument, FpvType type, uint64_t bits)
     add_field(argument, (FpvField){ .kind = FPV_FIELD_SCALAR, .type = type }, bits);
 }
 
-void fpv_argument_add_pointer(FpvArgument *argument, unsigned buffer, size_t offset_bytes)
+void fpv_argument_add_pointer(FpvArgument *argument, FpvPointer target)
 {
-    FpvField field = {
-        .kind = FPV_FIELD_POINTER, .type = FPV_U64, .buffer = buffer, .buffer_offset_bytes = offset_bytes
-    };
-    add_field(argument, field, 0);
+    add_field(argument, (FpvField){ .kind = FPV_FIELD_POINTER, .type = FPV_U64, .target = target }, 0);
 }
 
 void fpv_argument_add_null(FpvArgument *argument)
@@ -77,4 +74,44 @@ void fpv_argument_add_member(FpvArgument *argument, const FpvArgument *member)
         field.offset_bytes += start;
         g_array_append_val(argument->fields, field);
     }
+}
+
+FpvLaunch *fpv_launch_new(const char *kernel, const unsigned grid[3], const unsigned block[3],
+                          size_t shared_bytes)
+{
+    FpvLaunch *launch = g_new0(FpvLaunch, 1);
+    launch->kernel = g_strdup(kernel);
+    memcpy(launch->grid, grid, sizeof launch->grid);
+    memcpy(launch->block, block, sizeof launch->block);
+    launch->shared_bytes = shared_bytes;
+    launch->arguments = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_argument_free);
+    return launch;
+}
+
+FpvArgument *fpv_launch_add_argument(FpvLaunch *launch, const char *name)
+{
+    FpvArgument *argument = fpv_argument_new(name);
+    g_ptr_array_add(launch->arguments, argument);
+    return argument;
+}
+
+FpvLaunch *fpv_launch_copy(const FpvLaunch *launch)
+{
+    FpvLaunch *copy = fpv_launch_new(launch->kernel, launch->grid, launch->block, launch->shared_bytes);
+    for (unsigned i = 0; i < launch->arguments->len; i++) {
+        const FpvArgument *given = launch->arguments->pdata[i];
+        FpvArgument *argument = fpv_launch_add_argument(copy, given->name);
+        fpv_argument_add_member(argument, given);
+        argument->is_struct = given->is_struct;
+    }
+    return copy;
+}
+
+void fpv_launch_free(FpvLaunch *launch)
+{
+    if (!launch)
+        return;
+    g_free(launch->kernel);
+    g_ptr_array_unref(launch->arguments);
+    g_free(launch);
 }

@@ -1,0 +1,18 @@
+/* A built-in, as the pipeline takes any kernel. */
+#pragma once
+
+#include "builtin/builtin.h"
+#include "reference/reference.h"
+#include "verify/verify.h"
+
+/* Its definition, which proves every element. Zero's signs follow the kernel: 0 within epsilon. The true sign
+ * is that of its first output. It borrows the built-in. */
+FpvReference fpv_builtin_reference(const FpvBuiltin *builtin);
+/* That reference alone, on the built-in's own job. */
+FpvExactRun *fpv_builtin_exact_run(const FpvBuiltin *builtin, const FpvExactOptions *options, GError **error);
+/* FpvExactRun.method, for any values from reference/. */
+const char *fpv_definition_method(const FpvReferenceOptions *how, FpvReferenceEffort effort);
+
+/* `source` is the built-in's own, with the user's architecture and flags. */
+FpvVerification *fpv_builtin_verify(const FpvSource *source, const FpvBuiltin *builtin,
+                                    const FpvVerifyOptions *options, GError **error);

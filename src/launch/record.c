@@ -1,0 +1,78 @@
+/* Plays a job as a host would. Nothing else knows how steps and swaps work. */
+#include "launch/job.h"
+
+void fpv_job_record_memory(FpvRecording *recording, const FpvJob *job)
+{
+    for (unsigned i = 0; i < job->buffers->len; i++)
+        fpv_recording_add(recording, &(FpvCall){ FPV_CALL_ALLOCATE, .buffer = fpv_job_buffer(job, i) });
+    for (unsigned i = 0; i < job->symbols->len; i++) {
+        const FpvSymbol *symbol = job->symbols->pdata[i];
+        fpv_recording_add(recording,
+                          &(FpvCall){ FPV_CALL_WRITE_SYMBOL, .symbol = g_intern_string(symbol->name),
+                                      .data = symbol->data });
+    }
+}
+
+/* `shown` has the allocation that each name refers to. */
+static void record_step(FpvRecording *recording, const FpvJob *job, const GArray *shown)
+{
+    for (unsigned kernel = 0; kernel < job->launches->len; kernel++) {
+        g_autoptr(FpvLaunch) launch = fpv_launch_copy(fpv_job_launch(job, kernel));
+        FPV_EACH_FIELD(field, launch) {
+            if (field->kind != FPV_FIELD_POINTER)
+                continue;
+            field->target_name = g_intern_string(fpv_job_buffer(job, field->target.allocation)->name);
+            field->target.allocation = g_array_index(shown, unsigned, field->target.allocation);
+        }
+        fpv_recording_add(recording, &(FpvCall){ FPV_CALL_LAUNCH, .kernel = kernel, .launch = launch });
+    }
+    g_autoptr(GArray) kept = g_array_copy((GArray *)shown);
+    fpv_recording_add(recording, &(FpvCall){ FPV_CALL_MARK, .shown = kept });
+}
+
+/* Returns whether every name is back where it began. */
+static bool apply_swaps(GArray *shown, const FpvJob *job)
+{
+    unsigned *allocations = (unsigned *)(void *)shown->data;
+    for (unsigned i = 0; i < job->swaps->len; i++) {
+        const FpvSwap swap = g_array_index(job->swaps, FpvSwap, i);
+        const unsigned first = allocations[swap.a];
+        allocations[swap.a] = allocations[swap.b];
+        allocations[swap.b] = first;
+    }
+    for (unsigned buffer = 0; buffer < shown->len; buffer++)
+        if (allocations[buffer] != buffer)
+            return false;
+    return true;
+}
+
+void fpv_job_record_steps(FpvRecording *recording, const FpvJob *job)
+{
+    const unsigned start = recording->calls->len;
+    g_autoptr(GArray) shown = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    for (unsigned buffer = 0; buffer < job->buffers->len; buffer++)
+        g_array_append_val(shown, buffer);
+    unsigned steps = 0;
+    do
+        record_step(recording, job, shown);
+    while (++steps < job->steps && !apply_swaps(shown, job));
+    fpv_recording_loop(recording, start, (uint64_t)(job->steps - steps) * (job->launches->len + 1));
+}
+
+FpvRecording *fpv_job_record(const FpvJob *job)
+{
+    FpvRecording *recording = fpv_recording_new();
+    fpv_job_record_memory(recording, job);
+    fpv_job_record_steps(recording, job);
+    return recording;
+}
+
+bool fpv_job_is_scratch(const FpvJob *job, unsigned buffer)
+{
+    for (unsigned i = 0; i < job->swaps->len && fpv_job_buffer(job, buffer)->role == FPV_ROLE_IN; i++) {
+        const FpvSwap swap = g_array_index(job->swaps, FpvSwap, i);
+        if (swap.a == buffer || swap.b == buffer)
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,2 @@
+core_sources += \
+	src/tools/slots.h

@@ -1,0 +1,51 @@
+#include "truth/replay.h"
+
+typedef struct {
+    FpvReals *reals;
+    const FpvChecker *checker;
+    const FpvMarkListener *listener;
+} Readers;
+
+static FpvExactRun *read_all(const Readers *readers, const FpvDevice *emulator, const FpvCall *mark,
+                             GError **error)
+{
+    g_autoptr(FpvExactRun) run = fpv_exact_run_new();
+    for (unsigned buffer = 0; buffer < emulator->buffers->len; buffer++) {
+        const unsigned allocation = fpv_mark_shows(mark, buffer);
+        FpvExact *exact = NULL;
+        if (fpv_device_buffer(emulator, allocation) &&
+            !fpv_reals_read(&exact, &run->escalated_elements, readers->reals, allocation,
+                            readers->checker ? fpv_checker_written(readers->checker, allocation) : NULL,
+                            error))
+            return NULL;
+        g_ptr_array_add(run->buffers, exact);
+    }
+    return g_steal_pointer(&run);
+}
+
+static bool at_mark(void *context, FpvDevice *emulator, uint64_t number, const FpvCall *mark, GError **error)
+{
+    const FpvMarkListener *listener = ((const Readers *)context)->listener;
+    if (!listener || !listener->wants(listener->context, number))
+        return true;
+    g_autoptr(FpvExactRun) so_far = read_all(context, emulator, mark, error);
+    if (so_far)
+        listener->hear(listener->context, number, (const FpvExact *const *)so_far->buffers->pdata);
+    return so_far != NULL;
+}
+
+FpvExactRun *fpv_replay_on_reals(const FpvRecording *recording, FpvDevice *emulator, FpvReals *reals,
+                                 const FpvChecker *checker, const FpvMarkListener *listener, GError **error)
+{
+    Readers readers = { reals, checker, listener };
+    g_autoptr(FpvOutcome) bits = fpv_replay(
+        recording, emulator, &(FpvReplayOptions){ .at_mark = at_mark, .context = &readers }, error);
+    FpvExactRun *run = bits ? read_all(&readers, emulator, fpv_recording_last_mark(recording), error) : NULL;
+    if (!run)
+        return NULL;
+    /* Why values became undecided matters only if an output did. */
+    fpv_reals_report(reals, run->outcome, fpv_exact_run_undecided(run) > 0);
+    fpv_remarks_merge(run->outcome->warnings, bits->warnings);
+    g_ptr_array_extend_and_steal(run->outcome->buffers, g_steal_pointer(&bits->buffers));
+    return run;
+}

@@ -1,0 +1,54 @@
+/* Asks the reference for the exact result. */
+#include "verify/other_code.h"
+#include "verify/stages.h"
+
+FpvExactRun *fpv_verification_exact_run(const FpvVerification *verification, const FpvJob *job,
+                                        const GPtrArray *programs, const FpvExactOptions *options,
+                                        GError **error)
+{
+    g_autoptr(FpvRecording) recording = fpv_job_record(job);
+    return fpv_reference_run(&verification->task.reference, recording,
+                             programs ? (const FpvProgram *const *)programs->pdata : NULL, options, error);
+}
+
+static void describe(FpvVerification *verification, const FpvExactRun *run)
+{
+    FpvResult *result = verification->result;
+    const bool as_given =
+        verification->exact_programs && verification->compilation->exact_kind == FPV_EXACT_PTX_AS_GIVEN;
+    result->reference =
+        (FpvReferenceInfo){ g_strdup(as_given ? "ptx-as-given" : verification->task.reference.name),
+                            g_strdup(run->method), run->precision, run->escalated_elements };
+    fpv_add_run_warnings(verification, run->outcome->warnings);
+    fpv_add_remarks(verification->why_undecided, verification, run->outcome->doubts);
+    if (as_given)
+        fpv_strings_add(result->notes,
+                        "The exact result is that of the PTX as given, with its rounded constants.");
+}
+
+bool fpv_find_exact(FpvVerification *verification, GError **error)
+{
+    FpvExactOptions options = fpv_verification_exact_options(verification);
+    const FpvMarkListener listener = fpv_step_track_listener(verification->steps);
+    options.listener = &listener;
+    const gint64 start = g_get_monotonic_time();
+    g_autoptr(FpvExactRun) run = fpv_verification_exact_run(verification, verification->job,
+                                                            verification->exact_programs, &options, error);
+    if (!run ||
+        (run->checker && !fpv_check_other_code(verification, verification->job, &options, run, error))) {
+        if (verification->exact_programs)
+            fpv_prefer_build_failure(verification, error);
+        return false;
+    }
+    verification->result->seconds.reference += fpv_seconds_since(start);
+    g_clear_pointer(&verification->checker, fpv_checker_free);
+    verification->checker = g_steal_pointer(&run->checker);
+    for (unsigned buffer = 0; buffer < run->buffers->len; buffer++) {
+        g_clear_pointer(&verification->exact->pdata[buffer], fpv_exact_free);
+        verification->exact->pdata[buffer] = g_steal_pointer(&run->buffers->pdata[buffer]);
+    }
+    if (fpv_retype_variables(verification))
+        return fpv_find_exact(verification, error);
+    describe(verification, run);
+    return true;
+}
