@@ -14,14 +14,18 @@ static uint32_t special_value(const FpvWarp *warp, FpvSpecial special, unsigned 
     const FpvBlock *block = warp->block;
     const FpvMachine *machine = block->machine;
     const FpvLanes below = fpv_lane_bit(lane) - 1;
+    unsigned thread[3];
+    fpv_split_index(thread, warp->index * FPV_WARP_SIZE + lane, machine->block);
     switch (special) {
-    case FPV_SPECIAL_TID_X ... FPV_SPECIAL_TID_Z: {
-        unsigned thread[3];
-        fpv_split_index(thread, warp->index * FPV_WARP_SIZE + lane, machine->block);
-        return thread[special - FPV_SPECIAL_TID_X];
-    }
-    case FPV_SPECIAL_NTID_X ... FPV_SPECIAL_NTID_Z: return machine->block[special - FPV_SPECIAL_NTID_X];
-    case FPV_SPECIAL_NCTAID_X ... FPV_SPECIAL_NCTAID_Z: return machine->grid[special - FPV_SPECIAL_NCTAID_X];
+    case FPV_SPECIAL_TID_X: return thread[0];
+    case FPV_SPECIAL_TID_Y: return thread[1];
+    case FPV_SPECIAL_TID_Z: return thread[2];
+    case FPV_SPECIAL_NTID_X: return machine->block[0];
+    case FPV_SPECIAL_NTID_Y: return machine->block[1];
+    case FPV_SPECIAL_NTID_Z: return machine->block[2];
+    case FPV_SPECIAL_NCTAID_X: return machine->grid[0];
+    case FPV_SPECIAL_NCTAID_Y: return machine->grid[1];
+    case FPV_SPECIAL_NCTAID_Z: return machine->grid[2];
     case FPV_SPECIAL_LANEID: return lane;
     case FPV_SPECIAL_LANEMASK_EQ: return fpv_lane_bit(lane);
     case FPV_SPECIAL_LANEMASK_LE: return below | fpv_lane_bit(lane);
@@ -157,8 +161,9 @@ static void start_warp(FpvWarp *warp)
     const FpvCode *code = block->code;
     memset(warp->registers + code->fixed_bytes, 0,
            code->register_bytes - code->fixed_bytes + warp->local.size_bytes);
+    static const FpvSpecial coordinates[] = { FPV_SPECIAL_CTAID_X, FPV_SPECIAL_CTAID_Y, FPV_SPECIAL_CTAID_Z };
     for (unsigned axis = 0; axis < 3; axis++) {
-        const FpvSlot slot = code->special_slots[FPV_SPECIAL_CTAID_X + axis];
+        const FpvSlot slot = code->special_slots[coordinates[axis]];
         const uint32_t coordinate = block->coordinates[axis];
         uint32_t *lanes = fpv_words(warp, slot);
         for (unsigned lane = 0; slot && lane < FPV_WARP_SIZE; lane++)

@@ -7,7 +7,6 @@ core_sources += \
 	src/emu/block.c \
 	src/emu/control.h \
 	src/emu/device.c \
-	src/emu/emit.h \
 	src/emu/emu.h \
 	src/emu/gather.c \
 	src/emu/grid.c \

@@ -70,8 +70,8 @@ typedef struct {
     FpvStep *steps;      /* one for each instruction but labels, function after function */
     unsigned step_count;
     const FpvStep *entry;
-    FpvSlot *register_slots;                      /* by register number */
-    FpvSlot special_slots[FPV_SPECIAL_CLOCK + 1]; /* 0 where unused */
+    FpvSlot *register_slots;                  /* by register number */
+    FpvSlot special_slots[FPV_SPECIAL_COUNT]; /* 0 where unused */
     /* Slots below fixed_bytes are constants and special registers. The rest start as zeros in each warp. */
     size_t fixed_bytes, register_bytes;
     uint8_t *constants;   /* fixed_bytes long */

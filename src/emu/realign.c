@@ -1,9 +1,9 @@
 #include "emu/realign.h"
 
-#include "emu/emit.h"
 #include "emu/journal.h"
 #include "emu/meetings.h"
 #include "emu/tool.h"
+#include "ir/emit.h"
 
 enum { MAX_ELEMENTS = 8 };
 
@@ -105,10 +105,7 @@ static void transfer(FpvEmitter *emitter, FpvOperand value, unsigned skip_bytes,
 static void resize(FpvEmitter *emitter, FpvOperand to, FpvOperand from)
 {
     const FpvTypeInfo *type = &fpv_types[emitter->original->type];
-    FpvInstruction move = fpv_program_resize(emitter->program, to, from, type->is_signed && !type->is_float);
-    move.place = emitter->original->place;
-    move.ptx_line = emitter->original->ptx_line;
-    g_array_append_val(emitter->code, move);
+    fpv_emit_resize(emitter, to, from, type->is_signed && !type->is_float);
 }
 
 /* Through registers of its own, since an operand may be wider than its element, or hold the address. */
@@ -116,7 +113,7 @@ static void split(FpvEmitter *emitter, unsigned piece_bytes)
 {
     const FpvInstruction *original = emitter->original;
     const unsigned count = fpv_element_count(original), size = (unsigned)fpv_element_bytes(original);
-    const FpvOperand end = fpv_emit_skip_if_idle(emitter);
+    const FpvOperand end = fpv_emit_skip_unless(emitter, original->guard);
     FpvOperand values[MAX_ELEMENTS];
     for (unsigned element = 0; element < count; element++) {
         values[element] = fpv_program_new_register(emitter->program, 8 * size);
@@ -128,7 +125,7 @@ static void split(FpvEmitter *emitter, unsigned piece_bytes)
         if (original->destinations[element].kind == FPV_OPERAND_REGISTER)
             resize(emitter, original->destinations[element], values[element]);
     }
-    fpv_emit_label_here(emitter, end);
+    fpv_emit_label(emitter, end);
 }
 
 static void realign_instruction(FpvEmitter *emitter, const void *realigner)
@@ -138,7 +135,7 @@ static void realign_instruction(FpvEmitter *emitter, const void *realigner)
     if (piece_bytes)
         split(emitter, piece_bytes);
     else
-        g_array_append_vals(emitter->code, instruction, 1);
+        fpv_emit_original(emitter);
 }
 
 void fpv_realign(FpvProgram *program, const FpvRealigner *realigner)

@@ -94,8 +94,9 @@ static FpvOwnError own_error_of(const FpvObservation *seen)
         return FPV_OWN_GROWTH;
     if (instruction->opcode == FPV_OP_CVT && !(instruction->modifiers & FPV_MOD_INTEGRAL))
         return fpv_types[instruction->source_type].is_float ? FPV_OWN_FROM_OPERAND : FPV_OWN_ALL;
-    const bool rounds =
-        seen->op != FPV_REAL_OP_COUNT && (seen->op < FPV_REAL_ABS || seen->op > FPV_REAL_ROUND);
+    const bool rounds = seen->op != FPV_REAL_OP_COUNT && seen->op != FPV_REAL_ABS &&
+                        seen->op != FPV_REAL_MIN && seen->op != FPV_REAL_MAX &&
+                        !fpv_real_op_gives_whole(seen->op);
     return rounds ? FPV_OWN_FROM_IDEAL : FPV_OWN_NONE;
 }
 

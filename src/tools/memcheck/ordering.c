@@ -178,7 +178,8 @@ void fpv_memcheck_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAcces
 {
     const FpvInstruction *instruction = step->instruction;
     const bool is_mbarrier = instruction->opcode == FPV_OP_MBARRIER;
-    if (is_mbarrier && instruction->variant >= FPV_MBARRIER_COPY_ARRIVE)
+    if (is_mbarrier && (instruction->variant == FPV_MBARRIER_COPY_ARRIVE ||
+                        instruction->variant == FPV_MBARRIER_COPY_ARRIVE_NOINC))
         fpv_copies_synchronise(warp, FPV_COPY_WAIT_ALL, 0, access->lanes);
     const bool waits =
         instruction->variant == FPV_MBARRIER_TEST || instruction->variant == FPV_MBARRIER_TEST_PARITY;

@@ -41,7 +41,7 @@ static FpvTouch touch_of(const FpvCode *code, const FpvStep *step)
     case FPV_OP_LD:
         return instruction->order != FPV_ORDER_WEAK || seeds_swap_loop(code, step) ? FPV_TOUCH_ATOMIC_READ
                                                                                    : FPV_TOUCH_READ;
-    case FPV_OP_ST: return instruction->order > FPV_ORDER_VOLATILE ? FPV_TOUCH_ATOMIC_WRITE : FPV_TOUCH_WRITE;
+    case FPV_OP_ST: return fpv_is_atomic_order(instruction->order) ? FPV_TOUCH_ATOMIC_WRITE : FPV_TOUCH_WRITE;
     default: return FPV_TOUCH_ATOMIC_WRITE;
     }
 }
