@@ -75,19 +75,19 @@ void fpv_kernel_free(FpvKernel *kernel)
 }
 
 /* A kernel in a namespace without a name may have the signature of one outside it. */
-static void tell_twins_apart(GPtrArray *kernels)
+static void tell_namesakes_apart(GPtrArray *kernels)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) twins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned i = 0; i < kernels->len; i++) {
         const FpvKernel *kernel = kernels->pdata[i];
         if (!g_hash_table_add(seen, g_strdup(kernel->signature)))
-            g_hash_table_add(twins, g_strdup(kernel->signature));
+            g_hash_table_add(namesakes, g_strdup(kernel->signature));
     }
     for (unsigned i = 0; i < kernels->len; i++) {
         FpvKernel *kernel = kernels->pdata[i];
         char *whole =
-            g_hash_table_contains(twins, kernel->signature) ? fpv_demangle_whole(kernel->entry) : NULL;
+            g_hash_table_contains(namesakes, kernel->signature) ? fpv_demangle_whole(kernel->entry) : NULL;
         if (whole) {
             g_free(kernel->signature);
             kernel->signature = whole;
@@ -101,7 +101,7 @@ GPtrArray *fpv_kernels_of(const FpvModule *module)
     GPtrArray *kernels = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_kernel_free);
     for (unsigned i = 0; i < entries->len; i++)
         g_ptr_array_add(kernels, fpv_kernel_new(entries->pdata[i]));
-    tell_twins_apart(kernels);
+    tell_namesakes_apart(kernels);
     return kernels;
 }
 

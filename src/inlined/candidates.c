@@ -228,8 +228,8 @@ static void screen_with_partners(CandidateSearch *search, FpvClaimOrigins origin
     g_autoptr(GArray) partners = list_partners(search, is_dependent);
     origins.count = 2;
     for (unsigned i = 0; i < partners->len; i++)
-        if (search->flow->values[FPV_VALUE_AT(partners, i)].twin !=
-                search->flow->values[origins.at[0].value].twin &&
+        if (search->flow->values[FPV_VALUE_AT(partners, i)].leader !=
+                search->flow->values[origins.at[0].value].leader &&
             as_origin(search, &origins.at[1], FPV_VALUE_AT(partners, i)))
             screen(search, &origins);
 }

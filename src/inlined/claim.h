@@ -58,11 +58,11 @@ static inline FpvType fpv_origin_type(const FpvClaimOrigin *origin, FpvType type
     return origin->conversion ? origin->conversion->source_type : type;
 }
 
-/* The index of the origin that a value is, or is a twin of; or -1. */
+/* The index of the origin that a value is, or has the leader of; or -1. */
 static inline int fpv_origin_index(const FpvFlowGraph *flow, const FpvClaimOrigins *origins, unsigned value)
 {
     for (unsigned i = 0; flow->values[value].instruction && i < origins->count; i++)
-        if (flow->values[origins->at[i].value].twin == flow->values[value].twin)
+        if (flow->values[origins->at[i].value].leader == flow->values[value].leader)
             return (int)i;
     return -1;
 }

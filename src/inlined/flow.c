@@ -85,8 +85,8 @@ static GArray *list_operands(const FpvFlowGraph *flow, const FpvInstruction *ins
 }
 
 /* `firsts` leads from a way to compute to the first value computed so. */
-static unsigned find_twin(const FpvFlowGraph *flow, GHashTable *firsts, const FpvInstruction *work,
-                          unsigned value)
+static unsigned find_leader(const FpvFlowGraph *flow, GHashTable *firsts, const FpvInstruction *work,
+                            unsigned value)
 {
     if (!fpv_op_has(work->opcode, FPV_PURE) || work->opcode == FPV_OP_MOV || work->opcode == FPV_OP_LIBRARY ||
         work->destination_count > 1)
@@ -95,7 +95,7 @@ static unsigned find_twin(const FpvFlowGraph *flow, GHashTable *firsts, const Fp
     g_string_printf(way, "%d %d %d %d %d %d %" PRIx64, work->opcode, work->type, work->source_type,
                     work->rounding, work->variant, work->combine, work->modifiers);
     for (unsigned i = 0; i < work->source_count; i++) {
-        const FpvOperand source = fpv_flow_twin(flow, work->sources[i]);
+        const FpvOperand source = fpv_flow_leader(flow, work->sources[i]);
         g_string_append_printf(way, " %d%d%" PRIx64, source.kind, source.negated, source.value);
     }
     void *first = NULL;
@@ -124,7 +124,7 @@ static void define_values(FpvFlowGraph *flow)
                                          position,
                                          list_operands(flow, instruction, node),
                                          g_array_new(FALSE, FALSE, sizeof(unsigned)),
-                                         find_twin(flow, firsts, instruction, value.value) };
+                                         find_leader(flow, firsts, instruction, value.value) };
             }
         }
     }

@@ -10,8 +10,8 @@ typedef struct {
     /* FpvOperand: its sources. For a join, what each path brings, in the order of `previous`, and then the
      * conditions that choose among the paths. */
     GArray *operands;
-    GArray *users; /* unsigned: the values that have it as an operand */
-    unsigned twin; /* the first value computed in the same way: compilers repeat work to save registers */
+    GArray *users;   /* unsigned: the values that have it as an operand */
+    unsigned leader; /* the first value computed in the same way: compilers repeat work to save registers */
 } FpvDefinition;
 
 typedef struct {
@@ -36,10 +36,10 @@ static inline bool fpv_flow_is_value(const FpvFlowGraph *flow, FpvOperand operan
            flow->values[operand.value].instruction;
 }
 
-/* The operand, with its twin in the place of a value. */
-static inline FpvOperand fpv_flow_twin(const FpvFlowGraph *flow, FpvOperand operand)
+/* The operand, with its leader in the place of a value. */
+static inline FpvOperand fpv_flow_leader(const FpvFlowGraph *flow, FpvOperand operand)
 {
-    operand.value = fpv_flow_is_value(flow, operand) ? flow->values[operand.value].twin : operand.value;
+    operand.value = fpv_flow_is_value(flow, operand) ? flow->values[operand.value].leader : operand.value;
     return operand;
 }
 

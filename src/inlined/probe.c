@@ -35,10 +35,10 @@ int fpv_fused_origin(const FpvFlowGraph *flow, const FpvClaimOrigins *origins,
         const FpvInstruction *product = flow->values[origins->at[i].value].instruction;
         for (unsigned first = 0; product->opcode == FPV_OP_MUL && first < 2; first++)
             if (product->type == instruction->type &&
-                fpv_same_operand(fpv_flow_twin(flow, product->sources[first]),
-                                 fpv_flow_twin(flow, instruction->sources[0])) &&
-                fpv_same_operand(fpv_flow_twin(flow, product->sources[!first]),
-                                 fpv_flow_twin(flow, instruction->sources[1])))
+                fpv_same_operand(fpv_flow_leader(flow, product->sources[first]),
+                                 fpv_flow_leader(flow, instruction->sources[0])) &&
+                fpv_same_operand(fpv_flow_leader(flow, product->sources[!first]),
+                                 fpv_flow_leader(flow, instruction->sources[1])))
                 return (int)i;
     }
     return -1;

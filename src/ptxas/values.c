@@ -78,7 +78,7 @@ static bool is_pure(const FpvInstruction *instruction)
     return fpv_op_has(instruction->opcode, FPV_PURE) && instruction->opcode != FPV_OP_LIBRARY;
 }
 
-static int find_first_twin(ValueTracer *tracer, int index)
+static int find_leader(ValueTracer *tracer, int index)
 {
     const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
     Computation computation = { .opcode = instruction->opcode,
@@ -149,11 +149,11 @@ static FpvTracedValue computed_value(ValueTracer *tracer, int index)
     if (find_copied_value(&value, instruction, facts->sources))
         return value;
     value = new_value(tracer, index);
-    facts->first_twin = find_first_twin(tracer, index);
-    if (facts->first_twin != index)
-        value.number = tracer->facts[facts->first_twin].result.number;
+    facts->leader = find_leader(tracer, index);
+    if (facts->leader != index)
+        value.number = tracer->facts[facts->leader].result.number;
     value.is_constant = instruction->opcode != FPV_OP_LD &&
-                        !tracer->facts[facts->first_twin].machine.approximations &&
+                        !tracer->facts[facts->leader].machine.approximations &&
                         !facts->machine.approximations;
     for (unsigned s = 0; s < instruction->source_count; s++)
         value.is_constant &= facts->sources[s].is_constant;
@@ -184,7 +184,7 @@ static void trace_instruction(ValueTracer *tracer, int index)
 {
     const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
     FpvFacts *facts = &tracer->facts[index];
-    facts->first_twin = index;
+    facts->leader = index;
     facts->result.origin = FPV_UNKNOWN_ORIGIN;
     facts->machine =
         fpv_sass_line(tracer->sass, instruction->ptx_line, instruction->modifiers & FPV_MOD_PACKED);
@@ -205,14 +205,14 @@ static void trace_instruction(ValueTracer *tracer, int index)
     tracer->region += instruction->opcode == FPV_OP_LABEL || instruction->opcode == FPV_OP_CALL;
 }
 
-static void share_among_twins(FpvFacts *facts, unsigned count)
+static void share_with_leaders(FpvFacts *facts, unsigned count)
 {
     g_autofree FpvSassLine *totals = g_new0(FpvSassLine, count);
     for (unsigned i = 0; i < count; i++)
-        fpv_sass_line_merge(&totals[facts[i].first_twin], facts[i].machine);
+        fpv_sass_line_merge(&totals[facts[i].leader], facts[i].machine);
     for (unsigned i = 0; i < count; i++)
         if (fpv_sass_line_is_empty(facts[i].machine))
-            facts[i].machine = totals[facts[i].first_twin];
+            facts[i].machine = totals[facts[i].leader];
 }
 
 /* The number of an approximate division's divisor, or 0. */
@@ -250,7 +250,7 @@ FpvFacts *fpv_trace_values(const GArray *code, const unsigned *write_counts, con
                            .computations = computations };
     for (unsigned i = 0; i < code->len; i++)
         trace_instruction(&tracer, i);
-    share_among_twins(tracer.facts, code->len);
+    share_with_leaders(tracer.facts, code->len);
     find_approximations(&tracer);
     return tracer.facts;
 }

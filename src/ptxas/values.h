@@ -19,8 +19,8 @@ typedef struct {
 /* What is known of one instruction. */
 typedef struct {
     FpvTracedValue sources[FPV_TRACED_SOURCES], result;
-    int first_twin; /* the first instruction that computes the same value: often itself */
-    /* What ptxas made of its line, or else of its twins' lines, since it keeps only one of them. */
+    int leader; /* the first instruction that computes the same value: often itself */
+    /* What ptxas made of its line, or else of those with the same leader, since it keeps only one of them. */
     FpvSassLine machine;
     bool left_no_arithmetic; /* on its own line */
     bool is_approximated;    /* the special function unit computes it, here or for another line */
