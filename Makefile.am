@@ -48,7 +48,7 @@ include src/nvcc/local.mk
 include src/ptxas/local.mk
 include src/compile/local.mk
 include src/device/local.mk
-include src/launch/local.mk
+include src/job/local.mk
 include src/emu/local.mk
 include src/emu/ops/local.mk
 include src/emu/approx/local.mk

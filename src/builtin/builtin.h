@@ -3,7 +3,7 @@
 
 #include "array/exact.h"
 #include "array/file.h"
-#include "launch/job.h"
+#include "job/job.h"
 #include "nvcc/source.h"
 
 typedef enum { FPV_BUILTIN_MATMUL, FPV_BUILTIN_STENCIL, FPV_BUILTIN_ZERO } FpvBuiltinKind;

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "array/file.h"
-#include "launch/job.h"
+#include "job/job.h"
 
 static inline const char *fpv_spec_type_names(void)
 {

@@ -3,7 +3,7 @@
 
 #include "compile/compile.h"
 #include "gpu/gpu.h"
-#include "launch/job.h"
+#include "job/job.h"
 #include "result/result.h"
 #include "truth/reference.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compile/compile.h"
-#include "launch/job.h"
+#include "job/job.h"
 #include "tests/support/test.h"
 #include "tools/memcheck/checker.h"
 

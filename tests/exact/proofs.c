@@ -1,5 +1,5 @@
 /* No element that the exact run calls proven is wrong. FPV_TEST_SHOW=SEED prints that kernel. */
-#include "launch/job.h"
+#include "job/job.h"
 #include "optimise/optimise.h"
 #include "plan/plan.h"
 #include "ptx/module.h"

@@ -1,6 +1,6 @@
 /* Escalation and experiments, on small PTX kernels. Each thread takes x[i] to y[i]. */
 #include "base/error.h"
-#include "launch/job.h"
+#include "job/job.h"
 #include "optimise/optimise.h"
 #include "ptx/module.h"
 #include "tests/support/test.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/gpu.h"
-#include "launch/job.h"
+#include "job/job.h"
 #include "tests/support/test.h"
 
 /* One launch. `arguments` are --arg options, separated by spaces. */

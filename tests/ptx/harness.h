@@ -1,7 +1,7 @@
 /* Links and runs kernels named k, which take a buffer to read and a buffer to write. */
 #pragma once
 
-#include "launch/job.h"
+#include "job/job.h"
 #include "ptx/module.h"
 #include "tests/support/test.h"
 #include "tools/memcheck/checker.h"

@@ -1,7 +1,7 @@
 #include "tools/fuzz/batch.h"
 
 #include "emu/emu.h"
-#include "launch/job.h"
+#include "job/job.h"
 
 #include <inttypes.h>
 #include <stdio.h>

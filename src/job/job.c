@@ -1,6 +1,6 @@
-#include "launch/job.h"
+#include "job/job.h"
 
-#include "launch/argument.h"
+#include "job/building.h"
 
 static void free_symbol(void *pointer)
 {

@@ -1,5 +1,5 @@
 /* Plays a job as a host would. Nothing else knows how steps and swaps work. */
-#include "launch/job.h"
+#include "job/job.h"
 
 void fpv_job_record_memory(FpvRecording *recording, const FpvJob *job)
 {

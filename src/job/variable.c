@@ -1,5 +1,5 @@
 /* Variables of a module as buffers of a job. */
-#include "launch/argument.h"
+#include "job/building.h"
 
 void fpv_job_copy_buffers(FpvJob *job, const FpvJob *from)
 {

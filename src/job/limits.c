@@ -1,4 +1,4 @@
-#include "launch/limits.h"
+#include "job/limits.h"
 
 #include "base/lanes.h"
 

@@ -43,7 +43,7 @@ int fpv_job_find_buffer(const FpvJob *job, const char *name);
 bool fpv_job_require_buffer(unsigned *buffer, const FpvJob *job, const char *name, GError **error);
 
 /* Building. Arguments go to the latest launch, and a NULL name means the argument's position. The job
- * takes references of its own to arrays. launch/spec.h builds the same from text. */
+ * takes references of its own to arrays. */
 
 /* The launch belongs to the job; its fields may be set later. */
 FpvLaunch *fpv_job_add_launch(FpvJob *job, const char *kernel, const unsigned grid[3],

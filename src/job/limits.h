@@ -1,7 +1,7 @@
 /* What each architecture gives a block. */
 #pragma once
 
-#include "launch/job.h"
+#include "job/job.h"
 
 /* The most shared memory of any of them. */
 size_t fpv_most_shared_bytes(void);

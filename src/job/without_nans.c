@@ -1,5 +1,5 @@
 /* A job with numbers in place of the NaNs among its inputs. */
-#include "launch/argument.h"
+#include "job/building.h"
 #include "num/float.h"
 #include "num/integer.h"
 

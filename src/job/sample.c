@@ -1,4 +1,4 @@
-#include "launch/job.h"
+#include "job/job.h"
 
 #include "array/generate.h"
 

@@ -1,7 +1,7 @@
 /* Building a job piece by piece. */
 #pragma once
 
-#include "launch/job.h"
+#include "job/job.h"
 
 /* In all launches. */
 unsigned fpv_job_argument_count(const FpvJob *job);

@@ -1,5 +1,5 @@
 /* Refuses what CUDA would refuse, and arguments that the kernel would misread. */
-#include "launch/limits.h"
+#include "job/limits.h"
 
 #define MAX_BLOCK_THREADS 1024
 
