@@ -1,7 +1,7 @@
 /* libfpverify: measure a CUDA kernel, or an array, against the true result from your own tests.
  *
  *     FpvCheck *check = fpv_check_new_run("scale.cu");
- *     fpv_check_job(check, NULL, grid, block, 0);
+ *     fpv_check_launch(check, NULL, grid, block, 0);
  *     fpv_check_input(check, "x", FPV_FLOAT32, x, 1024);
  *     fpv_check_output(check, "y", FPV_FLOAT32, 1024);
  *     fpv_check_set_number(check, "max-ulp", 1);
@@ -78,8 +78,8 @@ void fpv_check_set_flag(FpvCheck *check, const char *option);
 
 /* Describes a launch, whose arguments follow. Each further call starts the next. `kernel` may be NULL if the
  * file has only one. */
-void fpv_check_job(FpvCheck *check, const char *kernel, const unsigned grid[3], const unsigned block[3],
-                   size_t shared_bytes);
+void fpv_check_launch(FpvCheck *check, const char *kernel, const unsigned grid[3], const unsigned block[3],
+                      size_t shared_bytes);
 
 /* Each of these gives the next argument. Host memory is copied at once, and is never written. The `name` of a
  * new buffer may be NULL for the argument's position. */

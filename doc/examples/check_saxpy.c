@@ -17,7 +17,7 @@ int main(void)
     const float a = 0.3f;
     const unsigned grid[3] = { 4, 1, 1 }, block[3] = { 256, 1, 1 };
     FpvCheck *check = fpv_check_new_run("saxpy.cu");
-    fpv_check_job(check, "saxpy", grid, block, 0);
+    fpv_check_launch(check, "saxpy", grid, block, 0);
     fpv_check_scalar(check, FPV_INT32, &n);
     fpv_check_scalar(check, FPV_FLOAT32, &a);
     fpv_check_input(check, "x", FPV_FLOAT32, x, N);

@@ -29,8 +29,8 @@ G_GNUC_PRINTF(3, 4) static void record(FpvCheck *check, const char *option, cons
     fpv_request_record(check->request, fpv_option_find(option), text);
 }
 
-void fpv_check_job(FpvCheck *check, const char *kernel, const unsigned grid[3], const unsigned block[3],
-                   size_t shared_bytes)
+void fpv_check_launch(FpvCheck *check, const char *kernel, const unsigned grid[3], const unsigned block[3],
+                      size_t shared_bytes)
 {
     if (!require(check, grid && block && grid[0] && grid[1] && grid[2] && block[0] && block[1] && block[2],
                  "a grid and a block each have three lengths, from 1"))

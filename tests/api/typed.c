@@ -25,13 +25,13 @@ static FpvCheck *two_launches(void)
 {
     FpvCheck *check = check_of_kernels(fpv_check_new_run);
     fpv_check_symbol(check, "weight", &(FpvHostArray){ .type = FPV_FLOAT32, .data = &weight });
-    fpv_check_job(check, "scale", one, (unsigned[]){ COLUMNS, ROWS, 1 }, sizeof x);
+    fpv_check_launch(check, "scale", one, (unsigned[]){ COLUMNS, ROWS, 1 }, sizeof x);
     fpv_check_buffer(check, "x", FPV_READ, &(FpvHostArray){ FPV_FLOAT32, 2, shape, x });
     fpv_check_buffer(check, "y", FPV_WRITE, &(FpvHostArray){ FPV_FLOAT32, 2, shape, NULL });
     fpv_check_pointer(check, NULL, 0);
     fpv_check_scalar(check, FPV_FLOAT64, &(double){ 2 });
     fpv_check_scalar(check, FPV_INT16, &(short){ -COUNT });
-    fpv_check_job(check, "truncate_first", one, one, 0);
+    fpv_check_launch(check, "truncate_first", one, one, 0);
     fpv_check_pointer(check, "y", 4);
     fpv_check_output(check, "whole", FPV_INT32, 1);
     return check;
@@ -85,7 +85,7 @@ START_TEST(tells_proven_elements_from_the_others)
 {
     g_autoptr(FpvCheck) check = check_of_kernels(fpv_check_new_explain);
     fpv_check_set_flag(check, "lines");
-    fpv_check_job(check, "race_on_second", one, (unsigned[]){ 2, 1, 1 }, 0);
+    fpv_check_launch(check, "race_on_second", one, (unsigned[]){ 2, 1, 1 }, 0);
     fpv_check_inout(check, "y", FPV_FLOAT32, (float[]){ 3, 0, 5 }, 3);
     ck_assert_int_eq(fpv_check_run(check), FPV_FAILED);
     ck_assert_str_eq(fpv_check_finding(check, 0, NULL), "race");
@@ -140,7 +140,7 @@ START_TEST(typed_mistakes_name_their_cause)
     case 1: fpv_check_set_number(check, "steps", 1.5); break;
     case 2: fpv_check_set_number(check, "then", 1); break;
     case 3: fpv_check_set_flag(check, "seed"); break;
-    case 4: fpv_check_job(check, NULL, one, (unsigned[]){ 1, 0, 1 }, 0); break;
+    case 4: fpv_check_launch(check, NULL, one, (unsigned[]){ 1, 0, 1 }, 0); break;
     case 5: fpv_check_pointer(check, "z", 0); break;
     case 6: fpv_check_buffer(check, NULL, FPV_WRITE, &(FpvHostArray){ FPV_INT8, 2, NULL, NULL }); break;
     case 7: fpv_check_set_text(check, "variant", "naive"); break;
