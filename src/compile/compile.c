@@ -15,16 +15,16 @@ typedef struct {
     const FpvBuild *build; /* NULL for the exact one */
     FpvBinary *binary;
     GError *error;
-} Task;
+} CompileTask;
 
 static void run_task(void *data, G_GNUC_UNUSED void *context)
 {
-    Task *task = data;
+    CompileTask *task = data;
     task->binary =
         fpv_binary_new(task->request, task->build, task->build ? FPV_FOR_BUILD : FPV_FOR_EXACT, &task->error);
 }
 
-static void run_tasks(Task *tasks, size_t count)
+static void run_tasks(CompileTask *tasks, size_t count)
 {
     GThreadPool *pool = g_thread_pool_new(run_task, NULL, MIN(count, 2 * g_get_num_processors()), true, NULL);
     for (size_t i = 0; i < count; i++)
@@ -34,11 +34,11 @@ static void run_tasks(Task *tasks, size_t count)
 
 /* Takes the tasks' binaries, and the first error of a build, which is named unless all of them failed. It is
  * not known yet whether any of them needs the exact build of the shared flags. */
-static bool collect(FpvCompilation *compilation, Task *tasks, size_t count, GError **error)
+static bool collect(FpvCompilation *compilation, CompileTask *tasks, size_t count, GError **error)
 {
-    Task *failed = NULL;
+    CompileTask *failed = NULL;
     bool any_built = false;
-    for (Task *task = tasks; task < tasks + count; task++) {
+    for (CompileTask *task = tasks; task < tasks + count; task++) {
         any_built |= task->binary != NULL;
         if (task->build)
             g_ptr_array_add(compilation->binaries, task->binary);
@@ -81,9 +81,9 @@ FpvCompilation *fpv_compile(const FpvSource *source, const char *const *kernels,
         return NULL;
     FpvBinaryRequest request = { nvcc, source, text, kernels, kernel_count };
     size_t build_count = builds ? builds->len : 0, count = build_count + with_exact;
-    g_autofree Task *tasks = g_new0(Task, count);
+    g_autofree CompileTask *tasks = g_new0(CompileTask, count);
     for (size_t i = 0; i < count; i++)
-        tasks[i] = (Task){ .request = &request, .build = i < build_count ? builds->pdata[i] : NULL };
+        tasks[i] = (CompileTask){ .request = &request, .build = i < build_count ? builds->pdata[i] : NULL };
     run_tasks(tasks, count);
 
     g_autoptr(FpvCompilation) compilation = g_new0(FpvCompilation, 1);

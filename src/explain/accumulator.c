@@ -12,12 +12,12 @@ typedef struct {
     GHashTable *left_out; /* see fpv_instruction_set_new */
     FpvWitness *witnesses; /* by place: of a value that came back */
     FpvPolicy others;
-} Search;
+} CycleSearch;
 
 typedef struct {
-    const Search *search;
+    const CycleSearch *search;
     FpvWitness witnesses[];
-} Worker;
+} CycleWorker;
 
 static bool converts_to_integer(const FpvInstruction *instruction)
 {
@@ -43,7 +43,7 @@ static GArray *find_candidates(GHashTable *candidates, const FpvRunConfig *confi
 
 static FpvPolicy policy(void *context, const FpvInstruction *instruction, FpvPolicy usual)
 {
-    const Search *search = context;
+    const CycleSearch *search = context;
     if (usual != FPV_POLICY_EXACT)
         return usual;
     return fpv_instruction_set_has(search->left_out, instruction) ? FPV_POLICY_LEFT_OUT : search->others;
@@ -51,17 +51,17 @@ static FpvPolicy policy(void *context, const FpvInstruction *instruction, FpvPol
 
 static void *new_worker(void *context)
 {
-    const Search *search = context;
-    Worker *worker = g_malloc0(sizeof *worker + search->places->len * sizeof(FpvWitness));
+    const CycleSearch *search = context;
+    CycleWorker *worker = g_malloc0(sizeof *worker + search->places->len * sizeof(FpvWitness));
     worker->search = search;
     return worker;
 }
 
 static void free_worker(void *context, void *finished)
 {
-    const Search *search = context;
+    const CycleSearch *search = context;
     for (unsigned i = 0; i < search->places->len; i++)
-        fpv_witness_merge(&search->witnesses[i], &((Worker *)finished)->witnesses[i]);
+        fpv_witness_merge(&search->witnesses[i], &((CycleWorker *)finished)->witnesses[i]);
     g_free(finished);
 }
 
@@ -76,7 +76,7 @@ static void clear_tags_of_fractions(FpvObservation *seen)
 
 static void observe(void *context, FpvObservation *seen)
 {
-    Worker *worker = context;
+    CycleWorker *worker = context;
     const FpvInstruction *instruction = seen->step->instruction;
     if (seen->op == FPV_REAL_ADD || seen->op == FPV_REAL_SUB || seen->op == FPV_REAL_FMA)
         clear_tags_of_fractions(seen);
@@ -99,13 +99,13 @@ static void observe(void *context, FpvObservation *seen)
     }
 }
 
-static FpvExactRun *run_without_conversions(const FpvRunConfig *config, Search *search, FpvPolicy others)
+static FpvExactRun *run_without_conversions(const FpvRunConfig *config, CycleSearch *search, FpvPolicy others)
 {
     search->others = others;
     return fpv_run_estimate(config, policy, search);
 }
 
-static void keep_cycles_only(Search *search, const FpvRunConfig *config)
+static void keep_cycles_only(CycleSearch *search, const FpvRunConfig *config)
 {
     g_autoptr(GPtrArray) code = fpv_code_list(config->programs);
     g_hash_table_remove_all(search->left_out);
@@ -115,7 +115,7 @@ static void keep_cycles_only(Search *search, const FpvRunConfig *config)
             fpv_instruction_set_add(search->left_out, instruction);
 }
 
-static void report(FpvInquiry *inquiry, const Search *search, const GArray *moved, FpvEffect effect)
+static void report(FpvInquiry *inquiry, const CycleSearch *search, const GArray *moved, FpvEffect effect)
 {
     for (unsigned i = 0; i < search->places->len; i++) {
         const FpvWitness *seen = &search->witnesses[i];
@@ -137,7 +137,7 @@ static void report(FpvInquiry *inquiry, const Search *search, const GArray *move
 }
 
 static void measure(FpvInquiry *inquiry, const FpvSubject *subject, const FpvRunConfig *config,
-                    Search *search)
+                    CycleSearch *search)
 {
     g_autoptr(FpvExactRun) meant = run_without_conversions(config, search, FPV_POLICY_EXACT);
     if (!meant)
@@ -167,7 +167,7 @@ bool fpv_find_integer_accumulators(FpvInquiry *inquiry, FpvSubject *subject, GEr
     if (g_hash_table_size(left_out) == 0 || inquiry->criterion.has_faults)
         return true;
     g_autofree FpvWitness *witnesses = g_new0(FpvWitness, places->len);
-    Search search = { places, left_out, witnesses, FPV_POLICY_EXACT };
+    CycleSearch search = { places, left_out, witnesses, FPV_POLICY_EXACT };
     const FpvObserver observer = { &search, new_worker, observe, free_worker };
     fpv_exact_run_free(fpv_run_traced(&config, &observer, policy, NULL, NULL));
     keep_cycles_only(&search, &config);

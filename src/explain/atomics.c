@@ -18,13 +18,13 @@ typedef struct {
 /* What an element does over the orders. */
 typedef struct {
     double least, most, ulp, spread_ulps;
-} Range;
+} Spread;
 
-static Range range_of(const FpvCriterion *criterion, const FpvOutcome *const outcomes[], unsigned count,
-                      const FpvElement *element)
+static Spread range_of(const FpvCriterion *criterion, const FpvOutcome *const outcomes[], unsigned count,
+                       const FpvElement *element)
 {
     const FpvExact *exact = criterion->exact->pdata[element->buffer];
-    Range range = { INFINITY, -INFINITY, 1, 0 };
+    Spread range = { INFINITY, -INFINITY, 1, 0 };
     for (unsigned i = 0; i < count; i++) {
         const double value = fpv_element_value(outcomes[i], element);
         range.least = fmin(range.least, value);
@@ -47,7 +47,7 @@ static GArray *order_dependent(const Orders *orders)
         fpv_elements_remove(wrong, found);
         FPV_EACH_ELEMENT(element, wrong)
         {
-            const Range range = range_of(orders->criterion, orders->outcomes, ORDER_COUNT, element);
+            const Spread range = range_of(orders->criterion, orders->outcomes, ORDER_COUNT, element);
             if (isfinite(element->miss.distance) && isfinite(range.spread_ulps) &&
                 range.most - range.least >= telling_part * element->miss.distance)
                 g_array_append_val(found, *element);
@@ -108,10 +108,10 @@ static void describe_widest(FpvFinding *finding, const Orders *orders, const GAr
 {
     const FpvCriterion *criterion = orders->criterion;
     const FpvElement *widest = &g_array_index(elements, FpvElement, 0);
-    Range range = { 0 };
+    Spread range = { 0 };
     FPV_EACH_ELEMENT(element, elements)
     {
-        const Range each = range_of(criterion, orders->outcomes, ORDER_COUNT, element);
+        const Spread each = range_of(criterion, orders->outcomes, ORDER_COUNT, element);
         if (each.spread_ulps > range.spread_ulps) {
             widest = element;
             range = each;

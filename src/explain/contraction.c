@@ -25,7 +25,7 @@ typedef struct {
     bool fuses;
     const FpvOutcome *goal;
     unsigned buffer; /* where the goal's grade is wanted rather than its bits */
-} Change;
+} FusionChange;
 
 static Standing standing_of(const FpvCriterion *criterion, const FpvOutcome *outcome, unsigned buffer)
 {
@@ -54,20 +54,20 @@ static bool is_tellingly_worse(Standing worse, Standing better)
 
 static bool gives_goal_bits(const GArray *places, void *context)
 {
-    const Change *change = context;
+    const FusionChange *change = context;
     g_autoptr(FpvOutcome) outcome = fpv_fusion_run(change->fusion, places, change->fuses);
     return outcome && fpv_same_outputs(change->criterion, outcome, change->goal);
 }
 
 static bool gives_goal_grade(const GArray *places, void *context)
 {
-    const Change *change = context;
+    const FusionChange *change = context;
     g_autoptr(FpvOutcome) outcome = fpv_fusion_run(change->fusion, places, change->fuses);
     return outcome && standing_of(change->criterion, outcome, change->buffer).grade <=
                           standing_of(change->criterion, change->goal, change->buffer).grade;
 }
 
-static FpvWitness *watch_worst(const Change *change, const GArray *elements)
+static FpvWitness *watch_worst(const FusionChange *change, const GArray *elements)
 {
     g_autoptr(GArray) focused = g_array_copy((GArray *)elements);
     g_autoptr(GArray) blocks = fpv_focus(&change->fusion->config, change->criterion, focused);
@@ -75,7 +75,7 @@ static FpvWitness *watch_worst(const Change *change, const GArray *elements)
 }
 
 /* The lines where fusing changed a result are tried first, which may spare a run for each of the others. */
-static GArray *smallest_set(bool *is_smallest, Change *change, FpvFusionTest test,
+static GArray *smallest_set(bool *is_smallest, FusionChange *change, FpvFusionTest test,
                             const FpvWitness *witnesses)
 {
     const GArray *all = change->fusion->places;
@@ -89,7 +89,8 @@ static GArray *smallest_set(bool *is_smallest, Change *change, FpvFusionTest tes
     return places;
 }
 
-static void word_finding(FpvFinding *finding, const Change *change, FpvPlace place, const FpvWitness *seen)
+static void word_finding(FpvFinding *finding, const FusionChange *change, FpvPlace place,
+                         const FpvWitness *seen)
 {
     const FpvPins pins = fpv_fusion_pins(change->fusion, place);
     finding->message =
@@ -114,7 +115,7 @@ static void claim(FpvInquiry *inquiry, const FpvOutcome *bad, GArray *elements)
             fpv_elements_remove(subject->wrong, finite);
 }
 
-static GArray *mended_elements(const Change *change, const FpvOutcome *bad)
+static GArray *mended_elements(const FusionChange *change, const FpvOutcome *bad)
 {
     g_autoptr(GArray) wrong = fpv_wrong_elements(change->criterion, bad);
     GArray *mended = fpv_elements_new();
@@ -125,7 +126,7 @@ static GArray *mended_elements(const Change *change, const FpvOutcome *bad)
     return mended;
 }
 
-static void blame_fusion(FpvInquiry *inquiry, Change *change, const FpvOutcome *bad)
+static void blame_fusion(FpvInquiry *inquiry, FusionChange *change, const FpvOutcome *bad)
 {
     g_autoptr(GArray) elements = mended_elements(change, bad);
     if (elements->len == 0)
@@ -175,16 +176,18 @@ static void compare_grades(FpvInquiry *inquiry, const FpvSubject *subject, const
         const Standing with = standing_of(criterion, subject->outcome, buffer),
                        without = standing_of(criterion, unfused, buffer);
         if (fused_is_wrong && is_tellingly_worse(with, without))
-            blame_fusion(inquiry, &(Change){ criterion, fusion, false, unfused, buffer }, subject->outcome);
+            blame_fusion(inquiry, &(FusionChange){ criterion, fusion, false, unfused, buffer },
+                         subject->outcome);
         else if (counterpart_is_wrong && is_tellingly_worse(without, with))
-            blame_fusion(inquiry, &(Change){ criterion, fusion, true, subject->outcome, buffer }, unfused);
+            blame_fusion(inquiry, &(FusionChange){ criterion, fusion, true, subject->outcome, buffer },
+                         unfused);
     }
 }
 
 static void list_fusion_lines(FpvInquiry *inquiry, const FpvSubject *subject, const FpvFusion *fusion,
                               const FpvSubject *counterpart)
 {
-    Change change = { &inquiry->criterion, fusion, false, counterpart->outcome, 0 };
+    FusionChange change = { &inquiry->criterion, fusion, false, counterpart->outcome, 0 };
     g_autofree FpvWitness *witnesses = NULL;
     if (fusion->places->len > FEW_LINES) {
         g_autoptr(GArray) differing =

@@ -14,7 +14,7 @@ typedef struct {
     GPtrArray *writers; /* by buffer: NULL, or uint64_t for each element, the block's number plus 1 */
     uint64_t work;
     bool blocks_interact;
-} Survey;
+} WriterSurvey;
 
 typedef struct {
     uint64_t number;
@@ -32,7 +32,7 @@ static void count_and_run(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 
 static void note_store(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
 {
-    const Survey *survey = step->extra;
+    const WriterSurvey *survey = step->extra;
     const int buffer = access->region ? access->region->allocation : -1;
     uint64_t *writers = buffer < 0 ? NULL : survey->writers->pdata[buffer];
     if (!writers)
@@ -53,7 +53,7 @@ static void note_store(FpvWarp *warp, const FpvStep *step, const FpvAccess *acce
 static bool bind(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code,
                  G_GNUC_UNUSED GError **error)
 {
-    Survey *survey = context;
+    WriterSurvey *survey = context;
     FpvHandler *handlers = code->tool[FPV_SLOT_EXPERIMENT] = g_new(FpvHandler, code->step_count);
     g_ptr_array_add(code->owned, handlers);
     survey->blocks_interact = code->blocks_interact;
@@ -70,7 +70,7 @@ static bool bind(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code
 
 static bool wants_block(void *context, G_GNUC_UNUSED const FpvMachine *machine, G_GNUC_UNUSED uint64_t number)
 {
-    return !((const Survey *)context)->blocks_interact;
+    return !((const WriterSurvey *)context)->blocks_interact;
 }
 
 static void new_block(G_GNUC_UNUSED void *context, FpvBlock *block)
@@ -80,7 +80,7 @@ static void new_block(G_GNUC_UNUSED void *context, FpvBlock *block)
 
 static void free_block(void *context, FpvBlock *block)
 {
-    __atomic_fetch_add(&((Survey *)context)->work, *(uint64_t *)block->tool[FPV_SLOT_EXPERIMENT],
+    __atomic_fetch_add(&((WriterSurvey *)context)->work, *(uint64_t *)block->tool[FPV_SLOT_EXPERIMENT],
                        __ATOMIC_RELAXED);
     g_free(block->tool[FPV_SLOT_EXPERIMENT]);
 }
@@ -98,13 +98,13 @@ static int ascending(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static uint64_t writer_of(const Survey *survey, const FpvElement *element)
+static uint64_t writer_of(const WriterSurvey *survey, const FpvElement *element)
 {
     return ((const uint64_t *)survey->writers->pdata[element->buffer])[element->index];
 }
 
 /* Errors that are large in scale come before any that are not. */
-static GArray *rank_writers(const Survey *survey, const FpvCriterion *criterion, const GArray *elements)
+static GArray *rank_writers(const WriterSurvey *survey, const FpvCriterion *criterion, const GArray *elements)
 {
     GArray *ranked = g_array_new(false, false, sizeof(Candidate));
     FPV_EACH_ELEMENT(element, elements)
@@ -119,7 +119,7 @@ static GArray *rank_writers(const Survey *survey, const FpvCriterion *criterion,
     return ranked;
 }
 
-static GArray *choose_blocks(const Survey *survey, const FpvCriterion *criterion, GArray *elements,
+static GArray *choose_blocks(const WriterSurvey *survey, const FpvCriterion *criterion, GArray *elements,
                              uint64_t most)
 {
     g_autoptr(GArray) ranked = rank_writers(survey, criterion, elements);
@@ -152,7 +152,7 @@ GArray *fpv_focus(const FpvRunConfig *config, const FpvCriterion *criterion, GAr
     if (!writers->pdata[element->buffer])
         writers->pdata[element->buffer] =
             g_new0(uint64_t, fpv_job_buffer(job, element->buffer)->initial->count);
-    Survey survey = { .job = job, .writers = writers };
+    WriterSurvey survey = { .job = job, .writers = writers };
     const FpvTool tool = { &survey,
                            FPV_SLOT_EXPERIMENT,
                            .takes_steps = true,

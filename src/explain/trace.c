@@ -20,15 +20,15 @@ typedef struct {
     unsigned last_site;
     FpvTier *tier;
     FpvRow *operands[FPV_REAL_MAX_OPERANDS], *ideal;
-} Worker;
+} TraceWorker;
 
 static void *new_worker(void *context)
 {
     const Tracer *tracer = context;
-    Worker *worker = g_new(Worker, 1);
-    *worker = (Worker){ .tracer = tracer,
-                        .lines = g_new0(FpvLineTrace *, tracer->trace->places->len),
-                        .tier = fpv_tier_new(0) };
+    TraceWorker *worker = g_new(TraceWorker, 1);
+    *worker = (TraceWorker){ .tracer = tracer,
+                             .lines = g_new0(FpvLineTrace *, tracer->trace->places->len),
+                             .tier = fpv_tier_new(0) };
     for (unsigned i = 0; i < FPV_REAL_MAX_OPERANDS; i++)
         worker->operands[i] = fpv_row_new(worker->tier);
     worker->ideal = fpv_row_new(worker->tier);
@@ -48,7 +48,7 @@ static void merge_line(FpvLineTrace *line, const FpvLineTrace *other)
 static void free_worker(void *context, void *finished)
 {
     const FpvTrace *trace = ((const Tracer *)context)->trace;
-    Worker *worker = finished;
+    TraceWorker *worker = finished;
     for (unsigned site = 0; site < trace->places->len; site++) {
         if (worker->lines[site])
             merge_line(&trace->lines[site], worker->lines[site]);
@@ -63,7 +63,7 @@ static void free_worker(void *context, void *finished)
 }
 
 /* Site 0 stands for any place that is not listed. */
-static unsigned find_site(Worker *worker, const FpvObservation *seen)
+static unsigned find_site(TraceWorker *worker, const FpvObservation *seen)
 {
     const FpvPlace place = fpv_warp_place(seen->warp, seen->step, (unsigned)__builtin_ctz(seen->lanes));
     if (!fpv_same_place(place, worker->last_place)) {
@@ -126,7 +126,7 @@ static FpvOrigin own_origin_of(const FpvObservation *seen)
     }
 }
 
-static FpvTracedOperation describe_operation(Worker *worker, const FpvObservation *seen)
+static FpvTracedOperation describe_operation(TraceWorker *worker, const FpvObservation *seen)
 {
     const FpvInstruction *instruction = seen->step->instruction;
     return (FpvTracedOperation){
@@ -198,7 +198,7 @@ static void observe_decision(FpvLineTrace *line, const FpvTracedOperation *opera
     }
 }
 
-static void compute_ideal(Worker *worker, const FpvObservation *seen)
+static void compute_ideal(TraceWorker *worker, const FpvObservation *seen)
 {
     FpvInput in[FPV_REAL_MAX_OPERANDS];
     for (unsigned i = 0; i < seen->operand_count; i++) {
@@ -239,7 +239,7 @@ static FpvLanes lanes_of_factors(const FpvObservation *seen)
 
 static void observe(void *context, FpvObservation *seen)
 {
-    Worker *worker = context;
+    TraceWorker *worker = context;
     if (!seen->lanes)
         return;
     const FpvTracedOperation operation = describe_operation(worker, seen);

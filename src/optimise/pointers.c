@@ -9,7 +9,7 @@
 
 enum { MAX_SWEEPS = 32 };
 
-static const FpvPointer anything = { .is_known = true };
+static const FpvKnownPointer anything = { .is_known = true };
 
 static unsigned hash_range(const void *key)
 {
@@ -39,7 +39,7 @@ FpvByteRange *fpv_pointers_half(FpvPointers *pointers, const FpvByteRange *range
                     range->size_bytes / 2);
 }
 
-static FpvPointer pointer_in(const FpvPointers *pointers, FpvOperand operand)
+static FpvKnownPointer pointer_in(const FpvPointers *pointers, FpvOperand operand)
 {
     return fpv_is_register(operand) && pointers->registers[operand.value].is_known
                ? pointers->registers[operand.value]
@@ -72,13 +72,13 @@ static void set_flag(FpvPointers *pointers, bool *flag)
     *flag = true;
 }
 
-static void lose(FpvPointers *pointers, FpvPointer pointer)
+static void lose(FpvPointers *pointers, FpvKnownPointer pointer)
 {
     if (pointer.object)
         set_flag(pointers, &pointer.object->escapes);
 }
 
-static void merge(FpvPointers *pointers, FpvPointer *into, FpvPointer pointer)
+static void merge(FpvPointers *pointers, FpvKnownPointer *into, FpvKnownPointer pointer)
 {
     if (!into->is_known) {
         *into = pointer;
@@ -91,7 +91,7 @@ static void merge(FpvPointers *pointers, FpvPointer *into, FpvPointer pointer)
     }
 }
 
-static void define(FpvPointers *pointers, FpvOperand destination, FpvPointer pointer)
+static void define(FpvPointers *pointers, FpvOperand destination, FpvKnownPointer pointer)
 {
     if (fpv_is_register(destination))
         merge(pointers, &pointers->registers[destination.value], pointer);
@@ -118,7 +118,7 @@ static void follow_access(FpvPointers *pointers, const FpvInstruction *access)
             define(pointers, access->destinations[i], range->content.is_known ? range->content : anything);
             continue;
         }
-        FpvPointer stored = pointer_in(pointers, access->sources[1 + i]);
+        FpvKnownPointer stored = pointer_in(pointers, access->sources[1 + i]);
         merge(pointers, &range->content, stored);
         if (range->size_bytes != 8 || range->is_cut)
             lose(pointers, stored);
@@ -132,7 +132,7 @@ static void start_object(FpvPointers *pointers, const FpvProgram *program, const
     FpvObject *object = g_new0(FpvObject, 1);
     object->size_bytes = fpv_program_local(program, frame->sources[0].value)->size_bytes;
     g_ptr_array_add(pointers->objects, object);
-    define(pointers, frame->destinations[0], (FpvPointer){ true, object, 0 });
+    define(pointers, frame->destinations[0], (FpvKnownPointer){ true, object, 0 });
 }
 
 static void follow(FpvPointers *pointers, const FpvCfg *graph, const FpvInstruction *instruction)
@@ -145,7 +145,7 @@ static void follow(FpvPointers *pointers, const FpvCfg *graph, const FpvInstruct
         define(pointers, instruction->destinations[0], pointer_in(pointers, sources[0]));
     } else if (instruction->opcode == FPV_OP_ADD && fpv_is_plain(instruction) &&
                fpv_is_immediate(sources[1])) {
-        FpvPointer sum = pointer_in(pointers, sources[0]);
+        FpvKnownPointer sum = pointer_in(pointers, sources[0]);
         sum.offset += sources[1].value;
         define(pointers, instruction->destinations[0], sum);
     } else if (instruction->opcode == FPV_OP_FORGET) {
@@ -163,7 +163,7 @@ static void follow(FpvPointers *pointers, const FpvCfg *graph, const FpvInstruct
 FpvPointers *fpv_pointers_find(const FpvCfg *graph)
 {
     FpvPointers *pointers = g_new(FpvPointers, 1);
-    *pointers = (FpvPointers){ g_new0(FpvPointer, graph->program->register_bits->len),
+    *pointers = (FpvPointers){ g_new0(FpvKnownPointer, graph->program->register_bits->len),
                                g_ptr_array_new_with_free_func(g_free),
                                g_hash_table_new_full(hash_range, is_same_range, g_free, NULL), true };
     for (int sweep = 0; sweep < MAX_SWEEPS && pointers->has_changed; sweep++) {
@@ -173,7 +173,7 @@ FpvPointers *fpv_pointers_find(const FpvCfg *graph)
                 follow(pointers, graph, FPV_INSTRUCTION(FPV_NODE(graph, n), i));
     }
     if (pointers->has_changed) /* what we have is not yet true */
-        memset(pointers->registers, 0, graph->program->register_bits->len * sizeof(FpvPointer));
+        memset(pointers->registers, 0, graph->program->register_bits->len * sizeof(FpvKnownPointer));
     return pointers;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     bool is_known;     /* false until a definition has been seen */
     FpvObject *object; /* NULL: not a pointer that we follow */
     uint64_t offset;   /* with the local window, if it is generic */
-} FpvPointer;
+} FpvKnownPointer;
 
 /* An aligned range of 1, 2, 4 or 8 bytes. Those that no access cuts into are cells. */
 typedef struct {
@@ -21,12 +21,12 @@ typedef struct {
     uint64_t offset_bytes;
     unsigned size_bytes;
     bool is_cut;
-    FpvPointer content;
+    FpvKnownPointer content;
     unsigned number; /* among all ranges */
 } FpvByteRange;
 
 typedef struct {
-    FpvPointer *registers;
+    FpvKnownPointer *registers;
     GPtrArray *objects;
     GHashTable *ranges;
     bool has_changed;

@@ -1,17 +1,17 @@
 /* Decodes calls. Those to functions with a body stay one instruction until lowering. */
 #include "ptx/linker.h"
 
-FpvCall *fpv_call_new(const FpvLinker *linker)
+FpvPtxCall *fpv_call_new(const FpvLinker *linker)
 {
-    FpvCall *call = g_new(FpvCall, 1);
-    *call = (FpvCall){ .arguments = g_ptr_array_new(),
-                       .results = g_ptr_array_new(),
-                       .callees = g_ptr_array_new(),
-                       .place = linker->lexer.place };
+    FpvPtxCall *call = g_new(FpvPtxCall, 1);
+    *call = (FpvPtxCall){ .arguments = g_ptr_array_new(),
+                          .results = g_ptr_array_new(),
+                          .callees = g_ptr_array_new(),
+                          .place = linker->lexer.place };
     return call;
 }
 
-void fpv_emit_call(FpvLinker *linker, FpvCall *call)
+void fpv_emit_call(FpvLinker *linker, FpvPtxCall *call)
 {
     fpv_emit(&linker->out, FPV_OP_CALL, FPV_U32, FPV_NO_OPERAND, 0, NULL)->variant =
         (int)linker->body->calls->len;
@@ -20,7 +20,7 @@ void fpv_emit_call(FpvLinker *linker, FpvCall *call)
 
 void fpv_call_free(void *data)
 {
-    FpvCall *call = data;
+    FpvPtxCall *call = data;
     g_ptr_array_unref(call->arguments);
     g_ptr_array_unref(call->results);
     g_ptr_array_unref(call->callees);
@@ -39,7 +39,7 @@ static bool sizes_agree(const GPtrArray *passed, const GArray *declarations)
     return true;
 }
 
-bool fpv_call_fits(const FpvCall *call, const FpvRoutine *routine)
+bool fpv_call_fits(const FpvPtxCall *call, const FpvRoutine *routine)
 {
     return !routine->is_kernel && sizes_agree(call->arguments, routine->parameters) &&
            sizes_agree(call->results, routine->results);
@@ -85,7 +85,7 @@ static void read_list(FpvLinker *linker, GPtrArray *list, const GArray *formals,
     fpv_lex_expect(&linker->lexer, ")");
 }
 
-static void read_call(FpvLinker *linker, FpvCall *call, GArray *late_moves)
+static void read_call(FpvLinker *linker, FpvPtxCall *call, GArray *late_moves)
 {
     FpvLexer *lexer = &linker->lexer;
     if (fpv_lex_accept(lexer, "(")) {
@@ -110,7 +110,7 @@ static void read_call(FpvLinker *linker, FpvCall *call, GArray *late_moves)
 
 void fpv_decode_call(FpvLinker *linker, FpvDraft *draft)
 {
-    FpvCall *call = fpv_call_new(linker);
+    FpvPtxCall *call = fpv_call_new(linker);
     g_autoptr(GArray) late_moves = g_array_new(FALSE, FALSE, sizeof(FpvOperand));
     FpvOperand after = fpv_emit_skip_unless(&linker->out, draft->instruction.guard);
     read_call(linker, call, late_moves);

@@ -157,7 +157,7 @@ static FpvOperand declare(FpvLinker *linker, const char *name, size_t size_bytes
     return fpv_names_declare(linker, &declaration)->value;
 }
 
-bool fpv_emit_libdevice_call(FpvLinker *linker, const FpvCall *call)
+bool fpv_emit_libdevice_call(FpvLinker *linker, const FpvPtxCall *call)
 {
     const FpvRoutine *routine = call->routine;
     FpvPassed **arguments = (FpvPassed **)call->arguments->pdata;

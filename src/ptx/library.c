@@ -33,7 +33,7 @@ static bool is_scalar(size_t size_bytes)
 }
 
 /* Sets the type from the name and the sizes, and returns the signature. */
-static const char *describe(FpvInstruction *instruction, const FpvCall *call)
+static const char *describe(FpvInstruction *instruction, const FpvPtxCall *call)
 {
     const char *name = call->routine->name;
     bool is_bfloat = strstr(name, "__nv_bfloat16");
@@ -54,7 +54,7 @@ static const char *describe(FpvInstruction *instruction, const FpvCall *call)
     return signature_of(name);
 }
 
-static bool can_pass(const FpvCall *call, const char *signature)
+static bool can_pass(const FpvPtxCall *call, const char *signature)
 {
     if (!signature || call->arguments->len > strlen(signature) ||
         (call->results->len && !is_scalar(size_at(call->results, 0))))
@@ -65,7 +65,7 @@ static bool can_pass(const FpvCall *call, const char *signature)
     return true;
 }
 
-static void emit_library(FpvLinker *linker, const FpvCall *call, FpvDraft *draft, const char *signature)
+static void emit_library(FpvLinker *linker, const FpvPtxCall *call, FpvDraft *draft, const char *signature)
 {
     FpvInstruction *instruction = &draft->instruction;
     unsigned value_bits =
@@ -101,7 +101,7 @@ static void emit_library(FpvLinker *linker, const FpvCall *call, FpvDraft *draft
 }
 
 /* Printing does nothing, and reports that it printed nothing. */
-static bool emit_system_call(FpvLinker *linker, const FpvCall *call)
+static bool emit_system_call(FpvLinker *linker, const FpvPtxCall *call)
 {
     const char *name = call->routine->name;
     if (!strcmp(name, "__assertfail"))
@@ -113,7 +113,7 @@ static bool emit_system_call(FpvLinker *linker, const FpvCall *call)
     return true;
 }
 
-bool fpv_emit_library_call(FpvLinker *linker, const FpvCall *call)
+bool fpv_emit_library_call(FpvLinker *linker, const FpvPtxCall *call)
 {
     const FpvRoutine *routine = call->routine;
     bool is_named = linker->options.is_library && linker->options.is_library(routine->name) &&

@@ -86,7 +86,7 @@ static FpvBody *reach(FpvLinker *linker, const FpvRoutine *routine, FpvPlace cal
 }
 
 /* An indirect call may reach each function that fits it and whose address the kernel can get. */
-static void reach_pointed_to(FpvLinker *linker, FpvCall *call)
+static void reach_pointed_to(FpvLinker *linker, FpvPtxCall *call)
 {
     for (; call->candidates_seen < linker->pointed_to->len; call->candidates_seen++) {
         const FpvRoutine *routine = linker->pointed_to->pdata[call->candidates_seen];
@@ -103,7 +103,7 @@ static void decode_reached(FpvLinker *linker)
         fpv_decode_body(linker, body);
         fpv_linker_read_initialisers(linker);
         for (unsigned k = 0; k < body->calls->len; k++) {
-            FpvCall *call = body->calls->pdata[k];
+            FpvPtxCall *call = body->calls->pdata[k];
             if (call->routine)
                 g_ptr_array_add(call->callees, reach(linker, call->routine, call->place));
             else if (!call->given)
@@ -139,7 +139,7 @@ static void order_from(FpvLinker *linker, CallSearch *search, FpvBody *body, int
         fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT, "calls nest deeper than the limit of %d",
                      CALL_DEPTH_LIMIT);
     for (unsigned i = 0; i < body->calls->len && !linker->lexer.error; i++) {
-        const GPtrArray *callees = ((FpvCall *)body->calls->pdata[i])->callees;
+        const GPtrArray *callees = ((FpvPtxCall *)body->calls->pdata[i])->callees;
         for (unsigned k = 0; k < callees->len; k++) {
             FpvBody *callee = callees->pdata[k];
             if (!callee->visit)

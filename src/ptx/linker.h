@@ -72,7 +72,7 @@ typedef struct {
     unsigned candidates_seen;       /* of those pointed to */
     FpvPassed *given;               /* not a call: this is the one result, as the library gave it */
     FpvPlace place;
-} FpvCall;
+} FpvPtxCall;
 
 struct FpvBody {
     const FpvRoutine *routine;
@@ -195,16 +195,16 @@ FpvOperand fpv_passed_value(FpvLinker *linker, const FpvPassed *from);
 void fpv_passed_give(FpvLinker *linker, FpvPassed *to, FpvOperand value);
 
 /* call.c */
-FpvCall *fpv_call_new(const FpvLinker *linker);
+FpvPtxCall *fpv_call_new(const FpvLinker *linker);
 /* The body takes the call. */
-void fpv_emit_call(FpvLinker *linker, FpvCall *call);
+void fpv_emit_call(FpvLinker *linker, FpvPtxCall *call);
 void fpv_decode_call(FpvLinker *linker, FpvDraft *draft);
 void fpv_call_free(void *data);
-bool fpv_call_fits(const FpvCall *call, const FpvRoutine *routine);
+bool fpv_call_fits(const FpvPtxCall *call, const FpvRoutine *routine);
 
 /* library.c and libdevice.c. Each emits a direct call in place, or returns false if it is not theirs. */
-bool fpv_emit_library_call(FpvLinker *linker, const FpvCall *call);
-bool fpv_emit_libdevice_call(FpvLinker *linker, const FpvCall *call);
+bool fpv_emit_library_call(FpvLinker *linker, const FpvPtxCall *call);
+bool fpv_emit_libdevice_call(FpvLinker *linker, const FpvPtxCall *call);
 
 /* lower.c: adds the bodies, which are in the program's order, to the program. */
 void fpv_lower_bodies(FpvLinker *linker, const GPtrArray *bodies);

@@ -73,7 +73,7 @@ static void find_extents(Frame *frame, const FpvBody *body)
         for (unsigned k = 0; k < instruction->destination_count; k++)
             note_use(frame, body, instruction->destinations[k], i, true);
         if (instruction->opcode == FPV_OP_CALL) {
-            const FpvCall *call = body->calls->pdata[instruction->variant];
+            const FpvPtxCall *call = body->calls->pdata[instruction->variant];
             note_use(frame, body, call->pointer, i, false);
             note_passed(frame, body, call->arguments, i, false);
             note_passed(frame, body, call->results, i, true);
@@ -169,7 +169,7 @@ static GPtrArray *copy_written(FpvLinker *linker, const GPtrArray *list)
     return copies;
 }
 
-static void emit_direct_call(FpvLinker *linker, const Frame *frame, const FpvCall *call,
+static void emit_direct_call(FpvLinker *linker, const Frame *frame, const FpvPtxCall *call,
                              const FpvBody *callee, unsigned position)
 {
     const FpvBody *body = linker->body;
@@ -191,7 +191,7 @@ static void emit_direct_call(FpvLinker *linker, const Frame *frame, const FpvCal
     transfer_all(linker, call->results, results);
 }
 
-static void lower_call(FpvLinker *linker, const Frame *frame, const FpvCall *call, unsigned position)
+static void lower_call(FpvLinker *linker, const Frame *frame, const FpvPtxCall *call, unsigned position)
 {
     if (call->given) {
         fpv_passed_transfer(linker, call->results->pdata[0], call->given);

@@ -153,7 +153,7 @@ FpvOperand fpv_passed_value(FpvLinker *linker, const FpvPassed *from)
 /* The pieces that the caller will load are not known yet, so this too waits for lowering. */
 void fpv_passed_give(FpvLinker *linker, FpvPassed *to, FpvOperand value)
 {
-    FpvCall *call = fpv_call_new(linker);
+    FpvPtxCall *call = fpv_call_new(linker);
     FpvPassed *from = fpv_passed_new(linker, value.bits / 8);
     fpv_emit_resize(&linker->out, fpv_passed_piece(linker, from, 0, value.bits, true), value, false);
     g_ptr_array_add(call->results, to);

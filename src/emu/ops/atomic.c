@@ -104,9 +104,9 @@ void fpv_run_atomic(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 /* The eight bytes are opaque to programs, so their layout is ours. */
 typedef struct {
     uint64_t pending : 21, expected : 21, phase : 22;
-} Mbarrier;
+} MbarrierState;
 
-static void arrive(Mbarrier *barrier, uint64_t count)
+static void arrive(MbarrierState *barrier, uint64_t count)
 {
     barrier->pending -= MIN(count, (uint64_t)barrier->pending);
     if (barrier->pending == 0) {
@@ -116,11 +116,11 @@ static void arrive(Mbarrier *barrier, uint64_t count)
 }
 
 /* Copies complete as they are issued, so one that is to arrive has done so. */
-static uint64_t operate(Mbarrier *barrier, FpvMbarrier operation, uint64_t operand)
+static uint64_t operate(MbarrierState *barrier, FpvMbarrier operation, uint64_t operand)
 {
     const uint64_t phase = barrier->phase;
     switch (operation) {
-    case FPV_MBARRIER_INIT: *barrier = (Mbarrier){ .pending = operand, .expected = operand }; break;
+    case FPV_MBARRIER_INIT: *barrier = (MbarrierState){ .pending = operand, .expected = operand }; break;
     case FPV_MBARRIER_ARRIVE_DROP: barrier->expected -= operand; G_GNUC_FALLTHROUGH;
     case FPV_MBARRIER_ARRIVE:
     case FPV_MBARRIER_COPY_ARRIVE_NOINC: arrive(barrier, operand); break;
@@ -142,7 +142,7 @@ void fpv_run_mbarrier(FpvWarp *warp, const FpvStep *step, FpvLanes active)
                 fpv_warp_fail(warp, step, lane, FPV_ERROR_DEVICE, "an mbarrier must lie in shared memory");
                 return;
             }
-            Mbarrier barrier;
+            MbarrierState barrier;
             memcpy(&barrier, fpv_access_bytes(&access, lane), sizeof barrier);
             const uint64_t result =
                 operate(&barrier, instruction->variant,

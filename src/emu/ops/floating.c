@@ -112,9 +112,9 @@ uint64_t fpv_float_element(const FpvInstruction *instruction, const uint64_t ope
     return fpv_clamp_float(instruction, result);
 }
 
-typedef uint64_t (*Element)(const FpvStep *step, const uint64_t operands[3], const char **doubt);
+typedef uint64_t (*ElementFunction)(const FpvStep *step, const uint64_t operands[3], const char **doubt);
 
-static inline void run_elements(FpvWarp *warp, const FpvStep *step, FpvLanes active, Element element)
+static inline void run_elements(FpvWarp *warp, const FpvStep *step, FpvLanes active, ElementFunction element)
 {
     const char *doubt = NULL;
     FPV_EACH_LANE(lane, active) {

@@ -1,7 +1,7 @@
 /* Every integer instruction, a lane at a time. Operands arrive extended to 64 bits by their type. */
 #include "emu/ops/handlers.h"
 
-typedef __int128 Wide;
+typedef __int128 SignedWide;
 
 typedef struct {
     const FpvInstruction *instruction;
@@ -10,53 +10,53 @@ typedef struct {
     uint64_t raw[4]; /* zero-extended */
     bool carry;      /* in, then out */
     const char *doubt;
-} Operation;
+} IntegerOperation;
 
-static Wide operand(const Operation *operation, unsigned index)
+static SignedWide operand(const IntegerOperation *operation, unsigned index)
 {
     const uint64_t value = fpv_extend(operation->raw[index], operation->bits, operation->is_signed);
-    return operation->is_signed ? (Wide)(int64_t)value : (Wide)value;
+    return operation->is_signed ? (SignedWide)(int64_t)value : (SignedWide)value;
 }
 
-static bool has(const Operation *operation, uint64_t modifier)
+static bool has(const IntegerOperation *operation, uint64_t modifier)
 {
     return operation->instruction->modifiers & modifier;
 }
 
-static uint64_t saturated_to_i32(Wide value)
+static uint64_t saturated_to_i32(SignedWide value)
 {
     return (uint64_t)CLAMP(value, INT32_MIN, INT32_MAX);
 }
 
-static uint64_t add_with_carry(Operation *operation, uint64_t a, uint64_t b, unsigned bits)
+static uint64_t add_with_carry(IntegerOperation *operation, uint64_t a, uint64_t b, unsigned bits)
 {
-    const Wide sum = (Wide)fpv_low_bits(a, bits) + fpv_low_bits(b, bits) + operation->carry;
+    const SignedWide sum = (SignedWide)fpv_low_bits(a, bits) + fpv_low_bits(b, bits) + operation->carry;
     operation->carry = sum >> bits;
     return (uint64_t)sum;
 }
 
-static uint64_t subtract_with_borrow(Operation *operation)
+static uint64_t subtract_with_borrow(IntegerOperation *operation)
 {
-    const Wide difference = (Wide)operation->raw[0] - operation->raw[1] - operation->carry;
+    const SignedWide difference = (SignedWide)operation->raw[0] - operation->raw[1] - operation->carry;
     operation->carry = difference < 0;
     return (uint64_t)difference;
 }
 
-static uint64_t product(const Operation *operation)
+static uint64_t product(const IntegerOperation *operation)
 {
     const unsigned __int128 whole =
         (unsigned __int128)operand(operation, 0) * (unsigned __int128)operand(operation, 1);
     return (uint64_t)(has(operation, FPV_MOD_HI) ? whole >> operation->bits : whole);
 }
 
-static uint64_t product_24(const Operation *operation)
+static uint64_t product_24(const IntegerOperation *operation)
 {
     const uint64_t whole = fpv_extend(operation->raw[0], 24, operation->is_signed) *
                            fpv_extend(operation->raw[1], 24, operation->is_signed);
     return has(operation, FPV_MOD_HI) ? whole >> 16 : whole;
 }
 
-static uint64_t accumulate(Operation *operation, uint64_t term)
+static uint64_t accumulate(IntegerOperation *operation, uint64_t term)
 {
     if (has(operation, FPV_MOD_SAT))
         return saturated_to_i32((int32_t)term + operand(operation, 2));
@@ -64,9 +64,9 @@ static uint64_t accumulate(Operation *operation, uint64_t term)
                           operation->bits << has(operation, FPV_MOD_WIDE));
 }
 
-static uint64_t divide(Operation *operation)
+static uint64_t divide(IntegerOperation *operation)
 {
-    const Wide a = operand(operation, 0), b = operand(operation, 1);
+    const SignedWide a = operand(operation, 0), b = operand(operation, 1);
     if (b == 0) {
         operation->doubt = "it divides an integer by zero";
         return UINT64_MAX;
@@ -74,10 +74,10 @@ static uint64_t divide(Operation *operation)
     return (uint64_t)(operation->instruction->opcode == FPV_OP_DIV ? a / b : a % b);
 }
 
-static uint64_t extreme(const Operation *operation)
+static uint64_t extreme(const IntegerOperation *operation)
 {
-    const Wide a = operand(operation, 0), b = operand(operation, 1);
-    const Wide chosen = operation->instruction->opcode == FPV_OP_MIN ? MIN(a, b) : MAX(a, b);
+    const SignedWide a = operand(operation, 0), b = operand(operation, 1);
+    const SignedWide chosen = operation->instruction->opcode == FPV_OP_MIN ? MIN(a, b) : MAX(a, b);
     return has(operation, FPV_MOD_RELU) && chosen < 0 ? 0 : (uint64_t)chosen;
 }
 
@@ -86,9 +86,9 @@ static unsigned bit_length(uint64_t value)
     return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
-static uint64_t find_top_bit(const Operation *operation)
+static uint64_t find_top_bit(const IntegerOperation *operation)
 {
-    const Wide a = operand(operation, 0);
+    const SignedWide a = operand(operation, 0);
     const unsigned length = bit_length((uint64_t)(a < 0 ? ~a : a));
     if (length == 0)
         return UINT32_MAX;
@@ -118,7 +118,7 @@ static uint64_t reversed(uint64_t value, unsigned bits)
 }
 
 /* PTX reads the low byte of a field's position and length, but the code for 64 bits reads all of them. */
-static unsigned field_count(Operation *operation, unsigned index)
+static unsigned field_count(IntegerOperation *operation, unsigned index)
 {
     if (operation->bits < 64 || operation->raw[index] <= 0xff)
         return operation->raw[index] & 0xff;
@@ -126,7 +126,7 @@ static unsigned field_count(Operation *operation, unsigned index)
     return 0xff;
 }
 
-static uint64_t extract_field(Operation *operation)
+static uint64_t extract_field(IntegerOperation *operation)
 {
     const unsigned position = field_count(operation, 1), length = field_count(operation, 2);
     if (length == 0)
@@ -135,7 +135,7 @@ static uint64_t extract_field(Operation *operation)
     return fpv_extend(shifted, MIN(length, 64), operation->is_signed);
 }
 
-static uint64_t insert_field(Operation *operation)
+static uint64_t insert_field(IntegerOperation *operation)
 {
     const unsigned position = field_count(operation, 2), length = field_count(operation, 3);
     if (position >= operation->bits)
@@ -144,12 +144,12 @@ static uint64_t insert_field(Operation *operation)
     return (operation->raw[1] & ~mask) | (operation->raw[0] << position & mask);
 }
 
-static unsigned limited_count(const Operation *operation, unsigned index)
+static unsigned limited_count(const IntegerOperation *operation, unsigned index)
 {
     return has(operation, FPV_MOD_CLAMP) ? MIN(operation->raw[index], 32) : operation->raw[index] & 31;
 }
 
-static uint64_t dot_product(const Operation *operation)
+static uint64_t dot_product(const IntegerOperation *operation)
 {
     const bool is_pairs = operation->instruction->opcode == FPV_OP_DP2A;
     const bool b_is_signed = fpv_types[operation->instruction->source_type].is_signed;
@@ -173,7 +173,7 @@ static uint64_t look_up_logic(const uint64_t raw[4])
     return result;
 }
 
-static uint64_t funnel_shift(const Operation *operation)
+static uint64_t funnel_shift(const IntegerOperation *operation)
 {
     const uint64_t both = operation->raw[1] << 32 | operation->raw[0];
     const unsigned count = limited_count(operation, 2);
@@ -193,7 +193,7 @@ unsigned fpv_permute_selector(FpvPermute mode, uint64_t control)
     return mode == FPV_PERMUTE_DEFAULT ? control & 0xffff : selectors[mode][control & 3];
 }
 
-static uint64_t permute(const Operation *operation)
+static uint64_t permute(const IntegerOperation *operation)
 {
     const uint64_t bytes = operation->raw[1] << 32 | operation->raw[0];
     const unsigned selector = fpv_permute_selector(operation->instruction->variant, operation->raw[2]);
@@ -206,7 +206,7 @@ static uint64_t permute(const Operation *operation)
     return result;
 }
 
-static uint64_t pack_saturated(const Operation *operation)
+static uint64_t pack_saturated(const IntegerOperation *operation)
 {
     const unsigned width = (unsigned)operation->instruction->variant;
     const int64_t lowest = operation->is_signed ? -(INT64_C(1) << (width - 1)) : 0;
@@ -230,12 +230,12 @@ static bool is_in_space(FpvSpace space, uint64_t address)
     }
 }
 
-static uint64_t evaluate(Operation *operation)
+static uint64_t evaluate(IntegerOperation *operation)
 {
     const FpvInstruction *instruction = operation->instruction;
     const uint64_t *raw = operation->raw;
     const unsigned bits = operation->bits;
-    const Wide a = operand(operation, 0), b = operand(operation, 1);
+    const SignedWide a = operand(operation, 0), b = operand(operation, 1);
     switch (instruction->opcode) {
     case FPV_OP_ADD:
         return has(operation, FPV_MOD_SAT) ? saturated_to_i32(a + b)
@@ -289,11 +289,11 @@ static uint64_t evaluate(Operation *operation)
     }
 }
 
-static uint64_t evaluate_pair(const Operation *operation)
+static uint64_t evaluate_pair(const IntegerOperation *operation)
 {
     uint64_t result = 0;
     for (unsigned shift = 0; shift < 32; shift += 16) {
-        Operation half = *operation;
+        IntegerOperation half = *operation;
         for (unsigned source = 0; source < 2; source++)
             half.raw[source] = half.raw[source] >> shift & 0xffff;
         result |= (evaluate(&half) & 0xffff) << shift;
@@ -305,9 +305,9 @@ const char *fpv_integer_element(uint64_t results[2], const FpvInstruction *instr
                                 const uint64_t sources[])
 {
     const bool is_pair = instruction->modifiers & FPV_MOD_PACKED && !fpv_types[instruction->type].is_float;
-    Operation operation = { .instruction = instruction,
-                            .bits = fpv_type_bits(instruction->type),
-                            .is_signed = fpv_types[instruction->type].is_signed };
+    IntegerOperation operation = { .instruction = instruction,
+                                   .bits = fpv_type_bits(instruction->type),
+                                   .is_signed = fpv_types[instruction->type].is_signed };
     for (unsigned source = 0; source < instruction->source_count; source++) {
         if (instruction->sources[source].bits == 1)
             operation.carry = sources[source];

@@ -11,9 +11,9 @@ typedef struct {
     uint64_t origin;   /* the address of its first byte, in the instruction's space */
     uint64_t size_bytes;
     size_t stored_at; /* of a local variable, within each thread's share of the region */
-} Target;
+} AccessTarget;
 
-FPV_INLINE Target target_at(FpvWarp *warp, FpvSpace space, uint64_t address)
+FPV_INLINE AccessTarget target_at(FpvWarp *warp, FpvSpace space, uint64_t address)
 {
     const FpvBlock *block = warp->block;
     const uint64_t number = address >> FPV_REGION_SHIFT;
@@ -26,19 +26,19 @@ FPV_INLINE Target target_at(FpvWarp *warp, FpvSpace space, uint64_t address)
     if (space == FPV_SPACE_SHARED) {
         const uint64_t slot = (address - window) >> FPV_SHARED_SHIFT;
         if (slot >= block->shared_count || !block->shared[slot].name)
-            return (Target){ 0 };
-        return (Target){ &block->shared[slot], window + block->shared[slot].address,
-                         block->shared[slot].size_bytes, 0 };
+            return (AccessTarget){ 0 };
+        return (AccessTarget){ &block->shared[slot], window + block->shared[slot].address,
+                               block->shared[slot].size_bytes, 0 };
     }
     if (space == FPV_SPACE_LOCAL) {
         const FpvLocalVariable *variable = fpv_program_local(block->code->program, address - window);
         if (!variable)
-            return (Target){ 0 };
-        return (Target){ &warp->local, window + fpv_local_start((address - window) >> FPV_LOCAL_SHIFT),
-                         variable->size_bytes, variable->offset_bytes };
+            return (AccessTarget){ 0 };
+        return (AccessTarget){ &warp->local, window + fpv_local_start((address - window) >> FPV_LOCAL_SHIFT),
+                               variable->size_bytes, variable->offset_bytes };
     }
     FpvRegion *region = fpv_machine_region(block->machine, number);
-    return region ? (Target){ region, region->address, region->size_bytes, 0 } : (Target){ 0 };
+    return region ? (AccessTarget){ region, region->address, region->size_bytes, 0 } : (AccessTarget){ 0 };
 }
 
 /* Sets each lane's offset, and gives the lanes whose offset is aligned as the first's and at most `last`. */
@@ -66,7 +66,7 @@ FPV_INLINE void resolve(FpvAccess *access, FpvWarp *warp, const FpvStep *step, F
     const bool is_long = instruction->sources[0].bits == 64;
     const uint64_t address = is_long ? fpv_long_words(warp, step->a)[first] + (uint64_t)instruction->offset
                                      : fpv_words(warp, step->a)[first] + (uint32_t)instruction->offset;
-    const Target target = target_at(warp, instruction->space, address);
+    const AccessTarget target = target_at(warp, instruction->space, address);
     const uint64_t offset = address - target.origin;
     if (G_UNLIKELY(offset >= target.size_bytes || offset + bytes > target.size_bytes ||
                    address & (bytes - 1))) {

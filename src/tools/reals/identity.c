@@ -43,18 +43,18 @@ void fpv_history_name(FpvHistory *history, FpvRow *row, FpvLanes lanes)
 typedef struct {
     const uint64_t *names;
     uint64_t flip, key;
-} Factor;
+} NamedFactor;
 
 typedef struct {
     int coefficient;
-    Factor major, minor; /* major.key >= minor.key */
-} Term;
+    NamedFactor major, minor; /* major.key >= minor.key */
+} Monomial;
 
 typedef struct {
     const FpvHistory *history;
     unsigned leader;
     FpvLanes lanes;
-    Term terms[MAX_TERMS];
+    Monomial terms[MAX_TERMS];
     unsigned term_count;
 } Proof;
 
@@ -64,33 +64,33 @@ static const union {
     uint64_t names[FPV_WARP_SIZE];
 } ones = { { EIGHT_ONES, EIGHT_ONES, EIGHT_ONES, EIGHT_ONES } }, zeros;
 
-static Factor constant_factor(const uint64_t *names)
+static NamedFactor constant_factor(const uint64_t *names)
 {
-    return (Factor){ names, 0, names[0] };
+    return (NamedFactor){ names, 0, names[0] };
 }
 
 /* Moves the leader's sign to the coefficient. */
-static Factor factor_of(const Proof *proof, const uint64_t *names, int *coefficient)
+static NamedFactor factor_of(const Proof *proof, const uint64_t *names, int *coefficient)
 {
     const uint64_t flip = names[proof->leader] & FPV_NAME_NEGATED;
     *coefficient *= flip ? -1 : 1;
-    return (Factor){ names, flip, names[proof->leader] ^ flip };
+    return (NamedFactor){ names, flip, names[proof->leader] ^ flip };
 }
 
-static void rely_on_equality(Proof *proof, Factor a, Factor b)
+static void rely_on_equality(Proof *proof, NamedFactor a, NamedFactor b)
 {
     if (a.names != b.names)
         proof->lanes &= proof->history->kernels->matching(a.names, b.names, a.flip ^ b.flip);
 }
 
-static bool add_term(Proof *proof, int coefficient, Factor a, Factor b)
+static bool add_term(Proof *proof, int coefficient, NamedFactor a, NamedFactor b)
 {
-    const Term term = { coefficient, a.key >= b.key ? a : b, a.key >= b.key ? b : a };
+    const Monomial term = { coefficient, a.key >= b.key ? a : b, a.key >= b.key ? b : a };
     if (term.minor.key == 0) {
         rely_on_equality(proof, term.minor, constant_factor(zeros.names));
         return true;
     }
-    for (Term *like = proof->terms; like < proof->terms + proof->term_count; like++) {
+    for (Monomial *like = proof->terms; like < proof->terms + proof->term_count; like++) {
         if (like->major.key != term.major.key || like->minor.key != term.minor.key)
             continue;
         rely_on_equality(proof, like->major, term.major);
@@ -106,20 +106,20 @@ static bool add_term(Proof *proof, int coefficient, Factor a, Factor b)
 }
 
 /* Adds coefficient * cofactor * what the record computed. Products of three factors are beyond it. */
-static bool add_record(Proof *proof, const FpvRecord *record, int coefficient, Factor cofactor)
+static bool add_record(Proof *proof, const FpvRecord *record, int coefficient, NamedFactor cofactor)
 {
     int signs[3] = { coefficient, record->op == FPV_REAL_SUB ? -coefficient : coefficient, coefficient };
-    const Factor a = factor_of(proof, record->operands[0], &signs[0]);
+    const NamedFactor a = factor_of(proof, record->operands[0], &signs[0]);
     if (record->op == FPV_REAL_ADD || record->op == FPV_REAL_SUB) {
-        const Factor b = factor_of(proof, record->operands[1], &signs[1]);
+        const NamedFactor b = factor_of(proof, record->operands[1], &signs[1]);
         return add_term(proof, signs[0], a, cofactor) && add_term(proof, signs[1], b, cofactor);
     }
     if (cofactor.key != ones.names[0])
         return false;
     rely_on_equality(proof, cofactor, constant_factor(ones.names));
-    const Factor b = factor_of(proof, record->operands[1], &signs[0]);
+    const NamedFactor b = factor_of(proof, record->operands[1], &signs[0]);
     if (record->op == FPV_REAL_FMA) {
-        const Factor c = factor_of(proof, record->operands[2], &signs[2]);
+        const NamedFactor c = factor_of(proof, record->operands[2], &signs[2]);
         if (!add_term(proof, signs[2], c, cofactor))
             return false;
     }
@@ -127,7 +127,7 @@ static bool add_record(Proof *proof, const FpvRecord *record, int coefficient, F
 }
 
 /* The record that made a term's major factor, if it is still there. */
-static const FpvRecord *maker_of(const Proof *proof, const Term *term)
+static const FpvRecord *maker_of(const Proof *proof, const Monomial *term)
 {
     const FpvRecord *record = fpv_history_slot(proof->history, term->major.key);
     return record->first_name && record->first_name + proof->leader == term->major.key ? record : NULL;
@@ -136,19 +136,19 @@ static const FpvRecord *maker_of(const Proof *proof, const Term *term)
 /* The youngest value cannot be part of any other, so it must be expanded if it is to cancel. */
 static bool expand_youngest(Proof *proof)
 {
-    Term *youngest = NULL;
-    for (Term *term = proof->terms; term < proof->terms + proof->term_count; term++) {
+    Monomial *youngest = NULL;
+    for (Monomial *term = proof->terms; term < proof->terms + proof->term_count; term++) {
         if (maker_of(proof, term) && (!youngest || term->major.key > youngest->major.key))
             youngest = term;
     }
     if (!youngest)
         return false;
-    const Term term = *youngest;
+    const Monomial term = *youngest;
     const FpvRecord *record = maker_of(proof, &term);
     *youngest = proof->terms[--proof->term_count];
     _Alignas(64) uint64_t names[FPV_WARP_SIZE];
     proof->history->kernels->number(names, record->first_name, FPV_EVERY_LANE);
-    rely_on_equality(proof, term.major, (Factor){ .names = names });
+    rely_on_equality(proof, term.major, (NamedFactor){ .names = names });
     return add_record(proof, record, term.coefficient, term.minor);
 }
 

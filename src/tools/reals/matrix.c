@@ -22,9 +22,9 @@ typedef struct {
     FpvWorker *worker;
     unsigned rows_taken;
     MatrixFactor factors[2];
-} Product;
+} MatrixProduct;
 
-static FpvRow *take_row(Product *product)
+static FpvRow *take_row(MatrixProduct *product)
 {
     GPtrArray *rows = product->worker->matrix_rows;
     if (product->rows_taken == rows->len)
@@ -39,7 +39,7 @@ static FpvSlice element_slice(unsigned first_operand, FpvType type, unsigned ele
                        (uint8_t)(element % per_register * 2), fpv_real_type(type) };
 }
 
-static void read_factor(Product *product, FpvMatrixRole role)
+static void read_factor(MatrixProduct *product, FpvMatrixRole role)
 {
     const FpvInstruction *mma = product->step->instruction;
     const bool is_a = role == FPV_MATRIX_A;
@@ -90,7 +90,7 @@ static FpvInput gather(FpvWarpOperation *sum, const MatrixFactor *factor, const 
     return (FpvInput){ row, factor->all_plain };
 }
 
-static void accumulate(FpvWarpOperation *sum, Product *product, unsigned element)
+static void accumulate(FpvWarpOperation *sum, MatrixProduct *product, unsigned element)
 {
     const FpvInstruction *mma = product->step->instruction;
     FpvWorker *worker = product->worker;
@@ -121,7 +121,7 @@ void fpv_exact_matrix_product(FpvWarp *warp, const FpvStep *step, FpvLanes activ
 {
     const FpvInstruction *mma = step->instruction;
     const FpvPlan *plan = fpv_plan(step);
-    Product product = { warp, step, fpv_worker(warp), .rows_taken = 0 };
+    MatrixProduct product = { warp, step, fpv_worker(warp), .rows_taken = 0 };
     const bool in_lock_step = product.worker->mode == FPV_MODE_LOCK_STEP;
     const FpvTaint lost =
         fpv_taint_of(fpv_taint_mark(fpv_warp_shadow(warp)->lost, FPV_EVERY_LANE), FPV_EVERY_LANE);
