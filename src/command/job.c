@@ -1,7 +1,7 @@
 /* The job of `run`, with its buffers read or generated. */
+#include "job/job.h"
 #include "array/generate.h"
 #include "command/pipeline.h"
-#include "job/building.h"
 
 enum { MAX_ARGUMENT_BYTES = 32764 }; /* CUDA's limit for all of a kernel's parameters */
 

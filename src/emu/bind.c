@@ -4,6 +4,7 @@
 #include "emu/ops/handlers.h"
 #include "emu/realign.h"
 #include "emu/tool.h"
+#include "ir/flat.h"
 
 #include <string.h>
 
@@ -73,33 +74,18 @@ static void *owned(FpvCode *code, size_t count, size_t size)
     return memory;
 }
 
-/* Makes a step of each instruction but labels, and points branches and calls at their targets. */
 static void lay_out_steps(FpvCode *code)
 {
-    const GPtrArray *functions = code->program->functions;
-    size_t instruction_count = 0;
-    for (unsigned number = 0; number < functions->len; number++)
-        instruction_count += ((const FpvFunction *)functions->pdata[number])->code->len;
-    code->steps = owned(code, instruction_count, sizeof *code->steps);
-    g_autofree const FpvStep **labels = g_new0(const FpvStep *, code->program->label_count + 1);
-    g_autofree const FpvStep **entries = g_new0(const FpvStep *, functions->len);
-    for (unsigned number = 0; number < functions->len; number++) {
-        const GArray *instructions = ((const FpvFunction *)functions->pdata[number])->code;
-        code->entry = entries[number] = &code->steps[code->step_count];
-        for (unsigned index = 0; index < instructions->len; index++) {
-            const FpvInstruction *instruction = fpv_code_at(instructions, index);
-            FpvStep *step = &code->steps[code->step_count];
-            if (instruction->opcode == FPV_OP_LABEL)
-                labels[instruction->sources[0].value] = step;
-            else
-                *step = (FpvStep){ .instruction = instruction, .index = code->step_count++ };
-        }
-    }
-    for (FpvStep *step = code->steps; step < code->steps + code->step_count; step++) {
-        const FpvOpcode opcode = step->instruction->opcode;
-        if (opcode == FPV_OP_BRA || opcode == FPV_OP_CALL)
-            step->target = (opcode == FPV_OP_BRA ? labels : entries)[step->instruction->sources[0].value];
-    }
+    g_autoptr(FpvFlatCode) flat = fpv_flat_code_new(code->program);
+    code->steps = owned(code, flat->count, sizeof *code->steps);
+    code->step_count = flat->count;
+    code->entry = &code->steps[flat->entry];
+    for (unsigned index = 0; index < flat->count; index++)
+        code->steps[index] =
+            (FpvStep){ .instruction = flat->instructions[index],
+                       .index = index,
+                       .target =
+                           flat->targets[index] == FPV_NOWHERE ? NULL : &code->steps[flat->targets[index]] };
 }
 
 /* Predicates come last, since the others keep each other aligned. A vector handler reads a whole slot of

@@ -9,12 +9,12 @@ enum { FPV_MAX_TOOLS = 4 };
 
 /* The order in which blocks, warps and lanes reach atomics. Any is one that a GPU might take. */
 typedef enum {
-    FPV_SCHEDULE_FORWARD, /* block order, then thread order */
-    FPV_SCHEDULE_BACKWARD,
-    FPV_SCHEDULE_SHUFFLED, /* this and every larger number: a different seeded shuffle */
+    FPV_SCHEDULE_FORWARD = 0, /* block order, then thread order */
+    FPV_SCHEDULE_BACKWARD = 1,
+    FPV_SCHEDULE_SHUFFLED = 2, /* the number seeds the shuffle, so results depend on it */
     /* Also lets other warps and blocks in, around each read of what they may write. Blocks that make such
      * reads start in order. */
-    FPV_SCHEDULE_INTERLEAVED,
+    FPV_SCHEDULE_INTERLEAVED = 3,
 } FpvSchedule;
 
 typedef struct {

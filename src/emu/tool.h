@@ -6,12 +6,13 @@
 
 #include "emu/machine.h"
 
-/* Of several on one line, the last of these is the gravest. */
+/* A scale of gravity. */
 typedef enum {
-    FPV_LANE_READS_IDLE,
-    FPV_LANE_GOES_ROUND, /* only in a reference program, since an optimiser merges early exits with the end */
-    FPV_LANE_OUTSIDE_MASK,
-    FPV_LANE_WAITS_IN_VAIN,
+    FPV_LANE_READS_IDLE = 0,
+    FPV_LANE_GOES_ROUND =
+        1, /* only in a reference program, since an optimiser merges early exits with the end */
+    FPV_LANE_OUTSIDE_MASK = 2,
+    FPV_LANE_WAITS_IN_VAIN = 3,
 } FpvLaneTrouble;
 
 typedef struct {

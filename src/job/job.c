@@ -1,7 +1,5 @@
 #include "job/job.h"
 
-#include "job/building.h"
-
 static void free_symbol(void *pointer)
 {
     FpvSymbol *symbol = pointer;
@@ -19,6 +17,22 @@ FpvJob *fpv_job_new(void)
     job->swaps = g_array_new(FALSE, FALSE, sizeof(FpvSwap));
     job->steps = 1;
     return job;
+}
+
+FpvJob *fpv_job_copy(const FpvJob *job)
+{
+    FpvJob *copy = fpv_job_new();
+    for (unsigned i = 0; i < job->buffers->len; i++)
+        g_ptr_array_add(copy->buffers, fpv_buffer_copy(fpv_job_buffer(job, i)));
+    for (unsigned i = 0; i < job->launches->len; i++)
+        g_ptr_array_add(copy->launches, fpv_launch_copy(fpv_job_launch(job, i)));
+    for (unsigned i = 0; i < job->symbols->len; i++) {
+        const FpvSymbol *symbol = job->symbols->pdata[i];
+        fpv_job_add_symbol(copy, symbol->name, symbol->data);
+    }
+    g_array_append_vals(copy->swaps, job->swaps->data, job->swaps->len);
+    copy->steps = job->steps;
+    return copy;
 }
 
 void fpv_job_free(FpvJob *job)

@@ -24,6 +24,8 @@ typedef struct {
 } FpvJob;
 
 FpvJob *fpv_job_new(void);
+/* It shares only the arrays. */
+FpvJob *fpv_job_copy(const FpvJob *job);
 void fpv_job_free(FpvJob *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvJob, fpv_job_free)
 
@@ -53,6 +55,14 @@ FpvLaunch *fpv_job_add_launch(FpvJob *job, const char *kernel, const unsigned gr
 unsigned fpv_job_pass_buffer(FpvJob *job, const char *name, FpvRole role, FpvArray *initial);
 void fpv_job_pass_pointer(FpvJob *job, unsigned buffer, size_t offset_bytes);
 void fpv_job_pass_scalar(FpvJob *job, FpvType type, uint64_t bits);
+/* In all launches. */
+unsigned fpv_job_argument_count(const FpvJob *job);
+/* An argument with no fields. A NULL name means its position, counted on through the launches. */
+FpvArgument *fpv_job_new_argument(const FpvJob *job, const char *name);
+/* Gives `argument` to the latest launch. */
+void fpv_job_pass(FpvJob *job, FpvArgument *argument);
+/* Adds a buffer that no argument points to yet, and returns its index. */
+unsigned fpv_job_add_buffer(FpvJob *job, const char *name, FpvRole role, FpvArray *initial);
 void fpv_job_add_symbol(FpvJob *job, const char *name, FpvArray *data);
 bool fpv_job_add_swap(FpvJob *job, const char *name_a, const char *name_b, GError **error);
 
@@ -61,8 +71,6 @@ FpvJob *fpv_job_without_nans(const FpvJob *job, bool *had_nans, GError **error);
 
 /* Variables. */
 
-/* A job with the same launches and symbols, which it shares, and a list of buffers of its own. */
-FpvJob *fpv_job_extend(const FpvJob *job);
 /* The buffer gets a name that is free. */
 FpvBuffer *fpv_job_add_variable(FpvJob *job, const char *variable, FpvRole role, FpvArray *initial);
 /* The buffer that is this variable of some build, or -1. */

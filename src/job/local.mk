@@ -1,5 +1,4 @@
 core_sources += \
-	src/job/building.h \
 	src/job/check.c \
 	src/job/job.c \
 	src/job/job.h \

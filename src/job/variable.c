@@ -1,24 +1,5 @@
 /* Variables of a module as buffers of a job. */
-#include "job/building.h"
-
-void fpv_job_copy_buffers(FpvJob *job, const FpvJob *from)
-{
-    g_array_append_vals(job->swaps, from->swaps->data, from->swaps->len);
-    job->steps = from->steps;
-    for (unsigned i = 0; i < from->buffers->len; i++)
-        g_ptr_array_add(job->buffers, fpv_buffer_copy(fpv_job_buffer(from, i)));
-}
-
-FpvJob *fpv_job_extend(const FpvJob *job)
-{
-    FpvJob *extended = fpv_job_new();
-    g_ptr_array_unref(extended->launches);
-    g_ptr_array_unref(extended->symbols);
-    extended->launches = g_ptr_array_ref(job->launches);
-    extended->symbols = g_ptr_array_ref(job->symbols);
-    fpv_job_copy_buffers(extended, job);
-    return extended;
-}
+#include "job/job.h"
 
 /* The last part of the name where that is free, and else all of it. It is also part of a file's name. */
 static char *free_name(const FpvJob *job, const char *variable)

@@ -1,5 +1,5 @@
 /* A job with numbers in place of the NaNs among its inputs. */
-#include "job/building.h"
+#include "job/job.h"
 #include "num/float.h"
 #include "num/integer.h"
 
@@ -67,8 +67,7 @@ static void replace_in_argument(FpvArgument *argument, bool *had_nans)
 
 FpvJob *fpv_job_without_nans(const FpvJob *job, bool *had_nans, GError **error)
 {
-    g_autoptr(FpvJob) copy = fpv_job_new();
-    fpv_job_copy_buffers(copy, job);
+    g_autoptr(FpvJob) copy = fpv_job_copy(job);
     *had_nans = false;
     for (unsigned i = 0; i < copy->buffers->len; i++) {
         FpvBuffer *buffer = fpv_job_buffer(copy, i);
@@ -77,14 +76,11 @@ FpvJob *fpv_job_without_nans(const FpvJob *job, bool *had_nans, GError **error)
             return NULL;
     }
     for (unsigned i = 0; i < job->symbols->len; i++) {
-        const FpvSymbol *symbol = job->symbols->pdata[i];
-        fpv_job_add_symbol(copy, symbol->name, symbol->data);
         if (!replace_in_array(&((FpvSymbol *)copy->symbols->pdata[i])->data, had_nans, error))
             return NULL;
     }
     for (unsigned i = 0; i < job->launches->len; i++) {
-        FpvLaunch *launch = fpv_launch_copy(fpv_job_launch(job, i));
-        g_ptr_array_add(copy->launches, launch);
+        FpvLaunch *launch = fpv_job_launch(copy, i);
         for (unsigned k = 0; k < launch->arguments->len; k++)
             replace_in_argument(launch->arguments->pdata[k], had_nans);
     }

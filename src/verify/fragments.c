@@ -1,6 +1,6 @@
-#include "verify/fragments.h"
-
+/* Where the layout of wmma fragments is not known, an output that another layout changes is undecided. */
 #include "emu/tensor/tensor.h"
+#include "verify/stages.h"
 
 void fpv_doubt_what_layout_decides(const FpvVerification *verification, const FpvFaultyRun *faulty,
                                    const GPtrArray *programs)

@@ -1,8 +1,6 @@
 /* Holds each build to what a GPU would take. The exact run cannot speak for them: their floats round, and so
  * lead to other indices and branches, and their compiler chose their accesses and laid out their memory. */
 #include "job/limits.h"
-#include "tools/memcheck/garbage.h"
-#include "verify/fragments.h"
 #include "verify/stages.h"
 
 bool fpv_check_run_needs(const FpvBuildRun *run, GError **error)

@@ -6,7 +6,6 @@ core_sources += \
 	src/verify/figures.c \
 	src/verify/foreign_floats.c \
 	src/verify/fragments.c \
-	src/verify/fragments.h \
 	src/verify/given.c \
 	src/verify/given.h \
 	src/verify/inspect.c \
@@ -17,7 +16,6 @@ core_sources += \
 	src/verify/outputs.c \
 	src/verify/own_nans.c \
 	src/verify/probe.c \
-	src/verify/probe.h \
 	src/verify/provenance.c \
 	src/verify/retype.c \
 	src/verify/save.c \

@@ -1,11 +1,11 @@
-/* The job's first step runs twice: as it is, and with other values in the buffer. Where an element is read
+/* Tells a kernel that accumulates into a buffer from one that works on it in place, or reads it as data.
+ *
+ * The job's first step runs twice: as it is, and with other values in the buffer. Where an element is read
  * and then stored, the first store tells what became of its start. An accumulator leaves it, drops it, or
  * adds the same to it both times; what is done to the total afterwards does not matter.
  *
  * A mask also leaves some starts and drops others, and a table is read where it is never stored. What gives
  * these away is that the start shows in the results although nothing is added to any element. */
-#include "verify/probe.h"
-
 #include "emu/access.h"
 #include "tools/slots.h"
 #include "verify/stages.h"

@@ -31,7 +31,7 @@ static FpvArray *bits_as(FpvType type, const FpvArray *array)
 static bool try_type(FpvVerification *verification, FpvType type)
 {
     const FpvJob *job = verification->job;
-    g_autoptr(FpvJob) trial = fpv_job_extend(job);
+    g_autoptr(FpvJob) trial = fpv_job_copy(job);
     bool is_worth_trying = false, retyped = false;
     for (unsigned i = 0; i < job->buffers->len; i++) {
         FpvBuffer *buffer = fpv_job_buffer(trial, i);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "ptx/declared.h"
+#include "tools/memcheck/garbage.h"
 #include "verify/steps.h"
 
 static inline unsigned fpv_verification_output(const FpvVerification *verification, unsigned index)
@@ -40,6 +41,14 @@ void fpv_check_beside_sample(FpvVerification *verification);
 /* other_orders.c. Once the builds have run: reports the faults that another order of threads brings out, and
  * leaves undecided what it changes. */
 bool fpv_check_other_orders(FpvVerification *verification, GError **error);
+
+/* probe.c. Whether the kernels compute with what a buffer holds at the start, other than by adding to it,
+ * taking a maximum or a minimum with it, or setting bits in it. The builds must have run. */
+bool fpv_computes_with_start(const FpvVerification *verification, unsigned buffer);
+
+/* fragments.c. `programs` are those of the run, and are rewritten. */
+void fpv_doubt_what_layout_decides(const FpvVerification *verification, const FpvFaultyRun *faulty,
+                                   const GPtrArray *programs);
 
 /* unset.c. */
 void fpv_report_unset(FpvVerification *verification);

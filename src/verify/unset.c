@@ -1,6 +1,5 @@
 /* Finds what the kernels computed from zeros that stand in for data: a variable that was never set, and an
  * out: buffer that they work on in place. */
-#include "verify/probe.h"
 #include "verify/stages.h"
 
 static bool stores_to(const FpvProgram *program, const FpvVariable *variable)

@@ -130,7 +130,7 @@ static bool needs_buffer(const FpvJob *job, const FpvVariable *variable)
 
 static void extend_job(FpvVerification *verification)
 {
-    verification->job = verification->extended_job = fpv_job_extend(verification->job);
+    verification->job = verification->extended_job = fpv_job_copy(verification->job);
     verification->declared = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_declared_free);
     g_ptr_array_set_size(verification->declared, (int)verification->job->buffers->len);
 }

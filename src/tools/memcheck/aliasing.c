@@ -81,7 +81,7 @@ void fpv_memcheck_aliases(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
         fpv_warp_warn(warp, step, FPV_TOPIC_OTHER,
                       "which pointer this goes through is chosen at run time, so whether it keeps "
                       "the promise of __restrict__ is not checked");
-    const uint32_t way = pointer | (touch >= FPV_TOUCH_ATOMIC_WRITE ? WRITTEN : 0) |
+    const uint32_t way = pointer | (fpv_touch_writes(touch) ? WRITTEN : 0) |
                          (step->instruction->modifiers & FPV_MOD_READ_ONLY ? READ_ONLY : 0);
     FPV_EACH_LANE(lane, access->lanes) {
         const size_t first = (access->start + access->offset[lane]) >> cells->shift;

@@ -145,7 +145,7 @@ static bool fence_covers(const FpvFence *fence, unsigned warp, FpvLanes lanes, F
 static bool publication_covers(const FpvPublication *published, FpvStamp earlier)
 {
     const unsigned warp = earlier.thread / FPV_WARP_SIZE;
-    return (earlier.touch < FPV_TOUCH_ATOMIC_WRITE && earlier.time < published->barrier_time) ||
+    return (!fpv_touch_writes(earlier.touch) && earlier.time < published->barrier_time) ||
            fence_covers(&published->warps[warp].latest, warp, published->warps[warp].lanes, earlier);
 }
 

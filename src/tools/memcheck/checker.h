@@ -10,12 +10,13 @@
 
 typedef struct FpvChecker FpvChecker;
 
+/* Faults are listed by these numbers. */
 typedef enum {
-    FPV_FAULT_OUT_OF_BOUNDS,
-    FPV_FAULT_RACE,
-    FPV_FAULT_ALIASING,
-    FPV_FAULT_UNINITIALISED,
-    FPV_FAULT_WARP_MASK,
+    FPV_FAULT_OUT_OF_BOUNDS = 0,
+    FPV_FAULT_RACE = 1,
+    FPV_FAULT_ALIASING = 2,
+    FPV_FAULT_UNINITIALISED = 3,
+    FPV_FAULT_WARP_MASK = 4,
 } FpvFaultKind;
 
 typedef struct {

@@ -57,7 +57,7 @@ static FpvFaultAccess describe_access(const FpvWarp *warp, FpvStamp stamp, bool 
         .place =
             is_current ? fpv_warp_place(warp, step, stamp.thread % FPV_WARP_SIZE) : step->instruction->place,
         .kernel = machine->kernel,
-        .writes = stamp.touch >= FPV_TOUCH_ATOMIC_WRITE,
+        .writes = fpv_touch_writes(stamp.touch),
         .atomic = step->instruction->opcode == FPV_OP_ATOM,
         .pending = stamp.time == FPV_TIME_PENDING,
         .read_only = step->instruction->modifiers & FPV_MOD_READ_ONLY,

@@ -63,7 +63,7 @@ static bool has_block_scope(const Visit *visit, FpvStamp stamp)
 
 static bool conflicts(const Visit *visit, FpvStamp earlier, FpvStamp now)
 {
-    if (earlier.touch < FPV_TOUCH_ATOMIC_WRITE && now.touch < FPV_TOUCH_ATOMIC_WRITE)
+    if (!fpv_touch_writes(earlier.touch) && !fpv_touch_writes(now.touch))
         return false;
     if (!is_atomic(earlier) || !is_atomic(now))
         return true;

@@ -11,14 +11,20 @@
 #include "tools/memcheck/checker.h"
 #include "tools/slots.h"
 
+/* A scale: each conflicts with all that those below it do, or hides it. */
 typedef enum {
-    FPV_TOUCH_READ,
-    FPV_TOUCH_ATOMIC_READ,
-    FPV_TOUCH_ATOMIC_WRITE,
-    FPV_TOUCH_WRITE,
-    FPV_TOUCH_REPEATED_WRITE, /* of the bits that an unordered write had put there */
-    FPV_TOUCH_REWRITE,        /* over other bits that the thread had just written, whose stamp it hides */
+    FPV_TOUCH_READ = 0,
+    FPV_TOUCH_ATOMIC_READ = 1,
+    FPV_TOUCH_ATOMIC_WRITE = 2,
+    FPV_TOUCH_WRITE = 3,
+    FPV_TOUCH_REPEATED_WRITE = 4, /* of the bits that an unordered write had put there */
+    FPV_TOUCH_REWRITE = 5,        /* over other bits that the thread had just written, whose stamp it hides */
 } FpvTouch;
+
+static inline bool fpv_touch_writes(FpvTouch touch)
+{
+    return touch != FPV_TOUCH_READ && touch != FPV_TOUCH_ATOMIC_READ;
+}
 
 /* The time of an asynchronous copy that has not been waited for: it is ordered before nothing. */
 #define FPV_TIME_PENDING UINT32_MAX
@@ -97,13 +103,14 @@ typedef struct {
     } warps[];
 } FpvPublication;
 
-/* How well a thread knows of the releases that it has read from. */
+/* A scale of how well a thread knows of the releases that it has read from. */
 typedef enum {
-    FPV_OBSERVED, /* by a relaxed load, which orders nothing until a fence follows */
-    FPV_ASSUMED,  /* by an atomic or a volatile load with no fence after it, or acquired within the block only
-                   */
-    FPV_ACQUIRED,
-    FPV_KNOWLEDGE_COUNT
+    FPV_OBSERVED = 0, /* by a relaxed load, which orders nothing until a fence follows */
+    FPV_ASSUMED =
+        1, /* by an atomic or a volatile load with no fence after it, or acquired within the block only
+            */
+    FPV_ACQUIRED = 2,
+    FPV_KNOWLEDGE_COUNT = 3
 } FpvKnowledge;
 
 typedef struct {

@@ -202,7 +202,7 @@ static bool watch_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access, 
             log_read(warp, step, access);
         return false;
     }
-    if (touch >= FPV_TOUCH_ATOMIC_WRITE) {
+    if (fpv_touch_writes(touch)) {
         cells->write_time = block->time;
         if (cells->log_time >= block->barrier_time) {
             if (!__atomic_exchange_n(&cells->facts->logs_reads, 1, __ATOMIC_RELAXED))
@@ -231,7 +231,7 @@ static bool watch_global(FpvWarp *warp, const FpvStep *step, const FpvAccess *ac
     FpvChecker *checker = fpv_block_check(warp->block)->checker;
     FpvRegion *region = access->region;
     FpvRegionCheck *cells = fpv_region_check(region);
-    const bool writes = touch >= FPV_TOUCH_ATOMIC_WRITE;
+    const bool writes = fpv_touch_writes(touch);
     if (G_UNLIKELY(cells->unset_bytes) && !writes)
         fpv_memcheck_note_read(warp, step, access, touch);
     if (region->space != FPV_SPACE_GLOBAL)
@@ -281,7 +281,7 @@ void fpv_memcheck_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
     const FpvStepCheck known = fpv_block_check(warp->block)->steps[step->index];
     const FpvTouch touch = known.touch;
     const FpvInstruction *instruction = step->instruction;
-    if (touch >= FPV_TOUCH_ATOMIC_WRITE && warp->control->path_count)
+    if (fpv_touch_writes(touch) && warp->control->path_count)
         fpv_masks_note_write(warp, step, access->lanes);
     if (region->space == FPV_SPACE_SHARED ? watch_shared(warp, step, access, touch)
                                           : watch_global(warp, step, access, touch)) {
