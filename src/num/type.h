@@ -50,6 +50,7 @@ typedef struct {
     const char *descr;          /* NumPy's, less the byte order; NULL if it has no such type */
     const char *other_names[3]; /* that users may write, as C++, NumPy and PyTorch do */
     const char *cuda_names[5];  /* of the C++ types that hold it: CUDA's own first, and NULL last */
+    const char *builtin_name;   /* the compiler's own for it in debug information, or NULL */
     const char *cuda_header;    /* NULL if the language has the type */
 } FpvTypeInfo;
 

@@ -79,7 +79,8 @@ static bool is_class_of(const FpvTypeInfo *format, const FpvDwarfEntry *type)
         if (g_str_equal(type->name, colon ? colon + 1 : *name))
             return true;
     }
-    return g_str_has_prefix(type->name, format->cuda_names[0]);
+    return g_str_has_prefix(type->name, format->cuda_names[0]) ||
+           g_strcmp0(type->name, format->builtin_name) == 0;
 }
 
 /* FPV_BYTE_PADDING for a type that is made of members. */

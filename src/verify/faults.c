@@ -1,23 +1,10 @@
 /* Turns what the checker saw, in the exact run and in the builds, into findings. */
 #include "verify/stages.h"
 
-static const struct {
-    FpvCause cause;
-    const char *remedy;
-} kinds[] = {
-    [FPV_FAULT_OUT_OF_BOUNDS] = { FPV_CAUSE_OUT_OF_BOUNDS,
-                                  "Test the index against the array's length, or pad "
-                                  "the array to what the kernel touches." },
-    [FPV_FAULT_RACE] = { FPV_CAUSE_RACE,
-                         "Put a barrier between the two accesses, write to a second array, or "
-                         "make both atomic." },
-    [FPV_FAULT_ALIASING] = { FPV_CAUSE_ALIASING, "Write to a second array, or drop __restrict__ and __ldg "
-                                                 "for what the kernel writes." },
-    [FPV_FAULT_UNINITIALISED] = { FPV_CAUSE_UNINITIALISED,
-                                  "Write it on every path before it is read, idle threads included." },
-    [FPV_FAULT_WARP_MASK] = { FPV_CAUSE_WARP_MASK, "Name in the mask just the lanes that get here, as "
-                                                   "__ballot_sync finds them before "
-                                                   "the branch, and drop what is read from any other." },
+static const FpvCause causes[] = {
+    [FPV_FAULT_OUT_OF_BOUNDS] = FPV_CAUSE_OUT_OF_BOUNDS, [FPV_FAULT_RACE] = FPV_CAUSE_RACE,
+    [FPV_FAULT_ALIASING] = FPV_CAUSE_ALIASING,           [FPV_FAULT_UNINITIALISED] = FPV_CAUSE_UNINITIALISED,
+    [FPV_FAULT_WARP_MASK] = FPV_CAUSE_WARP_MASK,
 };
 
 static const char *const race_between_blocks_remedy =
@@ -101,7 +88,7 @@ static char *builds_with(const FpvVerification *verification, const FpvFault *fa
 
 FpvFinding *fpv_report_fault(FpvVerification *verification, const FpvFault *fault)
 {
-    FpvFinding *finding = fpv_result_add_finding(verification->result, kinds[fault->kind].cause);
+    FpvFinding *finding = fpv_result_add_finding(verification->result, causes[fault->kind]);
     fpv_verification_locate(&finding->file, &finding->line, &finding->source, verification,
                             fault->access.place);
     if (fault->kind == FPV_FAULT_RACE || fault->kind == FPV_FAULT_ALIASING) {
@@ -114,7 +101,8 @@ FpvFinding *fpv_report_fault(FpvVerification *verification, const FpvFault *faul
     const bool is_between_blocks =
         fault->kind == FPV_FAULT_RACE &&
         memcmp(fault->access.block, fault->other.block, sizeof fault->other.block) != 0;
-    finding->remedy = g_strdup(is_between_blocks ? race_between_blocks_remedy : kinds[fault->kind].remedy);
+    finding->remedy =
+        g_strdup(is_between_blocks ? race_between_blocks_remedy : fpv_causes[finding->cause].remedy);
     finding->instance.has_thread = true;
     for (int axis = 0; axis < 3; axis++) {
         finding->instance.block[axis] = fault->access.block[axis];

@@ -62,12 +62,12 @@ static bool try_type(FpvVerification *verification, FpvType type)
 
 bool fpv_retype_variables(FpvVerification *verification)
 {
-    static const FpvType floats[] = { FPV_F32, FPV_F64, FPV_F16, FPV_BF16 };
+    const FpvTypeList floats = fpv_type_list(FPV_LIST_CUDA_ONLY | FPV_LIST_NATIVE_FIRST);
     if (!verification->extended_job || fpv_checker_faults(verification->checker)->len > 0)
         return false;
     bool retyped = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(floats); i++)
-        retyped |= try_type(verification, floats[i]);
+    for (unsigned i = 0; i < floats.count; i++)
+        retyped |= try_type(verification, floats.at[i]);
     if (retyped)
         fpv_record_runs(verification);
     return retyped;
