@@ -79,6 +79,7 @@ include tools/local.mk
 include tests/cli/local.mk
 
 dist_doc_DATA += doc/architecture.md
+cli_tests += tests/cli/test_layers.py
 
 # What .ci/run gives clang-tidy. Vector code is read as its AVX-512 build.
 .PHONY: tidy-flags

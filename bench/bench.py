@@ -2,12 +2,25 @@
 import argparse
 import os
 import re
+import statistics
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from tools import REPEATS, fastest, log, peer, peer_versions, run, run_once, seconds_side_by_side, timer, timer_once
+from tools import (
+    REPEATS,
+    busy,
+    fastest,
+    log,
+    peer,
+    peer_versions,
+    run,
+    run_once,
+    seconds_side_by_side,
+    timer,
+    timer_once,
+)
 
 CORES = len(os.sched_getaffinity(0))
 PRECISIONS = {"f32": 24, "f64": 53}
@@ -123,6 +136,18 @@ def cores() -> Iterator[Row]:
             yield speedup(work, command, 2**power)
 
 
+def small() -> Iterator[Row]:
+    """The median, since on a busy machine the best run is merely the luckiest."""
+    command = "run doc/examples/heat.cu --args doc/examples/heat.args --steps 200 --fmad=on"
+    run_once(command)
+    for machine, load in (("idle", 0), ("busy", 2 * CORES)):
+        with busy(load):
+            rounds = [(run_once(f"{command} --threads 1").seconds, run_once(command).seconds) for _ in range(15)]
+        one, every = (statistics.median(seconds) for seconds in zip(*rounds, strict=True))
+        yield at_most(f"200 launches of 4 blocks, all cores, {machine} machine", f"{every:.3f} s",
+                      f"one thread {one:.3f} s", every / one, 1.05)
+
+
 def warm() -> Iterator[Row]:
     command, shared_cache = "stencil --fmad=off", os.environ["FPVERIFY_CACHE"]
     with tempfile.TemporaryDirectory() as cache:
@@ -171,7 +196,7 @@ def explain() -> Iterator[Row]:
 
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
-    group.__name__: group for group in (product, hard, stencil, derived, cores, warm, scale, memory, explain)}
+    group.__name__: group for group in (product, hard, stencil, derived, cores, small, warm, scale, memory, explain)}
 
 
 def hardware() -> str:

@@ -1,4 +1,5 @@
 """Runs and measures fpverify, the timer and the peers."""
+import contextlib
 import functools
 import json
 import os
@@ -6,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,6 +62,18 @@ def seconds_side_by_side(command: str, count: int) -> float:
         with ThreadPoolExecutor(count) as pool:
             return max(each.seconds for each in pool.map(run_once, [command] * count))
     return min(once() for _ in range(REPEATS))
+
+
+@contextlib.contextmanager
+def busy(count: int) -> Iterator[None]:
+    """With `count` other processes that never rest."""
+    others = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(count)]
+    try:
+        yield
+    finally:
+        for other in others:
+            other.kill()
+            other.wait()
 
 
 def seconds_printed(*words: object, repeats: int = REPEATS, env: dict[str, str] | None = None) -> float:

@@ -18,3 +18,4 @@ core_sources += \
 	src/tools/memcheck/watch.c
 cli_tests += tests/cli/test_faults.py tests/cli/test_unset.py
 EXTRA_DIST += tests/cli/faults.cu tests/cli/masks.cu tests/cli/ordering.cu tests/cli/unset.cu
+dist_doc_DATA += doc/races.md
