@@ -4,6 +4,7 @@ core_sources += \
 	src/base/crew.h \
 	src/base/demangle.c \
 	src/base/demangle.h \
+	src/base/each.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/file.c \

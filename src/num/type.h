@@ -59,6 +59,11 @@ extern const FpvTypeInfo fpv_types[FPV_TYPE_COUNT];
 /* Looks a type up by name, in any letter case. */
 bool fpv_type_parse(FpvType *type, const char *name);
 
+static inline unsigned fpv_type_bits(FpvType type)
+{
+    return 8 * (unsigned)fpv_types[type].size_bytes;
+}
+
 /* Floats that kernels pack into wider words, and files pass off as integers. */
 static inline bool fpv_is_narrow_float(FpvType type)
 {

@@ -6,17 +6,12 @@
  * line breaks; reports wrap, colour and escape them. A finished result may be read by several threads. */
 #pragma once
 
+#include "base/each.h"
 #include "measure/sign.h"
 #include "num/type.h"
 #include "result/cause.h"
 
 #include <stdint.h>
-
-/* Loops over a list whose elements are `type *`. The list must not grow meanwhile. */
-#define FPV_EACH(type, element, list)                                                                        \
-    for (type * element, **element##_at = (type **)(list)->pdata,                                            \
-                         **element##_end = element##_at ? element##_at + (list)->len : NULL;                 \
-         element##_at != element##_end && (element = *element##_at, true); element##_at++)
 
 /* The error of an output after one of the --steps. */
 typedef struct {

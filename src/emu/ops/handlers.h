@@ -33,11 +33,6 @@ FPV_SIMD_DECLARE(void, fpv_resolve, FpvAccess *access, FpvWarp *warp, const FpvS
 /* Sets a step's handler and flow from its instruction. */
 void fpv_choose_handler(FpvCode *code, FpvStep *step);
 
-static inline unsigned fpv_type_bits(FpvType type)
-{
-    return 8 * (unsigned)fpv_types[type].size_bytes;
-}
-
 static inline uint64_t fpv_extend_type(uint64_t value, FpvType type)
 {
     return fpv_extend(value, fpv_type_bits(type), fpv_types[type].is_signed && !fpv_types[type].is_float);
