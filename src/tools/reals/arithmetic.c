@@ -70,6 +70,7 @@ void fpv_exact_float(FpvWarp *warp, const FpvStep *step, FpvLanes active)
             return;
     }
     FpvWarpOperation operations[2];
+    g_assert(plan->part_count > 0);
     for (unsigned part = 0; part < plan->part_count; part++) {
         fpv_operation_begin(&operations[part], warp, step, &plan->parts[part], part, active & ~plain);
         fpv_operation_read(&operations[part]);
