@@ -120,15 +120,10 @@ int fpv_check_elements(const FpvCheck *check, const char *build, const char *out
 {
     g_auto(FpvCallerEnvironment) callers = fpv_environment_enter();
     unsigned place;
-    const FpvArray *computed = find_computed(&place, check, build, output),
-                   *reference = check->arrays.reference;
+    const FpvArray *computed = find_computed(&place, check, build, output);
     if (!computed)
         return false;
-    g_autoptr(FpvExact) given = !reference ? NULL
-                                : reference->count == computed->count
-                                    ? fpv_exact_new_from_array(computed->type, reference, NULL)
-                                    : fpv_exact_new_from_rows(computed->type, reference, NULL);
-    const FpvExact *truth = reference ? given : check->arrays.exact->pdata[place];
+    const FpvExact *truth = check->arrays.exact->pdata[place];
     for (size_t i = 0; truth && i < computed->count; i++) {
         const FpvElementError element = fpv_measure_element(computed, truth, i);
         const bool is_wrong =

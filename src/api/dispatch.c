@@ -2,7 +2,7 @@
 #include "api/check.h"
 #include "command/help.h"
 #include "command/outputs.h"
-#include "result/json.h"
+#include "result/schema.h"
 #include "suite/suite.h"
 
 static bool measure(FpvCheck *check, GError **error)
@@ -12,7 +12,7 @@ static bool measure(FpvCheck *check, GError **error)
         return false;
     check->passed = fpv_result_passed(check->result);
     check->text = fpv_report_text(check->result, check->style);
-    check->json = fpv_result_to_json(check->result);
+    check->json = fpv_document_text(&fpv_result_kind, check->result);
     return true;
 }
 
@@ -24,7 +24,7 @@ static bool regress(FpvCheck *check, GError **error)
         return false;
     check->passed = fpv_regression_passed(regression);
     check->text = fpv_regression_text(regression, check->style);
-    check->json = fpv_regression_json(regression);
+    check->json = fpv_document_text(&fpv_regression_kind, regression);
     return true;
 }
 
@@ -33,7 +33,7 @@ static char *report_results(const FpvCheck *check, const char *const *outputs, G
     g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_result_free);
     g_autoptr(GString) text = g_string_new(NULL);
     FPV_EACH(char, path, check->request->operands) {
-        FpvResult *result = fpv_result_load(path, error);
+        FpvResult *result = fpv_document_load(&fpv_result_kind, path, error);
         if (!result)
             return NULL;
         g_ptr_array_add(results, result);
@@ -43,7 +43,7 @@ static char *report_results(const FpvCheck *check, const char *const *outputs, G
     }
     for (; *outputs; outputs++)
         if (!fpv_report_write(*outputs, (const FpvResult *const *)results->pdata, results->len,
-                              check->request->plots, error))
+                              check->request->plot_kinds, error))
             return NULL;
     return g_strdup(text->str);
 }
@@ -51,7 +51,7 @@ static char *report_results(const FpvCheck *check, const char *const *outputs, G
 static char *report_regression(const char *path, const char *const *outputs, FpvTextStyle style,
                                GError **error)
 {
-    g_autoptr(FpvRegression) regression = fpv_regression_load(path, error);
+    g_autoptr(FpvRegression) regression = fpv_document_load(&fpv_regression_kind, path, error);
     if (!regression)
         return NULL;
     for (const char *const *output = outputs; *output; output++)
@@ -66,14 +66,17 @@ static char *report(const FpvCheck *check, GError **error)
     const char *first = g_ptr_array_index(check->request->operands, 0);
     const char *const *outputs =
         check->request->output ? check->request->output : (const char *const[]){ NULL };
-    if (check->request->operands->len == 1 && fpv_regression_is_file(first))
+    if (check->request->operands->len == 1 && fpv_document_is(&fpv_regression_kind, first))
         return report_regression(first, outputs, check->style, error);
-    if (check->request->operands->len > 1 || !fpv_history_is_file(first))
+    if (check->request->operands->len > 1 || !fpv_document_is(&fpv_night_kind, first))
         return report_results(check, outputs, error);
+    g_autoptr(FpvPage) trend = fpv_trend_page(first, error);
+    if (!trend)
+        return NULL;
     for (const char *const *output = outputs; *output; output++)
-        if (!fpv_history_report(*output, first, error))
+        if (!fpv_page_write(*output, trend, error))
             return NULL;
-    return *outputs ? g_strdup("") : fpv_history_text(first, check->style, error);
+    return *outputs ? g_strdup("") : fpv_page_to_terminal(trend, check->style);
 }
 
 bool fpv_check_dispatch(FpvCheck *check, GError **error)

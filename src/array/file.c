@@ -202,28 +202,6 @@ FpvArray *fpv_array_take_as(const FpvArray *stored, FpvType type, GError **error
     return NULL;
 }
 
-static FpvArray *in_hinted_type(FpvArray *array, const FpvArrayHint *hint, GError **error)
-{
-    const bool changes = hint->has_type && !hint->is_default && hint->type != array->type;
-    return changes ? fpv_array_take_as(array, hint->type, error) : fpv_array_ref(array);
-}
-
-static FpvArray *load(const char *path, const FpvArrayHint *hint, GError **error)
-{
-    g_auto(Stored) stored = { 0 };
-    g_autoptr(FpvArray) array =
-        open_stored(&stored, path, hint, error) ? decode(&stored, hint, NULL, error) : NULL;
-    return array ? in_hinted_type(array, hint, error) : NULL;
-}
-
-FpvArray *fpv_array_load(const char *path, const FpvArrayHint *hint, GError **error)
-{
-    FpvArray *array = load(path, hint ? hint : &(FpvArrayHint){ .has_type = false }, error);
-    if (!array)
-        g_prefix_error(error, "%s: ", path);
-    return array;
-}
-
 static bool have_same_values(const FpvArray *a, const FpvArray *b)
 {
     for (size_t i = 0; i < a->count; i++)
@@ -232,15 +210,20 @@ static bool have_same_values(const FpvArray *a, const FpvArray *b)
     return true;
 }
 
-static FpvArray *load_result(char **warning, const char *path, const FpvArrayHint *hint, GError **error)
+/* Only an array that is to be judged has a `warning`. */
+static FpvArray *load(char **warning, const char *path, const FpvArrayHint *hint, GError **error)
 {
     g_auto(Stored) stored = { 0 };
     size_t rounded_line = 0;
-    g_autoptr(FpvArray) own =
-        open_stored(&stored, path, hint, error) ? decode(&stored, hint, &rounded_line, error) : NULL;
-    g_autoptr(FpvArray) array = own ? in_hinted_type(own, hint, error) : NULL;
-    if (!array)
+    g_autoptr(FpvArray) own = open_stored(&stored, path, hint, error)
+                                  ? decode(&stored, hint, warning ? &rounded_line : NULL, error)
+                                  : NULL;
+    if (!own)
         return NULL;
+    const bool changes = hint->has_type && !hint->is_default && hint->type != own->type;
+    g_autoptr(FpvArray) array = changes ? fpv_array_take_as(own, hint->type, error) : fpv_array_ref(own);
+    if (!array || !warning)
+        return g_steal_pointer(&array);
     const char *type = fpv_types[array->type].name;
     if (rounded_line) {
         FpvArrayHint untyped = *hint;
@@ -264,10 +247,15 @@ static FpvArray *load_result(char **warning, const char *path, const FpvArrayHin
 
 FpvArray *fpv_array_load_result(char **warning, const char *path, const FpvArrayHint *hint, GError **error)
 {
-    FpvArray *array = load_result(warning, path, hint, error);
+    FpvArray *array = load(warning, path, hint, error);
     if (!array)
         g_prefix_error(error, "%s: ", path);
     return array;
+}
+
+FpvArray *fpv_array_load(const char *path, const FpvArrayHint *hint, GError **error)
+{
+    return fpv_array_load_result(NULL, path, hint ? hint : &(FpvArrayHint){ .has_type = false }, error);
 }
 
 bool fpv_array_save(const FpvArray *array, const char *path, GError **error)

@@ -127,11 +127,11 @@ void fpv_ledger_add_input(const char *path, const char *reader)
     check_entry(entry, path);
 }
 
-static ListedFile *add_output(const char *path, const char *writer)
+void fpv_ledger_add_output(const char *path, const char *writer)
 {
     ListedFile *entry = entry_of(path);
     if (!entry || g_strcmp0(entry->writer, writer) == 0)
-        return entry;
+        return;
     relay_note(path, writer);
     if (!entry->writer)
         entry->writer = g_strdup(writer);
@@ -139,17 +139,12 @@ static ListedFile *add_output(const char *path, const char *writer)
         fpv_fail(&current->clash, FPV_ERROR_INPUT, "%s and %s cannot both write %s", entry->writer, writer,
                  path);
     check_entry(entry, path);
-    return entry;
-}
-
-void fpv_ledger_add_output(const char *path, const char *writer)
-{
-    add_output(path, writer);
 }
 
 void fpv_ledger_add_updated(const char *path, const char *writer)
 {
-    ListedFile *entry = add_output(path, writer);
+    fpv_ledger_add_output(path, writer);
+    ListedFile *entry = entry_of(path);
     if (entry)
         entry->is_updated = true;
 }

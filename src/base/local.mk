@@ -23,5 +23,3 @@ core_sources += \
 	src/base/simd.c \
 	src/base/simd.h \
 	src/base/threads.h
-simd_sources += \
-	src/base/simd_name.c

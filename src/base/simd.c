@@ -31,7 +31,7 @@ FpvSimdLevel fpv_simd_level(void)
     if (level >= 0)
         return (FpvSimdLevel)level;
     const char *wanted = g_getenv("FPVERIFY_SIMD");
-    if (g_strcmp0(wanted, fpv_simd_name_baseline()) == 0)
+    if (g_strcmp0(wanted, "baseline") == 0)
         return fpv_simd_limit(FPV_SIMD_BASELINE);
-    return fpv_simd_limit(g_strcmp0(wanted, fpv_simd_name_avx2()) == 0 ? FPV_SIMD_AVX2 : FPV_SIMD_AVX512);
+    return fpv_simd_limit(g_strcmp0(wanted, "avx2") == 0 ? FPV_SIMD_AVX2 : FPV_SIMD_AVX512);
 }

@@ -27,6 +27,3 @@ FpvSimdLevel fpv_simd_limit(FpvSimdLevel limit);
     (fpv_simd_level() == FPV_SIMD_AVX512 ? name##_avx512                                                     \
      : fpv_simd_level() == FPV_SIMD_AVX2 ? name##_avx2                                                       \
                                          : name##_baseline)
-
-/* "baseline", "avx2" or "avx512". */
-FPV_SIMD_DECLARE(const char *, fpv_simd_name, void);

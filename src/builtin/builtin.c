@@ -30,8 +30,8 @@ static bool choose_input(FpvBuiltinSetup *setup, GError **error)
     setup->files[1] = has_factors ? &options->b : &options->files[1];
     setup->input = options->has_input ? options->input : recipes[options->kind]->default_input;
     if (setup->input == FPV_INPUT_ONES)
-        fpv_setup_note(setup,
-                       "All ones hides errors, since a product with 1 never rounds. Try --input uniform.");
+        fpv_strings_add(setup->builtin->notes,
+                        "All ones hides errors, since a product with 1 never rounds. Try --input uniform.");
     return true;
 }
 

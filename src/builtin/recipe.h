@@ -2,6 +2,7 @@
 #pragma once
 
 #include "builtin/builtin.h"
+#include "result/result.h"
 
 /* A built-in while it is being made. */
 typedef struct {
@@ -46,5 +47,3 @@ void fpv_setup_launch_elements(FpvJob *job, const char *kernel, const FpvBuiltin
 
 /* Passes the inputs and then the outputs. */
 void fpv_setup_pass_arrays(FpvJob *job, const FpvBuiltinSetup *setup);
-
-G_GNUC_PRINTF(2, 3) void fpv_setup_note(FpvBuiltinSetup *setup, const char *format, ...);

@@ -79,9 +79,9 @@ static bool convert_input(FpvBuiltinSetup *setup, unsigned k, GError **error)
     for (size_t i = 0; i < original->count; i++)
         changed += islessgreater(fpv_array_get(original, i), fpv_array_get(setup->inputs[k], i));
     if (changed)
-        fpv_setup_note(setup,
-                       "%zu values of %s were rounded to %s. The exact result starts from the rounded ones.",
-                       changed, setup->files[k]->text, fpv_types[setup->builtin->type].name);
+        fpv_strings_add(setup->builtin->notes,
+                        "%zu values of %s were rounded to %s. The exact result starts from the rounded ones.",
+                        changed, setup->files[k]->text, fpv_types[setup->builtin->type].name);
     return true;
 }
 
@@ -128,12 +128,4 @@ void fpv_setup_launch_elements(FpvJob *job, const char *kernel, const FpvBuiltin
     const unsigned blocks = (unsigned)((count + BLOCK_THREADS - 1) / BLOCK_THREADS);
     fpv_job_add_launch(job, kernel, (unsigned[]){ blocks, 1, 1 }, (unsigned[]){ BLOCK_THREADS, 1, 1 }, 0);
     fpv_setup_pass_arrays(job, setup);
-}
-
-void fpv_setup_note(FpvBuiltinSetup *setup, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(setup->builtin->notes, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
 }

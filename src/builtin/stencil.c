@@ -41,7 +41,7 @@ static bool make_grid(FpvBuiltinSetup *setup, GError **error)
     if (setup->input == FPV_INPUT_CANCELLING)
         fpv_input_cancel_stencil(setup->inputs[0]);
     if (MIN(setup->sizes[0], setup->sizes[1]) < 3)
-        fpv_setup_note(setup, "This grid is all border, so a step only copies it.");
+        fpv_strings_add(setup->builtin->notes, "This grid is all border, so a step only copies it.");
     return check_size(setup, error);
 }
 

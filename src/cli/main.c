@@ -29,7 +29,7 @@ static int terminal_columns(void)
 
 static FpvStatus print(const char *text, FpvStatus status)
 {
-    if (status >= FPV_BAD_INPUT) {
+    if (status == FPV_BAD_INPUT || status == FPV_TOOL_FAILED) {
         fprintf(stderr, "fpverify: %s\n", text);
     } else if (fputs(text, stdout) == EOF || fflush(stdout) == EOF) {
         fprintf(stderr, "fpverify: cannot write to standard output: %s\n", strerror(errno));
@@ -50,11 +50,11 @@ static FpvStatus run_command(const char *const *words)
 {
     FpvCheck *check = fpv_check_new_from_words(words);
     offer_own_file(check);
-    Meter *meter = meter_start();
-    fpv_check_set_progress(check, meter_report, meter);
+    meter_start();
+    fpv_check_set_progress(check, meter_report, NULL);
     fpv_check_set_terminal(check, wants_colour(), terminal_columns());
     FpvStatus status = fpv_check_run(check);
-    meter_stop(meter);
+    meter_stop();
     status = print(fpv_check_text(check), status);
     fpv_check_free(check);
     return status;

@@ -74,11 +74,11 @@ FpvResult *fpv_request_compare(FpvResultArrays *arrays, const FpvRequest *reques
     /* As f64, a long whole number would lose digits. */
     const FpvArrayHint usual =
         fpv_types[computed->type].is_float ? (FpvArrayHint){ 0 } : by_default(computed->type);
-    arrays->reference = request->expected ? fpv_array_ref(request->expected)
-                                          : load(&request->reference, usual, &margins[1], error);
-    if (!arrays->reference || !fpv_text_margins_check(margins, names, error))
+    g_autoptr(FpvArray) reference = request->expected ? fpv_array_ref(request->expected)
+                                                      : load(&request->reference, usual, &margins[1], error);
+    if (!reference || !fpv_text_margins_check(margins, names, error))
         return NULL;
-    FpvResult *result = fpv_compare_arrays(computed, arrays->reference, &request->verify.limits,
+    FpvResult *result = fpv_compare_arrays(arrays->exact, computed, reference, &request->verify.limits,
                                            request->verify.threads, error);
     if (result)
         result->title = g_strdup_printf("%s against %s", names[0], names[1]);

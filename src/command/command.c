@@ -1,7 +1,7 @@
 #include "command/outputs.h"
 #include "command/pipeline.h"
 #include "report/report.h"
-#include "result/json.h"
+#include "result/schema.h"
 
 FpvResultArrays fpv_result_arrays_new(void)
 {
@@ -13,24 +13,22 @@ void fpv_result_arrays_clear(FpvResultArrays *arrays)
 {
     g_ptr_array_unref(arrays->computed);
     g_ptr_array_unref(arrays->exact);
-    fpv_array_unref(arrays->reference);
 }
 
 static bool write_outputs(const FpvResult *result, const FpvRequest *request, GError **error)
 {
     for (const char *const *path = request->json; path && *path; path++)
-        if (!g_str_equal(*path, "-") && !fpv_result_save(result, *path, error))
+        if (!g_str_equal(*path, "-") && !fpv_document_save(&fpv_result_kind, result, *path, error))
             return false;
     for (const char *const *path = request->plot; path && *path; path++)
-        if (!fpv_report_write(*path, &result, 1, request->plots, error))
+        if (!fpv_report_write(*path, &result, 1, request->plot_kinds, error))
             return false;
     return true;
 }
 
 bool fpv_request_measures(const FpvRequest *request)
 {
-    return !request->help && !request->version && request->command != FPV_COMMAND_LIST &&
-           request->command < FPV_COMMAND_REGRESS;
+    return !request->help && !request->version && fpv_request_commands(request) & FPV_COMMANDS_THAT_MEASURE;
 }
 
 static FpvResult *execute(FpvResultArrays *arrays, const FpvRequest *request, const FpvProgress *progress,

@@ -9,7 +9,6 @@
 typedef struct {
     GPtrArray *computed; /* FpvArray: every output of the result's first run, then of the next */
     GPtrArray *exact;    /* FpvExact: every output, for all runs */
-    FpvArray *reference; /* NULL, or what `compare` was given in place of exact values */
 } FpvResultArrays;
 
 FpvResultArrays fpv_result_arrays_new(void);

@@ -24,6 +24,13 @@ extern const char *const fpv_command_names[FPV_COMMAND_COUNT + 1]; /* then NULL 
 
 /* A set of commands, a bit each. `explain stencil` is the set of both. */
 typedef unsigned FpvCommands;
+enum {
+    FPV_COMMANDS_ALL = (1 << FPV_COMMAND_COUNT) - 1,
+    FPV_COMMANDS_OF_KERNELS =
+        1 << FPV_COMMAND_MATMUL | 1 << FPV_COMMAND_STENCIL | 1 << FPV_COMMAND_ZERO | 1 << FPV_COMMAND_RUN,
+    FPV_COMMANDS_THAT_MEASURE = FPV_COMMANDS_OF_KERNELS | 1 << FPV_COMMAND_EXPLAIN |
+                                1 << FPV_COMMAND_COMPARE | 1 << FPV_COMMAND_SWEEP,
+};
 
 /* "matmul, stencil". The caller frees it. */
 char *fpv_commands_text(FpvCommands commands);

@@ -133,12 +133,11 @@ static bool check_output(const FpvSetting *setting, GError **error)
            check_writable(setting->path, error) && check_not_kept(setting, error);
 }
 
-static bool check_outputs(const FpvRequest *request, GError **error)
+bool fpv_request_prepare_outputs(const FpvRequest *request, GError **error)
 {
-    const char *folder = request->save, *plots = request->plots;
-    if (plots && request->command != FPV_COMMAND_REPORT && !request->plot)
-        return fpv_fail(error, FPV_ERROR_INPUT, "--plots only chooses what to draw: add --plot FILE");
-    if ((plots && !fpv_report_check_plots(plots, error)) || !fpv_ledger_check(error))
+    const char *folder = request->save;
+    withdraw(request);
+    if (!fpv_ledger_check(error))
         return false;
     if (folder && (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0))
         return fpv_fail(error, FPV_ERROR_INPUT, "cannot save into %s: %s", folder, g_strerror(errno));
@@ -146,13 +145,4 @@ static bool check_outputs(const FpvRequest *request, GError **error)
         if (!check_output(setting, error))
             return false;
     return true;
-}
-
-bool fpv_request_prepare_outputs(const FpvRequest *request, GError **error)
-{
-    FpvLedger *outer = fpv_ledger_enter(request->ledger);
-    withdraw(request);
-    const bool ready = check_outputs(request, error);
-    fpv_ledger_enter(outer);
-    return ready;
 }

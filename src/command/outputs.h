@@ -3,7 +3,8 @@
 
 #include "command/request.h"
 
-/* Lists the outputs, and removes the older reports among them. Fails if one cannot or must not be written. */
+/* Lists the outputs, and removes the older reports among them. Fails if one cannot or must not be written.
+ * The caller has entered that ledger. */
 bool fpv_request_prepare_outputs(const FpvRequest *request, GError **error);
 
 /* Removes each report that the request was to replace, which would pass for the outcome of a run that has

@@ -85,12 +85,11 @@ static const FpvOption *find_option(const char **attached_value, const char *wor
 
 bool fpv_option_refuse(const char *word, GError **error)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autofree const char *const *names = NULL;
     for (const FpvOption *option = fpv_options; option->name; option++)
-        g_ptr_array_add(names, (void *)option->name);
-    g_ptr_array_add(names, NULL);
+        fpv_texts_append(&names, option->name);
     g_autofree char *typed = g_strndup(word, strcspn(word, "="));
-    const char *nearest = fpv_nearest_name(typed + strspn(typed, "-"), (const char *const *)names->pdata);
+    const char *nearest = fpv_nearest_name(typed + strspn(typed, "-"), names);
     if (nearest && strlen(typed) > 2)
         return fpv_fail(error, FPV_ERROR_INPUT, "unknown option %s; did you mean --%s?", typed, nearest);
     return fpv_fail(error, FPV_ERROR_INPUT,
@@ -132,22 +131,14 @@ bool fpv_request_add_words(FpvRequest *request, const char *const *words, GError
     return valid;
 }
 
-char **fpv_shell_words(const char *line, GError **error)
-{
-    char **words;
-    g_autoptr(GError) problem = NULL;
-    if (g_shell_parse_argv(line, NULL, &words, &problem))
-        return words;
-    if (g_error_matches(problem, G_SHELL_ERROR, G_SHELL_ERROR_EMPTY_STRING))
-        return g_new0(char *, 1);
-    fpv_fail(error, FPV_ERROR_INPUT, "a quote is not closed, or the text ends in a backslash");
-    return NULL;
-}
-
 bool fpv_request_add_line(FpvRequest *request, const char *line, GError **error)
 {
-    g_auto(GStrv) words = fpv_shell_words(line, error);
-    return words && fpv_request_add_words(request, (const char *const *)words, error);
+    g_auto(GStrv) words = NULL;
+    g_autoptr(GError) problem = NULL;
+    if (g_shell_parse_argv(line, NULL, &words, &problem))
+        return fpv_request_add_words(request, (const char *const *)words, error);
+    return g_error_matches(problem, G_SHELL_ERROR, G_SHELL_ERROR_EMPTY_STRING) ||
+           fpv_fail(error, FPV_ERROR_INPUT, "a quote is not closed, or the text ends in a backslash");
 }
 
 static const char *first_operand(const FpvRequest *request)
@@ -155,11 +146,11 @@ static const char *first_operand(const FpvRequest *request)
     return request->operands->len ? g_ptr_array_index(request->operands, 0) : NULL;
 }
 
-/* Takes the first operand, if it names a command no later than `last`. */
-static bool take_command(FpvRequest *request, FpvCommand last)
+/* Takes the first operand, if it names one of `commands`. */
+static bool take_command(FpvRequest *request, FpvCommands commands)
 {
-    for (FpvCommand command = 0; command <= last; command++) {
-        if (g_strcmp0(first_operand(request), fpv_command_names[command]) == 0) {
+    for (FpvCommand command = 0; command < FPV_COMMAND_COUNT; command++) {
+        if (commands >> command & 1 && g_strcmp0(first_operand(request), fpv_command_names[command]) == 0) {
             request->command = command;
             g_ptr_array_remove_index(request->operands, 0);
             return true;
@@ -274,11 +265,11 @@ static bool find_command(FpvRequest *request, GError **error)
         g_ptr_array_remove_index(request->operands, 0);
         request->help = true;
     }
-    if (!take_command(request, FPV_COMMAND_COUNT - 1))
+    if (!take_command(request, FPV_COMMANDS_ALL))
         return ((request->help || request->version) && !first_operand(request)) ||
                refuse_command(request, error);
     request->explain = request->command == FPV_COMMAND_EXPLAIN;
-    if (request->explain && !take_command(request, FPV_COMMAND_RUN))
+    if (request->explain && !take_command(request, FPV_COMMANDS_OF_KERNELS))
         request->command = FPV_COMMAND_RUN;
     return true;
 }
@@ -296,5 +287,9 @@ bool fpv_request_finish(FpvRequest *request, GError **error)
         return false;
     }
     add_fmad_builds((GPtrArray *)request->verify.builds, request->fmad);
-    return place_operands(request, error);
+    if (!place_operands(request, error))
+        return false;
+    if (request->plots && request->command != FPV_COMMAND_REPORT && !request->plot)
+        return fpv_fail(error, FPV_ERROR_INPUT, "--plots only chooses what to draw: add --plot FILE");
+    return !request->plots || fpv_plot_kinds_parse(&request->plot_kinds, request->plots, error);
 }

@@ -6,6 +6,7 @@
 #include "command/option.h"
 #include "command/spec.h"
 #include "explain/explain.h"
+#include "report/chart.h"
 #include "sweep/sweep.h"
 
 /* An option as it was given: for messages, the recorded command and the ledger. Work goes by the fields. */
@@ -79,6 +80,7 @@ struct FpvRequest {
 
     const char *const *json, *const *plot, *const *output;
     const char *plots, *save;
+    FpvPlotKinds plot_kinds; /* `plots`, once finished */
 
     /* The state of reading. */
     char *base_directory;    /* of relative paths; NULL for the working directory */
@@ -108,8 +110,6 @@ bool fpv_request_add_words(FpvRequest *request, const char *const *words, GError
 /* The same for text that is quoted as in a shell and may be empty, and for a file of that. */
 bool fpv_request_add_line(FpvRequest *request, const char *line, GError **error);
 bool fpv_request_add_file(FpvRequest *request, const char *path, GError **error);
-/* The words of such text. The caller frees them. */
-char **fpv_shell_words(const char *line, GError **error);
 
 /* Finds the command if none is set, or else the likeliest, and checks that the options and operands suit it.
  * Call it once, last. */

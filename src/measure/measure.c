@@ -94,8 +94,3 @@ FpvStats *fpv_measure(const FpvArray *computed, const FpvExact *exact, const Fpv
         fpv_refine_percentiles(stats, fpv_tally_buckets(tally), computed, exact, threads);
     return stats;
 }
-
-void fpv_stats_free(FpvStats *stats)
-{
-    g_free(stats);
-}

@@ -82,8 +82,7 @@ double fpv_histogram_edge(unsigned bin);
 /* `computed` and `exact` have one type and count. `tolerance` may be NULL. */
 FpvStats *fpv_measure(const FpvArray *computed, const FpvExact *exact, const FpvTolerance *tolerance,
                       unsigned threads);
-void fpv_stats_free(FpvStats *stats);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvStats, fpv_stats_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvStats, g_free)
 
 FpvElementError fpv_measure_element(const FpvArray *computed, const FpvExact *exact, size_t index);
 

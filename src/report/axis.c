@@ -42,20 +42,10 @@ double fpv_axis_place(const FpvAxis *axis, double value)
     return place_of_transformed(axis, transform(axis, value));
 }
 
-static void add_tick(FpvAxis *axis, double transformed, const char *format, ...) G_GNUC_PRINTF(3, 4);
-static void add_tick(FpvAxis *axis, double transformed, const char *format, ...)
+static void add_tick(FpvAxis *axis, double transformed, FpvWord label)
 {
-    if (axis->tick_count == FPV_MAX_TICKS)
-        return;
-    FpvTick *tick = &axis->ticks[axis->tick_count++];
-    tick->place = place_of_transformed(axis, transformed);
-    va_list arguments;
-    va_start(arguments, format);
-    g_vsnprintf(tick->label.text, sizeof tick->label.text, format, arguments);
-    va_end(arguments);
-    const char *valid_end; /* a long name may have been cut inside a character */
-    g_utf8_validate(tick->label.text, -1, &valid_end);
-    tick->label.text[valid_end - tick->label.text] = '\0';
+    if (axis->tick_count < FPV_MAX_TICKS)
+        axis->ticks[axis->tick_count++] = (FpvTick){ place_of_transformed(axis, transformed), label };
 }
 
 /* The least of 1, 2 and 5 times a power of ten that is at least `rough`. */
@@ -82,18 +72,19 @@ static void fit_linear(FpvAxis *axis, FpvExtent extent)
     for (int i = 0; i <= WANTED_TICKS && (first + i - 1e-9) * step <= axis->high; i++) {
         const double value = (first + i) * step + 0.0;
         if (axis->scale == FPV_SCALE_SHARE)
-            add_tick(axis, value, "%s%%", fpv_digits(100 * value, digits).text);
+            add_tick(axis, value, fpv_printed("%s%%", fpv_digits(100 * value, digits).text));
         else
-            add_tick(axis, value, "%s%s", value < 0 ? "−" : "", fpv_digits(fabs(value), digits).text);
+            add_tick(axis, value,
+                     fpv_printed("%s%s", value < 0 ? "−" : "", fpv_digits(fabs(value), digits).text));
     }
 }
 
 static void add_power_tick(FpvAxis *axis, double transformed, const char *sign, int exponent, bool plain)
 {
     if (plain || exponent == 0)
-        add_tick(axis, transformed, "%s%s", sign, fpv_digits(pow(10, exponent), 6).text);
+        add_tick(axis, transformed, fpv_printed("%s%s", sign, fpv_digits(pow(10, exponent), 6).text));
     else
-        add_tick(axis, transformed, "%s10^%s%d", sign, exponent < 0 ? "−" : "", abs(exponent));
+        add_tick(axis, transformed, fpv_printed("%s10^%s%d", sign, exponent < 0 ? "−" : "", abs(exponent)));
 }
 
 static int decade_step(int decades, int ticks)
@@ -111,12 +102,12 @@ static void fit_log(FpvAxis *axis, FpvExtent extent)
     axis->low = first - (extent.low <= 0 ? gap : 0);
     axis->high = last + (extent.has_infinity ? gap : 0);
     if (extent.low <= 0)
-        add_tick(axis, axis->low, "0");
+        add_tick(axis, axis->low, fpv_printed("0"));
     for (int exponent = first; exponent <= last; exponent++)
         if (exponent % step == 0)
             add_power_tick(axis, exponent, "", exponent, MAX(-first, last) <= MAX_PLAIN_EXPONENT);
     if (extent.has_infinity)
-        add_tick(axis, axis->high, "∞");
+        add_tick(axis, axis->high, fpv_printed("∞"));
 }
 
 static void fit_signed_log(FpvAxis *axis, FpvExtent extent)
@@ -129,7 +120,7 @@ static void fit_signed_log(FpvAxis *axis, FpvExtent extent)
     for (int at = (int)ceil(axis->low); at <= axis->high; at++) {
         const int exponent = first + abs(at) - 1;
         if (at == 0)
-            add_tick(axis, 0, "0");
+            add_tick(axis, 0, fpv_printed("0"));
         else if (exponent % step == 0 && abs(at) >= step * 0.75)
             add_power_tick(axis, at, at < 0 ? "−" : "", exponent, false);
     }
@@ -140,7 +131,7 @@ static void fit_named(FpvAxis *axis, const GPtrArray *names)
     axis->low = names->len > 1 ? 0 : -1;
     axis->high = MAX(names->len, 2) - 1;
     for (guint i = 0; i < names->len; i += 1 + (names->len - 1) / FPV_MAX_TICKS)
-        add_tick(axis, i, "%s", (const char *)names->pdata[i]);
+        add_tick(axis, i, fpv_printed("%s", (const char *)names->pdata[i]));
 }
 
 FpvAxis fpv_axis_fit(const FpvAxisSpec *spec, FpvExtent extent)

@@ -52,8 +52,10 @@ FpvChart *fpv_charts_add(GPtrArray *charts, FpvChartStyle style, const char *tit
 FpvSeries *fpv_chart_add_series(FpvChart *chart, const char *name);
 void fpv_series_add(FpvSeries *series, double x, double y);
 
-/* Adds the result's charts of the kinds in `kinds`, as "histogram,map", or of every kind if it is NULL. */
-bool fpv_charts_add_result(GPtrArray *charts, const FpvResult *result, const char *kinds, GError **error);
+/* A bit for each kind that is wanted, or 0 for every kind that a result has data for. */
+typedef unsigned FpvPlotKinds;
+bool fpv_plot_kinds_parse(FpvPlotKinds *kinds, const char *text, GError **error); /* "histogram,map" */
+void fpv_charts_add_result(GPtrArray *charts, const FpvResult *result, FpvPlotKinds kinds);
 
 typedef enum { FPV_PICTURE_SVG, FPV_PICTURE_PNG, FPV_PICTURE_PDF } FpvPictureFormat;
 

@@ -222,33 +222,30 @@ static void (*const kind_makers[])(GPtrArray *charts, const GPtrArray *runs) = {
     add_sweep, add_histogram, add_cumulative, add_map, add_steps, add_signs,
 };
 
-static GStrv parse_kinds(const char *kinds, GError **error)
+bool fpv_plot_kinds_parse(FpvPlotKinds *kinds, const char *text, GError **error)
 {
-    g_autofree char *lower = kinds ? g_ascii_strdown(kinds, -1) : g_strjoinv(",", (char **)kind_names);
+    g_autofree char *lower = g_ascii_strdown(text, -1), *known = g_strjoinv(", ", (char **)kind_names);
     g_auto(GStrv) wanted = g_strsplit(lower, ",", -1);
     for (char **kind = wanted; *kind; kind++)
-        if (!g_strv_contains(kind_names, g_strstrip(*kind))) {
-            g_autofree char *known = g_strjoinv(", ", (char **)kind_names);
-            fpv_fail(error, FPV_ERROR_INPUT, "unknown kind of plot '%s': the kinds are %s", *kind, known);
-            return NULL;
-        }
-    return g_steal_pointer(&wanted);
+        if (!g_strv_contains(kind_names, g_strstrip(*kind)))
+            return fpv_fail(error, FPV_ERROR_INPUT, "unknown kind of plot '%s': the kinds are %s", *kind,
+                            known);
+    *kinds = 0;
+    for (unsigned k = 0; kind_names[k]; k++)
+        *kinds |= (unsigned)g_strv_contains((const char *const *)wanted, kind_names[k]) << k;
+    return true;
 }
 
-bool fpv_charts_add_result(GPtrArray *charts, const FpvResult *result, const char *kinds, GError **error)
+void fpv_charts_add_result(GPtrArray *charts, const FpvResult *result, FpvPlotKinds kinds)
 {
-    g_auto(GStrv) wanted = parse_kinds(kinds, error);
-    if (!wanted)
-        return false;
     g_autoptr(GPtrArray) outputs = fpv_result_outputs(result);
     FPV_EACH(const FpvOutputResult, output, outputs) {
         g_autoptr(GPtrArray) runs = fpv_output_by_run(result, output->name);
         const guint first_new = charts->len;
         for (size_t k = 0; k < G_N_ELEMENTS(kind_makers); k++)
-            if (fpv_output_is_float(output) && g_strv_contains((const char *const *)wanted, kind_names[k]))
+            if (fpv_output_is_float(output) && (!kinds || kinds >> k & 1))
                 kind_makers[k](charts, runs);
         for (guint i = first_new; i < charts->len; i++)
             ((FpvChart *)charts->pdata[i])->caption = caption_of(result, runs);
     }
-    return true;
 }

@@ -55,9 +55,9 @@ static void describe_setting(FpvPage *page, const FpvResult *result)
 static void add_timing_cells(FpvTable *table, const FpvRunTiming *timing)
 {
     const FpvTone tone = timing->comparable ? FPV_TONE_PLAIN : FPV_TONE_FAINT;
-    g_autofree char *median =
-        g_strconcat(fpv_duration(timing->median_seconds).text, timing->comparable ? "" : "*", NULL);
-    fpv_table_cell(table, timing->samples ? median : "-")->tone = tone;
+    const FpvWord median =
+        fpv_printed("%s%s", fpv_duration(timing->median_seconds).text, timing->comparable ? "" : "*");
+    fpv_table_cell(table, timing->samples ? median.text : "-")->tone = tone;
     fpv_table_cell(table,
                    timing->samples ? fpv_duration(timing->max_seconds - timing->min_seconds).text : "-")
         ->tone = tone;
@@ -126,8 +126,7 @@ void fpv_describe_measurements(FpvPage *page, const FpvResult *result)
     if (fpv_result_has_memory_fault(result))
         fpv_page_add(page, FPV_BLOCK_PARAGRAPH, FPV_TONE_WARNING, "note",
                      "a memory fault is not rounding. Mend it before trusting any figure below.");
-    FPV_EACH(const char, warning, result->warnings)
-        fpv_page_add(page, FPV_BLOCK_PARAGRAPH, FPV_TONE_WARNING, "warning", "%s", warning);
+    fpv_page_remarks(page, FPV_TONE_WARNING, "warning", result->warnings);
     if (fpv_result_device_text(result) && result->runs->len > 0) {
         describe_builds(page, result);
         describe_doubts(page, result);

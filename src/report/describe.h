@@ -7,9 +7,8 @@
 /* Past this many runs, tables give each a row rather than a column. */
 #define FPV_MAX_RUNS_ACROSS 4
 
-/* One line, and the reasons to fail that it sums up. */
+extern const FpvTone fpv_judgement_tones[]; /* by FpvJudgement */
 void fpv_describe_verdict(FpvPage *page, const FpvResult *result);
-void fpv_describe_breaches(FpvPage *page, const FpvResult *result);
 
 /* The setting, memory faults, warnings, and then every table of figures. */
 void fpv_describe_measurements(FpvPage *page, const FpvResult *result);

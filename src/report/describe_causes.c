@@ -39,9 +39,9 @@ static void add_diagnostic(FpvPage *page, FpvTone tone, const char *file, uint64
 
 static void add_source(FpvPage *page, uint64_t line, const char *source)
 {
-    g_autofree char *number = g_strdup_printf("%" PRIu64, line);
     if (source)
-        fpv_page_add(page, FPV_BLOCK_SOURCE, FPV_TONE_PLAIN, number, "%s", source + strspn(source, " \t"));
+        fpv_page_add(page, FPV_BLOCK_SOURCE, FPV_TONE_PLAIN, fpv_printed("%" PRIu64, line).text, "%s",
+                     source + strspn(source, " \t"));
 }
 
 static void describe_other_access(FpvPage *page, const FpvFinding *finding)
@@ -110,8 +110,7 @@ static void describe_finding(FpvPage *page, const FpvFinding *finding)
         fpv_page_fact(page, "experiment", "with %s, %s: %s before, %s after", experiment->change,
                       experiment->measure ? experiment->measure : "error",
                       measure_text(experiment->before).text, measure_text(experiment->after).text);
-    for (guint i = 0; i < finding->consequences->len; i++)
-        fpv_page_fact(page, i == 0 ? "leads to" : "", "%s", (const char *)finding->consequences->pdata[i]);
+    fpv_page_list(page, "leads to", finding->consequences, G_MAXUINT);
     if (finding->remedy)
         fpv_page_fact(page, "remedy", "%s", finding->remedy);
 }
@@ -156,9 +155,8 @@ static void describe_lines(FpvPage *page, const GPtrArray *lines)
                              file ? file : "the source");
             table = fpv_page_add_table(page, "rrrrrw", "line|ops|max|mean|lost|source");
         }
-        g_autofree char *number = g_strdup_printf("%" PRIu64, line->line);
         const bool computes = line->operations > 0;
-        fpv_table_row(table, number)->tone = FPV_TONE_FAINT;
+        fpv_table_row(table, fpv_printed("%" PRIu64, line->line).text)->tone = FPV_TONE_FAINT;
         fpv_table_cell(table, computes ? fpv_count(line->operations).text : "");
         fpv_table_cell(table, computes ? fpv_figure(line->max_rounding_ulp).text : "");
         fpv_table_cell(table, computes ? fpv_figure(line->mean_rounding_ulp).text : "");
@@ -172,6 +170,5 @@ void fpv_describe_causes(FpvPage *page, const FpvResult *result)
     describe_lines(page, result->lines);
     fpv_describe_findings(page, result, false);
     describe_fusions(page, result->fusion_lines);
-    FPV_EACH(const char, note, result->notes)
-        fpv_page_add(page, FPV_BLOCK_PARAGRAPH, FPV_TONE_PLAIN, "note", "%s", note);
+    fpv_page_remarks(page, FPV_TONE_PLAIN, "note", result->notes);
 }

@@ -208,16 +208,15 @@ static void describe_steps(FpvPage *page, const GPtrArray *runs)
     FpvTable *table = start_table(page, "max ULP (scaled)", runs);
     for (guint row = 0; row < rows; row++) {
         const guint index = (guint)((uint64_t)row * (steps->len - 1) / (rows - 1));
-        g_autofree char *label =
-            g_strconcat("step ", fpv_count(((FpvStepError *)steps->pdata[index])->step).text, NULL);
-        fpv_table_row(table, label);
+        fpv_table_row(
+            table, fpv_printed("step %s", fpv_count(((FpvStepError *)steps->pdata[index])->step).text).text);
         FPV_EACH(const FpvRunOutput, each, runs) {
             const FpvStepError *step =
                 index < each->output->steps->len ? each->output->steps->pdata[index] : NULL;
-            g_autofree char *text = step ? g_strdup_printf("%s (%s)", fpv_figure(step->max_ulp).text,
-                                                           fpv_figure(step->max_scaled_ulp).text)
-                                         : NULL;
-            fpv_table_cell(table, text ? text : "-");
+            fpv_table_cell(table, step ? fpv_printed("%s (%s)", fpv_figure(step->max_ulp).text,
+                                                     fpv_figure(step->max_scaled_ulp).text)
+                                             .text
+                                       : "-");
         }
     }
     finish_table(table, runs);

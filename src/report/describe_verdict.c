@@ -1,17 +1,11 @@
-/* The verdict, and the reasons to fail. */
+/* The verdict. */
 #include "report/describe.h"
 
 #include <math.h>
 
-enum { MAX_BREACHES_SHOWN = 8 };
-
-void fpv_describe_breaches(FpvPage *page, const FpvResult *result)
-{
-    for (guint i = 0; i < MIN(result->breaches->len, MAX_BREACHES_SHOWN); i++)
-        fpv_page_fact(page, NULL, "%s", (const char *)result->breaches->pdata[i]);
-    if (result->breaches->len > MAX_BREACHES_SHOWN)
-        fpv_page_fact(page, NULL, "and %u more", result->breaches->len - MAX_BREACHES_SHOWN);
-}
+const FpvTone fpv_judgement_tones[] = { [FPV_JUDGED_FAIL] = FPV_TONE_BAD,
+                                        [FPV_JUDGED_MEASURED] = FPV_TONE_PLAIN,
+                                        [FPV_JUDGED_PASS] = FPV_TONE_GOOD };
 
 static void append_limits(GString *text, const FpvResultLimits *limits)
 {
@@ -104,10 +98,8 @@ void fpv_describe_verdict(FpvPage *page, const FpvResult *result)
     FPV_EACH(const char, qualification, qualifications)
         fpv_append_item(text, "; ", "%s", qualification);
     const bool is_troubled = qualifications->len + worst.figures.differing + worst.figures.missed_zeros > 0;
-    const FpvTone tone = judgement == FPV_JUDGED_FAIL   ? FPV_TONE_BAD
-                         : judgement == FPV_JUDGED_PASS ? FPV_TONE_GOOD
-                         : is_troubled                  ? FPV_TONE_WARNING
-                                                        : FPV_TONE_PLAIN;
+    const FpvTone tone =
+        judgement == FPV_JUDGED_MEASURED && is_troubled ? FPV_TONE_WARNING : fpv_judgement_tones[judgement];
     fpv_page_add(page, FPV_BLOCK_VERDICT, tone, fpv_judgement_names[judgement], "%s.",
                  text->len > 0 ? text->str : "a limit does not hold");
 }

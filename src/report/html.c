@@ -53,100 +53,90 @@ static const char *const tone_classes[] = { [FPV_TONE_PLAIN] = "plain",
                                             [FPV_TONE_WARNING] = "warning",
                                             [FPV_TONE_BAD] = "bad" };
 
-/* Appends a template, in which each '@' stands for the next argument, as text. */
-static void emit(GString *out, const char *pattern, ...)
-{
-    va_list arguments;
-    va_start(arguments, pattern);
-    for (; *pattern; pattern++)
-        if (*pattern == '@')
-            fpv_append_markup(out, va_arg(arguments, const char *));
-        else
-            g_string_append_c(out, *pattern);
-    va_end(arguments);
-}
-
 static void append_table(GString *out, const FpvTable *table)
 {
     const bool wide = fpv_table_columns(table) > MAX_NARROW_COLUMNS;
-    emit(out, "<div class=\"table@\"><table>\n", wide ? " wide" : "");
+    fpv_markup(out, "<div class=\"table@\"><table>\n", wide ? " wide" : "");
     for (guint row = 0; row < table->rows->len; row++) {
-        emit(out, "<tr>");
+        fpv_markup(out, "<tr>");
         for (guint column = 0; column < fpv_table_columns(table); column++) {
             const FpvCell *cell = fpv_table_at(table, row, column);
             const char *tag = row == 0 ? "th" : "td",
                        alignment[] = { fpv_table_alignment(table, column), '\0' };
-            emit(out, "<@ class=\"@ @", tag, alignment, tone_classes[cell->tone]);
+            fpv_markup(out, "<@ class=\"@ @", tag, alignment, tone_classes[cell->tone]);
             if (cell->has_bar)
-                emit(out, " bar\" style=\"--to: @%", fpv_digits(100 * cell->bar, 3).text);
+                fpv_markup(out, " bar\" style=\"--to: @%", fpv_digits(100 * cell->bar, 3).text);
             if (wide && row > 0)
-                emit(out, "\" data-label=\"@", fpv_table_at(table, 0, column)->text);
-            emit(out, "\">@</@>", cell->text, tag);
+                fpv_markup(out, "\" data-label=\"@", fpv_table_at(table, 0, column)->text);
+            fpv_markup(out, "\">@</@>", cell->text, tag);
         }
-        emit(out, "</tr>\n");
+        fpv_markup(out, "</tr>\n");
     }
-    emit(out, "</table></div>\n");
+    fpv_markup(out, "</table></div>\n");
 }
 
 static void append_paragraph(GString *out, const FpvPageBlock *block)
 {
     const char *tone = tone_classes[block->tone];
     if (block->kind == FPV_BLOCK_VERDICT)
-        emit(out, "<p class=\"verdict @\"><b>@:</b> @</p>\n", tone, block->label, block->text);
+        fpv_markup(out, "<p class=\"verdict @\"><b>@:</b> @</p>\n", tone, block->label, block->text);
     else if (*block->label)
-        emit(out, "<p class=\"@\"><b class=\"@\">@:</b> @</p>\n",
-             block->kind == FPV_BLOCK_DIAGNOSTIC ? "diagnostic" : "plain", tone, block->label, block->text);
+        fpv_markup(out, "<p class=\"@\"><b class=\"@\">@:</b> @</p>\n",
+                   block->kind == FPV_BLOCK_DIAGNOSTIC ? "diagnostic" : "plain", tone, block->label,
+                   block->text);
     else
-        emit(out, "<p class=\"@\">@</p>\n", tone, block->text);
+        fpv_markup(out, "<p class=\"@\">@</p>\n", tone, block->text);
 }
 
 /* Cairo gives the glyphs of every SVG the same ids, so each must be a document of its own. */
-static void append_picture(GString *out, const FpvPageBlock *block)
+static bool append_charts(GString *out, const GPtrArray *charts, GError **error)
 {
-    g_autofree char *encoded = g_base64_encode((const guchar *)block->text, strlen(block->text));
-    emit(out, "<img alt=\"@\" src=\"data:image/svg+xml;base64,", block->label);
-    g_string_append_printf(out, "%s\">\n", encoded);
+    if (charts->len == 0)
+        return true;
+    fpv_markup(out, "<h2>Plots</h2>\n<div class=\"plots\">\n");
+    FPV_EACH(const FpvChart, chart, charts) {
+        g_autoptr(GString) svg = fpv_charts_draw(&chart, 1, FPV_PICTURE_SVG, error);
+        if (!svg)
+            return false;
+        g_autofree char *encoded = g_base64_encode((const guchar *)svg->str, svg->len);
+        fpv_markup(out, "<img alt=\"@\" src=\"data:image/svg+xml;base64,", chart->title);
+        g_string_append_printf(out, "%s\">\n", encoded);
+    }
+    fpv_markup(out, "</div>\n");
+    return true;
 }
 
 static void append_block(GString *out, const FpvPageBlock *block)
 {
     switch (block->kind) {
-    case FPV_BLOCK_TITLE: emit(out, "<h1>@</h1>\n", block->text); break;
-    case FPV_BLOCK_HEADING: emit(out, "<h2>@</h2>\n", block->text); break;
+    case FPV_BLOCK_TITLE: fpv_markup(out, "<h1>@</h1>\n", block->text); break;
+    case FPV_BLOCK_HEADING: fpv_markup(out, "<h2>@</h2>\n", block->text); break;
     case FPV_BLOCK_FACT:
-        emit(out, "<dt>@</dt><dd class=\"@\">@</dd>\n", block->label, tone_classes[block->tone], block->text);
+        fpv_markup(out, "<dt>@</dt><dd class=\"@\">@</dd>\n", block->label, tone_classes[block->tone],
+                   block->text);
         break;
     case FPV_BLOCK_SOURCE:
-        emit(out, "<pre><span class=\"faint\">@ | </span>@</pre>\n", block->label, block->text);
+        fpv_markup(out, "<pre><span class=\"faint\">@ | </span>@</pre>\n", block->label, block->text);
         break;
-    case FPV_BLOCK_CODE: emit(out, "<pre>@</pre>\n", block->text); break;
+    case FPV_BLOCK_CODE: fpv_markup(out, "<pre>@</pre>\n", block->text); break;
     case FPV_BLOCK_TABLE: append_table(out, &block->table); break;
-    case FPV_BLOCK_PICTURE: append_picture(out, block); break;
     default: append_paragraph(out, block);
     }
 }
 
-/* Neighbouring facts share a list, and neighbouring pictures a grid. */
-static void change_group(GString *out, FpvBlockKind from, FpvBlockKind to)
+char *fpv_page_to_html(const FpvPage *page, GError **error)
 {
-    if (from == to)
-        return;
-    emit(out, from == FPV_BLOCK_FACT ? "</dl>\n" : from == FPV_BLOCK_PICTURE ? "</div>\n" : "");
-    emit(out, to == FPV_BLOCK_FACT ? "<dl>\n" : to == FPV_BLOCK_PICTURE ? "<div class=\"plots\">\n" : "");
-}
-
-char *fpv_page_to_html(const FpvPage *page)
-{
-    GString *out = g_string_new(head);
-    emit(out, "@</title>\n</head>\n<body>\n",
-         page->blocks->len ? ((FpvPageBlock *)page->blocks->pdata[0])->text : "");
-    FpvBlockKind previous = FPV_BLOCK_TITLE;
-    FPV_EACH(const FpvPageBlock, block, page->blocks) {
-        change_group(out, previous, block->kind);
-        append_block(out, block);
-        previous = block->kind;
+    g_autoptr(GString) out = g_string_new(head);
+    fpv_markup(out, "@</title>\n</head>\n<body>\n", page->len ? ((FpvPageBlock *)page->pdata[0])->text : "");
+    bool in_list = false; /* which neighbouring facts share */
+    FPV_EACH(const FpvPageBlock, block, page) {
+        if (in_list != (block->kind == FPV_BLOCK_FACT))
+            fpv_markup(out, in_list ? "</dl>\n" : "<dl>\n");
+        in_list = block->kind == FPV_BLOCK_FACT;
+        if (block->kind != FPV_BLOCK_CHARTS)
+            append_block(out, block);
+        else if (!append_charts(out, block->charts, error))
+            return NULL;
     }
-    change_group(out, previous, FPV_BLOCK_TITLE);
-    emit(out, "</body>\n</html>\n");
-    return g_string_free(out, FALSE);
+    return g_strconcat(out->str, in_list ? "</dl>\n" : "", "</body>\n</html>\n", NULL);
 }

@@ -28,8 +28,7 @@ core_sources += \
 	src/report/report.h \
 	src/report/terminal.c \
 	src/report/words.c \
-	src/report/words.h \
-	src/report/write.h
+	src/report/words.h
 
 check_PROGRAMS += tests/check-report
 TESTS += tests/check-report

@@ -60,8 +60,8 @@ char *fpv_page_to_markdown(const FpvPage *page)
 {
     GString *out = g_string_new(NULL);
     const FpvPageBlock *previous = NULL;
-    FPV_EACH(const FpvPageBlock, block, page->blocks) {
-        if (block->kind == FPV_BLOCK_PICTURE)
+    FPV_EACH(const FpvPageBlock, block, page) {
+        if (block->kind == FPV_BLOCK_CHARTS)
             continue;
         if (previous && !(previous->kind == FPV_BLOCK_FACT && block->kind == FPV_BLOCK_FACT))
             g_string_append_c(out, '\n');

@@ -6,30 +6,22 @@ static void free_block(void *data)
     g_free(block->label);
     g_free(block->text);
     g_clear_pointer(&block->table.rows, g_ptr_array_unref);
+    g_clear_pointer(&block->charts, g_ptr_array_unref);
     g_free(block);
 }
 
 FpvPage *fpv_page_new(void)
 {
-    FpvPage *page = g_new(FpvPage, 1);
-    page->blocks = g_ptr_array_new_with_free_func(free_block);
-    return page;
-}
-
-void fpv_page_free(FpvPage *page)
-{
-    g_ptr_array_unref(page->blocks);
-    g_free(page);
+    return g_ptr_array_new_with_free_func(free_block);
 }
 
 static FpvPageBlock *add_block(FpvPage *page, FpvBlockKind kind, const char *label, const char *text)
 {
     FpvPageBlock *block = g_new0(FpvPageBlock, 1);
-    const bool has_lines = kind == FPV_BLOCK_CODE || kind == FPV_BLOCK_PICTURE;
     block->kind = kind;
     block->label = fpv_text_clean(label);
-    block->text = has_lines ? fpv_text_clean_lines(text) : fpv_text_clean(text);
-    g_ptr_array_add(page->blocks, block);
+    block->text = kind == FPV_BLOCK_CODE ? fpv_text_clean_lines(text) : fpv_text_clean(text);
+    g_ptr_array_add(page, block);
     return block;
 }
 
@@ -40,6 +32,25 @@ void fpv_page_add(FpvPage *page, FpvBlockKind kind, FpvTone tone, const char *la
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     add_block(page, kind, label, text)->tone = tone;
+}
+
+void fpv_page_list(FpvPage *page, const char *label, const GPtrArray *strings, guint most)
+{
+    for (guint i = 0; i < MIN(strings->len, most); i++)
+        add_block(page, FPV_BLOCK_FACT, i == 0 ? label : NULL, strings->pdata[i]);
+    if (strings->len > most)
+        fpv_page_fact(page, NULL, "and %u more", strings->len - most);
+}
+
+void fpv_page_remarks(FpvPage *page, FpvTone tone, const char *label, const GPtrArray *strings)
+{
+    FPV_EACH(const char, text, strings)
+        add_block(page, FPV_BLOCK_PARAGRAPH, label, text)->tone = tone;
+}
+
+GPtrArray *fpv_page_add_charts(FpvPage *page)
+{
+    return add_block(page, FPV_BLOCK_CHARTS, NULL, NULL)->charts = fpv_charts_new();
 }
 
 static void clear_cell(void *cell)

@@ -3,6 +3,7 @@
  * escaped as it is laid out. */
 #pragma once
 
+#include "report/chart.h"
 #include "report/report.h"
 #include "report/words.h"
 
@@ -18,7 +19,7 @@ typedef enum {
     FPV_BLOCK_SOURCE,     /* the label is a line number */
     FPV_BLOCK_CODE,       /* lines that are kept as they are */
     FPV_BLOCK_TABLE,
-    FPV_BLOCK_PICTURE, /* the text is SVG, and the label describes it; only HTML shows it */
+    FPV_BLOCK_CHARTS, /* of the three layouts, only HTML shows them */
 } FpvBlockKind;
 
 typedef struct {
@@ -40,15 +41,13 @@ typedef struct {
     FpvTone tone;
     char *label, *text; /* never NULL */
     FpvTable table;
+    GPtrArray *charts; /* FpvChart */
 } FpvPageBlock;
 
-typedef struct {
-    GPtrArray *blocks;
-} FpvPage;
+typedef GPtrArray FpvPage; /* of FpvPageBlock */
 
 FpvPage *fpv_page_new(void);
-void fpv_page_free(FpvPage *page);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvPage, fpv_page_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvPage, g_ptr_array_unref)
 
 /* `label` may be NULL. */
 void fpv_page_add(FpvPage *page, FpvBlockKind kind, FpvTone tone, const char *label, const char *format, ...)
@@ -56,6 +55,13 @@ void fpv_page_add(FpvPage *page, FpvBlockKind kind, FpvTone tone, const char *la
 #define fpv_page_heading(page, ...) fpv_page_add(page, FPV_BLOCK_HEADING, FPV_TONE_PLAIN, NULL, __VA_ARGS__)
 #define fpv_page_say(page, ...) fpv_page_add(page, FPV_BLOCK_PARAGRAPH, FPV_TONE_PLAIN, NULL, __VA_ARGS__)
 #define fpv_page_fact(page, label, ...) fpv_page_add(page, FPV_BLOCK_FACT, FPV_TONE_PLAIN, label, __VA_ARGS__)
+
+/* A fact for each of the first `most` strings, with `label` at the first, and one that counts the rest. */
+void fpv_page_list(FpvPage *page, const char *label, const GPtrArray *strings, guint most);
+/* A paragraph for each string. */
+void fpv_page_remarks(FpvPage *page, FpvTone tone, const char *label, const GPtrArray *strings);
+/* Returns the block's list, for fpv_charts_add. */
+GPtrArray *fpv_page_add_charts(FpvPage *page);
 
 /* `alignment` must outlive the page. `header` holds the first cells of the header, between bars. */
 FpvTable *fpv_page_add_table(FpvPage *page, const char *alignment, const char *header);
@@ -71,4 +77,7 @@ char fpv_table_alignment(const FpvTable *table, guint column);
 /* The caller frees each. */
 char *fpv_page_to_terminal(const FpvPage *page, FpvTextStyle style);
 char *fpv_page_to_markdown(const FpvPage *page);
-char *fpv_page_to_html(const FpvPage *page);
+char *fpv_page_to_html(const FpvPage *page, GError **error);
+
+/* Atomically, in the format that the extension names. Pictures and CSV are made from its charts alone. */
+bool fpv_page_write(const char *path, const FpvPage *page, GError **error);

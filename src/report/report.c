@@ -1,7 +1,8 @@
 #include "base/file.h"
 #include "report/csv.h"
 #include "report/describe.h"
-#include "report/write.h"
+
+enum { MAX_BREACHES_SHOWN = 8 };
 
 typedef enum {
     FORMAT_SVG = FPV_PICTURE_SVG,
@@ -32,19 +33,6 @@ bool fpv_report_check_path(const char *path, GError **error)
     return find_format(&format, path, error);
 }
 
-bool fpv_report_embeds_charts(const char *path)
-{
-    ReportFormat format;
-    return find_format(&format, path, NULL) && format == FORMAT_HTML;
-}
-
-bool fpv_report_check_plots(const char *plots, GError **error)
-{
-    g_autoptr(FpvResult) empty = fpv_result_new();
-    g_autoptr(GPtrArray) charts = fpv_charts_new();
-    return fpv_charts_add_result(charts, empty, plots, error);
-}
-
 char *fpv_report_text(const FpvResult *result, FpvTextStyle style)
 {
     g_autoptr(FpvPage) page = fpv_page_new();
@@ -53,48 +41,38 @@ char *fpv_report_text(const FpvResult *result, FpvTextStyle style)
     fpv_describe_causes(page, result);
     if (result->breaches->len > 0)
         fpv_page_heading(page, "Why it fails");
-    fpv_describe_breaches(page, result);
+    fpv_page_list(page, NULL, result->breaches, MAX_BREACHES_SHOWN);
     fpv_describe_verdict(page, result);
     return fpv_page_to_terminal(page, style);
 }
 
-bool fpv_page_add_charts(FpvPage *page, const GPtrArray *charts, GError **error)
+static bool write_picture(const char *path, const GPtrArray *charts, FpvPictureFormat format, GError **error)
 {
-    if (charts->len > 0)
-        fpv_page_heading(page, "Plots");
-    FPV_EACH(const FpvChart, chart, charts) {
-        g_autoptr(GString) svg = fpv_charts_draw(&chart, 1, FPV_PICTURE_SVG, error);
-        if (!svg)
-            return false;
-        fpv_page_add(page, FPV_BLOCK_PICTURE, FPV_TONE_PLAIN, chart->title, "%s", svg->str);
-    }
-    return true;
+    g_autoptr(GString) picture =
+        fpv_charts_draw((const FpvChart *const *)charts->pdata, charts->len, format, error);
+    if (!picture)
+        g_prefix_error(error, "%s: ", path);
+    return picture && fpv_file_replace(path, picture->str, (gssize)picture->len, error);
 }
 
-static char *lay_out(ReportFormat format, const FpvPage *page, const GPtrArray *charts)
-{
-    switch (format) {
-    case FORMAT_CSV: return fpv_charts_to_csv(charts);
-    case FORMAT_HTML: return fpv_page_to_html(page);
-    case FORMAT_MARKDOWN: return fpv_page_to_markdown(page);
-    default: return fpv_page_to_terminal(page, (FpvTextStyle){ 0 });
-    }
-}
-
-bool fpv_report_write_parts(const char *path, const FpvPage *page, const GPtrArray *charts, GError **error)
+bool fpv_page_write(const char *path, const FpvPage *page, GError **error)
 {
     ReportFormat format;
     if (!find_format(&format, path, error))
         return false;
-    if (format > FORMAT_PDF) {
-        g_autofree char *text = lay_out(format, page, charts);
-        return fpv_file_replace(path, text, -1, error);
+    g_autoptr(GPtrArray) charts = g_ptr_array_new();
+    FPV_EACH(const FpvPageBlock, block, page)
+        if (block->charts)
+            g_ptr_array_extend(charts, block->charts, NULL, NULL);
+    g_autofree char *text = NULL;
+    switch (format) {
+    case FORMAT_CSV: text = fpv_charts_to_csv(charts); break;
+    case FORMAT_HTML: text = fpv_page_to_html(page, error); break;
+    case FORMAT_MARKDOWN: text = fpv_page_to_markdown(page); break;
+    case FORMAT_TEXT: text = fpv_page_to_terminal(page, (FpvTextStyle){ 0 }); break;
+    default: return write_picture(path, charts, (FpvPictureFormat)format, error);
     }
-    g_autoptr(GString) picture =
-        fpv_charts_draw((const FpvChart *const *)charts->pdata, charts->len, (FpvPictureFormat)format, error);
-    if (!picture)
-        g_prefix_error(error, "%s: ", path);
-    return picture && fpv_file_replace(path, picture->str, (gssize)picture->len, error);
+    return text && fpv_file_replace(path, text, -1, error);
 }
 
 static void describe_overview(FpvPage *page, const FpvResult *const results[], size_t count)
@@ -111,24 +89,22 @@ static void describe_overview(FpvPage *page, const FpvResult *const results[], s
 }
 
 /* In a document the verdict comes first, where in a terminal it comes last. */
-static bool describe_result(FpvPage *page, const FpvResult *result, const GPtrArray *charts, GError **error)
+static void describe_result(FpvPage *page, const FpvResult *result, FpvPlotKinds plots)
 {
     fpv_page_add(page, FPV_BLOCK_TITLE, FPV_TONE_PLAIN, NULL, "%s", fpv_result_title(result));
     fpv_describe_verdict(page, result);
-    fpv_describe_breaches(page, result);
+    fpv_page_list(page, NULL, result->breaches, MAX_BREACHES_SHOWN);
     fpv_page_heading(page, "What was run");
     fpv_describe_measurements(page, result);
-    if (charts && !fpv_page_add_charts(page, charts, error))
-        return false;
+    fpv_charts_add_result(fpv_page_add_charts(page), result, plots);
     fpv_describe_causes(page, result);
     if (result->command) {
         fpv_page_heading(page, "To reproduce");
         fpv_page_add(page, FPV_BLOCK_CODE, FPV_TONE_PLAIN, NULL, "%s", result->command);
     }
-    return true;
 }
 
-bool fpv_report_write(const char *path, const FpvResult *const results[], size_t count, const char *plots,
+bool fpv_report_write(const char *path, const FpvResult *const results[], size_t count, FpvPlotKinds plots,
                       GError **error)
 {
     ReportFormat format;
@@ -139,15 +115,9 @@ bool fpv_report_write(const char *path, const FpvResult *const results[], size_t
         return fpv_file_replace(path, text, -1, error);
     }
     g_autoptr(FpvPage) page = fpv_page_new();
-    g_autoptr(GPtrArray) all_charts = fpv_charts_new();
     if (count > 1)
         describe_overview(page, results, count);
-    for (size_t i = 0; i < count; i++) {
-        g_autoptr(GPtrArray) charts = fpv_charts_new();
-        if (!fpv_charts_add_result(charts, results[i], plots, error) ||
-            !describe_result(page, results[i], format == FORMAT_HTML ? charts : NULL, error))
-            return false;
-        g_ptr_array_extend_and_steal(all_charts, g_steal_pointer(&charts));
-    }
-    return fpv_report_write_parts(path, page, all_charts, error);
+    for (size_t i = 0; i < count; i++)
+        describe_result(page, results[i], plots);
+    return fpv_page_write(path, page, error);
 }

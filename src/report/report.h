@@ -1,7 +1,7 @@
 /* Results for people: text for a terminal, plots, tables and a web page. Nothing here prints. */
 #pragma once
 
-#include "result/result.h"
+#include "report/chart.h"
 
 typedef struct {
     bool colour; /* ANSI colours */
@@ -13,10 +13,7 @@ char *fpv_report_text(const FpvResult *result, FpvTextStyle style);
 
 /* Whether fpv_report_write knows the file's extension, so that a typo is refused before a long run. */
 bool fpv_report_check_path(const char *path, GError **error);
-/* The same for its `plots`. */
-bool fpv_report_check_plots(const char *plots, GError **error);
 
-/* Writes .svg, .png, .pdf, .html, .md, .csv or .txt, by the extension, atomically: --plot and `report -o`.
- * `plots` picks kinds of plot, as "histogram,map"; NULL draws every kind that the results have data for. */
-bool fpv_report_write(const char *path, const FpvResult *const results[], size_t count, const char *plots,
+/* Writes .svg, .png, .pdf, .html, .md, .csv or .txt, by the extension, atomically: --plot and `report -o`. */
+bool fpv_report_write(const char *path, const FpvResult *const results[], size_t count, FpvPlotKinds plots,
                       GError **error);

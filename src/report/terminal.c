@@ -207,7 +207,7 @@ static void put_block(Terminal *terminal, const FpvPageBlock *block, int margin,
         break;
     case FPV_BLOCK_CODE: put_code(terminal, block->text); break;
     case FPV_BLOCK_TABLE: put_table(terminal, &block->table); return;
-    case FPV_BLOCK_PICTURE: return;
+    case FPV_BLOCK_CHARTS: return;
     }
     end_line(terminal);
 }
@@ -239,16 +239,19 @@ char *fpv_page_to_terminal(const FpvPage *page, FpvTextStyle style)
     const int columns = style.columns ? CLAMP(style.columns, MIN_COLUMNS, MAX_COLUMNS) : DEFAULT_COLUMNS;
     Terminal terminal = { .out = g_string_new(NULL), .colour = style.colour };
     int label_width = 0;
-    for (guint i = 0; i < page->blocks->len; i++) {
-        const FpvPageBlock *block = page->blocks->pdata[i],
-                           *previous = i > 0 ? page->blocks->pdata[i - 1] : NULL;
+    const FpvPageBlock *previous = NULL;
+    for (guint i = 0; i < page->len; i++) {
+        const FpvPageBlock *block = page->pdata[i];
+        if (block->kind == FPV_BLOCK_CHARTS)
+            continue;
         if (previous && needs_blank_line(previous, block))
             end_line(&terminal);
         if (!previous || previous->kind != FPV_BLOCK_FACT)
-            label_width = widest_fact_label(page->blocks, i);
+            label_width = widest_fact_label(page, i);
         /* A script reads the last line, so a verdict is wrapped only on a screen. */
         terminal.columns = block->kind == FPV_BLOCK_VERDICT && !style.columns ? G_MAXINT : columns;
         put_block(&terminal, block, *block->label ? 0 : MARGIN, label_width);
+        previous = block;
     }
     return g_string_free(terminal.out, FALSE);
 }

@@ -4,18 +4,20 @@
 #include <inttypes.h>
 #include <math.h>
 
-static FpvWord word(const char *format, ...) G_GNUC_PRINTF(1, 2);
-static FpvWord word(const char *format, ...)
+FpvWord fpv_printed(const char *format, ...)
 {
     FpvWord result;
     va_list arguments;
     va_start(arguments, format);
     g_vsnprintf(result.text, sizeof result.text, format, arguments);
     va_end(arguments);
+    const char *valid_end; /* a long name may have been cut inside a character */
+    g_utf8_validate(result.text, -1, &valid_end);
+    result.text[valid_end - result.text] = '\0';
     return result;
 }
 
-static FpvWord formatted(const char *format, double value)
+FpvWord fpv_formatted(const char *format, double value)
 {
     FpvWord result;
     g_ascii_formatd(result.text, sizeof result.text, format, isnan(value) ? NAN : value);
@@ -24,7 +26,7 @@ static FpvWord formatted(const char *format, double value)
 
 FpvWord fpv_digits(double value, int significant)
 {
-    return formatted(word("%%.%dg", significant).text, value);
+    return fpv_formatted(fpv_printed("%%.%dg", significant).text, value);
 }
 
 FpvWord fpv_shortest(double value)
@@ -39,15 +41,15 @@ FpvWord fpv_figure(double value)
 {
     const double size = fabs(value);
     if (size == 0)
-        return word("0");
+        return fpv_printed("0");
     if (size >= 99.95 && size < 999999.5)
-        return word("%s%s", value < 0 ? "-" : "", fpv_count((uint64_t)round(size)).text);
-    return formatted(size >= 0.001 && size < 100 ? "%#.3g" : "%.2e", value);
+        return fpv_printed("%s%s", value < 0 ? "-" : "", fpv_count((uint64_t)round(size)).text);
+    return fpv_formatted(size >= 0.001 && size < 100 ? "%#.3g" : "%.2e", value);
 }
 
 FpvWord fpv_hex(double value)
 {
-    FpvWord result = word("%a", value);
+    FpvWord result = fpv_printed("%a", value);
     g_strdelimit(result.text, ",", '.');
     return result;
 }
@@ -56,38 +58,38 @@ FpvWord fpv_value(double value, FpvType type)
 {
     const FpvTypeInfo *info = &fpv_types[type];
     if (!info->is_float)
-        return formatted(fabs(value) < 1e20 ? "%.0f" : "%g", value);
+        return fpv_formatted(fabs(value) < 1e20 ? "%.0f" : "%g", value);
     return fpv_digits(value, (int)ceil(info->precision * log10(2)) + 1);
 }
 
 FpvWord fpv_count(uint64_t count)
 {
     if (count < 1000)
-        return word("%" PRIu64, count);
-    return word("%s,%03" PRIu64, fpv_count(count / 1000).text, count % 1000);
+        return fpv_printed("%" PRIu64, count);
+    return fpv_printed("%s,%03" PRIu64, fpv_count(count / 1000).text, count % 1000);
 }
 
 FpvWord fpv_counted(uint64_t count, const char *noun)
 {
-    return word("%s %s%s", fpv_count(count).text, noun, count == 1 ? "" : "s");
+    return fpv_printed("%s %s%s", fpv_count(count).text, noun, count == 1 ? "" : "s");
 }
 
 FpvWord fpv_share(uint64_t part, uint64_t whole)
 {
     if (part == 0 || part >= whole)
-        return word(whole == 0 ? "-" : part == 0 ? "0%%" : "100%%");
+        return fpv_printed(whole == 0 ? "-" : part == 0 ? "0%%" : "100%%");
     const double percent = 100.0 * (double)part / (double)whole;
     if (percent < 0.05 || percent >= 99.95)
-        return word(percent < 1 ? "<0.1%%" : ">99.9%%");
-    return word("%s%%", formatted("%.1f", percent).text);
+        return fpv_printed(percent < 1 ? "<0.1%%" : ">99.9%%");
+    return fpv_printed("%s%%", fpv_formatted("%.1f", percent).text);
 }
 
 FpvWord fpv_duration(double seconds)
 {
     if (seconds >= 1 || seconds == 0)
-        return word("%s s", fpv_figure(seconds).text);
-    return seconds >= 1e-3 ? word("%s ms", fpv_figure(seconds * 1e3).text)
-                           : word("%s µs", fpv_figure(seconds * 1e6).text);
+        return fpv_printed("%s s", fpv_figure(seconds).text);
+    return seconds >= 1e-3 ? fpv_printed("%s ms", fpv_figure(seconds * 1e3).text)
+                           : fpv_printed("%s µs", fpv_figure(seconds * 1e6).text);
 }
 
 /* Controls, line separators, the marks that reorder text, and the two characters that XML forbids. */
@@ -129,11 +131,16 @@ char *fpv_text_clean_lines(const char *text)
     return clean(text, true);
 }
 
-void fpv_append_markup(GString *out, const char *text)
+void fpv_markup(GString *out, const char *pattern, ...)
 {
-    g_autofree char *plain = clean(text, true);
-    g_autofree char *escaped = g_markup_escape_text(plain, -1);
-    g_string_append(out, escaped);
+    va_list arguments;
+    va_start(arguments, pattern);
+    for (; *pattern; pattern++) {
+        g_autofree char *plain = *pattern == '@' ? clean(va_arg(arguments, const char *), true) : NULL;
+        g_autofree char *escaped = plain ? g_markup_escape_text(plain, -1) : NULL;
+        g_string_append_len(out, escaped ? escaped : pattern, escaped ? -1 : 1);
+    }
+    va_end(arguments);
 }
 
 void fpv_append_item(GString *out, const char *separator, const char *format, ...)

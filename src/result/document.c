@@ -160,3 +160,11 @@ void *fpv_document_load(const FpvDocumentKind *kind, const char *path, GError **
     g_autofree char *text = fpv_text_file_load(path, error);
     return text ? fpv_document_parse(kind, text, path, 1, error) : NULL;
 }
+
+bool fpv_document_is(const FpvDocumentKind *kind, const char *path)
+{
+    /* A pipe can be read only once, and is left for whoever reads results. */
+    g_autofree char *text = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fpv_text_file_load(path, NULL) : NULL;
+    g_autoptr(json_t) first = text ? json_loads(text, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
+    return g_strcmp0(json_string_value(json_object_get(first, "kind")), kind->name) == 0;
+}

@@ -20,3 +20,6 @@ bool fpv_document_save(const FpvDocumentKind *kind, const void *record, const ch
 void *fpv_document_parse(const FpvDocumentKind *kind, const char *text, const char *path, size_t first_line,
                          GError **error);
 void *fpv_document_load(const FpvDocumentKind *kind, const char *path, GError **error);
+
+/* Whether a file starts with a document that says it is of this kind. */
+bool fpv_document_is(const FpvDocumentKind *kind, const char *path);

@@ -4,8 +4,6 @@ core_sources += \
 	src/result/causes.def \
 	src/result/document.c \
 	src/result/document.h \
-	src/result/json.c \
-	src/result/json.h \
 	src/result/judge.c \
 	src/result/qualify.c \
 	src/result/record.c \

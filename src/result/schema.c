@@ -298,4 +298,5 @@ static const FpvMember result_fields[] = {
     FPV_MEMBER(RECORD, seconds, ALWAYS, .schema = &seconds_schema),
 };
 const FpvSchema fpv_result_schema = FPV_SCHEMA(result_fields);
+const FpvDocumentKind fpv_result_kind = { .name = "result", .schema = &fpv_result_schema };
 #undef FPV_RECORD_TYPE

@@ -1,7 +1,10 @@
 /* The tables behind result.h. A key that has been released keeps its meaning for ever. */
 #pragma once
 
-#include "result/record.h"
+#include "result/document.h"
+
+/* Its text is valid JSON and valid UTF-8, whatever the result holds (doc/json.md). */
+extern const FpvDocumentKind fpv_result_kind;
 
 extern const FpvSchema fpv_result_schema, fpv_run_schema, fpv_output_schema, fpv_stats_schema,
     fpv_noise_schema, fpv_step_schema, fpv_sweep_bin_schema, fpv_sweep_point_schema, fpv_sign_miss_schema,

@@ -26,7 +26,7 @@ FpvBaseline *fpv_baseline_load(GHashTable *by_name, const char *path, GError **e
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp((*(FpvSnapshot *const *)a)->name, (*(FpvSnapshot *const *)b)->name);
+    return strcmp(((const FpvSnapshot *)a)->name, ((const FpvSnapshot *)b)->name);
 }
 
 /* Another update may have ended since this run began, so the file is read again. Sorting keeps a diff to the
@@ -44,10 +44,8 @@ bool fpv_baseline_update(const FpvRegression *regression, GError **error)
         else if (fpv_case_can_be_stored(verdict))
             g_hash_table_insert(stored, verdict->now.name, &verdict->now);
     g_autoptr(GPtrArray) cases = g_ptr_array_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, stored);
-    for (void *snapshot; g_hash_table_iter_next(&iterator, NULL, &snapshot);)
-        g_ptr_array_add(cases, snapshot);
-    g_ptr_array_sort(cases, by_name);
+    g_autoptr(GList) snapshots = g_list_sort(g_hash_table_get_values(stored), by_name);
+    for (const GList *each = snapshots; each; each = each->next)
+        g_ptr_array_add(cases, each->data);
     return fpv_document_save(&fpv_baseline_kind, &(FpvBaseline){ cases }, regression->baseline, error);
 }

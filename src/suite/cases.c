@@ -15,9 +15,8 @@ static const FpvMember case_fields[] = {
     FPV_MEMBER(TEXT, name, REQUIRED),
     FPV_MEMBER(TEXT, group),
     FPV_MEMBER(TEXT, command),
-    FPV_MEMBER(STRINGS, words),
+    FPV_MEMBER(TEXT, line, ALWAYS),
     FPV_MEMBER(LIST, options, .schema = &fpv_case_option_schema),
-    FPV_MEMBER(TEXT, mistake),
     FPV_MEMBER(REAL, timeout_seconds),
 };
 const FpvSchema fpv_case_schema = FPV_SCHEMA(case_fields);
@@ -62,11 +61,9 @@ static FpvCase *add_copy(GPtrArray *cases, const FpvCase *model)
     entry->name = g_strdup(model->name);
     entry->group = g_strdup(model->group);
     entry->command = g_strdup(model->command);
-    g_ptr_array_unref(entry->words);
-    entry->words = g_ptr_array_ref(model->words);
+    entry->line = g_strdup(model->line);
     FPV_EACH(const FpvCaseOption, option, model->options)
         fpv_case_options_add(entry->options, option->name, option->value);
-    entry->mistake = g_strdup(model->mistake);
     entry->drift = model->drift;
     entry->timeout_seconds = model->timeout_seconds;
     return entry;
@@ -74,8 +71,7 @@ static FpvCase *add_copy(GPtrArray *cases, const FpvCase *model)
 
 static bool is_case_option(const FpvOption *option)
 {
-    const FpvCommands others = 1U << FPV_COMMAND_LIST | 1U << FPV_COMMAND_REGRESS | 1U << FPV_COMMAND_REPORT;
-    return option->commands & ~others && !FPV_OPTION_FILLS(option, help) &&
+    return option->commands & FPV_COMMANDS_THAT_MEASURE && !FPV_OPTION_FILLS(option, help) &&
            !FPV_OPTION_FILLS(option, version) && !FPV_OPTION_FILLS(option, earlier_launches);
 }
 
@@ -222,11 +218,7 @@ static bool read_group(CaseGroup *group, GError **error)
     entry->name = g_strdup(group->name);
     entry->group = g_strdup(group->name);
     entry->command = g_strdup(command + (g_str_has_prefix(command, program) ? strlen(program) : 0));
-    g_autoptr(GError) syntax = NULL;
-    g_auto(GStrv) words = fpv_shell_words(entry->command, &syntax);
-    entry->mistake = syntax ? g_strdup(syntax->message) : NULL;
-    for (char **word = words; word && *word; word++)
-        g_ptr_array_add(entry->words, g_strdup(*word));
+    entry->line = g_strdup(entry->command);
 
     /* In alphabetical order, so that moving a line renames no case. */
     g_autoptr(GList) options = NULL;
@@ -269,11 +261,7 @@ GPtrArray *fpv_cases_load(const char *path, GError **error)
 
 bool fpv_case_fill_request(FpvRequest *request, const FpvCase *entry, GError **error)
 {
-    g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_ptr_array_extend(words, entry->words, NULL, NULL);
-    g_ptr_array_add(words, NULL);
-    bool valid = entry->mistake ? fpv_fail(error, FPV_ERROR_INPUT, "%s", entry->mistake)
-                                : fpv_request_add_words(request, (const char *const *)words->pdata, error);
+    bool valid = fpv_request_add_line(request, entry->line, error);
     FPV_EACH(const FpvCaseOption, option, entry->options)
         valid &= fpv_request_set(request, fpv_option_find(option->name), option->value, valid ? error : NULL);
     return fpv_request_finish(request, valid ? error : NULL) && valid;

@@ -25,9 +25,8 @@ typedef struct {
     char *name; /* the group, then KEY=VALUE for each list: "blur build=fmad-on" */
     char *group;
     char *command;      /* for reports and baselines: its command with the keys, as a shell would take them */
-    GPtrArray *words;   /* strings: those of its command, without "fpverify" */
+    char *line;         /* its command as it was written, without "fpverify" */
     GPtrArray *options; /* FpvCaseOption: its keys */
-    char *mistake;      /* NULL, or why its command cannot be split into words */
     FpvDrift drift;
     double timeout_seconds; /* 0: none */
 } FpvCase;

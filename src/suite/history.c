@@ -25,10 +25,10 @@ static const FpvMember night_fields[] = {
     FPV_MEMBER(LIST, cases, REQUIRED, .schema = &case_schema),
 };
 static const FpvSchema night_schema = FPV_SCHEMA(night_fields);
-static const FpvDocumentKind night_kind = { .name = "history", .schema = &night_schema, .one_line = true };
+const FpvDocumentKind fpv_night_kind = { .name = "history", .schema = &night_schema, .one_line = true };
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvNight, fpv_record_free)
 
-GPtrArray *fpv_history_load(const char *path, GError **error)
+GPtrArray *fpv_nights_load(const char *path, GError **error)
 {
     g_autofree char *text = fpv_text_file_load(path, error);
     if (!text)
@@ -39,7 +39,7 @@ GPtrArray *fpv_history_load(const char *path, GError **error)
         const char *line = g_strstrip(strsep(&rest, "\n"));
         if (!*line)
             continue;
-        FpvNight *night = fpv_document_parse(&night_kind, line, path, number, error);
+        FpvNight *night = fpv_document_parse(&fpv_night_kind, line, path, number, error);
         if (!night)
             return NULL;
         g_ptr_array_add(nights, night);
@@ -47,29 +47,11 @@ GPtrArray *fpv_history_load(const char *path, GError **error)
     return g_steal_pointer(&nights);
 }
 
-static bool is_of_kind(const char *path, const FpvDocumentKind *kind)
-{
-    /* A pipe can be read only once, and is left for whoever reads results. */
-    g_autofree char *text = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fpv_text_file_load(path, NULL) : NULL;
-    g_autoptr(json_t) first = text ? json_loads(text, JSON_DISABLE_EOF_CHECK, NULL) : NULL;
-    return g_strcmp0(json_string_value(json_object_get(first, "kind")), kind->name) == 0;
-}
-
-bool fpv_history_is_file(const char *path)
-{
-    return is_of_kind(path, &night_kind);
-}
-
-bool fpv_regression_is_file(const char *path)
-{
-    return is_of_kind(path, &fpv_regression_kind);
-}
-
-bool fpv_history_check(const char *path, GError **error)
+bool fpv_nights_check(const char *path, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return true;
-    g_autoptr(GPtrArray) nights = fpv_history_load(path, error);
+    g_autoptr(GPtrArray) nights = fpv_nights_load(path, error);
     return nights != NULL;
 }
 
@@ -96,7 +78,7 @@ static FpvNight *night_of(const FpvRegression *regression)
     return night;
 }
 
-bool fpv_history_append(const char *path, const FpvRegression *regression, GError **error)
+bool fpv_nights_append(const char *path, const FpvRegression *regression, GError **error)
 {
     g_autoptr(FpvFileLock) lock = fpv_file_lock(path, error);
     if (!lock)
@@ -107,7 +89,7 @@ bool fpv_history_append(const char *path, const FpvRegression *regression, GErro
         return false;
     g_strchomp(earlier);
     g_autoptr(FpvNight) night = night_of(regression);
-    g_autofree char *line = fpv_document_text(&night_kind, night);
+    g_autofree char *line = fpv_document_text(&fpv_night_kind, night);
     g_autofree char *text = g_strconcat(earlier, *earlier ? "\n" : "", line, NULL);
     return fpv_file_replace(path, text, -1, error);
 }

@@ -18,10 +18,10 @@ typedef struct {
 } FpvNight;
 
 /* A list of FpvNight, oldest first. */
-GPtrArray *fpv_history_load(const char *path, GError **error);
+GPtrArray *fpv_nights_load(const char *path, GError **error);
 
 /* Fails if the file is there and is no history, so that a slip of the hand spoils no other file. */
-bool fpv_history_check(const char *path, GError **error);
+bool fpv_nights_check(const char *path, GError **error);
 
 /* Atomic, so the file never holds half a line, and locked, so it loses no other run's. */
-bool fpv_history_append(const char *path, const FpvRegression *regression, GError **error);
+bool fpv_nights_append(const char *path, const FpvRegression *regression, GError **error);

@@ -1,20 +1,6 @@
 /* A run of a suite as JUnit XML, which CI servers display. */
 #include "suite/summary.h"
 
-static void append_attribute(GString *out, const char *name, const char *value)
-{
-    g_autofree char *one_line = fpv_text_clean(value);
-    g_string_append_printf(out, " %s=\"", name);
-    fpv_append_markup(out, one_line);
-    g_string_append_c(out, '"');
-}
-
-static void append_seconds(GString *out, double seconds)
-{
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    append_attribute(out, "time", g_ascii_formatd(digits, sizeof digits, "%.3f", seconds));
-}
-
 static void append_each(GString *text, const char *label, const GPtrArray *strings)
 {
     FPV_EACH(const char, string, strings)
@@ -28,7 +14,7 @@ static char *details_of(const FpvCaseVerdict *verdict)
         fpv_append_item(text, "\n", "%s", verdict->now.error);
     FPV_EACH(const char, reason, verdict->reasons)
         fpv_append_item(text, "\n", "%s", reason);
-    if (verdict->outcome <= FPV_CASE_BETTER)
+    if (fpv_case_held(verdict->outcome))
         append_each(text, "known", verdict->now.findings);
     append_each(text, "caveat", verdict->now.remarks.qualifications);
     append_each(text, "warning", verdict->now.remarks.warnings);
@@ -45,21 +31,15 @@ static void append_case(GString *out, const FpvRegression *regression, const Fpv
 {
     const bool fails = fpv_case_fails(regression, verdict);
     const char *element = !fails ? "system-out" : verdict->outcome == FPV_CASE_FAILED ? "error" : "failure";
-    g_autofree char *details = details_of(verdict);
-    g_string_append(out, "    <testcase");
-    append_attribute(out, "classname", suite);
-    append_attribute(out, "name", verdict->now.name);
-    append_seconds(out, verdict->seconds);
-    g_string_append_printf(out, ">\n      <%s", element);
+    g_autofree char *details = details_of(verdict), *name = fpv_text_clean(verdict->now.name);
+    fpv_markup(out, "    <testcase classname=\"@\" name=\"@\" time=\"@\">\n      <@", suite, name,
+               fpv_formatted("%.3f", verdict->seconds).text, element);
     if (fails) {
         const char *reason = verdict->now.error ? verdict->now.error : verdict->reasons->pdata[0];
         g_autofree char *first_line = g_strndup(reason, strcspn(reason, "\n"));
-        append_attribute(out, "type", fpv_case_outcome_names[verdict->outcome]);
-        append_attribute(out, "message", first_line);
+        fpv_markup(out, " type=\"@\" message=\"@\"", fpv_case_outcome_names[verdict->outcome], first_line);
     }
-    g_string_append_c(out, '>');
-    fpv_append_markup(out, details);
-    g_string_append_printf(out, "</%s>\n    </testcase>\n", element);
+    fpv_markup(out, ">@</@>\n    </testcase>\n", details, element);
 }
 
 char *fpv_regression_junit(const FpvRegression *regression)
@@ -71,13 +51,11 @@ char *fpv_regression_junit(const FpvRegression *regression)
         failures += verdict->outcome != FPV_CASE_FAILED && fpv_case_fails(regression, verdict);
         seconds += verdict->seconds;
     }
-    g_autofree char *suite = g_path_get_basename(regression->suite);
-    GString *out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite");
-    append_attribute(out, "name", suite);
-    g_string_append_printf(out, " tests=\"%u\" failures=\"%u\" errors=\"%u\"", regression->cases->len,
-                           failures, errors);
-    append_seconds(out, seconds);
-    g_string_append(out, ">\n");
+    g_autofree char *file = g_path_get_basename(regression->suite), *suite = fpv_text_clean(file);
+    GString *out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n");
+    fpv_markup(out, "  <testsuite name=\"@\"", suite);
+    g_string_append_printf(out, " tests=\"%u\" failures=\"%u\" errors=\"%u\" time=\"%s\">\n",
+                           regression->cases->len, failures, errors, fpv_formatted("%.3f", seconds).text);
     FPV_EACH(const FpvCaseVerdict, verdict, regression->cases)
         append_case(out, regression, verdict, suite);
     return g_string_free(g_string_append(out, "  </testsuite>\n</testsuites>\n"), FALSE);

@@ -4,7 +4,6 @@
 
 void fpv_key_file_free(FpvKeyFile *file)
 {
-    g_free(file->path);
     g_key_file_unref(file->keys);
     g_hash_table_unref(file->lines);
     g_free(file);
@@ -74,8 +73,8 @@ FpvKeyFile *fpv_key_file_load(const char *path, GError **error)
     if (!text)
         return NULL;
     g_autoptr(FpvKeyFile) file = g_new(FpvKeyFile, 1);
-    *file = (FpvKeyFile){ g_strdup(path), g_key_file_new(),
-                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
+    *file =
+        (FpvKeyFile){ path, g_key_file_new(), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL) };
     g_autoptr(GString) spaced = g_string_new(text), tidy = g_string_new(NULL), group = g_string_new(NULL);
     g_string_replace(spaced, "\u00a0", " ", 0); /* no-break spaces come with text copied from a web page */
     guint line_count = 0;

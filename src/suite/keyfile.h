@@ -5,7 +5,7 @@
 
 /* GKeyFile knows no line numbers, and lets a repeated group or key silently replace the first. */
 typedef struct {
-    char *path;
+    const char *path;  /* borrowed */
     GKeyFile *keys;    /* with key names in lower case, and '-' for '_' */
     GHashTable *lines; /* private */
 } FpvKeyFile;

@@ -1,4 +1,5 @@
 /* Chooses the cases, runs or collects them, and writes what was asked for. */
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/ledger.h"
 #include "suite/baseline.h"
@@ -21,7 +22,7 @@ typedef struct {
     GPtrArray *unopened; /* those whose files the ledger may lack */
     FpvBaseline *baseline;
     GHashTable *stored; /* name to FpvSnapshot, in the baseline */
-    FpvShards *shards;
+    FpvShards shards;
     GPtrArray *held; /* what the cases wrote */
     FpvRegression *regression;
 } SuiteRun;
@@ -33,7 +34,7 @@ static void clear_run(SuiteRun *run)
     g_ptr_array_unref(run->unopened);
     fpv_record_free(run->baseline);
     g_hash_table_unref(run->stored);
-    g_clear_pointer(&run->shards, fpv_shards_free);
+    fpv_shards_clear(&run->shards);
     g_ptr_array_unref(run->held);
     g_free(run->runner.program);
     g_free(run->runner.folder);
@@ -86,42 +87,34 @@ static void choose_cases(SuiteRun *run)
     }
 }
 
-static void judge_merged(SuiteRun *run, const FpvCase *entry, const FpvSnapshot *before)
+static FpvCaseVerdict *take_from_shard(SuiteRun *run, const FpvCase *entry)
 {
-    const FpvCaseVerdict *found = fpv_shards_find(run->shards, entry->name);
-    FpvSnapshot *now = found ? fpv_snapshot_copy(&found->now) : fpv_snapshot_new(entry->name, entry->command);
-    if (!found)
-        now->error = g_strdup("it is in none of the shards that were merged");
-    FpvCaseVerdict *verdict = fpv_regression_judge(run->regression, now, before, &entry->drift);
-    if (!found || !fpv_shards_list_files(run->shards) || found->now.error)
-        g_ptr_array_add(run->unopened, (void *)entry);
-    if (!found)
-        return;
-    verdict->seconds = found->seconds;
-    FPV_EACH(const FpvCaseFile, file, found->files)
-        fpv_case_add_file(verdict, file->path, file->hash);
+    FpvCaseVerdict *found = g_hash_table_lookup(run->shards.cases, entry->name);
+    g_autoptr(FpvSnapshot) absent = fpv_snapshot_new(entry->name, entry->command);
+    absent->error = g_strdup("it is in none of the shards that were merged");
+    FpvCaseVerdict *verdict = fpv_regression_add(run->regression, found ? &found->now : absent);
+    if (found) {
+        verdict->seconds = found->seconds;
+        FPV_EACH(const FpvCaseFile, file, found->files)
+            fpv_case_add_file(verdict, file->path, file->hash);
+    }
+    return verdict;
 }
 
-static bool run_and_judge(SuiteRun *run, const FpvCase *entry, const FpvSnapshot *before, GError **error)
+static FpvCaseVerdict *run_case(SuiteRun *run, const FpvCase *entry, const FpvSnapshot *before,
+                                GError **error)
 {
-    g_autoptr(FpvSpool) spool = fpv_spool_new(error);
+    g_autoptr(FpvSpool) spool = fpv_spool_open(-1, error);
     if (!spool)
-        return false;
-    g_autoptr(GTimer) timer = g_timer_new();
-    FpvSnapshot *now = fpv_case_run(&run->runner, entry, before, spool);
-    const double seconds = g_timer_elapsed(timer, NULL);
+        return NULL;
+    const gint64 start = g_get_monotonic_time();
+    g_autoptr(FpvSnapshot) now = fpv_case_run(&run->runner, entry, before, spool);
+    FpvCaseVerdict *verdict = fpv_regression_add(run->regression, now);
+    verdict->seconds = fpv_seconds_since(start);
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
-    fpv_spool_collect(inputs, now->error ? NULL : run->held, spool, run->runner.folder, entry->name);
-    g_autoptr(GPtrArray) files = fpv_shards_hash_files(run->shards, inputs);
-    if (now->error)
-        g_ptr_array_add(run->unopened, (void *)entry);
-    else
-        now->files_hash = fpv_case_files_hash(files);
-    FpvCaseVerdict *verdict = fpv_regression_judge(run->regression, now, before, &entry->drift);
-    verdict->seconds = seconds;
-    FPV_EACH(const FpvCaseFile, file, files)
-        fpv_case_add_file(verdict, file->path, file->hash);
-    return fpv_ledger_check(error);
+    fpv_spool_collect(inputs, verdict->now.error ? NULL : run->held, spool, run->runner.folder, entry->name);
+    fpv_shards_hash_files(&run->shards, verdict, inputs);
+    return fpv_ledger_check(error) ? verdict : NULL;
 }
 
 /* Shards take cases in turn, since neighbours cost about the same. The first reports the missing ones. */
@@ -135,10 +128,13 @@ static bool judge_cases(SuiteRun *run, GError **error)
         const FpvCase *entry = chosen->pdata[i];
         fpv_progress(run->progress, entry->name, (double)i / chosen->len);
         const FpvSnapshot *before = g_hash_table_lookup(run->stored, entry->name);
-        if (run->options->merge)
-            judge_merged(run, entry, before);
-        else if (!run_and_judge(run, entry, before, error))
+        FpvCaseVerdict *verdict =
+            run->options->merge ? take_from_shard(run, entry) : run_case(run, entry, before, error);
+        if (!verdict)
             return false;
+        fpv_case_judge(verdict, before, &entry->drift);
+        if (verdict->now.error || run->shards.lacks_files)
+            g_ptr_array_add(run->unopened, (void *)entry);
     }
     guint missing = 0;
     FPV_EACH(const FpvSnapshot, before, run->baseline->cases)
@@ -149,6 +145,11 @@ static bool judge_cases(SuiteRun *run, GError **error)
         }
     return chosen->len + missing > 0 ||
            fpv_fail(error, FPV_ERROR_INPUT, "--filter matches no case of %s", run->options->suite);
+}
+
+static char *regression_json(const FpvRegression *regression)
+{
+    return fpv_document_text(&fpv_regression_kind, regression);
 }
 
 static bool write_text(const char *const *paths, char *(*make)(const FpvRegression *),
@@ -168,12 +169,14 @@ static bool write_files(SuiteRun *run, GError **error)
     run->regression->updated = options->update;
     bool written = fpv_held_files_write(run->held, error) &&
                    (!options->update || fpv_baseline_update(regression, error)) &&
-                   write_text(run->request->json, fpv_regression_json, regression, error) &&
+                   write_text(run->request->json, regression_json, regression, error) &&
                    write_text(options->junit, fpv_regression_junit, regression, error) &&
                    write_text(options->markdown, fpv_regression_markdown, regression, error) &&
-                   (!options->history || fpv_history_append(options->history, regression, error));
-    for (const char *const *plot = run->request->plot; written && plot && *plot; plot++)
-        written = fpv_history_report(*plot, options->history, error);
+                   (!options->history || fpv_nights_append(options->history, regression, error));
+    for (const char *const *plot = run->request->plot; written && plot && *plot; plot++) {
+        g_autoptr(FpvPage) trend = fpv_trend_page(options->history, error);
+        written = trend && fpv_page_write(*plot, trend, error);
+    }
     return written;
 }
 
@@ -193,8 +196,8 @@ static bool prepare(SuiteRun *run, GError **error)
     if (!load_baseline(run, error))
         return false;
     return fpv_check_unopened_files(run->unopened, run->runner.folder, error) &&
-           fpv_shards_load(run->shards, options->merge, run->regression, run->cases, error) &&
-           (!options->history || fpv_history_check(options->history, error)) && fpv_ledger_check(error);
+           fpv_shards_load(&run->shards, options->merge, run->regression, run->cases, error) &&
+           (!options->history || fpv_nights_check(options->history, error)) && fpv_ledger_check(error);
 }
 
 /* Results do not depend on the threads, so shards may differ in those. */

@@ -103,11 +103,12 @@ static bool execute(FpvSnapshot *snapshot, const CaseOrder *order, const char *f
                         "the library is version %s, but the program " PACKAGE_VERSION, order->version);
     if (chdir(folder) != 0)
         return fpv_fail(error, FPV_ERROR_INPUT, "cannot enter %s: %s", folder, g_strerror(errno));
-    g_autoptr(FpvSpool) spool = fpv_spool_inherit((int)order->spool, error);
+    g_autoptr(FpvSpool) spool = fpv_spool_open((int)order->spool, error);
     if (!spool)
         return false;
+    const FpvLedgerRelay relay = fpv_spool_relay(spool);
     g_autoptr(FpvRequest) request = fpv_request_new(NULL);
-    fpv_ledger_set_relay(request->ledger, fpv_spool_relay(spool));
+    fpv_ledger_set_relay(request->ledger, &relay);
     g_autoptr(FpvResult) result =
         fill_request(request, order, error) ? fpv_request_execute(NULL, request, NULL, error) : NULL;
     if (!result) {
@@ -222,12 +223,12 @@ static FpvSnapshot *run_process(const FpvCaseRunner *runner, const CaseOrder *or
 }
 
 FpvSnapshot *fpv_case_run(const FpvCaseRunner *runner, const FpvCase *entry, const FpvSnapshot *before,
-                          const FpvSpool *spool)
+                          FpvSpool *spool)
 {
     g_autoptr(GPtrArray) baseline = g_ptr_array_new();
     if (before)
         g_ptr_array_add(baseline, (void *)before);
-    const CaseOrder order = { (char *)PACKAGE_VERSION, getpid(),    fpv_spool_descriptor(spool), *entry,
+    const CaseOrder order = { (char *)PACKAGE_VERSION, getpid(),    fileno(spool), *entry,
                               runner->options,         { baseline } };
     g_autoptr(GError) error = NULL;
     FpvSnapshot *snapshot = run_process(runner, &order, &error);

@@ -21,7 +21,7 @@ void fpv_case_withdraw_reports(const FpvCase *entry, const char *folder);
 
 /* Never NULL: a failure is in the snapshot. `before` is the baseline, or NULL. Its files go to `spool`. */
 FpvSnapshot *fpv_case_run(const FpvCaseRunner *runner, const FpvCase *entry, const FpvSnapshot *before,
-                          const FpvSpool *spool);
+                          FpvSpool *spool);
 
 /* The other side: whether fpv_case_run started the program with these arguments, and all that it then does.
  */

@@ -4,30 +4,20 @@
 #include "base/ledger.h"
 #include "base/path.h"
 
-struct FpvShards {
-    char *folder;       /* resolved */
-    GHashTable *hashes; /* path to SHA-256, or to NULL for no file */
-    GPtrArray *loaded;  /* FpvRegression */
-    GHashTable *cases;  /* name to FpvCaseVerdict, in those */
-};
-
-FpvShards *fpv_shards_new(const char *folder)
+FpvShards fpv_shards_new(const char *folder)
 {
-    FpvShards *shards = g_new(FpvShards, 1);
-    *shards =
-        (FpvShards){ fpv_path_resolve(folder), g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-                     g_ptr_array_new_with_free_func(fpv_record_free),
-                     g_hash_table_new(g_str_hash, g_str_equal) };
-    return shards;
+    return (FpvShards){ .folder = fpv_path_resolve(folder),
+                        .hashes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                        .loaded = g_ptr_array_new_with_free_func(fpv_record_free),
+                        .cases = g_hash_table_new(g_str_hash, g_str_equal) };
 }
 
-void fpv_shards_free(FpvShards *shards)
+void fpv_shards_clear(FpvShards *shards)
 {
     g_free(shards->folder);
     g_hash_table_unref(shards->hashes);
     g_ptr_array_unref(shards->loaded);
     g_hash_table_unref(shards->cases);
-    g_free(shards);
 }
 
 static const char *hash_of(FpvShards *shards, const char *name)
@@ -78,26 +68,20 @@ static bool is_compilers(const char *path, const char *toolkit)
            (g_str_has_prefix(real, toolkit) || strstr(real, "/usr/include/") || strstr(real, "/lib/gcc/"));
 }
 
-static void free_file(void *file)
+void fpv_shards_hash_files(FpvShards *shards, FpvCaseVerdict *verdict, const GPtrArray *inputs)
 {
-    g_free(((FpvCaseFile *)file)->path);
-    g_free(((FpvCaseFile *)file)->hash);
-    g_free(file);
-}
-
-GPtrArray *fpv_shards_hash_files(FpvShards *shards, const GPtrArray *inputs)
-{
-    GPtrArray *files = g_ptr_array_new_with_free_func(free_file);
+    g_autoptr(GChecksum) all = g_checksum_new(G_CHECKSUM_SHA256);
     g_autofree char *toolkit = find_toolkit(inputs);
     FPV_EACH(const char, input, inputs) {
         g_autofree char *name = is_compilers(input, toolkit) ? NULL : relative_to(shards->folder, input);
         const char *hash = name ? hash_of(shards, name) : NULL;
         if (!hash)
             continue;
-        const FpvCaseFile file = { g_steal_pointer(&name), g_strdup(hash) };
-        g_ptr_array_add(files, g_memdup2(&file, sizeof file));
+        fpv_case_add_file(verdict, name, hash);
+        g_checksum_update(all, (const guchar *)hash, -1);
     }
-    return files;
+    if (verdict->files->len > 0 && !verdict->now.error)
+        verdict->now.files_hash = g_strdup(g_checksum_get_string(all));
 }
 
 static bool check_origin(const FpvRegression *shard, const FpvRegression *merged, GError **error)
@@ -154,27 +138,15 @@ bool fpv_shards_load(FpvShards *shards, const char *const *paths, const FpvRegre
     FPV_EACH(FpvCase, entry, cases)
         g_hash_table_insert(suite_cases, entry->name, entry);
     for (const char *const *path = paths; path && *path; path++) {
-        FpvRegression *shard = fpv_regression_load(*path, error);
+        FpvRegression *shard = fpv_document_load(&fpv_regression_kind, *path, error);
         if (!shard)
             return false;
         g_ptr_array_add(shards->loaded, shard);
+        shards->lacks_files |= !shard->lists_files;
         if (!check_origin(shard, merged, error) || !add_shard(shards, shard, suite_cases, error)) {
             g_prefix_error(error, "%s: ", *path);
             return false;
         }
     }
-    return true;
-}
-
-const FpvCaseVerdict *fpv_shards_find(const FpvShards *shards, const char *name)
-{
-    return g_hash_table_lookup(shards->cases, name);
-}
-
-bool fpv_shards_list_files(const FpvShards *shards)
-{
-    FPV_EACH(const FpvRegression, shard, shards->loaded)
-        if (!shard->lists_files)
-            return false;
     return true;
 }

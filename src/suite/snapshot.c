@@ -84,15 +84,6 @@ FpvSnapshot *fpv_snapshot_new(const char *name, const char *command)
     return snapshot;
 }
 
-FpvSnapshot *fpv_snapshot_copy(const FpvSnapshot *snapshot)
-{
-    FpvSnapshot *copy = fpv_record_new(&fpv_snapshot_schema);
-    g_autoptr(json_t) json = fpv_record_to_json(&fpv_snapshot_schema, snapshot);
-    const bool read_back = fpv_record_from_json(copy, &fpv_snapshot_schema, json, NULL);
-    g_assert(read_back);
-    return copy;
-}
-
 static double rounded(double figure)
 {
     return g_ascii_strtod(fpv_digits(figure, 6).text, NULL);

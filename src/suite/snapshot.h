@@ -40,7 +40,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvSnapshot, fpv_record_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvBaseline, fpv_record_free)
 
 FpvSnapshot *fpv_snapshot_new(const char *name, const char *command);
-FpvSnapshot *fpv_snapshot_copy(const FpvSnapshot *snapshot);
 void fpv_snapshot_fill(FpvSnapshot *snapshot, const FpvResult *result);
 
 /* False where nothing was measured, and for integers: the four figures then mean nothing. */

@@ -5,7 +5,6 @@
 #include "result/result.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 /* Then come the path with its NUL, and the contents. */
 typedef struct {
@@ -13,11 +12,6 @@ typedef struct {
 } SpoolHeader;
 
 enum { RECORD_INPUT, RECORD_OUTPUT, RECORD_CONTENTS };
-
-struct FpvSpool {
-    FILE *stream;
-    FpvLedgerRelay relay;
-};
 
 typedef struct {
     char *path;
@@ -27,10 +21,10 @@ typedef struct {
 static bool append(FpvSpool *spool, size_t kind, const char *path, const void *contents, size_t size)
 {
     const SpoolHeader record = { kind, strlen(path) + 1, size };
-    fwrite(&record, sizeof record, 1, spool->stream);
-    fwrite(path, 1, record.path_bytes, spool->stream);
-    fwrite(contents, 1, size, spool->stream);
-    return fflush(spool->stream) == 0 && !ferror(spool->stream);
+    fwrite(&record, sizeof record, 1, spool);
+    fwrite(path, 1, record.path_bytes, spool);
+    fwrite(contents, 1, size, spool);
+    return fflush(spool) == 0 && !ferror(spool);
 }
 
 static void note(void *spool, const char *path, const char *writer)
@@ -44,47 +38,23 @@ static bool hold(void *spool, const char *path, const void *contents, size_t siz
            fpv_fail(error, FPV_ERROR_INPUT, "cannot hold %s in " P_tmpdir ": %s", path, g_strerror(errno));
 }
 
-static FpvSpool *spool_on(FILE *stream, GError **error)
+FpvSpool *fpv_spool_open(int inherited, GError **error)
 {
-    if (!stream) {
+    FpvSpool *spool = inherited < 0 ? tmpfile() : fdopen(inherited, "w");
+    if (!spool)
         fpv_fail(error, FPV_ERROR_DEVICE, "cannot make a file in " P_tmpdir ": %s", g_strerror(errno));
-        return NULL;
-    }
-    FpvSpool *spool = g_new(FpvSpool, 1);
-    *spool = (FpvSpool){ stream, { note, hold, spool } };
     return spool;
 }
 
-FpvSpool *fpv_spool_new(GError **error)
+FpvLedgerRelay fpv_spool_relay(FpvSpool *spool)
 {
-    return spool_on(tmpfile(), error);
+    return (FpvLedgerRelay){ note, hold, spool };
 }
 
-int fpv_spool_descriptor(const FpvSpool *spool)
-{
-    return fileno(spool->stream);
-}
-
-FpvSpool *fpv_spool_inherit(int descriptor, GError **error)
-{
-    return spool_on(fdopen(descriptor, "w"), error);
-}
-
-void fpv_spool_free(FpvSpool *spool)
-{
-    fclose(spool->stream);
-    g_free(spool);
-}
-
-const FpvLedgerRelay *fpv_spool_relay(const FpvSpool *spool)
-{
-    return &spool->relay;
-}
-
-void fpv_spool_collect(GPtrArray *inputs, GPtrArray *held, const FpvSpool *spool, const char *folder,
+void fpv_spool_collect(GPtrArray *inputs, GPtrArray *held, FpvSpool *spool, const char *folder,
                        const char *case_name)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fileno(spool->stream), FALSE, NULL);
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(fileno(spool), FALSE, NULL);
     g_autoptr(GBytes) all = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
     g_autofree char *who = g_strdup_printf("the case '%s'", case_name);
     gsize size;

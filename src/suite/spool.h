@@ -4,22 +4,21 @@
 
 #include "base/ledger.h"
 
-typedef struct FpvSpool FpvSpool;
+#include <stdio.h>
 
-FpvSpool *fpv_spool_new(GError **error);
-/* The descriptor of its file, and the same spool in a process that has inherited that. */
-int fpv_spool_descriptor(const FpvSpool *spool);
-FpvSpool *fpv_spool_inherit(int descriptor, GError **error);
-void fpv_spool_free(FpvSpool *spool);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvSpool, fpv_spool_free)
+typedef FILE FpvSpool;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvSpool, fclose)
+
+/* The one whose descriptor this process has inherited, or a new one for -1. */
+FpvSpool *fpv_spool_open(int inherited, GError **error);
 
 /* For the ledger of the case. */
-const FpvLedgerRelay *fpv_spool_relay(const FpvSpool *spool);
+FpvLedgerRelay fpv_spool_relay(FpvSpool *spool);
 
 /* Once the case has ended, however it did: adds its files, whose paths are relative to `folder`, to the
  * current ledger. The paths of its inputs also go to `inputs`, and what it wrote to `held`, unless that is
  * NULL. */
-void fpv_spool_collect(GPtrArray *inputs, GPtrArray *held, const FpvSpool *spool, const char *folder,
+void fpv_spool_collect(GPtrArray *inputs, GPtrArray *held, FpvSpool *spool, const char *folder,
                        const char *case_name);
 
 GPtrArray *fpv_held_files_new(void);

@@ -1,6 +1,6 @@
 #include "suite/summary.h"
 
-#include "report/write.h"
+#include "report/describe.h"
 
 #include <math.h>
 
@@ -10,21 +10,11 @@ const char *const fpv_case_outcome_labels[FPV_CASE_OUTCOME_COUNT] = {
     "same bits", "within tolerance", "better", "new", "worse", "missing", "failed to run",
 };
 
-FpvTone fpv_case_outcome_tone(FpvCaseOutcome outcome)
-{
-    if (outcome == FPV_CASE_SAME)
-        return FPV_TONE_PLAIN;
-    return outcome >= FPV_CASE_WORSE    ? FPV_TONE_BAD
-           : outcome == FPV_CASE_BETTER ? FPV_TONE_GOOD
-                                        : FPV_TONE_WARNING;
-}
-
-FpvTone fpv_judgement_tone(FpvJudgement judgement)
-{
-    return judgement == FPV_JUDGED_FAIL   ? FPV_TONE_BAD
-           : judgement == FPV_JUDGED_PASS ? FPV_TONE_GOOD
-                                          : FPV_TONE_PLAIN;
-}
+static const FpvTone outcome_tones[FPV_CASE_OUTCOME_COUNT] = {
+    [FPV_CASE_CHANGED] = FPV_TONE_WARNING, [FPV_CASE_BETTER] = FPV_TONE_GOOD,
+    [FPV_CASE_NEW] = FPV_TONE_WARNING,     [FPV_CASE_WORSE] = FPV_TONE_BAD,
+    [FPV_CASE_MISSING] = FPV_TONE_BAD,     [FPV_CASE_FAILED] = FPV_TONE_BAD,
+};
 
 char *fpv_case_tally(const guint counts[FPV_CASE_OUTCOME_COUNT])
 {
@@ -40,7 +30,7 @@ char *fpv_case_changes_text(const FpvCaseVerdict *verdict)
     g_autoptr(GString) text = g_string_new(NULL);
     FPV_EACH(const char, change, verdict->changes)
         fpv_append_item(text, "; ", "%s", change);
-    const bool compared = verdict->outcome <= FPV_CASE_WORSE && verdict->outcome != FPV_CASE_NEW;
+    const bool compared = fpv_case_ran(verdict->outcome) && verdict->outcome != FPV_CASE_NEW;
     if (text->len == 0 && compared && verdict->outcome != FPV_CASE_SAME)
         return g_strdup("nothing that the baseline records");
     return text->len > 0 ? g_strdup(text->str) : NULL;
@@ -65,7 +55,7 @@ static void describe_table(FpvPage *page, const FpvRegression *regression)
         const FpvOutputSnapshot worst = fpv_snapshot_worst(&verdict->now);
         fpv_table_row(table, verdict->now.name);
         fpv_table_cell(table, fpv_case_outcome_labels[verdict->outcome])->tone =
-            fpv_case_outcome_tone(verdict->outcome);
+            outcome_tones[verdict->outcome];
         add_figure(table, worst.max_ulp);
         add_figure(table, verdict->baseline_max_ulp);
         add_figure(table, worst.mean_ulp);
@@ -74,18 +64,15 @@ static void describe_table(FpvPage *page, const FpvRegression *regression)
 
 static void describe_case(FpvPage *page, const FpvCaseVerdict *verdict)
 {
-    fpv_page_add(page, FPV_BLOCK_DIAGNOSTIC, fpv_case_outcome_tone(verdict->outcome), verdict->now.name, "%s",
+    fpv_page_add(page, FPV_BLOCK_DIAGNOSTIC, outcome_tones[verdict->outcome], verdict->now.name, "%s",
                  fpv_case_outcome_labels[verdict->outcome]);
     if (verdict->now.error)
         fpv_page_add(page, FPV_BLOCK_CODE, FPV_TONE_PLAIN, NULL, "%s", verdict->now.error);
-    for (guint i = 0; i < MIN(verdict->reasons->len, MAX_REASONS_SHOWN); i++)
-        fpv_page_fact(page, i == 0 ? "why" : "", "%s", (const char *)verdict->reasons->pdata[i]);
-    if (verdict->reasons->len > MAX_REASONS_SHOWN)
-        fpv_page_fact(page, "", "and %u more", verdict->reasons->len - MAX_REASONS_SHOWN);
+    fpv_page_list(page, "why", verdict->reasons, MAX_REASONS_SHOWN);
     g_autofree char *changes = fpv_case_changes_text(verdict);
     if (changes)
         fpv_page_fact(page, "what changed", "%s", changes);
-    if (verdict->outcome >= FPV_CASE_NEW && verdict->outcome != FPV_CASE_MISSING)
+    if (!fpv_case_held(verdict->outcome) && verdict->outcome != FPV_CASE_MISSING)
         fpv_page_fact(page, "command", "fpverify %s", verdict->now.command);
 }
 
@@ -138,8 +125,7 @@ static void describe_remarks(FpvPage *page, const FpvRegression *regression, siz
                              const char *label)
 {
     g_autoptr(GPtrArray) lines = gather_remarks(regression, offset);
-    FPV_EACH(const char, line, lines)
-        fpv_page_add(page, FPV_BLOCK_PARAGRAPH, tone, label, "%s", line);
+    fpv_page_remarks(page, tone, label, lines);
 }
 
 /* These fail nothing, and should not be forgotten. */
@@ -149,7 +135,7 @@ static void describe_caveats(FpvPage *page, const FpvRegression *regression)
     describe_remarks(page, regression, offsetof(FpvCaseRemarks, warnings), FPV_TONE_WARNING, "warning");
     describe_remarks(page, regression, offsetof(FpvCaseRemarks, qualifications), FPV_TONE_WARNING, "caveat");
     FPV_EACH(const FpvCaseVerdict, verdict, regression->cases)
-        if (verdict->outcome <= FPV_CASE_BETTER)
+        if (fpv_case_held(verdict->outcome))
             FPV_EACH(const char, finding, verdict->now.findings)
                 fpv_page_add(page, FPV_BLOCK_PARAGRAPH, FPV_TONE_WARNING, "known",
                              "%s still has the baseline's %s.", verdict->now.name, finding);
@@ -159,7 +145,7 @@ static void append_qualifications(GString *text, const FpvRegression *regression
 {
     guint known = 0;
     FPV_EACH(const FpvCaseVerdict, verdict, regression->cases)
-        known += verdict->outcome <= FPV_CASE_BETTER ? verdict->now.findings->len : 0;
+        known += fpv_case_held(verdict->outcome) ? verdict->now.findings->len : 0;
     if (known > 0)
         fpv_append_item(text, "; ", "%s", fpv_counted(known, "known finding").text);
     g_autoptr(GPtrArray) lines = gather_remarks(regression, offsetof(FpvCaseRemarks, qualifications));
@@ -183,7 +169,7 @@ static void describe_verdict(FpvPage *page, const FpvRegression *regression)
     g_autoptr(GString) text = g_string_new(*tally ? tally : "no case falls to this shard");
     append_qualifications(text, regression);
     const FpvJudgement judgement = fpv_regression_judgement(regression);
-    fpv_page_add(page, FPV_BLOCK_VERDICT, fpv_judgement_tone(judgement),
+    fpv_page_add(page, FPV_BLOCK_VERDICT, fpv_judgement_tones[judgement],
                  regression->updated && !failures ? "STORED" : fpv_judgement_names[judgement], "%s.",
                  text->str);
     if (failures)
@@ -232,5 +218,5 @@ bool fpv_regression_report(const char *output, const FpvRegression *regression, 
                         "%s: one run of a suite makes .html, .md or .txt; plots come from its --history",
                         output);
     g_autoptr(FpvPage) page = describe_as_document(regression);
-    return fpv_report_write_parts(output, page, NULL, error);
+    return fpv_page_write(output, page, error);
 }

@@ -6,9 +6,6 @@
 
 /* As people read them: "same bits", "failed to run". */
 extern const char *const fpv_case_outcome_labels[FPV_CASE_OUTCOME_COUNT];
-FpvTone fpv_case_outcome_tone(FpvCaseOutcome outcome);
-
-FpvTone fpv_judgement_tone(FpvJudgement judgement);
 
 /* "1 worse, 12 same bits". */
 char *fpv_case_tally(const guint counts[FPV_CASE_OUTCOME_COUNT]);

@@ -1,5 +1,5 @@
 /* A history as plots and tables. */
-#include "report/write.h"
+#include "report/describe.h"
 #include "suite/history.h"
 #include "suite/summary.h"
 
@@ -118,7 +118,7 @@ static void describe_nights(FpvPage *page, const GPtrArray *nights)
         g_autofree char *tally = fpv_case_tally(counts);
         fpv_table_row(table, night->date);
         fpv_table_cell(table, fpv_judgement_names[judgement_of(night)])->tone =
-            fpv_judgement_tone(judgement_of(night));
+            fpv_judgement_tones[judgement_of(night)];
         fpv_table_cell(table, night->nvcc_version);
         fpv_table_cell(table, tally);
     }
@@ -137,38 +137,24 @@ static void describe_tracks(FpvPage *page, const GPtrArray *tracks)
     }
 }
 
-static bool describe_history(FpvPage *page, GPtrArray *charts, const char *path, GError **error)
+FpvPage *fpv_trend_page(const char *history, GError **error)
 {
-    g_autoptr(GPtrArray) nights = fpv_history_load(path, error);
-    if (!nights)
-        return false;
-    if (nights->len == 0)
-        return fpv_fail(error, FPV_ERROR_INPUT, "%s holds no runs", path);
+    g_autoptr(GPtrArray) nights = fpv_nights_load(history, error);
+    if (nights && nights->len == 0)
+        fpv_fail(error, FPV_ERROR_INPUT, "%s holds no runs", history);
+    if (!nights || nights->len == 0)
+        return NULL;
+    FpvPage *page = fpv_page_new();
     const FpvNight *last = nights->pdata[nights->len - 1];
     g_autoptr(GPtrArray) tracks = find_tracks(nights);
     fpv_page_add(page, FPV_BLOCK_TITLE, FPV_TONE_PLAIN, NULL, "%s, over %s", last->suite,
                  fpv_counted(nights->len, "run").text);
-    fpv_page_add(page, FPV_BLOCK_VERDICT, fpv_judgement_tone(judgement_of(last)),
+    fpv_page_add(page, FPV_BLOCK_VERDICT, fpv_judgement_tones[judgement_of(last)],
                  fpv_judgement_names[judgement_of(last)], "the latest run, of %s.", last->date);
     describe_nights(page, nights);
     describe_tracks(page, tracks);
+    GPtrArray *charts = fpv_page_add_charts(page);
     add_chart(charts, nights, tracks, false);
     add_chart(charts, nights, tracks, true);
-    return true;
-}
-
-bool fpv_history_report(const char *output, const char *history, GError **error)
-{
-    g_autoptr(FpvPage) page = fpv_page_new();
-    g_autoptr(GPtrArray) charts = fpv_charts_new();
-    return describe_history(page, charts, history, error) &&
-           (!fpv_report_embeds_charts(output) || fpv_page_add_charts(page, charts, error)) &&
-           fpv_report_write_parts(output, page, charts, error);
-}
-
-char *fpv_history_text(const char *history, FpvTextStyle style, GError **error)
-{
-    g_autoptr(FpvPage) page = fpv_page_new();
-    g_autoptr(GPtrArray) charts = fpv_charts_new();
-    return describe_history(page, charts, history, error) ? fpv_page_to_terminal(page, style) : NULL;
+    return page;
 }

@@ -195,33 +195,30 @@ static FpvCaseOutcome classify(FpvCaseVerdict *verdict, const FpvSnapshot *befor
     return FPV_CASE_BETTER;
 }
 
-static FpvCaseVerdict *add_verdict(FpvRegression *regression, FpvSnapshot *now, const FpvSnapshot *before)
+FpvCaseVerdict *fpv_regression_add(FpvRegression *regression, FpvSnapshot *now)
 {
     FpvCaseVerdict *verdict = fpv_record_append(regression->cases, &verdict_schema);
     const FpvSnapshot empty = verdict->now;
     verdict->now = *now;
     *now = empty;
-    fpv_record_free(now);
-    verdict->baseline_max_ulp = before ? fpv_snapshot_worst(before).max_ulp : NAN;
     return verdict;
 }
 
-FpvCaseVerdict *fpv_regression_judge(FpvRegression *regression, FpvSnapshot *now, const FpvSnapshot *before,
-                                     const FpvDrift *drift)
+void fpv_case_judge(FpvCaseVerdict *verdict, const FpvSnapshot *before, const FpvDrift *drift)
 {
-    FpvCaseVerdict *verdict = add_verdict(regression, now, before);
+    verdict->baseline_max_ulp = before ? fpv_snapshot_worst(before).max_ulp : NAN;
     verdict->outcome = classify(verdict, before, drift);
     if (before && !before->files_hash && verdict->now.files_hash && verdict->outcome != FPV_CASE_SAME &&
         verdict->changes->len == 0)
         fpv_strings_add(verdict->changes,
                         "perhaps a header or another file that it reads: the baseline has no hash of them");
-    return verdict;
 }
 
 void fpv_regression_add_missing(FpvRegression *regression, const FpvSnapshot *before)
 {
-    FpvCaseVerdict *verdict =
-        add_verdict(regression, fpv_snapshot_new(before->name, before->command), before);
+    g_autoptr(FpvSnapshot) none = fpv_snapshot_new(before->name, before->command);
+    FpvCaseVerdict *verdict = fpv_regression_add(regression, none);
+    verdict->baseline_max_ulp = fpv_snapshot_worst(before).max_ulp;
     verdict->outcome = FPV_CASE_MISSING;
     fpv_strings_add(verdict->reasons, "it is in the baseline, and no longer in the suite");
 }
@@ -232,17 +229,9 @@ void fpv_case_add_file(FpvCaseVerdict *verdict, const char *path, const char *ha
         (FpvCaseFile){ g_strdup(path), g_strdup(hash) };
 }
 
-char *fpv_case_files_hash(const GPtrArray *files)
-{
-    g_autoptr(GChecksum) all = g_checksum_new(G_CHECKSUM_SHA256);
-    FPV_EACH(const FpvCaseFile, file, files)
-        g_checksum_update(all, (const guchar *)file->hash, -1);
-    return files->len > 0 ? g_strdup(g_checksum_get_string(all)) : NULL;
-}
-
 bool fpv_case_can_be_stored(const FpvCaseVerdict *verdict)
 {
-    return verdict->outcome <= FPV_CASE_WORSE && verdict->now.breaches->len == 0;
+    return fpv_case_ran(verdict->outcome) && verdict->now.breaches->len == 0;
 }
 
 bool fpv_case_fails(const FpvRegression *regression, const FpvCaseVerdict *verdict)
@@ -250,8 +239,7 @@ bool fpv_case_fails(const FpvRegression *regression, const FpvCaseVerdict *verdi
     if (regression->updated)
         return verdict->outcome != FPV_CASE_MISSING && !fpv_case_can_be_stored(verdict);
     /* With nothing to compare it to, a case fails as its command would. */
-    return verdict->outcome >= FPV_CASE_WORSE ||
-           (verdict->outcome == FPV_CASE_NEW && verdict->reasons->len > 0);
+    return verdict->outcome == FPV_CASE_NEW ? verdict->reasons->len > 0 : !fpv_case_held(verdict->outcome);
 }
 
 bool fpv_regression_passed(const FpvRegression *regression)
@@ -278,19 +266,4 @@ FpvJudgement fpv_regression_judgement(const FpvRegression *regression)
     return !fpv_regression_passed(regression) ? FPV_JUDGED_FAIL
            : all_checked                      ? FPV_JUDGED_PASS
                                               : FPV_JUDGED_MEASURED;
-}
-
-FpvRegression *fpv_regression_load(const char *path, GError **error)
-{
-    return fpv_document_load(&fpv_regression_kind, path, error);
-}
-
-void fpv_regression_free(FpvRegression *regression)
-{
-    fpv_record_free(regression);
-}
-
-char *fpv_regression_json(const FpvRegression *regression)
-{
-    return fpv_document_text(&fpv_regression_kind, regression);
 }

@@ -5,7 +5,7 @@
 #include "suite/snapshot.h"
 #include "suite/suite.h"
 
-/* From FPV_CASE_WORSE on, they fail the run. */
+/* A tally lists them from the last to the first. */
 typedef enum {
     FPV_CASE_SAME,
     FPV_CASE_CHANGED, /* other bits, within tolerance */
@@ -18,6 +18,17 @@ typedef enum {
 } FpvCaseOutcome;
 
 extern const char *const fpv_case_outcome_names[FPV_CASE_OUTCOME_COUNT + 1]; /* as in JSON, then NULL */
+
+static inline bool fpv_case_ran(FpvCaseOutcome outcome)
+{
+    return outcome != FPV_CASE_MISSING && outcome != FPV_CASE_FAILED;
+}
+
+/* It has a baseline, and is no worse than that. */
+static inline bool fpv_case_held(FpvCaseOutcome outcome)
+{
+    return outcome == FPV_CASE_SAME || outcome == FPV_CASE_CHANGED || outcome == FPV_CASE_BETTER;
+}
 
 typedef struct {
     char *path; /* from the suite's folder */
@@ -42,16 +53,12 @@ struct FpvRegression {
     GPtrArray *cases; /* FpvCaseVerdict: in the suite's order, then the missing */
 };
 
-extern const FpvDocumentKind fpv_regression_kind;
-
-/* Takes `now`, and appends its verdict. `before` is NULL for a new case. */
-FpvCaseVerdict *fpv_regression_judge(FpvRegression *regression, FpvSnapshot *now, const FpvSnapshot *before,
-                                     const FpvDrift *drift);
-void fpv_regression_add_missing(FpvRegression *regression, const FpvSnapshot *before);
-
-/* Of the contents of `files` (FpvCaseFile) in their order, or NULL if there are none. The caller frees it. */
-char *fpv_case_files_hash(const GPtrArray *files);
+/* Appends a case that is yet to be judged. It takes what `now` holds, and leaves that empty. */
+FpvCaseVerdict *fpv_regression_add(FpvRegression *regression, FpvSnapshot *now);
 void fpv_case_add_file(FpvCaseVerdict *verdict, const char *path, const char *hash);
+/* `before` is NULL for a new case. */
+void fpv_case_judge(FpvCaseVerdict *verdict, const FpvSnapshot *before, const FpvDrift *drift);
+void fpv_regression_add_missing(FpvRegression *regression, const FpvSnapshot *before);
 
 /* It ran, and is within its limits. */
 bool fpv_case_can_be_stored(const FpvCaseVerdict *verdict);

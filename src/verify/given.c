@@ -103,16 +103,17 @@ static void warn_if_coarse(FpvResult *result, FpvType type, const FpvArray *refe
             measured->name);
 }
 
-FpvResult *fpv_compare_arrays(const FpvArray *computed, const FpvArray *reference,
+FpvResult *fpv_compare_arrays(GPtrArray *exacts, const FpvArray *computed, const FpvArray *reference,
                               const FpvResultLimits *limits, unsigned threads, GError **error)
 {
     const bool in_rows = holds_rows_of(reference, computed);
     if (!in_rows && !check_shapes(computed, reference, error))
         return NULL;
-    g_autoptr(FpvExact) exact = in_rows ? fpv_exact_new_from_rows(computed->type, reference, error)
-                                        : fpv_exact_new_from_array(computed->type, reference, error);
+    FpvExact *exact = in_rows ? fpv_exact_new_from_rows(computed->type, reference, error)
+                              : fpv_exact_new_from_array(computed->type, reference, error);
     if (!exact)
         return NULL;
+    g_ptr_array_add(exacts, exact);
     FpvResult *result = fpv_measure_given("0", computed, exact, limits, threads);
     const FpvTypeInfo *given = &fpv_types[reference->type];
     result->reference = (FpvReferenceInfo){

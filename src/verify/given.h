@@ -16,6 +16,6 @@ FpvResult *fpv_measure_given(const char *name, const FpvArray *computed, const F
                              const FpvResultLimits *limits, unsigned threads);
 
 /* The same against an array of as many elements, or the two rows of an exact_K.npy. It describes the
- * reference, and warns where that is too coarse to tell fractions of an ULP. */
-FpvResult *fpv_compare_arrays(const FpvArray *computed, const FpvArray *reference,
+ * reference, and warns where that is too coarse to tell fractions of an ULP. `exacts` gets the FpvExact. */
+FpvResult *fpv_compare_arrays(GPtrArray *exacts, const FpvArray *computed, const FpvArray *reference,
                               const FpvResultLimits *limits, unsigned threads, GError **error);

@@ -2,7 +2,7 @@
 #include "report/axis.h"
 #include "report/canvas.h"
 #include "report/report.h"
-#include "result/json.h"
+#include "result/schema.h"
 #include "tests/result/sample.h"
 #include "tests/support/test.h"
 
@@ -14,7 +14,9 @@ static GPtrArray *charts_of(FpvSampleSpec spec, const char *kinds)
 {
     g_autoptr(FpvResult) result = fpv_sample_result(spec);
     GPtrArray *charts = fpv_charts_new();
-    ck_assert(fpv_charts_add_result(charts, result, kinds, NULL));
+    FpvPlotKinds wanted = 0;
+    ck_assert(!kinds || fpv_plot_kinds_parse(&wanted, kinds, NULL));
+    fpv_charts_add_result(charts, result, wanted);
     return charts;
 }
 
@@ -99,7 +101,7 @@ START_TEST(users_text_stays_text_in_every_file)
     g_autoptr(FpvResult) result = fpv_sample_result(specs[3]);
     g_autofree char *path = fpv_test_scratch_path(rows[_i][0]);
     g_autoptr(GError) error = NULL;
-    fpv_report_write(path, (const FpvResult *[]){ result }, 1, NULL, &error);
+    fpv_report_write(path, (const FpvResult *[]){ result }, 1, 0, &error);
     g_autofree char *text = error ? NULL : fpv_text_file_load(path, &error);
     fpv_assert_ok(error);
     ck_assert_ptr_nonnull(strstr(text, rows[_i][1]));
@@ -127,14 +129,14 @@ START_TEST(a_stored_result_with_absurd_figures_is_still_drawn) /* _i is the seed
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
     g_autoptr(GRegex) numbers =
         g_regex_new("(?<=\": )(?<!\"upto\": )(?<!\"format\": )-?[0-9][-+.e0-9]*", 0, 0, NULL);
-    g_autofree char *json = fpv_result_to_json(sample);
+    g_autofree char *json = fpv_document_text(&fpv_result_kind, sample);
     g_autofree char *distorted = g_regex_replace_eval(numbers, json, -1, 0, 0, distort_number, random, NULL);
     g_autofree char *path = fpv_test_write_file("r.json", distorted, -1),
                     *page = fpv_test_scratch_path("r.html");
     g_autoptr(GError) error = NULL;
-    g_autoptr(FpvResult) result = fpv_result_load(path, &error);
+    g_autoptr(FpvResult) result = fpv_document_load(&fpv_result_kind, path, &error);
     fpv_assert_ok(error);
-    fpv_report_write(page, (const FpvResult *[]){ result }, 1, NULL, &error);
+    fpv_report_write(page, (const FpvResult *[]){ result }, 1, 0, &error);
     fpv_assert_ok(error);
     g_autofree char *text = fpv_report_text(result, (FpvTextStyle){ 0 });
     ck_assert_ptr_nonnull(strstr(text, "FAIL"));

@@ -1,5 +1,5 @@
-#include "result/json.h"
 #include "base/file.h"
+#include "result/schema.h"
 #include "tests/result/sample.h"
 #include "tests/support/test.h"
 
@@ -11,13 +11,13 @@
 static FpvResult *load_text(const char *text, GError **error)
 {
     g_autofree char *path = fpv_test_write_file("result.json", text, -1);
-    return fpv_result_load(path, error);
+    return fpv_document_load(&fpv_result_kind, path, error);
 }
 
 static FpvResult *stored_and_loaded(const FpvResult *result)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *text = fpv_result_to_json(result);
+    g_autofree char *text = fpv_document_text(&fpv_result_kind, result);
     FpvResult *loaded = load_text(text, &error);
     fpv_assert_ok(error);
     return loaded;
@@ -32,7 +32,8 @@ START_TEST(a_result_reads_back_as_it_was)
 {
     const FpvSampleSpec specs[] = { { 2, 4, NULL }, { 1, 0, NULL }, { 3, 30, FPV_HOSTILE_TEXT } };
     g_autoptr(FpvResult) result = fpv_sample_result(specs[_i]), loaded = stored_and_loaded(result);
-    g_autofree char *first = fpv_result_to_json(result), *second = fpv_result_to_json(loaded);
+    g_autofree char *first = fpv_document_text(&fpv_result_kind, result),
+                    *second = fpv_document_text(&fpv_result_kind, loaded);
     ck_assert_str_eq(first, second);
     ck_assert(g_utf8_validate(first, -1, NULL));
     ck_assert(loaded->seed == UINT64_MAX);
@@ -61,9 +62,10 @@ START_TEST(nothing_is_lost_from_a_file_of_the_first_release)
 {
     g_autofree char *path = fpv_test_source_path("tests/result/format-1-every-part.json");
     g_autoptr(GError) error = NULL;
-    g_autoptr(FpvResult) result = fpv_result_load(path, &error);
+    g_autoptr(FpvResult) result = fpv_document_load(&fpv_result_kind, path, &error);
     fpv_assert_ok(error);
-    g_autofree char *stored = fpv_text_file_load(path, NULL), *rewritten = fpv_result_to_json(result);
+    g_autofree char *stored = fpv_text_file_load(path, NULL),
+                    *rewritten = fpv_document_text(&fpv_result_kind, result);
     g_auto(GStrv) pieces = g_strsplit_set(stored, "\n,{}", -1);
     for (char **piece = pieces; *piece; piece++)
         ck_assert_msg(strstr(rewritten, g_strstrip(*piece)), "lost: %s", *piece);

@@ -42,6 +42,14 @@ static FpvSnapshot *snapshot_of(Night night)
     return snapshot;
 }
 
+static const FpvCaseVerdict *judge(FpvRegression *regression, Night night, const FpvSnapshot *before)
+{
+    g_autoptr(FpvSnapshot) now = snapshot_of(night);
+    FpvCaseVerdict *verdict = fpv_regression_add(regression, now);
+    fpv_case_judge(verdict, before, &drift);
+    return verdict;
+}
+
 static const Night nights[] = {
     { .outcome = FPV_CASE_SAME },
     { .line = 5, .nvcc = "13.1", .outcome = FPV_CASE_SAME },
@@ -72,7 +80,7 @@ START_TEST(a_case_is_sorted_by_its_whole_distribution)
     const Night night = nights[_i];
     g_autoptr(FpvRegression) regression = fpv_record_new(fpv_regression_kind.schema);
     g_autoptr(FpvSnapshot) before = snapshot_of((Night){ 0 });
-    const FpvCaseVerdict *verdict = fpv_regression_judge(regression, snapshot_of(night), before, &drift);
+    const FpvCaseVerdict *verdict = judge(regression, night, before);
     ck_assert_str_eq(fpv_case_outcome_names[verdict->outcome], fpv_case_outcome_names[night.outcome]);
     ck_assert(fpv_regression_passed(regression) == (night.outcome != FPV_CASE_WORSE));
     ck_assert((verdict->reasons->len > 0) == (night.reason != NULL));
@@ -99,11 +107,11 @@ START_TEST(repeats_that_differ_give_a_band_which_the_baseline_keeps)
     fpv_snapshot_add_noise(noisy, repeats);
     ck_assert(noise->runs == 4 && noise->max_ulp == 3 && noise->mean_ulp == 0.25 && noise->p99 == 0);
 
-    g_autoptr(FpvSnapshot) stored = fpv_snapshot_copy(noisy);
+    g_autoptr(json_t) json = fpv_record_to_json(&fpv_snapshot_schema, noisy);
+    g_autoptr(FpvSnapshot) stored = fpv_record_new(&fpv_snapshot_schema);
+    ck_assert(fpv_record_from_json(stored, &fpv_snapshot_schema, json, NULL));
     g_autoptr(FpvRegression) regression = fpv_record_new(fpv_regression_kind.schema);
-    ck_assert(
-        fpv_regression_judge(regression, snapshot_of((Night){ .hash = "d", .max_ulp = 5 }), stored, &drift)
-            ->outcome == FPV_CASE_CHANGED);
+    ck_assert(judge(regression, (Night){ .hash = "d", .max_ulp = 5 }, stored)->outcome == FPV_CASE_CHANGED);
 }
 END_TEST
 
