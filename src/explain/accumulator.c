@@ -26,19 +26,16 @@ static bool converts_to_integer(const FpvInstruction *instruction)
 }
 
 /* One walk from all conversions finds those that may feed a conversion, and the run then tells which. */
-static GArray *find_candidates(GHashTable *candidates, const FpvRunConfig *config)
+static void find_candidates(GHashTable *candidates, const FpvRunConfig *config)
 {
-    g_autoptr(GPtrArray) code = fpv_code_list(config->programs), conversions = g_ptr_array_new();
-    FPV_EACH(FpvInstruction, instruction, code)
+    g_autoptr(GHashTable) conversions = g_hash_table_new(NULL, NULL), feeders = fpv_instruction_set_new();
+    FPV_EACH_IN_CODE(instruction, config->programs)
         if (converts_to_integer(instruction))
-            g_ptr_array_add(conversions, instruction);
-    g_autoptr(GHashTable) feeders = fpv_instruction_set_new();
-    if (conversions->len > 0)
-        fpv_add_feeders(feeders, config->programs, config->recording->mark_count > 1, conversions);
-    FPV_EACH(const FpvInstruction, conversion, conversions)
-        if (fpv_instruction_set_has(feeders, conversion))
-            fpv_instruction_set_add(candidates, conversion);
-    return fpv_code_places(config->programs, converts_to_integer);
+            g_hash_table_add(conversions, instruction);
+    fpv_add_feeders(feeders, config->programs, config->run->recording->mark_count > 1, conversions);
+    FPV_EACH_IN_CODE(instruction, config->programs)
+        if (converts_to_integer(instruction) && fpv_instruction_set_has(feeders, instruction))
+            fpv_instruction_set_add(candidates, instruction);
 }
 
 static FpvPolicy policy(void *context, const FpvInstruction *instruction, FpvPolicy usual)
@@ -78,7 +75,7 @@ static void observe(void *context, FpvObservation *seen)
 {
     CycleWorker *worker = context;
     const FpvInstruction *instruction = seen->step->instruction;
-    if (seen->op == FPV_REAL_ADD || seen->op == FPV_REAL_SUB || seen->op == FPV_REAL_FMA)
+    if (fpv_real_op_adds(seen->op))
         clear_tags_of_fractions(seen);
     if (!converts_to_integer(instruction) || !fpv_instruction_set_has(worker->search->left_out, instruction))
         return;
@@ -99,17 +96,10 @@ static void observe(void *context, FpvObservation *seen)
     }
 }
 
-static FpvExactRun *run_without_conversions(const FpvRunConfig *config, CycleSearch *search, FpvPolicy others)
-{
-    search->others = others;
-    return fpv_run_estimate(config, policy, search);
-}
-
 static void keep_cycles_only(CycleSearch *search, const FpvRunConfig *config)
 {
-    g_autoptr(GPtrArray) code = fpv_code_list(config->programs);
     g_hash_table_remove_all(search->left_out);
-    FPV_EACH(const FpvInstruction, instruction, code)
+    FPV_EACH_IN_CODE(instruction, config->programs)
         if (converts_to_integer(instruction) &&
             search->witnesses[fpv_places_find(search->places, instruction->place)].spelling)
             fpv_instruction_set_add(search->left_out, instruction);
@@ -136,17 +126,16 @@ static void report(FpvInquiry *inquiry, const CycleSearch *search, const GArray 
     }
 }
 
-static void measure(FpvInquiry *inquiry, const FpvSubject *subject, const FpvRunConfig *config,
-                    CycleSearch *search)
+static void measure(FpvInquiry *inquiry, const FpvSubject *subject, CycleSearch *search)
 {
-    g_autoptr(FpvExactRun) meant = run_without_conversions(config, search, FPV_POLICY_EXACT);
+    g_autoptr(FpvExactRun) meant = fpv_run_estimate(&subject->plain, policy, search);
     if (!meant)
         return;
     g_auto(FpvCriterion) criterion;
     fpv_criterion_init(&criterion, inquiry->verification, meant->buffers, inquiry->criterion.limit_ulps);
     g_autoptr(GArray) moved = fpv_wrong_elements(&criterion, subject->outcome);
-    g_autoptr(FpvExactRun) mended =
-        moved->len ? run_without_conversions(config, search, FPV_POLICY_ROUNDED) : NULL;
+    search->others = FPV_POLICY_ROUNDED;
+    g_autoptr(FpvExactRun) mended = moved->len ? fpv_run_estimate(&subject->plain, policy, search) : NULL;
     if (!mended)
         return;
     const FpvEffect effect = fpv_effect(&criterion, moved, subject->outcome, mended->outcome);
@@ -157,21 +146,19 @@ static void measure(FpvInquiry *inquiry, const FpvSubject *subject, const FpvRun
         fpv_elements_remove(each->wrong, moved);
 }
 
-bool fpv_find_integer_accumulators(FpvInquiry *inquiry, FpvSubject *subject, GError **error)
+bool fpv_find_integer_accumulators(FpvInquiry *inquiry, FpvSubject *subject, G_GNUC_UNUSED GError **error)
 {
-    FpvRunConfig config;
-    if (!fpv_inquiry_plain_config(&config, inquiry, subject, error))
-        return false;
     g_autoptr(GHashTable) left_out = fpv_instruction_set_new();
-    g_autoptr(GArray) places = find_candidates(left_out, &config);
+    find_candidates(left_out, &subject->plain);
     if (g_hash_table_size(left_out) == 0 || inquiry->criterion.has_faults)
         return true;
+    g_autoptr(GArray) places = fpv_code_places(subject->exact_programs, converts_to_integer);
     g_autofree FpvWitness *witnesses = g_new0(FpvWitness, places->len);
     CycleSearch search = { places, left_out, witnesses, FPV_POLICY_EXACT };
     const FpvObserver observer = { &search, new_worker, observe, free_worker };
-    fpv_exact_run_free(fpv_run_traced(&config, &observer, policy, NULL, NULL));
-    keep_cycles_only(&search, &config);
+    fpv_exact_run_free(fpv_run_traced(&subject->plain, &observer, policy, NULL, NULL));
+    keep_cycles_only(&search, &subject->plain);
     if (g_hash_table_size(left_out) > 0)
-        measure(inquiry, subject, &config, &search);
+        measure(inquiry, subject, &search);
     return true;
 }

@@ -12,30 +12,31 @@ static const double telling_part = 0.25;
 
 typedef struct {
     const FpvCriterion *criterion;
-    const FpvOutcome *outcomes[ORDER_COUNT]; /* by schedule */
+    unsigned count;
+    const FpvOutcome *outcomes[ORDER_COUNT]; /* by schedule, where there are all */
 } Orders;
 
 /* What an element does over the orders. */
 typedef struct {
-    double least, most, ulp, spread_ulps;
+    const FpvElement *element;
+    double least, most, ulps;
 } Spread;
 
-static Spread range_of(const FpvCriterion *criterion, const FpvOutcome *const outcomes[], unsigned count,
-                       const FpvElement *element)
+static Spread spread_of(const Orders *orders, const FpvElement *element)
 {
-    const FpvExact *exact = criterion->exact->pdata[element->buffer];
-    Spread range = { INFINITY, -INFINITY, 1, 0 };
-    for (unsigned i = 0; i < count; i++) {
-        const double value = fpv_element_value(outcomes[i], element);
-        range.least = fmin(range.least, value);
-        range.most = fmax(range.most, value);
+    const FpvExact *exact = orders->criterion->exact->pdata[element->buffer];
+    Spread spread = { element, INFINITY, -INFINITY, 0 };
+    for (unsigned i = 0; i < orders->count; i++) {
+        const double value = fpv_element_value(orders->outcomes[i], element);
+        spread.least = fmin(spread.least, value);
+        spread.most = fmax(spread.most, value);
     }
+    spread.ulps = spread.most - spread.least;
     if (!exact->integers) {
         const double truth = exact->hi[element->index];
-        range.ulp = fpv_ulp(exact->type, (FpvValue){ .hi = truth ? truth : range.most - range.least });
+        spread.ulps /= fpv_ulp(exact->type, (FpvValue){ .hi = truth ? truth : spread.ulps });
     }
-    range.spread_ulps = (range.most - range.least) / range.ulp;
-    return range;
+    return spread;
 }
 
 /* The elements that are wrong in some order, and that order moves by a telling part of their error. */
@@ -45,11 +46,10 @@ static GArray *order_dependent(const Orders *orders)
     for (unsigned order = 0; order < ORDER_COUNT; order++) {
         g_autoptr(GArray) wrong = fpv_wrong_elements(orders->criterion, orders->outcomes[order]);
         fpv_elements_remove(wrong, found);
-        FPV_EACH_ELEMENT(element, wrong)
-        {
-            const Spread range = range_of(orders->criterion, orders->outcomes, ORDER_COUNT, element);
-            if (isfinite(element->miss.distance) && isfinite(range.spread_ulps) &&
-                range.most - range.least >= telling_part * element->miss.distance)
+        FPV_EACH_IN(FpvElement, element, wrong) {
+            const Spread spread = spread_of(orders, element);
+            if (isfinite(element->miss.distance) && isfinite(spread.ulps) &&
+                spread.most - spread.least >= telling_part * element->miss.distance)
                 g_array_append_val(found, *element);
         }
         fpv_elements_sort(found);
@@ -57,21 +57,13 @@ static GArray *order_dependent(const Orders *orders)
     return found;
 }
 
-static double total_spread(const FpvCriterion *criterion, const FpvOutcome *const pair[2],
-                           const GArray *elements)
+static Spread widest_spread(const Orders *orders, const GArray *elements)
 {
-    double bits = 0;
-    FPV_EACH_ELEMENT(element, elements)
-    bits += log2(1 + range_of(criterion, pair, 2, element).spread_ulps);
-    return bits;
-}
-
-static double widest_spread(const FpvCriterion *criterion, const FpvOutcome *const pair[2],
-                            const GArray *elements)
-{
-    double widest = 0;
-    FPV_EACH_ELEMENT(element, elements)
-    widest = fmax(widest, range_of(criterion, pair, 2, element).spread_ulps);
+    Spread widest = { .element = (const void *)elements->data };
+    FPV_EACH_IN(FpvElement, element, elements) {
+        const Spread spread = spread_of(orders, element);
+        widest = spread.ulps > widest.ulps ? spread : widest;
+    }
     return widest;
 }
 
@@ -80,10 +72,12 @@ static unsigned furthest_order(const Orders *orders, const GArray *elements)
     unsigned furthest = 1;
     double most = 0;
     for (unsigned order = 1; order < ORDER_COUNT; order++) {
-        const FpvOutcome *pair[] = { orders->outcomes[0], orders->outcomes[order] };
-        const double spread = total_spread(orders->criterion, pair, elements);
-        furthest = spread > most ? order : furthest;
-        most = MAX(most, spread);
+        const Orders pair = { orders->criterion, 2, { orders->outcomes[0], orders->outcomes[order] } };
+        double bits = 0;
+        FPV_EACH_IN(FpvElement, element, elements)
+            bits += log2(1 + spread_of(&pair, element).ulps);
+        furthest = bits > most ? order : furthest;
+        most = MAX(most, bits);
     }
     return furthest;
 }
@@ -93,13 +87,12 @@ static FpvOutcome *run_with_exact_atomic(FpvRunConfig config, FpvPlace place, un
 {
     config.schedule = schedule;
     g_autoptr(FpvTrial) trial = fpv_trial_new(&config);
-    g_autoptr(GPtrArray) code = fpv_code_list(config.programs);
-    FPV_EACH(FpvInstruction, instruction, code) {
+    FPV_EACH_IN_CODE(instruction, config.programs) {
         if (!fpv_is_rounding_atomic(instruction) || !fpv_same_place(instruction->place, place))
             continue;
         fpv_instruction_set_add(trial->exact, instruction);
         if (instruction->variant == FPV_ATOMIC_CAS)
-            g_ptr_array_add(trial->users, instruction);
+            g_hash_table_add(trial->users, instruction);
     }
     return fpv_trial_run(trial);
 }
@@ -107,31 +100,23 @@ static FpvOutcome *run_with_exact_atomic(FpvRunConfig config, FpvPlace place, un
 static void describe_widest(FpvFinding *finding, const Orders *orders, const GArray *elements)
 {
     const FpvCriterion *criterion = orders->criterion;
-    const FpvElement *widest = &g_array_index(elements, FpvElement, 0);
-    Spread range = { 0 };
-    FPV_EACH_ELEMENT(element, elements)
-    {
-        const Spread each = range_of(criterion, orders->outcomes, ORDER_COUNT, element);
-        if (each.spread_ulps > range.spread_ulps) {
-            widest = element;
-            range = each;
-        }
-    }
+    const Spread spread = widest_spread(orders, elements);
+    const FpvElement *widest = spread.element;
     const FpvArray *computed = fpv_outcome_buffer(orders->outcomes[0], widest->buffer);
     finding->message = g_strdup_printf("The result depends on the order in which threads reach this atomic: "
                                        "over %d orders, an element moves by %.0f ULP.",
-                                       ORDER_COUNT, range.spread_ulps);
+                                       ORDER_COUNT, spread.ulps);
     finding->instance.text = g_strdup_printf("element %zu of %s", widest->index,
                                              fpv_job_buffer(criterion->job, widest->buffer)->name);
-    fpv_finding_add_value(finding, "least", range.least);
-    fpv_finding_add_value(finding, "most", range.most);
+    fpv_finding_add_value(finding, "least", spread.least);
+    fpv_finding_add_value(finding, "most", spread.most);
     fpv_finding_add_value(
         finding, "exact",
         fpv_measure_element(computed, criterion->exact->pdata[widest->buffer], widest->index).exact);
 }
 
 static void report(FpvInquiry *inquiry, const Orders *orders, FpvPlace place, GArray *elements,
-                   const FpvOutcome *const before[2], const FpvOutcome *const after[2])
+                   const Orders *before, const Orders *after)
 {
     FPV_EACH(FpvSubject, subject, inquiry->subjects)
         fpv_elements_remove(subject->wrong, elements);
@@ -141,23 +126,20 @@ static void report(FpvInquiry *inquiry, const Orders *orders, FpvPlace place, GA
     describe_widest(finding, orders, elements);
     finding->experiment =
         (FpvBlameTest){ g_strdup("this atomic's sum exact"), g_strdup("ULP between two orders"),
-                        widest_spread(orders->criterion, before, elements),
-                        widest_spread(orders->criterion, after, elements) };
+                        widest_spread(before, elements).ulps, widest_spread(after, elements).ulps };
     finding->remedy = g_strdup(fpv_causes[finding->cause].remedy);
 }
 
 /* The elements of those buffers in which the change leaves at most half of the spread. */
-static GArray *settled_elements(const Orders *orders, const GArray *elements,
-                                const FpvOutcome *const before[2], const FpvOutcome *const after[2])
+static GArray *settled_elements(const GArray *elements, const Orders *before, const Orders *after)
 {
     GArray *settled = fpv_elements_new();
-    for (unsigned i = 0; i < orders->criterion->outputs->len; i++) {
+    FPV_EACH_IN(unsigned, buffer, before->criterion->outputs) {
         g_autoptr(GArray) of_buffer = fpv_elements_new();
-        FPV_EACH_ELEMENT(element, elements)
-        if (element->buffer == g_array_index(orders->criterion->outputs, unsigned, i))
-            g_array_append_val(of_buffer, *element);
-        if (2 * widest_spread(orders->criterion, after, of_buffer) <
-            widest_spread(orders->criterion, before, of_buffer))
+        FPV_EACH_IN(FpvElement, element, elements)
+            if (element->buffer == *buffer)
+                g_array_append_val(of_buffer, *element);
+        if (2 * widest_spread(after, of_buffer).ulps < widest_spread(before, of_buffer).ulps)
             g_array_append_vals(settled, of_buffer->data, of_buffer->len);
     }
     return settled;
@@ -168,17 +150,17 @@ static void blame_lines(FpvInquiry *inquiry, const Orders *orders, const FpvRunC
 {
     g_autoptr(GArray) places = fpv_code_places(config->programs, fpv_is_rounding_atomic);
     const unsigned other = furthest_order(orders, elements);
-    const FpvOutcome *before[] = { orders->outcomes[0], orders->outcomes[other] };
+    const Orders before = { orders->criterion, 2, { orders->outcomes[0], orders->outcomes[other] } };
     for (unsigned i = 0; elements->len > 0 && i < MIN(places->len, (unsigned)MOST_TRIED_LINES); i++) {
         const FpvPlace place = fpv_place_at(places, i);
         g_autoptr(FpvOutcome) first = run_with_exact_atomic(*config, place, 0),
                               second = run_with_exact_atomic(*config, place, other);
         if (!first || !second)
             continue;
-        const FpvOutcome *after[] = { first, second };
-        g_autoptr(GArray) settled = settled_elements(orders, elements, before, after);
+        const Orders after = { orders->criterion, 2, { first, second } };
+        g_autoptr(GArray) settled = settled_elements(elements, &before, &after);
         if (settled->len > 0)
-            report(inquiry, orders, place, settled, before, after);
+            report(inquiry, orders, place, settled, &before, &after);
         fpv_elements_remove(elements, settled);
     }
 }
@@ -203,7 +185,7 @@ bool fpv_find_atomic_orders(FpvInquiry *inquiry, FpvSubject *subject, GError **e
     if (places->len == 0)
         return true;
     g_autoptr(GPtrArray) owned = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_outcome_free);
-    Orders orders = { &inquiry->criterion, { subject->outcome } };
+    Orders orders = { &inquiry->criterion, ORDER_COUNT, { subject->outcome } };
     FpvRunConfig config = subject->config;
     for (config.schedule = 1; config.schedule < ORDER_COUNT; config.schedule++) {
         FpvOutcome *outcome = fpv_run_on_bits(&config, NULL, error);
@@ -214,10 +196,7 @@ bool fpv_find_atomic_orders(FpvInquiry *inquiry, FpvSubject *subject, GError **e
         orders.outcomes[config.schedule] = outcome;
     }
     g_autoptr(GArray) elements = order_dependent(&orders);
-    if (elements->len == 0)
-        return true;
-    if (!fpv_inquiry_plain_config(&config, inquiry, subject, error))
-        return false;
-    blame_lines(inquiry, &orders, &config, elements);
+    if (elements->len > 0)
+        blame_lines(inquiry, &orders, &subject->plain, elements);
     return true;
 }

@@ -1,17 +1,5 @@
 #include "explain/code.h"
 
-#include "result/result.h"
-
-GPtrArray *fpv_code_list(const GPtrArray *programs)
-{
-    GPtrArray *list = g_ptr_array_new();
-    FPV_EACH(const FpvProgram, program, programs)
-        FPV_EACH(const FpvFunction, function, program->functions)
-            for (unsigned i = 0; i < function->code->len; i++)
-                g_ptr_array_add(list, fpv_code_at(function->code, i));
-    return list;
-}
-
 bool fpv_is_float_work(const FpvInstruction *instruction)
 {
     return fpv_op_has(instruction->opcode, FPV_COMPUTES) && fpv_has_float_type(instruction);
@@ -31,9 +19,8 @@ static int compare_places(const void *a, const void *b)
 
 GArray *fpv_code_places(const GPtrArray *programs, FpvInstructionTest test)
 {
-    g_autoptr(GPtrArray) code = fpv_code_list(programs);
     GArray *places = g_array_new(false, false, sizeof(FpvPlace));
-    FPV_EACH(const FpvInstruction, instruction, code)
+    FPV_EACH_IN_CODE(instruction, programs)
         if (test(instruction))
             g_array_append_val(places, instruction->place);
     g_array_sort(places, compare_places);

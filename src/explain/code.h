@@ -1,10 +1,14 @@
 /* The instructions of all of a job's programs, and what flows between them. */
 #pragma once
 
+#include "base/each.h"
 #include "ir/program.h"
 
-/* Every instruction of an array of FpvProgram, in order. The caller frees the array, which borrows them. */
-GPtrArray *fpv_code_list(const GPtrArray *programs);
+/* Every instruction of an array of FpvProgram, in order. `break` leaves only one function. */
+#define FPV_EACH_IN_CODE(instruction, programs)                                                              \
+    FPV_EACH(const FpvProgram, program_, programs)                                                           \
+        FPV_EACH(const FpvFunction, function_, program_->functions)                                          \
+            FPV_EACH_IN(FpvInstruction, instruction, function_->code)
 
 typedef bool (*FpvInstructionTest)(const FpvInstruction *instruction);
 
@@ -27,7 +31,7 @@ GHashTable *fpv_instruction_set_new(void);
 void fpv_instruction_set_add(GHashTable *set, const FpvInstruction *instruction);
 bool fpv_instruction_set_has(GHashTable *set, const FpvInstruction *instruction);
 
-/* Adds to a set every instruction whose result may flow into an operand of one of `users`, a list of
- * FpvInstruction from these programs. Addresses and branches carry no flow, and a load may see any store
+/* Adds to a set every instruction whose result may flow into an operand of one of `users`, a set of pointers
+ * into these programs. Addresses and branches carry no flow, and a load may see any store
  * that can run before it. `repeats`: the launches run more than once. */
-void fpv_add_feeders(GHashTable *set, const GPtrArray *programs, bool repeats, const GPtrArray *users);
+void fpv_add_feeders(GHashTable *set, const GPtrArray *programs, bool repeats, GHashTable *users);

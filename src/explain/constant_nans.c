@@ -1,5 +1,4 @@
 /* A NaN that is a constant of the kernel is made by no operation, so no trace leads to it. */
-#include "explain/code.h"
 #include "explain/rules.h"
 
 /* Moves are often untyped, and a small negative integer has the bits of a NaN too. */
@@ -22,27 +21,27 @@ static bool uses_nan_constant(const FpvInstruction *instruction)
     return false;
 }
 
-void fpv_find_constant_nans(FpvInquiry *inquiry, const FpvSubject *subject, const GPtrArray *programs,
-                            GArray *open)
+void fpv_find_constant_nans(FpvInquiry *inquiry, const FpvSubject *subject, GArray *open)
 {
     g_autoptr(GArray) elements = fpv_elements_new();
-    FPV_EACH_ELEMENT(element, open)
-    if (fpv_is_own_nan(inquiry->verification, element->buffer, element->index))
-        g_array_append_val(elements, *element);
+    FPV_EACH_IN(FpvElement, element, open)
+        if (fpv_is_own_nan(inquiry->verification, element->buffer, element->index))
+            g_array_append_val(elements, *element);
     if (elements->len == 0)
         return;
     fpv_elements_remove(open, elements);
-    g_autoptr(GArray) lines = fpv_code_places(programs, uses_nan_constant);
+    g_autoptr(GArray) lines = fpv_code_places(subject->exact_programs, uses_nan_constant);
     FpvFinding *finding = fpv_inquiry_add_finding(
         inquiry, FPV_CAUSE_INVALID, lines->len == 1 ? fpv_place_at(lines, 0) : (FpvPlace){ 0 }, elements);
     if (!finding)
         return;
-    g_autofree char *places = fpv_inquiry_places_text(inquiry, lines);
-    finding->message = g_strdup_printf(
-        "A NaN that is a constant of the kernel reaches an output, and no NaN among the inputs "
-        "accounts for it.%s%s%s",
-        lines->len > 1 ? " There are such constants at " : "", lines->len > 1 ? places : "",
-        lines->len > 1 ? "." : "");
+    g_autofree char *places = fpv_inquiry_places_text(inquiry, lines),
+                    *where =
+                        lines->len > 1 ? g_strdup_printf(" There are such constants at %s.", places) : NULL;
+    finding->message =
+        g_strconcat("A NaN that is a constant of the kernel reaches an output, and no NaN among the "
+                    "inputs accounts for it.",
+                    where, NULL);
     finding->remedy =
         g_strdup("If it marks what was never set, set that before it is read; if it stands for "
                  "a case with no answer, keep that case out of the inputs or give it a number.");

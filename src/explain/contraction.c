@@ -1,16 +1,15 @@
 /* What fusion does to a build: whether it decides between passing the limit and not, and which lines make the
  * build differ from another. */
-#include "explain/focus.h"
 #include "explain/fusion.h"
 #include "explain/rules.h"
 
-enum { MOST_FINDINGS = 4, FEW_LINES = 3 };
+enum { MOST_FINDINGS = 4, FEW_LINES = 3, MOST_SHRINKING_RUNS = 12 /* however many lines there are */ };
 
 /* Errors within this ratio on either side of the limit are luck, and not the doing of fusion. */
 static const double telling_ratio = 2;
 static const double telling_ratio_of_wrong = 16;
 
-/* How one buffer fares in one outcome. */
+/* How one buffer fares in one outcome: a scale, from the best to the worst. */
 typedef enum { PASSES, ILL_CONDITIONED, FAILS } Grade;
 
 typedef struct {
@@ -24,7 +23,8 @@ typedef struct {
     const FpvFusion *fusion;
     bool fuses;
     const FpvOutcome *goal;
-    unsigned buffer; /* where the goal's grade is wanted rather than its bits */
+    bool wants_bits; /* the goal's in all buffers, or else its grade in `buffer` */
+    unsigned buffer;
 } FusionChange;
 
 static Standing standing_of(const FpvCriterion *criterion, const FpvOutcome *outcome, unsigned buffer)
@@ -52,17 +52,11 @@ static bool is_tellingly_worse(Standing worse, Standing better)
                : isinf(worse.max_ulps) || worse.max_distance > telling_ratio_of_wrong * better.max_distance;
 }
 
-static bool gives_goal_bits(const GArray *places, void *context)
+static bool reaches_goal(const FusionChange *change, const GArray *places)
 {
-    const FusionChange *change = context;
     g_autoptr(FpvOutcome) outcome = fpv_fusion_run(change->fusion, places, change->fuses);
-    return outcome && fpv_same_outputs(change->criterion, outcome, change->goal);
-}
-
-static bool gives_goal_grade(const GArray *places, void *context)
-{
-    const FusionChange *change = context;
-    g_autoptr(FpvOutcome) outcome = fpv_fusion_run(change->fusion, places, change->fuses);
+    if (change->wants_bits)
+        return outcome && fpv_same_outputs(change->criterion, outcome, change->goal);
     return outcome && standing_of(change->criterion, outcome, change->buffer).grade <=
                           standing_of(change->criterion, change->goal, change->buffer).grade;
 }
@@ -75,18 +69,35 @@ static FpvWitness *watch_worst(const FusionChange *change, const GArray *element
 }
 
 /* The lines where fusing changed a result are tried first, which may spare a run for each of the others. */
-static GArray *smallest_set(bool *is_smallest, FusionChange *change, FpvFusionTest test,
-                            const FpvWitness *witnesses)
+static GArray *promising_lines(const FusionChange *change, const FpvWitness *witnesses)
 {
-    const GArray *all = change->fusion->places;
-    GArray *places = g_array_new(false, false, sizeof(FpvPlace));
+    GArray *all = change->fusion->places;
+    g_autoptr(GArray) seen = g_array_new(false, false, sizeof(FpvPlace));
     for (unsigned i = 0; witnesses && i < all->len; i++)
         if (witnesses[i].spelling)
-            g_array_append_vals(places, &g_array_index(all, FpvPlace, i), 1);
-    if (places->len == 0 || (places->len < all->len && !test(places, change)))
-        g_array_append_vals(g_array_set_size(places, 0), all->data, all->len);
-    *is_smallest = fpv_fusion_shrink(places, test, change);
-    return places;
+            g_array_append_val(seen, g_array_index(all, FpvPlace, i));
+    return g_array_copy(seen->len > 0 && seen->len < all->len && reaches_goal(change, seen) ? seen : all);
+}
+
+/* Drops halves, quarters and so on down to single lines, for as long as the rest reach the goal. Returns
+ * false if it ran out of runs before it could show that each of them is needed. */
+static bool shrink(GArray *places, const FusionChange *change)
+{
+    unsigned runs = 0;
+    for (unsigned size = places->len; size > 1 && places->len > 1;) {
+        size = places->len <= MOST_SHRINKING_RUNS - runs ? 1 : (MIN(size, places->len) + 1) / 2;
+        for (unsigned start = 0; start < places->len && size < places->len;) {
+            if (runs++ == MOST_SHRINKING_RUNS)
+                return false;
+            const unsigned count = MIN(size, places->len - start);
+            g_autoptr(GArray) rest = g_array_remove_range(g_array_copy(places), start, count);
+            if (reaches_goal(change, rest))
+                g_array_remove_range(places, start, count);
+            else
+                start += count;
+        }
+    }
+    return true;
 }
 
 static void word_finding(FpvFinding *finding, const FusionChange *change, FpvPlace place,
@@ -107,9 +118,9 @@ static void word_finding(FpvFinding *finding, const FusionChange *change, FpvPla
 static void claim(FpvInquiry *inquiry, const FpvOutcome *bad, GArray *elements)
 {
     g_autoptr(GArray) finite = fpv_elements_new();
-    FPV_EACH_ELEMENT(element, elements)
-    if (isfinite(element->miss.distance))
-        g_array_append_val(finite, *element);
+    FPV_EACH_IN(FpvElement, element, elements)
+        if (isfinite(element->miss.distance))
+            g_array_append_val(finite, *element);
     FPV_EACH(FpvSubject, subject, inquiry->subjects)
         if (fpv_same_outputs(&inquiry->criterion, subject->outcome, bad))
             fpv_elements_remove(subject->wrong, finite);
@@ -119,21 +130,21 @@ static GArray *mended_elements(const FusionChange *change, const FpvOutcome *bad
 {
     g_autoptr(GArray) wrong = fpv_wrong_elements(change->criterion, bad);
     GArray *mended = fpv_elements_new();
-    FPV_EACH_ELEMENT(element, wrong)
-    if (element->buffer == change->buffer &&
-        fpv_element_miss(change->criterion, change->goal, element).ulps <= change->criterion->limit_ulps)
-        g_array_append_val(mended, *element);
+    FPV_EACH_IN(FpvElement, element, wrong)
+        if (element->buffer == change->buffer &&
+            fpv_element_miss(change->criterion, change->goal, element).ulps <= change->criterion->limit_ulps)
+            g_array_append_val(mended, *element);
     return mended;
 }
 
-static void blame_fusion(FpvInquiry *inquiry, FusionChange *change, const FpvOutcome *bad)
+static void blame_fusion(FpvInquiry *inquiry, const FusionChange *change, const FpvOutcome *bad)
 {
     g_autoptr(GArray) elements = mended_elements(change, bad);
     if (elements->len == 0)
         return;
     g_autofree FpvWitness *witnesses = watch_worst(change, elements);
-    bool is_smallest;
-    g_autoptr(GArray) places = smallest_set(&is_smallest, change, gives_goal_grade, witnesses);
+    g_autoptr(GArray) places = promising_lines(change, witnesses);
+    shrink(places, change);
     g_autoptr(FpvOutcome) after = fpv_fusion_run(change->fusion, places, change->fuses);
     if (!after)
         return;
@@ -147,7 +158,7 @@ static void blame_fusion(FpvInquiry *inquiry, FusionChange *change, const FpvOut
         if (!finding)
             continue;
         word_finding(finding, change, place, &witnesses[fpv_places_find(change->fusion->places, place)]);
-        fpv_inquiry_name_builds(inquiry, finding, change->fusion->config.job, elements);
+        fpv_inquiry_name_builds(inquiry, finding, change->fusion->config.run->job, elements);
         fpv_inquiry_set_experiment(inquiry, finding, text,
                                    fpv_effect(change->criterion, elements, bad, after));
     }
@@ -156,9 +167,9 @@ static void blame_fusion(FpvInquiry *inquiry, FusionChange *change, const FpvOut
 
 static bool is_wrong_in(const FpvSubject *subject, unsigned buffer)
 {
-    FPV_EACH_ELEMENT(element, subject->wrong)
-    if (element->buffer == buffer)
-        return true;
+    FPV_EACH_IN(FpvElement, element, subject->wrong)
+        if (element->buffer == buffer)
+            return true;
     return false;
 }
 
@@ -176,10 +187,11 @@ static void compare_grades(FpvInquiry *inquiry, const FpvSubject *subject, const
         const Standing with = standing_of(criterion, subject->outcome, buffer),
                        without = standing_of(criterion, unfused, buffer);
         if (fused_is_wrong && is_tellingly_worse(with, without))
-            blame_fusion(inquiry, &(FusionChange){ criterion, fusion, false, unfused, buffer },
+            blame_fusion(inquiry, &(FusionChange){ criterion, fusion, false, unfused, .buffer = buffer },
                          subject->outcome);
         else if (counterpart_is_wrong && is_tellingly_worse(without, with))
-            blame_fusion(inquiry, &(FusionChange){ criterion, fusion, true, subject->outcome, buffer },
+            blame_fusion(inquiry,
+                         &(FusionChange){ criterion, fusion, true, subject->outcome, .buffer = buffer },
                          unfused);
     }
 }
@@ -187,23 +199,23 @@ static void compare_grades(FpvInquiry *inquiry, const FpvSubject *subject, const
 static void list_fusion_lines(FpvInquiry *inquiry, const FpvSubject *subject, const FpvFusion *fusion,
                               const FpvSubject *counterpart)
 {
-    FusionChange change = { &inquiry->criterion, fusion, false, counterpart->outcome, 0 };
+    const FusionChange change = { &inquiry->criterion, fusion, false, counterpart->outcome,
+                                  .wants_bits = true };
     g_autofree FpvWitness *witnesses = NULL;
     if (fusion->places->len > FEW_LINES) {
         g_autoptr(GArray) differing =
             fpv_differing_elements(change.criterion, subject->outcome, counterpart->outcome);
         witnesses = watch_worst(&change, differing);
     }
-    bool is_smallest;
-    g_autoptr(GArray) places = smallest_set(&is_smallest, &change, gives_goal_bits, witnesses);
-    for (unsigned i = 0; i < places->len; i++) {
-        const FpvPins pins = fpv_fusion_pins(fusion, fpv_place_at(places, i));
+    g_autoptr(GArray) places = promising_lines(&change, witnesses);
+    const bool is_smallest = shrink(places, &change);
+    FPV_EACH_IN(FpvPlace, place, places) {
+        const FpvPins pins = fpv_fusion_pins(fusion, *place);
         FpvFusionLine *line = fpv_result_add_fusion_line(inquiry->result);
         line->first = g_strdup(subject->run->name);
         line->second = g_strdup(counterpart->run->name);
         line->pin = g_strdup_printf("%s to fuse it, or %s to keep it apart", pins.fuse, pins.keep_apart);
-        fpv_verification_locate(&line->file, &line->line, &line->source, inquiry->verification,
-                                fpv_place_at(places, i));
+        fpv_verification_locate(&line->file, &line->line, &line->source, inquiry->verification, *place);
     }
     if (!is_smallest)
         fpv_strings_add(

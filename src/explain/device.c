@@ -17,8 +17,9 @@ static bool depends_on_order(const FpvInquiry *inquiry, const FpvSubject *subjec
 {
     g_autoptr(GArray) atomics = fpv_code_places(subject->programs, is_atomic);
     FpvRunConfig config = subject->config;
-    for (config.schedule = FPV_SCHEDULE_BACKWARD; atomics->len && config.schedule <= FPV_SCHEDULE_SHUFFLED;
-         config.schedule++) {
+    static const FpvSchedule others[] = { FPV_SCHEDULE_BACKWARD, FPV_SCHEDULE_SHUFFLED };
+    for (size_t i = 0; atomics->len && i < G_N_ELEMENTS(others); i++) {
+        config.schedule = others[i];
         g_autoptr(FpvOutcome) outcome = fpv_run_on_bits(&config, NULL, NULL);
         if (!outcome || !fpv_same_outputs(&inquiry->criterion, outcome, subject->emulated))
             return true;
@@ -44,11 +45,10 @@ static bool save_emulated(const FpvSubject *subject, const GArray *outputs, cons
                           GError **error)
 {
     const FpvJob *job = subject->run->job;
-    for (unsigned i = 0; i < outputs->len; i++) {
-        const unsigned buffer = g_array_index(outputs, unsigned, i);
+    FPV_EACH_IN(unsigned, buffer, outputs) {
         g_autofree char *path = g_strdup_printf("%s/%s.emulated_%s.npy", folder, subject->run->name,
-                                                fpv_job_buffer(job, buffer)->name);
-        if (!fpv_array_save(fpv_outcome_buffer(subject->emulated, buffer), listed(path), error))
+                                                fpv_job_buffer(job, *buffer)->name);
+        if (!fpv_array_save(fpv_outcome_buffer(subject->emulated, *buffer), listed(path), error))
             return false;
     }
     return true;

@@ -3,7 +3,6 @@
  * A build's own code has its true bits, but an inlined math function takes numbers apart as integers, and
  * loses their history. So a kernel that calls one is first traced in the exact build, where a call is one
  * correctly rounded operation. What that does not reproduce is then traced in the build's own code. */
-#include "explain/focus.h"
 #include "explain/rules.h"
 #include "explain/suspect.h"
 
@@ -59,9 +58,10 @@ static void examine_plain(Diagnosis *diagnosis, const FpvTrace *trace)
     const FpvCriterion *criterion = diagnosis->criterion;
     diagnosis->plain = trace->run->outcome;
     accept_flips(diagnosis, trace, NULL);
-    FPV_EACH_ELEMENT(element, diagnosis->open)
-    if (isinf(element->miss.ulps) && isfinite(fpv_element_miss(criterion, diagnosis->plain, element).ulps))
-        element->tag = 0;
+    FPV_EACH_IN(FpvElement, element, diagnosis->open)
+        if (isinf(element->miss.ulps) &&
+            isfinite(fpv_element_miss(criterion, diagnosis->plain, element).ulps))
+            element->tag = 0;
     g_autoptr(GPtrArray) suspects = fpv_suspects_new(trace, criterion, diagnosis->open);
     for (unsigned i = suspects->len; i-- > 0;)
         if (fpv_mean_gain(effect_of_plain(diagnosis, ((FpvSuspect *)suspects->pdata[i])->elements)) >
@@ -107,8 +107,7 @@ static void try_only_library_line(Diagnosis *diagnosis, const FpvTrace *trace)
  * An intrinsic's rounded constants are hidden too, but are its own. */
 static void drop_tags_of_unseen_errors(const Diagnosis *diagnosis, const FpvTrace *trace)
 {
-    FPV_EACH_ELEMENT(element, diagnosis->open)
-    {
+    FPV_EACH_IN(FpvElement, element, diagnosis->open) {
         const FpvExact *along = trace->run->buffers->pdata[element->buffer];
         if (!element->tag || fpv_is_out_of_range(element->tag) ||
             fpv_tag_origin(element->tag) == FPV_ORIGIN_APPROXIMATION || along->integers)
@@ -197,9 +196,7 @@ static bool trace_and_examine(Diagnosis *diagnosis, const FpvRunConfig *own, con
 
 bool fpv_diagnose(FpvInquiry *inquiry, FpvSubject *subject, GError **error)
 {
-    FpvRunConfig own = subject->config, plain;
-    if (!fpv_inquiry_plain_config(&plain, inquiry, subject, error))
-        return false;
+    FpvRunConfig own = subject->config, plain = subject->plain;
     g_autoptr(GArray) open = g_array_copy(subject->wrong),
                       library_lines = fpv_code_places(plain.programs, fpv_is_library_call),
                       unreported = g_array_new(false, false, sizeof(FpvPlace));
@@ -219,7 +216,7 @@ bool fpv_diagnose(FpvInquiry *inquiry, FpvSubject *subject, GError **error)
                             .unreported = unreported };
     if (!trace_and_examine(&diagnosis, &own, &plain, error))
         return false;
-    fpv_find_constant_nans(inquiry, subject, plain.programs, open);
+    fpv_find_constant_nans(inquiry, subject, open);
     add_notes(&diagnosis);
     return subject->is_traced = true;
 }

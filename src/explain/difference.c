@@ -14,9 +14,9 @@ static GArray *lines_of_own_arithmetic(const FpvSubject *subject, const FpvSubje
     for (size_t i = 0; own->len == 0 && i < G_N_ELEMENTS(tests); i++) {
         g_autoptr(GArray) here = fpv_code_places(subject->programs, tests[i]),
                           there = fpv_code_places(other->programs, tests[i]);
-        for (unsigned line = 0; line < here->len; line++)
-            if (fpv_places_find(there, fpv_place_at(here, line)) < 0)
-                g_array_append_vals(own, &g_array_index(here, FpvPlace, line), 1);
+        FPV_EACH_IN(FpvPlace, place, here)
+            if (fpv_places_find(there, *place) < 0)
+                g_array_append_val(own, *place);
     }
     return own;
 }

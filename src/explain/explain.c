@@ -3,21 +3,12 @@
 #include "base/clock.h"
 #include "explain/rules.h"
 
-static bool is_first_of_job(const FpvInquiry *inquiry, const FpvSubject *subject)
-{
-    FPV_EACH(const FpvSubject, other, inquiry->subjects)
-        if (other->run->job == subject->run->job)
-            return other == subject;
-    return true;
-}
-
 /* Whether another build is about as wrong in the same elements, allowing for the luck of rounding. */
 static bool is_alike(const FpvCriterion *criterion, const FpvSubject *subject, const FpvSubject *other)
 {
     const double usual_luck_bits = 3, utmost_luck_bits = 20;
     double total_bits = 0;
-    FPV_EACH_ELEMENT(element, subject->wrong)
-    {
+    FPV_EACH_IN(FpvElement, element, subject->wrong) {
         const double bits =
             fpv_bits_gained(criterion, element->miss, fpv_element_miss(criterion, other->outcome, element));
         if (bits > utmost_luck_bits)
@@ -29,9 +20,9 @@ static bool is_alike(const FpvCriterion *criterion, const FpvSubject *subject, c
 
 static bool has_large_error(const FpvCriterion *criterion, const GArray *elements)
 {
-    FPV_EACH_ELEMENT(element, elements)
-    if (fpv_element_is_large(criterion, element))
-        return true;
+    FPV_EACH_IN(FpvElement, element, elements)
+        if (fpv_element_is_large(criterion, element))
+            return true;
     return false;
 }
 
@@ -72,7 +63,7 @@ static bool find_causes(FpvInquiry *inquiry, const FpvExplainOptions *options, G
     fpv_fold_faults(inquiry);
     FPV_EACH(FpvSubject, subject, inquiry->subjects) {
         fpv_check_device(inquiry, subject, options->reproducer_folder);
-        for (size_t i = 0; i < G_N_ELEMENTS(searches) && is_first_of_job(inquiry, subject); i++)
+        for (size_t i = 0; i < G_N_ELEMENTS(searches) && subject->is_first_of_job; i++)
             if (!searches[i](inquiry, subject, error))
                 return false;
     }

@@ -2,7 +2,6 @@
  * writes only in part. */
 #include "explain/code.h"
 #include "ir/flat.h"
-#include "result/result.h"
 
 enum { MEMORY, FIRST_REGISTER };
 
@@ -16,11 +15,6 @@ typedef struct {
     GPtrArray *visited;    /* by holder: NULL, or a byte for each position */
     GArray *pending;       /* Demand */
 } Walk;
-
-static const FpvInstruction *at(const Walk *walk, unsigned position)
-{
-    return walk->code->pdata[position];
-}
 
 /* Appends a launch's instructions to `code`. Its exits lead to the position `next`, or FPV_NOWHERE. */
 static void link_launch(GPtrArray *code, GArray *edges, const FpvFlatCode *flat, unsigned next)
@@ -68,7 +62,7 @@ static void demand(Walk *walk, unsigned position, unsigned holder)
 
 static void demand_operands(Walk *walk, unsigned position)
 {
-    const FpvInstruction *instruction = at(walk, position);
+    const FpvInstruction *instruction = walk->code->pdata[position];
     if (fpv_op_has(instruction->opcode, FPV_LOADS) && instruction->space != FPV_SPACE_PARAM &&
         instruction->space != FPV_SPACE_CONST)
         demand(walk, position, MEMORY);
@@ -94,7 +88,7 @@ static void meet_demands(Walk *walk, GHashTable *set)
         g_array_set_size(walk->pending, walk->pending->len - 1);
         FPV_EACH_NEIGHBOUR(before, walk->graph, wanted.position, FPV_BACKWARD) {
             const unsigned position = *before;
-            const FpvInstruction *instruction = at(walk, position);
+            const FpvInstruction *instruction = walk->code->pdata[position];
             const bool feeds = writes(instruction, wanted.holder);
             if (feeds) {
                 fpv_instruction_set_add(set, instruction);
@@ -106,18 +100,16 @@ static void meet_demands(Walk *walk, GHashTable *set)
     }
 }
 
-void fpv_add_feeders(GHashTable *set, const GPtrArray *programs, bool repeats, const GPtrArray *users)
+void fpv_add_feeders(GHashTable *set, const GPtrArray *programs, bool repeats, GHashTable *users)
 {
+    if (g_hash_table_size(users) == 0)
+        return;
     g_autoptr(GPtrArray) code = g_ptr_array_new(), visited = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) pending = g_array_new(false, false, sizeof(Demand));
     g_autoptr(FpvGraph) graph = link_launches(code, programs, repeats);
     Walk walk = { code, graph, visited, pending };
-
-    g_autoptr(GHashTable) is_user = g_hash_table_new(NULL, NULL);
-    FPV_EACH(FpvInstruction, user, users)
-        g_hash_table_add(is_user, user);
     for (unsigned position = 0; position < code->len; position++)
-        if (g_hash_table_contains(is_user, at(&walk, position)))
+        if (g_hash_table_contains(users, code->pdata[position]))
             demand_operands(&walk, position);
     meet_demands(&walk, set);
 }

@@ -1,6 +1,6 @@
-#include "explain/focus.h"
-
+/* Chooses the blocks that are worth tracing. */
 #include "emu/access.h"
+#include "explain/trial.h"
 #include "tools/slots.h"
 
 /* Work is counted in float instructions of a warp. Tracing this much takes a fraction of a second. */
@@ -107,8 +107,7 @@ static uint64_t writer_of(const WriterSurvey *survey, const FpvElement *element)
 static GArray *rank_writers(const WriterSurvey *survey, const FpvCriterion *criterion, const GArray *elements)
 {
     GArray *ranked = g_array_new(false, false, sizeof(Candidate));
-    FPV_EACH_ELEMENT(element, elements)
-    {
+    FPV_EACH_IN(FpvElement, element, elements) {
         const double bits = log2(MIN(element->miss.ulps, DBL_MAX));
         const Candidate candidate = { writer_of(survey, element),
                                       bits + (fpv_element_is_large(criterion, element) ? DBL_MAX_EXP : 0) };
@@ -132,26 +131,26 @@ static GArray *choose_blocks(const WriterSurvey *survey, const FpvCriterion *cri
     }
     g_array_sort(blocks, ascending);
     unsigned kept = 0;
-    FPV_EACH_ELEMENT(element, elements)
-    if (g_hash_table_contains(chosen, GSIZE_TO_POINTER(writer_of(survey, element))))
-        g_array_index(elements, FpvElement, kept++) = *element;
+    FPV_EACH_IN(FpvElement, element, elements)
+        if (g_hash_table_contains(chosen, GSIZE_TO_POINTER(writer_of(survey, element))))
+            g_array_index(elements, FpvElement, kept++) = *element;
     g_array_set_size(elements, kept);
     return blocks;
 }
 
 GArray *fpv_focus(const FpvRunConfig *config, const FpvCriterion *criterion, GArray *elements)
 {
-    const FpvJob *job = config->job;
+    const FpvJob *job = config->run->job;
     const uint64_t blocks =
         config->blocks ? config->blocks->len : fpv_launch_block_count(fpv_job_launch(job, 0));
-    if (config->recording->launch_count > 1 || blocks <= LEAST_BLOCKS)
+    if (config->run->recording->launch_count > 1 || blocks <= LEAST_BLOCKS)
         return NULL;
     g_autoptr(GPtrArray) writers = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_set_size(writers, (int)job->buffers->len);
-    FPV_EACH_ELEMENT(element, elements)
-    if (!writers->pdata[element->buffer])
-        writers->pdata[element->buffer] =
-            g_new0(uint64_t, fpv_job_buffer(job, element->buffer)->initial->count);
+    FPV_EACH_IN(FpvElement, element, elements)
+        if (!writers->pdata[element->buffer])
+            writers->pdata[element->buffer] =
+                g_new0(uint64_t, fpv_job_buffer(job, element->buffer)->initial->count);
     WriterSurvey survey = { .job = job, .writers = writers };
     const FpvTool tool = { &survey,
                            FPV_SLOT_EXPERIMENT,
@@ -164,9 +163,9 @@ GArray *fpv_focus(const FpvRunConfig *config, const FpvCriterion *criterion, GAr
     if (!outcome || survey.work <= FREE_WORK)
         return NULL;
     /* An element that no block writes is wrong because a branch went the other way, which may be in any. */
-    FPV_EACH_ELEMENT(element, elements)
-    if (!writer_of(&survey, element))
-        return NULL;
+    FPV_EACH_IN(FpvElement, element, elements)
+        if (!writer_of(&survey, element))
+            return NULL;
     const double divisor = config->verification->task.reference.runs_code ? KERNEL_DIVISOR : BUILTIN_DIVISOR;
     const double part = MAX(FREE_WORK / (double)survey.work, 1 / divisor);
     return choose_blocks(&survey, criterion, elements, (uint64_t)MAX(part * (double)blocks, LEAST_BLOCKS));

@@ -3,9 +3,6 @@
 #include "optimise/optimise.h"
 #include "ptxas/contraction.h"
 
-/* However many lines there are. */
-enum { MOST_SHRINKING_RUNS = 12 };
-
 static bool is_multiply_add(const FpvInstruction *instruction)
 {
     return instruction->opcode == FPV_OP_FMA;
@@ -112,36 +109,15 @@ FpvOutcome *fpv_fusion_run_on(const FpvFusion *fusion, FpvRunConfig config, cons
 FpvOutcome *fpv_fusion_run(const FpvFusion *fusion, const GArray *places, bool fuses_them)
 {
     g_autoptr(GArray) unfused = g_array_new(false, false, sizeof(FpvPlace));
-    for (unsigned i = 0; i < fusion->places->len; i++)
-        if ((fpv_places_find(places, fpv_place_at(fusion->places, i)) >= 0) != fuses_them)
-            g_array_append_vals(unfused, &g_array_index(fusion->places, FpvPlace, i), 1);
+    FPV_EACH_IN(FpvPlace, place, fusion->places)
+        if ((fpv_places_find(places, *place) >= 0) != fuses_them)
+            g_array_append_val(unfused, *place);
     return fpv_fusion_run_on(fusion, fusion->config, unfused, NULL);
-}
-
-/* Halves, quarters and so on down to single lines are dropped in turn. */
-bool fpv_fusion_shrink(GArray *places, FpvFusionTest test, void *context)
-{
-    unsigned runs = 0;
-    for (unsigned size = places->len; size > 1 && places->len > 1;) {
-        size = places->len <= MOST_SHRINKING_RUNS - runs ? 1 : (MIN(size, places->len) + 1) / 2;
-        for (unsigned start = 0; start < places->len && size < places->len;) {
-            if (runs++ == MOST_SHRINKING_RUNS)
-                return false;
-            const unsigned count = MIN(size, places->len - start);
-            g_autoptr(GArray) rest = g_array_remove_range(g_array_copy(places), start, count);
-            if (test(rest, context))
-                g_array_remove_range(places, start, count);
-            else
-                start += count;
-        }
-    }
-    return true;
 }
 
 FpvPins fpv_fusion_pins(const FpvFusion *fusion, FpvPlace place)
 {
-    g_autoptr(GPtrArray) code = fpv_code_list(fusion->programs);
-    FPV_EACH(const FpvInstruction, instruction, code) {
+    FPV_EACH_IN_CODE(instruction, fusion->programs) {
         if (!fpv_is_fused(instruction) || !fpv_same_place(instruction->place, place) ||
             instruction->type == FPV_F32)
             continue;

@@ -23,20 +23,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvFusion, fpv_fusion_free)
  * kernel fails then. */
 FpvOutcome *fpv_fusion_run(const FpvFusion *fusion, const GArray *places, bool fuses_them);
 
-/* The same on another config, with `places` unfused. They and `extension` may be NULL. */
+/* The same on another config, with `places` unfused. They and `tool` may be NULL. */
 FpvOutcome *fpv_fusion_run_on(const FpvFusion *fusion, FpvRunConfig config, const GArray *places,
                               const FpvTool *tool);
 
 /* For each of fusion->places, the operation that fusing changed the most in the given blocks, if it changed
  * any. The caller frees the array. */
 FpvWitness *fpv_fusion_watch(const FpvFusion *fusion, const GArray *blocks);
-
-/* Whether changing the fusion of these lines has the effect that is looked for. */
-typedef bool (*FpvFusionTest)(const GArray *places, void *context);
-
-/* Drops lines from a list that passes the test, for as long as it still does. Returns false if it ran out of
- * runs before it could show that each of the rest is needed. */
-bool fpv_fusion_shrink(GArray *places, FpvFusionTest test, void *context);
 
 /* The intrinsics for a line's type: "__fmaf_rn" and "__fmul_rn". */
 typedef struct {

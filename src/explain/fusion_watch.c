@@ -5,14 +5,15 @@
 typedef struct {
     const FpvFusion *fusion;
     FpvWitness *witnesses;
-    GMutex lock;
 } Watch;
 
 /* FpvStep.extra of a fused step. */
 typedef struct {
     FpvHandler run;
-    unsigned line;
+    FpvWitness *best; /* on its line */
 } Watched;
+
+G_LOCK_DEFINE_STATIC(witnesses);
 
 static uint64_t operand_bits(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane,
                              unsigned shift)
@@ -49,11 +50,16 @@ static void compare_lane(FpvWitness *best, const FpvWarp *warp, const FpvStep *s
 static void watch_and_run(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const Watched *watched = step->extra;
-    FpvWitness *best = (FpvWitness *)warp->block->tool[FPV_SLOT_EXPERIMENT] + watched->line;
+    FpvWitness best = { 0 };
     FPV_EACH_LANE(lane, active) {
-        compare_lane(best, warp, step, lane, 0);
+        compare_lane(&best, warp, step, lane, 0);
         if (step->instruction->modifiers & FPV_MOD_PACKED)
-            compare_lane(best, warp, step, lane, 16);
+            compare_lane(&best, warp, step, lane, 16);
+    }
+    if (best.spelling) {
+        G_LOCK(witnesses);
+        fpv_witness_merge(watched->best, &best);
+        G_UNLOCK(witnesses);
     }
     watched->run(warp, step, active);
 }
@@ -68,38 +74,19 @@ static bool bind(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code
         const int line = fpv_places_find(watch->fusion->places, step->instruction->place);
         if (line < 0 || !fpv_is_fused(step->instruction))
             continue;
-        watched[step->index] = (Watched){ step->run, (unsigned)line };
+        watched[step->index] = (Watched){ step->run, &watch->witnesses[line] };
         step->extra = &watched[step->index];
         step->run = watch_and_run;
     }
     return true;
 }
 
-static void new_block(void *context, FpvBlock *block)
-{
-    block->tool[FPV_SLOT_EXPERIMENT] = g_new0(FpvWitness, ((const Watch *)context)->fusion->places->len);
-}
-
-static void free_block(void *context, FpvBlock *block)
-{
-    Watch *watch = context;
-    g_mutex_lock(&watch->lock);
-    for (unsigned line = 0; line < watch->fusion->places->len; line++)
-        fpv_witness_merge(&watch->witnesses[line],
-                          (const FpvWitness *)block->tool[FPV_SLOT_EXPERIMENT] + line);
-    g_mutex_unlock(&watch->lock);
-    g_free(block->tool[FPV_SLOT_EXPERIMENT]);
-}
-
 FpvWitness *fpv_fusion_watch(const FpvFusion *fusion, const GArray *blocks)
 {
     Watch watch = { .fusion = fusion, .witnesses = g_new0(FpvWitness, fusion->places->len) };
-    const FpvTool tool = { &watch,       FPV_SLOT_EXPERIMENT,    .takes_steps = true,
-                           .bind = bind, .new_block = new_block, .free_block = free_block };
+    const FpvTool tool = { &watch, FPV_SLOT_EXPERIMENT, .takes_steps = true, .bind = bind };
     FpvRunConfig config = fusion->config;
     config.blocks = blocks;
-    g_mutex_init(&watch.lock);
     g_autoptr(FpvOutcome) outcome = fpv_fusion_run_on(fusion, config, NULL, &tool);
-    g_mutex_clear(&watch.lock);
     return watch.witnesses;
 }

@@ -6,6 +6,7 @@ static void free_subject(void *element)
 {
     FpvSubject *subject = element;
     g_clear_pointer(&subject->programs, g_ptr_array_unref);
+    g_clear_pointer(&subject->exact_programs, g_ptr_array_unref);
     g_clear_pointer(&subject->emulated, fpv_outcome_free);
     g_clear_pointer(&subject->wrong, g_array_unref);
     g_free(subject);
@@ -14,17 +15,24 @@ static void free_subject(void *element)
 static bool add_subject(FpvInquiry *inquiry, const FpvBuildRun *run, GError **error)
 {
     const FpvVerification *verification = inquiry->verification;
-    FpvSubject *subject = g_new0(FpvSubject, 1);
+    GPtrArray *linked = run->job == verification->job ? verification->exact_programs : NULL;
+    FpvSubject *subject = g_new(FpvSubject, 1);
+    *subject = (FpvSubject){ .run = run, .is_first_of_job = true };
+    FPV_EACH(const FpvSubject, other, inquiry->subjects) {
+        if (other->run->job == run->job) {
+            subject->is_first_of_job = false;
+            linked = other->exact_programs;
+        }
+    }
     g_ptr_array_add(inquiry->subjects, subject);
-    subject->run = run;
-    if (!(subject->programs = fpv_run_programs(run, error)))
+    subject->exact_programs =
+        linked ? g_ptr_array_ref(linked) : fpv_run_exact_programs(verification, run, error);
+    if (!subject->exact_programs || !(subject->programs = fpv_run_programs(run, error)))
         return false;
-    subject->config = (FpvRunConfig){ .verification = verification,
-                                      .job = run->job,
-                                      .recording = run->recording,
-                                      .programs = subject->programs,
-                                      .blocks = verification->blocks,
-                                      .inlines_library = true };
+    subject->config =
+        (FpvRunConfig){ verification, run, subject->programs, verification->blocks, .inlines_library = true };
+    subject->plain = (FpvRunConfig){ verification, run, subject->exact_programs, verification->blocks,
+                                     .inlines_library = false };
     if (verification->gpu && !(subject->emulated = fpv_run_on_bits(&subject->config, NULL, error)))
         return false;
     subject->outcome = subject->emulated ? subject->emulated : run->outcome;
@@ -39,15 +47,11 @@ FpvInquiry *fpv_inquiry_new(FpvVerification *verification, GError **error)
         .verification = verification,
         .result = verification->result,
         .subjects = g_ptr_array_new_with_free_func(free_subject),
-        .exact_programs = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref),
         .effects = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     const double given = verification->options->limits.max_ulp;
     fpv_criterion_init(&inquiry->criterion, verification, verification->exact,
                        isnan(given) ? default_limit_ulps : given);
-    if (verification->exact_programs)
-        g_hash_table_insert(inquiry->exact_programs, (void *)verification->job,
-                            g_ptr_array_ref(verification->exact_programs));
     FPV_EACH(const FpvBuildRun, run, verification->runs) {
         if (!add_subject(inquiry, run, error)) {
             g_prefix_error(error, "%s: ", run->name);
@@ -61,24 +65,8 @@ void fpv_inquiry_free(FpvInquiry *inquiry)
 {
     fpv_criterion_clear(&inquiry->criterion);
     g_ptr_array_unref(inquiry->subjects);
-    g_hash_table_unref(inquiry->exact_programs);
     g_hash_table_unref(inquiry->effects);
     g_free(inquiry);
-}
-
-bool fpv_inquiry_plain_config(FpvRunConfig *config, FpvInquiry *inquiry, const FpvSubject *subject,
-                              GError **error)
-{
-    GPtrArray *programs = g_hash_table_lookup(inquiry->exact_programs, subject->run->job);
-    if (!programs) {
-        if (!(programs = fpv_run_exact_programs(inquiry->verification, subject->run, error)))
-            return false;
-        g_hash_table_insert(inquiry->exact_programs, (void *)subject->run->job, programs);
-    }
-    *config = subject->config;
-    config->programs = programs;
-    config->inlines_library = false;
-    return true;
 }
 
 FpvFinding *fpv_inquiry_add_finding(FpvInquiry *inquiry, FpvCause cause, FpvPlace place,
@@ -105,8 +93,8 @@ static bool suffers(const FpvInquiry *inquiry, const FpvSubject *subject, const 
     enum { FAIR_PART = 4 };
     const FpvCriterion *criterion = &inquiry->criterion;
     size_t wrong = 0;
-    FPV_EACH_ELEMENT(element, elements)
-    wrong += fpv_element_miss(criterion, subject->outcome, element).ulps > criterion->limit_ulps;
+    FPV_EACH_IN(FpvElement, element, elements)
+        wrong += fpv_element_miss(criterion, subject->outcome, element).ulps > criterion->limit_ulps;
     return wrong * FAIR_PART >= elements->len;
 }
 

@@ -7,30 +7,26 @@
 /* One build. */
 typedef struct {
     const FpvBuildRun *run;
-    GPtrArray *programs;       /* FpvProgram: the build's own */
-    FpvRunConfig config;       /* runs those on all the blocks that were verified */
+    GPtrArray *programs, *exact_programs; /* FpvProgram */
+    FpvRunConfig config;                  /* runs its own programs on all the blocks that were verified */
+    FpvRunConfig plain; /* the same with the exact build's: nothing is fused, and math functions are whole */
     FpvOutcome *emulated;      /* NULL unless a GPU ran the build */
     const FpvOutcome *outcome; /* the emulator's, in either case */
     GArray *wrong;             /* FpvElement: wrong, and not yet explained */
-    bool is_traced;
+    bool is_first_of_job, is_traced;
 } FpvSubject;
 
 typedef struct {
     FpvVerification *verification;
     FpvResult *result;
     FpvCriterion criterion;
-    GPtrArray *subjects;        /* FpvSubject, one for each run */
-    GHashTable *exact_programs; /* private */
-    GHashTable *effects;        /* private */
+    GPtrArray *subjects; /* FpvSubject, one for each run */
+    GHashTable *effects; /* private */
 } FpvInquiry;
 
 FpvInquiry *fpv_inquiry_new(FpvVerification *verification, GError **error);
 void fpv_inquiry_free(FpvInquiry *inquiry);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvInquiry, fpv_inquiry_free)
-
-/* The subject's config with the exact build's programs: nothing is fused, and math functions are whole. */
-bool fpv_inquiry_plain_config(FpvRunConfig *config, FpvInquiry *inquiry, const FpvSubject *subject,
-                              GError **error);
 
 /* Adds a finding that affects `elements`, or returns NULL if this one has been made before. */
 FpvFinding *fpv_inquiry_add_finding(FpvInquiry *inquiry, FpvCause cause, FpvPlace place,

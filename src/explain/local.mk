@@ -13,7 +13,6 @@ core_sources += \
 	src/explain/faults.c \
 	src/explain/feeders.c \
 	src/explain/focus.c \
-	src/explain/focus.h \
 	src/explain/fusion.c \
 	src/explain/fusion.h \
 	src/explain/fusion_watch.c \
@@ -32,7 +31,6 @@ core_sources += \
 	src/explain/trial.c \
 	src/explain/trial.h \
 	src/explain/unusual.c \
-	src/explain/unusual.h \
 	src/explain/vote.h \
 	src/explain/witness.c \
 	src/explain/witness.h \

@@ -26,11 +26,10 @@ void fpv_criterion_init(FpvCriterion *criterion, const FpvVerification *verifica
                                  .limit_ulps = limit_ulps,
                                  .has_faults = fpv_verification_has_faults(verification),
                                  .large = g_new0(double, exact->len) };
-    for (unsigned i = 0; i < criterion->outputs->len; i++) {
-        const unsigned buffer = g_array_index(criterion->outputs, unsigned, i);
-        const FpvExact *values = exact->pdata[buffer];
+    FPV_EACH_IN(unsigned, buffer, criterion->outputs) {
+        const FpvExact *values = exact->pdata[*buffer];
         if (values && !values->integers)
-            criterion->large[buffer] =
+            criterion->large[*buffer] =
                 limit_ulps * fpv_ulp(values->type, (FpvValue){ .hi = largest_magnitude(values) });
     }
 }
@@ -66,9 +65,9 @@ void fpv_elements_sort(GArray *elements)
 void fpv_elements_remove(GArray *elements, GArray *unwanted)
 {
     unsigned kept = 0;
-    FPV_EACH_ELEMENT(element, elements)
-    if (!fpv_elements_find(unwanted, element->buffer, element->index))
-        g_array_index(elements, FpvElement, kept++) = *element;
+    FPV_EACH_IN(FpvElement, element, elements)
+        if (!fpv_elements_find(unwanted, element->buffer, element->index))
+            g_array_index(elements, FpvElement, kept++) = *element;
     g_array_set_size(elements, kept);
 }
 
@@ -105,8 +104,8 @@ FpvMiss fpv_element_miss(const FpvCriterion *criterion, const FpvOutcome *outcom
 GArray *fpv_wrong_elements(const FpvCriterion *criterion, const FpvOutcome *outcome)
 {
     GArray *wrong = fpv_elements_new();
-    for (unsigned i = 0; i < criterion->outputs->len; i++) {
-        FpvElement element = { .buffer = g_array_index(criterion->outputs, unsigned, i) };
+    FPV_EACH_IN(unsigned, buffer, criterion->outputs) {
+        FpvElement element = { .buffer = *buffer };
         const FpvArray *computed = fpv_outcome_buffer(outcome, element.buffer);
         const FpvExact *exact = criterion->exact->pdata[element.buffer];
         for (; exact && element.index < exact->count; element.index++) {
@@ -142,12 +141,10 @@ FpvEffect fpv_effect(const FpvCriterion *criterion, const GArray *elements, cons
                      const FpvOutcome *after)
 {
     FpvEffect effect = { .count = elements->len };
-    FPV_EACH_ELEMENT(element, elements)
-    {
+    FPV_EACH_IN(FpvElement, element, elements) {
         const FpvMiss misses[] = { fpv_element_miss(criterion, before, element),
                                    fpv_element_miss(criterion, after, element) };
-        const double bits = fpv_bits_gained(criterion, misses[0], misses[1]);
-        effect.bits_gained += bits;
+        effect.bits_gained += fpv_bits_gained(criterion, misses[0], misses[1]);
         for (int when = 0; when < 2; when++) {
             effect.max_ulps[when] = MAX(effect.max_ulps[when], misses[when].ulps);
             effect.wrong[when] += misses[when].ulps > criterion->limit_ulps;
@@ -160,10 +157,9 @@ static GArray *first_differences(const FpvCriterion *criterion, const FpvOutcome
                                  size_t most)
 {
     GArray *differing = fpv_elements_new();
-    for (unsigned i = 0; i < criterion->outputs->len; i++) {
-        FpvElement element = { .buffer = g_array_index(criterion->outputs, unsigned, i) };
-        const FpvArray *left = fpv_outcome_buffer(a, element.buffer),
-                       *right = fpv_outcome_buffer(b, element.buffer);
+    FPV_EACH_IN(unsigned, buffer, criterion->outputs) {
+        FpvElement element = { .buffer = *buffer };
+        const FpvArray *left = fpv_outcome_buffer(a, *buffer), *right = fpv_outcome_buffer(b, *buffer);
         const FpvExact *exact = criterion->exact->pdata[element.buffer];
         for (; element.index < left->count && differing->len < most; element.index++)
             if (fpv_element_differs(left, right, element.index) &&

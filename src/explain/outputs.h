@@ -31,10 +31,6 @@ typedef struct {
     FpvMiss miss;
 } FpvElement;
 
-#define FPV_EACH_ELEMENT(element, list)                                                                      \
-    for (FpvElement *element = (FpvElement *)(void *)(list)->data;                                           \
-         element && element < (FpvElement *)(void *)(list)->data + (list)->len; element++)
-
 /* An empty list. Lists are kept in order of buffer and index. */
 GArray *fpv_elements_new(void);
 FpvElement *fpv_elements_find(GArray *elements, unsigned buffer, size_t index);

@@ -22,8 +22,7 @@ bool fpv_find_contractions(FpvInquiry *inquiry, GError **error);
 void fpv_note_other_difference(const FpvInquiry *inquiry, const FpvSubject *a, const FpvSubject *b);
 
 /* constant_nans.c: takes from `open` the NaNs that the kernel's constants leave. */
-void fpv_find_constant_nans(FpvInquiry *inquiry, const FpvSubject *subject, const GPtrArray *programs,
-                            GArray *open);
+void fpv_find_constant_nans(FpvInquiry *inquiry, const FpvSubject *subject, GArray *open);
 
 /* diagnose.c: everything else, by tracing. It leaves nothing on the subject's list unspoken of. */
 bool fpv_diagnose(FpvInquiry *inquiry, FpvSubject *subject, GError **error);

@@ -25,10 +25,10 @@ void fpv_suspect_free(FpvSuspect *suspect)
 const FpvWitness *fpv_suspect_witness(const FpvSuspect *suspect)
 {
     const FpvWitness *seen = suspect->trace->lines[suspect->site].witnesses;
-    for (FpvOrigin origin = FPV_ORIGIN_COUNT - 1; origin > FPV_ORIGIN_NONE; origin--)
+    for (FpvGradedOrigin origin = FPV_ORIGIN_COUNT - 1; origin > FPV_ORIGIN_NONE; origin--)
         if (seen[origin].spelling && fpv_origin_cause(origin) == suspect->cause)
             return &seen[origin];
-    static const FpvOrigin others[] = { FPV_ORIGIN_SUM, FPV_ORIGIN_ROUNDING, FPV_ORIGIN_NARROWING };
+    static const FpvGradedOrigin others[] = { FPV_ORIGIN_SUM, FPV_ORIGIN_ROUNDING, FPV_ORIGIN_NARROWING };
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         if (seen[others[i]].spelling)
             return &seen[others[i]];
@@ -98,8 +98,7 @@ GPtrArray *fpv_suspects_new(const FpvTrace *trace, const FpvCriterion *criterion
 {
     GPtrArray *suspects = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_suspect_free);
     g_autofree FpvSuspect **by_charge = g_new0(FpvSuspect *, (size_t)trace->places->len * FPV_CAUSE_COUNT);
-    FPV_EACH_ELEMENT(element, elements)
-    {
+    FPV_EACH_IN(FpvElement, element, elements) {
         if (!element->tag)
             continue;
         const Charge charge = charge_of(trace, criterion, element);
@@ -127,8 +126,8 @@ bool fpv_suspect_is_conditioning(const FpvSuspect *suspect, const FpvCriterion *
         return false;
     /* A conversion to the output's own precision is a rounding like any other. */
     const int precision = fpv_types[fpv_suspect_witness(suspect)->type].precision;
-    FPV_EACH_ELEMENT(element, suspect->elements)
-    if (output_precision(criterion, element) > precision)
-        return false;
+    FPV_EACH_IN(FpvElement, element, suspect->elements)
+        if (output_precision(criterion, element) > precision)
+            return false;
     return true;
 }

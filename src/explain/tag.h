@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
-/* The vote compares these, so the order matters: what lies past cancellation keeps the blame however its
- * error is magnified, and from overflow on the number has left its format's range. */
+/* A scale, from the mildest to the gravest, which the vote compares: what lies past cancellation keeps the
+ * blame however its error is magnified, and from overflow on the number has left its format's range. */
 typedef enum {
     FPV_ORIGIN_NONE,
     FPV_ORIGIN_ROUNDING,      /* of an operation that is none of those below */
@@ -19,9 +19,9 @@ typedef enum {
     FPV_ORIGIN_UNDERFLOW,
     FPV_ORIGIN_INVALID,
     FPV_ORIGIN_COUNT
-} FpvOrigin;
+} FpvGradedOrigin;
 
-static inline FpvCause fpv_origin_cause(FpvOrigin origin)
+static inline FpvCause fpv_origin_cause(FpvGradedOrigin origin)
 {
     static const FpvCause causes[FPV_ORIGIN_COUNT] = {
         [FPV_ORIGIN_ROUNDING] = FPV_CAUSE_ACCUMULATION,
@@ -58,12 +58,12 @@ enum {
 
 G_STATIC_ASSERT(FPV_ORIGIN_COUNT <= 1 << FPV_ORIGIN_BITS);
 
-static inline FpvTag fpv_tag_new(FpvOrigin origin, unsigned site)
+static inline FpvTag fpv_tag_new(FpvGradedOrigin origin, unsigned site)
 {
     return origin | site << FPV_SITE_SHIFT | (FpvTag)FPV_FULL_LEAD << FPV_LEAD_SHIFT;
 }
 
-static inline FpvOrigin fpv_tag_origin(FpvTag tag)
+static inline FpvGradedOrigin fpv_tag_origin(FpvTag tag)
 {
     return tag & ((1 << FPV_ORIGIN_BITS) - 1);
 }

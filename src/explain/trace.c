@@ -1,6 +1,6 @@
 #include "explain/trace.h"
 
-#include "explain/unusual.h"
+#include "explain/vote.h"
 
 /* The library's own functions are documented to about this, so no more is blamed on an approximation. */
 static const double ordinary_function_ulps = 4;
@@ -100,11 +100,6 @@ static FpvOwnError own_error_of(const FpvObservation *seen)
     return rounds ? FPV_OWN_FROM_IDEAL : FPV_OWN_NONE;
 }
 
-static bool adds(FpvRealOp op)
-{
-    return op == FPV_REAL_ADD || op == FPV_REAL_SUB || op == FPV_REAL_FMA;
-}
-
 /* A tf32 product ignores the low bits of factors that nothing has rounded. */
 static bool cuts_factors(const FpvObservation *seen)
 {
@@ -117,12 +112,12 @@ static bool cuts_factors(const FpvObservation *seen)
     return bits & ignored;
 }
 
-static FpvOrigin own_origin_of(const FpvObservation *seen)
+static FpvGradedOrigin own_origin_of(const FpvObservation *seen)
 {
     switch (rounds_on_bits(seen) ? FPV_OP_CVT : seen->step->instruction->opcode) {
     case FPV_OP_CVT: return FPV_ORIGIN_NARROWING;
     case FPV_OP_MMA: return cuts_factors(seen) ? FPV_ORIGIN_NARROWING : FPV_ORIGIN_SUM;
-    default: return adds(seen->op) ? FPV_ORIGIN_SUM : FPV_ORIGIN_ROUNDING;
+    default: return fpv_real_op_adds(seen->op) ? FPV_ORIGIN_SUM : FPV_ORIGIN_ROUNDING;
     }
 }
 
@@ -213,7 +208,7 @@ static void profile_lane(FpvLineTrace *line, const FpvObservation *seen, double 
     const FpvType type = seen->result.type;
     const double result = seen->result.computed[lane],
                  term = seen->operands[seen->operand_count - 1].computed[lane];
-    if (adds(seen->op) && fabs(result) < fabs(term) && isfinite(term))
+    if (fpv_real_op_adds(seen->op) && fabs(result) < fabs(term) && isfinite(term))
         line->cancelled_bits = MAX(line->cancelled_bits,
                                    result == 0 ? fpv_types[type].precision
                                                : MIN(ilogb(term) - ilogb(result), fpv_types[type].precision));

@@ -1,6 +1,5 @@
 #include "explain/trial.h"
 
-#include "explain/outputs.h"
 #include "truth/replay.h"
 
 static FpvDevice *new_emulator(const FpvRunConfig *config, const FpvTool *tool, GError **error)
@@ -18,7 +17,7 @@ static FpvDevice *new_emulator(const FpvRunConfig *config, const FpvTool *tool, 
 FpvOutcome *fpv_run_on_bits(const FpvRunConfig *config, const FpvTool *tool, GError **error)
 {
     g_autoptr(FpvDevice) emulator = new_emulator(config, tool, error);
-    return emulator ? fpv_replay(config->recording, emulator, NULL, error) : NULL;
+    return emulator ? fpv_replay(config->run->recording, emulator, NULL, error) : NULL;
 }
 
 static FpvPlanOptions planning(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context)
@@ -36,7 +35,7 @@ FpvExactRun *fpv_run_estimate(const FpvRunConfig *config, FpvPolicyFunction *pol
     g_autoptr(FpvReals) reals =
         fpv_reals_new(&(FpvRealsOptions){ FPV_MODE_ESTIMATE, .planning = planning(config, policy, context) });
     g_autoptr(FpvDevice) emulator = new_emulator(config, fpv_reals_tool(reals), NULL);
-    return emulator ? fpv_replay_on_reals(config->recording, emulator, reals, NULL, NULL, NULL) : NULL;
+    return emulator ? fpv_replay_on_reals(config->run->recording, emulator, reals, NULL, NULL, NULL) : NULL;
 }
 
 typedef struct {
@@ -59,8 +58,8 @@ FpvExactRun *fpv_run_traced(const FpvRunConfig *config, const FpvObserver *obser
     g_autoptr(FpvReals) tracer = fpv_tracer_new(&plan, observer);
     g_autoptr(FpvDevice) emulator = new_emulator(config, fpv_reals_tool(tracer), error);
     FpvExactRun *run =
-        emulator ? fpv_replay_on_reals(config->recording, emulator, tracer, NULL, NULL, error) : NULL;
-    const FpvCall *mark = fpv_recording_last_mark(config->recording);
+        emulator ? fpv_replay_on_reals(config->run->recording, emulator, tracer, NULL, NULL, error) : NULL;
+    const FpvCall *mark = fpv_recording_last_mark(config->run->recording);
     for (unsigned buffer = 0; run && elements && buffer < run->buffers->len; buffer++)
         fpv_reals_each_tag(tracer, fpv_mark_shows(mark, buffer), tag_element, &(Tagged){ elements, buffer });
     return run;
@@ -69,44 +68,34 @@ FpvExactRun *fpv_run_traced(const FpvRunConfig *config, const FpvObserver *obser
 FpvTrial *fpv_trial_new(const FpvRunConfig *config)
 {
     FpvTrial *trial = g_new(FpvTrial, 1);
-    *trial = (FpvTrial){ config, fpv_instruction_set_new(), g_ptr_array_new() };
+    *trial = (FpvTrial){ config, fpv_instruction_set_new(), g_hash_table_new(NULL, NULL) };
     return trial;
 }
 
 void fpv_trial_free(FpvTrial *trial)
 {
     g_hash_table_unref(trial->exact);
-    g_ptr_array_unref(trial->users);
+    g_hash_table_unref(trial->users);
     g_free(trial);
-}
-
-static GPtrArray *float_work_at(const FpvRunConfig *config, FpvPlace place)
-{
-    g_autoptr(GPtrArray) code = fpv_code_list(config->programs);
-    GPtrArray *found = g_ptr_array_new();
-    FPV_EACH(FpvInstruction, instruction, code)
-        if (fpv_same_place(instruction->place, place) && fpv_is_float_work(instruction))
-            g_ptr_array_add(found, instruction);
-    return found;
 }
 
 void fpv_trial_add_line(FpvTrial *trial, FpvPlace place)
 {
-    g_autoptr(GPtrArray) code = fpv_code_list(trial->config->programs);
-    FPV_EACH(const FpvInstruction, instruction, code)
+    FPV_EACH_IN_CODE(instruction, trial->config->programs)
         if (fpv_same_place(instruction->place, place))
             fpv_instruction_set_add(trial->exact, instruction);
 }
 
 void fpv_trial_add_operands(FpvTrial *trial, FpvPlace place)
 {
-    g_ptr_array_extend_and_steal(trial->users, float_work_at(trial->config, place));
+    FPV_EACH_IN_CODE(instruction, trial->config->programs)
+        if (fpv_same_place(instruction->place, place) && fpv_is_float_work(instruction))
+            g_hash_table_add(trial->users, instruction);
 }
 
 void fpv_trial_add_narrow(FpvTrial *trial, int precision)
 {
-    g_autoptr(GPtrArray) code = fpv_code_list(trial->config->programs);
-    FPV_EACH(const FpvInstruction, instruction, code) {
+    FPV_EACH_IN_CODE(instruction, trial->config->programs) {
         const FpvTypeInfo *type =
             &fpv_types[instruction->opcode == FPV_OP_MMA ? instruction->source_type : instruction->type];
         if (type->is_float && type->precision <= precision)
@@ -123,8 +112,7 @@ static FpvPolicy trial_policy(void *context, const FpvInstruction *instruction, 
 FpvOutcome *fpv_trial_run(FpvTrial *trial)
 {
     const FpvRunConfig *config = trial->config;
-    if (trial->users->len > 0)
-        fpv_add_feeders(trial->exact, config->programs, config->recording->mark_count > 1, trial->users);
+    fpv_add_feeders(trial->exact, config->programs, config->run->recording->mark_count > 1, trial->users);
     g_autoptr(FpvExactRun) run = fpv_run_estimate(config, trial_policy, trial);
     return run ? g_steal_pointer(&run->outcome) : NULL;
 }

@@ -2,18 +2,17 @@
 #pragma once
 
 #include "explain/code.h"
+#include "explain/outputs.h"
 #include "tools/trace/tracer.h"
-#include "verify/verify.h"
 
 /* What is run, and how. It borrows everything. */
 typedef struct {
     const FpvVerification *verification;
-    const FpvJob *job;
-    const FpvRecording *recording; /* of the job */
-    const GPtrArray *programs;     /* FpvProgram, one for each launch */
-    const GArray *blocks;          /* as in FpvEmuOptions */
-    unsigned schedule;             /* FpvSchedule */
-    bool inlines_library;          /* a build's own code, whose math functions rely on their roundings */
+    const FpvBuildRun *run;    /* for its job and the recording of that */
+    const GPtrArray *programs; /* FpvProgram, one for each launch */
+    const GArray *blocks;      /* as in FpvEmuOptions */
+    unsigned schedule;         /* FpvSchedule */
+    bool inlines_library;      /* a build's own code, whose math functions rely on their roundings */
 } FpvRunConfig;
 
 /* On bits. `tool` may be NULL. */
@@ -29,11 +28,16 @@ FpvExactRun *fpv_run_estimate(const FpvRunConfig *config, FpvPolicyFunction *pol
 FpvExactRun *fpv_run_traced(const FpvRunConfig *config, const FpvObserver *observer,
                             FpvPolicyFunction *policy, GArray *elements, GError **error);
 
+/* focus.c. Tracing is far slower than running, so of a large launch only the blocks that write the worst of
+ * `elements` are traced. Gives those, as in FpvEmuOptions, and drops the elements that they do not write.
+ * NULL, with nothing dropped, where the launch is small or its blocks depend on others. */
+GArray *fpv_focus(const FpvRunConfig *config, const FpvCriterion *criterion, GArray *elements);
+
 /* Instructions that are to compute without rounding, while all others round as written. */
 typedef struct {
     const FpvRunConfig *config;
     GHashTable *exact; /* see fpv_instruction_set_new */
-    GPtrArray *users;  /* instructions whose operands are to be exact */
+    GHashTable *users; /* instructions whose operands are to be exact */
 } FpvTrial;
 
 FpvTrial *fpv_trial_new(const FpvRunConfig *config);

@@ -1,5 +1,6 @@
-#include "explain/unusual.h"
-
+/* Blame where errors cannot be weighed: infinities, NaNs, what lies beyond a double's range, and decisions.
+ */
+#include "explain/vote.h"
 #include "num/ulp.h"
 
 typedef struct {
@@ -17,7 +18,7 @@ typedef struct {
 
 typedef struct {
     FpvTag tag;
-    FpvOrigin event;
+    FpvGradedOrigin event;
     FpvTag from;
     bool is_root; /* of its event, which makes it a better example than a consequence */
 } Blame;
@@ -65,8 +66,8 @@ static bool is_tiny(FpvType type, double value)
 static FpvTag ruined_operand(const LaneOperation *lane)
 {
     EACH_OPERAND(in, lane)
-    if (fpv_is_out_of_range(in->tag) && !(fabs(in->error) + in->radius < fabs(in->exact) / 2))
-        return in->tag;
+        if (fpv_is_out_of_range(in->tag) && !(fabs(in->error) + in->radius < fabs(in->exact) / 2))
+            return in->tag;
     return 0;
 }
 
@@ -74,21 +75,21 @@ static FpvTag worst_operand(const LaneOperation *lane)
 {
     const TracedNumber *worst = lane->operands;
     EACH_OPERAND(in, lane)
-    if (in->tag && (!worst->tag || fabs(in->error / in->exact) > fabs(worst->error / worst->exact)))
-        worst = in;
+        if (in->tag && (!worst->tag || fabs(in->error / in->exact) > fabs(worst->error / worst->exact)))
+            worst = in;
     return worst->tag;
 }
 
 static bool flushes_operand(const LaneOperation *lane)
 {
     EACH_OPERAND(in, lane)
-    if (lane->operation->flushes && in->computed != 0 && is_tiny(FPV_F32, in->computed))
-        return true;
+        if (lane->operation->flushes && in->computed != 0 && is_tiny(FPV_F32, in->computed))
+            return true;
     return false;
 }
 
 /* An event that follows from an operand's leaving the range is that operand's doing. */
-static Blame blame_event(const LaneOperation *lane, FpvOrigin event)
+static Blame blame_event(const LaneOperation *lane, FpvGradedOrigin event)
 {
     const FpvTag root = ruined_operand(lane);
     if (root)
@@ -104,8 +105,8 @@ static Blame blame_non_finite(const LaneOperation *lane)
         return (Blame){ 0 };
     const TracedNumber *source = NULL;
     EACH_OPERAND(in, lane)
-    if ((is_nan ? isnan(in->computed) : isinf(in->computed)) && (!source || !source->tag))
-        source = in;
+        if ((is_nan ? isnan(in->computed) : isinf(in->computed)) && (!source || !source->tag))
+            source = in;
     if (source)
         return (Blame){ .tag = source->tag || is_nan ? source->tag : worst_operand(lane) };
     return blame_event(lane, is_nan ? FPV_ORIGIN_INVALID : FPV_ORIGIN_OVERFLOW);
@@ -130,27 +131,19 @@ static bool underflows_unseen(const LaneOperation *lane)
 static FpvTag range_tag_of_vague(const LaneOperation *lane)
 {
     EACH_OPERAND(in, lane)
-    if (fpv_is_out_of_range(in->tag) && lane->result.radius > 0 &&
-        lane->result.radius >= fabs(lane->result.error))
-        return in->tag;
+        if (fpv_is_out_of_range(in->tag) && lane->result.radius > 0 &&
+            lane->result.radius >= fabs(lane->result.error))
+            return in->tag;
     return 0;
 }
 
+/* An infinity that is exact, as in max(-inf, x) or exp(-inf), has no error, and the vote saw a NaN for it. */
 static bool is_measurable(const LaneOperation *lane, double own_error)
 {
     EACH_OPERAND(in, lane)
-    if (!isfinite(in->error))
-        return false;
+        if (!isfinite(in->error) || !isfinite(in->computed))
+            return false;
     return isfinite(lane->result.error) && isfinite(own_error);
-}
-
-/* An infinity that is exact, as in max(-inf, x) or exp(-inf), has no error, and the vote saw a NaN for it. */
-static bool has_exact_infinity(const LaneOperation *lane)
-{
-    EACH_OPERAND(in, lane)
-    if (!isfinite(in->computed))
-        return true;
-    return false;
 }
 
 void fpv_blame_unusual(FpvBlames *blames, const FpvTracedOperation *operation, unsigned lane)
@@ -165,7 +158,7 @@ void fpv_blame_unusual(FpvBlames *blames, const FpvTracedOperation *operation, u
         write_lane(blames, lane, blame_event(&read, FPV_ORIGIN_UNDERFLOW));
     else if (vague || read.result.error == 0)
         write_lane(blames, lane, (Blame){ .tag = vague });
-    else if (!is_measurable(&read, blames->own_error[lane]) || has_exact_infinity(&read))
+    else if (!is_measurable(&read, blames->own_error[lane]))
         write_lane(blames, lane, (Blame){ .tag = ruined ? ruined : worst_operand(&read) });
     else if (fpv_real_op_gives_whole(op) && read.result.radius == 0)
         write_lane(blames, lane, blame_event(&read, FPV_ORIGIN_FLIP));

@@ -1,5 +1,5 @@
 /* Where the error of each lane's result comes from, given where its operands' errors do. This is the usual
- * case, in which every number is finite. See unusual.h for the rest. */
+ * case, in which every number is finite. See unusual.c for the rest. */
 #pragma once
 
 #include "base/simd.h"
@@ -21,15 +21,15 @@ typedef struct {
     unsigned site;
     FpvType type; /* the result's */
     FpvOwnError own_error;
-    const FpvRow *ideal;  /* the true function of the computed operands */
-    FpvOrigin own_origin; /* rounding, sum or narrowing: what its own error usually is */
+    const FpvRow *ideal;        /* the true function of the computed operands */
+    FpvGradedOrigin own_origin; /* rounding, sum or narrowing: what its own error usually is */
     bool is_approximate, flushes, clamps;
     double approximation_ulps; /* an approximate instruction's error up to this is plain rounding */
 } FpvTracedOperation;
 
 typedef struct {
     uint64_t tag[FPV_WARP_SIZE];   /* FpvTag: the result's */
-    uint64_t event[FPV_WARP_SIZE]; /* FpvOrigin: what happened here, if anything */
+    uint64_t event[FPV_WARP_SIZE]; /* FpvGradedOrigin: what happened here, if anything */
     uint64_t from[FPV_WARP_SIZE];  /* FpvTag: the origin of the error that led to the event, or 0 */
     double score[FPV_WARP_SIZE];   /* above 1: how good an example of its event this is */
     double own_error[FPV_WARP_SIZE];
@@ -37,3 +37,8 @@ typedef struct {
 } FpvBlames;
 
 FPV_SIMD_DECLARE(void, fpv_vote, FpvBlames *blames, const FpvTracedOperation *operation);
+
+/* unusual.c: corrects what the vote gave one of its unusual lanes. */
+void fpv_blame_unusual(FpvBlames *blames, const FpvTracedOperation *operation, unsigned lane);
+/* For a comparison, or a conversion to an integer, that went the other way. */
+void fpv_blame_flip(FpvBlames *blames, const FpvTracedOperation *operation, unsigned lane);

@@ -10,8 +10,7 @@ typedef struct {
 
 static bool is_sum(const FpvWitness *seen)
 {
-    return seen->op == FPV_REAL_ADD || seen->op == FPV_REAL_SUB || seen->op == FPV_REAL_FMA ||
-           seen->opcode == FPV_OP_MMA;
+    return fpv_real_op_adds(seen->op) || seen->opcode == FPV_OP_MMA;
 }
 
 static bool is_exponential(const FpvWitness *seen)
@@ -169,13 +168,12 @@ static void add_consequence(const FpvInquiry *inquiry, FpvFinding *finding, FpvC
 static void add_consequences(const FpvInquiry *inquiry, FpvFinding *finding, const FpvSuspect *suspect)
 {
     const FpvTrace *trace = suspect->trace;
-    for (unsigned i = 0; i < suspect->magnifiers->len; i++)
-        add_consequence(inquiry, finding, FPV_CAUSE_CANCELLATION,
-                        fpv_place_at(trace->places, g_array_index(suspect->magnifiers, unsigned, i)));
+    FPV_EACH_IN(unsigned, site, suspect->magnifiers)
+        add_consequence(inquiry, finding, FPV_CAUSE_CANCELLATION, fpv_place_at(trace->places, *site));
     if (!fpv_cause_has(suspect->cause, FPV_TRAIT_OUT_OF_RANGE | FPV_TRAIT_OF_FORMAT))
         return;
     for (unsigned site = 0; site < trace->places->len; site++) {
-        for (FpvOrigin origin = FPV_ORIGIN_CANCELLATION; origin < FPV_ORIGIN_COUNT; origin++) {
+        for (FpvGradedOrigin origin = FPV_ORIGIN_CANCELLATION; origin < FPV_ORIGIN_COUNT; origin++) {
             const FpvCause cause = fpv_origin_cause(origin);
             if (stems_from(&trace->lines[site].witnesses[origin], suspect) && cause != suspect->cause)
                 add_consequence(inquiry, finding, cause, fpv_place_at(trace->places, site));
@@ -209,7 +207,7 @@ void fpv_report_suspect(FpvInquiry *inquiry, const FpvSuspect *suspect)
         add_source_of_error(inquiry, finding, suspect, seen->from);
     }
     add_consequences(inquiry, finding, suspect);
-    fpv_inquiry_name_builds(inquiry, finding, suspect->trace->config.job, suspect->elements);
+    fpv_inquiry_name_builds(inquiry, finding, suspect->trace->config.run->job, suspect->elements);
     if (suspect->change)
         fpv_inquiry_set_experiment(inquiry, finding, suspect->change, suspect->effect);
 }

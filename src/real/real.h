@@ -76,9 +76,14 @@ typedef enum {
 
 enum { FPV_REAL_MAX_OPERANDS = 4 };
 
+static inline bool fpv_real_op_adds(FpvRealOp op)
+{
+    return op == FPV_REAL_ADD || op == FPV_REAL_SUB || op == FPV_REAL_FMA;
+}
+
 static inline bool fpv_real_op_is_sum_or_product(FpvRealOp op)
 {
-    return op == FPV_REAL_ADD || op == FPV_REAL_SUB || op == FPV_REAL_MUL || op == FPV_REAL_FMA;
+    return fpv_real_op_adds(op) || op == FPV_REAL_MUL;
 }
 
 static inline bool fpv_real_op_gives_whole(FpvRealOp op)
