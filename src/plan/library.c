@@ -117,7 +117,7 @@ bool fpv_plan_library_call(FpvPlan *plan, const FpvInstruction *call)
         for (unsigned index = 0; index < part.count; index++)
             part.in[index].type =
                 operand_type(call, &call->sources[index], meaning.integer_operands >> index & 1);
-        fpv_plan_add_parts(plan, call, part);
+        fpv_plan_add_parts(plan, part);
     }
     return true;
 }

@@ -1,9 +1,9 @@
 /* The column of real meanings in ops.def: what each instruction is to the exact run. */
 #include "plan/passes.h"
 
-void fpv_plan_add_parts(FpvPlan *plan, const FpvInstruction *instruction, FpvPart part)
+void fpv_plan_add_parts(FpvPlan *plan, FpvPart part)
 {
-    const unsigned halves = instruction->modifiers & FPV_MOD_PACKED ? 2 : 1;
+    const unsigned halves = plan->instruction->modifiers & FPV_MOD_PACKED ? 2 : 1;
     for (unsigned half = 0; half < halves; half++) {
         for (unsigned index = 0; index < part.count; index++) {
             part.in[index].operand = (uint8_t)index;
@@ -14,12 +14,14 @@ void fpv_plan_add_parts(FpvPlan *plan, const FpvInstruction *instruction, FpvPar
     }
 }
 
-static FpvPart uniform_part(FpvMethod method, FpvRealOp op, unsigned count, FpvType in, FpvType out)
+static void add_uniform_parts(FpvPlan *plan, FpvMethod method, FpvRealOp op, unsigned count, FpvType in)
 {
-    FpvPart part = { .method = method, .op = op, .count = count, .out.type = fpv_real_type(out) };
+    FpvPart part = {
+        .method = method, .op = op, .count = count, .out.type = fpv_real_type(plan->instruction->type)
+    };
     for (unsigned index = 0; index < count; index++)
         part.in[index].type = fpv_real_type(in);
-    return part;
+    fpv_plan_add_parts(plan, part);
 }
 
 static bool plan_conversion(FpvPlan *plan, const FpvInstruction *instruction)
@@ -33,10 +35,8 @@ static bool plan_conversion(FpvPlan *plan, const FpvInstruction *instruction)
     const bool is_whole = !to->is_float || instruction->modifiers & FPV_MOD_INTEGRAL;
     const bool widens =
         from->is_float && to->precision >= from->precision && to->max_exponent >= from->max_exponent;
-    fpv_plan_add_parts(plan, instruction,
-                       uniform_part(is_whole ? FPV_METHOD_APPLY : FPV_METHOD_COPY,
-                                    to_whole[instruction->rounding], 1, instruction->source_type,
-                                    instruction->type));
+    add_uniform_parts(plan, is_whole ? FPV_METHOD_APPLY : FPV_METHOD_COPY, to_whole[instruction->rounding], 1,
+                      instruction->source_type);
     for (unsigned half = 0; plan->part_count == 2 && half < 2; half++)
         plan->parts[half].in[0] = (FpvSlice){ (uint8_t)(1 - half), 0, instruction->source_type };
     plan->exact_on_bits = is_whole || widens;
@@ -45,11 +45,9 @@ static bool plan_conversion(FpvPlan *plan, const FpvInstruction *instruction)
 
 static bool plan_comparison(FpvPlan *plan, const FpvInstruction *instruction)
 {
-    if (fpv_types[instruction->source_type].is_float) {
-        fpv_plan_add_parts(plan, instruction,
-                           uniform_part(FPV_METHOD_COPY, 0, 2, instruction->source_type, instruction->type));
-        plan->exact_on_bits = true;
-    }
+    plan->exact_on_bits = fpv_types[instruction->source_type].is_float;
+    if (plan->exact_on_bits)
+        add_uniform_parts(plan, FPV_METHOD_COPY, 0, 2, instruction->source_type);
     return true;
 }
 
@@ -57,9 +55,7 @@ static bool plan_comparison(FpvPlan *plan, const FpvInstruction *instruction)
 static bool plan_test(FpvPlan *plan, const FpvInstruction *instruction)
 {
     if (instruction->variant != FPV_TEST_NORMAL && instruction->variant != FPV_TEST_SUBNORMAL) {
-        fpv_plan_add_parts(
-            plan, instruction,
-            uniform_part(FPV_METHOD_APPLY, FPV_REAL_ABS, 1, instruction->type, instruction->type));
+        add_uniform_parts(plan, FPV_METHOD_APPLY, FPV_REAL_ABS, 1, instruction->type);
         plan->exact_on_bits = true;
     }
     return true;
@@ -73,8 +69,7 @@ static bool plan_atomic(FpvPlan *plan, const FpvInstruction *instruction)
     const FpvRealOp op = kind == FPV_ATOMIC_ADD   ? FPV_REAL_ADD
                          : kind == FPV_ATOMIC_MIN ? FPV_REAL_MIN
                                                   : FPV_REAL_MAX;
-    fpv_plan_add_parts(plan, instruction,
-                       uniform_part(FPV_METHOD_APPLY, op, 2, instruction->type, instruction->type));
+    add_uniform_parts(plan, FPV_METHOD_APPLY, op, 2, instruction->type);
     return true;
 }
 
@@ -108,9 +103,8 @@ static const struct {
 static bool plan_function(FpvPlan *plan, const FpvInstruction *instruction)
 {
     const FpvOpcode opcode = instruction->opcode;
-    fpv_plan_add_parts(plan, instruction,
-                       uniform_part(meanings[opcode].method, meanings[opcode].op, instruction->source_count,
-                                    instruction->type, instruction->type));
+    add_uniform_parts(plan, meanings[opcode].method, meanings[opcode].op, instruction->source_count,
+                      instruction->type);
     plan->exact_on_bits = meanings[opcode].exact_on_bits;
     return true;
 }

@@ -13,7 +13,7 @@ void fpv_plan_shadows(const FpvAnalysis *analysis, bool proves);
 
 bool fpv_plan_library_call(FpvPlan *plan, const FpvInstruction *call);
 /* A part on whole operands from the first on, repeated for the upper halves if the instruction is packed. */
-void fpv_plan_add_parts(FpvPlan *plan, const FpvInstruction *instruction, FpvPart part);
+void fpv_plan_add_parts(FpvPlan *plan, FpvPart part);
 
 /* The instruction that computes a source, seen through moves. NULL if there is none or there are several. */
 FpvPlan *fpv_producer(const FpvPlan *plan, unsigned source);

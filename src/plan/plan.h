@@ -4,6 +4,7 @@
  * with the reads that they reach. */
 #pragma once
 
+#include "base/each.h"
 #include "base/error.h"
 #include "ir/flat.h"
 #include "real/real.h"

@@ -18,9 +18,8 @@ bool fpv_exact_names_place(FpvPlace listed, FpvPlace place)
 
 static bool is_listed(FpvPlace place, const FpvPlanOptions *options)
 {
-    for (const FpvPlace *listed = options->rounds; listed < options->rounds + options->round_count;
-         listed++) {
-        if (fpv_exact_names_place(*listed, place))
+    for (size_t index = 0; index < options->round_count; index++) {
+        if (fpv_exact_names_place(options->rounds[index], place))
             return true;
     }
     return false;

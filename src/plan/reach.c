@@ -88,8 +88,7 @@ static void plan_branch(const FpvAnalysis *analysis, const FpvPlan *plan, unsign
     if (join == FPV_NOWHERE)
         return;
     choice->join = &analysis->plans[flat->starts[join]];
-    for (unsigned index = 0; index < analysis->live[join]->len; index++) {
-        FpvWeb *web = analysis->live[join]->pdata[index];
+    FPV_EACH(FpvWeb, web, analysis->live[join]) {
         if (!fpv_is_written_within(web, choice->controls))
             continue;
         web->is_shadowed = true;

@@ -214,9 +214,9 @@ void fpv_plan_float_marks(const FpvAnalysis *analysis, GBytes *integer_bases)
             spread_uses(&search, &analysis->plans[analysis->flat->count - 1 - index]);
         }
     }
-    for (unsigned index = 0; index < analysis->webs->len; index++)
-        if (uses[index] & IS_NO_NUMBER)
-            ((FpvWeb *)analysis->webs->pdata[index])->float_type = FPV_TYPE_COUNT;
+    FPV_EACH(FpvWeb, web, analysis->webs)
+        if (uses[web->index] & IS_NO_NUMBER)
+            web->float_type = FPV_TYPE_COUNT;
     FPV_EACH_PLAN(plan, analysis)
         plan->marks_floats = marks_floats(&search, plan);
 }

@@ -12,24 +12,14 @@ enum { MEASURED_TARGET = 90 };
 /* Lifts a subnormal into the unit's range; and above `large`, a reciprocal would be subnormal. */
 static const float lift = 0x1p24F, large = 0x1p126F;
 
-static float to_float(uint64_t bits)
-{
-    uint32_t word = (uint32_t)bits;
-    float value;
-    memcpy(&value, &word, sizeof value);
-    return value;
-}
-
 static uint32_t to_bits(float value)
 {
-    uint32_t word;
-    memcpy(&word, &value, sizeof word);
-    return isnan(value) ? FPV_UNIT_NAN : word;
+    return isnan(value) ? FPV_UNIT_NAN : fpv_single_bits(value);
 }
 
 static float through(uint32_t (*unit)(uint32_t), float x)
 {
-    return to_float(unit(to_bits(x)));
+    return fpv_bits_single(unit(to_bits(x)));
 }
 
 static bool is_tiny(float x)
@@ -48,7 +38,7 @@ static float multiply_ftz(float a, float b)
 static uint32_t to_turns(uint64_t x)
 {
     const uint64_t beyond_f32 = (UINT64_C(1) << (DBL_MANT_DIG - FLT_MANT_DIG)) - 1;
-    double product = (double)to_float(x) * 0.15915494F;
+    double product = (double)fpv_bits_single(x) * 0.15915494F;
     return to_bits((float)fpv_bits_double(fpv_double_bits(product) & ~beyond_f32));
 }
 
@@ -117,11 +107,11 @@ static uint64_t rsqrt_f64_with_subnormals(uint64_t bits)
         return result;                                                                                       \
     }
 
-UNARY(ex2_f32, to_bits(ex2_with_subnormals(to_float(a))))
-UNARY(lg2_f32, to_bits(lg2_with_subnormals(to_float(a))))
-UNARY(rcp_f32, to_bits(rcp_with_subnormals(to_float(a))))
-UNARY(rsqrt_f32, to_bits(root_with_subnormals(fpv_unit_rsqrt, to_float(a), 0x1p12F)))
-UNARY(sqrt_f32, to_bits(root_with_subnormals(fpv_unit_sqrt, to_float(a), 0x1p-12F)))
+UNARY(ex2_f32, to_bits(ex2_with_subnormals(fpv_bits_single(a))))
+UNARY(lg2_f32, to_bits(lg2_with_subnormals(fpv_bits_single(a))))
+UNARY(rcp_f32, to_bits(rcp_with_subnormals(fpv_bits_single(a))))
+UNARY(rsqrt_f32, to_bits(root_with_subnormals(fpv_unit_rsqrt, fpv_bits_single(a), 0x1p12F)))
+UNARY(sqrt_f32, to_bits(root_with_subnormals(fpv_unit_sqrt, fpv_bits_single(a), 0x1p-12F)))
 UNARY(ex2_ftz_f32, fpv_unit_ex2(a))
 UNARY(lg2_ftz_f32, fpv_unit_lg2(a))
 UNARY(rcp_ftz_f32, fpv_unit_rcp(a))
@@ -141,28 +131,29 @@ UNARY(tanh_bf16, through_narrow(fpv_unit_tanh, FPV_BF16, a))
 /* Division is a times the reciprocal of b, after both are scaled where b is out of the unit's range. */
 static uint64_t divide_scaled(uint64_t a, uint64_t b, float scale)
 {
-    return to_bits(to_float(a) * scale * through(fpv_unit_rcp, to_float(b) * scale));
+    return to_bits(fpv_bits_single(a) * scale * through(fpv_unit_rcp, fpv_bits_single(b) * scale));
 }
 
 static uint64_t div_f32(uint64_t a, uint64_t b)
 {
-    return divide_scaled(a, b, is_tiny(to_float(b)) ? lift : 1);
+    return divide_scaled(a, b, is_tiny(fpv_bits_single(b)) ? lift : 1);
 }
 
 static uint64_t div_full_f32(uint64_t a, uint64_t b)
 {
-    return fabsf(to_float(b)) > large ? divide_scaled(a, b, 0.25F) : div_f32(a, b);
+    return fabsf(fpv_bits_single(b)) > large ? divide_scaled(a, b, 0.25F) : div_f32(a, b);
 }
 
 static uint64_t div_ftz_f32(uint64_t a, uint64_t b)
 {
-    return to_bits(multiply_ftz(to_float(a), to_float(fpv_unit_rcp(b))));
+    return to_bits(multiply_ftz(fpv_bits_single(a), fpv_bits_single(fpv_unit_rcp(b))));
 }
 
 static uint64_t div_full_ftz_f32(uint64_t a, uint64_t b)
 {
-    if (fabsf(to_float(b)) > large)
-        return div_ftz_f32(to_bits(multiply_ftz(to_float(a), 0.25F)), to_bits(to_float(b) * 0.25F));
+    if (fabsf(fpv_bits_single(b)) > large)
+        return div_ftz_f32(to_bits(multiply_ftz(fpv_bits_single(a), 0.25F)),
+                           to_bits(fpv_bits_single(b) * 0.25F));
     return div_ftz_f32(a, b);
 }
 

@@ -76,7 +76,7 @@ static FpvHandler general_handler(FpvCode *code, FpvStep *step)
         const FpvApproxModel model = fpv_approx_model(instruction, code->program->target);
         step->detail = g_memdup2(&model, sizeof model);
         g_ptr_array_add(code->owned, (void *)step->detail);
-        return model.apply ? fpv_run_approximate : NULL;
+        return model.apply ? fpv_run_float : NULL;
     }
     if (instruction->destinations[0].bits == 1 && opcode != FPV_OP_ISSPACEP)
         return fpv_run_predicate_logic;

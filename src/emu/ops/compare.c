@@ -1,40 +1,24 @@
 /* setp, set, slct and testp, a lane at a time. */
 #include "emu/ops/gpu_float.h"
 #include "emu/ops/handlers.h"
-#include "emu/ops/relation.h"
-
-#define RELATION(a, b)                                                                                       \
-    ((a) < (b) ? FPV_LESS : (a) > (b) ? FPV_GREATER : (a) == (b) ? FPV_EQUAL : FPV_UNORDERED)
+#include "num/integer.h"
 
 FpvRelation fpv_relation(const FpvInstruction *instruction, uint64_t a, uint64_t b)
 {
     const FpvType type = instruction->source_type;
-    if (!fpv_types[type].is_float) {
-        a = fpv_extend_type(a, type);
-        b = fpv_extend_type(b, type);
-        return fpv_types[type].is_signed ? RELATION((int64_t)a, (int64_t)b) : RELATION(a, b);
-    }
+    if (!fpv_types[type].is_float)
+        return FPV_RELATION(fpv_integer_value(type, a), fpv_integer_value(type, b));
     if (instruction->modifiers & FPV_MOD_FTZ && type != FPV_F64) {
         a = fpv_flush_subnormal(type, a);
         b = fpv_flush_subnormal(type, b);
     }
     const double x = fpv_float_to_double(type, a), y = fpv_float_to_double(type, b);
-    return RELATION(x, y);
+    return FPV_RELATION(x, y);
 }
 
 static bool holds(const FpvInstruction *instruction, uint64_t a, uint64_t b)
 {
     return fpv_relation(instruction, a, b) & fpv_compare_relations(instruction->variant);
-}
-
-static bool combined(const FpvWarp *warp, const FpvStep *step, unsigned lane, bool truth)
-{
-    switch (step->instruction->combine) {
-    case FPV_COMBINE_AND: return truth & fpv_source(warp, step, 2, lane);
-    case FPV_COMBINE_OR: return truth | fpv_source(warp, step, 2, lane);
-    case FPV_COMBINE_XOR: return truth ^ fpv_source(warp, step, 2, lane);
-    default: return truth;
-    }
 }
 
 bool fpv_passes_test(FpvTest test, FpvFloatClass class)
@@ -56,8 +40,10 @@ static void compare_lane(FpvWarp *warp, const FpvStep *step, unsigned lane)
     const bool is_pair = instruction->modifiers & FPV_MOD_PACKED;
     const uint64_t a = fpv_source(warp, step, 0, lane), b = fpv_source(warp, step, 1, lane);
     const bool truth = is_pair ? holds(instruction, a & 0xffff, b & 0xffff) : holds(instruction, a, b);
-    const bool first = combined(warp, step, lane, truth);
-    const bool second = combined(warp, step, lane, is_pair ? holds(instruction, a >> 16, b >> 16) : !truth);
+    const bool other = is_pair ? holds(instruction, a >> 16, b >> 16) : !truth;
+    const bool given = instruction->combine != FPV_COMBINE_NONE && fpv_source(warp, step, 2, lane) & 1;
+    const bool first = fpv_combine_truths(instruction->combine, truth, given),
+               second = fpv_combine_truths(instruction->combine, other, given);
     if (instruction->opcode == FPV_OP_SETP) {
         fpv_set_destination(warp, step, 0, lane, first);
         if (instruction->destination_count > 1)

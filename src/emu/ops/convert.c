@@ -1,17 +1,14 @@
 /* cvt, a lane at a time. */
 #include "emu/ops/gpu_float.h"
 #include "emu/ops/handlers.h"
+#include "num/integer.h"
 
 static uint64_t integer_from_integer(const FpvInstruction *instruction, uint64_t a)
 {
-    const uint64_t value = fpv_extend_type(a, instruction->source_type);
-    if (!(instruction->modifiers & FPV_MOD_SAT))
-        return value;
-    const bool is_signed = fpv_types[instruction->type].is_signed;
-    const uint64_t highest = fpv_low_bits(UINT64_MAX, fpv_type_bits(instruction->type) - is_signed);
-    if (fpv_types[instruction->source_type].is_signed && (int64_t)value < 0)
-        return is_signed ? MAX(value, ~highest) : 0;
-    return MIN(value, highest);
+    const __int128 value = fpv_integer_value(instruction->source_type, a),
+                   lowest = -(__int128)fpv_integer_limit(instruction->type, true),
+                   highest = fpv_integer_limit(instruction->type, false);
+    return (uint64_t)(instruction->modifiers & FPV_MOD_SAT ? CLAMP(value, lowest, highest) : value);
 }
 
 static uint64_t integer_from_float(const FpvInstruction *instruction, uint64_t a)

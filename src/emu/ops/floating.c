@@ -112,9 +112,16 @@ uint64_t fpv_float_element(const FpvInstruction *instruction, const uint64_t ope
     return fpv_clamp_float(instruction, result);
 }
 
-typedef uint64_t (*ElementFunction)(const FpvStep *step, const uint64_t operands[3], const char **doubt);
+static uint64_t element(const FpvStep *step, const uint64_t operands[3], const char **doubt)
+{
+    const FpvApproxModel *model = step->detail;
+    if (!model)
+        return fpv_float_element(step->instruction, operands, doubt);
+    *doubt = model->doubt;
+    return model->apply(operands[0], operands[1]);
+}
 
-static inline void run_elements(FpvWarp *warp, const FpvStep *step, FpvLanes active, ElementFunction element)
+void fpv_run_float(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const char *doubt = NULL;
     FPV_EACH_LANE(lane, active) {
@@ -135,26 +142,4 @@ static inline void run_elements(FpvWarp *warp, const FpvStep *step, FpvLanes act
     }
     if (doubt)
         fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER, doubt);
-}
-
-static uint64_t rounded_element(const FpvStep *step, const uint64_t operands[3], const char **doubt)
-{
-    return fpv_float_element(step->instruction, operands, doubt);
-}
-
-static uint64_t approximate_element(const FpvStep *step, const uint64_t operands[3], const char **doubt)
-{
-    const FpvApproxModel *model = step->detail;
-    *doubt = model->doubt;
-    return model->apply(operands[0], operands[1]);
-}
-
-void fpv_run_float(FpvWarp *warp, const FpvStep *step, FpvLanes active)
-{
-    run_elements(warp, step, active, rounded_element);
-}
-
-void fpv_run_approximate(FpvWarp *warp, const FpvStep *step, FpvLanes active)
-{
-    run_elements(warp, step, active, approximate_element);
 }

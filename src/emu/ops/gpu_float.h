@@ -4,6 +4,20 @@
 #include "ir/program.h"
 #include "num/float.h"
 
+static inline uint32_t fpv_single_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline float fpv_bits_single(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 static inline bool fpv_is_nan(FpvType type, uint64_t bits)
 {
     return fpv_float_classify(type, bits) == FPV_CLASS_NAN;

@@ -8,8 +8,7 @@
 #include "num/float.h"
 
 void fpv_run_integer(FpvWarp *warp, const FpvStep *step, FpvLanes active);
-void fpv_run_float(FpvWarp *warp, const FpvStep *step, FpvLanes active);
-void fpv_run_approximate(FpvWarp *warp, const FpvStep *step, FpvLanes active); /* detail: FpvApproxModel */
+void fpv_run_float(FpvWarp *warp, const FpvStep *step, FpvLanes active); /* detail: FpvApproxModel, or NULL */
 void fpv_run_convert(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active); /* setp, set, slct, testp */
 void fpv_run_pack(FpvWarp *warp, const FpvStep *step, FpvLanes active);
@@ -53,9 +52,6 @@ const char *fpv_integer_element(uint64_t results[2], const FpvInstruction *instr
 /* What a comparison finds of one pair of elements, and whether a testp holds. */
 FpvRelation fpv_relation(const FpvInstruction *instruction, uint64_t a, uint64_t b);
 bool fpv_passes_test(FpvTest test, FpvFloatClass class);
-
-/* The four byte selectors, a nibble each, that a prmt's mode and third operand stand for. */
-unsigned fpv_permute_selector(FpvPermute mode, uint64_t control);
 
 /* One element of a cvt, as the GPU gives it. An integer result is extended to 64 bits. */
 uint64_t fpv_convert_element(const FpvInstruction *instruction, uint64_t a);

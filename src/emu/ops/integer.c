@@ -180,7 +180,8 @@ static uint64_t funnel_shift(const IntegerOperation *operation)
     return has(operation, FPV_MOD_LEFT) ? both << count >> 32 : both >> count;
 }
 
-unsigned fpv_permute_selector(FpvPermute mode, uint64_t control)
+/* The four byte selectors, a nibble each, that a prmt's mode and third operand stand for. */
+static unsigned permute_selector(FpvPermute mode, uint64_t control)
 {
     static const uint16_t selectors[][4] = {
         [FPV_PERMUTE_F4E] = { 0x3210, 0x4321, 0x5432, 0x6543 },
@@ -196,7 +197,7 @@ unsigned fpv_permute_selector(FpvPermute mode, uint64_t control)
 static uint64_t permute(const IntegerOperation *operation)
 {
     const uint64_t bytes = operation->raw[1] << 32 | operation->raw[0];
-    const unsigned selector = fpv_permute_selector(operation->instruction->variant, operation->raw[2]);
+    const unsigned selector = permute_selector(operation->instruction->variant, operation->raw[2]);
     uint64_t result = 0;
     for (unsigned place = 0; place < 4; place++) {
         const unsigned choice = selector >> 4 * place;

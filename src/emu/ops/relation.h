@@ -5,6 +5,19 @@
 
 typedef enum { FPV_LESS = 1, FPV_EQUAL = 2, FPV_GREATER = 4, FPV_UNORDERED = 8 } FpvRelation;
 
+/* Of two numbers of any one type. */
+#define FPV_RELATION(a, b)                                                                                   \
+    ((a) < (b) ? FPV_LESS : (a) > (b) ? FPV_GREATER : (a) == (b) ? FPV_EQUAL : FPV_UNORDERED)
+
+/* Bit by bit, a comparison's truth with its third operand. */
+static inline uint32_t fpv_combine_truths(FpvCombine how, uint32_t a, uint32_t b)
+{
+    return how == FPV_COMBINE_AND   ? a & b
+           : how == FPV_COMBINE_OR  ? a | b
+           : how == FPV_COMBINE_XOR ? a ^ b
+                                    : a;
+}
+
 static inline unsigned fpv_compare_relations(FpvCompare compare)
 {
     static const uint8_t relations[] = {

@@ -110,3 +110,15 @@ FPV_INLINE void *fpv_slot(const FpvWarp *warp, FpvSlot slot)
         FPV_COMPUTE_LANES(Result, A, B, C, expression)                                                       \
         FPV_KEEP_RESULT();                                                                                   \
     }
+
+/* The same with one type of source, but a warp goes to the `general` handler unless `is_ordinary` of each
+ * result. */
+#define FPV_CHECKED(name, general, Result, Source, expression, is_ordinary)                                  \
+    static void name(FpvWarp *warp, const FpvStep *step, FpvLanes active)                                    \
+    {                                                                                                        \
+        FPV_COMPUTE_LANES(Result, Source, Source, Source, expression)                                        \
+        if (active & FPV_LANES_WHERE(!is_ordinary(result[lane])))                                            \
+            general(warp, step, active);                                                                     \
+        else                                                                                                 \
+            FPV_KEEP_RESULT();                                                                               \
+    }

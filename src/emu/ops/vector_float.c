@@ -6,17 +6,6 @@
 #include <float.h>
 #include <math.h>
 
-#define CHECKED(name, general, Result, Source, expression, is_ordinary)                                      \
-    static void name(FpvWarp *warp, const FpvStep *step, FpvLanes active)                                    \
-    {                                                                                                        \
-        G_GNUC_UNUSED const FpvOperand *sources = step->instruction->sources;                                \
-        FPV_COMPUTE_LANES(Result, Source, Source, Source, expression)                                        \
-        if (active & FPV_LANES_WHERE(!is_ordinary(result[lane])))                                            \
-            general(warp, step, active);                                                                     \
-        else                                                                                                 \
-            FPV_KEEP_RESULT();                                                                               \
-    }
-
 #define IS_NUMBER(x) ((x) == (x))
 #define IS_ZERO_OR_CLEARLY_NORMAL(x) (((x) == 0) | (fabsf(x) > FLT_MIN))
 
@@ -27,12 +16,12 @@ FPV_INLINE float flushed(float x)
 
 #define KEPT(x) (x)
 #define ARITHMETIC(name, EXPRESSION)                                                                         \
-    CHECKED(name##_f32, fpv_run_float, float, float, EXPRESSION(KEPT, f), IS_NUMBER)                         \
-    CHECKED(name##_ftz, fpv_run_float, float, float, EXPRESSION(flushed, f), IS_ZERO_OR_CLEARLY_NORMAL)      \
-    CHECKED(name##_f64, fpv_run_float, double, double, EXPRESSION(KEPT, ), IS_NUMBER)
+    FPV_CHECKED(name##_f32, fpv_run_float, float, float, EXPRESSION(KEPT, f), IS_NUMBER)                     \
+    FPV_CHECKED(name##_ftz, fpv_run_float, float, float, EXPRESSION(flushed, f), IS_ZERO_OR_CLEARLY_NORMAL)  \
+    FPV_CHECKED(name##_f64, fpv_run_float, double, double, EXPRESSION(KEPT, ), IS_NUMBER)
 
 /* Multiplying by -1 or 1 is exact. */
-#define SIGNED(read, x, source) (read(x) * (sources[source].negated ? -1 : 1))
+#define SIGNED(read, x, source) (read(x) * (step->instruction->sources[source].negated ? -1 : 1))
 
 // clang-format off
 #define ADD(read, f) (read(a) + read(b))
@@ -61,8 +50,8 @@ ARITHMETIC(fused, FUSED)
 ARITHMETIC(fused_signed, FUSED_SIGNED)
 ARITHMETIC(least, LEAST)
 ARITHMETIC(greatest, GREATEST)
-CHECKED(f64_from_f32, fpv_run_convert, double, float, a, IS_NUMBER)
-CHECKED(f32_from_f64, fpv_run_convert, float, double, a, IS_NUMBER)
+FPV_CHECKED(f64_from_f32, fpv_run_convert, double, float, a, IS_NUMBER)
+FPV_CHECKED(f32_from_f64, fpv_run_convert, float, double, a, IS_NUMBER)
 FPV_LANEWISE(f32_from_i32, float, int32_t, int32_t, int32_t, a)
 FPV_LANEWISE(f64_from_i32, double, int32_t, int32_t, int32_t, a)
 

@@ -1,35 +1,21 @@
 /* Vector handlers for what the host has no instruction for: f16 and bf16, and the clamp and the fma rounded
  * down that are in every expf. They work in doubles, and leave infinities and NaNs to the general handlers.
  */
+#include "emu/ops/gpu_float.h"
 #include "emu/ops/vector.h"
-#include "num/float.h"
 
 #include <float.h>
 #include <math.h>
 
 enum { UNUSUAL = 0x7fffffff }; /* no ordinary result: a NaN as f32, and as a pair of either kind of half */
 
-FPV_INLINE float from_bits(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-FPV_INLINE uint32_t to_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
 /* An f16's infinities and NaNs all become NaN. */
 FPV_INLINE float widened(FpvType type, uint32_t bits)
 {
     if (type == FPV_BF16)
-        return from_bits(bits << 16);
+        return fpv_bits_single(bits << 16);
     const uint32_t is_special = -(uint32_t)((bits & 0x7c00) == 0x7c00);
-    return from_bits((bits & 0x8000) << 16 | (bits & 0x7fff) << 13 | is_special) * 0x1p112F;
+    return fpv_bits_single((bits & 0x8000) << 16 | (bits & 0x7fff) << 13 | is_special) * 0x1p112F;
 }
 
 /* Adding 2^52 ULPs of the type rounds to it, ties to even. Overflow counts as unusual too. */
@@ -41,7 +27,8 @@ FPV_INLINE uint32_t narrowed(FpvType type, double value)
                            (is_f16 ? 0x1p42 : 0x1p45);
     const double rounded = (fabs(value) + shifter) - shifter;
     const uint32_t sign = (uint32_t)(fpv_double_bits(value) >> 48) & 0x8000;
-    const uint32_t bits = is_f16 ? to_bits((float)(rounded * 0x1p-112)) >> 13 : to_bits((float)rounded) >> 16;
+    const uint32_t bits =
+        is_f16 ? fpv_single_bits((float)(rounded * 0x1p-112)) >> 13 : fpv_single_bits((float)rounded) >> 16;
     return bits < (is_f16 ? 0x7c00 : 0x7f80) ? sign | bits : UNUSUAL;
 }
 
@@ -62,7 +49,7 @@ FPV_INLINE uint32_t paired(uint32_t high, uint32_t low)
 
 FPV_INLINE uint32_t if_finite(float value)
 {
-    return fabsf(value) <= FLT_MAX ? to_bits(value) : UNUSUAL;
+    return fabsf(value) <= FLT_MAX ? fpv_single_bits(value) : UNUSUAL;
 }
 
 /* Only for a positive normal result, which .ftz leaves alone and whose sign is not in question. */
@@ -70,25 +57,21 @@ FPV_INLINE uint32_t fused_down(float a, float b, float c)
 {
     const double sum = fused_to_odd(a, b, c);
     const float nearest = (float)sum;
-    const uint32_t bits = to_bits(nearest) - ((double)nearest > sum);
+    const uint32_t bits = fpv_single_bits(nearest) - ((double)nearest > sum);
     const uint32_t is_ordinary = -(uint32_t)((nearest > FLT_MIN) & (nearest <= FLT_MAX));
     return (bits & is_ordinary) | (UNUSUAL & ~is_ordinary);
 }
 
 FPV_INLINE uint32_t saturated(float value)
 {
-    return to_bits(value) > to_bits(INFINITY) ? 0 : MIN(to_bits(value), to_bits(1));
+    return fpv_single_bits(value) > fpv_single_bits(INFINITY)
+               ? 0
+               : MIN(fpv_single_bits(value), fpv_single_bits(1));
 }
 
+#define IS_USUAL(x) ((x) != UNUSUAL)
 #define CHECKED(name, general, Source, expression)                                                           \
-    static void name(FpvWarp *warp, const FpvStep *step, FpvLanes active)                                    \
-    {                                                                                                        \
-        FPV_COMPUTE_LANES(uint32_t, Source, Source, Source, expression)                                      \
-        if (active & FPV_LANES_WHERE(result[lane] == UNUSUAL))                                               \
-            general(warp, step, active);                                                                     \
-        else                                                                                                 \
-            FPV_KEEP_RESULT();                                                                               \
-    }
+    FPV_CHECKED(name, general, uint32_t, Source, expression, IS_USUAL)
 
 // clang-format off
 #define ADD(type, a, b, c) narrowed(type, fused_to_odd(widened(type, a), 1, widened(type, b)))

@@ -52,14 +52,9 @@ FpvMatrixCell fpv_fragment_cell(const FpvInstruction *instruction, FpvMatrixRole
 FpvFragmentMaps *fpv_fragment_maps_new(const FpvInstruction *mma)
 {
     FpvFragmentMaps *maps = g_new0(FpvFragmentMaps, 1);
-    for (FpvMatrixRole role = 0; role < FPV_MATRIX_ROLE_COUNT; role++) {
-        for (unsigned element = 0; element < fpv_fragment_length(mma, role); element++) {
-            for (unsigned lane = 0; lane < TILE_LINES * LANES_PER_LINE; lane++) {
-                const FpvMatrixCell cell = fpv_fragment_cell(mma, role, lane, element);
-                maps->cells[role][element][lane].row = (uint8_t)cell.row;
-                maps->cells[role][element][lane].column = (uint8_t)cell.column;
-            }
-        }
-    }
+    for (FpvMatrixRole role = 0; role < FPV_MATRIX_ROLE_COUNT; role++)
+        for (unsigned element = 0; element < fpv_fragment_length(mma, role); element++)
+            for (unsigned lane = 0; lane < TILE_LINES * LANES_PER_LINE; lane++)
+                maps->cells[role][element][lane] = fpv_fragment_cell(mma, role, lane, element);
     return maps;
 }

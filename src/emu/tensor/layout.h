@@ -4,7 +4,7 @@
 #include "ir/program.h"
 
 typedef struct {
-    unsigned row, column; /* A is m by k, B is k by n, and C and D are m by n */
+    uint8_t row, column; /* A is m by k, B is k by n, and C and D are m by n */
 } FpvMatrixCell;
 
 /* Elements of 16 bits go two to a register, the lower first. */
@@ -22,9 +22,7 @@ FpvMatrixCell fpv_fragment_cell(const FpvInstruction *instruction, FpvMatrixRole
 
 /* fpv_fragment_cell of an mma, worked out once. */
 typedef struct {
-    struct {
-        uint8_t row, column;
-    } cells[FPV_MATRIX_ROLE_COUNT][16][32]; /* by role, element and lane */
+    FpvMatrixCell cells[FPV_MATRIX_ROLE_COUNT][16][32]; /* by role, element and lane */
 } FpvFragmentMaps;
 
 /* The caller frees it with g_free. */

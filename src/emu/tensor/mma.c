@@ -31,8 +31,7 @@ static uint64_t element_of(const FpvWarp *warp, const FpvStep *step, unsigned fi
 
 static FpvMatrixCell cell_of(const FpvStep *step, FpvMatrixRole role, unsigned lane, unsigned element)
 {
-    const FpvFragmentMaps *maps = step->detail;
-    return (FpvMatrixCell){ maps->cells[role][element][lane].row, maps->cells[role][element][lane].column };
+    return ((const FpvFragmentMaps *)step->detail)->cells[role][element][lane];
 }
 
 static void gather_lines(Lines *lines, const FpvWarp *warp, const FpvStep *step, FpvMatrixRole role)

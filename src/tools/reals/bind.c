@@ -43,7 +43,9 @@ static void attach_plans(FpvExactCode *exact, FpvCode *code)
                             .notes = plan->adds_large_constant ? FPV_NOTE_LARGE_CONSTANT : 0 };
         fpv_exact_step(step)->kept_notes = fpv_exact_step(step)->notes;
         for (unsigned index = 0; index < plan->instruction->destination_count; index++)
-            *registers++ = MAX(fpv_shadow_register(plan->destinations[index]), FPV_SINK_REGISTER);
+            *registers++ = fpv_is_shadowed(plan->destinations[index])
+                               ? fpv_shadow_register(plan->destinations[index])
+                               : FPV_SINK_REGISTER;
         for (unsigned index = 0; index < plan->instruction->source_count; index++)
             *registers++ = fpv_shadow_register(plan->sources[index]);
     }

@@ -12,8 +12,7 @@ static bool is_exact_sum_or_product(const FpvStep *step)
     const FpvPlan *plan = fpv_plan(step);
     return plan->part_count == 1 &&
            (is_sum(instruction) || instruction->opcode == FPV_OP_MUL || instruction->opcode == FPV_OP_FMA) &&
-           plan->policy == FPV_POLICY_EXACT &&
-           (instruction->type == FPV_F32 || instruction->type == FPV_F64) &&
+           plan->policy == FPV_POLICY_EXACT && fpv_is_wide_float(instruction->type) &&
            !(instruction->modifiers & (FPV_MOD_SAT | FPV_MOD_RELU));
 }
 

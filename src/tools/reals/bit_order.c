@@ -23,7 +23,7 @@ static FpvRelation order_of_bits(const FpvBytes in[2], FpvType type)
 {
     const uint64_t flip = fpv_types[type].is_signed ? UINT64_C(1) << (8 * fpv_types[type].size_bytes - 1) : 0;
     const uint64_t a = in[0].bits ^ flip, b = in[1].bits ^ flip;
-    return a < b ? FPV_LESS : a == b ? FPV_EQUAL : FPV_GREATER;
+    return FPV_RELATION(a, b);
 }
 
 typedef struct {

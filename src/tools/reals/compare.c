@@ -49,26 +49,14 @@ static void observe(FpvWarpOperation *operation, LaneTruths truth)
     FpvObservation *observation = &operation->observation;
     fpv_operation_show_operands(operation);
     const unsigned relations = fpv_compare_relations(operation->step->instruction->variant);
+    FpvLanes holds = 0;
     FPV_EACH_LANE(lane, operation->lanes) {
         const double a = observation->operands[0].computed[lane], b = observation->operands[1].computed[lane];
-        const FpvRelation relation = a < b    ? FPV_LESS
-                                     : a == b ? FPV_EQUAL
-                                     : a > b  ? FPV_GREATER
-                                              : FPV_UNORDERED;
-        observation->holds |= (FpvLanes)((relation & relations) != 0) << lane;
+        holds |= (FpvLanes)((FPV_RELATION(a, b) & relations) != 0) << lane;
     }
     observation->is_comparison = true;
-    observation->flipped =
-        operation->lanes & ~((observation->holds & truth.may_hold) | (~observation->holds & truth.may_fail));
+    observation->flipped = operation->lanes & ~((holds & truth.may_hold) | (~holds & truth.may_fail));
     operation->worker->observe(operation->worker->observer, observation);
-}
-
-static FpvLanes combine(FpvCombine how, FpvLanes a, FpvLanes b)
-{
-    return how == FPV_COMBINE_AND   ? a & b
-           : how == FPV_COMBINE_OR  ? a | b
-           : how == FPV_COMBINE_XOR ? a ^ b
-                                    : a;
 }
 
 /* holds[] has each half of a packed comparison, or else the comparison and its opposite. */
@@ -118,7 +106,8 @@ void fpv_exact_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     if (instruction->combine != FPV_COMBINE_NONE) {
         taint = fpv_taint_union(taint, fpv_source_shadow(warp, step, 2)->taint);
         for (unsigned index = 0; index < 2; index++)
-            holds[index] = combine(instruction->combine, holds[index], fpv_source_predicate(warp, step, 2));
+            holds[index] =
+                fpv_combine_truths(instruction->combine, holds[index], fpv_source_predicate(warp, step, 2));
     }
     const FpvLanes decided = in_lock_step ? 0 : lanes & ~taint.undecided;
     if (active & ~decided)

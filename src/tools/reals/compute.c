@@ -1,12 +1,12 @@
 /* The true value of one part of a float instruction. */
 #include "tools/reals/operation.h"
 
-static void leave_open(FpvWarpOperation *operation, FpvLanes lanes)
+void fpv_operation_leave_open(FpvWarpOperation *operation, FpvLanes lanes, FpvNote why)
 {
     if (!lanes || operation->worker->mode != FPV_MODE_PROVE)
         return;
     operation->taint.undecided |= lanes;
-    fpv_note(operation->step, FPV_NOTE_COMPARISON);
+    fpv_note(operation->step, why);
 }
 
 static void copy_sign(FpvWarpOperation *operation, FpvLanes lanes)
@@ -14,7 +14,7 @@ static void copy_sign(FpvWarpOperation *operation, FpvLanes lanes)
     const FpvSigns signs = fpv_signs(operation->worker, operation->in[0], lanes);
     fpv_absolute(operation->worker, operation->out, operation->in[1], lanes);
     fpv_row_negate(operation->worker->tier, operation->out, signs.negative);
-    leave_open(operation, signs.open);
+    fpv_operation_leave_open(operation, signs.open, FPV_NOTE_COMPARISON);
 }
 
 static void choose_extreme(FpvWarpOperation *operation, FpvLanes lanes)
@@ -29,7 +29,7 @@ static void choose_extreme(FpvWarpOperation *operation, FpvLanes lanes)
         fpv_absolute(worker, magnitude, in[index], lanes);
         in[index] = (FpvInput){ .row = magnitude };
         negative ^= signs.negative;
-        leave_open(operation, signs.open);
+        fpv_operation_leave_open(operation, signs.open, FPV_NOTE_COMPARISON);
     }
     const bool is_max = operation->part->op == FPV_REAL_MAX, nan_wins = modifiers & FPV_MOD_NAN;
     fpv_extreme(worker, operation->out, in, is_max, nan_wins, lanes);

@@ -33,12 +33,10 @@ static void rejoin(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
         if (choice->join != fpv_plan(step))
             continue;
         const FpvTaint taint = fpv_taint_within(shadow->lost, fpv_lane_bit(lane));
-        for (unsigned index = 0; index < choice->changes->len; index++)
-            fpv_add_taint(&shadow->registers[fpv_shadow_register(choice->changes->pdata[index])], taint);
-        for (unsigned index = 0; index < choice->nudges->len; index++)
-            may_have_nudged(warp,
-                            &warp->block->code->steps[((const FpvPlan *)choice->nudges->pdata[index])->index],
-                            taint);
+        FPV_EACH(const FpvWeb, web, choice->changes)
+            fpv_add_taint(&shadow->registers[fpv_shadow_register(web)], taint);
+        FPV_EACH(const FpvPlan, nudge, choice->nudges)
+            may_have_nudged(warp, &warp->block->code->steps[nudge->index], taint);
         shadow->lost = fpv_taint_within(shadow->lost, ~fpv_lane_bit(lane));
     }
 }

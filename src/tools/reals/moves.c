@@ -56,10 +56,7 @@ static void shuffle_shadows(const FpvWarp *warp, const FpvStep *step, const unsi
         }
     }
     fpv_set_taint(result, lanes, taint);
-    if (whole)
-        fpv_row_copy(worker->tier, fpv_claim_row(worker, result, source.type, lanes),
-                     (FpvInput){ .row = worker->scratch[0] }, whole);
-    result->whole |= whole;
+    fpv_copy_whole(worker, result, source.type, lanes, worker->scratch[0], whole);
     FPV_EACH_LANE(lane, mixed)
         fpv_set_destination_bytes(warp, step, 0, lane, &mixed_bytes[lane]);
 }

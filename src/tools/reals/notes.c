@@ -31,8 +31,7 @@ static const char *note_text(FpvNote note)
 void fpv_reals_report(const FpvReals *reals, FpvOutcome *outcome, bool with_doubts)
 {
     const unsigned shown = with_doubts ? ~0U : FPV_NOTE_LARGE_CONSTANT;
-    for (unsigned index = 0; index < reals->codes->len; index++) {
-        const FpvExactCode *exact = reals->codes->pdata[index];
+    FPV_EACH(const FpvExactCode, exact, reals->codes) {
         FPV_EACH_PLAN(plan, exact->analysis) {
             for (unsigned notes = exact->steps[plan->index].notes & shown; notes; notes &= notes - 1)
                 fpv_remarks_add((notes & -notes) == FPV_NOTE_LARGE_CONSTANT ? outcome->warnings

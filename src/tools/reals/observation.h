@@ -24,12 +24,10 @@ typedef struct {
     bool chops; /* an integer instruction's rounding only, which is set where nothing was added first */
     bool is_comparison;      /* setp and set; min and max have a result */
     FpvObservedValue result; /* unless a comparison. A conversion's integer is given as a number. */
-    /* A comparison: where it holds on the bits, and where the real values prove the opposite. */
-    FpvLanes holds, flipped;
+    FpvLanes flipped;        /* a comparison: where the real values prove the opposite of the bits */
     /* The result's tags, for the observer to change. Each starts as the first operand's that is not 0, or
      * as that of the operand which min or max chose. A tag follows its value through registers, memory
      * and launches. Inputs have 0. */
     uint32_t *tags;
-    /* The observer may add lanes whose real value is to start afresh from the result's bits. */
-    FpvLanes restart;
+
 } FpvObservation;

@@ -46,6 +46,8 @@ void fpv_operation_read_bytes(FpvWarpOperation *operation, const FpvBytes in[], 
 
 /* Sets `out`, with the instruction's modifiers. */
 void fpv_operation_compute(FpvWarpOperation *operation);
+/* In a proof, makes these lanes undecided until there is more precision. */
+void fpv_operation_leave_open(FpvWarpOperation *operation, FpvLanes lanes, FpvNote why);
 
 /* results.c */
 

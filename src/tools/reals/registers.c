@@ -97,10 +97,7 @@ void fpv_copy_shadow(const FpvWarp *warp, const FpvStep *step, unsigned source, 
         return;
     const FpvLanes whole = from->whole & lanes;
     fpv_set_taint(to, lanes, from->taint);
-    if (whole)
-        fpv_row_copy(worker->tier, fpv_claim_row(worker, to, from->type, lanes),
-                     (FpvInput){ .row = from->row }, whole);
-    to->whole |= whole;
+    fpv_copy_whole(worker, to, from->type, lanes, from->row, whole);
     FPV_EACH_LANE(lane, from->mixed & lanes) {
         const FpvBytes bytes = fpv_source_bytes(warp, step, source, lane);
         fpv_set_destination_bytes(warp, step, 0, lane, &bytes);

@@ -3,30 +3,15 @@
 
 #include "num/ulp.h"
 
-static uint64_t low_bits(uint64_t bits, FpvType type)
-{
-    return fpv_low_bits(bits, 8 * fpv_types[type].size_bytes);
-}
-
 static bool is_exactly(FpvBall ball, double number)
 {
     return ball.radius == 0 && ball.lo == 0 && (ball.hi == number || (isnan(ball.hi) && isnan(number)));
 }
 
-static void put_number(FpvWarpOperation *operation, unsigned lane, double number, bool is_made_nan)
+static void put_number(FpvWarpOperation *operation, unsigned lane, double number)
 {
-    fpv_row_put_ball(operation->worker->tier, operation->out, lane,
-                     (FpvBall){ number, is_made_nan ? FPV_MADE_NAN : 0, 0 });
-    if (!is_made_nan)
-        operation->out->name[lane] = fpv_double_bits(number);
-}
-
-static void leave_open(FpvWarpOperation *operation, unsigned lane)
-{
-    if (operation->worker->mode != FPV_MODE_PROVE)
-        return;
-    operation->taint.undecided |= fpv_lane_bit(lane);
-    fpv_note(operation->step, FPV_NOTE_ROUNDING);
+    fpv_row_put_ball(operation->worker->tier, operation->out, lane, (FpvBall){ number, 0, 0 });
+    operation->out->name[lane] = fpv_double_bits(number);
 }
 
 static void round_lane(FpvWarpOperation *operation, unsigned lane)
@@ -39,14 +24,14 @@ static void round_lane(FpvWarpOperation *operation, unsigned lane)
     uint64_t bits = 0;
     if (!fpv_real_round(operation->worker->tier, &bits, type, rounding, (FpvInput){ .row = operation->out },
                         lane))
-        leave_open(operation, lane);
+        fpv_operation_leave_open(operation, fpv_lane_bit(lane), FPV_NOTE_ROUNDING);
     const FpvFloatClass class = fpv_float_classify(type, bits);
     if (class == FPV_CLASS_SUBNORMAL && instruction->modifiers & FPV_MOD_FTZ)
         bits &= fpv_float_sign_bit(type);
     if (class == FPV_CLASS_INFINITE && instruction->modifiers & FPV_MOD_SATFINITE)
         bits = (bits & fpv_float_sign_bit(type)) | fpv_types[type].largest;
     if (class != FPV_CLASS_NAN)
-        put_number(operation, lane, fpv_float_to_double(type, bits), false);
+        put_number(operation, lane, fpv_float_to_double(type, bits));
 }
 
 static void settle_floats(FpvWarpOperation *operation, FpvLanes lanes)
@@ -92,7 +77,7 @@ static void settle_integer(FpvWarpOperation *operation, unsigned lane)
         operation->bits[lane] = (uint64_t)CLAMP(whole, type->is_signed ? -limit : 0, limit - 1);
     }
     if (ball.radius != 0 && !saturates)
-        leave_open(operation, lane);
+        fpv_operation_leave_open(operation, fpv_lane_bit(lane), FPV_NOTE_ROUNDING);
     if (fpv_plan(operation->step)->policy != FPV_POLICY_LEFT_OUT || is_exactly(ball, trunc(ball.hi)))
         operation->plain |= fpv_lane_bit(lane);
 }
@@ -129,7 +114,7 @@ void fpv_operation_show_operands(FpvWarpOperation *operation)
     observation->op = applies ? operation->part->op : FPV_REAL_OP_COUNT;
     observation->operand_count = operation->part->count;
     observation->is_comparison = false;
-    observation->holds = observation->flipped = observation->restart = 0;
+    observation->flipped = 0;
     observation->tags = operation->out->tag;
     for (unsigned index = 0; index < operation->part->count; index++) {
         const FpvInput in = operation->in[index];
@@ -171,9 +156,8 @@ void fpv_operation_observe(FpvWarpOperation *operation)
         return;
     }
     const double *computed = observation->result.computed;
-    FPV_EACH_LANE(lane,
-                  (policy == FPV_POLICY_ROUNDED ? FPV_EVERY_LANE : observation->restart) & operation->lanes)
-        put_number(operation, lane, computed[lane], false);
+    FPV_EACH_LANE(lane, policy == FPV_POLICY_ROUNDED ? operation->lanes : 0)
+        put_number(operation, lane, computed[lane]);
     FpvLanes plain = 0;
     FPV_EACH_LANE(lane, operation->lanes)
         plain |= (FpvLanes)(is_exactly(fpv_row_ball(operation->out, lane), computed[lane]) &&
@@ -187,8 +171,8 @@ void fpv_operation_result(FpvBytes *bytes, const FpvWarpOperation *operation, un
     const FpvSlice out = operation->part->out;
     const FpvLanes bit = fpv_lane_bit(lane);
     const unsigned shift = 8U * out.offset_bytes;
-    bytes->bits = (bytes->bits & ~(low_bits(UINT64_MAX, out.type) << shift)) |
-                  low_bits(operation->bits[lane], out.type) << shift;
+    const uint64_t field = fpv_low_bits(UINT64_MAX, fpv_type_bits(out.type)) << shift;
+    bytes->bits = (bytes->bits & ~field) | (operation->bits[lane] << shift & field);
     if ((operation->plain | operation->taint.undecided) & bit) {
         memset(bytes->marks + out.offset_bytes, fpv_taint_mark(operation->taint, bit),
                fpv_types[out.type].size_bytes);
@@ -227,11 +211,7 @@ static void deliver_whole(const FpvWarpOperation *operation)
     if (!has_bits)
         write_bits(operation);
     fpv_set_taint(shadow, operation->lanes, operation->taint);
-    if (whole)
-        fpv_row_copy(operation->worker->tier,
-                     fpv_claim_row(operation->worker, shadow, out.type, operation->lanes),
-                     (FpvInput){ .row = operation->out }, whole);
-    shadow->whole |= whole;
+    fpv_copy_whole(operation->worker, shadow, out.type, operation->lanes, operation->out, whole);
 }
 
 static void deliver_bytes(const FpvWarpOperation operations[], unsigned count)

@@ -152,6 +152,16 @@ static inline FpvRow *fpv_claim_row(FpvWorker *worker, FpvShadowRegister *shadow
                                                          : fpv_prepare_row(worker, shadow, type, lanes);
 }
 
+/* Of the `lanes` that are being written, gives those in `whole` the values of a row. */
+static inline void fpv_copy_whole(FpvWorker *worker, FpvShadowRegister *shadow, FpvType type, FpvLanes lanes,
+                                  const FpvRow *from, FpvLanes whole)
+{
+    if (whole)
+        fpv_row_copy(worker->tier, fpv_claim_row(worker, shadow, type, lanes), (FpvInput){ .row = from },
+                     whole);
+    shadow->whole |= whole;
+}
+
 FpvBytes fpv_source_bytes(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane);
 /* Sets the shadow, and not the bits. */
 void fpv_set_destination_bytes(const FpvWarp *warp, const FpvStep *step, unsigned destination, unsigned lane,
