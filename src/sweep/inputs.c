@@ -1,6 +1,7 @@
 #include "sweep/inputs.h"
 
 #include "array/generate.h"
+#include "base/each.h"
 
 #include <math.h>
 
@@ -102,10 +103,9 @@ static void share_out(GArray *strata, uint64_t count)
 {
     while (count) {
         uint64_t offered = count, takers = 0, served = 0;
-        for (unsigned i = 0; i < strata->len; i++)
-            takers += room_in(&g_array_index(strata, FpvStratum, i)) > 0;
-        for (unsigned i = 0; i < strata->len; i++) {
-            FpvStratum *stratum = &g_array_index(strata, FpvStratum, i);
+        FPV_EACH_IN(FpvStratum, stratum, strata)
+            takers += room_in(stratum) > 0;
+        FPV_EACH_IN(FpvStratum, stratum, strata) {
             if (room_in(stratum) == 0)
                 continue;
             uint64_t share = offered * (served + 1) / takers - offered * served / takers;
@@ -153,8 +153,6 @@ FpvInputs *fpv_inputs_new(FpvRange range, uint64_t limit, uint64_t seed, size_t 
 
 void fpv_inputs_free(FpvInputs *inputs)
 {
-    if (!inputs)
-        return;
     g_array_unref(inputs->strata);
     g_array_unref(inputs->chunks);
     g_free(inputs);

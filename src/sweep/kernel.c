@@ -148,8 +148,6 @@ FpvSweepKernel *fpv_sweep_kernel_new(const FpvSweep *sweep, const GPtrArray *bui
 
 void fpv_sweep_kernel_free(FpvSweepKernel *kernel)
 {
-    if (!kernel)
-        return;
     g_free((char *)kernel->files[0].text);
     g_ptr_array_unref(kernel->flags);
     g_free(kernel);

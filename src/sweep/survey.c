@@ -37,8 +37,6 @@ static FpvSurvey *survey_new(FpvSweepTruth truth, FpvType type, const FpvToleran
 
 void fpv_survey_free(FpvSurvey *survey)
 {
-    if (!survey)
-        return;
     for (unsigned build = 0; build < survey->build_count; build++) {
         fpv_tally_free(survey->builds[build].tally);
         fpv_outcome_free(survey->builds[build].remarks);
@@ -107,8 +105,7 @@ static GPtrArray *run_builds(FpvSurvey *survey, const Work *work, const FpvChunk
 static GPtrArray *slices_of(const GPtrArray *arrays, size_t first, GError **error)
 {
     g_autoptr(GPtrArray) slices = new_array_list();
-    for (unsigned i = 0; i < arrays->len; i++) {
-        const FpvArray *array = g_ptr_array_index(arrays, i);
+    FPV_EACH(const FpvArray, array, arrays) {
         const size_t count = MIN(SLICE_INPUTS, array->count - first);
         const char *data = (const char *)array->data + first * fpv_types[array->type].size_bytes;
         FpvArray *slice = fpv_array_new_from_data(array->type, 1, &count, data, error);

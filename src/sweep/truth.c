@@ -31,15 +31,19 @@ static FpvExact *run_exactly(FpvSweepTruth *truth, FpvArray *inputs, GError **er
     return exact;
 }
 
-/* Hands what the filter left undecided to the exact run. */
-static bool decide_the_rest(FpvSweepTruth *truth, FpvExact *exact, const FpvArray *inputs, GError **error)
+/* What the filter leaves undecided goes to the exact run. */
+static FpvExact *run_filter(FpvSweepTruth *truth, const FpvArray *inputs, GError **error)
 {
+    g_autoptr(FpvExact) exact = fpv_exact_new(inputs->type, inputs->count, error);
+    if (!exact)
+        return NULL;
+    fpv_filter_apply(exact, truth->filter, inputs);
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (size_t i = 0; i < exact->count; i++)
         if (G_UNLIKELY(exact->state[i] == FPV_EXACT_UNDECIDED))
             g_array_append_val(places, i);
     if (places->len == 0)
-        return true;
+        return g_steal_pointer(&exact);
     g_autoptr(FpvArray) rest = fpv_array_new(inputs->type, 1, &(size_t){ places->len }, error);
     for (unsigned i = 0; rest && i < places->len; i++)
         fpv_array_set_bits(rest, i, fpv_array_bits(inputs, g_array_index(places, size_t, i)));
@@ -47,16 +51,7 @@ static bool decide_the_rest(FpvSweepTruth *truth, FpvExact *exact, const FpvArra
     for (unsigned i = 0; decided && i < places->len; i++)
         if (decided->state[i] == FPV_EXACT_PROVEN)
             fpv_exact_set(exact, g_array_index(places, size_t, i), fpv_exact_get(decided, i));
-    return decided != NULL;
-}
-
-static FpvExact *run_filter(FpvSweepTruth *truth, const FpvArray *inputs, GError **error)
-{
-    g_autoptr(FpvExact) exact = fpv_exact_new(inputs->type, inputs->count, error);
-    if (!exact)
-        return NULL;
-    fpv_filter_apply(exact, truth->filter, inputs);
-    return decide_the_rest(truth, exact, inputs, error) ? g_steal_pointer(&exact) : NULL;
+    return decided ? g_steal_pointer(&exact) : NULL;
 }
 
 FpvExact *fpv_sweep_truth(FpvSweepTruth *truth, FpvArray *inputs, GError **error)
