@@ -4,7 +4,7 @@
 #include "emu/ops/vector.h"
 
 #include <float.h>
-#include <math.h>
+#include <tgmath.h>
 
 #define IS_NUMBER(x) ((x) == (x))
 #define IS_ZERO_OR_CLEARLY_NORMAL(x) (((x) == 0) | (fabsf(x) > FLT_MIN))
@@ -14,42 +14,36 @@ FPV_INLINE float flushed(float x)
     return fabsf(x) < FLT_MIN ? copysignf(0, x) : x;
 }
 
-#define KEPT(x) (x)
-#define ARITHMETIC(name, EXPRESSION)                                                                         \
-    FPV_CHECKED(name##_f32, fpv_run_float, float, float, EXPRESSION(KEPT, f), IS_NUMBER)                     \
-    FPV_CHECKED(name##_ftz, fpv_run_float, float, float, EXPRESSION(flushed, f), IS_ZERO_OR_CLEARLY_NORMAL)  \
-    FPV_CHECKED(name##_f64, fpv_run_float, double, double, EXPRESSION(KEPT, ), IS_NUMBER)
+/* `expression` is in x, y and z, which are the sources as `read` gives them. */
+#define KEPT(source) (source)
+#define READING(read, expression)                                                                            \
+    ({                                                                                                       \
+        G_GNUC_UNUSED const __typeof__(a) x = read(a), y = read(b), z = read(c);                             \
+        expression;                                                                                          \
+    })
+#define ARITHMETIC(name, expression)                                                                         \
+    FPV_CHECKED(name##_f32, fpv_run_float, float, float, READING(KEPT, expression), IS_NUMBER)               \
+    FPV_CHECKED(name##_ftz, fpv_run_float, float, float, READING(flushed, expression),                       \
+                IS_ZERO_OR_CLEARLY_NORMAL)                                                                   \
+    FPV_CHECKED(name##_f64, fpv_run_float, double, double, READING(KEPT, expression), IS_NUMBER)
 
 /* Multiplying by -1 or 1 is exact. */
-#define SIGNED(read, x, source) (read(x) * (step->instruction->sources[source].negated ? -1 : 1))
+#define SIGN(source) (step->instruction->sources[source].negated ? -1 : 1)
 
 // clang-format off
-#define ADD(read, f) (read(a) + read(b))
-#define SUBTRACT(read, f) (read(a) - read(b))
-#define MULTIPLY(read, f) (read(a) * read(b))
-#define DIVIDE(read, f) (read(a) / read(b))
-#define RECIPROCAL(read, f) (1 / read(a))
-#define ROOT(read, f) sqrt##f(read(a))
-#define NEGATE(read, f) (-read(a))
-#define MAGNITUDE(read, f) fabs##f(read(a))
-#define FUSED(read, f) fma##f(read(a), read(b), read(c))
-#define FUSED_SIGNED(read, f) fma##f(SIGNED(read, a, 0), SIGNED(read, b, 1), SIGNED(read, c, 2))
+ARITHMETIC(add, x + y)
+ARITHMETIC(subtract, x - y)
+ARITHMETIC(multiply, x * y)
+ARITHMETIC(divide, x / y)
+ARITHMETIC(reciprocal, 1 / x)
+ARITHMETIC(root, sqrt(x))
+ARITHMETIC(negate, -x)
+ARITHMETIC(magnitude, fabs(x))
+ARITHMETIC(fused, fma(x, y, z))
+ARITHMETIC(fused_signed, fma(x * SIGN(0), y * SIGN(1), z * SIGN(2)))
 /* Zeros, whose signs matter, and NaNs give a NaN here, and so go to the general handler. */
-#define LEAST(read, f) (read(a) < read(b) ? read(a) : read(a) > read(b) || (a == b && read(a) != 0) ? read(b) : NAN)
-#define GREATEST(read, f) (read(a) > read(b) ? read(a) : read(a) < read(b) || (a == b && read(a) != 0) ? read(b) : NAN)
-
-ARITHMETIC(add, ADD)
-ARITHMETIC(subtract, SUBTRACT)
-ARITHMETIC(multiply, MULTIPLY)
-ARITHMETIC(divide, DIVIDE)
-ARITHMETIC(reciprocal, RECIPROCAL)
-ARITHMETIC(root, ROOT)
-ARITHMETIC(negate, NEGATE)
-ARITHMETIC(magnitude, MAGNITUDE)
-ARITHMETIC(fused, FUSED)
-ARITHMETIC(fused_signed, FUSED_SIGNED)
-ARITHMETIC(least, LEAST)
-ARITHMETIC(greatest, GREATEST)
+ARITHMETIC(least, x < y ? x : x > y || (a == b && x != 0) ? y : NAN)
+ARITHMETIC(greatest, x > y ? x : x < y || (a == b && x != 0) ? y : NAN)
 FPV_CHECKED(f64_from_f32, fpv_run_convert, double, float, a, IS_NUMBER)
 FPV_CHECKED(f32_from_f64, fpv_run_convert, float, double, a, IS_NUMBER)
 FPV_LANEWISE(f32_from_i32, float, int32_t, int32_t, int32_t, a)

@@ -64,9 +64,8 @@ FPV_INLINE uint32_t fused_down(float a, float b, float c)
 
 FPV_INLINE uint32_t saturated(float value)
 {
-    return fpv_single_bits(value) > fpv_single_bits(INFINITY)
-               ? 0
-               : MIN(fpv_single_bits(value), fpv_single_bits(1));
+    const uint32_t bits = fpv_single_bits(value);
+    return bits > fpv_single_bits(INFINITY) ? 0 : MIN(bits, fpv_single_bits(1));
 }
 
 #define IS_USUAL(x) ((x) != UNUSUAL)
