@@ -111,8 +111,7 @@ static GArray *rank_writers(const WriterSurvey *survey, const FpvCriterion *crit
         const double bits = log2(MIN(element->miss.ulps, DBL_MAX));
         const Candidate candidate = { writer_of(survey, element),
                                       bits + (fpv_element_is_large(criterion, element) ? DBL_MAX_EXP : 0) };
-        if (candidate.number)
-            g_array_append_val(ranked, candidate);
+        g_array_append_val(ranked, candidate);
     }
     g_array_sort(ranked, worst_first);
     return ranked;

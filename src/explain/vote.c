@@ -7,8 +7,6 @@
 
 #include "real/vector.h"
 
-typedef uint64_t Words __attribute__((vector_size(sizeof(Vector))));
-
 enum { MOST_PARTS = 4 };
 
 /* A part this much smaller than another is not worth a vote, unless it is a sum's. */

@@ -31,15 +31,6 @@ FPV_VECTOR_INLINE Balls reciprocal(Balls a)
     return divide(points(splat(1)), a);
 }
 
-FPV_BALL_KERNEL(add_rows, sum_of_inputs(in, false, first))
-FPV_BALL_KERNEL(subtract_rows, sum_of_inputs(in, true, first))
-FPV_BALL_KERNEL(multiply_rows, product(in[0], in[1], first))
-FPV_BALL_KERNEL(fma_rows, sum(product(in[0], in[1], first), in[2], false, first))
-FPV_BALL_KERNEL(divide_rows, divide(load_input(in[0], first), load_input(in[1], first)))
-FPV_BALL_KERNEL(rcp_rows, reciprocal(load_input(in[0], first)))
-FPV_BALL_KERNEL(sqrt_rows, square_root(load_input(in[0], first)))
-FPV_BALL_KERNEL(rsqrt_rows, reciprocal(square_root(load_input(in[0], first))))
-
 /* A rounding to whole numbers never decreases, so it is settled if both ends of the ball agree. */
 FPV_VECTOR_INLINE Balls to_whole(Balls a, double (*rounding)(double))
 {
@@ -53,11 +44,23 @@ FPV_VECTOR_INLINE Balls to_whole(Balls a, double (*rounding)(double))
     return only_where(same(lower, upper), points(lower));
 }
 
-FPV_BALL_KERNEL(floor_rows, to_whole(load_input(in[0], first), floor))
-FPV_BALL_KERNEL(ceil_rows, to_whole(load_input(in[0], first), ceil))
-FPV_BALL_KERNEL(trunc_rows, to_whole(load_input(in[0], first), trunc))
-FPV_BALL_KERNEL(rint_rows, to_whole(load_input(in[0], first), rint))
-FPV_BALL_KERNEL(round_rows, to_whole(load_input(in[0], first), round))
+// clang-format off
+#define KERNELS(KERNEL) \
+    KERNEL(ADD, sum_of_inputs(in, false, first)) \
+    KERNEL(SUB, sum_of_inputs(in, true, first)) \
+    KERNEL(MUL, product(in[0], in[1], first)) \
+    KERNEL(FMA, sum(product(in[0], in[1], first), in[2], false, first)) \
+    KERNEL(DIV, divide(load_input(in[0], first), load_input(in[1], first))) \
+    KERNEL(RCP, reciprocal(load_input(in[0], first))) \
+    KERNEL(SQRT, square_root(load_input(in[0], first))) \
+    KERNEL(RSQRT, reciprocal(square_root(load_input(in[0], first)))) \
+    KERNEL(FLOOR, to_whole(load_input(in[0], first), floor)) \
+    KERNEL(CEIL, to_whole(load_input(in[0], first), ceil)) \
+    KERNEL(TRUNC, to_whole(load_input(in[0], first), trunc)) \
+    KERNEL(RINT, to_whole(load_input(in[0], first), rint)) \
+    KERNEL(ROUND, to_whole(load_input(in[0], first), round))
+// clang-format on
+KERNELS(FPV_DEFINE_KERNEL)
 
 /* Midpoints are normalised, so exact ones are ordered by hi and then by lo. */
 static FpvLanes compare_rows(FpvOrdering *ordering, FpvInput left, FpvInput right)
@@ -95,19 +98,7 @@ static void copy_rows(FpvRow *out, FpvInput in, FpvLanes lanes)
 
 void FPV_SIMD_NAME(fpv_add_arithmetic_kernels)(FpvBallKernels *kernels)
 {
-    kernels->apply[FPV_REAL_ADD] = add_rows;
-    kernels->apply[FPV_REAL_SUB] = subtract_rows;
-    kernels->apply[FPV_REAL_MUL] = multiply_rows;
-    kernels->apply[FPV_REAL_FMA] = fma_rows;
-    kernels->apply[FPV_REAL_DIV] = divide_rows;
-    kernels->apply[FPV_REAL_RCP] = rcp_rows;
-    kernels->apply[FPV_REAL_SQRT] = sqrt_rows;
-    kernels->apply[FPV_REAL_RSQRT] = rsqrt_rows;
-    kernels->apply[FPV_REAL_FLOOR] = floor_rows;
-    kernels->apply[FPV_REAL_CEIL] = ceil_rows;
-    kernels->apply[FPV_REAL_TRUNC] = trunc_rows;
-    kernels->apply[FPV_REAL_RINT] = rint_rows;
-    kernels->apply[FPV_REAL_ROUND] = round_rows;
+    KERNELS(FPV_INSTALL_KERNEL)
     kernels->compare = compare_rows;
     kernels->copy = copy_rows;
 }

@@ -16,7 +16,6 @@ FPV_VECTOR_INLINE Vector nearest_whole(Vector a)
 
 FPV_VECTOR_INLINE Vector power_of_two(Vector exponent)
 {
-    typedef uint64_t Words __attribute__((vector_size(sizeof(Vector))));
     return (Vector)((Words)(exponent + (WHOLE_SHIFT + 1023)) << 52);
 }
 
@@ -264,53 +263,35 @@ static Balls other_leg(Balls x)
 }
 
 #define ARGUMENT load_input(in[0], first)
-FPV_BALL_KERNEL(exp_rows, ball_exp(ARGUMENT))
-FPV_BALL_KERNEL(exp2_rows, ball_exp2(ARGUMENT))
-FPV_BALL_KERNEL(exp10_rows, ball_exp(multiply(ARGUMENT, repeated(fpv_constants()->ln10))))
-FPV_BALL_KERNEL(expm1_rows, ball_expm1(ARGUMENT))
-FPV_BALL_KERNEL(tanh_rows, ball_tanh(ARGUMENT))
-FPV_BALL_KERNEL(log_rows, ball_log(ARGUMENT))
-FPV_BALL_KERNEL(log2_rows, ball_log2(ARGUMENT))
-FPV_BALL_KERNEL(log10_rows, multiply(ball_log(ARGUMENT), repeated(fpv_constants()->log10_e)))
-FPV_BALL_KERNEL(log1p_rows, ball_log1p(ARGUMENT))
-FPV_BALL_KERNEL(sin_rows, shifted_sine(ARGUMENT, 0))
-FPV_BALL_KERNEL(cos_rows, shifted_sine(ARGUMENT, 1))
-FPV_BALL_KERNEL(tan_rows, divide(shifted_sine(ARGUMENT, 0), shifted_sine(ARGUMENT, 1)))
-FPV_BALL_KERNEL(pow_rows, ball_pow(ARGUMENT, load_input(in[1], first)))
-FPV_BALL_KERNEL(erf_rows, ball_erf(ARGUMENT))
-FPV_BALL_KERNEL(erfc_rows, ball_erfc(ARGUMENT))
-FPV_BALL_KERNEL(normcdf_rows, ball_normcdf(ARGUMENT))
-FPV_BALL_KERNEL(sinh_rows, ball_sinh(ARGUMENT))
-FPV_BALL_KERNEL(cosh_rows, ball_cosh(ARGUMENT))
-FPV_BALL_KERNEL(hypot_rows, ball_hypot(ARGUMENT, load_input(in[1], first)))
-FPV_BALL_KERNEL(atan2_rows, ball_atan2(ARGUMENT, load_input(in[1], first)))
-FPV_BALL_KERNEL(atan_rows, ball_atan2(ARGUMENT, points(splat(1))))
-FPV_BALL_KERNEL(asin_rows, ball_atan2(ARGUMENT, other_leg(ARGUMENT)))
-FPV_BALL_KERNEL(acos_rows, ball_atan2(other_leg(ARGUMENT), ARGUMENT))
+// clang-format off
+#define KERNELS(KERNEL) \
+    KERNEL(EXP, ball_exp(ARGUMENT)) \
+    KERNEL(EXP2, ball_exp2(ARGUMENT)) \
+    KERNEL(EXP10, ball_exp(multiply(ARGUMENT, repeated(fpv_constants()->ln10)))) \
+    KERNEL(EXPM1, ball_expm1(ARGUMENT)) \
+    KERNEL(TANH, ball_tanh(ARGUMENT)) \
+    KERNEL(LOG, ball_log(ARGUMENT)) \
+    KERNEL(LOG2, ball_log2(ARGUMENT)) \
+    KERNEL(LOG10, multiply(ball_log(ARGUMENT), repeated(fpv_constants()->log10_e))) \
+    KERNEL(LOG1P, ball_log1p(ARGUMENT)) \
+    KERNEL(SIN, shifted_sine(ARGUMENT, 0)) \
+    KERNEL(COS, shifted_sine(ARGUMENT, 1)) \
+    KERNEL(TAN, divide(shifted_sine(ARGUMENT, 0), shifted_sine(ARGUMENT, 1))) \
+    KERNEL(POW, ball_pow(ARGUMENT, load_input(in[1], first))) \
+    KERNEL(ERF, ball_erf(ARGUMENT)) \
+    KERNEL(ERFC, ball_erfc(ARGUMENT)) \
+    KERNEL(NORMCDF, ball_normcdf(ARGUMENT)) \
+    KERNEL(SINH, ball_sinh(ARGUMENT)) \
+    KERNEL(COSH, ball_cosh(ARGUMENT)) \
+    KERNEL(HYPOT, ball_hypot(ARGUMENT, load_input(in[1], first))) \
+    KERNEL(ATAN2, ball_atan2(ARGUMENT, load_input(in[1], first))) \
+    KERNEL(ATAN, ball_atan2(ARGUMENT, points(splat(1)))) \
+    KERNEL(ASIN, ball_atan2(ARGUMENT, other_leg(ARGUMENT))) \
+    KERNEL(ACOS, ball_atan2(other_leg(ARGUMENT), ARGUMENT))
+// clang-format on
+KERNELS(FPV_DEFINE_KERNEL)
 
 void FPV_SIMD_NAME(fpv_add_function_kernels)(FpvBallKernels *kernels)
 {
-    kernels->apply[FPV_REAL_EXP] = exp_rows;
-    kernels->apply[FPV_REAL_EXP2] = exp2_rows;
-    kernels->apply[FPV_REAL_EXP10] = exp10_rows;
-    kernels->apply[FPV_REAL_EXPM1] = expm1_rows;
-    kernels->apply[FPV_REAL_TANH] = tanh_rows;
-    kernels->apply[FPV_REAL_LOG] = log_rows;
-    kernels->apply[FPV_REAL_LOG2] = log2_rows;
-    kernels->apply[FPV_REAL_LOG10] = log10_rows;
-    kernels->apply[FPV_REAL_LOG1P] = log1p_rows;
-    kernels->apply[FPV_REAL_SIN] = sin_rows;
-    kernels->apply[FPV_REAL_COS] = cos_rows;
-    kernels->apply[FPV_REAL_TAN] = tan_rows;
-    kernels->apply[FPV_REAL_POW] = pow_rows;
-    kernels->apply[FPV_REAL_ERF] = erf_rows;
-    kernels->apply[FPV_REAL_ERFC] = erfc_rows;
-    kernels->apply[FPV_REAL_NORMCDF] = normcdf_rows;
-    kernels->apply[FPV_REAL_SINH] = sinh_rows;
-    kernels->apply[FPV_REAL_COSH] = cosh_rows;
-    kernels->apply[FPV_REAL_HYPOT] = hypot_rows;
-    kernels->apply[FPV_REAL_ATAN2] = atan2_rows;
-    kernels->apply[FPV_REAL_ATAN] = atan_rows;
-    kernels->apply[FPV_REAL_ASIN] = asin_rows;
-    kernels->apply[FPV_REAL_ACOS] = acos_rows;
+    KERNELS(FPV_INSTALL_KERNEL)
 }

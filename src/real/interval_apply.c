@@ -149,6 +149,11 @@ void fpv_interval_apply(FpvInterval *out, FpvRealOp op, const FpvInterval *const
         out->kind = FPV_INTERVAL_UNKNOWN;
     } else if (operation->shape == FPV_SHAPE_COMPOSED) {
         operation->compose(out, in);
+    } else if (operation->shape == FPV_SHAPE_RECIPROCAL) {
+        g_auto(FpvInterval) divisor;
+        fpv_interval_init(&divisor, (unsigned)mpfi_get_prec(out->range));
+        fpv_interval_apply(&divisor, operation->reciprocal_of, in);
+        fpv_interval_apply(out, FPV_REAL_RCP, (const FpvInterval *[]){ &divisor });
     } else if (!wide) {
         evaluate_corner(out, operation, in, 0);
     } else if (operation->direct && is_ordinary(in[0]) && is_ordinary(in[1])) {

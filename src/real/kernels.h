@@ -17,9 +17,11 @@ typedef struct FpvBallKernels {
 FPV_SIMD_DECLARE(void, fpv_add_arithmetic_kernels, FpvBallKernels *kernels);
 FPV_SIMD_DECLARE(void, fpv_add_function_kernels, FpvBallKernels *kernels);
 
-/* Defines a kernel from an expression in `in` and `first`, the vector's first lane. */
-#define FPV_BALL_KERNEL(name, expression)                                                                    \
-    static FpvLanes name(FpvRow *out, const FpvInput operands[], FpvLanes lanes)                             \
+/* A file lists its kernels once, each as an operation and an expression in `in` and `first`, the vector's
+ * first lane. One of these defines them, and the other puts them in `kernels`. */
+#define FPV_INSTALL_KERNEL(op, expression) kernels->apply[FPV_REAL_##op] = kernel_##op;
+#define FPV_DEFINE_KERNEL(op, expression)                                                                    \
+    static FpvLanes kernel_##op(FpvRow *out, const FpvInput operands[], FpvLanes lanes)                      \
     {                                                                                                        \
         const FpvInput *restrict in = operands;                                                              \
         FpvLanes done = 0;                                                                                   \

@@ -240,38 +240,13 @@ static void compose_norm4d(FpvInterval *out, const FpvInterval *const in[])
     finish(out, FPV_REAL_HYPOT, &first, &second);
 }
 
-static void reciprocal_of(FpvRealOp op, FpvInterval *out, const FpvInterval *const in[])
-{
-    g_auto(FpvInterval) value = like(out);
-    fpv_interval_apply(&value, op, in);
-    finish(out, FPV_REAL_RCP, &value, NULL);
-}
-
-static void compose_rcbrt(FpvInterval *out, const FpvInterval *const in[])
-{
-    reciprocal_of(FPV_REAL_CBRT, out, in);
-}
-
-static void compose_rhypot(FpvInterval *out, const FpvInterval *const in[])
-{
-    reciprocal_of(FPV_REAL_HYPOT, out, in);
-}
-
-static void compose_rnorm3d(FpvInterval *out, const FpvInterval *const in[])
-{
-    reciprocal_of(FPV_REAL_NORM3D, out, in);
-}
-
-static void compose_rnorm4d(FpvInterval *out, const FpvInterval *const in[])
-{
-    reciprocal_of(FPV_REAL_NORM4D, out, in);
-}
-
 #define UNARY(text, form, function) .name = text, .operands = 1, .shape = FPV_SHAPE_##form, .unary = function
 #define BINARY(text, form, function)                                                                         \
     .name = text, .operands = 2, .shape = FPV_SHAPE_##form, .binary = function
 #define COMPOSED(text, count, function)                                                                      \
     .name = text, .operands = count, .shape = FPV_SHAPE_COMPOSED, .compose = function
+#define RECIPROCAL(text, count, op)                                                                          \
+    .name = text, .operands = count, .shape = FPV_SHAPE_RECIPROCAL, .reciprocal_of = FPV_REAL_##op
 #define SLOW .is_too_slow = first_is_extreme
 
 const FpvRealOpInfo fpv_operations[FPV_REAL_OP_COUNT] = {

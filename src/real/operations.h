@@ -6,9 +6,10 @@
 typedef enum {
     /* Monotone in each operand while the others stay fixed, so its extremes lie at corners of the box. */
     FPV_SHAPE_MONOTONE,
-    FPV_SHAPE_EVEN,    /* a monotone function of its operands' magnitudes */
-    FPV_SHAPE_WAVE,    /* its slope in the last operand is at most 4 */
-    FPV_SHAPE_COMPOSED /* of other operations */
+    FPV_SHAPE_EVEN,      /* a monotone function of its operands' magnitudes */
+    FPV_SHAPE_WAVE,      /* its slope in the last operand is at most 4 */
+    FPV_SHAPE_COMPOSED,  /* of other operations */
+    FPV_SHAPE_RECIPROCAL /* of another operation */
 } FpvShape;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
         int (*binary)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
         int (*ternary)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
         void (*compose)(FpvInterval *out, const FpvInterval *const in[]);
+        FpvRealOp reciprocal_of;
     };
     /* May be NULL. Whether the shape holds over a box that is more than a point. */
     bool (*has_shape)(const FpvInterval *const in[]);

@@ -3,6 +3,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
+static int not_a_number(mpfr_ptr out)
+{
+    mpfr_set_nan(out);
+    return 0;
+}
+
 int fpv_mpfr_rcp(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
 {
     return mpfr_ui_div(out, 1, x, rounding);
@@ -131,10 +137,8 @@ static int positive_erfcinv(mpfr_ptr out, mpfr_srcptr x)
 
 int fpv_mpfr_erfcinv(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
 {
-    if (mpfr_nan_p(x) || mpfr_sgn(x) < 0 || mpfr_cmp_ui(x, 2) > 0) {
-        mpfr_set_nan(out);
-        return 0;
-    }
+    if (mpfr_nan_p(x) || mpfr_sgn(x) < 0 || mpfr_cmp_ui(x, 2) > 0)
+        return not_a_number(out);
     if (mpfr_zero_p(x)) {
         mpfr_set_inf(out, 1);
         return 0;
@@ -186,12 +190,6 @@ int fpv_mpfr_ldexp(mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr exponent, mpfr_rnd_t
 int fpv_mpfr_j1(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding)
 {
     return mpfr_inf_p(x) ? fpv_mpfr_rcp(out, x, rounding) : mpfr_j1(out, x, rounding);
-}
-
-static int not_a_number(mpfr_ptr out)
-{
-    mpfr_set_nan(out);
-    return 0;
 }
 
 int fpv_mpfr_jn(mpfr_ptr out, mpfr_srcptr order, mpfr_srcptr x, mpfr_rnd_t rounding)

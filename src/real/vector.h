@@ -23,6 +23,7 @@
 
 typedef double Vector __attribute__((vector_size(8 * FPV_VECTOR_LANES)));
 typedef int64_t Integers __attribute__((vector_size(8 * FPV_VECTOR_LANES)));
+typedef uint64_t Words __attribute__((vector_size(8 * FPV_VECTOR_LANES)));
 
 /* Bit i stands for element i. Higher bits are ignored. */
 typedef unsigned Mask;
