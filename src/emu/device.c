@@ -209,9 +209,14 @@ static FpvArray *contents(FpvDevice *device, unsigned allocation, G_GNUC_UNUSED 
                              : fpv_device_buffer(device, allocation)->initial);
 }
 
+/* Exact values are read next, and take the room. */
 static bool report(FpvDevice *device, FpvOutcome *outcome, G_GNUC_UNUSED GError **error)
 {
-    fpv_journal_publish(((FpvMachine *)device)->journal, outcome);
+    FpvMachine *machine = (FpvMachine *)device;
+    fpv_journal_publish(machine->journal, outcome);
+    if (machine->undo)
+        fpv_undo_trim(machine->undo);
+    FPV_CALL_TOOLS(machine, trim, machine);
     return true;
 }
 

@@ -55,6 +55,8 @@ struct FpvTool {
     void (*review_launch)(void *context, FpvMachine *machine);
     /* If the machine `retries`, it has put back the pages, and the tool forgets the rest of the attempt. */
     void (*end_launch)(void *context, FpvMachine *machine);
+    /* No launch is expected, so memory that only speeds up the next may go. */
+    void (*trim)(void *context, FpvMachine *machine);
 
     /* What threads do, told on their worker's thread. */
 

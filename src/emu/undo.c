@@ -18,10 +18,17 @@ FpvUndo *fpv_undo_new(unsigned workers)
     return undo;
 }
 
+void fpv_undo_trim(FpvUndo *undo)
+{
+    for (unsigned worker = 0; worker < undo->log_count; worker++) {
+        g_free(undo->logs[worker].records);
+        undo->logs[worker] = (FpvUndoLog){ 0 };
+    }
+}
+
 void fpv_undo_free(FpvUndo *undo)
 {
-    for (unsigned worker = 0; worker < undo->log_count; worker++)
-        g_free(undo->logs[worker].records);
+    fpv_undo_trim(undo);
     g_aligned_free(undo->logs);
     g_array_unref(undo->changed);
     g_mutex_clear(&undo->lock);

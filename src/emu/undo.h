@@ -27,6 +27,8 @@ struct FpvUndoLog {
 
 FpvUndo *fpv_undo_new(unsigned workers);
 void fpv_undo_free(FpvUndo *undo);
+/* Between launches: gives back the memory of the logs. */
+void fpv_undo_trim(FpvUndo *undo);
 
 void fpv_undo_begin(FpvUndo *undo);
 void fpv_undo_restore(FpvUndo *undo);

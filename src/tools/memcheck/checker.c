@@ -75,6 +75,19 @@ static void review_launch(void *context, FpvMachine *machine)
     }
 }
 
+static void drop_stamps(FpvRegionCheck *cells)
+{
+    g_clear_pointer(&cells->writes, g_free);
+    g_clear_pointer(&cells->others, g_free);
+}
+
+static void trim(G_GNUC_UNUSED void *context, FpvMachine *machine)
+{
+    for (size_t number = 0; number < machine->region_count; number++)
+        if (machine->regions[number])
+            drop_stamps(fpv_region_check(machine->regions[number]));
+}
+
 static void leave_region(FpvRegionCheck *cells, bool is_undone)
 {
     if (cells->was_read && cells->was_written)
@@ -86,8 +99,7 @@ static void leave_region(FpvRegionCheck *cells, bool is_undone)
     if (cells->facts->granule_bytes >> cells->shift)
         return;
     cells->shift = (unsigned)__builtin_ctz(cells->facts->granule_bytes);
-    g_clear_pointer(&cells->writes, g_free);
-    g_clear_pointer(&cells->others, g_free);
+    drop_stamps(cells);
 }
 
 static void end_launch(void *context, FpvMachine *machine)
@@ -130,6 +142,7 @@ FpvChecker *fpv_checker_new(void)
                   .free_block = fpv_memcheck_free_block,
                   .review_launch = review_launch,
                   .end_launch = end_launch,
+                  .trim = trim,
                   .access = fpv_memcheck_access,
                   .ignores_read = fpv_memcheck_ignores_read,
                   .unset_bytes = fpv_memcheck_unset_bytes,
