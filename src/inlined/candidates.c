@@ -30,11 +30,6 @@ void fpv_match_free(void *data)
     g_free(match);
 }
 
-static unsigned type_bits(FpvType type)
-{
-    return 8 * fpv_types[type].size_bytes;
-}
-
 /* A register has no type, so a value is taken for the function's unless the kernel converts it to that. */
 static bool as_origin(const CandidateSearch *search, FpvClaimOrigin *origin, unsigned value)
 {
@@ -44,11 +39,12 @@ static bool as_origin(const CandidateSearch *search, FpvClaimOrigin *origin, uns
     for (unsigned i = 0; i < users->len; i++) {
         const FpvInstruction *user = search->flow->values[FPV_VALUE_AT(users, i)].instruction;
         if (user->opcode == FPV_OP_CVT && user->type == search->type &&
-            type_bits(user->source_type) == bits && !(user->modifiers & ~(FPV_MOD_ROUNDED | FPV_MOD_FTZ)) &&
-            (!fpv_types[user->source_type].is_float || bits < type_bits(search->type)))
+            fpv_type_bits(user->source_type) == bits &&
+            !(user->modifiers & ~(FPV_MOD_ROUNDED | FPV_MOD_FTZ)) &&
+            (!fpv_types[user->source_type].is_float || bits < fpv_type_bits(search->type)))
             origin->conversion = user;
     }
-    return !search->is_constant[value] && (origin->conversion || bits == type_bits(search->type));
+    return !search->is_constant[value] && (origin->conversion || bits == fpv_type_bits(search->type));
 }
 
 static bool is_known(const CandidateSearch *search, unsigned value)
@@ -98,7 +94,7 @@ static GArray *list_constants(const CandidateSearch *search)
         const bool reads_floats = fpv_types[value->instruction->source_type].is_float;
         for (unsigned k = 0; reads_floats && k < value->operands->len; k++) {
             const FpvOperand operand = FPV_OPERAND_AT(value, k);
-            bool is_new = fpv_is_immediate(operand) && operand.bits == type_bits(search->type);
+            bool is_new = fpv_is_immediate(operand) && operand.bits == fpv_type_bits(search->type);
             for (unsigned old = 0; is_new && old < constants->len; old++)
                 is_new = g_array_index(constants, uint64_t, old) != operand.value;
             if (is_new && is_known(search, FPV_VALUE_AT(search->around, i)))
@@ -182,7 +178,7 @@ static void screen(CandidateSearch *search, const FpvClaimOrigins *origins)
             const FpvInstruction *instruction = search->flow->values[result].instruction;
             if (instruction->opcode == FPV_OP_FMA && instruction->type == search->type)
                 screen_result(search, claims, forms, result, true);
-            if (fpv_value_bits(search->flow, result) == type_bits(search->type))
+            if (fpv_value_bits(search->flow, result) == fpv_type_bits(search->type))
                 screen_result(search, claims, forms, result, false);
         }
     }

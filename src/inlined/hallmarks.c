@@ -54,7 +54,7 @@ const FpvHallmark *fpv_hallmark_of(FpvOperand operand)
     const uint64_t magnitude = fpv_low_bits(operand.value, operand.bits - 1);
     for (const FpvHallmark *row = hallmarks; magnitude && row < hallmarks + G_N_ELEMENTS(hallmarks); row++)
         for (unsigned i = 0; i < G_N_ELEMENTS(row->magnitudes); i++)
-            if (row->magnitudes[i] == magnitude && 8 * fpv_types[row->type].size_bytes == operand.bits)
+            if (row->magnitudes[i] == magnitude && fpv_type_bits(row->type) == operand.bits)
                 return row;
     return NULL;
 }

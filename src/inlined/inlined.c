@@ -129,7 +129,7 @@ static void distrust_floats(FpvEmitter *emitter, const void *cause)
         instruction->destinations[0].bits < 32)
         return;
     const FpvOperand result = instruction->destinations[0];
-    FpvEmitter blamed = { emitter->program, emitter->code, cause, false };
+    FpvEmitter blamed = { emitter->program, emitter->code, .original = cause };
     fpv_emit_distrust(&blamed, result, result, fpv_immediate(0, 1))->guard = instruction->guard;
 }
 

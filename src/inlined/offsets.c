@@ -46,12 +46,8 @@ void fpv_test_sums_instead(const FpvFlowGraph *flow)
         if (!sum)
             continue;
         test->sources[0] = fpv_program_new_register(program, test->sources[0].bits);
-        const FpvInstruction difference =
-            fpv_program_instruction(program, FPV_OP_SUB, sum->type, test->sources[0], 2,
-                                    (FpvOperand[]){ sum->destinations[0], sum->sources[1] });
-        unsigned at = 0;
-        g_ptr_array_find(flow->values[value].node->code, test, &at);
-        g_ptr_array_insert(flow->values[value].node->code, (int)at,
-                           fpv_cfg_keep(flow->graph, difference, test));
+        FpvEmitter before = fpv_cfg_emitter(flow->graph, flow->values[value].node, test);
+        g_ptr_array_find(before.list, test, &before.position);
+        FPV_EMIT(&before, FPV_OP_SUB, sum->type, test->sources[0], sum->destinations[0], sum->sources[1]);
     }
 }

@@ -50,13 +50,6 @@ static bool is_idle(const FpvFlowGraph *flow, const FpvNode *join, const FpvBody
     return true;
 }
 
-static void go_straight(FpvNode *node, FpvNode *to)
-{
-    node->condition = FPV_NO_OPERAND;
-    node->next[0] = to;
-    node->next[1] = NULL;
-}
-
 static bool prune(const FpvFlowGraph *flow, const FpvBodySlice *slice, bool stores_matter)
 {
     bool has_pruned = false;
@@ -68,9 +61,9 @@ static bool prune(const FpvFlowGraph *flow, const FpvBodySlice *slice, bool stor
         for (unsigned n = 0; n < region->len; n++) {
             FpvNode *node = region->pdata[n];
             g_ptr_array_set_size(node->code, 0);
-            go_straight(node, join);
+            fpv_node_jump(node, join);
         }
-        go_straight(join->dominator, join);
+        fpv_node_jump(join->dominator, join);
         has_pruned = true;
     }
     return has_pruned;

@@ -4,17 +4,10 @@
 
 enum { NEAR_CHOICES = 64 };
 
-/* Instructions on their way into the middle of a node. */
-typedef struct {
-    FpvEmitter out;
-    FpvNode *node;
-    unsigned index;
-} Insertion;
-
 /* Gives the instruction that now defines a value another destination, *old, so that what is inserted after it
  * can define the value. */
-static Insertion take_over(const FpvFlowGraph *flow, FpvOperand *old, unsigned value,
-                           const FpvInstruction *cause)
+static FpvEmitter take_over(const FpvFlowGraph *flow, FpvOperand *old, unsigned value,
+                            const FpvInstruction *cause)
 {
     FpvProgram *program = flow->graph->program;
     FpvNode *node = flow->values[value].node;
@@ -24,19 +17,12 @@ static Insertion take_over(const FpvFlowGraph *flow, FpvOperand *old, unsigned v
             FpvOperand *to = &instruction->destinations[k];
             if (fpv_is_register(*to) && to->value == value) {
                 *old = *to = fpv_program_new_register(program, to->bits);
-                GArray *code = g_array_new(FALSE, FALSE, sizeof(FpvInstruction));
-                return (Insertion){ { program, code, cause, false }, node, i + 1 };
+                FpvEmitter after = fpv_cfg_emitter(flow->graph, node, cause);
+                after.position = i + 1;
+                return after;
             }
         }
     }
-}
-
-static void insert(const FpvFlowGraph *flow, Insertion insertion)
-{
-    g_autoptr(GArray) code = insertion.out.code;
-    for (unsigned i = 0; i < code->len; i++)
-        g_ptr_array_insert(insertion.node->code, (int)(insertion.index + i),
-                           fpv_cfg_keep(flow->graph, *fpv_code_at(code, i), fpv_code_at(code, i)));
 }
 
 FpvInstruction *fpv_emit_distrust(FpvEmitter *emitter, FpvOperand to, FpvOperand from, FpvOperand trusted)
@@ -51,9 +37,8 @@ static void distrust_unless(const FpvFlowGraph *flow, unsigned value, FpvOperand
                             const FpvInstruction *cause)
 {
     FpvOperand old;
-    Insertion after = take_over(flow, &old, value, cause);
-    fpv_emit_distrust(&after.out, fpv_program_register(after.out.program, value), old, trusted);
-    insert(flow, after);
+    FpvEmitter after = take_over(flow, &old, value, cause);
+    fpv_emit_distrust(&after, fpv_program_register(after.program, value), old, trusted);
 }
 
 void fpv_distrust_value(const FpvFlowGraph *flow, unsigned value, const FpvInstruction *cause)
@@ -64,10 +49,8 @@ void fpv_distrust_value(const FpvFlowGraph *flow, unsigned value, const FpvInstr
 void fpv_make_constant(const FpvFlowGraph *flow, unsigned value, uint64_t bits)
 {
     FpvOperand old;
-    Insertion after = take_over(flow, &old, value, flow->values[value].instruction);
-    fpv_emit_resize(&after.out, fpv_program_register(after.out.program, value), fpv_immediate(bits, old.bits),
-                    false);
-    insert(flow, after);
+    FpvEmitter after = take_over(flow, &old, value, flow->values[value].instruction);
+    fpv_emit_resize(&after, fpv_program_register(after.program, value), fpv_immediate(bits, old.bits), false);
 }
 
 /* Whether each side of the dominator's branch has one path to the join, so that no other branch chooses. */
@@ -93,14 +76,13 @@ bool fpv_is_choice(const FpvFlowGraph *flow, unsigned value, unsigned *first_con
 
 static FpvOperand write_argument(FpvEmitter *emitter, const FpvClaim *claim, const FpvClaimArgument *argument)
 {
-    const unsigned bits = 8 * fpv_types[claim->type].size_bytes;
+    const unsigned bits = fpv_type_bits(claim->type);
     if (argument->origin == FPV_CONSTANT_ARGUMENT)
         return fpv_immediate(argument->constant, bits);
     const FpvClaimOrigin *origin = &claim->origins.at[argument->origin];
     FpvOperand x = fpv_program_register(emitter->program, origin->value);
     if (origin->conversion) {
-        FpvInstruction *conversion =
-            fpv_emit_made(emitter, fpv_program_copy_instruction(emitter->program, origin->conversion));
+        FpvInstruction *conversion = fpv_emit_copy(emitter, origin->conversion);
         x = conversion->destinations[0] = fpv_program_new_register(emitter->program, bits);
     }
     if (argument->is_magnitude)
@@ -157,7 +139,7 @@ static FpvOperand write_call(FpvEmitter *emitter, const FpvClaim *claim, const F
         fpv_emit_value(emitter, FPV_OP_LIBRARY, claim->type, fpv_real_op_operands(claim->op), arguments);
     g_autofree char *name =
         g_strconcat("__nv_", fpv_real_op_name(claim->op), claim->type == FPV_F32 ? "f" : "", NULL);
-    fpv_emitter_last(emitter)->spelling = g_intern_string(name);
+    emitter->last->spelling = g_intern_string(name);
     return claim->is_negated ? FPV_EMIT_VALUE(emitter, FPV_OP_NEG, claim->type, result) : result;
 }
 
@@ -180,8 +162,8 @@ void fpv_call_true_function(const FpvFlowGraph *flow, const FpvMatch *match)
     const FpvClaim *claim = &match->claim;
     const FpvInstruction *last = flow->values[claim->result].instruction;
     FpvOperand old, arguments[2] = { 0 };
-    Insertion after = take_over(flow, &old, claim->result, match->hallmarked);
-    FpvEmitter *emitter = &after.out;
+    FpvEmitter after = take_over(flow, &old, claim->result, match->hallmarked);
+    FpvEmitter *emitter = &after;
     for (unsigned i = 0; i < fpv_real_op_operands(claim->op); i++)
         arguments[i] = write_argument(emitter, claim, &claim->arguments[i]);
     FpvOperand value = write_call(emitter, claim, arguments);
@@ -194,11 +176,10 @@ void fpv_call_true_function(const FpvFlowGraph *flow, const FpvMatch *match)
     if (claim->is_product) {
         emitter->original = last;
         value = FPV_EMIT_VALUE(emitter, FPV_OP_ADD, claim->type, value, last->sources[2]);
-        fpv_emitter_last(emitter)->modifiers = last->modifiers;
-        fpv_emitter_last(emitter)->rounding = last->rounding;
+        emitter->last->modifiers = last->modifiers;
+        emitter->last->rounding = last->rounding;
     }
     fpv_emit_resize(emitter, fpv_program_register(program, claim->result), value, false);
-    insert(flow, after);
     if (in_range.kind != FPV_OPERAND_NONE)
         distrust_later_choices(flow, match, in_range);
 }

@@ -49,7 +49,7 @@ uint64_t fpv_origin_bits(const FpvClaimOrigin *origin, FpvType type, double numb
     if (fpv_types[type].is_float)
         return fpv_float_from_double(type, number, FPV_ROUND_NEAREST);
     return fpv_low_bits(fpv_float_to_int(type, FPV_F64, fpv_double_bits(number), FPV_ROUND_NEAREST),
-                        8 * fpv_types[type].size_bytes);
+                        fpv_type_bits(type));
 }
 
 static void find_arguments(double arguments[2], const FpvClaim *claim, const uint64_t point[2])

@@ -8,7 +8,9 @@ void fpv_emit_function_anew(FpvProgram *program, FpvFunction *function, FpvRewri
     g_autoptr(GArray) originals = function->code;
     function->code = g_array_sized_new(FALSE, FALSE, sizeof(FpvInstruction), originals->len);
     for (unsigned index = 0; index < originals->len; index++)
-        rewrite(&(FpvEmitter){ program, function->code, fpv_code_at(originals, index), true }, context);
+        rewrite(
+            &(FpvEmitter){ program, function->code, fpv_code_at(originals, index), .keeps_spelling = true },
+            context);
 }
 
 void fpv_emit_anew(FpvProgram *program, FpvRewrite rewrite, const void *context)
@@ -23,8 +25,20 @@ FpvInstruction *fpv_emit_made(FpvEmitter *emitter, FpvInstruction instruction)
     instruction.ptx_line = emitter->original->ptx_line;
     if (emitter->keeps_spelling)
         instruction.spelling = emitter->original->spelling;
-    g_array_append_val(emitter->code, instruction);
-    return fpv_emitter_last(emitter);
+    if (emitter->code) {
+        g_array_append_val(emitter->code, instruction);
+        return emitter->last = fpv_code_at(emitter->code, emitter->code->len - 1);
+    }
+    emitter->last = g_memdup2(&instruction, sizeof instruction);
+    g_ptr_array_add(emitter->owner, emitter->last);
+    if (emitter->list)
+        g_ptr_array_insert(emitter->list, (int)emitter->position++, emitter->last);
+    return emitter->last;
+}
+
+FpvInstruction *fpv_emit_copy(FpvEmitter *emitter, const FpvInstruction *instruction)
+{
+    return fpv_emit_made(emitter, fpv_program_copy_instruction(emitter->program, instruction));
 }
 
 FpvInstruction *fpv_emit_original(FpvEmitter *emitter)
@@ -35,8 +49,18 @@ FpvInstruction *fpv_emit_original(FpvEmitter *emitter)
 FpvInstruction *fpv_emit(FpvEmitter *emitter, FpvOpcode opcode, FpvType type, FpvOperand destination,
                          unsigned source_count, const FpvOperand *sources)
 {
-    return fpv_emit_made(
-        emitter, fpv_program_instruction(emitter->program, opcode, type, destination, source_count, sources));
+    const bool is_untyped =
+        opcode == FPV_OP_PACK || opcode == FPV_OP_UNPACK || (opcode == FPV_OP_MOV && destination.bits > 1);
+    return fpv_emit_copy(emitter,
+                         &(FpvInstruction){ .opcode = opcode,
+                                            .type = type,
+                                            .source_type = type,
+                                            .modifiers = is_untyped ? FPV_MOD_UNTYPED : 0,
+                                            .destination_count = destination.kind != FPV_OPERAND_NONE,
+                                            .destinations = &destination,
+                                            .source_count = source_count,
+                                            .sources = (FpvOperand *)sources,
+                                            .spelling = g_intern_static_string(fpv_ops[opcode].name) });
 }
 
 FpvInstruction *fpv_emit_instruction(FpvEmitter *emitter, FpvOpcode opcode, FpvType type,
@@ -78,7 +102,29 @@ FpvInstruction *fpv_emit_like(FpvEmitter *emitter, FpvOpcode opcode, FpvOperand 
 FpvInstruction *fpv_emit_resize(FpvEmitter *emitter, FpvOperand destination, FpvOperand source,
                                 bool is_signed)
 {
-    return fpv_emit_made(emitter, fpv_program_resize(emitter->program, destination, source, is_signed));
+    is_signed &= destination.bits != source.bits;
+    FPV_EMIT(emitter, destination.bits == source.bits ? FPV_OP_MOV : FPV_OP_CVT,
+             fpv_integer_type(destination.bits, is_signed), destination, source);
+    emitter->last->source_type = fpv_integer_type(source.bits, is_signed);
+    return emitter->last;
+}
+
+void fpv_emit_unpack(FpvEmitter *emitter, FpvOperand low, FpvOperand high, FpvOperand whole)
+{
+    fpv_emit_instruction(emitter, FPV_OP_UNPACK, fpv_integer_type(whole.bits, false),
+                         (FpvOperand[]){ low, high }, 2, &whole, 1);
+}
+
+void fpv_emit_local(FpvEmitter *emitter, FpvOperand base, size_t size_bytes)
+{
+    fpv_emit_resize(emitter, base, fpv_program_add_local(emitter->program, size_bytes), false)->modifiers |=
+        FPV_MOD_FRAME;
+}
+
+void fpv_emit_forget(FpvEmitter *emitter, FpvOperand base, size_t size_bytes)
+{
+    FPV_EMIT(emitter, FPV_OP_FORGET, FPV_U64, FPV_NO_OPERAND, base, fpv_word(size_bytes))->space =
+        FPV_SPACE_LOCAL;
 }
 
 FpvInstruction *fpv_emit_trap(FpvEmitter *emitter, const char *why)

@@ -8,6 +8,11 @@ typedef struct {
     GArray *code;                   /* FpvInstruction: what is written goes at its end */
     const FpvInstruction *original; /* gives its place to what is written */
     bool keeps_spelling;            /* and its spelling too, so that messages name what the PTX has */
+    /* Without `code`, each instruction is allocated and stays valid. `owner` takes it, and `list`, which may
+     * be NULL, gets it at `position`. */
+    GPtrArray *owner, *list;
+    unsigned position;
+    FpvInstruction *last; /* that was written */
 } FpvEmitter;
 
 /* Replaces each instruction, as the `original`, by what `rewrite` emits for it. */
@@ -44,9 +49,15 @@ FpvInstruction *fpv_emit_like(FpvEmitter *emitter, FpvOpcode opcode, FpvOperand 
 #define FPV_EMIT_LIKE(emitter, opcode, to, ...) fpv_emit_like(emitter, opcode, to, FPV_OPERANDS(__VA_ARGS__))
 
 FpvInstruction *fpv_emit_original(FpvEmitter *emitter);
+/* With operands of its own. */
+FpvInstruction *fpv_emit_copy(FpvEmitter *emitter, const FpvInstruction *instruction);
 /* Truncates, or extends by the sign or with zeros. */
 FpvInstruction *fpv_emit_resize(FpvEmitter *emitter, FpvOperand destination, FpvOperand source,
                                 bool is_signed);
+void fpv_emit_unpack(FpvEmitter *emitter, FpvOperand low, FpvOperand high, FpvOperand whole);
+/* A new local variable, with its address in `base`. Its bytes are unset once they are forgotten. */
+void fpv_emit_local(FpvEmitter *emitter, FpvOperand base, size_t size_bytes);
+void fpv_emit_forget(FpvEmitter *emitter, FpvOperand base, size_t size_bytes);
 FpvInstruction *fpv_emit_trap(FpvEmitter *emitter, const char *why);
 /* Raises a doubt in the lanes where the predicate holds, if anything reads the original's result. */
 void fpv_emit_doubt_where(FpvEmitter *emitter, FpvOperand predicate, const char *doubt);
@@ -66,11 +77,6 @@ void fpv_emit_branch(FpvEmitter *emitter, FpvOperand guard, FpvOperand label);
 void fpv_emit_label(FpvEmitter *emitter, FpvOperand label);
 /* Returns a label to be emitted after code that runs only if `guard`, which may be FPV_NO_OPERAND, holds. */
 FpvOperand fpv_emit_skip_unless(FpvEmitter *emitter, FpvOperand guard);
-
-static inline FpvInstruction *fpv_emitter_last(const FpvEmitter *emitter)
-{
-    return fpv_code_at(emitter->code, emitter->code->len - 1);
-}
 
 /* A new register as wide as the original's result. */
 static inline FpvOperand fpv_emitter_temporary(const FpvEmitter *emitter)

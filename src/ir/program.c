@@ -125,22 +125,16 @@ FpvOperand fpv_program_new_label(FpvProgram *program)
     return (FpvOperand){ FPV_OPERAND_LABEL, 32, false, program->label_count++ };
 }
 
-FpvOperand *fpv_program_operands(FpvProgram *program, unsigned count)
+FpvOperand *fpv_program_copy_operands(FpvProgram *program, const FpvOperand *operands, unsigned count)
 {
     if (count > program->spare_operand_count || !program->spare_operands) {
         program->spare_operand_count = MAX(count, OPERANDS_PER_CHUNK);
         program->spare_operands = g_new0(FpvOperand, program->spare_operand_count);
         g_ptr_array_add(program->operand_store, program->spare_operands);
     }
-    FpvOperand *operands = program->spare_operands;
+    FpvOperand *copy = program->spare_operands;
     program->spare_operands += count;
     program->spare_operand_count -= count;
-    return operands;
-}
-
-FpvOperand *fpv_program_copy_operands(FpvProgram *program, const FpvOperand *operands, unsigned count)
-{
-    FpvOperand *copy = fpv_program_operands(program, count);
     return count ? memcpy(copy, operands, count * sizeof *copy) : copy;
 }
 
@@ -150,44 +144,6 @@ FpvInstruction fpv_program_copy_instruction(FpvProgram *program, const FpvInstru
     copy.destinations = fpv_program_copy_operands(program, copy.destinations, copy.destination_count);
     copy.sources = fpv_program_copy_operands(program, copy.sources, copy.source_count);
     return copy;
-}
-
-FpvInstruction fpv_program_instruction(FpvProgram *program, FpvOpcode opcode, FpvType type,
-                                       FpvOperand destination, unsigned source_count,
-                                       const FpvOperand *sources)
-{
-    FpvInstruction instruction = { .opcode = opcode,
-                                   .type = type,
-                                   .source_type = type,
-                                   .spelling = g_intern_static_string(fpv_ops[opcode].name) };
-    instruction.destination_count = destination.kind != FPV_OPERAND_NONE;
-    instruction.destinations =
-        fpv_program_copy_operands(program, &destination, instruction.destination_count);
-    instruction.source_count = source_count;
-    instruction.sources = fpv_program_copy_operands(program, sources, source_count);
-    if (opcode == FPV_OP_PACK || opcode == FPV_OP_UNPACK || (opcode == FPV_OP_MOV && destination.bits > 1))
-        instruction.modifiers = FPV_MOD_UNTYPED;
-    return instruction;
-}
-
-FpvInstruction fpv_program_resize(FpvProgram *program, FpvOperand destination, FpvOperand source,
-                                  bool is_signed)
-{
-    is_signed &= destination.bits != source.bits;
-    FpvInstruction instruction =
-        fpv_program_instruction(program, destination.bits == source.bits ? FPV_OP_MOV : FPV_OP_CVT,
-                                fpv_integer_type(destination.bits, is_signed), destination, 1, &source);
-    instruction.source_type = fpv_integer_type(source.bits, is_signed);
-    return instruction;
-}
-
-FpvInstruction fpv_program_unpack(FpvProgram *program, FpvOperand low, FpvOperand high, FpvOperand whole)
-{
-    FpvInstruction unpack = fpv_program_instruction(
-        program, FPV_OP_UNPACK, fpv_integer_type(whole.bits, false), FPV_NO_OPERAND, 1, &whole);
-    unpack.destinations = fpv_program_copy_operands(program, (FpvOperand[]){ low, high }, 2);
-    unpack.destination_count = 2;
-    return unpack;
 }
 
 FpvProgram *fpv_program_copy(const FpvProgram *program)

@@ -7,6 +7,7 @@
  * it. */
 #pragma once
 
+#include "base/each.h"
 #include "ir/address.h"
 #include "ir/opcode.h"
 #include "num/float.h"
@@ -58,7 +59,7 @@ typedef struct {
 
     FpvOperand guard; /* FPV_OPERAND_NONE: always */
     unsigned destination_count, source_count;
-    FpvOperand *destinations, *sources; /* owned by the program: see fpv_program_operands */
+    FpvOperand *destinations, *sources; /* owned by the program: see fpv_program_copy_operands */
 
     /* The user's line: the innermost one outside the toolkit's headers, through inlining. Its file is
      * NULL in a header's function that is still called, where the caller's line stands in. A PTX file
@@ -132,28 +133,17 @@ FpvProgram *fpv_program_copy(const FpvProgram *program);
 void fpv_program_free(FpvProgram *program);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvProgram, fpv_program_free)
 
-/* For passes: a fresh register, and `count` zeroed operands that live as long as the program. */
 FpvOperand fpv_program_new_register(FpvProgram *program, unsigned bits);
-FpvOperand *fpv_program_operands(FpvProgram *program, unsigned count);
 /* A new local variable. Returns its address. */
 FpvOperand fpv_program_add_local(FpvProgram *program, size_t size_bytes);
 FpvOperand fpv_program_new_label(FpvProgram *program);
+/* The copies live as long as the program. */
 FpvOperand *fpv_program_copy_operands(FpvProgram *program, const FpvOperand *operands, unsigned count);
 
 /* The same instruction with operands of its own, which `program` owns. */
 FpvInstruction fpv_program_copy_instruction(FpvProgram *program, const FpvInstruction *instruction);
 
 #define FPV_NO_OPERAND ((FpvOperand){ .kind = FPV_OPERAND_NONE })
-
-/* A new instruction without a place. `destination` may be FPV_NO_OPERAND. */
-FpvInstruction fpv_program_instruction(FpvProgram *program, FpvOpcode opcode, FpvType type,
-                                       FpvOperand destination, unsigned source_count,
-                                       const FpvOperand *sources);
-/* A mov; or, between widths, a cvt that truncates or extends. */
-FpvInstruction fpv_program_resize(FpvProgram *program, FpvOperand destination, FpvOperand source,
-                                  bool is_signed);
-
-FpvInstruction fpv_program_unpack(FpvProgram *program, FpvOperand low, FpvOperand high, FpvOperand whole);
 
 FpvOperand fpv_program_register(const FpvProgram *program, unsigned number);
 
@@ -172,6 +162,26 @@ size_t fpv_program_local_offset(const FpvProgram *program, uint64_t address);
 
 /* Gives a variable the next free storage. */
 void fpv_program_store_local(FpvProgram *program, FpvLocalVariable *variable);
+
+static inline bool fpv_is_register(FpvOperand operand)
+{
+    return operand.kind == FPV_OPERAND_REGISTER;
+}
+
+static inline bool fpv_is_immediate(FpvOperand operand)
+{
+    return operand.kind == FPV_OPERAND_IMMEDIATE;
+}
+
+static inline bool fpv_same_operand(FpvOperand a, FpvOperand b)
+{
+    return a.kind == b.kind && a.value == b.value && a.bits == b.bits && a.negated == b.negated;
+}
+
+static inline bool fpv_is_guarded(const FpvInstruction *instruction)
+{
+    return instruction->guard.kind != FPV_OPERAND_NONE;
+}
 
 static inline bool fpv_has_float_type(const FpvInstruction *instruction)
 {
@@ -232,6 +242,5 @@ static inline FpvOperand fpv_word(uint64_t value)
 
 static inline FpvOperand fpv_float_immediate(FpvType type, double value)
 {
-    return fpv_immediate(fpv_float_from_double(type, value, FPV_ROUND_NEAREST),
-                         8 * fpv_types[type].size_bytes);
+    return fpv_immediate(fpv_float_from_double(type, value, FPV_ROUND_NEAREST), fpv_type_bits(type));
 }

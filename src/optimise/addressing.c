@@ -79,8 +79,8 @@ static bool add_result(AddressSum *sum, const FpvInstruction *definition, uint64
     case FPV_OP_MUL:
     case FPV_OP_MAD: return add_product(sum, definition, factor);
     case FPV_OP_CVT:
-        if (fpv_types[definition->type].size_bytes * 8 != definition->destinations[0].bits ||
-            fpv_types[definition->source_type].size_bytes * 8 != sources[0].bits || sources[0].bits < 32)
+        if (fpv_type_bits(definition->type) != definition->destinations[0].bits ||
+            fpv_type_bits(definition->source_type) != sources[0].bits || sources[0].bits < 32)
             return false;
         if (sources[0].bits == 32)
             add_extended(sum, sources[0], factor, fpv_types[definition->source_type].is_signed);
@@ -133,25 +133,23 @@ static int by_rate_of_change(const void *first, const void *second, void *values
 static FpvOperand add_multiple(const AddressSum *sum, FpvOperand total, AddressTerm term,
                                const FpvInstruction *access)
 {
-    FpvProgram *program = sum->values->graph->program;
+    FpvEmitter out = fpv_cfg_emitter(sum->values->graph, NULL, access);
     uint64_t factor = fpv_low_bits(term.factor, sum->bits);
     bool is_wide = term.value.bits < sum->bits && fpv_extend(factor, 32, term.is_signed) == factor;
     if (!factor)
         return total;
     if (term.value.bits != sum->bits && !is_wide)
-        term.value =
-            fpv_values_compute(sum->values,
-                               fpv_program_resize(program, fpv_program_new_register(program, sum->bits),
-                                                  term.value, term.is_signed),
-                               access);
+        term.value = fpv_values_compute(
+            sum->values, fpv_emit_resize(&out, fpv_program_new_register(out.program, sum->bits), term.value,
+                                         term.is_signed));
     bool is_first = fpv_is_immediate(total) && !total.value, is_sum = factor == 1 && !is_wide;
     FpvOperand sources[] = { term.value, is_sum ? total : fpv_immediate(factor, term.value.bits), total };
     FpvOpcode opcode = is_sum ? FPV_OP_ADD : is_first ? FPV_OP_MUL : FPV_OP_MAD;
-    FpvInstruction step = fpv_program_instruction(
-        program, opcode, fpv_integer_type(term.value.bits, term.is_signed),
-        fpv_program_new_register(program, sum->bits), opcode == FPV_OP_MAD ? 3 : 2, sources);
-    step.modifiers |= is_wide ? FPV_MOD_WIDE : 0;
-    return fpv_values_compute(sum->values, step, access);
+    FpvInstruction *step =
+        fpv_emit(&out, opcode, fpv_integer_type(term.value.bits, term.is_signed),
+                 fpv_program_new_register(out.program, sum->bits), opcode == FPV_OP_MAD ? 3 : 2, sources);
+    step->modifiers |= is_wide ? FPV_MOD_WIDE : 0;
+    return fpv_values_compute(sum->values, step);
 }
 
 void fpv_rewrite_address(FpvValues *values, FpvInstruction *access)

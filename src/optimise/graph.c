@@ -28,24 +28,38 @@ GPtrArray *fpv_node_take_code(FpvNode *node)
     return code;
 }
 
-FpvInstruction *fpv_cfg_keep(FpvCfg *graph, FpvInstruction instruction, const FpvInstruction *origin)
+void fpv_node_jump(FpvNode *node, FpvNode *to)
 {
-    instruction.place = origin->place;
-    instruction.ptx_line = origin->ptx_line;
-    FpvInstruction *kept = g_memdup2(&instruction, sizeof instruction);
-    g_ptr_array_add(graph->instructions, kept);
-    return kept;
+    node->condition = FPV_NO_OPERAND;
+    node->next[0] = to;
+    node->next[1] = NULL;
 }
 
-FpvInstruction *fpv_cfg_copy(FpvCfg *graph, const FpvInstruction *original)
+void fpv_node_end_like(FpvNode *node, const FpvNode *other)
 {
-    return fpv_cfg_keep(graph, fpv_program_copy_instruction(graph->program, original), original);
+    node->condition = other->condition;
+    node->branch = other->branch;
+    node->next[0] = other->next[0];
+    node->next[1] = other->next[1];
 }
 
-FpvInstruction *fpv_cfg_move(FpvCfg *graph, FpvOperand destination, FpvOperand source,
-                             const FpvInstruction *origin)
+FpvEmitter fpv_cfg_emitter(FpvCfg *graph, FpvNode *node, const FpvInstruction *origin)
 {
-    return fpv_cfg_keep(graph, fpv_program_resize(graph->program, destination, source, false), origin);
+    return (FpvEmitter){ graph->program, .original = origin, .owner = graph->instructions,
+                         .list = node ? node->code : NULL, .position = node ? node->code->len : 0 };
+}
+
+FpvInstruction *fpv_cfg_add_copy(FpvCfg *graph, FpvNode *node, const FpvInstruction *original)
+{
+    FpvEmitter emitter = fpv_cfg_emitter(graph, node, original);
+    return fpv_emit_copy(&emitter, original);
+}
+
+void fpv_cfg_add_move(FpvCfg *graph, FpvNode *node, FpvOperand to, FpvOperand from,
+                      const FpvInstruction *origin)
+{
+    FpvEmitter emitter = fpv_cfg_emitter(graph, node, origin);
+    fpv_emit_resize(&emitter, to, from, false);
 }
 
 static void pin(FpvCfg *graph, const FpvOperand *operands, unsigned count)
@@ -80,13 +94,12 @@ static void unpin(FpvCfg *graph, FpvNode *node, FpvOperand *operand, bool is_wri
     FpvOperand pinned = fpv_program_register(graph->program, operand->value);
     FpvOperand value = fpv_program_new_register(graph->program, operand->bits);
     operand->value = value.value;
-    g_ptr_array_add(node->code, is_written ? fpv_cfg_move(graph, pinned, value, origin)
-                                           : fpv_cfg_move(graph, value, pinned, origin));
+    fpv_cfg_add_move(graph, node, is_written ? pinned : value, is_written ? value : pinned, origin);
 }
 
 static void append(FpvCfg *graph, FpvNode *node, const FpvInstruction *original)
 {
-    FpvInstruction *instruction = fpv_cfg_copy(graph, original);
+    FpvInstruction *instruction = fpv_cfg_add_copy(graph, NULL, original);
     instruction->guard = FPV_NO_OPERAND;
     for (unsigned i = 0; i < instruction->source_count; i++)
         unpin(graph, node, &instruction->sources[i], false, original);

@@ -6,6 +6,7 @@
  * copies nodes has nothing to keep up: it leaves ordinary code, which is put in that form again. */
 #pragma once
 
+#include "ir/emit.h"
 #include "ir/liveness.h"
 
 typedef struct FpvNode FpvNode;
@@ -56,21 +57,6 @@ static inline bool fpv_cfg_is_spent(const FpvCfg *graph)
 #define FPV_NODE(graph, i) ((FpvNode *)(graph)->nodes->pdata[i])
 #define FPV_INSTRUCTION(node, i) ((FpvInstruction *)(node)->code->pdata[i])
 
-static inline bool fpv_is_register(FpvOperand operand)
-{
-    return operand.kind == FPV_OPERAND_REGISTER;
-}
-
-static inline bool fpv_is_immediate(FpvOperand operand)
-{
-    return operand.kind == FPV_OPERAND_IMMEDIATE;
-}
-
-static inline bool fpv_same_operand(FpvOperand a, FpvOperand b)
-{
-    return a.kind == b.kind && a.value == b.value && a.bits == b.bits && a.negated == b.negated;
-}
-
 static inline bool fpv_is_pinned(const FpvCfg *graph, FpvOperand operand)
 {
     return fpv_is_register(operand) && operand.value < graph->pinned_count && graph->is_pinned[operand.value];
@@ -110,11 +96,14 @@ void fpv_cfg_free(FpvCfg *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvCfg, fpv_cfg_free)
 FpvNode *fpv_cfg_add_node(FpvCfg *graph, FpvNode *next);
 void fpv_node_free(FpvNode *node);
-/* The graph keeps the instruction, and gives it the place of `origin`. */
-FpvInstruction *fpv_cfg_keep(FpvCfg *graph, FpvInstruction instruction, const FpvInstruction *origin);
-FpvInstruction *fpv_cfg_copy(FpvCfg *graph, const FpvInstruction *original);
-FpvInstruction *fpv_cfg_move(FpvCfg *graph, FpvOperand destination, FpvOperand source,
-                             const FpvInstruction *origin);
+/* Writes at the end of `node`, or nowhere if that is NULL, with the place of `origin`. */
+FpvEmitter fpv_cfg_emitter(FpvCfg *graph, FpvNode *node, const FpvInstruction *origin);
+FpvInstruction *fpv_cfg_add_copy(FpvCfg *graph, FpvNode *node, const FpvInstruction *original);
+void fpv_cfg_add_move(FpvCfg *graph, FpvNode *node, FpvOperand to, FpvOperand from,
+                      const FpvInstruction *origin);
+/* These replace the way in which a node ends. */
+void fpv_node_jump(FpvNode *node, FpvNode *to);
+void fpv_node_end_like(FpvNode *node, const FpvNode *other);
 /* Leaves the node empty. */
 GPtrArray *fpv_node_take_code(FpvNode *node);
 

@@ -52,7 +52,6 @@ static FpvOperand with_constant(const FpvInstruction *instruction)
  * bool into a number and back like this. */
 static FpvOperand through_choice(FpvValues *values, FpvInstruction *instruction)
 {
-    FpvProgram *program = values->graph->program;
     const FpvInstruction *choice = fpv_made_by(values, instruction->sources[0], FPV_OP_SELP);
     if (!choice || instruction->source_count > 2)
         return FPV_NO_OPERAND;
@@ -68,13 +67,12 @@ static FpvOperand through_choice(FpvValues *values, FpvInstruction *instruction)
         return chosen[0];
     if (result.bits == 1 && chosen[0].value)
         return chosen[2];
-    FpvOperand fresh = fpv_program_new_register(program, result.bits);
+    FpvEmitter out = fpv_cfg_emitter(values->graph, NULL, instruction);
+    FpvOperand fresh = fpv_program_new_register(out.program, result.bits);
+    if (result.bits == 1)
+        return fpv_values_compute(values, FPV_EMIT(&out, FPV_OP_NOT, FPV_U8, fresh, chosen[2]));
     return fpv_values_compute(
-        values,
-        result.bits == 1 ? fpv_program_instruction(program, FPV_OP_NOT, FPV_U8, fresh, 1, &chosen[2])
-                         : fpv_program_instruction(program, FPV_OP_SELP, fpv_integer_type(result.bits, false),
-                                                   fresh, 3, chosen),
-        instruction);
+        values, fpv_emit(&out, FPV_OP_SELP, fpv_integer_type(result.bits, false), fresh, 3, chosen));
 }
 
 static FpvOperand undo_unpack(FpvValues *values, const FpvInstruction *pack)
@@ -89,22 +87,17 @@ static FpvOperand undo_unpack(FpvValues *values, const FpvInstruction *pack)
     return unpack->sources[0];
 }
 
-static unsigned bits_of(FpvType type)
-{
-    return 8 * fpv_types[type].size_bytes;
-}
-
 /* A conversion that keeps all of its operand, or takes back just what another one widened. */
 static FpvOperand undo_conversion(FpvValues *values, const FpvInstruction *cvt)
 {
     unsigned bits = cvt->destinations[0].bits;
-    if (bits_of(cvt->type) != bits || bits_of(cvt->source_type) < bits)
+    if (fpv_type_bits(cvt->type) != bits || fpv_type_bits(cvt->source_type) < bits)
         return FPV_NO_OPERAND;
     if (cvt->sources[0].bits == bits)
         return cvt->sources[0];
     const FpvInstruction *inner = fpv_made_by(values, cvt->sources[0], FPV_OP_CVT);
-    return inner && inner->sources[0].bits == bits && bits_of(inner->source_type) == bits &&
-                   bits_of(inner->type) >= bits
+    return inner && inner->sources[0].bits == bits && fpv_type_bits(inner->source_type) == bits &&
+                   fpv_type_bits(inner->type) >= bits
                ? inner->sources[0]
                : FPV_NO_OPERAND;
 }

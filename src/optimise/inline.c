@@ -30,15 +30,6 @@ static bool *find_recursive(const FpvProgram *program)
     return is_recursive;
 }
 
-static void append(Inliner *inliner, FpvInstruction instruction, const FpvInstruction *original,
-                   FpvPlace caller)
-{
-    instruction.guard = original->guard;
-    instruction.ptx_line = original->ptx_line;
-    instruction.place = original->place.file ? original->place : caller;
-    g_array_append_val(inliner->code, instruction);
-}
-
 static void expand(Inliner *inliner, const GArray *code, FpvPlace caller, int depth)
 {
     FpvProgram *program = inliner->program;
@@ -48,25 +39,21 @@ static void expand(Inliner *inliner, const GArray *code, FpvPlace caller, int de
             inliner->labels[fpv_code_at(code, i)->sources[0].value] = fpv_program_new_label(program).value;
     for (unsigned i = 0; i < code->len; i++) {
         const FpvInstruction *original = fpv_code_at(code, i);
+        FpvInstruction placed = *original;
+        placed.place = original->place.file ? original->place : caller;
+        FpvEmitter out = { program, inliner->code, .original = &placed };
         if (original->opcode == FPV_OP_CALL && !inliner->is_recursive[original->sources[0].value] &&
-            inliner->code->len < INLINED_LIMIT && depth < DEPTH_LIMIT) {
-            expand(inliner, code_of(program, original->sources[0].value),
-                   original->place.file ? original->place : caller, depth + 1);
-        } else if (original->opcode == FPV_OP_RET) {
-            append(inliner, fpv_program_instruction(program, FPV_OP_BRA, FPV_U32, FPV_NO_OPERAND, 1, &end),
-                   original, caller);
-        } else {
-            FpvInstruction copy = fpv_program_copy_instruction(program, original);
-            if (copy.opcode == FPV_OP_LABEL || copy.opcode == FPV_OP_BRA)
-                copy.sources[0].value = inliner->labels[copy.sources[0].value];
-            append(inliner, copy, original, caller);
-        }
+            inliner->code->len < INLINED_LIMIT && depth < DEPTH_LIMIT)
+            expand(inliner, code_of(program, original->sources[0].value), placed.place, depth + 1);
+        else if (original->opcode == FPV_OP_RET)
+            fpv_emit_branch(&out, original->guard, end);
+        else if (original->opcode == FPV_OP_LABEL || original->opcode == FPV_OP_BRA)
+            fpv_emit_copy(&out, original)->sources[0].value = inliner->labels[original->sources[0].value];
+        else
+            fpv_emit_copy(&out, original);
     }
-    if (depth) {
-        FpvInstruction label =
-            fpv_program_instruction(program, FPV_OP_LABEL, FPV_U32, FPV_NO_OPERAND, 1, &end);
-        g_array_append_val(inliner->code, label);
-    }
+    if (depth)
+        fpv_emit_label(&(FpvEmitter){ program, inliner->code, .original = &(FpvInstruction){ 0 } }, end);
 }
 
 void fpv_drop_uncalled(FpvProgram *program)

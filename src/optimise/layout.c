@@ -52,9 +52,7 @@ static void guard_arms(FpvNode *node)
         take_arm(node, side);
         if (takes_both)
             take_arm(node, !side);
-        node->condition = FPV_NO_OPERAND;
-        node->next[0] = takes_both ? after : other;
-        node->next[1] = NULL;
+        fpv_node_jump(node, takes_both ? after : other);
         return;
     }
 }
@@ -67,13 +65,10 @@ static void rotate(FpvCfg *graph, FpvNode *latch)
         fpv_loop_holds(latch->loop, header->next[0]) == fpv_loop_holds(latch->loop, header->next[1]))
         return;
     for (unsigned i = 0; i < header->code->len; i++)
-        g_ptr_array_add(latch->code, fpv_cfg_copy(graph, FPV_INSTRUCTION(header, i)));
-    latch->condition = header->condition;
-    latch->branch = header->branch;
-    for (int k = 0; k < 2; k++) {
-        latch->next[k] = header->next[k];
+        fpv_cfg_add_copy(graph, latch, FPV_INSTRUCTION(header, i));
+    fpv_node_end_like(latch, header);
+    for (int k = 0; k < 2; k++)
         g_ptr_array_add(latch->next[k]->previous, latch);
-    }
 }
 
 /* A latch that is empty, and follows a branch that is the only way to it, is left out. */
@@ -90,38 +85,24 @@ static void shorten_way_round(FpvCfg *graph, const FpvLoop *loop)
     latch->next[0] = NULL;
 }
 
-typedef struct {
-    FpvProgram *program;
-    GArray *code;
-    FpvOperand *labels; /* by node */
-} Writer;
-
-static void write_control(Writer *writer, FpvOpcode opcode, FpvOperand guard, const FpvNode *target,
-                          const FpvNode *node)
+/* `labels` is by node. */
+static void write_node(FpvEmitter *out, const FpvOperand *labels, const FpvNode *node,
+                       const FpvNode *following)
 {
-    FpvInstruction control = fpv_program_instruction(writer->program, opcode, FPV_U32, FPV_NO_OPERAND, 1,
-                                                     &writer->labels[target->index]);
-    control.guard = guard;
-    control.place = node->branch.place;
-    control.ptx_line = node->branch.ptx_line;
-    g_array_append_val(writer->code, control);
-}
-
-static void write_node(Writer *writer, const FpvNode *node, const FpvNode *following)
-{
-    write_control(writer, FPV_OP_LABEL, FPV_NO_OPERAND, node, node);
+    out->original = &node->branch;
+    fpv_emit_label(out, labels[node->index]);
     for (unsigned i = 0; i < node->code->len; i++)
-        g_array_append_vals(writer->code, FPV_INSTRUCTION(node, i), 1);
+        g_array_append_vals(out->code, FPV_INSTRUCTION(node, i), 1);
     const FpvNode *last = node->next[0];
     if (node->next[1]) {
         FpvOperand guard = node->condition;
         guard.negated =
             node->next[0] == following || (node->next[1] != following && node->next[1]->index <= node->index);
-        write_control(writer, FPV_OP_BRA, guard, node->next[guard.negated], node);
+        fpv_emit_branch(out, guard, labels[node->next[guard.negated]->index]);
         last = node->next[!guard.negated];
     }
     if (last && last != following)
-        write_control(writer, FPV_OP_BRA, FPV_NO_OPERAND, last, node);
+        fpv_emit_branch(out, FPV_NO_OPERAND, labels[last->index]);
 }
 
 static bool was_left_out(const FpvNode *node)
@@ -151,7 +132,7 @@ void fpv_cfg_lay_out(FpvCfg *graph)
         if (!was_left_out(FPV_NODE(graph, n)))
             g_ptr_array_add(written, FPV_NODE(graph, n));
     }
-    Writer writer = { program, g_array_set_size(kernel->code, 0), labels };
+    FpvEmitter out = { program, .code = g_array_set_size(kernel->code, 0) };
     for (unsigned n = 0; n < written->len; n++)
-        write_node(&writer, written->pdata[n], n + 1 < written->len ? written->pdata[n + 1] : NULL);
+        write_node(&out, labels, written->pdata[n], n + 1 < written->len ? written->pdata[n + 1] : NULL);
 }

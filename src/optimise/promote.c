@@ -18,6 +18,7 @@ typedef struct {
     StackCell *cells; /* by range */
     FpvNode *node;
     const FpvInstruction *access;
+    FpvEmitter out; /* what stands for the access */
     bool has_changed;
 } Promoter;
 
@@ -94,11 +95,6 @@ static void note_remaining_load(Promoter *promoter, const Covered *covered, G_GN
         promoter->cells[covered->ranges[i]->number].is_loaded = true;
 }
 
-static void emit(Promoter *promoter, FpvInstruction instruction)
-{
-    g_ptr_array_add(promoter->node->code, fpv_cfg_keep(promoter->graph, instruction, promoter->access));
-}
-
 static FpvOperand register_of(Promoter *promoter, const FpvByteRange *range)
 {
     FpvOperand *value = &promoter->cells[range->number].value;
@@ -114,8 +110,7 @@ static FpvOperand read_range(Promoter *promoter, const FpvByteRange *range)
         return whole;
     for (unsigned half = 0; half < 2; half++)
         halves[half] = read_range(promoter, fpv_pointers_half(promoter->pointers, range, half));
-    emit(promoter, fpv_program_instruction(promoter->graph->program, FPV_OP_PACK,
-                                           fpv_integer_type(whole.bits, false), whole, 2, halves));
+    fpv_emit(&promoter->out, FPV_OP_PACK, fpv_integer_type(whole.bits, false), whole, 2, halves);
     return whole;
 }
 
@@ -126,25 +121,23 @@ static void spread_range(Promoter *promoter, const FpvByteRange *range)
         return;
     const FpvByteRange *low = fpv_pointers_half(promoter->pointers, range, 0);
     const FpvByteRange *high = fpv_pointers_half(promoter->pointers, range, 1);
-    emit(promoter, fpv_program_unpack(promoter->graph->program, register_of(promoter, low),
-                                      register_of(promoter, high), register_of(promoter, range)));
+    fpv_emit_unpack(&promoter->out, register_of(promoter, low), register_of(promoter, high),
+                    register_of(promoter, range));
     spread_range(promoter, low);
     spread_range(promoter, high);
 }
 
 static void replace_access(Promoter *promoter)
 {
-    FpvProgram *program = promoter->graph->program;
     const FpvInstruction *access = promoter->access;
+    promoter->out = fpv_cfg_emitter(promoter->graph, promoter->node, access);
     bool is_signed = fpv_types[access->type].is_signed && !fpv_types[access->type].is_float;
     for (unsigned i = 0; i < fpv_element_count(access); i++) {
         const FpvByteRange *range = fpv_pointers_element(promoter->pointers, access, i);
         if (access->opcode == FPV_OP_LD) {
-            emit(promoter, fpv_program_resize(program, access->destinations[i], read_range(promoter, range),
-                                              is_signed));
+            fpv_emit_resize(&promoter->out, access->destinations[i], read_range(promoter, range), is_signed);
         } else {
-            emit(promoter,
-                 fpv_program_resize(program, register_of(promoter, range), access->sources[1 + i], false));
+            fpv_emit_resize(&promoter->out, register_of(promoter, range), access->sources[1 + i], false);
             spread_range(promoter, range);
         }
     }

@@ -142,8 +142,7 @@ static void rename_node(Renamer *renamer, FpvNode *node)
     for (unsigned i = 0; joins && i < joins->len; i++) {
         Join join = g_array_index(joins, Join, i);
         const FpvInstruction *origin = code->len ? code->pdata[0] : &node->branch;
-        g_ptr_array_add(node->code,
-                        fpv_cfg_move(graph, define(renamer, node, join.original), join.variable, origin));
+        fpv_cfg_add_move(graph, node, define(renamer, node, join.original), join.variable, origin);
     }
     for (unsigned i = 0; i < code->len; i++)
         rename_instruction(renamer, node, code->pdata[i]);
@@ -152,8 +151,7 @@ static void rename_node(Renamer *renamer, FpvNode *node)
     for (unsigned i = 0; joins && i < joins->len; i++) {
         Join join = g_array_index(joins, Join, i);
         const FpvInstruction *origin = code->len ? code->pdata[code->len - 1] : &node->branch;
-        g_ptr_array_add(node->code,
-                        fpv_cfg_move(graph, join.variable, look_up(renamer, node, join.original), origin));
+        fpv_cfg_add_move(graph, node, join.variable, look_up(renamer, node, join.original), origin);
     }
 }
 

@@ -17,10 +17,8 @@ static void skip_empty_nodes(FpvCfg *graph)
             if (next->index > i && !next->code->len && !is_branch(next) && next->next[0]->index > next->index)
                 node->next[k] = next->next[0];
         }
-        if (is_branch(node) && node->next[0] == node->next[1]) {
-            node->condition = FPV_NO_OPERAND;
-            node->next[1] = NULL;
-        }
+        if (is_branch(node) && node->next[0] == node->next[1])
+            fpv_node_jump(node, node->next[0]);
     }
 }
 
@@ -34,10 +32,8 @@ void fpv_cfg_merge_nodes(FpvCfg *graph)
         while (!is_branch(node) && node->next[0] && node->next[0]->previous->len == 1) {
             FpvNode *next = node->next[0];
             g_ptr_array_extend(node->code, next->code, NULL, NULL);
-            node->condition = next->condition;
-            node->branch = next->branch;
-            for (int k = 0; k < 2; k++)
-                node->next[k] = g_steal_pointer(&next->next[k]);
+            fpv_node_end_like(node, next);
+            fpv_node_jump(next, NULL);
         }
     }
 }

@@ -91,8 +91,7 @@ static void add_to(FpvValues *values, FpvNode *node, FpvInstruction *instruction
                 (FpvKnownValue){ .definition = fpv_is_copy(instruction) ? NULL : instruction, .node = node };
 }
 
-/* For an instruction with one result that depends on its operands alone. Returns that result. */
-static FpvOperand share(FpvValues *values, FpvInstruction *instruction)
+FpvOperand fpv_values_compute(FpvValues *values, FpvInstruction *instruction)
 {
     FpvOperand same = fpv_apply_identities(values, instruction);
     if (same.kind != FPV_OPERAND_NONE)
@@ -104,11 +103,6 @@ static FpvOperand share(FpvValues *values, FpvInstruction *instruction)
     g_hash_table_add(values->computed, instruction);
     add_to(values, node, instruction);
     return instruction->destinations[0];
-}
-
-FpvOperand fpv_values_compute(FpvValues *values, FpvInstruction instruction, const FpvInstruction *origin)
-{
-    return share(values, fpv_cfg_keep(values->graph, instruction, origin));
 }
 
 /* The one value that all paths still open bring to a join, or no operand. */
@@ -185,7 +179,7 @@ static void simplify_instruction(FpvValues *values, FpvInstruction *instruction,
         simplify_copy(values, instruction);
     } else if (fpv_is_integer_work(instruction) ||
                fpv_is_parameter_load(values->graph->program, instruction)) {
-        replace(values, instruction->destinations[0], share(values, instruction));
+        replace(values, instruction->destinations[0], fpv_values_compute(values, instruction));
     } else if (opcode == FPV_OP_SELP && fpv_is_immediate(instruction->sources[2]) && !instruction->doubt) {
         replace(values, instruction->destinations[0], instruction->sources[!instruction->sources[2].value]);
     } else if (opcode != FPV_OP_UNPACK || !undo_pack(values, instruction)) {
@@ -210,9 +204,7 @@ static bool simplify_branch(FpvValues *values, FpvNode *node)
     }
     if (!fpv_is_immediate(node->condition))
         return false;
-    node->next[0] = node->next[!node->condition.value];
-    node->next[1] = NULL;
-    node->condition = FPV_NO_OPERAND;
+    fpv_node_jump(node, node->next[!node->condition.value]);
     return true;
 }
 

@@ -111,9 +111,8 @@ static FpvNode *copy_loop(FpvCfg *graph, const FpvLoop *loop, FpvNode *after)
         const FpvNode *original = FPV_NODE(graph, start + n);
         FpvNode *copy = FPV_NODE(graph, first + n);
         for (unsigned i = 0; i < original->code->len; i++)
-            g_ptr_array_add(copy->code, fpv_cfg_copy(graph, FPV_INSTRUCTION(original, i)));
-        copy->condition = original->condition;
-        copy->branch = original->branch;
+            fpv_cfg_add_copy(graph, copy, FPV_INSTRUCTION(original, i));
+        fpv_node_end_like(copy, original);
         for (int k = 0; k < 2 && original->next[k]; k++) {
             FpvNode *next = original->next[k];
             copy->next[k] = next == loop->header         ? after

@@ -46,36 +46,21 @@ static bool give_flags(Watcher *watcher, unsigned register_count)
     return flagged->len;
 }
 
-static void add(FpvCfg *graph, FpvNode *node, FpvInstruction instruction, const FpvInstruction *origin)
-{
-    g_ptr_array_add(node->code, fpv_cfg_keep(graph, instruction, origin));
-}
-
 static void load_unset_cell(FpvCfg *graph, FpvNode *node, FpvOperand variable, const FpvInstruction *use)
 {
-    FpvProgram *program = graph->program;
-    const FpvOperand cell[] = { fpv_program_new_register(program, 64), fpv_immediate(CELL_BYTES, 32) };
-    FpvInstruction frame =
-        fpv_program_resize(program, cell[0], fpv_program_add_local(program, CELL_BYTES), false);
-    frame.modifiers |= FPV_MOD_FRAME;
-    FpvInstruction forget = fpv_program_instruction(program, FPV_OP_FORGET, FPV_U64, FPV_NO_OPERAND, 2, cell);
-    FpvInstruction load = fpv_program_instruction(program, FPV_OP_LD, fpv_integer_type(variable.bits, false),
-                                                  variable, 1, cell);
-    forget.space = load.space = FPV_SPACE_LOCAL;
-    load.spelling = "ld.local";
-    add(graph, node, frame, use);
-    add(graph, node, forget, use);
-    add(graph, node, load, use);
+    FpvEmitter out = fpv_cfg_emitter(graph, node, use);
+    const FpvOperand cell = fpv_program_new_register(graph->program, 64);
+    fpv_emit_local(&out, cell, CELL_BYTES);
+    fpv_emit_forget(&out, cell, CELL_BYTES);
+    fpv_emit_load(&out, FPV_SPACE_LOCAL, &variable, 1, cell, 0)->spelling = "ld.local";
 }
 
 /* Ends `node` with the test of a variable's flag, and returns the node that goes on. */
 static FpvNode *test_flag(const Watcher *watcher, FpvNode *node, FpvOperand variable,
                           const FpvInstruction *use)
 {
-    FpvNode *after = fpv_cfg_add_node(watcher->graph, node->next[0]);
-    after->next[1] = node->next[1];
-    after->condition = node->condition;
-    after->branch = node->branch;
+    FpvNode *after = fpv_cfg_add_node(watcher->graph, NULL);
+    fpv_node_end_like(after, node);
     node->condition = flag_of(watcher, variable);
     node->branch = *use;
     node->next[0] = after;
@@ -108,7 +93,7 @@ static void watch_node(const Watcher *watcher, FpvNode *node)
         for (unsigned k = 0; k < instruction->destination_count; k++) {
             const FpvOperand flag = flag_of(watcher, instruction->destinations[k]);
             if (fpv_is_register(flag))
-                g_ptr_array_add(node->code, fpv_cfg_move(watcher->graph, flag, is_set, instruction));
+                fpv_cfg_add_move(watcher->graph, node, flag, is_set, instruction);
         }
     }
 }

@@ -24,8 +24,9 @@ FpvKnownValue *fpv_value_of(FpvValues *values, FpvOperand operand);
 /* The instruction that made a value, if it has this opcode and is plain integer work; else NULL. */
 const FpvInstruction *fpv_made_by(FpvValues *values, FpvOperand operand, FpvOpcode opcode);
 
-/* The result of new integer work, which is folded, shared or added where it is done least often. */
-FpvOperand fpv_values_compute(FpvValues *values, FpvInstruction instruction, const FpvInstruction *origin);
+/* The result of work that is in no node, which is folded, shared or added where it is done least often. It
+ * must have one result, which depends on its operands alone. */
+FpvOperand fpv_values_compute(FpvValues *values, FpvInstruction *instruction);
 
 /* identities.c: a value that the instruction's one result equals, or no operand. It may rewrite the
  * instruction to a simpler one. */

@@ -222,7 +222,7 @@ void fpv_decode_body(FpvLinker *linker, FpvBody *body)
     const FpvRoutine *routine = body->routine;
     linker->lexer = routine->body;
     linker->body = body;
-    linker->out = (FpvEmitter){ linker->program, body->code, &linker->statement, false };
+    linker->out = (FpvEmitter){ linker->program, body->code, .original = &linker->statement };
     linker->statement.place = (FpvPlace){ 0 };
     linker->has_user_place = linker->has_loc = false;
     body->first_register = linker->program->register_bits->len;

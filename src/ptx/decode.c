@@ -20,7 +20,7 @@ void fpv_emit_draft(FpvLinker *linker, const FpvDraft *draft)
     FpvInstruction instruction = draft->instruction;
     instruction.destinations = (FpvOperand *)draft->destinations;
     instruction.sources = (FpvOperand *)draft->sources;
-    fpv_emit_made(&linker->out, fpv_program_copy_instruction(linker->program, &instruction));
+    fpv_emit_copy(&linker->out, &instruction);
 }
 
 bool fpv_draft_refuse(FpvLinker *linker, const FpvDraft *draft)
@@ -266,7 +266,7 @@ static void decode_barrier(FpvLinker *linker, FpvDraft *draft)
 static void branch_to_name(FpvLinker *linker, FpvOperand guard, FpvToken name)
 {
     fpv_emit_branch(&linker->out, guard, (FpvOperand){ .kind = FPV_OPERAND_LABEL });
-    FpvLabelUse use = { fpv_emitter_last(&linker->out)->sources, name, linker->names };
+    FpvLabelUse use = { linker->out.last->sources, name, linker->names };
     g_array_append_val(linker->label_uses, use);
 }
 

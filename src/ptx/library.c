@@ -68,8 +68,7 @@ static bool can_pass(const FpvPtxCall *call, const char *signature)
 static void emit_library(FpvLinker *linker, const FpvPtxCall *call, FpvDraft *draft, const char *signature)
 {
     FpvInstruction *instruction = &draft->instruction;
-    unsigned value_bits =
-        instruction->modifiers & FPV_MOD_PACKED ? 32 : 8 * fpv_types[instruction->type].size_bytes;
+    unsigned value_bits = instruction->modifiers & FPV_MOD_PACKED ? 32 : fpv_type_bits(instruction->type);
     FpvType stored = value_bits == 32 && instruction->type != FPV_F32 ? FPV_U32 : instruction->type;
     FpvOperand pointers[FPV_MAX_OPERANDS];
     FpvType types[FPV_MAX_OPERANDS];

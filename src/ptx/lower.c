@@ -22,19 +22,6 @@ typedef struct {
     CodeRange *loops;  /* for each instruction, the span that branches can carry control across */
 } Frame;
 
-static FpvOperand allocate_local(FpvLinker *linker, FpvOperand base, size_t size_bytes)
-{
-    fpv_emit_resize(&linker->out, base, fpv_program_add_local(linker->program, size_bytes), false)
-        ->modifiers |= FPV_MOD_FRAME;
-    return base;
-}
-
-static void emit_forget(FpvLinker *linker, FpvOperand base, size_t size_bytes)
-{
-    FPV_EMIT(&linker->out, FPV_OP_FORGET, FPV_U64, FPV_NO_OPERAND, base, fpv_immediate(size_bytes, 32))
-        ->space = FPV_SPACE_LOCAL;
-}
-
 static void note_use(Frame *frame, const FpvBody *body, FpvOperand operand, int position, bool is_write)
 {
     if (operand.kind != FPV_OPERAND_REGISTER)
@@ -257,7 +244,7 @@ static void push_frame(FpvLinker *linker, Frame *frame, const FpvBody *body)
                           : "a stack overflow");
     trap->guard = overflows;
     trap->variant = program->is_reference ? FPV_TRAP_UNSUPPORTED : FPV_TRAP_FAULT;
-    emit_forget(linker, frame->base, frame->size_bytes);
+    fpv_emit_forget(&linker->out, frame->base, frame->size_bytes);
     size_t offset_bytes = 0;
     for (unsigned i = 0; i < body->locals->len; i++) {
         const FpvLocal *local = &g_array_index(body->locals, FpvLocal, i);
@@ -273,10 +260,11 @@ static void emit_prologue(FpvLinker *linker, Frame *frame, const FpvBody *body)
         push_frame(linker, frame, body);
     for (unsigned i = 0; i < body->locals->len && !body->is_recursive; i++) {
         const FpvLocal *local = &g_array_index(body->locals, FpvLocal, i);
-        emit_forget(linker, allocate_local(linker, local->base, local->size_bytes), local->size_bytes);
+        fpv_emit_local(&linker->out, local->base, local->size_bytes);
+        fpv_emit_forget(&linker->out, local->base, local->size_bytes);
     }
     if (body->routine->is_kernel && linker->stack_bytes) {
-        allocate_local(linker, linker->stack_pointer, linker->stack_bytes);
+        fpv_emit_local(&linker->out, linker->stack_pointer, linker->stack_bytes);
         FPV_EMIT(&linker->out, FPV_OP_ADD, FPV_U64, linker->stack_limit, linker->stack_pointer,
                  fpv_immediate(linker->stack_bytes, 64));
     }

@@ -122,7 +122,7 @@ static FpvOperand gather(FpvLinker *linker, const FpvPassed *from, size_t offset
         FpvOperand whole = gather(linker, from, offset_bytes / (bits / 4) * (bits / 4), 2 * bits);
         FpvOperand halves[] = { fpv_program_new_register(linker->program, bits),
                                 fpv_program_new_register(linker->program, bits) };
-        fpv_emit_made(&linker->out, fpv_program_unpack(linker->program, halves[0], halves[1], whole));
+        fpv_emit_unpack(&linker->out, halves[0], halves[1], whole);
         return halves[offset_bytes / (bits / 8) % 2];
     }
     if (bits == 8)

@@ -54,7 +54,7 @@ void fpv_follow_flushing(FpvEmitter *emitter, const FpvFacts *facts, GHashTable 
     if (original->type != FPV_F32)
         return;
     if (!flushes && is_arithmetic && facts->machine.flushes)
-        adopt_flush(fpv_emitter_last(emitter), facts->machine);
+        adopt_flush(emitter->last, facts->machine);
     if (flushes && (opcode == FPV_OP_NEG || opcode == FPV_OP_ABS) &&
         g_hash_table_contains(unflushed_comparands, GSIZE_TO_POINTER(original->destinations[0].value)))
         doubt_subnormal(emitter);

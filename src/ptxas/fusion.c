@@ -132,7 +132,7 @@ static void emit_instruction(FpvEmitter *emitter, const void *context)
     if (fate->is_fused || fate->is_scaled) {
         fate->factors = fpv_emit_factors(emitter, facts, fuser->write_counts);
         if (is_folded && !fpv_has_folded_divisor(instruction, facts))
-            fpv_emitter_last(emitter)->doubt = folded;
+            emitter->last->doubt = folded;
     }
     if (is_folded)
         emit_folded(emitter, fuser, index);
@@ -142,7 +142,7 @@ static void emit_instruction(FpvEmitter *emitter, const void *context)
         emit_unchanged(emitter, fuser, index);
     const char *doubt = find_doubt(fuser, index);
     if (doubt)
-        fpv_emitter_last(emitter)->doubt = doubt;
+        emitter->last->doubt = doubt;
     fpv_follow_flushing(emitter, facts, fuser->unflushed_comparands);
     if (fate->scaling.factor != 0)
         fpv_emit_scaling(emitter, fate->scaling, fuser->fates[fate->scaling.product].factors);

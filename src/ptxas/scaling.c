@@ -67,7 +67,7 @@ static FpvOperand emit_is_extreme(FpvEmitter *emitter, FpvOperand result)
 void fpv_emit_scaling(FpvEmitter *emitter, FpvProductScale scaling, FpvFactorPair factors)
 {
     if (fpv_is_guarded(emitter->original)) {
-        fpv_emitter_last(emitter)->doubt = "ptxas merged it with the multiply before it";
+        emitter->last->doubt = "ptxas merged it with the multiply before it";
         return;
     }
     FpvOperand result = emitter->original->destinations[0], is_extreme = emit_is_extreme(emitter, result);

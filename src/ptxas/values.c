@@ -113,8 +113,8 @@ static int find_leader(ValueTracer *tracer, int index)
 /* 1 or -1 if the constant is that in every element, else 0. */
 static int unit_sign(const FpvInstruction *instruction, FpvTracedValue constant)
 {
-    double low = fpv_float_to_double(
-        instruction->type, fpv_low_bits(constant.bits, 8 * fpv_types[instruction->type].size_bytes));
+    double low =
+        fpv_float_to_double(instruction->type, fpv_low_bits(constant.bits, fpv_type_bits(instruction->type)));
     bool is_uniform =
         !(instruction->modifiers & FPV_MOD_PACKED) || constant.bits >> 16 == (constant.bits & 0xffff);
     return constant.has_bits && is_uniform ? (low == 1) - (low == -1) : 0;

@@ -36,8 +36,3 @@ static inline bool fpv_is_float_instruction(const FpvInstruction *instruction)
 {
     return fpv_types[instruction->type].is_float;
 }
-
-static inline bool fpv_is_guarded(const FpvInstruction *instruction)
-{
-    return instruction->guard.kind != FPV_OPERAND_NONE;
-}
