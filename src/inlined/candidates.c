@@ -34,10 +34,9 @@ void fpv_match_free(void *data)
 static bool as_origin(const CandidateSearch *search, FpvClaimOrigin *origin, unsigned value)
 {
     *origin = (FpvClaimOrigin){ value, NULL };
-    const GArray *users = search->flow->values[value].users;
     const unsigned bits = fpv_value_bits(search->flow, value);
-    for (unsigned i = 0; i < users->len; i++) {
-        const FpvInstruction *user = search->flow->values[FPV_VALUE_AT(users, i)].instruction;
+    FPV_EACH_NEIGHBOUR(use, search->flow->uses, value, FPV_FORWARD) {
+        const FpvInstruction *user = search->flow->values[*use].instruction;
         if (user->opcode == FPV_OP_CVT && user->type == search->type &&
             fpv_type_bits(user->source_type) == bits &&
             !(user->modifiers & ~(FPV_MOD_ROUNDED | FPV_MOD_FTZ)) &&
@@ -203,16 +202,12 @@ static GArray *list_partners(const CandidateSearch *search, bool is_dependent)
     g_autoptr(GArray) strangers = g_array_new(FALSE, FALSE, sizeof(unsigned));
     for (unsigned i = 0; i < MIN(search->later->len, EARLY_RESULTS) && (is_dependent || !strangers->len);
          i++) {
-        const FpvDefinition *value = &search->flow->values[FPV_VALUE_AT(search->later, i)];
-        for (unsigned k = 0; k < value->operands->len; k++) {
-            const unsigned operand = FPV_OPERAND_AT(value, k).value;
-            if (fpv_flow_is_value(search->flow, FPV_OPERAND_AT(value, k)) &&
-                (is_dependent || !is_known(search, operand)))
-                g_array_append_val(strangers, operand);
-        }
+        FPV_EACH_NEIGHBOUR(operand, search->flow->uses, FPV_VALUE_AT(search->later, i), FPV_BACKWARD)
+            if (is_dependent || !is_known(search, *operand))
+                g_array_append_val(strangers, *operand);
     }
-    return fpv_flow_ancestors(search->flow, (const unsigned *)strangers->data, strangers->len,
-                              strangers->len + SECOND_ORIGINS);
+    return fpv_flow_walk(search->flow, FPV_BACKWARD, (const unsigned *)strangers->data, strangers->len,
+                         strangers->len + SECOND_ORIGINS);
 }
 
 static void screen_with_partners(CandidateSearch *search, FpvClaimOrigins origins, bool is_dependent)
@@ -245,7 +240,7 @@ static bool has_signed_candidate(const CandidateSearch *search)
 
 static void try_origins(CandidateSearch *search)
 {
-    g_autoptr(GArray) earlier = fpv_flow_ancestors(search->flow, &search->start, 1, NEAR_VALUES);
+    g_autoptr(GArray) earlier = fpv_flow_walk(search->flow, FPV_BACKWARD, &search->start, 1, NEAR_VALUES);
     bool takes_two = false;
     for (unsigned i = 0; i < search->op_count; i++)
         takes_two |= fpv_real_op_operands(search->ops[i]) == 2;
@@ -275,9 +270,9 @@ static void take_hallmark(CandidateSearch *search, const FpvHallmark *hallmark)
 
 GPtrArray *fpv_find_candidates(const FpvSearchTools *tools, const FpvHallmark *hallmark, unsigned start)
 {
-    g_autoptr(GArray) later = fpv_flow_descendants(tools->flow, &start, 1, NEAR_VALUES);
+    g_autoptr(GArray) later = fpv_flow_walk(tools->flow, FPV_FORWARD, &start, 1, NEAR_VALUES);
     g_autoptr(GArray) around =
-        fpv_flow_ancestors(tools->flow, (const unsigned *)later->data, later->len, 2 * later->len);
+        fpv_flow_walk(tools->flow, FPV_BACKWARD, (const unsigned *)later->data, later->len, 2 * later->len);
     CandidateSearch search = {
         tools->flow,      tools->probe,
         tools->examiner,  tools->is_constant,

@@ -119,11 +119,7 @@ static void define_values(FpvFlowGraph *flow)
                 if (fpv_is_register(value) && !fpv_is_join(flow->graph, value) &&
                     !fpv_is_pinned(flow->graph, value))
                     flow->values[value.value] =
-                        (FpvDefinition){ instruction,
-                                         node,
-                                         position,
-                                         list_operands(flow, instruction, node),
-                                         g_array_new(FALSE, FALSE, sizeof(unsigned)),
+                        (FpvDefinition){ instruction, node, position, list_operands(flow, instruction, node),
                                          find_leader(flow, firsts, instruction, value.value) };
             }
         }
@@ -148,26 +144,27 @@ FpvFlowGraph *fpv_flow_new(FpvCfg *graph)
 
     FpvFlowGraph *flow = g_new(FpvFlowGraph, 1);
     const unsigned count = graph->program->register_bits->len;
-    *flow = (FpvFlowGraph){ graph, g_new0(FpvDefinition, count), count, graph->nodes->len,
-                            g_new0(GPtrArray *, graph->nodes->len) };
+    *flow = (FpvFlowGraph){
+        graph, g_new0(FpvDefinition, count), count, graph->nodes->len, g_new0(GPtrArray *, graph->nodes->len),
+        NULL
+    };
     define_values(flow);
+    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(FpvEdge));
     for (unsigned value = 0; value < count; value++)
-        for (unsigned i = 0; flow->values[value].instruction && i < flow->values[value].operands->len; i++) {
-            const FpvOperand operand = g_array_index(flow->values[value].operands, FpvOperand, i);
-            if (fpv_flow_is_value(flow, operand))
-                g_array_append_val(flow->values[operand.value].users, value);
-        }
+        for (unsigned i = 0; flow->values[value].instruction && i < flow->values[value].operands->len; i++)
+            if (fpv_flow_is_value(flow, FPV_OPERAND_AT(&flow->values[value], i)))
+                fpv_add_edge(edges, FPV_OPERAND_AT(&flow->values[value], i).value, value);
+    flow->uses = fpv_graph_new(count, edges);
     return flow;
 }
 
 void fpv_flow_free(FpvFlowGraph *flow)
 {
-    for (unsigned value = 0; value < flow->value_count; value++) {
+    for (unsigned value = 0; value < flow->value_count; value++)
         g_clear_pointer(&flow->values[value].operands, g_array_unref);
-        g_clear_pointer(&flow->values[value].users, g_array_unref);
-    }
     for (unsigned n = 0; n < flow->node_count; n++)
         g_clear_pointer(&flow->regions[n], g_ptr_array_unref);
+    fpv_graph_free(flow->uses);
     g_free(flow->values);
     g_free(flow->regions);
     g_free(flow);
@@ -190,31 +187,18 @@ static void reach(GArray *found, GHashTable *seen, unsigned value, unsigned limi
         g_array_append_val(found, value);
 }
 
-static GArray *walk(const FpvFlowGraph *flow, const unsigned *start, unsigned count, unsigned limit,
-                    bool forward)
+GArray *fpv_flow_walk(const FpvFlowGraph *flow, FpvDirection direction, const unsigned *start, unsigned count,
+                      unsigned limit)
 {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(unsigned));
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < count; i++)
         reach(found, seen, start[i], limit);
     for (unsigned done = 0; done < found->len && found->len < limit; done++) {
-        const FpvDefinition *value = &flow->values[FPV_VALUE_AT(found, done)];
-        for (unsigned i = 0; forward && i < value->users->len; i++)
-            reach(found, seen, FPV_VALUE_AT(value->users, i), limit);
-        for (unsigned i = 0; !forward && i < value->operands->len; i++)
-            if (fpv_flow_is_value(flow, FPV_OPERAND_AT(value, i)))
-                reach(found, seen, FPV_OPERAND_AT(value, i).value, limit);
+        const unsigned value = FPV_VALUE_AT(found, done);
+        FPV_EACH_NEIGHBOUR(next, flow->uses, value, direction)
+            reach(found, seen, *next, limit);
     }
-    g_array_sort_with_data(found, forward ? by_position : latest_first, (void *)flow);
+    g_array_sort_with_data(found, direction == FPV_FORWARD ? by_position : latest_first, (void *)flow);
     return found;
-}
-
-GArray *fpv_flow_ancestors(const FpvFlowGraph *flow, const unsigned *start, unsigned count, unsigned limit)
-{
-    return walk(flow, start, count, limit, false);
-}
-
-GArray *fpv_flow_descendants(const FpvFlowGraph *flow, const unsigned *start, unsigned count, unsigned limit)
-{
-    return walk(flow, start, count, limit, true);
 }

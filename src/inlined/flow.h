@@ -10,7 +10,6 @@ typedef struct {
     /* FpvOperand: its sources. For a join, what each path brings, in the order of `previous`, and then the
      * conditions that choose among the paths. */
     GArray *operands;
-    GArray *users;   /* unsigned: the values that have it as an operand */
     unsigned leader; /* the first value computed in the same way: compilers repeat work to save registers */
 } FpvDefinition;
 
@@ -19,6 +18,7 @@ typedef struct {
     FpvDefinition *values;
     unsigned value_count, node_count;
     GPtrArray **regions; /* by node: see fpv_flow_region */
+    FpvGraph *uses;      /* from each value to those that have it as an operand */
 } FpvFlowGraph;
 
 /* Puts the graph in single-assignment form, in which a choice nested in another has its own join, even where
@@ -66,7 +66,7 @@ static inline bool fpv_flow_precedes(const FpvFlowGraph *flow, unsigned value, u
            fpv_dominates(flow->values[value].node, flow->values[later].node);
 }
 
-/* Up to `limit` of the values that those in `start` depend on, or that depend on them, with themselves. Those
- * the fewest steps away are taken, and are sorted by position, away from the start. */
-GArray *fpv_flow_ancestors(const FpvFlowGraph *flow, const unsigned *start, unsigned count, unsigned limit);
-GArray *fpv_flow_descendants(const FpvFlowGraph *flow, const unsigned *start, unsigned count, unsigned limit);
+/* Up to `limit` of the values that depend on those in `start`, or going backward that they depend on, with
+ * themselves. Those the fewest steps away are taken, and are sorted by position, away from the start. */
+GArray *fpv_flow_walk(const FpvFlowGraph *flow, FpvDirection direction, const unsigned *start, unsigned count,
+                      unsigned limit);

@@ -26,7 +26,7 @@ static void replace_bodies(FpvCfg *graph)
 
 static GArray *all_after(const FpvFlowGraph *flow, const GArray *values)
 {
-    return fpv_flow_descendants(flow, (const unsigned *)values->data, values->len, flow->value_count);
+    return fpv_flow_walk(flow, FPV_FORWARD, (const unsigned *)values->data, values->len, flow->value_count);
 }
 
 /* By value: whether it comes from memory or from floats, and not just from indices and flags. */
@@ -71,9 +71,9 @@ static void distrust_bodies(const FpvFlowGraph *flow, const GArray *marked)
         const FpvDefinition *definition = &flow->values[value];
         const bool is_marked = fpv_value_hallmark(definition);
         causes[value] = is_marked ? definition->instruction : NULL;
-        for (unsigned k = 0; !causes[value] && k < definition->operands->len; k++)
-            if (fpv_flow_is_value(flow, FPV_OPERAND_AT(definition, k)))
-                causes[value] = causes[FPV_OPERAND_AT(definition, k).value];
+        FPV_EACH_NEIGHBOUR(operand, flow->uses, value, FPV_BACKWARD)
+            if (!causes[value])
+                causes[value] = causes[*operand];
         if (causes[value] && (is_marked || chooses_by_data(flow, value, is_data)))
             fpv_distrust_value(flow, value, causes[value]);
     }

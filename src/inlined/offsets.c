@@ -1,9 +1,9 @@
 #include "inlined/offsets.h"
 
-static bool is_converted_to_float(const FpvFlowGraph *flow, const FpvDefinition *value)
+static bool is_converted_to_float(const FpvFlowGraph *flow, unsigned value)
 {
-    for (unsigned i = 0; i < value->users->len; i++) {
-        const FpvInstruction *user = flow->values[FPV_VALUE_AT(value->users, i)].instruction;
+    FPV_EACH_NEIGHBOUR(use, flow->uses, value, FPV_FORWARD) {
+        const FpvInstruction *user = flow->values[*use].instruction;
         if (user->opcode == FPV_OP_CVT && fpv_types[user->type].is_float &&
             !fpv_types[user->source_type].is_float)
             return true;
@@ -11,9 +11,9 @@ static bool is_converted_to_float(const FpvFlowGraph *flow, const FpvDefinition 
     return false;
 }
 
-static bool is_offset_index(const FpvFlowGraph *flow, const FpvDefinition *value)
+static bool is_offset_index(const FpvFlowGraph *flow, unsigned value)
 {
-    const FpvInstruction *add = value->instruction;
+    const FpvInstruction *add = flow->values[value].instruction;
     return add && add->opcode == FPV_OP_ADD && !fpv_types[add->type].is_float && !add->modifiers &&
            add->source_count == 2 && add->destination_count == 1 &&
            fpv_flow_is_value(flow, add->sources[0]) && fpv_is_immediate(add->sources[1]) &&
@@ -23,11 +23,10 @@ static bool is_offset_index(const FpvFlowGraph *flow, const FpvDefinition *value
 /* The sum that was converted last before a test, or NULL. */
 static const FpvInstruction *nearest_sum(const FpvFlowGraph *flow, unsigned test)
 {
-    const GArray *users = flow->values[flow->values[test].instruction->sources[0].value].users;
     const FpvDefinition *nearest = NULL;
-    for (unsigned i = 0; i < users->len; i++) {
-        const FpvDefinition *sum = &flow->values[FPV_VALUE_AT(users, i)];
-        if (is_offset_index(flow, sum) && fpv_flow_precedes(flow, FPV_VALUE_AT(users, i), test) &&
+    FPV_EACH_NEIGHBOUR(use, flow->uses, flow->values[test].instruction->sources[0].value, FPV_FORWARD) {
+        const FpvDefinition *sum = &flow->values[*use];
+        if (is_offset_index(flow, *use) && fpv_flow_precedes(flow, *use, test) &&
             (!nearest || sum->position > nearest->position))
             nearest = sum;
     }

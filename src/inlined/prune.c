@@ -6,7 +6,8 @@ static bool only_bodies_read_locals(const FpvFlowGraph *flow, const GPtrArray *m
     for (unsigned value = 0; value < flow->value_count; value++) {
         const FpvInstruction *load = flow->values[value].instruction;
         bool is_foreign = load && load->opcode == FPV_OP_LD && load->space == FPV_SPACE_LOCAL &&
-                          flow->values[value].users->len;
+                          fpv_neighbours(flow->uses, value, FPV_FORWARD) <
+                              fpv_neighbours(flow->uses, value + 1, FPV_FORWARD);
         for (unsigned i = 0; is_foreign && i < matches->len; i++)
             is_foreign = !fpv_body_slice_has(((const FpvMatch *)matches->pdata[i])->slice, value);
         if (is_foreign)

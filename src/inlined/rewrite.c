@@ -147,7 +147,7 @@ static FpvOperand write_call(FpvEmitter *emitter, const FpvClaim *claim, const F
  */
 static void distrust_later_choices(const FpvFlowGraph *flow, const FpvMatch *match, FpvOperand trusted)
 {
-    g_autoptr(GArray) later = fpv_flow_descendants(flow, &match->claim.result, 1, NEAR_CHOICES);
+    g_autoptr(GArray) later = fpv_flow_walk(flow, FPV_FORWARD, &match->claim.result, 1, NEAR_CHOICES);
     for (unsigned i = 0, first_condition = 0; i < later->len; i++) {
         const unsigned value = FPV_VALUE_AT(later, i);
         if (fpv_flow_precedes(flow, match->claim.result, value) &&

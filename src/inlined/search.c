@@ -24,13 +24,9 @@ static bool uses_hallmark(const MatchSearch *search, const FpvBodySlice *slice, 
 {
     if (!g_hash_table_add(stops, GUINT_TO_POINTER(value)))
         return false;
-    const FpvDefinition *definition = &search->tools.flow->values[value];
     bool uses = value == search->start;
-    for (unsigned i = 0; !uses && i < definition->operands->len; i++) {
-        const FpvOperand operand = FPV_OPERAND_AT(definition, i);
-        uses = fpv_is_register(operand) && fpv_body_slice_has(slice, operand.value) &&
-               uses_hallmark(search, slice, operand.value, stops);
-    }
+    FPV_EACH_NEIGHBOUR(operand, search->tools.flow->uses, value, FPV_BACKWARD)
+        uses = uses || (fpv_body_slice_has(slice, *operand) && uses_hallmark(search, slice, *operand, stops));
     return uses;
 }
 
@@ -106,7 +102,7 @@ static void search_after_constant(MatchSearch *search, unsigned value)
     if (strcmp(fpv_value_hallmark(&values[value])->functions, "pow") != 0)
         return;
     g_autoptr(GArray) later =
-        fpv_flow_descendants(search->tools.flow, &value, 1, search->tools.flow->value_count);
+        fpv_flow_walk(search->tools.flow, FPV_FORWARD, &value, 1, search->tools.flow->value_count);
     for (unsigned i = 0; i < later->len; i++) {
         const unsigned start = FPV_VALUE_AT(later, i);
         if (values[start].instruction->opcode == FPV_OP_MUL && !search->is_explained[start] &&
@@ -133,7 +129,7 @@ GPtrArray *fpv_find_bodies(const FpvFlowGraph *flow)
     }
     /* Just these, in order. */
     g_autoptr(GArray) ordered =
-        fpv_flow_descendants(flow, (const unsigned *)marked->data, marked->len, marked->len);
+        fpv_flow_walk(flow, FPV_FORWARD, (const unsigned *)marked->data, marked->len, marked->len);
     for (unsigned i = 0; i < ordered->len; i++) {
         const unsigned value = FPV_VALUE_AT(ordered, i);
         if (is_constant[value])

@@ -16,30 +16,29 @@ typedef struct {
 
 typedef struct {
     FpvCfg *graph;
-    GPtrArray **frontiers; /* by node; NULL if empty, as for the next */
-    GArray **joins;
+    const FpvGraph *frontiers; /* from each node to those of its dominance frontier */
+    GArray **joins;            /* by node; NULL if empty */
     unsigned *joined_stamps;
     GArray *bindings;
     unsigned *latest; /* by register: its binding, plus one */
     bool *is_named;   /* by register: one of its values has kept its number */
 } Renamer;
 
-static void find_frontiers(Renamer *renamer)
+static FpvGraph *find_frontiers(FpvCfg *graph)
 {
-    for (unsigned i = 0; i < renamer->graph->nodes->len && !fpv_cfg_is_spent(renamer->graph); i++) {
-        FpvNode *join = FPV_NODE(renamer->graph, i);
-        for (unsigned k = 0; k < join->previous->len; k++) {
-            for (FpvNode *node = join->previous->pdata[k]; node != join->dominator; node = node->dominator) {
-                GPtrArray **frontier = &renamer->frontiers[node->index];
-                if (!*frontier)
-                    *frontier = g_ptr_array_new();
-                else if ((*frontier)->pdata[(*frontier)->len - 1] == join)
-                    break;
-                g_ptr_array_add(*frontier, join);
-                renamer->graph->steps_left -= 4;
+    g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(FpvEdge));
+    g_autofree const FpvNode **last_join = g_new0(const FpvNode *, graph->nodes->len);
+    for (unsigned i = 0; i < graph->nodes->len && !fpv_cfg_is_spent(graph); i++) {
+        const FpvNode *join = FPV_NODE(graph, i);
+        FPV_EACH(const FpvNode, node, join->previous) {
+            for (; node != join->dominator && last_join[node->index] != join; node = node->dominator) {
+                last_join[node->index] = join;
+                fpv_add_edge(edges, node->index, i);
+                graph->steps_left -= 4;
             }
         }
     }
+    return fpv_graph_new(graph->nodes->len, edges);
 }
 
 static bool is_value(const FpvCfg *graph, const FpvLiveness *liveness, unsigned number)
@@ -66,10 +65,9 @@ static void place_joins(Renamer *renamer, FpvLiveness *liveness, unsigned number
             g_ptr_array_add(pending, FPV_NODE(renamer->graph, mention->node));
     while (pending->len && !fpv_cfg_is_spent(renamer->graph)) {
         const FpvNode *node = g_ptr_array_steal_index(pending, pending->len - 1);
-        const GPtrArray *frontier = renamer->frontiers[node->index];
-        renamer->graph->steps_left -= frontier ? frontier->len : 0;
-        for (unsigned i = 0; frontier && i < frontier->len; i++) {
-            FpvNode *join = frontier->pdata[i];
+        FPV_EACH_NEIGHBOUR(index, renamer->frontiers, node->index, FPV_FORWARD) {
+            FpvNode *join = FPV_NODE(renamer->graph, *index);
+            renamer->graph->steps_left--;
             if (renamer->joined_stamps[join->index] == number + 1 || !fpv_is_live_in(liveness, join->index))
                 continue;
             renamer->joined_stamps[join->index] = number + 1;
@@ -158,7 +156,7 @@ static void rename_node(Renamer *renamer, FpvNode *node)
 void fpv_cfg_rename(FpvCfg *graph)
 {
     unsigned node_count = graph->nodes->len, register_count = graph->program->register_bits->len;
-    g_autofree GPtrArray **frontiers = g_new0(GPtrArray *, node_count);
+    g_autoptr(FpvGraph) frontiers = find_frontiers(graph);
     g_autofree GArray **joins = g_new0(GArray *, node_count);
     g_autofree unsigned *joined_stamps = g_new0(unsigned, node_count);
     g_autoptr(GArray) bindings = g_array_new(FALSE, FALSE, sizeof(Binding));
@@ -166,7 +164,6 @@ void fpv_cfg_rename(FpvCfg *graph)
     g_autofree bool *is_named = g_new0(bool, register_count);
     Renamer renamer = { graph, frontiers, joins, joined_stamps, bindings, latest, is_named };
 
-    find_frontiers(&renamer);
     g_autoptr(FpvLiveness) liveness = fpv_liveness_of_registers(graph);
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     for (unsigned number = 0; number < register_count; number++)
@@ -179,8 +176,6 @@ void fpv_cfg_rename(FpvCfg *graph)
         preorder[FPV_NODE(graph, i)->tree_index] = FPV_NODE(graph, i);
     for (unsigned i = 0; i < node_count; i++)
         rename_node(&renamer, preorder[i]);
-    for (unsigned i = 0; i < node_count; i++) {
-        g_clear_pointer(&frontiers[i], g_ptr_array_unref);
+    for (unsigned i = 0; i < node_count; i++)
         g_clear_pointer(&joins[i], g_array_unref);
-    }
 }
