@@ -1,8 +1,7 @@
-#include "ptxas/absorb.h"
+/* Which product, if any, ptxas fused into an add or a sub. */
+#include "ptxas/changes.h"
 
 #include "num/float.h"
-#include "ptxas/folding.h"
-#include "ptxas/scaling.h"
 
 #include <math.h>
 
@@ -12,8 +11,6 @@ static const char either_product[] = "ptxas fused it with one of two products, a
 static const char untold[] = "ptxas does not tell whether it fused it";
 
 typedef struct {
-    const GArray *code;
-    const FpvFacts *facts;
     const FpvInstruction *add;
     const FpvTracedValue *sources;
     FpvSassLine machine;
@@ -36,10 +33,9 @@ static bool may_be_paired(const FpvInstruction *instruction)
 static bool is_product(const AbsorbingAdd *sum, int source)
 {
     const FpvTracedValue *value = &sum->sources[source];
-    if (value->origin == FPV_UNKNOWN_ORIGIN || (value->is_constant && !is_half(sum->add)) ||
-        sum->add->modifiers & FPV_MOD_ROUNDED)
+    if (!value->origin || (value->is_constant && !is_half(sum->add)) || sum->add->modifiers & FPV_MOD_ROUNDED)
         return false;
-    const FpvInstruction *product = fpv_code_at(sum->code, value->origin);
+    const FpvInstruction *product = value->origin->instruction;
     return (product->opcode == FPV_OP_MUL || fpv_is_approximate_product(product)) &&
            product->type == sum->add->type && !(product->modifiers & (FPV_MOD_ROUNDED | FPV_MOD_SAT)) &&
            !((product->modifiers ^ sum->add->modifiers) & (FPV_MOD_FTZ | FPV_MOD_PACKED));
@@ -50,9 +46,9 @@ static bool is_product(const AbsorbingAdd *sum, int source)
 static bool may_hide_product(const AbsorbingAdd *sum, int source)
 {
     const FpvTracedValue *value = &sum->sources[source];
-    if (value->origin == FPV_UNKNOWN_ORIGIN)
+    if (!value->origin)
         return !value->is_constant;
-    const FpvInstruction *origin = fpv_code_at(sum->code, value->origin);
+    const FpvInstruction *origin = value->origin->instruction;
     switch (origin->opcode) {
     case FPV_OP_LD: return origin->space == FPV_SPACE_LOCAL || origin->space == FPV_SPACE_GENERIC;
     case FPV_OP_SELP:
@@ -62,12 +58,11 @@ static bool may_hide_product(const AbsorbingAdd *sum, int source)
     }
 }
 
-bool fpv_product_survives(const GArray *code, const FpvFacts *facts, FpvSassTraits traits, unsigned product)
+bool fpv_product_survives(const FpvFacts *product, FpvSassTraits traits)
 {
-    const FpvInstruction *instruction = fpv_code_at(code, product);
-    FpvSassLine machine = facts[product].machine;
-    if ((may_be_paired(instruction) && traits.has_packed_multiplies) ||
-        fpv_find_scaling(code, facts, product).factor != 0)
+    const FpvInstruction *instruction = product->instruction;
+    FpvSassLine machine = product->machine;
+    if ((may_be_paired(instruction) && traits.has_packed_multiplies) || fpv_find_scaling(product).factor != 0)
         return true;
     switch (instruction->opcode) {
     case FPV_OP_RCP: return machine.multiplies > machine.approximations; /* one scales the operand */
@@ -78,14 +73,13 @@ bool fpv_product_survives(const GArray *code, const FpvFacts *facts, FpvSassTrai
 
 static bool survives(const AbsorbingAdd *sum, int source)
 {
-    return fpv_product_survives(sum->code, sum->facts, sum->traits, sum->sources[source].origin);
+    return fpv_product_survives(sum->sources[source].origin, sum->traits);
 }
 
 static bool is_addend(const AbsorbingAdd *sum, int source)
 {
-    int origin = sum->sources[source].origin;
-    return origin != FPV_UNKNOWN_ORIGIN &&
-           sum->machine.addend_line == fpv_code_at(sum->code, origin)->ptx_line;
+    const FpvFacts *origin = sum->sources[source].origin;
+    return origin && sum->machine.addend_line == origin->instruction->ptx_line;
 }
 
 static FpvAbsorption choose_between_products(const AbsorbingAdd *sum)
@@ -122,9 +116,9 @@ static FpvAbsorption guess(const AbsorbingAdd *sum)
 /* Dividing one by something leaves no multiply. */
 static bool is_reciprocal(const AbsorbingAdd *sum, int source)
 {
-    int origin = sum->sources[source].origin;
-    const FpvTracedValue *dividend = &sum->facts[origin].sources[0];
-    return fpv_code_at(sum->code, origin)->opcode == FPV_OP_DIV && dividend->has_bits &&
+    const FpvFacts *origin = sum->sources[source].origin;
+    const FpvTracedValue *dividend = &origin->sources[0];
+    return origin->instruction->opcode == FPV_OP_DIV && dividend->has_bits &&
            fabs(fpv_float_to_double(FPV_F32, dividend->bits)) == 1;
 }
 
@@ -137,12 +131,9 @@ static FpvAbsorption check_unfused(const AbsorbingAdd *sum)
     return (FpvAbsorption){ FPV_NOT_FUSED, NULL };
 }
 
-FpvAbsorption fpv_find_absorption(const GArray *code, const FpvFacts *facts, FpvSassTraits traits,
-                                  unsigned add)
+FpvAbsorption fpv_find_absorption(const FpvFacts *add, FpvSassTraits traits)
 {
-    AbsorbingAdd sum = {
-        code, facts, fpv_code_at(code, add), facts[add].sources, facts[add].machine, traits
-    };
+    AbsorbingAdd sum = { add->instruction, add->sources, add->machine, traits };
     if (sum.machine.fmas == 0)
         return sum.machine.adds + sum.machine.zero_adds ? check_unfused(&sum) : guess(&sum);
     FpvAbsorption absorption = find_fused_product(&sum);

@@ -1,6 +1,5 @@
-#include "ptxas/factors.h"
-
-#include "ptxas/folding.h"
+/* The two factors of a product, for the instruction that absorbs it. */
+#include "ptxas/changes.h"
 
 static FpvOperand lasting_copy(FpvEmitter *emitter, FpvOperand operand, const unsigned *write_counts)
 {

@@ -1,4 +1,5 @@
-#include "ptxas/faults.h"
+/* Code that ptxas has been seen to compile into something else than the PTX says. */
+#include "ptxas/changes.h"
 
 /* ptxas 13.0 drops a conversion between f16 and bf16 before one to an integer, as if the types were one. */
 static bool is_dropped_conversion(const FpvInstruction *instruction, const FpvFacts *facts)
@@ -16,27 +17,25 @@ static bool is_integer_sum(const FpvInstruction *instruction)
 }
 
 /* ptxas 13.0 turns (x - y) + y into x even where the second sum saturates. */
-static bool may_lose_saturation(const GArray *code, const FpvFacts *facts, unsigned index)
+static bool may_lose_saturation(const FpvFacts *facts)
 {
-    const FpvInstruction *sum = fpv_code_at(code, index);
-    const FpvTracedValue *terms = facts[index].sources;
+    const FpvInstruction *sum = facts->instruction;
+    const FpvTracedValue *terms = facts->sources;
     for (int s = 0; s < 2 && is_integer_sum(sum) && sum->modifiers & FPV_MOD_SAT; s++) {
-        if (terms[s].origin == FPV_UNKNOWN_ORIGIN || !is_integer_sum(fpv_code_at(code, terms[s].origin)))
+        if (!terms[s].origin || !is_integer_sum(terms[s].origin->instruction))
             continue;
-        const FpvTracedValue *inner = facts[terms[s].origin].sources;
+        const FpvTracedValue *inner = terms[s].origin->sources;
         if (inner[0].number == terms[!s].number || inner[1].number == terms[!s].number)
             return true;
     }
     return false;
 }
 
-const char *fpv_find_ptxas_fault(const GArray *code, const FpvFacts *facts, unsigned index)
+const char *fpv_find_ptxas_fault(const FpvFacts *facts)
 {
-    if (facts[index].machine.half_negations) /* ptxas 13.0 loses a sign when both factors have such a half */
+    if (facts->machine.half_negations) /* ptxas 13.0 loses a sign when both factors have such a half */
         return "ptxas negates one half of an operand here, which it has been seen to get wrong";
-    if (is_dropped_conversion(fpv_code_at(code, index), &facts[index]))
+    if (is_dropped_conversion(facts->instruction, facts))
         return "ptxas removed this conversion, which it has been seen to do wrongly";
-    return may_lose_saturation(code, facts, index)
-               ? "ptxas has been seen to drop the saturation of such a sum"
-               : NULL;
+    return may_lose_saturation(facts) ? "ptxas has been seen to drop the saturation of such a sum" : NULL;
 }

@@ -1,4 +1,5 @@
-#include "ptxas/flushing.h"
+/* ptxas moves .ftz between neighbouring instructions, which changes what happens to a subnormal operand. */
+#include "ptxas/changes.h"
 
 #include "num/float.h"
 

@@ -1,4 +1,6 @@
-#include "ptxas/folding.h"
+/* The values that ptxas computes while it compiles. For an approximate instruction it takes the true
+ * function, so a folded one differs from the hardware's. */
+#include "ptxas/changes.h"
 
 #include "num/float.h"
 

@@ -1,12 +1,6 @@
 #include "ptxas/fusion.h"
 
-#include "ptxas/absorb.h"
-#include "ptxas/factors.h"
-#include "ptxas/faults.h"
-#include "ptxas/flushing.h"
-#include "ptxas/folding.h"
-#include "ptxas/nan_bits.h"
-#include "ptxas/scaling.h"
+#include "ptxas/changes.h"
 
 static const char no_table[] = "the cubin does not tell what ptxas fused";
 static const char folded[] = "ptxas computed or removed this approximation while it compiled";
@@ -22,14 +16,18 @@ typedef struct {
 } Fate;
 
 typedef struct {
-    const GArray *code;
     const unsigned *write_counts;
     const FpvFacts *facts;
-    const FpvExposure *exposures;
+    const FpvExposureLevel *exposures;
     GHashTable *unflushed_comparands;
     FpvSassTraits traits;
     Fate *fates;
 } Fuser;
+
+static Fate *fate_of(const Fuser *fuser, const FpvFacts *facts)
+{
+    return &fuser->fates[facts - fuser->facts];
+}
 
 static bool is_sum(const FpvInstruction *instruction)
 {
@@ -37,30 +35,28 @@ static bool is_sum(const FpvInstruction *instruction)
            fpv_is_float_instruction(instruction);
 }
 
-static void decide(Fuser *fuser, unsigned index)
+static void decide(Fuser *fuser, const FpvFacts *facts)
 {
-    const FpvInstruction *instruction = fpv_code_at(fuser->code, index);
-    const FpvFacts *facts = &fuser->facts[index];
-    Fate *fate = &fuser->fates[index];
-    fate->absorption = is_sum(instruction)
-                           ? fpv_find_absorption(fuser->code, fuser->facts, fuser->traits, index)
-                           : (FpvAbsorption){ FPV_NOT_FUSED, NULL };
+    const FpvInstruction *instruction = facts->instruction;
+    Fate *fate = fate_of(fuser, facts);
+    fate->absorption = is_sum(instruction) ? fpv_find_absorption(facts, fuser->traits)
+                                           : (FpvAbsorption){ FPV_NOT_FUSED, NULL };
     if (fate->absorption.source != FPV_NOT_FUSED)
-        fuser->fates[facts->sources[fate->absorption.source].origin].is_fused = true;
-    fate->scaling = fpv_find_scaling(fuser->code, fuser->facts, index);
+        fate_of(fuser, facts->sources[fate->absorption.source].origin)->is_fused = true;
+    fate->scaling = fpv_find_scaling(facts);
     if (fate->scaling.factor != 0)
-        fuser->fates[fate->scaling.product].is_scaled = true;
-    int origin = facts->result.origin;
-    if (instruction->opcode != FPV_OP_MOV && origin != FPV_UNKNOWN_ORIGIN && origin != (int)index)
-        fuser->fates[origin].is_passed_on = true;
+        fate_of(fuser, fate->scaling.product)->is_scaled = true;
+    const FpvFacts *origin = facts->result.origin;
+    if (instruction->opcode != FPV_OP_MOV && origin && origin != facts)
+        fate_of(fuser, origin)->is_passed_on = true;
 }
 
-static void emit_fused(FpvEmitter *emitter, const Fuser *fuser, unsigned index)
+static void emit_fused(FpvEmitter *emitter, const Fuser *fuser, const FpvFacts *facts)
 {
     const FpvInstruction *sum = emitter->original;
-    int source = fuser->fates[index].absorption.source;
-    const FpvTracedValue *product = &fuser->facts[index].sources[source];
-    FpvFactorPair factors = fuser->fates[product->origin].factors;
+    int source = fate_of(fuser, facts)->absorption.source;
+    const FpvTracedValue *product = &facts->sources[source];
+    FpvFactorPair factors = fate_of(fuser, product->origin)->factors;
     FpvOperand addend = sum->sources[!source];
     factors.a.negated = product->is_negated != (sum->opcode == FPV_OP_SUB && source == 1);
     addend.negated = sum->opcode == FPV_OP_SUB && source == 0;
@@ -70,9 +66,8 @@ static void emit_fused(FpvEmitter *emitter, const Fuser *fuser, unsigned index)
 }
 
 /* An approximation that left no instruction of the special function unit. */
-static void emit_folded(FpvEmitter *emitter, const Fuser *fuser, unsigned index)
+static void emit_folded(FpvEmitter *emitter, const Fuser *fuser, const FpvFacts *facts)
 {
-    const FpvFacts *facts = &fuser->facts[index];
     FpvOperand destination = emitter->original->destinations[0];
     if (facts->result.has_bits) {
         FPV_EMIT_LIKE(emitter, FPV_OP_MOV, destination, fpv_immediate(facts->result.bits, destination.bits));
@@ -84,11 +79,11 @@ static void emit_folded(FpvEmitter *emitter, const Fuser *fuser, unsigned index)
     }
 }
 
-static void emit_unchanged(FpvEmitter *emitter, const Fuser *fuser, unsigned index)
+static void emit_unchanged(FpvEmitter *emitter, const FpvFacts *facts)
 {
     FpvInstruction *kept = fpv_emit_original(emitter);
     if (kept->type == FPV_F64 && (is_sum(kept) || kept->opcode == FPV_OP_MUL || kept->opcode == FPV_OP_FMA))
-        kept->variant = fpv_find_operand_order(fuser->code, &fuser->facts[index]);
+        kept->variant = fpv_find_operand_order(facts);
 }
 
 static bool has_untraced_scaling(FpvSassLine machine, const Fate *fate)
@@ -99,35 +94,33 @@ static bool has_untraced_scaling(FpvSassLine machine, const Fate *fate)
 
 /* A product that the machine code never rounds. If every reader has absorbed it, it is dead code here too,
  * and its doubt goes with it. */
-static bool has_vanished(const Fuser *fuser, unsigned index)
+static bool has_vanished(const Fuser *fuser, const FpvFacts *facts)
 {
-    const FpvFacts *facts = &fuser->facts[index];
-    const FpvInstruction *instruction = fpv_code_at(fuser->code, index);
+    const FpvInstruction *instruction = facts->instruction;
     return instruction->opcode == FPV_OP_MUL && !(instruction->modifiers & FPV_MOD_ROUNDED) &&
-           fpv_is_float_instruction(instruction) && facts->result.origin == (int)index &&
-           !facts->result.is_constant && !fuser->fates[index].is_passed_on &&
-           !fpv_product_survives(fuser->code, fuser->facts, fuser->traits, index);
+           fpv_is_float_instruction(instruction) && facts->result.origin == facts &&
+           !facts->result.is_constant && !fate_of(fuser, facts)->is_passed_on &&
+           !fpv_product_survives(facts, fuser->traits);
 }
 
-static const char *find_doubt(const Fuser *fuser, unsigned index)
+static const char *find_doubt(const Fuser *fuser, const FpvFacts *facts)
 {
-    FpvSassLine machine = fuser->facts[index].machine;
-    if (has_untraced_scaling(machine, &fuser->fates[index]))
+    FpvSassLine machine = facts->machine;
+    if (has_untraced_scaling(machine, fate_of(fuser, facts)))
         return "ptxas merged it with a multiply by a power of two that could not be traced";
 
-    if (has_vanished(fuser, index))
+    if (has_vanished(fuser, facts))
         return "ptxas merged this product into an instruction that could not be traced";
-    const char *fault = fpv_find_ptxas_fault(fuser->code, fuser->facts, index);
-    return fault ? fault : fuser->fates[index].absorption.doubt;
+    const char *fault = fpv_find_ptxas_fault(facts);
+    return fault ? fault : fate_of(fuser, facts)->absorption.doubt;
 }
 
 static void emit_instruction(FpvEmitter *emitter, const void *context)
 {
     const Fuser *fuser = context;
     const FpvInstruction *instruction = emitter->original;
-    const unsigned index = instruction - fpv_code_at(fuser->code, 0);
-    const FpvFacts *facts = &fuser->facts[index];
-    Fate *fate = &fuser->fates[index];
+    const FpvFacts *facts = &fuser->facts[instruction - fuser->facts[0].instruction];
+    Fate *fate = fate_of(fuser, facts);
     bool is_folded = fpv_is_approximate(instruction) && !facts->is_approximated;
     if (fate->is_fused || fate->is_scaled) {
         fate->factors = fpv_emit_factors(emitter, facts, fuser->write_counts);
@@ -135,36 +128,30 @@ static void emit_instruction(FpvEmitter *emitter, const void *context)
             emitter->last->doubt = folded;
     }
     if (is_folded)
-        emit_folded(emitter, fuser, index);
+        emit_folded(emitter, fuser, facts);
     else if (fate->absorption.source != FPV_NOT_FUSED)
-        emit_fused(emitter, fuser, index);
+        emit_fused(emitter, fuser, facts);
     else
-        emit_unchanged(emitter, fuser, index);
-    const char *doubt = find_doubt(fuser, index);
+        emit_unchanged(emitter, facts);
+    const char *doubt = find_doubt(fuser, facts);
     if (doubt)
         emitter->last->doubt = doubt;
     fpv_follow_flushing(emitter, facts, fuser->unflushed_comparands);
     if (fate->scaling.factor != 0)
-        fpv_emit_scaling(emitter, fate->scaling, fuser->fates[fate->scaling.product].factors);
+        fpv_emit_scaling(emitter, fate->scaling, fate_of(fuser, fate->scaling.product)->factors);
     fpv_emit_nan_doubt(emitter, facts, fuser->exposures);
 }
 
 static void fuse_function(FpvProgram *program, FpvFunction *function, const unsigned *write_counts,
-                          const FpvExposure *exposures, const FpvSass *sass)
+                          const FpvExposureLevel *exposures, const FpvSass *sass)
 {
     const GArray *code = function->code;
     g_autofree FpvFacts *facts = fpv_trace_values(code, write_counts, sass);
     g_autoptr(GHashTable) comparands = fpv_find_unflushed_comparands(code, facts, fpv_sass_traits(sass));
     g_autofree Fate *fates = g_new0(Fate, code->len);
-    Fuser fuser = { .code = code,
-                    .write_counts = write_counts,
-                    .facts = facts,
-                    .exposures = exposures,
-                    .unflushed_comparands = comparands,
-                    .traits = fpv_sass_traits(sass),
-                    .fates = fates };
+    Fuser fuser = { write_counts, facts, exposures, comparands, fpv_sass_traits(sass), fates };
     for (unsigned i = 0; i < code->len; i++)
-        decide(&fuser, i);
+        decide(&fuser, &facts[i]);
     fpv_emit_function_anew(program, function, emit_instruction, &fuser);
 }
 
@@ -185,7 +172,7 @@ void fpv_fusion_apply(FpvProgram *program, GBytes *cubin)
                                   ? fpv_sass_read(cubin, program->entry, program->target)
                                   : NULL;
     g_autofree unsigned *write_counts = fpv_count_writes(program);
-    g_autofree FpvExposure *exposures =
+    g_autofree FpvExposureLevel *exposures =
         fpv_find_exposures(program, write_counts, sass && fpv_sass_traits(sass).has_modified_moves);
     for (unsigned f = 0; f < program->functions->len; f++) {
         if (sass)

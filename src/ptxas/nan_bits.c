@@ -1,7 +1,13 @@
-#include "ptxas/nan_bits.h"
+/* What ptxas decides about the bits of a NaN.
+ *
+ * Below f64, arithmetic turns every NaN into one pattern. A neg, an abs or a multiply by one does so too,
+ * unless ptxas removes it or folds it into a selection. Then a NaN keeps its payload.
+ *
+ * f64 passes one of its NaN operands on, chosen by its position, and ptxas may swap two operands. */
+#include "ptxas/changes.h"
 
-static FpvExposure exposure_to_reader(const FpvInstruction *reader, const FpvExposure *exposures,
-                                      const unsigned *write_counts)
+static FpvExposureLevel exposure_to_reader(const FpvInstruction *reader, const FpvExposureLevel *exposures,
+                                           const unsigned *write_counts)
 {
     switch (reader->opcode) {
     case FPV_OP_MOV:
@@ -27,13 +33,13 @@ static FpvExposure exposure_to_reader(const FpvInstruction *reader, const FpvExp
 }
 
 /* Returns whether any register's has grown. */
-static bool spread_exposures(FpvExposure *exposures, const GArray *code, const unsigned *write_counts,
-                             FpvExposure most)
+static bool spread_exposures(FpvExposureLevel *exposures, const GArray *code, const unsigned *write_counts,
+                             FpvExposureLevel most)
 {
     bool has_grown = false;
     for (unsigned i = code->len; i-- > 0;) {
         const FpvInstruction *reader = fpv_code_at(code, i);
-        FpvExposure exposure = MIN(exposure_to_reader(reader, exposures, write_counts), most);
+        FpvExposureLevel exposure = MIN(exposure_to_reader(reader, exposures, write_counts), most);
         for (const FpvOperand *source = reader->sources; source < reader->sources + reader->source_count;
              source++) {
             if (source->kind == FPV_OPERAND_REGISTER && exposures[source->value] < exposure) {
@@ -45,11 +51,11 @@ static bool spread_exposures(FpvExposure *exposures, const GArray *code, const u
     return has_grown;
 }
 
-FpvExposure *fpv_find_exposures(const FpvProgram *program, const unsigned *write_counts,
-                                bool has_modified_moves)
+FpvExposureLevel *fpv_find_exposures(const FpvProgram *program, const unsigned *write_counts,
+                                     bool has_modified_moves)
 {
-    FpvExposure most = has_modified_moves ? FPV_EXPOSURE_MODIFIER : FPV_EXPOSURE_BITS;
-    FpvExposure *exposures = g_new0(FpvExposure, program->register_bits->len);
+    FpvExposureLevel most = has_modified_moves ? FPV_EXPOSURE_MODIFIER : FPV_EXPOSURE_BITS;
+    FpvExposureLevel *exposures = g_new0(FpvExposureLevel, program->register_bits->len);
     for (bool has_grown = true; has_grown;) {
         has_grown = false;
         for (unsigned f = program->functions->len; f-- > 0;)
@@ -85,17 +91,17 @@ static bool passes_operand_on(const FpvInstruction *instruction, const FpvFacts 
 }
 
 static bool has_unknown_nan(const FpvInstruction *instruction, const FpvFacts *facts,
-                            const FpvExposure *exposures)
+                            const FpvExposureLevel *exposures)
 {
     if (!fpv_is_float_instruction(instruction) || !passes_operand_on(instruction, facts) ||
         facts->result.is_constant)
         return false;
-    FpvExposure exposure = exposures[instruction->destinations[0].value];
+    FpvExposureLevel exposure = exposures[instruction->destinations[0].value];
     return (exposure == FPV_EXPOSURE_MODIFIER && instruction->type == FPV_F32) ||
            (exposure != FPV_EXPOSURE_NONE && facts->left_no_arithmetic);
 }
 
-void fpv_emit_nan_doubt(FpvEmitter *emitter, const FpvFacts *facts, const FpvExposure *exposures)
+void fpv_emit_nan_doubt(FpvEmitter *emitter, const FpvFacts *facts, const FpvExposureLevel *exposures)
 {
     if (!has_unknown_nan(emitter->original, facts, exposures))
         return;
@@ -112,17 +118,17 @@ void fpv_emit_nan_doubt(FpvEmitter *emitter, const FpvFacts *facts, const FpvExp
         fpv_emit_doubt_where(emitter, are_nan[i], "ptxas may have kept or replaced the bits of a NaN here");
 }
 
-static bool comes_from_line(const GArray *code, FpvTracedValue value, int line)
+static bool comes_from_line(FpvTracedValue value, int line)
 {
-    return value.origin != FPV_UNKNOWN_ORIGIN && fpv_code_at(code, value.origin)->ptx_line == line;
+    return value.origin && value.origin->instruction->ptx_line == line;
 }
 
-FpvOperandOrder fpv_find_operand_order(const GArray *code, const FpvFacts *facts)
+FpvOperandOrder fpv_find_operand_order(const FpvFacts *facts)
 {
     const int *lines = facts->machine.operand_lines;
     for (int first = 0; first < 2 && lines[0] != lines[1]; first++)
-        if (comes_from_line(code, facts->sources[first], lines[0]) &&
-            comes_from_line(code, facts->sources[!first], lines[1]))
+        if (comes_from_line(facts->sources[first], lines[0]) &&
+            comes_from_line(facts->sources[!first], lines[1]))
             return first ? FPV_OPERANDS_SWAPPED : FPV_OPERANDS_KEPT;
     return FPV_OPERANDS_UNKNOWN;
 }

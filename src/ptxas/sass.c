@@ -74,8 +74,8 @@ static Fields fields_of(const FpvMachineInstruction *instruction)
 
 static bool has_register_addend(Fields fields)
 {
-    return fields.form == FORM_REGISTERS ||
-           (fields.form >= FORM_IMMEDIATE_B && fields.form <= FORM_UNIFORM_B);
+    return fields.form == FORM_REGISTERS || fields.form == FORM_IMMEDIATE_B ||
+           fields.form == FORM_CONSTANT_B || fields.form == FORM_UNIFORM_B;
 }
 
 static bool is_half(Fields fields)

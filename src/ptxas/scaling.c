@@ -1,7 +1,8 @@
-#include "ptxas/scaling.h"
+/* ptxas merges an f32 product and a following multiply by 2^-3 to 2^3 into one instruction, which rounds
+ * once. That differs from the PTX only near overflow and underflow. */
+#include "ptxas/changes.h"
 
 #include "num/float.h"
-#include "ptxas/folding.h"
 
 #include <math.h>
 
@@ -21,20 +22,18 @@ static float power_of_two(const FpvInstruction *instruction, FpvTracedValue cons
     return instruction->opcode == FPV_OP_DIV ? 1 / value : value;
 }
 
-FpvProductScale fpv_find_scaling(const GArray *code, const FpvFacts *facts, unsigned index)
+FpvProductScale fpv_find_scaling(const FpvFacts *facts)
 {
-    const FpvInstruction *multiply = fpv_code_at(code, index);
+    const FpvInstruction *multiply = facts->instruction;
     if (!is_f32_product(multiply) || multiply->source_count != 2)
         return (FpvProductScale){ 0 };
-    const FpvFacts *own = &facts[index];
-    int source = multiply->opcode == FPV_OP_MUL && own->sources[0].has_bits;
-    const FpvTracedValue *product = &own->sources[source];
-    if (product->origin == FPV_UNKNOWN_ORIGIN || !is_f32_product(fpv_code_at(code, product->origin)))
+    int source = multiply->opcode == FPV_OP_MUL && facts->sources[0].has_bits;
+    const FpvTracedValue *product = &facts->sources[source];
+    if (!product->origin || !is_f32_product(product->origin->instruction))
         return (FpvProductScale){ 0 };
-    bool is_merged = fpv_sass_line_arithmetic(own->machine)
-                         ? own->machine.scaled_multiplies
-                         : facts[product->origin].machine.scaled_multiplies;
-    float factor = is_merged ? power_of_two(multiply, own->sources[!source]) : 0;
+    bool is_merged = fpv_sass_line_arithmetic(facts->machine) ? facts->machine.scaled_multiplies
+                                                              : product->origin->machine.scaled_multiplies;
+    float factor = is_merged ? power_of_two(multiply, facts->sources[!source]) : 0;
     return (FpvProductScale){ product->is_negated ? -factor : factor, product->origin };
 }
 

@@ -1,7 +1,7 @@
 #include "ptxas/values.h"
 
 #include "num/float.h"
-#include "ptxas/folding.h"
+#include "ptxas/changes.h"
 
 /* A register that is written once holds that value wherever it is read later. Any other is followed only
  * within a region, which ends wherever control may arrive from elsewhere. */
@@ -40,7 +40,7 @@ unsigned *fpv_count_writes(const FpvProgram *program)
     return counts;
 }
 
-static FpvTracedValue new_value(ValueTracer *tracer, int origin)
+static FpvTracedValue new_value(ValueTracer *tracer, const FpvFacts *origin)
 {
     return (FpvTracedValue){ .number = ++tracer->next_number, .origin = origin };
 }
@@ -56,15 +56,13 @@ static void set_register(ValueTracer *tracer, FpvOperand operand, FpvTracedValue
 static FpvTracedValue value_of(ValueTracer *tracer, FpvOperand operand)
 {
     if (operand.kind == FPV_OPERAND_IMMEDIATE)
-        return (FpvTracedValue){
-            .origin = FPV_UNKNOWN_ORIGIN, .is_constant = true, .has_bits = true, .bits = operand.value
-        };
+        return (FpvTracedValue){ .is_constant = true, .has_bits = true, .bits = operand.value };
     if (operand.kind != FPV_OPERAND_REGISTER || operand.negated)
-        return new_value(tracer, FPV_UNKNOWN_ORIGIN);
+        return new_value(tracer, NULL);
     const Content *content = g_hash_table_lookup(tracer->contents, GSIZE_TO_POINTER(operand.value));
     if (content && (content->region == tracer->region || tracer->write_counts[operand.value] == 1))
         return content->value;
-    FpvTracedValue value = new_value(tracer, FPV_UNKNOWN_ORIGIN);
+    FpvTracedValue value = new_value(tracer, NULL);
     set_register(tracer, operand, value);
     return value;
 }
@@ -148,7 +146,7 @@ static FpvTracedValue computed_value(ValueTracer *tracer, int index)
     FpvTracedValue value;
     if (find_copied_value(&value, instruction, facts->sources))
         return value;
-    value = new_value(tracer, index);
+    value = new_value(tracer, facts);
     facts->leader = find_leader(tracer, index);
     if (facts->leader != index)
         value.number = tracer->facts[facts->leader].result.number;
@@ -166,15 +164,14 @@ static bool trace_unpacking(ValueTracer *tracer, int index)
 {
     const FpvInstruction *unpack = fpv_code_at(tracer->code, index);
     FpvTracedValue whole = tracer->facts[index].sources[0];
-    const FpvInstruction *pack =
-        whole.origin == FPV_UNKNOWN_ORIGIN ? NULL : fpv_code_at(tracer->code, whole.origin);
+    const FpvInstruction *pack = whole.origin ? whole.origin->instruction : NULL;
     bool was_packed = pack && pack->opcode == FPV_OP_PACK && pack->source_count == 2 && !whole.is_negated;
     if (unpack->destination_count != 2 || !(was_packed || whole.has_bits))
         return false;
     for (unsigned d = 0; d < 2; d++) {
         unsigned bits = unpack->destinations[d].bits;
         set_register(tracer, unpack->destinations[d],
-                     was_packed ? tracer->facts[whole.origin].sources[d]
+                     was_packed ? whole.origin->sources[d]
                                 : value_of(tracer, fpv_immediate(whole.bits >> d * bits, bits)));
     }
     return true;
@@ -185,7 +182,7 @@ static void trace_instruction(ValueTracer *tracer, int index)
     const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
     FpvFacts *facts = &tracer->facts[index];
     facts->leader = index;
-    facts->result.origin = FPV_UNKNOWN_ORIGIN;
+    facts->instruction = instruction;
     facts->machine =
         fpv_sass_line(tracer->sass, instruction->ptx_line, instruction->modifiers & FPV_MOD_PACKED);
     facts->left_no_arithmetic = fpv_sass_line_arithmetic(facts->machine) == 0;
@@ -200,8 +197,7 @@ static void trace_instruction(ValueTracer *tracer, int index)
         return;
     }
     for (unsigned d = 0; d < instruction->destination_count; d++)
-        set_register(tracer, instruction->destinations[d],
-                     new_value(tracer, is_followed ? index : FPV_UNKNOWN_ORIGIN));
+        set_register(tracer, instruction->destinations[d], new_value(tracer, is_followed ? facts : NULL));
     tracer->region += instruction->opcode == FPV_OP_LABEL || instruction->opcode == FPV_OP_CALL;
 }
 
@@ -216,8 +212,9 @@ static void share_with_leaders(FpvFacts *facts, unsigned count)
 }
 
 /* The number of an approximate division's divisor, or 0. */
-static unsigned divisor_number(const FpvInstruction *instruction, const FpvFacts *facts)
+static unsigned divisor_number(const FpvFacts *facts)
 {
+    const FpvInstruction *instruction = facts->instruction;
     bool divides = instruction->opcode == FPV_OP_DIV || instruction->opcode == FPV_OP_RCP;
     return divides && fpv_is_approximate(instruction) ? facts->sources[instruction->source_count - 1].number
                                                       : 0;
@@ -229,10 +226,9 @@ static void find_approximations(ValueTracer *tracer)
     g_autofree bool *has_reciprocal = g_new0(bool, tracer->next_number + 1);
     FpvFacts *facts = tracer->facts;
     for (unsigned i = 0; i < tracer->code->len; i++)
-        has_reciprocal[divisor_number(fpv_code_at(tracer->code, i), &facts[i])] |=
-            facts[i].machine.approximations > 0;
+        has_reciprocal[divisor_number(&facts[i])] |= facts[i].machine.approximations > 0;
     for (unsigned i = 0; i < tracer->code->len; i++) {
-        unsigned divisor = divisor_number(fpv_code_at(tracer->code, i), &facts[i]);
+        unsigned divisor = divisor_number(&facts[i]);
         facts[i].is_approximated = facts[i].machine.approximations || (divisor && has_reciprocal[divisor]);
     }
 }

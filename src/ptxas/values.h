@@ -5,26 +5,29 @@
 #include "ir/program.h"
 #include "ptxas/sass.h"
 
-enum { FPV_UNKNOWN_ORIGIN = -1, FPV_TRACED_SOURCES = 3 };
+enum { FPV_TRACED_SOURCES = 3 };
+
+typedef struct FpvFacts FpvFacts;
 
 typedef struct {
-    unsigned number; /* equal numbers and signs mean equal values */
-    int origin;      /* the instruction that computes it, or FPV_UNKNOWN_ORIGIN */
-    bool is_negated; /* it is that instruction's result with the sign flipped */
+    unsigned number;        /* equal numbers and signs mean equal values */
+    const FpvFacts *origin; /* of the instruction that computes it; NULL if that is unknown */
+    bool is_negated;        /* it is that instruction's result with the sign flipped */
     bool is_constant;
     bool has_bits; /* a constant whose value we know */
     uint64_t bits;
 } FpvTracedValue;
 
 /* What is known of one instruction. */
-typedef struct {
+struct FpvFacts {
+    const FpvInstruction *instruction;
     FpvTracedValue sources[FPV_TRACED_SOURCES], result;
     int leader; /* the first instruction that computes the same value: often itself */
     /* What ptxas made of its line, or else of those with the same leader, since it keeps only one of them. */
     FpvSassLine machine;
     bool left_no_arithmetic; /* on its own line */
     bool is_approximated;    /* the special function unit computes it, here or for another line */
-} FpvFacts;
+};
 
 /* For each register, how many instructions of the program write it. The caller frees it. */
 unsigned *fpv_count_writes(const FpvProgram *program);
