@@ -1,4 +1,5 @@
-#include "compile/assemble.h"
+/* PTX to a cubin, through the cache. */
+#include "compile/binary.h"
 
 #include "base/error.h"
 

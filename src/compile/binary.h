@@ -19,3 +19,18 @@ FpvBinary *fpv_binary_new(const FpvBinaryRequest *request, const FpvBuild *build
                           GError **error);
 void fpv_binary_free(FpvBinary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvBinary, fpv_binary_free)
+
+/* names.c: Gives the binary its module, and fills binary->kernels. In CUDA C++ a kernel may have to be
+ * instantiated first. */
+bool fpv_find_kernels(FpvBinary *binary, const FpvBinaryRequest *request, const FpvFlags *flags,
+                      bool is_exact, GError **error);
+
+/* assemble.c */
+/* The cubin has a line table. *log is what ptxas said of each kernel, and the caller frees it. */
+GBytes *fpv_assemble(char **log, FpvNvcc *nvcc, const char *ptx, const FpvFlags *flags, GError **error);
+
+FpvResources fpv_assemble_resources(const char *log, const char *entry);
+
+/* reference.c: `compilation` has its binaries, and as `exact` that of the shared flags, or NULL if that did
+ * not compile. Gives it an exact build for the code of each binary, and drops one that none needs. */
+bool fpv_match_exact_builds(FpvCompilation *compilation, const FpvBinaryRequest *request, GError **error);

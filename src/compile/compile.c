@@ -3,7 +3,6 @@
 #include "base/ledger.h"
 #include "compile/binary.h"
 #include "compile/kernel.h"
-#include "compile/reference.h"
 #include "nvcc/stubs.h"
 #include "nvcc/templates.h"
 #include "optimise/optimise.h"

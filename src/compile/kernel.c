@@ -112,9 +112,10 @@ static char *without_spaces(const char *text)
     return g_string_free(copy, false);
 }
 
-typedef enum { FIT_NONE, FIT_TEMPLATE, FIT_UNQUALIFIED, FIT_WHOLE } Fit;
+/* How well a name fits a kernel: a scale, from worst to best. */
+typedef enum { FIT_NONE, FIT_TEMPLATE, FIT_UNQUALIFIED, FIT_WHOLE } FitRank;
 
-static Fit fit_of_spelling(const char *spelling, const char *wanted)
+static FitRank fit_of_spelling(const char *spelling, const char *wanted)
 {
     g_autofree char *compact = without_spaces(spelling), *scoped = g_strconcat("::", wanted, NULL);
     if (g_str_equal(compact, g_str_has_prefix(wanted, "::") ? wanted + 2 : wanted))
@@ -122,7 +123,7 @@ static Fit fit_of_spelling(const char *spelling, const char *wanted)
     return g_str_has_suffix(compact, scoped) ? FIT_UNQUALIFIED : FIT_NONE;
 }
 
-static Fit fit_of(const FpvKernel *kernel, const char *name)
+static FitRank fit_of(const FpvKernel *kernel, const char *name)
 {
     if (!name || g_str_equal(kernel->entry, name))
         return FIT_WHOLE;
@@ -135,16 +136,16 @@ static Fit fit_of(const FpvKernel *kernel, const char *name)
         return whole ? fit_of_spelling(whole, wanted) : FIT_NONE;
     }
     g_autofree char *template_name = g_strndup(kernel->name, strcspn(kernel->name, "<"));
-    Fit fit = fit_of_spelling(find_parameter_list(wanted) ? kernel->signature : kernel->name, wanted);
+    FitRank fit = fit_of_spelling(find_parameter_list(wanted) ? kernel->signature : kernel->name, wanted);
     return fit == FIT_NONE && fit_of_spelling(template_name, wanted) != FIT_NONE ? FIT_TEMPLATE : fit;
 }
 
 GPtrArray *fpv_kernels_matching(const GPtrArray *kernels, const char *name)
 {
     GPtrArray *matches = g_ptr_array_new();
-    Fit best = FIT_TEMPLATE;
+    FitRank best = FIT_TEMPLATE;
     for (unsigned i = 0; i < kernels->len; i++) {
-        Fit fit = fit_of(kernels->pdata[i], name);
+        FitRank fit = fit_of(kernels->pdata[i], name);
         if (fit > best)
             g_ptr_array_set_size(matches, 0);
         best = MAX(best, fit);

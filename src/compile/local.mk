@@ -1,6 +1,5 @@
 core_sources += \
 	src/compile/assemble.c \
-	src/compile/assemble.h \
 	src/compile/binary.c \
 	src/compile/binary.h \
 	src/compile/compile.c \
@@ -8,9 +7,7 @@ core_sources += \
 	src/compile/kernel.c \
 	src/compile/kernel.h \
 	src/compile/names.c \
-	src/compile/names.h \
-	src/compile/reference.c \
-	src/compile/reference.h
+	src/compile/reference.c
 
 check_PROGRAMS += tests/check-compile
 TESTS += tests/check-compile

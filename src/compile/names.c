@@ -1,7 +1,9 @@
-#include "compile/names.h"
+/* From the names that a user gives to kernels in the PTX, which may take several tries of the compiler. */
+#include "compile/binary.h"
 
 #include "base/error.h"
 #include "compile/kernel.h"
+#include "nvcc/headers.h"
 #include "nvcc/templates.h"
 #include "nvcc/translate.h"
 
@@ -44,11 +46,46 @@ static bool fail_to_choose(const FpvBinaryRequest *request, const char *name, co
 typedef struct {
     FpvBinary *binary;
     const FpvBinaryRequest *request;
-    GPtrArray
-        *scopes; /* for each launch: NULL if we resolve its name, or else where the compiler does: "", "ns" */
-    FpvTranslator translate;
-    void *context;
+    const FpvFlags *flags;
+    bool is_exact;
+    /* For each launch: NULL if we resolve its name, or else where the compiler does: "", "ns". */
+    GPtrArray *scopes;
 } NameSearch;
+
+static bool set_ptx(FpvBinary *binary, GBytes *ptx, const char *name, const char *toolkit_headers,
+                    GError **error)
+{
+    g_clear_pointer(&binary->ptx, g_bytes_unref);
+    g_clear_pointer(&binary->module, fpv_module_free);
+    g_strfreev(binary->header_folders);
+    binary->ptx = g_bytes_ref(ptx);
+    binary->header_folders = fpv_header_folders(ptx, toolkit_headers);
+    binary->module = fpv_module_parse(name, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx), error);
+    return binary->module != NULL;
+}
+
+/* Gives the binary the module of the source followed by `trailer`. If `declared` is not NULL, it gets the
+ * source's kernel names, as in nvcc/preprocessed.h. */
+static bool translate(const NameSearch *search, const char *trailer, char ***declared, GError **error)
+{
+    const FpvBinaryRequest *request = search->request;
+    FpvBinary *binary = search->binary;
+    FpvTranslationRequest wanted = { request->source, request->text, trailer, search->flags,
+                                     search->is_exact };
+    g_auto(FpvTranslation) translation = { 0 };
+    if (!fpv_translate(&translation, request->nvcc, &wanted, error))
+        return false;
+    if (declared)
+        *declared = g_steal_pointer(&translation.kernel_names);
+    g_ptr_array_extend_and_steal(binary->files_read, g_steal_pointer(&translation.files_read));
+    g_free(binary->code_digest);
+    binary->code_digest = g_strconcat(translation.code_digest, search->flags->dialect->str, NULL);
+    g_free(binary->stubs);
+    binary->stubs = g_steal_pointer(&translation.stubs);
+    binary->exact_kind = translation.has_library ? FPV_EXACT_LIBRARY_BODIES : FPV_EXACT_LIBRARY_CALLS;
+    g_autofree char *name = g_strdup_printf("the PTX of %s", request->source->path);
+    return set_ptx(binary, translation.ptx, name, translation.toolkit_headers, error);
+}
 
 static bool choose_kernel(const NameSearch *search, size_t launch, const GPtrArray *kernels, GError **error)
 {
@@ -76,9 +113,14 @@ static bool choose_kernels(const NameSearch *search, GError **error)
     return true;
 }
 
-bool fpv_choose_kernels(FpvBinary *binary, const FpvBinaryRequest *request, GError **error)
+static bool take_given_ptx(const NameSearch *search, GError **error)
 {
-    return choose_kernels(&(NameSearch){ .binary = binary, .request = request }, error);
+    const FpvSource *source = search->request->source;
+    if (!source->embedded)
+        g_ptr_array_add(search->binary->files_read, g_strdup(source->path));
+    search->binary->exact_kind = FPV_EXACT_PTX_AS_GIVEN;
+    return set_ptx(search->binary, search->request->text, source->path, NULL, error) &&
+           choose_kernels(search, error);
 }
 
 static bool translate_and_choose(const NameSearch *search, GError **error)
@@ -87,7 +129,7 @@ static bool translate_and_choose(const NameSearch *search, GError **error)
     for (size_t i = 0; i < search->request->kernel_count; i++)
         if (search->scopes->pdata[i])
             fpv_kernel_instantiate(trailer, search->scopes->pdata[i], search->request->kernels[i], i);
-    return search->translate(search->context, trailer->str, NULL, error) && choose_kernels(search, error);
+    return translate(search, trailer->str, NULL, error) && choose_kernels(search, error);
 }
 
 /* The namespaces that the user left out before `name`: "" if none, or if it fits nothing that is declared. */
@@ -131,11 +173,13 @@ static bool find_scopes(const NameSearch *search, char *const *declared, GError 
     return true;
 }
 
-bool fpv_translate_kernels(FpvBinary *binary, const FpvBinaryRequest *request, FpvTranslator translate,
-                           void *context, GError **error)
+bool fpv_find_kernels(FpvBinary *binary, const FpvBinaryRequest *request, const FpvFlags *flags,
+                      bool is_exact, GError **error)
 {
-    g_autoptr(GPtrArray) scopes = g_ptr_array_new_with_free_func(g_free);
-    const NameSearch search = { binary, request, scopes, translate, context };
+    NameSearch search = { binary, request, flags, is_exact, NULL };
+    if (fpv_source_is_ptx(request->source))
+        return take_given_ptx(&search, error);
+    g_autoptr(GPtrArray) scopes = search.scopes = g_ptr_array_new_with_free_func(g_free);
     bool has_template = false;
     for (size_t i = 0; i < request->kernel_count; i++) {
         const bool is_template = request->kernels[i] && strchr(request->kernels[i], '<');
@@ -150,7 +194,7 @@ bool fpv_translate_kernels(FpvBinary *binary, const FpvBinaryRequest *request, F
         failure->code != FPV_ERROR_COMPILER || strstr(failure->message, FPV_TRAILER_NAME "(");
     if (is_about_name) {
         g_auto(GStrv) declared = NULL;
-        if (!translate(context, "", &declared, error) || !find_scopes(&search, declared, error))
+        if (!translate(&search, "", &declared, error) || !find_scopes(&search, declared, error))
             return false;
         /* Of a plain name, the file's kernels tell more than the compiler's words do. */
         if (has_template)

@@ -1,4 +1,8 @@
-#include "compile/reference.h"
+/* Exact builds that see the code which the builds see.
+ *
+ * Flags define macros, and the source may ask for them. No list of such flags is relied on: each build's
+ * preprocessed text is compared with that of the exact build. */
+#include "compile/binary.h"
 
 #include "base/error.h"
 

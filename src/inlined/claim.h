@@ -34,8 +34,8 @@ typedef struct {
     bool is_negated;
 } FpvClaim;
 
-/* Classes of arguments, from the least special. A compiler drops the code for one that cannot occur, and
- * moves the kernel's next operation inside the test for another, so a claim may hold for only some. */
+/* Classes of arguments: a scale, from the least special. A compiler drops the code for one that cannot occur,
+ * and moves the kernel's next operation inside the test for another, so a claim may hold for only some. */
 typedef enum {
     FPV_ARGUMENT_POSITIVE,
     FPV_ARGUMENT_NEGATIVE,
@@ -45,7 +45,7 @@ typedef enum {
     FPV_ARGUMENT_INFINITE,
     FPV_ARGUMENT_NAN,
     FPV_ARGUMENT_CLASSES
-} FpvArgumentClass;
+} FpvArgumentRank;
 
 typedef struct {
     bool holds;           /* for some class of ordinary numbers */

@@ -1,9 +1,7 @@
 #include "inlined/inlined.h"
 
-#include "inlined/offsets.h"
+#include "inlined/passes.h"
 #include "inlined/probe.h"
-#include "inlined/prune.h"
-#include "inlined/rewrite.h"
 #include "optimise/optimise.h"
 
 static void rejoin_arguments(FpvCfg *graph)

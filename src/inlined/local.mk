@@ -9,15 +9,12 @@ core_sources += \
 	src/inlined/inlined.c \
 	src/inlined/inlined.h \
 	src/inlined/offsets.c \
-	src/inlined/offsets.h \
+	src/inlined/passes.h \
 	src/inlined/probe.c \
 	src/inlined/probe.h \
 	src/inlined/prune.c \
-	src/inlined/prune.h \
 	src/inlined/rewrite.c \
-	src/inlined/rewrite.h \
 	src/inlined/search.c \
-	src/inlined/search.h \
 	src/inlined/slice.c \
 	src/inlined/slice.h \
 	src/inlined/trial.c \

@@ -1,4 +1,6 @@
-#include "inlined/offsets.h"
+/* In logf(i + 1) a compiler turns the body's test of its argument into one of i, so that the body seems to
+ * have two. This has such tests take i back out of the sum, which changes no result. */
+#include "inlined/passes.h"
 
 static bool is_converted_to_float(const FpvFlowGraph *flow, unsigned value)
 {

@@ -1,4 +1,7 @@
-#include "inlined/prune.h"
+/* Removes the branches of bodies that have been replaced. Those test the bits of the argument, which the
+ * exact run cannot decide, and the slow path of a sine also uses memory, so neither is dead in the usual
+ * sense. */
+#include "inlined/passes.h"
 
 /* Bodies share their local memory, and may share it with the kernel's own arrays. */
 static bool only_bodies_read_locals(const FpvFlowGraph *flow, const GPtrArray *matches)

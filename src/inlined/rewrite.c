@@ -1,4 +1,5 @@
-#include "inlined/rewrite.h"
+/* Changes to the graph. They leave the flow's positions and operands out of date. */
+#include "inlined/passes.h"
 
 #include "plan/plan.h"
 
@@ -97,7 +98,7 @@ static FpvOperand write_test(FpvEmitter *emitter, FpvType type, FpvOperand x, Fp
 }
 
 /* Whether x lies outside a class. Those of a sign take in every number of that sign. */
-static FpvOperand write_outside(FpvEmitter *emitter, FpvType type, FpvOperand x, FpvArgumentClass class)
+static FpvOperand write_outside(FpvEmitter *emitter, FpvType type, FpvOperand x, FpvArgumentRank class)
 {
     if (class == FPV_ARGUMENT_POSITIVE || class == FPV_ARGUMENT_NEGATIVE)
         return write_test(emitter, type, x, class == FPV_ARGUMENT_POSITIVE ? FPV_CMP_LEU : FPV_CMP_GEU, 0);

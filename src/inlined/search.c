@@ -1,6 +1,7 @@
+/* From a hallmark to the origins and results of the body that holds it. */
 /* Of the candidates, the nearest win, so that whatever the kernel does before or after a body stays its own.
  */
-#include "inlined/search.h"
+#include "inlined/passes.h"
 
 typedef struct {
     FpvSearchTools tools;

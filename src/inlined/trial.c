@@ -92,7 +92,7 @@ FpvBall fpv_claimed_value(FpvExaminer *examiner, const FpvClaim *claim, const ui
     return true_value(examiner, claim->op, arguments);
 }
 
-static FpvArgumentClass class_of(FpvType type, double x)
+static FpvArgumentRank class_of(FpvType type, double x)
 {
     if (!isfinite(x))
         return isnan(x) ? FPV_ARGUMENT_NAN : FPV_ARGUMENT_INFINITE;

@@ -6,7 +6,7 @@ FpvGraph *fpv_graph_new(unsigned node_count, const GArray *edges)
 {
     FpvGraph *graph = g_new(FpvGraph, 1);
     graph->node_count = node_count;
-    for (FpvDirection direction = FPV_FORWARD; direction <= FPV_BACKWARD; direction++) {
+    for (unsigned direction = 0; direction < G_N_ELEMENTS(graph->first); direction++) {
         unsigned *first = graph->first[direction] = g_new0(unsigned, node_count + 1);
         unsigned *neighbours = graph->neighbours[direction] = g_new(unsigned, edges->len + 1);
         for (unsigned index = 0; index < edges->len; index++)
@@ -23,7 +23,7 @@ FpvGraph *fpv_graph_new(unsigned node_count, const GArray *edges)
 
 void fpv_graph_free(FpvGraph *graph)
 {
-    for (FpvDirection direction = FPV_FORWARD; direction <= FPV_BACKWARD; direction++) {
+    for (unsigned direction = 0; direction < G_N_ELEMENTS(graph->first); direction++) {
         g_free(graph->first[direction]);
         g_free(graph->neighbours[direction]);
     }

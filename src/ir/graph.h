@@ -7,7 +7,7 @@
 
 #define FPV_NOWHERE UINT_MAX
 
-typedef enum { FPV_FORWARD, FPV_BACKWARD } FpvDirection;
+typedef enum { FPV_FORWARD = 0, FPV_BACKWARD = 1 } FpvDirection; /* so that ! turns one round */
 
 typedef struct {
     unsigned ends[2]; /* by FpvDirection: the node that it leaves when it is followed that way */

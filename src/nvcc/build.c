@@ -94,12 +94,11 @@ static bool continues(const char *build, const char *next)
     if (!flags || find_standard(item) >= 0 ||
         g_regex_match_simple("^" NAME_PATTERN "\\s*=\\s*(['\"]?-|$)", item, G_REGEX_RAW, 0))
         return false;
-    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    if (!fpv_words_add(words, flags + 1, NULL))
+    g_auto(GStrv) words = fpv_words_split(flags + 1, NULL);
+    if (!words)
         return true; /* the comma is in quotes */
-    g_ptr_array_add(words, NULL);
     FpvFlag last = { 0 };
-    for (char *const *word = (char *const *)words->pdata; *word;)
+    for (char *const *word = words; *word;)
         last = fpv_next_flag(&word, false);
     return last.takes == FPV_LIST_VALUE;
 }

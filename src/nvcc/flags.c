@@ -141,34 +141,40 @@ static bool is_several_words(const char *item, const char *previous)
                                 G_REGEX_RAW, 0);
 }
 
-static bool add_source_words(GPtrArray *words, const FpvSource *source, GError **error)
+static bool add_words(GStrvBuilder *words, const char *text, GError **error)
+{
+    g_auto(GStrv) split = fpv_words_split(text, error);
+    if (split)
+        g_strv_builder_addv(words, (const char **)split);
+    return split;
+}
+
+static bool add_source_words(GStrvBuilder *words, const FpvSource *source, GError **error)
 {
     for (const char *const *item = source->nvcc_flags; item && *item; item++) {
         const char *previous = item > source->nvcc_flags ? item[-1] : "";
         if (g_str_equal(previous, "-D") && !check_own_macro(*item, error))
             return false;
         if (!is_several_words(*item, previous))
-            g_ptr_array_add(words, g_strdup(*item));
-        else if (!fpv_words_add(words, *item, error))
+            g_strv_builder_add(words, *item);
+        else if (!add_words(words, *item, error))
             return false;
     }
-    for (const char *const *folder = source->include_dirs; folder && *folder; folder++) {
-        g_ptr_array_add(words, g_strdup("-I"));
-        g_ptr_array_add(words, g_strdup(*folder));
-    }
+    for (const char *const *folder = source->include_dirs; folder && *folder; folder++)
+        g_strv_builder_add_many(words, "-I", *folder, NULL);
     return true;
 }
 
-static GPtrArray *shared_words(const FpvSource *source, GPtrArray *files_read, GError **error)
+static char **shared_words(const FpvSource *source, GPtrArray *files_read, GError **error)
 {
-    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     bool is_cuda = !fpv_source_is_ptx(source);
-    if ((is_cuda && !fpv_words_add(words, g_getenv("NVCC_PREPEND_FLAGS"), error)) ||
+    if ((is_cuda && !add_words(words, g_getenv("NVCC_PREPEND_FLAGS"), error)) ||
         !add_source_words(words, source, error) ||
-        (is_cuda && !fpv_words_add(words, g_getenv("NVCC_APPEND_FLAGS"), error)))
+        (is_cuda && !add_words(words, g_getenv("NVCC_APPEND_FLAGS"), error)))
         return NULL;
-    g_ptr_array_add(words, NULL);
-    return fpv_words_expand((char *const *)words->pdata, files_read, error);
+    g_auto(GStrv) all = g_strv_builder_end(words);
+    return fpv_words_expand(all, files_read, error);
 }
 
 FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, FpvPurpose purpose, GError **error)
@@ -178,13 +184,13 @@ FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, FpvPurpo
     flags->compiler = g_ptr_array_new_with_free_func(g_free);
     flags->dialect = g_string_new(NULL);
     flags->files_read = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) shared = shared_words(source, flags->files_read, error);
-    g_autoptr(GPtrArray) own =
+    g_auto(GStrv) shared = shared_words(source, flags->files_read, error);
+    g_auto(GStrv) own =
         shared ? fpv_words_expand(build ? build->flags : (char *[]){ NULL }, flags->files_read, error) : NULL;
     if (!own)
         return NULL;
     /* The last value wins, so a build is what its name says whatever the environment holds. */
-    char *const *lists[] = { (char *const *)shared->pdata, (char *const *)own->pdata };
+    char *const *lists[] = { shared, own };
     const bool is_ptx = fpv_source_is_ptx(source);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         for (char *const *word = lists[i]; *word;)
@@ -194,7 +200,7 @@ FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, FpvPurpo
         add_compiler_flag(flags, (FpvFlag){ .name = "-G" }, false, NULL);
     if (purpose == FPV_FOR_EXACT && !is_ptx)
         add_preprocessor_item(flags, "-U", "__CUDACC_DEBUG__", FPV_FLAG_MACRO);
-    flags->arch = fpv_choose_arch(source, lists[0], lists[1], error);
+    flags->arch = fpv_choose_arch(source, shared, own, error);
     return flags->arch ? g_steal_pointer(&flags) : NULL;
 }
 

@@ -9,10 +9,8 @@
 /* With a slash at its end. */
 static char *real_folder(const char *folder)
 {
-    char *real = folder ? realpath(folder, NULL) : NULL;
-    char *slashed = real ? g_strconcat(real, "/", NULL) : NULL;
-    free(real);
-    return slashed;
+    g_autofree char *real = folder ? realpath(folder, NULL) : NULL;
+    return real ? g_strconcat(real, "/", NULL) : NULL;
 }
 
 /* A toolkit is reached through links, and one compilation may name it in several ways. */

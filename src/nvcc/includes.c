@@ -38,9 +38,7 @@ static char *file_digest(char **text, const char *path)
 static char *destination(const char *path)
 {
     char *real = realpath(path, NULL);
-    char *copy = g_strdup(real ? real : "");
-    free(real);
-    return copy;
+    return real ? real : g_strdup("");
 }
 
 static void end_path(GPtrArray *paths, GString *path)

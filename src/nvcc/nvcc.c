@@ -53,9 +53,7 @@ GBytes *fpv_nvcc_run(FpvNvcc *nvcc, const FpvWorkspace *workspace, const GPtrArr
     g_strv_builder_add(builder, nvcc->path);
     for (unsigned i = 0; i < arguments->len; i++)
         g_strv_builder_add(builder, arguments->pdata[i]);
-    g_strv_builder_add(builder, input_path);
-    g_strv_builder_add(builder, "-o");
-    g_strv_builder_add(builder, output_path);
+    g_strv_builder_add_many(builder, input_path, "-o", output_path, NULL);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_autofree char *printed = spawn(nvcc, workspace, argv, error);
     if (!printed)
@@ -83,10 +81,8 @@ static char *search(void)
  * to another program, such as ccache, is kept: that program goes by its name. */
 static char *follow_links(const char *path)
 {
-    char *real = realpath(path, NULL);
-    char *followed = g_strdup(real && g_str_has_suffix(real, "/nvcc") ? real : path);
-    free(real);
-    return followed;
+    g_autofree char *real = realpath(path, NULL);
+    return g_strdup(real && g_str_has_suffix(real, "/nvcc") ? real : path);
 }
 
 /* Stamps of the programs stand in for their versions, which would take a process to ask. */

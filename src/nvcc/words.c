@@ -91,6 +91,13 @@ static const char *after_name(const char *word, const char *name, FpvFlagValue t
     return value_may_be_attached ? rest : NULL;
 }
 
+/* For a PTX file the same words are left to ptxas. */
+static bool is_for_nvcc_alone(FpvFlagKind kind)
+{
+    return kind == FPV_FLAG_LANGUAGE || kind == FPV_FLAG_RELOCATABLE || kind == FPV_FLAG_LINK_TIME ||
+           kind == FPV_FLAG_IGNORED;
+}
+
 FpvFlag fpv_next_flag(char *const **words, bool is_ptx)
 {
     const char *word = *(*words)++;
@@ -99,7 +106,7 @@ FpvFlag fpv_next_flag(char *const **words, bool is_ptx)
                          i % 2 ? known_flags[i / 2].long_name : known_flags[i / 2].name,
                          known_flags[i / 2].kind, known_flags[i / 2].takes, NULL };
         flag.value = after_name(word, flag.name, flag.takes);
-        if (!flag.value || (is_ptx && flag.kind >= FPV_FLAG_LANGUAGE))
+        if (!flag.value || (is_ptx && is_for_nvcc_alone(flag.kind)))
             continue;
         if (g_str_equal(word, flag.name))
             flag.value = flag.takes != FPV_NO_VALUE && **words ? *(*words)++ : NULL;
@@ -108,24 +115,24 @@ FpvFlag fpv_next_flag(char *const **words, bool is_ptx)
     return (FpvFlag){ .name = word };
 }
 
-bool fpv_words_add(GPtrArray *words, const char *text, GError **error)
+char **fpv_words_split(const char *text, GError **error)
 {
-    g_auto(GStrv) split = NULL;
+    char **split = NULL;
     g_autoptr(GError) cause = NULL;
     /* A shell would drop this backslash, and nvcc needs it. */
     g_autoptr(GRegex) escaped_comma = g_regex_new(
         "(?:'[^']*+'|\"(?:[^\"\\\\]|\\\\.)*+\"|\\\\[^,])(*SKIP)(*FAIL)|\\\\,", G_REGEX_RAW, 0, NULL);
     g_autofree char *kept = g_regex_replace_literal(escaped_comma, text ? text : "", -1, 0, "\\\\,", 0, NULL);
-    if (!g_shell_parse_argv(kept, NULL, &split, &cause) && cause->code != G_SHELL_ERROR_EMPTY_STRING)
-        return fpv_fail(error, FPV_ERROR_INPUT, "the nvcc flags '%s' have an unmatched quote", text);
-    for (char **word = split; word && *word; word++)
-        g_ptr_array_add(words, g_strdup(*word));
-    return true;
+    if (g_shell_parse_argv(kept, NULL, &split, &cause) || cause->code == G_SHELL_ERROR_EMPTY_STRING)
+        return split ? split : g_new0(char *, 1);
+    fpv_fail(error, FPV_ERROR_INPUT, "the nvcc flags '%s' have an unmatched quote", text);
+    return NULL;
 }
 
-static bool expand(GPtrArray *expanded, char *const *words, GPtrArray *files_read, int depth, GError **error);
+static bool expand(GStrvBuilder *expanded, char *const *words, GPtrArray *files_read, int depth,
+                   GError **error);
 
-static bool expand_file(GPtrArray *expanded, const char *path, GPtrArray *files_read, int depth,
+static bool expand_file(GStrvBuilder *expanded, const char *path, GPtrArray *files_read, int depth,
                         GError **error)
 {
     if (depth == DEEPEST_OPTIONS_FILE)
@@ -137,14 +144,14 @@ static bool expand_file(GPtrArray *expanded, const char *path, GPtrArray *files_
     g_autoptr(GString) text = g_string_new(g_bytes_get_data(bytes, NULL));
     g_string_erase(text, 0, (gssize)fpv_byte_order_mark_length(text->str, text->len));
     g_string_replace(text, "\r", "", 0);
-    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
-    if (!fpv_words_add(words, text->str, NULL))
+    g_auto(GStrv) words = fpv_words_split(text->str, NULL);
+    if (!words)
         return fpv_fail(error, FPV_ERROR_INPUT, "%s has an unmatched quote", path);
-    g_ptr_array_add(words, NULL);
-    return expand(expanded, (char *const *)words->pdata, files_read, depth + 1, error);
+    return expand(expanded, words, files_read, depth + 1, error);
 }
 
-static bool expand(GPtrArray *expanded, char *const *words, GPtrArray *files_read, int depth, GError **error)
+static bool expand(GStrvBuilder *expanded, char *const *words, GPtrArray *files_read, int depth,
+                   GError **error)
 {
     while (*words) {
         char *const *start = words;
@@ -152,7 +159,7 @@ static bool expand(GPtrArray *expanded, char *const *words, GPtrArray *files_rea
         g_auto(GStrv) paths =
             flag.kind == FPV_FLAG_OPTIONS_FILE && flag.value ? fpv_split_paths(flag.value) : NULL;
         for (; !paths && start < words; start++)
-            g_ptr_array_add(expanded, g_strdup(*start));
+            g_strv_builder_add(expanded, *start);
         for (char **path = paths; path && *path; path++)
             if (!expand_file(expanded, *path, files_read, depth, error))
                 return false;
@@ -160,13 +167,10 @@ static bool expand(GPtrArray *expanded, char *const *words, GPtrArray *files_rea
     return true;
 }
 
-GPtrArray *fpv_words_expand(char *const *words, GPtrArray *files_read, GError **error)
+char **fpv_words_expand(char *const *words, GPtrArray *files_read, GError **error)
 {
-    g_autoptr(GPtrArray) expanded = g_ptr_array_new_with_free_func(g_free);
-    if (!expand(expanded, words, files_read, 0, error))
-        return NULL;
-    g_ptr_array_add(expanded, NULL);
-    return g_steal_pointer(&expanded);
+    g_autoptr(GStrvBuilder) expanded = g_strv_builder_new();
+    return expand(expanded, words, files_read, 0, error) ? g_strv_builder_end(expanded) : NULL;
 }
 
 static char **split(const char *list, const char *separator)

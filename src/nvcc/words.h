@@ -15,7 +15,6 @@ typedef enum {
     FPV_FLAG_CODE,      /* shapes the code in both of nvcc's stages; the exact build leaves it out */
     FPV_FLAG_CUDA_ONLY, /* likewise, but means nothing once there is PTX */
     FPV_FLAG_OPTIONS_FILE,
-    /* The rest are nvcc's alone. For a PTX file the same words are left to ptxas. */
     FPV_FLAG_LANGUAGE,
     FPV_FLAG_RELOCATABLE,
     FPV_FLAG_LINK_TIME,
@@ -35,12 +34,12 @@ typedef struct {
 /* Reads one flag, with its value if it has one, and steps past it. It borrows from the words. */
 FpvFlag fpv_next_flag(char *const **words, bool is_ptx);
 
-/* Appends the words of `text`, which is quoted as for a shell, and may be NULL. */
-bool fpv_words_add(GPtrArray *words, const char *text, GError **error);
+/* The words of `text`, which is quoted as for a shell, and may be NULL. The caller frees them. */
+char **fpv_words_split(const char *text, GError **error);
 
 /* `words`, with the contents of each --options-file in its place. Both lists end with NULL. The paths of
  * those files are added to `files_read`. */
-GPtrArray *fpv_words_expand(char *const *words, GPtrArray *files_read, GError **error);
+char **fpv_words_expand(char *const *words, GPtrArray *files_read, GError **error);
 
 /* The items of "a,b". `\,` is a comma, and a path that exists is one item. The caller frees them. */
 char **fpv_split_paths(const char *list);

@@ -131,3 +131,10 @@ bool fpv_cfg_unroll(FpvCfg *graph);
  * and the second must then replace the kernel's code. */
 void fpv_cfg_allocate(FpvCfg *graph);
 void fpv_cfg_lay_out(FpvCfg *graph);
+
+/* inline.c */
+/* Copies into the kernel each call of a function that is not recursive, until the kernel has grown past
+ * a limit, and drops the functions that are no longer called. Copies share their registers. */
+void fpv_inline_calls(FpvProgram *program);
+
+void fpv_drop_uncalled(FpvProgram *program);

@@ -1,4 +1,4 @@
-#include "optimise/inline.h"
+#include "optimise/graph.h"
 
 enum { INLINED_LIMIT = 250000, DEPTH_LIMIT = 256 };
 

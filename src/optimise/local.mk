@@ -9,7 +9,6 @@ core_sources += \
 	src/optimise/graph.h \
 	src/optimise/identities.c \
 	src/optimise/inline.c \
-	src/optimise/inline.h \
 	src/optimise/layout.c \
 	src/optimise/optimise.c \
 	src/optimise/optimise.h \

@@ -3,7 +3,6 @@
 #include "optimise/optimise.h"
 
 #include "optimise/graph.h"
-#include "optimise/inline.h"
 
 enum { SIMPLIFY_ROUNDS = 4, UNROLL_ROUNDS = 4, ROUNDS = 8 };
 

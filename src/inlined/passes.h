@@ -1,9 +1,19 @@
-/* Changes to the graph. They leave the flow's positions and operands out of date. */
+/* The steps of recognition, for inlined.c to take in turn. */
 #pragma once
 
-#include "inlined/search.h"
-#include "ir/emit.h"
+#include "inlined/candidates.h"
 
+/* offsets.c: The flow graph is out of date afterwards. */
+void fpv_test_sums_instead(const FpvFlowGraph *flow);
+
+/* search.c */
+/* The hallmark among a value's operands, or NULL. */
+const FpvHallmark *fpv_value_hallmark(const FpvDefinition *value);
+
+/* FpvMatch: the claims that stood a thorough trial. No two have one result. */
+GPtrArray *fpv_find_bodies(const FpvFlowGraph *flow);
+
+/* rewrite.c */
 /* The match's result becomes a call of the true function, and undecided where the claim does not hold. */
 void fpv_call_true_function(const FpvFlowGraph *flow, const FpvMatch *match);
 
@@ -18,3 +28,6 @@ FpvInstruction *fpv_emit_distrust(FpvEmitter *emitter, FpvOperand to, FpvOperand
 /* Whether it is a select, or a join that is not the head of a loop. Its conditions are its last operands,
  * from *first_condition on. */
 bool fpv_is_choice(const FpvFlowGraph *flow, unsigned value, unsigned *first_condition);
+
+/* prune.c: `matches` holds FpvMatch. Leaves the graph out of shape. */
+void fpv_prune_bodies(const FpvFlowGraph *flow, const GPtrArray *matches);
