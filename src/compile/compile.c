@@ -61,8 +61,7 @@ static void list_files_read(FpvCompilation *compilation)
     g_ptr_array_extend(all, compilation->binaries, NULL, NULL);
     g_ptr_array_add(all, compilation->exact);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (unsigned i = 0; i < all->len; i++) {
-        const FpvBinary *binary = all->pdata[i];
+    FPV_EACH(const FpvBinary, binary, all) {
         for (unsigned k = 0; binary && k < binary->files_read->len; k++)
             if (g_hash_table_add(seen, binary->files_read->pdata[k])) {
                 g_ptr_array_add(compilation->files_read, g_strdup(binary->files_read->pdata[k]));

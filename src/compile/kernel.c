@@ -79,13 +79,10 @@ static void tell_namesakes_apart(GPtrArray *kernels)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) namesakes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = 0; i < kernels->len; i++) {
-        const FpvKernel *kernel = kernels->pdata[i];
+    FPV_EACH(const FpvKernel, kernel, kernels)
         if (!g_hash_table_add(seen, g_strdup(kernel->signature)))
             g_hash_table_add(namesakes, g_strdup(kernel->signature));
-    }
-    for (unsigned i = 0; i < kernels->len; i++) {
-        FpvKernel *kernel = kernels->pdata[i];
+    FPV_EACH(FpvKernel, kernel, kernels) {
         char *whole =
             g_hash_table_contains(namesakes, kernel->signature) ? fpv_demangle_whole(kernel->entry) : NULL;
         if (whole) {

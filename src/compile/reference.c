@@ -42,8 +42,7 @@ bool fpv_match_exact_builds(FpvCompilation *compilation, const FpvBinaryRequest 
     if (compilation->exact &&
         !g_ptr_array_find_with_equal_func(binaries, compilation->exact, has_same_code, NULL))
         g_clear_pointer(&compilation->exact, fpv_binary_free);
-    for (unsigned i = 0; i < binaries->len; i++) {
-        const FpvBinary *binary = binaries->pdata[i];
+    FPV_EACH(const FpvBinary, binary, binaries) {
         if (compilation->exact && has_same_code(compilation->exact, binary)) {
             if (!compilation->exact->build)
                 compilation->exact->build = fpv_build_copy(binary->build);

@@ -142,8 +142,7 @@ static void screen_result(const CandidateSearch *search, GArray *claims, const G
         return;
     const double computed = fpv_float_to_double(search->type, bits),
                  slack = ldexp(32, -fpv_types[search->type].precision);
-    for (unsigned i = 0; i < forms->len; i++) {
-        const Formula *form = &g_array_index(forms, Formula, i);
+    FPV_EACH_IN(const Formula, form, forms) {
         if (!(fabs(fabs(computed / form->value) - 1) < slack))
             continue;
         FpvClaim claim = form->claim;
@@ -182,8 +181,7 @@ static void screen(CandidateSearch *search, const FpvClaimOrigins *origins)
         }
     }
     g_array_sort_with_data(claims, by_result, (void *)search->flow);
-    for (unsigned i = 0; i < claims->len; i++) {
-        const FpvClaim *claim = &g_array_index(claims, FpvClaim, i);
+    FPV_EACH_IN(const FpvClaim, claim, claims) {
         FpvMatch match = { *claim, .slice = fpv_body_slice_new(search->flow, claim) };
         if (!match.slice)
             continue;
@@ -228,8 +226,7 @@ static void screen_with_partners(CandidateSearch *search, FpvClaimOrigins origin
 /* Whether a candidate holds for either sign of its first argument, which the core of pow does not. */
 static bool has_signed_candidate(const CandidateSearch *search)
 {
-    for (unsigned i = 0; i < search->candidates->len; i++) {
-        const FpvMatch *match = search->candidates->pdata[i];
+    FPV_EACH(const FpvMatch, match, search->candidates) {
         const FpvClaimArgument *first = &match->claim.arguments[0];
         if (!first->is_magnitude &&
             !(match->verdict.excepted[0] & (1U << FPV_ARGUMENT_POSITIVE | 1U << FPV_ARGUMENT_NEGATIVE)))

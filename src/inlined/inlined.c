@@ -109,12 +109,10 @@ static void recognise(FpvCfg *graph)
 
 static const FpvInstruction *first_hallmarked(const FpvFunction *function)
 {
-    for (unsigned i = 0; i < function->code->len; i++) {
-        const FpvInstruction *instruction = fpv_code_at(function->code, i);
+    FPV_EACH_IN(const FpvInstruction, instruction, function->code)
         for (unsigned k = 0; k < instruction->source_count; k++)
             if (fpv_hallmark_of(instruction->sources[k]))
                 return instruction;
-    }
     return NULL;
 }
 

@@ -56,8 +56,7 @@ static bool read_operand(FpvProbe *probe, uint64_t *bits, FpvOperand operand)
 /* The library's tables are the only variables known never to change. */
 static bool read_table(const FpvProgram *program, uint8_t *byte, uint64_t address)
 {
-    for (unsigned i = 0; i < program->variables->len; i++) {
-        const FpvVariable *table = &g_array_index(program->variables, FpvVariable, i);
+    FPV_EACH_IN(const FpvVariable, table, program->variables) {
         if (table->initial && address - table->address < table->size_bytes) {
             *byte = ((const uint8_t *)g_bytes_get_data(table->initial, NULL))[address - table->address];
             return strstr(table->name, "__cudart_");
@@ -226,8 +225,8 @@ static void run_region(FpvProbe *probe, const FpvNode *join)
         node = node->next[!holds];
         if (!g_ptr_array_find((GPtrArray *)region, node, NULL))
             return;
-        for (unsigned i = 0; i < node->code->len; i++)
-            execute(probe, FPV_INSTRUCTION(node, i), &locals);
+        FPV_EACH(FpvInstruction, instruction, node->code)
+            execute(probe, instruction, &locals);
     }
 }
 

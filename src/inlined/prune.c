@@ -38,8 +38,8 @@ static bool has_effect(const FpvFlowGraph *flow, const FpvInstruction *instructi
 static bool is_idle(const FpvFlowGraph *flow, const FpvNode *join, const FpvBodySlice *slice,
                     bool stores_matter)
 {
-    for (unsigned i = 0; i < join->code->len; i++)
-        if (fpv_flow_is_join(flow, FPV_INSTRUCTION(join, i)))
+    FPV_EACH(FpvInstruction, instruction, join->code)
+        if (fpv_flow_is_join(flow, instruction))
             return false;
     GPtrArray *region = flow->regions[join->index];
     for (unsigned n = 0; n <= region->len; n++) {
@@ -57,13 +57,11 @@ static bool is_idle(const FpvFlowGraph *flow, const FpvNode *join, const FpvBody
 static bool prune(const FpvFlowGraph *flow, const FpvBodySlice *slice, bool stores_matter)
 {
     bool has_pruned = false;
-    for (unsigned i = 0; i < slice->joins->len; i++) {
-        FpvNode *join = slice->joins->pdata[i];
+    FPV_EACH(FpvNode, join, slice->joins) {
         if (!join->dominator->next[1] || !is_idle(flow, join, slice, stores_matter))
             continue;
         const GPtrArray *region = fpv_flow_region(flow, join);
-        for (unsigned n = 0; n < region->len; n++) {
-            FpvNode *node = region->pdata[n];
+        FPV_EACH(FpvNode, node, region) {
             g_ptr_array_set_size(node->code, 0);
             fpv_node_jump(node, join);
         }

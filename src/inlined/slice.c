@@ -83,12 +83,11 @@ static void add_region(Slicer *slicer, FpvNode *join)
         g_hash_table_insert(slicer->nodes, region->pdata[n],
                             GUINT_TO_POINTER(g_hash_table_size(slicer->nodes) + 1));
     add_fork(slicer, join->dominator, join);
-    for (unsigned n = 0; n < region->len; n++) {
-        const FpvNode *node = region->pdata[n];
+    FPV_EACH(const FpvNode, node, region) {
         add_fork(slicer, node, join);
-        for (unsigned i = 0; i < node->code->len; i++)
-            if (fpv_may_store_locally(FPV_INSTRUCTION(node, i)))
-                add_instruction(slicer, FPV_INSTRUCTION(node, i), node);
+        FPV_EACH(FpvInstruction, instruction, node->code)
+            if (fpv_may_store_locally(instruction))
+                add_instruction(slicer, instruction, node);
     }
 }
 

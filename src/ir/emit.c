@@ -7,10 +7,8 @@ void fpv_emit_function_anew(FpvProgram *program, FpvFunction *function, FpvRewri
 {
     g_autoptr(GArray) originals = function->code;
     function->code = g_array_sized_new(FALSE, FALSE, sizeof(FpvInstruction), originals->len);
-    for (unsigned index = 0; index < originals->len; index++)
-        rewrite(
-            &(FpvEmitter){ program, function->code, fpv_code_at(originals, index), .keeps_spelling = true },
-            context);
+    FPV_EACH_IN(FpvInstruction, instruction, originals)
+        rewrite(&(FpvEmitter){ program, function->code, instruction, .keeps_spelling = true }, context);
 }
 
 void fpv_emit_anew(FpvProgram *program, FpvRewrite rewrite, const void *context)

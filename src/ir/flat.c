@@ -14,8 +14,7 @@ static unsigned *list_instructions(FpvFlatCode *flat, const FpvProgram *program)
     for (unsigned number = 0; number < program->functions->len; number++) {
         const GArray *code = ((const FpvFunction *)program->functions->pdata[number])->code;
         flat->entry = entries[number] = row->len;
-        for (unsigned index = 0; index < code->len; index++) {
-            FpvInstruction *instruction = fpv_code_at(code, index);
+        FPV_EACH_IN(FpvInstruction, instruction, code) {
             if (instruction->opcode == FPV_OP_LABEL)
                 labels[instruction->sources[0].value] = row->len;
             else

@@ -165,8 +165,7 @@ FpvProgram *fpv_program_copy(const FpvProgram *program)
             g_bytes_ref(variable.initial);
         g_array_append_val(copy->variables, variable);
     }
-    for (unsigned i = 0; i < program->functions->len; i++) {
-        const FpvFunction *function = program->functions->pdata[i];
+    FPV_EACH(const FpvFunction, function, program->functions) {
         GArray *code = fpv_program_add_function(copy, function->name)->code;
         g_array_set_size(code, function->code->len);
         for (unsigned k = 0; k < code->len; k++)

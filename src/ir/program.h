@@ -213,6 +213,11 @@ static inline size_t fpv_element_bytes(const FpvInstruction *access)
     return fpv_types[access->type].size_bytes * (access->modifiers & FPV_MOD_PACKED ? 2 : 1);
 }
 
+/* Of every function. `break` leaves only the function in hand. */
+#define FPV_EACH_INSTRUCTION(instruction, program)                                                           \
+    FPV_EACH(const FpvFunction, instruction##_function, (program)->functions)                                \
+        FPV_EACH_IN(FpvInstruction, instruction, instruction##_function->code)
+
 static inline FpvInstruction *fpv_code_at(const GArray *code, unsigned index)
 {
     return &g_array_index(code, FpvInstruction, index);

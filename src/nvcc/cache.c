@@ -1,5 +1,6 @@
 #include "nvcc/cache.h"
 
+#include "base/each.h"
 #include "nvcc/workspace.h"
 
 #include <glib/gstdio.h>
@@ -118,8 +119,7 @@ static void trim(const char *folder)
         g_ascii_string_to_unsigned(chosen, 10, 0, G_MAXUINT32, &limit_mib, NULL);
     g_autoptr(GArray) entries = list_entries(folder);
     g_array_sort(entries, most_recent_first);
-    for (unsigned i = 0; i < entries->len; i++) {
-        const CachedFile *entry = &g_array_index(entries, CachedFile, i);
+    FPV_EACH_IN(const CachedFile, entry, entries) {
         total_bytes += entry->size_bytes;
         if (total_bytes > limit_mib << 20)
             g_unlink(entry->path);

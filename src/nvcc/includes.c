@@ -1,5 +1,6 @@
 #include "nvcc/includes.h"
 
+#include "base/each.h"
 #include "nvcc/headers.h"
 
 #include <stdint.h>
@@ -191,8 +192,7 @@ static void add_names_of(Recorder *recorder, const char *path)
     const GPtrArray *folders = recorder->includes->folders;
     if (!g_path_is_absolute(path))
         g_hash_table_add(recorder->names, g_strdup(path));
-    for (unsigned i = 0; i < folders->len; i++) {
-        const char *folder = folders->pdata[i];
+    FPV_EACH(const char, folder, folders) {
         folder += g_str_has_prefix(folder, "./") ? 2 : 0; /* the rule leaves that out */
         const char *rest = g_str_has_prefix(path, folder) ? path + strlen(folder) : NULL;
         if (rest && (*rest == '/' || g_str_has_suffix(folder, "/")))

@@ -1,5 +1,6 @@
 #include "nvcc/targets.h"
 
+#include "base/each.h"
 #include "base/error.h"
 
 #include <string.h>
@@ -61,8 +62,7 @@ static const char *best_of(const GPtrArray *targets, const char *usual)
 {
     const char *best = NULL;
     int best_rank = -1;
-    for (unsigned i = 0; i < targets->len; i++) {
-        const char *arch = targets->pdata[i];
+    FPV_EACH(const char, arch, targets) {
         const int rank = 10000 * fpv_arch_runs_on(arch, fpv_arch_number(usual)) + 2 * fpv_arch_number(arch) +
                          !g_ascii_isdigit(arch[strlen(arch) - 1]);
         best = rank > best_rank ? arch : best;

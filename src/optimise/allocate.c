@@ -105,8 +105,7 @@ static GArray *interleave(const GArray *a, const GArray *b)
 
 static void merge_copies(Allocator *allocator, const FpvNode *node)
 {
-    for (unsigned i = 0; i < node->code->len; i++) {
-        const FpvInstruction *copy = FPV_INSTRUCTION(node, i);
+    FPV_EACH(const FpvInstruction, copy, node->code) {
         if (!fpv_is_copy(copy) || !fpv_is_register(copy->sources[0]))
             continue;
         RegisterGroup *a = group_of(allocator, copy->destinations[0].value),
@@ -187,12 +186,10 @@ static void renumber_instruction(Allocator *allocator, FpvInstruction *instructi
 static void renumber_program(Allocator *allocator)
 {
     FpvProgram *program = allocator->graph->program;
-    for (unsigned n = 0; n < allocator->graph->nodes->len; n++) {
-        FpvNode *node = FPV_NODE(allocator->graph, n);
+    FPV_EACH(FpvNode, node, allocator->graph->nodes) {
         g_autoptr(GPtrArray) code = fpv_node_take_code(node);
         renumber(allocator, &node->condition, 1);
-        for (unsigned i = 0; i < code->len; i++) {
-            FpvInstruction *instruction = code->pdata[i];
+        FPV_EACH(FpvInstruction, instruction, code) {
             renumber_instruction(allocator, instruction);
             if (!fpv_is_copy(instruction) ||
                 !fpv_same_operand(instruction->destinations[0], instruction->sources[0]))

@@ -90,12 +90,11 @@ static void find_loops(FpvCfg *graph)
 {
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
     g_ptr_array_set_size(graph->loops, 0);
-    for (unsigned i = 0; i < graph->nodes->len; i++)
-        FPV_NODE(graph, i)->loop = NULL;
+    FPV_EACH(FpvNode, node, graph->nodes)
+        node->loop = NULL;
     for (unsigned i = graph->nodes->len; i-- > 0 && !fpv_cfg_is_spent(graph);) {
         FpvLoop found = { .header = FPV_NODE(graph, i), .node_count = 1 };
-        for (unsigned k = 0; k < found.header->previous->len; k++) {
-            FpvNode *previous = found.header->previous->pdata[k];
+        FPV_EACH(FpvNode, previous, found.header->previous) {
             if (fpv_dominates(found.header, previous))
                 g_ptr_array_add(pending, found.latch = previous);
             else

@@ -23,11 +23,9 @@ static bool loads_tag(const FpvProgram *program, const FpvInstruction *load)
     if (!fpv_is_immediate(load->sources[0]) || load->offset || load->destination_count != 1 ||
         fpv_types[load->type].size_bytes != 1 || load->order != FPV_ORDER_WEAK)
         return false;
-    for (unsigned i = 0; i < program->variables->len; i++) {
-        const FpvVariable *variable = &g_array_index(program->variables, FpvVariable, i);
+    FPV_EACH_IN(const FpvVariable, variable, program->variables)
         if (variable->address == load->sources[0].value)
             return variable->size_bytes == 1 && variable->space != FPV_SPACE_SHARED;
-    }
     return false;
 }
 
@@ -51,12 +49,11 @@ static bool has_needed_result(const Needs *needs, const FpvInstruction *instruct
 
 static void find_needs(Needs *needs, FpvCfg *graph)
 {
-    for (unsigned n = 0; n < graph->nodes->len; n++) {
-        const FpvNode *node = FPV_NODE(graph, n);
+    FPV_EACH(const FpvNode, node, graph->nodes) {
         need(needs, &node->condition, 1);
-        for (unsigned i = 0; i < node->code->len; i++)
-            if (has_effect(graph, FPV_INSTRUCTION(node, i)))
-                need(needs, FPV_INSTRUCTION(node, i)->sources, FPV_INSTRUCTION(node, i)->source_count);
+        FPV_EACH(FpvInstruction, instruction, node->code)
+            if (has_effect(graph, instruction))
+                need(needs, instruction->sources, instruction->source_count);
     }
     g_autoptr(FpvLiveness) mentions = fpv_liveness_of_registers(graph);
     for (unsigned i = 0; i < needs->pending->len; i++)
@@ -71,11 +68,9 @@ void fpv_cfg_remove_dead(FpvCfg *graph)
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     Needs needs = { is_needed, pending };
     find_needs(&needs, graph);
-    for (unsigned n = 0; n < graph->nodes->len; n++) {
-        FpvNode *node = FPV_NODE(graph, n);
+    FPV_EACH(FpvNode, node, graph->nodes) {
         g_autoptr(GPtrArray) code = fpv_node_take_code(node);
-        for (unsigned i = 0; i < code->len; i++) {
-            FpvInstruction *instruction = code->pdata[i];
+        FPV_EACH(FpvInstruction, instruction, code) {
             bool is_used = has_needed_result(&needs, instruction);
             /* What an atomic returns depends on the order of threads, so it matters that nobody looks. */
             if (instruction->opcode == FPV_OP_ATOM && !is_used)

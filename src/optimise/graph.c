@@ -76,8 +76,7 @@ static void pin_shared_registers(FpvCfg *graph)
     graph->is_pinned = g_new0(bool, graph->pinned_count);
     for (unsigned f = 0; f + 1 < functions->len; f++) {
         const GArray *code = ((FpvFunction *)functions->pdata[f])->code;
-        for (unsigned i = 0; i < code->len; i++) {
-            const FpvInstruction *instruction = fpv_code_at(code, i);
+        FPV_EACH_IN(const FpvInstruction, instruction, code) {
             pin(graph, &instruction->guard, 1);
             pin(graph, instruction->destinations, instruction->destination_count);
             pin(graph, instruction->sources, instruction->source_count);
@@ -162,15 +161,15 @@ FpvCfg *fpv_cfg_new(FpvProgram *program)
     graph->steps_left = BASE_STEPS + (int64_t)STEPS_PER_INSTRUCTION * code->len;
     g_autofree FpvNode **by_label = g_new0(FpvNode *, program->label_count);
     FpvNode *node = fpv_cfg_add_node(graph, NULL);
-    for (unsigned i = 0; i < code->len; i++)
-        node = add_instruction(graph, node, by_label, fpv_code_at(code, i));
+    FPV_EACH_IN(FpvInstruction, instruction, code)
+        node = add_instruction(graph, node, by_label, instruction);
     return graph;
 }
 
 void fpv_cfg_free(FpvCfg *graph)
 {
-    for (unsigned i = 0; i < graph->nodes->len; i++)
-        fpv_node_free(FPV_NODE(graph, i));
+    FPV_EACH(FpvNode, node, graph->nodes)
+        fpv_node_free(node);
     g_ptr_array_unref(graph->nodes);
     g_clear_pointer(&graph->edges, fpv_graph_free);
     g_ptr_array_unref(graph->loops);

@@ -22,9 +22,9 @@ static bool *find_recursive(const FpvProgram *program)
     int64_t cycle_end = -1;
     for (unsigned function = 0; function < program->functions->len; function++) {
         const GArray *code = code_of(program, function);
-        for (unsigned i = 0; i < code->len; i++)
-            if (fpv_code_at(code, i)->opcode == FPV_OP_CALL)
-                cycle_end = MAX(cycle_end, (int64_t)fpv_code_at(code, i)->sources[0].value);
+        FPV_EACH_IN(FpvInstruction, instruction, code)
+            if (instruction->opcode == FPV_OP_CALL)
+                cycle_end = MAX(cycle_end, (int64_t)instruction->sources[0].value);
         is_recursive[function] = cycle_end >= function;
     }
     return is_recursive;
@@ -34,11 +34,10 @@ static void expand(Inliner *inliner, const GArray *code, FpvPlace caller, int de
 {
     FpvProgram *program = inliner->program;
     FpvOperand end = fpv_program_new_label(program);
-    for (unsigned i = 0; i < code->len; i++)
-        if (fpv_code_at(code, i)->opcode == FPV_OP_LABEL)
-            inliner->labels[fpv_code_at(code, i)->sources[0].value] = fpv_program_new_label(program).value;
-    for (unsigned i = 0; i < code->len; i++) {
-        const FpvInstruction *original = fpv_code_at(code, i);
+    FPV_EACH_IN(FpvInstruction, instruction, code)
+        if (instruction->opcode == FPV_OP_LABEL)
+            inliner->labels[instruction->sources[0].value] = fpv_program_new_label(program).value;
+    FPV_EACH_IN(const FpvInstruction, original, code) {
         FpvInstruction placed = *original;
         placed.place = original->place.file ? original->place : caller;
         FpvEmitter out = { program, inliner->code, .original = &placed };
@@ -67,9 +66,9 @@ void fpv_drop_uncalled(FpvProgram *program)
     numbers[count - 1] = true;
     while (pending_count) {
         const GArray *code = code_of(program, pending[--pending_count]);
-        for (unsigned i = 0; i < code->len; i++) {
-            FpvOperand *callee = fpv_code_at(code, i)->sources;
-            if (fpv_code_at(code, i)->opcode != FPV_OP_CALL)
+        FPV_EACH_IN(FpvInstruction, instruction, code) {
+            FpvOperand *callee = instruction->sources;
+            if (instruction->opcode != FPV_OP_CALL)
                 continue;
             g_ptr_array_add(calls, callee);
             if (!numbers[callee->value])

@@ -32,8 +32,7 @@ static bool can_guard(const FpvNode *node, const FpvNode *arm)
 static void take_arm(FpvNode *node, int side)
 {
     const FpvNode *arm = node->next[side];
-    for (unsigned i = 0; i < arm->code->len; i++) {
-        FpvInstruction *instruction = FPV_INSTRUCTION(arm, i);
+    FPV_EACH(FpvInstruction, instruction, arm->code) {
         instruction->guard = node->condition;
         instruction->guard.negated = side;
         g_ptr_array_add(node->code, instruction);
@@ -64,8 +63,8 @@ static void rotate(FpvCfg *graph, FpvNode *latch)
     if (header == latch || !header->next[1] || !is_short(header, MAX_ROTATED, FPV_NO_OPERAND) ||
         fpv_loop_holds(latch->loop, header->next[0]) == fpv_loop_holds(latch->loop, header->next[1]))
         return;
-    for (unsigned i = 0; i < header->code->len; i++)
-        fpv_cfg_add_copy(graph, latch, FPV_INSTRUCTION(header, i));
+    FPV_EACH(FpvInstruction, instruction, header->code)
+        fpv_cfg_add_copy(graph, latch, instruction);
     fpv_node_end_like(latch, header);
     for (int k = 0; k < 2; k++)
         g_ptr_array_add(latch->next[k]->previous, latch);
@@ -91,8 +90,8 @@ static void write_node(FpvEmitter *out, const FpvOperand *labels, const FpvNode 
 {
     out->original = &node->branch;
     fpv_emit_label(out, labels[node->index]);
-    for (unsigned i = 0; i < node->code->len; i++)
-        g_array_append_vals(out->code, FPV_INSTRUCTION(node, i), 1);
+    FPV_EACH(FpvInstruction, instruction, node->code)
+        g_array_append_vals(out->code, instruction, 1);
     const FpvNode *last = node->next[0];
     if (node->next[1]) {
         FpvOperand guard = node->condition;
@@ -115,9 +114,9 @@ void fpv_cfg_lay_out(FpvCfg *graph)
     graph->steps_left = G_MAXINT64; /* there is no way back, and the graph has been analysed before */
     fpv_cfg_merge_nodes(graph);
     fpv_cfg_order(graph);
-    for (unsigned n = 0; n < graph->nodes->len; n++)
-        if (FPV_NODE(graph, n)->next[1])
-            guard_arms(FPV_NODE(graph, n));
+    FPV_EACH(FpvNode, node, graph->nodes)
+        if (node->next[1])
+            guard_arms(node);
     fpv_cfg_merge_nodes(graph);
     fpv_cfg_analyse(graph);
     for (unsigned l = 0; l < graph->loops->len; l++)

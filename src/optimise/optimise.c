@@ -32,12 +32,9 @@ static bool run_pass(FpvCfg *graph, bool (*pass)(FpvCfg *graph))
 static void pack_locals(FpvProgram *program)
 {
     g_autofree bool *is_used = g_new0(bool, program->locals->len);
-    for (unsigned f = 0; f < program->functions->len; f++) {
-        const GArray *code = ((FpvFunction *)program->functions->pdata[f])->code;
-        for (unsigned i = 0; i < code->len; i++)
-            if (fpv_code_at(code, i)->modifiers & FPV_MOD_FRAME)
-                is_used[(fpv_code_at(code, i)->sources[0].value >> FPV_LOCAL_SHIFT) - 1] = true;
-    }
+    FPV_EACH_INSTRUCTION(instruction, program)
+        if (instruction->modifiers & FPV_MOD_FRAME)
+            is_used[(instruction->sources[0].value >> FPV_LOCAL_SHIFT) - 1] = true;
     program->local_bytes = 0;
     for (unsigned i = 0; i < program->locals->len; i++) {
         FpvLocalVariable *variable = &g_array_index(program->locals, FpvLocalVariable, i);

@@ -168,9 +168,9 @@ FpvPointers *fpv_pointers_find(const FpvCfg *graph)
                                g_hash_table_new_full(hash_range, is_same_range, g_free, NULL), true };
     for (int sweep = 0; sweep < MAX_SWEEPS && pointers->has_changed; sweep++) {
         pointers->has_changed = false;
-        for (unsigned n = 0; n < graph->nodes->len; n++)
-            for (unsigned i = 0; i < FPV_NODE(graph, n)->code->len; i++)
-                follow(pointers, graph, FPV_INSTRUCTION(FPV_NODE(graph, n), i));
+        FPV_EACH(FpvNode, node, graph->nodes)
+            for (unsigned i = 0; i < node->code->len; i++)
+                follow(pointers, graph, FPV_INSTRUCTION(node, i));
     }
     if (pointers->has_changed) /* what we have is not yet true */
         memset(pointers->registers, 0, graph->program->register_bits->len * sizeof(FpvKnownPointer));

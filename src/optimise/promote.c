@@ -51,10 +51,10 @@ typedef void (*AccessVisitor)(Promoter *promoter, const Covered *covered, void *
 static void visit_accesses(Promoter *promoter, AccessVisitor visit, void *context)
 {
     Covered covered;
-    for (unsigned n = 0; n < promoter->graph->nodes->len; n++) {
-        promoter->node = FPV_NODE(promoter->graph, n);
-        for (unsigned i = 0; i < promoter->node->code->len; i++) {
-            promoter->access = FPV_INSTRUCTION(promoter->node, i);
+    FPV_EACH(FpvNode, node, promoter->graph->nodes) {
+        promoter->node = node;
+        FPV_EACH(FpvInstruction, instruction, promoter->node->code) {
+            promoter->access = instruction;
             find_cells(&covered, promoter, promoter->access);
             if (covered.count && visit)
                 visit(promoter, &covered, context);
@@ -191,7 +191,7 @@ bool fpv_cfg_promote(FpvCfg *graph)
         cells[number].must_be_loaded |= fpv_is_live_in(liveness, 0);
     }
     visit_accesses(&promoter, note_remaining_load, NULL);
-    for (unsigned n = 0; n < graph->nodes->len; n++)
-        rewrite_node(&promoter, FPV_NODE(graph, n));
+    FPV_EACH(FpvNode, node, graph->nodes)
+        rewrite_node(&promoter, node);
     return promoter.has_changed;
 }

@@ -27,8 +27,7 @@ void fpv_cfg_merge_nodes(FpvCfg *graph)
     fpv_cfg_order(graph);
     skip_empty_nodes(graph);
     fpv_cfg_order(graph);
-    for (unsigned i = 0; i < graph->nodes->len; i++) {
-        FpvNode *node = FPV_NODE(graph, i);
+    FPV_EACH(FpvNode, node, graph->nodes) {
         while (!is_branch(node) && node->next[0] && node->next[0]->previous->len == 1) {
             FpvNode *next = node->next[0];
             g_ptr_array_extend(node->code, next->code, NULL, NULL);

@@ -211,11 +211,9 @@ static bool simplify_branch(FpvValues *values, FpvNode *node)
 /* A cycle with two ways in can be entered from a node that we have yet to see. */
 static bool is_entered_from_below(const FpvNode *node)
 {
-    for (unsigned i = 0; i < node->previous->len; i++) {
-        const FpvNode *previous = node->previous->pdata[i];
+    FPV_EACH(const FpvNode, previous, node->previous)
         if (previous->index > node->index && !fpv_dominates(node, previous))
             return true;
-    }
     return false;
 }
 
@@ -227,8 +225,8 @@ bool fpv_cfg_simplify(FpvCfg *graph, bool rewrites_addresses)
     g_autofree bool *is_reached = g_new0(bool, graph->nodes->len);
     FpvValues values = { graph, NULL, known, computed, mentions, is_reached };
     bool can_skip = true, has_decided = false;
-    for (unsigned n = 0; n < graph->nodes->len; n++)
-        can_skip &= !is_entered_from_below(FPV_NODE(graph, n));
+    FPV_EACH(FpvNode, node, graph->nodes)
+        can_skip &= !is_entered_from_below(node);
     for (unsigned n = 0; n < graph->nodes->len; n++) {
         FpvNode *node = values.node = FPV_NODE(graph, n);
         is_reached[n] |= n == 0 || !can_skip;

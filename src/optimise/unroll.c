@@ -110,8 +110,8 @@ static FpvNode *copy_loop(FpvCfg *graph, const FpvLoop *loop, FpvNode *after)
     for (unsigned n = 0; n < loop->node_count; n++) {
         const FpvNode *original = FPV_NODE(graph, start + n);
         FpvNode *copy = FPV_NODE(graph, first + n);
-        for (unsigned i = 0; i < original->code->len; i++)
-            fpv_cfg_add_copy(graph, copy, FPV_INSTRUCTION(original, i));
+        FPV_EACH(FpvInstruction, instruction, original->code)
+            fpv_cfg_add_copy(graph, copy, instruction);
         fpv_node_end_like(copy, original);
         for (int k = 0; k < 2 && original->next[k]; k++) {
             FpvNode *next = original->next[k];

@@ -81,8 +81,7 @@ static bool uses_operands(const FpvInstruction *instruction)
 static void watch_node(const Watcher *watcher, FpvNode *node)
 {
     g_autoptr(GPtrArray) code = fpv_node_take_code(node);
-    for (unsigned i = 0; i < code->len; i++) {
-        FpvInstruction *instruction = code->pdata[i];
+    FPV_EACH(FpvInstruction, instruction, code) {
         for (unsigned k = 0; k < instruction->source_count && uses_operands(instruction); k++)
             if (fpv_is_register(flag_of(watcher, instruction->sources[k])))
                 node = test_flag(watcher, node, instruction->sources[k], instruction);

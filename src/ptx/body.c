@@ -201,8 +201,7 @@ static void declare_kernel_parameters(FpvLinker *linker, const GArray *declarati
 
 static void declare_passed(FpvLinker *linker, GPtrArray *list, const GArray *declarations, bool are_results)
 {
-    for (unsigned i = 0; i < declarations->len; i++) {
-        const FpvDeclaration *declaration = &g_array_index(declarations, FpvDeclaration, i);
+    FPV_EACH_IN(const FpvDeclaration, declaration, declarations) {
         FpvPtxSymbol *symbol = fpv_names_declare(linker, declaration);
         if (symbol->kind == FPV_SYMBOL_REGISTER && symbol->value.bits > 1 && declaration->lanes == 1) {
             symbol->passed = fpv_passed_new(linker, symbol->value.bits / 8);

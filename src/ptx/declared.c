@@ -146,11 +146,9 @@ static bool describe_element(uint8_t *kinds, const FpvDwarfEntry *type, Effort *
 
 static const FpvDwarfEntry *find_variable(const FpvDwarf *dwarf, const char *ptx_name)
 {
-    for (unsigned i = 0; i < dwarf->entries->len; i++) {
-        const FpvDwarfEntry *entry = dwarf->entries->pdata[i];
+    FPV_EACH(const FpvDwarfEntry, entry, dwarf->entries)
         if (entry->tag == TAG_VARIABLE && g_strcmp0(entry->symbol, ptx_name) == 0)
             return entry;
-    }
     return NULL;
 }
 

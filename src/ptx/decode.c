@@ -113,23 +113,22 @@ static void decode_plain(FpvLinker *linker, FpvDraft *draft)
         fpv_emit_draft(linker, draft);
 }
 
-/* How many operands the braces that come next hold; 0 if none come. */
-static unsigned count_listed(FpvLexer ahead)
+static unsigned count_commas(FpvLexer ahead, char end)
 {
     unsigned count = 0;
-    if (ahead.error || !fpv_lex_at(&ahead, '{'))
+    if (ahead.error)
         return 0;
-    for (; ahead.token.kind != FPV_TOKEN_END && !fpv_lex_at(&ahead, '}'); fpv_lex_next(&ahead))
+    for (; ahead.token.kind != FPV_TOKEN_END && !fpv_lex_at(&ahead, end); fpv_lex_next(&ahead))
         count += fpv_lex_at(&ahead, ',');
     g_clear_error(&ahead.error);
-    return count + 1;
+    return count;
 }
 
 /* One side of a mov: the whole value, or its parts in braces. */
 static void read_move_side(FpvLinker *linker, FpvDraft *draft, bool is_destination)
 {
     const FpvPtxType *type = draft->mnemonic->types[0];
-    unsigned parts = MAX(count_listed(linker->lexer), 1);
+    unsigned parts = fpv_lex_at(&linker->lexer, '{') ? count_commas(linker->lexer, '}') + 1 : 1;
     if (parts > 1) {
         if ((parts != 2 && parts != 4) || type->bits < 8 * parts || draft->instruction.opcode != FPV_OP_MOV) {
             fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT, "%s cannot pack or unpack these %u parts",
@@ -233,17 +232,6 @@ static void decode_copy(FpvLinker *linker, FpvDraft *draft)
     fpv_emit_draft(linker, draft);
 }
 
-static unsigned count_remaining_operands(FpvLexer ahead)
-{
-    unsigned count = 0;
-    if (ahead.error)
-        return 0;
-    for (; ahead.token.kind != FPV_TOKEN_END && !fpv_lex_at(&ahead, ';'); fpv_lex_next(&ahead))
-        count += fpv_lex_at(&ahead, ',');
-    g_clear_error(&ahead.error);
-    return count;
-}
-
 static void decode_barrier(FpvLinker *linker, FpvDraft *draft)
 {
     bool reduces = *draft->mnemonic->row->operands;
@@ -255,7 +243,7 @@ static void decode_barrier(FpvLinker *linker, FpvDraft *draft)
     fpv_read_operands(linker, draft, "u");
     if (draft->sources[0].kind == FPV_OPERAND_IMMEDIATE && draft->sources[0].value > 15)
         fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT, "barriers are numbered from 0 to 15");
-    if (count_remaining_operands(linker->lexer) > reduces || draft->instruction.variant == FPV_BARRIER_ARRIVE)
+    if (count_commas(linker->lexer, ';') > reduces || draft->instruction.variant == FPV_BARRIER_ARRIVE)
         fpv_read_operands(linker, draft, "u");
     else
         fpv_draft_add_source(draft, FPV_NO_OPERAND);

@@ -2,11 +2,6 @@
  * select or mask their lanes are not supported. */
 #include "ptx/linker.h"
 
-static FpvOperand new_word(FpvLinker *linker)
-{
-    return fpv_program_new_register(linker->program, 32);
-}
-
 static FpvOperand apply(FpvLinker *linker, FpvOpcode opcode, FpvOperand a, FpvOperand b)
 {
     return FPV_EMIT_VALUE(&linker->out, opcode, FPV_I32, a, b);
@@ -15,17 +10,15 @@ static FpvOperand apply(FpvLinker *linker, FpvOpcode opcode, FpvOperand a, FpvOp
 static FpvOperand extract(FpvLinker *linker, const FpvDraft *draft, unsigned source, unsigned position,
                           unsigned bits)
 {
-    FpvOperand field = new_word(linker);
-    FPV_EMIT(&linker->out, FPV_OP_BFE, draft->mnemonic->types[1 + source]->type, field,
-             draft->sources[source], fpv_immediate(position, 32), fpv_immediate(bits, 32));
-    return field;
+    return FPV_EMIT_VALUE(&linker->out, FPV_OP_BFE, draft->mnemonic->types[1 + source]->type,
+                          draft->sources[source], fpv_immediate(position, 32), fpv_immediate(bits, 32));
 }
 
 static FpvOperand lane_result(FpvLinker *linker, const FpvDraft *draft, unsigned position, unsigned bits)
 {
     const FpvInstruction *instruction = &draft->instruction;
     FpvOperand a = extract(linker, draft, 0, position, bits), b = extract(linker, draft, 1, position, bits);
-    FpvOperand result = new_word(linker);
+    FpvOperand result = fpv_program_new_register(linker->program, 32);
     if (instruction->opcode == FPV_OP_SAD)
         FPV_EMIT(&linker->out, FPV_OP_SAD, FPV_I32, result, a, b, fpv_immediate(0, 32));
     else
@@ -50,7 +43,8 @@ void fpv_decode_video(FpvLinker *linker, FpvDraft *draft)
     FpvOperand total = draft->sources[2];
     for (unsigned position = 0; position < 32; position += bits) {
         FpvOperand lane = lane_result(linker, draft, position, bits), before = total;
-        total = accumulates ? apply(linker, FPV_OP_ADD, before, lane) : new_word(linker);
+        total = accumulates ? apply(linker, FPV_OP_ADD, before, lane)
+                            : fpv_program_new_register(linker->program, 32);
         if (!accumulates)
             FPV_EMIT(&linker->out, FPV_OP_BFI, FPV_U32, total, lane, before, fpv_immediate(position, 32),
                      fpv_immediate(bits, 32));

@@ -21,18 +21,13 @@ typedef struct {
     GArray *uses;
 } Depot;
 
-static bool is_same_register(FpvOperand a, FpvOperand b)
-{
-    return a.kind == FPV_OPERAND_REGISTER && b.kind == FPV_OPERAND_REGISTER && a.value == b.value;
-}
-
 static unsigned count_mentions(const Depot *depot, const FpvOperand *operands, unsigned count)
 {
     unsigned mentions = 0;
     for (unsigned i = 0; i < count; i++)
-        mentions += is_same_register(operands[i], depot->base) ||
-                    is_same_register(operands[i], depot->local) ||
-                    is_same_register(operands[i], depot->generic);
+        mentions += fpv_is_register(operands[i]) && (fpv_same_operand(operands[i], depot->base) ||
+                                                     fpv_same_operand(operands[i], depot->local) ||
+                                                     fpv_same_operand(operands[i], depot->generic));
     return mentions;
 }
 
@@ -52,7 +47,7 @@ static bool note_use(Depot *depot, FpvInstruction *instruction)
         return true;
     if (reads > 1 || !count_mentions(depot, instruction->sources, 1))
         return false;
-    bool is_generic = is_same_register(instruction->sources[0], depot->generic);
+    bool is_generic = fpv_same_operand(instruction->sources[0], depot->generic);
     Use use = { .instruction = instruction };
     if (instruction->opcode == FPV_OP_MOV && !depot->local.kind) {
         depot->local = instruction->destinations[0];
@@ -90,8 +85,7 @@ static bool find_starts(GArray *uses, size_t frame_bytes)
 {
     size_t start = 0, end = 0;
     g_array_sort(uses, by_offset);
-    for (unsigned i = 0; i < uses->len; i++) {
-        Use *use = &g_array_index(uses, Use, i);
+    FPV_EACH_IN(Use, use, uses) {
         if (use->offset_bytes >= frame_bytes || (use->size_bytes && use->offset_bytes % use->size_bytes))
             return false;
         if (!use->size_bytes || (use->offset_bytes - start) % use->size_bytes) {
@@ -109,7 +103,7 @@ static bool find_starts(GArray *uses, size_t frame_bytes)
 static void redirect(const Depot *depot, const Use *use, FpvOperand base, size_t origin_bytes)
 {
     FpvInstruction *instruction = use->instruction;
-    bool is_generic = is_same_register(instruction->sources[0], depot->generic);
+    bool is_generic = fpv_same_operand(instruction->sources[0], depot->generic);
     instruction->sources[0] = base;
     if (use->size_bytes) {
         instruction->space = FPV_SPACE_LOCAL;
@@ -127,8 +121,8 @@ void fpv_split_depot(FpvLinker *linker, FpvBody *body)
     const FpvLocal frame = g_array_index(body->locals, FpvLocal, 0);
     g_autoptr(GArray) uses = g_array_new(FALSE, FALSE, sizeof(Use));
     Depot depot = { .base = frame.base, .uses = uses };
-    for (unsigned i = 0; i < body->code->len; i++)
-        if (!note_use(&depot, fpv_code_at(body->code, i)))
+    FPV_EACH_IN(FpvInstruction, instruction, body->code)
+        if (!note_use(&depot, instruction))
             return;
     if (!depot.generic.kind || !find_starts(uses, frame.size_bytes))
         return;
@@ -136,8 +130,7 @@ void fpv_split_depot(FpvLinker *linker, FpvBody *body)
     const size_t kept_alignment = linker->options.keeps_frame_alignment ? WIDEST_LOCAL_ACCESS_BYTES : 1;
     size_t start = 0, origin = 0;
     unsigned current = 0;
-    for (unsigned i = 0; i < uses->len; i++) {
-        const Use *use = &g_array_index(uses, Use, i);
+    FPV_EACH_IN(const Use, use, uses) {
         if (use->start_bytes != start) {
             g_array_index(body->locals, FpvLocal, current).size_bytes = use->start_bytes - origin;
             start = use->start_bytes;

@@ -239,10 +239,8 @@ static bool read_unit(GPtrArray *entries, DwarfReader *reader)
         if (has_children)
             g_ptr_array_add(links, (void *)&entry->first_child);
     } while (links->len > 1);
-    for (unsigned i = 0; i < entries->len; i++) {
-        FpvDwarfEntry *entry = entries->pdata[i];
+    FPV_EACH(FpvDwarfEntry, entry, entries)
         entry->type = g_hash_table_lookup(by_offset, GSIZE_TO_POINTER(entry->type_offset));
-    }
     return true;
 }
 

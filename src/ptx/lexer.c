@@ -147,12 +147,6 @@ FpvToken fpv_lex_word(FpvLexer *lexer)
     return fpv_lex_next(lexer);
 }
 
-void fpv_lex_skip_line(FpvLexer *lexer, int line)
-{
-    while (lexer->token.kind != FPV_TOKEN_END && lexer->token.line == line)
-        fpv_lex_next(lexer);
-}
-
 void fpv_lex_skip_past(FpvLexer *lexer, const char *mark)
 {
     while (lexer->token.kind != FPV_TOKEN_END && !fpv_lex_at(lexer, *mark))

@@ -57,7 +57,6 @@ static inline bool fpv_lex_at(const FpvLexer *lexer, char mark)
 bool fpv_lex_accept(FpvLexer *lexer, const char *text);
 bool fpv_lex_expect(FpvLexer *lexer, const char *text);
 FpvToken fpv_lex_word(FpvLexer *lexer);
-void fpv_lex_skip_line(FpvLexer *lexer, int line);
 void fpv_lex_skip_past(FpvLexer *lexer, const char *mark);
 
 /* One integer token of at most `limit`. */

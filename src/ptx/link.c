@@ -102,8 +102,7 @@ static void decode_reached(FpvLinker *linker)
         FpvBody *body = linker->bodies->pdata[i];
         fpv_decode_body(linker, body);
         fpv_linker_read_initialisers(linker);
-        for (unsigned k = 0; k < body->calls->len; k++) {
-            FpvPtxCall *call = body->calls->pdata[k];
+        FPV_EACH(FpvPtxCall, call, body->calls) {
             if (call->routine)
                 g_ptr_array_add(call->callees, reach(linker, call->routine, call->place));
             else if (!call->given)
@@ -140,8 +139,7 @@ static void order_from(FpvLinker *linker, CallSearch *search, FpvBody *body, int
                      CALL_DEPTH_LIMIT);
     for (unsigned i = 0; i < body->calls->len && !linker->lexer.error; i++) {
         const GPtrArray *callees = ((FpvPtxCall *)body->calls->pdata[i])->callees;
-        for (unsigned k = 0; k < callees->len; k++) {
-            FpvBody *callee = callees->pdata[k];
+        FPV_EACH(FpvBody, callee, callees) {
             if (!callee->visit)
                 order_from(linker, search, callee, depth + 1);
             if (callee->is_ordered)

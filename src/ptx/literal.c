@@ -6,11 +6,6 @@
 #include <string.h>
 
 typedef union {
-    double value;
-    uint64_t bits;
-} Double;
-
-typedef union {
     float value;
     uint32_t bits;
 } Single;
@@ -30,7 +25,7 @@ static FpvLiteral read_number(FpvLexer *lexer)
         if (lexer->token.length == (prefix == 'f' ? 10 : 18))
             literal.bits = g_ascii_strtoull(text + 2, &stop, 16);
     } else if (prefix != 'x' && strchr(".eE", text[strspn(text, "0123456789")] ?: ' ')) {
-        literal = (FpvLiteral){ FPV_LITERAL_DOUBLE, (Double){ g_ascii_strtod(text, &stop) }.bits };
+        literal = (FpvLiteral){ FPV_LITERAL_DOUBLE, fpv_double_bits(g_ascii_strtod(text, &stop)) };
         errno = 0; /* a subnormal is no error */
     } else {
         literal.bits =
@@ -143,9 +138,9 @@ uint64_t fpv_lex_value(FpvLexer *lexer, FpvType type, unsigned bits)
         return bits == 1 ? literal.bits != 0 : fpv_low_bits(literal.bits, bits);
     }
     if (literal.kind == FPV_LITERAL_DOUBLE && type == FPV_F32)
-        return (Single){ (float)(Double){ .bits = literal.bits }.value }.bits;
+        return (Single){ (float)fpv_bits_double(literal.bits) }.bits;
     if (literal.kind == FPV_LITERAL_SINGLE && type == FPV_F64)
-        return (Double){ (Single){ .bits = literal.bits }.value }.bits;
+        return fpv_double_bits((Single){ .bits = literal.bits }.value);
     if (bits != (literal.kind == FPV_LITERAL_SINGLE ? 32 : 64))
         fpv_lex_fail(lexer, FPV_ERROR_INPUT, "a floating-point constant does not fit a %u-bit operand", bits);
     return fpv_low_bits(literal.bits, bits);

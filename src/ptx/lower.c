@@ -142,14 +142,11 @@ static void transfer_all(FpvLinker *linker, const GPtrArray *to, const GPtrArray
 static GPtrArray *copy_written(FpvLinker *linker, const GPtrArray *list)
 {
     GPtrArray *copies = g_ptr_array_new();
-    for (unsigned i = 0; i < list->len; i++) {
-        const FpvPassed *original = list->pdata[i];
+    FPV_EACH(const FpvPassed, original, list) {
         FpvPassed *copy = fpv_passed_new(linker, original->size_bytes);
-        for (unsigned k = 0; k < original->pieces->len; k++) {
-            const FpvPassedPiece *piece = &g_array_index(original->pieces, FpvPassedPiece, k);
+        FPV_EACH_IN(const FpvPassedPiece, piece, original->pieces)
             if (piece->is_written)
                 fpv_passed_piece(linker, copy, piece->offset_bytes, piece->value.bits, true);
-        }
         fpv_passed_transfer(linker, copy, original);
         g_ptr_array_add(copies, copy);
     }
@@ -160,16 +157,16 @@ static void emit_direct_call(FpvLinker *linker, const Frame *frame, const FpvPtx
                              const FpvBody *callee, unsigned position)
 {
     const FpvBody *body = linker->body;
-    if (callee->component != body->component) {
-        transfer_all(linker, callee->parameters, call->arguments);
-        FPV_EMIT(&linker->out, FPV_OP_CALL, FPV_U32, FPV_NO_OPERAND, fpv_immediate(callee->index, 32));
+    g_autoptr(GArray) live =
+        callee->component == body->component ? live_across(linker, frame, body, position) : NULL;
+    if (live)
+        move_registers(linker, frame, live, true);
+    transfer_all(linker, callee->parameters, call->arguments);
+    FPV_EMIT(&linker->out, FPV_OP_CALL, FPV_U32, FPV_NO_OPERAND, fpv_immediate(callee->index, 32));
+    if (!live) {
         transfer_all(linker, call->results, callee->results);
         return;
     }
-    g_autoptr(GArray) live = live_across(linker, frame, body, position);
-    move_registers(linker, frame, live, true);
-    transfer_all(linker, callee->parameters, call->arguments);
-    FPV_EMIT(&linker->out, FPV_OP_CALL, FPV_U32, FPV_NO_OPERAND, fpv_immediate(callee->index, 32));
     /* Restoring may overwrite the callee's results, which can be this very function's. */
     g_autoptr(GPtrArray) results = copy_written(linker, callee->results);
     FPV_EMIT(&linker->out, FPV_OP_SUB, FPV_U64, frame->base, linker->stack_pointer,
@@ -189,8 +186,7 @@ static void lower_call(FpvLinker *linker, const Frame *frame, const FpvPtxCall *
         return;
     }
     FpvOperand done = fpv_program_new_label(linker->program);
-    for (unsigned i = 0; i < call->callees->len; i++) {
-        const FpvBody *callee = call->callees->pdata[i];
+    FPV_EACH(const FpvBody, callee, call->callees) {
         FpvOperand address = fpv_immediate(fpv_function_address(callee->routine->number), 64);
         FpvOperand next = fpv_emit_skip_unless(
             &linker->out, fpv_emit_compare(&linker->out, FPV_CMP_EQ, FPV_U64, call->pointer, address));
@@ -246,8 +242,7 @@ static void push_frame(FpvLinker *linker, Frame *frame, const FpvBody *body)
     trap->variant = program->is_reference ? FPV_TRAP_UNSUPPORTED : FPV_TRAP_FAULT;
     fpv_emit_forget(&linker->out, frame->base, frame->size_bytes);
     size_t offset_bytes = 0;
-    for (unsigned i = 0; i < body->locals->len; i++) {
-        const FpvLocal *local = &g_array_index(body->locals, FpvLocal, i);
+    FPV_EACH_IN(const FpvLocal, local, body->locals) {
         fpv_emit_resize(&linker->out, local->base,
                         fpv_emit_offset(&linker->out, frame->base, (int64_t)offset_bytes), false);
         offset_bytes += fpv_align_up(local->size_bytes, FRAME_ALIGN_BYTES);

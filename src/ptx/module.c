@@ -125,8 +125,7 @@ static void add_entry(FpvModule *module, FpvLexer *lexer, const FpvRoutine *rout
     *entry = (FpvEntry){ g_strdup(routine->name), fpv_parameters_new() };
     g_ptr_array_add(module->entries, entry);
     size_t end_bytes = 0;
-    for (unsigned i = 0; i < routine->parameters->len; i++) {
-        const FpvDeclaration *declared = &g_array_index(routine->parameters, FpvDeclaration, i);
+    FPV_EACH_IN(const FpvDeclaration, declared, routine->parameters) {
         FpvParameter parameter = {
             .name = token_text(declared->name),
             .offset_bytes = fpv_align_up(end_bytes, declared->align_bytes),
@@ -283,7 +282,8 @@ static void read_statement(FpvModule *module, FpvLexer *lexer)
         if (!fpv_lex_accept(lexer, "64"))
             fpv_lex_fail(lexer, FPV_ERROR_UNSUPPORTED, "only .address_size 64 is supported");
     } else if (fpv_token_is(lexer->token, ".loc")) {
-        fpv_lex_skip_line(lexer, lexer->token.line);
+        for (int line = lexer->token.line; lexer->token.kind != FPV_TOKEN_END && lexer->token.line == line;)
+            fpv_lex_next(lexer);
     } else {
         fpv_lex_expected(lexer, "a kernel, a function or a variable");
     }

@@ -67,10 +67,12 @@ FpvOperand fpv_linker_add_local(FpvLinker *linker, size_t size_bytes)
 
 static FpvPtxSymbolKind kind_of(const FpvDeclaration *declaration)
 {
+    if (declaration->range && declaration->space == FPV_SPACE_GENERIC)
+        return FPV_SYMBOL_REGISTER_RANGE;
     if (!declaration->type || declaration->has_initialiser)
         return FPV_SYMBOL_UNSUPPORTED;
     switch (declaration->space) {
-    case FPV_SPACE_GENERIC: return declaration->range ? FPV_SYMBOL_REGISTER_RANGE : FPV_SYMBOL_REGISTER;
+    case FPV_SPACE_GENERIC: return FPV_SYMBOL_REGISTER;
     case FPV_SPACE_PARAM: return FPV_SYMBOL_PASSED;
     case FPV_SPACE_SHARED: return FPV_SYMBOL_SHARED;
     case FPV_SPACE_LOCAL: return FPV_SYMBOL_ADDRESS;
@@ -81,8 +83,6 @@ static FpvPtxSymbolKind kind_of(const FpvDeclaration *declaration)
 FpvPtxSymbol *fpv_names_declare(FpvLinker *linker, const FpvDeclaration *declaration)
 {
     FpvPtxSymbolKind kind = kind_of(declaration);
-    if (declaration->range && declaration->space == FPV_SPACE_GENERIC)
-        kind = FPV_SYMBOL_REGISTER_RANGE;
     FpvPtxSymbol *symbol = fpv_names_add(linker, declaration->name, kind);
     if (linker->lexer.error)
         return symbol;

@@ -138,11 +138,9 @@ static FpvOperand gather(FpvLinker *linker, const FpvPassed *from, size_t offset
 
 void fpv_passed_transfer(FpvLinker *linker, const FpvPassed *to, const FpvPassed *from)
 {
-    for (unsigned i = 0; i < to->pieces->len; i++) {
-        const FpvPassedPiece *piece = &g_array_index(to->pieces, FpvPassedPiece, i);
+    FPV_EACH_IN(const FpvPassedPiece, piece, to->pieces)
         fpv_emit_resize(&linker->out, piece->value,
                         gather(linker, from, piece->offset_bytes, piece->value.bits), false);
-    }
 }
 
 FpvOperand fpv_passed_value(FpvLinker *linker, const FpvPassed *from)

@@ -18,7 +18,7 @@ GHashTable *fpv_find_unflushed_comparands(const GArray *code, const FpvFacts *fa
             !(test->modifiers & FPV_MOD_FTZ))
             continue;
         for (int s = 0; s < 2; s++)
-            if (test->sources[s].kind == FPV_OPERAND_REGISTER && !is_far_from_zero(facts[i].sources[!s]))
+            if (fpv_is_register(test->sources[s]) && !is_far_from_zero(facts[i].sources[!s]))
                 g_hash_table_add(registers, GSIZE_TO_POINTER(test->sources[s].value));
     }
     return registers;

@@ -157,12 +157,10 @@ static void fuse_function(FpvProgram *program, FpvFunction *function, const unsi
 
 static void doubt_arithmetic(FpvFunction *function)
 {
-    for (unsigned i = 0; i < function->code->len; i++) {
-        FpvInstruction *instruction = fpv_code_at(function->code, i);
+    FPV_EACH_IN(FpvInstruction, instruction, function->code)
         if (fpv_is_approximate(instruction) ||
             (is_sum(instruction) && !(instruction->modifiers & FPV_MOD_ROUNDED)))
             instruction->doubt = no_table;
-    }
 }
 
 void fpv_fusion_apply(FpvProgram *program, GBytes *cubin)

@@ -99,10 +99,9 @@ static bool place_shared(size_t offsets[], const FpvProgram *program, size_t sha
         return true;
     g_ptr_array_sort(variables, by_declaration);
     size_t end = 0;
-    for (unsigned i = 0; i < variables->len; i++) {
-        const FpvVariable *variable = variables->pdata[i];
-        offsets[variable - variable_at(program, 0)] = end = fpv_align_up(end, variable->align_bytes);
-        end += variable->size_bytes;
+    FPV_EACH(const FpvVariable, placed, variables) {
+        offsets[placed - variable_at(program, 0)] = end = fpv_align_up(end, placed->align_bytes);
+        end += placed->size_bytes;
     }
     return is_rounded_up(shared_bytes, end);
 }
@@ -130,14 +129,9 @@ void fpv_doubt_shared_alignment(FpvProgram *program)
         if (is_static_shared(variable_at(program, index)))
             least_align = MIN(least_align, variable_at(program, index)->align_bytes);
     }
-    for (unsigned number = 0; number < program->functions->len; number++) {
-        const GArray *code = ((const FpvFunction *)program->functions->pdata[number])->code;
-        for (unsigned index = 0; index < code->len; index++) {
-            FpvInstruction *access = fpv_code_at(code, index);
-            if ((access->opcode == FPV_OP_LD || access->opcode == FPV_OP_ST) &&
-                (access->space == FPV_SPACE_SHARED || access->space == FPV_SPACE_GENERIC) &&
-                fpv_element_bytes(access) * fpv_element_count(access) > least_align)
-                access->doubt = "where ptxas put the shared variables is not known, so it may be misaligned";
-        }
-    }
+    FPV_EACH_INSTRUCTION(access, program)
+        if ((access->opcode == FPV_OP_LD || access->opcode == FPV_OP_ST) &&
+            (access->space == FPV_SPACE_SHARED || access->space == FPV_SPACE_GENERIC) &&
+            fpv_element_bytes(access) * fpv_element_count(access) > least_align)
+            access->doubt = "where ptxas put the shared variables is not known, so it may be misaligned";
 }

@@ -28,15 +28,10 @@ typedef struct {
 unsigned *fpv_count_writes(const FpvProgram *program)
 {
     unsigned *counts = g_new0(unsigned, program->register_bits->len);
-    for (unsigned f = 0; f < program->functions->len; f++) {
-        const GArray *code = ((FpvFunction *)program->functions->pdata[f])->code;
-        for (unsigned i = 0; i < code->len; i++) {
-            const FpvInstruction *instruction = fpv_code_at(code, i);
-            for (unsigned d = 0; d < instruction->destination_count; d++)
-                if (instruction->destinations[d].kind == FPV_OPERAND_REGISTER)
-                    counts[instruction->destinations[d].value]++;
-        }
-    }
+    FPV_EACH_INSTRUCTION(instruction, program)
+        for (unsigned d = 0; d < instruction->destination_count; d++)
+            if (fpv_is_register(instruction->destinations[d]))
+                counts[instruction->destinations[d].value]++;
     return counts;
 }
 
@@ -48,7 +43,7 @@ static FpvTracedValue new_value(ValueTracer *tracer, const FpvFacts *origin)
 static void set_register(ValueTracer *tracer, FpvOperand operand, FpvTracedValue value)
 {
     Content content = { value, tracer->region };
-    if (operand.kind == FPV_OPERAND_REGISTER)
+    if (fpv_is_register(operand))
         g_hash_table_insert(tracer->contents, GSIZE_TO_POINTER(operand.value),
                             g_memdup2(&content, sizeof content));
 }
