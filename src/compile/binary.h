@@ -20,7 +20,7 @@ FpvBinary *fpv_binary_new(const FpvBinaryRequest *request, const FpvBuild *build
 void fpv_binary_free(FpvBinary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvBinary, fpv_binary_free)
 
-/* names.c: Gives the binary its module, and fills binary->kernels. In CUDA C++ a kernel may have to be
+/* names.c: gives the binary its module, and fills binary->kernels. In CUDA C++ a kernel may have to be
  * instantiated first. */
 bool fpv_find_kernels(FpvBinary *binary, const FpvBinaryRequest *request, const FpvFlags *flags,
                       bool is_exact, GError **error);

@@ -3,7 +3,7 @@
 
 #include "inlined/candidates.h"
 
-/* offsets.c: The flow graph is out of date afterwards. */
+/* offsets.c: the flow graph is out of date afterwards. */
 void fpv_test_sums_instead(const FpvFlowGraph *flow);
 
 /* search.c */

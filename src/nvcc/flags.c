@@ -1,7 +1,7 @@
 #include "nvcc/flags.h"
 
 #include "base/error.h"
-#include "nvcc/targets.h"
+#include "nvcc/words.h"
 
 #include <string.h>
 

@@ -39,3 +39,8 @@ void fpv_flags_add_arguments(GPtrArray *arguments, const FpvFlags *flags);
 
 /* As a user would type them. The caller frees it. */
 char *fpv_flags_describe(const FpvFlags *flags);
+
+/* targets.c: the lists end with NULL. If the build's words name any target, the shared ones name none. The
+ * caller frees the result. */
+char *fpv_choose_arch(const FpvSource *source, char *const *shared_words, char *const *build_words,
+                      GError **error);

@@ -20,7 +20,6 @@ core_sources += \
 	src/nvcc/stubs.c \
 	src/nvcc/stubs.h \
 	src/nvcc/targets.c \
-	src/nvcc/targets.h \
 	src/nvcc/templates.c \
 	src/nvcc/templates.h \
 	src/nvcc/translate.c \

@@ -1,7 +1,9 @@
-#include "nvcc/targets.h"
+/* The one architecture that a build is for, out of all that its flags and its source may name. */
+#include "nvcc/flags.h"
 
 #include "base/each.h"
 #include "base/error.h"
+#include "nvcc/words.h"
 
 #include <string.h>
 

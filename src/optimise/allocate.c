@@ -1,6 +1,5 @@
 /* Lets registers that are never live together be one, so that a warp's registers stay in the cache.
  * The two sides of a copy are merged first, which removes the copy. */
-#include "optimise/fold.h"
 #include "optimise/graph.h"
 
 enum { MAX_MERGED_SPANS = 1024 };
@@ -196,11 +195,9 @@ static void renumber_program(Allocator *allocator)
                 g_ptr_array_add(node->code, instruction);
         }
     }
-    for (unsigned f = 0; f + 1 < program->functions->len; f++) {
-        const GArray *code = ((FpvFunction *)program->functions->pdata[f])->code;
-        for (unsigned i = 0; i < code->len; i++)
-            renumber_instruction(allocator, fpv_code_at(code, i));
-    }
+    for (unsigned f = 0; f + 1 < program->functions->len; f++)
+        FPV_EACH_IN(FpvInstruction, instruction, fpv_function_code(program, f))
+            renumber_instruction(allocator, instruction);
     g_array_unref(program->register_bits);
     program->register_bits = g_array_ref(allocator->bits);
 }
@@ -244,6 +241,6 @@ void fpv_cfg_allocate(FpvCfg *graph)
     assign_numbers(&allocator, remaining);
     if (!fpv_cfg_is_spent(graph))
         renumber_program(&allocator);
-    for (unsigned i = 0; i < remaining->len; i++)
-        g_array_unref(((RegisterGroup *)remaining->pdata[i])->spans);
+    FPV_EACH(RegisterGroup, group, remaining)
+        g_array_unref(group->spans);
 }

@@ -1,4 +1,5 @@
-#include "optimise/fold.h"
+/* Integer work on constants. */
+#include "optimise/graph.h"
 
 bool fpv_is_integer_work(const FpvInstruction *instruction)
 {

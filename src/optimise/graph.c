@@ -71,12 +71,10 @@ static void pin(FpvCfg *graph, const FpvOperand *operands, unsigned count)
 
 static void pin_shared_registers(FpvCfg *graph)
 {
-    const GPtrArray *functions = graph->program->functions;
     graph->pinned_count = graph->program->register_bits->len;
     graph->is_pinned = g_new0(bool, graph->pinned_count);
-    for (unsigned f = 0; f + 1 < functions->len; f++) {
-        const GArray *code = ((FpvFunction *)functions->pdata[f])->code;
-        FPV_EACH_IN(const FpvInstruction, instruction, code) {
+    for (unsigned f = 0; f + 1 < graph->program->functions->len; f++) {
+        FPV_EACH_IN(const FpvInstruction, instruction, fpv_function_code(graph->program, f)) {
             pin(graph, &instruction->guard, 1);
             pin(graph, instruction->destinations, instruction->destination_count);
             pin(graph, instruction->sources, instruction->source_count);
@@ -157,7 +155,7 @@ FpvCfg *fpv_cfg_new(FpvProgram *program)
     graph->instructions = g_ptr_array_new_with_free_func(g_free);
     pin_shared_registers(graph);
 
-    const GArray *code = ((FpvFunction *)program->functions->pdata[program->functions->len - 1])->code;
+    const GArray *code = fpv_function_code(program, program->functions->len - 1);
     graph->steps_left = BASE_STEPS + (int64_t)STEPS_PER_INSTRUCTION * code->len;
     g_autofree FpvNode **by_label = g_new0(FpvNode *, program->label_count);
     FpvNode *node = fpv_cfg_add_node(graph, NULL);

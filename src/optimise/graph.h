@@ -57,6 +57,11 @@ static inline bool fpv_cfg_is_spent(const FpvCfg *graph)
 #define FPV_NODE(graph, i) ((FpvNode *)(graph)->nodes->pdata[i])
 #define FPV_INSTRUCTION(node, i) ((FpvInstruction *)(node)->code->pdata[i])
 
+static inline GArray *fpv_function_code(const FpvProgram *program, unsigned function)
+{
+    return ((const FpvFunction *)program->functions->pdata[function])->code;
+}
+
 static inline bool fpv_is_pinned(const FpvCfg *graph, FpvOperand operand)
 {
     return fpv_is_register(operand) && operand.value < graph->pinned_count && graph->is_pinned[operand.value];
@@ -138,3 +143,20 @@ void fpv_cfg_lay_out(FpvCfg *graph);
 void fpv_inline_calls(FpvProgram *program);
 
 void fpv_drop_uncalled(FpvProgram *program);
+
+/* fold.c */
+/* Whether it is integer or bit work with one result, which depends on its operands alone. */
+bool fpv_is_integer_work(const FpvInstruction *instruction);
+
+/* The result for these immediate sources, if it is an instruction that we fold. */
+bool fpv_fold_integers(uint64_t *result, const FpvInstruction *instruction, const FpvOperand *sources);
+
+/* Whether it wraps at its type's width, with no saturation, packing, carry or high half. */
+static inline bool fpv_is_plain(const FpvInstruction *instruction)
+{
+    const FpvOpcode opcode = instruction->opcode;
+    bool has_carry = (opcode == FPV_OP_ADD || opcode == FPV_OP_SUB || opcode == FPV_OP_MAD) &&
+                     instruction->sources[instruction->source_count - 1].bits == 1;
+    return fpv_is_integer_work(instruction) && !has_carry &&
+           !(instruction->modifiers & ~(FPV_MOD_UNTYPED | FPV_MOD_WIDE));
+}

@@ -9,11 +9,6 @@ typedef struct {
     unsigned *labels; /* for each original label, its number in the copy being made */
 } Inliner;
 
-static const GArray *code_of(const FpvProgram *program, unsigned function)
-{
-    return ((const FpvFunction *)program->functions->pdata[function])->code;
-}
-
 /* A call that does not go to an earlier function closes a cycle. The functions of a cycle lie together,
  * and each lies between the ends of such a call. */
 static bool *find_recursive(const FpvProgram *program)
@@ -21,8 +16,7 @@ static bool *find_recursive(const FpvProgram *program)
     bool *is_recursive = g_new0(bool, program->functions->len);
     int64_t cycle_end = -1;
     for (unsigned function = 0; function < program->functions->len; function++) {
-        const GArray *code = code_of(program, function);
-        FPV_EACH_IN(FpvInstruction, instruction, code)
+        FPV_EACH_IN(const FpvInstruction, instruction, fpv_function_code(program, function))
             if (instruction->opcode == FPV_OP_CALL)
                 cycle_end = MAX(cycle_end, (int64_t)instruction->sources[0].value);
         is_recursive[function] = cycle_end >= function;
@@ -43,7 +37,7 @@ static void expand(Inliner *inliner, const GArray *code, FpvPlace caller, int de
         FpvEmitter out = { program, inliner->code, .original = &placed };
         if (original->opcode == FPV_OP_CALL && !inliner->is_recursive[original->sources[0].value] &&
             inliner->code->len < INLINED_LIMIT && depth < DEPTH_LIMIT)
-            expand(inliner, code_of(program, original->sources[0].value), placed.place, depth + 1);
+            expand(inliner, fpv_function_code(program, original->sources[0].value), placed.place, depth + 1);
         else if (original->opcode == FPV_OP_RET)
             fpv_emit_branch(&out, original->guard, end);
         else if (original->opcode == FPV_OP_LABEL || original->opcode == FPV_OP_BRA)
@@ -65,11 +59,11 @@ void fpv_drop_uncalled(FpvProgram *program)
     pending[0] = count - 1;
     numbers[count - 1] = true;
     while (pending_count) {
-        const GArray *code = code_of(program, pending[--pending_count]);
+        const GArray *code = fpv_function_code(program, pending[--pending_count]);
         FPV_EACH_IN(FpvInstruction, instruction, code) {
-            FpvOperand *callee = instruction->sources;
             if (instruction->opcode != FPV_OP_CALL)
                 continue;
+            FpvOperand *callee = instruction->sources;
             g_ptr_array_add(calls, callee);
             if (!numbers[callee->value])
                 pending[pending_count++] = callee->value;
@@ -86,8 +80,8 @@ void fpv_drop_uncalled(FpvProgram *program)
         numbers[i] = kept++;
     }
     g_ptr_array_set_size(program->functions, (int)kept);
-    for (unsigned i = 0; i < calls->len; i++)
-        ((FpvOperand *)calls->pdata[i])->value = numbers[((FpvOperand *)calls->pdata[i])->value];
+    FPV_EACH(FpvOperand, callee, calls)
+        callee->value = numbers[callee->value];
 }
 
 void fpv_inline_calls(FpvProgram *program)

@@ -4,7 +4,6 @@ core_sources += \
 	src/optimise/analyse.c \
 	src/optimise/dead.c \
 	src/optimise/fold.c \
-	src/optimise/fold.h \
 	src/optimise/graph.c \
 	src/optimise/graph.h \
 	src/optimise/identities.c \

@@ -3,7 +3,7 @@
  * pointers through cells matters because unoptimised code keeps every reference on the stack. */
 #include "optimise/pointers.h"
 
-#include "optimise/fold.h"
+#include "optimise/graph.h"
 
 #include <string.h>
 
@@ -169,8 +169,8 @@ FpvPointers *fpv_pointers_find(const FpvCfg *graph)
     for (int sweep = 0; sweep < MAX_SWEEPS && pointers->has_changed; sweep++) {
         pointers->has_changed = false;
         FPV_EACH(FpvNode, node, graph->nodes)
-            for (unsigned i = 0; i < node->code->len; i++)
-                follow(pointers, graph, FPV_INSTRUCTION(node, i));
+            FPV_EACH(const FpvInstruction, instruction, node->code)
+                follow(pointers, graph, instruction);
     }
     if (pointers->has_changed) /* what we have is not yet true */
         memset(pointers->registers, 0, graph->program->register_bits->len * sizeof(FpvKnownPointer));

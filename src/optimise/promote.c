@@ -16,9 +16,7 @@ typedef struct {
     FpvCfg *graph;
     FpvPointers *pointers;
     StackCell *cells; /* by range */
-    FpvNode *node;
-    const FpvInstruction *access;
-    FpvEmitter out; /* what stands for the access */
+    FpvEmitter out;   /* writes what stands for an access */
     bool has_changed;
 } Promoter;
 
@@ -46,53 +44,40 @@ static void find_cells(Covered *covered, Promoter *promoter, const FpvInstructio
         cover(promoter, covered, fpv_pointers_element(promoter->pointers, instruction, i));
 }
 
-typedef void (*AccessVisitor)(Promoter *promoter, const Covered *covered, void *context);
-
-static void visit_accesses(Promoter *promoter, AccessVisitor visit, void *context)
+static void note_access(Promoter *promoter, FpvLiveness *liveness, const FpvNode *node,
+                        const FpvInstruction *access)
 {
     Covered covered;
-    FPV_EACH(FpvNode, node, promoter->graph->nodes) {
-        promoter->node = node;
-        FPV_EACH(FpvInstruction, instruction, promoter->node->code) {
-            promoter->access = instruction;
-            find_cells(&covered, promoter, promoter->access);
-            if (covered.count && visit)
-                visit(promoter, &covered, context);
-        }
-    }
-}
-
-static void note_access(Promoter *promoter, const Covered *covered, void *liveness)
-{
-    const FpvInstruction *access = promoter->access;
-    for (unsigned i = 0; i < covered->count; i++) {
-        const FpvByteRange *range = covered->ranges[i];
+    find_cells(&covered, promoter, access);
+    for (unsigned i = 0; i < covered.count; i++) {
+        const FpvByteRange *range = covered.ranges[i];
         if (access->opcode == FPV_OP_ST || !(access->modifiers & FPV_MOD_SPILL))
-            fpv_liveness_note(
-                liveness, range->number,
-                (FpvMention){ .node = promoter->node->index, .is_write = access->opcode == FPV_OP_ST });
+            fpv_liveness_note(liveness, range->number,
+                              (FpvMention){ .node = node->index, .is_write = access->opcode == FPV_OP_ST });
         promoter->cells[range->number].must_be_loaded |=
             range->size_bytes == 1 && fpv_types[access->type].size_bytes > 1;
     }
 }
 
-static bool stays_in_memory(const Promoter *promoter, const Covered *covered)
+static bool stays_in_memory(const Promoter *promoter, const FpvInstruction *access, const Covered *covered)
 {
     for (unsigned i = 0; i < covered->count; i++) {
         const StackCell *cell = &promoter->cells[covered->ranges[i]->number];
-        if (promoter->access->opcode == FPV_OP_LD ? cell->must_be_loaded : cell->is_loaded)
+        if (access->opcode == FPV_OP_LD ? cell->must_be_loaded : cell->is_loaded)
             return true;
     }
     return false;
 }
 
-static void note_remaining_load(Promoter *promoter, const Covered *covered, G_GNUC_UNUSED void *context)
+static void note_remaining_load(Promoter *promoter, const FpvInstruction *access)
 {
-    if (promoter->access->opcode != FPV_OP_LD || !stays_in_memory(promoter, covered))
+    Covered covered;
+    find_cells(&covered, promoter, access);
+    if (access->opcode != FPV_OP_LD || !stays_in_memory(promoter, access, &covered))
         return;
-    covered->ranges[0]->object->is_in_memory = true;
-    for (unsigned i = 0; i < covered->count; i++)
-        promoter->cells[covered->ranges[i]->number].is_loaded = true;
+    covered.ranges[0]->object->is_in_memory = true;
+    for (unsigned i = 0; i < covered.count; i++)
+        promoter->cells[covered.ranges[i]->number].is_loaded = true;
 }
 
 static FpvOperand register_of(Promoter *promoter, const FpvByteRange *range)
@@ -127,10 +112,9 @@ static void spread_range(Promoter *promoter, const FpvByteRange *range)
     spread_range(promoter, high);
 }
 
-static void replace_access(Promoter *promoter)
+static void replace_access(Promoter *promoter, FpvNode *node, const FpvInstruction *access)
 {
-    const FpvInstruction *access = promoter->access;
-    promoter->out = fpv_cfg_emitter(promoter->graph, promoter->node, access);
+    promoter->out = fpv_cfg_emitter(promoter->graph, node, access);
     bool is_signed = fpv_types[access->type].is_signed && !fpv_types[access->type].is_float;
     for (unsigned i = 0; i < fpv_element_count(access); i++) {
         const FpvByteRange *range = fpv_pointers_element(promoter->pointers, access, i);
@@ -145,9 +129,9 @@ static void replace_access(Promoter *promoter)
 
 /* A load that cannot stray may go if nothing uses it: copying an empty struct is no use of unwritten memory.
  */
-static void keep(Promoter *promoter, FpvInstruction *instruction)
+static void keep(Promoter *promoter, FpvNode *node, FpvInstruction *instruction)
 {
-    g_ptr_array_add(promoter->node->code, instruction);
+    g_ptr_array_add(node->code, instruction);
     if (instruction->opcode == FPV_OP_LD && !(instruction->modifiers & FPV_MOD_INSIDE) &&
         fpv_pointers_is_inside(promoter->pointers, instruction)) {
         instruction->modifiers |= FPV_MOD_INSIDE;
@@ -159,18 +143,16 @@ static void rewrite_node(Promoter *promoter, FpvNode *node)
 {
     g_autoptr(GPtrArray) code = fpv_node_take_code(node);
     Covered covered;
-    promoter->node = node;
-    for (unsigned i = 0; i < code->len; i++) {
-        const FpvInstruction *access = promoter->access = code->pdata[i];
+    FPV_EACH(FpvInstruction, access, code) {
         const FpvObject *object = fpv_pointers_object(promoter->pointers, access);
         find_cells(&covered, promoter, access);
         bool stays = !object || object->escapes ||
-                     (covered.count ? stays_in_memory(promoter, &covered) : object->is_in_memory);
+                     (covered.count ? stays_in_memory(promoter, access, &covered) : object->is_in_memory);
         if (stays)
-            keep(promoter, code->pdata[i]);
+            keep(promoter, node, access);
         promoter->has_changed |= !stays;
         if (covered.count && (!stays || access->opcode == FPV_OP_ST))
-            replace_access(promoter);
+            replace_access(promoter, node, access);
     }
 }
 
@@ -180,17 +162,24 @@ bool fpv_cfg_promote(FpvCfg *graph)
     if (!pointers->objects->len)
         return false;
     Promoter promoter = { .graph = graph, .pointers = pointers };
-    visit_accesses(&promoter, NULL, NULL); /* makes the last of the ranges */
+    Covered covered;
+    FPV_EACH(const FpvNode, node, graph->nodes)
+        FPV_EACH(const FpvInstruction, instruction, node->code)
+            find_cells(&covered, &promoter, instruction); /* makes the last of the ranges */
     unsigned count = g_hash_table_size(pointers->ranges);
     g_autofree StackCell *cells = promoter.cells = g_new0(StackCell, count);
     g_autoptr(FpvLiveness) liveness = fpv_liveness_new(graph->edges, count, &graph->steps_left);
-    visit_accesses(&promoter, note_access, liveness);
+    FPV_EACH(const FpvNode, node, graph->nodes)
+        FPV_EACH(const FpvInstruction, instruction, node->code)
+            note_access(&promoter, liveness, node, instruction);
     /* No store comes before an object's first beginning, so a cell unwritten since any one is live here. */
     for (unsigned number = 0; number < count; number++) {
         fpv_liveness_find(liveness, number);
         cells[number].must_be_loaded |= fpv_is_live_in(liveness, 0);
     }
-    visit_accesses(&promoter, note_remaining_load, NULL);
+    FPV_EACH(const FpvNode, node, graph->nodes)
+        FPV_EACH(const FpvInstruction, instruction, node->code)
+            note_remaining_load(&promoter, instruction);
     FPV_EACH(FpvNode, node, graph->nodes)
         rewrite_node(&promoter, node);
     return promoter.has_changed;

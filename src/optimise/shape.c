@@ -49,15 +49,15 @@ static void funnel(FpvCfg *graph, const FpvLoop *loop, bool from_inside)
 {
     const GPtrArray *previous = loop->header->previous;
     unsigned count = 0;
-    for (unsigned i = 0; i < previous->len; i++)
-        count += fpv_loop_holds(loop, previous->pdata[i]) == from_inside;
+    FPV_EACH(const FpvNode, node, previous)
+        count += fpv_loop_holds(loop, node) == from_inside;
     if (count < 2)
         return;
     FpvNode *neck = fpv_cfg_add_node(graph, loop->header);
-    for (unsigned i = 0; i < previous->len; i++) {
-        if (fpv_loop_holds(loop, previous->pdata[i]) == from_inside) {
-            redirect(previous->pdata[i], loop->header, neck);
-            neck->branch = ((FpvNode *)previous->pdata[i])->branch;
+    FPV_EACH(FpvNode, node, previous) {
+        if (fpv_loop_holds(loop, node) == from_inside) {
+            redirect(node, loop->header, neck);
+            neck->branch = node->branch;
         }
     }
 }

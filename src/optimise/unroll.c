@@ -1,6 +1,5 @@
 /* Unrolls short innermost loops whose trips we can count. It peels that many trips off and leaves the loop
  * behind them, for the simplifier to find unreachable, so a wrong count could cost only time. */
-#include "optimise/fold.h"
 #include "optimise/graph.h"
 
 enum {

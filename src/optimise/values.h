@@ -1,7 +1,6 @@
 /* What the simplifier knows about values as it walks the graph in order. */
 #pragma once
 
-#include "optimise/fold.h"
 #include "optimise/graph.h"
 
 typedef struct {

@@ -89,5 +89,5 @@ void fpv_emit_nan_doubt(FpvEmitter *emitter, const FpvFacts *facts, const FpvExp
 /* Of the f64 add, sub, mul or fma that `facts` is about. */
 FpvOperandOrder fpv_find_operand_order(const FpvFacts *facts);
 
-/* faults.c: A doubt for code[index], or NULL. */
+/* faults.c: a doubt for the instruction, or NULL. */
 const char *fpv_find_ptxas_fault(const FpvFacts *facts);

@@ -11,10 +11,8 @@ typedef struct {
 } Content;
 
 typedef struct {
-    const GArray *code;
     const unsigned *write_counts;
     const FpvSass *sass;
-    FpvFacts *facts;
     GHashTable *contents;     /* register -> Content */
     GHashTable *computations; /* Computation as GBytes -> the first instruction that does it */
     unsigned region, next_number;
@@ -71,9 +69,9 @@ static bool is_pure(const FpvInstruction *instruction)
     return fpv_op_has(instruction->opcode, FPV_PURE) && instruction->opcode != FPV_OP_LIBRARY;
 }
 
-static int find_leader(ValueTracer *tracer, int index)
+static const FpvFacts *find_leader(ValueTracer *tracer, FpvFacts *facts)
 {
-    const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
+    const FpvInstruction *instruction = facts->instruction;
     Computation computation = { .opcode = instruction->opcode,
                                 .type = instruction->type,
                                 .source_type = instruction->source_type,
@@ -85,7 +83,7 @@ static int find_leader(ValueTracer *tracer, int index)
     if (instruction->opcode == FPV_OP_SIN || instruction->opcode == FPV_OP_COS)
         computation.modifiers &= ~FPV_MOD_FTZ;
     for (unsigned s = 0; s < instruction->source_count; s++) {
-        const FpvTracedValue *source = &tracer->facts[index].sources[s];
+        const FpvTracedValue *source = &facts->sources[s];
         computation.sources[s][0] = source->has_bits ? 0 : (uint64_t)source->number << 1 | source->is_negated;
         computation.sources[s][1] = source->has_bits ? source->bits : 0;
     }
@@ -96,11 +94,10 @@ static int find_leader(ValueTracer *tracer, int index)
         memcpy(computation.sources[1], unordered.sources[0], sizeof computation.sources[1]);
     }
     g_autoptr(GBytes) key = g_bytes_new(&computation, sizeof computation);
-    void *first;
-    if (g_hash_table_lookup_extended(tracer->computations, key, NULL, &first))
-        return GPOINTER_TO_INT(first);
-    g_hash_table_insert(tracer->computations, g_steal_pointer(&key), GINT_TO_POINTER(index));
-    return index;
+    const FpvFacts *first = g_hash_table_lookup(tracer->computations, key);
+    if (!first)
+        g_hash_table_insert(tracer->computations, g_steal_pointer(&key), facts);
+    return first ? first : facts;
 }
 
 /* 1 or -1 if the constant is that in every element, else 0. */
@@ -134,19 +131,17 @@ static bool find_copied_value(FpvTracedValue *value, const FpvInstruction *instr
     return sign != 0 && !value->is_constant;
 }
 
-static FpvTracedValue computed_value(ValueTracer *tracer, int index)
+static FpvTracedValue computed_value(ValueTracer *tracer, FpvFacts *facts)
 {
-    const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
-    FpvFacts *facts = &tracer->facts[index];
+    const FpvInstruction *instruction = facts->instruction;
     FpvTracedValue value;
     if (find_copied_value(&value, instruction, facts->sources))
         return value;
     value = new_value(tracer, facts);
-    facts->leader = find_leader(tracer, index);
-    if (facts->leader != index)
-        value.number = tracer->facts[facts->leader].result.number;
-    value.is_constant = instruction->opcode != FPV_OP_LD &&
-                        !tracer->facts[facts->leader].machine.approximations &&
+    facts->leader = find_leader(tracer, facts);
+    if (facts->leader != facts)
+        value.number = facts->leader->result.number;
+    value.is_constant = instruction->opcode != FPV_OP_LD && !facts->leader->machine.approximations &&
                         !facts->machine.approximations;
     for (unsigned s = 0; s < instruction->source_count; s++)
         value.is_constant &= facts->sources[s].is_constant;
@@ -155,10 +150,10 @@ static FpvTracedValue computed_value(ValueTracer *tracer, int index)
 }
 
 /* The halves of a pair that was just packed, or of a constant. */
-static bool trace_unpacking(ValueTracer *tracer, int index)
+static bool trace_unpacking(ValueTracer *tracer, FpvFacts *facts)
 {
-    const FpvInstruction *unpack = fpv_code_at(tracer->code, index);
-    FpvTracedValue whole = tracer->facts[index].sources[0];
+    const FpvInstruction *unpack = facts->instruction;
+    FpvTracedValue whole = facts->sources[0];
     const FpvInstruction *pack = whole.origin ? whole.origin->instruction : NULL;
     bool was_packed = pack && pack->opcode == FPV_OP_PACK && pack->source_count == 2 && !whole.is_negated;
     if (unpack->destination_count != 2 || !(was_packed || whole.has_bits))
@@ -172,11 +167,9 @@ static bool trace_unpacking(ValueTracer *tracer, int index)
     return true;
 }
 
-static void trace_instruction(ValueTracer *tracer, int index)
+static void trace_instruction(ValueTracer *tracer, FpvFacts *facts, const FpvInstruction *instruction)
 {
-    const FpvInstruction *instruction = fpv_code_at(tracer->code, index);
-    FpvFacts *facts = &tracer->facts[index];
-    facts->leader = index;
+    facts->leader = facts;
     facts->instruction = instruction;
     facts->machine =
         fpv_sass_line(tracer->sass, instruction->ptx_line, instruction->modifiers & FPV_MOD_PACKED);
@@ -184,10 +177,10 @@ static void trace_instruction(ValueTracer *tracer, int index)
     for (unsigned s = 0; s < MIN(instruction->source_count, FPV_TRACED_SOURCES); s++)
         facts->sources[s] = value_of(tracer, instruction->sources[s]);
     bool is_followed = !fpv_is_guarded(instruction);
-    if (is_followed && instruction->opcode == FPV_OP_UNPACK && trace_unpacking(tracer, index))
+    if (is_followed && instruction->opcode == FPV_OP_UNPACK && trace_unpacking(tracer, facts))
         return;
     if (is_followed && is_pure(instruction)) {
-        facts->result = computed_value(tracer, index);
+        facts->result = computed_value(tracer, facts);
         set_register(tracer, instruction->destinations[0], facts->result);
         return;
     }
@@ -200,10 +193,10 @@ static void share_with_leaders(FpvFacts *facts, unsigned count)
 {
     g_autofree FpvSassLine *totals = g_new0(FpvSassLine, count);
     for (unsigned i = 0; i < count; i++)
-        fpv_sass_line_merge(&totals[facts[i].leader], facts[i].machine);
+        fpv_sass_line_merge(&totals[facts[i].leader - facts], facts[i].machine);
     for (unsigned i = 0; i < count; i++)
         if (fpv_sass_line_is_empty(facts[i].machine))
-            facts[i].machine = totals[facts[i].leader];
+            facts[i].machine = totals[facts[i].leader - facts];
 }
 
 /* The number of an approximate division's divisor, or 0. */
@@ -216,13 +209,12 @@ static unsigned divisor_number(const FpvFacts *facts)
 }
 
 /* Divisions by one value share its reciprocal, which belongs to the line of only one of them. */
-static void find_approximations(ValueTracer *tracer)
+static void find_approximations(FpvFacts *facts, unsigned count, unsigned last_number)
 {
-    g_autofree bool *has_reciprocal = g_new0(bool, tracer->next_number + 1);
-    FpvFacts *facts = tracer->facts;
-    for (unsigned i = 0; i < tracer->code->len; i++)
+    g_autofree bool *has_reciprocal = g_new0(bool, last_number + 1);
+    for (unsigned i = 0; i < count; i++)
         has_reciprocal[divisor_number(&facts[i])] |= facts[i].machine.approximations > 0;
-    for (unsigned i = 0; i < tracer->code->len; i++) {
+    for (unsigned i = 0; i < count; i++) {
         unsigned divisor = divisor_number(&facts[i]);
         facts[i].is_approximated = facts[i].machine.approximations || (divisor && has_reciprocal[divisor]);
     }
@@ -233,15 +225,11 @@ FpvFacts *fpv_trace_values(const GArray *code, const unsigned *write_counts, con
     g_autoptr(GHashTable) contents = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) computations =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    ValueTracer tracer = { .code = code,
-                           .write_counts = write_counts,
-                           .sass = sass,
-                           .facts = g_new0(FpvFacts, code->len),
-                           .contents = contents,
-                           .computations = computations };
+    ValueTracer tracer = { write_counts, sass, .contents = contents, .computations = computations };
+    FpvFacts *facts = g_new0(FpvFacts, code->len);
     for (unsigned i = 0; i < code->len; i++)
-        trace_instruction(&tracer, i);
-    share_with_leaders(tracer.facts, code->len);
-    find_approximations(&tracer);
-    return tracer.facts;
+        trace_instruction(&tracer, &facts[i], fpv_code_at(code, i));
+    share_with_leaders(facts, code->len);
+    find_approximations(facts, code->len, tracer.next_number);
+    return facts;
 }

@@ -22,7 +22,7 @@ typedef struct {
 struct FpvFacts {
     const FpvInstruction *instruction;
     FpvTracedValue sources[FPV_TRACED_SOURCES], result;
-    int leader; /* the first instruction that computes the same value: often itself */
+    const FpvFacts *leader; /* the first instruction that computes the same value: often itself */
     /* What ptxas made of its line, or else of those with the same leader, since it keeps only one of them. */
     FpvSassLine machine;
     bool left_no_arithmetic; /* on its own line */
