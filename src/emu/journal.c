@@ -9,13 +9,13 @@ typedef struct {
     FpvTopic topic;
     FpvPlace place;
     const char *spelling, *text;
-} Entry;
+} Remark;
 
 FpvJournal *fpv_journal_new(void)
 {
     FpvJournal *journal = g_new0(FpvJournal, 1);
     g_mutex_init(&journal->lock);
-    journal->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    journal->entries = g_array_new(FALSE, FALSE, sizeof(Remark));
     return journal;
 }
 
@@ -53,7 +53,7 @@ void fpv_journal_stop(FpvJournal *journal, GError *error, uint64_t block)
 
 static int compare_entries(const void *left, const void *right)
 {
-    const Entry *a = left, *b = right;
+    const Remark *a = left, *b = right;
     int order = g_strcmp0(a->place.file, b->place.file);
     if (!order)
         order = a->place.line - b->place.line;
@@ -68,12 +68,12 @@ static void note(FpvWarp *warp, const FpvStep *step, Kind kind, FpvTopic topic, 
     if (*told & kind)
         return;
     *told |= kind;
-    const Entry entry = { kind, topic, fpv_warp_place(warp, step, fpv_warp_any_lane(warp)),
-                          step->instruction->spelling, text };
+    const Remark entry = { kind, topic, fpv_warp_place(warp, step, fpv_warp_any_lane(warp)),
+                           step->instruction->spelling, text };
     FpvJournal *journal = warp->block->machine->journal;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&journal->lock);
     for (unsigned index = 0; index < journal->entries->len; index++) {
-        const Entry *known = &g_array_index(journal->entries, Entry, index);
+        const Remark *known = &g_array_index(journal->entries, Remark, index);
         if (known->kind == kind && compare_entries(known, &entry) == 0)
             return;
     }
@@ -94,7 +94,7 @@ void fpv_journal_publish(FpvJournal *journal, FpvOutcome *outcome)
 {
     g_array_sort(journal->entries, compare_entries);
     for (unsigned index = 0; index < journal->entries->len; index++) {
-        const Entry *entry = &g_array_index(journal->entries, Entry, index);
+        const Remark *entry = &g_array_index(journal->entries, Remark, index);
         if (entry->kind == WARNING) {
             fpv_remarks_add(outcome->warnings, entry->place, entry->text, entry->topic);
         } else {

@@ -8,7 +8,7 @@ enum { GUARD_BYTES = 64 << 10, THIN_GUARD_BYTES = 256, MOST_FULLY_GUARDED = 1024
 typedef struct {
     CuAddress address;
     GBytes *initial;
-} Variable;
+} DeviceVariable;
 
 static FpvGpuAllocation *allocation_of(const FpvDevice *device, unsigned allocation)
 {
@@ -191,17 +191,17 @@ static bool report(FpvDevice *device, FpvOutcome *outcome, GError **error)
 
 static void clear_variable(void *variable)
 {
-    g_bytes_unref(((Variable *)variable)->initial);
+    g_bytes_unref(((DeviceVariable *)variable)->initial);
 }
 
 bool fpv_gpu_keep_variables(FpvGpuDevice *self, GError **error)
 {
-    self->variables = g_array_new(false, false, sizeof(Variable));
+    self->variables = g_array_new(false, false, sizeof(DeviceVariable));
     g_array_set_clear_func(self->variables, clear_variable);
     const GPtrArray *variables = fpv_module_variables(self->binary->module);
     for (unsigned i = 0; i < variables->len; i++) {
         const FpvModuleVariable *variable = variables->pdata[i];
-        Variable kept = { 0 };
+        DeviceVariable kept = { 0 };
         if (variable->space == FPV_SPACE_GLOBAL && !locate(&kept.address, self, variable, error))
             return false;
         if (!kept.address)
@@ -228,7 +228,7 @@ bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error)
 {
     free_buffers(self);
     for (unsigned i = 0; i < self->variables->len; i++) {
-        const Variable *variable = &g_array_index(self->variables, Variable, i);
+        const DeviceVariable *variable = &g_array_index(self->variables, DeviceVariable, i);
         if (!upload(self, variable->address, g_bytes_get_data(variable->initial, NULL),
                     g_bytes_get_size(variable->initial), error))
             return false;

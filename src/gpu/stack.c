@@ -3,9 +3,9 @@
 /* Twice the depth that the emulator promises, and the most local memory that a thread can have. */
 enum { CALLS_ALLOWED = 256, MOST_STACK_BYTES = 511 << 10 };
 
-typedef enum { UNSEEN, ENTERED, LEFT } Visit;
+typedef enum { UNSEEN, ENTERED, LEFT } VisitState;
 
-static bool recurses(const FpvProgram *program, unsigned function, Visit *visits)
+static bool recurses(const FpvProgram *program, unsigned function, VisitState *visits)
 {
     if (visits[function] != UNSEEN)
         return visits[function] == ENTERED;
@@ -25,7 +25,7 @@ static size_t wanted_bytes(const FpvBinary *binary, size_t kernel)
     const FpvResources *resources = &((const FpvKernel *)binary->kernels->pdata[kernel])->resources;
     g_autoptr(FpvProgram) program =
         resources->call_frame_bytes ? fpv_binary_exact_program(binary, kernel, NULL, NULL) : NULL;
-    g_autofree Visit *visits = program ? g_new0(Visit, program->functions->len) : NULL;
+    g_autofree VisitState *visits = program ? g_new0(VisitState, program->functions->len) : NULL;
     for (unsigned function = 0; program && function < program->functions->len; function++)
         if (recurses(program, function, visits))
             return resources->stack_bytes + (size_t)CALLS_ALLOWED * resources->call_frame_bytes;

@@ -87,11 +87,11 @@ typedef struct {
     bool is_known; /* `element` is the type, what it points to, or a vector's component */
     bool is_vector;
     FpvType element;
-} Declared;
+} CxxType;
 
-static Declared read_declared(const char *text)
+static CxxType read_declared(const char *text)
 {
-    Declared declared = { .is_pointer = text && g_regex_match_simple("[*&][ a-z_]*$", text, 0, 0) };
+    CxxType declared = { .is_pointer = text && g_regex_match_simple("[*&][ a-z_]*$", text, 0, 0) };
     const FpvTypeList known = fpv_type_list(FPV_LIST_INTEGERS | FPV_LIST_CUDA_ONLY);
     for (unsigned i = 0; text && i < known.count; i++) {
         g_autofree char *names = g_strjoinv("|", (char **)fpv_types[known.at[i]].cuda_names);
@@ -100,15 +100,15 @@ static Declared read_declared(const char *text)
         g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
         g_autoptr(GMatchInfo) match = NULL;
         if (g_regex_match(regex, text, 0, &match))
-            return (Declared){ declared.is_pointer, true, g_match_info_get_match_count(match) > 1,
-                               known.at[i] };
+            return (CxxType){ declared.is_pointer, true, g_match_info_get_match_count(match) > 1,
+                              known.at[i] };
     }
     return declared;
 }
 
 char *fpv_argument_pattern(const char *declared_type)
 {
-    const Declared declared = read_declared(declared_type);
+    const CxxType declared = read_declared(declared_type);
     const char *type = declared.is_known ? fpv_types[declared.element].name : "TYPE";
     if (!declared.is_pointer)
         return declared.is_known && !declared.is_vector ? g_strconcat(type, ":VALUE", NULL)
@@ -126,7 +126,7 @@ static bool alike(FpvType a, FpvType b)
 
 /* Kernels move data of any type as integer vectors, narrow floats as float vectors or unsigned words, and
  * tf32 as the words that mma takes. */
-static bool may_point_to(Declared declared, FpvType buffer)
+static bool may_point_to(CxxType declared, FpvType buffer)
 {
     const FpvTypeInfo *element = &fpv_types[declared.element];
     bool is_packed = fpv_is_narrow_float(buffer);
@@ -142,7 +142,7 @@ static const FpvField *first_field(const FpvArgument *argument)
     return &g_array_index(argument->fields, FpvField, 0);
 }
 
-static bool scalar_fits(FpvType given, const FpvParameter *parameter, Declared declared)
+static bool scalar_fits(FpvType given, const FpvParameter *parameter, CxxType declared)
 {
     if (declared.is_known && !declared.is_vector)
         return alike(given, declared.element);
@@ -151,7 +151,7 @@ static bool scalar_fits(FpvType given, const FpvParameter *parameter, Declared d
 }
 
 static bool argument_fits(const FpvJob *job, const FpvArgument *argument, const FpvParameter *parameter,
-                          Declared declared)
+                          CxxType declared)
 {
     if (argument->bytes->len != parameter->size_bytes)
         return false;
@@ -182,7 +182,7 @@ static char *describe_parameter(const FpvParameter *parameter, const char *decla
                            8 * parameter->size_bytes, parameter->is_untyped ? "scalar" : "integer");
 }
 
-static char *describe_argument(const FpvJob *job, const FpvArgument *argument, Declared declared)
+static char *describe_argument(const FpvJob *job, const FpvArgument *argument, CxxType declared)
 {
     if (argument->is_struct)
         return g_strdup_printf("a struct of %u bytes", argument->bytes->len);
@@ -227,7 +227,7 @@ bool fpv_launch_check(const FpvJob *job, const FpvLaunch *launch, const char *ke
         const FpvParameter *parameter = &g_array_index(parameters, FpvParameter, i);
         const FpvArgument *argument = g_ptr_array_index(launch->arguments, i);
         const char *declared_type = declared_types ? declared_types[i] : NULL;
-        Declared declared = read_declared(declared_type);
+        CxxType declared = read_declared(declared_type);
         if (argument_fits(job, argument, parameter, declared))
             continue;
         g_autofree char *wanted = describe_parameter(parameter, declared_type);

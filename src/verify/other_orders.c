@@ -8,14 +8,14 @@ typedef struct {
     FpvSchedule schedule;
     bool (*matters_to)(const FpvProgram *program);
     const char *description;
-} Order;
+} OtherOrder;
 
-static const Order orders[] = {
+static const OtherOrder orders[] = {
     { FPV_SCHEDULE_BACKWARD, fpv_emu_has_strong_accesses, "later blocks and warps run first" },
     { FPV_SCHEDULE_INTERLEAVED, fpv_emu_has_polls, "blocks and warps come between each other's atomics" },
 };
 
-static bool matters(const FpvVerification *verification, const Order *order)
+static bool matters(const FpvVerification *verification, const OtherOrder *order)
 {
     FPV_EACH(const FpvProgram, program, verification->exact_programs)
         if (order->matters_to(program))
@@ -33,7 +33,7 @@ static void doubt_every_build(FpvVerification *verification)
     }
 }
 
-static void report_new_faults(FpvVerification *verification, const Order *order, const GArray *faults)
+static void report_new_faults(FpvVerification *verification, const OtherOrder *order, const GArray *faults)
 {
     const FpvBuildRun *run = verification->runs->pdata[0];
     for (unsigned i = 0; i < faults->len; i++) {
@@ -48,7 +48,7 @@ static void report_new_faults(FpvVerification *verification, const Order *order,
     }
 }
 
-static bool leave_changes_undecided(FpvVerification *verification, const Order *order, unsigned buffer,
+static bool leave_changes_undecided(FpvVerification *verification, const OtherOrder *order, unsigned buffer,
                                     const FpvArray *forward, const FpvArray *other, GError **error)
 {
     FpvExact **exact = (FpvExact **)&verification->exact->pdata[buffer];
@@ -72,7 +72,7 @@ static bool leave_changes_undecided(FpvVerification *verification, const Order *
 }
 
 /* A GPU's own outputs may differ from the emulator's for other reasons than order. */
-static bool compare_orders(FpvVerification *verification, const Order *order, const FpvOutcome *other,
+static bool compare_orders(FpvVerification *verification, const OtherOrder *order, const FpvOutcome *other,
                            GError **error)
 {
     const FpvBuildRun *run = verification->runs->pdata[0];
@@ -90,7 +90,7 @@ static bool compare_orders(FpvVerification *verification, const Order *order, co
 }
 
 /* Where atomics round, every order gives other bits. Limits then go by the worst: see fpv_measure_noise. */
-static bool try_order(FpvVerification *verification, const Order *order, GError **error)
+static bool try_order(FpvVerification *verification, const OtherOrder *order, GError **error)
 {
     g_autoptr(GArray) faults = NULL;
     g_autoptr(GError) failure = NULL;

@@ -13,7 +13,7 @@
 enum { MOST_BLOCKS = 64, TELLING_PART = 4 };
 
 /* STORED: after its start was read. IGNORED: written before that. */
-typedef enum { UNTOUCHED, READ, STORED, IGNORED } Progress;
+typedef enum { UNTOUCHED, READ, STORED, IGNORED } ElementUse;
 
 typedef struct {
     const FpvVerification *verification;
@@ -23,20 +23,20 @@ typedef struct {
     FpvOutcome *outcome;
     FpvArray *first_stores;
     uint8_t *progress; /* Progress, by element */
-} Trial;
+} ProbeRun;
 
-static void trial_clear(Trial *trial)
+static void trial_clear(ProbeRun *trial)
 {
     fpv_array_unref(trial->start);
     g_clear_pointer(&trial->outcome, fpv_outcome_free);
     fpv_array_unref(trial->first_stores);
     g_free(trial->progress);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProbeRun, trial_clear)
 
 static void moved(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
 {
-    const Trial *trial = warp->block->code->tool[FPV_SLOT_EXPERIMENT];
+    const ProbeRun *trial = warp->block->code->tool[FPV_SLOT_EXPERIMENT];
     if (!access->region || access->region->space != FPV_SPACE_GLOBAL ||
         access->region->allocation != (int)trial->buffer)
         return;
@@ -69,11 +69,11 @@ static bool bind(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code
 /* A few blocks tell as much as all, unless others wait for them or read what they write. */
 static bool wants_block(void *context, const FpvMachine *machine, uint64_t number)
 {
-    return machine->kernel + 1 < ((const Trial *)context)->programs->len || machine->options.blocks ||
+    return machine->kernel + 1 < ((const ProbeRun *)context)->programs->len || machine->options.blocks ||
            machine->code->blocks_interact || number % (machine->block_count / MOST_BLOCKS | 1) == 0;
 }
 
-static bool run_trial(Trial *trial)
+static bool run_trial(ProbeRun *trial)
 {
     const FpvVerification *verification = trial->verification;
     trial->progress = g_try_malloc0(trial->start->count + 1);
@@ -95,14 +95,14 @@ static bool run_trial(Trial *trial)
 }
 
 /* NULL if nothing has written to it. */
-static const FpvArray *end_of(const Trial *trial, unsigned buffer)
+static const FpvArray *end_of(const ProbeRun *trial, unsigned buffer)
 {
     const FpvArray *end = fpv_outcome_buffer(trial->outcome, buffer);
     return end == fpv_job_buffer(trial->verification->job, buffer)->initial ? NULL : end;
 }
 
 /* A field of another type than the buffer's might be an address or a length. */
-static bool may_change(const Trial *plain, size_t i)
+static bool may_change(const ProbeRun *plain, size_t i)
 {
     const FpvDeclared *declared = fpv_verification_declared(plain->verification, plain->buffer);
     const FpvBuffer *buffer = fpv_job_buffer(plain->verification->job, plain->buffer);
@@ -112,7 +112,7 @@ static bool may_change(const Trial *plain, size_t i)
 }
 
 /* Large enough that the rounding of a sum hides little of it. */
-static double large_scale(const Trial *plain)
+static double large_scale(const ProbeRun *plain)
 {
     const FpvTypeInfo *type = &fpv_types[plain->start->type];
     double scale = 1;
@@ -124,11 +124,11 @@ static double large_scale(const Trial *plain)
 
 /* With floats of both signs, about as large as `scale`. Integers are small, since they may count or index
  * something. */
-static bool run_other_start(Trial *trial, const Trial *plain, double scale)
+static bool run_other_start(ProbeRun *trial, const ProbeRun *plain, double scale)
 {
     enum { SPREAD = 7 };
-    *trial = (Trial){ plain->verification, plain->programs, plain->buffer,
-                      .start = fpv_array_copy(plain->start, NULL) };
+    *trial = (ProbeRun){ plain->verification, plain->programs, plain->buffer,
+                         .start = fpv_array_copy(plain->start, NULL) };
     for (size_t i = 0; trial->start && i < trial->start->count; i++) {
         const double place = (double)(i % SPREAD);
         const double sign = __builtin_parityl(i) ? -1 : 1;
@@ -141,10 +141,10 @@ static bool run_other_start(Trial *trial, const Trial *plain, double scale)
     return trial->start && run_trial(trial);
 }
 
-typedef enum { DROPS_START, KEEPS_START, TRANSFORMS_START, FATE_COUNT } Fate;
+typedef enum { DROPS_START, KEEPS_START, TRANSFORMS_START, FATE_COUNT } StartFate;
 
 /* `plain` was stored over zero, and `probed` over `start`. Terms may be absorbed, wholly or in part. */
-static Fate fate_of_float(double plain, double start, double probed, int precision)
+static StartFate fate_of_float(double plain, double start, double probed, int precision)
 {
     const double slack = ldexp(fabs(start), -precision / 2);
     if (probed == plain || fabs(probed - plain) <= slack || (isnan(probed) && isnan(plain)))
@@ -154,7 +154,7 @@ static Fate fate_of_float(double plain, double start, double probed, int precisi
                : TRANSFORMS_START;
 }
 
-static Fate fate_of_integer(uint64_t plain, uint64_t start, uint64_t probed, unsigned bits)
+static StartFate fate_of_integer(uint64_t plain, uint64_t start, uint64_t probed, unsigned bits)
 {
     const bool merges_bits = (probed & ~(plain | start)) == 0 && (plain & start & ~probed) == 0;
     return merges_bits || probed == fpv_low_bits(plain + start, bits) || probed == (plain ^ start)
@@ -162,7 +162,7 @@ static Fate fate_of_integer(uint64_t plain, uint64_t start, uint64_t probed, uns
                : TRANSFORMS_START;
 }
 
-static Fate fate_of(const Trial *plain, const Trial *probed, size_t i)
+static StartFate fate_of(const ProbeRun *plain, const ProbeRun *probed, size_t i)
 {
     const FpvTypeInfo *type = &fpv_types[plain->start->type];
     if (type->is_float)
@@ -181,12 +181,12 @@ static bool holds_data(const FpvArray *array)
     return array->count == 1 && islessgreater(fpv_array_get(array, 0), 0);
 }
 
-static bool is_updated(const Trial *plain, const Trial *probed, size_t i)
+static bool is_updated(const ProbeRun *plain, const ProbeRun *probed, size_t i)
 {
     return plain->progress[i] == STORED && probed->progress[i] == STORED && may_change(plain, i);
 }
 
-static bool transforms_start(const Trial *plain, const Trial *probed, bool has_data)
+static bool transforms_start(const ProbeRun *plain, const ProbeRun *probed, bool has_data)
 {
     size_t fates[FATE_COUNT] = { 0 }, count = 0;
     for (size_t i = 0; i < plain->start->count; i++) {
@@ -203,7 +203,7 @@ static bool transforms_start(const Trial *plain, const Trial *probed, bool has_d
 }
 
 /* Whether some element keeps its start and gets more than a zero: at once, or from later terms. */
-static bool accumulates(const Trial *plain, const Trial *probed)
+static bool accumulates(const ProbeRun *plain, const ProbeRun *probed)
 {
     const FpvArray *stages[][2] = { { plain->first_stores, probed->first_stores },
                                     { end_of(plain, plain->buffer), end_of(probed, plain->buffer) } };
@@ -219,7 +219,7 @@ static bool accumulates(const Trial *plain, const Trial *probed)
 }
 
 /* The first term of a running mean, y += (x - y) / 1, drops the start but for a rounding error. */
-static bool cancels_start(const Trial *plain, const Trial *probed)
+static bool cancels_start(const ProbeRun *plain, const ProbeRun *probed)
 {
     const int precision = fpv_types[plain->start->type].precision;
     for (size_t i = 0; i < plain->start->count; i++) {
@@ -238,12 +238,12 @@ static bool differ(const FpvArray *a, const FpvArray *b, size_t i)
     return left != right && !(isnan(left) && isnan(right));
 }
 
-static bool is_written(const Trial *trial, size_t i)
+static bool is_written(const ProbeRun *trial, size_t i)
 {
     return trial->progress[i] == STORED || trial->progress[i] == IGNORED;
 }
 
-static bool start_shows(const Trial *plain, const Trial *probed)
+static bool start_shows(const ProbeRun *plain, const ProbeRun *probed)
 {
     for (unsigned buffer = 0; buffer < plain->outcome->buffers->len; buffer++) {
         const FpvArray *a = end_of(plain, buffer), *b = end_of(probed, buffer);
@@ -256,7 +256,7 @@ static bool start_shows(const Trial *plain, const Trial *probed)
 }
 
 /* As when all that is added is zero. */
-static bool leaves_start(const Trial *probed)
+static bool leaves_start(const ProbeRun *probed)
 {
     for (size_t i = 0; i < probed->start->count; i++)
         if (probed->progress[i] == IGNORED ||
@@ -266,12 +266,12 @@ static bool leaves_start(const Trial *probed)
 }
 
 /* A quantiser changes only small numbers, and a clamp only large ones. */
-static bool leaves_every_start(const Trial *plain)
+static bool leaves_every_start(const ProbeRun *plain)
 {
     const FpvTypeInfo *type = &fpv_types[plain->start->type];
     const double scales[] = { -ldexp(1, type->min_exponent / 2), 1, -ldexp(1, type->max_exponent - 1) };
     for (size_t k = 0; k < G_N_ELEMENTS(scales); k++) {
-        g_auto(Trial) probed = { 0 };
+        g_auto(ProbeRun) probed = { 0 };
         if (run_other_start(&probed, plain, scales[k]) && !leaves_start(&probed))
             return false;
     }
@@ -279,9 +279,9 @@ static bool leaves_every_start(const Trial *plain)
 }
 
 /* A maximum keeps only the starts of one sign, so each element gets both. */
-static bool uses_floats(const Trial *plain, const Trial *probed)
+static bool uses_floats(const ProbeRun *plain, const ProbeRun *probed)
 {
-    g_auto(Trial) negated = { 0 };
+    g_auto(ProbeRun) negated = { 0 };
     if (accumulates(plain, probed) || cancels_start(plain, probed) ||
         !run_other_start(&negated, plain, -large_scale(plain)) || accumulates(plain, &negated))
         return false;
@@ -289,7 +289,7 @@ static bool uses_floats(const Trial *plain, const Trial *probed)
 }
 
 /* Integers that are only ever raised to 1 are flags, which are meant to start at 0. */
-static bool is_table_with_gaps(const Trial *plain, const Trial *probed)
+static bool is_table_with_gaps(const ProbeRun *plain, const ProbeRun *probed)
 {
     bool has_gap = false, has_entry = false;
     for (size_t i = 0; i < plain->start->count; i++) {
@@ -307,7 +307,8 @@ bool fpv_computes_with_start(const FpvVerification *verification, unsigned buffe
     FpvArray *initial = fpv_job_buffer(verification->job, buffer)->initial;
     const bool has_data = holds_data(fpv_outcome_buffer(run->outcome, buffer));
     g_autoptr(GPtrArray) programs = fpv_run_programs(run, NULL);
-    g_auto(Trial) plain = { verification, programs, buffer, .start = fpv_array_ref(initial) }, probed = { 0 };
+    g_auto(ProbeRun) plain = { verification, programs, buffer, .start = fpv_array_ref(initial) },
+                     probed = { 0 };
     if (!programs || !run_trial(&plain))
         return false;
     /* A state that starts at rest: later steps test it. */

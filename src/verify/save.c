@@ -6,10 +6,10 @@
 typedef struct {
     const char *folder;
     bool only_lists;
-} Pass;
+} SavePass;
 
 /* `what` tells apart files that come to one name, as with a build called "exact". */
-static bool save_array(Pass pass, const FpvArray *array, const char *what, const char *prefix,
+static bool save_array(SavePass pass, const FpvArray *array, const char *what, const char *prefix,
                        const char *name, GError **error)
 {
     g_autofree char *path = g_strdup_printf("%s/%s_%s.npy", pass.folder, prefix, name);
@@ -18,7 +18,7 @@ static bool save_array(Pass pass, const FpvArray *array, const char *what, const
     return pass.only_lists || fpv_array_save(array, path, error);
 }
 
-static bool save_exact(Pass pass, const FpvExact *exact, const char *name, GError **error)
+static bool save_exact(SavePass pass, const FpvExact *exact, const char *name, GError **error)
 {
     g_autoptr(FpvArray) rows = pass.only_lists ? NULL : fpv_exact_to_array(exact, error);
     return (pass.only_lists || rows) && save_array(pass, rows, "the exact values", "exact", name, error);
@@ -26,10 +26,10 @@ static bool save_exact(Pass pass, const FpvExact *exact, const char *name, GErro
 
 bool fpv_save_exact(const FpvExact *exact, const char *folder, const char *name, GError **error)
 {
-    return save_exact((Pass){ .folder = folder }, exact, name, error);
+    return save_exact((SavePass){ .folder = folder }, exact, name, error);
 }
 
-static bool save_output(Pass pass, const FpvVerification *verification, unsigned buffer, GError **error)
+static bool save_output(SavePass pass, const FpvVerification *verification, unsigned buffer, GError **error)
 {
     const char *name = fpv_job_buffer(verification->job, buffer)->name;
     FPV_EACH(const FpvBuildRun, run, verification->runs)
@@ -39,7 +39,7 @@ static bool save_output(Pass pass, const FpvVerification *verification, unsigned
     return save_exact(pass, g_ptr_array_index(verification->exact, buffer), name, error);
 }
 
-static bool save_all(Pass pass, const FpvVerification *verification, GError **error)
+static bool save_all(SavePass pass, const FpvVerification *verification, GError **error)
 {
     for (unsigned i = 0; i < verification->job->buffers->len; i++) {
         const FpvBuffer *buffer = fpv_job_buffer(verification->job, i);
@@ -56,6 +56,6 @@ static bool save_all(Pass pass, const FpvVerification *verification, GError **er
 
 bool fpv_verification_save(const FpvVerification *verification, const char *folder, GError **error)
 {
-    return save_all((Pass){ folder, .only_lists = true }, verification, error) &&
-           save_all((Pass){ .folder = folder }, verification, error);
+    return save_all((SavePass){ folder, .only_lists = true }, verification, error) &&
+           save_all((SavePass){ .folder = folder }, verification, error);
 }

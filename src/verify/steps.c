@@ -13,12 +13,12 @@ enum {
 typedef struct {
     FpvArray *computed; /* while it waits for the exact values */
     FpvStepError error; /* its step is 0 until it is measured */
-} Cell;
+} StepOutput;
 
 typedef struct {
     unsigned step;
-    FpvExact **exact; /* for each buffer, while the builds are still to come */
-    Cell *cells;      /* [run * buffer_count + buffer] */
+    FpvExact **exact;  /* for each buffer, while the builds are still to come */
+    StepOutput *cells; /* [run * buffer_count + buffer] */
 } Checkpoint;
 
 struct FpvStepTrack {
@@ -64,9 +64,10 @@ FpvStepTrack *fpv_step_track_new(const FpvVerification *verification)
     track->run_count = verification->runs->len;
     track->checkpoint_count = MIN(last_step, affordable_checkpoints(verification));
     for (unsigned i = 0; i < track->checkpoint_count; i++)
-        track->checkpoints[i] = (Checkpoint){ .step = i * last_step / track->checkpoint_count,
-                                              .exact = g_new0(FpvExact *, track->buffer_count),
-                                              .cells = g_new0(Cell, track->run_count * track->buffer_count) };
+        track->checkpoints[i] =
+            (Checkpoint){ .step = i * last_step / track->checkpoint_count,
+                          .exact = g_new0(FpvExact *, track->buffer_count),
+                          .cells = g_new0(StepOutput, track->run_count * track->buffer_count) };
     return track;
 }
 
@@ -97,7 +98,7 @@ static FpvStepError step_error(unsigned steps_done, const FpvStats *stats)
     return (FpvStepError){ steps_done, stats->max_ulp, stats->mean_ulp, stats->max_scaled_ulp };
 }
 
-static void measure_cell(Cell *cell, const FpvStepTrack *track, unsigned step, const FpvArray *computed,
+static void measure_cell(StepOutput *cell, const FpvStepTrack *track, unsigned step, const FpvArray *computed,
                          const FpvExact *exact)
 {
     g_autoptr(FpvStats) stats = fpv_measure(computed, exact, NULL, track->verification->options->threads);
@@ -135,7 +136,7 @@ static void add_exact(void *context, uint64_t step, const FpvExact *const *buffe
             checkpoint->exact[buffer] = copy_exact(buffers[buffer]);
         }
         for (unsigned run = 0; run < track->run_count; run++) {
-            Cell *cell = &checkpoint->cells[run * track->buffer_count + buffer];
+            StepOutput *cell = &checkpoint->cells[run * track->buffer_count + buffer];
             g_autoptr(FpvArray) computed = g_steal_pointer(&cell->computed);
             if (computed)
                 measure_cell(cell, track, checkpoint->step, computed, buffers[buffer]);
@@ -159,7 +160,7 @@ static bool add_computed(void *context, FpvDevice *device, uint64_t step, const 
         if (!waits && !checkpoint->exact[buffer])
             continue;
         g_autoptr(FpvArray) computed = fpv_device_contents(device, fpv_mark_shows(mark, buffer), error);
-        Cell *cell = &checkpoint->cells[track->followed_run * track->buffer_count + buffer];
+        StepOutput *cell = &checkpoint->cells[track->followed_run * track->buffer_count + buffer];
         if (!computed)
             return false;
         if (waits)

@@ -3,7 +3,7 @@
 typedef struct {
     FpvRelease release;
     unsigned position;
-} Entry;
+} QueuedRelease;
 
 typedef struct {
     FpvChannel *channel;
@@ -38,7 +38,7 @@ static bool next_acquisition(GHashTableIter *iterator, FpvChannel **channel, Acq
 
 static void clear_entry(void *entry)
 {
-    g_clear_pointer(&((Entry *)entry)->release.published, g_rc_box_release);
+    g_clear_pointer(&((QueuedRelease *)entry)->release.published, g_rc_box_release);
 }
 
 static void unref_array(void *array)
@@ -68,11 +68,11 @@ void fpv_channel_release(FpvChannel *channel, const FpvRelease *release)
 {
     GArray *entries = g_hash_table_lookup(channel->entries, GUINT_TO_POINTER(release->block));
     if (!entries) {
-        entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+        entries = g_array_new(FALSE, FALSE, sizeof(QueuedRelease));
         g_array_set_clear_func(entries, clear_entry);
         g_hash_table_insert(channel->entries, GUINT_TO_POINTER(release->block), entries);
     }
-    const Entry entry = { *release, channel->length++ };
+    const QueuedRelease entry = { *release, channel->length++ };
     g_array_append_val(entries, entry);
     if (release->published)
         g_rc_box_acquire(release->published);
@@ -160,7 +160,7 @@ static bool channel_covers(const FpvChannel *channel, unsigned length, FpvStamp 
 {
     const GArray *entries = g_hash_table_lookup(channel->entries, GUINT_TO_POINTER(earlier.block));
     for (unsigned index = entries ? entries->len : 0; index-- > 0;) {
-        const Entry *entry = &g_array_index(entries, Entry, index);
+        const QueuedRelease *entry = &g_array_index(entries, QueuedRelease, index);
         if (entry->position < length && release_covers(&entry->release, earlier, serial))
             return true;
     }

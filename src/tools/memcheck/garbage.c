@@ -15,7 +15,7 @@ typedef struct {
     size_t count;
     uint64_t garbage;
     bool gives_own_operand;
-} Trial;
+} GarbageTrial;
 
 bool fpv_fault_may_be_harmless(const FpvFault *fault)
 {
@@ -27,7 +27,7 @@ bool fpv_fault_may_be_harmless(const FpvFault *fault)
     }
 }
 
-static const Trial *trial_of(const FpvWarp *warp)
+static const GarbageTrial *trial_of(const FpvWarp *warp)
 {
     return warp->block->code->tool[FPV_SLOT_EXPERIMENT];
 }
@@ -35,7 +35,7 @@ static const Trial *trial_of(const FpvWarp *warp)
 /* A fault on the step's line that is being tried, or NULL. */
 static const FpvFault *tried_at(const FpvWarp *warp, const FpvStep *step, unsigned lane)
 {
-    const Trial *trial = trial_of(warp);
+    const GarbageTrial *trial = trial_of(warp);
     const FpvPlace here = fpv_warp_place(warp, step, lane);
     for (size_t index = 0; index < trial->count; index++) {
         const FpvFault *fault = trial->faults[index];
@@ -127,7 +127,7 @@ static bool have_same_buffers(const FpvOutcome *first, const FpvOutcome *second)
 
 bool fpv_garbage_matters(const FpvFaultyRun *run, const FpvFault *const faults[], size_t count)
 {
-    Trial trial = { .faults = faults, .count = count };
+    GarbageTrial trial = { .faults = faults, .count = count };
     const FpvTool tool = { &trial, FPV_SLOT_EXPERIMENT, .takes_steps = true, .bind = bind };
     size_t kinds = 0;
     for (size_t index = 0; index < count; index++)

@@ -11,13 +11,13 @@ typedef struct {
     FpvRegion *region;
     FpvRegionCheck *cells;
     uint32_t first_serial; /* stamps of earlier blocks are of an earlier launch, or another shared memory */
-} Visit;
+} RegionVisit;
 
-static Visit visit_of(FpvWarp *warp, FpvRegion *region)
+static RegionVisit visit_of(FpvWarp *warp, FpvRegion *region)
 {
     const FpvBlockCheck *block = fpv_block_check(warp->block);
-    return (Visit){ warp, block, region, fpv_region_check(region),
-                    region->space == FPV_SPACE_SHARED ? block->serial : block->checker->launch_serial };
+    return (RegionVisit){ warp, block, region, fpv_region_check(region),
+                          region->space == FPV_SPACE_SHARED ? block->serial : block->checker->launch_serial };
 }
 
 FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, FpvTouch touch)
@@ -26,7 +26,7 @@ FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, 
     return (FpvStamp){ block->serial, block->time, warp->index * FPV_WARP_SIZE + lane, touch, step->index };
 }
 
-static inline bool is_plainly_ordered(const Visit *visit, FpvStamp earlier, FpvStamp now)
+static inline bool is_plainly_ordered(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
 {
     if (earlier.block != now.block)
         return earlier.block < visit->first_serial;
@@ -34,7 +34,7 @@ static inline bool is_plainly_ordered(const Visit *visit, FpvStamp earlier, FpvS
            (earlier.thread == now.thread && earlier.time != FPV_TIME_PENDING);
 }
 
-static bool is_ordered_otherwise(const Visit *visit, FpvStamp earlier, FpvStamp now)
+static bool is_ordered_otherwise(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
 {
     if (earlier.block == now.block && earlier.thread / FPV_WARP_SIZE == visit->warp->index) {
         const FpvWarpCheck *warp = fpv_warp_check(visit->warp);
@@ -46,7 +46,7 @@ static bool is_ordered_otherwise(const Visit *visit, FpvStamp earlier, FpvStamp 
     return fpv_is_ordered_by_channel(visit->warp, earlier, now);
 }
 
-static inline bool is_ordered(const Visit *visit, FpvStamp earlier, FpvStamp now)
+static inline bool is_ordered(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
 {
     return is_plainly_ordered(visit, earlier, now) || is_ordered_otherwise(visit, earlier, now);
 }
@@ -56,12 +56,12 @@ static bool is_atomic(FpvStamp stamp)
     return stamp.touch == FPV_TOUCH_ATOMIC_READ || stamp.touch == FPV_TOUCH_ATOMIC_WRITE;
 }
 
-static bool has_block_scope(const Visit *visit, FpvStamp stamp)
+static bool has_block_scope(const RegionVisit *visit, FpvStamp stamp)
 {
     return visit->warp->block->code->steps[stamp.step].instruction->scope == FPV_SCOPE_BLOCK;
 }
 
-static bool conflicts(const Visit *visit, FpvStamp earlier, FpvStamp now)
+static bool conflicts(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
 {
     if (!fpv_touch_writes(earlier.touch) && !fpv_touch_writes(now.touch))
         return false;
@@ -71,25 +71,25 @@ static bool conflicts(const Visit *visit, FpvStamp earlier, FpvStamp now)
 }
 
 /* A thread that has drawn the last ticket from a counter may reset it: the other draws came first. */
-static bool follows_atomic(const Visit *visit, FpvStamp earlier, FpvStamp now, const uint8_t *place)
+static bool follows_atomic(const RegionVisit *visit, FpvStamp earlier, FpvStamp now, const uint8_t *place)
 {
     return is_atomic(earlier) && !is_atomic(now) &&
            (fpv_warp_check(visit->warp)->ticket[now.thread % FPV_WARP_SIZE] == place ||
             fpv_has_acquired(visit->warp, visit->region, place));
 }
 
-static const uint8_t *place_of(const Visit *visit, size_t granule)
+static const uint8_t *place_of(const RegionVisit *visit, size_t granule)
 {
     return visit->region->data + (granule << visit->cells->shift);
 }
 
-static void report(const Visit *visit, FpvStamp earlier, FpvStamp now, size_t granule)
+static void report(const RegionVisit *visit, FpvStamp earlier, FpvStamp now, size_t granule)
 {
     fpv_memcheck_report(visit->warp, FPV_FAULT_RACE, now, &earlier, visit->region,
                         (int64_t)(granule << visit->cells->shift));
 }
 
-static inline void compare_with_others(const Visit *visit, const FpvStamp others[2], FpvStamp now,
+static inline void compare_with_others(const RegionVisit *visit, const FpvStamp others[2], FpvStamp now,
                                        size_t granule)
 {
     for (unsigned slot = 0; slot < 2; slot++) {
@@ -109,7 +109,7 @@ static inline unsigned distance(FpvStamp a, FpvStamp b)
 }
 
 /* An atomic write conflicts with more than a read does, so a thread's read does not displace its own. */
-static inline void keep_among_others(const Visit *visit, FpvStamp others[2], FpvStamp now)
+static inline void keep_among_others(const RegionVisit *visit, FpvStamp others[2], FpvStamp now)
 {
     const bool hides_write = others[0].touch > now.touch && others[0].block == now.block &&
                              others[0].time >= visit->block->barrier_time;
@@ -129,7 +129,7 @@ typedef struct {
     } warps[];
 } Repeats;
 
-static Repeats *repeats_of(const Visit *visit, size_t granule)
+static Repeats *repeats_of(const RegionVisit *visit, size_t granule)
 {
     const FpvStamp write = visit->cells->writes[granule];
     Repeats *repeats = g_hash_table_lookup(visit->block->repeats, place_of(visit, granule));
@@ -137,7 +137,7 @@ static Repeats *repeats_of(const Visit *visit, size_t granule)
                                                                                                : NULL;
 }
 
-static void note_repeat(const Visit *visit, FpvStamp now, size_t granule)
+static void note_repeat(const RegionVisit *visit, FpvStamp now, size_t granule)
 {
     visit->cells->writes[granule].touch = FPV_TOUCH_REPEATED_WRITE;
     Repeats *repeats = repeats_of(visit, granule);
@@ -152,7 +152,7 @@ static void note_repeat(const Visit *visit, FpvStamp now, size_t granule)
 }
 
 /* Writes of equal bits are harmless to each other, but a reader must still come after one of them. */
-static bool follows_repeat(const Visit *visit, FpvStamp now, size_t granule)
+static bool follows_repeat(const RegionVisit *visit, FpvStamp now, size_t granule)
 {
     const Repeats *repeats = repeats_of(visit, granule);
     if (repeats && repeats->warps[visit->warp->index].lanes & fpv_lane_bit(now.thread % FPV_WARP_SIZE))
@@ -168,7 +168,7 @@ static bool follows_repeat(const Visit *visit, FpvStamp now, size_t granule)
     return false;
 }
 
-static inline void stamp_other(const Visit *visit, FpvStamp now, size_t granule)
+static inline void stamp_other(const RegionVisit *visit, FpvStamp now, size_t granule)
 {
     const FpvStamp write = visit->cells->writes[granule];
     /* An atomic changes the bits, so that a repeat which comes late undoes it. */
@@ -181,7 +181,7 @@ static inline void stamp_other(const Visit *visit, FpvStamp now, size_t granule)
 }
 
 /* Puts the bytes in place too, so that the next lane or block compares its own with them. */
-static inline void stamp_write(const Visit *visit, FpvStamp now, size_t granule, const uint8_t *bytes,
+static inline void stamp_write(const RegionVisit *visit, FpvStamp now, size_t granule, const uint8_t *bytes,
                                FpvStamp (*others)[2])
 {
     FpvStamp *write = &visit->cells->writes[granule];
@@ -230,7 +230,7 @@ static inline int *switch_lock(int *held, int *wanted)
 
 /* The usual store to shared memory: a word for each lane, last touched before the latest barrier. Takes
  * lanes in order while they are such, and returns the rest. */
-static FpvLanes stamp_fresh_words(const Visit *visit, const FpvAccess *access, const uint32_t *words,
+static FpvLanes stamp_fresh_words(const RegionVisit *visit, const FpvAccess *access, const uint32_t *words,
                                   FpvStamp now, FpvLanes lanes)
 {
     FpvStamp *writes = visit->cells->writes;
@@ -253,7 +253,7 @@ static FpvLanes stamp_fresh_words(const Visit *visit, const FpvAccess *access, c
 void fpv_memcheck_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvLanes lanes,
                         FpvTouch touch)
 {
-    const Visit visit = visit_of(warp, access->region);
+    const RegionVisit visit = visit_of(warp, access->region);
     FpvChecker *checker = visit.block->checker;
     const unsigned shift = visit.cells->shift;
     const size_t granule_count = (access->region->size_bytes >> shift) + 1,
@@ -294,7 +294,7 @@ void fpv_memcheck_stamp_logged_reads(FpvBlock *block)
 {
     FpvBlockCheck *check = fpv_block_check(block);
     for (const FpvLoggedRead *read = check->log; read < check->log + check->log_length; read++) {
-        const Visit visit = visit_of(&block->warps[read->stamp.thread / FPV_WARP_SIZE], read->region);
+        const RegionVisit visit = visit_of(&block->warps[read->stamp.thread / FPV_WARP_SIZE], read->region);
         const unsigned shift = visit.cells->shift;
         const size_t granules = block->code->steps[read->stamp.step].access_bytes >> shift;
         fpv_memcheck_allocate(check->checker, &visit.cells->others, (read->region->size_bytes >> shift) + 1,

@@ -11,15 +11,15 @@ typedef struct {
     const FpvRegion *region;
     const uint8_t *written; /* NULL for all */
     FpvExact *exact;
-} Source;
+} OutputSource;
 
 typedef struct {
     FpvTier *tier;
     FpvPool pool;
     FpvInterval interval;
-} Reader;
+} ValueReader;
 
-static void reader_init(Reader *reader, const FpvReals *reals)
+static void reader_init(ValueReader *reader, const FpvReals *reals)
 {
     reader->tier = fpv_tier_new(reals->options.precision);
     reader->pool = (FpvPool){ .tier = reader->tier,
@@ -28,14 +28,14 @@ static void reader_init(Reader *reader, const FpvReals *reals)
     fpv_interval_init(&reader->interval, MAX(reals->options.precision, (unsigned)FPV_BALL_PRECISION));
 }
 
-static void reader_clear(Reader *reader)
+static void reader_clear(ValueReader *reader)
 {
     fpv_interval_clear(&reader->interval);
     g_free(reader->pool.values);
     fpv_tier_free(reader->tier);
 }
 
-static FpvBytes read_element(Reader *reader, const FpvRegion *region, FpvType type, size_t index)
+static FpvBytes read_element(ValueReader *reader, const FpvRegion *region, FpvType type, size_t index)
 {
     const unsigned size = (unsigned)fpv_types[type].size_bytes;
     FpvBytes bytes = { 0 };
@@ -56,7 +56,7 @@ static bool set_ball(FpvExact *exact, size_t index, FpvBall ball, FpvMode mode)
                                    mode == FPV_MODE_PROVE ? ball.radius : 0);
 }
 
-static bool set_real(const Source *source, Reader *reader, size_t index, const FpvReal *value)
+static bool set_real(const OutputSource *source, ValueReader *reader, size_t index, const FpvReal *value)
 {
     if (!reader->tier->fine_words || !value->fine[0])
         return set_ball(source->exact, index, value->ball, source->reals->options.mode);
@@ -66,7 +66,7 @@ static bool set_real(const Source *source, Reader *reader, size_t index, const F
 }
 
 /* Bytes of reals that do not make up one value of the buffer's type are being used as an integer. */
-static FpvMark mark_of_bits(const Source *source, const FpvBytes *bytes)
+static FpvMark mark_of_bits(const OutputSource *source, const FpvBytes *bytes)
 {
     FpvMark worst = FPV_MARK_PLAIN;
     for (unsigned byte = 0; source->reals->options.mode == FPV_MODE_PROVE && byte < sizeof bytes->marks;
@@ -81,7 +81,7 @@ static FpvMark mark_of_bits(const Source *source, const FpvBytes *bytes)
 }
 
 /* Returns whether more precision may help. */
-static bool collect_element(const Source *source, Reader *reader, size_t index)
+static bool collect_element(const OutputSource *source, ValueReader *reader, size_t index)
 {
     FpvExact *exact = source->exact;
     const FpvType type = fpv_real_type(exact->type);
@@ -107,7 +107,7 @@ static bool collect_element(const Source *source, Reader *reader, size_t index)
     return mark == FPV_MARK_OPEN;
 }
 
-static uint64_t collect_buffer(const Source *source)
+static uint64_t collect_buffer(const OutputSource *source)
 {
     const unsigned threads = source->reals->machine->options.threads;
     const size_t count = source->exact->count;
@@ -115,7 +115,7 @@ static uint64_t collect_buffer(const Source *source)
 #pragma omp parallel num_threads(fpv_thread_count(threads)) if (count > CHUNK_ELEMENTS) reduction(+ : hard)
     {
         FPV_WIDEST_MPFR_RANGE;
-        Reader reader;
+        ValueReader reader;
         reader_init(&reader, source->reals);
 #pragma omp for schedule(dynamic, CHUNK_ELEMENTS)
         for (size_t index = 0; index < count; index++)
@@ -135,7 +135,7 @@ bool fpv_reals_read(FpvExact **exact, uint64_t *hard, FpvReals *reals, unsigned 
         return true;
     if (!(*exact = fpv_exact_new(region->array->type, region->array->count, error)))
         return false;
-    *hard += collect_buffer(&(Source){ reals, region, written, *exact });
+    *hard += collect_buffer(&(OutputSource){ reals, region, written, *exact });
     return true;
 }
 
@@ -143,7 +143,7 @@ void fpv_reals_each_tag(const FpvReals *reals, unsigned allocation,
                         void (*visit)(void *context, size_t index, uint32_t tag), void *context)
 {
     const FpvRegion *region = fpv_machine_allocation(reals->machine, allocation);
-    Reader reader;
+    ValueReader reader;
     reader_init(&reader, reals);
     for (size_t index = 0; fpv_shadow_is_used(fpv_region_shadow(region)) && index < region->array->count;
          index++) {

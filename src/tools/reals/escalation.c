@@ -142,69 +142,71 @@ uint64_t fpv_escalation_count(const FpvEscalation *escalation, bool fine)
     return escalation->totals.counts[fine];
 }
 
-void fpv_trace_init(FpvBlockTrace *trace)
+void fpv_dependencies_init(FpvBlockDependencies *dependencies)
 {
-    *trace = (FpvBlockTrace){ .edges = g_array_new(FALSE, FALSE, sizeof(uint64_t)) };
+    *dependencies = (FpvBlockDependencies){ .edges = g_array_new(FALSE, FALSE, sizeof(uint64_t)) };
 }
 
-bool fpv_trace_begin(FpvBlockTrace *trace, const FpvEscalation *escalation, uint64_t block)
+bool fpv_dependencies_begin(FpvBlockDependencies *dependencies, const FpvEscalation *escalation,
+                            uint64_t block)
 {
-    trace->latest_read = trace->block =
+    dependencies->latest_read = dependencies->block =
         (uint32_t)MIN(escalation->before.first_block + block, escalation->block_count - 1);
-    trace->first_edge = trace->edges->len;
-    trace->stored_open = false;
-    const bool fine = escalation->all_fine || escalation->fine[trace->block];
-    trace->counts[fine]++;
+    dependencies->first_edge = dependencies->edges->len;
+    dependencies->stored_open = false;
+    const bool fine = escalation->all_fine || escalation->fine[dependencies->block];
+    dependencies->counts[fine]++;
     return fine;
 }
 
 /* A block's reads mostly go round among a few writers. Repeats that this misses go when the block ends. */
-void fpv_trace_add_edge(FpvBlockTrace *trace, uint32_t writer)
+void fpv_dependencies_add_edge(FpvBlockDependencies *dependencies, uint32_t writer)
 {
-    const uint64_t edge = (uint64_t)trace->block << 32 | writer;
-    const unsigned count = trace->edges->len, recent = MIN(count - trace->first_edge, (unsigned)RECENT_EDGES);
-    trace->latest_read = writer;
+    const uint64_t edge = (uint64_t)dependencies->block << 32 | writer;
+    const unsigned count = dependencies->edges->len,
+                   recent = MIN(count - dependencies->first_edge, (unsigned)RECENT_EDGES);
+    dependencies->latest_read = writer;
     for (unsigned index = count; index-- > count - recent;) {
-        if (g_array_index(trace->edges, uint64_t, index) == edge)
+        if (g_array_index(dependencies->edges, uint64_t, index) == edge)
             return;
     }
-    g_array_append_val(trace->edges, edge);
+    g_array_append_val(dependencies->edges, edge);
 }
 
-static void hand_over(FpvBlockTrace *trace, FpvEscalation *escalation)
+static void hand_over(FpvBlockDependencies *dependencies, FpvEscalation *escalation)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&escalation->lock);
     escalation->totals.overflowed |=
-        (size_t)escalation->edges->len + trace->edges->len > escalation->max_edges;
+        (size_t)escalation->edges->len + dependencies->edges->len > escalation->max_edges;
     if (!escalation->totals.overflowed)
-        g_array_append_vals(escalation->edges, trace->edges->data, trace->edges->len);
-    g_array_set_size(trace->edges, 0);
+        g_array_append_vals(escalation->edges, dependencies->edges->data, dependencies->edges->len);
+    g_array_set_size(dependencies->edges, 0);
 }
 
-void fpv_trace_end(FpvBlockTrace *trace, FpvEscalation *escalation)
+void fpv_dependencies_end(FpvBlockDependencies *dependencies, FpvEscalation *escalation)
 {
     enum { BATCH_EDGES = 4096 };
-    if (trace->stored_open)
-        fpv_escalation_blame(escalation, trace->block);
-    const unsigned count = trace->edges->len - trace->first_edge;
+    if (dependencies->stored_open)
+        fpv_escalation_blame(escalation, dependencies->block);
+    const unsigned count = dependencies->edges->len - dependencies->first_edge;
     if (count > RECENT_EDGES) {
-        uint64_t *edges = &g_array_index(trace->edges, uint64_t, trace->first_edge);
+        uint64_t *edges = &g_array_index(dependencies->edges, uint64_t, dependencies->first_edge);
         qsort(edges, count, sizeof *edges, compare_edges);
         unsigned kept = 1;
         for (unsigned index = 1; index < count; index++) {
             if (edges[index] != edges[kept - 1])
                 edges[kept++] = edges[index];
         }
-        g_array_set_size(trace->edges, trace->first_edge + kept);
+        g_array_set_size(dependencies->edges, dependencies->first_edge + kept);
     }
-    if (trace->edges->len >= BATCH_EDGES)
-        hand_over(trace, escalation);
+    if (dependencies->edges->len >= BATCH_EDGES)
+        hand_over(dependencies, escalation);
 }
 
-void fpv_trace_clear(FpvBlockTrace *trace, FpvEscalation *escalation)
+void fpv_dependencies_clear(FpvBlockDependencies *dependencies, FpvEscalation *escalation)
 {
-    hand_over(trace, escalation);
-    g_array_unref(trace->edges);
+    hand_over(dependencies, escalation);
+    g_array_unref(dependencies->edges);
     for (unsigned fine = 0; fine < 2; fine++)
-        __atomic_fetch_add(&escalation->totals.counts[fine], trace->counts[fine], __ATOMIC_RELAXED);
+        __atomic_fetch_add(&escalation->totals.counts[fine], dependencies->counts[fine], __ATOMIC_RELAXED);
 }

@@ -34,17 +34,18 @@ typedef struct {
     unsigned first_edge; /* of this block */
     bool stored_open;    /* it left something undecided in global memory that precision may settle */
     uint64_t counts[2];
-} FpvBlockTrace;
+} FpvBlockDependencies;
 
-void fpv_trace_init(FpvBlockTrace *trace);
+void fpv_dependencies_init(FpvBlockDependencies *dependencies);
 /* Returns whether that block of the launch is to run in the fine tier. */
-bool fpv_trace_begin(FpvBlockTrace *trace, const FpvEscalation *escalation, uint64_t block);
-void fpv_trace_add_edge(FpvBlockTrace *trace, uint32_t writer);
-void fpv_trace_end(FpvBlockTrace *trace, FpvEscalation *escalation);
-void fpv_trace_clear(FpvBlockTrace *trace, FpvEscalation *escalation);
+bool fpv_dependencies_begin(FpvBlockDependencies *dependencies, const FpvEscalation *escalation,
+                            uint64_t block);
+void fpv_dependencies_add_edge(FpvBlockDependencies *dependencies, uint32_t writer);
+void fpv_dependencies_end(FpvBlockDependencies *dependencies, FpvEscalation *escalation);
+void fpv_dependencies_clear(FpvBlockDependencies *dependencies, FpvEscalation *escalation);
 
-static inline void fpv_trace_read(FpvBlockTrace *trace, uint32_t writer)
+static inline void fpv_dependencies_read(FpvBlockDependencies *dependencies, uint32_t writer)
 {
-    if (writer != trace->latest_read)
-        fpv_trace_add_edge(trace, writer);
+    if (writer != dependencies->latest_read)
+        fpv_dependencies_add_edge(dependencies, writer);
 }

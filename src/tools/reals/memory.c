@@ -3,7 +3,7 @@
 #include "tools/reals/handlers.h"
 
 /* Only global memory passes values between blocks. */
-static bool is_traced(const FpvWorker *worker, const FpvRegion *region)
+static bool passes_between_blocks(const FpvWorker *worker, const FpvRegion *region)
 {
     return region->space == FPV_SPACE_GLOBAL && worker->mode == FPV_MODE_PROVE;
 }
@@ -14,9 +14,9 @@ FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offs
     if (!fpv_shadow_is_used(fpv_region_shadow(region)))
         return bytes;
     fpv_shadow_read(&bytes, &worker->pool, fpv_region_shadow(region), offset, size);
-    for (unsigned byte = 0; is_traced(worker, region) && byte < size; byte++) {
+    for (unsigned byte = 0; passes_between_blocks(worker, region) && byte < size; byte++) {
         if (fpv_mark_is_real(bytes.marks[byte]) && bytes.values[byte]->ball.radius != 0)
-            fpv_trace_read(&worker->trace, bytes.values[byte]->origin);
+            fpv_dependencies_read(&worker->dependencies, bytes.values[byte]->origin);
     }
     return bytes;
 }
@@ -35,9 +35,11 @@ void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset,
     const FpvMark worst = fpv_bytes_worst(bytes, 0, size);
     if (!fpv_region_shadow(region) || (!worst && !fpv_shadow_is_used(fpv_region_shadow(region))))
         return;
-    worker->trace.stored_open |= is_traced(worker, region) && memchr(bytes->marks, FPV_MARK_OPEN, size);
+    worker->dependencies.stored_open |=
+        passes_between_blocks(worker, region) && memchr(bytes->marks, FPV_MARK_OPEN, size);
     fpv_shadow_will_change(worker, region, offset, size);
-    fpv_shadow_write(fpv_region_shadow(region), offset, size, bytes, worker->tier, worker->trace.block);
+    fpv_shadow_write(fpv_region_shadow(region), offset, size, bytes, worker->tier,
+                     worker->dependencies.block);
 }
 
 /* What may have been written anywhere in a global region. Other blocks can see that only if blocks interact.
@@ -132,9 +134,9 @@ static void load_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *ac
         found = fpv_shadow_load(row, origins, worker->tier, fpv_region_shadow(access->region), start,
                                 access->offset, type, lanes);
         result->whole |= found.whole;
-        FPV_EACH_LANE(lane, is_traced(worker, access->region) ? found.whole : 0) {
+        FPV_EACH_LANE(lane, passes_between_blocks(worker, access->region) ? found.whole : 0) {
             if (row->radius[lane] != 0)
-                fpv_trace_read(&worker->trace, origins[lane]);
+                fpv_dependencies_read(&worker->dependencies, origins[lane]);
         }
     }
     FPV_EACH_LANE(lane, found.other)
@@ -229,7 +231,7 @@ static void store_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
         fpv_shadow_fill(shadow, start + access->offset[lane], size, FPV_MARK_PLAIN);
     if (whole)
         fpv_shadow_store(shadow, start, access->offset, value->type, value->row, whole, worker->tier,
-                         worker->trace.block);
+                         worker->dependencies.block);
     FPV_EACH_LANE(lane, shadowed & ~whole) {
         const FpvMark mark = fpv_taint_mark(taint, fpv_lane_bit(lane));
         const FpvBytes bytes =

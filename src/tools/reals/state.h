@@ -49,7 +49,7 @@ typedef struct {
     void (*observe)(void *observer, FpvObservation *observation); /* in lock step; may be NULL */
     void *observer;
 
-    FpvBlockTrace trace;
+    FpvBlockDependencies dependencies;
     FpvMark votes;        /* the worst that has gone into, or may be missing from, a barrier's reduction */
     bool has_open_choice; /* a thread of this block has guessed where more precision may decide */
     GHashTable

@@ -30,7 +30,7 @@ static void taint_bytes(FpvWorker *worker, const FpvRegion *region, uint64_t off
 {
     if (!fpv_region_shadow(region) || offset > region->size_bytes || size > region->size_bytes - offset)
         return;
-    worker->trace.stored_open |= damage.mark == FPV_MARK_OPEN && region->space == FPV_SPACE_GLOBAL;
+    worker->dependencies.stored_open |= damage.mark == FPV_MARK_OPEN && region->space == FPV_SPACE_GLOBAL;
     const bool is_pending = damage.is_pending && region->space != FPV_SPACE_LOCAL;
     worker->may_meet_poison |= is_pending;
     fpv_shadow_will_change(worker, region, offset, size);
@@ -56,7 +56,7 @@ static void taint_global(FpvWarp *warp, uint64_t number, FpvMark mark)
         return;
     g_hash_table_insert(worker->poisoned, region, GUINT_TO_POINTER(mark));
     worker->may_meet_poison = true;
-    worker->trace.stored_open |= mark == FPV_MARK_OPEN;
+    worker->dependencies.stored_open |= mark == FPV_MARK_OPEN;
     if (region)
         fpv_undo_list(warp->block->machine->undo, region);
     __atomic_fetch_or(region ? &fpv_region_shadow(region)->poison : &worker->reals->poison, mark,

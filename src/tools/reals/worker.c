@@ -30,7 +30,7 @@ void fpv_worker_new(void *context, FpvBlock *block)
     worker->constant = fpv_row_new(finest);
     fpv_history_init(&worker->history, &reals->serials, fpv_exact_code(block->code)->subtracts,
                      reals->options.numbers_values);
-    fpv_trace_init(&worker->trace);
+    fpv_dependencies_init(&worker->dependencies);
 
     for (FpvRegion *region = block->shared; region < block->shared + block->shared_count; region++)
         region->tool[FPV_SLOT_REALS] = shadow_of(reals, region);
@@ -57,7 +57,8 @@ void fpv_worker_begin(void *context, FpvBlock *block)
 {
     FpvReals *reals = context;
     FpvWorker *worker = fpv_block_worker(block);
-    FpvTier *tier = worker->tiers[fpv_trace_begin(&worker->trace, reals->escalation, block->number)];
+    FpvTier *tier =
+        worker->tiers[fpv_dependencies_begin(&worker->dependencies, reals->escalation, block->number)];
     if (tier != worker->tier)
         drop_rows(block);
     worker->pool.tier = worker->tier = tier;
@@ -82,7 +83,7 @@ void fpv_worker_begin(void *context, FpvBlock *block)
 void fpv_worker_end(void *context, FpvBlock *block)
 {
     const FpvReals *reals = context;
-    fpv_trace_end(&fpv_block_worker(block)->trace, reals->escalation);
+    fpv_dependencies_end(&fpv_block_worker(block)->dependencies, reals->escalation);
 }
 
 void fpv_worker_free(void *context, FpvBlock *block)
@@ -101,7 +102,7 @@ void fpv_worker_free(void *context, FpvBlock *block)
     for (FpvRegion *region = block->shared; region < block->shared + block->shared_count; region++)
         fpv_shadow_free(fpv_region_shadow(region));
 
-    fpv_trace_clear(&worker->trace, reals->escalation);
+    fpv_dependencies_clear(&worker->dependencies, reals->escalation);
     fpv_history_clear(&worker->history);
     for (unsigned index = 0; index < FPV_SCRATCH_ROWS; index++)
         fpv_row_free(worker->scratch[index]);
