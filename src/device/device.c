@@ -147,8 +147,7 @@ void fpv_device_fill_parameters(void *block, const FpvDevice *device, const FpvL
         g_assert(argument->bytes->len <= parameter->size_bytes);
         char *bytes =
             memcpy((char *)block + parameter->offset_bytes, argument->bytes->data, argument->bytes->len);
-        for (unsigned k = 0; k < argument->fields->len; k++) {
-            const FpvField *field = &g_array_index(argument->fields, FpvField, k);
+        FPV_EACH_IN(const FpvField, field, argument->fields) {
             if (field->kind != FPV_FIELD_POINTER)
                 continue;
             const uint64_t address =

@@ -98,8 +98,7 @@ FpvArgument *fpv_launch_add_argument(FpvLaunch *launch, const char *name)
 FpvLaunch *fpv_launch_copy(const FpvLaunch *launch)
 {
     FpvLaunch *copy = fpv_launch_new(launch->kernel, launch->grid, launch->block, launch->shared_bytes);
-    for (unsigned i = 0; i < launch->arguments->len; i++) {
-        const FpvArgument *given = launch->arguments->pdata[i];
+    FPV_EACH(const FpvArgument, given, launch->arguments) {
         FpvArgument *argument = fpv_launch_add_argument(copy, given->name);
         fpv_argument_add_member(argument, given);
         argument->is_struct = given->is_struct;

@@ -34,12 +34,10 @@ void fpv_outcome_free(FpvOutcome *outcome)
 
 void fpv_remarks_add(GArray *remarks, FpvPlace place, const char *text, FpvTopic topic)
 {
-    for (unsigned i = 0; i < remarks->len; i++) {
-        const FpvRemark *known = &g_array_index(remarks, FpvRemark, i);
+    FPV_EACH_IN(const FpvRemark, known, remarks)
         if (known->place.file == place.file && known->place.line == place.line &&
             strcmp(known->text, text) == 0)
             return;
-    }
     FpvRemark remark = { place, g_strdup(text), topic };
     g_array_append_val(remarks, remark);
 }
@@ -53,8 +51,6 @@ void fpv_remarks_drop(GArray *remarks, FpvTopic topic)
 
 void fpv_remarks_merge(GArray *remarks, const GArray *others)
 {
-    for (unsigned i = 0; i < others->len; i++) {
-        const FpvRemark *remark = &g_array_index(others, FpvRemark, i);
+    FPV_EACH_IN(const FpvRemark, remark, others)
         fpv_remarks_add(remarks, remark->place, remark->text, remark->topic);
-    }
 }

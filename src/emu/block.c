@@ -51,15 +51,12 @@ static uint32_t special_value(const FpvWarp *warp, FpvSpecial special, unsigned 
 static size_t describe_shared_variables(FpvBlock *block)
 {
     const GArray *variables = block->code->program->variables;
-    for (unsigned index = 0; index < variables->len; index++) {
-        const FpvVariable *variable = &g_array_index(variables, FpvVariable, index);
+    FPV_EACH_IN(const FpvVariable, variable, variables)
         if (variable->space == FPV_SPACE_SHARED)
             block->shared_count = MAX(block->shared_count, (variable->address >> FPV_SHARED_SHIFT) + 1);
-    }
     block->shared = g_new0(FpvRegion, block->shared_count + 1);
     size_t total = 0;
-    for (unsigned index = 0; index < variables->len; index++) {
-        const FpvVariable *variable = &g_array_index(variables, FpvVariable, index);
+    FPV_EACH_IN(const FpvVariable, variable, variables) {
         if (variable->space != FPV_SPACE_SHARED)
             continue;
         const unsigned slot = (unsigned)(variable->address >> FPV_SHARED_SHIFT);

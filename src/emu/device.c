@@ -74,8 +74,7 @@ static FpvRegion *add_bytes(FpvMachine *machine, uint64_t address, size_t size_b
 
 static bool add_variables(FpvMachine *machine, const FpvProgram *program, GError **error)
 {
-    for (unsigned index = 0; index < program->variables->len; index++) {
-        const FpvVariable *variable = &g_array_index(program->variables, FpvVariable, index);
+    FPV_EACH_IN(const FpvVariable, variable, program->variables) {
         if (variable->space == FPV_SPACE_SHARED ||
             fpv_machine_region(machine, variable->address >> FPV_REGION_SHIFT))
             continue;
@@ -161,8 +160,7 @@ static bool write_symbol(FpvDevice *device, const char *name, const FpvArray *da
 {
     FpvMachine *machine = (FpvMachine *)device;
     const size_t size_bytes = fpv_array_size_bytes(data);
-    for (unsigned i = 0; i < machine->variables->len; i++) {
-        FpvRegion *region = machine->variables->pdata[i];
+    FPV_EACH(FpvRegion, region, machine->variables) {
         if (!fpv_variable_is_named(region->name, name))
             continue;
         if (size_bytes > region->size_bytes)

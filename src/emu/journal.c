@@ -72,11 +72,9 @@ static void note(FpvWarp *warp, const FpvStep *step, Kind kind, FpvTopic topic, 
                            step->instruction->spelling, text };
     FpvJournal *journal = warp->block->machine->journal;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&journal->lock);
-    for (unsigned index = 0; index < journal->entries->len; index++) {
-        const Remark *known = &g_array_index(journal->entries, Remark, index);
+    FPV_EACH_IN(const Remark, known, journal->entries)
         if (known->kind == kind && compare_entries(known, &entry) == 0)
             return;
-    }
     g_array_append_val(journal->entries, entry);
 }
 
@@ -93,8 +91,7 @@ void fpv_warp_warn(FpvWarp *warp, const FpvStep *step, FpvTopic topic, const cha
 void fpv_journal_publish(FpvJournal *journal, FpvOutcome *outcome)
 {
     g_array_sort(journal->entries, compare_entries);
-    for (unsigned index = 0; index < journal->entries->len; index++) {
-        const Remark *entry = &g_array_index(journal->entries, Remark, index);
+    FPV_EACH_IN(const Remark, entry, journal->entries) {
         if (entry->kind == WARNING) {
             fpv_remarks_add(outcome->warnings, entry->place, entry->text, entry->topic);
         } else {

@@ -227,12 +227,10 @@ static void free_buffers(FpvGpuDevice *self)
 bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error)
 {
     free_buffers(self);
-    for (unsigned i = 0; i < self->variables->len; i++) {
-        const DeviceVariable *variable = &g_array_index(self->variables, DeviceVariable, i);
+    FPV_EACH_IN(const DeviceVariable, variable, self->variables)
         if (!upload(self, variable->address, g_bytes_get_data(variable->initial, NULL),
                     g_bytes_get_size(variable->initial), error))
             return false;
-    }
     return true;
 }
 

@@ -34,8 +34,7 @@ static bool check_geometry(const FpvLaunch *launch, GError **error)
 bool fpv_job_check_memory(const FpvJob *job, size_t run_count, GError **error)
 {
     size_t bytes = 0;
-    for (unsigned i = 0; i < job->buffers->len; i++) {
-        const FpvBuffer *buffer = fpv_job_buffer(job, i);
+    FPV_EACH(const FpvBuffer, buffer, job->buffers) {
         const size_t size = fpv_array_size_bytes(buffer->initial);
         bytes += size;
         if (buffer->role != FPV_ROLE_IN)

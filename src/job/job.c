@@ -26,10 +26,8 @@ FpvJob *fpv_job_copy(const FpvJob *job)
         g_ptr_array_add(copy->buffers, fpv_buffer_copy(fpv_job_buffer(job, i)));
     for (unsigned i = 0; i < job->launches->len; i++)
         g_ptr_array_add(copy->launches, fpv_launch_copy(fpv_job_launch(job, i)));
-    for (unsigned i = 0; i < job->symbols->len; i++) {
-        const FpvSymbol *symbol = job->symbols->pdata[i];
+    FPV_EACH(const FpvSymbol, symbol, job->symbols)
         fpv_job_add_symbol(copy, symbol->name, symbol->data);
-    }
     g_array_append_vals(copy->swaps, job->swaps->data, job->swaps->len);
     copy->steps = job->steps;
     return copy;

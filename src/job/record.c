@@ -5,12 +5,10 @@ void fpv_job_record_memory(FpvRecording *recording, const FpvJob *job)
 {
     for (unsigned i = 0; i < job->buffers->len; i++)
         fpv_recording_add(recording, &(FpvCall){ FPV_CALL_ALLOCATE, .buffer = fpv_job_buffer(job, i) });
-    for (unsigned i = 0; i < job->symbols->len; i++) {
-        const FpvSymbol *symbol = job->symbols->pdata[i];
+    FPV_EACH(const FpvSymbol, symbol, job->symbols)
         fpv_recording_add(recording,
                           &(FpvCall){ FPV_CALL_WRITE_SYMBOL, .symbol = g_intern_string(symbol->name),
                                       .data = symbol->data });
-    }
 }
 
 /* `shown` has the allocation that each name refers to. */

@@ -53,8 +53,7 @@ static bool replace_in_array(FpvArray **array, bool *had_nans, GError **error)
 
 static void replace_in_argument(FpvArgument *argument, bool *had_nans)
 {
-    for (unsigned i = 0; i < argument->fields->len; i++) {
-        const FpvField *field = &g_array_index(argument->fields, FpvField, i);
+    FPV_EACH_IN(const FpvField, field, argument->fields) {
         uint8_t *bytes = argument->bytes->data + field->offset_bytes;
         uint64_t bits = 0;
         memcpy(&bits, bytes, fpv_types[field->type].size_bytes);
@@ -69,12 +68,10 @@ FpvJob *fpv_job_without_nans(const FpvJob *job, bool *had_nans, GError **error)
 {
     g_autoptr(FpvJob) copy = fpv_job_copy(job);
     *had_nans = false;
-    for (unsigned i = 0; i < copy->buffers->len; i++) {
-        FpvBuffer *buffer = fpv_job_buffer(copy, i);
+    FPV_EACH(FpvBuffer, buffer, copy->buffers)
         if (!buffer->variable && buffer->role != FPV_ROLE_OUT &&
             !replace_in_array(&buffer->initial, had_nans, error))
             return NULL;
-    }
     for (unsigned i = 0; i < job->symbols->len; i++) {
         if (!replace_in_array(&((FpvSymbol *)copy->symbols->pdata[i])->data, had_nans, error))
             return NULL;

@@ -41,11 +41,9 @@ static FpvExactRun *replay(const Derivation *derivation, GError **error)
 static bool reads_unset_locals(const FpvChecker *checker)
 {
     const GArray *faults = fpv_checker_faults(checker);
-    for (unsigned index = 0; index < faults->len; index++) {
-        const FpvFault *fault = &g_array_index(faults, FpvFault, index);
+    FPV_EACH_IN(const FpvFault, fault, faults)
         if (fault->kind == FPV_FAULT_UNINITIALISED && fault->space == FPV_SPACE_LOCAL)
             return true;
-    }
     return false;
 }
 

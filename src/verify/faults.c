@@ -160,8 +160,7 @@ void fpv_report_faults(FpvVerification *verification)
     GPtrArray *findings = verification->result->findings;
     const unsigned first = findings->len;
     const GArray *faults = exact_faults(verification);
-    for (unsigned i = 0; i < faults->len; i++) {
-        const FpvFault *fault = &g_array_index(faults, FpvFault, i);
+    FPV_EACH_IN(const FpvFault, fault, faults) {
         char *builds = builds_with(verification, fault, false);
         fpv_report_fault(verification, fault)->build = builds;
     }

@@ -42,8 +42,7 @@ static void keep_those_that_matter(FpvBuildRun *run, const FpvFaultyRun *faulty,
 /* Only the exact run sees lanes go round a call. That takes the place of the build's lesser fault there. */
 static void add_detour(GArray *seen, const FpvFault *detour)
 {
-    for (unsigned i = 0; i < seen->len; i++) {
-        FpvFault *own = &g_array_index(seen, FpvFault, i);
+    FPV_EACH_IN(FpvFault, own, seen) {
         if (own->kind == FPV_FAULT_WARP_MASK && own->access.place.file == detour->access.place.file &&
             own->access.place.line == detour->access.place.line) {
             *own = own->lanes.trouble < detour->lanes.trouble ? *detour : *own;
@@ -65,8 +64,7 @@ static void sift_faults(const FpvVerification *verification, FpvBuildRun *run, c
         if (g_array_index(of_exact_run, FpvFault, i).lanes.trouble == FPV_LANE_GOES_ROUND)
             add_detour(seen, &g_array_index(of_exact_run, FpvFault, i));
     g_autoptr(GPtrArray) suspects = g_ptr_array_new();
-    for (unsigned i = 0; i < seen->len; i++) {
-        FpvFault *fault = &g_array_index(seen, FpvFault, i);
+    FPV_EACH_IN(FpvFault, fault, seen) {
         if (fpv_exact_run_has_fault_like(verification, run, fault))
             continue;
         if (may_be_harmless(run, fault))

@@ -21,12 +21,10 @@ static void mark_own(FpvVerification *verification, unsigned buffer, const FpvEx
 
 static void leave_undecided(FpvVerification *verification, const GError *failure)
 {
-    for (unsigned buffer = 0; buffer < verification->exact->len; buffer++) {
-        FpvExact *exact = verification->exact->pdata[buffer];
+    FPV_EACH(FpvExact, exact, verification->exact)
         for (size_t i = 0; exact && i < exact->count; i++)
             if (exact->state[i] == FPV_EXACT_INPUT_NAN)
                 exact->state[i] = FPV_EXACT_UNDECIDED;
-    }
     fpv_strings_add(verification->result->warnings,
                     "Whether the NaNs came from the inputs is undecided, since the kernel does not run with "
                     "numbers in their place: %s.",

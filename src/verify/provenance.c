@@ -56,8 +56,7 @@ void fpv_verification_locate(char **file, uint64_t *line, char **source, const F
 
 void fpv_add_remarks(GPtrArray *strings, const FpvVerification *verification, const GArray *remarks)
 {
-    for (unsigned i = 0; i < remarks->len; i++) {
-        const FpvRemark *remark = &g_array_index(remarks, FpvRemark, i);
+    FPV_EACH_IN(const FpvRemark, remark, remarks) {
         g_autofree char *file =
             remark->place.file ? path_as_written(&verification->task.source, remark->place.file) : NULL;
         if (file)

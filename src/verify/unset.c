@@ -25,13 +25,11 @@ static bool is_kept_by_kernels(const FpvVerification *verification, unsigned buf
     g_autoptr(GPtrArray) programs = fpv_run_programs(verification->runs->pdata[0], NULL);
     for (unsigned launch = 0; programs && launch < programs->len; launch++) {
         const FpvProgram *program = programs->pdata[launch];
-        for (unsigned i = 0; i < program->variables->len; i++) {
-            const FpvVariable *variable = &g_array_index(program->variables, FpvVariable, i);
+        FPV_EACH_IN(const FpvVariable, variable, program->variables)
             if (fpv_job_find_variable(verification->job, variable->name, variable->size_bytes) ==
                     (int)buffer &&
                 stores_to(program, variable))
                 return true;
-        }
     }
     return false;
 }

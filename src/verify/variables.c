@@ -148,8 +148,7 @@ bool fpv_bind_variables(FpvVerification *verification, GError **error)
 {
     g_autoptr(FpvDwarf) dwarf = NULL;
     FPV_EACH(const FpvProgram, program, verification->exact_programs) {
-        for (unsigned i = 0; i < program->variables->len; i++) {
-            const FpvVariable *variable = &g_array_index(program->variables, FpvVariable, i);
+        FPV_EACH_IN(const FpvVariable, variable, program->variables) {
             if (!needs_buffer(verification->job, variable))
                 continue;
             if (!dwarf) {

@@ -117,8 +117,7 @@ static void add_runs(FpvVerification *verification, const FpvJob *job, size_t fi
                      const char *prefix)
 {
     const GPtrArray *binaries = verification->compilation->binaries;
-    for (unsigned i = 0; i < binaries->len; i++) {
-        const FpvBinary *binary = g_ptr_array_index(binaries, i);
+    FPV_EACH(const FpvBinary, binary, binaries) {
         FpvBuildRun *run = g_new(FpvBuildRun, 1);
         *run = (FpvBuildRun){ .job = job, .binary = binary, .first_kernel = first_kernel };
         run->name =

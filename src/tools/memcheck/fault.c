@@ -123,12 +123,10 @@ void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, cons
 /* A read that came before the write it races with is that race, and no fault of its own. */
 static bool is_part_of_race(const GArray *faults, const FpvFault *unset)
 {
-    for (unsigned index = 0; index < faults->len; index++) {
-        const FpvFault *race = &g_array_index(faults, FpvFault, index);
+    FPV_EACH_IN(const FpvFault, race, faults)
         if (race->kind == FPV_FAULT_RACE && is_same_place(race->other.place, unset->access.place) &&
             g_strcmp0(race->region, unset->region) == 0)
             return true;
-    }
     return false;
 }
 
@@ -139,12 +137,10 @@ static int compare_kinds(const void *left, const void *right)
 
 static bool is_listed(const GArray *faults, const FpvFault *fault)
 {
-    for (unsigned index = 0; index < faults->len; index++) {
-        const FpvFault *known = &g_array_index(faults, FpvFault, index);
+    FPV_EACH_IN(const FpvFault, known, faults)
         if (known->kind == fault->kind && is_same_place(known->access.place, fault->access.place) &&
             is_same_place(known->other.place, fault->other.place))
             return true;
-    }
     return false;
 }
 
