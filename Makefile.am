@@ -1,4 +1,4 @@
-# One makefile. Each folder lists its own files in a local.mk, by adding to the variables below.
+# One makefile. Each folder lists its own sources in a local.mk, by adding to the variables below.
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/src -I$(top_srcdir) -I$(top_builddir) $(DEPS_CFLAGS)
@@ -80,6 +80,10 @@ include tests/cli/local.mk
 
 dist_doc_DATA += doc/architecture.md
 cli_tests += tests/cli/test_layers.py
+
+# Headers and tables are in no list: the compiler finds out what depends on them.
+dist-hook:
+	cd $(top_srcdir) && find src -name '*.h' -o -name '*.def' | xargs cp -n --parents -t '$(abs_top_builddir)/$(distdir)'
 
 # What .ci/run gives clang-tidy. Vector code is read as its AVX-512 build.
 .PHONY: tidy-flags

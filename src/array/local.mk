@@ -1,18 +1,12 @@
 core_sources += \
 	src/array/array.c \
-	src/array/array.h \
 	src/array/exact.c \
-	src/array/exact.h \
 	src/array/file.c \
-	src/array/file.h \
 	src/array/generate.c \
-	src/array/generate.h \
 	src/array/layout.c \
 	src/array/npy.c \
 	src/array/npz.c \
-	src/array/reader.h \
 	src/array/table.c \
-	src/array/table.h \
 	src/array/text.c \
 	src/array/titles.c
 

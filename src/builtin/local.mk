@@ -1,13 +1,12 @@
 core_sources += \
-	src/builtin/builtin.c src/builtin/builtin.h \
+	src/builtin/builtin.c \
 	src/builtin/files.c \
-	src/builtin/inputs.c src/builtin/inputs.h \
+	src/builtin/inputs.c \
 	src/builtin/matmul.c \
-	src/builtin/recipe.h \
 	src/builtin/reference.c \
 	src/builtin/setup.c \
 	src/builtin/stencil.c \
-	src/builtin/task.c src/builtin/task.h \
+	src/builtin/task.c \
 	src/builtin/zero.c
 src/builtin/files.lo: kernels/files.inc
 

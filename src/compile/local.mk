@@ -1,11 +1,8 @@
 core_sources += \
 	src/compile/assemble.c \
 	src/compile/binary.c \
-	src/compile/binary.h \
 	src/compile/compile.c \
-	src/compile/compile.h \
 	src/compile/kernel.c \
-	src/compile/kernel.h \
 	src/compile/names.c \
 	src/compile/reference.c
 

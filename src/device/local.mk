@@ -1,12 +1,8 @@
 core_sources += \
 	src/device/device.c \
-	src/device/device.h \
 	src/device/launch.c \
-	src/device/launch.h \
 	src/device/outcome.c \
-	src/device/outcome.h \
-	src/device/recording.c \
-	src/device/recording.h
+	src/device/recording.c
 
 check_PROGRAMS += tests/check-device
 TESTS += tests/check-device

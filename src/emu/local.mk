@@ -1,28 +1,17 @@
 core_sources += \
 	src/emu/access.c \
-	src/emu/access.h \
 	src/emu/barrier.c \
 	src/emu/bind.c \
-	src/emu/bind.h \
 	src/emu/block.c \
-	src/emu/control.h \
 	src/emu/device.c \
-	src/emu/emu.h \
 	src/emu/gather.c \
 	src/emu/grid.c \
 	src/emu/journal.c \
-	src/emu/journal.h \
 	src/emu/launch.c \
 	src/emu/lower.c \
-	src/emu/lower.h \
-	src/emu/machine.h \
 	src/emu/meetings.c \
-	src/emu/meetings.h \
 	src/emu/realign.c \
-	src/emu/realign.h \
-	src/emu/tool.h \
 	src/emu/undo.c \
-	src/emu/undo.h \
 	src/emu/warp.c
 
 check_PROGRAMS += tests/check-emu tests/check-tensor-gpu

@@ -1,16 +1,10 @@
 core_sources += \
 	src/gpu/context.c \
-	src/gpu/context.h \
-	src/gpu/device.h \
 	src/gpu/driver.c \
-	src/gpu/driver.h \
-	src/gpu/gpu.h \
 	src/gpu/image.c \
-	src/gpu/image.h \
 	src/gpu/launch.c \
 	src/gpu/memory.c \
-	src/gpu/stack.c \
-	src/gpu/stack.h
+	src/gpu/stack.c
 
 # The same tests run on a mock of the driver, and on a GPU where there is one. -rpath makes the mock shared.
 check_LTLIBRARIES += tests/gpu/libcuda.la

@@ -1,9 +1,7 @@
 core_sources += \
 	src/job/check.c \
 	src/job/job.c \
-	src/job/job.h \
 	src/job/limits.c \
-	src/job/limits.h \
 	src/job/record.c \
 	src/job/sample.c \
 	src/job/variable.c \

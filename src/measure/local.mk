@@ -1,15 +1,9 @@
 core_sources += \
 	src/measure/distribution.c \
-	src/measure/distribution.h \
 	src/measure/element.c \
-	src/measure/element.h \
 	src/measure/measure.c \
-	src/measure/measure.h \
-	src/measure/ordinary.h \
 	src/measure/sign.c \
-	src/measure/sign.h \
-	src/measure/tally.c \
-	src/measure/tally.h
+	src/measure/tally.c
 simd_sources += \
 	src/measure/ordinary.c
 

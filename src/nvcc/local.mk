@@ -1,30 +1,16 @@
 core_sources += \
 	src/nvcc/arch.c \
-	src/nvcc/arch.h \
 	src/nvcc/build.c \
-	src/nvcc/build.h \
 	src/nvcc/cache.c \
-	src/nvcc/cache.h \
 	src/nvcc/flags.c \
-	src/nvcc/flags.h \
 	src/nvcc/headers.c \
-	src/nvcc/headers.h \
 	src/nvcc/includes.c \
-	src/nvcc/includes.h \
 	src/nvcc/nvcc.c \
-	src/nvcc/nvcc.h \
 	src/nvcc/preprocessed.c \
-	src/nvcc/preprocessed.h \
 	src/nvcc/source.c \
-	src/nvcc/source.h \
 	src/nvcc/stubs.c \
-	src/nvcc/stubs.h \
 	src/nvcc/targets.c \
 	src/nvcc/templates.c \
-	src/nvcc/templates.h \
 	src/nvcc/translate.c \
-	src/nvcc/translate.h \
 	src/nvcc/words.c \
-	src/nvcc/words.h \
-	src/nvcc/workspace.c \
-	src/nvcc/workspace.h
+	src/nvcc/workspace.c

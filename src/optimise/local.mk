@@ -5,18 +5,14 @@ core_sources += \
 	src/optimise/dead.c \
 	src/optimise/fold.c \
 	src/optimise/graph.c \
-	src/optimise/graph.h \
 	src/optimise/identities.c \
 	src/optimise/inline.c \
 	src/optimise/layout.c \
 	src/optimise/optimise.c \
-	src/optimise/optimise.h \
 	src/optimise/pointers.c \
-	src/optimise/pointers.h \
 	src/optimise/promote.c \
 	src/optimise/rename.c \
 	src/optimise/shape.c \
 	src/optimise/simplify.c \
 	src/optimise/unroll.c \
-	src/optimise/unset.c \
-	src/optimise/values.h
+	src/optimise/unset.c

@@ -3,9 +3,7 @@ core_sources += \
 	src/plan/formats.c \
 	src/plan/library.c \
 	src/plan/parts.c \
-	src/plan/passes.h \
 	src/plan/plan.c \
-	src/plan/plan.h \
 	src/plan/policy.c \
 	src/plan/reach.c \
 	src/plan/retry.c \

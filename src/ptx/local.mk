@@ -3,30 +3,23 @@ core_sources += \
 	src/ptx/call.c \
 	src/ptx/declaration.c \
 	src/ptx/declared.c \
-	src/ptx/declared.h \
 	src/ptx/decode.c \
 	src/ptx/decode_matrix.c \
 	src/ptx/decode_video.c \
 	src/ptx/depot.c \
 	src/ptx/dwarf.c \
-	src/ptx/dwarf.h \
 	src/ptx/lexer.c \
-	src/ptx/lexer.h \
 	src/ptx/libdevice.c \
 	src/ptx/library.c \
 	src/ptx/link.c \
-	src/ptx/linker.h \
 	src/ptx/literal.c \
 	src/ptx/lower.c \
 	src/ptx/mnemonic.c \
-	src/ptx/mnemonic.h \
 	src/ptx/module.c \
-	src/ptx/module.h \
 	src/ptx/module_query.c \
 	src/ptx/names.c \
 	src/ptx/operand.c \
 	src/ptx/passed.c \
-	src/ptx/syntax.h \
 	src/ptx/table.c \
 	src/ptx/variable.c
 

@@ -1,24 +1,14 @@
 core_sources += \
 	src/real/apply.c \
 	src/real/constants.c \
-	src/real/constants.h \
 	src/real/interval.c \
-	src/real/interval.h \
 	src/real/interval_apply.c \
-	src/real/kernels.h \
 	src/real/operations.c \
-	src/real/operations.def \
-	src/real/operations.h \
 	src/real/point_functions.c \
-	src/real/point_functions.h \
-	src/real/real.h \
-	src/real/row.c \
-	src/real/tier.h
+	src/real/row.c
 simd_sources += \
 	src/real/arithmetic_kernels.c \
-	src/real/balls.h \
-	src/real/function_kernels.c \
-	src/real/vector.h
+	src/real/function_kernels.c
 
 check_PROGRAMS += tests/check-real
 TESTS += tests/check-real

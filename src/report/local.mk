@@ -1,15 +1,10 @@
 core_sources += \
 	src/report/axis.c \
-	src/report/axis.h \
 	src/report/canvas.c \
-	src/report/canvas.h \
 	src/report/chart.c \
-	src/report/chart.h \
 	src/report/chart_kinds.c \
 	src/report/csv.c \
-	src/report/csv.h \
 	src/report/describe.c \
-	src/report/describe.h \
 	src/report/describe_causes.c \
 	src/report/describe_comparison.c \
 	src/report/describe_output.c \
@@ -19,16 +14,12 @@ core_sources += \
 	src/report/draw_axes.c \
 	src/report/draw_panels.c \
 	src/report/figures.c \
-	src/report/figures.h \
 	src/report/html.c \
 	src/report/markdown.c \
 	src/report/page.c \
-	src/report/page.h \
 	src/report/report.c \
-	src/report/report.h \
 	src/report/terminal.c \
-	src/report/words.c \
-	src/report/words.h
+	src/report/words.c
 
 check_PROGRAMS += tests/check-report
 TESTS += tests/check-report

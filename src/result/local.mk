@@ -1,18 +1,12 @@
 core_sources += \
 	src/result/cause.c \
-	src/result/cause.h \
-	src/result/causes.def \
 	src/result/document.c \
-	src/result/document.h \
 	src/result/judge.c \
 	src/result/qualify.c \
 	src/result/record.c \
-	src/result/record.h \
 	src/result/record_read.c \
 	src/result/result.c \
-	src/result/result.h \
 	src/result/schema.c \
-	src/result/schema.h \
 	src/result/schema_stats.c
 
 sample_sources = tests/result/sample.c tests/result/sample.h

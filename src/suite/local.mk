@@ -1,30 +1,18 @@
 core_sources += \
 	src/suite/baseline.c \
-	src/suite/baseline.h \
 	src/suite/cases.c \
-	src/suite/cases.h \
 	src/suite/history.c \
-	src/suite/history.h \
 	src/suite/junit.c \
 	src/suite/keyfile.c \
-	src/suite/keyfile.h \
 	src/suite/regress.c \
 	src/suite/runner.c \
-	src/suite/runner.h \
 	src/suite/shards.c \
-	src/suite/shards.h \
 	src/suite/snapshot.c \
-	src/suite/snapshot.h \
 	src/suite/spool.c \
-	src/suite/spool.h \
-	src/suite/suite.h \
 	src/suite/summary.c \
-	src/suite/summary.h \
 	src/suite/trend.c \
 	src/suite/unopened.c \
-	src/suite/unopened.h \
-	src/suite/verdict.c \
-	src/suite/verdict.h
+	src/suite/verdict.c
 
 check_PROGRAMS += tests/check-suite
 TESTS += tests/check-suite

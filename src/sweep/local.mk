@@ -1,16 +1,10 @@
 core_sources += \
 	src/sweep/filter.c \
-	src/sweep/filter.h \
 	src/sweep/inputs.c \
-	src/sweep/inputs.h \
 	src/sweep/kernel.c \
-	src/sweep/kernel.h \
 	src/sweep/survey.c \
-	src/sweep/survey.h \
 	src/sweep/sweep.c \
-	src/sweep/sweep.h \
-	src/sweep/truth.c \
-	src/sweep/truth.h
+	src/sweep/truth.c
 dist_doc_DATA += doc/sweep.md
 
 check_PROGRAMS += tests/check-sweep

@@ -1,2 +1,2 @@
 core_sources += \
-	src/tools/slots.h
+	

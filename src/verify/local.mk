@@ -7,11 +7,9 @@ core_sources += \
 	src/verify/foreign_floats.c \
 	src/verify/fragments.c \
 	src/verify/given.c \
-	src/verify/given.h \
 	src/verify/inspect.c \
 	src/verify/link.c \
 	src/verify/other_code.c \
-	src/verify/other_code.h \
 	src/verify/other_orders.c \
 	src/verify/outputs.c \
 	src/verify/own_nans.c \
@@ -19,11 +17,8 @@ core_sources += \
 	src/verify/provenance.c \
 	src/verify/retype.c \
 	src/verify/save.c \
-	src/verify/stages.h \
 	src/verify/steps.c \
-	src/verify/steps.h \
 	src/verify/unset.c \
 	src/verify/unwritten.c \
 	src/verify/variables.c \
-	src/verify/verify.c \
-	src/verify/verify.h
+	src/verify/verify.c

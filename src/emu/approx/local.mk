@@ -1,10 +1,7 @@
 core_sources += \
 	src/emu/approx/approx.c \
-	src/emu/approx/approx.h \
 	src/emu/approx/tables.c \
-	src/emu/approx/tables.h \
-	src/emu/approx/unit.c \
-	src/emu/approx/unit.h
+	src/emu/approx/unit.c
 
 EXTRA_PROGRAMS += tools/approx/compare
 tools_approx_compare_SOURCES = tools/approx/compare.c tools/approx/model.h tools/approx/probe.h

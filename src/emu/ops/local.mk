@@ -5,13 +5,8 @@ core_sources += \
 	src/emu/ops/compare.c \
 	src/emu/ops/convert.c \
 	src/emu/ops/floating.c \
-	src/emu/ops/gpu_float.h \
-	src/emu/ops/handlers.h \
 	src/emu/ops/integer.c \
-	src/emu/ops/move.c \
-	src/emu/ops/order.h \
-	src/emu/ops/relation.h \
-	src/emu/ops/vector.h
+	src/emu/ops/move.c
 simd_sources += \
 	src/emu/ops/vector_compare.c \
 	src/emu/ops/vector_float.c \

@@ -1,10 +1,7 @@
 core_sources += \
 	src/emu/tensor/dot.c \
-	src/emu/tensor/dot.h \
 	src/emu/tensor/layout.c \
-	src/emu/tensor/layout.h \
 	src/emu/tensor/mma.c \
 	src/emu/tensor/moves.c \
-	src/emu/tensor/scramble.c \
-	src/emu/tensor/tensor.h
+	src/emu/tensor/scramble.c
 dist_doc_DATA += doc/tensor-cores.md

@@ -2,19 +2,15 @@ core_sources += \
 	src/tools/memcheck/aliasing.c \
 	src/tools/memcheck/blocks.c \
 	src/tools/memcheck/channel.c \
-	src/tools/memcheck/channel.h \
 	src/tools/memcheck/checker.c \
-	src/tools/memcheck/checker.h \
 	src/tools/memcheck/copies.c \
 	src/tools/memcheck/describe.c \
 	src/tools/memcheck/fault.c \
 	src/tools/memcheck/garbage.c \
-	src/tools/memcheck/garbage.h \
 	src/tools/memcheck/masks.c \
 	src/tools/memcheck/ordering.c \
 	src/tools/memcheck/race.c \
 	src/tools/memcheck/regions.c \
-	src/tools/memcheck/state.h \
 	src/tools/memcheck/watch.c
 cli_tests += tests/cli/test_faults.py tests/cli/test_unset.py
 EXTRA_DIST += tests/cli/faults.cu tests/cli/masks.cu tests/cli/ordering.cu tests/cli/unset.cu

@@ -2,7 +2,6 @@ core_sources += \
 	src/tools/reals/arithmetic.c \
 	src/tools/reals/atomic.c \
 	src/tools/reals/bind.c \
-	src/tools/reals/bind.h \
 	src/tools/reals/bind_sums.c \
 	src/tools/reals/bit_order.c \
 	src/tools/reals/bytes.c \
@@ -13,37 +12,26 @@ core_sources += \
 	src/tools/reals/contention.c \
 	src/tools/reals/control.c \
 	src/tools/reals/escalation.c \
-	src/tools/reals/escalation.h \
-	src/tools/reals/handlers.h \
 	src/tools/reals/identity.c \
-	src/tools/reals/identity.h \
 	src/tools/reals/integer.c \
 	src/tools/reals/marking.c \
 	src/tools/reals/matrix.c \
 	src/tools/reals/memory.c \
 	src/tools/reals/moves.c \
 	src/tools/reals/notes.c \
-	src/tools/reals/observation.h \
 	src/tools/reals/operands.c \
-	src/tools/reals/operation.h \
 	src/tools/reals/reals.c \
-	src/tools/reals/reals.h \
 	src/tools/reals/registers.c \
 	src/tools/reals/results.c \
 	src/tools/reals/rounding.c \
-	src/tools/reals/rows.h \
 	src/tools/reals/selection.c \
 	src/tools/reals/shadow.c \
-	src/tools/reals/shadow.h \
-	src/tools/reals/state.h \
 	src/tools/reals/undecided.c \
 	src/tools/reals/value_numbers.c \
-	src/tools/reals/value_numbers.h \
 	src/tools/reals/worker.c
 simd_sources += \
 	src/tools/reals/rows.c \
-	src/tools/reals/sums.c \
-	src/tools/reals/vectors.h
+	src/tools/reals/sums.c
 
 cli_tests += tests/cli/test_exact.py tests/cli/test_guesses.py tests/cli/test_roundings.py
 EXTRA_DIST += tests/exact/guesses.cu tests/exact/kernels.cu tests/exact/moves.cu tests/exact/roundings.cu

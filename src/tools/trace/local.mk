@@ -1,3 +1,2 @@
 core_sources += \
-	src/tools/trace/tracer.c \
-	src/tools/trace/tracer.h
+	src/tools/trace/tracer.c
