@@ -11,10 +11,8 @@ static uint8_t format_of(FpvType type)
 static uint8_t of_destinations(const uint8_t *read_as, const FpvPlan *plan)
 {
     uint8_t formats = 0;
-    for (unsigned index = 0; index < plan->instruction->destination_count; index++) {
-        const FpvWeb *web = plan->destinations[index];
-        formats |= web ? read_as[web->index] : 0;
-    }
+    for (unsigned index = 0; index < plan->instruction->destination_count; index++)
+        formats |= plan->destinations[index] ? read_as[plan->destinations[index]->index] : 0;
     return formats;
 }
 
@@ -35,18 +33,12 @@ static uint8_t of_operand(const FpvPlan *plan, unsigned source)
 }
 
 /* Whatever is staged in shared or local memory is read as anything there is. */
-static uint8_t of_staged(const FpvAnalysis *analysis, const uint8_t *read_as)
+static bool spread_reads(uint8_t *read_as, const FpvAnalysis *analysis)
 {
-    uint8_t formats = 0;
-    FPV_EACH_PLAN(plan, analysis) {
+    uint8_t staged = 0;
+    FPV_EACH_PLAN(plan, analysis)
         if (plan->instruction->opcode == FPV_OP_LD && fpv_untyped_spaces(plan))
-            formats |= of_destinations(read_as, plan);
-    }
-    return formats;
-}
-
-static bool spread_reads(uint8_t *read_as, const FpvAnalysis *analysis, uint8_t staged)
-{
+            staged |= of_destinations(read_as, plan);
     bool changed = false;
     for (unsigned index = analysis->flat->count; index-- > 0;) {
         const FpvPlan *plan = &analysis->plans[index];
@@ -71,7 +63,7 @@ uint8_t *fpv_find_formats(const FpvAnalysis *analysis)
 {
     g_autofree uint8_t *read_as = g_malloc0(analysis->webs->len + 1);
     for (bool changed = true; changed;)
-        changed = spread_reads(read_as, analysis, of_staged(analysis, read_as));
+        changed = spread_reads(read_as, analysis);
     uint8_t *formats = g_malloc(analysis->flat->count);
     FPV_EACH_PLAN(plan, analysis) {
         const FpvOpcode opcode = plan->instruction->opcode;

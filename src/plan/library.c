@@ -48,11 +48,9 @@ static bool find_c_function(Meaning *meaning, const char *name)
 {
     const char *bare = after(after(after(name, "__"), "nv_"), "fast_");
     g_autofree char *stem = g_strndup(bare, strlen(bare) - g_str_has_suffix(bare, "f"));
-    if (!find_by_stem(meaning, bare) && !find_by_stem(meaning, stem))
-        return false;
     /* These are operators in C, and their names are free for the user's functions. */
     static const char *const operators[] = { "add", "sub", "mul", "div", "rcp", NULL };
-    return !g_strv_contains(operators, stem);
+    return (find_by_stem(meaning, bare) || find_by_stem(meaning, stem)) && !g_strv_contains(operators, stem);
 }
 
 /* The headers' hexp, h2exp, __hdiv and their kin, whose mangled names may carry a file's own namespace. */

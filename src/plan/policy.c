@@ -32,9 +32,7 @@ static double constant_of(const FpvPlan *plan, unsigned source)
     const FpvPlan *writer = fpv_producer(plan, source);
     if (writer && writer->instruction->opcode == FPV_OP_MOV)
         operand = &writer->instruction->sources[0];
-    return operand->kind == FPV_OPERAND_IMMEDIATE
-               ? fpv_float_to_double(plan->instruction->type, operand->value)
-               : 0;
+    return fpv_is_immediate(*operand) ? fpv_float_to_double(plan->instruction->type, operand->value) : 0;
 }
 
 /* The constant that an instruction adds, or 0. */

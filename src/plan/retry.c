@@ -85,10 +85,8 @@ void fpv_plan_retry_loops(const FpvAnalysis *analysis)
         const FpvInstruction *instruction = plan->instruction;
         if (instruction->opcode != FPV_OP_ATOM)
             continue;
-        for (unsigned index = 0; index < instruction->destination_count; index++) {
-            const FpvWeb *web = plan->destinations[index];
-            plan->returns |= web && web->read_count;
-        }
+        for (unsigned index = 0; index < instruction->destination_count; index++)
+            plan->returns |= plan->destinations[index] && plan->destinations[index]->read_count;
         if (instruction->variant == FPV_ATOMIC_CAS && plan->returns)
             plan_retry_loop(analysis, plan);
     }

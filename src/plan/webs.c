@@ -72,7 +72,7 @@ static void note_instruction(const WebFinder *finder, unsigned *item, FpvPlan *p
     FpvMention mention = { .node = plan->node };
     plan->sources = note_operands(finder, item, instruction->sources, instruction->source_count, mention);
     note_operands(finder, item, &instruction->guard, 1, mention);
-    mention.is_write = instruction->guard.kind == FPV_OPERAND_NONE;
+    mention.is_write = !fpv_is_guarded(instruction);
     plan->destinations =
         note_operands(finder, item, instruction->destinations, instruction->destination_count, mention);
 }
@@ -122,7 +122,7 @@ void fpv_plan_webs(FpvAnalysis *analysis, unsigned register_count)
 FpvPlan *fpv_only_writer(const FpvWeb *web)
 {
     FpvPlan *writer = web && web->writers && !web->writers->next ? web->writers->data : NULL;
-    return writer && writer->instruction->guard.kind == FPV_OPERAND_NONE ? writer : NULL;
+    return writer && !fpv_is_guarded(writer->instruction) ? writer : NULL;
 }
 
 bool fpv_is_written_within(const FpvWeb *web, const bool *nodes)

@@ -40,8 +40,7 @@ static FpvExactRun *replay(const Derivation *derivation, GError **error)
 
 static bool reads_unset_locals(const FpvChecker *checker)
 {
-    const GArray *faults = fpv_checker_faults(checker);
-    FPV_EACH_IN(const FpvFault, fault, faults)
+    FPV_EACH_IN(const FpvFault, fault, fpv_checker_faults(checker))
         if (fault->kind == FPV_FAULT_UNINITIALISED && fault->space == FPV_SPACE_LOCAL)
             return true;
     return false;

@@ -21,9 +21,7 @@ void fpv_exact_run_free(FpvExactRun *run)
 size_t fpv_exact_run_undecided(const FpvExactRun *run)
 {
     size_t count = 0;
-    for (unsigned buffer = 0; buffer < run->buffers->len; buffer++) {
-        if (run->buffers->pdata[buffer])
-            count += fpv_exact_count_state(run->buffers->pdata[buffer], FPV_EXACT_UNDECIDED);
-    }
+    FPV_EACH(const FpvExact, exact, run->buffers)
+        count += exact ? fpv_exact_count_state(exact, FPV_EXACT_UNDECIDED) : 0;
     return count;
 }
