@@ -13,7 +13,7 @@ typedef struct {
 
 struct FpvChannel {
     unsigned length;
-    GHashTable *entries; /* a block's serial -> GArray of Entry */
+    GHashTable *entries; /* a block's serial -> GArray of QueuedRelease */
     GArray *links;
     GHashTable *linked; /* the acquisitions that `links` add up to */
     uint32_t last_block;
@@ -30,10 +30,16 @@ typedef union {
     void *packed;
 } Acquisition;
 
-/* Steps through a set of acquisitions, after g_hash_table_iter_init. */
-static bool next_acquisition(GHashTableIter *iterator, FpvChannel **channel, Acquisition *known)
+/* A place in a set of acquisitions. */
+typedef struct {
+    GHashTableIter iterator;
+    FpvChannel *channel;
+    Acquisition known;
+} SetCursor;
+
+static bool next_acquisition(SetCursor *at)
 {
-    return g_hash_table_iter_next(iterator, (void **)channel, &known->packed);
+    return g_hash_table_iter_next(&at->iterator, (void **)&at->channel, &at->known.packed);
 }
 
 static void clear_entry(void *entry)
@@ -41,15 +47,10 @@ static void clear_entry(void *entry)
     g_clear_pointer(&((QueuedRelease *)entry)->release.published, g_rc_box_release);
 }
 
-static void unref_array(void *array)
-{
-    g_array_unref(array);
-}
-
 FpvChannel *fpv_channel_new(void)
 {
     FpvChannel *channel = g_new0(FpvChannel, 1);
-    channel->entries = g_hash_table_new_full(NULL, NULL, NULL, unref_array);
+    channel->entries = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     channel->links = g_array_new(FALSE, FALSE, sizeof(Link));
     channel->linked = g_hash_table_new(NULL, NULL);
     return channel;
@@ -97,12 +98,11 @@ static bool learn(GHashTable *acquired, FpvChannel *channel, unsigned length, Fp
 
 void fpv_channel_link(FpvChannel *channel, GHashTable *acquired, FpvLanes lanes)
 {
-    FpvChannel *other = NULL;
-    Acquisition known;
-    GHashTableIter iterator;
-    for (g_hash_table_iter_init(&iterator, acquired); next_acquisition(&iterator, &other, &known);) {
-        const Link link = { other, known.length, channel->length - 1 };
-        if (other != channel && learn(channel->linked, other, known.length, known.lanes & lanes))
+    SetCursor at;
+    for (g_hash_table_iter_init(&at.iterator, acquired); next_acquisition(&at);) {
+        const Link link = { at.channel, at.known.length, channel->length - 1 };
+        if (at.channel != channel &&
+            learn(channel->linked, at.channel, at.known.length, at.known.lanes & lanes))
             g_array_append_val(channel->links, link);
     }
 }
@@ -114,21 +114,18 @@ void fpv_channel_acquire(FpvChannel *channel, GHashTable *acquired, FpvLanes lan
 
 void fpv_acquisitions_merge(GHashTable *into, GHashTable *from, FpvLanes lanes, bool share)
 {
-    FpvChannel *channel = NULL;
-    Acquisition known;
-    GHashTableIter iterator;
-    for (g_hash_table_iter_init(&iterator, from); next_acquisition(&iterator, &channel, &known);)
-        learn(into, channel, known.length, share && known.lanes & lanes ? lanes : known.lanes & lanes);
+    SetCursor at;
+    for (g_hash_table_iter_init(&at.iterator, from); next_acquisition(&at);)
+        learn(into, at.channel, at.known.length,
+              share && at.known.lanes & lanes ? lanes : at.known.lanes & lanes);
 }
 
 void fpv_acquisitions_share(GHashTable *acquired, FpvLanes lanes)
 {
-    FpvChannel *channel = NULL;
-    Acquisition known;
-    GHashTableIter iterator;
-    for (g_hash_table_iter_init(&iterator, acquired); next_acquisition(&iterator, &channel, &known);) {
-        known.lanes |= known.lanes & lanes ? lanes : 0;
-        g_hash_table_iter_replace(&iterator, known.packed);
+    SetCursor at;
+    for (g_hash_table_iter_init(&at.iterator, acquired); next_acquisition(&at);) {
+        at.known.lanes |= at.known.lanes & lanes ? lanes : 0;
+        g_hash_table_iter_replace(&at.iterator, at.known.packed);
     }
 }
 
@@ -172,12 +169,10 @@ bool fpv_acquisitions_cover(GHashTable *acquired, FpvStamp earlier, FpvStamp now
     if (!g_hash_table_size(acquired))
         return false;
     g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(Link));
-    FpvChannel *first = NULL;
-    Acquisition known;
-    GHashTableIter iterator;
-    for (g_hash_table_iter_init(&iterator, acquired); next_acquisition(&iterator, &first, &known);) {
-        if (known.lanes >> now.thread % FPV_WARP_SIZE & 1)
-            g_array_append_vals(queue, &(Link){ first, known.length, 0 }, 1);
+    SetCursor at;
+    for (g_hash_table_iter_init(&at.iterator, acquired); next_acquisition(&at);) {
+        if (at.known.lanes >> now.thread % FPV_WARP_SIZE & 1)
+            g_array_append_vals(queue, &(Link){ at.channel, at.known.length, 0 }, 1);
     }
     for (unsigned next = 0; next < queue->len; next++) {
         const Link visit = g_array_index(queue, Link, next);

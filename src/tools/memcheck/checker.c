@@ -56,13 +56,6 @@ static void begin_launch(void *context, FpvMachine *machine)
     g_ptr_array_set_size(checker->own_channels, 0);
 }
 
-static void forget_races(FpvChecker *checker)
-{
-    for (unsigned i = 0; i < checker->racy->len; i++)
-        g_clear_pointer(&((FpvRegionFacts *)checker->racy->pdata[i])->racy, g_free);
-    g_ptr_array_set_size(checker->racy, 0);
-}
-
 static void review_launch(void *context, FpvMachine *machine)
 {
     FpvChecker *checker = context;
@@ -105,8 +98,8 @@ static void leave_region(FpvRegionCheck *cells, bool is_undone)
 static void end_launch(void *context, FpvMachine *machine)
 {
     FpvChecker *checker = context;
-    for (unsigned i = 0; i < checker->touched->len; i++)
-        leave_region(fpv_region_check(checker->touched->pdata[i]), machine->retries);
+    FPV_EACH(const FpvRegion, region, checker->touched)
+        leave_region(fpv_region_check(region), machine->retries);
     g_ptr_array_set_size(checker->touched, 0);
     if (machine->retries && checker->next_phase == FPV_PHASE_MARKING)
         return;
@@ -119,8 +112,9 @@ static void end_launch(void *context, FpvMachine *machine)
         fpv_faults_settle(checker);
     }
     g_array_set_size(checker->new_faults, 0);
-    g_hash_table_remove_all(checker->fault_index);
-    forget_races(checker);
+    FPV_EACH(FpvRegionFacts, facts, checker->racy)
+        g_clear_pointer(&facts->racy, g_free);
+    g_ptr_array_set_size(checker->racy, 0);
 }
 
 FpvChecker *fpv_checker_new(void)
@@ -159,7 +153,6 @@ FpvChecker *fpv_checker_new(void)
         .tracks_reads = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .faulty = g_hash_table_new(NULL, NULL),
         .new_faults = fpv_faults_new(),
-        .fault_index = fpv_fault_index_new(),
         .touched = g_ptr_array_new(),
         .racy = g_ptr_array_new(),
         .block_numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
@@ -181,7 +174,6 @@ void fpv_checker_free(FpvChecker *checker)
     g_hash_table_unref(checker->tracks_reads);
     g_hash_table_unref(checker->faulty);
     g_array_unref(checker->new_faults);
-    g_hash_table_unref(checker->fault_index);
     g_ptr_array_unref(checker->touched);
     g_ptr_array_unref(checker->racy);
     g_array_unref(checker->block_numbers);

@@ -35,8 +35,7 @@ void fpv_copies_synchronise(FpvWarp *warp, FpvCopySync operation, uint32_t group
         return;
     }
     unsigned kept = 0;
-    for (unsigned index = 0; index < check->pending_copies->len; index++) {
-        FpvPendingCopy *copy = &g_array_index(check->pending_copies, FpvPendingCopy, index);
+    FPV_EACH_IN(FpvPendingCopy, copy, check->pending_copies) {
         FPV_EACH_LANE(lane, lanes & copy->where.lanes) {
             if (operation == FPV_COPY_WAIT_ALL || check->committed[lane] - copy->group[lane] > groups_left) {
                 complete(warp, &copy->where, lane);

@@ -1,34 +1,6 @@
 /* The list of faults: one for each kind and line. */
 #include "tools/memcheck/state.h"
 
-typedef struct {
-    FpvFaultKind kind;
-    FpvPlace place, other_place;
-} Key;
-
-static guint hash_key(const void *key)
-{
-    const Key *self = key;
-    return (guint)(self->kind + 8 * self->place.line + 65537 * self->other_place.line);
-}
-
-static bool is_same_place(FpvPlace a, FpvPlace b)
-{
-    return a.file == b.file && a.line == b.line;
-}
-
-static gboolean is_same_key(const void *left, const void *right)
-{
-    const Key *a = left, *b = right;
-    return a->kind == b->kind && is_same_place(a->place, b->place) &&
-           is_same_place(a->other_place, b->other_place);
-}
-
-GHashTable *fpv_fault_index_new(void)
-{
-    return g_hash_table_new_full(hash_key, is_same_key, g_free, NULL);
-}
-
 static void clear_fault(void *fault)
 {
     g_free(((FpvFault *)fault)->region);
@@ -79,6 +51,15 @@ static void mark_racy(FpvChecker *checker, const FpvRegion *region, int64_t offs
     memset(cells->facts->racy + offset, 1, (size_t)1 << cells->shift);
 }
 
+static bool is_listed(const GArray *faults, const FpvFault *fault)
+{
+    FPV_EACH_IN(const FpvFault, known, faults)
+        if (known->kind == fault->kind && fpv_same_place(known->access.place, fault->access.place) &&
+            fpv_same_place(known->other.place, fault->other.place))
+            return true;
+    return false;
+}
+
 void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
                          const FpvRegion *region, int64_t offset)
 {
@@ -106,8 +87,7 @@ void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, cons
             fault.other = later;
         }
     }
-    const Key key = { kind, fault.access.place, fault.other.place };
-    if (g_hash_table_contains(checker->fault_index, &key))
+    if (is_listed(checker->new_faults, &fault))
         return;
     fault.space = region ? region->space : warp->block->code->steps[access.step].instruction->space;
     if (region) {
@@ -117,14 +97,13 @@ void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, cons
         fault.region_bytes = region->size_bytes / (region->space == FPV_SPACE_LOCAL ? FPV_WARP_SIZE : 1);
     }
     g_array_append_val(checker->new_faults, fault);
-    g_hash_table_add(checker->fault_index, g_memdup2(&key, sizeof key));
 }
 
 /* A read that came before the write it races with is that race, and no fault of its own. */
 static bool is_part_of_race(const GArray *faults, const FpvFault *unset)
 {
     FPV_EACH_IN(const FpvFault, race, faults)
-        if (race->kind == FPV_FAULT_RACE && is_same_place(race->other.place, unset->access.place) &&
+        if (race->kind == FPV_FAULT_RACE && fpv_same_place(race->other.place, unset->access.place) &&
             g_strcmp0(race->region, unset->region) == 0)
             return true;
     return false;
@@ -135,20 +114,11 @@ static int compare_kinds(const void *left, const void *right)
     return (int)((const FpvFault *)left)->kind - (int)((const FpvFault *)right)->kind;
 }
 
-static bool is_listed(const GArray *faults, const FpvFault *fault)
-{
-    FPV_EACH_IN(const FpvFault, known, faults)
-        if (known->kind == fault->kind && is_same_place(known->access.place, fault->access.place) &&
-            is_same_place(known->other.place, fault->other.place))
-            return true;
-    return false;
-}
-
 void fpv_faults_settle(FpvChecker *checker)
 {
-    for (unsigned index = 0; index < checker->new_faults->len; index++)
-        if (!is_listed(checker->faults, &g_array_index(checker->new_faults, FpvFault, index)))
-            fpv_faults_add(checker->faults, &g_array_index(checker->new_faults, FpvFault, index));
+    FPV_EACH_IN(const FpvFault, fault, checker->new_faults)
+        if (!is_listed(checker->faults, fault))
+            fpv_faults_add(checker->faults, fault);
     for (unsigned index = checker->faults->len; index-- > 0;) {
         const FpvFault *fault = &g_array_index(checker->faults, FpvFault, index);
         if (fault->kind == FPV_FAULT_UNINITIALISED && is_part_of_race(checker->faults, fault))

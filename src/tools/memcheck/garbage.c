@@ -41,7 +41,7 @@ static const FpvFault *tried_at(const FpvWarp *warp, const FpvStep *step, unsign
         const FpvFault *fault = trial->faults[index];
         const FpvPlace place = fault->kind == FPV_FAULT_RACE ? fault->other.place : fault->access.place;
         if ((fault->kind == FPV_FAULT_WARP_MASK) == (step->instruction->opcode != FPV_OP_LD) &&
-            (!place.file || (place.file == here.file && place.line == here.line)))
+            (!place.file || fpv_same_place(place, here)))
             return fault;
     }
     return NULL;

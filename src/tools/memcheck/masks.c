@@ -52,7 +52,7 @@ static bool leads_to(const FpvStep *from, const FpvStep *to)
             continue;
         const bool leaves = step->flow == FPV_FLOW_BRANCH || step->flow == FPV_FLOW_EXIT ||
                             step->flow == FPV_FLOW_RETURN || step->flow == FPV_FLOW_TRAP;
-        is_reached[step - from + 1] |= !leaves || step->instruction->guard.kind != FPV_OPERAND_NONE;
+        is_reached[step - from + 1] |= !leaves || fpv_is_guarded(step->instruction);
         if (step->flow == FPV_FLOW_BRANCH && step->target > step && step->target <= to)
             is_reached[step->target - from] = true;
     }

@@ -81,7 +81,8 @@ static void releasing_fence(const FpvWarp *warp, FpvScope scope, FpvLanes lanes)
     if (scope != FPV_SCOPE_DEVICE)
         return;
     if (!block->fenced)
-        block->fenced = g_rc_box_alloc0(fpv_publication_bytes(warp->block));
+        block->fenced =
+            g_rc_box_alloc0(sizeof *block->fenced + warp->block->warp_count * sizeof *block->fenced->warps);
     block->has_fenced = true;
     block->fenced->warps[warp->index].lanes |= lanes;
     block->fenced->warps[warp->index].latest = now;
@@ -97,14 +98,6 @@ static bool acquires(const FpvInstruction *instruction)
 static bool releases(const FpvInstruction *instruction)
 {
     return instruction->order == FPV_ORDER_RELEASE || instruction->order == FPV_ORDER_ACQ_REL;
-}
-
-static void fence(const FpvWarp *warp, const FpvInstruction *instruction, FpvLanes lanes)
-{
-    if (acquires(instruction))
-        acquiring_fence(warp, instruction->scope, lanes);
-    if (releases(instruction))
-        releasing_fence(warp, instruction->scope, lanes);
 }
 
 /* The latest fence that stands before a lane's write to `place`. */
@@ -253,7 +246,7 @@ static void whole_block_barrier(const FpvBlock *block)
     check->log_length = 0;
     if (check->has_fenced) {
         g_clear_pointer(&check->published, g_rc_box_release);
-        check->published = g_rc_box_dup(fpv_publication_bytes(block), check->fenced);
+        check->published = g_rc_box_dup(g_rc_box_get_size(check->fenced), check->fenced);
         check->published->barrier_time = check->barrier_time;
     }
     check->has_fenced = false;
@@ -331,9 +324,14 @@ static void forget_frame(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
 void fpv_memcheck_ordering(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvInstruction *instruction = step->instruction;
-    switch (instruction->opcode) {
-    case FPV_OP_FENCE: fence(warp, instruction, active); break;
-    case FPV_OP_FORGET: forget_frame(warp, step, active); break;
-    default: fpv_copies_synchronise(warp, instruction->variant, fpv_words(warp, step->a)[0], active);
+    if (instruction->opcode == FPV_OP_FENCE) {
+        if (acquires(instruction))
+            acquiring_fence(warp, instruction->scope, active);
+        if (releases(instruction))
+            releasing_fence(warp, instruction->scope, active);
+    } else if (instruction->opcode == FPV_OP_FORGET) {
+        forget_frame(warp, step, active);
+    } else {
+        fpv_copies_synchronise(warp, instruction->variant, fpv_words(warp, step->a)[0], active);
     }
 }

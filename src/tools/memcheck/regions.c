@@ -107,8 +107,7 @@ FpvAllocationUse fpv_checker_use(const FpvChecker *checker, unsigned allocation)
 /* Blocks with atomics on global memory run one at a time. */
 static void note_atomic(FpvAllocationUse *use, const FpvInstruction *atomic)
 {
-    const bool returns =
-        atomic->destination_count > 0 && atomic->destinations[0].kind == FPV_OPERAND_REGISTER;
+    const bool returns = atomic->destination_count > 0 && fpv_is_register(atomic->destinations[0]);
     use->has_atomics = true;
     use->is_ticket |= returns;
     use->is_lock |= returns && (atomic->variant == FPV_ATOMIC_CAS || atomic->variant == FPV_ATOMIC_EXCH);

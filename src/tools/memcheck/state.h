@@ -106,9 +106,7 @@ typedef struct {
 /* A scale of how well a thread knows of the releases that it has read from. */
 typedef enum {
     FPV_OBSERVED = 0, /* by a relaxed load, which orders nothing until a fence follows */
-    FPV_ASSUMED =
-        1, /* by an atomic or a volatile load with no fence after it, or acquired within the block only
-            */
+    FPV_ASSUMED = 1, /* by an atomic or volatile load with no fence after it, or acquired in the block only */
     FPV_ACQUIRED = 2,
     FPV_KNOWLEDGE_COUNT = 3
 } FpvKnowledge;
@@ -180,9 +178,8 @@ struct FpvChecker {
     FpvCheckPhase phase, next_phase;
     uint32_t attempt;
     GArray *new_faults;
-    GHashTable *fault_index; /* into those */
-    GPtrArray *touched;      /* FpvRegion */
-    GPtrArray *racy;         /* FpvRegionFacts */
+    GPtrArray *touched; /* FpvRegion */
+    GPtrArray *racy;    /* FpvRegionFacts */
     GMutex lock;
     uint32_t last_serial, launch_serial; /* blocks of this launch have serials from launch_serial on */
     GArray *block_numbers;               /* while searching: uint64_t, by serial - launch_serial */
@@ -208,11 +205,6 @@ static inline FpvRegionCheck *fpv_region_check(const FpvRegion *region)
 static inline FpvWarpCheck *fpv_warp_check(const FpvWarp *warp)
 {
     return &fpv_block_check(warp->block)->warps[warp->index];
-}
-
-static inline size_t fpv_publication_bytes(const FpvBlock *block)
-{
-    return sizeof(FpvPublication) + block->warp_count * sizeof((FpvPublication *)NULL)->warps[0];
 }
 
 /* checker.c */
@@ -260,7 +252,6 @@ void fpv_memcheck_aliases(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
 /* fault.c. `offset` is from the start of the region; `other` is the earlier access of a race. */
 void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
                          const FpvRegion *region, int64_t offset);
-GHashTable *fpv_fault_index_new(void);
 /* Adds those of a launch that stands to the rest. */
 void fpv_faults_settle(FpvChecker *checker);
 

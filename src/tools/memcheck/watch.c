@@ -304,8 +304,7 @@ void fpv_memcheck_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
 void fpv_memcheck_out_of_bounds(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
                                 int64_t offset)
 {
-    fpv_memcheck_report(
-        warp, FPV_FAULT_OUT_OF_BOUNDS,
-        fpv_stamp_now(warp, step, lane, fpv_block_check(warp->block)->steps[step->index].touch), NULL, region,
-        offset);
+    const FpvTouch touch = fpv_block_check(warp->block)->steps[step->index].touch;
+    fpv_memcheck_report(warp, FPV_FAULT_OUT_OF_BOUNDS, fpv_stamp_now(warp, step, lane, touch), NULL, region,
+                        offset);
 }
