@@ -33,15 +33,14 @@ static void attach_plans(FpvExactCode *exact, FpvCode *code)
     FPV_EACH_STEP(step, code) {
         const FpvPlan *plan = &exact->analysis->plans[step->index];
         g_assert(plan->instruction == step->instruction);
-        step->extra = &exact->steps[step->index];
-        *fpv_exact_step(step) =
-            (FpvExactStep){ .plan = plan,
-                            .bits = step->run,
-                            .destinations = registers,
-                            .sources = registers + plan->instruction->destination_count,
-                            .guard_register = fpv_shadow_register(plan->guard),
-                            .notes = plan->adds_large_constant ? FPV_NOTE_LARGE_CONSTANT : 0 };
-        fpv_exact_step(step)->kept_notes = fpv_exact_step(step)->notes;
+        FpvExactStep *bound = step->extra = &exact->steps[step->index];
+        *bound = (FpvExactStep){ .plan = plan,
+                                 .bits = step->run,
+                                 .destinations = registers,
+                                 .sources = registers + plan->instruction->destination_count,
+                                 .guard_register = fpv_shadow_register(plan->guard),
+                                 .notes = plan->adds_large_constant ? FPV_NOTE_LARGE_CONSTANT : 0 };
+        bound->kept_notes = bound->notes;
         for (unsigned index = 0; index < plan->instruction->destination_count; index++)
             *registers++ = fpv_is_shadowed(plan->destinations[index])
                                ? fpv_shadow_register(plan->destinations[index])
@@ -63,7 +62,7 @@ static bool writes_shadows(const FpvStep *step)
 static FpvHandler handler_of(const FpvStep *step)
 {
     const FpvPlan *plan = fpv_plan(step);
-    const FpvHandler bits = step->run;
+    const FpvHandler bits = step->run, on_integers = writes_shadows(step) ? fpv_exact_integer : bits;
     switch (step->instruction->opcode) {
     case FPV_OP_ST: return plan->clears_bytes ? fpv_exact_clear : bits;
     case FPV_OP_LD:
@@ -78,11 +77,10 @@ static FpvHandler handler_of(const FpvStep *step)
     case FPV_OP_ACTIVEMASK: return fpv_exact_active_mask;
     case FPV_OP_SETP:
     case FPV_OP_SET:
-    case FPV_OP_TESTP:
-        return plan->part_count ? fpv_exact_compare : writes_shadows(step) ? fpv_exact_integer : bits;
+    case FPV_OP_TESTP: return plan->part_count ? fpv_exact_compare : on_integers;
     case FPV_OP_MOV: return writes_shadows(step) ? fpv_exact_move : bits;
     case FPV_OP_SELP: return writes_shadows(step) ? fpv_exact_select : bits;
-    default: return plan->part_count ? fpv_exact_float : writes_shadows(step) ? fpv_exact_integer : bits;
+    default: return plan->part_count ? fpv_exact_float : on_integers;
     }
 }
 
@@ -95,7 +93,7 @@ static bool may_negate(const FpvStep *step)
         const FpvOperand *operand = &instruction->sources[index];
         if (operand->bits > 1 && operand->negated)
             return true;
-        if (instruction->opcode == FPV_OP_FMA && operand->kind == FPV_OPERAND_IMMEDIATE &&
+        if (instruction->opcode == FPV_OP_FMA && fpv_is_immediate(*operand) &&
             operand->value >> (operand->bits - 1))
             return true;
     }

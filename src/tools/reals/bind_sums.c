@@ -31,8 +31,7 @@ static int absorbing_source(const FpvStep *step)
     if (step->instruction->opcode != FPV_OP_MUL || fpv_only_writer(product) != fpv_plan(step) ||
         product->read_count != 1 || fpv_plan(next)->node != fpv_plan(step)->node ||
         !is_exact_sum_or_product(next) || !is_sum(next->instruction) ||
-        next->instruction->type != step->instruction->type ||
-        next->instruction->guard.kind != FPV_OPERAND_NONE)
+        next->instruction->type != step->instruction->type || fpv_is_guarded(next->instruction))
         return -1;
     return fpv_plan(next)->sources[0] == product ? 0 : fpv_plan(next)->sources[1] == product ? 1 : -1;
 }

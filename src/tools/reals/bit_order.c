@@ -34,12 +34,6 @@ typedef struct {
     bool is_reversed; /* the larger float is the smaller integer */
 } Comparison;
 
-static FpvMark as_integers(const FpvBytes in[2], const FpvWorker *worker, const FpvStep *step, unsigned size)
-{
-    return MAX(fpv_use_as_integer(worker, step, &in[0], 0, size),
-               fpv_use_as_integer(worker, step, &in[1], 0, size));
-}
-
 /* Plain bits are read in the same way as the real value that they are compared with. */
 static FpvSigns read_side(Comparison *found, FpvBytes bytes, unsigned side, FpvType type, FpvWorker *worker,
                           const FpvStep *step)
@@ -101,7 +95,8 @@ static Comparison compare(const FpvBytes in[2], FpvWorker *worker, const FpvStep
     for (unsigned side = 0; side < 2; side++) {
         const FpvBytes *model = &in[fpv_mark_is_real(in[side].marks[size - 1]) ? side : 1 - side];
         if (!is_one_float(model, size))
-            return (Comparison){ found.relations, .mark = as_integers(in, worker, step, size) };
+            return (Comparison){ found.relations,
+                                 .mark = fpv_use_both_as_integers(worker, step, in, 0, size) };
         found.type = types[side] = fpv_mark_type(model->marks[size - 1]);
         signs[side] = read_side(&found, in[side], side, types[side], worker, step);
     }
@@ -112,7 +107,7 @@ static Comparison compare(const FpvBytes in[2], FpvWorker *worker, const FpvStep
     if (found.mark || order.unordered || signs[0].negative != signs[1].negative)
         return found;
     if (types[0] != types[1])
-        return (Comparison){ found.relations, .mark = as_integers(in, worker, step, size) };
+        return (Comparison){ found.relations, .mark = fpv_use_both_as_integers(worker, step, in, 0, size) };
     found.is_reversed = signs[0].negative != (found.type != fpv_uninverted(found.type));
     found.relations = (found.is_reversed ? order.greater : order.less) * FPV_LESS | order.equal * FPV_EQUAL |
                       (found.is_reversed ? order.less : order.greater) * FPV_GREATER;
@@ -139,9 +134,7 @@ FpvBytes fpv_extreme_of_bits(const FpvBytes in[2], FpvWorker *worker, const FpvS
     if (!(found.relations & FPV_LESS && found.relations & FPV_GREATER))
         return in[(found.relations & loses) != 0];
     fpv_extreme(worker, worker->scratch[2], found.rows, is_max != found.is_reversed, false, 1);
-    FpvReal *hull = fpv_pool_take(&worker->pool);
-    fpv_row_get(worker->tier, hull, worker->scratch[2], 0);
-    fpv_bytes_set_real(&result, 0, found.type, hull);
+    fpv_bytes_set_real(&result, 0, found.type, fpv_lane_value(worker, worker->scratch[2], 0));
     return result;
 }
 

@@ -61,8 +61,7 @@ static void change_sign(const Move *move, FpvOpcode opcode, unsigned top)
     if (opcode != FPV_OP_XOR)
         fpv_absolute(worker, row, (FpvInput){ .row = row }, 1);
     fpv_row_negate(worker->tier, row, opcode != FPV_OP_AND);
-    FpvReal *changed = fpv_pool_take(&worker->pool);
-    fpv_row_get(worker->tier, changed, row, 0);
+    const FpvReal *changed = fpv_lane_value(worker, row, 0);
     for (unsigned below = 0; below <= MIN(top, fpv_mark_byte(move->out->marks[top])); below++) {
         if (move->out->marks[top - below] == move->out->marks[top] - below &&
             fpv_same_magnitude(move->out->values[top - below], old))
@@ -73,10 +72,8 @@ static void change_sign(const Move *move, FpvOpcode opcode, unsigned top)
 static void mix_byte(const Move *move, unsigned byte, bool is_cut)
 {
     const FpvMark derived = fpv_derive(&move->out->values[byte], move->in, 2, byte, 1);
-    move->out->marks[byte] = derived
-                                 ? derived | (is_cut ? FPV_MARK_CUT : 0)
-                                 : MAX(fpv_use_as_integer(move->worker, move->step, &move->in[0], byte, 1),
-                                       fpv_use_as_integer(move->worker, move->step, &move->in[1], byte, 1));
+    move->out->marks[byte] = derived ? derived | (is_cut ? FPV_MARK_CUT : 0)
+                                     : fpv_use_both_as_integers(move->worker, move->step, move->in, byte, 1);
 }
 
 static void follow_logic_byte(const Move *move, FpvOpcode opcode, unsigned byte)

@@ -6,24 +6,20 @@
 
 enum { CHUNK_ELEMENTS = 4096 };
 
+/* One thread's way to an allocation's values. */
 typedef struct {
     const FpvReals *reals;
     const FpvRegion *region;
-    const uint8_t *written; /* NULL for all */
-    FpvExact *exact;
-} OutputSource;
-
-typedef struct {
     FpvTier *tier;
     FpvPool pool;
     FpvInterval interval;
 } ValueReader;
 
-static void reader_init(ValueReader *reader, const FpvReals *reals)
+static void reader_init(ValueReader *reader, const FpvReals *reals, const FpvRegion *region)
 {
-    reader->tier = fpv_tier_new(reals->options.precision);
-    reader->pool = (FpvPool){ .tier = reader->tier,
-                              .stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t) };
+    *reader = (ValueReader){ reals, region, .tier = fpv_tier_new(reals->options.precision) };
+    reader->pool =
+        (FpvPool){ reader->tier, .stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t) };
     reader->pool.values = g_malloc_n(FPV_POOL_VALUES, reader->pool.stride_bytes);
     fpv_interval_init(&reader->interval, MAX(reals->options.precision, (unsigned)FPV_BALL_PRECISION));
 }
@@ -35,9 +31,10 @@ static void reader_clear(ValueReader *reader)
     fpv_tier_free(reader->tier);
 }
 
-static FpvBytes read_element(ValueReader *reader, const FpvRegion *region, FpvType type, size_t index)
+static FpvBytes read_element(ValueReader *reader, size_t index)
 {
-    const unsigned size = (unsigned)fpv_types[type].size_bytes;
+    const FpvRegion *region = reader->region;
+    const unsigned size = (unsigned)fpv_types[region->array->type].size_bytes;
     FpvBytes bytes = { 0 };
     memcpy(&bytes.bits, region->data + index * size, size);
     if (fpv_shadow_is_used(fpv_region_shadow(region)))
@@ -56,74 +53,52 @@ static bool set_ball(FpvExact *exact, size_t index, FpvBall ball, FpvMode mode)
                                    mode == FPV_MODE_PROVE ? ball.radius : 0);
 }
 
-static bool set_real(const OutputSource *source, ValueReader *reader, size_t index, const FpvReal *value)
+static bool set_real(ValueReader *reader, FpvExact *exact, size_t index, const FpvReal *value)
 {
     if (!reader->tier->fine_words || !value->fine[0])
-        return set_ball(source->exact, index, value->ball, source->reals->options.mode);
+        return set_ball(exact, index, value->ball, reader->reals->options.mode);
     fpv_interval_unpack(&reader->interval, value->ball, value->fine);
-    return fpv_exact_set_interval(source->exact, index, fpv_lower(&reader->interval),
-                                  fpv_upper(&reader->interval));
+    return fpv_exact_set_interval(exact, index, fpv_lower(&reader->interval), fpv_upper(&reader->interval));
 }
 
 /* Bytes of reals that do not make up one value of the buffer's type are being used as an integer. */
-static FpvMark mark_of_bits(const OutputSource *source, const FpvBytes *bytes)
+static FpvMark mark_of_bits(const FpvReals *reals, const FpvBytes *bytes)
 {
     FpvMark worst = FPV_MARK_PLAIN;
-    for (unsigned byte = 0; source->reals->options.mode == FPV_MODE_PROVE && byte < sizeof bytes->marks;
-         byte++) {
+    for (unsigned byte = 0; reals->options.mode == FPV_MODE_PROVE && byte < sizeof bytes->marks; byte++) {
         FpvMark mark = bytes->marks[byte];
         if (fpv_mark_is_real(mark) &&
             (mark = fpv_value_as_integer(bytes->values[byte], mark)) == FPV_MARK_OPEN)
-            fpv_escalation_blame(source->reals->escalation, bytes->values[byte]->origin);
+            fpv_escalation_blame(reals->escalation, bytes->values[byte]->origin);
         worst = MAX(worst, mark);
     }
     return worst;
 }
 
-/* Returns whether more precision may help. */
-static bool collect_element(const OutputSource *source, ValueReader *reader, size_t index)
+/* Returns whether more precision may help. `written` may be NULL for all. */
+static bool collect_element(ValueReader *reader, FpvExact *exact, const uint8_t *written, size_t index)
 {
-    FpvExact *exact = source->exact;
     const FpvType type = fpv_real_type(exact->type);
-    const bool is_written = source->region->written && (!source->written || source->written[index]);
+    const bool is_written = reader->region->written && (!written || written[index]);
     if (!is_written &&
-        (source->reals->machine->options.blocks || !fpv_shadow_is_used(fpv_region_shadow(source->region))))
+        (reader->reals->machine->options.blocks || !fpv_shadow_is_used(fpv_region_shadow(reader->region))))
         return false;
-    const FpvBytes bytes = read_element(reader, source->region, type, index);
+    const FpvBytes bytes = read_element(reader, index);
     const FpvReal *value = fpv_bytes_value(&bytes, 0, type);
-    if (value && set_real(source, reader, index, value))
+    if (value && set_real(reader, exact, index, value))
         return false;
     if (value) {
-        fpv_escalation_blame(source->reals->escalation, value->origin);
+        fpv_escalation_blame(reader->reals->escalation, value->origin);
         return true;
     }
-    const FpvMark mark = mark_of_bits(source, &bytes);
+    const FpvMark mark = mark_of_bits(reader->reals, &bytes);
     if (mark)
         exact->state[index] = FPV_EXACT_UNDECIDED;
     else if (is_written && fpv_types[type].is_float)
-        set_ball(exact, index, fpv_bits_ball(type, bytes.bits), source->reals->options.mode);
+        set_ball(exact, index, fpv_bits_ball(type, bytes.bits), reader->reals->options.mode);
     else if (is_written)
         fpv_exact_set_integer(exact, index, bytes.bits);
     return mark == FPV_MARK_OPEN;
-}
-
-static uint64_t collect_buffer(const OutputSource *source)
-{
-    const unsigned threads = source->reals->machine->options.threads;
-    const size_t count = source->exact->count;
-    uint64_t hard = 0;
-#pragma omp parallel num_threads(fpv_thread_count(threads)) if (count > CHUNK_ELEMENTS) reduction(+ : hard)
-    {
-        FPV_WIDEST_MPFR_RANGE;
-        ValueReader reader;
-        reader_init(&reader, source->reals);
-#pragma omp for schedule(dynamic, CHUNK_ELEMENTS)
-        for (size_t index = 0; index < count; index++)
-            hard += collect_element(source, &reader, index);
-        reader_clear(&reader);
-        mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
-    }
-    return hard;
 }
 
 bool fpv_reals_read(FpvExact **exact, uint64_t *hard, FpvReals *reals, unsigned allocation,
@@ -135,7 +110,21 @@ bool fpv_reals_read(FpvExact **exact, uint64_t *hard, FpvReals *reals, unsigned 
         return true;
     if (!(*exact = fpv_exact_new(region->array->type, region->array->count, error)))
         return false;
-    *hard += collect_buffer(&(OutputSource){ reals, region, written, *exact });
+    const unsigned threads = reals->machine->options.threads;
+    const size_t count = region->array->count;
+    uint64_t open = 0;
+#pragma omp parallel num_threads(fpv_thread_count(threads)) if (count > CHUNK_ELEMENTS) reduction(+ : open)
+    {
+        FPV_WIDEST_MPFR_RANGE;
+        ValueReader reader;
+        reader_init(&reader, reals, region);
+#pragma omp for schedule(dynamic, CHUNK_ELEMENTS)
+        for (size_t index = 0; index < count; index++)
+            open += collect_element(&reader, *exact, written, index);
+        reader_clear(&reader);
+        mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
+    }
+    *hard += open;
     return true;
 }
 
@@ -144,10 +133,10 @@ void fpv_reals_each_tag(const FpvReals *reals, unsigned allocation,
 {
     const FpvRegion *region = fpv_machine_allocation(reals->machine, allocation);
     ValueReader reader;
-    reader_init(&reader, reals);
+    reader_init(&reader, reals, region);
     for (size_t index = 0; fpv_shadow_is_used(fpv_region_shadow(region)) && index < region->array->count;
          index++) {
-        const FpvBytes bytes = read_element(&reader, region, region->array->type, index);
+        const FpvBytes bytes = read_element(&reader, index);
         const FpvReal *value = fpv_bytes_value(&bytes, 0, fpv_real_type(region->array->type));
         if (value && value->tag)
             visit(context, index, value->tag);

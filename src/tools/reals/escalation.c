@@ -16,8 +16,7 @@ typedef struct {
 
 struct FpvEscalation {
     uint32_t block_count;
-    uint8_t *fine,
-        *blamed; /* by block. They take no memory until written, since a sampled grid may be vast. */
+    uint8_t *fine, *blamed; /* by block. They take no memory until written: a sampled grid may be vast. */
     size_t capacity;
     bool all_fine, has_blamed;
     GMutex lock;
@@ -142,14 +141,9 @@ uint64_t fpv_escalation_count(const FpvEscalation *escalation, bool fine)
     return escalation->totals.counts[fine];
 }
 
-void fpv_dependencies_init(FpvBlockDependencies *dependencies)
+bool fpv_dependencies_begin(FpvBlockDependencies *dependencies, uint64_t block)
 {
-    *dependencies = (FpvBlockDependencies){ .edges = g_array_new(FALSE, FALSE, sizeof(uint64_t)) };
-}
-
-bool fpv_dependencies_begin(FpvBlockDependencies *dependencies, const FpvEscalation *escalation,
-                            uint64_t block)
-{
+    const FpvEscalation *escalation = dependencies->escalation;
     dependencies->latest_read = dependencies->block =
         (uint32_t)MIN(escalation->before.first_block + block, escalation->block_count - 1);
     dependencies->first_edge = dependencies->edges->len;
@@ -173,8 +167,9 @@ void fpv_dependencies_add_edge(FpvBlockDependencies *dependencies, uint32_t writ
     g_array_append_val(dependencies->edges, edge);
 }
 
-static void hand_over(FpvBlockDependencies *dependencies, FpvEscalation *escalation)
+static void hand_over(FpvBlockDependencies *dependencies)
 {
+    FpvEscalation *escalation = dependencies->escalation;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&escalation->lock);
     escalation->totals.overflowed |=
         (size_t)escalation->edges->len + dependencies->edges->len > escalation->max_edges;
@@ -183,11 +178,11 @@ static void hand_over(FpvBlockDependencies *dependencies, FpvEscalation *escalat
     g_array_set_size(dependencies->edges, 0);
 }
 
-void fpv_dependencies_end(FpvBlockDependencies *dependencies, FpvEscalation *escalation)
+void fpv_dependencies_end(FpvBlockDependencies *dependencies)
 {
     enum { BATCH_EDGES = 4096 };
     if (dependencies->stored_open)
-        fpv_escalation_blame(escalation, dependencies->block);
+        fpv_escalation_blame(dependencies->escalation, dependencies->block);
     const unsigned count = dependencies->edges->len - dependencies->first_edge;
     if (count > RECENT_EDGES) {
         uint64_t *edges = &g_array_index(dependencies->edges, uint64_t, dependencies->first_edge);
@@ -200,13 +195,14 @@ void fpv_dependencies_end(FpvBlockDependencies *dependencies, FpvEscalation *esc
         g_array_set_size(dependencies->edges, dependencies->first_edge + kept);
     }
     if (dependencies->edges->len >= BATCH_EDGES)
-        hand_over(dependencies, escalation);
+        hand_over(dependencies);
 }
 
-void fpv_dependencies_clear(FpvBlockDependencies *dependencies, FpvEscalation *escalation)
+void fpv_dependencies_clear(FpvBlockDependencies *dependencies)
 {
-    hand_over(dependencies, escalation);
+    hand_over(dependencies);
     g_array_unref(dependencies->edges);
     for (unsigned fine = 0; fine < 2; fine++)
-        __atomic_fetch_add(&escalation->totals.counts[fine], dependencies->counts[fine], __ATOMIC_RELAXED);
+        __atomic_fetch_add(&dependencies->escalation->totals.counts[fine], dependencies->counts[fine],
+                           __ATOMIC_RELAXED);
 }

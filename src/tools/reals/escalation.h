@@ -29,20 +29,19 @@ uint64_t fpv_escalation_count(const FpvEscalation *escalation, bool fine);
 
 /* One worker's records. */
 typedef struct {
+    FpvEscalation *escalation;
     uint32_t block, latest_read;
-    GArray *edges;
+    GArray *edges;       /* uint64_t; it starts empty */
     unsigned first_edge; /* of this block */
     bool stored_open;    /* it left something undecided in global memory that precision may settle */
     uint64_t counts[2];
 } FpvBlockDependencies;
 
-void fpv_dependencies_init(FpvBlockDependencies *dependencies);
 /* Returns whether that block of the launch is to run in the fine tier. */
-bool fpv_dependencies_begin(FpvBlockDependencies *dependencies, const FpvEscalation *escalation,
-                            uint64_t block);
+bool fpv_dependencies_begin(FpvBlockDependencies *dependencies, uint64_t block);
 void fpv_dependencies_add_edge(FpvBlockDependencies *dependencies, uint32_t writer);
-void fpv_dependencies_end(FpvBlockDependencies *dependencies, FpvEscalation *escalation);
-void fpv_dependencies_clear(FpvBlockDependencies *dependencies, FpvEscalation *escalation);
+void fpv_dependencies_end(FpvBlockDependencies *dependencies);
+void fpv_dependencies_clear(FpvBlockDependencies *dependencies);
 
 static inline void fpv_dependencies_read(FpvBlockDependencies *dependencies, uint32_t writer)
 {

@@ -46,8 +46,8 @@ void fpv_follow_rounding(FpvBytes *out, const FpvBytes in[], FpvWarp *warp, cons
 
 /* marking.c: marks on floats that would be plain. */
 
-/* Leaves the bytes alone unless they are plain and `type` is f32 or f64. */
-void fpv_mark_float(FpvBytes *bytes, FpvType type, FpvWorker *worker);
+/* Leaves the bytes alone, and returns false, unless they are plain and `type` is f32 or f64. */
+bool fpv_mark_float(FpvBytes *bytes, FpvType type, FpvWorker *worker);
 /* As fpv_source_bytes and fpv_memory_read. */
 FpvBytes fpv_typed_source_bytes(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane);
 FpvBytes fpv_typed_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,

@@ -9,7 +9,6 @@ core_sources += \
 	src/tools/reals/collect.c \
 	src/tools/reals/compare.c \
 	src/tools/reals/compute.c \
-	src/tools/reals/contention.c \
 	src/tools/reals/control.c \
 	src/tools/reals/escalation.c \
 	src/tools/reals/identity.c \

@@ -2,24 +2,18 @@
 #include "tools/reals/handlers.h"
 
 /* No rounding changes a zero, an infinity or a NaN. */
-static const FpvReal *real_of_bits(FpvWorker *worker, FpvType type, uint64_t bits)
+bool fpv_mark_float(FpvBytes *bytes, FpvType type, FpvWorker *worker)
 {
-    const double number = fpv_float_to_double(type, bits);
+    const bool is_plain_float = fpv_is_wide_float(type) && !fpv_bytes_worst(bytes, 0, sizeof bytes->marks);
+    const double number = is_plain_float ? fpv_float_to_double(type, bytes->bits) : 0;
     if (number == 0 || !isfinite(number))
-        return NULL;
+        return false;
     FpvReal *value = fpv_pool_take(&worker->pool);
     *value = (FpvReal){ .ball.hi = number, .name = fpv_double_bits(number) };
     if (worker->tier->fine_words)
         value->fine[0] = 0;
-    return value;
-}
-
-void fpv_mark_float(FpvBytes *bytes, FpvType type, FpvWorker *worker)
-{
-    const bool is_plain_float = fpv_is_wide_float(type) && !fpv_bytes_worst(bytes, 0, sizeof bytes->marks);
-    const FpvReal *value = is_plain_float ? real_of_bits(worker, type, bytes->bits) : NULL;
-    if (value)
-        fpv_bytes_set_real(bytes, 0, type, value);
+    fpv_bytes_set_real(bytes, 0, type, value);
+    return true;
 }
 
 FpvBytes fpv_typed_source_bytes(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane)
@@ -47,14 +41,12 @@ FpvBytes fpv_typed_memory_read(FpvWorker *worker, const FpvRegion *region, size_
     for (size_t start = offset - offset % float_bytes;
          start < offset + size && start + float_bytes <= region->size_bytes; start += float_bytes) {
         const size_t first = MAX(start, offset), end = MIN(start + float_bytes, offset + size);
-        const FpvBytes element = fpv_memory_read(worker, region, start, float_bytes);
-        const FpvReal *value =
-            fpv_bytes_worst(&element, 0, float_bytes)
-                ? NULL
-                : real_of_bits(worker, type, fpv_read_bytes(region->data + start, float_bytes));
-        for (size_t at = first; value && at < end; at++) {
-            bytes.marks[at - offset] = fpv_mark(type, (unsigned)(at - start));
-            bytes.values[at - offset] = value;
+        FpvBytes element = fpv_memory_read(worker, region, start, float_bytes);
+        element.bits = fpv_read_bytes(region->data + start, float_bytes);
+        const bool is_marked = fpv_mark_float(&element, type, worker);
+        for (size_t at = first; is_marked && at < end; at++) {
+            bytes.marks[at - offset] = element.marks[at - start];
+            bytes.values[at - offset] = element.values[at - start];
         }
     }
     return bytes;

@@ -53,10 +53,9 @@ static void read_factor(MatrixProduct *product, FpvMatrixRole role)
         factor->has_taint |= factor->taints[element].undecided != 0;
         FPV_ALL_LANES(lane) {
             const FpvMatrixCell cell = fpv_fragment_cell(mma, role, lane, element);
-            factor->holders[is_a ? cell.row : cell.column][is_a ? cell.column : cell.row].element =
-                (uint8_t)element;
-            factor->holders[is_a ? cell.row : cell.column][is_a ? cell.column : cell.row].lane =
-                (uint8_t)lane;
+            const unsigned line = is_a ? cell.row : cell.column, depth = is_a ? cell.column : cell.row;
+            factor->holders[line][depth].element = (uint8_t)element;
+            factor->holders[line][depth].lane = (uint8_t)lane;
         }
     }
 }
@@ -81,8 +80,7 @@ static FpvInput gather(FpvWarpOperation *sum, const MatrixFactor *factor, const 
             fpv_row_put_ball(worker->tier, row, lane, fpv_input_ball(from, holder));
             row->name[lane] = fpv_double_bits(row->hi[lane]);
         } else {
-            FpvReal *value = fpv_pool_take(&worker->pool);
-            fpv_row_get(worker->tier, value, from.row, holder);
+            const FpvReal *value = fpv_lane_value(worker, from.row, holder);
             fpv_row_put(worker->tier, row, lane, value);
             sum->out->tag[lane] = sum->out->tag[lane] ? sum->out->tag[lane] : value->tag;
         }

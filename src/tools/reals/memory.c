@@ -91,12 +91,6 @@ FpvTaint fpv_access_taint(const FpvWarp *warp, const FpvStep *step, const FpvAcc
         access->lanes);
 }
 
-static FpvTaint address_taint(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
-{
-    return fpv_not_plain(fpv_source_shadow(warp, step, 0)) & lanes ? fpv_integer_taint(warp, step, 0, lanes)
-                                                                   : (FpvTaint){ 0 };
-}
-
 /* The float type most likely to fill an element, or FPV_TYPE_COUNT if the register is wider. */
 static FpvType likely_type(const FpvInstruction *instruction, const FpvOperand *operand, FpvType latest,
                            unsigned size)
@@ -176,7 +170,7 @@ __attribute__((noinline)) void fpv_exact_loaded(FpvWarp *warp, const FpvStep *st
     FpvTaint taint = { 0 };
     FpvLanes faulty = 0;
     if (G_UNLIKELY(!is_routine(warp, step, access))) {
-        const FpvTaint address = address_taint(warp, step, access->lanes);
+        const FpvTaint address = fpv_integer_taint(warp, step, 0, access->lanes);
         taint = fpv_access_taint(warp, step, access, address);
         faulty =
             access->suspect & taint.hopeless & ~address.undecided & ~fpv_warp_shadow(warp)->lost.undecided;
@@ -244,7 +238,7 @@ void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
 {
     FpvTaint taint = { 0 };
     if (G_UNLIKELY(!is_routine(warp, step, access))) {
-        const FpvTaint address = address_taint(warp, step, access->lanes);
+        const FpvTaint address = fpv_integer_taint(warp, step, 0, access->lanes);
         fpv_taint_anywhere(warp, step, NULL, address);
         taint = fpv_access_taint(warp, step, access, address);
     }

@@ -102,10 +102,9 @@ void fpv_exact_shuffle(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     const FpvTaint taint = exchange_taint(warp, step, 1, active);
     const FpvLanes strays = fpv_stray_lanes(warp, step, active);
     unsigned from[FPV_WARP_SIZE];
-    FPV_EACH_LANE(lane, active) {
-        bool in_range = false;
+    bool in_range = false;
+    FPV_EACH_LANE(lane, active)
         from[lane] = fpv_shuffle_source(warp, step, lane, &in_range);
-    }
     shuffle_shadows(warp, step, from, active & ~strays);
     fpv_run_bits(warp, step, active);
     FpvShadowRegister *result = fpv_destination_shadow(warp, step, 0);

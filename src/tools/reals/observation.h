@@ -29,5 +29,4 @@ typedef struct {
      * as that of the operand which min or max chose. A tag follows its value through registers, memory
      * and launches. Inputs have 0. */
     uint32_t *tags;
-
 } FpvObservation;

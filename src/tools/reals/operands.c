@@ -21,8 +21,7 @@ void fpv_operation_begin(FpvWarpOperation *operation, FpvWarp *warp, const FpvSt
 FpvBall fpv_bits_ball(FpvType type, uint64_t bits)
 {
     if (fpv_types[type].is_float)
-        return (FpvBall){ fpv_float_to_double(type, fpv_low_bits(bits, 8 * fpv_types[type].size_bytes)), 0,
-                          0 };
+        return (FpvBall){ fpv_float_to_double(type, fpv_low_bits(bits, fpv_type_bits(type))), 0, 0 };
     const int64_t extended = (int64_t)fpv_integer_extend(type, bits);
     if (fpv_types[type].size_bytes < sizeof bits)
         return (FpvBall){ (double)extended, 0, 0 };
@@ -31,13 +30,11 @@ FpvBall fpv_bits_ball(FpvType type, uint64_t bits)
     return (FpvBall){ hi, (double)(value - (__int128)hi), 0 };
 }
 
-/* The bits of a slice as numbers, of a source or else of a destination. */
-static void slice_numbers(double *values, const FpvWarp *warp, const FpvStep *step, FpvSlice slice,
-                          bool is_source)
+/* The bits of a source's slice as numbers. */
+static void slice_numbers(double *values, const FpvWarp *warp, const FpvStep *step, FpvSlice slice)
 {
-    const FpvInstruction *instruction = step->instruction;
-    const unsigned width = (is_source ? instruction->sources : instruction->destinations)[slice.operand].bits;
-    const FpvSlot slot = (is_source ? step->sources : step->destinations)[slice.operand];
+    const unsigned width = step->instruction->sources[slice.operand].bits;
+    const FpvSlot slot = step->sources[slice.operand];
     if ((slice.type == FPV_F32 && width == 32) || (slice.type == FPV_F64 && width == 64)) {
         fpv_worker(warp)->kernels->widen(values, warp->registers + slot, slice.type);
         return;
@@ -90,7 +87,7 @@ FpvInput fpv_read_slice(FpvRow *scratch, FpvTaint *taint, const FpvWarp *warp, c
         return (FpvInput){ .row = shadow->row };
 
     const FpvInput plain = { scratch, true };
-    slice_numbers(scratch->hi, warp, step, slice, true);
+    slice_numbers(scratch->hi, warp, step, slice);
     const FpvLanes unnamed = long_integers(scratch, slice.type) & lanes & ~whole;
     const FpvLanes awkward = ((shadow->whole | shadow->mixed) & lanes & ~whole) | unnamed;
     if (!awkward && !whole)
@@ -140,7 +137,7 @@ void fpv_operation_read(FpvWarpOperation *operation)
         if (operation->worker->mode != FPV_MODE_LOCK_STEP)
             continue;
         double *computed = operation->observation.operands[index].computed;
-        slice_numbers(computed, operation->warp, operation->step, slice, true);
+        slice_numbers(computed, operation->warp, operation->step, slice);
         FPV_EACH_LANE(lane, is_negated ? operation->lanes : 0)
             computed[lane] = -computed[lane];
     }

@@ -6,9 +6,9 @@
 static void add_region(void *context, FpvMachine *machine, FpvRegion *region)
 {
     FpvReals *reals = context;
-    const bool is_writable = region->size_bytes && region->space == FPV_SPACE_GLOBAL;
     reals->machine = machine;
-    region->tool[FPV_SLOT_REALS] = is_writable ? fpv_shadow_new(region->size_bytes, reals->fine_words) : NULL;
+    if (region->space == FPV_SPACE_GLOBAL)
+        region->tool[FPV_SLOT_REALS] = fpv_shadow_new(region->size_bytes, reals->fine_words);
 }
 
 static void drop_region(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *machine, FpvRegion *region)
@@ -37,7 +37,7 @@ static void begin_launch(void *context, FpvMachine *machine)
 {
     FpvReals *reals = context;
     fpv_escalation_begin_launch(reals->escalation, machine->block_count, machine->element_count);
-    fpv_contention_forget_visits(reals->contention);
+    g_hash_table_remove_all(reals->contention.visits);
 }
 
 static void save_page(FpvUndoLog *log, const FpvRegion *region, size_t offset, size_t size_bytes)
@@ -48,8 +48,10 @@ static void save_page(FpvUndoLog *log, const FpvRegion *region, size_t offset, s
 
 static void review_launch(void *context, FpvMachine *machine)
 {
-    if (fpv_contention_take_news(((FpvReals *)context)->contention) && !machine->has_failed)
+    FpvReals *reals = context;
+    if (reals->contention.has_news && !machine->has_failed)
         fpv_machine_retry(machine);
+    reals->contention.has_news = false;
 }
 
 static void end_launch(void *context, FpvMachine *machine)
@@ -101,9 +103,10 @@ FpvReals *fpv_reals_new(const FpvRealsOptions *options)
         .options = *options,
         .fine_words = options->precision ? fpv_interval_words(options->precision) : 0,
         .escalation = options->escalation ? options->escalation : fpv_escalation_new(options->precision != 0),
-        .contention = fpv_contention_new(),
+        .contention = { .contended = g_hash_table_new(NULL, NULL), .visits = g_hash_table_new(NULL, NULL) },
         .codes = g_ptr_array_new(),
     };
+    g_mutex_init(&reals->contention.lock);
     fpv_escalation_begin_replay(reals->escalation);
     return reals;
 }
@@ -112,7 +115,9 @@ void fpv_reals_free(FpvReals *reals)
 {
     if (!reals->options.escalation)
         fpv_escalation_free(reals->escalation);
-    fpv_contention_free(reals->contention);
+    g_mutex_clear(&reals->contention.lock);
+    g_hash_table_unref(reals->contention.contended);
+    g_hash_table_unref(reals->contention.visits);
     g_ptr_array_unref(reals->codes);
     g_free(reals);
 }

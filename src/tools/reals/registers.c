@@ -7,13 +7,10 @@ static FpvBytes read_lane(FpvWorker *worker, const FpvShadowRegister *shadow, un
 {
     const FpvLanes bit = fpv_lane_bit(lane);
     FpvBytes bytes = fpv_bytes_marked(0, fpv_taint_mark(shadow->taint, bit), size);
-    if (shadow->whole & bit) {
-        FpvReal *value = fpv_pool_take(&worker->pool);
-        fpv_row_get(worker->tier, value, shadow->row, lane);
-        fpv_bytes_set_real(&bytes, 0, shadow->type, value);
-    } else if (shadow->mixed & bit) {
+    if (shadow->whole & bit)
+        fpv_bytes_set_real(&bytes, 0, shadow->type, fpv_lane_value(worker, shadow->row, lane));
+    else if (shadow->mixed & bit)
         fpv_shadow_read(&bytes, &worker->pool, shadow->pieces, (size_t)lane * LANE_BYTES, size);
-    }
     return bytes;
 }
 
@@ -115,6 +112,13 @@ FpvMark fpv_use_as_integer(const FpvWorker *worker, const FpvStep *step, const F
         worst = MAX(worst, mark);
     }
     return worst;
+}
+
+FpvMark fpv_use_both_as_integers(const FpvWorker *worker, const FpvStep *step, const FpvBytes in[2],
+                                 unsigned offset, unsigned size)
+{
+    return MAX(fpv_use_as_integer(worker, step, &in[0], offset, size),
+               fpv_use_as_integer(worker, step, &in[1], offset, size));
 }
 
 FpvTaint fpv_integer_taint(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes)

@@ -178,9 +178,8 @@ void fpv_operation_result(FpvBytes *bytes, const FpvWarpOperation *operation, un
                fpv_types[out.type].size_bytes);
         return;
     }
-    FpvReal *value = fpv_pool_take(&operation->worker->pool);
-    fpv_row_get(operation->worker->tier, value, operation->out, lane);
-    fpv_bytes_set_real(bytes, out.offset_bytes, out.type, value);
+    fpv_bytes_set_real(bytes, out.offset_bytes, out.type,
+                       fpv_lane_value(operation->worker, operation->out, lane));
 }
 
 static void write_bits(const FpvWarpOperation *operation)
@@ -205,10 +204,9 @@ static void deliver_whole(const FpvWarpOperation *operation)
     const FpvSlice out = operation->part->out;
     FpvShadowRegister *shadow = fpv_destination_shadow(operation->warp, operation->step, out.operand);
     const bool fills =
-        operation->step->instruction->destinations[out.operand].bits == 8 * fpv_types[out.type].size_bytes;
+        operation->step->instruction->destinations[out.operand].bits == fpv_type_bits(out.type);
     const FpvLanes whole = fills ? fpv_decided_lanes(operation) & ~operation->plain : 0;
-    const bool has_bits = operation->worker->mode == FPV_MODE_LOCK_STEP && fpv_has_bits(operation->step);
-    if (!has_bits)
+    if (operation->worker->mode != FPV_MODE_LOCK_STEP || !fpv_has_bits(operation->step))
         write_bits(operation);
     fpv_set_taint(shadow, operation->lanes, operation->taint);
     fpv_copy_whole(operation->worker, shadow, out.type, operation->lanes, operation->out, whole);

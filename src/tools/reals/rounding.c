@@ -149,9 +149,9 @@ static bool came_rounded(const FpvReal *value, const FpvBytes in[], const FpvSte
  * the factor that takes the field's origin to what the field rounds, but for its sign, or 0. */
 static double rounded_multiple(const FpvBytes *bytes, FpvSlice field)
 {
-    const double number = origin_of(bytes, field.offset_bytes, field.type)->ball.hi;
-    const FpvTypeInfo *source =
-        &fpv_types[fpv_mark_type(bytes->marks[leading_byte(bytes, field.offset_bytes, field.type)])];
+    const unsigned leading = leading_byte(bytes, field.offset_bytes, field.type);
+    const double number = bytes->values[leading]->ball.hi;
+    const FpvTypeInfo *source = &fpv_types[fpv_mark_type(bytes->marks[leading])];
     if (is_rounded(bytes, field, number))
         return 1;
     const double factor = ldexp(1, source->max_exponent - fpv_types[field.type].max_exponent);
@@ -172,8 +172,7 @@ static void follow_sign_and_scale(FpvBytes *bytes, FpvSlice field, double factor
         fpv_history_apply(&worker->history, worker->tier, row, FPV_REAL_MUL,
                           (FpvInput[]){ { .row = row }, fpv_constant(worker, factor) }, 1);
     fpv_row_negate(worker->tier, row, negates);
-    FpvReal *changed = fpv_pool_take(&worker->pool);
-    fpv_row_get(worker->tier, changed, row, 0);
+    const FpvReal *changed = fpv_lane_value(worker, row, 0);
     for (unsigned byte = 0; byte < fpv_types[field.type].size_bytes; byte++)
         bytes->values[field.offset_bytes + byte] = changed;
 }
@@ -270,10 +269,9 @@ static bool settle_exponent(FpvBytes *out, const FpvBytes in[], const FpvWorker 
         const bool is_known = end >= 2 && fpv_mark_has_sign(top) && in[source].marks[end - 2] == top - 1 &&
                               fpv_same_magnitude(in[source].values[end - 2], in[source].values[end - 1]) &&
                               is_inside_binade(in[source].values[end - 1]->ball, type);
-        *out = fpv_bytes_marked(out->bits,
-                                is_known ? FPV_MARK_PLAIN
-                                         : fpv_use_as_integer(worker, step, out, 0, sizeof out->marks),
-                                sizeof out->marks);
+        const FpvMark mark =
+            is_known ? FPV_MARK_PLAIN : fpv_use_as_integer(worker, step, out, 0, sizeof out->marks);
+        *out = fpv_bytes_marked(out->bits, mark, sizeof out->marks);
         return true;
     }
     return false;

@@ -14,6 +14,8 @@ static size_t page_count(const FpvShadow *shadow)
 
 FpvShadow *fpv_shadow_new(size_t size_bytes, size_t fine_words)
 {
+    if (!size_bytes)
+        return NULL;
     FpvShadow *shadow = g_new(FpvShadow, 1);
     *shadow = (FpvShadow){ .size_bytes = size_bytes,
                            .fine_words = fine_words,
@@ -102,21 +104,23 @@ static size_t piece_start(const FpvShadow *shadow, size_t offset)
     return offset;
 }
 
-/* Before the bytes below `end` are overwritten, gives the rest of their piece a cell of its own. */
-static void split_piece(FpvShadow *shadow, size_t end)
+/* Gives a byte the cell of the piece that another lies in. */
+static void copy_cell(FpvShadow *to, size_t to_offset, const FpvShadow *from, size_t from_offset)
 {
-    const size_t start = piece_start(shadow, end);
-    FpvReal *cell = ball_cell(shadow, end);
-    *cell = *ball_cell(shadow, start);
+    const size_t start = piece_start(from, from_offset);
+    const FpvReal *cell = ball_cell(from, start);
     if (cell->origin & HAS_INTERVAL)
-        write_interval(shadow, end, fine_cell(shadow, start), 0);
-    shadow->marks[end] |= PIECE_START;
+        write_interval(to, to_offset, fine_cell(from, start), 0);
+    *ball_cell(to, to_offset) = *cell;
 }
 
+/* Before the bytes below `end` are overwritten, gives the rest of their piece a cell of its own. */
 static inline void prepare_to_write(FpvShadow *shadow, size_t end)
 {
-    if (G_UNLIKELY(continues_piece(shadow->marks[end])))
-        split_piece(shadow, end);
+    if (G_LIKELY(!continues_piece(shadow->marks[end])))
+        return;
+    copy_cell(shadow, end, shadow, end);
+    shadow->marks[end] |= PIECE_START;
 }
 
 static void note_use(FpvShadow *shadow)
@@ -221,13 +225,8 @@ void fpv_shadow_copy(FpvShadow *to, size_t to_offset, const FpvShadow *from, siz
     for (size_t byte = 0; byte < size; byte++) {
         const FpvMark stored = from->marks[from_offset + byte];
         const bool starts = fpv_mark_is_real(stored) && (byte == 0 || stored & PIECE_START);
-        if (starts) {
-            const size_t start = piece_start(from, from_offset + byte);
-            const FpvReal *cell = ball_cell(from, start);
-            if (cell->origin & HAS_INTERVAL)
-                write_interval(to, to_offset + byte, fine_cell(from, start), 0);
-            *ball_cell(to, to_offset + byte) = *cell;
-        }
+        if (starts)
+            copy_cell(to, to_offset + byte, from, from_offset + byte);
         to->marks[to_offset + byte] = stored | (starts ? PIECE_START : 0);
     }
 }

@@ -161,7 +161,7 @@ typedef struct {
     FpvMark *pending; /* private; NULL until there is some */
 } FpvShadow;
 
-/* `fine_words` is that of the finest tier that will use it. */
+/* `fine_words` is that of the finest tier that will use it. NULL for no bytes. */
 FpvShadow *fpv_shadow_new(size_t size_bytes, size_t fine_words);
 void fpv_shadow_free(FpvShadow *shadow);
 

@@ -6,8 +6,15 @@
 #include "tools/reals/observation.h"
 #include "tools/reals/shadow.h"
 
-/* The atomics whose return depends on order: see contention.c. */
-typedef struct FpvContention FpvContention;
+/* What an atomic returns depends on order if another thread's atomic reaches the same location in the same
+ * launch. The first of them cannot know that, so an attempt that finds new contention is retried. Nothing is
+ * recorded for a program that reads no atomic's return. */
+typedef struct {
+    GMutex lock;
+    GHashTable *contended; /* locations, with their kernel */
+    GHashTable *visits;    /* location in global memory -> the first thread there in this attempt, plus 1 */
+    bool has_news;
+} FpvContention;
 
 struct FpvReals {
     FpvTool tool;
@@ -15,7 +22,7 @@ struct FpvReals {
     const FpvMachine *machine;
     size_t fine_words;
     FpvEscalation *escalation;
-    FpvContention *contention;
+    FpvContention contention;
     GPtrArray *codes; /* FpvExactCode */
     uint64_t serials;
     FpvMark poison;       /* atomic: what this attempt may have written to any global region */
@@ -52,8 +59,7 @@ typedef struct {
     FpvBlockDependencies dependencies;
     FpvMark votes;        /* the worst that has gone into, or may be missing from, a barrier's reduction */
     bool has_open_choice; /* a thread of this block has guessed where more precision may decide */
-    GHashTable
-        *poisoned; /* a region, or NULL for all -> FpvMark: what this block may have written anywhere in it */
+    GHashTable *poisoned; /* a region, or NULL for all -> FpvMark: what this block may have left anywhere */
     bool may_meet_poison; /* or pending stores: since it has left some, or since blocks interact */
     GHashTable *visits;   /* of shared memory, by atomics that return */
 } FpvWorker;
@@ -162,6 +168,14 @@ static inline void fpv_copy_whole(FpvWorker *worker, FpvShadowRegister *shadow, 
     shadow->whole |= whole;
 }
 
+/* A lane of a row, as a value from the pool. */
+static inline const FpvReal *fpv_lane_value(FpvWorker *worker, const FpvRow *row, unsigned lane)
+{
+    FpvReal *value = fpv_pool_take(&worker->pool);
+    fpv_row_get(worker->tier, value, row, lane);
+    return value;
+}
+
 FpvBytes fpv_source_bytes(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane);
 /* Sets the shadow, and not the bits. */
 void fpv_set_destination_bytes(const FpvWarp *warp, const FpvStep *step, unsigned destination, unsigned lane,
@@ -172,7 +186,9 @@ void fpv_copy_shadow(const FpvWarp *warp, const FpvStep *step, unsigned source, 
 /* What comes of taking these bytes for an integer: plain if their bits will do, and otherwise undecided. */
 FpvMark fpv_use_as_integer(const FpvWorker *worker, const FpvStep *step, const FpvBytes *bytes,
                            unsigned offset, unsigned size);
-/* The same for the lanes of a source. */
+/* The same for two operands, and for the lanes of a source. */
+FpvMark fpv_use_both_as_integers(const FpvWorker *worker, const FpvStep *step, const FpvBytes in[2],
+                                 unsigned offset, unsigned size);
 FpvTaint fpv_integer_taint(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes);
 
 /* worker.c: the hooks of a block, whose context is the FpvReals. */
@@ -180,13 +196,3 @@ void fpv_worker_new(void *context, FpvBlock *block);
 void fpv_worker_begin(void *context, FpvBlock *block);
 void fpv_worker_end(void *context, FpvBlock *block);
 void fpv_worker_free(void *context, FpvBlock *block);
-
-/* contention.c */
-FpvContention *fpv_contention_new(void);
-void fpv_contention_free(FpvContention *contention);
-/* Starts an attempt at a launch. */
-void fpv_contention_forget_visits(FpvContention *contention);
-/* Whether contention has been found since this was last asked. */
-bool fpv_contention_take_news(FpvContention *contention);
-/* Records an atomic, and says whether other threads' atomics are known to reach its location. */
-bool fpv_contention_visit(const FpvWarp *warp, const FpvRegion *region, size_t offset, unsigned lane);

@@ -38,13 +38,6 @@ static void taint_bytes(FpvWorker *worker, const FpvRegion *region, uint64_t off
                                                             damage.mark);
 }
 
-static void taint_shared(FpvWarp *warp, Damage damage)
-{
-    for (const FpvRegion *region = warp->block->shared;
-         region < warp->block->shared + warp->block->shared_count; region++)
-        taint_bytes(fpv_worker(warp), region, 0, region->size_bytes, damage);
-}
-
 /* In one region, or with number 0 in all. The marks are filled in when the launch ends, and until then loads
  * ask for the poison. */
 static void taint_global(FpvWarp *warp, uint64_t number, FpvMark mark)
@@ -92,8 +85,10 @@ void fpv_taint_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *cho
     const uint64_t region = target_region(warp->block->machine, step);
     const bool is_anywhere = region == 0 && step->instruction->space == FPV_SPACE_GENERIC;
     const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
-    if (is_anywhere || region == FPV_REGION_SHARED_WINDOW)
-        taint_shared(warp, damage);
+    const FpvRegion *shared = warp->block->shared;
+    const bool reaches_shared = is_anywhere || region == FPV_REGION_SHARED_WINDOW;
+    for (unsigned slot = 0; reaches_shared && slot < warp->block->shared_count; slot++)
+        taint_bytes(fpv_worker(warp), &shared[slot], 0, shared[slot].size_bytes, damage);
     FPV_EACH_LANE(lane, is_anywhere || region == FPV_REGION_LOCAL_WINDOW ? taint.undecided : 0)
         taint_bytes(fpv_worker(warp), &warp->local, lane * lane_bytes, lane_bytes, damage);
     taint_global(warp, region, damage.mark);
@@ -158,10 +153,9 @@ static void forecast_source(Forecast *forecast, const FpvStep *step, unsigned so
     const FpvStep *writer = only ? &forecast->warp->block->code->steps[only->index] : NULL;
     const uint64_t parameter = writer ? fpv_loaded_parameter(writer->instruction) : 0;
     if (parameter) {
+        const uint64_t word = parameter_at(forecast->warp->block->machine, parameter, writer->access_bytes);
         FPV_ALL_LANES(lane)
-            fpv_set_destination(
-                &forecast->copy, writer, 0, lane,
-                parameter_at(forecast->warp->block->machine, parameter, writer->access_bytes));
+            fpv_set_destination(&forecast->copy, writer, 0, lane, word);
         return;
     }
     if (!writer || !is_arithmetic(writer) || depth == MAX_ADDRESS_DEPTH) {

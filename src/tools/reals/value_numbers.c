@@ -6,7 +6,7 @@ enum { MAX_VALUES = 1 << 20 };
 
 typedef struct {
     uint64_t op, operands[FPV_REAL_MAX_OPERANDS];
-} Expression;
+} Recipe;
 
 struct FpvValueNumbers {
     GHashTable *firsts; /* Recipe -> the name of the first value made by it */
@@ -15,7 +15,7 @@ struct FpvValueNumbers {
 
 static guint hash_recipe(const void *key)
 {
-    const Expression *recipe = key;
+    const Recipe *recipe = key;
     uint64_t hash = recipe->op;
     for (unsigned index = 0; index < FPV_REAL_MAX_OPERANDS; index++)
         hash = fpv_mix_bits(hash + recipe->operands[index]);
@@ -24,7 +24,7 @@ static guint hash_recipe(const void *key)
 
 static gboolean equal_recipes(const void *a, const void *b)
 {
-    return memcmp(a, b, sizeof(Expression)) == 0;
+    return memcmp(a, b, sizeof(Recipe)) == 0;
 }
 
 FpvValueNumbers *fpv_value_numbers_new(void)
@@ -62,7 +62,7 @@ static uint64_t eldest(const FpvValueNumbers *numbers, FpvInput value, unsigned 
 }
 
 /* The operand that x + 0, x * 1 and their kin leave unchanged, or 0. */
-static uint64_t unchanged_operand(const Expression *recipe)
+static uint64_t unchanged_operand(const Recipe *recipe)
 {
     const FpvRealOp op = (FpvRealOp)recipe->op;
     const bool is_sum = op == FPV_REAL_ADD || op == FPV_REAL_SUB,
@@ -80,7 +80,7 @@ void fpv_value_numbers_add(FpvValueNumbers *numbers, uint64_t name, FpvRealOp op
 {
     if (g_hash_table_size(numbers->firsts) + g_hash_table_size(numbers->elders) >= MAX_VALUES)
         return;
-    Expression recipe = { .op = op };
+    Recipe recipe = { .op = op };
     uint64_t *operands = recipe.operands;
     for (unsigned index = 0; index < fpv_real_op_operands(op); index++)
         operands[index] = eldest(numbers, in[index], lane);

@@ -1,11 +1,6 @@
 /* The state of a worker thread, and of the warps of the block that it runs. */
 #include "tools/reals/state.h"
 
-static FpvShadow *shadow_of(const FpvReals *reals, const FpvRegion *region)
-{
-    return region->size_bytes ? fpv_shadow_new(region->size_bytes, reals->fine_words) : NULL;
-}
-
 void fpv_worker_new(void *context, FpvBlock *block)
 {
     FpvReals *reals = context;
@@ -20,6 +15,7 @@ void fpv_worker_new(void *context, FpvBlock *block)
         .pool.stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t),
         .matrix_rows = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_row_free),
         .register_count = FPV_FIRST_REGISTER + block->code->program->register_bits->len,
+        .dependencies = { reals->escalation, .edges = g_array_new(FALSE, FALSE, sizeof(uint64_t)) },
         .poisoned = g_hash_table_new(NULL, NULL),
         .visits = g_hash_table_new(NULL, NULL),
     };
@@ -30,15 +26,14 @@ void fpv_worker_new(void *context, FpvBlock *block)
     worker->constant = fpv_row_new(finest);
     fpv_history_init(&worker->history, &reals->serials, fpv_exact_code(block->code)->subtracts,
                      reals->options.numbers_values);
-    fpv_dependencies_init(&worker->dependencies);
 
     for (FpvRegion *region = block->shared; region < block->shared + block->shared_count; region++)
-        region->tool[FPV_SLOT_REALS] = shadow_of(reals, region);
+        region->tool[FPV_SLOT_REALS] = fpv_shadow_new(region->size_bytes, reals->fine_words);
     for (FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         FpvWarpShadow *shadow = warp->extra = g_new0(FpvWarpShadow, 1);
         shadow->worker = worker;
         shadow->registers = g_new0(FpvShadowRegister, worker->register_count);
-        warp->local.tool[FPV_SLOT_REALS] = shadow_of(reals, &warp->local);
+        warp->local.tool[FPV_SLOT_REALS] = fpv_shadow_new(warp->local.size_bytes, reals->fine_words);
     }
 }
 
@@ -53,12 +48,10 @@ static void drop_rows(FpvBlock *block)
     }
 }
 
-void fpv_worker_begin(void *context, FpvBlock *block)
+void fpv_worker_begin(G_GNUC_UNUSED void *context, FpvBlock *block)
 {
-    FpvReals *reals = context;
     FpvWorker *worker = fpv_block_worker(block);
-    FpvTier *tier =
-        worker->tiers[fpv_dependencies_begin(&worker->dependencies, reals->escalation, block->number)];
+    FpvTier *tier = worker->tiers[fpv_dependencies_begin(&worker->dependencies, block->number)];
     if (tier != worker->tier)
         drop_rows(block);
     worker->pool.tier = worker->tier = tier;
@@ -80,15 +73,13 @@ void fpv_worker_begin(void *context, FpvBlock *block)
     }
 }
 
-void fpv_worker_end(void *context, FpvBlock *block)
+void fpv_worker_end(G_GNUC_UNUSED void *context, FpvBlock *block)
 {
-    const FpvReals *reals = context;
-    fpv_dependencies_end(&fpv_block_worker(block)->dependencies, reals->escalation);
+    fpv_dependencies_end(&fpv_block_worker(block)->dependencies);
 }
 
-void fpv_worker_free(void *context, FpvBlock *block)
+void fpv_worker_free(G_GNUC_UNUSED void *context, FpvBlock *block)
 {
-    const FpvReals *reals = context;
     FpvWorker *worker = fpv_block_worker(block);
     drop_rows(block);
     for (FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
@@ -102,7 +93,7 @@ void fpv_worker_free(void *context, FpvBlock *block)
     for (FpvRegion *region = block->shared; region < block->shared + block->shared_count; region++)
         fpv_shadow_free(fpv_region_shadow(region));
 
-    fpv_dependencies_clear(&worker->dependencies, reals->escalation);
+    fpv_dependencies_clear(&worker->dependencies);
     fpv_history_clear(&worker->history);
     for (unsigned index = 0; index < FPV_SCRATCH_ROWS; index++)
         fpv_row_free(worker->scratch[index]);
