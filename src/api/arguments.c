@@ -55,10 +55,8 @@ static FpvArray *copy_of(FpvCheck *check, const FpvHostArray *array, bool needs_
     size_t count;
     if (!require(check, array && (array->shape || array->rank == 0) && (array->data || !needs_data), empty))
         return NULL;
-    if ((size_t)array->type >= fpv_element_type_count) {
-        fpv_fail(&check->error, FPV_ERROR_INPUT, "%d is not an FpvElementType", (int)array->type);
-        return NULL;
-    }
+    if ((size_t)array->type >= fpv_element_type_count)
+        return fpv_fail_null(&check->error, FPV_ERROR_INPUT, "%d is not an FpvElementType", (int)array->type);
     const FpvType type = fpv_element_types[array->type];
     const size_t *shape = array->rank ? array->shape : &count;
     if (!fpv_shape_count(&count, array->rank, shape, &check->error) || !require(check, count > 0, empty))

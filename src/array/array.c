@@ -55,10 +55,8 @@ FpvArray *fpv_array_new(FpvType type, unsigned rank, const size_t *shape, GError
     if (!fpv_memory_check(size_bytes, what, error))
         return NULL;
     char *allocation = fpv_memory_zeros(size_bytes + 2 * ALIGNMENT);
-    if (!allocation) {
-        fpv_fail(error, FPV_ERROR_INPUT, "there is not enough memory for %s", what);
-        return NULL;
-    }
+    if (!allocation)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "there is not enough memory for %s", what);
     FpvArray *array = g_atomic_rc_box_new0(FpvArray);
     *array = (FpvArray){ .type = type, .rank = rank, .count = count, .allocation = allocation };
     array->data = allocation + -(uintptr_t)allocation % ALIGNMENT;

@@ -29,8 +29,8 @@ FpvExact *fpv_exact_new(FpvType type, size_t count, GError **error)
     }
     if (exact->state && (exact->integers || (exact->hi && exact->lo)))
         return g_steal_pointer(&exact);
-    fpv_fail(error, FPV_ERROR_INPUT, "there is not enough memory for an exact result of %zu elements", count);
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT,
+                         "there is not enough memory for an exact result of %zu elements", count);
 }
 
 void fpv_exact_free(FpvExact *exact)

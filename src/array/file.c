@@ -52,11 +52,10 @@ char *fpv_array_parse_name(FpvArrayHint *hint, const char *text, const char *bas
         hint->is_default = false;
         *colon = '\0';
     }
-    if (g_strlcpy(hint->member, member ? member : "", sizeof hint->member) >= sizeof hint->member) {
-        fpv_fail(error, FPV_ERROR_INPUT, "%s: the name of an array is past the limit of %zu bytes", file,
-                 sizeof hint->member - 1);
-        return NULL;
-    }
+    if (g_strlcpy(hint->member, member ? member : "", sizeof hint->member) >= sizeof hint->member)
+        return fpv_fail_null(error, FPV_ERROR_INPUT,
+                             "%s: the name of an array is past the limit of %zu bytes", file,
+                             sizeof hint->member - 1);
     /* A shell leaves the ~ of in:~/a.npy alone. */
     if (g_str_has_prefix(file, "~/"))
         return g_build_filename(g_get_home_dir(), file + 1, NULL);
@@ -66,15 +65,13 @@ char *fpv_array_parse_name(FpvArrayHint *hint, const char *text, const char *bas
 
 static FpvArray *read_raw(const char *bytes, size_t size, const FpvArrayHint *hint, GError **error)
 {
-    if (!hint->has_type) {
-        fpv_fail(error, FPV_ERROR_INPUT, "raw binary needs a type, as in FILE:f32 or FILE:f32:64x64");
-        return NULL;
-    }
+    if (!hint->has_type)
+        return fpv_fail_null(error, FPV_ERROR_INPUT,
+                             "raw binary needs a type, as in FILE:f32 or FILE:f32:64x64");
     const FpvTypeInfo *element = &fpv_types[hint->type];
-    if (size % element->size_bytes != 0) {
-        fpv_fail(error, FPV_ERROR_INPUT, "its %zu bytes are not a whole number of %s", size, element->name);
-        return NULL;
-    }
+    if (size % element->size_bytes != 0)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "its %zu bytes are not a whole number of %s", size,
+                             element->name);
     return fpv_array_new_from_data(hint->type, 1, &(size_t){ size / element->size_bytes }, bytes, error);
 }
 
@@ -82,10 +79,8 @@ static GBytes *read_bytes(const char *path, GError **error)
 {
     struct stat status;
     fpv_ledger_add_input(path, NULL);
-    if (stat(path, &status) != 0) {
-        fpv_fail(error, FPV_ERROR_INPUT, "%s", g_strerror(errno));
-        return NULL;
-    }
+    if (stat(path, &status) != 0)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s", g_strerror(errno));
     char *piped;
     gsize length;
     if (S_ISFIFO(status.st_mode) && g_file_get_contents(path, &piped, &length, NULL))
@@ -93,10 +88,10 @@ static GBytes *read_bytes(const char *path, GError **error)
     g_autoptr(GMappedFile) file = S_ISREG(status.st_mode) ? g_mapped_file_new(path, FALSE, NULL) : NULL;
     if (file)
         return g_mapped_file_get_bytes(file);
-    fpv_fail(error, FPV_ERROR_INPUT, "%s",
-             S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode) ? g_strerror(errno)
-                                                                 : "it is neither a file nor a pipe");
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT, "%s",
+                         S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode)
+                             ? g_strerror(errno)
+                             : "it is neither a file nor a pipe");
 }
 
 /* Under any name, what is not text and has just the size of the given type and shape is raw binary. */
@@ -196,10 +191,9 @@ FpvArray *fpv_array_take_as(const FpvArray *stored, FpvType type, GError **error
         fpv_array_new_from_data(type, stored->rank, stored->shape, stored->data, error);
     if (!floats || !may_be_small_numbers(floats))
         return g_steal_pointer(&floats);
-    fpv_fail(error, FPV_ERROR_INPUT,
-             "its %s could be numbers, or the bits of %s subnormals; save them as float32",
-             fpv_types[stored->type].name, fpv_types[type].name);
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT,
+                         "its %s could be numbers, or the bits of %s subnormals; save them as float32",
+                         fpv_types[stored->type].name, fpv_types[type].name);
 }
 
 static bool have_same_values(const FpvArray *a, const FpvArray *b)

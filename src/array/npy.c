@@ -31,8 +31,7 @@ static char *find_entry(const char *dict, const char *key, const char *value_pat
     g_autoptr(GMatchInfo) match = NULL;
     if (g_regex_match(regex, dict, 0, &match))
         return g_match_info_fetch(match, 1);
-    fpv_fail(error, FPV_ERROR_INPUT, "its header has no '%s' of a plain array of numbers", key);
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT, "its header has no '%s' of a plain array of numbers", key);
 }
 
 static bool parse_dtype(Header *header, const char *dtype, const FpvArrayHint *hint, GError **error)
@@ -175,12 +174,11 @@ FpvArray *fpv_npy_read(const char *bytes, size_t size, const FpvArrayHint *hint,
     if (offset == 0 || !fpv_shape_count(&count, rank, header.shape, error))
         return NULL;
     size_t data_bytes = count * fpv_types[header.type].size_bytes;
-    if (size - offset != data_bytes) {
-        fpv_fail(error, FPV_ERROR_INPUT, "it %s: its header promises %zu bytes of data, and it has %zu",
-                 size - offset < data_bytes ? "is cut short" : "holds more than one array", data_bytes,
-                 size - offset);
-        return NULL;
-    }
+    if (size - offset != data_bytes)
+        return fpv_fail_null(error, FPV_ERROR_INPUT,
+                             "it %s: its header promises %zu bytes of data, and it has %zu",
+                             size - offset < data_bytes ? "is cut short" : "holds more than one array",
+                             data_bytes, size - offset);
     g_autoptr(FpvArray) array = fpv_array_new(header.type, rank, header.shape, error);
     if (!array)
         return NULL;

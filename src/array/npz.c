@@ -54,17 +54,13 @@ static GBytes *unpack(zip_t *archive, zip_uint64_t index, const char *name, GErr
     zip_stat_t status;
     g_autoptr(zip_file_t) file =
         zip_stat_index(archive, index, 0, &status) == 0 ? zip_fopen_index(archive, index, 0) : NULL;
-    if (!file) {
-        fpv_fail(error, FPV_ERROR_INPUT, "cannot unpack '%s': %s", name, zip_strerror(archive));
-        return NULL;
-    }
+    if (!file)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "cannot unpack '%s': %s", name, zip_strerror(archive));
     if (!fpv_memory_check(status.size, "its array", error))
         return NULL;
     g_autofree char *bytes = fpv_memory_zeros(status.size + 1);
-    if (!bytes) {
-        fpv_fail(error, FPV_ERROR_INPUT, "there is not enough memory to unpack '%s'", name);
-        return NULL;
-    }
+    if (!bytes)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "there is not enough memory to unpack '%s'", name);
     /* The checksum is compared on reading past the end. */
     size_t done = 0;
     zip_int64_t length = 0;
@@ -72,9 +68,9 @@ static GBytes *unpack(zip_t *archive, zip_uint64_t index, const char *name, GErr
         done += (size_t)length;
     if (length == 0 && done == status.size)
         return g_bytes_new_take(g_steal_pointer(&bytes), done);
-    fpv_fail(error, FPV_ERROR_INPUT, "'%s' is damaged: %s", name,
-             length < 0 ? zip_file_strerror(file) : "it has not the size that the archive states");
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT, "'%s' is damaged: %s", name,
+                         length < 0 ? zip_file_strerror(file)
+                                    : "it has not the size that the archive states");
 }
 
 GBytes *fpv_npz_member(GBytes *contents, const char *name, GError **error)

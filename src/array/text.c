@@ -152,12 +152,11 @@ static bool read_rows(TextReader *reader, GError **error)
 static FpvArray *read_table(const char *text, size_t size, const FpvArrayHint *hint, size_t *rounded_line,
                             GError **error)
 {
-    if (memchr(text, '\0', size)) {
-        fpv_fail(error, FPV_ERROR_INPUT,
-                 "it is neither .npy nor text; raw binary must be named .bin or .raw, or have the size "
-                 "given by FILE:TYPE:SHAPE");
-        return NULL;
-    }
+    if (memchr(text, '\0', size))
+        return fpv_fail_null(
+            error, FPV_ERROR_INPUT,
+            "it is neither .npy nor text; raw binary must be named .bin or .raw, or have the size "
+            "given by FILE:TYPE:SHAPE");
     g_autoptr(GString) line = g_string_new(NULL), scratch = g_string_new(NULL), values = g_string_new(NULL);
     g_autoptr(GPtrArray) fields = g_ptr_array_new();
     const FpvType type = hint->has_type ? hint->type : FPV_F64;

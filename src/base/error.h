@@ -16,3 +16,5 @@ typedef enum {
 
 /* Sets *error and returns false, so that a failing function can `return fpv_fail(...)`. */
 bool fpv_fail(GError **error, FpvErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* The same where a pointer is returned: it gives NULL. */
+#define fpv_fail_null(...) (fpv_fail(__VA_ARGS__), NULL)

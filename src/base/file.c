@@ -46,9 +46,8 @@ char *fpv_text_file_load(const char *path, GError **error)
         size_t line = 1;
         for (const char *at = text->str; at < end; at++)
             line += *at == '\n';
-        fpv_fail(error, FPV_ERROR_INPUT, "%s:%zu: this is not UTF-8 text; save the file as UTF-8", path,
-                 line);
-        return NULL;
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s:%zu: this is not UTF-8 text; save the file as UTF-8",
+                             path, line);
     }
     g_string_erase(text, 0, (gssize)fpv_byte_order_mark_length(text->str, text->len));
     return g_string_free(g_steal_pointer(&text), FALSE);
@@ -165,10 +164,8 @@ FpvFileLock *fpv_file_lock(const char *path, GError **error)
         const bool is_held = lock->descriptor >= 0 && flock(lock->descriptor, LOCK_EX) == 0;
         if (is_held && still_guards(lock->descriptor, target))
             return g_steal_pointer(&lock);
-        if (!is_held && errno != EINTR) {
-            fpv_fail(error, FPV_ERROR_INPUT, "cannot lock %s: %s", path, g_strerror(errno));
-            return NULL;
-        }
+        if (!is_held && errno != EINTR)
+            return fpv_fail_null(error, FPV_ERROR_INPUT, "cannot lock %s: %s", path, g_strerror(errno));
     }
 }
 

@@ -34,10 +34,8 @@ bool fpv_request_measures(const FpvRequest *request)
 static FpvResult *execute(FpvResultArrays *arrays, const FpvRequest *request, const FpvProgress *progress,
                           GError **error)
 {
-    if (!fpv_request_measures(request)) {
-        fpv_fail(error, FPV_ERROR_INPUT, "this command measures nothing");
-        return NULL;
-    }
+    if (!fpv_request_measures(request))
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "this command measures nothing");
     if (!fpv_request_prepare_outputs(request, error))
         return NULL;
     g_autoptr(FpvResult) result =

@@ -22,11 +22,11 @@ static FpvArray *contents_of(const FpvSpec *spec, GError **error)
         return fpv_array_new(spec->form.type, spec->form.rank, spec->form.shape, error);
     if (!spec->may_be_a_typo || g_file_test(spec->source, G_FILE_TEST_EXISTS))
         return fpv_array_load(spec->source, &spec->form, error);
-    fpv_fail(error, FPV_ERROR_INPUT,
-             "there is no file %s; write FILE[:TYPE][:SHAPE] or rand:TYPE:SHAPE[:zeros|ones|normal|...], "
-             "with a type among %s",
-             spec->source, fpv_spec_type_names());
-    return NULL;
+    return fpv_fail_null(
+        error, FPV_ERROR_INPUT,
+        "there is no file %s; write FILE[:TYPE][:SHAPE] or rand:TYPE:SHAPE[:zeros|ones|normal|...], "
+        "with a type among %s",
+        spec->source, fpv_spec_type_names());
 }
 
 /* A buffer with no name of its own is called after its argument, by name_buffers. A generated one is filled
@@ -147,8 +147,7 @@ static FpvArray *symbol_data(const FpvSpec *spec, uint64_t seed, unsigned thread
         return argument_as_array(argument, error);
     if (!argument->is_struct && spec->role == FPV_ROLE_IN)
         return fpv_array_ref(fpv_job_buffer(scratch, 0)->initial);
-    fpv_fail(error, FPV_ERROR_INPUT, "a symbol takes in:..., a scalar, or a struct of scalars");
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT, "a symbol takes in:..., a scalar, or a struct of scalars");
 }
 
 bool fpv_job_set_symbol(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigned threads, GError **error)

@@ -23,10 +23,9 @@ char *fpv_commands_text(FpvCommands commands)
 static char *read_args_text(const char *path, GError **error)
 {
     GStatBuf status;
-    if (g_stat(path, &status) == 0 && status.st_size > ARGS_LIMIT_BYTES) {
-        fpv_fail(error, FPV_ERROR_INPUT, "%s is larger than the 1 MiB limit of an --args file", path);
-        return NULL;
-    }
+    if (g_stat(path, &status) == 0 && status.st_size > ARGS_LIMIT_BYTES)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s is larger than the 1 MiB limit of an --args file",
+                             path);
     g_autofree char *text = fpv_text_file_load(path, error);
     if (!text)
         return NULL;

@@ -55,10 +55,8 @@ FpvBuiltin *fpv_request_builtin(const FpvRequest *request, GError **error)
 static FpvResult *verify_job(FpvResultArrays *arrays, const FpvRequest *request, const FpvSource *source,
                              const FpvVerifyOptions *options, GError **error)
 {
-    if (access(source->path, R_OK) != 0) {
-        fpv_fail(error, FPV_ERROR_INPUT, "cannot read %s: %s", source->path, g_strerror(errno));
-        return NULL;
-    }
+    if (access(source->path, R_OK) != 0)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "cannot read %s: %s", source->path, g_strerror(errno));
     g_autoptr(FpvJob) job = fpv_request_job(request, error);
     if (!job || !fpv_ledger_check(error))
         return NULL;

@@ -142,11 +142,10 @@ static char *find_scope(const FpvSource *source, const char *name, char *const *
          whole++) {
         if (!g_str_has_suffix(*whole, ending))
             continue;
-        if (found) {
-            fpv_fail(error, FPV_ERROR_INPUT, "%s has both %s and %s: give --kernel '%s' its namespace",
-                     source->path, found, *whole, name);
-            return NULL;
-        }
+        if (found)
+            return fpv_fail_null(error, FPV_ERROR_INPUT,
+                                 "%s has both %s and %s: give --kernel '%s' its namespace", source->path,
+                                 found, *whole, name);
         found = *whole;
     }
     return g_strndup(found ? found : "", found ? strlen(found) - strlen(ending) : 0);

@@ -10,8 +10,7 @@ char *fpv_arch_parse(const char *text, GError **error)
     g_autofree char *lower = g_ascii_strdown(text, -1);
     if (g_regex_match_simple("^(sm_?|compute_)?[0-9]{2,3}[af]?\\z", lower, G_REGEX_RAW, 0))
         return g_strconcat("sm_", lower + strcspn(lower, G_CSET_DIGITS), NULL);
-    fpv_fail(error, FPV_ERROR_INPUT, "'%s' is not an architecture: write it as in sm_90", text);
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT, "'%s' is not an architecture: write it as in sm_90", text);
 }
 
 int fpv_arch_number(const char *arch)

@@ -31,10 +31,8 @@ static FpvBuild *build_new(const char *name, const char *flags, GError **error)
     build->name = g_strdup(name);
     if (*flags == '\0') {
         build->flags = g_new0(char *, 1);
-    } else if (!g_shell_parse_argv(flags, NULL, &build->flags, NULL)) {
-        fpv_fail(error, FPV_ERROR_INPUT, "build '%s': its flags have an unmatched quote", name);
-        return NULL;
-    }
+    } else if (!g_shell_parse_argv(flags, NULL, &build->flags, NULL))
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "build '%s': its flags have an unmatched quote", name);
     if (!fpv_flags_check_build(build->flags, error)) {
         g_prefix_error(error, "build '%s': ", name);
         return NULL;
@@ -66,9 +64,8 @@ FpvBuild *fpv_build_parse(const char *text, GError **error)
     int standard = find_standard(name);
     if (standard >= 0)
         return build_new(standard_builds[standard].name, standard_builds[standard].flags, error);
-    fpv_fail(error, FPV_ERROR_INPUT,
-             "unknown build '%s': use fmad-on, fmad-off, debug, fast-math or NAME=FLAGS", name);
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT,
+                         "unknown build '%s': use fmad-on, fmad-off, debug, fast-math or NAME=FLAGS", name);
 }
 
 static bool add_build(GPtrArray *builds, const char *text, GError **error)

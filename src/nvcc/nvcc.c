@@ -28,10 +28,8 @@ static char *spawn(FpvNvcc *nvcc, const FpvWorkspace *workspace, char **argv, GE
     int status;
     g_atomic_int_inc(&nvcc->runs);
     if (!g_spawn_sync(NULL, argv, environment, G_SPAWN_DEFAULT, fpv_workspace_join, (void *)workspace,
-                      &printed, &complaints, &status, &cause)) {
-        fpv_fail(error, FPV_ERROR_COMPILER, "cannot run nvcc: %s", cause->message);
-        return NULL;
-    }
+                      &printed, &complaints, &status, &cause))
+        return fpv_fail_null(error, FPV_ERROR_COMPILER, "cannot run nvcc: %s", cause->message);
     g_autoptr(GString) log = g_string_append(g_string_new(complaints), printed);
     fpv_workspace_hide(workspace, log);
     g_autofree char *text = g_utf8_make_valid(g_strchomp(log->str), -1);
@@ -192,12 +190,11 @@ bool fpv_nvcc_lacks_target(FpvNvcc *nvcc, int target)
 FpvNvcc *fpv_nvcc_find(GError **error)
 {
     g_autofree char *path = search();
-    if (!path) {
-        fpv_fail(error, FPV_ERROR_COMPILER,
-                 "nvcc was not found: install the CUDA toolkit (no GPU is needed), and put nvcc on the PATH "
-                 "or name it in FPVERIFY_NVCC");
-        return NULL;
-    }
+    if (!path)
+        return fpv_fail_null(
+            error, FPV_ERROR_COMPILER,
+            "nvcc was not found: install the CUDA toolkit (no GPU is needed), and put nvcc on the PATH "
+            "or name it in FPVERIFY_NVCC");
     g_autoptr(FpvNvcc) nvcc = g_new0(FpvNvcc, 1);
     nvcc->path = follow_links(path);
     nvcc->identity = identify(nvcc->path);

@@ -32,14 +32,11 @@ static GBytes *read_file(const char *path, GError **error)
     gsize length;
     if (!check_file(path, error))
         return NULL;
-    if (!g_file_get_contents(path, &text, &length, &cause)) {
-        fpv_fail(error, FPV_ERROR_INPUT, "%s", cause->message);
-        return NULL;
-    }
-    if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff")) {
-        fpv_fail(error, FPV_ERROR_INPUT, "%s is in UTF-16, which nvcc does not read: save it as UTF-8", path);
-        return NULL;
-    }
+    if (!g_file_get_contents(path, &text, &length, &cause))
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s", cause->message);
+    if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff"))
+        return fpv_fail_null(error, FPV_ERROR_INPUT,
+                             "%s is in UTF-16, which nvcc does not read: save it as UTF-8", path);
     return g_bytes_new_take(g_steal_pointer(&text), length);
 }
 

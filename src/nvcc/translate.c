@@ -192,10 +192,8 @@ static GVariant *compile(FpvNvcc *nvcc, const FpvTranslationRequest *request, Fp
         ptx = run_nvcc(&log, nvcc, workspace, request->flags, has_library);
     }
     g_autoptr(GPtrArray) folders = fpv_includes_take_folders(&log);
-    if (!ptx && !is_about_trailer(log)) {
-        fpv_fail(error, FPV_ERROR_COMPILER, "%s", log);
-        return NULL;
-    }
+    if (!ptx && !is_about_trailer(log))
+        return fpv_fail_null(error, FPV_ERROR_COMPILER, "%s", log);
     g_autoptr(GPtrArray) files = read_includes(workspace, error);
     g_autoptr(GBytes) code = files ? fpv_workspace_read(workspace, PREPROCESSED_FILE, error) : NULL;
     if (!code)

@@ -125,8 +125,7 @@ char **fpv_words_split(const char *text, GError **error)
     g_autofree char *kept = g_regex_replace_literal(escaped_comma, text ? text : "", -1, 0, "\\\\,", 0, NULL);
     if (g_shell_parse_argv(kept, NULL, &split, &cause) || cause->code == G_SHELL_ERROR_EMPTY_STRING)
         return split ? split : g_new0(char *, 1);
-    fpv_fail(error, FPV_ERROR_INPUT, "the nvcc flags '%s' have an unmatched quote", text);
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT, "the nvcc flags '%s' have an unmatched quote", text);
 }
 
 static bool expand(GStrvBuilder *expanded, char *const *words, GPtrArray *files_read, int depth,

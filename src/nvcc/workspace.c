@@ -52,9 +52,8 @@ FpvWorkspace *fpv_workspace_new_in(const char *parent, GError **error)
         return NULL;
     if (mkdir(workspace->path, 0700) == 0)
         return g_steal_pointer(&workspace);
-    fpv_fail(error, FPV_ERROR_COMPILER, "cannot make a folder for the compiler in %s: %s", parent,
-             g_strerror(errno));
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_COMPILER, "cannot make a folder for the compiler in %s: %s", parent,
+                         g_strerror(errno));
 }
 
 FpvWorkspace *fpv_workspace_new(GError **error)
@@ -98,8 +97,8 @@ GBytes *fpv_workspace_read(const FpvWorkspace *workspace, const char *name, GErr
     gsize length;
     if (g_file_get_contents(path, &contents, &length, NULL))
         return g_bytes_new_take(contents, length);
-    fpv_fail(error, FPV_ERROR_COMPILER, "nvcc left no %s file: does a flag change what it makes?", name);
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_COMPILER, "nvcc left no %s file: does a flag change what it makes?",
+                         name);
 }
 
 void fpv_workspace_hide(const FpvWorkspace *workspace, GString *text)

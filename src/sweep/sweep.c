@@ -241,10 +241,8 @@ static bool choose_range(FpvRange *range, FpvType type, const FpvSweep *sweep, G
 
 FpvResult *fpv_sweep(const FpvSweep *sweep, const FpvVerifyOptions *options, GError **error)
 {
-    if (options->sample > FPV_SWEEP_MAX_INPUTS) {
-        fpv_fail(error, FPV_ERROR_INPUT, "--sample is past a sweep's limit of 2^32 inputs");
-        return NULL;
-    }
+    if (options->sample > FPV_SWEEP_MAX_INPUTS)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "--sample is past a sweep's limit of 2^32 inputs");
     /* Every type's ranges are among f64's, so a mistake in one need not wait for the compiler. */
     FpvRange range;
     if (!choose_range(&range, FPV_F64, sweep, error))
