@@ -51,3 +51,19 @@ char *fpv_variable_identity(const char *ptx_name)
     const char *scope = plain && g_str_has_prefix(plain, "_INTERNAL_") ? strstr(plain, "::") : NULL;
     return g_strdup(scope ? scope + strlen("::") : plain ? plain : ptx_name);
 }
+
+char **fpv_split_parameters(const char *list)
+{
+    g_autoptr(GStrvBuilder) types = g_strv_builder_new();
+    const char *start = list + 1;
+    int depth = 0;
+    for (const char *c = list; *c; c++) {
+        depth += (strchr("(<[", *c) != NULL) - (strchr(")>]", *c) != NULL);
+        if (c > start && ((*c == ',' && depth == 1) || c[1] == '\0')) {
+            g_autofree char *type = g_strndup(start, c - start);
+            g_strv_builder_add(types, g_strstrip(type));
+            start = c + 1;
+        }
+    }
+    return g_strv_builder_end(types);
+}

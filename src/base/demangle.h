@@ -18,3 +18,6 @@ char *fpv_plain_variable_name(const char *name);
 
 /* What a variable is called in every build: "ns::table". The caller frees it. */
 char *fpv_variable_identity(const char *ptx_name);
+
+/* The types in "(float*, pair<int, int>)". The caller frees them. */
+char **fpv_split_parameters(const char *list);

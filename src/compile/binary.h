@@ -34,3 +34,25 @@ FpvResources fpv_assemble_resources(const char *log, const char *entry);
 /* reference.c: `compilation` has its binaries, and as `exact` that of the shared flags, or NULL if that did
  * not compile. Gives it an exact build for the code of each binary, and drops one that none needs. */
 bool fpv_match_exact_builds(FpvCompilation *compilation, const FpvBinaryRequest *request, GError **error);
+
+/* kernel.c */
+/* Without resources. */
+FpvKernel *fpv_kernel_new(const FpvEntry *entry);
+
+/* Every kernel of a module, as FpvKernel. */
+GPtrArray *fpv_kernels_of(const FpvModule *module);
+
+/* Those of `kernels` that the name fits best, borrowed: all of them for a NULL name. */
+GPtrArray *fpv_kernels_matching(const GPtrArray *kernels, const char *name);
+
+/* Appends C++ that makes the compiler emit the kernel, and leave its mangled name in the PTX. `scope` is
+ * the namespace that the name leaves out, or "". */
+void fpv_kernel_instantiate(GString *trailer, const char *scope, const char *name, size_t launch);
+
+/* The kernel that was instantiated for that launch, or NULL if the name was not a kernel's. */
+const FpvEntry *fpv_kernel_instantiated(const FpvModule *module, size_t launch);
+
+/* "template <class T> reduce(const T *in, T *out)" for each kernel template in the text: they leave no trace
+ * in the PTX until they are instantiated. It is read without the preprocessor, so this is only good for
+ * hints. */
+GPtrArray *fpv_find_kernel_templates(GBytes *text);

@@ -2,9 +2,7 @@
 
 #include "base/ledger.h"
 #include "compile/binary.h"
-#include "compile/kernel.h"
 #include "nvcc/stubs.h"
-#include "nvcc/templates.h"
 #include "optimise/optimise.h"
 #include "ptxas/fusion.h"
 #include "ptxas/placement.h"
@@ -21,14 +19,6 @@ static void run_task(void *data, G_GNUC_UNUSED void *context)
     CompileTask *task = data;
     task->binary =
         fpv_binary_new(task->request, task->build, task->build ? FPV_FOR_BUILD : FPV_FOR_EXACT, &task->error);
-}
-
-static void run_tasks(CompileTask *tasks, size_t count)
-{
-    GThreadPool *pool = g_thread_pool_new(run_task, NULL, MIN(count, 2 * g_get_num_processors()), true, NULL);
-    for (size_t i = 0; i < count; i++)
-        g_thread_pool_push(pool, &tasks[i], NULL);
-    g_thread_pool_free(pool, false, true);
 }
 
 /* Takes the tasks' binaries, and the first error of a build, which is named unless all of them failed. It is
@@ -55,19 +45,15 @@ static bool collect(FpvCompilation *compilation, CompileTask *tasks, size_t coun
     return !failed;
 }
 
-static void list_files_read(FpvCompilation *compilation)
+/* Also with a warm cache, when nothing has opened them. */
+static void list_files_read(const CompileTask *tasks, size_t count)
 {
-    g_autoptr(GPtrArray) all = g_ptr_array_new();
-    g_ptr_array_extend(all, compilation->binaries, NULL, NULL);
-    g_ptr_array_add(all, compilation->exact);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    FPV_EACH(const FpvBinary, binary, all) {
-        for (unsigned k = 0; binary && k < binary->files_read->len; k++)
-            if (g_hash_table_add(seen, binary->files_read->pdata[k])) {
-                g_ptr_array_add(compilation->files_read, g_strdup(binary->files_read->pdata[k]));
-                fpv_ledger_add_input(binary->files_read->pdata[k], NULL);
-            }
-    }
+    for (const CompileTask *task = tasks; task < tasks + count; task++)
+        if (task->binary)
+            FPV_EACH(char, path, task->binary->files_read)
+                if (g_hash_table_add(seen, path))
+                    fpv_ledger_add_input(path, NULL);
 }
 
 FpvCompilation *fpv_compile(const FpvSource *source, const char *const *kernels, size_t kernel_count,
@@ -80,18 +66,20 @@ FpvCompilation *fpv_compile(const FpvSource *source, const char *const *kernels,
     FpvBinaryRequest request = { nvcc, source, text, kernels, kernel_count };
     size_t build_count = builds ? builds->len : 0, count = build_count + with_exact;
     g_autofree CompileTask *tasks = g_new0(CompileTask, count);
-    for (size_t i = 0; i < count; i++)
+    GThreadPool *pool = g_thread_pool_new(run_task, NULL, MIN(count, 2 * g_get_num_processors()), true, NULL);
+    for (size_t i = 0; i < count; i++) {
         tasks[i] = (CompileTask){ .request = &request, .build = i < build_count ? builds->pdata[i] : NULL };
-    run_tasks(tasks, count);
+        g_thread_pool_push(pool, &tasks[i], NULL);
+    }
+    g_thread_pool_free(pool, false, true);
 
     g_autoptr(FpvCompilation) compilation = g_new0(FpvCompilation, 1);
     compilation->compiler_version = g_strdup(nvcc->version);
-    compilation->files_read = g_ptr_array_new_with_free_func(g_free);
     compilation->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_binary_free);
     compilation->other_exact = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_binary_free);
-    const bool is_built = collect(compilation, tasks, count, error);
-    list_files_read(compilation);
-    if (!is_built || (with_exact && build_count && !fpv_match_exact_builds(compilation, &request, error)))
+    list_files_read(tasks, count);
+    if (!collect(compilation, tasks, count, error) ||
+        (with_exact && build_count && !fpv_match_exact_builds(compilation, &request, error)))
         return NULL;
     if (compilation->exact)
         compilation->exact_kind = compilation->exact->exact_kind;
@@ -105,7 +93,6 @@ void fpv_compilation_free(FpvCompilation *compilation)
         return;
     g_free(compilation->compiler_version);
     g_ptr_array_unref(compilation->binaries);
-    g_ptr_array_unref(compilation->files_read);
     g_ptr_array_unref(compilation->other_exact);
     fpv_binary_free(compilation->exact);
     g_free(compilation);
@@ -190,10 +177,4 @@ char *fpv_build_arch(const FpvSource *source, const FpvBuild *build, GError **er
 {
     g_autoptr(FpvFlags) flags = fpv_flags_new(source, build, FPV_FOR_BUILD, error);
     return flags ? g_steal_pointer(&flags->arch) : NULL;
-}
-
-bool fpv_compiler_lacks_target(int target)
-{
-    g_autoptr(FpvNvcc) nvcc = fpv_nvcc_find(NULL);
-    return nvcc && fpv_nvcc_lacks_target(nvcc, target);
 }

@@ -62,7 +62,6 @@ typedef struct {
     /* FpvBinary: one more exact build for each other code that some build sees, through __CUDA_ARCH__ or the
      * like. What they compute is not known to be what `exact` does. */
     GPtrArray *other_exact;
-    GPtrArray *files_read;  /* char *: those of all its binaries, each once, also with a warm cache */
     unsigned compiler_runs; /* how many times nvcc was started: 0 with a warm cache */
 } FpvCompilation;
 
@@ -99,6 +98,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvListing, fpv_listing_free)
 
 /* What a build would be for: "sm_90a". The caller frees it. */
 char *fpv_build_arch(const FpvSource *source, const FpvBuild *build, GError **error);
-
-/* Whether there is an nvcc, and it says that it cannot build for `target` (70 for sm_70). */
-bool fpv_compiler_lacks_target(int target);

@@ -1,4 +1,5 @@
-#include "compile/kernel.h"
+/* Kernels' names: what users type, what C++ calls them, and what the PTX does. */
+#include "compile/binary.h"
 
 #include "base/demangle.h"
 #include "nvcc/translate.h"
@@ -19,22 +20,6 @@ static const char *find_parameter_list(const char *text)
             return text + i;
     }
     return NULL;
-}
-
-static char **split_parameters(const char *list)
-{
-    g_autoptr(GStrvBuilder) types = g_strv_builder_new();
-    const char *start = list + 1;
-    int depth = 0;
-    for (const char *c = list; *c; c++) {
-        depth += (strchr("(<[", *c) != NULL) - (strchr(")>]", *c) != NULL);
-        if (c > start && ((*c == ',' && depth == 1) || c[1] == '\0')) {
-            g_autofree char *type = g_strndup(start, c - start);
-            g_strv_builder_add(types, g_strstrip(type));
-            start = c + 1;
-        }
-    }
-    return g_strv_builder_end(types);
 }
 
 static char *ptx_signature(const FpvEntry *entry)
@@ -59,7 +44,7 @@ FpvKernel *fpv_kernel_new(const FpvEntry *entry)
     kernel->entry = g_strdup(entry->name);
     kernel->name = list ? g_strndup(demangled, list - demangled) : g_strdup(entry->name);
     kernel->signature = list ? g_strdup(demangled) : ptx_signature(entry);
-    kernel->parameter_types = list ? split_parameters(list) : NULL;
+    kernel->parameter_types = list ? fpv_split_parameters(list) : NULL;
     if (list && g_strv_length(kernel->parameter_types) != entry->parameters->len)
         g_clear_pointer(&kernel->parameter_types, g_strfreev);
     return kernel;
@@ -94,10 +79,9 @@ static void tell_namesakes_apart(GPtrArray *kernels)
 
 GPtrArray *fpv_kernels_of(const FpvModule *module)
 {
-    const GPtrArray *entries = fpv_module_entries(module);
     GPtrArray *kernels = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_kernel_free);
-    for (unsigned i = 0; i < entries->len; i++)
-        g_ptr_array_add(kernels, fpv_kernel_new(entries->pdata[i]));
+    FPV_EACH(const FpvEntry, entry, fpv_module_entries(module))
+        g_ptr_array_add(kernels, fpv_kernel_new(entry));
     tell_namesakes_apart(kernels);
     return kernels;
 }
@@ -141,13 +125,13 @@ GPtrArray *fpv_kernels_matching(const GPtrArray *kernels, const char *name)
 {
     GPtrArray *matches = g_ptr_array_new();
     FitRank best = FIT_TEMPLATE;
-    for (unsigned i = 0; i < kernels->len; i++) {
-        FitRank fit = fit_of(kernels->pdata[i], name);
+    FPV_EACH(FpvKernel, kernel, kernels) {
+        FitRank fit = fit_of(kernel, name);
         if (fit > best)
             g_ptr_array_set_size(matches, 0);
         best = MAX(best, fit);
         if (fit == best)
-            g_ptr_array_add(matches, kernels->pdata[i]);
+            g_ptr_array_add(matches, kernel);
     }
     return matches;
 }
@@ -171,4 +155,27 @@ const FpvEntry *fpv_kernel_instantiated(const FpvModule *module, size_t launch)
     g_autofree char *name = g_strdup_printf(POINTER_NAME, launch);
     const FpvModuleVariable *pointer = fpv_module_find_variable(module, name);
     return pointer && pointer->points_to ? fpv_module_find_entry(module, pointer->points_to) : NULL;
+}
+
+#define ARGUMENTS "(?<arguments><(?:[^<>();{}]++|(?&parameters)|(?&arguments))*+>)"
+#define PARAMETERS "(?<parameters>\\((?:[^();{}]++|(?&parameters))*+\\))"
+#define SPECIFIERS "(?:(?:static|inline|void|__launch_bounds__\\s*(?&parameters))\\s*)*+"
+
+GPtrArray *fpv_find_kernel_templates(GBytes *text)
+{
+    GPtrArray *templates = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GRegex) gaps =
+        g_regex_new("(?://[^\\n]*+|/\\*.*?(?:\\*/|\\z)|\\s++)++", G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autofree char *code =
+        g_regex_replace_literal(gaps, g_bytes_get_data(text, NULL), g_bytes_get_size(text), 0, " ", 0, NULL);
+    g_autoptr(GRegex) regex =
+        g_regex_new("\\btemplate\\s*" ARGUMENTS "\\s*" SPECIFIERS "__global__\\s*" SPECIFIERS
+                    "(?<name>\\w+)\\s*" PARAMETERS "\\s*\\{",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (bool found = code && g_regex_match(regex, code, 0, &match); found;
+         found = g_match_info_next(match, NULL))
+        g_ptr_array_add(templates, g_match_info_expand_references(
+                                       match, "template \\g<arguments> \\g<name>\\g<parameters>", NULL));
+    return templates;
 }

@@ -2,9 +2,7 @@
 #include "compile/binary.h"
 
 #include "base/error.h"
-#include "compile/kernel.h"
 #include "nvcc/headers.h"
-#include "nvcc/templates.h"
 #include "nvcc/translate.h"
 
 #include <string.h>
@@ -87,29 +85,23 @@ static bool translate(const NameSearch *search, const char *trailer, char ***dec
     return set_ptx(binary, translation.ptx, name, translation.toolkit_headers, error);
 }
 
-static bool choose_kernel(const NameSearch *search, size_t launch, const GPtrArray *kernels, GError **error)
-{
-    const FpvModule *module = search->binary->module;
-    const char *name = search->request->kernels[launch];
-    g_autoptr(GPtrArray) matches = fpv_kernels_matching(kernels, name);
-    const FpvEntry *entry = NULL;
-    if (search->scopes && search->scopes->pdata[launch])
-        entry = fpv_kernel_instantiated(module, launch);
-    else if (matches->len == 1)
-        entry = fpv_module_find_entry(module, ((FpvKernel *)matches->pdata[0])->entry);
-    if (!entry)
-        return fail_to_choose(search->request, name, kernels, matches, error);
-    g_ptr_array_add(search->binary->kernels, fpv_kernel_new(entry));
-    return true;
-}
-
 static bool choose_kernels(const NameSearch *search, GError **error)
 {
-    g_autoptr(GPtrArray) kernels = fpv_kernels_of(search->binary->module);
+    const FpvModule *module = search->binary->module;
+    g_autoptr(GPtrArray) kernels = fpv_kernels_of(module);
     g_ptr_array_set_size(search->binary->kernels, 0);
-    for (size_t i = 0; i < search->request->kernel_count; i++)
-        if (!choose_kernel(search, i, kernels, error))
-            return false;
+    for (size_t launch = 0; launch < search->request->kernel_count; launch++) {
+        const char *name = search->request->kernels[launch];
+        g_autoptr(GPtrArray) matches = fpv_kernels_matching(kernels, name);
+        const FpvEntry *entry = NULL;
+        if (search->scopes && search->scopes->pdata[launch])
+            entry = fpv_kernel_instantiated(module, launch);
+        else if (matches->len == 1)
+            entry = fpv_module_find_entry(module, ((FpvKernel *)matches->pdata[0])->entry);
+        if (!entry)
+            return fail_to_choose(search->request, name, kernels, matches, error);
+        g_ptr_array_add(search->binary->kernels, fpv_kernel_new(entry));
+    }
     return true;
 }
 

@@ -117,10 +117,8 @@ bool fpv_build_parse_list(GPtrArray *builds, const char *text, GError **error)
 
 bool fpv_build_is_debug(const FpvBuild *build)
 {
-    for (char **word = build->flags; *word; word++)
-        if (fpv_flags_is_debug(*word))
-            return true;
-    return false;
+    const char *const *words = (const char *const *)build->flags;
+    return g_strv_contains(words, "-G") || g_strv_contains(words, "--device-debug");
 }
 
 FpvBuild *fpv_build_copy(const FpvBuild *build)

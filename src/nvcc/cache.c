@@ -71,15 +71,10 @@ GVariant *fpv_cache_load(FpvCacheKey *key, const char *type)
 }
 
 typedef struct {
-    char *path;
+    const char *path;
     guint64 size_bytes;
     gint64 used_ns;
 } CachedFile;
-
-static void entry_clear(void *entry)
-{
-    g_free(((CachedFile *)entry)->path);
-}
 
 static int most_recent_first(const void *a, const void *b)
 {
@@ -94,30 +89,24 @@ static bool is_entry_name(const char *name)
            g_str_has_prefix(name + DIGEST_LENGTH, ENTRY_SUFFIX);
 }
 
-static GArray *list_entries(const char *folder)
-{
-    GArray *entries = g_array_new(false, false, sizeof(CachedFile));
-    g_array_set_clear_func(entries, entry_clear);
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
-    for (const char *name; listing && (name = g_dir_read_name(listing));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        GStatBuf status;
-        if (!is_entry_name(name) || g_stat(path, &status) != 0)
-            continue;
-        CachedFile entry = { g_steal_pointer(&path), status.st_size,
-                             status.st_mtim.tv_sec * G_GINT64_CONSTANT(1000000000) + status.st_mtim.tv_nsec };
-        g_array_append_val(entries, entry);
-    }
-    return entries;
-}
-
 static void trim(const char *folder)
 {
     guint64 limit_mib = DEFAULT_LIMIT_MIB, total_bytes = 0;
     const char *chosen = g_getenv("FPVERIFY_CACHE_MIB");
     if (chosen)
         g_ascii_string_to_unsigned(chosen, 10, 0, G_MAXUINT32, &limit_mib, NULL);
-    g_autoptr(GArray) entries = list_entries(folder);
+    g_autoptr(GArray) entries = g_array_new(false, false, sizeof(CachedFile));
+    g_autoptr(GStringChunk) paths = g_string_chunk_new(PATH_MAX);
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        GStatBuf status;
+        if (!is_entry_name(name) || g_stat(path, &status) != 0)
+            continue;
+        CachedFile entry = { g_string_chunk_insert(paths, path), status.st_size,
+                             status.st_mtim.tv_sec * G_GINT64_CONSTANT(1000000000) + status.st_mtim.tv_nsec };
+        g_array_append_val(entries, entry);
+    }
     g_array_sort(entries, most_recent_first);
     FPV_EACH_IN(const CachedFile, entry, entries) {
         total_bytes += entry->size_bytes;

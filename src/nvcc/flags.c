@@ -5,11 +5,6 @@
 
 #include <string.h>
 
-bool fpv_flags_is_debug(const char *word)
-{
-    return g_str_equal(word, "-G") || g_str_equal(word, "--device-debug");
-}
-
 static bool check_value(FpvFlag flag, GError **error)
 {
     return flag.takes == FPV_NO_VALUE || flag.value || flag.kind == FPV_FLAG_IGNORED ||
@@ -48,15 +43,6 @@ static void add_preprocessor_item(FpvFlags *flags, const char *name, const char 
                                              : g_strdup(value));
 }
 
-static bool add_preprocessor_flag(FpvFlags *flags, FpvFlag flag)
-{
-    g_auto(GStrv) items =
-        flag.kind == FPV_FLAG_MACRO ? fpv_split_macros(flag.value) : fpv_split_paths(flag.value);
-    for (char **item = items; *item; item++)
-        add_preprocessor_item(flags, flag.short_name, *item, flag.kind);
-    return true;
-}
-
 static bool add_compiler_flag(FpvFlags *flags, FpvFlag flag, bool is_for_ptxas, GError **error)
 {
     g_autoptr(GString) word = g_string_new(is_for_ptxas ? "-Xptxas=" : "");
@@ -68,7 +54,7 @@ static bool add_compiler_flag(FpvFlags *flags, FpvFlag flag, bool is_for_ptxas, 
     if (!fpv_is_shell_safe(bare))
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "the nvcc flag '%s' holds a character that nvcc would hand to a shell", word->str);
-    flags->is_debug |= fpv_flags_is_debug(bare);
+    flags->is_debug |= g_str_equal(bare, "-G") || g_str_equal(bare, "--device-debug");
     g_ptr_array_add(flags->compiler, g_steal_pointer(&bare));
     return true;
 }
@@ -86,8 +72,12 @@ static bool add_flag(FpvFlags *flags, FpvFlag flag, const FpvSource *source, Fpv
     const bool is_ptx = fpv_source_is_ptx(source);
     if (!check_value(flag, error))
         return false;
-    if (is_for_preprocessor(flag))
-        return add_preprocessor_flag(flags, flag);
+    if (is_for_preprocessor(flag)) {
+        g_auto(GStrv) items = (flag.kind == FPV_FLAG_MACRO ? fpv_split_macros : fpv_split_paths)(flag.value);
+        for (char **item = items; *item; item++)
+            add_preprocessor_item(flags, flag.short_name, *item, flag.kind);
+        return true;
+    }
     if (is_ptx && flag.kind == FPV_FLAG_CUDA_ONLY)
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "%s has no effect on a PTX file, whose builds are ptxas flags", flag.name);

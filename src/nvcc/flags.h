@@ -32,8 +32,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvFlags, fpv_flags_free)
 /* Fails on flags that a build may not hold. */
 bool fpv_flags_check_build(char *const *words, GError **error);
 
-bool fpv_flags_is_debug(const char *word);
-
 /* Appends copies of the words that nvcc needs: the architecture, line information, flags->compiler. */
 void fpv_flags_add_arguments(GPtrArray *arguments, const FpvFlags *flags);
 

@@ -117,15 +117,13 @@ static void check_age(Recorder *recorder, const char *path)
     struct stat status;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && changed_meanwhile(&status, started_us))
         recorder->will_tell = false;
-    for (char *way = g_strdup(path);; way = g_path_get_dirname(way)) {
-        if (g_hash_table_contains(recorder->checked, way)) {
-            g_free(way);
-            return;
-        }
+    char *way = g_strdup(path);
+    for (; !g_hash_table_contains(recorder->checked, way); way = g_path_get_dirname(way)) {
         g_hash_table_add(recorder->checked, way);
         if (lstat(way, &status) == 0 && S_ISLNK(status.st_mode) && changed_meanwhile(&status, started_us))
             recorder->will_tell = false;
     }
+    g_free(way);
 }
 
 /* As in "#define FMT_HAS_INCLUDE(x) __has_include(x)", whose uses are read like those of __has_include. */
@@ -189,10 +187,9 @@ static void record_file(Recorder *recorder, const char *path)
 /* The names by which it may have been found, as a macro can spell them too. */
 static void add_names_of(Recorder *recorder, const char *path)
 {
-    const GPtrArray *folders = recorder->includes->folders;
     if (!g_path_is_absolute(path))
         g_hash_table_add(recorder->names, g_strdup(path));
-    FPV_EACH(const char, folder, folders) {
+    FPV_EACH(const char, folder, recorder->includes->folders) {
         folder += g_str_has_prefix(folder, "./") ? 2 : 0; /* the rule leaves that out */
         const char *rest = g_str_has_prefix(path, folder) ? path + strlen(folder) : NULL;
         if (rest && (*rest == '/' || g_str_has_suffix(folder, "/")))
@@ -284,27 +281,18 @@ GVariant *fpv_includes_record(bool *will_tell, const FpvIncludes *includes)
     };
     g_variant_builder_init(&recorder.files, G_VARIANT_TYPE("a(ayss)"));
     g_variant_builder_init(&recorder.places, G_VARIANT_TYPE("a(aysay)"));
-    for (unsigned i = 0; i < includes->folders->len; i++)
-        g_hash_table_add(folders, g_strdup(includes->folders->pdata[i]));
-    for (unsigned i = 0; i < includes->options->len; i++)
-        find_names(&recorder, includes->options->pdata[i], true);
-    for (unsigned i = 0; i < includes->files->len; i++) {
-        record_file(&recorder, includes->files->pdata[i]);
-        add_names_of(&recorder, includes->files->pdata[i]);
+    FPV_EACH(const char, folder, includes->folders)
+        g_hash_table_add(folders, g_strdup(folder));
+    FPV_EACH(const char, word, includes->options)
+        find_names(&recorder, word, true);
+    FPV_EACH(const char, path, includes->files) {
+        record_file(&recorder, path);
+        add_names_of(&recorder, path);
     }
     record_places(&recorder);
     *will_tell = recorder.will_tell;
     return g_variant_new("(a(ayss)a(aysay)@a(aysaay))", &recorder.files, &recorder.places,
                          record_missing(&recorder));
-}
-
-static bool file_is_unchanged(const char *path, const char *stamp, const char *digest)
-{
-    g_autofree char *stamp_now = fpv_file_stamp(path), *text = NULL;
-    if (g_str_equal(stamp_now, stamp))
-        return true;
-    g_autofree char *digest_now = file_digest(&text, path);
-    return g_str_equal(digest_now, digest);
 }
 
 static bool are_still_missing(GVariant *entry)
@@ -326,9 +314,13 @@ bool fpv_includes_unchanged(GVariant *record)
 {
     g_autoptr(GVariantIter) files = NULL, places = NULL, folders = NULL;
     g_variant_get(record, FPV_INCLUDES_TYPE, &files, &places, &folders);
-    for (const char *path, *stamp, *digest; g_variant_iter_next(files, "(^&ay&s&s)", &path, &stamp, &digest);)
-        if (!file_is_unchanged(path, stamp, digest))
+    for (const char *path, *stamp, *digest;
+         g_variant_iter_next(files, "(^&ay&s&s)", &path, &stamp, &digest);) {
+        g_autofree char *stamp_now = fpv_file_stamp(path), *text = NULL;
+        g_autofree char *digest_now = g_str_equal(stamp_now, stamp) ? NULL : file_digest(&text, path);
+        if (digest_now && !g_str_equal(digest_now, digest))
             return false;
+    }
     for (const char *path, *stamp, *real;
          g_variant_iter_next(places, "(^&ay&s^&ay)", &path, &stamp, &real);) {
         g_autofree char *stamp_now = fpv_file_stamp(path);

@@ -10,7 +10,6 @@ core_sources += \
 	src/nvcc/source.c \
 	src/nvcc/stubs.c \
 	src/nvcc/targets.c \
-	src/nvcc/templates.c \
 	src/nvcc/translate.c \
 	src/nvcc/words.c \
 	src/nvcc/workspace.c

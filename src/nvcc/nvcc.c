@@ -36,10 +36,10 @@ static char *spawn(FpvNvcc *nvcc, const FpvWorkspace *workspace, char **argv, GE
     if (status == 0)
         return g_steal_pointer(&text);
     if (WIFSIGNALED(status))
-        fpv_fail(error, FPV_ERROR_COMPILER, "nvcc was stopped: %s", g_strsignal(WTERMSIG(status)));
-    else
-        fpv_fail(error, FPV_ERROR_COMPILER, "nvcc failed%s%s", *text ? ":\n" : " without a message", text);
-    return NULL;
+        return fpv_fail_null(error, FPV_ERROR_COMPILER, "nvcc was stopped: %s",
+                             g_strsignal(WTERMSIG(status)));
+    return fpv_fail_null(error, FPV_ERROR_COMPILER, "nvcc failed%s%s", *text ? ":\n" : " without a message",
+                         text);
 }
 
 GBytes *fpv_nvcc_run(FpvNvcc *nvcc, const FpvWorkspace *workspace, const GPtrArray *arguments,
@@ -73,14 +73,6 @@ static char *search(void)
         found = path ? g_find_program_in_path(path) : NULL;
     }
     return found;
-}
-
-/* nvcc looks for its toolkit beside the path that it was started by, so links to it are followed. A link
- * to another program, such as ccache, is kept: that program goes by its name. */
-static char *follow_links(const char *path)
-{
-    g_autofree char *real = realpath(path, NULL);
-    return g_strdup(real && g_str_has_suffix(real, "/nvcc") ? real : path);
 }
 
 /* Stamps of the programs stand in for their versions, which would take a process to ask. */
@@ -180,9 +172,10 @@ static bool read_version(FpvNvcc *nvcc, GError **error)
                     nvcc->path, nvcc->version, OLDEST_MAJOR_VERSION);
 }
 
-bool fpv_nvcc_lacks_target(FpvNvcc *nvcc, int target)
+bool fpv_nvcc_lacks_target(int target)
 {
-    g_autofree char *known = ask(nvcc, "--list-gpu-code", NULL);
+    g_autoptr(FpvNvcc) nvcc = fpv_nvcc_find(NULL);
+    g_autofree char *known = nvcc ? ask(nvcc, "--list-gpu-code", NULL) : NULL;
     g_autofree char *pattern = g_strdup_printf("\\bsm_%d\\b", target);
     return known && !g_regex_match_simple(pattern, known, 0, 0);
 }
@@ -196,7 +189,10 @@ FpvNvcc *fpv_nvcc_find(GError **error)
             "nvcc was not found: install the CUDA toolkit (no GPU is needed), and put nvcc on the PATH "
             "or name it in FPVERIFY_NVCC");
     g_autoptr(FpvNvcc) nvcc = g_new0(FpvNvcc, 1);
-    nvcc->path = follow_links(path);
+    /* nvcc looks for its toolkit beside the path that it was started by, so links to it are followed. A link
+     * to another program, such as ccache, is kept: that program goes by its name. */
+    g_autofree char *real = realpath(path, NULL);
+    nvcc->path = g_strdup(real && g_str_has_suffix(real, "/nvcc") ? real : path);
     nvcc->identity = identify(nvcc->path);
     return read_version(nvcc, error) ? g_steal_pointer(&nvcc) : NULL;
 }

@@ -15,8 +15,8 @@ FpvNvcc *fpv_nvcc_find(GError **error);
 void fpv_nvcc_free(FpvNvcc *nvcc);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvNvcc, fpv_nvcc_free)
 
-/* Whether it says that it cannot build for `target` (70 for sm_70). */
-bool fpv_nvcc_lacks_target(FpvNvcc *nvcc, int target);
+/* Whether there is an nvcc, and it says that it cannot build for `target` (70 for sm_70). */
+bool fpv_nvcc_lacks_target(int target);
 
 /* The start of a key for what it makes with these arguments: the toolkit, the host compiler, the environment
  * that they read, and the files that the arguments name. */

@@ -12,26 +12,19 @@ bool fpv_source_is_ptx(const FpvSource *source)
     return ending && g_ascii_strcasecmp(ending, ".ptx") == 0;
 }
 
-static bool check_file(const char *path, GError **error)
+static GBytes *read_file(const char *path, GError **error)
 {
     struct stat status;
     if (stat(path, &status) != 0)
-        return fpv_fail(error, FPV_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s: %s", path, g_strerror(errno));
     if (!S_ISREG(status.st_mode))
-        return fpv_fail(error, FPV_ERROR_INPUT, "%s is not an ordinary file", path);
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s is not an ordinary file", path);
     if (status.st_size > FPV_MAX_SOURCE_BYTES)
-        return fpv_fail(error, FPV_ERROR_INPUT, "%s is past the limit of %d MiB of source or PTX", path,
-                        FPV_MAX_SOURCE_BYTES >> 20);
-    return true;
-}
-
-static GBytes *read_file(const char *path, GError **error)
-{
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s is past the limit of %d MiB of source or PTX", path,
+                             FPV_MAX_SOURCE_BYTES >> 20);
     g_autoptr(GError) cause = NULL;
     g_autofree char *text = NULL;
     gsize length;
-    if (!check_file(path, error))
-        return NULL;
     if (!g_file_get_contents(path, &text, &length, &cause))
         return fpv_fail_null(error, FPV_ERROR_INPUT, "%s", cause->message);
     if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff"))

@@ -1,5 +1,7 @@
 #include "nvcc/stubs.h"
 
+#include "base/demangle.h"
+
 #include <string.h>
 
 #define STUB_PREFIX "__device_stub_"
@@ -23,32 +25,20 @@ static char *find_parameter_list(const char *stubs, const char *entry)
 {
     g_autofree char *name = g_regex_escape_string(entry, -1);
     g_autofree char *pattern = g_str_has_prefix(entry, "_Z")
-                                   ? g_strdup_printf("^%s\\((.*)\\);$", name)
-                                   : g_strdup_printf("^_Z(?:%zu%s|N\\w*%zu%sE)\\w*\\((.*)\\);$",
+                                   ? g_strdup_printf("^%s(\\(.*\\));$", name)
+                                   : g_strdup_printf("^_Z(?:%zu%s|N\\w*%zu%sE)\\w*(\\(.*\\));$",
                                                      strlen(entry), name, strlen(entry), name);
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     return regex && g_regex_match(regex, stubs, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 }
 
-/* The end of the parameter that starts at `text`. */
-static const char *skip_parameter(const char *text)
-{
-    for (int depth = 0; *text && (depth || *text != ','); text++)
-        depth += !!strchr("(<[", *text) - !!strchr(")>]", *text);
-    return text;
-}
-
 void fpv_stubs_mark_restricted(FpvProgram *program, const char *stubs)
 {
     g_autofree char *list = find_parameter_list(stubs, program->entry);
-    const char *start = list;
-    for (unsigned index = 0; start && index < program->parameters->len; index++) {
-        const char *end = skip_parameter(start);
-        g_autofree char *type = g_strndup(start, (size_t)(end - start));
-        /* The pointer itself, as in `float *__restrict__` and `float (*__restrict__)[4]`. */
+    g_auto(GStrv) types = list ? fpv_split_parameters(list) : NULL;
+    /* The pointer itself, as in `float *__restrict__` and `float (*__restrict__)[4]`. */
+    for (unsigned index = 0; types && types[index] && index < program->parameters->len; index++)
         g_array_index(program->parameters, FpvParameter, index).is_restricted =
-            g_regex_match_simple("__restrict__[ a-z]*($|\\)\\[)", type, 0, 0);
-        start = *end ? end + 1 : NULL;
-    }
+            g_regex_match_simple("__restrict__[ a-z]*($|\\)\\[)", types[index], 0, 0);
 }

@@ -94,12 +94,11 @@ char *fpv_choose_arch(const FpvSource *source, char *const *shared_words, char *
         return NULL;
     const char *arch = targets->len ? best_of(targets, usual) : usual;
     if (targets->len > 1 && source->arch && !fpv_arch_runs_on(arch, fpv_arch_number(usual)))
-        fpv_fail(error, FPV_ERROR_INPUT, "the nvcc flags name several targets, and none for --arch %s",
-                 usual);
-    else if (fpv_arch_number(arch) < source->least_target)
-        fpv_fail(error, FPV_ERROR_INPUT, "this kernel needs sm_%d or later, and cannot be built for %s",
-                 source->least_target, arch);
-    else
-        return g_strdup(arch);
-    return NULL;
+        return fpv_fail_null(error, FPV_ERROR_INPUT,
+                             "the nvcc flags name several targets, and none for --arch %s", usual);
+    if (fpv_arch_number(arch) < source->least_target)
+        return fpv_fail_null(error, FPV_ERROR_INPUT,
+                             "this kernel needs sm_%d or later, and cannot be built for %s",
+                             source->least_target, arch);
+    return g_strdup(arch);
 }

@@ -49,13 +49,6 @@ static FpvCacheKey *request_key(const FpvNvcc *nvcc, const FpvTranslationRequest
     return key;
 }
 
-static GVariant *load(FpvCacheKey *key)
-{
-    g_autoptr(GVariant) entry = fpv_cache_load(key, ENTRY_TYPE);
-    g_autoptr(GVariant) includes = entry ? g_variant_get_child_value(entry, 0) : NULL;
-    return includes && fpv_includes_unchanged(includes) ? g_steal_pointer(&entry) : NULL;
-}
-
 static bool unpack(FpvTranslation *result, GVariant *entry, GError **error)
 {
     g_autoptr(GVariant) ptx = NULL, includes = NULL;
@@ -153,9 +146,9 @@ static GPtrArray *read_includes(const FpvWorkspace *workspace, GError **error)
 
 static char *find_toolkit_headers(const GPtrArray *includes)
 {
-    for (unsigned i = 0; i < includes->len; i++)
-        if (g_str_has_suffix(includes->pdata[i], "/cuda_runtime.h"))
-            return g_path_get_dirname(includes->pdata[i]);
+    FPV_EACH(const char, path, includes)
+        if (g_str_has_suffix(path, "/cuda_runtime.h"))
+            return g_path_get_dirname(path);
     return g_strdup("/usr/include");
 }
 
@@ -221,10 +214,12 @@ bool fpv_translate(FpvTranslation *result, FpvNvcc *nvcc, const FpvTranslationRe
                    GError **error)
 {
     g_autoptr(FpvCacheKey) key = request_key(nvcc, request);
-    g_autoptr(GVariant) entry = load(key);
-    if (!entry)
-        entry = compile(nvcc, request, key, error);
-    return entry && unpack(result, entry, error);
+    g_autoptr(GVariant) stored = fpv_cache_load(key, ENTRY_TYPE);
+    g_autoptr(GVariant) includes = stored ? g_variant_get_child_value(stored, 0) : NULL;
+    if (includes && fpv_includes_unchanged(includes))
+        return unpack(result, stored, error);
+    g_autoptr(GVariant) made = compile(nvcc, request, key, error);
+    return made && unpack(result, made, error);
 }
 
 void fpv_translation_clear(FpvTranslation *translation)

@@ -204,8 +204,5 @@ char **fpv_split_macros(const char *list)
 
 bool fpv_is_shell_safe(const char *text)
 {
-    for (const char *c = text; *c; c++)
-        if (!g_ascii_isalnum(*c) && !strchr("-+_=.,/:@%", *c))
-            return false;
-    return true;
+    return !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-+_=.,/:@%")];
 }
