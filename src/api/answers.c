@@ -104,16 +104,12 @@ int fpv_check_computed(const FpvCheck *check, const char *build, const char *out
     return true;
 }
 
-static FpvElementState state_for_caller(FpvExactState state)
-{
-    switch (state) {
-    case FPV_EXACT_SKIPPED: return FPV_ELEMENT_SKIPPED;
-    case FPV_EXACT_PROVEN: return FPV_ELEMENT_PROVEN;
-    case FPV_EXACT_UNDECIDED: return FPV_ELEMENT_UNDECIDED;
-    case FPV_EXACT_INPUT_NAN: return FPV_ELEMENT_INPUT_NAN;
-    }
-    g_assert_not_reached();
-}
+static const FpvElementState state_for_caller[] = {
+    [FPV_EXACT_SKIPPED] = FPV_ELEMENT_SKIPPED,
+    [FPV_EXACT_PROVEN] = FPV_ELEMENT_PROVEN,
+    [FPV_EXACT_UNDECIDED] = FPV_ELEMENT_UNDECIDED,
+    [FPV_EXACT_INPUT_NAN] = FPV_ELEMENT_INPUT_NAN,
+};
 
 int fpv_check_elements(const FpvCheck *check, const char *build, const char *output, double *exact,
                        double *error_ulp, FpvElementState *state)
@@ -135,7 +131,7 @@ int fpv_check_elements(const FpvCheck *check, const char *build, const char *out
                            : is_wrong                              ? INFINITY
                                                                    : NAN;
         if (state)
-            state[i] = state_for_caller(truth->state[i]);
+            state[i] = state_for_caller[truth->state[i]];
     }
     return truth != NULL;
 }

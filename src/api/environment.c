@@ -3,13 +3,6 @@
 #include <float.h>
 #include <omp.h>
 
-/* OpenMP's workers keep the modes that they were started with, so they are ended to be started again. */
-static void restart_workers_if(bool needed)
-{
-    if (needed)
-        omp_pause_resource_all(omp_pause_soft);
-}
-
 FpvCallerEnvironment fpv_environment_enter(void)
 {
     FpvCallerEnvironment callers;
@@ -17,7 +10,9 @@ FpvCallerEnvironment fpv_environment_enter(void)
     volatile double subnormal = DBL_TRUE_MIN;
     callers.has_unusual_modes = fegetround() != FE_TONEAREST || subnormal + subnormal == 0;
     fesetenv(FE_DFL_ENV);
-    restart_workers_if(callers.has_unusual_modes);
+    /* OpenMP's workers keep the modes that they were started with, so they are ended to be started again. */
+    if (callers.has_unusual_modes)
+        omp_pause_resource_all(omp_pause_soft);
     callers.mpfr_range = fpv_mpfr_range_widen();
     callers.locale = uselocale(newlocale(LC_ALL_MASK, "C", NULL));
     /* GLib makes its own C locale on first use. A thread that waits for another to do so gets an errno, which
@@ -30,6 +25,7 @@ void fpv_environment_leave(const FpvCallerEnvironment *callers)
 {
     freelocale(uselocale(callers->locale));
     fpv_mpfr_range_restore(&callers->mpfr_range);
-    restart_workers_if(callers->has_unusual_modes);
+    if (callers->has_unusual_modes)
+        omp_pause_resource_all(omp_pause_soft);
     fesetenv(&callers->floating_point);
 }

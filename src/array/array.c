@@ -4,7 +4,6 @@
 #include "base/threads.h"
 #include "num/integer.h"
 
-#include <math.h>
 #include <sys/mman.h>
 
 #define ALIGNMENT ((size_t)64)

@@ -103,38 +103,28 @@ static bool fits_as_raw(const char *bytes, size_t size, const FpvArrayHint *hint
            !g_utf8_validate_len(bytes, size, NULL);
 }
 
+typedef enum { FORMAT_NPY, FORMAT_RAW, FORMAT_TEXT } StoredFormat;
+
 /* A file's contents, which a pipe gives only once. */
-typedef struct {
-    GBytes *contents;
-    enum { FORMAT_NPY, FORMAT_RAW, FORMAT_TEXT } format;
-} Stored;
-
-static void clear_stored(Stored *stored)
-{
-    g_bytes_unref(stored->contents);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stored, clear_stored)
-
-static bool open_stored(Stored *stored, const char *path, const FpvArrayHint *hint, GError **error)
+static GBytes *open_stored(StoredFormat *format, const char *path, const FpvArrayHint *hint, GError **error)
 {
     g_autoptr(GBytes) contents = read_bytes(path, error);
     if (!contents)
-        return false;
+        return NULL;
     gsize size;
     const char *bytes = g_bytes_get_data(contents, &size);
     if (size == 0)
-        return fpv_fail(error, FPV_ERROR_INPUT, "it is empty");
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "it is empty");
     const bool is_npy = fpv_is_npy(bytes, size);
     if (is_npy || fpv_array_path_is_numpy(path))
-        stored->format = FORMAT_NPY;
+        *format = FORMAT_NPY;
     else if (has_extension(path, ".bin") || has_extension(path, ".raw") || fits_as_raw(bytes, size, hint))
-        stored->format = FORMAT_RAW;
+        *format = FORMAT_RAW;
     else
-        stored->format = FORMAT_TEXT;
-    stored->contents = has_extension(path, ".npz") && (!is_npy || *hint->member)
-                           ? fpv_npz_member(contents, hint->member, error)
-                           : g_steal_pointer(&contents);
-    return stored->contents != NULL;
+        *format = FORMAT_TEXT;
+    return has_extension(path, ".npz") && (!is_npy || *hint->member)
+               ? fpv_npz_member(contents, hint->member, error)
+               : g_steal_pointer(&contents);
 }
 
 static bool reshape(FpvArray *array, const FpvArrayHint *hint, GError **error)
@@ -153,12 +143,13 @@ static bool reshape(FpvArray *array, const FpvArrayHint *hint, GError **error)
 }
 
 /* In the hint's shape. A .npy file has its own type. */
-static FpvArray *decode(const Stored *stored, const FpvArrayHint *hint, size_t *rounded_line, GError **error)
+static FpvArray *decode(GBytes *stored, StoredFormat format, const FpvArrayHint *hint, size_t *rounded_line,
+                        GError **error)
 {
     gsize size;
-    const char *bytes = g_bytes_get_data(stored->contents, &size);
-    g_autoptr(FpvArray) array = stored->format == FORMAT_NPY ? fpv_npy_read(bytes, size, hint, error)
-                                : stored->format == FORMAT_RAW
+    const char *bytes = g_bytes_get_data(stored, &size);
+    g_autoptr(FpvArray) array = format == FORMAT_NPY ? fpv_npy_read(bytes, size, hint, error)
+                                : format == FORMAT_RAW
                                     ? read_raw(bytes, size, hint, error)
                                     : fpv_text_read(bytes, size, hint, rounded_line, error);
     return array && (hint->rank == 0 || reshape(array, hint, error)) ? g_steal_pointer(&array) : NULL;
@@ -207,11 +198,11 @@ static bool have_same_values(const FpvArray *a, const FpvArray *b)
 /* Only an array that is to be judged has a `warning`. */
 static FpvArray *load(char **warning, const char *path, const FpvArrayHint *hint, GError **error)
 {
-    g_auto(Stored) stored = { 0 };
+    StoredFormat format = FORMAT_TEXT;
+    g_autoptr(GBytes) stored = open_stored(&format, path, hint, error);
     size_t rounded_line = 0;
-    g_autoptr(FpvArray) own = open_stored(&stored, path, hint, error)
-                                  ? decode(&stored, hint, warning ? &rounded_line : NULL, error)
-                                  : NULL;
+    g_autoptr(FpvArray) own =
+        stored ? decode(stored, format, hint, warning ? &rounded_line : NULL, error) : NULL;
     if (!own)
         return NULL;
     const bool changes = hint->has_type && !hint->is_default && hint->type != own->type;
@@ -226,9 +217,9 @@ static FpvArray *load(char **warning, const char *path, const FpvArrayHint *hint
             g_strdup_printf("Line %zu of %s has a number that is no value of %s, so the file is measured "
                             "in ULPs of f64.",
                             rounded_line, path, type);
-        return decode(&stored, &untyped, NULL, error);
+        return decode(stored, format, &untyped, NULL, error);
     }
-    if (stored.format == FORMAT_TEXT && !hint->has_type)
+    if (format == FORMAT_TEXT && !hint->has_type)
         *warning = g_strdup_printf("%s is measured in ULPs of f64. If it was computed in another type, name "
                                    "that, as in %s:f32.",
                                    path, path);

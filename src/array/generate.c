@@ -184,15 +184,18 @@ static const Distribution distributions[] = {
     { "iota", "iota(start,step)", 2, true, 0, 1, NULL, draw_iota },
 };
 
-static const Distribution *find_distribution(const char *text)
+static const Distribution *find_distribution(const char *text, GError **error)
 {
+    g_autoptr(GString) known = g_string_new(NULL);
     size_t length = strcspn(text, "(");
     for (size_t i = 0; i < G_N_ELEMENTS(distributions); i++) {
         const char *name = distributions[i].name;
         if (strlen(name) == length && g_ascii_strncasecmp(text, name, length) == 0)
             return &distributions[i];
+        g_string_append_printf(known, "%s%s", i ? ", " : "", distributions[i].usage);
     }
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT, "'%s' is not a distribution; there are %s", text,
+                         known->str);
 }
 
 static Distribution adapt_to_type(Distribution distribution, FpvType type)
@@ -230,21 +233,13 @@ static bool parse_arguments(Parameters *parameters, const Distribution *distribu
     return distribution->draw == draw_constant || (isfinite(parameters->a) && isfinite(parameters->b));
 }
 
-static bool fail_unknown(const char *text, GError **error)
-{
-    g_autoptr(GString) known = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(distributions); i++)
-        g_string_append_printf(known, "%s%s", i ? ", " : "", distributions[i].usage);
-    return fpv_fail(error, FPV_ERROR_INPUT, "'%s' is not a distribution; there are %s", text, known->str);
-}
-
 bool fpv_array_generate(FpvArray *array, const char *distribution, uint64_t seed, unsigned threads,
                         GError **error)
 {
     const char *text = distribution ? distribution : "uniform";
-    const Distribution *found = find_distribution(text);
+    const Distribution *found = find_distribution(text, error);
     if (!found)
-        return fail_unknown(text, error);
+        return false;
     Distribution chosen = adapt_to_type(*found, array->type);
     Parameters parameters = { array->type, chosen.a, chosen.b, -INFINITY, INFINITY };
     if (!parse_arguments(&parameters, &chosen, text + strlen(chosen.name)))

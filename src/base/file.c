@@ -15,12 +15,13 @@ size_t fpv_byte_order_mark_length(const char *text, size_t size)
     return size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 }
 
-static bool read_bounded(GString *text, const char *path, GError **error)
+char *fpv_text_file_load(const char *path, GError **error)
 {
+    g_autoptr(GString) text = g_string_new(NULL);
     fpv_ledger_add_input(path, NULL);
     FILE *stream = fopen(path, "rbe");
     if (!stream)
-        return fpv_fail(error, FPV_ERROR_INPUT, "cannot read %s: %s", path, g_strerror(errno));
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "cannot read %s: %s", path, g_strerror(errno));
     struct stat status;
     bool too_large = fstat(fileno(stream), &status) == 0 && (size_t)status.st_size > FPV_MAX_TEXT_BYTES;
     char chunk[BUFSIZ];
@@ -29,18 +30,10 @@ static bool read_bounded(GString *text, const char *path, GError **error)
     const int failure = ferror(stream) ? errno : 0;
     fclose(stream);
     if (failure)
-        return fpv_fail(error, FPV_ERROR_INPUT, "cannot read %s: %s", path, g_strerror(failure));
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "cannot read %s: %s", path, g_strerror(failure));
     if (too_large)
-        return fpv_fail(error, FPV_ERROR_INPUT, "%s is past the limit of %zu MiB", path,
-                        FPV_MAX_TEXT_BYTES >> 20);
-    return true;
-}
-
-char *fpv_text_file_load(const char *path, GError **error)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (!read_bounded(text, path, error))
-        return NULL;
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s is past the limit of %zu MiB", path,
+                             FPV_MAX_TEXT_BYTES >> 20);
     const char *end;
     if (!g_utf8_validate_len(text->str, text->len, &end)) {
         size_t line = 1;
@@ -59,17 +52,12 @@ GBytes *fpv_file_peek(const char *path)
     return file && g_mapped_file_get_length(file) > 0 ? g_mapped_file_get_bytes(file) : NULL;
 }
 
-static bool refuse_write(const char *path, GError **error)
-{
-    return fpv_fail(error, FPV_ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));
-}
-
 static bool write_in_place(const char *path, const void *contents, size_t length, GError **error)
 {
     FILE *stream = fopen(path, "wbe");
     bool written = stream && fwrite(contents, 1, length, stream) == length;
     written = stream && fclose(stream) == 0 && written;
-    return written || refuse_write(path, error);
+    return written || fpv_fail(error, FPV_ERROR_INPUT, "cannot write %s: %s", path, g_strerror(errno));
 }
 
 /* A link cannot take the place of a file, so an older one is replaced by way of a second name. */

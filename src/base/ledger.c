@@ -14,7 +14,7 @@ typedef struct {
 
 struct FpvLedger {
     GHashTable *by_path;  /* owns the entries */
-    GHashTable *by_inode; /* "DEVICE:INODE" to Entry */
+    GHashTable *by_inode; /* "DEVICE:INODE" to ListedFile */
     GError *clash;        /* the first */
     const FpvLedgerRelay *relay;
 };

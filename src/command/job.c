@@ -127,10 +127,9 @@ bool fpv_job_pass_spec(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigned
 /* A struct whose fields are all of one type is an array of it; any other is bytes. */
 static FpvArray *argument_as_array(const FpvArgument *argument, GError **error)
 {
-    const FpvField *fields = (const FpvField *)(void *)argument->fields->data;
-    FpvType type = argument->fields->len ? fields[0].type : FPV_U8;
-    for (unsigned i = 1; i < argument->fields->len; i++)
-        type = fields[i].type == fields[0].type ? type : FPV_U8;
+    FpvType type = argument->fields->len ? g_array_index(argument->fields, FpvField, 0).type : FPV_U8;
+    FPV_EACH_IN(const FpvField, field, argument->fields)
+        type = field->type == type ? type : FPV_U8;
     size_t count = argument->bytes->len / fpv_types[type].size_bytes;
     return fpv_array_new_from_data(type, 1, &count, argument->bytes->data, error);
 }

@@ -76,8 +76,9 @@ bool fpv_is_own_output(GBytes *contents)
     return is_report(contents);
 }
 
-static void withdraw(const FpvRequest *request)
+void fpv_request_withdraw_reports(const FpvRequest *request)
 {
+    FpvLedger *outer = fpv_ledger_enter(request->ledger);
     list_files(request);
     FPV_EACH(const FpvSetting, setting, request->settings) {
         /* In `report --json FILE`, the file was meant to be read. */
@@ -88,12 +89,6 @@ static void withdraw(const FpvRequest *request)
         if (contents && is_report(contents))
             fpv_file_withdraw(setting->path);
     }
-}
-
-void fpv_request_withdraw_reports(const FpvRequest *request)
-{
-    FpvLedger *outer = fpv_ledger_enter(request->ledger);
-    withdraw(request);
     fpv_ledger_enter(outer);
 }
 
@@ -136,7 +131,7 @@ static bool check_output(const FpvSetting *setting, GError **error)
 bool fpv_request_prepare_outputs(const FpvRequest *request, GError **error)
 {
     const char *folder = request->save;
-    withdraw(request);
+    fpv_request_withdraw_reports(request);
     if (!fpv_ledger_check(error))
         return false;
     if (folder && (g_mkdir_with_parents(folder, 0777) != 0 || access(folder, W_OK) != 0))

@@ -16,16 +16,6 @@ static bool explain(FpvVerification *verification, const FpvRequest *request, GE
     return fpv_explain(verification, &options, error);
 }
 
-static void take_arrays(FpvResultArrays *arrays, FpvVerification *verification)
-{
-    const unsigned *outputs = (const unsigned *)(void *)verification->outputs->data;
-    FPV_EACH(const FpvBuildRun, run, verification->runs)
-        for (unsigned i = 0; i < verification->outputs->len; i++)
-            g_ptr_array_add(arrays->computed, fpv_array_ref(fpv_outcome_buffer(run->outcome, outputs[i])));
-    for (unsigned i = 0; i < verification->outputs->len; i++)
-        g_ptr_array_add(arrays->exact, g_steal_pointer(&verification->exact->pdata[outputs[i]]));
-}
-
 /* Takes over a verification, which is NULL if it failed. */
 static FpvResult *conclude(FpvResultArrays *arrays, FpvVerification *made, const FpvRequest *request,
                            GError **error)
@@ -34,7 +24,11 @@ static FpvResult *conclude(FpvResultArrays *arrays, FpvVerification *made, const
     if (!verification || (request->save && !fpv_verification_save(verification, request->save, error)) ||
         (request->explain && !explain(verification, request, error)))
         return NULL;
-    take_arrays(arrays, verification);
+    FPV_EACH(const FpvBuildRun, run, verification->runs)
+        FPV_EACH_IN(const unsigned, buffer, verification->outputs)
+            g_ptr_array_add(arrays->computed, fpv_array_ref(fpv_outcome_buffer(run->outcome, *buffer)));
+    FPV_EACH_IN(const unsigned, buffer, verification->outputs)
+        g_ptr_array_add(arrays->exact, g_steal_pointer(&verification->exact->pdata[*buffer]));
     return g_steal_pointer(&verification->result);
 }
 

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "command/help.h"
 #include "num/parse.h"
+#include "nvcc/words.h"
 
 #include <inttypes.h>
 
@@ -48,17 +49,15 @@ void fpv_request_free(FpvRequest *request)
     for (const FpvOption *option = fpv_options; option->name; option++)
         if (option->kind == FPV_VALUE_TEXTS)
             g_free(*(void **)field_of(request, option));
-    GPtrArray *const lists[] = { request->operands,
-                                 (GPtrArray *)request->verify.builds,
-                                 request->earlier_launches,
-                                 request->launch.arguments,
-                                 request->symbols,
-                                 request->swaps,
-                                 request->settings,
-                                 request->kept,
-                                 request->exact };
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        g_ptr_array_unref(lists[i]);
+    g_ptr_array_unref(request->operands);
+    g_ptr_array_unref((GPtrArray *)request->verify.builds);
+    g_ptr_array_unref(request->earlier_launches);
+    g_ptr_array_unref(request->launch.arguments);
+    g_ptr_array_unref(request->symbols);
+    g_ptr_array_unref(request->swaps);
+    g_ptr_array_unref(request->settings);
+    g_ptr_array_unref(request->kept);
+    g_ptr_array_unref(request->exact);
     g_free((void *)request->verify.truth.rounds);
     fpv_array_unref(request->computed);
     fpv_array_unref(request->expected);
@@ -223,8 +222,7 @@ const FpvSetting *fpv_request_given(const FpvRequest *request, const FpvOption *
 
 static void append_word(GString *line, const char *word)
 {
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-+=:,./@%";
-    g_autofree char *quoted = word[strspn(word, plain)] || !*word ? g_shell_quote(word) : g_strdup(word);
+    g_autofree char *quoted = *word && fpv_is_shell_safe(word) ? g_strdup(word) : g_shell_quote(word);
     g_string_append_printf(line, " %s", quoted);
 }
 

@@ -1,5 +1,4 @@
-#include "measure/distribution.h"
-
+/* The histogram, curve and percentiles, from counts in fine buckets. */
 #include "base/threads.h"
 #include "measure/ordinary.h"
 

@@ -1,4 +1,4 @@
-/* The error of one element, shared by this folder's loops. */
+/* What this folder's loops share: the error of one element, and the buckets that count errors. */
 #pragma once
 
 #include "measure/measure.h"
@@ -43,3 +43,20 @@ static inline void fpv_worst_offer(FpvWorst *worst, FpvElementError item)
         worst->count += worst->count < FPV_WORST_COUNT;
     }
 }
+
+/* A bucket is 1/32 of a binade, and includes its upper edge. Bucket 0 holds zero alone. */
+#define FPV_BUCKET_SHIFT 47
+#define FPV_BUCKETS 65536
+
+static inline size_t fpv_bucket(double error_ulps)
+{
+    return (fpv_double_bits(error_ulps) + (UINT64_C(1) << FPV_BUCKET_SHIFT) - 1) >> FPV_BUCKET_SHIFT;
+}
+
+/* Needs stats->measured, which is not zero, and stats->max_ulp. Each percentile is its bucket's edge. */
+void fpv_describe_distribution(FpvStats *stats, const uint64_t *buckets);
+
+/* Makes the percentiles exact by a second pass over the output, which keeps only the errors in their
+ * buckets. */
+void fpv_refine_percentiles(FpvStats *stats, const uint64_t *buckets, const FpvArray *computed,
+                            const FpvExact *exact, unsigned threads);

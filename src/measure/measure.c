@@ -2,7 +2,7 @@
 
 #include "base/mpfr_range.h"
 #include "base/threads.h"
-#include "measure/distribution.h"
+#include "measure/element.h"
 #include "measure/tally.h"
 
 typedef struct {
@@ -56,12 +56,6 @@ static void add_to_map(Map *map, double *errors, const FpvPiece *piece)
     }
 }
 
-static void merge_maps(Map *total, const Map *part)
-{
-    for (size_t cell = 0; cell < total->cell_rows * total->cell_columns; cell++)
-        total->cells[cell] = MAX(total->cells[cell], part->cells[cell]);
-}
-
 FpvStats *fpv_measure(const FpvArray *computed, const FpvExact *exact, const FpvTolerance *tolerance,
                       unsigned threads)
 {
@@ -83,7 +77,8 @@ FpvStats *fpv_measure(const FpvArray *computed, const FpvExact *exact, const Fpv
 #pragma omp critical(fpv_measure_merge)
         {
             fpv_tally_merge(tally, own_tally);
-            merge_maps(map, own_map);
+            for (size_t cell = 0; cell < map->cell_rows * map->cell_columns; cell++)
+                map->cells[cell] = MAX(map->cells[cell], own_map->cells[cell]);
         }
     }
     FpvStats *stats = fpv_tally_finish(tally);

@@ -1,6 +1,5 @@
 #include "measure/tally.h"
 
-#include "measure/distribution.h"
 #include "measure/ordinary.h"
 
 #define VERDICTS (FPV_VERDICT_SKIPPED + 1)

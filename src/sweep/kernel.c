@@ -76,18 +76,16 @@ static bool check_names(const FpvSweep *sweep, GError **error)
 static FpvSweepKernel *kernel_around(const FpvSweep *sweep)
 {
     FpvSweepKernel *kernel = g_new0(FpvSweepKernel, 1);
-    kernel->flags = g_ptr_array_new_with_free_func(g_free);
-    for (const char *const *flag = sweep->source.nvcc_flags; flag && *flag; flag++)
-        g_ptr_array_add(kernel->flags, g_strdup(*flag));
-    if (sweep->source.path) {
-        g_ptr_array_add(kernel->flags, g_strdup("-include"));
-        g_ptr_array_add(kernel->flags, g_canonicalize_filename(sweep->source.path, NULL));
-    }
-    g_ptr_array_add(kernel->flags, NULL);
+    g_autoptr(GStrvBuilder) flags = g_strv_builder_new();
+    if (sweep->source.nvcc_flags)
+        g_strv_builder_addv(flags, (const char **)sweep->source.nvcc_flags);
+    g_autofree char *file = sweep->source.path ? g_canonicalize_filename(sweep->source.path, NULL) : NULL;
+    if (file)
+        g_strv_builder_add_many(flags, "-include", file, NULL);
     kernel->source = sweep->source;
     kernel->source.path = kernel->files[0].name = KERNEL_FILE;
     kernel->source.embedded = kernel->files;
-    kernel->source.nvcc_flags = (const char *const *)kernel->flags->pdata;
+    kernel->source.nvcc_flags = (const char *const *)g_strv_builder_end(flags);
     return kernel;
 }
 
@@ -149,7 +147,7 @@ FpvSweepKernel *fpv_sweep_kernel_new(const FpvSweep *sweep, const GPtrArray *bui
 void fpv_sweep_kernel_free(FpvSweepKernel *kernel)
 {
     g_free((char *)kernel->files[0].text);
-    g_ptr_array_unref(kernel->flags);
+    g_strfreev((char **)kernel->source.nvcc_flags);
     g_free(kernel);
 }
 

@@ -5,9 +5,8 @@
 
 typedef struct {
     FpvType type;
-    FpvSource source; /* borrows from the sweep, and from the fields below */
+    FpvSource source; /* owns its flags, and borrows the rest from the sweep and from `files` */
     FpvEmbeddedFile files[2];
-    GPtrArray *flags;
 } FpvSweepKernel;
 
 /* Finds the function's type by compiling it, which also leaves every build in the cache. */

@@ -65,33 +65,23 @@ static void merge(FpvSurvey *total, const FpvSurvey *part)
     total->reference_seconds += part->reference_seconds;
 }
 
-static FpvOutcome *run_build(const Work *work, const FpvRecording *recording, unsigned build, GError **error)
-{
-    const FpvVerification *preflight = work->preflight;
-    const FpvEmuOptions options = { .threads = 1, .max_instructions = preflight->options->max_instructions };
-    g_autoptr(FpvDevice) device =
-        fpv_run_device(preflight, preflight->runs->pdata[build],
-                       preflight->gpu ? NULL : work->programs->pdata[build], &options, error);
-    return device ? fpv_replay(recording, device, NULL, error) : NULL;
-}
-
-static GPtrArray *new_array_list(void)
-{
-    return g_ptr_array_new_with_free_func((GDestroyNotify)fpv_array_unref);
-}
-
 /* Each build's results, and then the inputs themselves. */
 static GPtrArray *run_builds(FpvSurvey *survey, const Work *work, const FpvChunk *chunk, GError **error)
 {
     const gint64 start = g_get_monotonic_time();
-    g_autoptr(GPtrArray) arrays = new_array_list();
+    g_autoptr(GPtrArray) arrays = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_array_unref);
     g_autoptr(FpvArray) inputs = fpv_inputs_make(work->inputs, chunk, error);
     g_autoptr(FpvJob) job = inputs ? fpv_sweep_job_new(inputs, error) : NULL;
     if (!job)
         return NULL;
     g_autoptr(FpvRecording) recording = fpv_job_record(job);
+    const FpvVerification *preflight = work->preflight;
+    const FpvEmuOptions options = { .threads = 1, .max_instructions = preflight->options->max_instructions };
     for (unsigned build = 0; build < survey->build_count; build++) {
-        g_autoptr(FpvOutcome) outcome = run_build(work, recording, build, error);
+        g_autoptr(FpvDevice) device =
+            fpv_run_device(preflight, preflight->runs->pdata[build],
+                           preflight->gpu ? NULL : work->programs->pdata[build], &options, error);
+        g_autoptr(FpvOutcome) outcome = device ? fpv_replay(recording, device, NULL, error) : NULL;
         if (!outcome)
             return NULL;
         fpv_sweep_keep_remarks(survey->builds[build].remarks, outcome);
@@ -104,7 +94,7 @@ static GPtrArray *run_builds(FpvSurvey *survey, const Work *work, const FpvChunk
 
 static GPtrArray *slices_of(const GPtrArray *arrays, size_t first, GError **error)
 {
-    g_autoptr(GPtrArray) slices = new_array_list();
+    g_autoptr(GPtrArray) slices = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_array_unref);
     FPV_EACH(const FpvArray, array, arrays) {
         const size_t count = MIN(SLICE_INPUTS, array->count - first);
         const char *data = (const char *)array->data + first * fpv_types[array->type].size_bytes;

@@ -16,20 +16,6 @@ enum {
     CHUNK_INPUTS = 1 << 22,
 };
 
-/* A file or a macro could give a known name another meaning. */
-static bool is_cuda_function(const FpvSweep *sweep)
-{
-    const FpvSource *source = &sweep->source;
-    return !source->path && !(source->nvcc_flags && *source->nvcc_flags);
-}
-
-static FpvFilter choose_filter(const FpvSweep *sweep, FpvType type, const FpvVerifyOptions *options)
-{
-    return is_cuda_function(sweep) && type == FPV_F32 && options->truth.method != FPV_TRUTH_MPFR
-               ? fpv_filter_find(sweep->function)
-               : NULL;
-}
-
 static uint64_t input_limit(const FpvSweepTruth *truth, FpvType type, uint64_t asked_for)
 {
     if (asked_for)
@@ -210,9 +196,14 @@ static bool survey_all(FpvVerification *preflight, const FpvSweep *sweep, FpvRan
     const gint64 start = g_get_monotonic_time();
     const FpvResultLimits limits = preflight->options->limits;
     const FpvTolerance tolerance = { fmax(limits.atol, 0), fmax(limits.rtol, 0) };
+    /* A file or a macro could give a known name another meaning. */
+    const bool is_cuda_function =
+        !sweep->source.path && !(sweep->source.nvcc_flags && *sweep->source.nvcc_flags);
+    const bool may_filter =
+        is_cuda_function && range.type == FPV_F32 && preflight->options->truth.method != FPV_TRUTH_MPFR;
     const FpvSweepTruth truth = { .preflight = preflight,
-                                  .filter = choose_filter(sweep, range.type, preflight->options),
-                                  .is_cuda_function = is_cuda_function(sweep) };
+                                  .filter = may_filter ? fpv_filter_find(sweep->function) : NULL,
+                                  .is_cuda_function = is_cuda_function };
     g_autoptr(FpvInputs) inputs = fpv_inputs_new(range, input_limit(&truth, range.type, sample),
                                                  preflight->options->seed, CHUNK_INPUTS);
     g_autoptr(FpvSurvey) survey =

@@ -1,4 +1,5 @@
-#include "sweep/truth.h"
+/* The true values of a sweep's function: from a filter where there is one, and else from the exact run. */
+#include "sweep/survey.h"
 
 #include "sweep/kernel.h"
 #include "verify/other_code.h"
