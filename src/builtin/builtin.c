@@ -35,12 +35,6 @@ static bool choose_input(FpvBuiltinSetup *setup, GError **error)
     return true;
 }
 
-static void finish_title(FpvBuiltin *builtin, const char *input)
-{
-    g_autofree char *start = builtin->title;
-    builtin->title = g_strdup_printf("%s, %s, %s input", start, fpv_types[builtin->type].name, input);
-}
-
 static void add_jobs(FpvBuiltin *builtin, const FpvBuiltinSetup *setup)
 {
     for (unsigned i = 0; i < builtin->job_count; i++) {
@@ -67,7 +61,9 @@ FpvBuiltin *fpv_builtin_new(const FpvBuiltinOptions *options, GError **error)
             builtin->ariths[builtin->job_count++] = arith;
     if (!choose_input(&setup, error) || !recipes[options->kind]->prepare(&setup, error))
         return NULL;
-    finish_title(builtin, setup.file_count ? "file" : fpv_input_names[setup.input]);
+    g_autofree char *subject = builtin->title;
+    builtin->title = g_strdup_printf("%s, %s, %s input", subject, fpv_types[builtin->type].name,
+                                     setup.file_count ? "file" : fpv_input_names[setup.input]);
     add_jobs(builtin, &setup);
     return g_steal_pointer(&builtin);
 }

@@ -68,12 +68,6 @@ static FpvExactRun *define(const void *context, const FpvRecording *recording,
     return is_defined ? g_steal_pointer(&run) : NULL;
 }
 
-FpvExactRun *fpv_builtin_exact_run(const FpvBuiltin *builtin, const FpvExactOptions *options, GError **error)
-{
-    g_autoptr(FpvRecording) recording = fpv_job_record(builtin->jobs[0]);
-    return define(builtin, recording, NULL, options, error);
-}
-
 FpvReference fpv_builtin_reference(const FpvBuiltin *builtin)
 {
     return (FpvReference){ "definition", .run = define, .context = builtin };

@@ -8,8 +8,6 @@
 /* Its definition, which proves every element. Zero's signs follow the kernel: 0 within epsilon. The true sign
  * is that of its first output. It borrows the built-in. */
 FpvReference fpv_builtin_reference(const FpvBuiltin *builtin);
-/* That reference alone, on the built-in's own job. */
-FpvExactRun *fpv_builtin_exact_run(const FpvBuiltin *builtin, const FpvExactOptions *options, GError **error);
 /* FpvExactRun.method, for any values from reference/. */
 const char *fpv_definition_method(const FpvReferenceOptions *how, FpvReferenceEffort effort);
 

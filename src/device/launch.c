@@ -20,8 +20,8 @@ void fpv_argument_free(FpvArgument *argument)
 static size_t alignment_of(const FpvArgument *argument)
 {
     size_t alignment = 1;
-    for (unsigned i = 0; i < argument->fields->len; i++)
-        alignment = MAX(alignment, fpv_types[g_array_index(argument->fields, FpvField, i).type].size_bytes);
+    FPV_EACH_IN(const FpvField, field, argument->fields)
+        alignment = MAX(alignment, fpv_types[field->type].size_bytes);
     return alignment;
 }
 

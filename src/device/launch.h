@@ -69,7 +69,5 @@ static inline unsigned fpv_launch_block_threads(const FpvLaunch *launch)
 
 /* Each field of each of a launch's arguments. `break` leaves only one argument. */
 #define FPV_EACH_FIELD(field, launch)                                                                        \
-    for (unsigned argument_ = 0; argument_ < (launch)->arguments->len; argument_++)                          \
-        for (FpvField *field = (void *)((FpvArgument *)(launch)->arguments->pdata[argument_])->fields->data, \
-                      *end_ = field + ((FpvArgument *)(launch)->arguments->pdata[argument_])->fields->len;   \
-             field < end_; field++)
+    FPV_EACH(const FpvArgument, field##_argument, (launch)->arguments)                                       \
+        FPV_EACH_IN(FpvField, field, field##_argument->fields)

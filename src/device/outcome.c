@@ -35,8 +35,7 @@ void fpv_outcome_free(FpvOutcome *outcome)
 void fpv_remarks_add(GArray *remarks, FpvPlace place, const char *text, FpvTopic topic)
 {
     FPV_EACH_IN(const FpvRemark, known, remarks)
-        if (known->place.file == place.file && known->place.line == place.line &&
-            strcmp(known->text, text) == 0)
+        if (fpv_same_place(known->place, place) && strcmp(known->text, text) == 0)
             return;
     FpvRemark remark = { place, g_strdup(text), topic };
     g_array_append_val(remarks, remark);

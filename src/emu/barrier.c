@@ -53,8 +53,7 @@ static bool is_complete(const FpvBlock *block, const FpvBarrierState *barrier)
 
 static void note_other_call(FpvWarp *warp, const FpvStep *step, const FpvStep *first)
 {
-    const FpvPlace here = step->instruction->place, there = first->instruction->place;
-    if (here.file == there.file && here.line == there.line)
+    if (fpv_same_place(step->instruction->place, first->instruction->place))
         return; /* a compiler may copy one call */
     fpv_warp_warn(warp, step, FPV_TOPIC_OTHER,
                   "threads miss this barrier and wait at another one, which a GPU takes for the same");

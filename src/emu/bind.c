@@ -1,9 +1,8 @@
-#include "emu/bind.h"
-
+/* From a program to steps. */
+#include "emu/control.h"
 #include "emu/lower.h"
 #include "emu/ops/handlers.h"
 #include "emu/realign.h"
-#include "emu/tool.h"
 #include "ir/flat.h"
 
 #include <string.h>
@@ -133,9 +132,9 @@ static void bind_operands(Binder *binder, FpvStep *step, FpvSlot *slots)
 
 static void bind_steps(FpvCode *code)
 {
-    Binder binder = { .code = code, .fixed = g_byte_array_new() };
-    for (unsigned width = 0; width < G_N_ELEMENTS(binder.constants); width++)
-        binder.constants[width] = g_hash_table_new(g_int64_hash, g_int64_equal);
+    g_autoptr(GHashTable) words = g_hash_table_new(g_int64_hash, g_int64_equal),
+                          long_words = g_hash_table_new(g_int64_hash, g_int64_equal);
+    Binder binder = { code, g_byte_array_new(), .constants = { words, long_words } };
     const FpvLanes predicates[LINE_BYTES / sizeof(FpvLanes)] = { FPV_EVERY_LANE, 0 };
     g_byte_array_append(binder.fixed, (const guint8 *)predicates, sizeof predicates);
     add_fixed_slot(&binder, 0, 64);
@@ -155,16 +154,12 @@ static void bind_steps(FpvCode *code)
     }
     code->constants = g_byte_array_free(binder.fixed, FALSE);
     g_ptr_array_add(code->owned, code->constants);
-    for (unsigned width = 0; width < G_N_ELEMENTS(binder.constants); width++)
-        g_hash_table_unref(binder.constants[width]);
 }
 
 static bool reaches_other_blocks(const FpvInstruction *instruction)
 {
-    const FpvOpcode opcode = instruction->opcode;
-    const bool is_strong = opcode == FPV_OP_ATOM || ((opcode == FPV_OP_LD || opcode == FPV_OP_ST) &&
-                                                     instruction->order != FPV_ORDER_WEAK);
-    return is_strong && (instruction->space == FPV_SPACE_GLOBAL || instruction->space == FPV_SPACE_GENERIC);
+    return fpv_is_strong_access(instruction) && instruction->opcode != FPV_OP_MBARRIER &&
+           (instruction->space == FPV_SPACE_GLOBAL || instruction->space == FPV_SPACE_GENERIC);
 }
 
 static bool check_handlers(const FpvCode *code, GError **error)
@@ -188,16 +183,14 @@ static bool bind_code(FpvCode *code, FpvMachine *machine, const FpvProgram *prog
     code->program = fpv_program_copy(program);
     code->resolve = FPV_SIMD_PICK(fpv_resolve);
     fpv_lower(code->program);
-    fpv_realign(code->program, machine->realigner);
-    code->realignments = fpv_realigner_count(machine->realigner);
+    fpv_realign(code->program, machine);
+    code->realignments = machine->realignments;
     lay_out_steps(code);
     bind_steps(code);
-    if (code->register_bytes > MAX_REGISTER_BYTES || code->step_count >> FPV_STEP_INDEX_BITS) {
-        fpv_fail(error, FPV_ERROR_UNSUPPORTED,
-                 "%s is too large: the limits are %d instructions, and %d MiB of registers for a warp",
-                 program->entry, 1 << FPV_STEP_INDEX_BITS, MAX_REGISTER_BYTES >> 20);
-        return false;
-    }
+    if (code->register_bytes > MAX_REGISTER_BYTES || code->step_count >> FPV_STEP_INDEX_BITS)
+        return fpv_fail(error, FPV_ERROR_UNSUPPORTED,
+                        "%s is too large: the limits are %d instructions, and %d MiB of registers for a warp",
+                        program->entry, 1 << FPV_STEP_INDEX_BITS, MAX_REGISTER_BYTES >> 20);
     for (const FpvStep *step = code->steps; step < code->steps + code->step_count; step++) {
         code->blocks_interact |= reaches_other_blocks(step->instruction);
         code->blocks_poll |= reaches_other_blocks(step->instruction) && fpv_is_poll(step->instruction);

@@ -101,6 +101,10 @@ void fpv_grid_run(FpvMachine *machine);
 /* Called now and then in a long block: brings in more threads, once that pays. */
 void fpv_grid_consider_help(struct FpvSharing *sharing);
 
+/* bind.c. Lowers and binds a copy of the program, and lets the tools rebind it. */
+FpvCode *fpv_code_new(FpvMachine *machine, const FpvProgram *program, GError **error);
+void fpv_code_free(const FpvMachine *machine, FpvCode *code);
+
 /* launch.c: FpvDeviceClass.launch. */
 bool fpv_machine_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *launch, GError **error);
 

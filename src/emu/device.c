@@ -1,7 +1,6 @@
 /* The machine as a device: its memory outside the blocks, and what the host does with it. */
 #include "base/demangle.h"
 #include "base/threads.h"
-#include "emu/bind.h"
 #include "emu/control.h"
 #include "emu/journal.h"
 #include "emu/realign.h"
@@ -30,6 +29,7 @@ static void fill_region(FpvMachine *machine, FpvRegion *region, FpvArray *array)
     region->array = array;
     region->data = array->data;
     region->size_bytes = fpv_array_size_bytes(array);
+    machine->element_count += region->allocation < 0 ? 0 : array->count;
     if (machine->undo)
         region->page_attempts = g_new0(uint32_t, region->size_bytes / FPV_UNDO_PAGE_BYTES + 1);
     FPV_CALL_TOOLS(machine, add_region, machine, region);
@@ -38,6 +38,7 @@ static void fill_region(FpvMachine *machine, FpvRegion *region, FpvArray *array)
 static void empty_region(FpvMachine *machine, FpvRegion *region)
 {
     FPV_CALL_TOOLS(machine, drop_region, machine, region);
+    machine->element_count -= region->allocation < 0 ? 0 : region->array->count;
     fpv_array_unref(region->array);
     g_free(region->page_attempts);
 }
@@ -111,31 +112,22 @@ static bool allocate(FpvDevice *device, unsigned allocation, GError **error)
     if (region_number(allocation) >> (64 - FPV_REGION_SHIFT))
         return fpv_fail(error, FPV_ERROR_UNSUPPORTED,
                         "the emulator has no addresses left after %u allocations", allocation);
-    FpvRegion *region = NULL;
-    for (unsigned i = 0; buffer->variable && !region && i < machine->variables->len; i++) {
-        FpvRegion *variable = machine->variables->pdata[i];
-        region = fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes) ? variable : NULL;
-    }
+    FPV_EACH(FpvRegion, variable, machine->variables)
+        if (fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes))
+            return name_variable(machine, variable, allocation, error);
     const FpvRegion model = { .address = fpv_region_start(region_number(allocation)),
                               .space = FPV_SPACE_GLOBAL,
                               .name = buffer->name,
                               .allocation = (int)allocation,
                               .starts_blank = buffer->role == FPV_ROLE_OUT };
-    if (region ? !name_variable(machine, region, allocation, error)
-               : !add_region(machine, model,
-                             model.starts_blank
-                                 ? fpv_array_new_like(buffer->initial->type, buffer->initial, error)
-                                 : fpv_array_copy(buffer->initial, error)))
-        return false;
-    machine->element_count += buffer->initial->count;
-    return true;
+    return add_region(machine, model,
+                      model.starts_blank ? fpv_array_new_like(buffer->initial->type, buffer->initial, error)
+                                         : fpv_array_copy(buffer->initial, error));
 }
 
 static bool release(FpvDevice *device, unsigned allocation, G_GNUC_UNUSED GError **error)
 {
-    FpvMachine *machine = (FpvMachine *)device;
-    machine->element_count -= fpv_device_buffer(device, allocation)->initial->count;
-    drop_region(machine, region_number(allocation));
+    drop_region((FpvMachine *)device, region_number(allocation));
     return true;
 }
 
@@ -226,12 +218,12 @@ static void finalise(FpvDevice *device)
         if (machine->regions[number])
             drop_region(machine, number);
     for (unsigned kernel = 0; kernel < device->kernel_count; kernel++) {
-        for (unsigned i = 0; i < machine->codes[kernel]->len; i++)
-            fpv_code_free(machine, machine->codes[kernel]->pdata[i]);
+        FPV_EACH(FpvCode, code, machine->codes[kernel])
+            fpv_code_free(machine, code);
         g_ptr_array_unref(machine->codes[kernel]);
     }
     g_clear_pointer(&machine->undo, fpv_undo_free);
-    fpv_realigner_free(machine->realigner);
+    g_hash_table_unref(machine->piece_bytes);
     fpv_journal_free(machine->journal);
     g_ptr_array_unref(machine->variables);
     g_free(machine->regions);
@@ -271,7 +263,7 @@ FpvDevice *fpv_emulator_new(const FpvProgram *const programs[], unsigned program
                              .codes = g_new(GPtrArray *, program_count),
                              .variables = g_ptr_array_new(),
                              .journal = fpv_journal_new(),
-                             .realigner = fpv_realigner_new() };
+                             .piece_bytes = g_hash_table_new(NULL, NULL) };
     g_autoptr(FpvDevice) device = &machine->device;
     fpv_device_init(device, &emulator_class, program_count);
     device->progress = options->progress;

@@ -1,6 +1,5 @@
 /* A launch: its blocks on all cores, or one at a time where they interact. */
 #include "base/crew.h"
-#include "base/threads.h"
 #include "emu/control.h"
 #include "emu/journal.h"
 #include "emu/ops/order.h"
@@ -228,8 +227,7 @@ static void run_in_turn(FpvMachine *machine)
     g_clear_pointer(&starter.started, g_hash_table_unref);
     for (unsigned seat = 0; seat < seats.count; seat++)
         fpv_block_free(seats.blocks[seat]);
-    while (waiting.length)
-        fpv_block_free(g_queue_pop_head(&waiting));
+    g_queue_clear_full(&waiting, (GDestroyNotify)fpv_block_free);
 }
 
 void fpv_grid_run(FpvMachine *machine)

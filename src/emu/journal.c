@@ -27,18 +27,6 @@ void fpv_journal_free(FpvJournal *journal)
     g_free(journal);
 }
 
-void fpv_journal_begin_attempt(FpvJournal *journal)
-{
-    journal->stopped = false;
-    journal->kept_count = journal->entries->len;
-}
-
-void fpv_journal_forget_attempt(FpvJournal *journal)
-{
-    g_array_set_size(journal->entries, journal->kept_count);
-    g_clear_error(&journal->error);
-}
-
 void fpv_journal_stop(FpvJournal *journal, GError *error, uint64_t block)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&journal->lock);

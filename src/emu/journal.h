@@ -9,15 +9,10 @@ typedef struct FpvJournal {
     GError *error;
     uint64_t error_block;
     GArray *entries;
-    unsigned kept_count; /* of entries from before this attempt */
 } FpvJournal;
 
 FpvJournal *fpv_journal_new(void);
 void fpv_journal_free(FpvJournal *journal);
-
-void fpv_journal_begin_attempt(FpvJournal *journal);
-/* Drops its entries and its error. */
-void fpv_journal_forget_attempt(FpvJournal *journal);
 
 static inline bool fpv_journal_is_stopped(const FpvJournal *journal)
 {

@@ -1,9 +1,7 @@
 /* One launch, attempted until the machine and its tools are content. This is the only place that undoes one.
  */
-#include "emu/bind.h"
 #include "emu/control.h"
 #include "emu/journal.h"
-#include "emu/realign.h"
 #include "emu/undo.h"
 
 static void describe_launch(FpvMachine *machine, unsigned kernel, const FpvLaunch *launch)
@@ -28,7 +26,7 @@ static bool suits(const FpvMachine *machine, const FpvCode *code)
     FPV_EACH_TOOL(tool, machine)
         if (tool->suits && !tool->suits(tool->context, machine, code))
             return false;
-    return code->realignments == fpv_realigner_count(machine->realigner);
+    return code->realignments == machine->realignments;
 }
 
 static FpvCode *find_code(FpvMachine *machine, GError **error)
@@ -55,19 +53,22 @@ static GError *attempt(FpvMachine *machine)
 {
     machine->retries = false;
     machine->one_block_at_a_time = machine->options.one_block_at_a_time;
-    fpv_journal_begin_attempt(machine->journal);
+    FpvJournal *journal = machine->journal;
+    const unsigned earlier_entries = journal->entries->len;
+    journal->stopped = false;
     if (machine->undo)
         fpv_undo_begin(machine->undo);
     FPV_CALL_TOOLS(machine, begin_launch, machine);
     fpv_grid_run(machine);
-    machine->has_failed = machine->journal->error != NULL;
+    machine->has_failed = journal->error != NULL;
     FPV_CALL_TOOLS(machine, review_launch, machine);
     if (machine->retries) {
         fpv_undo_restore(machine->undo);
-        fpv_journal_forget_attempt(machine->journal);
+        g_array_set_size(journal->entries, earlier_entries);
+        g_clear_error(&journal->error);
     }
     FPV_CALL_TOOLS(machine, end_launch, machine);
-    return g_steal_pointer(&machine->journal->error);
+    return g_steal_pointer(&journal->error);
 }
 
 bool fpv_machine_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *launch, GError **error)

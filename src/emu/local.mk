@@ -9,7 +9,6 @@ core_sources += \
 	src/emu/journal.c \
 	src/emu/launch.c \
 	src/emu/lower.c \
-	src/emu/meetings.c \
 	src/emu/realign.c \
 	src/emu/undo.c \
 	src/emu/warp.c

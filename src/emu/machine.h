@@ -111,8 +111,10 @@ typedef struct {
     GPtrArray **codes;   /* by kernel: FpvCode, the latest last */
     FpvRegion **regions; /* by region number, or NULL */
     size_t region_count;
-    GPtrArray *variables;   /* FpvRegion */
-    uint64_t element_count; /* of the live allocations */
+    GPtrArray *variables;    /* FpvRegion */
+    uint64_t element_count;  /* of the live allocations */
+    GHashTable *piece_bytes; /* by PTX line, for the accesses that are split: see realign.h */
+    unsigned realignments;   /* how often that has changed */
     bool is_closing;
 
     /* The launch at hand. */
@@ -126,9 +128,8 @@ typedef struct {
     bool has_failed;          /* once the attempt has ended */
     int retries;              /* atomic: the attempt is to be undone */
 
-    struct FpvJournal *journal;     /* see journal.h */
-    struct FpvRealigner *realigner; /* see realign.h */
-    struct FpvUndo *undo;           /* see undo.h; NULL if no launch is retried */
+    struct FpvJournal *journal; /* see journal.h */
+    struct FpvUndo *undo;       /* see undo.h; NULL if no launch is retried */
 } FpvMachine;
 
 /* The region of a number, or NULL if there is none. */
@@ -248,7 +249,7 @@ static inline const FpvStep *fpv_lane_step(const FpvWarp *warp, const FpvStep *s
 FpvLanes fpv_stray_lanes(const FpvWarp *warp, const FpvStep *step, FpvLanes active);
 
 /* The lane whose `a` a shfl gives to `lane`. */
-unsigned fpv_shuffle_source(const FpvWarp *warp, const FpvStep *step, unsigned lane, bool *in_range);
+unsigned fpv_shuffle_source(const FpvWarp *warp, const FpvStep *step, unsigned lane);
 
 /* The coordinates of a block in its grid, or of a thread in its block. */
 static inline void fpv_split_index(unsigned coordinates[3], uint64_t index, const unsigned size[3])

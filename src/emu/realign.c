@@ -1,29 +1,10 @@
 #include "emu/realign.h"
 
 #include "emu/journal.h"
-#include "emu/meetings.h"
 #include "emu/tool.h"
 #include "ir/emit.h"
 
 enum { MAX_ELEMENTS = 8 };
-
-struct FpvRealigner {
-    GHashTable *piece_bytes; /* by PTX line */
-    unsigned count;
-};
-
-FpvRealigner *fpv_realigner_new(void)
-{
-    FpvRealigner *realigner = g_new0(FpvRealigner, 1);
-    realigner->piece_bytes = g_hash_table_new(NULL, NULL);
-    return realigner;
-}
-
-void fpv_realigner_free(FpvRealigner *realigner)
-{
-    g_hash_table_unref(realigner->piece_bytes);
-    g_free(realigner);
-}
 
 static bool is_plain_access(const FpvInstruction *instruction)
 {
@@ -31,19 +12,19 @@ static bool is_plain_access(const FpvInstruction *instruction)
 }
 
 /* 0 for an instruction that stays whole. */
-static unsigned piece_bytes_of(const FpvRealigner *realigner, const FpvInstruction *instruction)
+static unsigned piece_bytes_of(const FpvMachine *machine, const FpvInstruction *instruction)
 {
     return GPOINTER_TO_UINT(
-        g_hash_table_lookup(realigner->piece_bytes, GINT_TO_POINTER(instruction->ptx_line)));
+        g_hash_table_lookup(machine->piece_bytes, GINT_TO_POINTER(instruction->ptx_line)));
 }
 
-static void narrow(const FpvMachine *machine, const FpvInstruction *instruction, unsigned piece_bytes)
+static void narrow(FpvMachine *machine, const FpvInstruction *instruction, unsigned piece_bytes)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&machine->journal->lock);
-    const unsigned known = piece_bytes_of(machine->realigner, instruction);
-    g_hash_table_insert(machine->realigner->piece_bytes, GINT_TO_POINTER(instruction->ptx_line),
+    const unsigned known = piece_bytes_of(machine, instruction);
+    g_hash_table_insert(machine->piece_bytes, GINT_TO_POINTER(instruction->ptx_line),
                         GUINT_TO_POINTER(known ? MIN(known, piece_bytes) : piece_bytes));
-    machine->realigner->count++;
+    machine->realignments++;
 }
 
 /* ptxas reads a constant at a fixed address as operands of single words. */
@@ -71,11 +52,6 @@ bool fpv_realign_later(FpvWarp *warp, const FpvStep *step, uint64_t address)
     narrow(machine, step->instruction, 1U << __builtin_ctzll(address));
     fpv_machine_retry(machine);
     return true;
-}
-
-unsigned fpv_realigner_count(const FpvRealigner *realigner)
-{
-    return realigner->count;
 }
 
 /* Loads or stores a register that lies `skip_bytes` into the original access, halving it down to pieces. */
@@ -128,18 +104,18 @@ static void split(FpvEmitter *emitter, unsigned piece_bytes)
     fpv_emit_label(emitter, end);
 }
 
-static void realign_instruction(FpvEmitter *emitter, const void *realigner)
+static void realign_instruction(FpvEmitter *emitter, const void *machine)
 {
     const FpvInstruction *instruction = emitter->original;
-    const unsigned piece_bytes = is_plain_access(instruction) ? piece_bytes_of(realigner, instruction) : 0;
+    const unsigned piece_bytes = is_plain_access(instruction) ? piece_bytes_of(machine, instruction) : 0;
     if (piece_bytes)
         split(emitter, piece_bytes);
     else
         fpv_emit_original(emitter);
 }
 
-void fpv_realign(FpvProgram *program, const FpvRealigner *realigner)
+void fpv_realign(FpvProgram *program, const FpvMachine *machine)
 {
-    if (g_hash_table_size(realigner->piece_bytes))
-        fpv_emit_anew(program, realign_instruction, realigner);
+    if (g_hash_table_size(machine->piece_bytes))
+        fpv_emit_anew(program, realign_instruction, machine);
 }

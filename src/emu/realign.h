@@ -7,16 +7,9 @@
 
 #include "emu/machine.h"
 
-typedef struct FpvRealigner FpvRealigner;
-
-FpvRealigner *fpv_realigner_new(void);
-void fpv_realigner_free(FpvRealigner *realigner);
-
 /* False if no access of the program can lead to a retry. */
 bool fpv_may_realign(const FpvProgram *program);
 /* Has the launch retried with narrower accesses. Returns false if this one must be aligned. */
 bool fpv_realign_later(FpvWarp *warp, const FpvStep *step, uint64_t address);
-/* How often that has happened. */
-unsigned fpv_realigner_count(const FpvRealigner *realigner);
 /* Splits the accesses of a lowered program that have been seen misaligned. */
-void fpv_realign(FpvProgram *program, const FpvRealigner *realigner);
+void fpv_realign(FpvProgram *program, const FpvMachine *machine);

@@ -95,10 +95,9 @@ void fpv_undo_restore(FpvUndo *undo)
             memcpy(trailer.place, log->records + log->used_bytes, trailer.size_bytes);
         }
     }
-    for (unsigned i = 0; i < undo->changed->len; i++) {
-        const FpvChange change = g_array_index(undo->changed, FpvChange, i);
-        change.region->written = change.was_written;
-        if (change.region->starts_blank)
-            memset(change.region->data, 0, change.region->size_bytes);
+    FPV_EACH_IN(const FpvChange, change, undo->changed) {
+        change->region->written = change->was_written;
+        if (change->region->starts_blank)
+            memset(change->region->data, 0, change->region->size_bytes);
     }
 }

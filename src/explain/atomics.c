@@ -1,6 +1,5 @@
 /* Runs a job with float atomics in several orders, and blames the atomic without whose rounding they agree.
  */
-#include "emu/meetings.h"
 #include "explain/rules.h"
 
 #include "verify/given.h"

@@ -1,6 +1,5 @@
-#include "gpu/context.h"
-
-#include "base/error.h"
+/* Opens a GPU, and gives threads their turns on it. */
+#include "gpu/device.h"
 
 static GRecMutex turn; /* so that one job's times do not hold another's kernels */
 static int is_abandoned;

@@ -1,7 +1,25 @@
-/* A cubin on the GPU with its memory, as the rest of this folder sees it. */
+/* An open GPU, and a cubin on it with its memory, as the rest of this folder sees them. */
 #pragma once
 
-#include "gpu/context.h"
+#include "gpu/driver.h"
+#include "gpu/gpu.h"
+
+struct FpvGpu {
+    const FpvDriver *driver;
+    int device;
+    CuContext *context;
+    char name[256], arch[16];
+    int target, max_shared_bytes;
+};
+
+/* Waits for the turn, and makes the context current on this thread until fpv_gpu_leave. */
+bool fpv_gpu_enter(FpvGpu *gpu, GError **error);
+void fpv_gpu_leave(FpvGpu *gpu);
+
+/* A kernel has faulted or still runs. From then on any call to the driver would fail or never return, so
+ * none is made, and what the process holds on the GPU is freed when it ends. */
+void fpv_gpu_abandon(void);
+bool fpv_gpu_is_abandoned(void);
 
 typedef struct {
     CuAddress address;
@@ -18,7 +36,7 @@ typedef struct {
 
     GArray *allocations; /* FpvGpuAllocation */
     unsigned live_count;
-    GArray *variables; /* memory.c's: as the module began with them */
+    GPtrArray *variables; /* memory.c's: as the module began with them */
     char *overrun;
 
     CuFunction **functions; /* by kernel */
@@ -39,6 +57,12 @@ extern const FpvDeviceClass fpv_gpu_class;
 bool fpv_gpu_keep_variables(FpvGpuDevice *self, GError **error);
 /* Makes its memory that of a new device. */
 bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error);
+
+/* image.c. The same machine code, but its printf prints nothing. */
+GBytes *fpv_gpu_silent_image(GBytes *cubin);
+
+/* stack.c. Sets `usual_stack_bytes`. The context may be a host program's too, so that must be put back. */
+bool fpv_gpu_grow_stack(FpvGpuDevice *self, GError **error);
 
 /* launch.c */
 bool fpv_gpu_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *launch, GError **error);

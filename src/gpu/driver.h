@@ -16,7 +16,6 @@ typedef struct CuStream CuStream;
 enum {
     CU_SUCCESS = 0,
     CU_ERROR_OUT_OF_MEMORY = 2,
-    CU_ERROR_NO_DEVICE = 100,
     CU_ERROR_NOT_FOUND = 500,
     CU_ERROR_NOT_READY = 600,
     CU_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE = 720,

@@ -2,7 +2,7 @@
  * redirect. Taking the calls out of the PTX would change what ptxas fuses. So the symbol that they go to is
  * renamed instead, to another that the driver supplies: malloc takes the format's address for a size, which
  * no heap has, and returns 0, as the emulator's printf does. */
-#include "gpu/image.h"
+#include "gpu/device.h"
 
 #include <gelf.h>
 #include <string.h>

@@ -1,7 +1,5 @@
 /* Loads a cubin, launches its kernels and times them. */
 #include "gpu/device.h"
-#include "gpu/image.h"
-#include "gpu/stack.h"
 
 #include <stdlib.h>
 
@@ -24,8 +22,7 @@ static bool load(FpvGpuDevice *self, GError **error)
     g_autoptr(GBytes) image = fpv_gpu_silent_image(self->binary->cubin);
     return fpv_driver_check(driver->cuModuleLoadData(&self->module, g_bytes_get_data(image, NULL)),
                             "load the code (is its driver older than nvcc?)", error) &&
-           fpv_gpu_keep_variables(self, error) &&
-           fpv_gpu_grow_stack(&self->usual_stack_bytes, self->gpu, self->binary, error) &&
+           fpv_gpu_keep_variables(self, error) && fpv_gpu_grow_stack(self, error) &&
            fpv_driver_check(driver->cuEventCreate(&self->start, 0), "make an event", error) &&
            fpv_driver_check(driver->cuEventCreate(&self->end, 0), "make an event", error);
 }
@@ -34,7 +31,8 @@ static bool load(FpvGpuDevice *self, GError **error)
 void fpv_gpu_unload(FpvGpuDevice *self)
 {
     if (!fpv_gpu_is_abandoned()) {
-        fpv_gpu_restore_stack(self->gpu, self->usual_stack_bytes);
+        if (self->usual_stack_bytes)
+            self->driver->cuCtxSetLimit(CU_LIMIT_STACK_SIZE, self->usual_stack_bytes);
         g_clear_pointer(&self->start, self->driver->cuEventDestroy_v2);
         g_clear_pointer(&self->end, self->driver->cuEventDestroy_v2);
         g_clear_pointer(&self->module, self->driver->cuModuleUnload);
@@ -68,6 +66,7 @@ FpvDevice *fpv_gpu_device_new(FpvGpu *gpu, const FpvBinary *binary, size_t first
                             .binary = binary,
                             .kernels = (FpvKernel *const *)binary->kernels->pdata + first_kernel,
                             .allocations = g_array_new(false, false, sizeof(FpvGpuAllocation)),
+                            .variables = g_ptr_array_new_with_free_func(g_free),
                             .functions = g_new0(CuFunction *, kernel_count),
                             .timeout_seconds = timeout_seconds(),
                             .may_synchronise_grid = reads_grid_workspace(binary->ptx) };

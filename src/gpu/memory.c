@@ -7,7 +7,8 @@ enum { GUARD_BYTES = 64 << 10, THIN_GUARD_BYTES = 256, MOST_FULLY_GUARDED = 1024
 
 typedef struct {
     CuAddress address;
-    GBytes *initial;
+    size_t size_bytes;
+    uint8_t initial[];
 } DeviceVariable;
 
 static FpvGpuAllocation *allocation_of(const FpvDevice *device, unsigned allocation)
@@ -68,14 +69,11 @@ static bool allocate(FpvDevice *device, unsigned allocation, GError **error)
 {
     FpvGpuDevice *self = (FpvGpuDevice *)device;
     const FpvBuffer *buffer = fpv_device_buffer(device, allocation);
-    const GPtrArray *variables = fpv_module_variables(self->binary->module);
     FpvGpuAllocation made = { 0 };
-    for (unsigned i = 0; buffer->variable && !made.address && i < variables->len; i++) {
-        const FpvModuleVariable *variable = variables->pdata[i];
-        if (fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes) &&
+    FPV_EACH(const FpvModuleVariable, variable, fpv_module_variables(self->binary->module))
+        if (!made.address && fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes) &&
             !locate(&made.address, self, variable, error))
             return false;
-    }
     if (!made.address && !allocate_buffer(&made, self, buffer, error))
         return false;
     g_array_append_val(self->allocations, made);
@@ -126,10 +124,9 @@ static bool write_bytes(FpvDevice *device, FpvPointer to, const void *data, size
 static const FpvModuleVariable *find_variable(const FpvModule *module, const char *name)
 {
     const FpvModuleVariable *found = fpv_module_find_variable(module, name);
-    const GPtrArray *variables = fpv_module_variables(module);
-    for (unsigned i = 0; !found && i < variables->len; i++)
-        if (fpv_variable_is_named(((FpvModuleVariable *)variables->pdata[i])->name, name))
-            found = variables->pdata[i];
+    FPV_EACH(const FpvModuleVariable, variable, fpv_module_variables(module))
+        if (!found && fpv_variable_is_named(variable->name, name))
+            found = variable;
     return found;
 }
 
@@ -189,27 +186,18 @@ static bool report(FpvDevice *device, FpvOutcome *outcome, GError **error)
     return true;
 }
 
-static void clear_variable(void *variable)
-{
-    g_bytes_unref(((DeviceVariable *)variable)->initial);
-}
-
 bool fpv_gpu_keep_variables(FpvGpuDevice *self, GError **error)
 {
-    self->variables = g_array_new(false, false, sizeof(DeviceVariable));
-    g_array_set_clear_func(self->variables, clear_variable);
-    const GPtrArray *variables = fpv_module_variables(self->binary->module);
-    for (unsigned i = 0; i < variables->len; i++) {
-        const FpvModuleVariable *variable = variables->pdata[i];
-        DeviceVariable kept = { 0 };
-        if (variable->space == FPV_SPACE_GLOBAL && !locate(&kept.address, self, variable, error))
+    FPV_EACH(const FpvModuleVariable, variable, fpv_module_variables(self->binary->module)) {
+        CuAddress start = 0;
+        if (variable->space == FPV_SPACE_GLOBAL && !locate(&start, self, variable, error))
             return false;
-        if (!kept.address)
+        if (!start)
             continue;
-        void *bytes = g_malloc(variable->size_bytes);
-        kept.initial = g_bytes_new_take(bytes, variable->size_bytes);
-        g_array_append_val(self->variables, kept);
-        if (!download(self, bytes, kept.address, variable->size_bytes, error))
+        DeviceVariable *kept = g_malloc(sizeof *kept + variable->size_bytes);
+        *kept = (DeviceVariable){ start, variable->size_bytes };
+        g_ptr_array_add(self->variables, kept);
+        if (!download(self, kept->initial, start, kept->size_bytes, error))
             return false;
     }
     return true;
@@ -227,9 +215,8 @@ static void free_buffers(FpvGpuDevice *self)
 bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error)
 {
     free_buffers(self);
-    FPV_EACH_IN(const DeviceVariable, variable, self->variables)
-        if (!upload(self, variable->address, g_bytes_get_data(variable->initial, NULL),
-                    g_bytes_get_size(variable->initial), error))
+    FPV_EACH(const DeviceVariable, variable, self->variables)
+        if (!upload(self, variable->address, variable->initial, variable->size_bytes, error))
             return false;
     return true;
 }
@@ -239,7 +226,7 @@ static void finalise(FpvDevice *device)
     FpvGpuDevice *self = (FpvGpuDevice *)device;
     free_buffers(self);
     g_array_unref(self->allocations);
-    g_clear_pointer(&self->variables, g_array_unref);
+    g_ptr_array_unref(self->variables);
     g_free(self->overrun);
     fpv_gpu_unload(self);
 }

@@ -197,6 +197,22 @@ static inline bool fpv_is_poll(const FpvInstruction *instruction)
                      (instruction->destination_count || instruction->variant == FPV_ATOMIC_CAS);
 }
 
+/* One by which threads can meet in memory without a race: an atomic, a flag or an mbarrier. */
+static inline bool fpv_is_strong_access(const FpvInstruction *instruction)
+{
+    const FpvOpcode opcode = instruction->opcode;
+    return opcode == FPV_OP_ATOM || opcode == FPV_OP_MBARRIER ||
+           ((opcode == FPV_OP_LD || opcode == FPV_OP_ST) && instruction->order != FPV_ORDER_WEAK);
+}
+
+/* An atomic whose result may depend on the schedule through rounding. */
+static inline bool fpv_is_rounding_atomic(const FpvInstruction *instruction)
+{
+    return instruction->opcode == FPV_OP_ATOM &&
+           (instruction->variant == FPV_ATOMIC_CAS ||
+            (instruction->variant == FPV_ATOMIC_ADD && fpv_types[instruction->type].is_float));
+}
+
 static inline bool fpv_is_approximate(const FpvInstruction *instruction)
 {
     return instruction->modifiers & (FPV_MOD_APPROX | FPV_MOD_FULL);
@@ -217,6 +233,14 @@ static inline size_t fpv_element_bytes(const FpvInstruction *access)
 #define FPV_EACH_INSTRUCTION(instruction, program)                                                           \
     FPV_EACH(const FpvFunction, instruction##_function, (program)->functions)                                \
         FPV_EACH_IN(FpvInstruction, instruction, instruction##_function->code)
+
+static inline bool fpv_program_has(const FpvProgram *program, bool (*is_wanted)(const FpvInstruction *))
+{
+    FPV_EACH_INSTRUCTION(instruction, program)
+        if (is_wanted(instruction))
+            return true;
+    return false;
+}
 
 static inline FpvInstruction *fpv_code_at(const GArray *code, unsigned index)
 {

@@ -1,5 +1,5 @@
 /* Refuses what CUDA would refuse, and arguments that the kernel would misread. */
-#include "job/limits.h"
+#include "job/job.h"
 
 #define MAX_BLOCK_THREADS 1024
 

@@ -95,6 +95,12 @@ bool fpv_job_check(const FpvJob *job, GError **error);
 /* Whether the machine holds the buffers, the outputs of `run_count` runs, and their exact values. */
 bool fpv_job_check_memory(const FpvJob *job, size_t run_count, GError **error);
 
+/* The most shared memory that any architecture gives a block. */
+size_t fpv_most_shared_bytes(void);
+/* Refuses a launch that CUDA would, for want of what ptxas made its kernel need. `target` is 90 for sm_90. */
+bool fpv_launch_check_needs(const FpvLaunch *launch, const char *kernel, int target, unsigned registers,
+                            size_t static_shared_bytes, GError **error);
+
 /* The block against the kernel's launch bounds, and the arguments against its parameters. `declared_types`
  * is NULL, or a NULL-terminated list of demangled C++ types such as "float const*". `kernel` is the name
  * to use in messages. */

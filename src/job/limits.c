@@ -1,6 +1,6 @@
-#include "job/limits.h"
-
+/* What each architecture gives a block. */
 #include "base/lanes.h"
+#include "job/job.h"
 
 /* A multiprocessor's registers are in four equal parts, and a warp takes whole units from one of them. */
 enum { REGISTER_FILE_PARTS = 4, REGISTERS_PER_PART = 16384, REGISTER_UNIT = 256 };
@@ -37,20 +37,20 @@ static unsigned most_threads(unsigned registers)
     return REGISTERS_PER_PART / warp_registers * REGISTER_FILE_PARTS * FPV_WARP_SIZE;
 }
 
-bool fpv_launch_check_needs(const FpvLaunch *launch, const char *kernel, FpvKernelNeeds needs, GError **error)
+bool fpv_launch_check_needs(const FpvLaunch *launch, const char *kernel, int target, unsigned registers,
+                            size_t static_shared_bytes, GError **error)
 {
-    if (fpv_launch_block_threads(launch) > most_threads(needs.registers))
+    if (fpv_launch_block_threads(launch) > most_threads(registers))
         return fpv_fail(
             error, FPV_ERROR_INPUT,
             "%s takes %u registers a thread, so CUDA allows a block %u threads, not %u; use a smaller "
             "block, or __launch_bounds__",
-            kernel, needs.registers, most_threads(needs.registers), fpv_launch_block_threads(launch));
-    if (needs.static_shared_bytes + launch->shared_bytes > shared_bytes_of(needs.target))
+            kernel, registers, most_threads(registers), fpv_launch_block_threads(launch));
+    if (static_shared_bytes + launch->shared_bytes > shared_bytes_of(target))
         return fpv_fail(
             error, FPV_ERROR_INPUT,
             "%s asks for %zu bytes of static and %zu of dynamic shared memory, and on sm_%d a block has "
             "%zu in all",
-            kernel, needs.static_shared_bytes, launch->shared_bytes, needs.target,
-            shared_bytes_of(needs.target));
+            kernel, static_shared_bytes, launch->shared_bytes, target, shared_bytes_of(target));
     return true;
 }

@@ -32,11 +32,10 @@ static void record_step(FpvRecording *recording, const FpvJob *job, const GArray
 static bool apply_swaps(GArray *shown, const FpvJob *job)
 {
     unsigned *allocations = (unsigned *)(void *)shown->data;
-    for (unsigned i = 0; i < job->swaps->len; i++) {
-        const FpvSwap swap = g_array_index(job->swaps, FpvSwap, i);
-        const unsigned first = allocations[swap.a];
-        allocations[swap.a] = allocations[swap.b];
-        allocations[swap.b] = first;
+    FPV_EACH_IN(const FpvSwap, swap, job->swaps) {
+        const unsigned first = allocations[swap->a];
+        allocations[swap->a] = allocations[swap->b];
+        allocations[swap->b] = first;
     }
     for (unsigned buffer = 0; buffer < shown->len; buffer++)
         if (allocations[buffer] != buffer)
@@ -67,10 +66,8 @@ FpvRecording *fpv_job_record(const FpvJob *job)
 
 bool fpv_job_is_scratch(const FpvJob *job, unsigned buffer)
 {
-    for (unsigned i = 0; i < job->swaps->len && fpv_job_buffer(job, buffer)->role == FPV_ROLE_IN; i++) {
-        const FpvSwap swap = g_array_index(job->swaps, FpvSwap, i);
-        if (swap.a == buffer || swap.b == buffer)
-            return true;
-    }
+    FPV_EACH_IN(const FpvSwap, swap, job->swaps)
+        if (swap->a == buffer || swap->b == buffer)
+            return fpv_job_buffer(job, buffer)->role == FPV_ROLE_IN;
     return false;
 }

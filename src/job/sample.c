@@ -72,13 +72,12 @@ GArray *fpv_sample_widen(const unsigned grid[3], const GArray *blocks)
     Sample sample = { chosen, total, grid };
     for (uint64_t block = 0; block < total; block = MAX(2 * block, 1))
         choose(&sample, block);
-    for (unsigned i = 0; i < blocks->len; i++) {
-        const uint64_t block = g_array_index(blocks, uint64_t, i);
-        choose(&sample, block);
+    FPV_EACH_IN(const uint64_t, block, blocks) {
+        choose(&sample, *block);
         uint64_t stride = 1;
         for (int axis = 0; axis < 3; stride *= grid[axis++])
             if (grid[axis] > 1)
-                choose(&sample, block / stride % grid[axis] > 0 ? block - stride : block + stride);
+                choose(&sample, *block / stride % grid[axis] > 0 ? *block - stride : *block + stride);
     }
     return in_order(chosen);
 }

@@ -72,14 +72,11 @@ FpvJob *fpv_job_without_nans(const FpvJob *job, bool *had_nans, GError **error)
         if (!buffer->variable && buffer->role != FPV_ROLE_OUT &&
             !replace_in_array(&buffer->initial, had_nans, error))
             return NULL;
-    for (unsigned i = 0; i < job->symbols->len; i++) {
-        if (!replace_in_array(&((FpvSymbol *)copy->symbols->pdata[i])->data, had_nans, error))
+    FPV_EACH(FpvSymbol, symbol, copy->symbols)
+        if (!replace_in_array(&symbol->data, had_nans, error))
             return NULL;
-    }
-    for (unsigned i = 0; i < job->launches->len; i++) {
-        FpvLaunch *launch = fpv_job_launch(copy, i);
-        for (unsigned k = 0; k < launch->arguments->len; k++)
-            replace_in_argument(launch->arguments->pdata[k], had_nans);
-    }
+    FPV_EACH(const FpvLaunch, launch, copy->launches)
+        FPV_EACH(FpvArgument, argument, launch->arguments)
+            replace_in_argument(argument, had_nans);
     return g_steal_pointer(&copy);
 }

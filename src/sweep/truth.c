@@ -2,7 +2,7 @@
 #include "sweep/survey.h"
 
 #include "sweep/kernel.h"
-#include "verify/other_code.h"
+#include "verify/verify.h"
 
 void fpv_sweep_keep_remarks(FpvOutcome *kept, const FpvOutcome *outcome)
 {

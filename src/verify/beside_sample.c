@@ -14,9 +14,8 @@ void fpv_check_beside_sample(FpvVerification *verification)
     g_autoptr(FpvOutcome) outcome =
         fpv_inspect_again(&faults, verification, blocks, FPV_SCHEDULE_FORWARD, NULL);
     verification->result->seconds.reference += fpv_seconds_since(start);
-    for (unsigned i = 0; outcome && i < faults->len; i++) {
-        const FpvFault *fault = &g_array_index(faults, FpvFault, i);
-        if (fault->kind == FPV_FAULT_RACE) {
+    FPV_EACH_IN(const FpvFault, fault, faults) {
+        if (outcome && fault->kind == FPV_FAULT_RACE) {
             fpv_report_fault(verification, fault)->build = g_strdup(run->name);
             return;
         }

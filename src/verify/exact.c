@@ -1,5 +1,4 @@
 /* Asks the reference for the exact result. */
-#include "verify/other_code.h"
 #include "verify/stages.h"
 
 FpvExactRun *fpv_verification_exact_run(const FpvVerification *verification, const FpvJob *job,
@@ -31,7 +30,6 @@ bool fpv_find_exact(FpvVerification *verification, GError **error)
     FpvExactOptions options = fpv_verification_exact_options(verification);
     const FpvMarkListener listener = fpv_step_track_listener(verification->steps);
     options.listener = &listener;
-    const gint64 start = g_get_monotonic_time();
     g_autoptr(FpvExactRun) run = fpv_verification_exact_run(verification, verification->job,
                                                             verification->exact_programs, &options, error);
     if (!run ||
@@ -40,7 +38,6 @@ bool fpv_find_exact(FpvVerification *verification, GError **error)
             fpv_prefer_build_failure(verification, error);
         return false;
     }
-    verification->result->seconds.reference += fpv_seconds_since(start);
     g_clear_pointer(&verification->checker, fpv_checker_free);
     verification->checker = g_steal_pointer(&run->checker);
     for (unsigned buffer = 0; buffer < run->buffers->len; buffer++) {

@@ -1,5 +1,4 @@
 /* Runs a build on the GPU or in the emulator. */
-#include "emu/meetings.h"
 #include "verify/given.h"
 #include "verify/stages.h"
 
@@ -93,11 +92,9 @@ bool fpv_execute_run(FpvVerification *verification, unsigned run_index, GError *
     options.progress = &(FpvProgress){ report_under_build_name, &named };
     const FpvReplayOptions replay = fpv_step_track_follow(verification->steps, run_index);
 
-    const gint64 start = g_get_monotonic_time();
     run->outcome = verification->checker && !verification->gpu
                        ? fpv_inspect_run(verification, run, &options, &replay, error)
                        : run_once(verification, run, &options, &replay, error);
-    verification->result->seconds.execute += fpv_seconds_since(start);
     if (!run->outcome) {
         g_prefix_error(error, "%s: ", run->name);
         return false;
@@ -109,14 +106,6 @@ bool fpv_execute_run(FpvVerification *verification, unsigned run_index, GError *
         report_overrun(verification, run);
     describe_run(verification, run);
     return true;
-}
-
-bool fpv_verification_has_float_atomics(const FpvVerification *verification)
-{
-    for (unsigned i = 0; verification->exact_programs && i < verification->exact_programs->len; i++)
-        if (fpv_emu_has_float_atomics(g_ptr_array_index(verification->exact_programs, i)))
-            return true;
-    return false;
 }
 
 typedef struct {
@@ -154,7 +143,7 @@ static void add_repeat(Band *bands, const FpvVerification *verification, const F
 
 bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError **error)
 {
-    if (!fpv_verification_has_float_atomics(verification))
+    if (!fpv_exact_programs_have(verification, fpv_is_rounding_atomic))
         return true;
     FpvEmuOptions options = fpv_verification_emulation(verification);
     options.one_block_at_a_time = fpv_verification_has_fault(verification, FPV_FAULT_RACE);

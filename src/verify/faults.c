@@ -32,8 +32,7 @@ static bool has_exact_code(const FpvVerification *verification, const FpvBuildRu
 
 bool fpv_run_has_faults(const FpvVerification *verification, const FpvBuildRun *run)
 {
-    return (has_exact_code(verification, run) && exact_faults(verification)->len) ||
-           (run->faults && run->faults->len);
+    return (has_exact_code(verification, run) && exact_faults(verification)->len) || run->faults->len;
 }
 
 bool fpv_verification_has_faults(const FpvVerification *verification)
@@ -55,15 +54,14 @@ bool fpv_verification_has_fault(const FpvVerification *verification, FpvFaultKin
 /* An optimiser merges accesses and moves them to other lines, so one in the same memory is alike too. */
 static bool are_alike(const FpvFault *a, const FpvFault *b)
 {
-    return a->kind == b->kind &&
-           ((a->access.place.file == b->access.place.file && a->access.place.line == b->access.place.line) ||
-            (a->region && g_strcmp0(a->region, b->region) == 0));
+    return a->kind == b->kind && (fpv_same_place(a->access.place, b->access.place) ||
+                                  (a->region && g_strcmp0(a->region, b->region) == 0));
 }
 
 bool fpv_faults_have_like(const GArray *faults, const FpvFault *fault)
 {
-    for (unsigned i = 0; faults && i < faults->len; i++)
-        if (are_alike(&g_array_index(faults, FpvFault, i), fault))
+    FPV_EACH_IN(const FpvFault, known, faults)
+        if (are_alike(known, fault))
             return true;
     return false;
 }
@@ -142,9 +140,8 @@ static int compare_causes(const void *left, const void *right)
 size_t fpv_verification_undecided(const FpvVerification *verification)
 {
     size_t undecided = 0;
-    for (unsigned buffer = 0; buffer < verification->exact->len; buffer++)
-        if (verification->exact->pdata[buffer])
-            undecided += fpv_exact_count_state(verification->exact->pdata[buffer], FPV_EXACT_UNDECIDED);
+    FPV_EACH(const FpvExact, exact, verification->exact)
+        undecided += exact ? fpv_exact_count_state(exact, FPV_EXACT_UNDECIDED) : 0;
     return undecided;
 }
 
@@ -159,15 +156,14 @@ void fpv_report_faults(FpvVerification *verification)
 
     GPtrArray *findings = verification->result->findings;
     const unsigned first = findings->len;
-    const GArray *faults = exact_faults(verification);
-    FPV_EACH_IN(const FpvFault, fault, faults) {
+    FPV_EACH_IN(const FpvFault, fault, exact_faults(verification)) {
         char *builds = builds_with(verification, fault, false);
         fpv_report_fault(verification, fault)->build = builds;
     }
     FPV_EACH(const FpvBuildRun, run, verification->runs)
-        for (unsigned i = 0; run->faults && i < run->faults->len; i++)
-            if (!is_reported_earlier(verification, run, &g_array_index(run->faults, FpvFault, i)))
-                report_build_fault(verification, &g_array_index(run->faults, FpvFault, i));
+        FPV_EACH_IN(const FpvFault, fault, run->faults)
+            if (!is_reported_earlier(verification, run, fault))
+                report_build_fault(verification, fault);
 
     /* What depends on a fault of the exact run is undecided, but with several it does not say on which. */
     for (unsigned i = first; i < findings->len; i++) {

@@ -7,12 +7,10 @@ enum { MOST_RUNS_PAIRED = 4 };
 void fpv_measure_run(const FpvVerification *verification, FpvBuildRun *run)
 {
     const FpvVerifyOptions *options = verification->options;
-    for (unsigned i = 0; i < verification->outputs->len; i++) {
-        const unsigned buffer = fpv_verification_output(verification, i);
+    FPV_EACH_IN(const unsigned, buffer, verification->outputs)
         fpv_run_measure_output(
-            run->result, fpv_job_buffer(run->job, buffer)->name, fpv_outcome_buffer(run->outcome, buffer),
-            g_ptr_array_index(verification->exact, buffer), &options->limits, options->threads);
-    }
+            run->result, fpv_job_buffer(run->job, *buffer)->name, fpv_outcome_buffer(run->outcome, *buffer),
+            g_ptr_array_index(verification->exact, *buffer), &options->limits, options->threads);
     if (verification->task.measure)
         verification->task.measure(run->result, verification->task.reference.context, run->outcome,
                                    verification->exact);

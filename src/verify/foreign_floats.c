@@ -22,13 +22,10 @@ bool fpv_refuse_foreign_floats(FpvVerification *verification, GError **error)
     for (unsigned i = 0; i < run->job->launches->len; i++) {
         const FpvKernel *kernel = run->binary->kernels->pdata[i];
         FPV_EACH(const FpvArgument, argument, fpv_job_launch(run->job, i)->arguments)
-            for (unsigned k = 0;
-                 (argument->is_struct || !kernel->parameter_types) && k < argument->fields->len; k++) {
-                const FpvField *field = &g_array_index(argument->fields, FpvField, k);
-                if (field->kind == FPV_FIELD_POINTER &&
+            FPV_EACH_IN(const FpvField, field, argument->fields)
+                if ((argument->is_struct || !kernel->parameter_types) && field->kind == FPV_FIELD_POINTER &&
                     !check_buffer(verification, field->target.allocation, error))
                     return false;
-            }
     }
     return true;
 }

@@ -1,15 +1,13 @@
 /* Holds each build to what a GPU would take. The exact run cannot speak for them: their floats round, and so
  * lead to other indices and branches, and their compiler chose their accesses and laid out their memory. */
-#include "job/limits.h"
 #include "verify/stages.h"
 
 bool fpv_check_run_needs(const FpvBuildRun *run, GError **error)
 {
     for (unsigned launch = 0; launch < run->job->launches->len; launch++) {
         const FpvKernel *kernel = g_ptr_array_index(run->binary->kernels, run->first_kernel + launch);
-        const FpvKernelNeeds needs = { run->binary->target, kernel->resources.registers,
-                                       kernel->resources.shared_bytes };
-        if (!fpv_launch_check_needs(fpv_job_launch(run->job, launch), kernel->name, needs, error)) {
+        if (!fpv_launch_check_needs(fpv_job_launch(run->job, launch), kernel->name, run->binary->target,
+                                    kernel->resources.registers, kernel->resources.shared_bytes, error)) {
             g_prefix_error(error, "%s: ", run->name);
             return false;
         }
@@ -43,8 +41,7 @@ static void keep_those_that_matter(FpvBuildRun *run, const FpvFaultyRun *faulty,
 static void add_detour(GArray *seen, const FpvFault *detour)
 {
     FPV_EACH_IN(FpvFault, own, seen) {
-        if (own->kind == FPV_FAULT_WARP_MASK && own->access.place.file == detour->access.place.file &&
-            own->access.place.line == detour->access.place.line) {
+        if (own->kind == FPV_FAULT_WARP_MASK && fpv_same_place(own->access.place, detour->access.place)) {
             *own = own->lanes.trouble < detour->lanes.trouble ? *detour : *own;
             return;
         }
@@ -58,11 +55,10 @@ static void sift_faults(const FpvVerification *verification, FpvBuildRun *run, c
     const GArray *lists[] = { fpv_checker_faults(faulty->checker), fpv_checker_lane_faults(faulty->checker) };
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_array_append_vals(seen, lists[i]->data, lists[i]->len);
-    const GArray *of_exact_run =
-        verification->checker ? fpv_checker_lane_faults(verification->checker) : NULL;
-    for (unsigned i = 0; of_exact_run && i < of_exact_run->len; i++)
-        if (g_array_index(of_exact_run, FpvFault, i).lanes.trouble == FPV_LANE_GOES_ROUND)
-            add_detour(seen, &g_array_index(of_exact_run, FpvFault, i));
+    if (verification->checker)
+        FPV_EACH_IN(const FpvFault, fault, fpv_checker_lane_faults(verification->checker))
+            if (fault->lanes.trouble == FPV_LANE_GOES_ROUND)
+                add_detour(seen, fault);
     g_autoptr(GPtrArray) suspects = g_ptr_array_new();
     FPV_EACH_IN(FpvFault, fault, seen) {
         if (fpv_exact_run_has_fault_like(verification, run, fault))
@@ -78,8 +74,7 @@ static void sift_faults(const FpvVerification *verification, FpvBuildRun *run, c
 FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *run,
                             const FpvEmuOptions *options, const FpvReplayOptions *replay, GError **error)
 {
-    g_clear_pointer(&run->faults, g_array_unref);
-    run->faults = fpv_faults_new();
+    g_array_set_size(run->faults, 0);
     g_autoptr(GPtrArray) programs = fpv_run_programs(run, error);
     if (!programs)
         return NULL;
@@ -106,14 +101,13 @@ FpvOutcome *fpv_inspect_again(GArray **faults, const FpvVerification *verificati
                               FpvSchedule schedule, GError **error)
 {
     FpvBuildRun run = *(const FpvBuildRun *)verification->runs->pdata[0];
-    run.faults = NULL;
+    run.faults = *faults = fpv_faults_new();
     run.unwritten = NULL;
     FpvEmuOptions options = fpv_verification_emulation(verification);
     options.blocks = blocks;
     options.schedule = schedule;
     FpvOutcome *outcome = fpv_inspect_run(verification, &run, &options, NULL, error);
     g_free(run.unwritten);
-    *faults = run.faults;
     return outcome;
 }
 
@@ -135,21 +129,17 @@ static bool inspect_ahead(FpvVerification *verification, FpvBuildRun *run, GErro
 static bool could_crash_gpu(const FpvVerification *verification)
 {
     FPV_EACH(const FpvBuildRun, run, verification->runs)
-        for (unsigned i = 0; run->faults && i < run->faults->len; i++) {
-            const FpvFault *fault = &g_array_index(run->faults, FpvFault, i);
+        FPV_EACH_IN(const FpvFault, fault, run->faults)
             if (fault->kind == FPV_FAULT_WARP_MASK && !may_be_harmless(run, fault))
                 return true;
-        }
     return fpv_verification_has_fault(verification, FPV_FAULT_OUT_OF_BOUNDS);
 }
 
 bool fpv_inspect_before_gpu(FpvVerification *verification, GError **error)
 {
-    const gint64 start = g_get_monotonic_time();
     FPV_EACH(FpvBuildRun, run, verification->runs)
         if (verification->gpu && !could_crash_gpu(verification) && !inspect_ahead(verification, run, error))
             return false;
-    verification->result->seconds.reference += fpv_seconds_since(start);
     if (verification->gpu && could_crash_gpu(verification)) {
         verification->gpu = NULL;
         fpv_strings_add(verification->result->notes,

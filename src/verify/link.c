@@ -1,32 +1,69 @@
-/* Links the exact programs, and holds the job's arguments, symbols and lines to them. */
+/* Links programs, and holds the job's arguments, symbols and lines to the exact ones. */
 #include "base/demangle.h"
 #include "base/nearest.h"
+#include "inlined/inlined.h"
+#include "optimise/optimise.h"
 #include "plan/plan.h"
 #include "verify/stages.h"
 
-GArray *fpv_verification_places(const FpvVerification *verification)
+static FpvProgram *exact_program(const FpvBinary *binary, size_t kernel, GError **error)
 {
-    GArray *places = g_array_new(false, false, sizeof(FpvPlace));
-    for (unsigned i = 0; verification->exact_programs && i < verification->exact_programs->len; i++) {
-        const FpvProgram *program = g_ptr_array_index(verification->exact_programs, i);
-        FPV_EACH(FpvFunction, function, program->functions)
-            for (unsigned k = 0; k < function->code->len; k++)
-                g_array_append_val(places, g_array_index(function->code, FpvInstruction, k).place);
-    }
-    return places;
+    return fpv_binary_exact_program(binary, kernel, fpv_exact_is_library, error);
 }
 
-static bool check_launches(const FpvVerification *verification, const FpvBuildRun *run, GError **error)
+static GPtrArray *link_launches(const FpvBuildRun *run, const FpvBinary *binary,
+                                FpvProgram *(*link)(const FpvBinary *, size_t, GError **), GError **error)
 {
-    for (unsigned i = 0; i < run->job->launches->len; i++) {
-        const FpvKernel *kernel = g_ptr_array_index(run->binary->kernels, i);
-        const FpvLaunch *launch = fpv_job_launch(run->job, i);
-        const FpvProgram *program = g_ptr_array_index(verification->exact_programs, i);
-        if (!fpv_launch_check(run->job, launch, kernel->name, program,
-                              (const char *const *)kernel->parameter_types, error))
-            return false;
+    g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_program_free);
+    for (unsigned launch = 0; launch < run->job->launches->len; launch++) {
+        FpvProgram *program = link(binary, run->first_kernel + launch, error);
+        if (!program)
+            return NULL;
+        g_ptr_array_add(programs, program);
     }
-    return true;
+    return g_steal_pointer(&programs);
+}
+
+GPtrArray *fpv_run_programs(const FpvBuildRun *run, GError **error)
+{
+    return link_launches(run, run->binary, fpv_binary_program, error);
+}
+
+static GPtrArray *link_exact(const FpvVerification *verification, const FpvBuildRun *run,
+                             const FpvBinary *exact, GError **error)
+{
+    GPtrArray *programs = link_launches(run, exact, exact_program, error);
+    const bool as_given = verification->compilation->exact_kind == FPV_EXACT_PTX_AS_GIVEN;
+    for (unsigned launch = 0; programs && launch < programs->len; launch++)
+        (as_given ? fpv_program_optimise_recognising
+                  : fpv_program_optimise_for_checking)(programs->pdata[launch]);
+    return programs;
+}
+
+GPtrArray *fpv_run_exact_programs(const FpvVerification *verification, const FpvBuildRun *run, GError **error)
+{
+    return link_exact(verification, run, verification->compilation->exact, error);
+}
+
+GPtrArray *fpv_link_checked(const FpvVerification *verification, const FpvBinary *exact, const FpvJob *job,
+                            const FpvBinary *named, GError **error)
+{
+    g_autoptr(GPtrArray) programs = link_exact(verification, verification->runs->pdata[0], exact, error);
+    for (unsigned i = 0; programs && i < programs->len; i++) {
+        const FpvKernel *kernel = named->kernels->pdata[i];
+        if (!fpv_launch_check(job, fpv_job_launch(job, i), kernel->name, programs->pdata[i],
+                              (const char *const *)kernel->parameter_types, error))
+            return NULL;
+    }
+    return g_steal_pointer(&programs);
+}
+
+bool fpv_exact_programs_have(const FpvVerification *verification, bool (*is_wanted)(const FpvInstruction *))
+{
+    for (unsigned i = 0; verification->exact_programs && i < verification->exact_programs->len; i++)
+        if (fpv_program_has(verification->exact_programs->pdata[i], is_wanted))
+            return true;
+    return false;
 }
 
 /* PTX keeps the type of a scalar, and of an array only the alignment, which still tells float from double. */
@@ -72,11 +109,11 @@ static bool check_symbol(FpvResult *result, const FpvModule *module, const FpvSy
 static void warn_of_unused_rounds(const FpvVerification *verification)
 {
     const FpvVerifyOptions *options = verification->options;
-    g_autoptr(GArray) places = fpv_verification_places(verification);
     for (size_t i = 0; i < options->truth.round_count; i++) {
         bool is_used = false;
-        for (unsigned k = 0; k < places->len && !is_used; k++)
-            is_used = fpv_exact_names_place(options->truth.rounds[i], g_array_index(places, FpvPlace, k));
+        FPV_EACH(const FpvProgram, program, verification->exact_programs)
+            FPV_EACH_INSTRUCTION(instruction, program)
+                is_used = is_used || fpv_exact_names_place(options->truth.rounds[i], instruction->place);
         if (!is_used)
             fpv_strings_add(verification->result->warnings,
                             "--rounds %s:%d has no effect: the kernel has no code on that line.",
@@ -87,8 +124,9 @@ static void warn_of_unused_rounds(const FpvVerification *verification)
 bool fpv_link_and_check(FpvVerification *verification, GError **error)
 {
     const FpvBuildRun *run = g_ptr_array_index(verification->runs, 0);
-    verification->exact_programs = fpv_run_exact_programs(verification, run, error);
-    if (!verification->exact_programs || !check_launches(verification, run, error))
+    verification->exact_programs =
+        fpv_link_checked(verification, verification->compilation->exact, run->job, run->binary, error);
+    if (!verification->exact_programs)
         return false;
     FPV_EACH(FpvSymbol, symbol, verification->job->symbols)
         if (!check_symbol(verification->result, verification->compilation->exact->module, symbol, error))

@@ -1,5 +1,4 @@
-#include "verify/other_code.h"
-
+/* Builds that see other code than the exact run did, through __CUDA_ARCH__, __CUDACC_DEBUG__ or the like. */
 #include "verify/stages.h"
 
 /* Each is within 2^-10 ULP of the value that it stands for. */
@@ -55,21 +54,10 @@ static char *find_difference(const FpvJob *job, const FpvExactRun *used, const F
     return NULL;
 }
 
-static FpvExactRun *run_exactly(const FpvVerification *verification, FpvBinary *exact, const FpvJob *job,
-                                FpvExactOptions options, GError **error)
+static FpvExactRun *run_exactly(const FpvVerification *verification, const FpvBinary *exact,
+                                const FpvJob *job, FpvExactOptions options, GError **error)
 {
-    FpvCompilation compilation = *verification->compilation;
-    FpvVerification of_that_code = *verification;
-    compilation.exact = exact;
-    of_that_code.compilation = &compilation;
-    g_autoptr(GPtrArray) programs =
-        fpv_run_exact_programs(&of_that_code, verification->runs->pdata[0], error);
-    for (unsigned i = 0; programs && i < programs->len; i++) {
-        const FpvKernel *kernel = exact->kernels->pdata[i];
-        if (!fpv_launch_check(job, fpv_job_launch(job, i), kernel->name, programs->pdata[i],
-                              (const char *const *)kernel->parameter_types, error))
-            return NULL;
-    }
+    g_autoptr(GPtrArray) programs = fpv_link_checked(verification, exact, job, exact, error);
     options.listener = NULL;
     return programs ? fpv_verification_exact_run(verification, job, programs, &options, error) : NULL;
 }

@@ -1,27 +1,18 @@
 /* The exact run and the builds start blocks and warps in one order, in which a thread that only glances at a
  * flag always finds it set, and nobody comes between two atomics of a thread. So where threads can meet in
  * memory, the first build runs in other orders too. */
-#include "emu/meetings.h"
 #include "verify/stages.h"
 
 typedef struct {
     FpvSchedule schedule;
-    bool (*matters_to)(const FpvProgram *program);
+    bool (*matters_to)(const FpvInstruction *instruction);
     const char *description;
 } OtherOrder;
 
 static const OtherOrder orders[] = {
-    { FPV_SCHEDULE_BACKWARD, fpv_emu_has_strong_accesses, "later blocks and warps run first" },
-    { FPV_SCHEDULE_INTERLEAVED, fpv_emu_has_polls, "blocks and warps come between each other's atomics" },
+    { FPV_SCHEDULE_BACKWARD, fpv_is_strong_access, "later blocks and warps run first" },
+    { FPV_SCHEDULE_INTERLEAVED, fpv_is_poll, "blocks and warps come between each other's atomics" },
 };
-
-static bool matters(const FpvVerification *verification, const OtherOrder *order)
-{
-    FPV_EACH(const FpvProgram, program, verification->exact_programs)
-        if (order->matters_to(program))
-            return !fpv_verification_has_fault(verification, FPV_FAULT_RACE);
-    return false;
-}
 
 static void doubt_every_build(FpvVerification *verification)
 {
@@ -36,8 +27,7 @@ static void doubt_every_build(FpvVerification *verification)
 static void report_new_faults(FpvVerification *verification, const OtherOrder *order, const GArray *faults)
 {
     const FpvBuildRun *run = verification->runs->pdata[0];
-    for (unsigned i = 0; i < faults->len; i++) {
-        const FpvFault *fault = &g_array_index(faults, FpvFault, i);
+    FPV_EACH_IN(const FpvFault, fault, faults) {
         if (fpv_faults_have_like(run->faults, fault) ||
             fpv_faults_have_like(fpv_checker_faults(verification->checker), fault))
             continue;
@@ -103,18 +93,19 @@ static bool try_order(FpvVerification *verification, const OtherOrder *order, GE
         return false;
     }
     report_new_faults(verification, order, faults);
-    return fpv_verification_has_float_atomics(verification) ||
+    return fpv_exact_programs_have(verification, fpv_is_rounding_atomic) ||
            compare_orders(verification, order, other, error);
 }
 
 /* One order that shows a fault is enough. */
 bool fpv_check_other_orders(FpvVerification *verification, GError **error)
 {
-    const gint64 start = g_get_monotonic_time();
+    if (fpv_verification_has_fault(verification, FPV_FAULT_RACE))
+        return true;
     const unsigned known = verification->result->findings->len;
     for (size_t i = 0; i < G_N_ELEMENTS(orders) && verification->result->findings->len == known; i++)
-        if (matters(verification, &orders[i]) && !try_order(verification, &orders[i], error))
+        if (fpv_exact_programs_have(verification, orders[i].matters_to) &&
+            !try_order(verification, &orders[i], error))
             return false;
-    verification->result->seconds.reference += fpv_seconds_since(start);
     return true;
 }

@@ -14,9 +14,7 @@ static bool expect_unchanged(FpvVerification *verification, unsigned buffer, con
         if ((*exact && (*exact)->state[i] != FPV_EXACT_SKIPPED) ||
             fpv_array_bits(computed, i) == fpv_array_bits(initial, i))
             continue;
-        if (!*exact)
-            *exact = fpv_exact_new(initial->type, initial->count, error);
-        if (!*exact)
+        if (!*exact && !(*exact = fpv_exact_new(initial->type, initial->count, error)))
             return false;
         if (fpv_verification_has_faults(verification))
             (*exact)->state[i] = FPV_EXACT_UNDECIDED;
@@ -94,15 +92,11 @@ static bool is_seen_written(const FpvVerification *verification, unsigned buffer
     return fpv_checker_written(verification->checker, buffer);
 }
 
-/* Where the reference runs no code, the outputs are those that it has values for. */
+/* Leaves exact values to the buffer just if it is an output. */
 static bool choose_output(FpvVerification *verification, unsigned index, GError **error)
 {
     const FpvBuffer *buffer = fpv_job_buffer(verification->job, index);
     FpvExact **exact = (FpvExact **)&verification->exact->pdata[index];
-    if (!verification->checker) {
-        g_array_append_vals(verification->outputs, &index, *exact ? 1 : 0);
-        return true;
-    }
     if (buffer->role == FPV_ROLE_IN &&
         (fpv_job_is_scratch(verification->job, index) || (*exact && !is_seen_written(verification, index)))) {
         g_clear_pointer(exact, fpv_exact_free);
@@ -127,22 +121,23 @@ static bool choose_output(FpvVerification *verification, unsigned index, GError 
                         buffer->name);
     if (!*exact && !(*exact = fpv_exact_new(buffer->initial->type, buffer->initial->count, error)))
         return false;
-    if (set_locks_apart(verification, index)) {
+    if (set_locks_apart(verification, index))
         g_clear_pointer(exact, fpv_exact_free);
-        return true;
-    }
-    warn_of_totals(verification, index);
-    g_array_append_val(verification->outputs, index);
+    else
+        warn_of_totals(verification, index);
     return true;
 }
 
+/* Where the reference runs no code, the outputs are those that it has values for. */
 bool fpv_choose_outputs(FpvVerification *verification, GError **error)
 {
     bool any_written = false;
     for (unsigned buffer = 0; buffer < verification->job->buffers->len; buffer++) {
-        if (!choose_output(verification, buffer, error))
+        if (verification->checker && !choose_output(verification, buffer, error))
             return false;
         const FpvExact *exact = g_ptr_array_index(verification->exact, buffer);
+        if (exact)
+            g_array_append_val(verification->outputs, buffer);
         any_written |= exact && fpv_exact_count_state(exact, FPV_EXACT_SKIPPED) < exact->count;
     }
     FPV_EACH(const char, why, verification->why_undecided)

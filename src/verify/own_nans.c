@@ -3,11 +3,6 @@
  * which the kernel returns because it met one. */
 #include "verify/stages.h"
 
-static bool has_input_nans(const FpvExact *exact)
-{
-    return exact && fpv_exact_count_state(exact, FPV_EXACT_INPUT_NAN) > 0;
-}
-
 static void mark_own(FpvVerification *verification, unsigned buffer, const FpvExact *without_nans)
 {
     FpvExact *exact = verification->exact->pdata[buffer];
@@ -36,14 +31,13 @@ bool fpv_find_own_nans(FpvVerification *verification, GError **error)
     const GPtrArray *exact = verification->exact;
     bool has_nans = false, inputs_have_nans;
     for (unsigned buffer = 0; buffer < exact->len; buffer++)
-        has_nans |= has_input_nans(exact->pdata[buffer]);
+        has_nans |= fpv_exact_has_state(exact->pdata[buffer], FPV_EXACT_INPUT_NAN);
     if (!has_nans)
         return true;
     g_autoptr(FpvJob) job = fpv_job_without_nans(verification->job, &inputs_have_nans, error);
     if (!job)
         return false;
 
-    const gint64 start = g_get_monotonic_time();
     FpvExactOptions options = fpv_verification_exact_options(verification);
     options.unchecked = !fpv_verification_has_faults(verification);
     g_autoptr(GError) failure = NULL;
@@ -51,12 +45,11 @@ bool fpv_find_own_nans(FpvVerification *verification, GError **error)
         inputs_have_nans
             ? fpv_verification_exact_run(verification, job, verification->exact_programs, &options, &failure)
             : NULL;
-    verification->result->seconds.reference += fpv_seconds_since(start);
     if (failure)
         leave_undecided(verification, failure);
     g_ptr_array_set_size(verification->own_nans, (int)exact->len);
     for (unsigned buffer = 0; buffer < exact->len; buffer++)
-        if (has_input_nans(exact->pdata[buffer]))
+        if (fpv_exact_has_state(exact->pdata[buffer], FPV_EXACT_INPUT_NAN))
             mark_own(verification, buffer, (run ? run->buffers : exact)->pdata[buffer]);
     return true;
 }

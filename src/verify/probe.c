@@ -22,7 +22,7 @@ typedef struct {
     FpvArray *start;
     FpvOutcome *outcome;
     FpvArray *first_stores;
-    uint8_t *progress; /* Progress, by element */
+    uint8_t *progress; /* ElementUse, by element */
 } ProbeRun;
 
 static void trial_clear(ProbeRun *trial)

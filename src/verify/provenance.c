@@ -69,9 +69,8 @@ void fpv_add_remarks(GPtrArray *strings, const FpvVerification *verification, co
 void fpv_add_run_warnings(const FpvVerification *verification, const GArray *warnings)
 {
     fpv_add_remarks(verification->result->warnings, verification, warnings);
-    for (unsigned i = 0; i < warnings->len; i++)
-        verification->result->lacks_fence |=
-            g_array_index(warnings, FpvRemark, i).topic == FPV_TOPIC_NO_FENCE;
+    FPV_EACH_IN(const FpvRemark, warning, warnings)
+        verification->result->lacks_fence |= warning->topic == FPV_TOPIC_NO_FENCE;
 }
 
 static void hash_file(GChecksum *hash, const FpvVerification *verification, const char *file)
@@ -89,12 +88,10 @@ static char *source_hash(const FpvVerification *verification)
     for (const FpvEmbeddedFile *file = verification->task.source.embedded; file && file->name; file++)
         if (g_str_has_suffix(file->name, ".cuh"))
             hash_file(hash, verification, file->name);
-    g_autoptr(GArray) places = fpv_verification_places(verification);
-    for (unsigned i = 0; i < places->len; i++) {
-        const char *file = g_array_index(places, FpvPlace, i).file;
-        if (file && g_hash_table_add(seen, (void *)file))
-            hash_file(hash, verification, file);
-    }
+    for (unsigned i = 0; verification->exact_programs && i < verification->exact_programs->len; i++)
+        FPV_EACH_INSTRUCTION(instruction, (const FpvProgram *)verification->exact_programs->pdata[i])
+            if (instruction->place.file && g_hash_table_add(seen, (void *)instruction->place.file))
+                hash_file(hash, verification, instruction->place.file);
     return g_strdup(g_checksum_get_string(hash));
 }
 
@@ -107,26 +104,22 @@ static void hash_array(GChecksum *hash, const FpvArray *array, unsigned threads)
 static char *input_hash(const FpvJob *job, unsigned threads)
 {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
-    for (unsigned i = 0; i < job->buffers->len; i++)
-        if (fpv_job_buffer(job, i)->role != FPV_ROLE_OUT && !fpv_job_buffer(job, i)->variable)
-            hash_array(hash, fpv_job_buffer(job, i)->initial, threads);
-    for (unsigned i = 0; i < job->symbols->len; i++)
-        hash_array(hash, ((const FpvSymbol *)g_ptr_array_index(job->symbols, i))->data, threads);
-    for (unsigned i = 0; i < job->launches->len; i++) {
-        const GPtrArray *arguments = fpv_job_launch(job, i)->arguments;
-        for (unsigned j = 0; j < arguments->len; j++) {
-            const GByteArray *bytes = ((const FpvArgument *)g_ptr_array_index(arguments, j))->bytes;
-            g_checksum_update(hash, bytes->data, bytes->len);
-        }
-    }
+    FPV_EACH(const FpvBuffer, buffer, job->buffers)
+        if (buffer->role != FPV_ROLE_OUT && !buffer->variable)
+            hash_array(hash, buffer->initial, threads);
+    FPV_EACH(const FpvSymbol, symbol, job->symbols)
+        hash_array(hash, symbol->data, threads);
+    FPV_EACH(const FpvLaunch, launch, job->launches)
+        FPV_EACH(const FpvArgument, argument, launch->arguments)
+            g_checksum_update(hash, argument->bytes->data, argument->bytes->len);
     return g_strdup(g_checksum_get_string(hash));
 }
 
 static char *kernel_names(const FpvBinary *binary)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (unsigned i = 0; i < binary->kernels->len; i++)
-        fpv_strings_add(names, "%s", ((const FpvKernel *)g_ptr_array_index(binary->kernels, i))->name);
+    FPV_EACH(const FpvKernel, kernel, binary->kernels)
+        fpv_strings_add(names, "%s", kernel->name);
     g_ptr_array_add(names, NULL);
     return g_strjoinv(", ", (char **)names->pdata);
 }

@@ -4,18 +4,13 @@
  */
 #include "verify/stages.h"
 
-static bool has_undecided(const FpvExact *exact)
-{
-    return exact && fpv_exact_count_state(exact, FPV_EXACT_UNDECIDED) > 0;
-}
-
 static bool may_hold(const FpvVerification *verification, unsigned index, FpvType type)
 {
     const FpvBuffer *buffer = fpv_job_buffer(verification->job, index);
     const FpvExact *exact = verification->exact->pdata[index];
     const FpvDeclared *declared = fpv_verification_declared(verification, index);
     const size_t size = fpv_types[type].size_bytes;
-    return buffer->variable && has_undecided(exact) && exact->integers &&
+    return buffer->variable && fpv_exact_has_state(exact, FPV_EXACT_UNDECIDED) && exact->integers &&
            (declared ? declared->element->len == size : fpv_array_size_bytes(buffer->initial) % size == 0);
 }
 
@@ -49,7 +44,8 @@ static bool try_type(FpvVerification *verification, FpvType type)
             : NULL;
     for (unsigned i = 0; run && i < job->buffers->len; i++) {
         FpvBuffer *buffer = fpv_job_buffer(job, i);
-        if (fpv_job_buffer(trial, i)->initial == buffer->initial || has_undecided(run->buffers->pdata[i]))
+        if (fpv_job_buffer(trial, i)->initial == buffer->initial ||
+            fpv_exact_has_state(run->buffers->pdata[i], FPV_EXACT_UNDECIDED))
             continue;
         fpv_array_unref(buffer->initial);
         buffer->initial = fpv_array_ref(fpv_job_buffer(trial, i)->initial);

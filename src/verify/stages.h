@@ -4,17 +4,26 @@
 #include "base/clock.h"
 #include "ptx/declared.h"
 #include "tools/memcheck/garbage.h"
-#include "verify/steps.h"
+#include "verify/verify.h"
 
 static inline unsigned fpv_verification_output(const FpvVerification *verification, unsigned index)
 {
     return g_array_index(verification->outputs, unsigned, index);
 }
 
+/* NULL has none. */
+static inline bool fpv_exact_has_state(const FpvExact *exact, FpvExactState state)
+{
+    return exact && fpv_exact_count_state(exact, state) > 0;
+}
+
 /* link.c. Fills `exact_programs`. */
 bool fpv_link_and_check(FpvVerification *verification, GError **error);
-/* FpvPlace: that of each instruction in them. The caller frees it. */
-GArray *fpv_verification_places(const FpvVerification *verification);
+/* The programs from one of the exact builds, once the job's launches are found to suit them. Messages
+ * go by the kernels of `named`. */
+GPtrArray *fpv_link_checked(const FpvVerification *verification, const FpvBinary *exact, const FpvJob *job,
+                            const FpvBinary *named, GError **error);
+bool fpv_exact_programs_have(const FpvVerification *verification, bool (*is_wanted)(const FpvInstruction *));
 
 /* foreign_floats.c. After the exact run, which tells what a buffer's elements are taken for. */
 bool fpv_refuse_foreign_floats(FpvVerification *verification, GError **error);
@@ -61,7 +70,6 @@ bool fpv_choose_outputs(FpvVerification *verification, GError **error);
 
 /* execute.c. */
 bool fpv_execute_run(FpvVerification *verification, unsigned run_index, GError **error);
-bool fpv_verification_has_float_atomics(const FpvVerification *verification);
 /* Where float atomics leave the order open, runs a measured build again to see how far its figures move. */
 bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError **error);
 
@@ -92,6 +100,17 @@ bool fpv_verification_has_fault(const FpvVerification *verification, FpvFaultKin
 /* unwritten.c. The first gives what FpvBuildRun.unwritten holds. */
 FpvUnwritten *fpv_find_unwritten(const FpvJob *job, const FpvChecker *checker);
 void fpv_report_unwritten(FpvVerification *verification);
+
+/* steps.c. */
+typedef struct FpvStepTrack FpvStepTrack;
+FpvStepTrack *fpv_step_track_new(const FpvVerification *verification);
+void fpv_step_track_free(FpvStepTrack *track);
+/* A step ends at each mark of a recording. These take those that the track wants, from the reference and from
+ * the device of one run. The last is not among them, since it is measured anyway. */
+FpvMarkListener fpv_step_track_listener(FpvStepTrack *track);
+FpvReplayOptions fpv_step_track_follow(FpvStepTrack *track, unsigned run_index);
+/* Gives each measured output its steps, the last one included. */
+void fpv_step_track_report(const FpvStepTrack *track);
 
 /* figures.c. */
 void fpv_measure_run(const FpvVerification *verification, FpvBuildRun *run);

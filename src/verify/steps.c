@@ -1,5 +1,7 @@
-#include "verify/steps.h"
-
+/* How error grows over the steps of a job.
+ *
+ * The builds and the exact result are computed one after the other. Whichever comes first leaves copies of
+ * some steps here, as many as a share of memory holds, and the other is measured against them. */
 #include "verify/stages.h"
 
 enum {

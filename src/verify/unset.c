@@ -4,14 +4,11 @@
 
 static bool stores_to(const FpvProgram *program, const FpvVariable *variable)
 {
-    FPV_EACH(const FpvFunction, function, program->functions)
-        for (unsigned k = 0; k < function->code->len; k++) {
-            const FpvInstruction *instruction = fpv_code_at(function->code, k);
-            if ((instruction->opcode == FPV_OP_ST || instruction->opcode == FPV_OP_ATOM) &&
-                instruction->sources[0].kind == FPV_OPERAND_IMMEDIATE &&
-                instruction->sources[0].value >> FPV_REGION_SHIFT == variable->address >> FPV_REGION_SHIFT)
-                return true;
-        }
+    FPV_EACH_INSTRUCTION(instruction, program)
+        if ((instruction->opcode == FPV_OP_ST || instruction->opcode == FPV_OP_ATOM) &&
+            instruction->sources[0].kind == FPV_OPERAND_IMMEDIATE &&
+            instruction->sources[0].value >> FPV_REGION_SHIFT == variable->address >> FPV_REGION_SHIFT)
+            return true;
     return false;
 }
 

@@ -212,7 +212,7 @@ static bool only_orders_threads(const FpvVerification *verification, unsigned bu
 {
     const FpvExact *exact = verification->exact->pdata[buffer];
     return exact->integers && fpv_checker_use(verification->checker, buffer).is_ticket &&
-           fpv_exact_count_state(exact, FPV_EXACT_UNDECIDED) > 0;
+           fpv_exact_has_state(exact, FPV_EXACT_UNDECIDED);
 }
 
 /* NULL if it is an output. The caller frees it. */

@@ -1,8 +1,5 @@
 #include "verify/verify.h"
 
-#include "inlined/inlined.h"
-#include "optimise/optimise.h"
-#include "plan/plan.h"
 #include "verify/stages.h"
 
 static void free_run(void *element)
@@ -12,14 +9,8 @@ static void free_run(void *element)
     g_free(run->unwritten);
     fpv_recording_free(run->recording);
     g_clear_pointer(&run->outcome, fpv_outcome_free);
-    g_clear_pointer(&run->faults, g_array_unref);
+    g_array_unref(run->faults);
     g_free(run);
-}
-
-static void free_exact(void *exact)
-{
-    if (exact)
-        fpv_exact_free(exact);
 }
 
 static FpvVerification *verification_new(const FpvTask *task, const FpvVerifyOptions *options)
@@ -31,7 +22,7 @@ static FpvVerification *verification_new(const FpvTask *task, const FpvVerifyOpt
         .task = *task,
         .job = job,
         .gpu = options->gpu,
-        .exact = g_ptr_array_new_with_free_func(free_exact),
+        .exact = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_exact_free),
         .outputs = g_array_new(false, false, sizeof(unsigned)),
         .runs = g_ptr_array_new_with_free_func(free_run),
         .why_undecided = g_ptr_array_new_with_free_func(g_free),
@@ -65,39 +56,6 @@ void fpv_verification_free(FpvVerification *verification)
     g_free(verification);
 }
 
-static FpvProgram *exact_program(const FpvBinary *binary, size_t kernel, GError **error)
-{
-    return fpv_binary_exact_program(binary, kernel, fpv_exact_is_library, error);
-}
-
-static GPtrArray *link_launches(const FpvBuildRun *run, const FpvBinary *binary,
-                                FpvProgram *(*link)(const FpvBinary *, size_t, GError **), GError **error)
-{
-    g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_program_free);
-    for (unsigned launch = 0; launch < run->job->launches->len; launch++) {
-        FpvProgram *program = link(binary, run->first_kernel + launch, error);
-        if (!program)
-            return NULL;
-        g_ptr_array_add(programs, program);
-    }
-    return g_steal_pointer(&programs);
-}
-
-GPtrArray *fpv_run_programs(const FpvBuildRun *run, GError **error)
-{
-    return link_launches(run, run->binary, fpv_binary_program, error);
-}
-
-GPtrArray *fpv_run_exact_programs(const FpvVerification *verification, const FpvBuildRun *run, GError **error)
-{
-    GPtrArray *programs = link_launches(run, verification->compilation->exact, exact_program, error);
-    const bool as_given = verification->compilation->exact_kind == FPV_EXACT_PTX_AS_GIVEN;
-    for (unsigned launch = 0; programs && launch < programs->len; launch++)
-        (as_given ? fpv_program_optimise_recognising
-                  : fpv_program_optimise_for_checking)(programs->pdata[launch]);
-    return programs;
-}
-
 FpvEmuOptions fpv_verification_emulation(const FpvVerification *verification)
 {
     const FpvVerifyOptions *options = verification->options;
@@ -116,10 +74,11 @@ FpvExactOptions fpv_verification_exact_options(const FpvVerification *verificati
 static void add_runs(FpvVerification *verification, const FpvJob *job, size_t first_kernel,
                      const char *prefix)
 {
-    const GPtrArray *binaries = verification->compilation->binaries;
-    FPV_EACH(const FpvBinary, binary, binaries) {
+    FPV_EACH(const FpvBinary, binary, verification->compilation->binaries) {
         FpvBuildRun *run = g_new(FpvBuildRun, 1);
-        *run = (FpvBuildRun){ .job = job, .binary = binary, .first_kernel = first_kernel };
+        *run = (FpvBuildRun){
+            .job = job, .binary = binary, .first_kernel = first_kernel, .faults = fpv_faults_new()
+        };
         run->name =
             prefix ? g_strconcat(prefix, ".", binary->build->name, NULL) : g_strdup(binary->build->name);
         run->recording = fpv_job_record(job);
@@ -142,12 +101,10 @@ static bool compile(FpvVerification *verification, GError **error)
     if (!fpv_job_check_memory(jobs[0], job_count * options->builds->len, error))
         return false;
 
-    const gint64 start = g_get_monotonic_time();
     fpv_progress(options->progress, "compiling", 0);
     verification->compilation = fpv_compile(
         &verification->task.source, (const char *const *)kernels->pdata, kernels->len, options->builds,
         verification->task.reference.runs_code || options->with_exact_build, error);
-    verification->result->seconds.compile = fpv_seconds_since(start);
     for (unsigned job = 0; verification->compilation && job < job_count; job++)
         add_runs(verification, jobs[job], job * launch_count,
                  job_count > 1 ? verification->task.job_names[job] : NULL);
@@ -227,32 +184,42 @@ static bool report_faults(FpvVerification *verification, G_GNUC_UNUSED GError **
 static const struct {
     bool (*run)(FpvVerification *verification, GError **error);
     enum { ALWAYS, IF_CODE_IS_RUN, OTHERWISE } when;
+    enum { UNTIMED, COMPILING, REFERENCE, EXECUTING } clock;
 } stages[] = {
-    { check_job, ALWAYS },
-    { choose_blocks, IF_CODE_IS_RUN },
-    { compile, ALWAYS },
-    { fpv_link_and_check, IF_CODE_IS_RUN },
-    { fpv_bind_variables, IF_CODE_IS_RUN },
-    { track_steps, ALWAYS },
-    { fpv_find_exact, IF_CODE_IS_RUN },
-    { fpv_refuse_foreign_floats, IF_CODE_IS_RUN },
-    { fpv_inspect_before_gpu, IF_CODE_IS_RUN },
-    { execute_runs, ALWAYS },
-    { fpv_find_exact, OTHERWISE },
-    { fpv_check_other_orders, IF_CODE_IS_RUN },
-    { fpv_choose_outputs, ALWAYS },
-    { fpv_find_own_nans, IF_CODE_IS_RUN },
-    { report_faults, IF_CODE_IS_RUN },
-    { measure_runs, ALWAYS },
+    { check_job, ALWAYS, UNTIMED },
+    { choose_blocks, IF_CODE_IS_RUN, UNTIMED },
+    { compile, ALWAYS, COMPILING },
+    { fpv_link_and_check, IF_CODE_IS_RUN, UNTIMED },
+    { fpv_bind_variables, IF_CODE_IS_RUN, UNTIMED },
+    { track_steps, ALWAYS, UNTIMED },
+    { fpv_find_exact, IF_CODE_IS_RUN, REFERENCE },
+    { fpv_refuse_foreign_floats, IF_CODE_IS_RUN, UNTIMED },
+    { fpv_inspect_before_gpu, IF_CODE_IS_RUN, REFERENCE },
+    { execute_runs, ALWAYS, EXECUTING },
+    { fpv_find_exact, OTHERWISE, REFERENCE },
+    { fpv_check_other_orders, IF_CODE_IS_RUN, REFERENCE },
+    { fpv_choose_outputs, ALWAYS, UNTIMED },
+    { fpv_find_own_nans, IF_CODE_IS_RUN, REFERENCE },
+    { report_faults, IF_CODE_IS_RUN, UNTIMED },
+    { measure_runs, ALWAYS, UNTIMED },
 };
 
 FpvVerification *fpv_verify(const FpvTask *task, const FpvVerifyOptions *options, GError **error)
 {
     g_autoptr(FpvVerification) verification = verification_new(task, options);
-    for (size_t i = 0; i < G_N_ELEMENTS(stages); i++)
-        if (stages[i].when != (task->reference.runs_code ? OTHERWISE : IF_CODE_IS_RUN) &&
-            !stages[i].run(verification, error))
+    FpvResult *result = verification->result;
+    double *const clocks[] = { [UNTIMED] = &(double){ 0 },
+                               [COMPILING] = &result->seconds.compile,
+                               [REFERENCE] = &result->seconds.reference,
+                               [EXECUTING] = &result->seconds.execute };
+    for (size_t i = 0; i < G_N_ELEMENTS(stages); i++) {
+        if (stages[i].when == (task->reference.runs_code ? OTHERWISE : IF_CODE_IS_RUN))
+            continue;
+        const gint64 start = g_get_monotonic_time();
+        if (!stages[i].run(verification, error))
             return NULL;
+        *clocks[stages[i].clock] += fpv_seconds_since(start);
+    }
     verification->task.jobs = NULL;
     verification->task.job_names = NULL;
     return g_steal_pointer(&verification);

@@ -45,9 +45,9 @@ typedef struct {
     const FpvJob *job;
     FpvRecording *recording; /* of the job */
     const FpvBinary *binary;
-    size_t first_kernel; /* launch L is kernel first_kernel + L, in this binary and in the exact one */
-    FpvOutcome *outcome; /* if the reference runs no code, only the outputs are kept */
-    GArray *faults; /* FpvFault: those that matter and that the exact run lacks; NULL if not looked for */
+    size_t first_kernel;     /* launch L is kernel first_kernel + L, in this binary and in the exact one */
+    FpvOutcome *outcome;     /* if the reference runs no code, only the outputs are kept */
+    GArray *faults;          /* FpvFault: those that matter and that the exact run lacks */
     FpvUnwritten *unwritten; /* for each allocation; NULL if not looked for */
     FpvRunResult *result;
 } FpvBuildRun;
@@ -97,6 +97,11 @@ FpvDevice *fpv_run_device(const FpvVerification *verification, const FpvBuildRun
 FpvExactRun *fpv_verification_exact_run(const FpvVerification *verification, const FpvJob *job,
                                         const GPtrArray *programs, const FpvExactOptions *options,
                                         GError **error);
+/* One exact result may serve builds that see other code only if that gives it too. So this runs each such
+ * code as `run` was run, and fails unless it has the same values, but for those that a fault taints. Threads
+ * may call it at once. */
+bool fpv_check_other_code(const FpvVerification *verification, const FpvJob *job,
+                          const FpvExactOptions *options, const FpvExactRun *run, GError **error);
 
 /* The options with which this verification emulates, and with which it makes the exact run. */
 FpvEmuOptions fpv_verification_emulation(const FpvVerification *verification);

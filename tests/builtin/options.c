@@ -128,7 +128,10 @@ START_TEST(named_inputs_do_as_they_say) /* _i chooses the built-in and the type 
         g_autoptr(FpvBuiltin) builtin = make(command);
         ck_assert_uint_eq(builtin->notes->len, g_str_equal(name, "ones"));
         builtin->jobs[0]->steps = 1;
-        g_autoptr(FpvExactRun) run = fpv_builtin_exact_run(builtin, &(FpvExactOptions){ 0 }, NULL);
+        g_autoptr(FpvRecording) recording = fpv_job_record(builtin->jobs[0]);
+        const FpvReference reference = fpv_builtin_reference(builtin);
+        g_autoptr(FpvExactRun) run =
+            fpv_reference_run(&reference, recording, NULL, &(FpvExactOptions){ 0 }, NULL);
         const FpvExact *exact = run->buffers->pdata[builtin->outputs[0]];
         ck_assert_uint_le(run->escalated_elements, exact->count / 1000);
         const bool cancels = builtin->kind == FPV_BUILTIN_ZERO || g_str_equal(name, "cancelling");

@@ -25,11 +25,11 @@ static inline unsigned source_of(FpvShuffle mode, uint32_t b, uint32_t c, unsign
     return *in_range ? (unsigned)source : lane;
 }
 
-unsigned fpv_shuffle_source(const FpvWarp *warp, const FpvStep *step, unsigned lane, bool *in_range)
+unsigned fpv_shuffle_source(const FpvWarp *warp, const FpvStep *step, unsigned lane)
 {
     step = fpv_lane_step(warp, step, lane);
     return source_of(step->instruction->variant, fpv_words(warp, step->b)[lane],
-                     fpv_words(warp, step->c)[lane], lane, in_range);
+                     fpv_words(warp, step->c)[lane], lane, &(bool){ false });
 }
 
 /* A GPU counts the ballots of lanes that a mask leaves out, so they spoil a vote for its members too. */
@@ -41,10 +41,8 @@ FpvLanes fpv_stray_lanes(const FpvWarp *warp, const FpvStep *step, FpvLanes acti
         const FpvLanes mask = fpv_member_mask(warp, step, (unsigned)__builtin_ctz(left));
         const FpvLanes group = fpv_lanes_with_mask(warp, step, left, mask), partners = group & mask;
         strays |= is_shuffle || partners == group ? group & ~partners : group;
-        FPV_EACH_LANE(lane, is_shuffle && partners != FPV_EVERY_LANE ? partners : 0) {
-            bool in_range = false;
-            strays |= (~partners >> fpv_shuffle_source(warp, step, lane, &in_range) & 1) << lane;
-        }
+        FPV_EACH_LANE(lane, is_shuffle && partners != FPV_EVERY_LANE ? partners : 0)
+            strays |= (~partners >> fpv_shuffle_source(warp, step, lane) & 1) << lane;
         left &= ~group;
     }
     return strays;
@@ -56,13 +54,12 @@ static FpvLaneFault lane_fault(const FpvWarp *warp, const FpvStep *step, unsigne
                            .mask = fpv_member_mask(warp, step, lane) };
     const FpvLanes absent =
         fault.mask & warp->alive & ~partners_of(warp, step, lane, warp->control->forsaken);
-    bool in_range = false;
     if (warp->control->forsaken) {
         fault.trouble = FPV_LANE_WAITS_IN_VAIN;
         fault.lane = (unsigned)__builtin_ctz(absent);
     } else if (fault.mask & fpv_lane_bit(lane)) {
         fault.trouble = FPV_LANE_READS_IDLE;
-        fault.lane = fpv_shuffle_source(warp, step, lane, &in_range);
+        fault.lane = fpv_shuffle_source(warp, step, lane);
     } else {
         fault.trouble = FPV_LANE_OUTSIDE_MASK;
         fault.lane = lane;

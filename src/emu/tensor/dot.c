@@ -1,9 +1,8 @@
 /* Products are exact and left unnormalised. All terms are cut, toward zero, 25 bits below the largest
  * exponent among them, and then added exactly. An f32 sum is cut again; an f16 sum is rounded to nearest.
  * Overflow gives an infinity either way, and a zero is never negative. */
-#include "emu/tensor/dot.h"
-
 #include "emu/ops/gpu_float.h"
+#include "emu/tensor/tensor.h"
 
 #include <math.h>
 

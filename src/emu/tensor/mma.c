@@ -1,6 +1,5 @@
 /* mma and wmma.mma: the fragments gathered into matrices, and each element of D worked out from them. */
 #include "emu/ops/handlers.h"
-#include "emu/tensor/dot.h"
 #include "emu/tensor/layout.h"
 #include "emu/tensor/tensor.h"
 

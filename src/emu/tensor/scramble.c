@@ -24,8 +24,7 @@ static void unscramble(FpvEmitter *emitter, FpvOperand fragment[], unsigned coun
         usual[(index + 1) % count] = fpv_program_new_register(emitter->program, 32);
         take_from_partner(emitter, usual[(index + 1) % count], fragment[index]);
     }
-    for (unsigned index = 0; index < count; index++)
-        fragment[index] = usual[index];
+    memcpy(fragment, usual, count * sizeof *usual);
 }
 
 static void scramble_instruction(FpvEmitter *emitter, G_GNUC_UNUSED const void *context)

@@ -82,8 +82,7 @@ static void exchange_between_steps(FpvWarp *warp, const FpvStep *step, FpvLanes 
                             stray_taint(warp, step, fpv_stray_lanes(warp, step, active)));
     const FpvLanes takers = is_shuffle ? active & ~taint.undecided : 0;
     FPV_EACH_LANE(lane, takers) {
-        bool in_range = false;
-        const unsigned from = fpv_shuffle_source(warp, step, lane, &in_range);
+        const unsigned from = fpv_shuffle_source(warp, step, lane);
         taken[lane] = fpv_source_bytes(warp, warp->meeting[from], 0, from);
     }
     fpv_run_bits(warp, step, active);
@@ -102,9 +101,8 @@ void fpv_exact_shuffle(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     const FpvTaint taint = exchange_taint(warp, step, 1, active);
     const FpvLanes strays = fpv_stray_lanes(warp, step, active);
     unsigned from[FPV_WARP_SIZE];
-    bool in_range = false;
     FPV_EACH_LANE(lane, active)
-        from[lane] = fpv_shuffle_source(warp, step, lane, &in_range);
+        from[lane] = fpv_shuffle_source(warp, step, lane);
     shuffle_shadows(warp, step, from, active & ~strays);
     fpv_run_bits(warp, step, active);
     FpvShadowRegister *result = fpv_destination_shadow(warp, step, 0);
