@@ -109,6 +109,8 @@ static bool make_calls(Replay *replay, const FpvReplayOptions *options, GError *
     replay->options = options ? *options : (FpvReplayOptions){ 0 };
     const uint64_t mark_limit = replay->options.mark_limit ? replay->options.mark_limit : UINT64_MAX;
     const FpvProgress *own = replay->device->progress, of_launch = { report_progress, replay };
+    if (!replay->options.progress)
+        replay->options.progress = own;
     replay->device->progress = &of_launch;
     bool has_run = true;
     for (uint64_t number = 0; has_run && number < replay->recording->call_count && replay->marks < mark_limit;

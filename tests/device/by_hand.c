@@ -51,6 +51,25 @@ START_TEST(a_recording_does_the_same_without_its_host)
 }
 END_TEST
 
+static void keep_fraction(void *latest, G_GNUC_UNUSED const char *stage, double fraction_done)
+{
+    *(double *)latest = fraction_done;
+}
+
+START_TEST(a_replay_tells_the_devices_listener_how_far_the_whole_is)
+{
+    g_autoptr(Host) host = host_new(0, NULL);
+    g_autoptr(FpvRecording) recording = host->device->recording = fpv_recording_new();
+    iterate(host);
+    double latest = 0;
+    const FpvEmuOptions options = { .threads = 1, .progress = &(FpvProgress){ keep_fraction, &latest } };
+    g_autoptr(FpvOutcome) outcome =
+        fpv_emulate(recording, (const FpvProgram *const *)host->programs, &options, NULL, NULL);
+    ck_assert_ptr_nonnull(outcome);
+    ck_assert_double_eq_tol(latest, (4 + (BLOCKS - 1.0) / BLOCKS) / 5, 1e-12);
+}
+END_TEST
+
 START_TEST(a_copy_carries_exact_values_and_a_write_starts_afresh)
 {
     g_autoptr(Host) host = host_new(WITH_REALS | WITH_CHECKER, NULL);
@@ -123,6 +142,7 @@ FPV_TESTS(by_hand)
 {
     tcase_add_loop_test(tests, exact_values_outlive_launches_and_the_hosts_decisions, 0, 2);
     tcase_add_test(tests, a_recording_does_the_same_without_its_host);
+    tcase_add_test(tests, a_replay_tells_the_devices_listener_how_far_the_whole_is);
     tcase_add_test(tests, a_copy_carries_exact_values_and_a_write_starts_afresh);
     tcase_add_loop_test(tests, what_the_host_writes_is_no_longer_unset, 0, 2);
     tcase_add_test(tests, there_may_be_100000_allocations);
