@@ -51,14 +51,6 @@ static bool is_complete(const FpvBlock *block, const FpvBarrierState *barrier)
     return barrier->expected_warps ? arrived >= barrier->expected_warps : missing == 0;
 }
 
-static void note_other_call(FpvWarp *warp, const FpvStep *step, const FpvStep *first)
-{
-    if (fpv_same_place(step->instruction->place, first->instruction->place))
-        return; /* a compiler may copy one call */
-    fpv_warp_warn(warp, step, FPV_TOPIC_OTHER,
-                  "threads miss this barrier and wait at another one, which a GPU takes for the same");
-}
-
 void fpv_barrier_arrive(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
 {
     const FpvInstruction *instruction = step->instruction;
@@ -73,8 +65,11 @@ void fpv_barrier_arrive(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     FpvBarrierState *barrier = &block->control->barriers[id];
     if (!barrier->first)
         barrier->first = step;
-    else if (barrier->first != step && !threads)
-        note_other_call(warp, step, barrier->first);
+    /* By place, since a compiler may copy one call. */
+    if (!threads && barrier->first != step &&
+        !fpv_same_place(instruction->place, barrier->first->instruction->place))
+        fpv_warp_warn(warp, step, FPV_TOPIC_OTHER,
+                      "threads miss this barrier and wait at another one, which a GPU takes for the same");
     barrier->expected_warps = threads / FPV_WARP_SIZE;
     barrier->arrived[warp->index] |= lanes;
     barrier->threads += (unsigned)__builtin_popcount(lanes);

@@ -123,15 +123,6 @@ void fpv_grid_consider_help(FpvSharing *sharing)
         sharing->crew = fpv_crew_call((unsigned)MIN(sharing->workers - 1, left), take_turns, sharing);
 }
 
-static void run_in_parallel(FpvMachine *machine, unsigned workers)
-{
-    const uint64_t count = turn_count(machine);
-    FpvSharing sharing = { machine, workers, count,
-                           .chunk = CLAMP(count / workers / CHUNKS_PER_WORKER, 1, MAX_CHUNK) };
-    take_turns(&sharing, 0);
-    fpv_crew_dismiss(sharing.crew);
-}
-
 static int by_number(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 {
     const uint64_t left = ((const FpvBlock *)a)->number, right = ((const FpvBlock *)b)->number;
@@ -232,8 +223,14 @@ static void run_in_turn(FpvMachine *machine)
 
 void fpv_grid_run(FpvMachine *machine)
 {
-    if (machine->one_block_at_a_time || machine->code->blocks_interact)
+    if (machine->one_block_at_a_time || machine->code->blocks_interact) {
         run_in_turn(machine);
-    else
-        run_in_parallel(machine, machine->options.threads);
+        return;
+    }
+    const uint64_t count = turn_count(machine);
+    const unsigned workers = machine->options.threads;
+    FpvSharing sharing = { machine, workers, count,
+                           .chunk = CLAMP(count / workers / CHUNKS_PER_WORKER, 1, MAX_CHUNK) };
+    take_turns(&sharing, 0);
+    fpv_crew_dismiss(sharing.crew);
 }

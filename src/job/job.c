@@ -22,10 +22,10 @@ FpvJob *fpv_job_new(void)
 FpvJob *fpv_job_copy(const FpvJob *job)
 {
     FpvJob *copy = fpv_job_new();
-    for (unsigned i = 0; i < job->buffers->len; i++)
-        g_ptr_array_add(copy->buffers, fpv_buffer_copy(fpv_job_buffer(job, i)));
-    for (unsigned i = 0; i < job->launches->len; i++)
-        g_ptr_array_add(copy->launches, fpv_launch_copy(fpv_job_launch(job, i)));
+    FPV_EACH(const FpvBuffer, buffer, job->buffers)
+        g_ptr_array_add(copy->buffers, fpv_buffer_copy(buffer));
+    FPV_EACH(const FpvLaunch, launch, job->launches)
+        g_ptr_array_add(copy->launches, fpv_launch_copy(launch));
     FPV_EACH(const FpvSymbol, symbol, job->symbols)
         fpv_job_add_symbol(copy, symbol->name, symbol->data);
     g_array_append_vals(copy->swaps, job->swaps->data, job->swaps->len);

@@ -29,16 +29,6 @@ bool fpv_save_exact(const FpvExact *exact, const char *folder, const char *name,
     return save_exact((SavePass){ .folder = folder }, exact, name, error);
 }
 
-static bool save_output(SavePass pass, const FpvVerification *verification, unsigned buffer, GError **error)
-{
-    const char *name = fpv_job_buffer(verification->job, buffer)->name;
-    FPV_EACH(const FpvBuildRun, run, verification->runs)
-        if (!save_array(pass, fpv_outcome_buffer(run->outcome, buffer), "a build's result", run->name, name,
-                        error))
-            return false;
-    return save_exact(pass, g_ptr_array_index(verification->exact, buffer), name, error);
-}
-
 static bool save_all(SavePass pass, const FpvVerification *verification, GError **error)
 {
     for (unsigned i = 0; i < verification->job->buffers->len; i++) {
@@ -48,9 +38,15 @@ static bool save_all(SavePass pass, const FpvVerification *verification, GError 
         if (is_shown && !save_array(pass, buffer->initial, "the start", "input", buffer->name, error))
             return false;
     }
-    for (unsigned i = 0; i < verification->outputs->len; i++)
-        if (!save_output(pass, verification, fpv_verification_output(verification, i), error))
+    FPV_EACH_IN(const unsigned, buffer, verification->outputs) {
+        const char *name = fpv_job_buffer(verification->job, *buffer)->name;
+        FPV_EACH(const FpvBuildRun, run, verification->runs)
+            if (!save_array(pass, fpv_outcome_buffer(run->outcome, *buffer), "a build's result", run->name,
+                            name, error))
+                return false;
+        if (!save_exact(pass, verification->exact->pdata[*buffer], name, error))
             return false;
+    }
     return true;
 }
 

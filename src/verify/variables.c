@@ -5,9 +5,7 @@
 
 const FpvDeclared *fpv_verification_declared(const FpvVerification *verification, unsigned buffer)
 {
-    return verification->declared && buffer < verification->declared->len
-               ? verification->declared->pdata[buffer]
-               : NULL;
+    return buffer < verification->declared->len ? verification->declared->pdata[buffer] : NULL;
 }
 
 static const FpvSymbol *find_symbol(const FpvJob *job, const FpvVariable *variable)
@@ -128,13 +126,6 @@ static bool needs_buffer(const FpvJob *job, const FpvVariable *variable)
            fpv_job_find_variable(job, variable->name, variable->size_bytes) < 0;
 }
 
-static void extend_job(FpvVerification *verification)
-{
-    verification->job = verification->extended_job = fpv_job_copy(verification->job);
-    verification->declared = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_declared_free);
-    g_ptr_array_set_size(verification->declared, (int)verification->job->buffers->len);
-}
-
 void fpv_record_runs(FpvVerification *verification)
 {
     FPV_EACH(FpvBuildRun, run, verification->runs) {
@@ -147,13 +138,14 @@ void fpv_record_runs(FpvVerification *verification)
 bool fpv_bind_variables(FpvVerification *verification, GError **error)
 {
     g_autoptr(FpvDwarf) dwarf = NULL;
+    g_ptr_array_set_size(verification->declared, (int)verification->job->buffers->len);
     FPV_EACH(const FpvProgram, program, verification->exact_programs) {
         FPV_EACH_IN(const FpvVariable, variable, program->variables) {
             if (!needs_buffer(verification->job, variable))
                 continue;
             if (!dwarf) {
                 dwarf = fpv_dwarf_read(verification->compilation->exact->module);
-                extend_job(verification);
+                verification->job = verification->extended_job = fpv_job_copy(verification->job);
             }
             if (!bind_variable(verification, dwarf, variable, error))
                 return false;

@@ -23,6 +23,7 @@ static FpvVerification *verification_new(const FpvTask *task, const FpvVerifyOpt
         .job = job,
         .gpu = options->gpu,
         .exact = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_exact_free),
+        .declared = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_declared_free),
         .outputs = g_array_new(false, false, sizeof(unsigned)),
         .runs = g_ptr_array_new_with_free_func(free_run),
         .why_undecided = g_ptr_array_new_with_free_func(g_free),
@@ -50,7 +51,7 @@ void fpv_verification_free(FpvVerification *verification)
     g_ptr_array_unref(verification->runs);
     g_ptr_array_unref(verification->why_undecided);
     g_ptr_array_unref(verification->own_nans);
-    g_clear_pointer(&verification->declared, g_ptr_array_unref);
+    g_ptr_array_unref(verification->declared);
     fpv_job_free(verification->extended_job);
     g_hash_table_unref(verification->source_lines);
     g_free(verification);

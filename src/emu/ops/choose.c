@@ -1,5 +1,4 @@
 /* Which handler and flow each instruction gets. */
-#include "emu/access.h"
 #include "emu/approx/approx.h"
 #include "emu/ops/handlers.h"
 #include "emu/tensor/layout.h"
