@@ -1,65 +1,69 @@
 #include "base/crew.h"
 
 #include <glib.h>
-#include <stdbool.h>
 
-/* Reference-counted, since a thread may come long after the caller has left. */
-struct FpvCrew {
-    void (*work)(void *context, unsigned number);
-    void *context;
-    GMutex lock;
-    GCond idle;
-    unsigned started, working;
-    bool is_dismissed;
-};
+/* Waking a thread takes as long as a small launch, so one that waits stays awake this long first. */
+enum { AWAKE_US = 500 };
 
-static void clear_crew(void *block)
+static GMutex lock;
+static GCond called, finished;
+static GQueue open_crews = G_QUEUE_INIT;    /* with room for more */
+static unsigned thread_count, wanted_count; /* all that there are, and that the crews of now could use */
+
+/* Yields, so that a busy machine loses nothing by it. */
+static void linger(const unsigned *count, gboolean until_zero)
 {
-    FpvCrew *crew = block;
-    g_mutex_clear(&crew->lock);
-    g_cond_clear(&crew->idle);
+    const gint64 end_us = g_get_monotonic_time() + AWAKE_US;
+    while ((__atomic_load_n(count, __ATOMIC_RELAXED) == 0) != until_zero && g_get_monotonic_time() < end_us)
+        g_thread_yield();
 }
 
-static void join_crew(void *task, G_GNUC_UNUSED void *unused)
+static void *serve(G_GNUC_UNUSED void *unused)
 {
-    FpvCrew *crew = task;
-    g_mutex_lock(&crew->lock);
-    if (!crew->is_dismissed) {
+    for (;;) {
+        linger(&open_crews.length, FALSE);
+        g_mutex_lock(&lock);
+        while (open_crews.length == 0)
+            g_cond_wait(&called, &lock);
+        FpvCrew *crew = g_queue_peek_head(&open_crews);
         const unsigned number = ++crew->started;
+        if (number == crew->size)
+            g_queue_pop_head(&open_crews);
         crew->working++;
-        g_mutex_unlock(&crew->lock);
+        g_mutex_unlock(&lock);
+
         crew->work(crew->context, number);
-        g_mutex_lock(&crew->lock);
+
+        g_mutex_lock(&lock);
         if (--crew->working == 0)
-            g_cond_signal(&crew->idle);
+            g_cond_broadcast(&finished);
+        g_mutex_unlock(&lock);
     }
-    g_mutex_unlock(&crew->lock);
-    g_atomic_rc_box_release_full(crew, clear_crew);
+    return NULL;
 }
 
-FpvCrew *fpv_crew_call(unsigned count, void (*work)(void *context, unsigned number), void *context)
+void fpv_crew_call(FpvCrew *crew)
 {
-    static GThreadPool *pool;
-    if (g_once_init_enter(&pool))
-        g_once_init_leave(&pool, g_thread_pool_new(join_crew, NULL, -1, FALSE, NULL));
-    FpvCrew *crew = g_atomic_rc_box_new0(FpvCrew);
-    crew->work = work;
-    crew->context = context;
-    g_mutex_init(&crew->lock);
-    g_cond_init(&crew->idle);
-    for (unsigned i = 0; i < count; i++)
-        g_thread_pool_push(pool, g_atomic_rc_box_acquire(crew), NULL);
-    return crew;
+    g_mutex_lock(&lock);
+    g_queue_push_tail(&open_crews, crew);
+    wanted_count += crew->size;
+    unsigned missing = MAX(wanted_count, thread_count) - thread_count;
+    thread_count += missing;
+    g_mutex_unlock(&lock);
+    g_cond_broadcast(&called);
+    while (missing--)
+        g_thread_unref(g_thread_new("crew", serve, NULL));
 }
 
 void fpv_crew_dismiss(FpvCrew *crew)
 {
-    if (!crew)
-        return;
-    g_mutex_lock(&crew->lock);
-    crew->is_dismissed = true;
+    g_mutex_lock(&lock);
+    g_queue_remove(&open_crews, crew);
+    wanted_count -= crew->size;
+    g_mutex_unlock(&lock);
+    linger(&crew->working, TRUE);
+    g_mutex_lock(&lock);
     while (crew->working)
-        g_cond_wait(&crew->idle, &crew->lock);
-    g_mutex_unlock(&crew->lock);
-    g_atomic_rc_box_release_full(crew, clear_crew);
+        g_cond_wait(&finished, &lock);
+    g_mutex_unlock(&lock);
 }

@@ -5,9 +5,13 @@
  */
 #pragma once
 
-typedef struct FpvCrew FpvCrew;
+typedef struct {
+    void (*work)(void *context, unsigned number); /* each thread has a number, from 1 */
+    void *context;
+    unsigned size;             /* how many may join */
+    unsigned started, working; /* private */
+} FpvCrew;
 
-/* Each of `count` threads may call `work`, with its number from 1. */
-FpvCrew *fpv_crew_call(unsigned count, void (*work)(void *context, unsigned number), void *context);
-/* Waits for those that have begun, and lets no other begin. Accepts NULL. */
+void fpv_crew_call(FpvCrew *crew);
+/* Waits for those that have begun, and lets no other begin. */
 void fpv_crew_dismiss(FpvCrew *crew);

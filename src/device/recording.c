@@ -74,6 +74,7 @@ typedef struct {
     const FpvRecording *recording;
     FpvDevice *device;
     FpvReplayOptions options;
+    const FpvProgress *progress; /* the device's own */
     uint64_t launches, marks; /* so far */
     const FpvCall *mark;      /* the latest */
 } Replay;
@@ -81,7 +82,7 @@ typedef struct {
 static void report_progress(void *context, const char *stage, double fraction_of_launch)
 {
     const Replay *replay = context;
-    fpv_progress(replay->options.progress, stage,
+    fpv_progress(replay->progress, stage,
                  ((double)replay->launches + fraction_of_launch) / (double)replay->recording->launch_count);
 }
 
@@ -108,9 +109,8 @@ static bool make_calls(Replay *replay, const FpvReplayOptions *options, GError *
     g_assert(replay->device->buffers->len == 0);
     replay->options = options ? *options : (FpvReplayOptions){ 0 };
     const uint64_t mark_limit = replay->options.mark_limit ? replay->options.mark_limit : UINT64_MAX;
-    const FpvProgress *own = replay->device->progress, of_launch = { report_progress, replay };
-    if (!replay->options.progress)
-        replay->options.progress = own;
+    replay->progress = replay->device->progress;
+    const FpvProgress of_launch = { report_progress, replay };
     replay->device->progress = &of_launch;
     bool has_run = true;
     for (uint64_t number = 0; has_run && number < replay->recording->call_count && replay->marks < mark_limit;
@@ -120,7 +120,7 @@ static bool make_calls(Replay *replay, const FpvReplayOptions *options, GError *
         replay->launches += call->kind == FPV_CALL_LAUNCH;
         replay->marks += call->kind == FPV_CALL_MARK;
     }
-    replay->device->progress = own;
+    replay->device->progress = replay->progress;
     return has_run;
 }
 

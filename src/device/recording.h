@@ -56,7 +56,6 @@ static inline unsigned fpv_mark_shows(const FpvCall *mark, unsigned allocation)
 const FpvCall *fpv_recording_last_mark(const FpvRecording *recording);
 
 typedef struct {
-    const FpvProgress *progress; /* told how far the whole is; NULL for the device's */
     uint64_t mark_limit;         /* not 0: it ends at the last of so many marks */
     /* May be NULL. Marks are counted from 0. */
     bool (*at_mark)(void *context, FpvDevice *device, uint64_t number, const FpvCall *mark, GError **error);
@@ -64,6 +63,7 @@ typedef struct {
 } FpvReplayOptions;
 
 /* Makes the calls on a new device, and gives what its memory then holds, as the last mark shows it.
+ * The device's `progress` is told how far the whole is.
  * `options` may be NULL. */
 FpvOutcome *fpv_replay(const FpvRecording *recording, FpvDevice *device, const FpvReplayOptions *options,
                        GError **error);

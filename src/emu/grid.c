@@ -75,8 +75,8 @@ static FpvBlockStatus resume(FpvBlock *block, unsigned others_waiting)
     return status;
 }
 
-/* Independent blocks, which workers take in chunks. The calling thread begins alone, since waking another
- * costs more than a small launch does. */
+/* Independent blocks, which workers take in chunks. Unless the last launch has shown that to pay, the calling
+ * thread begins alone, since waking another costs more than a small launch does. */
 typedef struct FpvSharing {
     FpvMachine *machine;
     unsigned workers;
@@ -84,7 +84,7 @@ typedef struct FpvSharing {
     /* The first worker's. */
     gint64 start_us;
     uint64_t begun;
-    FpvCrew *crew;
+    FpvCrew crew; /* of size 0 until it is called */
 } FpvSharing;
 
 static void take_turns(void *context, unsigned worker)
@@ -113,14 +113,23 @@ static void take_turns(void *context, unsigned worker)
     fpv_block_free(block);
 }
 
+static void call_help_if_worthwhile(FpvSharing *sharing, uint64_t left)
+{
+    if (sharing->machine->code->block_us * (double)left < LEAST_SHARED_US)
+        return;
+    sharing->crew = (FpvCrew){ take_turns, sharing, .size = (unsigned)MIN(sharing->workers - 1, left) };
+    if (sharing->crew.size)
+        fpv_crew_call(&sharing->crew);
+}
+
 void fpv_grid_consider_help(FpvSharing *sharing)
 {
-    if (!sharing || sharing->crew || sharing->workers == 1 || sharing->next >= sharing->count)
+    if (!sharing || sharing->workers == 1)
         return;
-    const uint64_t left = sharing->count - sharing->next;
-    const double block_us = (double)(g_get_monotonic_time() - sharing->start_us) / (double)sharing->begun;
-    if (block_us * (double)left >= LEAST_SHARED_US)
-        sharing->crew = fpv_crew_call((unsigned)MIN(sharing->workers - 1, left), take_turns, sharing);
+    sharing->machine->code->block_us =
+        (double)(g_get_monotonic_time() - sharing->start_us) / (double)sharing->begun;
+    if (!sharing->crew.size && sharing->next < sharing->count)
+        call_help_if_worthwhile(sharing, sharing->count - sharing->next);
 }
 
 static int by_number(const void *a, const void *b, G_GNUC_UNUSED void *unused)
@@ -231,6 +240,8 @@ void fpv_grid_run(FpvMachine *machine)
     const unsigned workers = machine->options.threads;
     FpvSharing sharing = { machine, workers, count,
                            .chunk = CLAMP(count / workers / CHUNKS_PER_WORKER, 1, MAX_CHUNK) };
+    call_help_if_worthwhile(&sharing, count - MIN(count, 1));
     take_turns(&sharing, 0);
-    fpv_crew_dismiss(sharing.crew);
+    if (sharing.crew.size)
+        fpv_crew_dismiss(&sharing.crew);
 }

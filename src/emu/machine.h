@@ -79,6 +79,7 @@ typedef struct {
     bool blocks_poll;     /* and learn of each other */
     void (*resolve)(FpvAccess *access, FpvWarp *warp, const FpvStep *step, FpvLanes *left); /* access.h */
     GPtrArray *owned;      /* freed with it, by g_free; tools may add to it */
+    double block_us;       /* the scheduler's own: how long a block took lately */
     unsigned realignments; /* that had been made when it was bound */
     void *tool[FPV_MAX_TOOLS];
 } FpvCode;

@@ -23,7 +23,7 @@ bool fpv_gpu_is_abandoned(void);
 
 typedef struct {
     CuAddress address;
-    size_t guard_bytes; /* on each side; 0 for a variable, which is the module's to allocate */
+    size_t guard_bytes; /* on each side; 0 once freed, and for a variable, which is the module's */
 } FpvGpuAllocation;
 
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     CuModule *module;
 
     GArray *allocations; /* FpvGpuAllocation */
-    unsigned live_count;
+    unsigned held_count; /* that have guards */
     GPtrArray *variables; /* memory.c's: as the module began with them */
     char *overrun;
 
@@ -55,7 +55,7 @@ extern const FpvDeviceClass fpv_gpu_class;
 
 /* memory.c */
 bool fpv_gpu_keep_variables(FpvGpuDevice *self, GError **error);
-/* Makes its memory that of a new device. */
+/* Readies it to have the same recording replayed again. */
 bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error);
 
 /* image.c. The same machine code, but its printf prints nothing. */

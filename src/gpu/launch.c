@@ -65,7 +65,7 @@ FpvDevice *fpv_gpu_device_new(FpvGpu *gpu, const FpvBinary *binary, size_t first
                             .driver = gpu->driver,
                             .binary = binary,
                             .kernels = (FpvKernel *const *)binary->kernels->pdata + first_kernel,
-                            .allocations = g_array_new(false, false, sizeof(FpvGpuAllocation)),
+                            .allocations = g_array_new(false, true, sizeof(FpvGpuAllocation)),
                             .variables = g_ptr_array_new_with_free_func(g_free),
                             .functions = g_new0(CuFunction *, kernel_count),
                             .timeout_seconds = timeout_seconds(),

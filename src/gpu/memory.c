@@ -44,41 +44,53 @@ static bool locate(CuAddress *start, const FpvGpuDevice *self, const FpvModuleVa
     return result == CU_ERROR_NOT_FOUND || fpv_driver_check(result, "find a variable", error);
 }
 
-static bool allocate_buffer(FpvGpuAllocation *made, FpvGpuDevice *self, const FpvBuffer *buffer,
-                            GError **error)
+static bool reserve(FpvGpuAllocation *made, FpvGpuDevice *self, const FpvBuffer *buffer, GError **error)
 {
     const size_t size = fpv_array_size_bytes(buffer->initial);
-    const size_t guard_bytes = self->live_count < MOST_FULLY_GUARDED ? GUARD_BYTES : THIN_GUARD_BYTES;
+    const size_t guard_bytes = self->held_count < MOST_FULLY_GUARDED ? GUARD_BYTES : THIN_GUARD_BYTES;
     g_autofree char *amount = g_format_size_full(size, G_FORMAT_SIZE_IEC_UNITS);
     g_autofree char *doing = g_strdup_printf("allocate %s for buffer %s", amount, buffer->name);
     CuAddress start;
-    if (!fpv_gpu_drain(self, error) ||
-        !fpv_driver_check(self->driver->cuMemAlloc_v2(&start, size + 2 * guard_bytes), doing, error))
+    if (!fpv_driver_check(self->driver->cuMemAlloc_v2(&start, size + 2 * guard_bytes), doing, error))
         return false;
     *made = (FpvGpuAllocation){ start + guard_bytes, guard_bytes };
-    if (fpv_driver_check(self->driver->cuMemsetD8_v2(start, 0, size + 2 * guard_bytes), "clear a buffer",
-                         error) &&
-        (buffer->role == FPV_ROLE_OUT || upload(self, made->address, buffer->initial->data, size, error)))
-        return true;
-    self->driver->cuMemFree_v2(start);
-    return false;
+    self->held_count++;
+    return true;
 }
 
-/* A variable that this build does not have is a buffer like any other, which nothing points to. */
+/* The address stays, for a launch that is passed it. */
+static void free_memory(FpvGpuDevice *self, FpvGpuAllocation *place)
+{
+    if (place->guard_bytes && !fpv_gpu_is_abandoned())
+        self->driver->cuMemFree_v2(place->address - place->guard_bytes);
+    self->held_count -= place->guard_bytes != 0;
+    place->guard_bytes = 0;
+}
+
+/* A variable that this build does not have is a buffer like any other, which nothing points to. A timed
+ * replay finds the memory of the one before, since the first use of fresh memory is slower. */
 static bool allocate(FpvDevice *device, unsigned allocation, GError **error)
 {
     FpvGpuDevice *self = (FpvGpuDevice *)device;
     const FpvBuffer *buffer = fpv_device_buffer(device, allocation);
-    FpvGpuAllocation made = { 0 };
+    const size_t size = fpv_array_size_bytes(buffer->initial);
+    g_array_set_size(self->allocations, MAX(self->allocations->len, allocation + 1));
+    FpvGpuAllocation *place = allocation_of(device, allocation);
     FPV_EACH(const FpvModuleVariable, variable, fpv_module_variables(self->binary->module))
-        if (!made.address && fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes) &&
-            !locate(&made.address, self, variable, error))
+        if (!place->address && fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes) &&
+            !locate(&place->address, self, variable, error))
             return false;
-    if (!made.address && !allocate_buffer(&made, self, buffer, error))
-        return false;
-    g_array_append_val(self->allocations, made);
-    self->live_count++;
-    return true;
+    if (buffer->variable && place->address && !place->guard_bytes)
+        return true;
+    if (fpv_gpu_drain(self, error) && (place->guard_bytes || reserve(place, self, buffer, error)) &&
+        fpv_driver_check(self->driver->cuMemsetD8_v2(place->address - place->guard_bytes, 0,
+                                                     size + 2 * place->guard_bytes),
+                         "clear a buffer", error) &&
+        (buffer->role == FPV_ROLE_OUT || upload(self, place->address, buffer->initial->data, size, error)))
+        return true;
+    free_memory(self, place);
+    place->address = 0;
+    return false;
 }
 
 static bool check_guards(FpvGpuDevice *self, unsigned allocation, GError **error)
@@ -98,20 +110,12 @@ static bool check_guards(FpvGpuDevice *self, unsigned allocation, GError **error
     return true;
 }
 
-static void free_memory(FpvGpuDevice *self, unsigned allocation)
-{
-    const FpvGpuAllocation *place = allocation_of(&self->device, allocation);
-    if (place->guard_bytes && !fpv_gpu_is_abandoned())
-        self->driver->cuMemFree_v2(place->address - place->guard_bytes);
-    self->live_count--;
-}
-
 static bool release(FpvDevice *device, unsigned allocation, GError **error)
 {
     FpvGpuDevice *self = (FpvGpuDevice *)device;
     if (!fpv_gpu_drain(self, error) || !check_guards(self, allocation, error))
         return false;
-    free_memory(self, allocation);
+    free_memory(self, allocation_of(device, allocation));
     return true;
 }
 
@@ -203,20 +207,12 @@ bool fpv_gpu_keep_variables(FpvGpuDevice *self, GError **error)
     return true;
 }
 
-static void free_buffers(FpvGpuDevice *self)
-{
-    for (unsigned allocation = 0; allocation < self->device.buffers->len; allocation++)
-        if (fpv_device_buffer(&self->device, allocation))
-            free_memory(self, allocation);
-    g_ptr_array_set_size(self->device.buffers, 0);
-    g_array_set_size(self->allocations, 0);
-}
-
 bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error)
 {
-    free_buffers(self);
-    FPV_EACH(const DeviceVariable, variable, self->variables)
-        if (!upload(self, variable->address, variable->initial, variable->size_bytes, error))
+    g_ptr_array_set_size(self->device.buffers, 0);
+    FPV_EACH_IN(const DeviceVariable, variable, self->variables)
+        if (!upload(self, variable->address, g_bytes_get_data(variable->initial, NULL),
+                    g_bytes_get_size(variable->initial), error))
             return false;
     return true;
 }
@@ -224,7 +220,8 @@ bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error)
 static void finalise(FpvDevice *device)
 {
     FpvGpuDevice *self = (FpvGpuDevice *)device;
-    free_buffers(self);
+    FPV_EACH_IN(FpvGpuAllocation, place, self->allocations)
+        free_memory(self, place);
     g_array_unref(self->allocations);
     g_ptr_array_unref(self->variables);
     g_free(self->overrun);

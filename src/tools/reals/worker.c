@@ -105,5 +105,4 @@ void fpv_worker_free(G_GNUC_UNUSED void *context, FpvBlock *block)
     g_free(worker->pool.values);
     g_hash_table_unref(worker->poisoned);
     g_free(worker);
-    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE); /* the thread may end */
 }
