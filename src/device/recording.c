@@ -75,8 +75,8 @@ typedef struct {
     FpvDevice *device;
     FpvReplayOptions options;
     const FpvProgress *progress; /* the device's own */
-    uint64_t launches, marks; /* so far */
-    const FpvCall *mark;      /* the latest */
+    uint64_t launches, marks;    /* so far */
+    const FpvCall *mark;         /* the latest */
 } Replay;
 
 static void report_progress(void *context, const char *stage, double fraction_of_launch)

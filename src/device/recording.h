@@ -56,7 +56,7 @@ static inline unsigned fpv_mark_shows(const FpvCall *mark, unsigned allocation)
 const FpvCall *fpv_recording_last_mark(const FpvRecording *recording);
 
 typedef struct {
-    uint64_t mark_limit;         /* not 0: it ends at the last of so many marks */
+    uint64_t mark_limit; /* not 0: it ends at the last of so many marks */
     /* May be NULL. Marks are counted from 0. */
     bool (*at_mark)(void *context, FpvDevice *device, uint64_t number, const FpvCall *mark, GError **error);
     void *context;

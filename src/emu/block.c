@@ -115,10 +115,9 @@ FpvBlock *fpv_block_new(FpvMachine *machine, unsigned worker, GError **error)
     const size_t warp_bytes = block->code->register_bytes + local_bytes;
     const size_t total_bytes = warp_count * warp_bytes + describe_shared_variables(block);
     uint8_t *memory = block->control->memory = aligned_alloc(LINE_BYTES, total_bytes);
-    if (!memory) {
-        fpv_fail(error, FPV_ERROR_INPUT, "out of memory: a block needs %zu MiB", total_bytes >> 20);
-        return NULL;
-    }
+    if (!memory)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "out of memory: a block needs %zu MiB",
+                             total_bytes >> 20);
     block->control->doubted = g_new0(uint8_t, block->code->step_count);
     block->warps = g_new(FpvWarp, warp_count);
     for (; block->warp_count < warp_count; memory += warp_bytes)

@@ -58,10 +58,9 @@ FpvGpu *fpv_gpu_open(unsigned index, GError **error)
     int count;
     if (!check_usable(error) || !count_devices(&count, error))
         return NULL;
-    if (index >= (unsigned)count) {
-        fpv_fail(error, FPV_ERROR_DEVICE, "no GPU %u: this machine has %d, numbered from 0", index, count);
-        return NULL;
-    }
+    if (index >= (unsigned)count)
+        return fpv_fail_null(error, FPV_ERROR_DEVICE, "no GPU %u: this machine has %d, numbered from 0",
+                             index, count);
     g_autofree FpvGpu *gpu = g_new0(FpvGpu, 1);
     const FpvDriver *driver = gpu->driver = fpv_driver(NULL);
     bool is_open =

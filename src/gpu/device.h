@@ -34,8 +34,8 @@ typedef struct {
     FpvKernel *const *kernels;
     CuModule *module;
 
-    GArray *allocations; /* FpvGpuAllocation */
-    unsigned held_count; /* that have guards */
+    GArray *allocations;  /* FpvGpuAllocation */
+    unsigned held_count;  /* that have guards */
     GPtrArray *variables; /* memory.c's: as the module began with them */
     char *overrun;
 

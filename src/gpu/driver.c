@@ -35,8 +35,7 @@ const FpvDriver *fpv_driver(GError **error)
     const char *failure = g_once(&once, load, NULL);
     if (!failure)
         return &driver;
-    fpv_fail(error, FPV_ERROR_DEVICE, "%s", failure);
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_DEVICE, "%s", failure);
 }
 
 bool fpv_driver_check(CuResult result, const char *doing, GError **error)

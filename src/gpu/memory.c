@@ -210,9 +210,8 @@ bool fpv_gpu_keep_variables(FpvGpuDevice *self, GError **error)
 bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error)
 {
     g_ptr_array_set_size(self->device.buffers, 0);
-    FPV_EACH_IN(const DeviceVariable, variable, self->variables)
-        if (!upload(self, variable->address, g_bytes_get_data(variable->initial, NULL),
-                    g_bytes_get_size(variable->initial), error))
+    FPV_EACH(const DeviceVariable, variable, self->variables)
+        if (!upload(self, variable->address, variable->initial, variable->size_bytes, error))
             return false;
     return true;
 }

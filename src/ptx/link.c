@@ -179,10 +179,8 @@ FpvProgram *fpv_module_link(const FpvModule *module, const char *entry, const Fp
                             GError **error)
 {
     const FpvEntry *found = fpv_module_find_entry(module, entry);
-    if (!found) {
-        fpv_fail(error, FPV_ERROR_INPUT, "%s has no kernel named %s", module->file_name, entry);
-        return NULL;
-    }
+    if (!found)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s has no kernel named %s", module->file_name, entry);
     const FpvRoutine *kernel = g_hash_table_lookup(module->routines, entry);
     g_auto(FpvLinker) linker = new_linker(module, found);
     if (options)

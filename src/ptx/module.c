@@ -306,17 +306,14 @@ static FpvModule *new_module(const char *file_name, const char *text, size_t len
 
 FpvModule *fpv_module_parse(const char *file_name, const char *text, size_t length, GError **error)
 {
-    if (length > FPV_PTX_LIMIT_BYTES) {
-        fpv_fail(error, FPV_ERROR_INPUT, "%s: the PTX is larger than the limit of 64 MiB", file_name);
-        return NULL;
-    }
+    if (length > FPV_PTX_LIMIT_BYTES)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s: the PTX is larger than the limit of 64 MiB",
+                             file_name);
     while (length && !text[length - 1]) /* NVRTC counts the terminator, and people save it */
         length--;
-    if (length && memchr(text, 0, length)) {
-        fpv_fail(error, FPV_ERROR_INPUT, "%s: not PTX text: it holds NUL bytes, as a cubin or UTF-16 does",
-                 file_name);
-        return NULL;
-    }
+    if (length && memchr(text, 0, length))
+        return fpv_fail_null(error, FPV_ERROR_INPUT,
+                             "%s: not PTX text: it holds NUL bytes, as a cubin or UTF-16 does", file_name);
     size_t mark_bytes = fpv_byte_order_mark_length(text, length);
     g_autoptr(FpvModule) module = new_module(file_name, text + mark_bytes, length - mark_bytes);
     FpvLexer lexer = fpv_lexer_start(module->file_name, module->text);

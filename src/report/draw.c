@@ -116,17 +116,14 @@ static cairo_status_t write_sheet(GString *out, const FpvChart *const charts[], 
 GString *fpv_charts_draw(const FpvChart *const charts[], size_t count, FpvPictureFormat format,
                          GError **error)
 {
-    if (count == 0) {
-        fpv_fail(error, FPV_ERROR_INPUT,
-                 "there is nothing to plot: no floating-point output has such figures");
-        return NULL;
-    }
+    if (count == 0)
+        return fpv_fail_null(error, FPV_ERROR_INPUT,
+                             "there is nothing to plot: no floating-point output has such figures");
     g_autoptr(GString) out = g_string_new(NULL);
     const cairo_status_t status = format == FPV_PICTURE_PDF
                                       ? write_pdf(out, charts, count)
                                       : write_sheet(out, charts, count, format == FPV_PICTURE_PNG);
     if (status == CAIRO_STATUS_SUCCESS)
         return g_steal_pointer(&out);
-    fpv_fail(error, FPV_ERROR_INPUT, "cannot draw: %s", cairo_status_to_string(status));
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT, "cannot draw: %s", cairo_status_to_string(status));
 }

@@ -135,15 +135,12 @@ void *fpv_document_parse(const FpvDocumentKind *kind, const char *text, const ch
     json_error_t syntax;
     g_autoptr(json_t) document = json_loads(text, JSON_REJECT_DUPLICATES, &syntax);
     if (document ? nests_beyond(document, FPV_MAX_JSON_DEPTH)
-                 : json_error_code(&syntax) == json_error_stack_overflow) {
-        fpv_fail(error, FPV_ERROR_INPUT, "%s: JSON is nested past the limit of %d", path, FPV_MAX_JSON_DEPTH);
-        return NULL;
-    }
-    if (!document) {
-        fpv_fail(error, FPV_ERROR_INPUT, "%s:%zu:%d: not valid JSON: %s", path, first_line + syntax.line - 1,
-                 syntax.column, syntax.text);
-        return NULL;
-    }
+                 : json_error_code(&syntax) == json_error_stack_overflow)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s: JSON is nested past the limit of %d", path,
+                             FPV_MAX_JSON_DEPTH);
+    if (!document)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s:%zu:%d: not valid JSON: %s", path,
+                             first_line + syntax.line - 1, syntax.column, syntax.text);
     void *record = fpv_record_new(kind->schema);
     if (check_header(kind, document, error) && fpv_record_from_json(record, kind->schema, document, error))
         return record;

@@ -17,10 +17,9 @@ FpvBaseline *fpv_baseline_load(GHashTable *by_name, const char *path, GError **e
     if (!baseline)
         return NULL;
     FPV_EACH(FpvSnapshot, snapshot, baseline->cases)
-        if (!g_hash_table_insert(by_name, snapshot->name, snapshot)) {
-            fpv_fail(error, FPV_ERROR_INPUT, "%s holds the case '%s' twice", path, snapshot->name);
-            return NULL;
-        }
+        if (!g_hash_table_insert(by_name, snapshot->name, snapshot))
+            return fpv_fail_null(error, FPV_ERROR_INPUT, "%s holds the case '%s' twice", path,
+                                 snapshot->name);
     return g_steal_pointer(&baseline);
 }
 

@@ -89,8 +89,7 @@ FpvKeyFile *fpv_key_file_load(const char *path, GError **error)
     g_autoptr(GError) syntax = NULL;
     if (g_key_file_load_from_data(file->keys, tidy->str, tidy->len, G_KEY_FILE_KEEP_TRANSLATIONS, &syntax))
         return g_steal_pointer(&file);
-    fpv_fail(error, FPV_ERROR_INPUT, "%s: %s", path, syntax->message);
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_INPUT, "%s: %s", path, syntax->message);
 }
 
 bool fpv_key_file_fail(GError **error, const FpvKeyFile *file, const char *group, const char *key,

@@ -159,10 +159,10 @@ char *fpv_find_program(const char *named, GError **error)
     char *found = named ? g_find_program_in_path(named) : beside ? g_find_program_in_path(beside) : NULL;
     if (found || (!named && (found = g_find_program_in_path("fpverify"))))
         return found;
-    fpv_fail(error, FPV_ERROR_DEVICE, "regress runs each case in the program fpverify, which is %s %s",
-             named ? "not at" : "neither beside the library nor on the PATH:",
-             named ? named : "name it with fpv_check_set_program");
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_DEVICE,
+                         "regress runs each case in the program fpverify, which is %s %s",
+                         named ? "not at" : "neither beside the library nor on the PATH:",
+                         named ? named : "name it with fpv_check_set_program");
 }
 
 void fpv_case_withdraw_reports(const FpvCase *entry, const char *folder)
@@ -206,10 +206,8 @@ static FpvSnapshot *run_process(const FpvCaseRunner *runner, const CaseOrder *or
 {
     pid_t child;
     const int socket = start_process(&child, runner);
-    if (socket < 0) {
-        fpv_fail(error, FPV_ERROR_DEVICE, "cannot start a process: %s", g_strerror(errno));
-        return NULL;
-    }
+    if (socket < 0)
+        return fpv_fail_null(error, FPV_ERROR_DEVICE, "cannot start a process: %s", g_strerror(errno));
     send_document(socket, &order_kind, order);
     g_autofree char *text = receive_text(socket);
     close(socket);
@@ -218,8 +216,7 @@ static FpvSnapshot *run_process(const FpvCaseRunner *runner, const CaseOrder *or
     if (status == 0 && *text)
         return fpv_document_parse(&snapshot_kind, text, order->entry.name, 1, error);
     g_autofree char *cause = explain_death(&order->entry, status);
-    fpv_fail(error, FPV_ERROR_DEVICE, "%s", cause);
-    return NULL;
+    return fpv_fail_null(error, FPV_ERROR_DEVICE, "%s", cause);
 }
 
 FpvSnapshot *fpv_case_run(const FpvCaseRunner *runner, const FpvCase *entry, const FpvSnapshot *before,
