@@ -23,6 +23,14 @@ class Neighbours(ExactCase):
                     self.assertEqual(self.exact(1), [wanted])
                     self.assertFalse(result["passed"])
 
+    def test_only_an_ordered_store_decides_what_a_tie_may_have_written(self):
+        for kernel, blocks, undecided in (("may_race", 1, 1), ("may_race", 2, 1), ("may_store_before_a_barrier", 1, 0),
+                                          ("may_store_before_its_own", 2, 0)):
+            with self.subTest(kernel=kernel, blocks=blocks):
+                self.launch(kernel, with_one(1), "out:f32:64", source=SOURCE, block=64 // blocks, grid=blocks,
+                            options=["--threads", 1])
+                self.assertEqual(self.undecided(), {"1": undecided})
+
     def test_an_input_that_may_be_written_is_not_proven_to_stay(self):
         self.launch("writes_its_input", with_one(1), "out:f32:64", source=SOURCE, block=64)
         self.assertEqual(self.undecided(), {"0": 64, "1": 0})

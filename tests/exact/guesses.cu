@@ -104,3 +104,28 @@ KERNEL(reals_skip_the_store)
     if (!above(x[I]) || I != 3)
         y[I] = 1;
 }
+
+// Thread 9 may store to an element that another thread writes, which the tie leaves open.
+#define TIE (blockIdx.x == 0 && I == 9 && x[I] / 3 * 3 > x[I])
+
+KERNEL(may_race)
+{
+    if (TIE)
+        y[40] = 1;
+    y[blockIdx.x * blockDim.x + I] = 2;
+}
+
+KERNEL(may_store_before_a_barrier)
+{
+    if (TIE)
+        y[40] = 1;
+    __syncthreads();
+    y[I] = 2;
+}
+
+KERNEL(may_store_before_its_own)
+{
+    if (TIE)
+        y[I] = 1;
+    y[blockIdx.x * blockDim.x + I] = 2;
+}

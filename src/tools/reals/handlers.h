@@ -95,3 +95,8 @@ void fpv_taint_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *cho
 void fpv_taint_controlled(FpvWarp *warp, const FpvChoice *choice, FpvTaint taint);
 /* The same for one step, if it writes memory. Without a choice, its address register is ready. */
 void fpv_taint_store(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint);
+/* Adds to a store's taint the lanes that may race with such a write. */
+FpvTaint fpv_overwrite_possible_stores(FpvWarp *warp, const FpvStep *step, const FpvAccess *access,
+                                       FpvTaint taint);
+/* For each of a worker's `possible_bytes` as its block ends, so that no other block's store decides it. */
+gboolean fpv_leave_possible_store(void *place, void *entry, void *worker);

@@ -240,7 +240,8 @@ void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
     if (G_UNLIKELY(!is_routine(warp, step, access))) {
         const FpvTaint address = fpv_integer_taint(warp, step, 0, access->lanes);
         fpv_taint_anywhere(warp, step, NULL, address);
-        taint = fpv_access_taint(warp, step, access, address);
+        taint =
+            fpv_overwrite_possible_stores(warp, step, access, fpv_access_taint(warp, step, access, address));
     }
     if (!access->region || !fpv_region_shadow(access->region) ||
         (!fpv_shadow_is_used(fpv_region_shadow(access->region)) && !fpv_plan(step)->marks_floats &&

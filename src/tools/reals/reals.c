@@ -46,6 +46,16 @@ static void save_page(FpvUndoLog *log, const FpvRegion *region, size_t offset, s
         fpv_shadow_save(log, fpv_region_shadow(region), offset, size_bytes);
 }
 
+static void exchange(FpvWarp *warp, G_GNUC_UNUSED const FpvStep *step, G_GNUC_UNUSED FpvLanes active)
+{
+    fpv_worker(warp)->meetings++;
+}
+
+static void barrier(FpvBlock *block, G_GNUC_UNUSED unsigned id, G_GNUC_UNUSED const FpvLanes waited[])
+{
+    fpv_block_worker(block)->meetings++;
+}
+
 static void review_launch(void *context, FpvMachine *machine)
 {
     FpvReals *reals = context;
@@ -99,7 +109,9 @@ FpvReals *fpv_reals_new(const FpvRealsOptions *options)
                   .end_block = fpv_worker_end,
                   .free_block = fpv_worker_free,
                   .review_launch = review_launch,
-                  .end_launch = end_launch },
+                  .end_launch = end_launch,
+                  .exchange = exchange,
+                  .barrier = barrier },
         .options = *options,
         .fine_words = options->precision ? fpv_interval_words(options->precision) : 0,
         .escalation = options->escalation ? options->escalation : fpv_escalation_new(options->precision != 0),

@@ -59,6 +59,8 @@ typedef struct {
     FpvBlockDependencies dependencies;
     FpvMark votes;        /* the worst that has gone into, or may be missing from, a barrier's reduction */
     bool has_open_choice; /* a thread of this block has guessed where more precision may decide */
+    GHashTable *possible_bytes; /* by place: those that this block may have stored, and has not overwritten */
+    uint32_t meetings;          /* barriers and exchanges so far */
     GHashTable *poisoned; /* a region, or NULL for all -> FpvMark: what this block may have left anywhere */
     bool may_meet_poison; /* or pending stores: since it has left some, or since blocks interact */
     GHashTable *visits;   /* of shared memory, by atomics that return */

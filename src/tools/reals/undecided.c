@@ -4,8 +4,11 @@
  * undecided. Otherwise its whole buffer does, or every buffer if it is not known which.
  *
  * The store is taken to happen at the choice. That is as good as its true time if the thread waits for nobody
- * in between, since another thread's access there would be a race. If it may wait, the store may come after
- * any of theirs, and so stays pending until the launch ends. */
+ * in between. If it may wait, the store may come after any of theirs, and so stays pending until the launch
+ * ends.
+ *
+ * Another thread's store there would be a race, which the checker cannot see on a path not taken. So only the
+ * same thread, or one of its block after a meeting, makes such bytes decided again. */
 #include "emu/undo.h"
 #include "tools/reals/handlers.h"
 
@@ -94,6 +97,59 @@ void fpv_taint_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *cho
     taint_global(warp, region, damage.mark);
 }
 
+typedef struct {
+    const FpvRegion *region;
+    size_t offset;
+    FpvMark mark;
+    uint64_t author;
+} PossibleByte;
+
+/* A thread between two meetings. */
+static uint64_t author_of(const FpvWarp *warp, unsigned lane)
+{
+    return (uint64_t)fpv_worker(warp)->meetings << 32 | (warp->index * FPV_WARP_SIZE + lane);
+}
+
+static void taint_possible_store(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
+                                 uint64_t offset, Damage damage)
+{
+    FpvWorker *worker = fpv_worker(warp);
+    taint_bytes(worker, region, offset, step->access_bytes, damage);
+    if (step->instruction->opcode != FPV_OP_ST || !fpv_region_shadow(region))
+        return;
+    worker->may_meet_poison = true;
+    for (size_t at = offset; at < MIN(offset + step->access_bytes, region->size_bytes); at++) {
+        const PossibleByte byte = { region, at, damage.mark, author_of(warp, lane) };
+        g_hash_table_insert(worker->possible_bytes, region->data + at, g_memdup2(&byte, sizeof byte));
+    }
+}
+
+FpvTaint fpv_overwrite_possible_stores(FpvWarp *warp, const FpvStep *step, const FpvAccess *access,
+                                       FpvTaint taint)
+{
+    GHashTable *possible = fpv_worker(warp)->possible_bytes;
+    FPV_EACH_LANE(lane,
+                  access->region && g_hash_table_size(possible) ? access->lanes & ~taint.undecided : 0) {
+        const uint64_t author = author_of(warp, lane);
+        for (unsigned at = 0; at < step->access_bytes; at++) {
+            const PossibleByte *byte = g_hash_table_lookup(possible, fpv_access_bytes(access, lane) + at);
+            if (byte && byte->author != author && byte->author >> 32 == author >> 32)
+                taint = fpv_taint_union(taint, fpv_taint_of(byte->mark, fpv_lane_bit(lane)));
+            else
+                g_hash_table_remove(possible, fpv_access_bytes(access, lane) + at);
+        }
+    }
+    return taint;
+}
+
+gboolean fpv_leave_possible_store(G_GNUC_UNUSED void *place, void *entry, void *worker)
+{
+    const PossibleByte *byte = entry;
+    if (byte->region->space == FPV_SPACE_GLOBAL)
+        taint_bytes(worker, byte->region, byte->offset, 1, (Damage){ byte->mark, .is_pending = true });
+    return TRUE;
+}
+
 static void taint_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uint64_t address, Damage damage)
 {
     const FpvBlock *block = warp->block;
@@ -107,13 +163,13 @@ static void taint_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uin
         fpv_program_local_offset(block->code->program, fpv_low_bits(address, FPV_REGION_SHIFT));
     FpvWorker *worker = fpv_worker(warp);
     if (number == FPV_REGION_SHARED_WINDOW && slot < block->shared_count)
-        taint_bytes(worker, &block->shared[slot], in_window - fpv_shared_start(slot), step->access_bytes,
-                    damage);
+        taint_possible_store(warp, step, lane, &block->shared[slot], in_window - fpv_shared_start(slot),
+                             damage);
     else if (number == FPV_REGION_LOCAL_WINDOW && stored_at < lane_bytes)
         taint_bytes(worker, &warp->local, lane * lane_bytes + stored_at, step->access_bytes, damage);
     else if (fpv_machine_region(block->machine, number))
-        taint_bytes(worker, block->machine->regions[number], address - fpv_region_start(number),
-                    step->access_bytes, damage);
+        taint_possible_store(warp, step, lane, block->machine->regions[number],
+                             address - fpv_region_start(number), damage);
 }
 
 /* Runs address arithmetic ahead of time, on a copy of the warp. */

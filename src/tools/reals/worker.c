@@ -1,5 +1,5 @@
 /* The state of a worker thread, and of the warps of the block that it runs. */
-#include "tools/reals/state.h"
+#include "tools/reals/handlers.h"
 
 void fpv_worker_new(void *context, FpvBlock *block)
 {
@@ -16,6 +16,7 @@ void fpv_worker_new(void *context, FpvBlock *block)
         .matrix_rows = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_row_free),
         .register_count = FPV_FIRST_REGISTER + block->code->program->register_bits->len,
         .dependencies = { reals->escalation, .edges = g_array_new(FALSE, FALSE, sizeof(uint64_t)) },
+        .possible_bytes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .poisoned = g_hash_table_new(NULL, NULL),
         .visits = g_hash_table_new(NULL, NULL),
     };
@@ -75,7 +76,9 @@ void fpv_worker_begin(G_GNUC_UNUSED void *context, FpvBlock *block)
 
 void fpv_worker_end(G_GNUC_UNUSED void *context, FpvBlock *block)
 {
-    fpv_dependencies_end(&fpv_block_worker(block)->dependencies);
+    FpvWorker *worker = fpv_block_worker(block);
+    g_hash_table_foreach_remove(worker->possible_bytes, fpv_leave_possible_store, worker);
+    fpv_dependencies_end(&worker->dependencies);
 }
 
 void fpv_worker_free(G_GNUC_UNUSED void *context, FpvBlock *block)
@@ -104,5 +107,6 @@ void fpv_worker_free(G_GNUC_UNUSED void *context, FpvBlock *block)
     g_hash_table_unref(worker->visits);
     g_free(worker->pool.values);
     g_hash_table_unref(worker->poisoned);
+    g_hash_table_unref(worker->possible_bytes);
     g_free(worker);
 }
