@@ -4,8 +4,7 @@
 #include "compile/binary.h"
 #include "nvcc/stubs.h"
 #include "optimise/optimise.h"
-#include "ptxas/fusion.h"
-#include "ptxas/placement.h"
+#include "ptxas/ptxas.h"
 
 typedef struct {
     const FpvBinaryRequest *request;

@@ -1,12 +1,12 @@
-#include "inlined/candidates.h"
+/* Claims that may hold: each value shortly before a hallmark is tried as an origin, and each one after it as
+ * a result. */
+#include "inlined/passes.h"
 
 enum { NEAR_VALUES = 1000, ORIGINS = 80, SECOND_ORIGINS = 24, EARLY_RESULTS = 64 };
 
 typedef struct {
     const FpvFlowGraph *flow;
-    FpvProbe *probe;
-    FpvExaminer *examiner;
-    const bool *is_constant;
+    const FpvSearchTools *tools;
     FpvType type;
     FpvRealOp ops[4];
     unsigned op_count;
@@ -43,13 +43,13 @@ static bool as_origin(const CandidateSearch *search, FpvClaimOrigin *origin, uns
             (!fpv_types[user->source_type].is_float || bits < fpv_type_bits(search->type)))
             origin->conversion = user;
     }
-    return !search->is_constant[value] && (origin->conversion || bits == fpv_type_bits(search->type));
+    return !search->tools->is_constant[value] && (origin->conversion || bits == fpv_type_bits(search->type));
 }
 
 static bool is_known(const CandidateSearch *search, unsigned value)
 {
     uint64_t bits = 0;
-    return fpv_probe_value(search->probe, &bits, value);
+    return fpv_probe_value(search->tools->probe, &bits, value);
 }
 
 /* Between them these lie in every function's domain, whichever way the argument's sign is turned. */
@@ -65,7 +65,7 @@ static void start_at(const CandidateSearch *search, uint64_t point[2], const Fpv
         point[i] =
             fpv_origin_bits(&origins->at[i], search->type, i ? 1.7 : (is_float ? floats : integers)[turn]);
     }
-    fpv_probe_start(search->probe, origins, point);
+    fpv_probe_start(search->tools->probe, origins, point);
 }
 
 /* Each argument that is no constant may be x, -x, |x| or -|x|. */
@@ -78,8 +78,9 @@ static void add_form(const CandidateSearch *search, GArray *forms, FpvClaim clai
             claim.arguments[i].is_magnitude = signs >> 2 * i & 2;
             changes_constant |= signs >> 2 * i & 3 && claim.arguments[i].origin == FPV_CONSTANT_ARGUMENT;
         }
-        const Formula form = { claim,
-                               changes_constant ? 0 : fpv_claimed_value(search->examiner, &claim, point).hi };
+        const Formula form = { claim, changes_constant
+                                          ? 0
+                                          : fpv_claimed_value(search->tools->examiner, &claim, point).hi };
         if (isnormal(form.value))
             g_array_append_val(forms, form);
     }
@@ -138,7 +139,7 @@ static void screen_result(const CandidateSearch *search, GArray *claims, const G
                           bool is_product)
 {
     uint64_t bits = 0;
-    if (!(is_product ? fpv_probe_product : fpv_probe_value)(search->probe, &bits, result))
+    if (!(is_product ? fpv_probe_product : fpv_probe_value)(search->tools->probe, &bits, result))
         return;
     const double computed = fpv_float_to_double(search->type, bits),
                  slack = ldexp(32, -fpv_types[search->type].precision);
@@ -171,13 +172,12 @@ static void screen(CandidateSearch *search, const FpvClaimOrigins *origins)
         if (!is_known(search, search->start))
             continue;
         g_autoptr(GArray) forms = list_forms(search, origins, point);
-        for (unsigned i = 0; i < search->later->len; i++) {
-            const unsigned result = FPV_VALUE_AT(search->later, i);
-            const FpvInstruction *instruction = search->flow->values[result].instruction;
+        FPV_EACH_IN(const unsigned, result, search->later) {
+            const FpvInstruction *instruction = search->flow->values[*result].instruction;
             if (instruction->opcode == FPV_OP_FMA && instruction->type == search->type)
-                screen_result(search, claims, forms, result, true);
-            if (fpv_value_bits(search->flow, result) == fpv_type_bits(search->type))
-                screen_result(search, claims, forms, result, false);
+                screen_result(search, claims, forms, *result, true);
+            if (fpv_value_bits(search->flow, *result) == fpv_type_bits(search->type))
+                screen_result(search, claims, forms, *result, false);
         }
     }
     g_array_sort_with_data(claims, by_result, (void *)search->flow);
@@ -185,7 +185,7 @@ static void screen(CandidateSearch *search, const FpvClaimOrigins *origins)
         FpvMatch match = { *claim, .slice = fpv_body_slice_new(search->flow, claim) };
         if (!match.slice)
             continue;
-        match.verdict = fpv_try_claim(search->examiner, &match.claim, match.slice, false);
+        match.verdict = fpv_try_claim(search->tools->examiner, &match.claim, match.slice, false);
         if (match.verdict.holds)
             g_ptr_array_add(search->candidates, g_memdup2(&match, sizeof match));
         else
@@ -216,10 +216,9 @@ static void screen_with_partners(CandidateSearch *search, FpvClaimOrigins origin
         return;
     g_autoptr(GArray) partners = list_partners(search, is_dependent);
     origins.count = 2;
-    for (unsigned i = 0; i < partners->len; i++)
-        if (search->flow->values[FPV_VALUE_AT(partners, i)].leader !=
-                search->flow->values[origins.at[0].value].leader &&
-            as_origin(search, &origins.at[1], FPV_VALUE_AT(partners, i)))
+    FPV_EACH_IN(const unsigned, partner, partners)
+        if (search->flow->values[*partner].leader != search->flow->values[origins.at[0].value].leader &&
+            as_origin(search, &origins.at[1], *partner))
             screen(search, &origins);
 }
 
@@ -256,27 +255,22 @@ static void try_origins(CandidateSearch *search)
     }
 }
 
-static void take_hallmark(CandidateSearch *search, const FpvHallmark *hallmark)
-{
-    g_auto(GStrv) names = g_strsplit(hallmark->functions, " ", G_N_ELEMENTS(search->ops));
-    search->type = hallmark->type;
-    for (search->op_count = 0; names[search->op_count]; search->op_count++)
-        if (!fpv_real_op_find(&search->ops[search->op_count], names[search->op_count]))
-            g_assert_not_reached();
-}
-
 GPtrArray *fpv_find_candidates(const FpvSearchTools *tools, const FpvHallmark *hallmark, unsigned start)
 {
     g_autoptr(GArray) later = fpv_flow_walk(tools->flow, FPV_FORWARD, &start, 1, NEAR_VALUES);
     g_autoptr(GArray) around =
         fpv_flow_walk(tools->flow, FPV_BACKWARD, (const unsigned *)later->data, later->len, 2 * later->len);
-    CandidateSearch search = {
-        tools->flow,      tools->probe,
-        tools->examiner,  tools->is_constant,
-        .start = start,   .later = later,
-        .around = around, .candidates = g_ptr_array_new_with_free_func(fpv_match_free)
-    };
-    take_hallmark(&search, hallmark);
+    CandidateSearch search = { tools->flow,
+                               tools,
+                               hallmark->type,
+                               .start = start,
+                               .later = later,
+                               .around = around,
+                               .candidates = g_ptr_array_new_with_free_func(fpv_match_free) };
+    g_auto(GStrv) names = g_strsplit(hallmark->functions, " ", G_N_ELEMENTS(search.ops));
+    for (; names[search.op_count]; search.op_count++)
+        if (!fpv_real_op_find(&search.ops[search.op_count], names[search.op_count]))
+            g_assert_not_reached();
     if (search.op_count)
         try_origins(&search);
     return search.candidates;

@@ -36,11 +36,6 @@ static void nest_joins(FpvCfg *graph, FpvNode *join, GPtrArray *paths)
     }
 }
 
-static bool heads_loop(const FpvNode *node)
-{
-    return node->loop && node->loop->header == node;
-}
-
 static GPtrArray *find_region(const FpvNode *join)
 {
     g_autoptr(GPtrArray) region = g_ptr_array_new();
@@ -56,12 +51,12 @@ static GPtrArray *find_region(const FpvNode *join)
     return g_steal_pointer(&region);
 }
 
-static FpvOperand brought_by(const FpvNode *path, FpvOperand variable)
+static const FpvOperand *brought_by(const FpvNode *path, FpvOperand variable)
 {
     for (unsigned i = path->code->len; i-- > 0;) {
         const FpvInstruction *move = FPV_INSTRUCTION(path, i);
         if (move->opcode == FPV_OP_MOV && fpv_same_operand(move->destinations[0], variable))
-            return move->sources[0];
+            return move->sources;
     }
     g_assert_not_reached();
 }
@@ -71,10 +66,8 @@ static GArray *list_operands(const FpvFlowGraph *flow, const FpvInstruction *ins
     GArray *operands = g_array_new(FALSE, FALSE, sizeof(FpvOperand));
     if (!fpv_flow_is_join(flow, instruction))
         return g_array_append_vals(operands, instruction->sources, instruction->source_count);
-    for (unsigned i = 0; i < node->previous->len; i++) {
-        const FpvOperand brought = brought_by(node->previous->pdata[i], instruction->sources[0]);
-        g_array_append_val(operands, brought);
-    }
+    FPV_EACH(const FpvNode, path, node->previous)
+        g_array_append_vals(operands, brought_by(path, instruction->sources[0]), 1);
     const GPtrArray *region = fpv_flow_region(flow, node);
     for (unsigned i = 0; region && i <= region->len; i++) {
         const FpvNode *fork = i < region->len ? region->pdata[i] : node->dominator;
@@ -133,7 +126,8 @@ FpvFlowGraph *fpv_flow_new(FpvCfg *graph)
     for (unsigned n = graph->nodes->len; n-- > 0;) {
         FpvNode *join = FPV_NODE(graph, n);
         g_autoptr(GPtrArray) paths = g_ptr_array_copy(join->previous, NULL, NULL);
-        if (paths->len > 2 && paths->len < LARGEST_REGION && !heads_loop(join))
+        const bool heads_loop = join->loop && join->loop->header == join;
+        if (paths->len > 2 && paths->len < LARGEST_REGION && !heads_loop)
             nest_joins(graph, join, paths);
     }
     if (fpv_cfg_analyse(graph))
@@ -144,10 +138,8 @@ FpvFlowGraph *fpv_flow_new(FpvCfg *graph)
 
     FpvFlowGraph *flow = g_new(FpvFlowGraph, 1);
     const unsigned count = graph->program->register_bits->len;
-    *flow = (FpvFlowGraph){
-        graph, g_new0(FpvDefinition, count), count, graph->nodes->len, g_new0(GPtrArray *, graph->nodes->len),
-        NULL
-    };
+    *flow = (FpvFlowGraph){ graph, g_new0(FpvDefinition, count), count, graph->nodes->len,
+                            .regions = g_new0(GPtrArray *, graph->nodes->len) };
     define_values(flow);
     g_autoptr(GArray) edges = g_array_new(FALSE, FALSE, sizeof(FpvEdge));
     for (unsigned value = 0; value < count; value++)

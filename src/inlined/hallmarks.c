@@ -1,4 +1,4 @@
-#include "inlined/hallmarks.h"
+#include "inlined/claim.h"
 
 /* Fitted coefficients, which nobody writes by chance, as one may ln 2 or a term of a Taylor series. Every
  * function that has any in CUDA 11.8 or 13 is here, so that a body which is not recognised is at least

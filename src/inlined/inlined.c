@@ -1,21 +1,9 @@
 #include "inlined/inlined.h"
 
 #include "inlined/passes.h"
-#include "inlined/probe.h"
-#include "optimise/optimise.h"
 
-static void rejoin_arguments(FpvCfg *graph)
+static void replace_bodies(const FpvFlowGraph *flow)
 {
-    g_autoptr(FpvFlowGraph) flow = fpv_flow_new(graph);
-    if (flow)
-        fpv_test_sums_instead(flow);
-}
-
-static void replace_bodies(FpvCfg *graph)
-{
-    g_autoptr(FpvFlowGraph) flow = fpv_flow_new(graph);
-    if (!flow)
-        return;
     g_autoptr(GPtrArray) matches = fpv_find_bodies(flow);
     for (unsigned i = 0; i < matches->len; i++)
         fpv_call_true_function(flow, matches->pdata[i]);
@@ -48,9 +36,7 @@ static bool *find_data(const FpvFlowGraph *flow)
 static bool chooses_by_data(const FpvFlowGraph *flow, unsigned value, const bool *is_data)
 {
     const FpvDefinition *definition = &flow->values[value];
-    unsigned i = 0;
-    for (const bool is_choice = fpv_is_choice(flow, value, &i); is_choice && i < definition->operands->len;
-         i++)
+    for (unsigned i = fpv_first_condition(flow, value); i < definition->operands->len; i++)
         if (fpv_flow_is_value(flow, FPV_OPERAND_AT(definition, i)) &&
             is_data[FPV_OPERAND_AT(definition, i).value])
             return true;
@@ -64,26 +50,22 @@ static void distrust_bodies(const FpvFlowGraph *flow, const GArray *marked)
     g_autofree bool *is_data = find_data(flow);
     g_autofree const FpvInstruction **causes = g_new0(const FpvInstruction *, flow->value_count);
     g_autoptr(GArray) later = all_after(flow, marked);
-    for (unsigned i = 0; i < later->len; i++) {
-        const unsigned value = FPV_VALUE_AT(later, i);
-        const FpvDefinition *definition = &flow->values[value];
+    FPV_EACH_IN(const unsigned, value, later) {
+        const FpvDefinition *definition = &flow->values[*value];
         const bool is_marked = fpv_value_hallmark(definition);
-        causes[value] = is_marked ? definition->instruction : NULL;
-        FPV_EACH_NEIGHBOUR(operand, flow->uses, value, FPV_BACKWARD)
-            if (!causes[value])
-                causes[value] = causes[*operand];
-        if (causes[value] && (is_marked || chooses_by_data(flow, value, is_data)))
-            fpv_distrust_value(flow, value, causes[value]);
+        causes[*value] = is_marked ? definition->instruction : NULL;
+        FPV_EACH_NEIGHBOUR(operand, flow->uses, *value, FPV_BACKWARD)
+            if (!causes[*value])
+                causes[*value] = causes[*operand];
+        if (causes[*value] && (is_marked || chooses_by_data(flow, *value, is_data)))
+            fpv_distrust_unless(flow, *value, fpv_immediate(0, 1), causes[*value]);
     }
 }
 
 /* A function of constants is folded, as the compiler would have done if it knew the approximate instructions.
  */
-static void settle_other_bodies(FpvCfg *graph)
+static void settle_other_bodies(const FpvFlowGraph *flow)
 {
-    g_autoptr(FpvFlowGraph) flow = fpv_flow_new(graph);
-    if (!flow)
-        return;
     g_autoptr(FpvProbe) probe = fpv_probe_new(flow);
     g_autoptr(GArray) constant = g_array_new(FALSE, FALSE, sizeof(unsigned)),
                       variable = g_array_copy(constant);
@@ -100,11 +82,16 @@ static void settle_other_bodies(FpvCfg *graph)
     distrust_bodies(flow, variable);
 }
 
+/* Each step leaves the flow out of date. */
 static void recognise(FpvCfg *graph)
 {
-    rejoin_arguments(graph);
-    replace_bodies(graph);
-    settle_other_bodies(graph);
+    static void (*const steps[])(const FpvFlowGraph *) = { fpv_test_sums_instead, replace_bodies,
+                                                           settle_other_bodies };
+    for (unsigned i = 0; i < G_N_ELEMENTS(steps); i++) {
+        g_autoptr(FpvFlowGraph) flow = fpv_flow_new(graph);
+        if (flow)
+            steps[i](flow);
+    }
 }
 
 static const FpvInstruction *first_hallmarked(const FpvFunction *function)
@@ -134,7 +121,7 @@ void fpv_program_optimise_recognising(FpvProgram *program)
     bool has_bodies = false;
     for (unsigned i = 0; i < program->functions->len; i++)
         has_bodies |= first_hallmarked(program->functions->pdata[i]) != NULL;
-    const bool kernel_is_done = fpv_program_optimise_with(program, has_bodies ? recognise : NULL);
+    const bool kernel_is_done = fpv_run_passes(program, false, has_bodies ? recognise : NULL);
     for (unsigned i = 0; has_bodies && i < program->functions->len - kernel_is_done; i++) {
         const FpvInstruction *cause = first_hallmarked(program->functions->pdata[i]);
         if (cause)

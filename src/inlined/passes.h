@@ -1,7 +1,28 @@
 /* The steps of recognition, for inlined.c to take in turn. */
 #pragma once
 
-#include "inlined/candidates.h"
+#include "inlined/trial.h"
+
+typedef struct {
+    FpvClaim claim;
+    FpvClaimVerdict verdict;
+    FpvBodySlice *slice;
+    const FpvInstruction *hallmarked; /* once it is chosen; its place is the call's */
+} FpvMatch;
+
+void fpv_match_free(void *data); /* an FpvMatch, or NULL */
+
+/* What all the searches in one kernel share. */
+typedef struct {
+    const FpvFlowGraph *flow;
+    FpvProbe *probe;
+    FpvExaminer *examiner;
+    const bool *is_constant; /* by value */
+} FpvSearchTools;
+
+/* candidates.c. FpvMatch: the claims about the hallmark's functions that lead through `start` and stand a
+ * quick trial. Nearer origins come first, and for each, earlier results. */
+GPtrArray *fpv_find_candidates(const FpvSearchTools *tools, const FpvHallmark *hallmark, unsigned start);
 
 /* offsets.c: the flow graph is out of date afterwards. */
 void fpv_test_sums_instead(const FpvFlowGraph *flow);
@@ -17,17 +38,18 @@ GPtrArray *fpv_find_bodies(const FpvFlowGraph *flow);
 /* The match's result becomes a call of the true function, and undecided where the claim does not hold. */
 void fpv_call_true_function(const FpvFlowGraph *flow, const FpvMatch *match);
 
-/* Makes a value undecided, and blames the place of `cause`. */
-void fpv_distrust_value(const FpvFlowGraph *flow, unsigned value, const FpvInstruction *cause);
+/* Makes a value undecided wherever `trusted` is false, and blames the place of `cause`. */
+void fpv_distrust_unless(const FpvFlowGraph *flow, unsigned value, FpvOperand trusted,
+                         const FpvInstruction *cause);
 
 void fpv_make_constant(const FpvFlowGraph *flow, unsigned value, uint64_t bits);
 
 /* A copy that is undecided wherever `trusted` is false. */
 FpvInstruction *fpv_emit_distrust(FpvEmitter *emitter, FpvOperand to, FpvOperand from, FpvOperand trusted);
 
-/* Whether it is a select, or a join that is not the head of a loop. Its conditions are its last operands,
- * from *first_condition on. */
-bool fpv_is_choice(const FpvFlowGraph *flow, unsigned value, unsigned *first_condition);
+/* The conditions of a select, or of a join that is not the head of a loop, are its last operands. Returns the
+ * index of the first, or the count of operands if there is none. */
+unsigned fpv_first_condition(const FpvFlowGraph *flow, unsigned value);
 
 /* prune.c: `matches` holds FpvMatch. Leaves the graph out of shape. */
 void fpv_prune_bodies(const FpvFlowGraph *flow, const GPtrArray *matches);

@@ -107,14 +107,6 @@ static bool store(Locals *locals, const FpvInstruction *access, const uint64_t i
     return true;
 }
 
-static bool combine(FpvCombine how, bool a, bool b)
-{
-    return how == FPV_COMBINE_AND   ? a && b
-           : how == FPV_COMBINE_OR  ? a || b
-           : how == FPV_COMBINE_XOR ? a != b
-                                    : a;
-}
-
 static bool compute_float(uint64_t *out, const FpvInstruction *instruction, const uint64_t in[])
 {
     const char *doubt = NULL;
@@ -148,8 +140,9 @@ static bool compute(uint64_t out[], FpvRelation *relation, const FpvInstruction 
     case FPV_OP_SETP:
         *relation = fpv_relation(instruction, in[0], in[1]);
         for (unsigned i = 0; i < 2; i++)
-            out[i] = combine(instruction->combine,
-                             ((*relation & fpv_compare_relations(instruction->variant)) != 0) != i, in[2]);
+            out[i] = fpv_combine_truths(instruction->combine,
+                                        ((*relation & fpv_compare_relations(instruction->variant)) != 0) != i,
+                                        in[2] != 0);
         return true;
     case FPV_OP_PACK:
         for (unsigned i = 0; i < instruction->source_count; i++)

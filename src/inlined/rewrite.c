@@ -34,17 +34,12 @@ FpvInstruction *fpv_emit_distrust(FpvEmitter *emitter, FpvOperand to, FpvOperand
     return copy;
 }
 
-static void distrust_unless(const FpvFlowGraph *flow, unsigned value, FpvOperand trusted,
-                            const FpvInstruction *cause)
+void fpv_distrust_unless(const FpvFlowGraph *flow, unsigned value, FpvOperand trusted,
+                         const FpvInstruction *cause)
 {
     FpvOperand old;
     FpvEmitter after = take_over(flow, &old, value, cause);
     fpv_emit_distrust(&after, fpv_program_register(after.program, value), old, trusted);
-}
-
-void fpv_distrust_value(const FpvFlowGraph *flow, unsigned value, const FpvInstruction *cause)
-{
-    distrust_unless(flow, value, fpv_immediate(0, 1), cause);
 }
 
 void fpv_make_constant(const FpvFlowGraph *flow, unsigned value, uint64_t bits)
@@ -64,15 +59,13 @@ static bool joins_two_arms(const FpvNode *join)
     return fpv_dominates(arms[0], paths[is_crossed]) && fpv_dominates(arms[1], paths[!is_crossed]);
 }
 
-bool fpv_is_choice(const FpvFlowGraph *flow, unsigned value, unsigned *first_condition)
+unsigned fpv_first_condition(const FpvFlowGraph *flow, unsigned value)
 {
     const FpvDefinition *definition = &flow->values[value];
-    const bool is_join = fpv_flow_is_join(flow, definition->instruction);
-    *first_condition = is_join ? definition->node->previous->len : 2;
-    if (is_join && *first_condition < definition->operands->len && joins_two_arms(definition->node))
-        *first_condition = definition->operands->len - 1;
-    return (is_join || definition->instruction->opcode == FPV_OP_SELP) &&
-           *first_condition < definition->operands->len;
+    const unsigned count = definition->operands->len, paths = definition->node->previous->len;
+    if (!fpv_flow_is_join(flow, definition->instruction))
+        return definition->instruction->opcode == FPV_OP_SELP ? 2 : count;
+    return paths < count && joins_two_arms(definition->node) ? count - 1 : paths;
 }
 
 static FpvOperand write_argument(FpvEmitter *emitter, const FpvClaim *claim, const FpvClaimArgument *argument)
@@ -149,11 +142,10 @@ static FpvOperand write_call(FpvEmitter *emitter, const FpvClaim *claim, const F
 static void distrust_later_choices(const FpvFlowGraph *flow, const FpvMatch *match, FpvOperand trusted)
 {
     g_autoptr(GArray) later = fpv_flow_walk(flow, FPV_FORWARD, &match->claim.result, 1, NEAR_CHOICES);
-    for (unsigned i = 0, first_condition = 0; i < later->len; i++) {
-        const unsigned value = FPV_VALUE_AT(later, i);
-        if (fpv_flow_precedes(flow, match->claim.result, value) &&
-            fpv_is_choice(flow, value, &first_condition))
-            distrust_unless(flow, value, trusted, match->hallmarked);
+    FPV_EACH_IN(const unsigned, value, later) {
+        if (fpv_flow_precedes(flow, match->claim.result, *value) &&
+            fpv_first_condition(flow, *value) < flow->values[*value].operands->len)
+            fpv_distrust_unless(flow, *value, trusted, match->hallmarked);
     }
 }
 

@@ -85,17 +85,6 @@ static void search_from(MatchSearch *search, const FpvDefinition *marked, unsign
     }
 }
 
-static bool meets_variable(const MatchSearch *search, unsigned value)
-{
-    const FpvDefinition *definition = &search->tools.flow->values[value];
-    bool has_constant = false;
-    for (unsigned i = 0; i < definition->operands->len; i++) {
-        const FpvOperand operand = FPV_OPERAND_AT(definition, i);
-        has_constant |= fpv_is_register(operand) && search->tools.is_constant[operand.value];
-    }
-    return has_constant && !search->tools.is_constant[value];
-}
-
 /* A power of a constant has a part that is constant too, so the search starts where the exponent comes in. */
 static void search_after_constant(MatchSearch *search, unsigned value)
 {
@@ -104,11 +93,13 @@ static void search_after_constant(MatchSearch *search, unsigned value)
         return;
     g_autoptr(GArray) later =
         fpv_flow_walk(search->tools.flow, FPV_FORWARD, &value, 1, search->tools.flow->value_count);
-    for (unsigned i = 0; i < later->len; i++) {
-        const unsigned start = FPV_VALUE_AT(later, i);
-        if (values[start].instruction->opcode == FPV_OP_MUL && !search->is_explained[start] &&
-            meets_variable(search, start))
-            search_from(search, &values[value], start);
+    FPV_EACH_IN(const unsigned, start, later) {
+        bool has_constant = false;
+        FPV_EACH_IN(const FpvOperand, operand, values[*start].operands)
+            has_constant |= fpv_is_register(*operand) && search->tools.is_constant[operand->value];
+        if (values[*start].instruction->opcode == FPV_OP_MUL && !search->is_explained[*start] &&
+            has_constant && !search->tools.is_constant[*start])
+            search_from(search, &values[value], *start);
     }
 }
 
@@ -131,12 +122,11 @@ GPtrArray *fpv_find_bodies(const FpvFlowGraph *flow)
     /* Just these, in order. */
     g_autoptr(GArray) ordered =
         fpv_flow_walk(flow, FPV_FORWARD, (const unsigned *)marked->data, marked->len, marked->len);
-    for (unsigned i = 0; i < ordered->len; i++) {
-        const unsigned value = FPV_VALUE_AT(ordered, i);
-        if (is_constant[value])
-            search_after_constant(&search, value);
-        else if (!is_explained[value])
-            search_from(&search, &flow->values[value], value);
+    FPV_EACH_IN(const unsigned, value, ordered) {
+        if (is_constant[*value])
+            search_after_constant(&search, *value);
+        else if (!is_explained[*value])
+            search_from(&search, &flow->values[*value], *value);
     }
     return search.matches;
 }

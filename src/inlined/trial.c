@@ -1,7 +1,6 @@
 #include "inlined/trial.h"
 
 #include "emu/ops/handlers.h"
-#include "inlined/hallmarks.h"
 #include "num/ulp.h"
 
 enum { QUICK_POINTS = 48, THOROUGH_POINTS = 2000, SIGN_PATTERNS = 4 };
@@ -10,17 +9,9 @@ struct FpvExaminer {
     FpvProbe *probe;
     FpvTier *tier;
     FpvRow *rows[3];
-    GHashTable *truths;      /* Truth */
+    GHashTable *truths;      /* an operation and its arguments, as bytes, to their FpvBall */
     GHashTable *verdicts[2]; /* by is_thorough: a shape to its FpvClaimVerdict */
 };
-
-typedef struct {
-    struct {
-        uint64_t op;
-        double arguments[2];
-    } key;
-    FpvBall value;
-} TrueValue;
 
 typedef struct {
     uint64_t bits[2];
@@ -70,19 +61,19 @@ static void find_arguments(double arguments[2], const FpvClaim *claim, const uin
 
 static FpvBall true_value(FpvExaminer *examiner, FpvRealOp op, const double arguments[2])
 {
-    TrueValue wanted = { .key = { op, { arguments[0], arguments[1] } } };
-    const TrueValue *known = g_hash_table_lookup(examiner->truths, &wanted);
+    g_autoptr(GBytes) key = g_bytes_new((double[]){ op, arguments[0], arguments[1] }, 3 * sizeof(double));
+    const FpvBall *known = g_hash_table_lookup(examiner->truths, key);
     if (known)
-        return known->value;
+        return *known;
     FpvInput in[2];
     for (unsigned i = 0; i < 2; i++) {
         fpv_row_put_ball(examiner->tier, examiner->rows[i], 0, (FpvBall){ arguments[i], 0, 0 });
         in[i] = (FpvInput){ examiner->rows[i], true };
     }
     fpv_real_apply(examiner->tier, examiner->rows[2], op, in, 1);
-    wanted.value = fpv_row_ball(examiner->rows[2], 0);
-    g_hash_table_add(examiner->truths, g_memdup2(&wanted, sizeof wanted));
-    return wanted.value;
+    const FpvBall value = fpv_row_ball(examiner->rows[2], 0);
+    g_hash_table_insert(examiner->truths, g_steal_pointer(&key), g_memdup2(&value, sizeof value));
+    return value;
 }
 
 FpvBall fpv_claimed_value(FpvExaminer *examiner, const FpvClaim *claim, const uint64_t point[2])
@@ -305,30 +296,18 @@ FpvClaimVerdict fpv_try_claim(FpvExaminer *examiner, const FpvClaim *claim, cons
     return verdict;
 }
 
-static unsigned hash_truth(const void *truth)
+static GHashTable *new_table_by_bytes(void)
 {
-    const TrueValue *known = truth;
-    const uint64_t mixed =
-        (fpv_double_bits(known->key.arguments[0]) * 31 + fpv_double_bits(known->key.arguments[1])) +
-        known->key.op;
-    return (unsigned)(mixed ^ mixed >> 32);
-}
-
-static int same_truth(const void *a, const void *b)
-{
-    return memcmp(a, b, offsetof(TrueValue, value)) == 0;
+    return g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
 }
 
 FpvExaminer *fpv_examiner_new(FpvProbe *probe)
 {
     FpvExaminer *examiner = g_new(FpvExaminer, 1);
-    *examiner = (FpvExaminer){ probe, fpv_tier_new(0),
-                               .truths = g_hash_table_new_full(hash_truth, same_truth, g_free, NULL) };
+    *examiner = (FpvExaminer){ probe, fpv_tier_new(0), .truths = new_table_by_bytes(),
+                               .verdicts = { new_table_by_bytes(), new_table_by_bytes() } };
     for (unsigned i = 0; i < G_N_ELEMENTS(examiner->rows); i++)
         examiner->rows[i] = fpv_row_new(examiner->tier);
-    for (unsigned i = 0; i < G_N_ELEMENTS(examiner->verdicts); i++)
-        examiner->verdicts[i] =
-            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
     return examiner;
 }
 

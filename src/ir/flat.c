@@ -1,10 +1,5 @@
 #include "ir/flat.h"
 
-static bool ends_node(const FpvInstruction *instruction)
-{
-    return fpv_op_has(instruction->opcode, FPV_STEERS);
-}
-
 /* Returns where each function starts, and where the last one ends. */
 static unsigned *list_instructions(FpvFlatCode *flat, const FpvProgram *program)
 {
@@ -39,7 +34,7 @@ static void find_nodes(FpvFlatCode *flat)
     g_autofree bool *is_start = g_new0(bool, flat->count + 1);
     is_start[0] = true;
     for (unsigned index = 0; index < flat->count; index++) {
-        is_start[index + 1] |= ends_node(flat->instructions[index]);
+        is_start[index + 1] |= fpv_op_has(flat->instructions[index]->opcode, FPV_STEERS);
         if (flat->targets[index] != FPV_NOWHERE)
             is_start[flat->targets[index]] = true;
     }
@@ -62,7 +57,7 @@ static void link_node(GArray *edges, const FpvFlatCode *flat, unsigned node, con
         fpv_add_edge(edges, node, flat->nodes[flat->targets[index]]);
     if (last->opcode == FPV_OP_EXIT || last->opcode == FPV_OP_TRAP)
         fpv_add_edge(edges, node, flat->end_node);
-    if (!ends_node(last) || last->guard.kind != FPV_OPERAND_NONE)
+    if (!fpv_op_has(last->opcode, FPV_STEERS) || fpv_is_guarded(last))
         fpv_add_edge(edges, node, node + 1);
     if (last->opcode != FPV_OP_CALL)
         return;

@@ -23,10 +23,10 @@ typedef struct {
     GArray *bits;               /* of the new registers */
 } Allocator;
 
-static int by_start(const void *a, const void *b)
+static int by_start(const void *first, const void *second)
 {
-    return (((const LiveSpan *)a)->start > ((const LiveSpan *)b)->start) -
-           (((const LiveSpan *)a)->start < ((const LiveSpan *)b)->start);
+    const LiveSpan *a = first, *b = second;
+    return (a->start > b->start) - (a->start < b->start);
 }
 
 static void append_span(GArray *spans, LiveSpan span)

@@ -47,27 +47,22 @@ static bool has_needed_result(const Needs *needs, const FpvInstruction *instruct
     return false;
 }
 
-static void find_needs(Needs *needs, FpvCfg *graph)
-{
-    FPV_EACH(const FpvNode, node, graph->nodes) {
-        need(needs, &node->condition, 1);
-        FPV_EACH(FpvInstruction, instruction, node->code)
-            if (has_effect(graph, instruction))
-                need(needs, instruction->sources, instruction->source_count);
-    }
-    g_autoptr(FpvLiveness) mentions = fpv_liveness_of_registers(graph);
-    for (unsigned i = 0; i < needs->pending->len; i++)
-        FPV_EACH_MENTION(mention, mentions, g_array_index(needs->pending, uint64_t, i))
-            if (mention->is_write)
-                need(needs, mention->instruction->sources, mention->instruction->source_count);
-}
-
 void fpv_cfg_remove_dead(FpvCfg *graph)
 {
     g_autofree bool *is_needed = g_new0(bool, graph->program->register_bits->len);
     g_autoptr(GArray) pending = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     Needs needs = { is_needed, pending };
-    find_needs(&needs, graph);
+    FPV_EACH(const FpvNode, node, graph->nodes) {
+        need(&needs, &node->condition, 1);
+        FPV_EACH(FpvInstruction, instruction, node->code)
+            if (has_effect(graph, instruction))
+                need(&needs, instruction->sources, instruction->source_count);
+    }
+    g_autoptr(FpvLiveness) mentions = fpv_liveness_of_registers(graph);
+    for (unsigned i = 0; i < pending->len; i++)
+        FPV_EACH_MENTION(mention, mentions, g_array_index(pending, uint64_t, i))
+            if (mention->is_write)
+                need(&needs, mention->instruction->sources, mention->instruction->source_count);
     FPV_EACH(FpvNode, node, graph->nodes) {
         g_autoptr(GPtrArray) code = fpv_node_take_code(node);
         FPV_EACH(FpvInstruction, instruction, code) {

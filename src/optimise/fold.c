@@ -31,14 +31,6 @@ static uint64_t shift_right(uint64_t a, uint64_t count, bool is_signed)
     return count < 64 ? ((a ^ fill) >> count) ^ fill : fill;
 }
 
-static uint64_t pack(const FpvOperand *parts, unsigned count)
-{
-    uint64_t whole = 0;
-    for (unsigned i = 0; i < count; i++)
-        whole |= parts[i].value << (i * parts[i].bits);
-    return whole;
-}
-
 bool fpv_fold_integers(uint64_t *result, const FpvInstruction *instruction, const FpvOperand *sources)
 {
     unsigned count = instruction->source_count;
@@ -49,7 +41,7 @@ bool fpv_fold_integers(uint64_t *result, const FpvInstruction *instruction, cons
             return false;
     const FpvTypeInfo *type = &fpv_types[instruction->type], *from = &fpv_types[instruction->source_type];
     bool is_signed = from->is_signed;
-    uint64_t a = fpv_extend(sources[0].value, 8 * from->size_bytes, is_signed), value;
+    uint64_t a = fpv_extend(sources[0].value, 8 * from->size_bytes, is_signed), value = 0;
     uint64_t b = count > 1 ? fpv_extend(sources[1].value, 8 * from->size_bytes, is_signed) : 0;
     switch (instruction->opcode) {
     case FPV_OP_ADD: value = a + b; break;
@@ -73,7 +65,10 @@ bool fpv_fold_integers(uint64_t *result, const FpvInstruction *instruction, cons
     case FPV_OP_SHR: value = shift_right(a, sources[1].value, is_signed); break;
     case FPV_OP_SETP: value = compare(instruction->variant, a, b, is_signed); break;
     case FPV_OP_SELP: value = sources[2].value ? a : b; break;
-    case FPV_OP_PACK: value = pack(sources, count); break;
+    case FPV_OP_PACK:
+        for (unsigned i = 0; i < count; i++)
+            value |= sources[i].value << (i * sources[i].bits);
+        break;
     case FPV_OP_CVT: value = fpv_extend(a, 8 * type->size_bytes, type->is_signed); break;
     default: return false;
     }

@@ -69,19 +69,6 @@ static void pin(FpvCfg *graph, const FpvOperand *operands, unsigned count)
             graph->is_pinned[operands[i].value] = true;
 }
 
-static void pin_shared_registers(FpvCfg *graph)
-{
-    graph->pinned_count = graph->program->register_bits->len;
-    graph->is_pinned = g_new0(bool, graph->pinned_count);
-    for (unsigned f = 0; f + 1 < graph->program->functions->len; f++) {
-        FPV_EACH_IN(const FpvInstruction, instruction, fpv_function_code(graph->program, f)) {
-            pin(graph, &instruction->guard, 1);
-            pin(graph, instruction->destinations, instruction->destination_count);
-            pin(graph, instruction->sources, instruction->source_count);
-        }
-    }
-}
-
 /* Puts a fresh register in the place of a pinned one, and adds the mov between them. */
 static void unpin(FpvCfg *graph, FpvNode *node, FpvOperand *operand, bool is_written,
                   const FpvInstruction *origin)
@@ -153,7 +140,15 @@ FpvCfg *fpv_cfg_new(FpvProgram *program)
     graph->nodes = g_ptr_array_new();
     graph->loops = g_ptr_array_new_with_free_func(g_free);
     graph->instructions = g_ptr_array_new_with_free_func(g_free);
-    pin_shared_registers(graph);
+    graph->pinned_count = program->register_bits->len;
+    graph->is_pinned = g_new0(bool, graph->pinned_count);
+    for (unsigned f = 0; f + 1 < program->functions->len; f++) {
+        FPV_EACH_IN(const FpvInstruction, instruction, fpv_function_code(program, f)) {
+            pin(graph, &instruction->guard, 1);
+            pin(graph, instruction->destinations, instruction->destination_count);
+            pin(graph, instruction->sources, instruction->source_count);
+        }
+    }
 
     const GArray *code = fpv_function_code(program, program->functions->len - 1);
     graph->steps_left = BASE_STEPS + (int64_t)STEPS_PER_INSTRUCTION * code->len;

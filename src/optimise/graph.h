@@ -137,6 +137,10 @@ bool fpv_cfg_unroll(FpvCfg *graph);
 void fpv_cfg_allocate(FpvCfg *graph);
 void fpv_cfg_lay_out(FpvCfg *graph);
 
+/* optimise.c: as fpv_program_optimise, with a last pass of the caller's, which may be NULL, over the kernel's
+ * graph once that is simple. False if the kernel was only inlined, so that the pass came to nothing. */
+bool fpv_run_passes(FpvProgram *program, bool watches_unset, void (*last_pass)(FpvCfg *graph));
+
 /* inline.c */
 /* Copies into the kernel each call of a function that is not recursive, until the kernel has grown past
  * a limit, and drops the functions that are no longer called. Copies share their registers. */

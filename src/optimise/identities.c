@@ -4,16 +4,13 @@
 
 #include <string.h>
 
-static bool commutes(FpvOpcode opcode)
-{
-    return opcode == FPV_OP_ADD || opcode == FPV_OP_MUL || opcode == FPV_OP_MAD || opcode == FPV_OP_AND ||
-           opcode == FPV_OP_OR || opcode == FPV_OP_XOR;
-}
-
 static void put_constant_second(FpvValues *values, FpvInstruction *instruction)
 {
     FpvOperand *sources = instruction->sources, first = sources[0];
-    if (commutes(instruction->opcode) && fpv_is_immediate(first)) {
+    const FpvOpcode opcode = instruction->opcode;
+    const bool commutes = opcode == FPV_OP_ADD || opcode == FPV_OP_MUL || opcode == FPV_OP_MAD ||
+                          opcode == FPV_OP_AND || opcode == FPV_OP_OR || opcode == FPV_OP_XOR;
+    if (commutes && fpv_is_immediate(first)) {
         sources[0] = sources[1];
         sources[1] = first;
     } else if (instruction->opcode == FPV_OP_SUB && fpv_is_immediate(sources[1])) {

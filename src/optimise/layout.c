@@ -15,7 +15,7 @@ static bool is_short(const FpvNode *node, unsigned limit, FpvOperand unwritten)
 {
     for (unsigned i = 0; i < node->code->len && i < limit; i++) {
         const FpvInstruction *instruction = FPV_INSTRUCTION(node, i);
-        if (!is_private(instruction) || instruction->guard.kind != FPV_OPERAND_NONE)
+        if (!is_private(instruction) || fpv_is_guarded(instruction))
             return false;
         for (unsigned k = 0; k < instruction->destination_count; k++)
             if (fpv_same_operand(instruction->destinations[k], unwritten))
@@ -104,11 +104,6 @@ static void write_node(FpvEmitter *out, const FpvOperand *labels, const FpvNode 
         fpv_emit_branch(out, FPV_NO_OPERAND, labels[last->index]);
 }
 
-static bool was_left_out(const FpvNode *node)
-{
-    return !node->code->len && !node->next[0];
-}
-
 void fpv_cfg_lay_out(FpvCfg *graph)
 {
     graph->steps_left = G_MAXINT64; /* there is no way back, and the graph has been analysed before */
@@ -128,7 +123,7 @@ void fpv_cfg_lay_out(FpvCfg *graph)
     g_autoptr(GPtrArray) written = g_ptr_array_new();
     for (unsigned n = 0; n < graph->nodes->len; n++) {
         labels[n] = fpv_program_new_label(program);
-        if (!was_left_out(FPV_NODE(graph, n)))
+        if (FPV_NODE(graph, n)->code->len || FPV_NODE(graph, n)->next[0]) /* else it was left out */
             g_ptr_array_add(written, FPV_NODE(graph, n));
     }
     FpvEmitter out = { program, .code = g_array_set_size(kernel->code, 0) };

@@ -43,7 +43,7 @@ static void pack_locals(FpvProgram *program)
     }
 }
 
-static bool optimise(FpvProgram *program, bool watches_unset, void (*last_pass)(FpvCfg *graph))
+bool fpv_run_passes(FpvProgram *program, bool watches_unset, void (*last_pass)(FpvCfg *graph))
 {
     fpv_inline_calls(program);
     g_autoptr(FpvCfg) graph = fpv_cfg_new(program);
@@ -73,15 +73,10 @@ static bool optimise(FpvProgram *program, bool watches_unset, void (*last_pass)(
 
 void fpv_program_optimise(FpvProgram *program)
 {
-    optimise(program, false, NULL);
-}
-
-bool fpv_program_optimise_with(FpvProgram *program, void (*pass)(FpvCfg *graph))
-{
-    return optimise(program, false, pass);
+    fpv_run_passes(program, false, NULL);
 }
 
 void fpv_program_optimise_for_checking(FpvProgram *program)
 {
-    optimise(program, true, NULL);
+    fpv_run_passes(program, true, NULL);
 }

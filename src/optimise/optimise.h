@@ -13,11 +13,6 @@
  * go first. A kernel that would take far more than linear time is only inlined. */
 void fpv_program_optimise(FpvProgram *program);
 
-/* The same, with a pass of the caller's, which may be NULL, over the kernel's graph once that is simple.
- * False if the kernel was only inlined, so that the pass came to nothing. */
-struct FpvCfg;
-bool fpv_program_optimise_with(FpvProgram *program, void (*pass)(struct FpvCfg *graph));
-
 /* The same for a program from `nvcc -G`. The use of a variable that was never set, which is a register there,
  * becomes a read of unset local memory, so that the checker sees it. */
 void fpv_program_optimise_for_checking(FpvProgram *program);

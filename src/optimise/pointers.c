@@ -3,8 +3,6 @@
  * pointers through cells matters because unoptimised code keeps every reference on the stack. */
 #include "optimise/pointers.h"
 
-#include "optimise/graph.h"
-
 #include <string.h>
 
 enum { MAX_SWEEPS = 32 };

@@ -37,13 +37,6 @@ void fpv_cfg_merge_nodes(FpvCfg *graph)
     }
 }
 
-static void redirect(FpvNode *node, const FpvNode *from, FpvNode *to)
-{
-    for (int k = 0; k < 2; k++)
-        if (node->next[k] == from)
-            node->next[k] = to;
-}
-
 /* Leads all edges into a loop's header from inside, or all from outside, through one node. */
 static void funnel(FpvCfg *graph, const FpvLoop *loop, bool from_inside)
 {
@@ -56,7 +49,8 @@ static void funnel(FpvCfg *graph, const FpvLoop *loop, bool from_inside)
     FpvNode *neck = fpv_cfg_add_node(graph, loop->header);
     FPV_EACH(FpvNode, node, previous) {
         if (fpv_loop_holds(loop, node) == from_inside) {
-            redirect(node, loop->header, neck);
+            for (int k = 0; k < 2; k++)
+                node->next[k] = node->next[k] == loop->header ? neck : node->next[k];
             neck->branch = node->branch;
         }
     }

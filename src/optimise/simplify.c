@@ -208,15 +208,6 @@ static bool simplify_branch(FpvValues *values, FpvNode *node)
     return true;
 }
 
-/* A cycle with two ways in can be entered from a node that we have yet to see. */
-static bool is_entered_from_below(const FpvNode *node)
-{
-    FPV_EACH(const FpvNode, previous, node->previous)
-        if (previous->index > node->index && !fpv_dominates(node, previous))
-            return true;
-    return false;
-}
-
 bool fpv_cfg_simplify(FpvCfg *graph, bool rewrites_addresses)
 {
     g_autoptr(GArray) known = g_array_new(FALSE, TRUE, sizeof(FpvKnownValue));
@@ -225,8 +216,10 @@ bool fpv_cfg_simplify(FpvCfg *graph, bool rewrites_addresses)
     g_autofree bool *is_reached = g_new0(bool, graph->nodes->len);
     FpvValues values = { graph, NULL, known, computed, mentions, is_reached };
     bool can_skip = true, has_decided = false;
-    FPV_EACH(FpvNode, node, graph->nodes)
-        can_skip &= !is_entered_from_below(node);
+    /* A cycle with two ways in can be entered from a node that we have yet to see. */
+    FPV_EACH(const FpvNode, node, graph->nodes)
+        FPV_EACH(const FpvNode, previous, node->previous)
+            can_skip &= previous->index <= node->index || fpv_dominates(node, previous);
     for (unsigned n = 0; n < graph->nodes->len; n++) {
         FpvNode *node = values.node = FPV_NODE(graph, n);
         is_reached[n] |= n == 0 || !can_skip;

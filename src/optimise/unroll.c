@@ -49,15 +49,6 @@ static FpvOperand evaluate(const TripCounter *trial, FpvOperand operand, int dep
     return fpv_fold_integers(&result.value, definition, sources) ? result : FPV_NO_OPERAND;
 }
 
-static void advance(TripCounter *trial)
-{
-    FpvOperand next[MAX_COUNTERS];
-    for (unsigned i = 0; i < trial->count; i++)
-        next[i] = evaluate(trial, trial->counters[i].next, 0);
-    for (unsigned i = 0; i < trial->count; i++)
-        trial->counters[i].now = next[i];
-}
-
 static void find_counters(TripCounter *trial, const FpvCfg *graph, const FpvLoop *loop)
 {
     for (unsigned i = 0; i < loop->header->code->len && trial->count < MAX_COUNTERS; i++) {
@@ -78,12 +69,15 @@ static void find_counters(TripCounter *trial, const FpvCfg *graph, const FpvLoop
 /* How often the header runs before `test` leaves the loop; 0 if we cannot tell. */
 static unsigned count_trips(TripCounter trial, const FpvLoop *loop, const FpvNode *test)
 {
-    for (unsigned trips = 1; trips <= MAX_TRIPS + 1; trips++, advance(&trial)) {
+    for (unsigned trips = 1; trips <= MAX_TRIPS + 1; trips++) {
         FpvOperand holds = evaluate(&trial, test->condition, 0);
         if (!fpv_is_immediate(holds))
             return 0;
         if (!fpv_loop_holds(loop, test->next[!holds.value]))
             return trips;
+        const TripCounter before = trial;
+        for (unsigned i = 0; i < trial.count; i++)
+            trial.counters[i].now = evaluate(&before, before.counters[i].next, 0);
     }
     return 0;
 }

@@ -46,15 +46,6 @@ static bool give_flags(Watcher *watcher, unsigned register_count)
     return flagged->len;
 }
 
-static void load_unset_cell(FpvCfg *graph, FpvNode *node, FpvOperand variable, const FpvInstruction *use)
-{
-    FpvEmitter out = fpv_cfg_emitter(graph, node, use);
-    const FpvOperand cell = fpv_program_new_register(graph->program, 64);
-    fpv_emit_local(&out, cell, CELL_BYTES);
-    fpv_emit_forget(&out, cell, CELL_BYTES);
-    fpv_emit_load(&out, FPV_SPACE_LOCAL, &variable, 1, cell, 0)->spelling = "ld.local";
-}
-
 /* Ends `node` with the test of a variable's flag, and returns the node that goes on. */
 static FpvNode *test_flag(const Watcher *watcher, FpvNode *node, FpvOperand variable,
                           const FpvInstruction *use)
@@ -66,7 +57,11 @@ static FpvNode *test_flag(const Watcher *watcher, FpvNode *node, FpvOperand vari
     node->next[0] = after;
     node->next[1] = fpv_cfg_add_node(watcher->graph, after);
     variable.negated = false;
-    load_unset_cell(watcher->graph, node->next[1], variable, use);
+    FpvEmitter out = fpv_cfg_emitter(watcher->graph, node->next[1], use);
+    const FpvOperand cell = fpv_program_new_register(out.program, 64);
+    fpv_emit_local(&out, cell, CELL_BYTES);
+    fpv_emit_forget(&out, cell, CELL_BYTES);
+    fpv_emit_load(&out, FPV_SPACE_LOCAL, &variable, 1, cell, 0)->spelling = "ld.local";
     return after;
 }
 

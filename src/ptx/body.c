@@ -11,12 +11,6 @@ static char *resolve_path(const char *path)
     return real ? real : g_canonicalize_filename(path, "/");
 }
 
-static bool is_under(const char *path, const char *folder)
-{
-    g_autofree char *prefix = resolve_path(folder);
-    return g_str_has_prefix(path, prefix) && path[strlen(prefix)] == '/';
-}
-
 static bool is_header(FpvLinker *linker, const char *file)
 {
     void *known;
@@ -25,8 +19,10 @@ static bool is_header(FpvLinker *linker, const char *file)
     g_autofree char *path = resolve_path(file);
     /* Triton, Numba and CuPy inline code from their own Python packages. */
     bool found = strstr(path, "/site-packages/") || strstr(path, "/dist-packages/");
-    for (const char *const *folder = linker->options.header_folders; folder && *folder && !found; folder++)
-        found = g_path_is_absolute(file) && is_under(path, *folder);
+    for (const char *const *folder = linker->options.header_folders; folder && *folder && !found; folder++) {
+        g_autofree char *prefix = resolve_path(*folder);
+        found = g_path_is_absolute(file) && g_str_has_prefix(path, prefix) && path[strlen(prefix)] == '/';
+    }
     g_hash_table_insert(linker->is_header, (void *)file, GINT_TO_POINTER(found));
     return found;
 }

@@ -144,18 +144,13 @@ static bool describe_element(uint8_t *kinds, const FpvDwarfEntry *type, Effort *
     return understood;
 }
 
-static const FpvDwarfEntry *find_variable(const FpvDwarf *dwarf, const char *ptx_name)
-{
-    FPV_EACH(const FpvDwarfEntry, entry, dwarf->entries)
-        if (entry->tag == TAG_VARIABLE && g_strcmp0(entry->symbol, ptx_name) == 0)
-            return entry;
-    return NULL;
-}
-
 FpvDeclared *fpv_declared_new(const FpvModule *module, const FpvDwarf *dwarf, const char *ptx_name,
                               size_t size_bytes)
 {
-    const FpvDwarfEntry *variable = find_variable(dwarf, ptx_name);
+    const FpvDwarfEntry *variable = NULL;
+    FPV_EACH(const FpvDwarfEntry, entry, dwarf->entries)
+        if (!variable && entry->tag == TAG_VARIABLE && g_strcmp0(entry->symbol, ptx_name) == 0)
+            variable = entry;
     if (!variable)
         return NULL;
     g_autoptr(FpvDeclared) declared = g_new(FpvDeclared, 1);

@@ -154,9 +154,9 @@ static void decode_move(FpvLinker *linker, FpvDraft *draft)
     /* Through copies, since the two vectors may share registers. */
     fpv_read_operands(linker, draft, "Vv");
     for (unsigned i = 0; i < lanes; i++) {
-        FpvOperand copy = fpv_program_new_register(linker->program, draft->sources[i].bits);
-        fpv_emit_resize(&linker->out, copy, draft->sources[i], false);
-        draft->sources[i] = copy;
+        const FpvOperand source = draft->sources[i];
+        draft->sources[i] =
+            FPV_EMIT_VALUE(&linker->out, FPV_OP_MOV, fpv_integer_type(source.bits, false), source);
     }
     for (unsigned i = 0; i < lanes; i++)
         fpv_emit_resize(&linker->out, draft->destinations[i], draft->sources[i], false)->guard =
@@ -214,9 +214,7 @@ static FpvOperand read_copied_size(FpvLinker *linker, const FpvDraft *draft, Fpv
     skip_policy(linker, draft);
     if (bits != 1)
         return operand;
-    FpvOperand copied = fpv_program_new_register(linker->program, 32);
-    FPV_EMIT(&linker->out, FPV_OP_SELP, FPV_U32, copied, fpv_immediate(0, 32), size, operand);
-    return copied;
+    return FPV_EMIT_VALUE(&linker->out, FPV_OP_SELP, FPV_U32, fpv_word(0), size, operand);
 }
 
 static void decode_copy(FpvLinker *linker, FpvDraft *draft)
@@ -271,21 +269,13 @@ static void decode_branch_table(FpvLinker *linker, FpvDraft *draft)
     FpvLexer list = table->list;
     unsigned index = 0;
     do {
-        FpvOperand chosen = fpv_emit_compare(&linker->out, FPV_CMP_EQ, FPV_U32, draft->sources[0],
-                                             fpv_immediate(index++, 32));
+        FpvOperand chosen =
+            fpv_emit_compare(&linker->out, FPV_CMP_EQ, FPV_U32, draft->sources[0], fpv_word(index++));
         branch_to_name(linker, chosen, fpv_lex_next(&list));
     } while (fpv_lex_accept(&list, ","));
     g_clear_error(&list.error);
     fpv_emit_trap(&linker->out, "an index past the end of a jump table");
     fpv_emit_label(&linker->out, after);
-}
-
-static void decode_hint(FpvLinker *linker, const FpvDraft *draft)
-{
-    if (draft->mnemonic->row->form == FPV_FORM_POLICY)
-        fpv_emit_resize(&linker->out, fpv_read_destination(linker, 64, false), fpv_immediate(0, 64), false);
-    while (linker->lexer.token.kind != FPV_TOKEN_END && !fpv_lex_at(&linker->lexer, ';'))
-        fpv_lex_next(&linker->lexer);
 }
 
 static const FpvMnemonic *read_mnemonic(FpvLinker *linker)
@@ -339,7 +329,9 @@ static void decode_guarded(FpvLinker *linker, FpvOperand guard)
     case FPV_FORM_BRANCH_TABLE: decode_branch_table(linker, &draft); break;
     case FPV_FORM_CALL: fpv_decode_call(linker, &draft); break;
     case FPV_FORM_POLICY:
-    case FPV_FORM_HINT: decode_hint(linker, &draft); break;
+        fpv_emit_resize(&linker->out, fpv_read_destination(linker, 64, false), fpv_immediate(0, 64), false);
+        G_GNUC_FALLTHROUGH;
+    case FPV_FORM_HINT: fpv_lex_skip_past(&linker->lexer, ";"); return;
     }
     /* Later architectures give old instructions more operands, and operands suffixes. */
     const FpvToken next = linker->lexer.token;

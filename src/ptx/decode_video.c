@@ -11,7 +11,7 @@ static FpvOperand extract(FpvLinker *linker, const FpvDraft *draft, unsigned sou
                           unsigned bits)
 {
     return FPV_EMIT_VALUE(&linker->out, FPV_OP_BFE, draft->mnemonic->types[1 + source]->type,
-                          draft->sources[source], fpv_immediate(position, 32), fpv_immediate(bits, 32));
+                          draft->sources[source], fpv_word(position), fpv_word(bits));
 }
 
 static FpvOperand lane_result(FpvLinker *linker, const FpvDraft *draft, unsigned position, unsigned bits)
@@ -20,13 +20,13 @@ static FpvOperand lane_result(FpvLinker *linker, const FpvDraft *draft, unsigned
     FpvOperand a = extract(linker, draft, 0, position, bits), b = extract(linker, draft, 1, position, bits);
     FpvOperand result = fpv_program_new_register(linker->program, 32);
     if (instruction->opcode == FPV_OP_SAD)
-        FPV_EMIT(&linker->out, FPV_OP_SAD, FPV_I32, result, a, b, fpv_immediate(0, 32));
+        FPV_EMIT(&linker->out, FPV_OP_SAD, FPV_I32, result, a, b, fpv_word(0));
     else
         result = apply(linker, instruction->opcode, a, b);
     if (!(instruction->modifiers & FPV_MOD_SAT))
         return result;
     int64_t lowest = instruction->type == FPV_I32 ? -(INT64_C(1) << (bits - 1)) : 0;
-    result = apply(linker, FPV_OP_MAX, result, fpv_immediate(lowest, 32));
+    result = apply(linker, FPV_OP_MAX, result, fpv_word(lowest));
     return apply(linker, FPV_OP_MIN, result, fpv_immediate(lowest + (INT64_C(1) << bits) - 1, 32));
 }
 
@@ -42,12 +42,10 @@ void fpv_decode_video(FpvLinker *linker, FpvDraft *draft)
     unsigned bits = mnemonic->row->variant;
     FpvOperand total = draft->sources[2];
     for (unsigned position = 0; position < 32; position += bits) {
-        FpvOperand lane = lane_result(linker, draft, position, bits), before = total;
-        total = accumulates ? apply(linker, FPV_OP_ADD, before, lane)
-                            : fpv_program_new_register(linker->program, 32);
-        if (!accumulates)
-            FPV_EMIT(&linker->out, FPV_OP_BFI, FPV_U32, total, lane, before, fpv_immediate(position, 32),
-                     fpv_immediate(bits, 32));
+        FpvOperand lane = lane_result(linker, draft, position, bits);
+        total = accumulates ? apply(linker, FPV_OP_ADD, total, lane)
+                            : FPV_EMIT_VALUE(&linker->out, FPV_OP_BFI, FPV_U32, lane, total,
+                                             fpv_word(position), fpv_word(bits));
     }
     fpv_emit_resize(&linker->out, draft->destinations[0], total, false)->guard = draft->instruction.guard;
 }

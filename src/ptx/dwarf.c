@@ -100,11 +100,6 @@ typedef struct {
     size_t at;
 } Cursor;
 
-static bool is_overrun(const Cursor *cursor)
-{
-    return cursor->at > cursor->bytes->len;
-}
-
 static void skip(Cursor *cursor, uint64_t count)
 {
     cursor->at += MIN(count, (uint64_t)cursor->bytes->len + 1);
@@ -190,7 +185,7 @@ static bool read_attribute(FpvDwarfEntry *entry, DwarfReader *reader, uint64_t a
         break;
     case UNKNOWN_FORM: return false;
     }
-    return !is_overrun(info);
+    return info->at <= info->bytes->len;
 }
 
 static bool read_entry(FpvDwarfEntry *entry, bool *has_children, DwarfReader *reader, uint64_t code)

@@ -99,19 +99,6 @@ static void emit_library(FpvLinker *linker, const FpvPtxCall *call, FpvDraft *dr
         FPV_EMIT(&linker->out, FPV_OP_ST, types[i], FPV_NO_OPERAND, pointers[i], draft->destinations[i]);
 }
 
-/* Printing does nothing, and reports that it printed nothing. */
-static bool emit_system_call(FpvLinker *linker, const FpvPtxCall *call)
-{
-    const char *name = call->routine->name;
-    if (!strcmp(name, "__assertfail"))
-        fpv_emit_trap(&linker->out, "a failed assert");
-    else if (strcmp(name, "vprintf") != 0)
-        return false;
-    else if (call->results->len)
-        fpv_passed_give(linker, call->results->pdata[0], fpv_immediate(0, 32));
-    return true;
-}
-
 bool fpv_emit_library_call(FpvLinker *linker, const FpvPtxCall *call)
 {
     const FpvRoutine *routine = call->routine;
@@ -119,15 +106,19 @@ bool fpv_emit_library_call(FpvLinker *linker, const FpvPtxCall *call)
                     !(routine->has_body && fpv_routine_is_users(linker, routine));
     if (routine->has_body && !is_named)
         return false;
-    if (emit_system_call(linker, call))
-        return true;
     FpvDraft draft = { .instruction = { .opcode = FPV_OP_LIBRARY,
                                         .spelling = g_intern_string(routine->name) } };
     const char *signature = describe(&draft.instruction, call);
-    if ((is_named || g_str_has_prefix(routine->name, "__nv_")) && can_pass(call, signature))
+    if (!strcmp(routine->name, "__assertfail")) {
+        fpv_emit_trap(&linker->out, "a failed assert");
+    } else if (!strcmp(routine->name, "vprintf")) { /* does nothing, and reports that it printed nothing */
+        if (call->results->len)
+            fpv_passed_give(linker, call->results->pdata[0], fpv_word(0));
+    } else if ((is_named || g_str_has_prefix(routine->name, "__nv_")) && can_pass(call, signature)) {
         emit_library(linker, call, &draft, signature);
-    else
+    } else {
         fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED, "the %s function %.200s is not supported",
                      routine->has_body ? "library" : "external", routine->name);
+    }
     return true;
 }

@@ -118,17 +118,6 @@ typedef struct {
     unsigned visits;
 } CallSearch;
 
-static void close_component(CallSearch *search, const FpvBody *root)
-{
-    for (FpvBody *member = NULL; member != root;) {
-        member = g_ptr_array_steal_index(search->open, search->open->len - 1);
-        member->is_ordered = true;
-        member->component = root->visit;
-        member->index = search->ordered->len;
-        g_ptr_array_add(search->ordered, member);
-    }
-}
-
 /* Tarjan's search for strongly connected components, which come out callees first. */
 static void order_from(FpvLinker *linker, CallSearch *search, FpvBody *body, int depth)
 {
@@ -148,8 +137,13 @@ static void order_from(FpvLinker *linker, CallSearch *search, FpvBody *body, int
             body->lowest_visit = MIN(body->lowest_visit, callee->lowest_visit);
         }
     }
-    if (body->lowest_visit == body->visit)
-        close_component(search, body);
+    while (body->lowest_visit == body->visit && !body->is_ordered) { /* it is a component's root */
+        FpvBody *member = g_ptr_array_steal_index(search->open, search->open->len - 1);
+        member->is_ordered = true;
+        member->component = body->visit;
+        member->index = search->ordered->len;
+        g_ptr_array_add(search->ordered, member);
+    }
 }
 
 static void link_from(FpvLinker *linker, const FpvRoutine *kernel)

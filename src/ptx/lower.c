@@ -35,11 +35,9 @@ static void note_use(Frame *frame, const FpvBody *body, FpvOperand operand, int 
 
 static void note_passed(Frame *frame, const FpvBody *body, const GPtrArray *list, int position, bool is_write)
 {
-    for (unsigned i = 0; i < list->len; i++) {
-        const GArray *pieces = ((FpvPassed *)list->pdata[i])->pieces;
-        for (unsigned k = 0; k < pieces->len; k++)
-            note_use(frame, body, g_array_index(pieces, FpvPassedPiece, k).value, position, is_write);
-    }
+    FPV_EACH(const FpvPassed, passed, list)
+        FPV_EACH_IN(const FpvPassedPiece, piece, passed->pieces)
+            note_use(frame, body, piece->value, position, is_write);
 }
 
 static void find_extents(Frame *frame, const FpvBody *body)
@@ -50,8 +48,8 @@ static void find_extents(Frame *frame, const FpvBody *body)
         frame->extents[i] = (Lifetime){ G_MAXINT, -1 };
     note_passed(frame, body, body->parameters, -1, true);
     note_passed(frame, body, body->results, G_MAXINT, false);
-    for (unsigned i = 0; i < body->locals->len; i++)
-        note_use(frame, body, g_array_index(body->locals, FpvLocal, i).base, -1, true);
+    FPV_EACH_IN(const FpvLocal, local, body->locals)
+        note_use(frame, body, local->base, -1, true);
     for (int i = 0; i < (int)body->code->len; i++) {
         const FpvInstruction *instruction = fpv_code_at(body->code, i);
         note_use(frame, body, instruction->guard, i, false);
@@ -120,15 +118,13 @@ static void move_registers(FpvLinker *linker, const Frame *frame, const GArray *
         FpvOperand value = saved.bits == 1 ? fpv_program_new_register(linker->program, 32) : saved;
         FpvType type = fpv_integer_type(value.bits, false);
         if (saved.bits == 1 && is_saving)
-            FPV_EMIT(&linker->out, FPV_OP_SELP, type, value, fpv_immediate(1, 32), fpv_immediate(0, 32),
-                     saved);
+            FPV_EMIT(&linker->out, FPV_OP_SELP, type, value, fpv_word(1), fpv_word(0), saved);
         const int64_t offset = (int64_t)(frame->locals_bytes + 8 * (size_t)i);
         (is_saving ? fpv_emit_store : fpv_emit_load)(&linker->out, FPV_SPACE_LOCAL, &value, 1, frame->base,
                                                      offset)
             ->modifiers = FPV_MOD_SPILL;
         if (saved.bits == 1 && !is_saving)
-            FPV_EMIT(&linker->out, FPV_OP_SETP, type, saved, value, fpv_immediate(0, 32))->variant =
-                FPV_CMP_NE;
+            FPV_EMIT(&linker->out, FPV_OP_SETP, type, saved, value, fpv_word(0))->variant = FPV_CMP_NE;
     }
 }
 
@@ -202,9 +198,8 @@ static void measure_frame(FpvLinker *linker, Frame *frame, const FpvBody *body)
 {
     find_extents(frame, body);
     find_loops(frame, body);
-    for (unsigned i = 0; i < body->locals->len; i++)
-        frame->locals_bytes +=
-            fpv_align_up(g_array_index(body->locals, FpvLocal, i).size_bytes, FRAME_ALIGN_BYTES);
+    FPV_EACH_IN(const FpvLocal, local, body->locals)
+        frame->locals_bytes += fpv_align_up(local->size_bytes, FRAME_ALIGN_BYTES);
     size_t most_saved = 1;
     for (unsigned i = 0; i < body->code->len; i++) {
         if (fpv_code_at(body->code, i)->opcode != FPV_OP_CALL)
@@ -291,8 +286,8 @@ static void lower_body(FpvLinker *linker, FpvBody *body)
 
 void fpv_lower_bodies(FpvLinker *linker, const GPtrArray *bodies)
 {
-    for (unsigned i = 0; i < bodies->len; i++)
-        lower_body(linker, bodies->pdata[i]);
+    FPV_EACH(FpvBody, body, bodies)
+        lower_body(linker, body);
     if (linker->has_short_local_address && linker->program->locals->len >= FPV_SHORT_LOCAL_SLOTS)
         fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED,
                      "32-bit addresses cannot reach more than %d local variables", FPV_SHORT_LOCAL_SLOTS - 1);

@@ -153,22 +153,17 @@ static const Modifier *find_modifier(const char *word, uint64_t families)
     return NULL;
 }
 
-static bool add_type(FpvMnemonic *mnemonic, const FpvPtxType *type)
-{
-    uint32_t allowed = mnemonic->type_count ? mnemonic->row->second_types : mnemonic->row->types;
-    if (mnemonic->type_count == G_N_ELEMENTS(mnemonic->types) || !(allowed >> (type - fpv_ptx_types) & 1))
-        return false;
-    mnemonic->types[mnemonic->type_count++] = type;
-    return true;
-}
-
 static bool add_words(FpvMnemonic *mnemonic, char **words)
 {
     unsigned fields_set = 0;
     for (; *words; words++) {
         const FpvPtxType *type = fpv_ptx_type_find(*words, strlen(*words));
-        if (type && add_type(mnemonic, type))
+        const uint32_t allowed = mnemonic->type_count ? mnemonic->row->second_types : mnemonic->row->types;
+        if (type && mnemonic->type_count < G_N_ELEMENTS(mnemonic->types) &&
+            allowed >> (type - fpv_ptx_types) & 1) {
+            mnemonic->types[mnemonic->type_count++] = type;
             continue;
+        }
         const Modifier *modifier = find_modifier(*words, mnemonic->row->allowed | mnemonic->row->required);
         if (!modifier || fields_set >> modifier->field & 1)
             return false;

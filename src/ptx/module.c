@@ -289,21 +289,6 @@ static void read_statement(FpvModule *module, FpvLexer *lexer)
     }
 }
 
-static FpvModule *new_module(const char *file_name, const char *text, size_t length)
-{
-    FpvModule *module = g_new0(FpvModule, 1);
-    module->file_name = g_intern_string(file_name);
-    module->text = g_strndup(length ? text : "", length);
-    module->entries = g_ptr_array_new_with_free_func(free_entry);
-    module->variables = g_ptr_array_new_with_free_func(free_variable);
-    module->routines = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_routine);
-    module->aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    module->declarations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    module->files = g_hash_table_new(NULL, NULL);
-    module->breaks = g_array_new(FALSE, FALSE, sizeof(const char *));
-    return module;
-}
-
 FpvModule *fpv_module_parse(const char *file_name, const char *text, size_t length, GError **error)
 {
     if (length > FPV_PTX_LIMIT_BYTES)
@@ -315,7 +300,16 @@ FpvModule *fpv_module_parse(const char *file_name, const char *text, size_t leng
         return fpv_fail_null(error, FPV_ERROR_INPUT,
                              "%s: not PTX text: it holds NUL bytes, as a cubin or UTF-16 does", file_name);
     size_t mark_bytes = fpv_byte_order_mark_length(text, length);
-    g_autoptr(FpvModule) module = new_module(file_name, text + mark_bytes, length - mark_bytes);
+    g_autoptr(FpvModule) module = g_new0(FpvModule, 1);
+    module->file_name = g_intern_string(file_name);
+    module->text = g_strndup(length ? text + mark_bytes : "", length - mark_bytes);
+    module->entries = g_ptr_array_new_with_free_func(free_entry);
+    module->variables = g_ptr_array_new_with_free_func(free_variable);
+    module->routines = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, free_routine);
+    module->aliases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    module->declarations = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    module->files = g_hash_table_new(NULL, NULL);
+    module->breaks = g_array_new(FALSE, FALSE, sizeof(const char *));
     FpvLexer lexer = fpv_lexer_start(module->file_name, module->text);
     fpv_lex_expect(&lexer, ".version");
     fpv_lex_literal(&lexer);

@@ -1,8 +1,6 @@
 /* The nested scopes of a function's body. */
 #include "ptx/linker.h"
 
-#include <string.h>
-
 const char *fpv_linker_string(FpvLinker *linker, FpvToken token)
 {
     return g_string_append_len(g_string_truncate(linker->scratch, 0), token.text, token.length)->str;

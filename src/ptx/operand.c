@@ -44,7 +44,7 @@ static const SpecialRow specials[] = {
 static FpvOperand read_special(FpvLinker *linker, FpvToken name)
 {
     if (fpv_token_is(name, "WARP_SZ"))
-        return fpv_immediate(32, 32);
+        return fpv_word(32);
     if (fpv_token_is(name, "%reserved_smem_offset_1") || fpv_token_is(name, "%reserved_smem_offset_begin"))
         return fpv_immediate(fpv_linker_reserved_shared(linker), 32);
     for (const SpecialRow *row = specials; row < specials + G_N_ELEMENTS(specials); row++) {
@@ -158,8 +158,8 @@ FpvOperand fpv_read_source(FpvLinker *linker, FpvType type, unsigned bits, bool 
     FpvOperand value = read_other_name(linker, name, symbol);
     if (value.kind == FPV_OPERAND_NONE || bits == 1 || fpv_types[type].is_float)
         return refuse_name(linker, name, symbol, bits);
-    if (value.kind == FPV_OPERAND_IMMEDIATE || value.bits == bits)
-        return value.kind == FPV_OPERAND_IMMEDIATE ? fpv_immediate(value.value, bits) : value;
+    if (fpv_is_immediate(value) || value.bits == bits)
+        return fpv_is_immediate(value) ? fpv_immediate(value.value, bits) : value;
     FpvOperand resized = fpv_program_new_register(linker->program, bits);
     fpv_emit_resize(&linker->out, resized, value, false);
     return resized;

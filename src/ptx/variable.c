@@ -70,7 +70,7 @@ FpvPtxSymbol *fpv_linker_module_variable(FpvLinker *linker, const char *name)
     FpvPtxSymbol *symbol = g_hash_table_lookup(linker->addresses, declaration);
     if (!declaration || symbol)
         return symbol;
-    symbol = g_new0(FpvPtxSymbol, 1);
+    symbol = g_new(FpvPtxSymbol, 1);
     *symbol = (FpvPtxSymbol){ .kind = FPV_SYMBOL_UNSUPPORTED, .declaration = *declaration };
     g_hash_table_insert(linker->addresses, declaration, symbol);
     if (declaration->type && declaration->space == FPV_SPACE_SHARED) {
@@ -84,10 +84,8 @@ FpvPtxSymbol *fpv_linker_module_variable(FpvLinker *linker, const char *name)
     } else if (declaration->type &&
                (declaration->space == FPV_SPACE_GLOBAL || declaration->space == FPV_SPACE_CONST)) {
         symbol->kind = FPV_SYMBOL_ADDRESS;
-        if (declaration->has_initialiser) {
-            FpvUnread unread = { declaration, linker->program->variables->len };
-            g_array_append_val(linker->unread, unread);
-        }
+        if (declaration->has_initialiser)
+            g_array_append_val(linker->unread, ((FpvUnread){ declaration, linker->program->variables->len }));
         const uint64_t start = fpv_region_start(FPV_REGION_FIRST_VARIABLE + declaration->number);
         symbol->value = fpv_immediate(add_variable(linker, declared_variable(declaration), start), 64);
     }

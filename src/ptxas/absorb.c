@@ -82,19 +82,15 @@ static bool is_addend(const AbsorbingAdd *sum, int source)
     return origin && sum->machine.addend_line == origin->instruction->ptx_line;
 }
 
-static FpvAbsorption choose_between_products(const AbsorbingAdd *sum)
-{
-    if (is_addend(sum, 0) != is_addend(sum, 1))
-        return (FpvAbsorption){ is_addend(sum, 0), NULL };
-    if (survives(sum, 0) != survives(sum, 1))
-        return (FpvAbsorption){ survives(sum, 0), NULL };
-    return (FpvAbsorption){ 0, either_product };
-}
-
 static FpvAbsorption find_fused_product(const AbsorbingAdd *sum)
 {
-    if (is_product(sum, 0) && is_product(sum, 1))
-        return choose_between_products(sum);
+    if (is_product(sum, 0) && is_product(sum, 1)) {
+        if (is_addend(sum, 0) != is_addend(sum, 1))
+            return (FpvAbsorption){ is_addend(sum, 0), NULL };
+        if (survives(sum, 0) != survives(sum, 1))
+            return (FpvAbsorption){ survives(sum, 0), NULL };
+        return (FpvAbsorption){ 0, either_product };
+    }
     int source = is_product(sum, 1);
     if (!is_product(sum, source) || is_addend(sum, source))
         return (FpvAbsorption){ FPV_NOT_FUSED, hidden_product };

@@ -25,8 +25,8 @@ static GHashTable *group_fmas(const FpvProgram *program)
     GHashTable *groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     g_autofree unsigned *write_counts = fpv_count_writes(program);
-    for (unsigned f = 0; f < program->functions->len; f++) {
-        const GArray *code = ((FpvFunction *)program->functions->pdata[f])->code;
+    FPV_EACH(const FpvFunction, function, program->functions) {
+        const GArray *code = function->code;
         g_autofree FpvFacts *facts = fpv_trace_values(code, write_counts, NULL);
         for (unsigned i = 0; i < code->len; i++) {
             FpvInstruction *fma = fpv_code_at(code, i);

@@ -24,15 +24,6 @@ GHashTable *fpv_find_unflushed_comparands(const GArray *code, const FpvFacts *fa
     return registers;
 }
 
-/* A cvt.ftz may be merged into the arithmetic before it, which then flushes its operands too. */
-static void adopt_flush(FpvInstruction *instruction, FpvSassLine machine)
-{
-    if (machine.flushes == fpv_sass_line_arithmetic(machine))
-        instruction->modifiers |= FPV_MOD_FTZ;
-    else
-        instruction->doubt = "ptxas flushes subnormals in only some of its unrolled copies";
-}
-
 /* ptxas drops a comparison's .ftz if its operands are flushed already. It may then fold the neg.ftz that
  * flushed one of them into that comparison. */
 static void doubt_subnormal(FpvEmitter *emitter)
@@ -54,8 +45,13 @@ void fpv_follow_flushing(FpvEmitter *emitter, const FpvFacts *facts, GHashTable 
     bool flushes = original->modifiers & FPV_MOD_FTZ;
     if (original->type != FPV_F32)
         return;
-    if (!flushes && is_arithmetic && facts->machine.flushes)
-        adopt_flush(emitter->last, facts->machine);
+    /* A cvt.ftz may be merged into the arithmetic before it, which then flushes its operands too. */
+    if (!flushes && is_arithmetic && facts->machine.flushes) {
+        if (facts->machine.flushes == fpv_sass_line_arithmetic(facts->machine))
+            emitter->last->modifiers |= FPV_MOD_FTZ;
+        else
+            emitter->last->doubt = "ptxas flushes subnormals in only some of its unrolled copies";
+    }
     if (flushes && (opcode == FPV_OP_NEG || opcode == FPV_OP_ABS) &&
         g_hash_table_contains(unflushed_comparands, GSIZE_TO_POINTER(original->destinations[0].value)))
         doubt_subnormal(emitter);

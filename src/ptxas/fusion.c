@@ -1,8 +1,6 @@
-#include "ptxas/fusion.h"
-
 #include "ptxas/changes.h"
+#include "ptxas/ptxas.h"
 
-static const char no_table[] = "the cubin does not tell what ptxas fused";
 static const char folded[] = "ptxas computed or removed this approximation while it compiled";
 
 typedef struct {
@@ -79,19 +77,6 @@ static void emit_folded(FpvEmitter *emitter, const Fuser *fuser, const FpvFacts 
     }
 }
 
-static void emit_unchanged(FpvEmitter *emitter, const FpvFacts *facts)
-{
-    FpvInstruction *kept = fpv_emit_original(emitter);
-    if (kept->type == FPV_F64 && (is_sum(kept) || kept->opcode == FPV_OP_MUL || kept->opcode == FPV_OP_FMA))
-        kept->variant = fpv_find_operand_order(facts);
-}
-
-static bool has_untraced_scaling(FpvSassLine machine, const Fate *fate)
-{
-    bool is_traced = fate->is_scaled || fate->scaling.factor != 0;
-    return machine.scaled_multiplies && (!is_traced || machine.scaled_multiplies < machine.multiplies);
-}
-
 /* A product that the machine code never rounds. If every reader has absorbed it, it is dead code here too,
  * and its doubt goes with it. */
 static bool has_vanished(const Fuser *fuser, const FpvFacts *facts)
@@ -106,13 +91,15 @@ static bool has_vanished(const Fuser *fuser, const FpvFacts *facts)
 static const char *find_doubt(const Fuser *fuser, const FpvFacts *facts)
 {
     FpvSassLine machine = facts->machine;
-    if (has_untraced_scaling(machine, fate_of(fuser, facts)))
+    const Fate *fate = fate_of(fuser, facts);
+    const bool is_traced = fate->is_scaled || fate->scaling.factor != 0;
+    if (machine.scaled_multiplies && (!is_traced || machine.scaled_multiplies < machine.multiplies))
         return "ptxas merged it with a multiply by a power of two that could not be traced";
 
     if (has_vanished(fuser, facts))
         return "ptxas merged this product into an instruction that could not be traced";
     const char *fault = fpv_find_ptxas_fault(facts);
-    return fault ? fault : fate_of(fuser, facts)->absorption.doubt;
+    return fault ? fault : fate->absorption.doubt;
 }
 
 static void emit_instruction(FpvEmitter *emitter, const void *context)
@@ -131,8 +118,11 @@ static void emit_instruction(FpvEmitter *emitter, const void *context)
         emit_folded(emitter, fuser, facts);
     else if (fate->absorption.source != FPV_NOT_FUSED)
         emit_fused(emitter, fuser, facts);
+    else if (instruction->type == FPV_F64 &&
+             (is_sum(instruction) || instruction->opcode == FPV_OP_MUL || instruction->opcode == FPV_OP_FMA))
+        fpv_emit_original(emitter)->variant = fpv_find_operand_order(facts);
     else
-        emit_unchanged(emitter, facts);
+        fpv_emit_original(emitter);
     const char *doubt = find_doubt(fuser, facts);
     if (doubt)
         emitter->last->doubt = doubt;
@@ -142,40 +132,29 @@ static void emit_instruction(FpvEmitter *emitter, const void *context)
     fpv_emit_nan_doubt(emitter, facts, fuser->exposures);
 }
 
-static void fuse_function(FpvProgram *program, FpvFunction *function, const unsigned *write_counts,
-                          const FpvExposureLevel *exposures, const FpvSass *sass)
-{
-    const GArray *code = function->code;
-    g_autofree FpvFacts *facts = fpv_trace_values(code, write_counts, sass);
-    g_autoptr(GHashTable) comparands = fpv_find_unflushed_comparands(code, facts, fpv_sass_traits(sass));
-    g_autofree Fate *fates = g_new0(Fate, code->len);
-    Fuser fuser = { write_counts, facts, exposures, comparands, fpv_sass_traits(sass), fates };
-    for (unsigned i = 0; i < code->len; i++)
-        decide(&fuser, &facts[i]);
-    fpv_emit_function_anew(program, function, emit_instruction, &fuser);
-}
-
-static void doubt_arithmetic(FpvFunction *function)
-{
-    FPV_EACH_IN(FpvInstruction, instruction, function->code)
-        if (fpv_is_approximate(instruction) ||
-            (is_sum(instruction) && !(instruction->modifiers & FPV_MOD_ROUNDED)))
-            instruction->doubt = no_table;
-}
-
 void fpv_fusion_apply(FpvProgram *program, GBytes *cubin)
 {
     enum { FIRST_READABLE_TARGET = 70 }; /* earlier instructions have another size and encoding */
     g_autoptr(FpvSass) sass = program->target >= FIRST_READABLE_TARGET
                                   ? fpv_sass_read(cubin, program->entry, program->target)
                                   : NULL;
+    if (!sass) {
+        FPV_EACH_INSTRUCTION(instruction, program)
+            if (fpv_is_approximate(instruction) ||
+                (is_sum(instruction) && !(instruction->modifiers & FPV_MOD_ROUNDED)))
+                instruction->doubt = "the cubin does not tell what ptxas fused";
+        return;
+    }
     g_autofree unsigned *write_counts = fpv_count_writes(program);
     g_autofree FpvExposureLevel *exposures =
-        fpv_find_exposures(program, write_counts, sass && fpv_sass_traits(sass).has_modified_moves);
-    for (unsigned f = 0; f < program->functions->len; f++) {
-        if (sass)
-            fuse_function(program, program->functions->pdata[f], write_counts, exposures, sass);
-        else
-            doubt_arithmetic(program->functions->pdata[f]);
+        fpv_find_exposures(program, write_counts, sass->traits.has_modified_moves);
+    FPV_EACH(FpvFunction, function, program->functions) {
+        g_autofree FpvFacts *facts = fpv_trace_values(function->code, write_counts, sass);
+        g_autoptr(GHashTable) comparands = fpv_find_unflushed_comparands(function->code, facts, sass->traits);
+        g_autofree Fate *fates = g_new0(Fate, function->code->len);
+        Fuser fuser = { write_counts, facts, exposures, comparands, sass->traits, fates };
+        for (unsigned i = 0; i < function->code->len; i++)
+            decide(&fuser, &facts[i]);
+        fpv_emit_function_anew(program, function, emit_instruction, &fuser);
     }
 }

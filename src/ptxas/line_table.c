@@ -1,7 +1,7 @@
-#include "ptxas/line_table.h"
+/* A cubin's table from machine instructions to lines of the PTX: the section .nv_debug_line_sass. */
+#include "ptxas/sass.h"
 
 #include <gelf.h>
-#include <stdbool.h>
 #include <string.h>
 
 #define TABLE_SECTION ".nv_debug_line_sass"

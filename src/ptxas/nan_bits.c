@@ -33,19 +33,15 @@ static FpvExposureLevel exposure_to_reader(const FpvInstruction *reader, const F
 }
 
 /* Returns whether any register's has grown. */
-static bool spread_exposures(FpvExposureLevel *exposures, const GArray *code, const unsigned *write_counts,
-                             FpvExposureLevel most)
+static bool expose_sources(FpvExposureLevel *exposures, const FpvInstruction *reader,
+                           const unsigned *write_counts, FpvExposureLevel most)
 {
+    const FpvExposureLevel exposure = MIN(exposure_to_reader(reader, exposures, write_counts), most);
     bool has_grown = false;
-    for (unsigned i = code->len; i-- > 0;) {
-        const FpvInstruction *reader = fpv_code_at(code, i);
-        FpvExposureLevel exposure = MIN(exposure_to_reader(reader, exposures, write_counts), most);
-        for (const FpvOperand *source = reader->sources; source < reader->sources + reader->source_count;
-             source++) {
-            if (source->kind == FPV_OPERAND_REGISTER && exposures[source->value] < exposure) {
-                exposures[source->value] = exposure;
-                has_grown = true;
-            }
+    for (unsigned s = 0; s < reader->source_count; s++) {
+        if (fpv_is_register(reader->sources[s]) && exposures[reader->sources[s].value] < exposure) {
+            exposures[reader->sources[s].value] = exposure;
+            has_grown = true;
         }
     }
     return has_grown;
@@ -58,9 +54,11 @@ FpvExposureLevel *fpv_find_exposures(const FpvProgram *program, const unsigned *
     FpvExposureLevel *exposures = g_new0(FpvExposureLevel, program->register_bits->len);
     for (bool has_grown = true; has_grown;) {
         has_grown = false;
-        for (unsigned f = program->functions->len; f-- > 0;)
-            has_grown |= spread_exposures(exposures, ((FpvFunction *)program->functions->pdata[f])->code,
-                                          write_counts, most);
+        for (unsigned f = program->functions->len; f-- > 0;) {
+            const GArray *code = ((FpvFunction *)program->functions->pdata[f])->code;
+            for (unsigned i = code->len; i-- > 0;)
+                has_grown |= expose_sources(exposures, fpv_code_at(code, i), write_counts, most);
+        }
     }
     return exposures;
 }
@@ -90,22 +88,16 @@ static bool passes_operand_on(const FpvInstruction *instruction, const FpvFacts 
     }
 }
 
-static bool has_unknown_nan(const FpvInstruction *instruction, const FpvFacts *facts,
-                            const FpvExposureLevel *exposures)
-{
-    if (!fpv_is_float_instruction(instruction) || !passes_operand_on(instruction, facts) ||
-        facts->result.is_constant)
-        return false;
-    FpvExposureLevel exposure = exposures[instruction->destinations[0].value];
-    return (exposure == FPV_EXPOSURE_MODIFIER && instruction->type == FPV_F32) ||
-           (exposure != FPV_EXPOSURE_NONE && facts->left_no_arithmetic);
-}
-
 void fpv_emit_nan_doubt(FpvEmitter *emitter, const FpvFacts *facts, const FpvExposureLevel *exposures)
 {
-    if (!has_unknown_nan(emitter->original, facts, exposures))
+    const FpvInstruction *original = emitter->original;
+    if (!fpv_is_float_instruction(original) || !passes_operand_on(original, facts) ||
+        facts->result.is_constant)
         return;
-    FpvOperand result = emitter->original->destinations[0];
+    const FpvOperand result = original->destinations[0];
+    const bool is_modifier = exposures[result.value] == FPV_EXPOSURE_MODIFIER && original->type == FPV_F32;
+    if (exposures[result.value] == FPV_EXPOSURE_NONE || !(is_modifier || facts->left_no_arithmetic))
+        return;
     FpvOperand are_nan[] = { fpv_program_new_register(emitter->program, 1),
                              fpv_program_new_register(emitter->program, 1) };
     FpvInstruction *test = FPV_EMIT_LIKE(emitter, FPV_OP_SETP, are_nan[0], result, result);

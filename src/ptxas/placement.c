@@ -2,7 +2,7 @@
  * shared variables out in FpvVariable's declaration_order, each as its alignment allows, and the dynamic
  * array after them at a multiple of 16. That is what a GPU shows for CUDA 13.0, and ptxas's total is a check
  * on it. */
-#include "ptxas/placement.h"
+#include "ptxas/ptxas.h"
 
 #include <gelf.h>
 #include <string.h>
@@ -125,10 +125,9 @@ bool fpv_place_variables(size_t offsets[], const FpvProgram *program, GBytes *cu
 void fpv_doubt_shared_alignment(FpvProgram *program)
 {
     size_t least_align = SIZE_MAX;
-    for (unsigned index = 0; index < program->variables->len; index++) {
-        if (is_static_shared(variable_at(program, index)))
-            least_align = MIN(least_align, variable_at(program, index)->align_bytes);
-    }
+    FPV_EACH_IN(const FpvVariable, variable, program->variables)
+        if (is_static_shared(variable))
+            least_align = MIN(least_align, variable->align_bytes);
     FPV_EACH_INSTRUCTION(access, program)
         if ((access->opcode == FPV_OP_LD || access->opcode == FPV_OP_ST) &&
             (access->space == FPV_SPACE_SHARED || access->space == FPV_SPACE_GENERIC) &&

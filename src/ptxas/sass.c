@@ -1,7 +1,5 @@
 #include "ptxas/sass.h"
 
-#include "ptxas/line_table.h"
-
 /* The encoding is not documented. These fields were read off nvdisasm's listings. */
 enum {
     MOV = 0x02,
@@ -44,11 +42,6 @@ typedef struct {
     bool flushes;                                                  /* of the f32 instructions */
     bool negates_one_half, is_bfloat, is_c_negated, is_a_one_half; /* of the half-precision instructions */
 } Fields;
-
-struct FpvSass {
-    GHashTable *lines; /* PTX line -> FpvSassLine; minus the line for its packed instructions */
-    FpvSassTraits traits;
-};
 
 /* There is no HFMA2.MMA from sm_100 on, and sm_120 gives its opcode to an integer add. */
 enum { FIRST_TARGET_WITHOUT_MMA = 100, NO_OPCODE = 0x1ff };
@@ -242,15 +235,14 @@ FpvSass *fpv_sass_read(GBytes *cubin, const char *entry, int target)
     g_autoptr(GArray) table = fpv_line_table_read(cubin, entry);
     if (!table)
         return NULL;
-    for (unsigned i = 0; target >= FIRST_TARGET_WITHOUT_MMA && i < table->len; i++) {
-        FpvMachineInstruction *instruction = &g_array_index(table, FpvMachineInstruction, i);
-        if (fields_of(instruction).opcode == HFMA2_MMA)
-            instruction->low |= NO_OPCODE;
-    }
+    FpvMachineInstruction *code = &g_array_index(table, FpvMachineInstruction, 0);
+    for (unsigned i = 0; target >= FIRST_TARGET_WITHOUT_MMA && i < table->len; i++)
+        if (fields_of(&code[i]).opcode == HFMA2_MMA)
+            code[i].low |= NO_OPCODE;
     FpvSass *sass = g_new0(FpvSass, 1);
     sass->lines = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (unsigned i = 0; i < table->len; i++)
-        add_instruction(sass, &g_array_index(table, FpvMachineInstruction, 0), i);
+        add_instruction(sass, code, i);
     return sass;
 }
 
@@ -266,9 +258,4 @@ FpvSassLine fpv_sass_line(const FpvSass *sass, int ptx_line, bool is_packed)
     if (is_packed)
         fpv_sass_line_merge(&line, look_up(sass, -ptx_line));
     return line;
-}
-
-FpvSassTraits fpv_sass_traits(const FpvSass *sass)
-{
-    return sass->traits;
 }

@@ -3,6 +3,16 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t low, high; /* its 128 bits */
+    int ptx_line;
+} FpvMachineInstruction;
+
+/* FpvMachineInstruction, in address order: those of one kernel, and of the functions that kernels share.
+ * NULL if the cubin has no table that we can read. */
+GArray *fpv_line_table_read(GBytes *cubin, const char *entry);
 
 /* Counts of a line's floating-point instructions. Unrolling leaves several of each. */
 typedef struct {
@@ -20,7 +30,17 @@ typedef struct {
     int operand_lines[2];       /* likewise for the first two operands of all its f64 arithmetic */
 } FpvSassLine;
 
-typedef struct FpvSass FpvSass;
+/* What the kernel holds anywhere. */
+typedef struct {
+    bool has_packed_multiplies, has_packed_fmas, has_scalar_half_fmas;
+    bool has_unflushed_comparisons; /* of f32, with a neg or an abs on an operand */
+    bool has_modified_moves;        /* a selection or a widening that also applies a neg or an abs */
+} FpvSassTraits;
+
+typedef struct {
+    GHashTable *lines; /* PTX line -> FpvSassLine; minus the line for its packed instructions */
+    FpvSassTraits traits;
+} FpvSass;
 
 /* NULL if the cubin does not tell. */
 FpvSass *fpv_sass_read(GBytes *cubin, const char *entry, int target);
@@ -32,15 +52,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvSass, fpv_sass_free)
  * ptxas pairs up scalar half-precision operations, and credits the pair to a line nearby. So packed
  * instructions count only for a line that is packed in the PTX. */
 FpvSassLine fpv_sass_line(const FpvSass *sass, int ptx_line, bool is_packed);
-
-/* What the kernel holds anywhere. */
-typedef struct {
-    bool has_packed_multiplies, has_packed_fmas, has_scalar_half_fmas;
-    bool has_unflushed_comparisons; /* of f32, with a neg or an abs on an operand */
-    bool has_modified_moves;        /* a selection or a widening that also applies a neg or an abs */
-} FpvSassTraits;
-
-FpvSassTraits fpv_sass_traits(const FpvSass *sass);
 
 void fpv_sass_line_merge(FpvSassLine *total, FpvSassLine line);
 

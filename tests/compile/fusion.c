@@ -1,7 +1,7 @@
 /* The shape of what the fusion pass makes. tests/cli/test_fuzz.py holds its bits to a GPU's. */
-#include "ptxas/fusion.h"
 #include "explain/fusion.h"
 #include "ptxas/contraction.h"
+#include "ptxas/ptxas.h"
 #include "ptxas/sass.h"
 #include "tests/compile/fixture.h"
 
