@@ -1,4 +1,5 @@
 #include "builtin/task.h"
+#include "result/schema.h"
 
 static void measure_signs(FpvRunResult *result, const void *context, const FpvOutcome *outcome,
                           const GPtrArray *exacts)
@@ -14,13 +15,14 @@ static void measure_signs(FpvRunResult *result, const void *context, const FpvOu
     for (unsigned i = 0; i < signs->counts.worst_count; i++) {
         const size_t index = signs->counts.worst[i], count = values->count;
         const FpvElementError element = fpv_measure_element(values, exact, index);
-        *fpv_run_add_sign_miss(result) = (FpvSignMiss){ .index = index,
-                                                        .a = fpv_array_get(rows, index),
-                                                        .b = fpv_array_get(rows, count + index),
-                                                        .c = fpv_array_get(rows, 2 * count + index),
-                                                        .d = fpv_array_get(rows, 3 * count + index),
-                                                        .computed = element.computed,
-                                                        .exact = element.exact };
+        *(FpvSignMiss *)fpv_record_append(result->signs.worst, &fpv_sign_miss_schema) =
+            (FpvSignMiss){ .index = index,
+                           .a = fpv_array_get(rows, index),
+                           .b = fpv_array_get(rows, count + index),
+                           .c = fpv_array_get(rows, 2 * count + index),
+                           .d = fpv_array_get(rows, 3 * count + index),
+                           .computed = element.computed,
+                           .exact = element.exact };
     }
 }
 

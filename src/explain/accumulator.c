@@ -96,15 +96,6 @@ static void observe(void *context, FpvObservation *seen)
     }
 }
 
-static void keep_cycles_only(CycleSearch *search, const FpvRunConfig *config)
-{
-    g_hash_table_remove_all(search->left_out);
-    FPV_EACH_IN_CODE(instruction, config->programs)
-        if (converts_to_integer(instruction) &&
-            search->witnesses[fpv_places_find(search->places, instruction->place)].spelling)
-            fpv_instruction_set_add(search->left_out, instruction);
-}
-
 static void report(FpvInquiry *inquiry, const CycleSearch *search, const GArray *moved, FpvEffect effect)
 {
     for (unsigned i = 0; i < search->places->len; i++) {
@@ -157,7 +148,11 @@ bool fpv_find_integer_accumulators(FpvInquiry *inquiry, FpvSubject *subject, G_G
     CycleSearch search = { places, left_out, witnesses, FPV_POLICY_EXACT };
     const FpvObserver observer = { &search, new_worker, observe, free_worker };
     fpv_exact_run_free(fpv_run_traced(&subject->plain, &observer, policy, NULL, NULL));
-    keep_cycles_only(&search, &subject->plain);
+    g_hash_table_remove_all(left_out); /* only the cycles stay */
+    FPV_EACH_IN_CODE(instruction, subject->plain.programs)
+        if (converts_to_integer(instruction) &&
+            witnesses[fpv_places_find(places, instruction->place)].spelling)
+            fpv_instruction_set_add(left_out, instruction);
     if (g_hash_table_size(left_out) > 0)
         measure(inquiry, subject, &search);
     return true;

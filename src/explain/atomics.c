@@ -96,8 +96,14 @@ static FpvOutcome *run_with_exact_atomic(FpvRunConfig config, FpvPlace place, un
     return fpv_trial_run(trial);
 }
 
-static void describe_widest(FpvFinding *finding, const Orders *orders, const GArray *elements)
+static void report(FpvInquiry *inquiry, const Orders *orders, FpvPlace place, GArray *elements,
+                   const Orders *before, const Orders *after)
 {
+    FPV_EACH(FpvSubject, subject, inquiry->subjects)
+        fpv_elements_remove(subject->wrong, elements);
+    FpvFinding *finding = fpv_inquiry_add_finding(inquiry, FPV_CAUSE_ATOMIC_ORDER, place, elements);
+    if (!finding)
+        return;
     const FpvCriterion *criterion = orders->criterion;
     const Spread spread = widest_spread(orders, elements);
     const FpvElement *widest = spread.element;
@@ -112,17 +118,6 @@ static void describe_widest(FpvFinding *finding, const Orders *orders, const GAr
     fpv_finding_add_value(
         finding, "exact",
         fpv_measure_element(computed, criterion->exact->pdata[widest->buffer], widest->index).exact);
-}
-
-static void report(FpvInquiry *inquiry, const Orders *orders, FpvPlace place, GArray *elements,
-                   const Orders *before, const Orders *after)
-{
-    FPV_EACH(FpvSubject, subject, inquiry->subjects)
-        fpv_elements_remove(subject->wrong, elements);
-    FpvFinding *finding = fpv_inquiry_add_finding(inquiry, FPV_CAUSE_ATOMIC_ORDER, place, elements);
-    if (!finding)
-        return;
-    describe_widest(finding, orders, elements);
     finding->experiment =
         (FpvBlameTest){ g_strdup("this atomic's sum exact"), g_strdup("ULP between two orders"),
                         widest_spread(before, elements).ulps, widest_spread(after, elements).ulps };

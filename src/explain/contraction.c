@@ -2,6 +2,7 @@
  * build differ from another. */
 #include "explain/fusion.h"
 #include "explain/rules.h"
+#include "result/schema.h"
 
 enum { MOST_FINDINGS = 4, FEW_LINES = 3, MOST_SHRINKING_RUNS = 12 /* however many lines there are */ };
 
@@ -100,8 +101,7 @@ static bool shrink(GArray *places, const FusionChange *change)
     return true;
 }
 
-static void word_finding(FpvFinding *finding, const FusionChange *change, FpvPlace place,
-                         const FpvWitness *seen)
+static void word_finding(FpvFinding *finding, const FusionChange *change, FpvPlace place)
 {
     const FpvPins pins = fpv_fusion_pins(change->fusion, place);
     finding->message =
@@ -111,7 +111,6 @@ static void word_finding(FpvFinding *finding, const FusionChange *change, FpvPla
     finding->remedy =
         change->fuses ? g_strdup_printf("Write %s, which fuses in every build.", pins.fuse)
                       : g_strdup_printf("Write the products with %s, which is never fused.", pins.keep_apart);
-    fpv_witness_report(finding, seen);
 }
 
 /* An infinity or a NaN is still traced to where it was made. */
@@ -157,7 +156,8 @@ static void blame_fusion(FpvInquiry *inquiry, const FusionChange *change, const 
         FpvFinding *finding = fpv_inquiry_add_finding(inquiry, FPV_CAUSE_CONTRACTION, place, elements);
         if (!finding)
             continue;
-        word_finding(finding, change, place, &witnesses[fpv_places_find(change->fusion->places, place)]);
+        word_finding(finding, change, place);
+        fpv_witness_report(finding, &witnesses[fpv_places_find(change->fusion->places, place)]);
         fpv_inquiry_name_builds(inquiry, finding, change->fusion->config.run->job, elements);
         fpv_inquiry_set_experiment(inquiry, finding, text,
                                    fpv_effect(change->criterion, elements, bad, after));
@@ -178,20 +178,19 @@ static void compare_grades(FpvInquiry *inquiry, const FpvSubject *subject, const
                            const FpvOutcome *unfused, const FpvSubject *counterpart)
 {
     const FpvCriterion *criterion = &inquiry->criterion;
-    for (unsigned i = 0; i < criterion->outputs->len; i++) {
-        const unsigned buffer = g_array_index(criterion->outputs, unsigned, i);
-        const bool fused_is_wrong = is_wrong_in(subject, buffer),
-                   counterpart_is_wrong = counterpart && is_wrong_in(counterpart, buffer);
+    FPV_EACH_IN(unsigned, buffer, criterion->outputs) {
+        const bool fused_is_wrong = is_wrong_in(subject, *buffer),
+                   counterpart_is_wrong = counterpart && is_wrong_in(counterpart, *buffer);
         if (!fused_is_wrong && !counterpart_is_wrong)
             continue;
-        const Standing with = standing_of(criterion, subject->outcome, buffer),
-                       without = standing_of(criterion, unfused, buffer);
+        const Standing with = standing_of(criterion, subject->outcome, *buffer),
+                       without = standing_of(criterion, unfused, *buffer);
         if (fused_is_wrong && is_tellingly_worse(with, without))
-            blame_fusion(inquiry, &(FusionChange){ criterion, fusion, false, unfused, .buffer = buffer },
+            blame_fusion(inquiry, &(FusionChange){ criterion, fusion, false, unfused, .buffer = *buffer },
                          subject->outcome);
         else if (counterpart_is_wrong && is_tellingly_worse(without, with))
             blame_fusion(inquiry,
-                         &(FusionChange){ criterion, fusion, true, subject->outcome, .buffer = buffer },
+                         &(FusionChange){ criterion, fusion, true, subject->outcome, .buffer = *buffer },
                          unfused);
     }
 }
@@ -204,14 +203,14 @@ static void list_fusion_lines(FpvInquiry *inquiry, const FpvSubject *subject, co
     g_autofree FpvWitness *witnesses = NULL;
     if (fusion->places->len > FEW_LINES) {
         g_autoptr(GArray) differing =
-            fpv_differing_elements(change.criterion, subject->outcome, counterpart->outcome);
+            fpv_differing_elements(change.criterion, subject->outcome, counterpart->outcome, SIZE_MAX);
         witnesses = watch_worst(&change, differing);
     }
     g_autoptr(GArray) places = promising_lines(&change, witnesses);
     const bool is_smallest = shrink(places, &change);
     FPV_EACH_IN(FpvPlace, place, places) {
         const FpvPins pins = fpv_fusion_pins(fusion, *place);
-        FpvFusionLine *line = fpv_result_add_fusion_line(inquiry->result);
+        FpvFusionLine *line = fpv_record_append(inquiry->result->fusion_lines, &fpv_fusion_line_schema);
         line->first = g_strdup(subject->run->name);
         line->second = g_strdup(counterpart->run->name);
         line->pin = g_strdup_printf("%s to fuse it, or %s to keep it apart", pins.fuse, pins.keep_apart);

@@ -95,7 +95,8 @@ void fpv_check_device(FpvInquiry *inquiry, const FpvSubject *subject, const char
     const FpvCriterion *criterion = &inquiry->criterion;
     if (!subject->emulated || criterion->has_faults)
         return;
-    g_autoptr(GArray) differing = fpv_differing_elements(criterion, subject->run->outcome, subject->emulated);
+    g_autoptr(GArray) differing =
+        fpv_differing_elements(criterion, subject->run->outcome, subject->emulated, SIZE_MAX);
     if (differing->len == 0)
         return;
     if (subject->emulated->doubts->len > 0 || depends_on_order(inquiry, subject)) {

@@ -18,20 +18,15 @@ static bool is_alike(const FpvCriterion *criterion, const FpvSubject *subject, c
     return total_bits <= usual_luck_bits * subject->wrong->len;
 }
 
-static bool has_large_error(const FpvCriterion *criterion, const GArray *elements)
-{
-    FPV_EACH_IN(FpvElement, element, elements)
-        if (fpv_element_is_large(criterion, element))
-            return true;
-    return false;
-}
-
 static bool needs_trace(const FpvInquiry *inquiry, const FpvSubject *subject)
 {
     const FpvCriterion *criterion = &inquiry->criterion;
+    bool has_large_error = false;
+    FPV_EACH_IN(FpvElement, element, subject->wrong)
+        has_large_error |= fpv_element_is_large(criterion, element);
     FPV_EACH(const FpvSubject, other, inquiry->subjects)
         if (other->is_traced && other->run->job == subject->run->job && is_alike(criterion, subject, other) &&
-            (inquiry->result->findings->len > 0 || !has_large_error(criterion, subject->wrong)))
+            (inquiry->result->findings->len > 0 || !has_large_error))
             return false;
     return subject->wrong->len > 0;
 }

@@ -81,25 +81,6 @@ static bool writes(const FpvInstruction *instruction, unsigned holder)
     return holder == MEMORY && fpv_op_has(instruction->opcode, FPV_STORES);
 }
 
-static void meet_demands(Walk *walk, GHashTable *set)
-{
-    while (walk->pending->len > 0) {
-        const Demand wanted = g_array_index(walk->pending, Demand, walk->pending->len - 1);
-        g_array_set_size(walk->pending, walk->pending->len - 1);
-        FPV_EACH_NEIGHBOUR(before, walk->graph, wanted.position, FPV_BACKWARD) {
-            const unsigned position = *before;
-            const FpvInstruction *instruction = walk->code->pdata[position];
-            const bool feeds = writes(instruction, wanted.holder);
-            if (feeds) {
-                fpv_instruction_set_add(set, instruction);
-                demand_operands(walk, position);
-            }
-            if (!feeds || wanted.holder == MEMORY || instruction->guard.kind != FPV_OPERAND_NONE)
-                demand(walk, position, wanted.holder);
-        }
-    }
-}
-
 void fpv_add_feeders(GHashTable *set, const GPtrArray *programs, bool repeats, GHashTable *users)
 {
     if (g_hash_table_size(users) == 0)
@@ -111,5 +92,19 @@ void fpv_add_feeders(GHashTable *set, const GPtrArray *programs, bool repeats, G
     for (unsigned position = 0; position < code->len; position++)
         if (g_hash_table_contains(users, code->pdata[position]))
             demand_operands(&walk, position);
-    meet_demands(&walk, set);
+    while (pending->len > 0) {
+        const Demand wanted = g_array_index(pending, Demand, pending->len - 1);
+        g_array_set_size(pending, pending->len - 1);
+        FPV_EACH_NEIGHBOUR(before, graph, wanted.position, FPV_BACKWARD) {
+            const unsigned position = *before;
+            const FpvInstruction *instruction = code->pdata[position];
+            const bool feeds = writes(instruction, wanted.holder);
+            if (feeds) {
+                fpv_instruction_set_add(set, instruction);
+                demand_operands(&walk, position);
+            }
+            if (!feeds || wanted.holder == MEMORY || instruction->guard.kind != FPV_OPERAND_NONE)
+                demand(&walk, position, wanted.holder);
+        }
+    }
 }

@@ -103,10 +103,11 @@ static uint64_t writer_of(const WriterSurvey *survey, const FpvElement *element)
     return ((const uint64_t *)survey->writers->pdata[element->buffer])[element->index];
 }
 
-/* Errors that are large in scale come before any that are not. */
-static GArray *rank_writers(const WriterSurvey *survey, const FpvCriterion *criterion, const GArray *elements)
+static GArray *choose_blocks(const WriterSurvey *survey, const FpvCriterion *criterion, GArray *elements,
+                             uint64_t most)
 {
-    GArray *ranked = g_array_new(false, false, sizeof(Candidate));
+    /* Errors that are large in scale come before any that are not. */
+    g_autoptr(GArray) ranked = g_array_new(false, false, sizeof(Candidate));
     FPV_EACH_IN(FpvElement, element, elements) {
         const double bits = log2(MIN(element->miss.ulps, DBL_MAX));
         const Candidate candidate = { writer_of(survey, element),
@@ -114,13 +115,6 @@ static GArray *rank_writers(const WriterSurvey *survey, const FpvCriterion *crit
         g_array_append_val(ranked, candidate);
     }
     g_array_sort(ranked, worst_first);
-    return ranked;
-}
-
-static GArray *choose_blocks(const WriterSurvey *survey, const FpvCriterion *criterion, GArray *elements,
-                             uint64_t most)
-{
-    g_autoptr(GArray) ranked = rank_writers(survey, criterion, elements);
     g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
     GArray *blocks = g_array_new(false, false, sizeof(uint64_t));
     for (unsigned i = 0; i < ranked->len && blocks->len < most; i++) {

@@ -18,12 +18,11 @@ static bool add_subject(FpvInquiry *inquiry, const FpvBuildRun *run, GError **er
     GPtrArray *linked = run->job == verification->job ? verification->exact_programs : NULL;
     FpvSubject *subject = g_new(FpvSubject, 1);
     *subject = (FpvSubject){ .run = run, .is_first_of_job = true };
-    FPV_EACH(const FpvSubject, other, inquiry->subjects) {
+    FPV_EACH(const FpvSubject, other, inquiry->subjects)
         if (other->run->job == run->job) {
             subject->is_first_of_job = false;
             linked = other->exact_programs;
         }
-    }
     g_ptr_array_add(inquiry->subjects, subject);
     subject->exact_programs =
         linked ? g_ptr_array_ref(linked) : fpv_run_exact_programs(verification, run, error);
@@ -52,12 +51,11 @@ FpvInquiry *fpv_inquiry_new(FpvVerification *verification, GError **error)
     const double given = verification->options->limits.max_ulp;
     fpv_criterion_init(&inquiry->criterion, verification, verification->exact,
                        isnan(given) ? default_limit_ulps : given);
-    FPV_EACH(const FpvBuildRun, run, verification->runs) {
+    FPV_EACH(const FpvBuildRun, run, verification->runs)
         if (!add_subject(inquiry, run, error)) {
             g_prefix_error(error, "%s: ", run->name);
             return NULL;
         }
-    }
     return g_steal_pointer(&inquiry);
 }
 

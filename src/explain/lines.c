@@ -1,19 +1,14 @@
 /* What each line computes, how much it rounds, and how much it cancels. */
 #include "explain/rules.h"
 #include "explain/trace.h"
+#include "result/schema.h"
 
 /* An intrinsic becomes a few instructions, and a full math function many more. */
 enum { MOST_INTRINSIC_OPERATIONS = 3, MOST_IDLE_LINES_SHOWN = 12 };
 
-static const FpvLineTrace *line_at(const FpvTrace *trace, FpvPlace place)
-{
-    const int site = trace ? fpv_places_find(trace->places, place) : -1;
-    return site >= 0 && trace->lines[site].operations > 0 ? &trace->lines[site] : NULL;
-}
-
 static FpvLineProfile *add_line(const FpvInquiry *inquiry, FpvPlace place)
 {
-    FpvLineProfile *line = fpv_result_add_line(inquiry->result);
+    FpvLineProfile *line = fpv_record_append(inquiry->result->lines, &fpv_line_profile_schema);
     fpv_verification_locate(&line->file, &line->line, &line->source, inquiry->verification, place);
     return line;
 }
@@ -25,10 +20,12 @@ static void add_lines(const FpvInquiry *inquiry, const FpvTrace *own, const FpvT
     FpvPlace last = { 0 };
     for (unsigned site = 1; site < own->places->len; site++) {
         const FpvPlace place = fpv_place_at(own->places, site);
-        const FpvLineTrace *traced = &own->lines[site],
-                           *whole = fpv_places_find(library_lines, place) < 0 ? NULL : line_at(plain, place);
-        if (whole && traced->operations > MOST_INTRINSIC_OPERATIONS * whole->operations)
-            traced = whole;
+        const FpvLineTrace *traced = &own->lines[site];
+        const int whole =
+            plain && fpv_places_find(library_lines, place) >= 0 ? fpv_places_find(plain->places, place) : -1;
+        const uint64_t calls = whole < 0 ? 0 : plain->lines[whole].operations;
+        if (calls > 0 && traced->operations > MOST_INTRINSIC_OPERATIONS * calls)
+            traced = &plain->lines[whole];
         if (traced->operations == 0)
             continue;
         if (last.file == place.file && place.line - last.line <= MOST_IDLE_LINES_SHOWN + 1)
@@ -37,7 +34,8 @@ static void add_lines(const FpvInquiry *inquiry, const FpvTrace *own, const FpvT
         FpvLineProfile *line = add_line(inquiry, last = place);
         line->operations = traced->operations;
         line->max_rounding_ulp = traced->max_own_ulps;
-        line->mean_rounding_ulp = fpv_line_mean_ulps(traced);
+        line->mean_rounding_ulp =
+            (double)traced->total_own / FPV_FIXED_POINT_ONE / (double)traced->operations;
         line->cancelled_bits = traced->cancelled_bits;
     }
 }

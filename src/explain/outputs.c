@@ -153,8 +153,8 @@ FpvEffect fpv_effect(const FpvCriterion *criterion, const GArray *elements, cons
     return effect;
 }
 
-static GArray *first_differences(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b,
-                                 size_t most)
+GArray *fpv_differing_elements(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b,
+                               size_t most)
 {
     GArray *differing = fpv_elements_new();
     FPV_EACH_IN(unsigned, buffer, criterion->outputs) {
@@ -171,11 +171,6 @@ static GArray *first_differences(const FpvCriterion *criterion, const FpvOutcome
 
 bool fpv_same_outputs(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b)
 {
-    g_autoptr(GArray) differing = first_differences(criterion, a, b, 1);
+    g_autoptr(GArray) differing = fpv_differing_elements(criterion, a, b, 1);
     return differing->len == 0;
-}
-
-GArray *fpv_differing_elements(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b)
-{
-    return first_differences(criterion, a, b, SIZE_MAX);
 }

@@ -68,5 +68,6 @@ static inline double fpv_mean_gain(FpvEffect effect)
 
 /* Whether two outcomes have the same bits in every element that is measured. */
 bool fpv_same_outputs(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b);
-/* The elements in which they do not. */
-GArray *fpv_differing_elements(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b);
+/* The first `most` elements in which they do not. */
+GArray *fpv_differing_elements(const FpvCriterion *criterion, const FpvOutcome *a, const FpvOutcome *b,
+                               size_t most);

@@ -4,7 +4,7 @@
 
 /* The library's own functions are documented to about this, so no more is blamed on an approximation. */
 static const double ordinary_function_ulps = 4;
-static const double fixed_point_unit = 0x1p16, fixed_point_most = 0x1p63;
+static const double fixed_point_most = 0x1p63;
 
 typedef struct {
     FpvTrace *trace;
@@ -216,7 +216,7 @@ static void profile_lane(FpvLineTrace *line, const FpvObservation *seen, double 
         return;
     const double ulps = fabs(own_error) / fpv_ulp(type, (FpvValue){ .hi = result - own_error });
     line->max_own_ulps = MAX(line->max_own_ulps, MIN(ulps, DBL_MAX));
-    line->total_own += (uint64_t)MIN(ulps * fixed_point_unit, fixed_point_most);
+    line->total_own += (uint64_t)MIN(ulps * FPV_FIXED_POINT_ONE, fixed_point_most);
 }
 
 /* A tensor core's factors are not shown, so their errors pass for its own. Where they were narrowed on the
@@ -289,9 +289,4 @@ void fpv_trace_free(FpvTrace *trace)
     g_free(trace->lines);
     fpv_exact_run_free(trace->run);
     g_free(trace);
-}
-
-double fpv_line_mean_ulps(const FpvLineTrace *line)
-{
-    return line->operations ? (double)line->total_own / fixed_point_unit / (double)line->operations : 0;
 }

@@ -5,6 +5,8 @@
 #include "explain/trial.h"
 #include "explain/witness.h"
 
+#define FPV_FIXED_POINT_ONE 0x1p16
+
 typedef struct {
     uint64_t operations;
     double max_own_ulps;
@@ -25,5 +27,3 @@ typedef struct {
 FpvTrace *fpv_trace(const FpvRunConfig *config, GArray *elements, double limit_ulps, GError **error);
 void fpv_trace_free(FpvTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvTrace, fpv_trace_free)
-
-double fpv_line_mean_ulps(const FpvLineTrace *line);

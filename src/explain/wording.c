@@ -13,11 +13,6 @@ static bool is_sum(const FpvWitness *seen)
     return fpv_real_op_adds(seen->op) || seen->opcode == FPV_OP_MMA;
 }
 
-static bool is_exponential(const FpvWitness *seen)
-{
-    return seen->op == FPV_REAL_EXP || seen->op == FPV_REAL_EXP2 || seen->op == FPV_REAL_EXP10;
-}
-
 static bool is_logarithm(const FpvWitness *seen)
 {
     return seen->op == FPV_REAL_LOG || seen->op == FPV_REAL_LOG2 || seen->op == FPV_REAL_LOG10;
@@ -29,7 +24,7 @@ static Wording word_overflow(const FpvWitness *seen)
     if ((divides || is_logarithm(seen)) && seen->operands[seen->count - 1] == 0)
         return (Wording){ "An operand that rounding has made zero gives an infinity here.",
                           "Compute that operand in a form that does not cancel, or keep it away from zero." };
-    if (is_exponential(seen))
+    if (seen->op == FPV_REAL_EXP || seen->op == FPV_REAL_EXP2 || seen->op == FPV_REAL_EXP10)
         return (Wording){
             NULL, "Subtract the largest argument before taking exponentials, or work with logarithms."
         };
@@ -152,12 +147,6 @@ static char *fill_in(const char *text, const FpvWitness *seen)
     return g_string_free(filled, false);
 }
 
-static bool stems_from(const FpvWitness *seen, const FpvSuspect *suspect)
-{
-    return seen->spelling && seen->from && fpv_tag_site(seen->from) == suspect->site &&
-           fpv_origin_cause(fpv_tag_origin(seen->from)) == suspect->cause;
-}
-
 static void add_consequence(const FpvInquiry *inquiry, FpvFinding *finding, FpvCause cause, FpvPlace place)
 {
     g_autofree char *text = fpv_inquiry_place_text(inquiry, place);
@@ -175,7 +164,11 @@ static void add_consequences(const FpvInquiry *inquiry, FpvFinding *finding, con
     for (unsigned site = 0; site < trace->places->len; site++) {
         for (FpvGradedOrigin origin = FPV_ORIGIN_CANCELLATION; origin < FPV_ORIGIN_COUNT; origin++) {
             const FpvCause cause = fpv_origin_cause(origin);
-            if (stems_from(&trace->lines[site].witnesses[origin], suspect) && cause != suspect->cause)
+            const FpvWitness *seen = &trace->lines[site].witnesses[origin];
+            const bool stems_from_it = seen->spelling && seen->from &&
+                                       fpv_tag_site(seen->from) == suspect->site &&
+                                       fpv_origin_cause(fpv_tag_origin(seen->from)) == suspect->cause;
+            if (stems_from_it && cause != suspect->cause)
                 add_consequence(inquiry, finding, cause, fpv_place_at(trace->places, site));
         }
     }

@@ -4,11 +4,6 @@
 
 enum { WANTED_TICKS = 6, MAX_PLAIN_EXPONENT = 3 };
 
-FpvExtent fpv_extent_empty(void)
-{
-    return (FpvExtent){ .low = INFINITY, .high = -INFINITY, .smallest = INFINITY };
-}
-
 void fpv_extent_add(FpvExtent *extent, double value)
 {
     extent->has_infinity |= value == INFINITY;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/chart.h"
-#include "report/words.h"
+#include "result/words.h"
 
 #define FPV_MAX_TICKS 40
 
@@ -19,14 +19,14 @@ typedef struct {
     FpvTick ticks[FPV_MAX_TICKS];
 } FpvAxis;
 
-/* What an axis must hold. Start from fpv_extent_empty(). */
+/* What an axis must hold. Start from FPV_EMPTY_EXTENT. */
 typedef struct {
     double low, high; /* of finite values */
     double smallest;  /* the least magnitude that is not zero */
     bool has_infinity;
 } FpvExtent;
 
-FpvExtent fpv_extent_empty(void);
+#define FPV_EMPTY_EXTENT ((FpvExtent){ .low = INFINITY, .high = -INFINITY, .smallest = INFINITY })
 void fpv_extent_add(FpvExtent *extent, double value); /* ignores NaN */
 
 FpvAxis fpv_axis_fit(const FpvAxisSpec *spec, FpvExtent extent);

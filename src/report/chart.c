@@ -1,6 +1,6 @@
 #include "report/chart.h"
 
-#include "report/words.h"
+#include "result/words.h"
 
 static void free_series(void *data)
 {

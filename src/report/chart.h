@@ -62,3 +62,8 @@ typedef enum { FPV_PICTURE_SVG, FPV_PICTURE_PNG, FPV_PICTURE_PDF } FpvPictureFor
 /* A PDF has a page for each chart, and the others one sheet for all. */
 GString *fpv_charts_draw(const FpvChart *const charts[], size_t count, FpvPictureFormat format,
                          GError **error);
+
+/* RFC 4180, with every digit: a row for each point of each chart, or for each output of each run, with the
+ * histogram in its last columns. The caller frees the text. */
+char *fpv_charts_to_csv(const GPtrArray *charts);
+char *fpv_results_to_csv(const FpvResult *const results[], size_t count);

@@ -165,10 +165,8 @@ static void add_signs(GPtrArray *charts, const GPtrArray *runs)
             chart->rows = chart->columns = signs;
         }
         FpvSeries *series = fpv_chart_add_series(chart, each->run->build);
-        for (unsigned truth = 0; truth < signs; truth++)
-            for (unsigned computed = 0; computed < signs; computed++)
-                fpv_series_add(series, truth * signs + computed,
-                               (double)each->run->signs.counts.table[truth][computed]);
+        for (unsigned cell = 0; cell < signs * signs; cell++)
+            fpv_series_add(series, cell, (double)each->run->signs.counts.table[cell / signs][cell % signs]);
     }
 }
 
@@ -176,9 +174,7 @@ static void add_signs(GPtrArray *charts, const GPtrArray *runs)
 static void append_left_out(GString *text, const GPtrArray *runs)
 {
     for (const FpvFigure *figure = fpv_figures; figure->key; figure++) {
-        double most = 0;
-        FPV_EACH(const FpvRunOutput, each, runs)
-            most = fmax(most, fpv_figure_get(figure, &each->output->stats));
+        const double most = fpv_figure_most(figure, runs);
         if (fpv_figure_is_count(figure) && figure->offset != offsetof(FpvStats, violations) && most > 0)
             fpv_append_item(text, ". ", "Not in the ULP figures: up to %s %s", fpv_count((uint64_t)most).text,
                             figure->label);
@@ -238,12 +234,11 @@ bool fpv_plot_kinds_parse(FpvPlotKinds *kinds, const char *text, GError **error)
 
 void fpv_charts_add_result(GPtrArray *charts, const FpvResult *result, FpvPlotKinds kinds)
 {
-    g_autoptr(GPtrArray) outputs = fpv_result_outputs(result);
-    FPV_EACH(const FpvOutputResult, output, outputs) {
-        g_autoptr(GPtrArray) runs = fpv_output_by_run(result, output->name);
+    g_autoptr(GPtrArray) outputs = fpv_outputs_by_run(result);
+    FPV_EACH(const GPtrArray, runs, outputs) {
         const guint first_new = charts->len;
         for (size_t k = 0; k < G_N_ELEMENTS(kind_makers); k++)
-            if (fpv_output_is_float(output) && (!kinds || kinds >> k & 1))
+            if (fpv_output_is_float(fpv_first_output(runs)) && (!kinds || kinds >> k & 1))
                 kind_makers[k](charts, runs);
         for (guint i = first_new; i < charts->len; i++)
             ((FpvChart *)charts->pdata[i])->caption = caption_of(result, runs);

@@ -1,5 +1,4 @@
-#include "report/csv.h"
-
+/* Figures for a spreadsheet. */
 #include "report/describe.h"
 
 #include <inttypes.h>
@@ -104,12 +103,11 @@ char *fpv_charts_to_csv(const GPtrArray *charts)
     GString *out = g_string_new("plot,series,x,y\n");
     FPV_EACH(const FpvChart, chart, charts)
         FPV_EACH(const FpvSeries, series, chart->series)
-            for (guint i = 0; i < series->points->len; i++) {
-                const FpvPoint point = g_array_index(series->points, FpvPoint, i);
+            FPV_EACH_IN(const FpvPoint, point, series->points) {
                 append_text(out, chart->title);
                 append_text(out, series->name);
-                append_place(out, chart, point);
-                append_number(out, point.y);
+                append_place(out, chart, *point);
+                append_number(out, point->y);
                 end_row(out);
             }
     return g_string_free(out, FALSE);

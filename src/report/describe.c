@@ -58,16 +58,8 @@ static void add_timing_cells(FpvTable *table, const FpvRunTiming *timing)
     const FpvWord median =
         fpv_printed("%s%s", fpv_duration(timing->median_seconds).text, timing->comparable ? "" : "*");
     fpv_table_cell(table, timing->samples ? median.text : "-")->tone = tone;
-    fpv_table_cell(table,
-                   timing->samples ? fpv_duration(timing->max_seconds - timing->min_seconds).text : "-")
-        ->tone = tone;
-}
-
-static void add_resource_cells(FpvTable *table, const FpvRunResources *resources)
-{
-    g_autofree char *local = g_strconcat(fpv_count(resources->local_bytes).text, " B", NULL);
-    fpv_table_cell(table, resources->registers ? fpv_count(resources->registers).text : "-");
-    fpv_table_cell(table, resources->registers ? local : "-");
+    const FpvWord spread = fpv_duration(timing->max_seconds - timing->min_seconds);
+    fpv_table_cell(table, timing->samples ? spread.text : "-")->tone = tone;
 }
 
 static void describe_builds(FpvPage *page, const FpvResult *result)
@@ -88,8 +80,12 @@ static void describe_builds(FpvPage *page, const FpvResult *result)
             run->bit_exact ? FPV_TONE_PLAIN : FPV_TONE_WARNING;
         if (timed)
             add_timing_cells(table, &run->timing);
-        if (sized)
-            add_resource_cells(table, &run->resources);
+        if (sized) {
+            const FpvRunResources *used = &run->resources;
+            fpv_table_cell(table, used->registers ? fpv_count(used->registers).text : "-");
+            fpv_table_cell(
+                table, used->registers ? fpv_printed("%s B", fpv_count(used->local_bytes).text).text : "-");
+        }
         fpv_table_cell(table, run->flags);
     }
     if (incomparable)
@@ -131,11 +127,10 @@ void fpv_describe_measurements(FpvPage *page, const FpvResult *result)
         describe_builds(page, result);
         describe_doubts(page, result);
     }
-    g_autoptr(GPtrArray) outputs = fpv_result_outputs(result);
-    FPV_EACH(const FpvOutputResult, output, outputs) {
-        g_autoptr(GPtrArray) runs = fpv_output_by_run(result, output->name);
+    g_autoptr(GPtrArray) outputs = fpv_outputs_by_run(result);
+    FPV_EACH(const GPtrArray, runs, outputs) {
         /* A table of signs says all there is to say of the integer output, which holds them. */
-        if (fpv_output_is_float(output) || !fpv_result_has_signs(result))
+        if (fpv_output_is_float(fpv_first_output(runs)) || !fpv_result_has_signs(result))
             fpv_describe_output(page, result, runs);
     }
     fpv_describe_signs(page, result);

@@ -15,7 +15,7 @@ void fpv_describe_measurements(FpvPage *page, const FpvResult *result);
 /* The other findings, fusions, the table of lines, and notes. */
 void fpv_describe_causes(FpvPage *page, const FpvResult *result);
 
-/* The parts of those two. `runs` comes from fpv_output_by_run. */
+/* The parts of those two. `runs` comes from fpv_outputs_by_run. */
 void fpv_describe_findings(FpvPage *page, const FpvResult *result, bool memory_faults);
 void fpv_describe_output(FpvPage *page, const FpvResult *result, const GPtrArray *runs);
 void fpv_describe_comparison(FpvPage *page, const FpvResult *result, const GPtrArray *runs);

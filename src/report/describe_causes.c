@@ -14,11 +14,8 @@ static char *place_text(const char *file, uint64_t line)
 char *fpv_finding_summary(const FpvFinding *finding)
 {
     g_autofree char *place = place_text(finding->file, finding->line);
-    return g_strconcat(fpv_cause_names[finding->cause],
-                       !place          ? ""
-                       : finding->line ? " at "
-                                       : " in ",
-                       place, NULL);
+    const char *link = !place ? "" : finding->line ? " at " : " in ";
+    return g_strconcat(fpv_cause_names[finding->cause], link, place, NULL);
 }
 
 bool fpv_result_has_memory_fault(const FpvResult *result)

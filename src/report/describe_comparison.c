@@ -60,31 +60,25 @@ static void describe_closest(FpvPage *page, const GPtrArray *runs)
         best = is_closer(each, best, 1) ? each : best;
         worst = is_closer(worst, each, 1) ? each : worst;
     }
-    if (fpv_compared_count(&best->output->stats) == 0) {
-        fpv_page_say(page, "No element was measured, so no build can be called closer to the truth.");
-        return;
-    }
-    if (differ_by_chance(best->output, worst->output)) {
-        fpv_page_say(
-            page,
-            "The builds differ no more than each does from run to run, so none is closer to the truth.");
-        return;
-    }
-    if (!is_closer(best, worst, noticeable_ratio)) {
-        fpv_page_say(page, "No build is noticeably closer to the truth than another.");
-        return;
-    }
     g_autofree char *why = grounds(best->output, worst->output);
-    if (runs->len == 2) {
-        fpv_page_say(page, "%s is closer to the truth: %s.", best->run->build, why);
-        return;
-    }
     g_autoptr(GString) ties = g_string_new(NULL);
     FPV_EACH(const FpvRunOutput, each, runs)
         if (each != best && !is_closer(best, each, noticeable_ratio))
             fpv_append_item(ties, ", ", "%s", each->run->build);
-    fpv_page_say(page, "%s is closest to the truth%s%s%s and %s is furthest: %s.", best->run->build,
-                 ties->len ? " (level with " : "", ties->str, ties->len ? ")" : "", worst->run->build, why);
+    if (fpv_compared_count(&best->output->stats) == 0)
+        fpv_page_say(page, "No element was measured, so no build can be called closer to the truth.");
+    else if (differ_by_chance(best->output, worst->output))
+        fpv_page_say(
+            page,
+            "The builds differ no more than each does from run to run, so none is closer to the truth.");
+    else if (!is_closer(best, worst, noticeable_ratio))
+        fpv_page_say(page, "No build is noticeably closer to the truth than another.");
+    else if (runs->len == 2)
+        fpv_page_say(page, "%s is closer to the truth: %s.", best->run->build, why);
+    else
+        fpv_page_say(page, "%s is closest to the truth%s%s%s and %s is furthest: %s.", best->run->build,
+                     ties->len ? " (level with " : "", ties->str, ties->len ? ")" : "", worst->run->build,
+                     why);
 }
 
 static void describe_differences(FpvPage *page, const GPtrArray *differences)

@@ -25,30 +25,18 @@ static void finish_table(FpvTable *table, const GPtrArray *runs)
         fpv_table_transpose(table);
 }
 
-static bool any_run_has(const FpvFigure *figure, const GPtrArray *runs)
-{
-    FPV_EACH(const FpvRunOutput, each, runs)
-        if (!isnan(fpv_figure_get(figure, &each->output->stats)))
-            return true;
-    return false;
-}
-
 static bool figure_applies(const FpvFigure *figure, const GPtrArray *runs)
 {
     const FpvOutputResult *output = fpv_first_output(runs);
-    if (!fpv_figure_is_count(figure)) {
-        /* A function's values span every magnitude, so nothing is gained by relating errors to the largest.
-         */
-        const bool relates_to_largest =
-            figure->offset == offsetof(FpvStats, max_scaled_ulp) || figure->kind == FPV_FIGURE_SIZE;
-        return fpv_output_is_float(output) && any_run_has(figure, runs) &&
-               !(relates_to_largest && output->sweep_bins->len > 0);
-    }
-    FPV_EACH(const FpvRunOutput, each, runs)
-        if (fpv_figure_get(figure, &each->output->stats) > 0)
-            return true;
-    return figure->offset == offsetof(FpvStats, differing) && !fpv_output_is_float(output) &&
-           fpv_measured_count(&output->stats) > 0;
+    const double most = fpv_figure_most(figure, runs);
+    if (fpv_figure_is_count(figure))
+        return most > 0 || (figure->offset == offsetof(FpvStats, differing) && !fpv_output_is_float(output) &&
+                            fpv_measured_count(&output->stats) > 0);
+    /* A function's values span every magnitude, so nothing is gained by relating errors to the largest. */
+    const bool relates_to_largest =
+        figure->offset == offsetof(FpvStats, max_scaled_ulp) || figure->kind == FPV_FIGURE_SIZE;
+    return fpv_output_is_float(output) && !isnan(most) &&
+           !(relates_to_largest && output->sweep_bins->len > 0);
 }
 
 static void add_figure_cell(FpvTable *table, const FpvFigure *figure, const FpvStats *stats)
@@ -87,11 +75,27 @@ static FpvWord edge_text(double edge)
     return edge < 1e3 ? fpv_digits(edge, 3) : fpv_figure(edge);
 }
 
+/* Covers the histograms with at most `limit` groups, of which the first few are single bins, since most
+ * errors fall there. Returns how many. */
+static unsigned group_bins(FpvBinGroup *groups, unsigned limit, const GPtrArray *runs)
+{
+    unsigned bins = 0;
+    FPV_EACH(const FpvRunOutput, each, runs)
+        bins = MAX(bins, each->output->stats.histogram_bins);
+    const unsigned singles = (limit - 1) / 2;
+    unsigned count = 0;
+    for (unsigned first = 0; first < bins; count++) {
+        const unsigned width = count < singles ? 1 : MAX(1, (bins - first) / (limit - count));
+        groups[count] = (FpvBinGroup){ first, first + width - 1 };
+        first += width;
+    }
+    return count;
+}
+
 static void describe_histogram(FpvPage *page, const GPtrArray *runs)
 {
     FpvBinGroup groups[HISTOGRAM_ROWS];
-    const unsigned count =
-        fpv_group_bins(groups, runs_go_down(runs) ? HISTOGRAM_COLUMNS : HISTOGRAM_ROWS, runs);
+    const unsigned count = group_bins(groups, runs_go_down(runs) ? HISTOGRAM_COLUMNS : HISTOGRAM_ROWS, runs);
     if (count == 0)
         return;
     FpvTable *table = start_table(page, "error in ULP", runs);
@@ -251,16 +255,15 @@ static void describe_scaling(FpvPage *page, const GPtrArray *runs)
     if (worst->max_ulp <= small_ulps || fpv_first_output(runs)->sweep_bins->len > 0 ||
         fpv_run_has_signs(((const FpvRunOutput *)runs->pdata[0])->run))
         return;
-    if (worst->max_ulp <= agreeing_ratio * worst->max_scaled_ulp) {
+    if (worst->max_ulp <= agreeing_ratio * worst->max_scaled_ulp)
         fpv_page_say(page, "Small values do not inflate the error here, so go by max ULP.");
-        return;
-    }
-    fpv_page_say(
-        page,
-        "The worst error, %s ULP, is in an element far smaller than the largest (%s). Go by the scaled "
-        "error, %s, unless small elements need digits of their own.",
-        fpv_figure(worst->max_ulp).text, fpv_figure(worst->max_magnitude).text,
-        fpv_figure(worst->max_scaled_ulp).text);
+    else
+        fpv_page_say(
+            page,
+            "The worst error, %s ULP, is in an element far smaller than the largest (%s). Go by the scaled "
+            "error, %s, unless small elements need digits of their own.",
+            fpv_figure(worst->max_ulp).text, fpv_figure(worst->max_magnitude).text,
+            fpv_figure(worst->max_scaled_ulp).text);
 }
 
 void fpv_describe_output(FpvPage *page, const FpvResult *result, const GPtrArray *runs)

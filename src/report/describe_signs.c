@@ -24,8 +24,7 @@ static void describe_sign_table(FpvPage *page, const GPtrArray *runs)
 static FpvWord safe_epsilon_text(double epsilon)
 {
     const int digits = 4;
-    const FpvWord nearest = fpv_digits(epsilon, digits);
-    return g_ascii_strtod(nearest.text, NULL) >= epsilon ? nearest : fpv_digits(epsilon * (1 + 1e-3), digits);
+    return fpv_digits(fpv_to_digits(epsilon, digits) >= epsilon ? epsilon : epsilon * (1 + 1e-3), digits);
 }
 
 static void describe_sign_counts(FpvPage *page, const GPtrArray *runs)

@@ -7,16 +7,6 @@ const FpvTone fpv_judgement_tones[] = { [FPV_JUDGED_FAIL] = FPV_TONE_BAD,
                                         [FPV_JUDGED_MEASURED] = FPV_TONE_PLAIN,
                                         [FPV_JUDGED_PASS] = FPV_TONE_GOOD };
 
-static void append_limits(GString *text, const FpvResultLimits *limits)
-{
-    const char *const options[] = { "--max-ulp", "--max-scaled-ulp", "--atol", "--rtol" };
-    const double values[] = { limits->max_ulp, limits->max_scaled_ulp, limits->atol, limits->rtol };
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        if (!isnan(values[i]))
-            fpv_append_item(text, ", ", "%s%s %s", text->len ? "" : "within ", options[i],
-                            fpv_shortest(values[i]).text);
-}
-
 /* The worst of each figure over all runs, outputs and orders. */
 typedef struct {
     FpvWorstOrder figures;
@@ -76,7 +66,13 @@ static void append_failure(GString *text, const FpvResult *result, const WorstFi
 
 static void append_success(GString *text, const FpvResult *result, const WorstFigures *worst)
 {
-    append_limits(text, &result->limits);
+    const FpvResultLimits *limits = &result->limits;
+    const char *const options[] = { "--max-ulp", "--max-scaled-ulp", "--atol", "--rtol" };
+    const double values[] = { limits->max_ulp, limits->max_scaled_ulp, limits->atol, limits->rtol };
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        if (!isnan(values[i]))
+            fpv_append_item(text, ", ", "%s%s %s", text->len ? "" : "within ", options[i],
+                            fpv_shortest(values[i]).text);
     if (result->explained && result->findings->len == 0)
         fpv_append_item(text, "; ", "no findings");
     if (worst->has_ulps)

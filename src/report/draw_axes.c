@@ -83,12 +83,11 @@ static double draw_legend(cairo_t *cr, double top, const FpvChart *chart)
 static void fit_axes(Plot *plot)
 {
     const FpvChart *chart = plot->chart;
-    FpvExtent x = fpv_extent_empty(), y = fpv_extent_empty();
+    FpvExtent x = FPV_EMPTY_EXTENT, y = FPV_EMPTY_EXTENT;
     FPV_EACH(const FpvSeries, series, chart->series)
-        for (guint i = 0; i < series->points->len; i++) {
-            const FpvPoint point = g_array_index(series->points, FpvPoint, i);
-            fpv_extent_add(&x, point.x);
-            fpv_extent_add(&y, point.y);
+        FPV_EACH_IN(const FpvPoint, point, series->points) {
+            fpv_extent_add(&x, point->x);
+            fpv_extent_add(&y, point->y);
         }
     if (chart->style == FPV_CHART_BARS) { /* from a count of zero, so that a count of one has a height */
         fpv_extent_add(&y, 0);
@@ -149,13 +148,12 @@ static void draw_bars(const Plot *plot, guint index)
 {
     const FpvSeries *series = plot->chart->series->pdata[index];
     const double filled = 0.84, floor_y = y_at(plot, 0);
-    for (guint i = 0; i < series->points->len; i++) {
-        const FpvPoint point = g_array_index(series->points, FpvPoint, i);
-        const double left = x_at(plot, fpv_axis_place(&plot->x, point.x));
-        const double slot = x_at(plot, fpv_axis_place(&plot->x, point.x + 1)) - left;
+    FPV_EACH_IN(const FpvPoint, point, series->points) {
+        const double left = x_at(plot, fpv_axis_place(&plot->x, point->x));
+        const double slot = x_at(plot, fpv_axis_place(&plot->x, point->x + 1)) - left;
         const double width = slot * filled / plot->chart->series->len;
-        const double top = y_at(plot, fpv_axis_place(&plot->y, point.y));
-        if (point.y > 0)
+        const double top = y_at(plot, fpv_axis_place(&plot->y, point->y));
+        if (point->y > 0)
             draw_bar(plot->cr, index,
                      (FpvBox){ left + slot * (1 - filled) / 2 + index * width, top, width, floor_y - top });
     }
@@ -170,10 +168,9 @@ static void draw_curve(const Plot *plot, guint index)
     cairo_save(cr);
     set_line_style(cr, index);
     double previous_y = NAN;
-    for (guint i = 0; i < points->len; i++) {
-        const FpvPoint point = g_array_index(points, FpvPoint, i);
-        const double x = x_at(plot, fpv_axis_place(&plot->x, point.x));
-        const double y = isnan(point.y) ? NAN : y_at(plot, fpv_axis_place(&plot->y, point.y));
+    FPV_EACH_IN(const FpvPoint, point, points) {
+        const double x = x_at(plot, fpv_axis_place(&plot->x, point->x));
+        const double y = isnan(point->y) ? NAN : y_at(plot, fpv_axis_place(&plot->y, point->y));
         if (stairs && !isnan(previous_y))
             cairo_line_to(cr, x, previous_y);
         if (!isnan(y))
@@ -181,12 +178,11 @@ static void draw_curve(const Plot *plot, guint index)
         previous_y = y;
     }
     cairo_stroke(cr);
-    for (guint i = 0; dotted && i < points->len; i++) {
-        const FpvPoint point = g_array_index(points, FpvPoint, i);
-        if (isnan(point.y))
+    FPV_EACH_IN(const FpvPoint, point, points) {
+        if (!dotted || isnan(point->y))
             continue;
-        cairo_arc(cr, x_at(plot, fpv_axis_place(&plot->x, point.x)),
-                  y_at(plot, fpv_axis_place(&plot->y, point.y)), 1.8, 0, 2 * G_PI);
+        cairo_arc(cr, x_at(plot, fpv_axis_place(&plot->x, point->x)),
+                  y_at(plot, fpv_axis_place(&plot->y, point->y)), 1.8, 0, 2 * G_PI);
         cairo_fill(cr);
     }
     cairo_restore(cr);

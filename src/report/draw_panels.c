@@ -23,11 +23,6 @@ static unsigned shade(double place)
     return rgb;
 }
 
-static double cell_value(const FpvSeries *series, unsigned cell)
-{
-    return g_array_index(series->points, FpvPoint, cell).y;
-}
-
 /* Cells are drawn as an image, which is far smaller than their rectangles. It has several pixels a cell,
  * since SVG viewers blur what they enlarge. */
 static void paint_cells(cairo_t *cr, FpvBox box, const unsigned *colours, unsigned rows, unsigned columns)
@@ -56,7 +51,7 @@ static void draw_map(cairo_t *cr, FpvBox box, const FpvChart *chart, const FpvSe
 {
     g_autofree unsigned *colours = g_new(unsigned, series->points->len);
     for (guint cell = 0; cell < series->points->len; cell++) {
-        const double error = cell_value(series, cell);
+        const double error = g_array_index(series->points, FpvPoint, cell).y;
         colours[cell] = isnan(error)   ? UNMEASURED
                         : isinf(error) ? UNBOUNDED
                                        : shade(fpv_axis_place(scale, error));
@@ -70,7 +65,8 @@ static void draw_signs(cairo_t *cr, FpvBox box, const FpvChart *chart, const Fpv
     const double width = box.width / chart->columns, height = box.height / chart->rows;
     for (guint cell = 0; cell < series->points->len; cell++) {
         const unsigned row = cell / chart->columns, column = cell % chart->columns;
-        const double count = cell_value(series, cell), x = box.x + column * width, y = box.y + row * height;
+        const double count = g_array_index(series->points, FpvPoint, cell).y, x = box.x + column * width,
+                     y = box.y + row * height;
         const FpvWord text = count < 1e15 ? fpv_count((uint64_t)count) : fpv_figure(count);
         fpv_canvas_colour(cr, count == 0 ? 0xf4f4f4 : row == column ? 0xc5e1f3 : 0xf3c04d);
         cairo_rectangle(cr, x + 0.5, y + 0.5, width - 1, height - 1);
@@ -108,13 +104,13 @@ static void label_panel(cairo_t *cr, FpvBox box, const FpvChart *chart, bool lef
 /* Differences among errors below 0.1 ULP are of no interest, so they share the darkest colour. */
 static FpvAxis fit_colours(const FpvChart *chart)
 {
-    FpvExtent extent = fpv_extent_empty();
+    FpvExtent extent = FPV_EMPTY_EXTENT;
     fpv_extent_add(&extent, 0.1);
     fpv_extent_add(&extent, 1);
     FPV_EACH(const FpvSeries, series, chart->series)
-        for (guint cell = 0; cell < series->points->len; cell++)
-            if (isfinite(cell_value(series, cell)))
-                fpv_extent_add(&extent, fmax(cell_value(series, cell), 0.1));
+        FPV_EACH_IN(const FpvPoint, cell, series->points)
+            if (isfinite(cell->y))
+                fpv_extent_add(&extent, fmax(cell->y, 0.1));
     FpvAxis scale = fpv_axis_fit(&(FpvAxisSpec){ .scale = FPV_SCALE_LOG }, extent);
     if (scale.ticks[0].place == 0)
         scale.ticks[0].label = (FpvWord){ "≤ 0.1" };

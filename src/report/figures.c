@@ -36,21 +36,29 @@ double fpv_figure_get(const FpvFigure *figure, const FpvStats *stats)
     return figure->kind == FPV_FIGURE_SHARE ? (double)*(const size_t *)member : *(const double *)member;
 }
 
-GPtrArray *fpv_output_by_run(const FpvResult *result, const char *name)
+double fpv_figure_most(const FpvFigure *figure, const GPtrArray *runs)
 {
-    GPtrArray *runs = g_ptr_array_new_with_free_func(g_free);
-    FPV_EACH(const FpvRunResult, run, result->runs) {
-        const FpvRunOutput pair = { run, fpv_run_find_output(run, name) };
-        if (pair.output)
-            g_ptr_array_add(runs, g_memdup2(&pair, sizeof pair));
-    }
-    return runs;
+    double most = NAN;
+    FPV_EACH(const FpvRunOutput, each, runs)
+        most = fmax(most, fpv_figure_get(figure, &each->output->stats));
+    return most;
 }
 
-GPtrArray *fpv_result_outputs(const FpvResult *result)
+GPtrArray *fpv_outputs_by_run(const FpvResult *result)
 {
+    GPtrArray *outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     const FpvRunResult *first = result->runs->len > 0 ? result->runs->pdata[0] : NULL;
-    return first ? g_ptr_array_ref(first->outputs) : g_ptr_array_new();
+    for (guint i = 0; first && i < first->outputs->len; i++) {
+        const FpvOutputResult *named = first->outputs->pdata[i];
+        GPtrArray *runs = g_ptr_array_new_with_free_func(g_free);
+        FPV_EACH(const FpvRunResult, run, result->runs) {
+            const FpvRunOutput pair = { run, fpv_run_find_output(run, named->name) };
+            if (pair.output)
+                g_ptr_array_add(runs, g_memdup2(&pair, sizeof pair));
+        }
+        g_ptr_array_add(outputs, runs);
+    }
+    return outputs;
 }
 
 const FpvOutputResult *fpv_first_output(const GPtrArray *runs)
@@ -72,21 +80,6 @@ bool fpv_run_has_signs(const FpvRunResult *run)
 bool fpv_result_has_signs(const FpvResult *result)
 {
     return result->runs->len > 0 && fpv_run_has_signs(result->runs->pdata[0]);
-}
-
-unsigned fpv_group_bins(FpvBinGroup *groups, unsigned limit, const GPtrArray *runs)
-{
-    unsigned bins = 0;
-    FPV_EACH(const FpvRunOutput, each, runs)
-        bins = MAX(bins, each->output->stats.histogram_bins);
-    const unsigned singles = (limit - 1) / 2;
-    unsigned count = 0;
-    for (unsigned first = 0; first < bins; count++) {
-        const unsigned width = count < singles ? 1 : MAX(1, (bins - first) / (limit - count));
-        groups[count] = (FpvBinGroup){ first, first + width - 1 };
-        first += width;
-    }
-    return count;
 }
 
 uint64_t fpv_bin_group_count(FpvBinGroup group, const FpvStats *stats)

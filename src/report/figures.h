@@ -1,8 +1,8 @@
 /* The figures of an output, listed once for every table that shows them. */
 #pragma once
 
-#include "report/words.h"
 #include "result/result.h"
+#include "result/words.h"
 
 typedef enum {
     FPV_FIGURE_REAL,
@@ -29,6 +29,7 @@ static inline bool fpv_figure_is_count(const FpvFigure *figure)
 
 /* NaN where there was no element to take it from. */
 double fpv_figure_get(const FpvFigure *figure, const FpvStats *stats);
+double fpv_figure_most(const FpvFigure *figure, const GPtrArray *runs); /* of FpvRunOutput */
 
 /* One output as every run gave it. */
 typedef struct {
@@ -36,12 +37,9 @@ typedef struct {
     const FpvOutputResult *output;
 } FpvRunOutput;
 
-/* FpvRunOutput: the runs that have an output of that name. The caller frees the list. */
-GPtrArray *fpv_output_by_run(const FpvResult *result, const char *name);
-
-/* The outputs of the first run, which name those of all. The caller frees the list. */
-GPtrArray *fpv_result_outputs(const FpvResult *result);
-
+/* For each output of the first run, a list of FpvRunOutput: the runs that have one of that name. The caller
+ * frees the outer list. */
+GPtrArray *fpv_outputs_by_run(const FpvResult *result);
 const FpvOutputResult *fpv_first_output(const GPtrArray *runs);
 
 bool fpv_output_is_float(const FpvOutputResult *output);
@@ -53,9 +51,6 @@ typedef struct {
     unsigned first, last;
 } FpvBinGroup;
 
-/* Covers the histograms of `runs` (FpvRunOutput) with at most `limit` groups, of which the first few are
- * single bins, since most errors fall there. Returns how many. */
-unsigned fpv_group_bins(FpvBinGroup *groups, unsigned limit, const GPtrArray *runs);
 uint64_t fpv_bin_group_count(FpvBinGroup group, const FpvStats *stats);
 
 /* "the CPU emulator", "NVIDIA H100", or NULL for arrays made elsewhere. */

@@ -18,8 +18,7 @@ core_sources += \
 	src/report/markdown.c \
 	src/report/page.c \
 	src/report/report.c \
-	src/report/terminal.c \
-	src/report/words.c
+	src/report/terminal.c
 
 check_PROGRAMS += tests/check-report
 TESTS += tests/check-report

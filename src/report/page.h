@@ -1,11 +1,11 @@
 /* A report as a sequence of blocks. What is said is decided once, by whoever fills the page; the terminal,
- * Markdown and HTML differ only in how they lay it out. Text is cleaned as it is added (report/words.h), and
+ * Markdown and HTML differ only in how they lay it out. Text is cleaned as it is added (result/words.h), and
  * escaped as it is laid out. */
 #pragma once
 
 #include "report/chart.h"
 #include "report/report.h"
-#include "report/words.h"
+#include "result/words.h"
 
 typedef enum { FPV_TONE_PLAIN, FPV_TONE_FAINT, FPV_TONE_GOOD, FPV_TONE_WARNING, FPV_TONE_BAD } FpvTone;
 

@@ -1,5 +1,4 @@
 #include "base/file.h"
-#include "report/csv.h"
 #include "report/describe.h"
 
 enum { MAX_BREACHES_SHOWN = 8 };
@@ -29,8 +28,7 @@ static bool find_format(ReportFormat *format, const char *path, GError **error)
 
 bool fpv_report_check_path(const char *path, GError **error)
 {
-    ReportFormat format;
-    return find_format(&format, path, error);
+    return find_format(&(ReportFormat){ 0 }, path, error);
 }
 
 char *fpv_report_text(const FpvResult *result, FpvTextStyle style)

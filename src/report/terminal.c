@@ -185,14 +185,14 @@ static void put_code(Terminal *terminal, const char *text)
     }
 }
 
-static void put_block(Terminal *terminal, const FpvPageBlock *block, int margin, int label_width)
+static void put_block(Terminal *terminal, const FpvPageBlock *block, int label_width)
 {
     switch (block->kind) {
     case FPV_BLOCK_TITLE:
     case FPV_BLOCK_HEADING: put_wrapped(terminal, BOLD, block->text, 0); break;
     case FPV_BLOCK_VERDICT:
     case FPV_BLOCK_DIAGNOSTIC: put_labelled(terminal, block, 0); break;
-    case FPV_BLOCK_PARAGRAPH: put_labelled(terminal, block, margin); break;
+    case FPV_BLOCK_PARAGRAPH: put_labelled(terminal, block, *block->label ? 0 : MARGIN); break;
     case FPV_BLOCK_FACT:
         move_to(terminal, MARGIN);
         put(terminal, tone_colours[FPV_TONE_FAINT], block->label);
@@ -250,7 +250,7 @@ char *fpv_page_to_terminal(const FpvPage *page, FpvTextStyle style)
             label_width = widest_fact_label(page, i);
         /* A script reads the last line, so a verdict is wrapped only on a screen. */
         terminal.columns = block->kind == FPV_BLOCK_VERDICT && !style.columns ? G_MAXINT : columns;
-        put_block(&terminal, block, *block->label ? 0 : MARGIN, label_width);
+        put_block(&terminal, block, label_width);
         previous = block;
     }
     return g_string_free(terminal.out, FALSE);

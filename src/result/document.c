@@ -1,33 +1,9 @@
 #include "result/document.h"
 
 #include "base/file.h"
-
-#include <float.h>
+#include "result/words.h"
 
 enum { INDENT = 2, MAX_KEYS_ON_A_LINE = 4 };
-
-static void append_real(GString *text, double value)
-{
-    char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
-        char format[8];
-        g_snprintf(format, sizeof format, "%%.%dg", precision);
-        if (g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, format, value), NULL) == value)
-            break;
-    }
-    /* The point keeps the sign of zero, which an integer would lose. */
-    g_string_append_printf(text, strpbrk(digits, ".e") ? "%s" : "%s.0", digits);
-}
-
-static void append_scalar(GString *text, json_t *value)
-{
-    if (json_is_real(value)) {
-        append_real(text, json_real_value(value));
-        return;
-    }
-    g_autofree char *encoded = json_dumps(value, JSON_ENCODE_ANY);
-    g_string_append(text, encoded);
-}
 
 static bool is_container(json_t *value)
 {
@@ -60,8 +36,15 @@ static void append_separator(GString *text, bool first, int depth)
 
 static void append_value(GString *text, json_t *json, int depth)
 {
+    if (json_is_real(json)) {
+        const FpvWord digits = fpv_shortest(json_real_value(json));
+        /* The point keeps the sign of zero, which an integer would lose. */
+        g_string_append_printf(text, strpbrk(digits.text, ".e") ? "%s" : "%s.0", digits.text);
+        return;
+    }
     if (!is_container(json)) {
-        append_scalar(text, json);
+        g_autofree char *encoded = json_dumps(json, JSON_ENCODE_ANY);
+        g_string_append(text, encoded);
         return;
     }
     const int inner = depth < 0 || fits_a_line(json) ? -1 : depth + 1;

@@ -124,33 +124,22 @@ static void judge_output(FpvResult *result, const FpvRunResult *run, const FpvOu
                         run->build, output->name);
 }
 
-/* Only a memory fault accounts for an element whose exact value is not known. */
-static bool has_fault_that_taints(const FpvResult *result)
-{
-    FPV_EACH(const FpvFinding, finding, result->findings)
-        if (fpv_cause_has(finding->cause, FPV_TRAIT_TAINTS) &&
-            (!finding->has_affected || finding->affected > 0))
-            return true;
-    return false;
-}
-
 static void judge_explanation(FpvResult *result)
 {
     if (result->unexplained > 0)
         fpv_strings_add(result->breaches, "no cause was proven for %" PRIu64 " wrong %s", result->unexplained,
                         result->unexplained == 1 ? "element" : "elements");
-    if (fpv_result_has_limits(result) || has_fault_that_taints(result))
+    if (fpv_result_has_limits(result))
         return;
+    /* Only a memory fault accounts for an element whose exact value is not known. */
+    FPV_EACH(const FpvFinding, finding, result->findings)
+        if (fpv_cause_has(finding->cause, FPV_TRAIT_TAINTS) &&
+            (!finding->has_affected || finding->affected > 0))
+            return;
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs)
             check_count((JudgedOutput){ result->breaches, run->build, output->name }, output->stats.undecided,
                         output->stats.undecided, "undecided, with no cause");
-}
-
-static void judge_variables(FpvResult *result)
-{
-    FPV_EACH(const char, name, result->unset_symbols)
-        fpv_strings_add(result->breaches, "%s is read but was never set", name);
 }
 
 void fpv_result_judge(FpvResult *result)
@@ -165,7 +154,8 @@ void fpv_result_judge(FpvResult *result)
     if (result->explained)
         judge_explanation(result);
     if (result->explained || fpv_result_has_limits(result))
-        judge_variables(result);
+        FPV_EACH(const char, name, result->unset_symbols)
+            fpv_strings_add(result->breaches, "%s is read but was never set", name);
 }
 
 bool fpv_result_passed(const FpvResult *result)

@@ -7,7 +7,8 @@ core_sources += \
 	src/result/record_read.c \
 	src/result/result.c \
 	src/result/schema.c \
-	src/result/schema_stats.c
+	src/result/schema_stats.c \
+	src/result/words.c
 
 sample_sources = tests/result/sample.c tests/result/sample.h
 check_PROGRAMS += tests/check-result

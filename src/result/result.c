@@ -19,26 +19,11 @@ FpvRunResult *fpv_result_add_run(FpvResult *result, const char *build)
     return run;
 }
 
-FpvBuildDifference *fpv_result_add_difference(FpvResult *result)
-{
-    return fpv_record_append(result->differences, &fpv_difference_schema);
-}
-
 FpvFinding *fpv_result_add_finding(FpvResult *result, FpvCause cause)
 {
     FpvFinding *finding = fpv_record_append(result->findings, &fpv_finding_schema);
     finding->cause = cause;
     return finding;
-}
-
-FpvFusionLine *fpv_result_add_fusion_line(FpvResult *result)
-{
-    return fpv_record_append(result->fusion_lines, &fpv_fusion_line_schema);
-}
-
-FpvLineProfile *fpv_result_add_line(FpvResult *result)
-{
-    return fpv_record_append(result->lines, &fpv_line_profile_schema);
 }
 
 FpvOutputResult *fpv_run_add_output(FpvRunResult *run, const char *name, const FpvStats *stats)
@@ -47,26 +32,6 @@ FpvOutputResult *fpv_run_add_output(FpvRunResult *run, const char *name, const F
     output->name = g_strdup(name);
     output->stats = *stats;
     return output;
-}
-
-FpvSignMiss *fpv_run_add_sign_miss(FpvRunResult *run)
-{
-    return fpv_record_append(run->signs.worst, &fpv_sign_miss_schema);
-}
-
-FpvStepError *fpv_output_add_step(FpvOutputResult *output)
-{
-    return fpv_record_append(output->steps, &fpv_step_schema);
-}
-
-FpvSweepBin *fpv_output_add_sweep_bin(FpvOutputResult *output)
-{
-    return fpv_record_append(output->sweep_bins, &fpv_sweep_bin_schema);
-}
-
-FpvSweepPoint *fpv_output_add_sweep_point(FpvOutputResult *output)
-{
-    return fpv_record_append(output->sweep_worst, &fpv_sweep_point_schema);
 }
 
 void fpv_finding_add_value(FpvFinding *finding, const char *name, double value)

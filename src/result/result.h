@@ -1,9 +1,10 @@
 /* One result: everything that a command found, and all that any report needs.
  *
  * A result owns all it points to. Strings come from g_malloc, may hold any bytes, and are NULL when
- * they do not apply. Lists are never NULL: append with the fpv_*_add_* functions, which return a zeroed
- * element whose doubles marked "optional" are NaN, meaning absent. Messages are plain sentences with no
- * line breaks; reports wrap, colour and escape them. A finished result may be read by several threads. */
+ * they do not apply. Lists are never NULL: append with fpv_record_append and the element's table in schema.h,
+ * which gives a zeroed element whose doubles marked "optional" are NaN, meaning absent. Messages are plain
+ * sentences with no line breaks; reports wrap, colour and escape them. A finished result may be read by
+ * several threads. */
 #pragma once
 
 #include "base/each.h"
@@ -209,15 +210,8 @@ void fpv_result_free(FpvResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvResult, fpv_result_free)
 
 FpvRunResult *fpv_result_add_run(FpvResult *result, const char *build);
-FpvBuildDifference *fpv_result_add_difference(FpvResult *result);
 FpvFinding *fpv_result_add_finding(FpvResult *result, FpvCause cause);
-FpvFusionLine *fpv_result_add_fusion_line(FpvResult *result);
-FpvLineProfile *fpv_result_add_line(FpvResult *result);
 FpvOutputResult *fpv_run_add_output(FpvRunResult *run, const char *name, const FpvStats *stats);
-FpvSignMiss *fpv_run_add_sign_miss(FpvRunResult *run);
-FpvStepError *fpv_output_add_step(FpvOutputResult *output);
-FpvSweepBin *fpv_output_add_sweep_bin(FpvOutputResult *output);
-FpvSweepPoint *fpv_output_add_sweep_point(FpvOutputResult *output);
 void fpv_finding_add_value(FpvFinding *finding, const char *name, double value);
 
 /* Appends to a list of strings (notes, warnings, doubts, consequences), unless it is there already. */

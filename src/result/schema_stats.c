@@ -1,6 +1,7 @@
 /* How an output's statistics are stored. */
 #include "measure/measure.h"
 #include "result/schema.h"
+#include "result/words.h"
 
 #include <math.h>
 
@@ -133,11 +134,9 @@ static json_t *write_map(const void *record)
     for (unsigned r = 0; r < stats->map_rows; r++) {
         json_t *row = json_array();
         for (unsigned c = 0; c < stats->map_columns; c++) {
-            char digits[G_ASCII_DTOSTR_BUF_SIZE];
             const double error = stats->map[r * stats->map_columns + c];
-            g_ascii_formatd(digits, sizeof digits, "%.3g", error);
             json_array_append_new(
-                row, fpv_json_real(isinf(error) ? error : fmin(g_ascii_strtod(digits, NULL), G_MAXDOUBLE)));
+                row, fpv_json_real(isinf(error) ? error : fmin(fpv_to_digits(error, 3), G_MAXDOUBLE)));
         }
         json_array_append_new(rows, row);
     }

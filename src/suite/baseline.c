@@ -1,13 +1,6 @@
-#include "suite/baseline.h"
-
+/* The file that a suite is judged against. */
 #include "base/file.h"
-
-char *fpv_baseline_default_path(const char *suite)
-{
-    const char *extension = ".suite";
-    const size_t kept = strlen(suite) - (g_str_has_suffix(suite, extension) ? strlen(extension) : 0);
-    return g_strdup_printf("%.*s.baseline.json", (int)kept, suite);
-}
+#include "suite/verdict.h"
 
 FpvBaseline *fpv_baseline_load(GHashTable *by_name, const char *path, GError **error)
 {

@@ -49,6 +49,8 @@ typedef struct {
     size_t room;      /* for how many cases the suite still has */
 } CaseGroup;
 
+#define fail_at(error, group, ...) fpv_key_file_fail(error, (group)->file, (group)->name, __VA_ARGS__)
+
 void fpv_case_options_add(GPtrArray *options, const char *name, const char *value)
 {
     *(FpvCaseOption *)fpv_record_append(options, &fpv_case_option_schema) =
@@ -88,10 +90,10 @@ static bool check_keys(const CaseGroup *group, char **keys, GError **error)
         if (g_strv_contains(known, *key))
             continue;
         const char *nearest = fpv_nearest_name(*key, known);
-        return nearest ? fpv_key_file_fail(error, group->file, group->name, *key,
-                                           "unknown key '%s'; the nearest known one is '%s'", *key, nearest)
-                       : fpv_key_file_fail(
-                             error, group->file, group->name, *key,
+        return nearest
+                   ? fail_at(error, group, *key, "unknown key '%s'; the nearest known one is '%s'", *key,
+                             nearest)
+                   : fail_at(error, group, *key,
                              "unknown key '%s'; a key is command, tolerance, timeout or a long option", *key);
     }
     return true;
@@ -118,9 +120,8 @@ static bool read_numbers(FpvCase *entry, const CaseGroup *group, GError **error)
         const double number = g_ascii_strtod(text, &end);
         const bool is_percent = number_keys[i].is_fraction && g_str_equal(end + strspn(end, " "), "%");
         if (end == text || (*end && !is_percent) || !isfinite(number) || number < 0)
-            return fpv_key_file_fail(error, group->file, group->name, key,
-                                     "%s is '%s', and must be one number, such as %s", key, text,
-                                     number_keys[i].is_fraction ? "0.05 or 5%" : "2");
+            return fail_at(error, group, key, "%s is '%s', and must be one number, such as %s", key, text,
+                           number_keys[i].is_fraction ? "0.05 or 5%" : "2");
         *(double *)((char *)entry + number_keys[i].offset) = is_percent ? number / 100 : number;
     }
     return true;
@@ -138,8 +139,7 @@ static GPtrArray *read_list(const CaseGroup *group, const char *key, GError **er
                             strchr("'\"", **item) ? g_shell_unquote(*item, &syntax) : g_strdup(*item));
     if (!syntax && values->len > 0)
         return g_steal_pointer(&values);
-    fpv_key_file_fail(error, group->file, group->name, key, "%s: %s", key,
-                      syntax ? syntax->message : "it has no value");
+    fail_at(error, group, key, "%s: %s", key, syntax ? syntax->message : "it has no value");
     return NULL;
 }
 
@@ -155,8 +155,7 @@ static bool add_option(FpvCase *entry, const CaseGroup *group, const FpvOption *
 {
     if (!option->value && g_ascii_strcasecmp(value, "true") != 0)
         return g_ascii_strcasecmp(value, "false") == 0 ||
-               fpv_key_file_fail(error, group->file, group->name, option->name, "%s must be true or false",
-                                 option->name);
+               fail_at(error, group, option->name, "%s must be true or false", option->name);
     const bool is_plain = !value[strspn(value, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+,-./:=_")];
     g_autofree char *quoted = is_plain ? g_strdup(value) : g_shell_quote(value);
     append_key(&entry->command, "--", option->name, option->value ? quoted : NULL);
@@ -172,8 +171,7 @@ static bool multiply(CaseGroup *group, const FpvOption *option, GError **error)
         return false;
     const guint per_case = FPV_OPTION_FILLS(option, allowed) ? values->len : 1;
     if ((size_t)group->cases->len * (values->len / per_case) > group->room)
-        return fpv_key_file_fail(error, group->file, group->name, option->name,
-                                 "the suite is past the limit of %d cases", FPV_MAX_CASES);
+        return fail_at(error, group, option->name, "the suite is past the limit of %d cases", FPV_MAX_CASES);
     g_autoptr(GPtrArray) before = g_steal_pointer(&group->cases);
     group->cases = g_ptr_array_new_with_free_func(fpv_record_free);
     FPV_EACH(const FpvCase, entry, before)
@@ -206,14 +204,11 @@ static bool read_group(CaseGroup *group, GError **error)
         return false;
     g_autofree char *command = read_value(group, "command");
     if (!command || !*command)
-        return fpv_key_file_fail(error, group->file, group->name, NULL,
-                                 "it needs a line such as: command = stencil --size 64");
+        return fail_at(error, group, NULL, "it needs a line such as: command = stencil --size 64");
     if (has_comment(command))
-        return fpv_key_file_fail(error, group->file, group->name, "command",
-                                 "a # comment needs a line of its own");
+        return fail_at(error, group, "command", "a # comment needs a line of its own");
     if (group->room == 0)
-        return fpv_key_file_fail(error, group->file, group->name, NULL,
-                                 "the suite is past the limit of %d cases", FPV_MAX_CASES);
+        return fail_at(error, group, NULL, "the suite is past the limit of %d cases", FPV_MAX_CASES);
     const char *program = "fpverify ";
     entry->name = g_strdup(group->name);
     entry->group = g_strdup(group->name);
@@ -231,16 +226,6 @@ static bool read_group(CaseGroup *group, GError **error)
     return true;
 }
 
-static bool check_names(const FpvKeyFile *file, const GPtrArray *cases, GError **error)
-{
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    FPV_EACH(const FpvCase, entry, cases)
-        if (!g_hash_table_add(seen, entry->name))
-            return fpv_key_file_fail(error, file, entry->group, NULL, "two cases are called '%s'",
-                                     entry->name);
-    return cases->len > 0 || fpv_fail(error, FPV_ERROR_INPUT, "%s has no cases", file->path);
-}
-
 GPtrArray *fpv_cases_load(const char *path, GError **error)
 {
     g_autoptr(FpvKeyFile) file = fpv_key_file_load(path, error);
@@ -256,7 +241,14 @@ GPtrArray *fpv_cases_load(const char *path, GError **error)
         if (!read)
             return NULL;
     }
-    return check_names(file, cases, error) ? g_steal_pointer(&cases) : NULL;
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    FPV_EACH(const FpvCase, entry, cases)
+        if (!g_hash_table_add(seen, entry->name)) {
+            fpv_key_file_fail(error, file, entry->group, NULL, "two cases are called '%s'", entry->name);
+            return NULL;
+        }
+    return cases->len ? g_steal_pointer(&cases)
+                      : fpv_fail_null(error, FPV_ERROR_INPUT, "%s has no cases", path);
 }
 
 bool fpv_case_fill_request(FpvRequest *request, const FpvCase *entry, GError **error)

@@ -65,13 +65,13 @@ static FpvNight *night_of(const FpvRegression *regression)
     night->only_measured = fpv_regression_judgement(regression) == FPV_JUDGED_MEASURED;
     FPV_EACH(const FpvCaseVerdict, verdict, regression->cases) {
         const FpvOutputSnapshot worst = fpv_snapshot_worst(&verdict->now);
-        FpvNightCase *entry = fpv_record_append(night->cases, &case_schema);
-        *entry = (FpvNightCase){ .max_ulp = worst.max_ulp,
-                                 .p99 = worst.p99,
-                                 .mean_ulp = worst.mean_ulp,
-                                 .max_scaled_ulp = worst.max_scaled_ulp };
-        entry->name = g_strdup(verdict->now.name);
-        entry->outcome = verdict->outcome;
+        *(FpvNightCase *)fpv_record_append(night->cases, &case_schema) =
+            (FpvNightCase){ .name = g_strdup(verdict->now.name),
+                            .outcome = verdict->outcome,
+                            .max_ulp = worst.max_ulp,
+                            .p99 = worst.p99,
+                            .mean_ulp = worst.mean_ulp,
+                            .max_scaled_ulp = worst.max_scaled_ulp };
         night->device = night->device ? night->device : g_strdup(verdict->now.device);
         night->nvcc_version = night->nvcc_version ? night->nvcc_version : g_strdup(verdict->now.nvcc_version);
     }

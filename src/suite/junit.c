@@ -4,7 +4,7 @@
 static void append_each(GString *text, const char *label, const GPtrArray *strings)
 {
     FPV_EACH(const char, string, strings)
-        fpv_append_item(text, "\n", "%s: %s", label, string);
+        fpv_append_item(text, "\n", "%s%s", label, string);
 }
 
 static char *details_of(const FpvCaseVerdict *verdict)
@@ -12,13 +12,12 @@ static char *details_of(const FpvCaseVerdict *verdict)
     GString *text = g_string_new(fpv_case_outcome_labels[verdict->outcome]);
     if (verdict->now.error)
         fpv_append_item(text, "\n", "%s", verdict->now.error);
-    FPV_EACH(const char, reason, verdict->reasons)
-        fpv_append_item(text, "\n", "%s", reason);
+    append_each(text, "", verdict->reasons);
     if (fpv_case_held(verdict->outcome))
-        append_each(text, "known", verdict->now.findings);
-    append_each(text, "caveat", verdict->now.remarks.qualifications);
-    append_each(text, "warning", verdict->now.remarks.warnings);
-    append_each(text, "note", verdict->now.remarks.notes);
+        append_each(text, "known: ", verdict->now.findings);
+    append_each(text, "caveat: ", verdict->now.remarks.qualifications);
+    append_each(text, "warning: ", verdict->now.remarks.warnings);
+    append_each(text, "note: ", verdict->now.remarks.notes);
     g_autofree char *changes = fpv_case_changes_text(verdict);
     if (changes)
         fpv_append_item(text, "\n", "what changed: %s", changes);

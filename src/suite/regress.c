@@ -2,12 +2,10 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/ledger.h"
-#include "suite/baseline.h"
 #include "suite/history.h"
 #include "suite/runner.h"
 #include "suite/shards.h"
 #include "suite/summary.h"
-#include "suite/unopened.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -43,6 +41,14 @@ static void clear_run(SuiteRun *run)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SuiteRun, clear_run)
 
+/* NAME.baseline.json for NAME.suite. */
+static char *default_baseline(const char *suite)
+{
+    const char *extension = ".suite";
+    const size_t kept = strlen(suite) - (g_str_has_suffix(suite, extension) ? strlen(extension) : 0);
+    return g_strdup_printf("%.*s.baseline.json", (int)kept, suite);
+}
+
 /* With no baseline every case would pass as new. A shard needs none, since the merge judges its cases. */
 static bool load_baseline(SuiteRun *run, GError **error)
 {
@@ -65,12 +71,10 @@ static bool load_baseline(SuiteRun *run, GError **error)
 
 static bool passes_filters(const SuiteRun *run, const char *name)
 {
-    const char *const *filter = run->options->filters;
-    if (!filter)
-        return true;
-    while (*filter && !strstr(name, *filter) && !g_pattern_match_simple(*filter, name))
-        filter++;
-    return *filter != NULL;
+    for (const char *const *filter = run->options->filters; filter && *filter; filter++)
+        if (strstr(name, *filter) || g_pattern_match_simple(*filter, name))
+            return true;
+    return !run->options->filters;
 }
 
 static void choose_cases(SuiteRun *run)
@@ -193,9 +197,7 @@ static bool prepare(SuiteRun *run, GError **error)
     if (!run->cases)
         return false;
     choose_cases(run);
-    if (!load_baseline(run, error))
-        return false;
-    return fpv_check_unopened_files(run->unopened, run->runner.folder, error) &&
+    return load_baseline(run, error) && fpv_check_unopened_files(run->unopened, run->runner.folder, error) &&
            fpv_shards_load(&run->shards, options->merge, run->regression, run->cases, error) &&
            (!options->history || fpv_nights_check(options->history, error)) && fpv_ledger_check(error);
 }
@@ -230,7 +232,7 @@ FpvRegression *fpv_regress(const FpvRequest *request, const char *program, const
     run.regression->suite = g_strdup(options->suite);
     run.regression->shard = g_strdup(options->shard);
     run.regression->baseline =
-        options->baseline ? g_strdup(options->baseline) : fpv_baseline_default_path(options->suite);
+        options->baseline ? g_strdup(options->baseline) : default_baseline(options->suite);
     run.regression->lists_files = true;
     share_options(&run);
     if (!prepare(&run, error) ||

@@ -83,19 +83,6 @@ static void measure_noise(FpvSnapshot *snapshot, const FpvRequest *request)
     fpv_snapshot_add_noise(snapshot, repeats);
 }
 
-static bool fill_request(FpvRequest *request, const CaseOrder *order, GError **error)
-{
-    if (!fpv_case_fill_request(request, &order->entry, error))
-        return false;
-    FPV_EACH(const FpvCaseOption, shared, order->options) {
-        const FpvOption *option = fpv_option_find(shared->name);
-        if (option->commands & fpv_request_commands(request) &&
-            !fpv_request_set(request, option, shared->value, error))
-            return false;
-    }
-    return true;
-}
-
 static bool execute(FpvSnapshot *snapshot, const CaseOrder *order, const char *folder, GError **error)
 {
     if (!g_str_equal(order->version, PACKAGE_VERSION))
@@ -109,8 +96,13 @@ static bool execute(FpvSnapshot *snapshot, const CaseOrder *order, const char *f
     const FpvLedgerRelay relay = fpv_spool_relay(spool);
     g_autoptr(FpvRequest) request = fpv_request_new(NULL);
     fpv_ledger_set_relay(request->ledger, &relay);
-    g_autoptr(FpvResult) result =
-        fill_request(request, order, error) ? fpv_request_execute(NULL, request, NULL, error) : NULL;
+    bool valid = fpv_case_fill_request(request, &order->entry, error);
+    FPV_EACH(const FpvCaseOption, shared, order->options) {
+        const FpvOption *option = fpv_option_find(shared->name);
+        if (valid && option->commands & fpv_request_commands(request))
+            valid = fpv_request_set(request, option, shared->value, error);
+    }
+    g_autoptr(FpvResult) result = valid ? fpv_request_execute(NULL, request, NULL, error) : NULL;
     if (!result) {
         fpv_request_withdraw_reports(request);
         return false;
@@ -193,15 +185,6 @@ static int start_process(pid_t *child, const FpvCaseRunner *runner)
     return failure ? -1 : ends[0];
 }
 
-static char *explain_death(const FpvCase *entry, int status)
-{
-    if (!WIFSIGNALED(status))
-        return g_strdup_printf("its process ended early, with status %d", WEXITSTATUS(status));
-    if (WTERMSIG(status) == SIGALRM)
-        return g_strdup_printf("it was stopped at its timeout of %g s", ceil(entry->timeout_seconds));
-    return g_strdup_printf("its process was ended by a signal: %s", g_strsignal(WTERMSIG(status)));
-}
-
 static FpvSnapshot *run_process(const FpvCaseRunner *runner, const CaseOrder *order, GError **error)
 {
     pid_t child;
@@ -215,8 +198,14 @@ static FpvSnapshot *run_process(const FpvCaseRunner *runner, const CaseOrder *or
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     if (status == 0 && *text)
         return fpv_document_parse(&snapshot_kind, text, order->entry.name, 1, error);
-    g_autofree char *cause = explain_death(&order->entry, status);
-    return fpv_fail_null(error, FPV_ERROR_DEVICE, "%s", cause);
+    if (!WIFSIGNALED(status))
+        return fpv_fail_null(error, FPV_ERROR_DEVICE, "its process ended early, with status %d",
+                             WEXITSTATUS(status));
+    if (WTERMSIG(status) == SIGALRM)
+        return fpv_fail_null(error, FPV_ERROR_DEVICE, "it was stopped at its timeout of %g s",
+                             ceil(order->entry.timeout_seconds));
+    return fpv_fail_null(error, FPV_ERROR_DEVICE, "its process was ended by a signal: %s",
+                         g_strsignal(WTERMSIG(status)));
 }
 
 FpvSnapshot *fpv_case_run(const FpvCaseRunner *runner, const FpvCase *entry, const FpvSnapshot *before,

@@ -117,20 +117,6 @@ static bool add_case(FpvShards *shards, FpvCaseVerdict *verdict, const FpvCase *
     return true;
 }
 
-static bool add_shard(FpvShards *shards, const FpvRegression *shard, GHashTable *suite_cases, GError **error)
-{
-    FPV_EACH(FpvCaseVerdict, verdict, shard->cases) {
-        if (verdict->outcome == FPV_CASE_MISSING)
-            continue;
-        if (!add_case(shards, verdict, g_hash_table_lookup(suite_cases, verdict->now.name), error))
-            return false;
-        if (!shard->lists_files)
-            fpv_strings_add(verdict->now.remarks.qualifications,
-                            "its shard does not say which files it was made from");
-    }
-    return true;
-}
-
 bool fpv_shards_load(FpvShards *shards, const char *const *paths, const FpvRegression *merged,
                      const GPtrArray *cases, GError **error)
 {
@@ -143,7 +129,16 @@ bool fpv_shards_load(FpvShards *shards, const char *const *paths, const FpvRegre
             return false;
         g_ptr_array_add(shards->loaded, shard);
         shards->lacks_files |= !shard->lists_files;
-        if (!check_origin(shard, merged, error) || !add_shard(shards, shard, suite_cases, error)) {
+        bool fits = check_origin(shard, merged, error);
+        FPV_EACH(FpvCaseVerdict, verdict, shard->cases) {
+            if (!fits || verdict->outcome == FPV_CASE_MISSING)
+                continue;
+            fits = add_case(shards, verdict, g_hash_table_lookup(suite_cases, verdict->now.name), error);
+            if (!shard->lists_files)
+                fpv_strings_add(verdict->now.remarks.qualifications,
+                                "its shard does not say which files it was made from");
+        }
+        if (!fits) {
             g_prefix_error(error, "%s: ", *path);
             return false;
         }

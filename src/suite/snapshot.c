@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+enum { STORED_DIGITS = 6 };
+
 static bool any_measured(const void *record)
 {
     const FpvOutputSnapshot *output = record;
@@ -84,11 +86,6 @@ FpvSnapshot *fpv_snapshot_new(const char *name, const char *command)
     return snapshot;
 }
 
-static double rounded(double figure)
-{
-    return g_ascii_strtod(fpv_digits(figure, 6).text, NULL);
-}
-
 static void add_output(FpvSnapshot *snapshot, const FpvRunResult *run, const FpvOutputResult *output)
 {
     const FpvStats *stats = &output->stats;
@@ -99,10 +96,10 @@ static void add_output(FpvSnapshot *snapshot, const FpvRunResult *run, const Fpv
         .type = g_strdup(fpv_types[stats->type].name),
         .hash = g_strdup(output->hash),
         .count = stats->count,
-        .max_ulp = rounded(stats->max_ulp),
-        .p99 = rounded(stats->p99),
-        .mean_ulp = rounded(stats->mean_ulp),
-        .max_scaled_ulp = rounded(stats->max_scaled_ulp),
+        .max_ulp = fpv_to_digits(stats->max_ulp, STORED_DIGITS),
+        .p99 = fpv_to_digits(stats->p99, STORED_DIGITS),
+        .mean_ulp = fpv_to_digits(stats->mean_ulp, STORED_DIGITS),
+        .max_scaled_ulp = fpv_to_digits(stats->max_scaled_ulp, STORED_DIGITS),
         .missed_zeros = stats->missed_zeros,
         .non_finite = stats->non_finite,
         .undecided = stats->undecided,

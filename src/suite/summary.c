@@ -43,11 +43,6 @@ static void describe_title(FpvPage *page, const FpvRegression *regression)
                  fpv_counted(regression->cases->len, "case").text);
 }
 
-static void add_figure(FpvTable *table, double figure)
-{
-    fpv_table_cell(table, isnan(figure) ? "-" : fpv_figure(figure).text);
-}
-
 static void describe_table(FpvPage *page, const FpvRegression *regression)
 {
     FpvTable *table = fpv_page_add_table(page, "llr", "case|outcome|max ULP|baseline|mean ULP");
@@ -56,9 +51,9 @@ static void describe_table(FpvPage *page, const FpvRegression *regression)
         fpv_table_row(table, verdict->now.name);
         fpv_table_cell(table, fpv_case_outcome_labels[verdict->outcome])->tone =
             outcome_tones[verdict->outcome];
-        add_figure(table, worst.max_ulp);
-        add_figure(table, verdict->baseline_max_ulp);
-        add_figure(table, worst.mean_ulp);
+        const double figures[] = { worst.max_ulp, verdict->baseline_max_ulp, worst.mean_ulp };
+        for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+            fpv_table_cell(table, isnan(figures[i]) ? "-" : fpv_figure(figures[i]).text);
     }
 }
 

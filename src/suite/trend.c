@@ -140,10 +140,10 @@ static void describe_tracks(FpvPage *page, const GPtrArray *tracks)
 FpvPage *fpv_trend_page(const char *history, GError **error)
 {
     g_autoptr(GPtrArray) nights = fpv_nights_load(history, error);
-    if (nights && nights->len == 0)
-        fpv_fail(error, FPV_ERROR_INPUT, "%s holds no runs", history);
-    if (!nights || nights->len == 0)
+    if (!nights)
         return NULL;
+    if (nights->len == 0)
+        return fpv_fail_null(error, FPV_ERROR_INPUT, "%s holds no runs", history);
     FpvPage *page = fpv_page_new();
     const FpvNight *last = nights->pdata[nights->len - 1];
     g_autoptr(GPtrArray) tracks = find_tracks(nights);

@@ -1,10 +1,9 @@
 /* A case reads what its words name, and what the preprocessor finds. Only a compilation that succeeds tells
  * the latter, so any file may be among it, but for those in the forms that we write. */
-#include "suite/unopened.h"
-
 #include "array/file.h"
 #include "base/file.h"
 #include "command/outputs.h"
+#include "suite/cases.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -34,8 +33,8 @@ static bool check_named_files(const FpvCase *entry, const char *folder, GError *
 {
     g_autoptr(FpvRequest) request = fpv_request_new(folder);
     fpv_case_fill_request(request, entry, NULL);
-    for (unsigned i = 0; i < request->operands->len; i++)
-        if (!check_word(request->operands->pdata[i], folder, entry, error))
+    FPV_EACH(const char, operand, request->operands)
+        if (!check_word(operand, folder, entry, error))
             return false;
     FPV_EACH(const FpvSetting, setting, request->settings) {
         if (!setting->text || setting->option->path == FPV_PATH_WRITTEN)
@@ -63,11 +62,11 @@ bool fpv_check_unopened_files(const GPtrArray *cases, const char *folder, GError
     g_autoptr(GPtrArray) replaced = fpv_ledger_replaced_files();
     if (cases->len == 0 || replaced->len == 0)
         return true;
-    for (unsigned i = 0; i < cases->len; i++)
-        if (!check_named_files(cases->pdata[i], folder, error))
+    FPV_EACH(const FpvCase, entry, cases)
+        if (!check_named_files(entry, folder, error))
             return false;
-    for (unsigned i = 0; i < replaced->len; i++)
-        if (!check_not_code(replaced->pdata[i], cases->pdata[0], error))
+    FPV_EACH(const char, path, replaced)
+        if (!check_not_code(path, cases->pdata[0], error))
             return false;
     return true;
 }

@@ -1,6 +1,6 @@
 #include "suite/verdict.h"
 
-#include "report/words.h"
+#include "result/words.h"
 
 #include <math.h>
 

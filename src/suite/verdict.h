@@ -66,3 +66,9 @@ bool fpv_case_fails(const FpvRegression *regression, const FpvCaseVerdict *verdi
 
 /* PASS only if all of every case was held to a limit or a baseline, and nothing is wrong. */
 FpvJudgement fpv_regression_judgement(const FpvRegression *regression);
+
+/* An empty one if there is no such file. Adds each case to `by_name`, which borrows it. */
+FpvBaseline *fpv_baseline_load(GHashTable *by_name, const char *path, GError **error);
+
+/* Stores the cases that can be, and drops the missing. The others keep what the file has at that moment. */
+bool fpv_baseline_update(const FpvRegression *regression, GError **error);

@@ -3,6 +3,7 @@
  * figures. */
 #include "sweep/sweep.h"
 
+#include "result/schema.h"
 #include "sweep/kernel.h"
 #include "sweep/survey.h"
 #include "verify/stages.h"
@@ -51,7 +52,7 @@ static void add_bins(FpvOutputResult *output, const FpvInputs *inputs, const Fpv
         }
         bin.mean_ulp = bin.count ? (double)MIN(sum_ulp / bin.count, bin.max_ulp) : 0;
         if (isfinite(bin.from) && isfinite(bin.to))
-            *fpv_output_add_sweep_bin(output) = bin;
+            *(FpvSweepBin *)fpv_record_append(output->sweep_bins, &fpv_sweep_bin_schema) = bin;
     }
 }
 
@@ -84,7 +85,7 @@ static void describe_build(const FpvVerification *preflight, const char *functio
     output->hash = g_strdup_printf("%016" PRIx64, found->checksum);
     add_bins(output, inputs, survey, build);
     for (const FpvElementError *worst = stats->worst; worst < stats->worst + stats->worst_count; worst++)
-        *fpv_output_add_sweep_point(output) =
+        *(FpvSweepPoint *)fpv_record_append(output->sweep_worst, &fpv_sweep_point_schema) =
             (FpvSweepPoint){ fpv_inputs_value(inputs, worst->index), worst->computed, worst->exact,
                              worst->error_ulps };
     note_first(preflight->result, run, inputs, "with a missed zero", stats->missed_zeros,
@@ -102,7 +103,7 @@ static void describe_differences(FpvResult *result, const char *function, uint64
     for (unsigned first = 0; first < survey->build_count; first++) {
         for (unsigned second = first + 1; second < survey->build_count; second++) {
             const FpvRunResult *a = result->runs->pdata[first], *b = result->runs->pdata[second];
-            FpvBuildDifference *difference = fpv_result_add_difference(result);
+            FpvBuildDifference *difference = fpv_record_append(result->differences, &fpv_difference_schema);
             difference->output = g_strdup(function);
             difference->first = g_strdup(a->build);
             difference->second = g_strdup(b->build);

@@ -1,4 +1,5 @@
 /* Each run's statistics, and how the runs differ. */
+#include "result/schema.h"
 #include "verify/given.h"
 #include "verify/stages.h"
 
@@ -21,7 +22,8 @@ static void compare_pair(const FpvVerification *verification, const FpvBuildRun 
 {
     for (unsigned i = 0; i < verification->outputs->len; i++) {
         const unsigned buffer = fpv_verification_output(verification, i);
-        FpvBuildDifference *difference = fpv_result_add_difference(verification->result);
+        FpvBuildDifference *difference =
+            fpv_record_append(verification->result->differences, &fpv_difference_schema);
         difference->output = g_strdup(fpv_job_buffer(first->job, buffer)->name);
         difference->first = g_strdup(first->name);
         difference->second = g_strdup(second->name);

@@ -2,6 +2,7 @@
  *
  * The builds and the exact result are computed one after the other. Whichever comes first leaves copies of
  * some steps here, as many as a share of memory holds, and the other is measured against them. */
+#include "result/schema.h"
 #include "verify/stages.h"
 
 enum {
@@ -183,9 +184,11 @@ static void report_output(FpvOutputResult *output, const FpvStepTrack *track, un
 {
     for (unsigned i = 0; i < track->checkpoint_count; i++)
         if (track->checkpoints[i].cells[cell].error.step)
-            *fpv_output_add_step(output) = track->checkpoints[i].cells[cell].error;
+            *(FpvStepError *)fpv_record_append(output->steps, &fpv_step_schema) =
+                track->checkpoints[i].cells[cell].error;
     if (output->steps->len && output->stats.measured)
-        *fpv_output_add_step(output) = step_error(track->step_count, &output->stats);
+        *(FpvStepError *)fpv_record_append(output->steps, &fpv_step_schema) =
+            step_error(track->step_count, &output->stats);
 }
 
 void fpv_step_track_report(const FpvStepTrack *track)

@@ -73,7 +73,7 @@ START_TEST(an_axis_holds_any_two_values_in_order)
     const FpvScale scales[] = { FPV_SCALE_LINEAR, FPV_SCALE_WHOLE, FPV_SCALE_LOG, FPV_SCALE_SIGNED_LOG };
     for (size_t low = 0; low < G_N_ELEMENTS(values); low++)
         for (size_t high = low; high < G_N_ELEMENTS(values); high++) {
-            FpvExtent extent = fpv_extent_empty();
+            FpvExtent extent = FPV_EMPTY_EXTENT;
             fpv_extent_add(&extent, values[low]);
             fpv_extent_add(&extent, values[high]);
             const FpvAxis axis = fpv_axis_fit(&(FpvAxisSpec){ .scale = scales[_i] }, extent);

@@ -1,5 +1,6 @@
 #include "report/report.h"
-#include "report/words.h"
+#include "result/schema.h"
+#include "result/words.h"
 #include "tests/result/sample.h"
 #include "tests/support/test.h"
 
@@ -131,7 +132,7 @@ START_TEST(builds_are_compared_in_a_sentence)
     stats.max_ulp = comparisons[_i].max_ulp;
     stats.non_finite = comparisons[_i].non_finite;
     fpv_run_add_output(fpv_result_add_run(result, "b"), "y", &stats);
-    *fpv_result_add_difference(result) =
+    *(FpvBuildDifference *)fpv_record_append(result->differences, &fpv_difference_schema) =
         (FpvBuildDifference){ g_strdup("y"), g_strdup("a"), g_strdup("b"), 10, comparisons[_i].differing };
     result->explained = comparisons[_i].explained;
     g_autofree char *text = prose_of(result);

@@ -1,6 +1,7 @@
 #include "tests/result/sample.h"
 
 #include "array/generate.h"
+#include "result/schema.h"
 
 enum { ROWS = 24, COLUMNS = 40, STEPS = 12, SWEEP_BINS = 60 };
 
@@ -33,7 +34,8 @@ static void add_output(FpvRunResult *run, FpvSampleSpec spec, unsigned index)
     output->hash = g_strdup_printf("%08x", index);
     for (unsigned step = 1; step <= STEPS; step++) {
         const double error = stats->max_ulp * pow(10, spec.decades * ((double)step / STEPS - 1));
-        *fpv_output_add_step(output) = (FpvStepError){ step, error, error / 8, error / 2 };
+        *(FpvStepError *)fpv_record_append(output->steps, &fpv_step_schema) =
+            (FpvStepError){ step, error, error / 8, error / 2 };
     }
 }
 
@@ -44,10 +46,10 @@ static void add_sweep(FpvRunResult *run, FpvSampleSpec spec, unsigned index)
     FpvOutputResult *output = fpv_run_add_output(run, "expf", stats);
     output->noise = (FpvNoise){ .runs = index == 0 ? 5 : 0, .max_ulp = index == 0 ? 0.25 : 0 };
     for (int bin = -SWEEP_BINS / 2; bin < SWEEP_BINS / 2; bin++)
-        *fpv_output_add_sweep_bin(output) =
+        *(FpvSweepBin *)fpv_record_append(output->sweep_bins, &fpv_sweep_bin_schema) =
             (FpvSweepBin){ sinh(bin) * 1e-6, sinh(bin + 1) * 1e-6, 16,
                            stats->max_ulp * pow(10, spec.decades * (abs(bin) * 2.0 / SWEEP_BINS - 1)), 0 };
-    *fpv_output_add_sweep_point(output) =
+    *(FpvSweepPoint *)fpv_record_append(output->sweep_worst, &fpv_sweep_point_schema) =
         (FpvSweepPoint){ -0x1.5p+3, 2.75364e-05F, 2.753644934e-05, stats->max_ulp };
 }
 
@@ -76,7 +78,7 @@ static void add_run(FpvResult *result, FpvSampleSpec spec, unsigned index)
                         .false_zeros = wrong,
                         .missed_zeros = wrong,
                         .safe_epsilon = 0x1p-25 };
-    *fpv_run_add_sign_miss(run) =
+    *(FpvSignMiss *)fpv_record_append(run->signs.worst, &fpv_sign_miss_schema) =
         (FpvSignMiss){ 7, 0x1.921fb6p+1, -0x1.5bf0a8p-1, 0x1.6a09e6p+0, -0x1.8p+0, -0.0, 0x1p-40 };
 }
 
@@ -110,13 +112,14 @@ static void add_findings(FpvResult *result, FpvSampleSpec spec)
     finding->remedy = text_or(spec, "Subtract the mean before squaring.");
     g_ptr_array_add(finding->consequences, text_or(spec, "invalid at kernel.cu:13"));
 
-    *fpv_result_add_fusion_line(result) = (FpvFusionLine){ text_or(spec, "fmad-on"),
-                                                           text_or(spec, "fmad-off"),
-                                                           text_or(spec, "kernel.cu"),
-                                                           11,
-                                                           text_or(spec, "    squares += x * x;"),
-                                                           text_or(spec, "__fmaf_rn") };
-    *fpv_result_add_line(result) =
+    *(FpvFusionLine *)fpv_record_append(result->fusion_lines, &fpv_fusion_line_schema) =
+        (FpvFusionLine){ text_or(spec, "fmad-on"),
+                         text_or(spec, "fmad-off"),
+                         text_or(spec, "kernel.cu"),
+                         11,
+                         text_or(spec, "    squares += x * x;"),
+                         text_or(spec, "__fmaf_rn") };
+    *(FpvLineProfile *)fpv_record_append(result->lines, &fpv_line_profile_schema) =
         (FpvLineProfile){ text_or(spec, "kernel.cu"), 12, g_strdup(finding->source), 2880, 0.5, 0.24, 23 };
 }
 
@@ -140,7 +143,7 @@ FpvResult *fpv_sample_result(FpvSampleSpec spec)
         add_run(result, spec, i);
         const FpvRunResult *first = result->runs->pdata[0], *run = result->runs->pdata[i];
         if (i > 0)
-            *fpv_result_add_difference(result) =
+            *(FpvBuildDifference *)fpv_record_append(result->differences, &fpv_difference_schema) =
                 (FpvBuildDifference){ text_or(spec, "2"), g_strdup(first->build), g_strdup(run->build),
                                       ROWS * COLUMNS, spec.decades > 0 ? 700 : 0 };
     }

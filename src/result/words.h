@@ -16,6 +16,7 @@ FpvWord fpv_formatted(const char *format, double value); /* by one conversion, s
 FpvWord fpv_figure(double value);                        /* three digits: 0.498, 31,207, 1.19e-07 */
 FpvWord fpv_digits(double value, int significant);       /* as %g */
 FpvWord fpv_shortest(double value);                      /* reads back as the same double */
+double fpv_to_digits(double value, int significant);     /* rounded, as it would read back */
 FpvWord fpv_hex(double value);                           /* as %a */
 FpvWord fpv_value(double value, FpvType type);           /* enough digits to tell it from its neighbours */
 FpvWord fpv_count(uint64_t count);                       /* 1,440,000 */

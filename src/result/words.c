@@ -1,4 +1,4 @@
-#include "report/words.h"
+#include "result/words.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -29,10 +29,15 @@ FpvWord fpv_digits(double value, int significant)
     return fpv_formatted(fpv_printed("%%.%dg", significant).text, value);
 }
 
+double fpv_to_digits(double value, int significant)
+{
+    return g_ascii_strtod(fpv_digits(value, significant).text, NULL);
+}
+
 FpvWord fpv_shortest(double value)
 {
     int digits = DBL_DIG;
-    while (digits < DBL_DECIMAL_DIG && g_ascii_strtod(fpv_digits(value, digits).text, NULL) != value)
+    while (digits < DBL_DECIMAL_DIG && fpv_to_digits(value, digits) != value)
         digits++;
     return fpv_digits(value, digits);
 }
