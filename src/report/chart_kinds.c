@@ -165,8 +165,10 @@ static void add_signs(GPtrArray *charts, const GPtrArray *runs)
             chart->rows = chart->columns = signs;
         }
         FpvSeries *series = fpv_chart_add_series(chart, each->run->build);
-        for (unsigned cell = 0; cell < signs * signs; cell++)
-            fpv_series_add(series, cell, (double)each->run->signs.counts.table[cell / signs][cell % signs]);
+        for (unsigned truth = 0; truth < signs; truth++)
+            for (unsigned computed = 0; computed < signs; computed++)
+                fpv_series_add(series, truth * signs + computed,
+                               (double)each->run->signs.counts.table[truth][computed]);
     }
 }
 
