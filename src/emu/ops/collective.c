@@ -32,7 +32,7 @@ unsigned fpv_shuffle_source(const FpvWarp *warp, const FpvStep *step, unsigned l
                      fpv_words(warp, step->c)[lane], lane, &(bool){ false });
 }
 
-/* A GPU counts the ballots of lanes that a mask leaves out, so they spoil a vote for its members too. */
+/* A GPU counts the ballots of lanes that a mask leaves out, so a vote is in doubt for its members too. */
 FpvLanes fpv_stray_lanes(const FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const bool is_shuffle = step->instruction->opcode == FPV_OP_SHFL;
