@@ -1,7 +1,8 @@
-EXTRA_PROGRAMS += bench/timer
+# Built with the tests, so that it keeps up with the source.
+check_PROGRAMS += bench/timer
 bench_timer_SOURCES = bench/timer.c
 bench_timer_LDADD = libcore.la
-CLEANFILES += bench/timer$(EXEEXT) bench/peer-timer
+CLEANFILES += bench/peer-timer
 EXTRA_DIST += bench/bench.py bench/tools.py bench/peer/peer.c
 
 # `make bench ROWS='product stencil'` times those rows alone.

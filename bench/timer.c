@@ -92,8 +92,10 @@ static double time_mpfr(const FpvBuiltin *builtin)
 static bool time_exact(double *seconds, const FpvBuiltin *builtin, GError **error)
 {
     const double start = processor_seconds();
+    const FpvReference reference = fpv_builtin_reference(builtin);
+    g_autoptr(FpvRecording) recording = fpv_job_record(builtin->jobs[0]);
     g_autoptr(FpvExactRun) run =
-        fpv_builtin_exact_run(builtin, &(FpvExactOptions){ .emulation.threads = 1 }, error);
+        fpv_reference_run(&reference, recording, NULL, &(FpvExactOptions){ .emulation.threads = 1 }, error);
     *seconds = processor_seconds() - start;
     return run != NULL;
 }

@@ -18,8 +18,19 @@ static void linger(const unsigned *count, gboolean until_zero)
         g_thread_yield();
 }
 
-static void *serve(G_GNUC_UNUSED void *unused)
+static void *serve(void *others);
+
+/* Each starts others in turn, so that the caller can get on with its work. It can do without any. */
+static void start_threads(unsigned count)
 {
+    GThread *thread = count ? g_thread_try_new("crew", serve, GUINT_TO_POINTER(count - 1), NULL) : NULL;
+    g_clear_pointer(&thread, g_thread_unref);
+}
+
+static void *serve(void *others)
+{
+    start_threads(GPOINTER_TO_UINT(others) / 2);
+    start_threads((GPOINTER_TO_UINT(others) + 1) / 2);
     for (;;) {
         linger(&open_crews.length, FALSE);
         g_mutex_lock(&lock);
@@ -44,19 +55,22 @@ static void *serve(G_GNUC_UNUSED void *unused)
 
 void fpv_crew_call(FpvCrew *crew)
 {
+    if (crew->size == 0)
+        return;
     g_mutex_lock(&lock);
     g_queue_push_tail(&open_crews, crew);
     wanted_count += crew->size;
-    unsigned missing = MAX(wanted_count, thread_count) - thread_count;
+    const unsigned missing = MAX(wanted_count, thread_count) - thread_count;
     thread_count += missing;
     g_mutex_unlock(&lock);
     g_cond_broadcast(&called);
-    while (missing--)
-        g_thread_unref(g_thread_new("crew", serve, NULL));
+    start_threads(missing);
 }
 
 void fpv_crew_dismiss(FpvCrew *crew)
 {
+    if (crew->size == 0)
+        return;
     g_mutex_lock(&lock);
     g_queue_remove(&open_crews, crew);
     wanted_count -= crew->size;

@@ -8,7 +8,7 @@
 typedef struct {
     void (*work)(void *context, unsigned number); /* each thread has a number, from 1 */
     void *context;
-    unsigned size;             /* how many may join */
+    unsigned size;             /* how many may join; may be 0 */
     unsigned started, working; /* private */
 } FpvCrew;
 

@@ -118,8 +118,7 @@ static void call_help_if_worthwhile(FpvSharing *sharing, uint64_t left)
     if (sharing->machine->code->block_us * (double)left < LEAST_SHARED_US)
         return;
     sharing->crew = (FpvCrew){ take_turns, sharing, .size = (unsigned)MIN(sharing->workers - 1, left) };
-    if (sharing->crew.size)
-        fpv_crew_call(&sharing->crew);
+    fpv_crew_call(&sharing->crew);
 }
 
 void fpv_grid_consider_help(FpvSharing *sharing)
@@ -242,6 +241,5 @@ void fpv_grid_run(FpvMachine *machine)
                            .chunk = CLAMP(count / workers / CHUNKS_PER_WORKER, 1, MAX_CHUNK) };
     call_help_if_worthwhile(&sharing, count - MIN(count, 1));
     take_turns(&sharing, 0);
-    if (sharing.crew.size)
-        fpv_crew_dismiss(&sharing.crew);
+    fpv_crew_dismiss(&sharing.crew);
 }

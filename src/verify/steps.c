@@ -7,6 +7,7 @@
 
 enum {
     MOST_CHECKPOINTS = 24,
+    LEAST_SHARED_ELEMENTS = 1 << 18,
     LEAST_BUDGET_BYTES = 24 << 20,
     BUDGET_BYTES_PER_ELEMENT = 20,
     EXACT_BYTES_PER_ELEMENT = 2 * sizeof(double) + 1,
@@ -104,7 +105,10 @@ static FpvStepError step_error(unsigned steps_done, const FpvStats *stats)
 static void measure_cell(StepOutput *cell, const FpvStepTrack *track, unsigned step, const FpvArray *computed,
                          const FpvExact *exact)
 {
-    g_autoptr(FpvStats) stats = fpv_measure(computed, exact, NULL, track->verification->options->threads);
+    /* OpenMP's threads spin on beside those of the next launches, which costs more than a small array gains.
+     */
+    const unsigned threads = exact->count < LEAST_SHARED_ELEMENTS ? 1 : track->verification->options->threads;
+    g_autoptr(FpvStats) stats = fpv_measure(computed, exact, NULL, threads);
     if (stats->measured)
         cell->error = step_error(step + 1, stats);
 }

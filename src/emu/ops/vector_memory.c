@@ -229,7 +229,7 @@ static void load_nearby_shared_words(FpvWarp *warp, const FpvStep *step, FpvLane
     if (G_UNLIKELY(highest < 0 || origin % sizeof(uint32_t) ||
                    _mm512_test_epi32_mask(_mm512_or_si512(distances[0], distances[1]),
                                           _mm512_set1_epi32(~(NEAR_BYTES - 4))) ||
-                   !fpv_tools_ignore_read(warp->block, region))) {
+                   (warp->block->access_hooks[0] && !fpv_tools_ignore_read(warp->block, region)))) {
         load_4(warp, step, active);
         return;
     }

@@ -1,6 +1,6 @@
 /* From memory and its shadow to exact values. */
+#include "base/crew.h"
 #include "base/mpfr_range.h"
-#include "base/threads.h"
 #include "real/interval.h"
 #include "tools/reals/operation.h"
 
@@ -101,6 +101,31 @@ static bool collect_element(ValueReader *reader, FpvExact *exact, const uint8_t 
     return mark == FPV_MARK_OPEN;
 }
 
+typedef struct {
+    const FpvReals *reals;
+    const FpvRegion *region;
+    const uint8_t *written;
+    FpvExact *exact;
+    size_t next, open; /* atomic */
+} Collection;
+
+static void collect_chunks(void *context, G_GNUC_UNUSED unsigned worker)
+{
+    Collection *all = context;
+    FPV_WIDEST_MPFR_RANGE;
+    ValueReader reader;
+    reader_init(&reader, all->reals, all->region);
+    size_t open = 0;
+    for (size_t first = 0;
+         (first = __atomic_fetch_add(&all->next, CHUNK_ELEMENTS, __ATOMIC_RELAXED)) < all->exact->count;)
+        for (size_t index = first; index < MIN(first + CHUNK_ELEMENTS, all->exact->count); index++)
+            open += collect_element(&reader, all->exact, all->written, index);
+    __atomic_fetch_add(&all->open, open, __ATOMIC_RELAXED);
+    reader_clear(&reader);
+    mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
+}
+
+/* It comes between launches, so it uses their threads: OpenMP's would go on spinning beside them. */
 bool fpv_reals_read(FpvExact **exact, uint64_t *hard, FpvReals *reals, unsigned allocation,
                     const uint8_t *written, GError **error)
 {
@@ -110,21 +135,14 @@ bool fpv_reals_read(FpvExact **exact, uint64_t *hard, FpvReals *reals, unsigned 
         return true;
     if (!(*exact = fpv_exact_new(region->array->type, region->array->count, error)))
         return false;
-    const unsigned threads = reals->machine->options.threads;
-    const size_t count = region->array->count;
-    uint64_t open = 0;
-#pragma omp parallel num_threads(fpv_thread_count(threads)) if (count > CHUNK_ELEMENTS) reduction(+ : open)
-    {
-        FPV_WIDEST_MPFR_RANGE;
-        ValueReader reader;
-        reader_init(&reader, reals, region);
-#pragma omp for schedule(dynamic, CHUNK_ELEMENTS)
-        for (size_t index = 0; index < count; index++)
-            open += collect_element(&reader, *exact, written, index);
-        reader_clear(&reader);
-        mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
-    }
-    *hard += open;
+    Collection all = { reals, region, written, .exact = *exact };
+    FpvCrew crew = { collect_chunks, &all,
+                     .size = (unsigned)MIN(reals->machine->options.threads - 1,
+                                           (*exact)->count / CHUNK_ELEMENTS / 2) };
+    fpv_crew_call(&crew);
+    collect_chunks(&all, 0);
+    fpv_crew_dismiss(&crew);
+    *hard += all.open;
     return true;
 }
 
