@@ -124,10 +124,9 @@ static bool make_calls(Replay *replay, const FpvReplayOptions *options, GError *
     return has_run;
 }
 
-bool fpv_replay_calls(const FpvRecording *recording, FpvDevice *device, const FpvReplayOptions *options,
-                      GError **error)
+bool fpv_replay_calls(const FpvRecording *recording, FpvDevice *device, GError **error)
 {
-    return make_calls(&(Replay){ .recording = recording, .device = device }, options, error);
+    return make_calls(&(Replay){ .recording = recording, .device = device }, NULL, error);
 }
 
 FpvOutcome *fpv_replay(const FpvRecording *recording, FpvDevice *device, const FpvReplayOptions *options,

@@ -68,5 +68,4 @@ typedef struct {
 FpvOutcome *fpv_replay(const FpvRecording *recording, FpvDevice *device, const FpvReplayOptions *options,
                        GError **error);
 /* The calls alone. */
-bool fpv_replay_calls(const FpvRecording *recording, FpvDevice *device, const FpvReplayOptions *options,
-                      GError **error);
+bool fpv_replay_calls(const FpvRecording *recording, FpvDevice *device, GError **error);

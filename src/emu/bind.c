@@ -9,7 +9,6 @@
 
 enum {
     LINE_BYTES = 64,
-    LONG_SLOT_BYTES = sizeof(uint64_t[FPV_WARP_SIZE]),
     /* The first line holds the two constant predicates, and a missing source reads the zeros after it. */
     TRUE_SLOT = 0,
     FALSE_SLOT = sizeof(FpvLanes),
@@ -23,11 +22,6 @@ typedef struct {
     GHashTable *constants[2]; /* words and long words: value -> slot */
     FpvSlot sink;
 } Binder;
-
-static size_t slot_bytes(unsigned bits)
-{
-    return bits == 1 ? sizeof(FpvLanes) : bits == 64 ? LONG_SLOT_BYTES : LONG_SLOT_BYTES / 2;
-}
 
 static FpvSlot add_fixed_slot(Binder *binder, uint64_t value, unsigned bits)
 {
@@ -100,13 +94,13 @@ static void lay_out_registers(Binder *binder)
             const unsigned bits = g_array_index(widths, uint8_t, number);
             if ((bits == 1) == predicates) {
                 code->register_slots[number] = (FpvSlot)end;
-                end += slot_bytes(bits);
+                end += fpv_slot_bytes(bits);
             }
         }
     }
     end = fpv_align_up(end, LINE_BYTES);
     binder->sink = (FpvSlot)end;
-    code->register_bytes = end + LONG_SLOT_BYTES;
+    code->register_bytes = end + fpv_slot_bytes(64);
 }
 
 static void bind_operands(Binder *binder, FpvStep *step, FpvSlot *slots)

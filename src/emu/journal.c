@@ -42,9 +42,7 @@ void fpv_journal_stop(FpvJournal *journal, GError *error, uint64_t block)
 static int compare_entries(const void *left, const void *right)
 {
     const Remark *a = left, *b = right;
-    int order = g_strcmp0(a->place.file, b->place.file);
-    if (!order)
-        order = a->place.line - b->place.line;
+    int order = fpv_compare_places(a->place, b->place);
     if (!order)
         order = g_strcmp0(a->spelling, b->spelling);
     return order ? order : g_strcmp0(a->text, b->text);

@@ -177,6 +177,11 @@ struct FpvWarp {
     struct FpvWarpControl *control;
 };
 
+static inline size_t fpv_slot_bytes(unsigned bits)
+{
+    return bits == 1 ? sizeof(FpvLanes) : FPV_WARP_SIZE * (bits == 64 ? sizeof(uint64_t) : sizeof(uint32_t));
+}
+
 static inline FpvLanes *fpv_predicate(const FpvWarp *warp, FpvSlot slot)
 {
     return (FpvLanes *)(warp->registers + slot);

@@ -10,11 +10,9 @@ bool fpv_is_library_call(const FpvInstruction *instruction)
     return instruction->opcode == FPV_OP_LIBRARY;
 }
 
-/* By file name and then by line. */
 static int compare_places(const void *a, const void *b)
 {
-    const FpvPlace *left = a, *right = b;
-    return left->file != right->file ? g_strcmp0(left->file, right->file) : left->line - right->line;
+    return fpv_compare_places(*(const FpvPlace *)a, *(const FpvPlace *)b);
 }
 
 GArray *fpv_code_places(const GPtrArray *programs, FpvInstructionTest test)

@@ -202,7 +202,7 @@ bool fpv_gpu_time(FpvTiming *timing, FpvDevice *device, const FpvRecording *reco
     self->is_timed = true;
     while (count < MOST_REPEATS && (count < FEWEST_REPEATS || g_get_monotonic_time() < deadline_us)) {
         self->seconds = 0;
-        if (!fpv_gpu_reset_memory(self, error) || !fpv_replay_calls(recording, device, NULL, error) ||
+        if (!fpv_gpu_reset_memory(self, error) || !fpv_replay_calls(recording, device, error) ||
             !fpv_gpu_drain(self, error))
             return false;
         seconds[count++] = self->seconds;

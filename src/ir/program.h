@@ -26,6 +26,12 @@ static inline bool fpv_same_place(FpvPlace a, FpvPlace b)
     return a.file == b.file && a.line == b.line;
 }
 
+/* By file name and then by line. */
+static inline int fpv_compare_places(FpvPlace a, FpvPlace b)
+{
+    return a.file != b.file ? g_strcmp0(a.file, b.file) : a.line - b.line;
+}
+
 typedef enum {
     FPV_OPERAND_NONE,      /* absent, or the sink `_` */
     FPV_OPERAND_REGISTER,  /* value: its number */

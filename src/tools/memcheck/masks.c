@@ -2,20 +2,15 @@
  * returns shuffles at all, but not lanes that skip the call and go on with the work after it. */
 #include "tools/memcheck/state.h"
 
-static int compare_places(FpvPlace a, FpvPlace b)
-{
-    return a.file != b.file ? g_strcmp0(a.file, b.file) : a.line - b.line;
-}
-
 /* Of a line's gravest instances, keeps the lowest block's from the first kernel, so that workers agree. */
 static void keep_lane_fault(GArray *faults, const FpvFault *fault)
 {
     unsigned index = 0;
     while (index < faults->len &&
-           compare_places(g_array_index(faults, FpvFault, index).access.place, fault->access.place) < 0)
+           fpv_compare_places(g_array_index(faults, FpvFault, index).access.place, fault->access.place) < 0)
         index++;
     FpvFault *known = index < faults->len ? &g_array_index(faults, FpvFault, index) : NULL;
-    if (!known || compare_places(known->access.place, fault->access.place) != 0)
+    if (!known || !fpv_same_place(known->access.place, fault->access.place))
         g_array_insert_vals(faults, index, fault, 1);
     else if (fault->lanes.trouble != known->lanes.trouble
                  ? fault->lanes.trouble > known->lanes.trouble

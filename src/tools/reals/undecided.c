@@ -186,12 +186,6 @@ static bool is_arithmetic(const FpvStep *step)
            step->instruction->source_count <= 3 && !fpv_plan(step)->part_count && fpv_has_bits(step);
 }
 
-static size_t slot_bytes(const FpvOperand *operand)
-{
-    return operand->bits == 1 ? sizeof(FpvLanes)
-                              : FPV_WARP_SIZE * (operand->bits == 64 ? sizeof(uint64_t) : sizeof(uint32_t));
-}
-
 /* Leaves in the copy's register what a source will hold when its step runs. */
 static void forecast_source(Forecast *forecast, const FpvStep *step, unsigned source, unsigned depth)
 {
@@ -201,7 +195,7 @@ static void forecast_source(Forecast *forecast, const FpvStep *step, unsigned so
     if (!forecast->choice || !fpv_is_written_within(web, forecast->choice->controls)) {
         memcpy(forecast->copy.registers + step->sources[source],
                forecast->warp->registers + step->sources[source],
-               slot_bytes(&step->instruction->sources[source]));
+               fpv_slot_bytes(step->instruction->sources[source].bits));
         forecast->lanes &= ~fpv_not_plain(fpv_source_shadow(forecast->warp, step, source));
         return;
     }
@@ -224,11 +218,11 @@ static void forecast_source(Forecast *forecast, const FpvStep *step, unsigned so
     for (unsigned index = 0; index < writer->instruction->source_count; index++) {
         forecast_source(forecast, writer, index, depth + 1);
         memcpy(operands[index], forecast->copy.registers + writer->sources[index],
-               slot_bytes(&sources[index]));
+               fpv_slot_bytes(sources[index].bits));
     }
     for (unsigned index = 0; index < writer->instruction->source_count; index++)
         memcpy(forecast->copy.registers + writer->sources[index], operands[index],
-               slot_bytes(&sources[index]));
+               fpv_slot_bytes(sources[index].bits));
     if (forecast->lanes)
         fpv_run_bits(&forecast->copy, writer, forecast->lanes);
 }
