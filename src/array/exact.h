@@ -11,7 +11,13 @@ typedef enum {
     FPV_EXACT_PROVEN,    /* to 2^-10 ULP. It may be infinite, or a NaN that the computation made. */
     FPV_EXACT_UNDECIDED, /* its value means nothing */
     FPV_EXACT_INPUT_NAN, /* a NaN that came from a NaN among the inputs; its value is not read */
+    FPV_EXACT_ESTIMATED, /* its enclosure is too wide, but two computations agree on it to 2^-10 ULP */
 } FpvExactState;
+
+static inline bool fpv_exact_state_has_value(FpvExactState state)
+{
+    return state == FPV_EXACT_PROVEN || state == FPV_EXACT_ESTIMATED;
+}
 
 typedef struct {
     FpvType type; /* of the output */

@@ -3,7 +3,11 @@
 
 #include "ir/program.h"
 
-typedef enum { FPV_TRUTH_AUTO, FPV_TRUTH_MPFR /* without the fast tier */ } FpvTruthMethod;
+typedef enum {
+    FPV_TRUTH_AUTO,   /* proves what it can at a bounded cost, and estimates the rest */
+    FPV_TRUTH_MPFR,   /* proves, without the fast tier */
+    FPV_TRUTH_PROVEN, /* never estimates */
+} FpvTruthMethod;
 
 typedef struct {
     FpvTruthMethod method;
