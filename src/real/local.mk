@@ -1,6 +1,7 @@
 core_sources += \
 	src/real/apply.c \
 	src/real/constants.c \
+	src/real/hull.c \
 	src/real/interval.c \
 	src/real/interval_apply.c \
 	src/real/operations.c \

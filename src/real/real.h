@@ -123,6 +123,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvRow, fpv_row_free)
 /* Sets the enclosures, and not the names or tags. */
 void fpv_real_apply(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes);
 FpvOrdering fpv_real_compare(FpvTier *tier, FpvInput a, FpvInput b, FpvLanes lanes);
+/* Returns the lanes where the two meet, which is to be no further apart than their enclosures can explain,
+ * and there encloses both. It too leaves names and tags. */
+FpvLanes fpv_real_hull(FpvTier *tier, FpvRow *out, FpvInput a, FpvInput b, FpvLanes lanes);
 
 /* A plain input's values are named by their bits as doubles, and have no tag. */
 void fpv_row_copy(const FpvTier *tier, FpvRow *out, FpvInput in, FpvLanes lanes);
