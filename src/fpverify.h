@@ -140,15 +140,16 @@ typedef enum {
     FPV_ELEMENT_SKIPPED, /* never written, or outside the sample */
     FPV_ELEMENT_PROVEN,
     FPV_ELEMENT_UNDECIDED,
-    FPV_ELEMENT_INPUT_NAN /* a NaN that came from the inputs */
+    FPV_ELEMENT_INPUT_NAN, /* a NaN that came from the inputs */
+    FPV_ELEMENT_ESTIMATED  /* not proven, but two computations with different errors agree on it */
 } FpvElementState;
 
 /* What a build left in an output. A NULL `build` or `output` is the first. Both functions return 0 if there
  * is no such output, and for a sweep, which keeps no arrays. */
 int fpv_check_computed(const FpvCheck *check, const char *build, const char *output, FpvHostArray *array);
 /* Fills arrays of that shape, any of which may be NULL. `exact` is rounded to double, and is NaN unless
- * proven. `error_ulp` is from the unrounded value, and for integers is the distance; it is infinite for a
- * missed zero or a wrong NaN or infinity, and NaN where there is nothing to measure. */
+ * proven or estimated. `error_ulp` is from the unrounded value, and for integers is the distance; it is
+ * infinite for a missed zero or a wrong NaN or infinity, and NaN where there is nothing to measure. */
 int fpv_check_elements(const FpvCheck *check, const char *build, const char *output, double *exact,
                        double *error_ulp, FpvElementState *state);
 

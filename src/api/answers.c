@@ -105,10 +105,9 @@ int fpv_check_computed(const FpvCheck *check, const char *build, const char *out
 }
 
 static const FpvElementState state_for_caller[] = {
-    [FPV_EXACT_SKIPPED] = FPV_ELEMENT_SKIPPED,
-    [FPV_EXACT_PROVEN] = FPV_ELEMENT_PROVEN,
-    [FPV_EXACT_UNDECIDED] = FPV_ELEMENT_UNDECIDED,
-    [FPV_EXACT_INPUT_NAN] = FPV_ELEMENT_INPUT_NAN,
+    [FPV_EXACT_SKIPPED] = FPV_ELEMENT_SKIPPED,     [FPV_EXACT_PROVEN] = FPV_ELEMENT_PROVEN,
+    [FPV_EXACT_UNDECIDED] = FPV_ELEMENT_UNDECIDED, [FPV_EXACT_INPUT_NAN] = FPV_ELEMENT_INPUT_NAN,
+    [FPV_EXACT_ESTIMATED] = FPV_ELEMENT_ESTIMATED,
 };
 
 int fpv_check_elements(const FpvCheck *check, const char *build, const char *output, double *exact,

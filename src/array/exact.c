@@ -156,13 +156,13 @@ bool fpv_exact_set_interval(FpvExact *exact, size_t index, mpfr_srcptr lower, mp
     return exact->state[index] == FPV_EXACT_PROVEN;
 }
 
-size_t fpv_exact_count_state(const FpvExact *exact, FpvExactState state)
+size_t fpv_count_state(const uint8_t *states, size_t count, FpvExactState state)
 {
-    size_t count = 0;
-#pragma omp simd reduction(+ : count)
-    for (size_t i = 0; i < exact->count; i++)
-        count += exact->state[i] == state;
-    return count;
+    size_t found = 0;
+#pragma omp simd reduction(+ : found)
+    for (size_t i = 0; i < count; i++)
+        found += states[i] == state;
+    return found;
 }
 
 static void set_given(FpvExact *exact, size_t index, double a, double b)
@@ -244,13 +244,12 @@ FpvArray *fpv_exact_to_array(const FpvExact *exact, GError **error)
         return NULL;
     double *hi = rows->data, *lo = hi + exact->count;
     for (size_t i = 0; i < exact->count; i++) {
-        FpvValue value =
-            exact->state[i] == FPV_EXACT_PROVEN ? fpv_exact_get(exact, i) : (FpvValue){ NAN, 0, 0 };
+        FpvValue value = fpv_exact_has_value(exact, i) ? fpv_exact_get(exact, i) : (FpvValue){ NAN, 0, 0 };
         hi[i] = value.hi;
-        lo[i] = exact->state[i] == FPV_EXACT_SKIPPED                     ? ROW_SKIPPED
-                : exact->state[i] == FPV_EXACT_UNDECIDED                 ? ROW_UNDECIDED
-                : exact->state[i] == FPV_EXACT_PROVEN && isnan(value.hi) ? ROW_MADE_NAN
-                                                                         : value.lo;
+        lo[i] = exact->state[i] == FPV_EXACT_SKIPPED               ? ROW_SKIPPED
+                : exact->state[i] == FPV_EXACT_UNDECIDED           ? ROW_UNDECIDED
+                : fpv_exact_has_value(exact, i) && isnan(value.hi) ? ROW_MADE_NAN
+                                                                   : value.lo;
         if (value.scale != 0) {
             hi[i] = fpv_bits_double(fpv_value_round(FPV_F64, value, FPV_ROUND_NEAREST));
             lo[i] = isfinite(hi[i]) ? (double)-fpv_difference(hi[i], value) : 0;

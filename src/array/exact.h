@@ -19,6 +19,12 @@ static inline bool fpv_exact_state_has_value(FpvExactState state)
     return state == FPV_EXACT_PROVEN || state == FPV_EXACT_ESTIMATED;
 }
 
+/* How far such a value may be from the true one: by proof, or as estimates are tested to be. */
+static inline double fpv_exact_state_doubt_ulps(FpvExactState state)
+{
+    return state == FPV_EXACT_ESTIMATED ? 0x1p-8 : 0x1p-10;
+}
+
 typedef struct {
     FpvType type; /* of the output */
     size_t count;
@@ -39,6 +45,11 @@ static inline FpvValue fpv_exact_get(const FpvExact *exact, size_t index)
     return (FpvValue){ exact->hi[index], exact->lo[index], exact->scale ? exact->scale[index] : 0 };
 }
 
+static inline bool fpv_exact_has_value(const FpvExact *exact, size_t index)
+{
+    return fpv_exact_state_has_value(exact->state[index]);
+}
+
 /* The rare case of fpv_exact_set: stores the scale, and returns what remains to be stored. */
 FpvValue fpv_exact_store_scale(FpvExact *exact, size_t index, FpvValue value);
 
@@ -50,6 +61,14 @@ static inline void fpv_exact_set(FpvExact *exact, size_t index, FpvValue value)
     exact->hi[index] = value.hi;
     exact->lo[index] = isfinite(value.hi) ? value.lo : 0;
     exact->state[index] = FPV_EXACT_PROVEN;
+}
+
+/* Gives an element of a float output the value and the state of another's. */
+static inline void fpv_exact_copy_element(FpvExact *to, size_t index, const FpvExact *from, size_t from_index)
+{
+    if (fpv_exact_has_value(from, from_index))
+        fpv_exact_set(to, index, fpv_exact_get(from, from_index));
+    to->state[index] = from->state[from_index];
 }
 
 /* Keeps the leading 106 bits, at any exponent. */
@@ -91,10 +110,15 @@ static inline bool fpv_exact_set_enclosure(FpvExact *exact, size_t index, double
  * with the other beyond 2^(2^29); NaN ends prove nothing. */
 bool fpv_exact_set_interval(FpvExact *exact, size_t index, mpfr_srcptr lower, mpfr_srcptr upper);
 
-size_t fpv_exact_count_state(const FpvExact *exact, FpvExactState state);
+size_t fpv_count_state(const uint8_t *states, size_t count, FpvExactState state);
 
-/* What exact_K.npy holds. For floats: f64 of shape (2, n), whose rows add up to the value, with NaN in
- * row 0, and the reason in row 1, where there is none. For integers: the values. */
+static inline size_t fpv_exact_count_state(const FpvExact *exact, FpvExactState state)
+{
+    return fpv_count_state(exact->state, exact->count, state);
+}
+
+/* What exact_K.npy holds. For floats: f64 of shape (2, n), whose rows add up to the value, proven or
+ * estimated, with NaN in row 0, and the reason in row 1, where there is none. For integers: the values. */
 FpvArray *fpv_exact_to_array(const FpvExact *exact, GError **error);
 /* Whether an array has that layout for floats: row 1 holds only reasons, and what rounding left of row 0. */
 bool fpv_array_holds_exact_rows(const FpvArray *array);

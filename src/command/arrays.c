@@ -153,7 +153,7 @@ FpvResult *fpv_request_judge_product(FpvResultArrays *arrays, const FpvRequest *
                                     fpv_types[product->type].name, file);
     result->reference =
         (FpvReferenceInfo){ g_strdup("definition"), g_strdup(fpv_definition_method(&how, effort)),
-                            effort.mpfr_bits, effort.mpfr_elements };
+                            effort.mpfr_bits, .escalated = effort.mpfr_elements };
     result->seconds.reference = seconds;
     if (warning)
         g_ptr_array_add(result->warnings, g_steal_pointer(&warning));

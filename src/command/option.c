@@ -319,7 +319,7 @@ const FpvOption fpv_options[] = {
     { "define", "NAME[=VALUE]", RUN | LIST | SWEEP, "Define a macro.", READ(source.nvcc_flags, read_define), .letter = 'D' },
     { "nvcc-flag", "FLAG", BUILT | LIST, "Give this to nvcc in every build.", FIELD(TEXTS, source.nvcc_flags) },
 
-    { "reference", "auto|mpfr", BUILT, "mpfr skips the fast tier.",
+    { "reference", "auto|proven|mpfr", BUILT, "auto estimates what is costly to prove; mpfr proves without the fast tier.",
       FIELD(CHOICE, verify.truth.method), .heading = "The exact result" },
     { "rounds", "FILE:LINE", RUN | SWEEP, "This line is meant to round, so keep its rounding.",
       READ(verify.truth.rounds, read_rounds) },

@@ -6,7 +6,7 @@
 static FpvElementError measure_integer(const FpvArray *computed, const FpvExact *exact, size_t index)
 {
     FpvElementError element = { index, FPV_VERDICT_MEASURED, fpv_array_get(computed, index), NAN, 0 };
-    if (exact->state[index] != FPV_EXACT_PROVEN) {
+    if (!fpv_exact_has_value(exact, index)) {
         element.verdict =
             exact->state[index] == FPV_EXACT_SKIPPED ? FPV_VERDICT_SKIPPED : FPV_VERDICT_UNDECIDED;
         return element;
@@ -25,7 +25,7 @@ FpvElementError fpv_measure_element(const FpvArray *computed, const FpvExact *ex
     FpvElementError element = { .index = index, .computed = fpv_array_get(computed, index), .exact = NAN };
     element.verdict = fpv_judge(&element.error_ulps, element.computed, exact, index);
     element.error_ulps = fabs(element.error_ulps);
-    if (exact->state[index] == FPV_EXACT_PROVEN) {
+    if (fpv_exact_has_value(exact, index)) {
         FpvValue value = fpv_exact_get(exact, index);
         element.exact =
             value.scale ? fpv_bits_double(fpv_value_round(FPV_F64, value, FPV_ROUND_NEAREST)) : value.hi;

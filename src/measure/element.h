@@ -12,7 +12,7 @@
 static inline FpvVerdict fpv_judge(double *error_ulps, double computed, const FpvExact *exact, size_t index)
 {
     FpvExactState state = exact->state[index];
-    if (G_LIKELY(state == FPV_EXACT_PROVEN))
+    if (G_LIKELY(fpv_exact_state_has_value(state)))
         return fpv_ulp_error(error_ulps, exact->type, computed, fpv_exact_get(exact, index));
     bool lost_nan = state == FPV_EXACT_INPUT_NAN && !isnan(computed);
     *error_ulps = lost_nan ? INFINITY : 0;

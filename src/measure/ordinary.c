@@ -5,11 +5,11 @@
 /* Sums are kept in this many lanes at every vector width, so that they round alike. */
 #define LANES 8
 
-static bool all_proven(const uint8_t *states, size_t count)
+static bool all_have_values(const uint8_t *states, size_t count)
 {
     uint8_t others = 0;
     for (size_t i = 0; i < count; i++)
-        others |= states[i] ^ FPV_EXACT_PROVEN;
+        others |= (states[i] != FPV_EXACT_PROVEN) & (states[i] != FPV_EXACT_ESTIMATED);
     return others == 0;
 }
 
@@ -22,7 +22,7 @@ static inline int64_t magnitude_bits(double value)
 bool FPV_SIMD_NAME(fpv_ordinary_errors)(FpvOrdinary *restrict result, const double *values,
                                         const FpvExact *exact, size_t first, size_t count)
 {
-    if (exact->scale || !all_proven(exact->state + first, count))
+    if (exact->scale || !all_have_values(exact->state + first, count))
         return false;
     const FpvTypeInfo format = fpv_types[exact->type];
     const double *hi = exact->hi + first, *lo = exact->lo + first;

@@ -9,7 +9,7 @@ static FpvSign sign_of(double value, double epsilon)
 
 static bool has_sign(const FpvArray *values, const FpvExact *exact, size_t index)
 {
-    return exact->state[index] == FPV_EXACT_PROVEN && !isnan(exact->hi[index]) &&
+    return fpv_exact_has_value(exact, index) && !isnan(exact->hi[index]) &&
            !isnan(fpv_array_get(values, index));
 }
 

@@ -13,7 +13,7 @@ typedef enum { ERRORS, SIGNED_ERRORS, SQUARED_DIFFERENCES, SQUARED_VALUES, SUMS 
 struct FpvTally {
     FpvType type;
     const FpvTolerance *tolerance;
-    size_t total, violations, differing, input_nans;
+    size_t total, violations, differing, input_nans, estimated;
     size_t apart[VERDICTS];
     FpvElementError firsts[VERDICTS];
     mpfr_t sums[SUMS];
@@ -98,7 +98,7 @@ static void add_errors(FpvTally *tally, double *errors, const double *values, co
 
 static bool has_finite_value(const FpvExact *exact, size_t index)
 {
-    return exact->state[index] == FPV_EXACT_PROVEN && isfinite(exact->hi[index]);
+    return fpv_exact_has_value(exact, index) && isfinite(exact->hi[index]);
 }
 
 static bool violates(const FpvTolerance *tolerance, long double difference, long double magnitude)
@@ -203,6 +203,7 @@ void fpv_tally_add(FpvTally *tally, double *errors, FpvPiece piece)
 {
     g_assert(piece.computed->type == tally->type && piece.exact->type == tally->type);
     tally->total += piece.count;
+    tally->estimated += fpv_count_state(piece.exact->state + piece.first, piece.count, FPV_EXACT_ESTIMATED);
     for (size_t done = 0; done < piece.count; done += FPV_CHUNK) {
         FpvPiece chunk = piece;
         chunk.first += done;
@@ -228,6 +229,7 @@ void fpv_tally_merge(FpvTally *total, const FpvTally *part)
     total->violations += part->violations;
     total->differing += part->differing;
     total->input_nans += part->input_nans;
+    total->estimated += part->estimated;
     total->max_difference = MAX(total->max_difference, part->max_difference);
     total->max_missed_zero = MAX(total->max_missed_zero, part->max_missed_zero);
     total->max_magnitude = MAX(total->max_magnitude, part->max_magnitude);
@@ -252,6 +254,7 @@ static void fill_counts(FpvStats *stats, const FpvTally *tally)
     stats->non_finite = report_apart(&stats->first_non_finite, tally, FPV_VERDICT_NON_FINITE);
     stats->undecided = report_apart(&stats->first_undecided, tally, FPV_VERDICT_UNDECIDED);
     stats->input_nans = tally->input_nans;
+    stats->estimated = tally->estimated;
     stats->measured = fpv_measured_count(stats);
     stats->differing = tally->differing;
     stats->violations = tally->tolerance ? tally->violations + stats->non_finite + stats->undecided : 0;

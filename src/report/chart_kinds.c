@@ -177,7 +177,12 @@ static void append_left_out(GString *text, const GPtrArray *runs)
 {
     for (const FpvFigure *figure = fpv_figures; figure->key; figure++) {
         const double most = fpv_figure_most(figure, runs);
-        if (fpv_figure_is_count(figure) && figure->offset != offsetof(FpvStats, violations) && most > 0)
+        if (!fpv_figure_is_count(figure) || figure->offset == offsetof(FpvStats, violations) || most == 0)
+            continue;
+        if (figure->offset == offsetof(FpvStats, estimated))
+            fpv_append_item(text, ". ", "Exact values that are %s: %s", figure->label,
+                            fpv_count((uint64_t)most).text);
+        else
             fpv_append_item(text, ". ", "Not in the ULP figures: up to %s %s", fpv_count((uint64_t)most).text,
                             figure->label);
     }

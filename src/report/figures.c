@@ -23,6 +23,7 @@ const FpvFigure fpv_figures[] = {
     FIGURE(undecided, "undecided", "undecided", TROUBLE),
     FIGURE(violations, "outside tolerance", "outside", TROUBLE),
     FIGURE(input_nans, "NaN from the inputs", "input NaNs", APART),
+    FIGURE(estimated, "estimated, not proven", "estimated", APART),
     { 0 },
 };
 

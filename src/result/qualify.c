@@ -10,20 +10,29 @@ static void add_count(GPtrArray *clauses, uint64_t count, const char *of_one, co
 }
 
 /* Builds share their exact values, so a count is that of the build with the most, not the sum. */
+static uint64_t count_at(const FpvResult *result, size_t stats_offset)
+{
+    uint64_t most = 0;
+    FPV_EACH(const FpvRunResult, run, result->runs) {
+        uint64_t count = 0;
+        FPV_EACH(const FpvOutputResult, output, run->outputs)
+            count += G_STRUCT_MEMBER(size_t, &output->stats, stats_offset);
+        most = MAX(most, count);
+    }
+    return most;
+}
+
 static void add_elements_apart(GPtrArray *clauses, const FpvResult *result)
 {
-    uint64_t most_undecided = 0, most_input_nans = 0;
-    FPV_EACH(const FpvRunResult, run, result->runs) {
-        uint64_t undecided = 0, input_nans = 0;
-        FPV_EACH(const FpvOutputResult, output, run->outputs) {
-            undecided += output->stats.undecided;
-            input_nans += output->stats.input_nans;
-        }
-        most_undecided = MAX(most_undecided, undecided);
-        most_input_nans = MAX(most_input_nans, input_nans);
-    }
-    add_count(clauses, most_undecided, "element is undecided", "elements are undecided");
-    add_count(clauses, most_input_nans, "NaN came from the inputs", "NaNs came from the inputs");
+    const uint64_t undecided = count_at(result, offsetof(FpvStats, undecided));
+    add_count(clauses, count_at(result, offsetof(FpvStats, estimated)),
+              "exact value is estimated, not proven", "exact values are estimated, not proven");
+    add_count(clauses, undecided, "element is undecided", "elements are undecided");
+    if (undecided > 0 && result->reference.undecided_from_step > 0)
+        fpv_strings_add(clauses, "the exact result is undecided from step %" PRIu64 " on",
+                        result->reference.undecided_from_step);
+    add_count(clauses, count_at(result, offsetof(FpvStats, input_nans)), "NaN came from the inputs",
+              "NaNs came from the inputs");
 }
 
 static void add_unmeasured_outputs(GPtrArray *clauses, const FpvResult *result)

@@ -164,9 +164,10 @@ typedef struct {
 typedef struct {
     /* "definition" (reference/), "derived" (the exact run), "ptx-as-given" or "given" (compare). */
     char *kind;
-    char *method;            /* "double-double balls", "MPFR intervals", "an f64 array" */
-    uint64_t precision_bits; /* the highest used; 0: not known */
-    uint64_t escalated;      /* elements or blocks that the fast tier handed to MPFR */
+    char *method;                 /* "double-double balls", "MPFR intervals", "an f64 array" */
+    uint64_t precision_bits;      /* the highest used; 0: not known */
+    uint64_t escalated;           /* elements or blocks that the fast tier handed to MPFR */
+    uint64_t undecided_from_step; /* the first, from 1, whose values are not all known; 0: none is named */
 } FpvReferenceInfo;
 
 typedef struct {

@@ -281,6 +281,7 @@ static const FpvMember result_fields[] = {
     FPV_MEMBER_AS("reference_method", TEXT, reference.method),
     FPV_MEMBER_AS("reference_bits", COUNT, reference.precision_bits),
     FPV_MEMBER_AS("reference_escalated", COUNT, reference.escalated),
+    FPV_MEMBER_AS("undecided_from_step", COUNT, reference.undecided_from_step),
     FPV_MEMBER(RECORD, sampling, .schema = &sampling_schema),
     FPV_MEMBER(STRINGS, unset_symbols),
     FPV_MEMBER(FLAG, lacks_fence),

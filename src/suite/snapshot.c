@@ -31,6 +31,7 @@ static const FpvMember output_fields[] = {
     FPV_MEMBER(COUNT, non_finite),
     FPV_MEMBER(COUNT, undecided),
     FPV_MEMBER(COUNT, input_nans),
+    FPV_MEMBER(COUNT, estimated),
     FPV_MEMBER(REAL, max_ulp, REQUIRED, .applies = any_measured),
     FPV_MEMBER(REAL, p99, REQUIRED, .applies = any_measured),
     FPV_MEMBER(REAL, mean_ulp, REQUIRED, .applies = any_measured),
@@ -104,6 +105,7 @@ static void add_output(FpvSnapshot *snapshot, const FpvRunResult *run, const Fpv
         .non_finite = stats->non_finite,
         .undecided = stats->undecided,
         .input_nans = stats->input_nans,
+        .estimated = stats->estimated,
         .differing = stats->differing,
         .noise = output->noise,
     };

@@ -9,7 +9,7 @@ typedef struct {
     char *build, *flags, *output, *type, *hash;
     uint64_t count;
     double max_ulp, p99, mean_ulp, max_scaled_ulp;
-    uint64_t missed_zeros, non_finite, undecided, input_nans, differing;
+    uint64_t missed_zeros, non_finite, undecided, input_nans, estimated, differing;
     FpvNoise noise;
 } FpvOutputSnapshot;
 

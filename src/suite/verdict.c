@@ -250,12 +250,21 @@ bool fpv_regression_passed(const FpvRegression *regression)
     return true;
 }
 
+/* Estimated elements are measured, so their clause alone leaves nothing unchecked. */
+static bool has_unchecked_part(const FpvSnapshot *snapshot)
+{
+    bool is_estimated = false;
+    FPV_EACH(const FpvOutputSnapshot, output, snapshot->outputs)
+        is_estimated |= output->estimated > 0;
+    return snapshot->remarks.qualifications->len > is_estimated;
+}
+
 static bool is_checked(const FpvCaseVerdict *verdict)
 {
-    const FpvCaseRemarks *remarks = &verdict->now.remarks;
-    if (g_strcmp0(remarks->verdict, fpv_judgement_names[FPV_JUDGED_PASS]) == 0)
+    if (g_strcmp0(verdict->now.remarks.verdict, fpv_judgement_names[FPV_JUDGED_PASS]) == 0)
         return true;
-    return verdict->outcome != FPV_CASE_NEW && verdict->now.findings->len + remarks->qualifications->len == 0;
+    return verdict->outcome != FPV_CASE_NEW && verdict->now.findings->len == 0 &&
+           !has_unchecked_part(&verdict->now);
 }
 
 FpvJudgement fpv_regression_judgement(const FpvRegression *regression)

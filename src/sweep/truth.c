@@ -50,8 +50,8 @@ static FpvExact *run_filter(FpvSweepTruth *truth, const FpvArray *inputs, GError
         fpv_array_set_bits(rest, i, fpv_array_bits(inputs, g_array_index(places, size_t, i)));
     g_autoptr(FpvExact) decided = rest ? run_exactly(truth, rest, error) : NULL;
     for (unsigned i = 0; decided && i < places->len; i++)
-        if (decided->state[i] == FPV_EXACT_PROVEN)
-            fpv_exact_set(exact, g_array_index(places, size_t, i), fpv_exact_get(decided, i));
+        if (fpv_exact_has_value(decided, i))
+            fpv_exact_copy_element(exact, g_array_index(places, size_t, i), decided, i);
     return decided ? g_steal_pointer(&exact) : NULL;
 }
 
@@ -59,7 +59,7 @@ FpvExact *fpv_sweep_truth(FpvSweepTruth *truth, FpvArray *inputs, GError **error
 {
     FpvExact *exact = truth->filter ? run_filter(truth, inputs, error) : run_exactly(truth, inputs, error);
     for (size_t i = 0; exact && i < exact->count; i++) {
-        if (isnan(exact->hi[i]) && exact->state[i] == FPV_EXACT_PROVEN)
+        if (isnan(exact->hi[i]) && fpv_exact_has_value(exact, i))
             exact->state[i] = FPV_EXACT_INPUT_NAN;
         truth->undefined += exact->state[i] == FPV_EXACT_INPUT_NAN;
     }

@@ -5,8 +5,8 @@
 
 typedef enum {
     FPV_TRUTH_AUTO,   /* proves what it can at a bounded cost, and estimates the rest */
-    FPV_TRUTH_MPFR,   /* proves, without the fast tier */
     FPV_TRUTH_PROVEN, /* never estimates */
+    FPV_TRUTH_MPFR,   /* proves, without the fast tier */
 } FpvTruthMethod;
 
 typedef struct {

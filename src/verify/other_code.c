@@ -1,14 +1,13 @@
 /* Builds that see other code than the exact run did, through __CUDA_ARCH__, __CUDACC_DEBUG__ or the like. */
 #include "verify/stages.h"
 
-/* Each is within 2^-10 ULP of the value that it stands for. */
-static bool values_agree(FpvType type, FpvValue a, FpvValue b)
+static bool values_agree(FpvType type, FpvValue a, FpvValue b, double slack_ulps)
 {
     if (!isfinite(a.hi) || !isfinite(b.hi))
         return a.hi == b.hi || (isnan(a.hi) && isnan(b.hi));
     const long double apart = (fpv_scale_wide(a.hi, a.scale) - fpv_scale_wide(b.hi, b.scale)) +
                               (fpv_scale_wide(a.lo, a.scale) - fpv_scale_wide(b.lo, b.scale));
-    return fabsl(fpv_scale_wide(apart, -fpv_ulp_exponent(type, a))) <= 0x1p-9L;
+    return fabsl(fpv_scale_wide(apart, -fpv_ulp_exponent(type, a))) <= slack_ulps;
 }
 
 /* An element that is undecided in `used` is measured for no build, so its other value does not matter. */
@@ -17,12 +16,13 @@ static bool elements_agree(const FpvExact *used, const FpvExact *other, size_t i
     const FpvExactState state = used ? used->state[index] : FPV_EXACT_SKIPPED;
     if (state == FPV_EXACT_UNDECIDED)
         return true;
-    if (state != (other ? other->state[index] : FPV_EXACT_SKIPPED))
-        return false;
-    if (state == FPV_EXACT_SKIPPED || state == FPV_EXACT_INPUT_NAN)
-        return true;
+    const FpvExactState other_state = other ? other->state[index] : FPV_EXACT_SKIPPED;
+    if (!fpv_exact_state_has_value(state) || !fpv_exact_state_has_value(other_state))
+        return state == other_state;
+    const double slack_ulps = fpv_exact_state_doubt_ulps(state) + fpv_exact_state_doubt_ulps(other_state);
     return used->integers ? fpv_array_bits(used->integers, index) == fpv_array_bits(other->integers, index)
-                          : values_agree(used->type, fpv_exact_get(used, index), fpv_exact_get(other, index));
+                          : values_agree(used->type, fpv_exact_get(used, index), fpv_exact_get(other, index),
+                                         slack_ulps);
 }
 
 /* The build's own run finds the others, and names the build. It has no unset variables or __restrict__ left.

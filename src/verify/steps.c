@@ -117,11 +117,8 @@ static void measure_cell(StepOutput *cell, const FpvStepTrack *track, unsigned s
 static FpvExact *copy_exact(const FpvExact *exact)
 {
     FpvExact *copy = fpv_exact_new(exact->type, exact->count, NULL);
-    for (size_t i = 0; copy && i < exact->count; i++) {
-        if (exact->state[i] == FPV_EXACT_PROVEN)
-            fpv_exact_set(copy, i, fpv_exact_get(exact, i));
-        copy->state[i] = exact->state[i];
-    }
+    for (size_t i = 0; copy && i < exact->count; i++)
+        fpv_exact_copy_element(copy, i, exact, i);
     return copy;
 }
 

@@ -112,6 +112,7 @@ START_TEST(saved_rows_read_back)
 {
     g_autoptr(FpvExact) exact = fpv_exact_new(FPV_F32, 2, NULL);
     fpv_exact_set(exact, 1, (FpvValue){ 2, -0x1p-70, 0 });
+    exact->state[1] = _i ? FPV_EXACT_ESTIMATED : FPV_EXACT_PROVEN;
     ck_assert_uint_eq(fpv_exact_count_state(exact, FPV_EXACT_SKIPPED), 1);
     g_autoptr(FpvArray) rows = fpv_exact_to_array(exact, NULL);
     ck_assert_double_nan(fpv_array_get(rows, 0));
@@ -134,6 +135,6 @@ FPV_TESTS(exact)
     tcase_add_loop_test(tests, enclosures_prove_a_thousandth_of_an_ulp, 0, G_N_ELEMENTS(enclosures));
     tcase_add_loop_test(tests, intervals_are_settled_soundly_and_tightly, 0, FPV_F64 + 1);
     tcase_add_test(tests, a_scale_appears_only_beyond_two_doubles);
-    tcase_add_test(tests, saved_rows_read_back);
+    tcase_add_loop_test(tests, saved_rows_read_back, 0, 2);
     tcase_add_test(tests, a_reference_of_long_integers_stays_exact);
 }

@@ -238,6 +238,25 @@ START_TEST(special_elements_are_counted_apart)
 }
 END_TEST
 
+/* On the vector path and, with a NaN beside them, on the general one. */
+START_TEST(estimated_elements_are_measured_and_counted)
+{
+    g_auto(Output) output = random_output(1);
+    if (_i)
+        fpv_array_set(output.computed, 1, NAN);
+    g_autoptr(FpvStats) proven = fpv_measure(output.computed, output.exact, &(FpvTolerance){ 0, 1e-6 }, 1);
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT; i += 3, count++)
+        output.exact->state[i] = FPV_EXACT_ESTIMATED;
+    g_autoptr(FpvStats) estimated = fpv_measure(output.computed, output.exact, &(FpvTolerance){ 0, 1e-6 }, 2);
+    ck_assert(proven->estimated == 0 && estimated->estimated == count);
+    ck_assert(estimated->measured == proven->measured && estimated->violations == proven->violations);
+    ck_assert(estimated->max_ulp == proven->max_ulp && estimated->mean_ulp == proven->mean_ulp);
+    ck_assert(estimated->p99 == proven->p99 && estimated->norm_relative == proven->norm_relative);
+    ck_assert(fpv_measure_element(output.computed, output.exact, 0).exact == output.exact->hi[0]);
+}
+END_TEST
+
 START_TEST(figures_stay_finite_at_the_ends_of_f64)
 {
     static const double huge[][2] = { { DBL_MAX, 1e-300 }, { DBL_MAX, 1e-300 }, { DBL_MAX, 1e-300 } };
@@ -315,6 +334,7 @@ FPV_TESTS(measure)
     tcase_add_loop_test(tests, threads_and_order_change_nothing, 0, 3);
     tcase_add_loop_test(tests, every_vector_level_gives_the_scalar_errors, 0, FPV_F64 + 1);
     tcase_add_test(tests, special_elements_are_counted_apart);
+    tcase_add_loop_test(tests, estimated_elements_are_measured_and_counted, 0, 2);
     tcase_add_test(tests, figures_stay_finite_at_the_ends_of_f64);
     tcase_add_loop_test(tests, nothing_measured_gives_zeros, 0, 2);
     tcase_add_test(tests, integers_differ_even_beyond_a_double);

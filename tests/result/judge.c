@@ -48,6 +48,34 @@ START_TEST(each_limit_catches_what_it_should)
 }
 END_TEST
 
+static char *qualifications_of(const FpvResult *result)
+{
+    g_autoptr(GPtrArray) clauses = fpv_result_qualifications(result);
+    g_ptr_array_add(clauses, NULL);
+    return g_strjoinv("; ", (char **)clauses->pdata);
+}
+
+START_TEST(estimates_pass_and_say_so)
+{
+    g_autoptr(FpvResult) result = fpv_result_new();
+    FpvOutputResult *output = fpv_run_add_output(fpv_result_add_run(result, "b"), "y",
+                                                 &(FpvStats){ .count = 100, .estimated = 90, .max_ulp = 1 });
+    result->limits.max_ulp = 2;
+    result->reference.undecided_from_step = 7; /* of an array that is not judged */
+    fpv_result_judge(result);
+    ck_assert_int_eq(fpv_result_judgement(result), FPV_JUDGED_PASS);
+    g_autofree char *passing = qualifications_of(result);
+    ck_assert_str_eq(passing, "90 exact values are estimated, not proven");
+
+    output->stats.undecided = 10;
+    fpv_result_judge(result);
+    ck_assert_int_eq(fpv_result_judgement(result), FPV_JUDGED_FAIL);
+    g_autofree char *failing = qualifications_of(result);
+    ck_assert(
+        g_str_has_suffix(failing, "10 elements are undecided; the exact result is undecided from step 7 on"));
+}
+END_TEST
+
 START_TEST(a_finding_fails_unless_it_is_allowed)
 {
     g_autoptr(FpvResult) result = fpv_result_new();
@@ -72,6 +100,7 @@ END_TEST
 FPV_TESTS(judge)
 {
     tcase_add_loop_test(tests, each_limit_catches_what_it_should, 0, G_N_ELEMENTS(rows));
+    tcase_add_test(tests, estimates_pass_and_say_so);
     tcase_add_test(tests, a_finding_fails_unless_it_is_allowed);
     tcase_add_test(tests, causes_are_read_in_either_spelling);
 }

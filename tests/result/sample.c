@@ -136,8 +136,8 @@ FpvResult *fpv_sample_result(FpvSampleSpec spec)
     result->arch = text_or(spec, "sm_90");
     result->has_seed = result->explained = true;
     result->seed = UINT64_MAX;
-    result->reference =
-        (FpvReferenceInfo){ g_strdup("derived"), text_or(spec, "double-double balls"), 106, 0 };
+    result->reference = (FpvReferenceInfo){ g_strdup("derived"), text_or(spec, "double-double balls"),
+                                            .precision_bits = 106 };
     result->sampling = (FpvSampling){ 4, 1000, text_or(spec, "blocks") };
     for (unsigned i = 0; i < spec.runs; i++) {
         add_run(result, spec, i);
