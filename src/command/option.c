@@ -334,6 +334,7 @@ const FpvOption fpv_options[] = {
       FIELD(LIMIT, verify.limits.max_scaled_ulp) },
     { "atol", "X", KERNELS | COMPARE, "Each |error| must be at most atol + rtol * |exact|.", FIELD(LIMIT, verify.limits.atol) },
     { "rtol", "X", KERNELS | COMPARE, "See --atol. One left out is 0.", FIELD(LIMIT, verify.limits.rtol) },
+    { "only", "NAME,...", RUN, "Judge these outputs alone. Memory faults count everywhere.", FIELD(NAMES, verify.only) },
     { "allow", "CAUSE", KERNELS, "Do not fail on this kind of finding, such as unwritten.", READ(allowed, read_allow) },
 
     { "baseline", "FILE", REGRESS, "Default: NAME.baseline.json, beside the suite.",

@@ -45,6 +45,7 @@ typedef enum {
     FPV_VALUE_CHOICE, /* an enum: the words of `value` stand for `least` and those after it */
     FPV_VALUE_TEXT,   /* const char * */
     FPV_VALUE_TEXTS,  /* NULL, or a list of every one given that ends with NULL */
+    FPV_VALUE_NAMES,  /* the same, and each may be several with commas between */
     FPV_VALUE_ARRAY,  /* FpvArrayName */
     FPV_VALUE_ARGS,   /* a file of more options, which are read at once */
     FPV_VALUE_OTHER,  /* whatever `read` makes of it */

@@ -47,7 +47,7 @@ void fpv_request_free(FpvRequest *request)
     if (!request)
         return;
     for (const FpvOption *option = fpv_options; option->name; option++)
-        if (option->kind == FPV_VALUE_TEXTS)
+        if (option->kind == FPV_VALUE_TEXTS || option->kind == FPV_VALUE_NAMES)
             g_free(*(void **)field_of(request, option));
     g_ptr_array_unref(request->operands);
     g_ptr_array_unref((GPtrArray *)request->verify.builds);
@@ -162,6 +162,20 @@ static bool check_value(const FpvOption *option, const char *text, long double n
     return true;
 }
 
+/* A backslash keeps a comma inside a name. */
+static bool append_names(FpvRequest *request, const FpvOption *option, const char *text, GError **error)
+{
+    g_auto(GStrv) names = g_regex_split_simple("(?<!\\\\),", text, G_REGEX_RAW, 0);
+    for (char **each = names; *each; each++) {
+        if (!*g_strstrip(*each))
+            return fpv_fail(error, FPV_ERROR_INPUT, "--%s has an empty name in '%s'", option->name, text);
+        GString *name = g_string_new(*each);
+        g_string_replace(name, "\\,", ",", 0);
+        fpv_texts_append(field_of(request, option), fpv_request_keep(request, g_string_free(name, false)));
+    }
+    return true;
+}
+
 static bool store(FpvRequest *request, const FpvOption *option, const char *text, long double number,
                   GError **error)
 {
@@ -180,6 +194,7 @@ static bool store(FpvRequest *request, const FpvOption *option, const char *text
     case FPV_VALUE_LIMIT: *(double *)field = fmin(*(double *)field, (double)number); break;
     case FPV_VALUE_TEXT: *(const char **)field = value; break;
     case FPV_VALUE_TEXTS: fpv_texts_append(field, value); break;
+    case FPV_VALUE_NAMES: return append_names(request, option, value, error);
     case FPV_VALUE_ARRAY: fpv_request_name_array(request, field, value, later); break;
     case FPV_VALUE_ARGS: return request->skips_args_files || fpv_request_add_file(request, value, error);
     case FPV_VALUE_OTHER: option->read(request, value, later); break;

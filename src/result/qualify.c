@@ -1,5 +1,6 @@
 /* What limits a verdict. */
 #include "result/result.h"
+#include "result/words.h"
 
 #include <inttypes.h>
 
@@ -54,11 +55,26 @@ static void add_unmeasured_outputs(GPtrArray *clauses, const FpvResult *result)
         fpv_strings_add(clauses, "nothing of output %s was measured", name);
 }
 
+static void add_unjudged_outputs(GPtrArray *clauses, const FpvResult *result)
+{
+    if (result->unjudged_outputs->len == 0 || result->runs->len == 0)
+        return;
+    const GPtrArray *outputs = ((const FpvRunResult *)result->runs->pdata[0])->outputs;
+    g_autoptr(GString) judged = g_string_new(NULL), others = g_string_new(NULL);
+    FPV_EACH(const FpvOutputResult, output, outputs)
+        fpv_append_item(judged, ", ", "%s", output->name);
+    FPV_EACH(const char, name, result->unjudged_outputs)
+        fpv_append_item(others, ", ", "%s", name);
+    fpv_strings_add(clauses, "only %s %s %s judged, not %s", outputs->len == 1 ? "output" : "outputs",
+                    judged->str, outputs->len == 1 ? "was" : "were", others->str);
+}
+
 GPtrArray *fpv_result_qualifications(const FpvResult *result)
 {
     GPtrArray *clauses = g_ptr_array_new_with_free_func(g_free);
     add_unmeasured_outputs(clauses, result);
     add_elements_apart(clauses, result);
+    add_unjudged_outputs(clauses, result);
     FPV_EACH(const char, name, result->unset_symbols)
         fpv_strings_add(clauses, "%s was never set", name);
     if (result->lacks_fence)

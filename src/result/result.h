@@ -192,6 +192,7 @@ typedef struct FpvResult {
     FpvReferenceInfo reference;
     FpvSampling sampling;
     GPtrArray *unset_symbols;    /* strings: variables that were read, and that nothing had set */
+    GPtrArray *unjudged_outputs; /* strings: those that --only left out */
     bool lacks_fence;            /* a block reads what another wrote, and a cache could hide that */
     GPtrArray *runs;             /* FpvRunResult */
     GPtrArray *differences;      /* FpvBuildDifference: at least the first run against each other one */

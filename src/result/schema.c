@@ -284,6 +284,7 @@ static const FpvMember result_fields[] = {
     FPV_MEMBER_AS("undecided_from_step", COUNT, reference.undecided_from_step),
     FPV_MEMBER(RECORD, sampling, .schema = &sampling_schema),
     FPV_MEMBER(STRINGS, unset_symbols),
+    FPV_MEMBER(STRINGS, unjudged_outputs),
     FPV_MEMBER(FLAG, lacks_fence),
     FPV_MEMBER(RECORD, limits, .schema = &limits_schema),
     FPV_MEMBER(STRINGS, breaches, ALWAYS),

@@ -9,6 +9,7 @@ core_sources += \
 	src/verify/given.c \
 	src/verify/inspect.c \
 	src/verify/link.c \
+	src/verify/only.c \
 	src/verify/other_code.c \
 	src/verify/other_orders.c \
 	src/verify/outputs.c \

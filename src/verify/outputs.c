@@ -136,10 +136,13 @@ bool fpv_choose_outputs(FpvVerification *verification, GError **error)
         if (verification->checker && !choose_output(verification, buffer, error))
             return false;
         const FpvExact *exact = g_ptr_array_index(verification->exact, buffer);
-        if (exact)
-            g_array_append_val(verification->outputs, buffer);
         any_written |= exact && fpv_exact_count_state(exact, FPV_EXACT_SKIPPED) < exact->count;
     }
+    if (!fpv_drop_unwanted_outputs(verification, error))
+        return false;
+    for (unsigned buffer = 0; buffer < verification->job->buffers->len; buffer++)
+        if (verification->exact->pdata[buffer])
+            g_array_append_val(verification->outputs, buffer);
     FPV_EACH(const char, why, verification->why_undecided)
         if (fpv_verification_undecided(verification) > 0)
             fpv_strings_add(verification->result->warnings, "%s", why);

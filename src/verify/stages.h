@@ -68,6 +68,13 @@ bool fpv_find_exact(FpvVerification *verification, GError **error);
 /* outputs.c. Fills `outputs`, once the builds and the reference have run. */
 bool fpv_choose_outputs(FpvVerification *verification, GError **error);
 
+/* only.c. Whether --only names the buffer, or was not given. */
+bool fpv_buffer_is_wanted(const FpvVerification *verification, unsigned buffer);
+/* Once the variables are bound: refuses a mistyped name before any long work. */
+bool fpv_check_wanted_names(FpvVerification *verification, GError **error);
+/* Once just the outputs have exact values: takes them from those that are not wanted. */
+bool fpv_drop_unwanted_outputs(FpvVerification *verification, GError **error);
+
 /* execute.c. */
 bool fpv_execute_run(FpvVerification *verification, unsigned run_index, GError **error);
 /* Where float atomics leave the order open, runs a measured build again to see how far its figures move. */

@@ -40,7 +40,8 @@ static bool builds_go_first(const FpvVerification *verification)
 static bool is_tracked(const FpvVerification *verification, unsigned buffer)
 {
     const FpvBuffer *candidate = fpv_job_buffer(verification->job, buffer);
-    return candidate->role != FPV_ROLE_IN && fpv_types[candidate->initial->type].is_float;
+    return candidate->role != FPV_ROLE_IN && fpv_types[candidate->initial->type].is_float &&
+           fpv_buffer_is_wanted(verification, buffer);
 }
 
 static unsigned affordable_checkpoints(const FpvVerification *verification)

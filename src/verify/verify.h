@@ -16,8 +16,9 @@ typedef struct {
     uint64_t sample, seed;       /* how many blocks to check, or 0 for all; and what picks them */
     FpvTruthOptions truth;
     FpvResultLimits limits;
-    bool takes_no_symbols; /* so that no message suggests one */
-    bool with_exact_build; /* compile it even if the reference has no need of it */
+    const char *const *only; /* the outputs to judge, ending with NULL; NULL for all */
+    bool takes_no_symbols;   /* so that no message suggests one */
+    bool with_exact_build;   /* compile it even if the reference has no need of it */
 } FpvVerifyOptions;
 
 /* What to verify. */
