@@ -201,6 +201,11 @@ void fpv_block_start(FpvBlock *block, uint64_t number)
     FPV_CALL_TOOLS(block->machine, begin_block, block);
 }
 
+uint64_t fpv_block_instructions(const FpvBlock *block)
+{
+    return fpv_instruction_budget(block->machine) - (uint64_t)block->control->budget;
+}
+
 /* A mask that names lanes which cannot come is a fault of its own, and the run goes on to report it. */
 static bool forsake_members(FpvBlock *block)
 {

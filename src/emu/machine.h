@@ -133,6 +133,9 @@ typedef struct {
     struct FpvUndo *undo;       /* see undo.h; NULL if no launch is retried */
 } FpvMachine;
 
+/* The warp instructions that it has run since it started. */
+uint64_t fpv_block_instructions(const FpvBlock *block);
+
 /* The region of a number, or NULL if there is none. */
 static inline FpvRegion *fpv_machine_region(const FpvMachine *machine, uint64_t number)
 {

@@ -35,7 +35,7 @@ FpvExactRun *fpv_run_estimate(const FpvRunConfig *config, FpvPolicyFunction *pol
     g_autoptr(FpvReals) reals =
         fpv_reals_new(&(FpvRealsOptions){ FPV_MODE_ESTIMATE, .planning = planning(config, policy, context) });
     g_autoptr(FpvDevice) emulator = new_emulator(config, fpv_reals_tool(reals), NULL);
-    return emulator ? fpv_replay_on_reals(config->run->recording, emulator, reals, NULL, NULL, NULL) : NULL;
+    return emulator ? fpv_replay_on_reals(config->run->recording, emulator, reals, NULL, NULL) : NULL;
 }
 
 typedef struct {
@@ -58,7 +58,7 @@ FpvExactRun *fpv_run_traced(const FpvRunConfig *config, const FpvObserver *obser
     g_autoptr(FpvReals) tracer = fpv_tracer_new(&plan, observer);
     g_autoptr(FpvDevice) emulator = new_emulator(config, fpv_reals_tool(tracer), error);
     FpvExactRun *run =
-        emulator ? fpv_replay_on_reals(config->run->recording, emulator, tracer, NULL, NULL, error) : NULL;
+        emulator ? fpv_replay_on_reals(config->run->recording, emulator, tracer, NULL, error) : NULL;
     const FpvCall *mark = fpv_recording_last_mark(config->run->recording);
     for (unsigned buffer = 0; run && elements && buffer < run->buffers->len; buffer++)
         fpv_reals_each_tag(tracer, fpv_mark_shows(mark, buffer), tag_element, &(Tagged){ elements, buffer });

@@ -1,6 +1,7 @@
 /* Operations and comparisons on rows: vector kernels first, and intervals for what they leave. */
 #include "base/mpfr_range.h"
 #include "num/ulp.h"
+#include "real/estimate.h"
 #include "real/tier.h"
 
 /* Masks make infinities common in arithmetic. With one among the operands and no NaN about, only the signs
@@ -48,7 +49,7 @@ static void apply_to_intervals(FpvTier *tier, FpvRow *out, FpvRealOp op, const F
     out->radius[lane] = ball.radius;
 }
 
-void fpv_real_apply(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes)
+void fpv_real_enclose(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes)
 {
     const FpvBallKernel kernel = tier->precision ? NULL : tier->kernels->apply[op];
     const FpvLanes left = kernel ? kernel(out, in, lanes) : lanes;
@@ -62,6 +63,16 @@ void fpv_real_apply(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[
         else
             apply_to_intervals(tier, out, op, in, lane);
     }
+}
+
+void fpv_real_apply(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes)
+{
+    if (!tier->estimates)
+        fpv_real_enclose(tier, out, op, in, lanes);
+    else if (tier->precision)
+        fpv_estimate_intervals(tier, out, op, in, lanes);
+    else
+        fpv_estimate_balls(tier, out, op, in, lanes);
 }
 
 /* Both give the possible outcomes in lane 0. */

@@ -69,6 +69,17 @@ FpvBall fpv_interval_to_ball(const FpvInterval *x)
     return (FpvBall){ hi, lo, fabs(radius) };
 }
 
+void fpv_interval_narrow(FpvInterval *x, double share)
+{
+    if (!mpfi_bounded_p(x->range))
+        return;
+    MPFR_DECL_INIT(cut, 64);
+    mpfr_sub(cut, fpv_upper(x), fpv_lower(x), MPFR_RNDZ);
+    mpfr_mul_d(cut, cut, (1 - share) / 2, MPFR_RNDZ);
+    mpfr_add(&x->range->left, fpv_lower(x), cut, MPFR_RNDD);
+    mpfr_sub(&x->range->right, fpv_upper(x), cut, MPFR_RNDU);
+}
+
 /* Packed, the first word says whether there is an interval. Each end follows, as these and its limbs. */
 enum { END_KIND, END_EXPONENT, END_LIMBS };
 

@@ -48,6 +48,8 @@ static inline bool fpv_interval_has_zero(const FpvInterval *x)
 
 void fpv_interval_set_ball(FpvInterval *x, FpvBall ball);
 FpvBall fpv_interval_to_ball(const FpvInterval *x);
+/* Keeps that share of its width, about its midpoint. */
+void fpv_interval_narrow(FpvInterval *x, double share);
 
 /* An interval as FpvReal.fine holds it: words that may be copied freely. */
 size_t fpv_interval_words(unsigned precision);

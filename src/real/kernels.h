@@ -14,6 +14,12 @@ typedef struct FpvBallKernels {
     void (*copy)(FpvRow *out, FpvInput in, FpvLanes lanes);
 } FpvBallKernels;
 
+typedef struct {
+    FpvBallKernel apply[FPV_REAL_OP_COUNT];
+    void (*shift)(FpvRow *out, const FpvRow *in, double side);
+} FpvEstimateKernels;
+
+FPV_SIMD_DECLARE(void, fpv_add_estimate_kernels, FpvEstimateKernels *kernels);
 FPV_SIMD_DECLARE(void, fpv_add_arithmetic_kernels, FpvBallKernels *kernels);
 FPV_SIMD_DECLARE(void, fpv_add_function_kernels, FpvBallKernels *kernels);
 

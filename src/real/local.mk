@@ -1,6 +1,8 @@
 core_sources += \
 	src/real/apply.c \
 	src/real/constants.c \
+	src/real/estimate.c \
+	src/real/estimate_intervals.c \
 	src/real/hull.c \
 	src/real/interval.c \
 	src/real/interval_apply.c \
@@ -9,6 +11,7 @@ core_sources += \
 	src/real/row.c
 simd_sources += \
 	src/real/arithmetic_kernels.c \
+	src/real/estimate_kernels.c \
 	src/real/function_kernels.c
 
 check_PROGRAMS += tests/check-real

@@ -4,7 +4,10 @@
  * NaN and the sign of zero are data, and follow IEEE 754 as if its precision and range had no end.
  *
  * The fast tier computes with double-double balls. The fine tier computes with MPFI intervals of a chosen
- * precision, and keeps a ball around each, so that a value of either tier can be read as a ball. */
+ * precision, and keeps a ball around each, so that a value of either tier can be read as a ball.
+ *
+ * Either tier may estimate instead. Its radii then promise nothing, but are far wider than the error is
+ * likely to be: see real/estimate.h. */
 #pragma once
 
 #include "base/lanes.h"
@@ -105,11 +108,17 @@ typedef struct {
 typedef struct {
     unsigned precision; /* in bits; 0 for the fast tier */
     size_t fine_words;  /* 0 in the fast tier */
+    bool estimates;
     const struct FpvBallKernels *kernels;
     struct FpvIntervalScratch *scratch;
 } FpvTier;
 
+/* An estimate's radius is this many times the distance between its two computations, so that no choice is
+ * decided by chance. */
+#define FPV_ESTIMATE_MARGIN 0x1p20
+
 FpvTier *fpv_tier_new(unsigned precision);
+FpvTier *fpv_tier_new_estimating(unsigned precision);
 void fpv_tier_free(FpvTier *tier);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvTier, fpv_tier_free)
 

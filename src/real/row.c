@@ -21,10 +21,40 @@ FpvTier *fpv_tier_new(unsigned precision)
     return tier;
 }
 
+FpvTier *fpv_tier_new_estimating(unsigned precision)
+{
+    FpvTier *tier = fpv_tier_new(precision);
+    FpvIntervalScratch *scratch = tier->scratch;
+    const unsigned working_precision = (unsigned)mpfi_get_prec(scratch->result.range);
+    tier->estimates = true;
+    FPV_SIMD_PICK(fpv_add_estimate_kernels)(&scratch->estimates);
+    for (unsigned i = 0; i < FPV_REAL_MAX_OPERANDS; i++) {
+        scratch->shifted[i] = fpv_row_new(tier);
+        fpv_interval_init(&scratch->points[i], working_precision);
+    }
+    for (unsigned i = 0; i < G_N_ELEMENTS(scratch->results); i++)
+        scratch->results[i] = fpv_row_new(tier);
+    fpv_interval_init(&scratch->moved, working_precision);
+    return tier;
+}
+
+static void clear_estimating(FpvIntervalScratch *scratch)
+{
+    for (unsigned i = 0; i < FPV_REAL_MAX_OPERANDS; i++) {
+        fpv_row_free(scratch->shifted[i]);
+        fpv_interval_clear(&scratch->points[i]);
+    }
+    for (unsigned i = 0; i < G_N_ELEMENTS(scratch->results); i++)
+        fpv_row_free(scratch->results[i]);
+    fpv_interval_clear(&scratch->moved);
+}
+
 void fpv_tier_free(FpvTier *tier)
 {
     if (!tier)
         return;
+    if (tier->estimates)
+        clear_estimating(tier->scratch);
     for (unsigned i = 0; i < FPV_REAL_MAX_OPERANDS; i++)
         fpv_interval_clear(&tier->scratch->operands[i]);
     fpv_interval_clear(&tier->scratch->result);

@@ -8,6 +8,10 @@
 typedef struct FpvIntervalScratch {
     FpvBallKernels kernels;
     FpvInterval operands[FPV_REAL_MAX_OPERANDS], result;
+    /* Only in a tier that estimates. */
+    FpvEstimateKernels estimates;
+    FpvRow *shifted[FPV_REAL_MAX_OPERANDS], *results[4];
+    FpvInterval points[FPV_REAL_MAX_OPERANDS], moved;
 } FpvIntervalScratch;
 
 static inline uint64_t *fpv_row_fine(const FpvTier *tier, const FpvRow *row, unsigned lane)
@@ -17,3 +21,6 @@ static inline uint64_t *fpv_row_fine(const FpvTier *tier, const FpvRow *row, uns
 
 /* One lane of an input, in the scratch operand `position`. */
 const FpvInterval *fpv_tier_interval(FpvTier *tier, unsigned position, FpvInput input, unsigned lane);
+
+/* fpv_real_apply as a tier that does not estimate has it. */
+void fpv_real_enclose(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes);

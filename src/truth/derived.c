@@ -1,41 +1,124 @@
-/* Replays at rising precision, until every element is proven or no more can be. This is the only place that
- * starts a recording again for the sake of its exact result. */
-#include "truth/replay.h"
+/* Replays until every element is decided, or no more can be at a fair cost: proofs while they are cheap, then
+ * an estimate in the fast tier, then whichever more precision may help. This is the only place that starts a
+ * recording again for the sake of its exact result. */
+#include "truth/ladder.h"
 
-enum { FIRST_PRECISION = 256, MIN_PRECISION = 64, DEFAULT_MAX_PRECISION = 4096 };
+enum { FIRST_PRECISION = 256, MIN_PRECISION = 64, DEFAULT_MAX_PRECISION = 4096, BLIND_PRECISION = 1024 };
+
+/* Costs, as fpv_ladder_prepare counts them: about a second of one core, and about a minute. They are counts
+ * and not times, so that a result is the same on any machine. A proof is cheap too if it takes no longer than
+ * a few replays in the fast tier. */
+#define CHEAP_COST 0x1p18
+#define DEAR_COST 0x1p24
+#define CHEAP_SHARE (1.0 / 32)
 
 typedef struct {
     const FpvRecording *recording;
     const FpvProgram *const *programs;
-    FpvExactOptions options;
-    FpvRealsOptions reals;
+    const FpvExactOptions *options;
+    unsigned limit;
+    bool may_estimate;
+    FpvLadder proofs, estimates;
+
+    FpvExactRun *best;    /* the replay that decided most, improved by the others */
+    FpvLadder *source;    /* of that replay, */
+    size_t own_undecided; /* which left so many by itself */
+    bool is_settled;      /* no further replay could decide more */
+    unsigned declined;    /* the last precision that was not tried for its cost */
 } Derivation;
 
-/* Each replay has a checker of its own, since it may take branches that the one before could only guess. */
-static FpvExactRun *replay(const Derivation *derivation, GError **error)
+static void derivation_clear(Derivation *derivation)
 {
-    g_autoptr(FpvReals) reals = fpv_reals_new(&derivation->reals);
-    g_autoptr(FpvChecker) checker = derivation->options.unchecked ? NULL : fpv_checker_new();
-    FpvEmuOptions emulation = derivation->options.emulation;
-    emulation.activity = "reference";
-    emulation.tools[0] = fpv_reals_tool(reals);
-    emulation.tools[1] = fpv_checker_tool(checker);
-    g_autoptr(FpvDevice) emulator =
-        fpv_emulator_new(derivation->programs, derivation->recording->kernel_count, &emulation, error);
-    FpvExactRun *run = emulator ? fpv_replay_on_reals(derivation->recording, emulator, reals, checker,
-                                                      derivation->options.listener, error)
-                                : NULL;
-    if (!run)
-        return NULL;
-    g_ptr_array_set_size(run->outcome->buffers, 0);
-    run->checker = g_steal_pointer(&checker);
-    run->precision = derivation->reals.precision ? derivation->reals.precision : FPV_BALL_PRECISION;
-    run->escalated_blocks = fpv_escalation_count(derivation->reals.escalation, true);
-    run->blocks = run->escalated_blocks + fpv_escalation_count(derivation->reals.escalation, false);
-    run->method = derivation->options.truth.method == FPV_TRUTH_MPFR ? "MPFR intervals"
-                  : run->escalated_blocks ? "double-double balls, then MPFR intervals"
-                                          : "double-double balls";
-    return run;
+    fpv_exact_run_free(derivation->best);
+    fpv_ladder_clear(&derivation->proofs);
+    fpv_ladder_clear(&derivation->estimates);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Derivation, derivation_clear)
+
+/* Proofs replace each other. An estimate that decides no more than a proof adds nothing to it. */
+static void keep(Derivation *derivation, FpvLadder *ladder, FpvExactRun *run)
+{
+    const size_t undecided = fpv_exact_run_undecided(run);
+    const bool is_best = !derivation->best || ladder == derivation->source ||
+                         undecided < derivation->own_undecided + (ladder == &derivation->proofs);
+    g_autoptr(FpvExactRun) other = is_best ? derivation->best : run;
+    if (is_best) {
+        derivation->best = run;
+        derivation->source = ladder;
+        derivation->own_undecided = undecided;
+    }
+    if (other && derivation->estimates.work != 0)
+        fpv_exact_run_improve(derivation->best, other);
+    derivation->is_settled = !ladder->hardness.count || !fpv_exact_run_undecided(derivation->best);
+}
+
+static bool replay(Derivation *derivation, FpvLadder *ladder, GError **error)
+{
+    const bool may_stop = derivation->may_estimate && !ladder->reals.estimates;
+    FpvExactRun *run = NULL;
+    if (!fpv_ladder_replay(&run, ladder, derivation->recording, derivation->programs, derivation->options,
+                           may_stop, error))
+        return false;
+    if (run)
+        keep(derivation, ladder, run);
+    return true;
+}
+
+/* 0 if there is none that could help. Errors that run away within a launch are not seen to, so estimates that
+ * have nothing to go by try just one precision, and a generous one. */
+static unsigned next_precision(const Derivation *derivation, const FpvLadder *ladder)
+{
+    const unsigned now = ladder->reals.precision, limit = derivation->limit;
+    const double needed =
+        derivation->may_estimate ? fpv_ladder_forecast(ladder, derivation->recording->mark_count) : 0;
+    if (now >= limit || needed > 2.0 * limit || (ladder->reals.estimates && limit < FIRST_PRECISION))
+        return 0;
+    const bool is_blind = ladder->reals.estimates && !derivation->proofs.growth.runaway_step;
+    uint64_t next = now ? 2 * (uint64_t)now : is_blind ? BLIND_PRECISION : FIRST_PRECISION;
+    while ((double)next < needed)
+        next *= 2;
+    return (unsigned)MIN(next, limit);
+}
+
+static bool climb_cheaply(Derivation *derivation, FpvLadder *ladder, GError **error)
+{
+    for (unsigned next = 0; !derivation->is_settled && (next = next_precision(derivation, ladder));) {
+        const double cost = fpv_ladder_prepare(ladder, next);
+        if (derivation->may_estimate && cost > MAX(CHEAP_COST, CHEAP_SHARE * ladder->work))
+            break;
+        fpv_ladder_raise(ladder, next);
+        if (!replay(derivation, ladder, error))
+            return false;
+    }
+    return true;
+}
+
+/* A job without steps is proven at the first precision whatever its size, since that costs a fixed multiple.
+ * A user who names a precision has asked for it. */
+static bool climb_dearly(Derivation *derivation, FpvLadder *ladder, GError **error)
+{
+    for (unsigned next = 0; !derivation->is_settled && (next = next_precision(derivation, ladder));) {
+        const double cost = fpv_ladder_prepare(ladder, next);
+        const bool is_owed = derivation->options->truth.max_precision ||
+                             (derivation->recording->mark_count <= 1 && next == FIRST_PRECISION);
+        if (!is_owed && (cost > DEAR_COST || ladder->has_stalled)) {
+            derivation->declined = ladder->has_stalled ? derivation->declined : next;
+            break;
+        }
+        fpv_ladder_raise(ladder, next);
+        if (!replay(derivation, ladder, error))
+            return false;
+    }
+    return true;
+}
+
+static bool estimate_the_rest(Derivation *derivation, GError **error)
+{
+    if (!derivation->may_estimate || derivation->is_settled)
+        return true;
+    return replay(derivation, &derivation->estimates, error) &&
+           (derivation->proofs.growth.runaway_step || climb_dearly(derivation, &derivation->proofs, error)) &&
+           climb_dearly(derivation, &derivation->estimates, error);
 }
 
 static bool reads_unset_locals(const FpvChecker *checker)
@@ -48,23 +131,51 @@ static bool reads_unset_locals(const FpvChecker *checker)
 
 /* Outputs may be undecided for another reason than the unset locals that were read. Then they are as many
  * when those are trusted. */
-static bool excuse_unset_reads(FpvExactRun *run, Derivation trusting, GError **error)
+static bool excuse_unset_reads(Derivation *derivation, GError **error)
 {
+    FpvExactRun *run = derivation->best;
     if (!run->checker)
         return true;
     const size_t undecided = fpv_exact_run_undecided(run);
     if (undecided) {
         if (!reads_unset_locals(run->checker))
             return true;
-        trusting.options.listener = NULL;
-        trusting.reals.trusts_locals = true;
-        trusting.reals.numbers_values = trusting.reals.precision != 0;
-        g_autoptr(FpvExactRun) trusted = replay(&trusting, error);
-        if (!trusted || fpv_exact_run_undecided(trusted) != undecided)
-            return trusted;
+        FpvExactOptions options = *derivation->options;
+        options.listener = NULL;
+        FpvLadder *trusting = derivation->source;
+        trusting->reals.numbers_values = trusting->reals.precision != 0;
+        trusting->reals.trusts_locals = true;
+        g_autoptr(FpvExactRun) trusted = NULL;
+        if (!fpv_ladder_replay(&trusted, trusting, derivation->recording, derivation->programs, &options,
+                               false, error))
+            return false;
+        if (fpv_exact_run_undecided(trusted) != derivation->own_undecided)
+            return true;
     }
     fpv_checker_excuse_unset_reads(run->checker, run->outcome, !undecided);
     return true;
+}
+
+static void say_what_would_help(const Derivation *derivation)
+{
+    const FpvLadder *ladder = derivation->source;
+    GArray *doubts = derivation->best->outcome->doubts;
+    const uint64_t steps = derivation->recording->mark_count;
+    g_autofree char *text = NULL;
+    if (ladder->reals.estimates && ladder->growth.runaway_step)
+        text = g_strdup_printf(
+            "Any error grows by about %.2g bits a step, as in a chaotic or unstable system, so the "
+            "exact result of %" G_GUINT64_FORMAT " steps needs about %.0f bits. Run fewer steps, "
+            "or give a --max-precision above that, which may take long.",
+            fpv_growth_rate(&ladder->growth, ladder->reals.precision), steps,
+            fpv_ladder_forecast(ladder, steps));
+    else if (derivation->declined)
+        text =
+            g_strdup_printf("More precision might decide some elements, but would take minutes or more. Give "
+                            "--max-precision %u to spend that time.",
+                            derivation->declined);
+    if (text)
+        fpv_remarks_add(doubts, (FpvPlace){ 0 }, text, FPV_TOPIC_OTHER);
 }
 
 static FpvExactRun *derive(G_GNUC_UNUSED const void *context, const FpvRecording *recording,
@@ -73,28 +184,31 @@ static FpvExactRun *derive(G_GNUC_UNUSED const void *context, const FpvRecording
     const FpvTruthOptions *truth = &options->truth;
     const unsigned limit =
         truth->max_precision ? MAX(truth->max_precision, (unsigned)MIN_PRECISION) : DEFAULT_MAX_PRECISION;
-    const unsigned first = MIN((unsigned)FIRST_PRECISION, limit);
-    g_autoptr(FpvEscalation) escalation = fpv_escalation_new(truth->method == FPV_TRUTH_MPFR);
-    Derivation derivation = { recording,
-                              programs,
-                              *options,
-                              { .planning = { .rounds = truth->rounds, .round_count = truth->round_count },
-                                .precision = truth->method == FPV_TRUTH_MPFR ? first : 0,
-                                .escalation = escalation } };
-    FpvRealsOptions *reals = &derivation.reals;
-    for (uint64_t escalated = 0;;) {
-        g_autoptr(FpvExactRun) run = replay(&derivation, error);
-        if (!run)
-            return NULL;
-        if (!run->escalated_elements || run->precision >= limit) {
-            run->escalated_elements = escalated;
-            return excuse_unset_reads(run, derivation, error) ? g_steal_pointer(&run) : NULL;
-        }
-        escalated = reals->precision ? escalated : run->escalated_elements;
-        fpv_escalation_widen(escalation);
-        reals->numbers_values = reals->precision != 0;
-        reals->precision = reals->precision ? (unsigned)MIN(2 * (uint64_t)reals->precision, limit) : first;
-    }
+    const unsigned first = truth->method == FPV_TRUTH_MPFR ? MIN((unsigned)FIRST_PRECISION, limit) : 0;
+    g_auto(Derivation) derivation = { recording,
+                                      programs,
+                                      options,
+                                      limit,
+                                      truth->method == FPV_TRUTH_AUTO,
+                                      fpv_ladder_new(truth, false, first),
+                                      .estimates = fpv_ladder_new(truth, true, 0) };
+    if (!replay(&derivation, &derivation.proofs, error))
+        return NULL;
+    const uint64_t hard = first ? 0 : derivation.proofs.hardness.count;
+    const bool has_stopped = fpv_ladder_has_stopped(&derivation.proofs);
+    if (!climb_cheaply(&derivation, &derivation.proofs, error) || !estimate_the_rest(&derivation, error))
+        return NULL;
+
+    FpvExactRun *best = derivation.best;
+    const size_t undecided = fpv_exact_run_undecided(best);
+    best->escalated_elements = !has_stopped ? hard
+                                            : undecided + fpv_exact_run_count(best, FPV_EXACT_PROVEN) +
+                                                  fpv_exact_run_count(best, FPV_EXACT_ESTIMATED);
+    if (undecided)
+        say_what_would_help(&derivation);
+    else
+        best->undecided_from_step = 0;
+    return excuse_unset_reads(&derivation, error) ? g_steal_pointer(&derivation.best) : NULL;
 }
 
 const FpvReference fpv_derived_reference = { "derived", .runs_code = true, .run = derive };

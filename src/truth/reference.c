@@ -18,10 +18,34 @@ void fpv_exact_run_free(FpvExactRun *run)
     g_free(run);
 }
 
-size_t fpv_exact_run_undecided(const FpvExactRun *run)
+size_t fpv_exact_run_count(const FpvExactRun *run, FpvExactState state)
 {
     size_t count = 0;
     FPV_EACH(const FpvExact, exact, run->buffers)
-        count += exact ? fpv_exact_count_state(exact, FPV_EXACT_UNDECIDED) : 0;
+        count += exact ? fpv_exact_count_state(exact, state) : 0;
     return count;
+}
+
+static bool is_better(FpvExactState state, FpvExactState than)
+{
+    return (than == FPV_EXACT_UNDECIDED &&
+            (fpv_exact_state_has_value(state) || state == FPV_EXACT_INPUT_NAN)) ||
+           (than == FPV_EXACT_ESTIMATED && state == FPV_EXACT_PROVEN);
+}
+
+void fpv_exact_run_improve(FpvExactRun *run, const FpvExactRun *other)
+{
+    for (unsigned buffer = 0; buffer < run->buffers->len; buffer++) {
+        FpvExact *to = run->buffers->pdata[buffer];
+        const FpvExact *from = other->buffers->pdata[buffer];
+        for (size_t i = 0; to && from && i < to->count; i++) {
+            if (!is_better(from->state[i], to->state[i]))
+                continue;
+            if (to->integers)
+                fpv_exact_set_integer(to, i, fpv_array_bits(from->integers, i));
+            else if (from->state[i] != FPV_EXACT_INPUT_NAN)
+                fpv_exact_set(to, i, fpv_exact_get(from, i));
+            to->state[i] = from->state[i];
+        }
+    }
 }

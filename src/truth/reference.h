@@ -1,4 +1,5 @@
-/* Where exact results come from: a recording goes in, and values come out, each proven or undecided. */
+/* Where exact results come from: a recording goes in, and values come out, each proven, estimated or
+ * undecided. */
 #pragma once
 
 #include "array/exact.h"
@@ -28,18 +29,27 @@ typedef struct {
     FpvChecker *checker; /* has the memory faults; NULL if they were not looked for */
     /* Its doubts say where values became undecided, and its warnings where rounding looks meant. */
     FpvOutcome *outcome;
-    const char *method;          /* in words; static */
-    unsigned precision;          /* the highest used, in bits */
-    uint64_t escalated_elements; /* that the fast tier could not prove */
-    uint64_t escalated_blocks;   /* that ran in MPFR, counted over all launches, */
-    uint64_t blocks;             /* out of these */
+    const char *method;           /* in words; static */
+    unsigned precision;           /* the highest used, in bits */
+    uint64_t escalated_elements;  /* that the fast tier could not prove */
+    uint64_t escalated_blocks;    /* that ran in MPFR, counted over all launches, */
+    uint64_t blocks;              /* out of these */
+    uint64_t undecided_from_step; /* counted from 1; 0 if there is none to name */
 } FpvExactRun;
 
 FpvExactRun *fpv_exact_run_new(void);
 void fpv_exact_run_free(FpvExactRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvExactRun, fpv_exact_run_free)
 
-size_t fpv_exact_run_undecided(const FpvExactRun *run);
+size_t fpv_exact_run_count(const FpvExactRun *run, FpvExactState state);
+
+static inline size_t fpv_exact_run_undecided(const FpvExactRun *run)
+{
+    return fpv_exact_run_count(run, FPV_EXACT_UNDECIDED);
+}
+
+/* Takes each element that another run of the same recording knows better. */
+void fpv_exact_run_improve(FpvExactRun *run, const FpvExactRun *other);
 
 typedef struct {
     const char *name; /* as results give it */

@@ -2,21 +2,21 @@
 
 typedef struct {
     FpvReals *reals;
-    const FpvChecker *checker;
-    const FpvMarkListener *listener;
+    FpvRealsReplay how;
+    uint64_t mark_count;
 } Readers;
 
-static FpvExactRun *read_all(const Readers *readers, const FpvDevice *emulator, const FpvCall *mark,
-                             GError **error)
+static FpvExactRun *read_all(FpvHardness *hardness, const Readers *readers, const FpvDevice *emulator,
+                             const FpvCall *mark, GError **error)
 {
     g_autoptr(FpvExactRun) run = fpv_exact_run_new();
     for (unsigned buffer = 0; buffer < emulator->buffers->len; buffer++) {
         const unsigned allocation = fpv_mark_shows(mark, buffer);
         FpvExact *exact = NULL;
         if (fpv_device_buffer(emulator, allocation) &&
-            !fpv_reals_read(&exact, &run->escalated_elements, readers->reals, allocation,
-                            readers->checker ? fpv_checker_written(readers->checker, allocation) : NULL,
-                            error))
+            !fpv_reals_read(
+                &exact, hardness, readers->reals, allocation,
+                readers->how.checker ? fpv_checker_written(readers->how.checker, allocation) : NULL, error))
             return NULL;
         g_ptr_array_add(run->buffers, exact);
     }
@@ -25,22 +25,28 @@ static FpvExactRun *read_all(const Readers *readers, const FpvDevice *emulator, 
 
 static bool at_mark(void *context, FpvDevice *emulator, uint64_t number, const FpvCall *mark, GError **error)
 {
-    const FpvMarkListener *listener = ((const Readers *)context)->listener;
+    const Readers *readers = context;
+    const FpvMarkListener *listener = readers->how.listener;
+    if (readers->how.growth && number + 1 < readers->mark_count &&
+        !fpv_growth_follow(readers->how.growth, readers->reals, emulator, number + 1))
+        return false;
     if (!listener || !listener->wants(listener->context, number))
         return true;
-    g_autoptr(FpvExactRun) so_far = read_all(context, emulator, mark, error);
+    g_autoptr(FpvExactRun) so_far = read_all(&(FpvHardness){ 0 }, readers, emulator, mark, error);
     if (so_far)
         listener->hear(listener->context, number, (const FpvExact *const *)so_far->buffers->pdata);
     return so_far != NULL;
 }
 
 FpvExactRun *fpv_replay_on_reals(const FpvRecording *recording, FpvDevice *emulator, FpvReals *reals,
-                                 const FpvChecker *checker, const FpvMarkListener *listener, GError **error)
+                                 const FpvRealsReplay *how, GError **error)
 {
-    Readers readers = { reals, checker, listener };
+    Readers readers = { reals, how ? *how : (FpvRealsReplay){ 0 }, recording->mark_count };
+    FpvHardness unwanted = { 0 }, *hardness = readers.how.hardness ? readers.how.hardness : &unwanted;
     g_autoptr(FpvOutcome) bits = fpv_replay(
         recording, emulator, &(FpvReplayOptions){ .at_mark = at_mark, .context = &readers }, error);
-    FpvExactRun *run = bits ? read_all(&readers, emulator, fpv_recording_last_mark(recording), error) : NULL;
+    FpvExactRun *run =
+        bits ? read_all(hardness, &readers, emulator, fpv_recording_last_mark(recording), error) : NULL;
     if (!run)
         return NULL;
     /* Why values became undecided matters only if an output did. */

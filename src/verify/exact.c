@@ -17,7 +17,8 @@ static void describe(FpvVerification *verification, const FpvExactRun *run)
         verification->exact_programs && verification->compilation->exact_kind == FPV_EXACT_PTX_AS_GIVEN;
     result->reference =
         (FpvReferenceInfo){ g_strdup(as_given ? "ptx-as-given" : verification->task.reference.name),
-                            g_strdup(run->method), run->precision, .escalated = run->escalated_elements };
+                            g_strdup(run->method), run->precision, run->escalated_elements,
+                            run->undecided_from_step };
     fpv_add_run_warnings(verification, run->outcome->warnings);
     fpv_add_remarks(verification->why_undecided, verification, run->outcome->doubts);
     if (as_given)

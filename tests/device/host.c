@@ -76,6 +76,6 @@ FpvExact *host_exact(Host *host, unsigned allocation)
 {
     FpvExact *exact = NULL;
     const uint8_t *written = host->checker ? fpv_checker_written(host->checker, allocation) : NULL;
-    ck_assert(fpv_reals_read(&exact, &(uint64_t){ 0 }, host->reals, allocation, written, NULL) && exact);
+    ck_assert(fpv_reals_read(&exact, &(FpvHardness){ 0 }, host->reals, allocation, written, NULL) && exact);
     return exact;
 }

@@ -67,7 +67,7 @@ static FpvExactRun *run_with(FpvDevice **emulator, FpvReals *reals, const FpvJob
     g_autoptr(FpvRecording) recording = fpv_job_record(job);
     *emulator = fpv_emulator_new(&program, 1,
                                  &(FpvEmuOptions){ .threads = 1, .tools = { fpv_reals_tool(reals) } }, NULL);
-    FpvExactRun *result = fpv_replay_on_reals(recording, *emulator, reals, NULL, NULL, &error);
+    FpvExactRun *result = fpv_replay_on_reals(recording, *emulator, reals, NULL, &error);
     fpv_assert_ok(error);
     return result;
 }

@@ -126,7 +126,7 @@ bool fpv_exact_bind(void *context, FpvMachine *machine, FpvCode *code, GError **
         exact->reads_returns |= fpv_plan(step)->returns;
     }
     if (planning.proves)
-        fpv_bind_sums(code);
+        fpv_bind_sums(code, reals->options.estimates);
     fpv_watch_control(code);
     g_ptr_array_add(reals->codes, exact);
     return true;

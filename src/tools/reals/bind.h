@@ -102,5 +102,5 @@ bool fpv_exact_suits(void *context, const FpvMachine *machine, const FpvCode *co
 void fpv_exact_unbind(void *context, FpvCode *code);
 
 /* Parts of fpv_exact_bind. */
-void fpv_bind_sums(FpvCode *code);
+void fpv_bind_sums(FpvCode *code, bool estimates);
 void fpv_watch_control(FpvCode *code);

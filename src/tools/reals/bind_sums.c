@@ -41,7 +41,7 @@ static void done_already(FpvWarp *warp G_GNUC_UNUSED, const FpvStep *step G_GNUC
 {
 }
 
-void fpv_bind_sums(FpvCode *code)
+void fpv_bind_sums(FpvCode *code, bool estimates)
 {
     FPV_EACH_STEP(step, code) {
         if (!is_exact_sum_or_product(step) || step->run == done_already)
@@ -60,7 +60,7 @@ void fpv_bind_sums(FpvCode *code)
             last->run = done_already;
         }
         sum->out = (FpvSumOperand){ .slot = last->d, .shadow = fpv_exact_step(last)->destinations[0] };
-        step->run =
-            FPV_SIMD_PICK(fpv_sum_handler)(sum, op, step->instruction->type, fpv_exact_code(code)->subtracts);
+        step->run = FPV_SIMD_PICK(fpv_sum_handler)(sum, op, step->instruction->type,
+                                                   fpv_exact_code(code)->subtracts, estimates);
     }
 }

@@ -4,7 +4,7 @@
 #include "real/interval.h"
 #include "tools/reals/operation.h"
 
-enum { CHUNK_ELEMENTS = 4096 };
+enum { CHUNK_ELEMENTS = 4096, PROBED_ELEMENTS = 2048 };
 
 /* One thread's way to an allocation's values. */
 typedef struct {
@@ -13,11 +13,17 @@ typedef struct {
     FpvTier *tier;
     FpvPool pool;
     FpvInterval interval;
+    double radius_share; /* that must lie within 2^-10 ULP */
+    bool blames;         /* the blocks that wrote hard elements */
+    FpvHardness hardness;
 } ValueReader;
 
 static void reader_init(ValueReader *reader, const FpvReals *reals, const FpvRegion *region)
 {
-    *reader = (ValueReader){ reals, region, .tier = fpv_tier_new(reals->options.precision) };
+    *reader = (ValueReader){ reals, region, .tier = fpv_tier_new(reals->options.precision),
+                             .radius_share = reals->options.mode != FPV_MODE_PROVE ? 0
+                                             : reals->options.estimates            ? 1 / FPV_ESTIMATE_MARGIN
+                                                                                   : 1 };
     reader->pool =
         (FpvPool){ reader->tier, .stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t) };
     reader->pool.values = g_malloc_n(FPV_POOL_VALUES, reader->pool.stride_bytes);
@@ -42,63 +48,81 @@ static FpvBytes read_element(ValueReader *reader, size_t index)
     return bytes;
 }
 
-/* Returns whether it is proven. */
-static bool set_ball(FpvExact *exact, size_t index, FpvBall ball, FpvMode mode)
+/* These two return whether it is known well enough. */
+static bool set_ball(const ValueReader *reader, FpvExact *exact, size_t slot, FpvBall ball)
 {
     if (isnan(ball.hi) && ball.lo == 0 && ball.radius == 0) {
-        exact->state[index] = FPV_EXACT_INPUT_NAN;
+        exact->state[slot] = FPV_EXACT_INPUT_NAN;
         return true;
     }
-    return fpv_exact_set_enclosure(exact, index, ball.hi, isnan(ball.hi) ? 0 : ball.lo,
-                                   mode == FPV_MODE_PROVE ? ball.radius : 0);
+    return fpv_exact_set_enclosure(exact, slot, ball.hi, isnan(ball.hi) ? 0 : ball.lo,
+                                   reader->radius_share ? ball.radius * reader->radius_share : 0);
 }
 
-static bool set_real(ValueReader *reader, FpvExact *exact, size_t index, const FpvReal *value)
+static bool set_real(ValueReader *reader, FpvExact *exact, size_t slot, const FpvReal *value)
 {
     if (!reader->tier->fine_words || !value->fine[0])
-        return set_ball(exact, index, value->ball, reader->reals->options.mode);
+        return set_ball(reader, exact, slot, value->ball);
     fpv_interval_unpack(&reader->interval, value->ball, value->fine);
-    return fpv_exact_set_interval(exact, index, fpv_lower(&reader->interval), fpv_upper(&reader->interval));
+    if (reader->radius_share < 1)
+        fpv_interval_narrow(&reader->interval, reader->radius_share);
+    return fpv_exact_set_interval(exact, slot, fpv_lower(&reader->interval), fpv_upper(&reader->interval));
+}
+
+static void blame(const ValueReader *reader, const FpvReal *value)
+{
+    if (reader->blames)
+        fpv_escalation_blame(reader->reals->escalation, value->origin);
 }
 
 /* Bytes of reals that do not make up one value of the buffer's type are being used as an integer. */
-static FpvMark mark_of_bits(const FpvReals *reals, const FpvBytes *bytes)
+static FpvMark mark_of_bits(const ValueReader *reader, const FpvBytes *bytes)
 {
     FpvMark worst = FPV_MARK_PLAIN;
-    for (unsigned byte = 0; reals->options.mode == FPV_MODE_PROVE && byte < sizeof bytes->marks; byte++) {
+    for (unsigned byte = 0; reader->reals->options.mode == FPV_MODE_PROVE && byte < sizeof bytes->marks;
+         byte++) {
         FpvMark mark = bytes->marks[byte];
         if (fpv_mark_is_real(mark) &&
             (mark = fpv_value_as_integer(bytes->values[byte], mark)) == FPV_MARK_OPEN)
-            fpv_escalation_blame(reals->escalation, bytes->values[byte]->origin);
+            blame(reader, bytes->values[byte]);
         worst = MAX(worst, mark);
     }
     return worst;
 }
 
-/* Returns whether more precision may help. `written` may be NULL for all. */
-static bool collect_element(ValueReader *reader, FpvExact *exact, const uint8_t *written, size_t index)
+static void add_hardness(FpvHardness *total, FpvHardness more)
+{
+    *total = (FpvHardness){ total->count + more.count, MAX(total->widest, more.widest),
+                            MAX(total->widest_hard, more.widest_hard) };
+}
+
+/* Puts element `index` in `slot`. */
+static void collect_element(ValueReader *reader, FpvExact *exact, size_t slot, size_t index, bool is_written)
 {
     const FpvType type = fpv_real_type(exact->type);
-    const bool is_written = reader->region->written && (!written || written[index]);
     if (!is_written &&
         (reader->reals->machine->options.blocks || !fpv_shadow_is_used(fpv_region_shadow(reader->region))))
-        return false;
+        return;
     const FpvBytes bytes = read_element(reader, index);
     const FpvReal *value = fpv_bytes_value(&bytes, 0, type);
-    if (value && set_real(reader, exact, index, value))
-        return false;
+    const FpvMark mark = value ? FPV_MARK_PLAIN : mark_of_bits(reader, &bytes);
     if (value) {
-        fpv_escalation_blame(reader->reals->escalation, value->origin);
-        return true;
+        const bool is_hard = !set_real(reader, exact, slot, value);
+        const double radius = fpv_ball_is_known(value->ball) ? value->ball.radius : 0;
+        add_hardness(&reader->hardness, (FpvHardness){ is_hard, radius, is_hard ? radius : 0 });
+        if (is_hard)
+            blame(reader, value);
+    } else if (mark) {
+        exact->state[slot] = FPV_EXACT_UNDECIDED;
+        reader->hardness.count += mark == FPV_MARK_OPEN;
+    } else if (is_written && fpv_types[type].is_float) {
+        set_ball(reader, exact, slot, fpv_bits_ball(type, bytes.bits));
+    } else if (is_written) {
+        fpv_exact_set_integer(exact, slot, bytes.bits);
     }
-    const FpvMark mark = mark_of_bits(reader->reals, &bytes);
-    if (mark)
-        exact->state[index] = FPV_EXACT_UNDECIDED;
-    else if (is_written && fpv_types[type].is_float)
-        set_ball(exact, index, fpv_bits_ball(type, bytes.bits), reader->reals->options.mode);
-    else if (is_written)
-        fpv_exact_set_integer(exact, index, bytes.bits);
-    return mark == FPV_MARK_OPEN;
+    /* Even an exact value may lie on a path that estimates chose. */
+    if (reader->reals->options.estimates && exact->state[slot] == FPV_EXACT_PROVEN)
+        exact->state[slot] = FPV_EXACT_ESTIMATED;
 }
 
 typedef struct {
@@ -106,7 +130,10 @@ typedef struct {
     const FpvRegion *region;
     const uint8_t *written;
     FpvExact *exact;
-    size_t next, open; /* atomic */
+    double strictness;
+    size_t next; /* atomic */
+    GMutex lock;
+    FpvHardness hardness;
 } Collection;
 
 static void collect_chunks(void *context, G_GNUC_UNUSED unsigned worker)
@@ -115,18 +142,35 @@ static void collect_chunks(void *context, G_GNUC_UNUSED unsigned worker)
     FPV_WIDEST_MPFR_RANGE;
     ValueReader reader;
     reader_init(&reader, all->reals, all->region);
-    size_t open = 0;
+    reader.blames = true;
+    reader.radius_share *= all->strictness;
     for (size_t first = 0;
          (first = __atomic_fetch_add(&all->next, CHUNK_ELEMENTS, __ATOMIC_RELAXED)) < all->exact->count;)
         for (size_t index = first; index < MIN(first + CHUNK_ELEMENTS, all->exact->count); index++)
-            open += collect_element(&reader, all->exact, all->written, index);
-    __atomic_fetch_add(&all->open, open, __ATOMIC_RELAXED);
+            collect_element(&reader, all->exact, index, index,
+                            all->region->written && (!all->written || all->written[index]));
+    g_mutex_lock(&all->lock);
+    add_hardness(&all->hardness, reader.hardness);
+    g_mutex_unlock(&all->lock);
     reader_clear(&reader);
     mpfr_free_cache2(MPFR_FREE_LOCAL_CACHE);
 }
 
 /* It comes between launches, so it uses their threads: OpenMP's would go on spinning beside them. */
-bool fpv_reals_read(FpvExact **exact, uint64_t *hard, FpvReals *reals, unsigned allocation,
+static FpvHardness collect(Collection all)
+{
+    FpvCrew crew = { collect_chunks, &all,
+                     .size = (unsigned)MIN(all.reals->machine->options.threads - 1,
+                                           all.exact->count / CHUNK_ELEMENTS / 2) };
+    g_mutex_init(&all.lock);
+    fpv_crew_call(&crew);
+    collect_chunks(&all, 0);
+    fpv_crew_dismiss(&crew);
+    g_mutex_clear(&all.lock);
+    return all.hardness;
+}
+
+bool fpv_reals_read(FpvExact **exact, FpvHardness *hardness, FpvReals *reals, unsigned allocation,
                     const uint8_t *written, GError **error)
 {
     const FpvRegion *region = fpv_machine_allocation(reals->machine, allocation);
@@ -135,15 +179,33 @@ bool fpv_reals_read(FpvExact **exact, uint64_t *hard, FpvReals *reals, unsigned 
         return true;
     if (!(*exact = fpv_exact_new(region->array->type, region->array->count, error)))
         return false;
-    Collection all = { reals, region, written, .exact = *exact };
-    FpvCrew crew = { collect_chunks, &all,
-                     .size = (unsigned)MIN(reals->machine->options.threads - 1,
-                                           (*exact)->count / CHUNK_ELEMENTS / 2) };
-    fpv_crew_call(&crew);
-    collect_chunks(&all, 0);
-    fpv_crew_dismiss(&crew);
-    *hard += all.open;
+    Collection all = { reals, region, written, *exact, .strictness = 1 };
+    FpvHardness found = collect(all);
+    /* Of many estimates that are wrong, a few look right by chance. So the more fail, the more is asked of
+     * the rest, which keeps that chance for the whole buffer what it was for one element. */
+    if (reals->options.estimates && found.count > 1) {
+        all.strictness = MIN((double)found.count, FPV_ESTIMATE_MARGIN);
+        found = collect(all);
+    }
+    add_hardness(hardness, found);
     return true;
+}
+
+void fpv_reals_probe(FpvHardness *hardness, const FpvReals *reals, unsigned allocation)
+{
+    const FpvRegion *region = fpv_machine_allocation(reals->machine, allocation);
+    g_autoptr(FpvExact) one =
+        fpv_shadow_is_used(fpv_region_shadow(region)) ? fpv_exact_new(region->array->type, 1, NULL) : NULL;
+    if (!one)
+        return;
+    FPV_WIDEST_MPFR_RANGE;
+    ValueReader reader;
+    reader_init(&reader, reals, region);
+    const size_t stride = region->array->count / PROBED_ELEMENTS | 1; /* odd, so as to meet every column */
+    for (size_t index = 0; index < region->array->count; index += stride)
+        collect_element(&reader, one, 0, index, false);
+    add_hardness(hardness, reader.hardness);
+    reader_clear(&reader);
 }
 
 void fpv_reals_each_tag(const FpvReals *reals, unsigned allocation,

@@ -112,7 +112,7 @@ static unsigned first_edge_of(const GArray *edges, uint32_t reader)
     return low;
 }
 
-void fpv_escalation_widen(FpvEscalation *escalation)
+double fpv_escalation_widen(FpvEscalation *escalation)
 {
     escalation->all_fine |= escalation->totals.overflowed;
     GArray *edges = escalation->edges;
@@ -134,6 +134,10 @@ void fpv_escalation_widen(FpvEscalation *escalation)
             escalation->blamed[writer] = true;
         }
     }
+    uint64_t fine = 0;
+    for (uint32_t block = 0; block < escalation->block_count; block++)
+        fine += escalation->all_fine || escalation->fine[block];
+    return (double)fine / MAX(escalation->block_count, 1);
 }
 
 uint64_t fpv_escalation_count(const FpvEscalation *escalation, bool fine)

@@ -22,8 +22,9 @@ void fpv_escalation_begin_launch(FpvEscalation *escalation, uint64_t block_count
 void fpv_escalation_end_launch(FpvEscalation *escalation, bool stands);
 /* A block wrote a hard element. Thread-safe. */
 void fpv_escalation_blame(FpvEscalation *escalation, uint32_t block);
-/* Between replays: adds the blamed blocks and what they depend on, or every block. */
-void fpv_escalation_widen(FpvEscalation *escalation);
+/* Between replays: adds the blamed blocks and what they depend on, or every block. Returns the share of the
+ * blocks that the next will run in the fine tier. */
+double fpv_escalation_widen(FpvEscalation *escalation);
 /* How many blocks the latest replay ran, in the fast or the fine tier. */
 uint64_t fpv_escalation_count(const FpvEscalation *escalation, bool fine);
 

@@ -11,7 +11,7 @@ void fpv_exact_matrix_product(FpvWarp *warp, const FpvStep *step, FpvLanes activ
 
 /* sums.c: for FPV_REAL_ADD, FPV_REAL_MUL and FPV_REAL_FMA, by FpvExactStep.sum. */
 FPV_SIMD_DECLARE(FpvHandler, fpv_sum_handler, const FpvSum *sum, FpvRealOp op, FpvType type,
-                 bool keeps_records);
+                 bool keeps_records, bool estimates);
 
 /* moves.c */
 void fpv_exact_move(FpvWarp *warp, const FpvStep *step, FpvLanes active);

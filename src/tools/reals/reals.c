@@ -68,6 +68,7 @@ static void end_launch(void *context, FpvMachine *machine)
 {
     FpvReals *reals = context;
     fpv_escalation_end_launch(reals->escalation, !machine->retries);
+    reals->work = reals->kept_work = machine->retries ? reals->kept_work : reals->work;
     FPV_EACH_STEP(step, machine->code) {
         FpvExactStep *exact = fpv_exact_step(step);
         exact->notes = exact->kept_notes = machine->retries ? exact->kept_notes : exact->notes;
@@ -85,6 +86,12 @@ static void end_launch(void *context, FpvMachine *machine)
         if (shadow)
             (machine->retries ? fpv_shadow_revert : fpv_shadow_settle)(shadow);
     }
+}
+
+static void end_block(void *context, FpvBlock *block)
+{
+    __atomic_fetch_add(&((FpvReals *)context)->work, fpv_block_instructions(block), __ATOMIC_RELAXED);
+    fpv_worker_end(context, block);
 }
 
 FpvReals *fpv_reals_new(const FpvRealsOptions *options)
@@ -106,7 +113,7 @@ FpvReals *fpv_reals_new(const FpvRealsOptions *options)
                   .new_block = fpv_worker_new,
                   .begin_block = fpv_worker_begin,
                   .save_page = save_page,
-                  .end_block = fpv_worker_end,
+                  .end_block = end_block,
                   .free_block = fpv_worker_free,
                   .review_launch = review_launch,
                   .end_launch = end_launch,
@@ -137,4 +144,9 @@ void fpv_reals_free(FpvReals *reals)
 const FpvTool *fpv_reals_tool(const FpvReals *reals)
 {
     return &reals->tool;
+}
+
+uint64_t fpv_reals_work(const FpvReals *reals)
+{
+    return reals->work;
 }

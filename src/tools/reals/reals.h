@@ -26,6 +26,7 @@ typedef struct {
     unsigned precision;      /* in bits, of the blocks that run in MPFR; 0 if none does */
     /* Which those are; it also learns which need more. NULL: all of them. */
     FpvEscalation *escalation;
+    bool estimates;      /* in tiers that do so: see real/estimate.h */
     bool numbers_values; /* which proves more, and is slow */
     bool trusts_locals;  /* to hold zeros where nothing has written them */
 } FpvRealsOptions;
@@ -42,11 +43,22 @@ const FpvTool *fpv_reals_tool(const FpvReals *reals);
 
 /* The rest are asked between launches, while the emulator stands. */
 
+/* How well some elements are known. */
+typedef struct {
+    uint64_t count;             /* of the hard ones, which more precision might decide */
+    double widest, widest_hard; /* among finite radii */
+} FpvHardness;
+
 /* The values that an allocation holds now. *exact is NULL if no launch or copy did or might have written to
- * it. `written` has a byte for each element, and those with 0 are skipped; NULL skips none. Adds to *hard the
- * elements that more precision might prove. */
-bool fpv_reals_read(FpvExact **exact, uint64_t *hard, FpvReals *reals, unsigned allocation,
+ * it. `written` has a byte for each element, and those with 0 are skipped; NULL skips none. Adds to
+ * *hardness. */
+bool fpv_reals_read(FpvExact **exact, FpvHardness *hardness, FpvReals *reals, unsigned allocation,
                     const uint8_t *written, GError **error);
+
+/* Adds to *hardness by a sample of the allocation, whose cost does not grow with it. */
+void fpv_reals_probe(FpvHardness *hardness, const FpvReals *reals, unsigned allocation);
+/* The warp instructions run so far. */
+uint64_t fpv_reals_work(const FpvReals *reals);
 
 /* Calls `visit` for each element of an allocation whose value has a tag: see FpvObservation. */
 void fpv_reals_each_tag(const FpvReals *reals, unsigned allocation,

@@ -25,8 +25,9 @@ struct FpvReals {
     FpvContention contention;
     GPtrArray *codes; /* FpvExactCode */
     uint64_t serials;
-    FpvMark poison;       /* atomic: what this attempt may have written to any global region */
-    const void *observer; /* of a tracer */
+    uint64_t work, kept_work; /* atomic; and as it was before this attempt */
+    FpvMark poison;           /* atomic: what this attempt may have written to any global region */
+    const void *observer;     /* of a tracer */
 };
 
 /* A lane is whole, mixed, undecided or plain. */

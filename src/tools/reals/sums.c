@@ -1,5 +1,6 @@
 /* Sums and products of f32 and f64 in the fast tier, which are most of any run: each in one sweep from
  * registers to registers. Steps that meet anything unusual go to the general handler. */
+#include "real/estimates.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/vectors.h"
 
@@ -77,10 +78,26 @@ FPV_VECTOR_INLINE Balls evaluate(const SumInput in[3], FpvRealOp op, FpvType typ
     return c->whole ? add(term, ball_of(c, type, first)) : add_point(term, point_of(c, type, first));
 }
 
+FPV_VECTOR_INLINE Estimates estimate_of(const SumInput *operand, FpvType type, unsigned first)
+{
+    return as_estimates(operand->whole ? ball_of(operand, type, first)
+                                       : points(point_of(operand, type, first)));
+}
+
+FPV_VECTOR_INLINE Balls estimate(const SumInput in[3], FpvRealOp op, FpvType type, unsigned first)
+{
+    const Estimates a = estimate_of(&in[0], type, first), b = estimate_of(&in[1], type, first);
+    return as_balls(op == FPV_REAL_ADD ? estimate_sum(a, b)
+                    : op == FPV_REAL_MUL
+                        ? estimate_product(a, b)
+                        : estimate_sum(estimate_product(a, b), estimate_of(&in[2], type, first)));
+}
+
 typedef struct {
     FpvRow *row;
     void *bits;
     uint64_t first_name;
+    bool estimates;
 } SumOutput;
 
 /* Returns false, having written nothing, if some lane's result is not finite. All vectors are computed
@@ -92,7 +109,8 @@ FPV_VECTOR_INLINE bool compute(FpvLanes *plain, SumOutput target, const SumInput
     Vector probe = splat(0);
 #pragma GCC unroll 4
     EACH_VECTOR(first) {
-        const Balls value = values[first / FPV_VECTOR_LANES] = evaluate(in, op, type, first);
+        const Balls value = values[first / FPV_VECTOR_LANES] =
+            target.estimates ? estimate(in, op, type, first) : evaluate(in, op, type, first);
         probe = choose(lanes >> first, fused(value.hi + value.lo + value.radius, splat(0), probe), probe);
     }
     if (G_UNLIKELY((is_zero(probe) & FULL_MASK) != FULL_MASK))
@@ -108,7 +126,8 @@ FPV_VECTOR_INLINE bool compute(FpvLanes *plain, SumOutput target, const SumInput
     return true;
 }
 
-FPV_VECTOR_INLINE bool sweep(FpvWarp *warp, const FpvSum *sum, FpvLanes active, FpvRealOp op, FpvType type)
+FPV_VECTOR_INLINE bool sweep(FpvWarp *warp, const FpvSum *sum, FpvLanes active, FpvRealOp op, FpvType type,
+                             bool estimates)
 {
     FpvWorker *worker = fpv_worker(warp);
     FpvLanes unusual = 0, plain = 0;
@@ -120,7 +139,7 @@ FPV_VECTOR_INLINE bool sweep(FpvWarp *warp, const FpvSum *sum, FpvLanes active, 
         return false;
     FpvShadowRegister *result = &fpv_warp_shadow(warp)->registers[sum->out.shadow];
     const SumOutput target = { fpv_claim_row(worker, result, type, 0), warp->registers + sum->out.slot,
-                               fpv_history_next_name(&worker->history) };
+                               fpv_history_next_name(&worker->history), estimates };
     FpvRecord *record = fpv_history_record(&worker->history, target.first_name, op);
     if (record) {
         record_names(record->operands[0], in[0], type);
@@ -139,22 +158,25 @@ FPV_VECTOR_INLINE bool sweep(FpvWarp *warp, const FpvSum *sum, FpvLanes active, 
     return true;
 }
 
-#define SUM_HANDLER(name, op, type)                                                                          \
+#define SUM_HANDLER(name, op, type, estimates)                                                               \
     static __attribute__((noinline)) void name(FpvWarp *warp, const FpvStep *step, FpvLanes active)          \
     {                                                                                                        \
         const FpvSum *sum = &fpv_exact_step(step)->sum;                                                      \
-        if (sweep(warp, sum, active, op, type))                                                              \
+        if (sweep(warp, sum, active, op, type, estimates))                                                   \
             return;                                                                                          \
         for (unsigned index = 0; index < sum->step_count; index++)                                           \
             fpv_exact_float(warp, step + index, active);                                                     \
     }
 
-SUM_HANDLER(add_f32, FPV_REAL_ADD, FPV_F32)
-SUM_HANDLER(add_f64, FPV_REAL_ADD, FPV_F64)
-SUM_HANDLER(mul_f32, FPV_REAL_MUL, FPV_F32)
-SUM_HANDLER(mul_f64, FPV_REAL_MUL, FPV_F64)
-SUM_HANDLER(fma_f32, FPV_REAL_FMA, FPV_F32)
-SUM_HANDLER(fma_f64, FPV_REAL_FMA, FPV_F64)
+#define SUM_HANDLERS(name, op)                                                                               \
+    SUM_HANDLER(name##_f32, op, FPV_F32, false)                                                              \
+    SUM_HANDLER(name##_f64, op, FPV_F64, false)                                                              \
+    SUM_HANDLER(estimate_##name##_f32, op, FPV_F32, true)                                                    \
+    SUM_HANDLER(estimate_##name##_f64, op, FPV_F64, true)
+
+SUM_HANDLERS(add, FPV_REAL_ADD)
+SUM_HANDLERS(mul, FPV_REAL_MUL)
+SUM_HANDLERS(fma, FPV_REAL_FMA)
 
 /* a b + c, with no negation and no record to keep. Nearly always it is the term of a dot product of inputs,
  * which gets a copy of the code with those tests taken out. */
@@ -172,7 +194,7 @@ static void dot_term_f32(FpvWarp *warp, const FpvStep *step, FpvLanes active)
                                  { .bits = warp->registers + sum->in[1].slot },
                                  { .row = total->row, .whole = FPV_EVERY_LANE } };
         const SumOutput target = { result->row, warp->registers + sum->out.slot,
-                                   fpv_history_next_name(&worker->history) };
+                                   fpv_history_next_name(&worker->history), .estimates = false };
         FpvLanes plain = 0;
         if (active == FPV_EVERY_LANE ? compute(&plain, target, in, FPV_REAL_FMA, FPV_F32, FPV_EVERY_LANE)
                                      : compute(&plain, target, in, FPV_REAL_FMA, FPV_F32, active)) {
@@ -184,11 +206,17 @@ static void dot_term_f32(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     fma_f32(warp, step, active);
 }
 
-FpvHandler FPV_SIMD_NAME(fpv_sum_handler)(const FpvSum *sum, FpvRealOp op, FpvType type, bool keeps_records)
+FpvHandler FPV_SIMD_NAME(fpv_sum_handler)(const FpvSum *sum, FpvRealOp op, FpvType type, bool keeps_records,
+                                          bool estimates)
 {
     static const FpvHandler handlers[][2] = { [FPV_REAL_ADD] = { add_f32, add_f64 },
                                               [FPV_REAL_MUL] = { mul_f32, mul_f64 },
                                               [FPV_REAL_FMA] = { fma_f32, fma_f64 } };
+    static const FpvHandler estimating[][2] = { [FPV_REAL_ADD] = { estimate_add_f32, estimate_add_f64 },
+                                                [FPV_REAL_MUL] = { estimate_mul_f32, estimate_mul_f64 },
+                                                [FPV_REAL_FMA] = { estimate_fma_f32, estimate_fma_f64 } };
+    if (estimates)
+        return estimating[op][type == FPV_F64];
     const bool negates = sum->in[0].is_negated || sum->in[1].is_negated || sum->in[2].is_negated;
     if (op == FPV_REAL_FMA && type == FPV_F32 && !keeps_records && !negates)
         return dot_term_f32;

@@ -4,13 +4,13 @@
 void fpv_worker_new(void *context, FpvBlock *block)
 {
     FpvReals *reals = context;
+    FpvTier *(*new_tier)(unsigned) = reals->options.estimates ? fpv_tier_new_estimating : fpv_tier_new;
     FpvWorker *worker = block->tool[FPV_SLOT_REALS] = g_new(FpvWorker, 1);
     *worker = (FpvWorker){
         .reals = reals,
         .block = block,
         .mode = reals->options.mode,
-        .tiers = { fpv_tier_new(0),
-                   reals->options.precision ? fpv_tier_new(reals->options.precision) : NULL },
+        .tiers = { new_tier(0), reals->options.precision ? new_tier(reals->options.precision) : NULL },
         .kernels = FPV_SIMD_PICK(fpv_row_kernels)(),
         .pool.stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t),
         .matrix_rows = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_row_free),
@@ -52,7 +52,8 @@ static void drop_rows(FpvBlock *block)
 void fpv_worker_begin(G_GNUC_UNUSED void *context, FpvBlock *block)
 {
     FpvWorker *worker = fpv_block_worker(block);
-    FpvTier *tier = worker->tiers[fpv_dependencies_begin(&worker->dependencies, block->number)];
+    FpvTier *tier =
+        worker->tiers[fpv_dependencies_begin(&worker->dependencies, block->number) && worker->tiers[1]];
     if (tier != worker->tier)
         drop_rows(block);
     worker->pool.tier = worker->tier = tier;

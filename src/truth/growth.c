@@ -1,0 +1,36 @@
+#include "truth/growth.h"
+
+/* No stable scheme widens its errors by this many bits in any run that could be waited for. */
+enum { RUNAWAY_BITS = 32 };
+/* Probes are a share of the steps so far apart, so their number grows with the logarithm of the steps. A
+ * replay that stops has only to notice, and one that goes on has to name the step. */
+enum { COARSE_SPACING = 8, FINE_SPACING = 64 };
+
+bool fpv_growth_follow(FpvGrowth *growth, const FpvReals *reals, const FpvDevice *emulator, uint64_t step)
+{
+    if (step < growth->next_probe)
+        return true;
+    growth->next_probe = step + 1 + step / (growth->stops ? COARSE_SPACING : FINE_SPACING);
+    FpvHardness hardness = { 0 };
+    for (unsigned allocation = 0; allocation < emulator->buffers->len; allocation++)
+        if (fpv_device_buffer(emulator, allocation))
+            fpv_reals_probe(&hardness, reals, allocation);
+
+    growth->hard_from = !hardness.count ? 0 : growth->hard_from ? growth->hard_from : step;
+    growth->first_radius = growth->first_radius != 0 ? growth->first_radius : hardness.widest;
+    growth->widest_radius = MAX(growth->widest_radius, hardness.widest);
+    const double bits =
+        growth->first_radius != 0 ? log2(growth->widest_radius) - log2(growth->first_radius) : 0;
+    if (!growth->runaway_step && hardness.count && bits > RUNAWAY_BITS) {
+        growth->runaway_step = step;
+        growth->runaway_bits = bits;
+    }
+    return !(growth->stops && growth->runaway_step);
+}
+
+/* A ball shows a finer value's error only once that has outgrown its own. */
+double fpv_growth_rate(const FpvGrowth *growth, unsigned precision)
+{
+    const unsigned hidden = MAX(precision, (unsigned)FPV_BALL_PRECISION) - FPV_BALL_PRECISION;
+    return (hidden + growth->runaway_bits) / (double)growth->runaway_step;
+}
