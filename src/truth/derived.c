@@ -71,7 +71,8 @@ static unsigned next_precision(const Derivation *derivation, const FpvLadder *la
     const unsigned now = ladder->reals.precision, limit = derivation->limit;
     const double needed =
         derivation->may_estimate ? fpv_ladder_forecast(ladder, derivation->recording->mark_count) : 0;
-    if (now >= limit || needed > 2.0 * limit || (ladder->reals.estimates && limit < FIRST_PRECISION))
+    if (MAX(now, (unsigned)FPV_BALL_PRECISION) >= limit || needed > 2.0 * limit ||
+        (ladder->reals.estimates && limit < FIRST_PRECISION))
         return 0;
     const bool is_blind = ladder->reals.estimates && !derivation->proofs.growth.runaway_step;
     uint64_t next = now ? 2 * (uint64_t)now : is_blind ? BLIND_PRECISION : FIRST_PRECISION;

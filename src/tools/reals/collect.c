@@ -27,7 +27,8 @@ static void reader_init(ValueReader *reader, const FpvReals *reals, const FpvReg
     reader->pool =
         (FpvPool){ reader->tier, .stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t) };
     reader->pool.values = g_malloc_n(FPV_POOL_VALUES, reader->pool.stride_bytes);
-    fpv_interval_init(&reader->interval, MAX(reals->options.precision, (unsigned)FPV_BALL_PRECISION));
+    fpv_interval_init(&reader->interval,
+                      reals->options.precision ? reals->options.precision : FPV_BALL_PRECISION);
 }
 
 static void reader_clear(ValueReader *reader)
