@@ -5,6 +5,24 @@
 
 #include <string.h>
 
+/* Lanes whose bytes lie as they would in an array with an element for each lane of the warp. */
+typedef struct {
+    FpvLanes lanes;
+    int32_t origin; /* the offset that lane 0 would have */
+} FpvRun;
+
+/* Enough for blocks that are 8 threads wide. */
+enum { FPV_MAX_RUNS = 4 };
+
+/* All the lanes of an access, in their order, or none if they are scattered or nobody has looked. */
+typedef struct {
+    unsigned count;
+    FpvRun each[FPV_MAX_RUNS];
+} FpvRuns;
+
+#define FPV_EACH_RUN(run, runs)                                                                              \
+    for (const FpvRun *run = (runs)->each; run < (runs)->each + (runs)->count; run++)
+
 /* A group of lanes whose accesses all fall in one region, or all out of bounds. */
 struct FpvAccess {
     /* A lane's bytes begin at region->data + start + offset[lane]; the other lanes' offsets are 0. */
@@ -15,7 +33,7 @@ struct FpvAccess {
     /* Lanes whose value, loaded or stored, cannot be trusted: out of bounds, and as a tool may add,
      * never written or in a race. */
     FpvLanes suspect;
-    bool consecutive; /* every lane is there, and offset[lane] = offset[0] + lane * step->access_bytes */
+    FpvRuns runs; /* of elements of step->access_bytes */
 };
 
 /* Takes the next group out of *left, which must not be 0, and shows it to the tools. Call it before the
@@ -32,6 +50,12 @@ static inline void fpv_access_next(FpvAccess *access, FpvWarp *warp, const FpvSt
 static inline uint8_t *fpv_access_bytes(const FpvAccess *access, unsigned lane)
 {
     return access->region->data + access->start + access->offset[lane];
+}
+
+/* Whether every lane is there, in one run. */
+static inline bool fpv_is_consecutive(const FpvAccess *access)
+{
+    return access->runs.count == 1 && access->lanes == FPV_EVERY_LANE;
 }
 
 /* The lanes of an atomic take their turns in this order: 0 to 31 under FPV_SCHEDULE_FORWARD. */

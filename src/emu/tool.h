@@ -60,7 +60,7 @@ struct FpvTool {
 
     /* What threads do, told on their worker's thread. */
 
-    /* Before the bits move. It may add to access->suspect. */
+    /* Before the bits move. It may add to access->suspect. A plain read of a parameter is not told. */
     FpvAccessHook access;
     /* Whether it can do without `access` for a weak read of shared memory that is in bounds. */
     bool (*ignores_read)(const FpvBlock *block, const FpvRegion *region);

@@ -1,6 +1,5 @@
 /* Resolving a warp's addresses, and the loads and stores. */
-#include "emu/access.h"
-#include "emu/ops/vector.h"
+#include "emu/runs.h"
 #include "emu/undo.h"
 
 /* Offsets within a group stay below 2^31, so that they serve as signed gather indices. */
@@ -53,10 +52,35 @@ FPV_INLINE AccessTarget target_at(FpvWarp *warp, FpvSpace space, uint64_t addres
 
 FPV_INLINE void prepare_to_write(const FpvBlock *block, const FpvAccess *access, size_t bytes)
 {
-    if (access->consecutive)
-        fpv_will_change(block, access->region, access->start + access->offset[0], FPV_WARP_SIZE * bytes);
-    FPV_EACH_LANE(lane, access->consecutive ? 0 : access->lanes)
+    FPV_EACH_RUN(run, &access->runs)
+    {
+        const uint32_t lowest = access->offset[__builtin_ctz(run->lanes)];
+        fpv_will_change(block, access->region, access->start + lowest,
+                        access->offset[fpv_last_lane(run->lanes)] + bytes - lowest);
+    }
+    FPV_EACH_LANE(lane, access->runs.count ? 0 : access->lanes)
         fpv_will_change(block, access->region, access->start + access->offset[lane], bytes);
+}
+
+/* The usual access: one run of long addresses, which is in bounds if its ends are. `offset` is the first
+ * lane's, and in bounds. */
+FPV_INLINE bool place_one_run(FpvAccess *access, const uint64_t *addresses, FpvLanes lanes, uint64_t offset,
+                              unsigned bytes, uint64_t size_bytes)
+{
+    const unsigned first = (unsigned)__builtin_ctz(lanes), last = fpv_last_lane(lanes);
+    const unsigned shift = (unsigned)__builtin_ctz(bytes);
+    const uint64_t span = (last - first) << shift, start = addresses[first] - (first << shift);
+    if (addresses[last] - addresses[first] != span || offset + span + bytes > MIN(size_bytes, WINDOW_BYTES) ||
+        lanes & fpv_lanes_out_of_step(addresses, start, shift))
+        return false;
+    const uint32_t origin = (uint32_t)offset - (first << shift);
+    FPV_ALL_LANES(lane)
+        access->offset[lane] = origin + (lane << shift);
+    access->start = 0;
+    access->lanes = lanes;
+    access->runs.count = 1;
+    access->runs.each[0] = (FpvRun){ lanes, (int32_t)origin };
+    return true;
 }
 
 FPV_INLINE void resolve(FpvAccess *access, FpvWarp *warp, const FpvStep *step, FpvLanes *left, bool writes)
@@ -77,24 +101,24 @@ FPV_INLINE void resolve(FpvAccess *access, FpvWarp *warp, const FpvStep *step, F
     }
 
     access->region = target.region;
-    access->start = target.size_bytes <= WINDOW_BYTES ? 0 : offset & ~(WINDOW_BYTES / 2 - 1);
     access->suspect = 0;
-    const uint64_t shift = (uint64_t)instruction->offset - target.origin - access->start;
-    const uint64_t last = MIN(target.size_bytes - access->start, WINDOW_BYTES) - bytes;
-    access->lanes = *left & (is_long ? PLACE_LANES(uint64_t) : PLACE_LANES(uint32_t));
-    *left &= ~access->lanes;
-    if (target.region == &warp->local) {
-        FPV_ALL_LANES(lane)
-            access->offset[lane] +=
-                (uint32_t)target.stored_at + lane * (uint32_t)(warp->local.size_bytes / FPV_WARP_SIZE);
+    if (!is_long || target.region == &warp->local ||
+        !place_one_run(access, fpv_long_words(warp, step->a), *left, offset, bytes, target.size_bytes)) {
+        access->start = target.size_bytes <= WINDOW_BYTES ? 0 : offset & ~(WINDOW_BYTES / 2 - 1);
+        const uint64_t shift = (uint64_t)instruction->offset - target.origin - access->start;
+        const uint64_t last = MIN(target.size_bytes - access->start, WINDOW_BYTES) - bytes;
+        access->lanes = *left & (is_long ? PLACE_LANES(uint64_t) : PLACE_LANES(uint32_t));
+        if (target.region == &warp->local) {
+            FPV_ALL_LANES(lane)
+                access->offset[lane] +=
+                    (uint32_t)target.stored_at + lane * (uint32_t)(warp->local.size_bytes / FPV_WARP_SIZE);
+        }
+        fpv_find_runs(&access->runs, access->offset, access->lanes, bytes);
     }
-    if (access->lanes == FPV_EVERY_LANE) {
-        const uint32_t lowest = (uint32_t)(offset - access->start);
-        access->consecutive = !FPV_LANES_WHERE(access->offset[lane] != lowest + lane * bytes);
-    } else {
+    *left &= ~access->lanes;
+    if (access->lanes != FPV_EVERY_LANE) {
         static const _Alignas(64) uint32_t zeros[FPV_WARP_SIZE];
         fpv_keep_words(access->offset, zeros, ~access->lanes);
-        access->consecutive = false;
     }
     if (writes && target.region->page_attempts)
         prepare_to_write(warp->block, access, bytes);
@@ -146,14 +170,14 @@ FPV_INLINE void load(FpvWarp *warp, const FpvStep *step, FpvLanes left, size_t s
         resolve(&access, warp, step, &left, false);
         if (!size || !access.region) {
             load_lane_by_lane(warp, step, &access);
+        } else if (access.runs.count && step->access_bytes == size) {
+            FPV_EACH_RUN(run, &access.runs)
+            fpv_copy_lanes(fpv_slot(warp, step->d), access.region->data + access.start + run->origin,
+                           run->lanes, size);
         } else {
-            const uint8_t *data = access.region->data + access.start;
             for (unsigned element = 0; element * size < step->access_bytes; element++) {
                 _Alignas(64) uint64_t result[FPV_WARP_SIZE];
-                if (access.consecutive && step->access_bytes == size)
-                    memcpy(result, data + access.offset[0], FPV_WARP_SIZE * size);
-                else
-                    gather(result, &access, element * size, size);
+                gather(result, &access, element * size, size);
                 (size == 8 ? fpv_keep_long_words : fpv_keep_words)(
                     fpv_slot(warp, step->destinations[element]), result, access.lanes);
             }
@@ -169,8 +193,9 @@ FPV_INLINE void scatter(FpvWarp *warp, const FpvStep *step, const FpvAccess *acc
     for (unsigned element = 0; element * size < step->access_bytes; element++) {
         const uint8_t *values = fpv_slot(warp, step->sources[1 + element]);
         const size_t stride = step->instruction->sources[1 + element].bits == 64 ? 8 : 4;
-        if (access->consecutive && step->access_bytes == size && stride == size) {
-            memcpy(data + access->offset[0], values, FPV_WARP_SIZE * size);
+        if (access->runs.count && step->access_bytes == size && stride == size) {
+            FPV_EACH_RUN(run, &access->runs)
+            fpv_copy_lanes(data + run->origin, values, run->lanes, size);
             return;
         }
         FPV_EACH_LANE(lane, access->lanes)
@@ -204,6 +229,29 @@ SIZED(store, 1) SIZED(store, 2) SIZED(store, 4) SIZED(store, 8)
 
 static const FpvHandler loads[] = { [1] = load_0, [2] = load_0, [4] = load_4, [8] = load_8 };
 static const FpvHandler stores[] = { [1] = store_1, [2] = store_2, [4] = store_4, [8] = store_8 };
+// clang-format on
+
+/* Every warp begins with these, and they need no resolving. */
+#define LOAD_PARAMETER(name, Word, general)                                                                  \
+    static void name(FpvWarp *warp, const FpvStep *step, FpvLanes active)                                    \
+    {                                                                                                        \
+        FpvRegion *region = warp->block->machine->regions[FPV_REGION_PARAMETERS];                            \
+        const uint64_t offset =                                                                              \
+            *fpv_long_words(warp, step->a) + (uint64_t)step->instruction->offset - region->address;          \
+        if (offset % sizeof(Word) || offset / sizeof(Word) >= region->size_bytes / sizeof(Word)) {           \
+            general(warp, step, active);                                                                     \
+            return;                                                                                          \
+        }                                                                                                    \
+        const Word value = (Word)fpv_read_bytes(region->data + offset, sizeof value);                        \
+        FPV_COMPUTE_LANES(Word, Word, Word, Word, value)                                                     \
+        FPV_KEEP_RESULT();                                                                                   \
+        if (step->moved)                                                                                     \
+            step->moved(warp, step, &(FpvAccess){ .start = offset, .region = region, .lanes = active });     \
+    }
+
+// clang-format off
+LOAD_PARAMETER(load_parameter_4, uint32_t, load_4)
+LOAD_PARAMETER(load_parameter_8, uint64_t, load_8)
 // clang-format on
 
 #ifdef __AVX512F__
@@ -251,7 +299,7 @@ static void load_nearby_shared_words(FpvWarp *warp, const FpvStep *step, FpvLane
     access.region = region;
     access.lanes = active;
     access.suspect = 0;
-    access.consecutive = false;
+    access.runs.count = 0;
     step->moved(warp, step, &access);
 }
 #endif
@@ -265,6 +313,9 @@ FpvHandler FPV_SIMD_NAME(fpv_memory_handler)(const FpvInstruction *instruction)
         if (instruction->destinations[element].bits != 8 * size)
             return load_0;
     }
+    if (size >= 4 && instruction->destination_count == 1 && instruction->space == FPV_SPACE_PARAM &&
+        fpv_is_immediate(instruction->sources[0]) && instruction->sources[0].bits == 64)
+        return size == 4 ? load_parameter_4 : load_parameter_8;
 #ifdef __AVX512F__
     if (size == 4 && instruction->destination_count == 1 && instruction->space == FPV_SPACE_SHARED &&
         instruction->sources[0].bits == 32 && instruction->order == FPV_ORDER_WEAK)

@@ -122,7 +122,7 @@ void fpv_memcheck_note_write(FpvChecker *checker, const FpvStep *step, const Fpv
     if (how == FPV_WRITTEN_ATOMICALLY)
         note_atomic(&cells->facts->use, step->instruction);
     const size_t count = MAX(step->access_bytes >> shift, 1);
-    if (access->consecutive && step->access_bytes >> shift) {
+    if (fpv_is_consecutive(access) && step->access_bytes >> shift) {
         memset(cells->facts->written + ((access->start + access->offset[0]) >> shift), how,
                count * FPV_WARP_SIZE);
         return;
@@ -152,7 +152,7 @@ static bool is_unset(const FpvRegion *region, size_t offset, size_t size_bytes)
 
 static bool reads_unset(const FpvStep *step, const FpvAccess *access)
 {
-    if (access->consecutive)
+    if (fpv_is_consecutive(access))
         return is_unset(access->region, access->start + access->offset[0],
                         (size_t)step->access_bytes * FPV_WARP_SIZE);
     FPV_EACH_LANE(lane, access->lanes)
