@@ -26,6 +26,17 @@ FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, 
     return (FpvStamp){ block->serial, block->time, warp->index * FPV_WARP_SIZE + lane, touch, step->index };
 }
 
+/* From that of lane 0. The thread is the lowest field of the last word: setting it alone would be a narrow
+ * store, which stalls the next copy of the stamp. */
+static inline FpvStamp stamp_of_lane(FpvStamp stamp, unsigned lane)
+{
+    uint32_t words[3];
+    memcpy(words, &stamp, sizeof stamp);
+    words[2] += lane;
+    memcpy(&stamp, words, sizeof stamp);
+    return stamp;
+}
+
 static inline bool is_plainly_ordered(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
 {
     if (earlier.block != now.block)
@@ -228,26 +239,73 @@ static inline int *switch_lock(int *held, int *wanted)
     return wanted;
 }
 
-/* The usual store to shared memory: a word for each lane, last touched before the latest barrier. Takes
- * lanes in order while they are such, and returns the rest. */
-static FpvLanes stamp_fresh_words(const RegionVisit *visit, const FpvAccess *access, const uint32_t *words,
-                                  FpvStamp now, FpvLanes lanes)
+static inline bool is_harmless(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
+{
+    return is_plainly_ordered(visit, earlier, now) ||
+           !(fpv_touch_writes(earlier.touch) || fpv_touch_writes(now.touch));
+}
+
+/* What workers may share has a lock for each stretch of it. */
+static inline int *lock_of(const RegionVisit *visit, size_t offset)
+{
+    const bool is_shared =
+        visit->region->space == FPV_SPACE_GLOBAL && visit->warp->block->machine->options.threads > 1;
+    return is_shared ? &visit->block->checker->locks[(offset >> LOCK_SHIFT) % FPV_LOCK_COUNT].held : NULL;
+}
+
+/* The usual accesses: a granule for each lane, last written before the launch or the latest barrier. `values`
+ * are those stored, of `size` bytes, or NULL for a read. Takes lanes in order while they are such, and
+ * returns the rest. */
+static inline __attribute__((always_inline)) FpvLanes stamp_fresh(const RegionVisit *visit,
+                                                                  const FpvAccess *access,
+                                                                  const uint8_t *values, size_t size,
+                                                                  FpvStamp first, FpvLanes lanes)
 {
     FpvStamp *writes = visit->cells->writes;
-    FpvStamp(*others)[2] = visit->cells->others;
     uint8_t *data = visit->region->data;
-    const uint32_t barrier_time = visit->block->barrier_time, serial = now.block;
-    const unsigned first_thread = now.thread;
+    const uint32_t barrier_time = visit->block->barrier_time, first_serial = visit->first_serial;
+    const bool has_locks = lock_of(visit, 0);
+    int *lock = NULL;
     for (; lanes; lanes &= lanes - 1) {
-        const unsigned lane = (unsigned)__builtin_ctz(lanes), granule = access->offset[lane] / sizeof *words;
-        if (writes[granule].block == serial && writes[granule].time >= barrier_time)
+        const unsigned lane = (unsigned)__builtin_ctz(lanes);
+        const size_t offset = access->start + access->offset[lane], granule = offset / size;
+        if (has_locks)
+            lock = switch_lock(lock, lock_of(visit, offset));
+        const FpvStamp now = stamp_of_lane(first, lane);
+        if (writes[granule].block >= first_serial &&
+            (writes[granule].block != now.block || writes[granule].time >= barrier_time))
             break;
-        if (others && MAX(others[granule][0].time, others[granule][1].time) >= barrier_time)
+        FpvStamp(*others)[2] = __atomic_load_n(&visit->cells->others, __ATOMIC_ACQUIRE);
+        if (others &&
+            !(is_harmless(visit, others[granule][0], now) && is_harmless(visit, others[granule][1], now)))
             break;
-        writes[granule] = (FpvStamp){ serial, now.time, first_thread + lane, now.touch, now.step };
-        memcpy(data + granule * sizeof *words, &words[lane], sizeof *words);
+        if (values) {
+            writes[granule] = now;
+            memcpy(data + offset, values + lane * size, size);
+        } else {
+            keep_among_others(visit, others[granule], now);
+        }
     }
+    switch_lock(lock, NULL);
     return lanes;
+}
+
+static FpvLanes stamp_usual(const RegionVisit *visit, const FpvStep *step, const FpvAccess *access,
+                            FpvStamp first, FpvLanes lanes)
+{
+    const FpvInstruction *instruction = step->instruction;
+    const unsigned size = step->access_bytes;
+    if (size != 1U << visit->cells->shift || (size != 4 && size != 8))
+        return lanes;
+    if (first.touch == FPV_TOUCH_READ)
+        return size == 4 ? stamp_fresh(visit, access, NULL, 4, first, lanes)
+                         : stamp_fresh(visit, access, NULL, 8, first, lanes);
+    if (first.touch != FPV_TOUCH_WRITE || instruction->source_count != 2 ||
+        instruction->sources[1].bits != 8 * size)
+        return lanes;
+    const uint8_t *values = visit->warp->registers + step->b;
+    return size == 4 ? stamp_fresh(visit, access, values, 4, first, lanes)
+                     : stamp_fresh(visit, access, values, 8, first, lanes);
 }
 
 void fpv_memcheck_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvLanes lanes,
@@ -262,20 +320,16 @@ void fpv_memcheck_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *acc
     if (touch != FPV_TOUCH_WRITE)
         fpv_memcheck_allocate(checker, &visit.cells->others, granule_count, sizeof *visit.cells->others);
 
-    const bool is_global = access->region->space == FPV_SPACE_GLOBAL;
     const size_t element_bytes = fpv_element_bytes(step->instruction);
-    FpvStamp now = fpv_stamp_now(warp, step, 0, touch);
+    FpvStamp of_lane_0 = fpv_stamp_now(warp, step, 0, touch);
     if (step->instruction->modifiers & FPV_MOD_ASYNCHRONOUS)
-        now.time = FPV_TIME_PENDING;
-    if (!is_global && touch == FPV_TOUCH_WRITE && granules == 1 && step->access_bytes == sizeof(uint32_t) &&
-        step->instruction->sources[1].bits == 32 && step->instruction->source_count == 2)
-        lanes = stamp_fresh_words(&visit, access, fpv_words(warp, step->b), now, lanes);
+        of_lane_0.time = FPV_TIME_PENDING;
+    lanes = stamp_usual(&visit, step, access, of_lane_0, lanes);
     int *lock = NULL;
     FPV_EACH_LANE(lane, lanes) {
         const size_t offset = access->start + access->offset[lane], first = offset >> shift;
-        if (is_global)
-            lock = switch_lock(lock, &checker->locks[(offset >> LOCK_SHIFT) % FPV_LOCK_COUNT].held);
-        now.thread = warp->index * FPV_WARP_SIZE + lane;
+        lock = switch_lock(lock, lock_of(&visit, offset));
+        const FpvStamp now = stamp_of_lane(of_lane_0, lane);
         if (touch != FPV_TOUCH_WRITE) {
             for (size_t part = 0; part < granules; part++)
                 stamp_other(&visit, now, first + part);
@@ -301,8 +355,7 @@ void fpv_memcheck_stamp_logged_reads(FpvBlock *block)
                               sizeof *visit.cells->others);
         visit.cells->log_time = 0;
         FPV_EACH_LANE(lane, read->lanes) {
-            FpvStamp stamp = read->stamp;
-            stamp.thread += lane;
+            const FpvStamp stamp = stamp_of_lane(read->stamp, lane);
             for (size_t part = 0; part < granules; part++)
                 keep_among_others(&visit, visit.cells->others[(read->offset[lane] >> shift) + part], stamp);
         }
