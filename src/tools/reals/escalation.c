@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* Later blocks share the last number, and so escalate together. */
-enum { MAX_BLOCKS = 1 << 28, MIN_EDGES = 1 << 20, RECENT_EDGES = 16 };
+enum { MAX_BLOCKS = 1 << 28, MIN_EDGES = 1 << 16, RECENT_EDGES = 16 };
 
 /* What a replay has added up so far. */
 typedef struct {
@@ -19,6 +19,7 @@ struct FpvEscalation {
     uint8_t *fine, *blamed; /* by block. They take no memory until written: a sampled grid may be vast. */
     size_t capacity;
     bool all_fine, has_blamed;
+    bool is_recording; /* in this attempt. Once it is not, the flags may fall short of the blocks. */
     GMutex lock;
     GArray *edges; /* uint64_t: reader << 32 | writer */
     size_t max_edges;
@@ -65,14 +66,17 @@ void fpv_escalation_begin_launch(FpvEscalation *escalation, uint64_t block_count
     escalation->before = escalation->totals;
     escalation->totals.first_block = escalation->block_count =
         (uint32_t)MIN(escalation->before.first_block + block_count, MAX_BLOCKS);
-    if (escalation->block_count > escalation->capacity) {
+    escalation->max_edges = CLAMP(element_count / 2, MIN_EDGES, MAX_BLOCKS);
+    escalation->totals.overflowed |=
+        escalation->before.first_block > escalation->max_edges * sizeof(uint64_t);
+    escalation->is_recording = !escalation->all_fine && !escalation->totals.overflowed;
+    if (escalation->is_recording && escalation->block_count > escalation->capacity) {
         const size_t capacity = MAX(escalation->block_count, 2 * escalation->capacity);
         grow(&escalation->fine, escalation->capacity, capacity);
         grow(&escalation->blamed, escalation->capacity, capacity);
         escalation->capacity = capacity;
     }
     escalation->has_blamed = false;
-    escalation->max_edges = CLAMP(element_count / 2, MIN_EDGES, MAX_BLOCKS);
 }
 
 /* Blocks blame only themselves while they run. */
@@ -89,6 +93,8 @@ void fpv_escalation_end_launch(FpvEscalation *escalation, bool stands)
 
 void fpv_escalation_blame(FpvEscalation *escalation, uint32_t block)
 {
+    if (!escalation->is_recording)
+        return;
     __atomic_store_n(&escalation->has_blamed, true, __ATOMIC_RELAXED);
     __atomic_store_n(&escalation->blamed[MIN(block, escalation->block_count - 1)], true, __ATOMIC_RELAXED);
 }
@@ -115,6 +121,8 @@ static unsigned first_edge_of(const GArray *edges, uint32_t reader)
 double fpv_escalation_widen(FpvEscalation *escalation)
 {
     escalation->all_fine |= escalation->totals.overflowed;
+    if (escalation->all_fine)
+        return;
     GArray *edges = escalation->edges;
     g_array_sort(edges, compare_edges);
     g_autoptr(GArray) needed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -148,22 +156,26 @@ uint64_t fpv_escalation_count(const FpvEscalation *escalation, bool fine)
 bool fpv_dependencies_begin(FpvBlockDependencies *dependencies, uint64_t block)
 {
     const FpvEscalation *escalation = dependencies->escalation;
-    dependencies->latest_read = dependencies->block =
+    const uint32_t number = dependencies->block =
         (uint32_t)MIN(escalation->before.first_block + block, escalation->block_count - 1);
+    dependencies->is_recording = escalation->is_recording;
+    for (unsigned index = 0; index < FPV_KNOWN_WRITERS; index++)
+        dependencies->known[index] = number;
     dependencies->first_edge = dependencies->edges->len;
     dependencies->stored_open = false;
-    const bool fine = escalation->all_fine || escalation->fine[dependencies->block];
+    const bool fine = escalation->all_fine || (number < escalation->capacity && escalation->fine[number]);
     dependencies->counts[fine]++;
     return fine;
 }
 
-/* A block's reads mostly go round among a few writers. Repeats that this misses go when the block ends. */
+/* Repeats that this misses go when the block ends. */
 void fpv_dependencies_add_edge(FpvBlockDependencies *dependencies, uint32_t writer)
 {
     const uint64_t edge = (uint64_t)dependencies->block << 32 | writer;
     const unsigned count = dependencies->edges->len,
                    recent = MIN(count - dependencies->first_edge, (unsigned)RECENT_EDGES);
-    dependencies->latest_read = writer;
+    if (!dependencies->is_recording || writer == dependencies->block)
+        return;
     for (unsigned index = count; index-- > count - recent;) {
         if (g_array_index(dependencies->edges, uint64_t, index) == edge)
             return;

@@ -30,6 +30,7 @@ core_sources += \
 	src/tools/reals/worker.c
 simd_sources += \
 	src/tools/reals/rows.c \
+	src/tools/reals/shadow_runs.c \
 	src/tools/reals/sums.c
 
 cli_tests += tests/cli/test_exact.py tests/cli/test_guesses.py tests/cli/test_roundings.py

@@ -1,15 +1,12 @@
-/* A run of consecutive bytes of one value is a piece, and has a cell at its first byte. Cells are grouped in
- * eight planes by offset mod 8, so that an array of any one type fills its pages and touches no others. */
-#include "tools/reals/shadow.h"
-
+#include "emu/access.h"
 #include "emu/undo.h"
+#include "tools/reals/cells.h"
 
-enum { PAGE_CELLS = 64, PIECE_START = 8 };
-#define HAS_INTERVAL (UINT32_C(1) << 31) /* in a cell's origin */
+enum { FINE_PAGE_CELLS = 64, PLANES = 4 };
 
-static size_t page_count(const FpvShadow *shadow)
+static size_t page_count(const FpvShadow *shadow, size_t page_cells)
 {
-    return 8 * shadow->plane_cells / PAGE_CELLS + 1;
+    return ((1U << PLANES) - 1) * shadow->plane_cells / page_cells + 1;
 }
 
 FpvShadow *fpv_shadow_new(size_t size_bytes, size_t fine_words)
@@ -20,9 +17,9 @@ FpvShadow *fpv_shadow_new(size_t size_bytes, size_t fine_words)
     *shadow = (FpvShadow){ .size_bytes = size_bytes,
                            .fine_words = fine_words,
                            .marks = g_malloc0(size_bytes + 8),
-                           .plane_cells = size_bytes / 8 + 1 };
-    shadow->ball_pages = g_new0(uint8_t *, page_count(shadow));
-    shadow->fine_pages = fine_words ? g_new0(uint8_t *, page_count(shadow)) : NULL;
+                           .plane_cells = fpv_align_up(size_bytes / 8 + 1, FPV_WARP_SIZE) };
+    shadow->ball_pages = g_new0(FpvCellPage *, page_count(shadow, FPV_PAGE_CELLS));
+    shadow->fine_pages = fine_words ? g_new0(uint8_t *, page_count(shadow, FINE_PAGE_CELLS)) : NULL;
     return shadow;
 }
 
@@ -30,10 +27,10 @@ void fpv_shadow_free(FpvShadow *shadow)
 {
     if (!shadow)
         return;
-    for (size_t page = 0; page < page_count(shadow); page++) {
-        g_free(shadow->ball_pages[page]);
-        g_free(shadow->fine_pages ? shadow->fine_pages[page] : NULL);
-    }
+    for (size_t page = 0; page < page_count(shadow, FPV_PAGE_CELLS); page++)
+        g_aligned_free(shadow->ball_pages[page]);
+    for (size_t page = 0; shadow->fine_pages && page < page_count(shadow, FINE_PAGE_CELLS); page++)
+        g_free(shadow->fine_pages[page]);
     g_free(shadow->ball_pages);
     g_free(shadow->fine_pages);
     g_free(shadow->marks);
@@ -41,99 +38,117 @@ void fpv_shadow_free(FpvShadow *shadow)
     g_free(shadow);
 }
 
-static uint8_t *make_page(uint8_t **entry, size_t size_bytes)
+FpvCellPage *fpv_cell_page_make(const FpvShadow *shadow, size_t index)
 {
-    uint8_t *fresh = g_malloc0(size_bytes), *present = NULL;
+    FpvCellPage *fresh = g_aligned_alloc0(1, sizeof *fresh, _Alignof(FpvCellPage)), *present = NULL;
+    if (__atomic_compare_exchange_n(&shadow->ball_pages[index / FPV_PAGE_CELLS], &present, fresh, false,
+                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        return fresh;
+    g_aligned_free(fresh);
+    return present;
+}
+
+static uint8_t *bytes_made_once(uint8_t **entry, size_t size_bytes)
+{
+    uint8_t *present = __atomic_load_n(entry, __ATOMIC_ACQUIRE);
+    if (present)
+        return present;
+    uint8_t *fresh = g_malloc0(size_bytes);
     if (__atomic_compare_exchange_n(entry, &present, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         return fresh;
     g_free(fresh);
     return present;
 }
 
-static inline size_t cell_index(const FpvShadow *shadow, size_t offset)
+/* Of a piece that starts with this mark. One that a race has made something else gets any plane. */
+static inline unsigned plane_of(size_t offset, FpvMark stored)
 {
-    return offset % 8 * shadow->plane_cells + offset / 8;
+    const FpvMark mark = stored & ~FPV_PIECE_START;
+    return (unsigned)__builtin_ctzll(
+        offset | (fpv_mark_is_real(mark) ? fpv_types[fpv_mark_type(mark)].size_bytes : 1));
 }
 
-/* Readers make pages too, since in a kernel with a race a mark may be seen before its cell. */
-static inline void *find_cell(const FpvShadow *shadow, uint8_t **pages, size_t cell_bytes, size_t offset)
+static inline size_t cell_at(const FpvShadow *shadow, size_t offset, FpvMark stored)
 {
-    const size_t index = cell_index(shadow, offset);
-    uint8_t *page = __atomic_load_n(&pages[index / PAGE_CELLS], __ATOMIC_ACQUIRE);
-    if (G_UNLIKELY(!page))
-        page = make_page(&pages[index / PAGE_CELLS], PAGE_CELLS * cell_bytes);
-    return page + index % PAGE_CELLS * cell_bytes;
+    return fpv_cell_index(shadow, plane_of(offset, stored), offset);
 }
 
-static inline FpvReal *ball_cell(const FpvShadow *shadow, size_t offset)
+/* The cell of the piece that a byte lies in. */
+static size_t cell_of_piece(const FpvShadow *shadow, size_t offset)
 {
-    return find_cell(shadow, shadow->ball_pages, sizeof(FpvReal), offset);
+    while (offset > 0 && fpv_continues_piece(shadow->marks[offset]))
+        offset--;
+    return cell_at(shadow, offset, shadow->marks[offset]);
 }
 
-static uint64_t *fine_cell(const FpvShadow *shadow, size_t offset)
+static inline FpvReal get_cell(const FpvShadow *shadow, size_t index)
 {
-    return find_cell(shadow, shadow->fine_pages, shadow->fine_words * sizeof(uint64_t), offset);
+    const FpvCellPage *page = fpv_cell_page(shadow, index);
+    const size_t at = index % FPV_PAGE_CELLS;
+    return (FpvReal){
+        { page->hi[at], page->lo[at], page->radius[at] }, page->name[at], page->tag[at], page->origin[at]
+    };
 }
 
-static void read_interval(uint64_t *fine, const FpvShadow *shadow, size_t offset, uint32_t origin)
+static inline void put_cell(FpvShadow *shadow, size_t index, const FpvReal *value, uint32_t origin)
 {
-    if (origin & HAS_INTERVAL)
-        memcpy(fine, fine_cell(shadow, offset), shadow->fine_words * sizeof *fine);
+    FpvCellPage *page = fpv_cell_page(shadow, index);
+    const size_t at = index % FPV_PAGE_CELLS;
+    page->hi[at] = value->ball.hi;
+    page->lo[at] = value->ball.lo;
+    page->radius[at] = value->ball.radius;
+    page->name[at] = value->name;
+    page->tag[at] = value->tag;
+    page->origin[at] = origin;
+}
+
+static uint64_t *fine_cell(const FpvShadow *shadow, size_t index)
+{
+    const size_t cell_bytes = shadow->fine_words * sizeof(uint64_t);
+    uint8_t *page =
+        bytes_made_once(&shadow->fine_pages[index / FINE_PAGE_CELLS], FINE_PAGE_CELLS * cell_bytes);
+    return (uint64_t *)(page + index % FINE_PAGE_CELLS * cell_bytes);
+}
+
+static void read_interval(uint64_t *fine, const FpvShadow *shadow, size_t index, uint32_t origin)
+{
+    if (origin & FPV_HAS_INTERVAL)
+        memcpy(fine, fine_cell(shadow, index), shadow->fine_words * sizeof *fine);
     else
         fine[0] = 0;
 }
 
 /* Returns the origin to go with it. */
-static uint32_t write_interval(FpvShadow *shadow, size_t offset, const uint64_t *fine, uint32_t origin)
+static uint32_t write_interval(FpvShadow *shadow, size_t index, const uint64_t *fine, uint32_t origin)
 {
     if (!fine[0])
         return origin;
-    memcpy(fine_cell(shadow, offset), fine, shadow->fine_words * sizeof *fine);
-    return origin | HAS_INTERVAL;
+    memcpy(fine_cell(shadow, index), fine, shadow->fine_words * sizeof *fine);
+    return origin | FPV_HAS_INTERVAL;
 }
 
-static bool continues_piece(FpvMark stored)
-{
-    return fpv_mark_is_real(stored) && !(stored & PIECE_START);
-}
-
-static size_t piece_start(const FpvShadow *shadow, size_t offset)
-{
-    while (offset > 0 && continues_piece(shadow->marks[offset]))
-        offset--;
-    return offset;
-}
-
-/* Gives a byte the cell of the piece that another lies in. */
+/* Gives the piece that is to start at a byte, with the mark of another, the value of that other. */
 static void copy_cell(FpvShadow *to, size_t to_offset, const FpvShadow *from, size_t from_offset)
 {
-    const size_t start = piece_start(from, from_offset);
-    const FpvReal *cell = ball_cell(from, start);
-    if (cell->origin & HAS_INTERVAL)
-        write_interval(to, to_offset, fine_cell(from, start), 0);
-    *ball_cell(to, to_offset) = *cell;
+    const size_t source = cell_of_piece(from, from_offset);
+    const size_t target = cell_at(to, to_offset, from->marks[from_offset]);
+    const FpvReal value = get_cell(from, source);
+    if (value.origin & FPV_HAS_INTERVAL)
+        write_interval(to, target, fine_cell(from, source), 0);
+    put_cell(to, target, &value, value.origin);
 }
 
-/* Before the bytes below `end` are overwritten, gives the rest of their piece a cell of its own. */
-static inline void prepare_to_write(FpvShadow *shadow, size_t end)
+void fpv_split_piece(FpvShadow *shadow, size_t offset)
 {
-    if (G_LIKELY(!continues_piece(shadow->marks[end])))
-        return;
-    copy_cell(shadow, end, shadow, end);
-    shadow->marks[end] |= PIECE_START;
-}
-
-static void note_use(FpvShadow *shadow)
-{
-    if (!fpv_shadow_is_used(shadow))
-        __atomic_store_n(&shadow->used, true, __ATOMIC_RELAXED);
+    copy_cell(shadow, offset, shadow, offset);
+    shadow->marks[offset] |= FPV_PIECE_START;
 }
 
 void fpv_shadow_fill(FpvShadow *shadow, size_t offset, size_t size, FpvMark mark)
 {
     if (mark != FPV_MARK_PLAIN)
-        note_use(shadow);
-    prepare_to_write(shadow, offset + size);
+        fpv_shadow_note_use(shadow);
+    fpv_prepare_to_write(shadow, offset + size);
     memset(shadow->marks + offset, mark, size);
 }
 
@@ -148,9 +163,8 @@ void fpv_shadow_reset(FpvShadow *shadow)
 
 void fpv_shadow_add_pending(FpvShadow *shadow, size_t offset, size_t size, FpvMark mark)
 {
-    note_use(shadow);
-    FpvMark *pending = __atomic_load_n(&shadow->pending, __ATOMIC_ACQUIRE);
-    pending = pending ? pending : make_page(&shadow->pending, shadow->size_bytes);
+    fpv_shadow_note_use(shadow);
+    FpvMark *pending = bytes_made_once(&shadow->pending, shadow->size_bytes);
     for (size_t at = offset; at < offset + size; at++)
         pending[at] = MAX(pending[at], mark);
 }
@@ -177,16 +191,49 @@ void fpv_shadow_settle(FpvShadow *shadow)
     shadow->was_used = shadow->used;
 }
 
-static void save_cells(FpvUndoLog *log, const FpvShadow *shadow, uint8_t **pages, size_t cell_bytes,
-                       size_t offset, size_t size)
+static void save_balls(FpvUndoLog *log, const FpvShadow *shadow, size_t first, size_t end)
 {
-    const size_t first = cell_index(shadow, offset), end = first + (size + 7) / 8;
     for (size_t index = first, count = 0; index < end; index += count) {
-        uint8_t *page = __atomic_load_n(&pages[index / PAGE_CELLS], __ATOMIC_ACQUIRE);
-        count = MIN(end - index, PAGE_CELLS - index % PAGE_CELLS);
-        if (page)
-            fpv_undo_keep(log, page + index % PAGE_CELLS * cell_bytes, count * cell_bytes);
+        FpvCellPage *page = __atomic_load_n(&shadow->ball_pages[index / FPV_PAGE_CELLS], __ATOMIC_ACQUIRE);
+        const size_t at = index % FPV_PAGE_CELLS;
+        count = MIN(end - index, FPV_PAGE_CELLS - at);
+        if (!page)
+            continue;
+        fpv_undo_keep(log, page->hi + at, count * sizeof *page->hi);
+        fpv_undo_keep(log, page->lo + at, count * sizeof *page->lo);
+        fpv_undo_keep(log, page->radius + at, count * sizeof *page->radius);
+        fpv_undo_keep(log, page->name + at, count * sizeof *page->name);
+        fpv_undo_keep(log, page->origin + at, count * sizeof *page->origin);
+        fpv_undo_keep(log, page->tag + at, count * sizeof *page->tag);
     }
+}
+
+static void save_intervals(FpvUndoLog *log, const FpvShadow *shadow, size_t first, size_t end)
+{
+    const size_t cell_bytes = shadow->fine_words * sizeof(uint64_t);
+    for (size_t index = first, count = 0; index < end; index += count) {
+        uint8_t *page = __atomic_load_n(&shadow->fine_pages[index / FINE_PAGE_CELLS], __ATOMIC_ACQUIRE);
+        count = MIN(end - index, FINE_PAGE_CELLS - index % FINE_PAGE_CELLS);
+        if (page)
+            fpv_undo_keep(log, page + index % FINE_PAGE_CELLS * cell_bytes, count * cell_bytes);
+    }
+}
+
+/* A bit for each plane that holds a cell of an aligned range. */
+static unsigned planes_in_use(const FpvShadow *shadow, size_t offset, size_t size)
+{
+    unsigned planes = 0;
+    uint64_t previous = 0;
+    for (size_t at = offset; at < offset + size; at += sizeof previous) {
+        const uint64_t marks = fpv_read_bytes(shadow->marks + at, sizeof marks);
+        for (unsigned byte = 0; marks != previous && byte < sizeof marks; byte++) {
+            const FpvMark stored = (FpvMark)(marks >> 8 * byte);
+            if (stored & FPV_PIECE_START)
+                planes |= 1U << plane_of(byte, stored);
+        }
+        previous = marks;
+    }
+    return planes;
 }
 
 void fpv_shadow_save(FpvUndoLog *log, const FpvShadow *shadow, size_t offset, size_t size)
@@ -194,19 +241,15 @@ void fpv_shadow_save(FpvUndoLog *log, const FpvShadow *shadow, size_t offset, si
     if (!shadow->was_used)
         return;
     fpv_undo_keep(log, shadow->marks + offset, size);
-    uint64_t planes = 0; /* a byte of marks for each, or-ed */
-    for (size_t at = offset; at < offset + size; at += sizeof planes) {
-        uint64_t marks = 0;
-        memcpy(&marks, shadow->marks + at, sizeof marks);
-        planes |= marks;
-    }
-    for (unsigned plane = 0; plane < MIN(8, size); plane++) {
-        if (!(planes >> 8 * plane & PIECE_START))
+    const unsigned planes = planes_in_use(shadow, offset, size);
+    for (unsigned plane = 0; plane < PLANES; plane++) {
+        if (!(planes >> plane & 1))
             continue;
-        save_cells(log, shadow, shadow->ball_pages, sizeof(FpvReal), offset + plane, size - plane);
+        const size_t first = fpv_cell_index(shadow, plane, offset);
+        const size_t end = fpv_cell_index(shadow, plane, offset + size - 1) + 1;
+        save_balls(log, shadow, first, end);
         if (shadow->fine_words)
-            save_cells(log, shadow, shadow->fine_pages, shadow->fine_words * sizeof(uint64_t), offset + plane,
-                       size - plane);
+            save_intervals(log, shadow, first, end);
     }
 }
 
@@ -221,24 +264,24 @@ void fpv_shadow_revert(FpvShadow *shadow)
 void fpv_shadow_copy(FpvShadow *to, size_t to_offset, const FpvShadow *from, size_t from_offset, size_t size)
 {
     to->used = to->was_used = true;
-    prepare_to_write(to, to_offset + size);
+    fpv_prepare_to_write(to, to_offset + size);
     for (size_t byte = 0; byte < size; byte++) {
         const FpvMark stored = from->marks[from_offset + byte];
-        const bool starts = fpv_mark_is_real(stored) && (byte == 0 || stored & PIECE_START);
+        const bool starts = fpv_mark_is_real(stored) && (byte == 0 || stored & FPV_PIECE_START);
         if (starts)
             copy_cell(to, to_offset + byte, from, from_offset + byte);
-        to->marks[to_offset + byte] = stored | (starts ? PIECE_START : 0);
+        to->marks[to_offset + byte] = stored | (starts ? FPV_PIECE_START : 0);
     }
 }
 
 static const FpvReal *read_piece(FpvPool *pool, const FpvShadow *shadow, size_t offset)
 {
-    const size_t start = piece_start(shadow, offset);
+    const size_t index = cell_of_piece(shadow, offset);
     FpvReal *value = fpv_pool_take(pool);
-    *value = *ball_cell(shadow, start);
+    *value = get_cell(shadow, index);
     if (pool->tier->fine_words)
-        read_interval(value->fine, shadow, start, value->origin);
-    value->origin &= ~HAS_INTERVAL;
+        read_interval(value->fine, shadow, index, value->origin);
+    value->origin &= ~FPV_HAS_INTERVAL;
     return value;
 }
 
@@ -247,9 +290,9 @@ void fpv_shadow_read(FpvBytes *bytes, FpvPool *pool, const FpvShadow *shadow, si
     const FpvReal *value = NULL;
     for (unsigned byte = 0; byte < size; byte++) {
         const FpvMark stored = shadow->marks[offset + byte];
-        if (fpv_mark_is_real(stored) && (!value || stored & PIECE_START))
+        if (fpv_mark_is_real(stored) && (!value || stored & FPV_PIECE_START))
             value = read_piece(pool, shadow, offset + byte);
-        bytes->marks[byte] = stored & ~PIECE_START;
+        bytes->marks[byte] = stored & ~FPV_PIECE_START;
         bytes->values[byte] = value;
     }
 }
@@ -263,16 +306,18 @@ static bool may_follow(FpvMark mark, FpvMark below)
 /* Whether a byte about to be written at `offset` is the next one of the value stored just below it. */
 static bool extends_piece(const FpvShadow *shadow, size_t offset, FpvMark mark, const FpvReal *value)
 {
-    return offset > 0 && !fpv_mark_is_derived(mark) &&
-           may_follow(mark, shadow->marks[offset - 1] & ~PIECE_START) &&
-           fpv_same_magnitude(ball_cell(shadow, piece_start(shadow, offset - 1)), value);
+    if (offset == 0 || fpv_mark_is_derived(mark) ||
+        !may_follow(mark, shadow->marks[offset - 1] & ~FPV_PIECE_START))
+        return false;
+    const FpvReal below = get_cell(shadow, cell_of_piece(shadow, offset - 1));
+    return fpv_same_magnitude(&below, value);
 }
 
 void fpv_shadow_write(FpvShadow *shadow, size_t offset, unsigned size, const FpvBytes *bytes,
                       const FpvTier *tier, uint32_t origin)
 {
-    note_use(shadow);
-    prepare_to_write(shadow, offset + size);
+    fpv_shadow_note_use(shadow);
+    fpv_prepare_to_write(shadow, offset + size);
     for (unsigned byte = 0; byte < size; byte++) {
         const FpvMark mark = bytes->marks[byte];
         const FpvReal *value = bytes->values[byte];
@@ -282,28 +327,19 @@ void fpv_shadow_write(FpvShadow *shadow, size_t offset, unsigned size, const Fpv
             (byte > 0 && may_follow(mark, bytes->marks[byte - 1]) && bytes->values[byte - 1] == value))
             continue;
         if (!extends_piece(shadow, at, mark, value))
-            shadow->marks[at] |= PIECE_START;
+            shadow->marks[at] |= FPV_PIECE_START;
         /* A piece's cell is that of its highest byte, which may be the one with the sign. */
-        const size_t start = piece_start(shadow, at);
-        FpvReal *cell = ball_cell(shadow, start);
-        *cell = *value;
-        cell->origin = tier->fine_words ? write_interval(shadow, start, value->fine, origin) : origin;
+        const size_t index = cell_of_piece(shadow, at);
+        put_cell(shadow, index, value,
+                 tier->fine_words ? write_interval(shadow, index, value->fine, origin) : origin);
     }
-}
-
-/* The marks of a whole value, as a little-endian word. */
-static uint64_t whole_marks(FpvType type)
-{
-    uint64_t marks = PIECE_START;
-    for (unsigned byte = 0; byte < fpv_types[type].size_bytes; byte++)
-        marks |= (uint64_t)fpv_mark(type, byte) << 8 * byte;
-    return marks;
 }
 
 FpvShadowLoad fpv_shadow_load(FpvRow *row, uint32_t origins[], const FpvTier *tier, const FpvShadow *shadow,
                               size_t start, const uint32_t offsets[], FpvType type, FpvLanes lanes)
 {
-    const uint64_t wanted = whole_marks(type), within = UINT64_MAX >> (64 - 8 * fpv_types[type].size_bytes);
+    const size_t size = fpv_types[type].size_bytes;
+    const uint64_t within = UINT64_MAX >> (64 - 8 * size), wanted = fpv_whole_marks(type) & within;
     FpvShadowLoad found = { 0 };
     FPV_EACH_LANE(lane, lanes) {
         const size_t offset = start + offsets[lane];
@@ -313,15 +349,16 @@ FpvShadowLoad fpv_shadow_load(FpvRow *row, uint32_t origins[], const FpvTier *ti
             found.other |= (FpvLanes)((marks & within) != 0) << lane;
             continue;
         }
-        const FpvReal *cell = ball_cell(shadow, offset);
-        row->hi[lane] = cell->ball.hi;
-        row->lo[lane] = cell->ball.lo;
-        row->radius[lane] = cell->ball.radius;
-        row->name[lane] = cell->name;
-        row->tag[lane] = cell->tag;
-        origins[lane] = cell->origin & ~HAS_INTERVAL;
+        const size_t index = fpv_cell_index(shadow, (unsigned)__builtin_ctzll(offset | size), offset);
+        const FpvReal cell = get_cell(shadow, index);
+        row->hi[lane] = cell.ball.hi;
+        row->lo[lane] = cell.ball.lo;
+        row->radius[lane] = cell.ball.radius;
+        row->name[lane] = cell.name;
+        row->tag[lane] = cell.tag;
+        origins[lane] = cell.origin & ~FPV_HAS_INTERVAL;
         if (tier->fine_words)
-            read_interval(row->fine + lane * tier->fine_words, shadow, offset, cell->origin);
+            read_interval(row->fine + lane * tier->fine_words, shadow, index, cell.origin);
         found.whole |= fpv_lane_bit(lane);
     }
     return found;
@@ -330,23 +367,20 @@ FpvShadowLoad fpv_shadow_load(FpvRow *row, uint32_t origins[], const FpvTier *ti
 void fpv_shadow_store(FpvShadow *shadow, size_t start, const uint32_t offsets[], FpvType type,
                       const FpvRow *row, FpvLanes lanes, const FpvTier *tier, uint32_t origin)
 {
-    const uint64_t marks = whole_marks(type);
+    const uint64_t marks = fpv_whole_marks(type);
     const size_t size = fpv_types[type].size_bytes;
-    note_use(shadow);
+    fpv_shadow_note_use(shadow);
     FPV_EACH_LANE(lane, lanes) {
         const size_t offset = start + offsets[lane];
-        prepare_to_write(shadow, offset + size);
+        fpv_prepare_to_write(shadow, offset + size);
         if (size == sizeof(float))
             memcpy(shadow->marks + offset, &marks, sizeof(float));
         else
             memcpy(shadow->marks + offset, &marks, size);
-        *ball_cell(shadow, offset) = (FpvReal){
-            .ball = fpv_row_ball(row, lane),
-            .name = row->name[lane],
-            .tag = row->tag[lane],
-            .origin = tier->fine_words
-                          ? write_interval(shadow, offset, row->fine + lane * tier->fine_words, origin)
-                          : origin,
-        };
+        const size_t index = fpv_cell_index(shadow, (unsigned)__builtin_ctzll(offset | size), offset);
+        const FpvReal value = { fpv_row_ball(row, lane), row->name[lane], .tag = row->tag[lane] };
+        put_cell(shadow, index, &value,
+                 tier->fine_words ? write_interval(shadow, index, row->fine + lane * tier->fine_words, origin)
+                                  : origin);
     }
 }

@@ -154,7 +154,8 @@ typedef struct {
     size_t size_bytes, fine_words;
     FpvMark *marks; /* private, as are the pages */
     size_t plane_cells;
-    uint8_t **ball_pages, **fine_pages;
+    struct FpvCellPage **ball_pages;
+    uint8_t **fine_pages;
     bool used;        /* false: every byte is plain */
     bool was_used;    /* when it last settled */
     FpvMark poison;   /* the caller's */

@@ -4,7 +4,7 @@
 #include "tools/reals/bind.h"
 #include "tools/reals/identity.h"
 #include "tools/reals/observation.h"
-#include "tools/reals/shadow.h"
+#include "tools/reals/shadow_runs.h"
 
 /* What an atomic returns depends on order if another thread's atomic reaches the same location in the same
  * launch. The first of them cannot know that, so an attempt that finds new contention is retried. Nothing is
@@ -49,6 +49,7 @@ typedef struct {
     FpvMode mode;
     FpvTier *tier, *tiers[2]; /* this block's, which is the fast or the fine one */
     const FpvRowKernels *kernels;
+    const FpvShadowKernels *shadow_kernels;
     FpvHistory history;
     FpvPool pool;
     FpvRow *scratch[FPV_SCRATCH_ROWS], *constant;
