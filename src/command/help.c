@@ -46,7 +46,9 @@ const FpvHelpPage fpv_help_pages[FPV_COMMAND_COUNT] = {
                             "FUNCTION is one of CUDA's, or a __device__ function in FILE.cu.\n",
                             "  fpverify sweep __expf --range -10,10 --plot expf.svg\n"
                             "  fpverify sweep gelu activations.cu --type f16\n" },
-    [FPV_COMMAND_REGRESS] = { "regress SUITE", "Run a suite of cases, and fail on any that got worse", NULL,
+    [FPV_COMMAND_REGRESS] = { "regress SUITE",
+                              "Run a suite of cases, and fail on any that got worse or changed its answer",
+                              NULL,
                               "  fpverify regress nightly.suite --update\n"
                               "  fpverify regress nightly.suite --junit nightly.xml\n" },
     [FPV_COMMAND_REPORT] = { "report RESULT.json... -o FILE", "Draw stored results as a page, plot or table",

@@ -1,6 +1,7 @@
 core_sources += \
 	src/measure/distribution.c \
 	src/measure/element.c \
+	src/measure/fingerprint.c \
 	src/measure/measure.c \
 	src/measure/sign.c \
 	src/measure/tally.c
@@ -9,5 +10,5 @@ simd_sources += \
 
 check_PROGRAMS += tests/check-measure
 TESTS += tests/check-measure
-tests_check_measure_SOURCES = tests/measure/measure.c
+tests_check_measure_SOURCES = tests/measure/fingerprint.c tests/measure/measure.c
 tests_check_measure_LDADD = $(test_libs)

@@ -34,6 +34,13 @@ FpvOutputResult *fpv_run_add_output(FpvRunResult *run, const char *name, const F
     return output;
 }
 
+void fpv_answers_add(GPtrArray *answers, const char *output, const char *type, uint64_t steps,
+                     const FpvFingerprint *fingerprint)
+{
+    *(FpvAnswer *)fpv_record_append(answers, &fpv_answer_schema) =
+        (FpvAnswer){ g_strdup(output), g_strdup(type), steps, *fingerprint };
+}
+
 void fpv_finding_add_value(FpvFinding *finding, const char *name, double value)
 {
     FpvNamedValue *named = fpv_record_append(finding->instance.values, &fpv_named_value_schema);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/each.h"
+#include "measure/fingerprint.h"
 #include "measure/sign.h"
 #include "num/type.h"
 #include "result/cause.h"
@@ -55,6 +56,13 @@ typedef struct {
     GPtrArray *sweep_bins;     /* FpvSweepBin: a few hundred at most */
     GPtrArray *sweep_worst;    /* FpvSweepPoint */
 } FpvOutputResult;
+
+/* The exact values of one output, by which a later run can tell whether the answer has changed. */
+typedef struct {
+    char *output, *type;
+    uint64_t steps; /* an input that input_hash does not cover */
+    FpvFingerprint fingerprint;
+} FpvAnswer;
 
 /* Inputs on which a*b - c*d got the wrong sign. */
 typedef struct {
@@ -196,6 +204,7 @@ typedef struct FpvResult {
     bool lacks_fence;            /* a block reads what another wrote, and a cache could hide that */
     GPtrArray *runs;             /* FpvRunResult */
     GPtrArray *differences;      /* FpvBuildDifference: at least the first run against each other one */
+    GPtrArray *answers;          /* FpvAnswer: only for a case of a suite */
     GPtrArray *findings;         /* FpvFinding, root cause first */
     GPtrArray *fusion_lines;     /* FpvFusionLine */
     GPtrArray *lines;            /* FpvLineProfile, by file and line */
@@ -213,6 +222,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvResult, fpv_result_free)
 
 FpvRunResult *fpv_result_add_run(FpvResult *result, const char *build);
 FpvFinding *fpv_result_add_finding(FpvResult *result, FpvCause cause);
+/* Appends to a list of FpvAnswer. */
+void fpv_answers_add(GPtrArray *answers, const char *output, const char *type, uint64_t steps,
+                     const FpvFingerprint *fingerprint);
 FpvOutputResult *fpv_run_add_output(FpvRunResult *run, const char *name, const FpvStats *stats);
 void fpv_finding_add_value(FpvFinding *finding, const char *name, double value);
 

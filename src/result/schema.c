@@ -75,6 +75,19 @@ static const FpvMember output_fields[] = {
 const FpvSchema fpv_output_schema = FPV_SCHEMA(output_fields);
 #undef FPV_RECORD_TYPE
 
+#define FPV_RECORD_TYPE FpvAnswer
+static const FpvMember answer_fields[] = {
+    FPV_MEMBER(TEXT, output, REQUIRED),
+    FPV_MEMBER(TEXT, type, REQUIRED),
+    FPV_MEMBER(COUNT, steps, REQUIRED),
+    FPV_MEMBER_AS("elements", COUNT, fingerprint.elements, REQUIRED),
+    FPV_MEMBER_AS("doubt", COUNT, fingerprint.doubt, REQUIRED),
+    FPV_MEMBER_AS("sums", COUNTS, fingerprint.sums, REQUIRED),
+    FPV_MEMBER_AS("gaps", COUNTS, fingerprint.gaps),
+};
+const FpvSchema fpv_answer_schema = FPV_SCHEMA(answer_fields);
+#undef FPV_RECORD_TYPE
+
 #define FPV_RECORD_TYPE FpvSignMiss
 static const FpvMember sign_miss_fields[] = {
     FPV_MEMBER(COUNT, index, ALWAYS),  FPV_MEMBER(REAL, a, REQUIRED), FPV_MEMBER(REAL, b, REQUIRED),
@@ -290,6 +303,7 @@ static const FpvMember result_fields[] = {
     FPV_MEMBER(STRINGS, breaches, ALWAYS),
     FPV_MEMBER(LIST, runs, REQUIRED, .schema = &fpv_run_schema),
     FPV_MEMBER(LIST, differences, ALWAYS, .schema = &fpv_difference_schema),
+    FPV_MEMBER(LIST, answers, .schema = &fpv_answer_schema),
     FPV_MEMBER(FLAG, explained),
     FPV_MEMBER(COUNT, unexplained),
     FPV_MEMBER(LIST, findings, ALWAYS, .schema = &fpv_finding_schema),

@@ -1,4 +1,5 @@
 core_sources += \
+	src/suite/answers.c \
 	src/suite/baseline.c \
 	src/suite/cases.c \
 	src/suite/history.c \
@@ -19,7 +20,7 @@ TESTS += tests/check-suite
 tests_check_suite_SOURCES = tests/suite/cases.c tests/suite/verdict.c
 tests_check_suite_LDADD = $(test_libs)
 
-cli_tests += tests/cli/test_regress.py
+cli_tests += tests/cli/test_different.py tests/cli/test_regress.py
 EXTRA_DIST += tests/suite/format-1.suite tests/suite/format-1.baseline.json tests/suite/format-1.history.jsonl
 dist_doc_DATA += doc/nightly.md
 

@@ -96,6 +96,7 @@ static bool execute(FpvSnapshot *snapshot, const CaseOrder *order, const char *f
     const FpvLedgerRelay relay = fpv_spool_relay(spool);
     g_autoptr(FpvRequest) request = fpv_request_new(NULL);
     fpv_ledger_set_relay(request->ledger, &relay);
+    request->verify.with_answers = true;
     bool valid = fpv_case_fill_request(request, &order->entry, error);
     FPV_EACH(const FpvCaseOption, shared, order->options) {
         const FpvOption *option = fpv_option_find(shared->name);

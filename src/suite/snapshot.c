@@ -66,6 +66,7 @@ static const FpvMember snapshot_fields[] = {
     FPV_MEMBER(STRINGS, findings),
     FPV_MEMBER(STRINGS, breaches),
     FPV_MEMBER(LIST, outputs, REQUIRED, .schema = &output_schema),
+    FPV_MEMBER(LIST, answers, .schema = &fpv_answer_schema),
     FPV_MEMBER_AS(NULL, RECORD, remarks, ALWAYS, .schema = &remark_schema),
 };
 const FpvSchema fpv_snapshot_schema = FPV_SCHEMA(snapshot_fields);
@@ -148,6 +149,8 @@ void fpv_snapshot_fill(FpvSnapshot *snapshot, const FpvResult *result)
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs)
             add_output(snapshot, run, output);
+    FPV_EACH(const FpvAnswer, answer, result->answers)
+        fpv_answers_add(snapshot->answers, answer->output, answer->type, answer->steps, &answer->fingerprint);
     add_remarks(&snapshot->remarks, result);
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     GPtrArray *findings;    /* strings, of those not allowed: "race at kernel.cu:9" */
     GPtrArray *breaches;    /* strings */
     GPtrArray *outputs;     /* FpvOutputSnapshot */
+    GPtrArray *answers;     /* FpvAnswer */
     FpvCaseRemarks remarks; /* not in a baseline */
 } FpvSnapshot;
 

@@ -15,8 +15,8 @@ FpvRegression *fpv_regress(const FpvRequest *request, const char *program, const
                            GError **error);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvRegression, fpv_record_free)
 
-/* False, for exit status 1, when a case is worse, missing or failed to run, or is new with a finding or past
- * a limit. After an update, only when one could not be stored. */
+/* False, for exit status 1, when a case is worse, different, missing or failed to run, or is new with a
+ * finding or past a limit. After an update, only when one could not be stored. */
 bool fpv_regression_passed(const FpvRegression *regression);
 
 /* Its summary, as text that the caller frees, or as .html, .md or .txt. */

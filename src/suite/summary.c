@@ -7,13 +7,14 @@
 enum { MAX_REASONS_SHOWN = 6, MAX_NAMES_IN_VERDICT = 5, MAX_CAVEATS_IN_VERDICT = 3 };
 
 const char *const fpv_case_outcome_labels[FPV_CASE_OUTCOME_COUNT] = {
-    "same bits", "within tolerance", "better", "new", "worse", "missing", "failed to run",
+    "same bits", "within tolerance", "better", "new", "worse", "different", "missing", "failed to run",
 };
 
 static const FpvTone outcome_tones[FPV_CASE_OUTCOME_COUNT] = {
     [FPV_CASE_CHANGED] = FPV_TONE_WARNING, [FPV_CASE_BETTER] = FPV_TONE_GOOD,
     [FPV_CASE_NEW] = FPV_TONE_WARNING,     [FPV_CASE_WORSE] = FPV_TONE_BAD,
-    [FPV_CASE_MISSING] = FPV_TONE_BAD,     [FPV_CASE_FAILED] = FPV_TONE_BAD,
+    [FPV_CASE_DIFFERENT] = FPV_TONE_BAD,   [FPV_CASE_MISSING] = FPV_TONE_BAD,
+    [FPV_CASE_FAILED] = FPV_TONE_BAD,
 };
 
 char *fpv_case_tally(const guint counts[FPV_CASE_OUTCOME_COUNT])

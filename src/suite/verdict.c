@@ -7,8 +7,9 @@
 /* A spread over a few runs understates what the next run may do. */
 static const double noise_factor = 3;
 
-const char *const fpv_case_outcome_names[FPV_CASE_OUTCOME_COUNT + 1] = { "same",  "changed", "better", "new",
-                                                                         "worse", "missing", "failed", NULL };
+const char *const fpv_case_outcome_names[FPV_CASE_OUTCOME_COUNT + 1] = { "same",    "changed", "better",
+                                                                         "new",     "worse",   "different",
+                                                                         "missing", "failed",  NULL };
 
 #define FPV_RECORD_TYPE FpvCaseFile
 static const FpvMember file_fields[] = { FPV_MEMBER(TEXT, path, REQUIRED), FPV_MEMBER(TEXT, hash, REQUIRED) };
@@ -175,6 +176,7 @@ static FpvCaseOutcome classify(FpvCaseVerdict *verdict, const FpvSnapshot *befor
     const FpvSnapshot *now = &verdict->now;
     if (now->error)
         return FPV_CASE_FAILED;
+    const bool is_different = before && fpv_case_compare_answers(verdict, before);
     FPV_EACH(const char, breach, now->breaches)
         fpv_strings_add(verdict->reasons, "%s", breach);
     if (!before) {
@@ -188,7 +190,7 @@ static FpvCaseOutcome classify(FpvCaseVerdict *verdict, const FpvSnapshot *befor
     add_surplus_findings(better, "finding gone", before->findings, now->findings);
     compare_outputs(verdict->reasons, better, before, now, drift);
     if (verdict->reasons->len > 0)
-        return FPV_CASE_WORSE;
+        return is_different ? FPV_CASE_DIFFERENT : FPV_CASE_WORSE;
     if (better->len == 0)
         return fpv_snapshots_have_same_bits(before, now) ? FPV_CASE_SAME : FPV_CASE_CHANGED;
     g_ptr_array_extend_and_steal(verdict->reasons, g_steal_pointer(&better));

@@ -12,8 +12,9 @@ typedef enum {
     FPV_CASE_BETTER,
     FPV_CASE_NEW,
     FPV_CASE_WORSE,
-    FPV_CASE_MISSING, /* in the baseline, and not in the suite */
-    FPV_CASE_FAILED,  /* to run */
+    FPV_CASE_DIFFERENT, /* the baseline's inputs, and another exact result */
+    FPV_CASE_MISSING,   /* in the baseline, and not in the suite */
+    FPV_CASE_FAILED,    /* to run */
     FPV_CASE_OUTCOME_COUNT
 } FpvCaseOutcome;
 
@@ -38,7 +39,7 @@ typedef struct {
 typedef struct {
     FpvSnapshot now; /* of a missing case, only the name and command */
     FpvCaseOutcome outcome;
-    GPtrArray *reasons;      /* strings: what got worse, or else better */
+    GPtrArray *reasons;      /* strings: what differs and what got worse, or else better */
     GPtrArray *changes;      /* strings: what else changed, which may be why */
     GPtrArray *files;        /* FpvCaseFile: those that it read */
     double baseline_max_ulp; /* NaN if there was none */
@@ -58,6 +59,9 @@ FpvCaseVerdict *fpv_regression_add(FpvRegression *regression, FpvSnapshot *now);
 void fpv_case_add_file(FpvCaseVerdict *verdict, const char *path, const char *hash);
 /* `before` is NULL for a new case. */
 void fpv_case_judge(FpvCaseVerdict *verdict, const FpvSnapshot *before, const FpvDrift *drift);
+/* answers.c. Adds a reason for each output whose exact result is not the baseline's, and returns whether
+ * there is one. What keeps them from being compared goes among the case's remarks. */
+bool fpv_case_compare_answers(FpvCaseVerdict *verdict, const FpvSnapshot *before);
 void fpv_regression_add_missing(FpvRegression *regression, const FpvSnapshot *before);
 
 /* It ran, and is within its limits. */

@@ -21,8 +21,9 @@ typedef struct {
     GError *failure;
 } Work;
 
-static FpvSurvey *survey_new(FpvSweepTruth truth, FpvType type, const FpvTolerance *tolerance)
+static FpvSurvey *survey_new(FpvSweepTruth truth, const FpvInputs *inputs, const FpvTolerance *tolerance)
 {
+    const FpvType type = inputs->range.type;
     const unsigned count = truth.preflight->runs->len;
     FpvSurvey *survey = g_new(FpvSurvey, 1);
     *survey = (FpvSurvey){ .build_count = count,
@@ -30,6 +31,9 @@ static FpvSurvey *survey_new(FpvSweepTruth truth, FpvType type, const FpvToleran
                            .differing = g_new0(uint64_t, count * count),
                            .truth = truth };
     survey->truth.remarks = fpv_outcome_new();
+    /* What one of CUDA's functions means, no edit can change. */
+    if (truth.preflight->options->with_answers && !truth.is_cuda_function)
+        survey->answer.elements = inputs->count;
     for (unsigned build = 0; build < count; build++)
         survey->builds[build] = (FpvBuildSurvey){ fpv_tally_new(type, tolerance), fpv_outcome_new(), 0 };
     return survey;
@@ -61,6 +65,7 @@ static void merge(FpvSurvey *total, const FpvSurvey *part)
     total->truth.precision = MAX(total->truth.precision, part->truth.precision);
     total->truth.escalated += part->truth.escalated;
     total->truth.undefined += part->truth.undefined;
+    fpv_fingerprint_merge(&total->answer, &part->answer);
     total->execute_seconds += part->execute_seconds;
     total->reference_seconds += part->reference_seconds;
 }
@@ -129,6 +134,8 @@ static bool measure_slice(FpvSurvey *survey, FpvChunkErrors *of_chunk, const GPt
 {
     const unsigned count = survey->build_count;
     g_autoptr(FpvExact) exact = fpv_sweep_truth(&survey->truth, g_ptr_array_index(slices, count), error);
+    if (exact && survey->answer.elements)
+        fpv_fingerprint_add(&survey->answer, exact, NULL, first_input);
     for (unsigned build = 0; exact && build < count; build++) {
         const FpvArray *computed = g_ptr_array_index(slices, build);
         measure_build(&survey->builds[build], &of_chunk[build],
@@ -195,13 +202,13 @@ FpvSurvey *fpv_survey(const FpvInputs *inputs, FpvSweepTruth truth, const FpvTol
     g_autoptr(GPtrArray) programs = link_builds(truth.preflight, error);
     if (!programs)
         return NULL;
-    g_autoptr(FpvSurvey) total = survey_new(truth, inputs->range.type, tolerance);
+    g_autoptr(FpvSurvey) total = survey_new(truth, inputs, tolerance);
     total->chunk_errors = g_new0(FpvChunkErrors, inputs->chunks->len * total->build_count);
     Work work = { inputs, truth.preflight, programs, total->chunk_errors, .failed_chunk = G_MAXUINT };
 #pragma omp parallel num_threads(fpv_thread_count(truth.preflight->options->threads))
     {
         FPV_WIDEST_MPFR_RANGE;
-        g_autoptr(FpvSurvey) part = survey_new(truth, inputs->range.type, tolerance);
+        g_autoptr(FpvSurvey) part = survey_new(truth, inputs, tolerance);
 #pragma omp for schedule(dynamic) nowait
         for (unsigned index = 0; index < inputs->chunks->len; index++) {
             GError *failure = NULL;

@@ -44,6 +44,7 @@ typedef struct {
     uint64_t *differing;          /* results: [first * build_count + second], for first < second */
     FpvChunkErrors *chunk_errors; /* [chunk * build_count + build] */
     FpvSweepTruth truth;          /* owns its remarks */
+    FpvFingerprint answer;        /* of no elements, unless it is wanted */
     double execute_seconds, reference_seconds; /* summed over the threads */
 } FpvSurvey;
 

@@ -217,6 +217,10 @@ static bool survey_all(FpvVerification *preflight, const FpvSweep *sweep, FpvRan
     for (unsigned build = 0; build < survey->build_count; build++)
         describe_build(preflight, sweep->function, inputs, survey, build);
     describe_differences(preflight->result, sweep->function, inputs->count, survey);
+    g_ptr_array_set_size(preflight->result->answers, 0);
+    if (survey->answer.elements)
+        fpv_answers_add(preflight->result->answers, sweep->function, fpv_types[range.type].name, 1,
+                        &survey->answer);
     fpv_sweep_relocate_remarks(preflight->result->warnings, sweep->function);
     FPV_EACH(FpvFinding, finding, preflight->result->findings)
         finding->has_affected = false; /* it counted the preflight's inputs */

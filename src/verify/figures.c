@@ -17,6 +17,23 @@ void fpv_measure_run(const FpvVerification *verification, FpvBuildRun *run)
                                    verification->exact);
 }
 
+/* An element that nothing writes keeps its start, but outside a sample it is not known whether anything does.
+ */
+void fpv_record_answers(const FpvVerification *verification)
+{
+    const FpvRecording *recording = ((const FpvBuildRun *)verification->runs->pdata[0])->recording;
+    FPV_EACH_IN(const unsigned, buffer, verification->outputs) {
+        const FpvExact *exact = verification->exact->pdata[*buffer];
+        const unsigned allocation = fpv_mark_shows(fpv_recording_last_mark(recording), *buffer);
+        FpvFingerprint fingerprint = { .elements = exact->count };
+        fpv_fingerprint_add(
+            &fingerprint, exact,
+            verification->blocks ? NULL : fpv_job_buffer(verification->job, allocation)->initial, 0);
+        fpv_answers_add(verification->result->answers, fpv_job_buffer(verification->job, *buffer)->name,
+                        fpv_types[exact->type].name, recording->mark_count, &fingerprint);
+    }
+}
+
 static void compare_pair(const FpvVerification *verification, const FpvBuildRun *first,
                          const FpvBuildRun *second)
 {

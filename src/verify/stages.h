@@ -121,6 +121,7 @@ void fpv_step_track_report(const FpvStepTrack *track);
 
 /* figures.c. */
 void fpv_measure_run(const FpvVerification *verification, FpvBuildRun *run);
+void fpv_record_answers(const FpvVerification *verification);
 void fpv_compare_runs(const FpvVerification *verification);
 
 /* provenance.c. */

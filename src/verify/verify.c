@@ -157,6 +157,8 @@ static bool measure_runs(FpvVerification *verification, GError **error)
     fpv_step_track_report(verification->steps);
     g_clear_pointer(&verification->steps, fpv_step_track_free);
     fpv_compare_runs(verification);
+    if (verification->options->with_answers)
+        fpv_record_answers(verification);
     fpv_record_provenance(verification);
     return true;
 }

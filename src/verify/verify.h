@@ -18,6 +18,7 @@ typedef struct {
     FpvResultLimits limits;
     const char *const *only; /* the outputs to judge, ending with NULL; NULL for all */
     bool takes_no_symbols;   /* so that no message suggests one */
+    bool with_answers;       /* fill the result's `answers` */
     bool with_exact_build;   /* compile it even if the reference has no need of it */
 } FpvVerifyOptions;
 
