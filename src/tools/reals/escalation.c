@@ -122,7 +122,7 @@ double fpv_escalation_widen(FpvEscalation *escalation)
 {
     escalation->all_fine |= escalation->totals.overflowed;
     if (escalation->all_fine)
-        return;
+        return 1;
     GArray *edges = escalation->edges;
     g_array_sort(edges, compare_edges);
     g_autoptr(GArray) needed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -144,7 +144,7 @@ double fpv_escalation_widen(FpvEscalation *escalation)
     }
     uint64_t fine = 0;
     for (uint32_t block = 0; block < escalation->block_count; block++)
-        fine += escalation->all_fine || escalation->fine[block];
+        fine += escalation->fine[block];
     return (double)fine / MAX(escalation->block_count, 1);
 }
 
