@@ -85,6 +85,7 @@ FpvResult *fpv_request_verify(FpvResultArrays *arrays, const FpvRequest *request
     FpvVerifyOptions options = request->verify;
     options.gpu = gpu;
     options.progress = progress;
+    options.truth.follows_races = request->allowed[FPV_CAUSE_RACE];
     options.with_exact_build = request->explain;
     FpvResult *result =
         builtin ? conclude(arrays, fpv_builtin_verify(&source, builtin, &options, error), request, error)

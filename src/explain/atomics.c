@@ -39,7 +39,7 @@ static Spread spread_of(const Orders *orders, const FpvElement *element)
 }
 
 /* The elements that are wrong in some order, and that order moves by a telling part of their error. */
-static GArray *order_dependent(const Orders *orders)
+static GArray *order_dependent(const FpvVerification *verification, const Orders *orders)
 {
     GArray *found = fpv_elements_new();
     for (unsigned order = 0; order < ORDER_COUNT; order++) {
@@ -47,8 +47,8 @@ static GArray *order_dependent(const Orders *orders)
         fpv_elements_remove(wrong, found);
         FPV_EACH_IN(FpvElement, element, wrong) {
             const Spread spread = spread_of(orders, element);
-            if (isfinite(element->miss.distance) && isfinite(spread.ulps) &&
-                spread.most - spread.least >= telling_part * element->miss.distance)
+            if (!fpv_follows_order(verification, element->buffer) && isfinite(element->miss.distance) &&
+                isfinite(spread.ulps) && spread.most - spread.least >= telling_part * element->miss.distance)
                 g_array_append_val(found, *element);
         }
         fpv_elements_sort(found);
@@ -165,6 +165,8 @@ static void record_order(const FpvInquiry *inquiry, const FpvBuildRun *run, cons
     const FpvVerification *verification = inquiry->verification;
     for (unsigned i = 0; i < verification->outputs->len; i++) {
         const unsigned buffer = g_array_index(verification->outputs, unsigned, i);
+        if (fpv_follows_order(verification, buffer))
+            continue;
         FpvOutputResult *output = run->result->outputs->pdata[i];
         g_autoptr(FpvStats) stats =
             fpv_measure_within(fpv_outcome_buffer(outcome, buffer), verification->exact->pdata[buffer],
@@ -189,7 +191,7 @@ bool fpv_find_atomic_orders(FpvInquiry *inquiry, FpvSubject *subject, GError **e
         record_order(inquiry, subject->run, outcome);
         orders.outcomes[config.schedule] = outcome;
     }
-    g_autoptr(GArray) elements = order_dependent(&orders);
+    g_autoptr(GArray) elements = order_dependent(inquiry->verification, &orders);
     if (elements->len > 0)
         blame_lines(inquiry, &orders, &subject->plain, elements);
     return true;

@@ -13,10 +13,9 @@ FpvAnalysis *fpv_analysis_new(const FpvProgram *program, const FpvPlanOptions *o
             return NULL;
     }
     fpv_plan_bases(analysis);
-    if (options) {
+    if (options)
         fpv_plan_policies(analysis, options);
-        fpv_plan_retry_loops(analysis);
-    }
+    fpv_plan_retry_loops(analysis);
     fpv_plan_float_marks(analysis, options ? options->integer_bases : NULL);
     if (options)
         fpv_plan_shadows(analysis, options->proves);

@@ -107,7 +107,7 @@ typedef struct {
 } FpvPlanOptions;
 
 /* It points into the program. Fails on an instruction without a real meaning. With NULL for options it finds
- * only webs, bases, parts and float types, and cannot fail. */
+ * only webs, bases, parts, retries and float types, and cannot fail. */
 FpvAnalysis *fpv_analysis_new(const FpvProgram *program, const FpvPlanOptions *options, GError **error);
 void fpv_analysis_free(FpvAnalysis *analysis);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvAnalysis, fpv_analysis_free)

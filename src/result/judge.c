@@ -169,7 +169,8 @@ bool fpv_result_passed(const FpvResult *result)
 /* A stored result keeps the breaches that it was written with, so these are not taken for granted. */
 static bool is_all_checked(const FpvResult *result)
 {
-    bool checked = result->runs->len > 0 && result->unexplained == 0 && !result->lacks_fence;
+    bool checked = result->runs->len > 0 && result->unexplained == 0 && !result->lacks_fence &&
+                   result->order_dependent->len == 0;
     FPV_EACH(const FpvRunResult, run, result->runs) {
         checked &= has_checked_element(result, run);
         FPV_EACH(const FpvOutputResult, output, run->outputs)

@@ -79,6 +79,10 @@ GPtrArray *fpv_result_qualifications(const FpvResult *result)
         fpv_strings_add(clauses, "%s was never set", name);
     if (result->lacks_fence)
         fpv_strings_add(clauses, "a fence is missing, so a GPU may read old values");
+    if (result->holds_for_one_order)
+        fpv_strings_add(clauses, "the result holds for the emulator's order of threads");
+    FPV_EACH(const char, name, result->order_dependent)
+        fpv_strings_add(clauses, "output %s has other values in other orders", name);
     add_count(clauses, result->unexplained, "wrong element has no proven cause",
               "wrong elements have no proven cause");
     const FpvSampling *sampling = &result->sampling;

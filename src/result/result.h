@@ -202,6 +202,8 @@ typedef struct FpvResult {
     GPtrArray *unset_symbols;    /* strings: variables that were read, and that nothing had set */
     GPtrArray *unjudged_outputs; /* strings: those that --only left out */
     bool lacks_fence;            /* a block reads what another wrote, and a cache could hide that */
+    bool holds_for_one_order;    /* tickets, or a race that is allowed, followed the emulator's */
+    GPtrArray *order_dependent;  /* strings: outputs with other exact values in other orders */
     GPtrArray *runs;             /* FpvRunResult */
     GPtrArray *differences;      /* FpvBuildDifference: at least the first run against each other one */
     GPtrArray *answers;          /* FpvAnswer: only for a case of a suite */

@@ -299,6 +299,8 @@ static const FpvMember result_fields[] = {
     FPV_MEMBER(STRINGS, unset_symbols),
     FPV_MEMBER(STRINGS, unjudged_outputs),
     FPV_MEMBER(FLAG, lacks_fence),
+    FPV_MEMBER(FLAG, holds_for_one_order),
+    FPV_MEMBER(STRINGS, order_dependent),
     FPV_MEMBER(RECORD, limits, .schema = &limits_schema),
     FPV_MEMBER(STRINGS, breaches, ALWAYS),
     FPV_MEMBER(LIST, runs, REQUIRED, .schema = &fpv_run_schema),

@@ -35,6 +35,8 @@ bool fpv_ladder_replay(FpvExactRun **run, FpvLadder *ladder, const FpvRecording 
 {
     g_autoptr(FpvReals) reals = fpv_reals_new(&ladder->reals);
     g_autoptr(FpvChecker) checker = options->unchecked ? NULL : fpv_checker_new();
+    if (checker && options->truth.follows_races)
+        fpv_checker_follow_races(checker);
     FpvEmuOptions emulation = options->emulation;
     emulation.activity = ladder->reals.estimates ? "estimate" : "reference";
     emulation.tools[0] = fpv_reals_tool(reals);

@@ -15,4 +15,5 @@ typedef struct {
     /* Lines that round as written. A file may be given by any trailing part of its path. */
     const FpvPlace *rounds;
     size_t round_count;
+    bool follows_races; /* in the emulator's order, so that they leave nothing undecided */
 } FpvTruthOptions;

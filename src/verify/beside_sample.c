@@ -12,7 +12,7 @@ void fpv_check_beside_sample(FpvVerification *verification)
                       faults = NULL;
     /* It fails where one of them waits for a block that is left out, which is no fault. */
     g_autoptr(FpvOutcome) outcome =
-        fpv_inspect_again(&faults, verification, blocks, FPV_SCHEDULE_FORWARD, NULL);
+        fpv_inspect_again(&faults, NULL, verification, blocks, FPV_SCHEDULE_FORWARD, NULL);
     verification->result->seconds.reference += fpv_seconds_since(start);
     FPV_EACH_IN(const FpvFault, fault, faults) {
         if (outcome && fault->kind == FPV_FAULT_RACE) {

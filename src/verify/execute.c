@@ -132,6 +132,8 @@ static void add_repeat(Band *bands, const FpvVerification *verification, const F
 {
     for (unsigned i = 0; i < verification->outputs->len; i++) {
         const unsigned buffer = fpv_verification_output(verification, i);
+        if (fpv_follows_order(verification, buffer))
+            continue;
         const FpvArray *computed = fpv_outcome_buffer(repeat, buffer);
         g_autoptr(FpvStats) stats =
             fpv_measure_within(computed, g_ptr_array_index(verification->exact, buffer),
@@ -143,7 +145,7 @@ static void add_repeat(Band *bands, const FpvVerification *verification, const F
 
 bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError **error)
 {
-    if (!fpv_exact_programs_have(verification, fpv_is_rounding_atomic))
+    if (!fpv_order_moves_bits(verification))
         return true;
     FpvEmuOptions options = fpv_verification_emulation(verification);
     options.one_block_at_a_time = fpv_verification_has_fault(verification, FPV_FAULT_RACE);

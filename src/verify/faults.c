@@ -95,6 +95,7 @@ FpvFinding *fpv_report_fault(FpvVerification *verification, const FpvFault *faul
         if (g_strcmp0(finding->file, finding->other_file) == 0)
             g_clear_pointer(&finding->other_file, g_free);
     }
+    finding->allowed = fault->kind == FPV_FAULT_RACE && verification->options->truth.follows_races;
     finding->message = fpv_fault_describe(fault);
     const bool is_between_blocks =
         fault->kind == FPV_FAULT_RACE &&
@@ -147,7 +148,8 @@ size_t fpv_verification_undecided(const FpvVerification *verification)
 
 bool fpv_fault_leaves_undecided(const FpvFinding *finding)
 {
-    return !finding->build && finding->cause != FPV_CAUSE_ALIASING;
+    return !finding->build && finding->cause != FPV_CAUSE_ALIASING &&
+           !(finding->cause == FPV_CAUSE_RACE && finding->allowed);
 }
 
 void fpv_report_faults(FpvVerification *verification)

@@ -88,6 +88,7 @@ FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *ru
     if (!outcome)
         return NULL;
     faulty.outcome = outcome;
+    run->draws = fpv_checker_draws(checker);
     g_free(run->unwritten);
     run->unwritten = fpv_find_unwritten(run->job, checker);
     sift_faults(verification, run, &faulty);
@@ -97,8 +98,8 @@ FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *ru
     return outcome;
 }
 
-FpvOutcome *fpv_inspect_again(GArray **faults, const FpvVerification *verification, const GArray *blocks,
-                              FpvSchedule schedule, GError **error)
+FpvOutcome *fpv_inspect_again(GArray **faults, FpvDraws *draws, const FpvVerification *verification,
+                              const GArray *blocks, FpvSchedule schedule, GError **error)
 {
     FpvBuildRun run = *(const FpvBuildRun *)verification->runs->pdata[0];
     run.faults = *faults = fpv_faults_new();
@@ -108,6 +109,8 @@ FpvOutcome *fpv_inspect_again(GArray **faults, const FpvVerification *verificati
     options.schedule = schedule;
     FpvOutcome *outcome = fpv_inspect_run(verification, &run, &options, NULL, error);
     g_free(run.unwritten);
+    if (draws)
+        *draws = run.draws;
     return outcome;
 }
 

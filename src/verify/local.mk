@@ -10,6 +10,7 @@ core_sources += \
 	src/verify/inspect.c \
 	src/verify/link.c \
 	src/verify/only.c \
+	src/verify/order_dependence.c \
 	src/verify/other_code.c \
 	src/verify/other_orders.c \
 	src/verify/outputs.c \

@@ -11,7 +11,7 @@ static bool values_agree(FpvType type, FpvValue a, FpvValue b, double slack_ulps
 }
 
 /* An element that is undecided in `used` is measured for no build, so its other value does not matter. */
-static bool elements_agree(const FpvExact *used, const FpvExact *other, size_t index)
+bool fpv_exact_elements_agree(const FpvExact *used, const FpvExact *other, size_t index)
 {
     const FpvExactState state = used ? used->state[index] : FPV_EXACT_SKIPPED;
     if (state == FPV_EXACT_UNDECIDED)
@@ -46,7 +46,7 @@ static char *find_difference(const FpvJob *job, const FpvExactRun *used, const F
     for (unsigned buffer = 0; buffer < used->buffers->len; buffer++) {
         const FpvExact *a = used->buffers->pdata[buffer], *b = other->buffers->pdata[buffer];
         for (size_t i = 0; (a || b) && i < (a ? a : b)->count; i++)
-            if (!elements_agree(a, b, i) &&
+            if (!fpv_exact_elements_agree(a, b, i) &&
                 !(faults && faults->len && b && b->state[i] == FPV_EXACT_UNDECIDED))
                 return g_strdup_printf("their exact results are not the same at element %zu of buffer %s", i,
                                        fpv_job_buffer(job, buffer)->name);

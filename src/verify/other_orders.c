@@ -1,18 +1,39 @@
 /* The exact run and the builds start blocks and warps in one order, in which a thread that only glances at a
- * flag always finds it set, and nobody comes between two atomics of a thread. So where threads can meet in
- * memory, the first build runs in other orders too. */
-#include "verify/stages.h"
+ * flag always finds it set, nobody comes between two atomics of a thread, and the first block draws the first
+ * ticket. So where threads can meet in memory, the first build runs in other orders too. */
+#include "plan/plan.h"
+#include "verify/orders.h"
 
 typedef struct {
     FpvSchedule schedule;
-    bool (*matters_to)(const FpvInstruction *instruction);
+    bool (*matters_to)(const FpvInstruction *instruction); /* NULL: only tickets and allowed races */
     const char *description;
-} OtherOrder;
+} Order;
 
-static const OtherOrder orders[] = {
+static const Order orders[] = {
     { FPV_SCHEDULE_BACKWARD, fpv_is_strong_access, "later blocks and warps run first" },
     { FPV_SCHEDULE_INTERLEAVED, fpv_is_poll, "blocks and warps come between each other's atomics" },
+    { FPV_SCHEDULE_SHUFFLED, NULL, "blocks and warps run in a random order" },
 };
+
+/* What a swap returns to a loop that only tries again is no ticket. */
+static bool has_tickets(const FpvVerification *verification)
+{
+    if (!fpv_checker_draws(verification->checker).contended)
+        return false;
+    FPV_EACH(const FpvProgram, program, verification->exact_programs) {
+        g_autoptr(FpvAnalysis) analysis = fpv_analysis_new(program, NULL, NULL);
+        FPV_EACH_PLAN(plan, analysis)
+            if (plan->returns)
+                return true;
+    }
+    return false;
+}
+
+static bool takes_one_order(const FpvVerification *verification)
+{
+    return verification->orders->has_tickets || verification->orders->has_allowed_race;
+}
 
 static void doubt_every_build(FpvVerification *verification)
 {
@@ -24,88 +45,120 @@ static void doubt_every_build(FpvVerification *verification)
     }
 }
 
-static void report_new_faults(FpvVerification *verification, const OtherOrder *order, const GArray *faults)
+static bool is_allowed(const FpvVerification *verification, FpvFaultKind kind)
+{
+    return kind == FPV_FAULT_RACE && verification->options->truth.follows_races;
+}
+
+/* One order that shows a fault is enough to report. Returns whether this has any that is not allowed. */
+static bool report_new_faults(FpvVerification *verification, const Order *order, const GArray *faults,
+                              bool *has_reported)
 {
     const FpvBuildRun *run = verification->runs->pdata[0];
+    const bool reports = !*has_reported;
+    bool found = false;
     FPV_EACH_IN(const FpvFault, fault, faults) {
         if (fpv_faults_have_like(run->faults, fault) ||
             fpv_faults_have_like(fpv_checker_faults(verification->checker), fault))
+            continue;
+        if (is_allowed(verification, fault->kind) && verification->orders->has_allowed_race)
+            continue;
+        verification->orders->has_allowed_race |= is_allowed(verification, fault->kind);
+        found |= !is_allowed(verification, fault->kind);
+        if (!reports)
             continue;
         FpvFinding *finding = fpv_report_fault(verification, fault);
         g_autofree char *seen = finding->message;
         finding->message = g_strconcat(seen, "; this shows when ", order->description, NULL);
         doubt_every_build(verification);
     }
+    *has_reported |= found;
+    return found;
 }
 
-static bool leave_changes_undecided(FpvVerification *verification, const OtherOrder *order, unsigned buffer,
-                                    const FpvArray *forward, const FpvArray *other, GError **error)
+static bool have_same_bits(const FpvOutcome *forward, const FpvOutcome *other)
 {
-    FpvExact **exact = (FpvExact **)&verification->exact->pdata[buffer];
-    size_t count = 0;
-    for (size_t i = 0; forward != other && i < forward->count; i++) {
-        if (fpv_array_bits(forward, i) == fpv_array_bits(other, i))
-            continue;
-        if (!*exact && !(*exact = fpv_exact_new(forward->type, forward->count, error)))
+    for (unsigned buffer = 0; buffer < forward->buffers->len; buffer++)
+        if (fpv_count_differing(fpv_outcome_buffer(forward, buffer), fpv_outcome_buffer(other, buffer)))
             return false;
-        count += (*exact)->state[i] != FPV_EXACT_UNDECIDED;
-        (*exact)->state[i] = FPV_EXACT_UNDECIDED;
-    }
-    if (count == 0)
-        return true;
-    fpv_strings_add(verification->why_undecided,
-                    "When %s, %zu of the elements of %s change, so they are "
-                    "undecided. A thread may not wait for all that it reads, or several may set one value.",
-                    order->description, count, fpv_job_buffer(verification->job, buffer)->name);
-    doubt_every_build(verification);
     return true;
 }
 
-/* A GPU's own outputs may differ from the emulator's for other reasons than order. */
-static bool compare_orders(FpvVerification *verification, const OtherOrder *order, const FpvOutcome *other,
-                           GError **error)
+/* NULL without an error where the emulator cannot run what a GPU can, as fpv_inspect_before_gpu has said. */
+static FpvOutcome *emulate(GArray **faults, FpvDraws *draws, const FpvVerification *verification,
+                           FpvSchedule schedule, GError **error)
 {
-    const FpvBuildRun *run = verification->runs->pdata[0];
-    g_autoptr(GArray) faults = NULL;
-    g_autoptr(FpvOutcome) emulated =
-        verification->gpu
-            ? fpv_inspect_again(&faults, verification, verification->blocks, FPV_SCHEDULE_FORWARD, error)
-            : NULL;
-    const FpvOutcome *forward = verification->gpu ? emulated : run->outcome;
-    for (unsigned buffer = 0; forward && buffer < run->job->buffers->len; buffer++)
-        if (!leave_changes_undecided(verification, order, buffer, fpv_outcome_buffer(forward, buffer),
-                                     fpv_outcome_buffer(other, buffer), error))
-            return false;
-    return forward != NULL;
+    FpvOutcome *outcome =
+        fpv_inspect_again(faults, draws, verification, verification->blocks, schedule, error);
+    if (verification->gpu && g_error_matches(*error, FPV_ERROR, FPV_ERROR_UNSUPPORTED))
+        g_clear_error(error);
+    return outcome;
 }
 
-/* Where atomics round, every order gives other bits. Limits then go by the worst: see fpv_measure_noise. */
-static bool try_order(FpvVerification *verification, const OtherOrder *order, GError **error)
+/* `forward` may be NULL, as `emulate` gives it. Where atomics round, every order gives other bits, so without
+ * tickets those are not looked into: limits go by the worst, as fpv_measure_noise finds it. */
+static bool try_order(FpvVerification *verification, const Order *order, const FpvOutcome *forward,
+                      bool *has_reported, GError **error)
 {
+    FpvOtherOrder other = { .description = order->description };
     g_autoptr(GArray) faults = NULL;
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(FpvOutcome) other =
-        fpv_inspect_again(&faults, verification, verification->blocks, order->schedule, &failure);
-    if (verification->gpu && g_error_matches(failure, FPV_ERROR, FPV_ERROR_UNSUPPORTED))
-        return true; /* fpv_inspect_before_gpu has said so */
-    if (!other) {
-        g_propagate_prefixed_error(error, g_steal_pointer(&failure), "when %s: ", order->description);
+    g_autoptr(FpvOutcome) outcome = emulate(&faults, &other.draws, verification, order->schedule, error);
+    if (*error)
         return false;
-    }
-    report_new_faults(verification, order, faults);
-    return fpv_exact_programs_have(verification, fpv_is_rounding_atomic) ||
-           compare_orders(verification, order, other, error);
+    other.outcome = outcome;
+    other.has_new_faults = outcome && report_new_faults(verification, order, faults, has_reported);
+    const bool is_emulated = forward && outcome;
+    if ((is_emulated && have_same_bits(forward, outcome)) ||
+        (!takes_one_order(verification) &&
+         (!is_emulated || fpv_exact_programs_have(verification, fpv_is_rounding_atomic))))
+        return true;
+    verification->orders->moves_bits = true;
+    doubt_every_build(verification);
+    FpvExactOptions options = fpv_verification_exact_options(verification);
+    options.emulation.schedule = order->schedule;
+    g_autoptr(FpvExactRun) exact = fpv_verification_exact_run(verification, verification->job,
+                                                              verification->exact_programs, &options, error);
+    other.exact = exact;
+    return exact && fpv_compare_exact_orders(verification, &other, error);
 }
 
-/* One order that shows a fault is enough. */
+/* After a fault, orders are tried only to learn what follows the tickets. */
+static bool try_orders(FpvVerification *verification, bool has_reported, GError **error)
+{
+    g_autoptr(GArray) faults = NULL;
+    g_autoptr(FpvOutcome) emulated = NULL; /* a GPU's own outputs may differ for other reasons than order */
+    for (const Order *order = orders; order < orders + G_N_ELEMENTS(orders); order++) {
+        if (!takes_one_order(verification) &&
+            (has_reported || !order->matters_to || !fpv_exact_programs_have(verification, order->matters_to)))
+            continue;
+        if (verification->gpu && !faults)
+            emulated = emulate(&faults, NULL, verification, FPV_SCHEDULE_FORWARD, error);
+        const FpvOutcome *forward =
+            verification->gpu ? emulated : ((const FpvBuildRun *)verification->runs->pdata[0])->outcome;
+        if (*error || !try_order(verification, order, forward, &has_reported, error)) {
+            g_prefix_error(error, "when %s: ", order->description);
+            return false;
+        }
+    }
+    return true;
+}
+
 bool fpv_check_other_orders(FpvVerification *verification, GError **error)
 {
-    if (fpv_verification_has_fault(verification, FPV_FAULT_RACE))
-        return true;
-    const unsigned known = verification->result->findings->len;
-    for (size_t i = 0; i < G_N_ELEMENTS(orders) && verification->result->findings->len == known; i++)
-        if (fpv_exact_programs_have(verification, orders[i].matters_to) &&
-            !try_order(verification, &orders[i], error))
-            return false;
-    return true;
+    const bool has_race = fpv_verification_has_fault(verification, FPV_FAULT_RACE);
+    FpvOrders *known = verification->orders =
+        g_malloc0(sizeof *known + verification->job->buffers->len * sizeof *known->buffers);
+    known->has_tickets = has_tickets(verification);
+    known->has_allowed_race = has_race && is_allowed(verification, FPV_FAULT_RACE);
+    GError *failure = NULL;
+    if (try_orders(verification, has_race && !known->has_allowed_race, &failure))
+        return fpv_require_one_order(verification, error);
+    g_propagate_error(error, failure);
+    return false;
+}
+
+bool fpv_order_moves_bits(const FpvVerification *verification)
+{
+    return fpv_exact_programs_have(verification, fpv_is_rounding_atomic) ||
+           (verification->orders && verification->orders->moves_bits);
 }

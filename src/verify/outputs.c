@@ -60,16 +60,19 @@ static bool ends_as_it_started(const FpvVerification *verification, unsigned buf
     return true;
 }
 
-/* Who takes a lock when is open, so the exact run loses track of it. One that was given back is no result.
- * Returns whether the buffer has no other. */
+/* A lock that was given back is no result. Returns whether the buffer has no other. */
 static bool set_locks_apart(FpvVerification *verification, unsigned buffer)
 {
     FpvExact *exact = verification->exact->pdata[buffer];
     if (!exact->integers || verification->blocks || !fpv_checker_use(verification->checker, buffer).is_lock)
         return false;
+    const FpvArray *initial = fpv_job_buffer(verification->job, buffer)->initial;
     size_t count = 0;
     for (size_t i = 0; i < exact->count; i++) {
-        if (exact->state[i] == FPV_EXACT_UNDECIDED && ends_as_it_started(verification, buffer, i)) {
+        const bool is_free = exact->state[i] == FPV_EXACT_UNDECIDED ||
+                             (fpv_exact_state_has_value(exact->state[i]) &&
+                              fpv_array_bits(exact->integers, i) == fpv_array_bits(initial, i));
+        if (is_free && ends_as_it_started(verification, buffer, i)) {
             exact->state[i] = FPV_EXACT_SKIPPED;
             count++;
         }

@@ -50,6 +50,14 @@ void fpv_check_beside_sample(FpvVerification *verification);
 /* other_orders.c. Once the builds have run: reports the faults that another order of threads brings out, and
  * leaves undecided what it changes. */
 bool fpv_check_other_orders(FpvVerification *verification, GError **error);
+/* After that: whether a build may round otherwise in another order. */
+bool fpv_order_moves_bits(const FpvVerification *verification);
+/* order_dependence.c. Once the runs are measured: says for which order their figures hold. */
+bool fpv_report_orders(FpvVerification *verification, GError **error);
+
+/* other_code.c. Whether an element of `used` is undecided, or may be the same in `other`. Either may be NULL.
+ */
+bool fpv_exact_elements_agree(const FpvExact *used, const FpvExact *other, size_t index);
 
 /* probe.c. Whether the kernels compute with what a buffer holds at the start, other than by adding to it,
  * taking a maximum or a minimum with it, or setting bits in it. The builds must have run. */
@@ -85,9 +93,10 @@ bool fpv_check_run_needs(const FpvBuildRun *run, GError **error);
 /* Emulates a build of a user's kernel under the checker, and fills the run's `faults`. */
 FpvOutcome *fpv_inspect_run(const FpvVerification *verification, FpvBuildRun *run,
                             const FpvEmuOptions *options, const FpvReplayOptions *replay, GError **error);
-/* The same for the first build, on other blocks or in another order. The caller frees *faults. */
-FpvOutcome *fpv_inspect_again(GArray **faults, const FpvVerification *verification, const GArray *blocks,
-                              FpvSchedule schedule, GError **error);
+/* The same for the first build, on other blocks or in another order. The caller frees *faults. `draws` may be
+ * NULL. */
+FpvOutcome *fpv_inspect_again(GArray **faults, FpvDraws *draws, const FpvVerification *verification,
+                              const GArray *blocks, FpvSchedule schedule, GError **error);
 /* Inspects the builds that a GPU is to run, and leaves them to the emulator if they could crash it. */
 bool fpv_inspect_before_gpu(FpvVerification *verification, GError **error);
 /* Rewords a failure of the exact run. Where that met a limit of ours, a build that a GPU would stop is the

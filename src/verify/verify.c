@@ -54,6 +54,7 @@ void fpv_verification_free(FpvVerification *verification)
     g_ptr_array_unref(verification->declared);
     fpv_job_free(verification->extended_job);
     g_hash_table_unref(verification->source_lines);
+    g_free(verification->orders);
     g_free(verification);
 }
 
@@ -206,6 +207,7 @@ static const struct {
     { fpv_find_own_nans, IF_CODE_IS_RUN, REFERENCE },
     { report_faults, IF_CODE_IS_RUN, UNTIMED },
     { measure_runs, ALWAYS, UNTIMED },
+    { fpv_report_orders, IF_CODE_IS_RUN, UNTIMED },
 };
 
 FpvVerification *fpv_verify(const FpvTask *task, const FpvVerifyOptions *options, GError **error)

@@ -51,8 +51,11 @@ typedef struct {
     FpvOutcome *outcome;     /* if the reference runs no code, only the outputs are kept */
     GArray *faults;          /* FpvFault: those that matter and that the exact run lacks */
     FpvUnwritten *unwritten; /* for each allocation; NULL if not looked for */
+    FpvDraws draws;          /* as the emulator ran it */
     FpvRunResult *result;
 } FpvBuildRun;
+
+typedef struct FpvOrders FpvOrders;
 
 /* Everything that a verification found, for those who look further. It borrows what it was made from. */
 typedef struct {
@@ -72,6 +75,7 @@ typedef struct {
     GArray *outputs;           /* unsigned: the buffers that are measured, in the order of a run's results */
     GPtrArray *runs;           /* FpvBuildRun, in the order of result->runs */
     GPtrArray *why_undecided;  /* private: warnings, for if an output is */
+    FpvOrders *orders;         /* private */
     GPtrArray *own_nans;       /* private */
     GHashTable *source_lines;  /* private */
 
@@ -113,6 +117,10 @@ FpvExactOptions fpv_verification_exact_options(const FpvVerification *verificati
 bool fpv_verification_has_faults(const FpvVerification *verification);
 /* Whether the exact run left undecided what depends on the finding of such a fault. */
 bool fpv_fault_leaves_undecided(const FpvFinding *finding);
+
+/* Whether a buffer has other exact values in other orders of threads, so that only the first can be measured
+ * against `exact`. */
+bool fpv_follows_order(const FpvVerification *verification, unsigned buffer);
 
 /* Adds the variable that buffer `index` is to the result's unset_symbols, with a warning. */
 void fpv_report_unset_variable(FpvVerification *verification, unsigned index);

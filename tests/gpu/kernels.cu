@@ -61,3 +61,8 @@ extern "C" __global__ void chatter(int *out)
     printf("chatter %d\n", threadIdx.x);
     out[threadIdx.x] = 7;
 }
+
+extern "C" __global__ void append(int *length, int *list)
+{
+    list[atomicAdd(length, 1)] = threadIdx.x;
+}

@@ -50,7 +50,7 @@ struct CuFunction {
     unsigned most_shared_bytes;
 };
 
-enum { KERNEL_COUNT = 8 };
+enum { KERNEL_COUNT = 9 };
 
 struct CuModule {
     int factor, launch_count;
@@ -175,6 +175,13 @@ static void chatter(const Launch *launch)
             printf("chatter %u\n", i);
         *element(launch, 0, i) = 7;
     }
+}
+
+/* The last thread draws first. */
+static void append(const Launch *launch)
+{
+    for (unsigned i = launch->threads; i-- > 0;)
+        *element(launch, 1, (*element(launch, 0, 0))++) = (int)i;
 }
 
 static CuResult run(const CuFunction *function, Launch launch, unsigned shared_bytes)
@@ -305,7 +312,8 @@ CuResult cuModuleLoadData(CuModule **module, const void *image)
     *module = allocate(sizeof **module);
     **module = (CuModule){ .prints = needs_symbol(image, "vprintf"),
                            .functions = { KERNEL(scale), KERNEL(count), KERNEL(store), KERNEL(through_shared),
-                                          KERNEL(meet), KERNEL(stall), KERNEL(descend), KERNEL(chatter) } };
+                                          KERNEL(meet), KERNEL(stall), KERNEL(descend), KERNEL(chatter),
+                                          KERNEL(append) } };
     return CU_SUCCESS;
 }
 

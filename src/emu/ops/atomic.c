@@ -4,8 +4,9 @@
 #include "emu/ops/handlers.h"
 #include "emu/ops/order.h"
 
-/* Where warps pause, one that may have taken a lock holds it until others have tried twice. */
-enum { TURNS_WITH_LOCK = 3 };
+/* Where warps pause, one that may have taken a lock holds it until others have tried twice, and every other
+ * one that draws a ticket is overtaken by those that draw after it. */
+enum { TURNS_WITH_LOCK = 3, TURNS_WITH_TICKET = 8 };
 
 uint64_t fpv_combine_integers(FpvAtomic operation, FpvType type, uint64_t old, uint64_t operand)
 {
@@ -57,6 +58,16 @@ static uint64_t new_value(const FpvWarp *warp, const FpvStep *step, FpvSpace spa
     return fpv_combine_integers(instruction->variant, instruction->type, old, operand);
 }
 
+static unsigned turns_to_idle(const FpvWarp *warp, const FpvInstruction *atomic)
+{
+    if (atomic->variant == FPV_ATOMIC_CAS)
+        return TURNS_WITH_LOCK;
+    const bool draws = atomic->destination_count && !fpv_types[atomic->type].is_float &&
+                       (atomic->variant == FPV_ATOMIC_ADD || atomic->variant == FPV_ATOMIC_INC ||
+                        atomic->variant == FPV_ATOMIC_DEC);
+    return draws && (warp->block->number + warp->index) % 2 == 0 ? TURNS_WITH_TICKET : 0;
+}
+
 void fpv_atomic_apply(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, unsigned lane)
 {
     if (access->region && access->region->space != FPV_SPACE_GLOBAL &&
@@ -72,9 +83,8 @@ void fpv_atomic_apply(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
         olds[element] = fpv_read_bytes(bytes, size);
         const uint64_t value = new_value(warp, step, access->region->space, element, lane, olds[element]);
         memcpy(bytes, &value, size);
-        if (warp->control->pauses_left && step->instruction->variant == FPV_ATOMIC_CAS &&
-            value != olds[element])
-            warp->control->idle_turns = TURNS_WITH_LOCK;
+        if (warp->control->pauses_left && value != olds[element])
+            warp->control->idle_turns = turns_to_idle(warp, step->instruction);
         fpv_region_mark_written(access->region);
     }
     for (unsigned element = 0; element < step->instruction->destination_count; element++)

@@ -54,6 +54,7 @@ void fpv_memcheck_new_block(void *context, FpvBlock *block)
     check->channels = g_hash_table_new(NULL, NULL);
     check->own_channels = g_ptr_array_new_with_free_func(fpv_channel_free);
     check->repeats = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    check->queues = fpv_queues_new(block->code);
     check->warps = g_new0(FpvWarpCheck, block->warp_count);
     for (unsigned index = 0; index < block->warp_count; index++) {
         make_sets(check->warps[index].known);
@@ -88,6 +89,7 @@ void fpv_memcheck_free_block(G_GNUC_UNUSED void *context, FpvBlock *block)
     g_hash_table_unref(check->stray_steps);
     g_hash_table_unref(check->channels);
     g_hash_table_unref(check->repeats);
+    g_clear_pointer(&check->queues, g_hash_table_unref);
     g_ptr_array_unref(check->own_channels);
     g_free(check);
 }
@@ -111,6 +113,8 @@ void fpv_memcheck_begin_block(G_GNUC_UNUSED void *context, FpvBlock *block)
     each_set(check->known, empty);
     empty(check->channels);
     empty(check->repeats);
+    if (check->queues)
+        empty(check->queues);
     g_ptr_array_set_size(check->own_channels, 0);
     for (unsigned index = 0; index < block->warp_count; index++) {
         FpvWarpCheck *warp = &check->warps[index];

@@ -101,6 +101,7 @@ static void end_launch(void *context, FpvMachine *machine)
     FPV_EACH(const FpvRegion, region, checker->touched)
         leave_region(fpv_region_check(region), machine->retries);
     g_ptr_array_set_size(checker->touched, 0);
+    fpv_draws_end_launch(checker, machine->retries);
     if (machine->retries && checker->next_phase == FPV_PHASE_MARKING)
         return;
     if (!machine->retries) {
@@ -157,6 +158,7 @@ FpvChecker *fpv_checker_new(void)
         .racy = g_ptr_array_new(),
         .block_numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
         .channels = g_hash_table_new(NULL, NULL),
+        .queues = g_hash_table_new(NULL, NULL),
         .own_channels = g_ptr_array_new_with_free_func(fpv_channel_free),
     };
     g_mutex_init(&checker->lock);
@@ -179,6 +181,7 @@ void fpv_checker_free(FpvChecker *checker)
     g_array_unref(checker->block_numbers);
     g_hash_table_unref(checker->channels);
     g_ptr_array_unref(checker->own_channels);
+    g_hash_table_unref(checker->queues);
     g_mutex_clear(&checker->lock);
     g_free(checker);
 }

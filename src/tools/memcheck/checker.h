@@ -50,6 +50,9 @@ FpvChecker *fpv_checker_new(void);
 void fpv_checker_free(FpvChecker *checker);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvChecker, fpv_checker_free)
 
+/* Races are still listed, but make no access suspect. */
+void fpv_checker_follow_races(FpvChecker *checker);
+
 /* For the list of one emulator. What the checker has found outlasts that. NULL gives NULL. */
 const FpvTool *fpv_checker_tool(const FpvChecker *checker);
 
@@ -83,6 +86,21 @@ typedef struct {
 } FpvAllocationUse;
 
 FpvAllocationUse fpv_checker_use(const FpvChecker *checker, unsigned allocation);
+
+typedef enum {
+    FPV_DRAW_TICKET, /* a number from a counter, or the head of a list */
+    FPV_DRAW_CLAIM,  /* anything else, as a lock or a slot of a hash table */
+    FPV_DRAW_KINDS
+} FpvDrawKind;
+
+/* The atomics of a run that return something. Runs with equal digests had the same threads come to each
+ * place in the same order, whichever build they are of. */
+typedef struct {
+    uint64_t digests[FPV_DRAW_KINDS];
+    unsigned contended; /* a bit for each kind with which threads met at one place in one launch */
+} FpvDraws;
+
+FpvDraws fpv_checker_draws(const FpvChecker *checker);
 
 /* One sentence on what happened, with blocks, threads and offsets. The caller frees it. */
 char *fpv_fault_describe(const FpvFault *fault);

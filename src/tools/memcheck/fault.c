@@ -51,6 +51,11 @@ static void mark_racy(FpvChecker *checker, const FpvRegion *region, int64_t offs
     memset(cells->facts->racy + offset, 1, (size_t)1 << cells->shift);
 }
 
+void fpv_checker_follow_races(FpvChecker *checker)
+{
+    checker->follows_races = true;
+}
+
 static bool is_listed(const GArray *faults, const FpvFault *fault)
 {
     FPV_EACH_IN(const FpvFault, known, faults)
@@ -77,7 +82,7 @@ void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, cons
                        .offset_bytes = offset,
                        .access_bytes = warp->block->code->steps[access.step].access_bytes };
     if (other) {
-        if (kind == FPV_FAULT_RACE)
+        if (kind == FPV_FAULT_RACE && !checker->follows_races)
             mark_racy(checker, region, offset);
         fault.other = describe_access(warp, *other, false);
         /* The write comes first: of two, the plain one, and else the later. */

@@ -5,6 +5,7 @@ core_sources += \
 	src/tools/memcheck/checker.c \
 	src/tools/memcheck/copies.c \
 	src/tools/memcheck/describe.c \
+	src/tools/memcheck/draws.c \
 	src/tools/memcheck/fault.c \
 	src/tools/memcheck/garbage.c \
 	src/tools/memcheck/masks.c \
@@ -12,6 +13,7 @@ core_sources += \
 	src/tools/memcheck/race.c \
 	src/tools/memcheck/regions.c \
 	src/tools/memcheck/watch.c
-cli_tests += tests/cli/test_faults.py tests/cli/test_unset.py
-EXTRA_DIST += tests/cli/faults.cu tests/cli/masks.cu tests/cli/ordering.cu tests/cli/unset.cu
+cli_tests += tests/cli/test_faults.py tests/cli/test_tickets.py tests/cli/test_unset.py
+EXTRA_DIST += tests/cli/faults.cu tests/cli/masks.cu tests/cli/ordering.cu tests/cli/tickets.cu \
+	tests/cli/unset.cu
 dist_doc_DATA += doc/races.md

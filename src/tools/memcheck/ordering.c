@@ -174,6 +174,8 @@ void fpv_memcheck_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAcces
     if (is_mbarrier && (instruction->variant == FPV_MBARRIER_COPY_ARRIVE ||
                         instruction->variant == FPV_MBARRIER_COPY_ARRIVE_NOINC))
         fpv_copies_synchronise(warp, FPV_COPY_WAIT_ALL, 0, access->lanes);
+    if (instruction->opcode == FPV_OP_ATOM)
+        fpv_memcheck_draw(warp, step, access);
     const bool waits =
         instruction->variant == FPV_MBARRIER_TEST || instruction->variant == FPV_MBARRIER_TEST_PARITY;
     const bool writes = is_mbarrier ? !waits : instruction->opcode != FPV_OP_LD;

@@ -155,6 +155,7 @@ typedef struct {
     GPtrArray *own_channels;
     GHashTable *stray_steps; /* those of which this worker has told */
     GHashTable *repeats;     /* a granule's place -> the threads that wrote its bits again */
+    GHashTable *queues;      /* of atomics in shared memory; NULL if the code draws nothing */
 } FpvBlockCheck;
 
 typedef enum {
@@ -172,6 +173,8 @@ struct FpvChecker {
     GHashTable *shared_facts; /* kernel and slot -> FpvRegionFacts */
     GHashTable *tracks_reads; /* a kernel and its way to a region -> uint8_t */
     GHashTable *faulty;       /* the kernels whose latest launch had faults */
+    FpvDraws draws;
+    bool follows_races;
 
     /* Of the launch, and of the attempt at it. */
     bool has_begun;
@@ -185,6 +188,8 @@ struct FpvChecker {
     GArray *block_numbers;               /* while searching: uint64_t, by serial - launch_serial */
     GHashTable *channels;                /* a place in global memory -> FpvChannel */
     GPtrArray *own_channels;
+    GHashTable *queues; /* of atomics in global memory */
+    FpvDraws new_draws;
     unsigned search_mark;
     struct {
         int held;
@@ -254,6 +259,11 @@ void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, cons
                          const FpvRegion *region, int64_t offset);
 /* Adds those of a launch that stands to the rest. */
 void fpv_faults_settle(FpvChecker *checker);
+
+/* draws.c */
+GHashTable *fpv_queues_new(const FpvCode *code);
+void fpv_memcheck_draw(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+void fpv_draws_end_launch(FpvChecker *checker, bool is_undone);
 
 /* masks.c */
 void fpv_memcheck_stray_lane(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvLaneFault how);

@@ -82,44 +82,13 @@ static FpvBytes updated(const Update *update, uint64_t bits)
     return out;
 }
 
-/* Records an atomic, and says whether other threads' atomics are known to reach its location. */
-static bool is_contended(const FpvWarp *warp, const FpvRegion *region, size_t offset, unsigned lane)
-{
-    const FpvBlock *block = warp->block;
-    FpvWorker *worker = fpv_worker(warp);
-    FpvContention *contention = &worker->reals->contention;
-    if (region->space == FPV_SPACE_LOCAL)
-        return false;
-    const bool is_shared = region->space == FPV_SPACE_SHARED;
-    if (!is_shared && block->machine->options.blocks) /* a block that is not run may come here too */
-        return true;
-    const uint64_t number = region->address >> (is_shared ? FPV_SHARED_SHIFT : FPV_REGION_SHIFT);
-    /* Locations that these bits fail to tell apart are merely taken for contended together. */
-    void *location =
-        GSIZE_TO_POINTER((uint64_t)block->machine->kernel << 52 ^ (number * 2 + is_shared) << 36 ^ offset);
-    void *thread = GSIZE_TO_POINTER((block->number << 10 | warp->index * FPV_WARP_SIZE | lane) + 1);
-
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&contention->lock);
-    if (g_hash_table_contains(contention->contended, location))
-        return true;
-    GHashTable *visits = is_shared ? worker->visits : contention->visits;
-    const void *first = g_hash_table_lookup(visits, location);
-    if (!first || first == thread) {
-        g_hash_table_insert(visits, location, thread);
-        return false;
-    }
-    g_hash_table_add(contention->contended, location);
-    return contention->has_news = true;
-}
-
-/* What a failed try returns serves only the next, and the loop ends alike whatever that was. */
+/* Threads draw in the emulator's order, but blocks outside a sample would draw too. What a failed try returns
+ * serves only the next, and the loop ends alike whatever that was. */
 static FpvMark return_mark(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access,
                            const Update *update)
 {
-    const unsigned lane = update->lane;
-    if (!fpv_exact_code(warp->block->code)->reads_returns || fpv_worker(warp)->mode != FPV_MODE_PROVE ||
-        !is_contended(warp, access->region, access->start + access->offset[lane], lane) ||
-        !fpv_plan(step)->returns ||
+    if (!fpv_plan(step)->returns || fpv_worker(warp)->mode != FPV_MODE_PROVE ||
+        !warp->block->machine->options.blocks || access->region->space != FPV_SPACE_GLOBAL ||
         (fpv_plan(step)->retries &&
          !fpv_bytes_match(&update->in[0], &update->in[1], fpv_worker(warp), update->size)))
         return FPV_MARK_PLAIN;

@@ -123,7 +123,6 @@ bool fpv_exact_bind(void *context, FpvMachine *machine, FpvCode *code, GError **
                           : step->instruction->destination_count == 1 ? fpv_exact_loaded_one
                                                                       : fpv_exact_loaded;
         exact->subtracts |= may_negate(step);
-        exact->reads_returns |= fpv_plan(step)->returns;
     }
     if (planning.proves)
         fpv_bind_sums(code, reals->options.estimates);

@@ -58,8 +58,7 @@ typedef struct {
     FpvExactStep *steps;
     uint32_t *registers;
     GBytes *integer_bases;
-    bool subtracts;     /* so that sums may cancel identically */
-    bool reads_returns; /* of atomics */
+    bool subtracts; /* so that sums may cancel identically */
 } FpvExactCode;
 
 #define FPV_EACH_STEP(step, code)                                                                            \

@@ -21,7 +21,8 @@ static const char *note_text(FpvNote note)
     case FPV_NOTE_IDLE_LANE:
         return "this involves a lane that takes no part, so what depends on its result is undecided";
     case FPV_NOTE_ATOMIC_RETURN:
-        return "what this atomic returns depends on the order of threads, so what depends on it is undecided";
+        return "what this atomic returns depends on the blocks outside the sample, so what depends on it is "
+               "undecided";
     default:
         return "a large constant is added and taken off again, which does nothing in exact arithmetic; "
                "if this rounding is meant, name the line with --rounds";

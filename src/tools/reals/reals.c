@@ -37,7 +37,6 @@ static void begin_launch(void *context, FpvMachine *machine)
 {
     FpvReals *reals = context;
     fpv_escalation_begin_launch(reals->escalation, machine->block_count, machine->element_count);
-    g_hash_table_remove_all(reals->contention.visits);
 }
 
 static void save_page(FpvUndoLog *log, const FpvRegion *region, size_t offset, size_t size_bytes)
@@ -54,14 +53,6 @@ static void exchange(FpvWarp *warp, G_GNUC_UNUSED const FpvStep *step, G_GNUC_UN
 static void barrier(FpvBlock *block, G_GNUC_UNUSED unsigned id, G_GNUC_UNUSED const FpvLanes waited[])
 {
     fpv_block_worker(block)->meetings++;
-}
-
-static void review_launch(void *context, FpvMachine *machine)
-{
-    FpvReals *reals = context;
-    if (reals->contention.has_news && !machine->has_failed)
-        fpv_machine_retry(machine);
-    reals->contention.has_news = false;
 }
 
 static void end_launch(void *context, FpvMachine *machine)
@@ -115,17 +106,14 @@ FpvReals *fpv_reals_new(const FpvRealsOptions *options)
                   .save_page = save_page,
                   .end_block = end_block,
                   .free_block = fpv_worker_free,
-                  .review_launch = review_launch,
                   .end_launch = end_launch,
                   .exchange = exchange,
                   .barrier = barrier },
         .options = *options,
         .fine_words = options->precision ? fpv_interval_words(options->precision) : 0,
         .escalation = options->escalation ? options->escalation : fpv_escalation_new(options->precision != 0),
-        .contention = { .contended = g_hash_table_new(NULL, NULL), .visits = g_hash_table_new(NULL, NULL) },
         .codes = g_ptr_array_new(),
     };
-    g_mutex_init(&reals->contention.lock);
     fpv_escalation_begin_replay(reals->escalation);
     return reals;
 }
@@ -134,9 +122,6 @@ void fpv_reals_free(FpvReals *reals)
 {
     if (!reals->options.escalation)
         fpv_escalation_free(reals->escalation);
-    g_mutex_clear(&reals->contention.lock);
-    g_hash_table_unref(reals->contention.contended);
-    g_hash_table_unref(reals->contention.visits);
     g_ptr_array_unref(reals->codes);
     g_free(reals);
 }

@@ -6,23 +6,12 @@
 #include "tools/reals/observation.h"
 #include "tools/reals/shadow_runs.h"
 
-/* What an atomic returns depends on order if another thread's atomic reaches the same location in the same
- * launch. The first of them cannot know that, so an attempt that finds new contention is retried. Nothing is
- * recorded for a program that reads no atomic's return. */
-typedef struct {
-    GMutex lock;
-    GHashTable *contended; /* locations, with their kernel */
-    GHashTable *visits;    /* location in global memory -> the first thread there in this attempt, plus 1 */
-    bool has_news;
-} FpvContention;
-
 struct FpvReals {
     FpvTool tool;
     FpvRealsOptions options;
     const FpvMachine *machine;
     size_t fine_words;
     FpvEscalation *escalation;
-    FpvContention contention;
     GPtrArray *codes; /* FpvExactCode */
     uint64_t serials;
     uint64_t work, kept_work; /* atomic; and as it was before this attempt */
@@ -65,7 +54,6 @@ typedef struct {
     uint32_t meetings;          /* barriers and exchanges so far */
     GHashTable *poisoned; /* a region, or NULL for all -> FpvMark: what this block may have left anywhere */
     bool may_meet_poison; /* or pending stores: since it has left some, or since blocks interact */
-    GHashTable *visits;   /* of shared memory, by atomics that return */
 } FpvWorker;
 
 /* FpvWarp.extra. */

@@ -19,7 +19,6 @@ void fpv_worker_new(void *context, FpvBlock *block)
         .dependencies = { reals->escalation, .edges = g_array_new(FALSE, FALSE, sizeof(uint64_t)) },
         .possible_bytes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .poisoned = g_hash_table_new(NULL, NULL),
-        .visits = g_hash_table_new(NULL, NULL),
     };
     worker->pool.values = g_malloc_n(FPV_POOL_VALUES, worker->pool.stride_bytes);
     const FpvTier *finest = worker->tiers[reals->options.precision != 0];
@@ -63,7 +62,6 @@ void fpv_worker_begin(G_GNUC_UNUSED void *context, FpvBlock *block)
     if (worker->may_meet_poison)
         g_hash_table_remove_all(worker->poisoned);
     worker->may_meet_poison = block->code->blocks_interact;
-    g_hash_table_remove_all(worker->visits);
     fpv_history_forget(&worker->history);
     for (FpvRegion *region = block->shared; region < block->shared + block->shared_count; region++)
         fpv_shadow_reset(fpv_region_shadow(region));
@@ -106,7 +104,6 @@ void fpv_worker_free(G_GNUC_UNUSED void *context, FpvBlock *block)
     fpv_tier_free(worker->tiers[0]);
     fpv_tier_free(worker->tiers[1]);
     g_ptr_array_unref(worker->matrix_rows);
-    g_hash_table_unref(worker->visits);
     g_free(worker->pool.values);
     g_hash_table_unref(worker->poisoned);
     g_hash_table_unref(worker->possible_bytes);
