@@ -100,6 +100,30 @@ __global__ void halve_mended(const float *x, float *y, int n)
         y[i] = x[i] / 2;
 }
 
+// Heat in a ring, for a time of 60. The steps must be no longer than 0.5.
+// launch: --grid 1 --block 64 --arg 'inout:rand:f32:64:uniform(300,301)'
+__global__ void ring(float *t)
+{
+    const int i = threadIdx.x;
+    for (int step = 0; step < 100; step++) {
+        const float flow = t[(i + 63) % 64] - 2 * t[i] + t[(i + 1) % 64];
+        __syncthreads();
+        t[i] += 0.6f * flow; // instability
+        __syncthreads();
+    }
+}
+
+__global__ void ring_mended(float *t)
+{
+    const int i = threadIdx.x;
+    for (int step = 0; step < 150; step++) {
+        const float flow = t[(i + 63) % 64] - 2 * t[i] + t[(i + 1) % 64];
+        __syncthreads();
+        t[i] += 0.4f * flow;
+        __syncthreads();
+    }
+}
+
 // launch: --grid 1 --block 64 --arg 'in:rand:f32:64:uniform(0,120)' --arg out:f32:64
 __global__ void softplus(const float *x, float *y)
 {

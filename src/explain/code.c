@@ -37,7 +37,7 @@ int fpv_places_find(const GArray *places, FpvPlace place)
 }
 
 /* A header's function has one PTX line, and takes the place of each call that it is inlined into. */
-static void *key_of(const FpvInstruction *instruction)
+void *fpv_instruction_key(const FpvInstruction *instruction)
 {
     return GSIZE_TO_POINTER((size_t)instruction->ptx_line * 0x100000001 + (size_t)instruction->place.line);
 }
@@ -49,10 +49,10 @@ GHashTable *fpv_instruction_set_new(void)
 
 void fpv_instruction_set_add(GHashTable *set, const FpvInstruction *instruction)
 {
-    g_hash_table_add(set, key_of(instruction));
+    g_hash_table_add(set, fpv_instruction_key(instruction));
 }
 
 bool fpv_instruction_set_has(GHashTable *set, const FpvInstruction *instruction)
 {
-    return g_hash_table_contains(set, key_of(instruction));
+    return g_hash_table_contains(set, fpv_instruction_key(instruction));
 }

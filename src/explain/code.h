@@ -26,7 +26,9 @@ static inline FpvPlace fpv_place_at(const GArray *places, unsigned index)
     return g_array_index(places, FpvPlace, index);
 }
 
-/* A set of instructions that holds their copies too, such as those that the emulator runs. */
+/* What an instruction shares with its copies, such as those that the emulator runs. */
+void *fpv_instruction_key(const FpvInstruction *instruction);
+/* A set of instructions that holds their copies too. */
 GHashTable *fpv_instruction_set_new(void);
 void fpv_instruction_set_add(GHashTable *set, const FpvInstruction *instruction);
 bool fpv_instruction_set_has(GHashTable *set, const FpvInstruction *instruction);

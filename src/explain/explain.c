@@ -21,9 +21,7 @@ static bool is_alike(const FpvCriterion *criterion, const FpvSubject *subject, c
 static bool needs_trace(const FpvInquiry *inquiry, const FpvSubject *subject)
 {
     const FpvCriterion *criterion = &inquiry->criterion;
-    bool has_large_error = false;
-    FPV_EACH_IN(FpvElement, element, subject->wrong)
-        has_large_error |= fpv_element_is_large(criterion, element);
+    const bool has_large_error = fpv_has_large_error(criterion, subject->wrong);
     FPV_EACH(const FpvSubject, other, inquiry->subjects)
         if (other->is_traced && other->run->job == subject->run->job && is_alike(criterion, subject, other) &&
             (inquiry->result->findings->len > 0 || !has_large_error))

@@ -8,7 +8,7 @@ static double largest_magnitude(const FpvExact *exact)
 {
     double largest = 0;
     for (size_t i = 0; i < exact->count; i++) {
-        if (exact->state[i] != FPV_EXACT_PROVEN)
+        if (!fpv_exact_state_has_value(exact->state[i]))
             continue;
         const FpvValue value = fpv_exact_get(exact, i);
         const double magnitude = fabs(value.scale ? ldexp(value.hi, value.scale) : value.hi);
@@ -25,18 +25,18 @@ void fpv_criterion_init(FpvCriterion *criterion, const FpvVerification *verifica
                                  .exact = exact,
                                  .limit_ulps = limit_ulps,
                                  .has_faults = fpv_verification_has_faults(verification),
-                                 .large = g_new0(double, exact->len) };
+                                 .scaled_ulp = g_new0(double, exact->len) };
     FPV_EACH_IN(unsigned, buffer, criterion->outputs) {
         const FpvExact *values = exact->pdata[*buffer];
         if (values && !values->integers)
-            criterion->large[*buffer] =
-                limit_ulps * fpv_ulp(values->type, (FpvValue){ .hi = largest_magnitude(values) });
+            criterion->scaled_ulp[*buffer] =
+                fpv_ulp(values->type, (FpvValue){ .hi = largest_magnitude(values) });
     }
 }
 
 void fpv_criterion_clear(FpvCriterion *criterion)
 {
-    g_free(criterion->large);
+    g_free(criterion->scaled_ulp);
 }
 
 GArray *fpv_elements_new(void)
@@ -115,6 +115,14 @@ GArray *fpv_wrong_elements(const FpvCriterion *criterion, const FpvOutcome *outc
         }
     }
     return wrong;
+}
+
+bool fpv_has_large_error(const FpvCriterion *criterion, const GArray *elements)
+{
+    FPV_EACH_IN(FpvElement, element, elements)
+        if (fpv_element_is_large(criterion, element))
+            return true;
+    return false;
 }
 
 /* Roughly the correct bits of a wrong float, so that an infinity is no worse than nonsense. */

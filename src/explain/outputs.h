@@ -4,14 +4,14 @@
 #include "explain/tag.h"
 #include "verify/verify.h"
 
-/* What outputs are held to. It borrows all but `large`. */
+/* What outputs are held to. It borrows all but `scaled_ulp`. */
 typedef struct {
     const FpvJob *job;
     const GArray *outputs;  /* unsigned: the buffers to look at */
     const GPtrArray *exact; /* FpvExact, by buffer */
     double limit_ulps;
-    bool has_faults; /* so an undecided element may hold anything */
-    double *large;   /* by buffer: the limit in ULPs of its largest exact magnitude, as a distance */
+    bool has_faults;    /* so an undecided element may hold anything */
+    double *scaled_ulp; /* by buffer: the ULP of its largest exact magnitude, or 0 for integers */
 } FpvCriterion;
 
 void fpv_criterion_init(FpvCriterion *criterion, const FpvVerification *verification, const GPtrArray *exact,
@@ -44,8 +44,10 @@ GArray *fpv_wrong_elements(const FpvCriterion *criterion, const FpvOutcome *outc
 /* Whether the scaled error is past the limit too. */
 static inline bool fpv_element_is_large(const FpvCriterion *criterion, const FpvElement *element)
 {
-    return element->miss.distance > criterion->large[element->buffer];
+    return element->miss.distance > criterion->limit_ulps * criterion->scaled_ulp[element->buffer];
 }
+
+bool fpv_has_large_error(const FpvCriterion *criterion, const GArray *elements);
 
 /* How many bits of accuracy `after` has over `before`, from -64 to 64. */
 double fpv_bits_gained(const FpvCriterion *criterion, FpvMiss before, FpvMiss after);

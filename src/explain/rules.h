@@ -10,8 +10,10 @@ void fpv_fold_faults(FpvInquiry *inquiry);
 void fpv_check_device(FpvInquiry *inquiry, const FpvSubject *subject, const char *folder);
 
 /* What is looked for once in each job, in this order: in accumulator.c, values that go round a loop through
- * an integer; in atomics.c, sums that depend on their order. */
-#define FPV_JOB_SEARCHES fpv_find_integer_accumulators, fpv_find_atomic_orders
+ * an integer; in instability.c, errors that are multiplied step after step; in atomics.c, sums that depend on
+ * their order; in drift.c, roundings of a state that add up. */
+#define FPV_JOB_SEARCHES                                                                                     \
+    fpv_find_integer_accumulators, fpv_find_instability, fpv_find_atomic_orders, fpv_find_drift
 typedef bool FpvJobSearch(FpvInquiry *inquiry, FpvSubject *subject, GError **error);
 FpvJobSearch FPV_JOB_SEARCHES;
 

@@ -274,8 +274,6 @@ FpvTrace *fpv_trace(const FpvRunConfig *config, GArray *elements, double limit_u
         g_array_prepend_val(trace->places, (FpvPlace){ 0 });
     g_array_set_size(trace->places, MIN(trace->places->len, (unsigned)FPV_MAX_SITES));
     trace->lines = g_new0(FpvLineTrace, trace->places->len);
-    for (unsigned i = 0; elements && i < elements->len; i++)
-        g_array_index(elements, FpvElement, i).tag = 0;
     Tracer tracer = { trace, elements, CLAMP(limit_ulps, 1, ordinary_function_ulps),
                       FPV_SIMD_PICK(fpv_vote) };
     const FpvObserver observer = { &tracer, new_worker, observe, free_worker };

@@ -2,13 +2,18 @@
 
 #include "truth/replay.h"
 
+static const FpvRecording *recording_of(const FpvRunConfig *config)
+{
+    return config->recording ? config->recording : config->run->recording;
+}
+
 static FpvDevice *new_emulator(const FpvRunConfig *config, const FpvTool *tool, GError **error)
 {
     FpvEmuOptions options = fpv_verification_emulation(config->verification);
     options.activity = tool ? "reference" : NULL;
     options.blocks = config->blocks;
     options.schedule = config->schedule;
-    options.one_block_at_a_time = fpv_verification_has_faults(config->verification);
+    options.one_block_at_a_time = config->is_serial || fpv_verification_has_faults(config->verification);
     options.tools[0] = tool;
     return fpv_emulator_new((const FpvProgram *const *)config->programs->pdata, config->programs->len,
                             &options, error);
@@ -17,7 +22,7 @@ static FpvDevice *new_emulator(const FpvRunConfig *config, const FpvTool *tool, 
 FpvOutcome *fpv_run_on_bits(const FpvRunConfig *config, const FpvTool *tool, GError **error)
 {
     g_autoptr(FpvDevice) emulator = new_emulator(config, tool, error);
-    return emulator ? fpv_replay(config->run->recording, emulator, NULL, error) : NULL;
+    return emulator ? fpv_replay(recording_of(config), emulator, NULL, error) : NULL;
 }
 
 static FpvPlanOptions planning(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context)
@@ -30,12 +35,22 @@ static FpvPlanOptions planning(const FpvRunConfig *config, FpvPolicyFunction *po
                              .context = context };
 }
 
+static FpvExactRun *estimate(const FpvRunConfig *config, FpvPlanOptions plan, const FpvTap *tap)
+{
+    g_autoptr(FpvReals) reals = fpv_reals_new(&(FpvRealsOptions){ FPV_MODE_ESTIMATE, .planning = plan });
+    g_autoptr(FpvTappedReals) tapped = tap ? fpv_tapped_reals_new(reals, tap) : NULL;
+    g_autoptr(FpvDevice) emulator = new_emulator(config, fpv_reals_tool(reals), NULL);
+    return emulator ? fpv_replay_on_reals(recording_of(config), emulator, reals, NULL, NULL) : NULL;
+}
+
 FpvExactRun *fpv_run_estimate(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context)
 {
-    g_autoptr(FpvReals) reals =
-        fpv_reals_new(&(FpvRealsOptions){ FPV_MODE_ESTIMATE, .planning = planning(config, policy, context) });
-    g_autoptr(FpvDevice) emulator = new_emulator(config, fpv_reals_tool(reals), NULL);
-    return emulator ? fpv_replay_on_reals(config->run->recording, emulator, reals, NULL, NULL) : NULL;
+    return estimate(config, planning(config, policy, context), NULL);
+}
+
+FpvExactRun *fpv_run_tapped(const FpvRunConfig *config, const FpvTap *tap)
+{
+    return estimate(config, planning(config, NULL, NULL), tap);
 }
 
 typedef struct {
@@ -58,8 +73,10 @@ FpvExactRun *fpv_run_traced(const FpvRunConfig *config, const FpvObserver *obser
     g_autoptr(FpvReals) tracer = fpv_tracer_new(&plan, observer);
     g_autoptr(FpvDevice) emulator = new_emulator(config, fpv_reals_tool(tracer), error);
     FpvExactRun *run =
-        emulator ? fpv_replay_on_reals(config->run->recording, emulator, tracer, NULL, error) : NULL;
-    const FpvCall *mark = fpv_recording_last_mark(config->run->recording);
+        emulator ? fpv_replay_on_reals(recording_of(config), emulator, tracer, NULL, error) : NULL;
+    for (unsigned i = 0; elements && i < elements->len; i++)
+        g_array_index(elements, FpvElement, i).tag = 0;
+    const FpvCall *mark = fpv_recording_last_mark(recording_of(config));
     for (unsigned buffer = 0; run && elements && buffer < run->buffers->len; buffer++)
         fpv_reals_each_tag(tracer, fpv_mark_shows(mark, buffer), tag_element, &(Tagged){ elements, buffer });
     return run;

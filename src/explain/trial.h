@@ -3,16 +3,19 @@
 
 #include "explain/code.h"
 #include "explain/outputs.h"
+#include "tools/trace/tap.h"
 #include "tools/trace/tracer.h"
 
 /* What is run, and how. It borrows everything. */
 typedef struct {
     const FpvVerification *verification;
-    const FpvBuildRun *run;    /* for its job and the recording of that */
-    const GPtrArray *programs; /* FpvProgram, one for each launch */
-    const GArray *blocks;      /* as in FpvEmuOptions */
-    unsigned schedule;         /* FpvSchedule */
-    bool inlines_library;      /* a build's own code, whose math functions rely on their roundings */
+    const FpvBuildRun *run;        /* for its job and the recording of that */
+    const GPtrArray *programs;     /* FpvProgram, one for each launch */
+    const GArray *blocks;          /* as in FpvEmuOptions */
+    unsigned schedule;             /* FpvSchedule */
+    bool inlines_library;          /* a build's own code, whose math functions rely on their roundings */
+    bool is_serial;                /* one block at a time, in order */
+    const FpvRecording *recording; /* NULL, or what is replayed in place of the run's */
 } FpvRunConfig;
 
 /* On bits. `tool` may be NULL. */
@@ -23,6 +26,8 @@ typedef FpvPolicy FpvPolicyFunction(void *context, const FpvInstruction *instruc
 
 /* On real numbers without bounds. NULL if the kernel fails with that arithmetic. */
 FpvExactRun *fpv_run_estimate(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context);
+/* The same with nothing rounded, but for what the tap asks. */
+FpvExactRun *fpv_run_tapped(const FpvRunConfig *config, const FpvTap *tap);
 /* Under the tracer. `policy` may be NULL, and has the observer's context. Sets the tag of each of `elements`,
  * which may be NULL. */
 FpvExactRun *fpv_run_traced(const FpvRunConfig *config, const FpvObserver *observer,

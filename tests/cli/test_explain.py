@@ -8,8 +8,8 @@ import helper
 
 TWINS = helper.SOURCE / "data/examples/twins.cu"
 KINDS = helper.SOURCE / "tests/explain/kinds.cu"
-CAUSES = ("out-of-bounds race aliasing uninitialised warp-mask unwritten overflow underflow invalid "
-          "atomic-order contraction branch-flip cancellation accumulation approximation truncation").split()
+CAUSES = ("out-of-bounds race aliasing uninitialised warp-mask unwritten instability overflow underflow "
+          "invalid atomic-order contraction branch-flip cancellation accumulation approximation truncation").split()
 
 
 class Marked(NamedTuple):

@@ -1,2 +1,3 @@
 core_sources += \
+	src/tools/trace/tap.c \
 	src/tools/trace/tracer.c
