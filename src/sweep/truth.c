@@ -18,6 +18,9 @@ static FpvExact *run_exactly(FpvSweepTruth *truth, FpvArray *inputs, GError **er
     FpvExactOptions options = fpv_verification_exact_options(truth->preflight);
     options.emulation.threads = 1;
     options.emulation.progress = NULL;
+    /* One function has no steps for errors to grow over, so a proof always costs a fixed multiple. */
+    if (options.truth.method == FPV_TRUTH_AUTO)
+        options.truth.method = FPV_TRUTH_PROVEN;
     options.unchecked = truth->is_cuda_function;
     g_autoptr(FpvExactRun) run =
         fpv_verification_exact_run(truth->preflight, job, truth->preflight->exact_programs, &options, error);

@@ -5,10 +5,11 @@
 
 enum { FIRST_PRECISION = 256, MIN_PRECISION = 64, DEFAULT_MAX_PRECISION = 4096, BLIND_PRECISION = 1024 };
 
-/* Costs, as fpv_ladder_prepare counts them: about a second of one core, and about a minute. They are counts
- * and not times, so that a result is the same on any machine. A proof is cheap too if it takes no longer than
- * a few replays in the fast tier. */
+/* Costs, as fpv_ladder_prepare counts them: about a second of one core, ten seconds, and a minute. They are
+ * counts and not times, so that a result is the same on any machine. A proof is cheap too if it takes no
+ * longer than a few replays in the fast tier. */
 #define CHEAP_COST 0x1p18
+#define BLIND_COST 0x1p21
 #define DEAR_COST 0x1p24
 #define CHEAP_SHARE (1.0 / 32)
 
@@ -64,8 +65,13 @@ static bool replay(Derivation *derivation, FpvLadder *ladder, GError **error)
     return true;
 }
 
-/* 0 if there is none that could help. Errors that run away within a launch are not seen to, so estimates that
- * have nothing to go by try just one precision, and a generous one. */
+/* Errors that run away within a launch are not seen to, so there estimates have nothing to go by. */
+static bool is_blind(const Derivation *derivation, const FpvLadder *ladder)
+{
+    return ladder->reals.estimates && !derivation->proofs.growth.runaway_step;
+}
+
+/* 0 if there is none that could help. */
 static unsigned next_precision(const Derivation *derivation, const FpvLadder *ladder)
 {
     const unsigned now = ladder->reals.precision, limit = derivation->limit;
@@ -74,8 +80,8 @@ static unsigned next_precision(const Derivation *derivation, const FpvLadder *la
     if (MAX(now, (unsigned)FPV_BALL_PRECISION) >= limit || needed > 2.0 * limit ||
         (ladder->reals.estimates && limit < FIRST_PRECISION))
         return 0;
-    const bool is_blind = ladder->reals.estimates && !derivation->proofs.growth.runaway_step;
-    uint64_t next = now ? 2 * (uint64_t)now : is_blind ? BLIND_PRECISION : FIRST_PRECISION;
+    uint64_t next = now ? 2 * (uint64_t)now : FIRST_PRECISION;
+    next = is_blind(derivation, ladder) ? MAX(2 * next, BLIND_PRECISION) : next;
     while ((double)next < needed)
         next *= 2;
     return (unsigned)MIN(next, limit);
@@ -102,7 +108,10 @@ static bool climb_dearly(Derivation *derivation, FpvLadder *ladder, GError **err
         const double cost = fpv_ladder_prepare(ladder, next);
         const bool is_owed = derivation->options->truth.max_precision ||
                              (derivation->recording->mark_count <= 1 && next == FIRST_PRECISION);
-        if (!is_owed && (cost > DEAR_COST || ladder->has_stalled)) {
+        const double allowance = !ladder->has_stalled           ? DEAR_COST
+                                 : is_blind(derivation, ladder) ? BLIND_COST
+                                                                : 0;
+        if (!is_owed && cost > allowance) {
             derivation->declined = ladder->has_stalled ? derivation->declined : next;
             break;
         }

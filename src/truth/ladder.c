@@ -48,7 +48,8 @@ bool fpv_ladder_replay(FpvExactRun **run, FpvLadder *ladder, const FpvRecording 
     const FpvHardness before = ladder->hardness;
     ladder->hardness = (FpvHardness){ 0 };
     ladder->growth = (FpvGrowth){ .stops = may_stop };
-    const FpvRealsReplay how = { checker, options->listener, &ladder->growth, &ladder->hardness };
+    const FpvRealsReplay how = { checker, options->listener, &ladder->growth, &ladder->hardness,
+                                 options->unjudged };
     *run = fpv_replay_on_reals(recording, emulator, reals, &how, error);
     ladder->work = (double)fpv_reals_work(reals);
     if (fpv_ladder_has_stopped(ladder)) {

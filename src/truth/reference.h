@@ -20,6 +20,7 @@ typedef struct {
     FpvEmuOptions emulation;         /* without tools */
     bool unchecked;                  /* no checker: every element counts as written, and none as raced */
     const FpvMarkListener *listener; /* may be NULL */
+    const bool *unjudged;            /* may be NULL; by buffer: not worth another replay */
 } FpvExactOptions;
 
 typedef struct {

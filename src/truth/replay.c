@@ -6,6 +6,7 @@ typedef struct {
     uint64_t mark_count;
 } Readers;
 
+/* `hardness` may be NULL. */
 static FpvExactRun *read_all(FpvHardness *hardness, const Readers *readers, const FpvDevice *emulator,
                              const FpvCall *mark, GError **error)
 {
@@ -13,9 +14,11 @@ static FpvExactRun *read_all(FpvHardness *hardness, const Readers *readers, cons
     for (unsigned buffer = 0; buffer < emulator->buffers->len; buffer++) {
         const unsigned allocation = fpv_mark_shows(mark, buffer);
         FpvExact *exact = NULL;
+        FpvHardness unwanted = { 0 };
+        const bool counts = hardness && !(readers->how.unjudged && readers->how.unjudged[buffer]);
         if (fpv_device_buffer(emulator, allocation) &&
             !fpv_reals_read(
-                &exact, hardness, readers->reals, allocation,
+                &exact, counts ? hardness : &unwanted, readers->reals, allocation,
                 readers->how.checker ? fpv_checker_written(readers->how.checker, allocation) : NULL, error))
             return NULL;
         g_ptr_array_add(run->buffers, exact);
@@ -32,7 +35,7 @@ static bool at_mark(void *context, FpvDevice *emulator, uint64_t number, const F
         return false;
     if (!listener || !listener->wants(listener->context, number))
         return true;
-    g_autoptr(FpvExactRun) so_far = read_all(&(FpvHardness){ 0 }, readers, emulator, mark, error);
+    g_autoptr(FpvExactRun) so_far = read_all(NULL, readers, emulator, mark, error);
     if (so_far)
         listener->hear(listener->context, number, (const FpvExact *const *)so_far->buffers->pdata);
     return so_far != NULL;
@@ -42,11 +45,11 @@ FpvExactRun *fpv_replay_on_reals(const FpvRecording *recording, FpvDevice *emula
                                  const FpvRealsReplay *how, GError **error)
 {
     Readers readers = { reals, how ? *how : (FpvRealsReplay){ 0 }, recording->mark_count };
-    FpvHardness unwanted = { 0 }, *hardness = readers.how.hardness ? readers.how.hardness : &unwanted;
     g_autoptr(FpvOutcome) bits = fpv_replay(
         recording, emulator, &(FpvReplayOptions){ .at_mark = at_mark, .context = &readers }, error);
     FpvExactRun *run =
-        bits ? read_all(hardness, &readers, emulator, fpv_recording_last_mark(recording), error) : NULL;
+        bits ? read_all(readers.how.hardness, &readers, emulator, fpv_recording_last_mark(recording), error)
+             : NULL;
     if (!run)
         return NULL;
     /* Why values became undecided matters only if an output did. */

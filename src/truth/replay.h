@@ -8,7 +8,8 @@ typedef struct {
     const FpvChecker *checker; /* among the emulator's tools */
     const FpvMarkListener *listener;
     FpvGrowth *growth;
-    FpvHardness *hardness; /* gains that of the values returned */
+    FpvHardness *hardness; /* gains that of the values returned, */
+    const bool *unjudged;  /* but for these buffers */
 } FpvRealsReplay;
 
 /* `emulator` is new, and has `reals` among its tools. `how` and each of its parts may be NULL. The run's

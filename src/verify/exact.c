@@ -31,6 +31,10 @@ bool fpv_find_exact(FpvVerification *verification, GError **error)
     FpvExactOptions options = fpv_verification_exact_options(verification);
     const FpvMarkListener listener = fpv_step_track_listener(verification->steps);
     options.listener = &listener;
+    g_autofree bool *unjudged = g_new(bool, verification->job->buffers->len);
+    for (unsigned buffer = 0; buffer < verification->job->buffers->len; buffer++)
+        unjudged[buffer] = !fpv_buffer_is_wanted(verification, buffer);
+    options.unjudged = unjudged;
     g_autoptr(FpvExactRun) run = fpv_verification_exact_run(verification, verification->job,
                                                             verification->exact_programs, &options, error);
     if (!run ||
