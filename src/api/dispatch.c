@@ -41,9 +41,11 @@ static char *report_results(const FpvCheck *check, const char *const *outputs, G
         if (shown)
             g_string_append_printf(text, "%s%s", text->len ? "\n" : "", shown);
     }
+    FpvPlotOptions plots = check->request->plots;
+    plots.files = (const char *const *)check->request->operands->pdata;
     for (; *outputs; outputs++)
-        if (!fpv_report_write(*outputs, (const FpvResult *const *)results->pdata, results->len,
-                              check->request->plot_kinds, error))
+        if (!fpv_report_write(*outputs, (const FpvResult *const *)results->pdata, results->len, &plots,
+                              error))
             return NULL;
     return g_strdup(text->str);
 }
@@ -70,9 +72,14 @@ static char *report(const FpvCheck *check, GError **error)
         return report_regression(first, outputs, check->style, error);
     if (check->request->operands->len > 1 || !fpv_document_is(&fpv_night_kind, first))
         return report_results(check, outputs, error);
+    if (check->request->plots.names || check->request->plots.outputs)
+        return fpv_fail_null(
+            error, FPV_ERROR_INPUT,
+            "%s is a history, whose plots go by case: --names and --plot-outputs are for results", first);
     g_autoptr(FpvPage) trend = fpv_trend_page(first, error);
     if (!trend)
         return NULL;
+    fpv_page_restyle(trend, &check->request->plots);
     for (const char *const *output = outputs; *output; output++)
         if (!fpv_page_write(*output, trend, error))
             return NULL;

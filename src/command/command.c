@@ -21,7 +21,7 @@ static bool write_outputs(const FpvResult *result, const FpvRequest *request, GE
         if (!g_str_equal(*path, "-") && !fpv_document_save(&fpv_result_kind, result, *path, error))
             return false;
     for (const char *const *path = request->plot; path && *path; path++)
-        if (!fpv_report_write(*path, &result, 1, request->plot_kinds, error))
+        if (!fpv_report_write(*path, &result, 1, &request->plots, error))
             return false;
     return true;
 }

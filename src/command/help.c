@@ -54,7 +54,11 @@ const FpvHelpPage fpv_help_pages[FPV_COMMAND_COUNT] = {
     [FPV_COMMAND_REPORT] = { "report RESULT.json... -o FILE", "Draw stored results as a page, plot or table",
                              NULL,
                              "  fpverify report before.json after.json -o report.html\n"
-                             "  fpverify report result.json --plots histogram -o figure.pdf\n" },
+                             "  fpverify report result.json --plots histogram -o figure.pdf\n"
+                             "  fpverify report before.json after.json --plots steps-absolute --names "
+                             "before,after \\\n"
+                             "      --title 'Heat equation' --plot-size 3.4x2.6 --no-caption -o "
+                             "figure.pdf\n" },
 };
 
 const char *fpv_help_expand(const char *text)

@@ -16,6 +16,7 @@ enum {
     KERNELS = FPV_COMMANDS_OF_KERNELS,
     BUILT = KERNELS | SWEEP,
     MEASURED = BUILT | COMPARE,
+    PLOTTED = MEASURED | REGRESS | REPORT,
     ALL = FPV_COMMANDS_ALL,
 };
 
@@ -264,12 +265,23 @@ static bool read_shard(FpvRequest *request, const char *text, GError **error)
     return true;
 }
 
+static bool read_plots(FpvRequest *request, const char *text, GError **error)
+{
+    return fpv_plot_kinds_parse(&request->plots.kinds, text, error);
+}
+
+static bool read_plot_size(FpvRequest *request, const char *text, GError **error)
+{
+    return fpv_plot_size_parse(&request->plots, text, error);
+}
+
 #define FIELD(how, field)                                                                                    \
     .kind = FPV_VALUE_##how, .offset = offsetof(FpvRequest, field),                                          \
     .size = sizeof(((FpvRequest *)NULL)->field)
 #define READ(field, reader) .kind = FPV_VALUE_OTHER, .offset = offsetof(FpvRequest, field), .read = reader
 #define INPUT .path = FPV_PATH_READ
 #define OUTPUT .path = FPV_PATH_WRITTEN
+#define PLOTS .shapes_plots = true
 
 /* clang-format off */
 const FpvOption fpv_options[] = {
@@ -351,11 +363,24 @@ const FpvOption fpv_options[] = {
     { "json", "FILE", MEASURED | REGRESS, "Write the result. With -, it is all that goes to standard output.",
       FIELD(TEXTS, json), OUTPUT },
     { "plot", "FILE", MEASURED | REGRESS, "Draw it, as .svg, .png or .pdf.", FIELD(TEXTS, plot), OUTPUT },
-    { "plots", "KIND,...", MEASURED | REPORT, "Draw only these, such as histogram,map.", FIELD(TEXT, plots) },
     { "save", "DIR", KERNELS, "Write input_K.npy, BUILD_K.npy and exact_K.npy.", FIELD(TEXT, save), .path = FPV_PATH_SAVED_INTO },
     { "junit", "FILE", REGRESS, "Write JUnit XML.", FIELD(TEXTS, regress.junit), OUTPUT },
     { "markdown", "FILE", REGRESS, "Write a summary in Markdown.", FIELD(TEXTS, regress.markdown), OUTPUT },
     { "history", "FILE", REGRESS, "Append a line about this run.", FIELD(TEXT, regress.history), OUTPUT },
+
+    { "plots", "KIND,...", MEASURED | REPORT, "Draw only these, such as histogram,map or steps-absolute.",
+      READ(plots.kinds, read_plots), PLOTS, .heading = "Plots" },
+    { "plot-outputs", "NAME,...", MEASURED | REPORT, "Draw only these outputs.", FIELD(NAMES, plots.outputs), PLOTS },
+    { "overlay", "auto|on|off", REPORT, "Whether results share each plot. Default: if they have the same inputs, or --names.",
+      FIELD(CHOICE, plots.overlay), PLOTS },
+    { "names", "NAME,...", MEASURED | REPORT, "For the legend: one for each result, or for each build. - leaves one out.",
+      FIELD(NAMES, plots.names), PLOTS },
+    { "title", "TEXT", PLOTTED, "Your own title; ' ' for none.", FIELD(TEXT, plots.title), PLOTS },
+    { "x-label", "TEXT", PLOTTED, "Your own label for the x axis.", FIELD(TEXT, plots.x_label), PLOTS },
+    { "y-label", "TEXT", PLOTTED, "The same for the y axis.", FIELD(TEXT, plots.y_label), PLOTS },
+    { "plot-size", "W[xH][cm|mm|pt]", PLOTTED, "Of each plot, in inches unless it says otherwise, such as 3.4x2.6.",
+      READ(plots.width, read_plot_size), PLOTS },
+    { "no-caption", NULL, PLOTTED, "Leave out the lines that say what was run.", FIELD(FLAG, plots.no_caption), PLOTS },
 
     { "threads", "N", MEASURED | REGRESS, "Default: all cores. Results do not depend on it.",
       FIELD(WHOLE, verify.threads), .least = 1, .most = 1024, .reaches_cases = true, .heading = "General" },

@@ -68,6 +68,7 @@ typedef struct {
 
     FpvPathUse path;
     bool reaches_cases;  /* regress gives it to every case that takes it */
+    bool shapes_plots;   /* and changes no figure */
     char letter;         /* of its short form, or 0 */
     const char *heading; /* in --help, over this option and those that follow */
 } FpvOption;

@@ -273,6 +273,22 @@ static bool find_command(FpvRequest *request, GError **error)
     return true;
 }
 
+/* What can be known before a long run. A built-in's --arith multiplies its builds. */
+static bool check_plot_options(const FpvRequest *request, GError **error)
+{
+    if (request->command == FPV_COMMAND_REPORT)
+        return true;
+    FPV_EACH(const FpvSetting, setting, request->settings)
+        if (setting->option->shapes_plots && !request->plot)
+            return fpv_fail(error, FPV_ERROR_INPUT, "--%s only chooses what to draw: add --plot FILE",
+                            setting->option->name);
+    const unsigned names = request->plots.names ? g_strv_length((char **)request->plots.names) : 0;
+    const unsigned builds = request->verify.builds->len;
+    return names <= 1 || names == builds || request->builtin.ariths ||
+           fpv_fail(error, FPV_ERROR_INPUT, "--names has %u names; give one, or one for each build (%u)",
+                    names, builds);
+}
+
 bool fpv_request_finish(FpvRequest *request, GError **error)
 {
     if (request->command == FPV_COMMAND_COUNT && !find_command(request, error))
@@ -286,9 +302,5 @@ bool fpv_request_finish(FpvRequest *request, GError **error)
         return false;
     }
     add_fmad_builds((GPtrArray *)request->verify.builds, request->fmad);
-    if (!place_operands(request, error))
-        return false;
-    if (request->plots && request->command != FPV_COMMAND_REPORT && !request->plot)
-        return fpv_fail(error, FPV_ERROR_INPUT, "--plots only chooses what to draw: add --plot FILE");
-    return !request->plots || fpv_plot_kinds_parse(&request->plot_kinds, request->plots, error);
+    return place_operands(request, error) && check_plot_options(request, error);
 }

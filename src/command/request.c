@@ -251,7 +251,7 @@ char *fpv_request_command_line(const FpvRequest *request)
     FPV_EACH(const FpvSetting, setting, request->settings) {
         const FpvOption *option = setting->option;
         if (setting->args_folder || option->path == FPV_PATH_WRITTEN || option->path == FPV_PATH_SAVED_INTO ||
-            FPV_OPTION_FILLS(option, plots))
+            option->shapes_plots)
             continue;
         g_string_append_printf(line, " --%s", option->name);
         if (setting->text)

@@ -79,8 +79,8 @@ struct FpvRequest {
     GPtrArray *exact; /* FpvExact: one, or none */
 
     const char *const *json, *const *plot, *const *output;
-    const char *plots, *save;
-    FpvPlotKinds plot_kinds; /* `plots`, once finished */
+    const char *save;
+    FpvPlotOptions plots; /* without files */
 
     /* The state of reading. */
     char *base_directory;    /* of relative paths; NULL for the working directory */

@@ -45,12 +45,18 @@ void fpv_canvas_text(cairo_t *cr, double x, double y, double align, const char *
     cairo_new_path(cr);
 }
 
-void fpv_canvas_text_upright(cairo_t *cr, double x, double y, const char *text)
+void fpv_canvas_label(cairo_t *cr, double x, double y, double room, const char *text)
+{
+    g_autofree char *shown = fpv_canvas_shorten(cr, text, room);
+    fpv_canvas_text(cr, x, y, 0.5, shown);
+}
+
+void fpv_canvas_label_upright(cairo_t *cr, double x, double y, double room, const char *text)
 {
     cairo_save(cr);
     cairo_translate(cr, x, y);
     cairo_rotate(cr, -G_PI_2);
-    fpv_canvas_text(cr, 0, 0, 0.5, text);
+    fpv_canvas_label(cr, 0, 0, room, text);
     cairo_restore(cr);
 }
 
@@ -103,11 +109,12 @@ static size_t line_length(cairo_t *cr, const char *text, double width)
     return strlen(text);
 }
 
-double fpv_canvas_paragraph(cairo_t *cr, double top, const char *text)
+double fpv_canvas_paragraph(cairo_t *cr, double top, double chart_width, const char *text)
 {
-    const double width = FPV_CHART_WIDTH - 2 * FPV_CHART_MARGIN, height = 1.35 * font_size(cr);
+    const double width = chart_width - 2 * FPV_CHART_MARGIN, height = 1.35 * font_size(cr);
+    const double most_lines = MAX_PARAGRAPH_LINES * MAX(1, FPV_CHART_WIDTH / chart_width);
     for (int lines = 1; *text; lines++) {
-        const size_t length = lines < MAX_PARAGRAPH_LINES ? line_length(cr, text, width) : strlen(text);
+        const size_t length = lines < most_lines ? line_length(cr, text, width) : strlen(text);
         g_autofree char *line = g_strndup(text, length);
         g_autofree char *shown = fpv_canvas_shorten(cr, line, width + 1);
         fpv_canvas_text(cr, FPV_CHART_MARGIN, top + height / 2, 0, shown);

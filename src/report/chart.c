@@ -34,6 +34,7 @@ FpvChart *fpv_charts_add(GPtrArray *charts, FpvChartStyle style, const char *tit
     va_end(arguments);
     FpvChart *chart = g_new0(FpvChart, 1);
     chart->style = style;
+    chart->width = FPV_CHART_WIDTH;
     chart->title = fpv_text_clean(title);
     chart->series = g_ptr_array_new_with_free_func(free_series);
     g_ptr_array_add(charts, chart);

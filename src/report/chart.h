@@ -3,6 +3,8 @@
 
 #include "result/result.h"
 
+#define FPV_CHART_WIDTH 460.0 /* unless the user chooses */
+
 typedef enum {
     FPV_SCALE_LINEAR,
     FPV_SCALE_WHOLE,      /* linear, with whole ticks */
@@ -13,7 +15,7 @@ typedef enum {
 } FpvScale;
 
 typedef struct {
-    const char *label; /* static */
+    const char *label; /* borrowed, and clean */
     FpvScale scale;
     GPtrArray *names;
     double mark; /* where 0.5 ULP lies, to be marked; 0: nowhere */
@@ -41,6 +43,7 @@ typedef struct {
     char *title, *caption; /* clean text; the caption may be NULL */
     FpvAxisSpec x, y;
     GPtrArray *series;
+    double width, height;             /* in points, with title and caption. A height of 0 is what it needs. */
     unsigned rows, columns;           /* of a panel's cells, */
     uint64_t row_count, column_count; /* and of the elements that they cover */
 } FpvChart;
@@ -55,11 +58,40 @@ void fpv_series_add(FpvSeries *series, double x, double y);
 /* A bit for each kind that is wanted, or 0 for every kind that a result has data for. */
 typedef unsigned FpvPlotKinds;
 bool fpv_plot_kinds_parse(FpvPlotKinds *kinds, const char *text, GError **error); /* "histogram,map" */
-void fpv_charts_add_result(GPtrArray *charts, const FpvResult *result, FpvPlotKinds kinds);
+/* Of one output, with a series for each FpvRunOutput, and no caption. */
+void fpv_charts_add_kinds(GPtrArray *charts, const GPtrArray *runs, FpvPlotKinds kinds);
+
+typedef enum { FPV_OVERLAY_AUTO, FPV_OVERLAY_ON, FPV_OVERLAY_OFF } FpvOverlay;
+
+/* What a user chooses about plots. Zeros give the defaults. */
+typedef struct {
+    FpvPlotKinds kinds;
+    const char *const *outputs; /* ends with NULL, as does `names` */
+    FpvOverlay overlay;
+    const char *const *names; /* for each result, or for each run of each; "-" leaves one out */
+    const char *const *files; /* one for each result, which names it unless `names` does */
+    const char *title, *x_label, *y_label;
+    bool no_caption;
+    double width, height; /* in points */
+} FpvPlotOptions;
+
+/* "3.4x2.5", in inches unless it ends in cm, mm or pt. */
+bool fpv_plot_size_parse(FpvPlotOptions *options, const char *text, GError **error);
+/* Gives charts the user's title, labels and size. */
+void fpv_charts_restyle(GPtrArray *charts, const FpvPlotOptions *options);
+
+/* Whether the options' names and outputs fit the results. */
+bool fpv_plot_options_check(const FpvPlotOptions *options, const FpvResult *const results[], size_t count,
+                            GError **error);
+/* Whether the results share their plots. */
+bool fpv_results_overlay(const FpvResult *const results[], size_t count, const FpvPlotOptions *options);
+/* Adds the plots that the results share. The options must fit them. */
+void fpv_charts_add_results(GPtrArray *charts, const FpvResult *const results[], size_t count,
+                            const FpvPlotOptions *options);
 
 typedef enum { FPV_PICTURE_SVG, FPV_PICTURE_PNG, FPV_PICTURE_PDF } FpvPictureFormat;
 
-/* A PDF has a page for each chart, and the others one sheet for all. */
+/* A PDF has a page for each chart, and the others one sheet for all. The charts have one width and height. */
 GString *fpv_charts_draw(const FpvChart *const charts[], size_t count, FpvPictureFormat format,
                          GError **error);
 

@@ -37,7 +37,7 @@ static void add_histogram(GPtrArray *charts, const GPtrArray *runs)
     for (unsigned g = 0; g < groups; g++)
         g_ptr_array_add(chart->x.names, edge_name((int)(g * width) - 1));
     FPV_EACH(const FpvRunOutput, each, runs) {
-        FpvSeries *series = fpv_chart_add_series(chart, each->run->build);
+        FpvSeries *series = fpv_chart_add_series(chart, each->label);
         for (unsigned g = 0; g < groups; g++) {
             const FpvBinGroup group = { g == 0 ? 0 : (g - 1) * width + 1,
                                         MIN(g * width, FPV_HISTOGRAM_BINS - 1) };
@@ -63,7 +63,7 @@ static void add_cumulative(GPtrArray *charts, const GPtrArray *runs)
     chart->y = (FpvAxisSpec){ "elements within that error", .scale = FPV_SCALE_SHARE };
     FPV_EACH(const FpvRunOutput, each, runs) {
         const FpvStats *stats = &each->output->stats;
-        FpvSeries *series = fpv_chart_add_series(chart, each->run->build);
+        FpvSeries *series = fpv_chart_add_series(chart, each->label);
         if (stats->curve_points == 0)
             continue;
         unsigned i = 0;
@@ -77,11 +77,14 @@ static void add_cumulative(GPtrArray *charts, const GPtrArray *runs)
     }
 }
 
-static void add_map(GPtrArray *charts, const GPtrArray *runs)
+static bool have_one_shape(const FpvOutputResult *a, const FpvOutputResult *b)
 {
-    const FpvOutputResult *first = fpv_first_output(runs);
-    if (first->stats.map_rows < 2 || first->stats.map_columns < 2)
-        return;
+    return a->rows == b->rows && a->columns == b->columns && a->stats.map_rows == b->stats.map_rows &&
+           a->stats.map_columns == b->stats.map_columns;
+}
+
+static void add_map(GPtrArray *charts, const GPtrArray *runs, const FpvOutputResult *first)
+{
     FpvChart *chart = fpv_charts_add(charts, FPV_CHART_MAP, "Where the error lies in output %s", first->name);
     chart->x.label = "column";
     chart->y.label = "row";
@@ -91,28 +94,71 @@ static void add_map(GPtrArray *charts, const GPtrArray *runs)
     chart->column_count = MAX(first->columns, chart->columns);
     FPV_EACH(const FpvRunOutput, each, runs) {
         const FpvStats *stats = &each->output->stats;
-        if (stats->map_rows != chart->rows || stats->map_columns != chart->columns)
+        if (!have_one_shape(each->output, first))
             continue;
-        FpvSeries *series = fpv_chart_add_series(chart, each->run->build);
+        FpvSeries *series = fpv_chart_add_series(chart, each->label);
         for (unsigned cell = 0; cell < chart->rows * chart->columns; cell++)
             fpv_series_add(series, cell, stats->map[cell] >= 0 ? stats->map[cell] : NAN);
     }
 }
 
-static void add_steps(GPtrArray *charts, const GPtrArray *runs)
+/* One for each shape. */
+static void add_maps(GPtrArray *charts, const GPtrArray *runs)
 {
-    for (int scaled = 0; scaled <= 1 && fpv_first_output(runs)->steps->len > 1; scaled++) {
-        FpvChart *chart = fpv_charts_add(charts, FPV_CHART_LINES, "%s of output %s, step by step",
-                                         scaled ? "Scaled error" : "Error", fpv_first_output(runs)->name);
-        chart->x = (FpvAxisSpec){ "step", .scale = FPV_SCALE_WHOLE };
-        chart->y = (FpvAxisSpec){ scaled ? "max scaled error (ULP)" : "max error (ULP)", FPV_SCALE_LOG,
-                                  .mark = correctly_rounded_ulps };
-        FPV_EACH(const FpvRunOutput, each, runs) {
-            FpvSeries *series = fpv_chart_add_series(chart, each->run->build);
-            FPV_EACH(const FpvStepError, step, each->output->steps)
-                fpv_series_add(series, (double)step->step, scaled ? step->max_scaled_ulp : step->max_ulp);
-        }
+    FPV_EACH(const FpvRunOutput, each, runs) {
+        const FpvRunOutput *const *first = (const FpvRunOutput *const *)runs->pdata;
+        while (!have_one_shape((*first)->output, each->output))
+            first++;
+        if (*first == each && each->output->stats.map_rows > 1 && each->output->stats.map_columns > 1)
+            add_map(charts, runs, each->output);
     }
+}
+
+static bool has_steps(const GPtrArray *runs, size_t figure_offset)
+{
+    FPV_EACH(const FpvRunOutput, each, runs)
+        if (each->output->steps->len > 1 &&
+            !isnan(G_STRUCT_MEMBER(double, each->output->steps->pdata[0], figure_offset)))
+            return true;
+    return false;
+}
+
+static void add_steps(GPtrArray *charts, const GPtrArray *runs, size_t figure_offset, const char *what,
+                      FpvAxisSpec y)
+{
+    if (!has_steps(runs, figure_offset))
+        return;
+    FpvChart *chart = fpv_charts_add(charts, FPV_CHART_LINES, "%s of output %s, step by step", what,
+                                     fpv_first_output(runs)->name);
+    chart->x = (FpvAxisSpec){ "step", .scale = FPV_SCALE_WHOLE };
+    chart->y = y;
+    FPV_EACH(const FpvRunOutput, each, runs) {
+        g_autoptr(GString) label = g_string_new(each->label);
+        if (each->output->steps->len == 0 ||
+            isnan(G_STRUCT_MEMBER(double, each->output->steps->pdata[0], figure_offset)))
+            g_string_append(label, " (no data)");
+        FpvSeries *series = fpv_chart_add_series(chart, label->str);
+        FPV_EACH(const FpvStepError, step, each->output->steps)
+            fpv_series_add(series, (double)step->step, G_STRUCT_MEMBER(double, step, figure_offset));
+    }
+}
+
+static void add_ulp_steps(GPtrArray *charts, const GPtrArray *runs)
+{
+    add_steps(charts, runs, offsetof(FpvStepError, max_ulp), "Error",
+              (FpvAxisSpec){ "max error (ULP)", FPV_SCALE_LOG, .mark = correctly_rounded_ulps });
+}
+
+static void add_scaled_steps(GPtrArray *charts, const GPtrArray *runs)
+{
+    add_steps(charts, runs, offsetof(FpvStepError, max_scaled_ulp), "Scaled error",
+              (FpvAxisSpec){ "max scaled error (ULP)", FPV_SCALE_LOG, .mark = correctly_rounded_ulps });
+}
+
+static void add_absolute_steps(GPtrArray *charts, const GPtrArray *runs)
+{
+    add_steps(charts, runs, offsetof(FpvStepError, max_absolute), "Absolute error",
+              (FpvAxisSpec){ "max absolute error", .scale = FPV_SCALE_LOG });
 }
 
 /* Linear unless that would squeeze most bins out of sight. */
@@ -139,7 +185,7 @@ static void add_sweep(GPtrArray *charts, const GPtrArray *runs)
     chart->x = (FpvAxisSpec){ "input", .scale = input_scale(fpv_first_output(runs)->sweep_bins) };
     chart->y = (FpvAxisSpec){ "max error (ULP)", FPV_SCALE_LINEAR, .mark = correctly_rounded_ulps };
     FPV_EACH(const FpvRunOutput, each, runs) {
-        FpvSeries *series = fpv_chart_add_series(chart, each->run->build);
+        FpvSeries *series = fpv_chart_add_series(chart, each->label);
         const FpvSweepBin *last = NULL;
         FPV_EACH(const FpvSweepBin, bin, each->output->sweep_bins) {
             fpv_series_add(series, bin->from, bin->count > 0 ? bin->max_ulp : NAN);
@@ -164,7 +210,7 @@ static void add_signs(GPtrArray *charts, const GPtrArray *runs)
             chart->y.label = "true sign";
             chart->rows = chart->columns = signs;
         }
-        FpvSeries *series = fpv_chart_add_series(chart, each->run->build);
+        FpvSeries *series = fpv_chart_add_series(chart, each->label);
         for (unsigned truth = 0; truth < signs; truth++)
             for (unsigned computed = 0; computed < signs; computed++)
                 fpv_series_add(series, truth * signs + computed,
@@ -172,82 +218,51 @@ static void add_signs(GPtrArray *charts, const GPtrArray *runs)
     }
 }
 
-/* A plot shows only measured elements, and must not pass for the whole story where there are others. */
-static void append_left_out(GString *text, const GPtrArray *runs)
-{
-    for (const FpvFigure *figure = fpv_figures; figure->key; figure++) {
-        const double most = fpv_figure_most(figure, runs);
-        if (!fpv_figure_is_count(figure) || figure->offset == offsetof(FpvStats, violations) || most == 0)
-            continue;
-        if (figure->offset == offsetof(FpvStats, estimated))
-            fpv_append_item(text, ". ", "Exact values that are %s: %s", figure->label,
-                            fpv_count((uint64_t)most).text);
-        else
-            fpv_append_item(text, ". ", "Not in the ULP figures: up to %s %s", fpv_count((uint64_t)most).text,
-                            figure->label);
-    }
-}
-
-static char *caption_of(const FpvResult *result, const GPtrArray *runs)
-{
-    g_autoptr(GString) text = g_string_new(fpv_result_title(result));
-    if (result->kernel)
-        fpv_append_item(text, ". ", "Kernel %s", result->kernel);
-    if (fpv_result_device_text(result))
-        fpv_append_item(text, ". ", "%s%s%s%s%s", fpv_result_device_text(result), result->arch ? ", " : "",
-                        result->arch ? result->arch : "", result->nvcc_version ? ", nvcc " : "",
-                        result->nvcc_version ? result->nvcc_version : "");
-    if (result->has_seed)
-        fpv_append_item(text, ". ", "Seed\u00a0%" G_GUINT64_FORMAT, result->seed);
-    if (result->sampling.checked < result->sampling.total)
-        fpv_append_item(text, ". ", "A sample of %s in %s", fpv_count(result->sampling.checked).text,
-                        fpv_count(result->sampling.total).text);
-
-    append_left_out(text, runs);
-
-    /* Runs named ARITH.BUILD share the flags of BUILD. */
-    g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
-    bool modelled = false;
-    FPV_EACH(const FpvRunResult, run, result->runs) {
-        const char *dot = strchr(run->build, '.');
-        if (run->flags)
-            fpv_strings_add(flags, "%s: %s", dot ? dot + 1 : run->build, *run->flags ? run->flags : "none");
-        modelled |= !run->bit_exact && fpv_result_device_text(result);
-    }
-    for (guint i = 0; i < flags->len; i++)
-        fpv_append_item(text, i == 0 ? ". Flags of " : "; ", "%s", (const char *)flags->pdata[i]);
-    g_string_append(text, modelled ? ". Not every build is bit-exact." : ".");
-    return fpv_text_clean(text->str);
-}
-
-static const char *const kind_names[] = { "sweep", "histogram", "cumulative", "map", "steps", "signs", NULL };
-static void (*const kind_makers[])(GPtrArray *charts, const GPtrArray *runs) = {
-    add_sweep, add_histogram, add_cumulative, add_map, add_steps, add_signs,
+/* A name that several kinds share chooses them all. */
+static const struct {
+    const char *name, *shared_name;
+    void (*add)(GPtrArray *charts, const GPtrArray *runs);
+} plot_kinds[] = {
+    { "sweep", .add = add_sweep },
+    { "histogram", .add = add_histogram },
+    { "cumulative", .add = add_cumulative },
+    { "map", .add = add_maps },
+    { "steps-ulp", "steps", add_ulp_steps },
+    { "steps-scaled", "steps", add_scaled_steps },
+    { "steps-absolute", "steps", add_absolute_steps },
+    { "signs", .add = add_signs },
 };
+
+static bool refuse_kind(const char *name, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t k = 0; k < G_N_ELEMENTS(plot_kinds); k++)
+        fpv_append_item(known, ", ", "%s", plot_kinds[k].name);
+    return fpv_fail(error, FPV_ERROR_INPUT,
+                    "unknown kind of plot '%s': the kinds are %s, and steps for its three", name, known->str);
+}
 
 bool fpv_plot_kinds_parse(FpvPlotKinds *kinds, const char *text, GError **error)
 {
-    g_autofree char *lower = g_ascii_strdown(text, -1), *known = g_strjoinv(", ", (char **)kind_names);
+    g_autofree char *lower = g_ascii_strdown(text, -1);
     g_auto(GStrv) wanted = g_strsplit(lower, ",", -1);
-    for (char **kind = wanted; *kind; kind++)
-        if (!g_strv_contains(kind_names, g_strstrip(*kind)))
-            return fpv_fail(error, FPV_ERROR_INPUT, "unknown kind of plot '%s': the kinds are %s", *kind,
-                            known);
     *kinds = 0;
-    for (unsigned k = 0; kind_names[k]; k++)
-        *kinds |= (unsigned)g_strv_contains((const char *const *)wanted, kind_names[k]) << k;
+    for (char **name = wanted; *name; name++) {
+        FpvPlotKinds named = 0;
+        g_strstrip(*name);
+        for (size_t k = 0; k < G_N_ELEMENTS(plot_kinds); k++)
+            if (g_str_equal(*name, plot_kinds[k].name) || g_strcmp0(*name, plot_kinds[k].shared_name) == 0)
+                named |= 1U << k;
+        if (!named)
+            return refuse_kind(*name, error);
+        *kinds |= named;
+    }
     return true;
 }
 
-void fpv_charts_add_result(GPtrArray *charts, const FpvResult *result, FpvPlotKinds kinds)
+void fpv_charts_add_kinds(GPtrArray *charts, const GPtrArray *runs, FpvPlotKinds kinds)
 {
-    g_autoptr(GPtrArray) outputs = fpv_outputs_by_run(result);
-    FPV_EACH(const GPtrArray, runs, outputs) {
-        const guint first_new = charts->len;
-        for (size_t k = 0; k < G_N_ELEMENTS(kind_makers); k++)
-            if (fpv_output_is_float(fpv_first_output(runs)) && (!kinds || kinds >> k & 1))
-                kind_makers[k](charts, runs);
-        for (guint i = first_new; i < charts->len; i++)
-            ((FpvChart *)charts->pdata[i])->caption = caption_of(result, runs);
-    }
+    for (size_t k = 0; k < G_N_ELEMENTS(plot_kinds); k++)
+        if (!kinds || kinds >> k & 1)
+            plot_kinds[k].add(charts, runs);
 }

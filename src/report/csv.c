@@ -82,7 +82,7 @@ char *fpv_results_to_csv(const FpvResult *const results[], size_t count)
     for (size_t i = 0; i < count; i++)
         FPV_EACH(const FpvRunResult, run, results[i]->runs)
             FPV_EACH(const FpvOutputResult, output, run->outputs)
-                append_output(out, results[i], (FpvRunOutput){ run, output }, bins);
+                append_output(out, results[i], (FpvRunOutput){ run, .output = output }, bins);
     return g_string_free(out, FALSE);
 }
 

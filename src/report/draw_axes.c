@@ -6,7 +6,8 @@
 
 enum { MAX_POINTS_WITH_DOTS = 40 };
 
-static const double plot_height = 190, inset = 5, tick_length = 3, swatch_width = 20;
+static const double usual_plot_height = 190, least_plot_height = 48, inset = 5, tick_length = 3,
+                    swatch_width = 20;
 
 /* Okabe and Ito's colours, which stay apart under colour blindness; grey stands in for their yellow, which is
  * too pale for a line. Past eight series they repeat, with hollow bars and other dashes. */
@@ -57,7 +58,7 @@ static void draw_bar(cairo_t *cr, guint series, FpvBox box)
 
 static double draw_legend(cairo_t *cr, double top, const FpvChart *chart)
 {
-    const double room = FPV_CHART_WIDTH - 2 * FPV_CHART_MARGIN, lead = swatch_width + 4, gap = 12;
+    const double room = chart->width - 2 * FPV_CHART_MARGIN, lead = swatch_width + 4, gap = 12;
     double widest = 0;
     FPV_EACH(const FpvSeries, series, chart->series)
         widest = fmax(widest, fpv_canvas_width(cr, series->name));
@@ -126,13 +127,17 @@ static void draw_ticks(const Plot *plot)
     cairo_t *cr = plot->cr;
     const FpvBox frame = plot->frame;
     const double bottom = frame.y + frame.height;
+    double last_label_y = INFINITY;
     for (unsigned i = 0; i < plot->y.tick_count; i++) {
         const double y = y_at(plot, plot->y.ticks[i].place);
         fpv_canvas_colour(cr, FPV_GRID_INK);
         fpv_canvas_line(cr, frame.x, y, frame.x + frame.width, y);
         fpv_canvas_colour(cr, FPV_INK);
         fpv_canvas_line(cr, frame.x - tick_length, y, frame.x, y);
+        if (last_label_y - y < FPV_FONT_SIZE + 1)
+            continue;
         fpv_canvas_tick(cr, frame.x - tick_length - 2, y, 1, plot->y.ticks[i].label.text);
+        last_label_y = y;
     }
     /* The labels fall in step with a histogram's second tick, which is 0.5. */
     const unsigned stride = label_stride(plot), phase = plot->chart->style == FPV_CHART_BARS ? 1 % stride : 0;
@@ -209,7 +214,7 @@ static void draw_marks(const Plot *plot, const char *label)
     cairo_restore(cr);
 }
 
-double fpv_draw_axes_chart(cairo_t *cr, double top, const FpvChart *chart)
+double fpv_draw_axes_chart(cairo_t *cr, double top, double bottom, const FpvChart *chart)
 {
     const char *const mark_label = "0.5 ULP";
     Plot plot = { .cr = cr, .chart = chart };
@@ -219,7 +224,10 @@ double fpv_draw_axes_chart(cairo_t *cr, double top, const FpvChart *chart)
     const double left = FPV_CHART_MARGIN + fmax(FPV_LINE_HEIGHT + widest_tick(cr, &plot.y) + 8, overhang);
     const double right =
         fmax(overhang, chart->y.mark > 0 ? fpv_canvas_width(cr, mark_label) + tick_length : 0);
-    plot.frame = (FpvBox){ left, top, FPV_CHART_WIDTH - FPV_CHART_MARGIN - right - left, plot_height };
+    const double below = 2.6 * FPV_LINE_HEIGHT;
+    const double plot_height = isnan(bottom) ? usual_plot_height * sqrt(chart->width / FPV_CHART_WIDTH)
+                                             : fmax(bottom - below - top, least_plot_height);
+    plot.frame = (FpvBox){ left, top, chart->width - FPV_CHART_MARGIN - right - left, plot_height };
 
     draw_ticks(&plot);
     for (guint i = 0; i < chart->series->len; i++)
@@ -228,8 +236,9 @@ double fpv_draw_axes_chart(cairo_t *cr, double top, const FpvChart *chart)
     fpv_canvas_colour(cr, FPV_INK);
     cairo_rectangle(cr, plot.frame.x, plot.frame.y, plot.frame.width, plot.frame.height);
     cairo_stroke(cr);
-    fpv_canvas_text_upright(cr, FPV_CHART_MARGIN + FPV_FONT_SIZE / 2, top + plot_height / 2, chart->y.label);
-    fpv_canvas_text(cr, left + plot.frame.width / 2, top + plot_height + 2.1 * FPV_LINE_HEIGHT, 0.5,
-                    chart->x.label);
-    return top + plot_height + 2.6 * FPV_LINE_HEIGHT;
+    fpv_canvas_label_upright(cr, FPV_CHART_MARGIN + FPV_FONT_SIZE / 2, top + plot_height / 2,
+                             plot_height + FPV_LINE_HEIGHT, chart->y.label);
+    fpv_canvas_label(cr, left + plot.frame.width / 2, top + plot_height + 2.1 * FPV_LINE_HEIGHT,
+                     plot.frame.width + FPV_CHART_MARGIN, chart->x.label);
+    return top + plot_height + below;
 }

@@ -6,7 +6,7 @@
 
 enum { MAP_PIXELS = 384, BAR_STEPS = 128, UNMEASURED = 0xd9d9d9, UNBOUNDED = 0xd55e00 };
 
-static const double panel_gap = 10, max_panel_height = 190, bar_height = 8;
+static const double panel_gap = 10, max_panel_height = 190, least_panel_height = 30, bar_height = 8;
 
 /* Samples of viridis, whose lightness rises evenly, so that it survives colour blindness and grey print. */
 static unsigned shade(double place)
@@ -117,9 +117,33 @@ static FpvAxis fit_colours(const FpvChart *chart)
     return scale;
 }
 
-static double draw_colour_bar(cairo_t *cr, double top, const FpvAxis *scale)
+/* What the colours off the scale mean, for those that the map has. The caller frees the list. */
+static GPtrArray *colour_keys(const FpvChart *chart)
 {
-    const double width = 0.7 * FPV_CHART_WIDTH, left = (FPV_CHART_WIDTH - width) / 2;
+    bool has_unbounded = false, has_unmeasured = false;
+    FPV_EACH(const FpvSeries, series, chart->series)
+        FPV_EACH_IN(const FpvPoint, cell, series->points) {
+            has_unbounded |= isinf(cell->y);
+            has_unmeasured |= isnan(cell->y);
+        }
+    GPtrArray *keys = g_ptr_array_new();
+    g_ptr_array_add(keys, (char *)"largest error in each patch (ULP)");
+    if (has_unbounded)
+        g_ptr_array_add(keys, (char *)"orange: a wrong NaN or ∞, or a missed zero");
+    if (has_unmeasured)
+        g_ptr_array_add(keys, (char *)"grey: nothing measured");
+    return keys;
+}
+
+static double colour_bar_height(const GPtrArray *keys)
+{
+    return (2.5 + keys->len) * FPV_LINE_HEIGHT + 2 + bar_height;
+}
+
+static void draw_colour_bar(cairo_t *cr, double top, double chart_width, const FpvAxis *scale,
+                            const GPtrArray *keys)
+{
+    const double width = 0.7 * chart_width, left = (chart_width - width) / 2;
     const double mark = left + width * fpv_axis_place(scale, 0.5);
     fpv_canvas_text(cr, mark, top + FPV_LINE_HEIGHT / 2, 0.5, "0.5 ULP");
     top += FPV_LINE_HEIGHT + 2;
@@ -129,30 +153,38 @@ static double draw_colour_bar(cairo_t *cr, double top, const FpvAxis *scale)
         colours[i] = shade((i + 0.5) / BAR_STEPS);
     paint_cells(cr, (FpvBox){ left, top, width, bar_height }, colours, 1, BAR_STEPS);
     top += bar_height;
+    double labelled_to = 0;
     for (unsigned i = 0; i < scale->tick_count; i++) {
         const double x = left + width * scale->ticks[i].place;
+        const double reach = fpv_canvas_tick_width(cr, scale->ticks[i].label.text) / 2 + 1;
         fpv_canvas_line(cr, x, top, x, top + 3);
+        if (x - reach < labelled_to)
+            continue;
         fpv_canvas_tick(cr, x, top + FPV_LINE_HEIGHT - 1, 0.5, scale->ticks[i].label.text);
+        labelled_to = x + reach;
     }
-    fpv_canvas_text(cr, FPV_CHART_WIDTH / 2, top + 2 * FPV_LINE_HEIGHT, 0.5,
-                    "largest error in each patch (ULP)");
-    fpv_canvas_text(cr, FPV_CHART_WIDTH / 2, top + 3 * FPV_LINE_HEIGHT, 0.5,
-                    "orange: a wrong NaN or infinity, or a missed zero; grey: nothing measured");
-    return top + 3.5 * FPV_LINE_HEIGHT;
+    for (guint i = 0; i < keys->len; i++)
+        fpv_canvas_label(cr, chart_width / 2, top + (2 + i) * FPV_LINE_HEIGHT, chart_width - FPV_CHART_MARGIN,
+                         keys->pdata[i]);
 }
 
-double fpv_draw_panels_chart(cairo_t *cr, double top, const FpvChart *chart)
+double fpv_draw_panels_chart(cairo_t *cr, double top, double bottom, const FpvChart *chart)
 {
     const bool is_map = chart->style == FPV_CHART_MAP;
     const guint count = chart->series->len, across = count == 4 ? 2 : MIN(count, 3);
+    g_autoptr(GPtrArray) keys = colour_keys(chart);
+    const double rows = ceil((double)count / across), between_rows = 2.6 * FPV_LINE_HEIGHT;
+    const double below = FPV_LINE_HEIGHT + (is_map ? colour_bar_height(keys) : 0);
+    const double tallest = isnan(bottom)
+                               ? max_panel_height
+                               : fmax((bottom - below - top) / rows - between_rows, least_panel_height);
     const double labels = fpv_canvas_width(cr, is_map ? fpv_count(chart->row_count - 1).text : "+");
-    const double margin = FPV_LINE_HEIGHT + labels + 6,
-                 room = FPV_CHART_WIDTH - 2 * FPV_CHART_MARGIN - margin;
+    const double margin = FPV_LINE_HEIGHT + labels + 6, room = chart->width - 2 * FPV_CHART_MARGIN - margin;
     const double aspect =
         is_map ? CLAMP((double)chart->row_count / (double)chart->column_count, 0.4, 1.5) : 0.62;
-    const double width = fmin((room - (across - 1) * panel_gap) / across, max_panel_height / aspect);
+    const double width = fmin(fmax((room - (across - 1) * panel_gap) / across, 1), tallest / aspect);
     const double span = across * (width + panel_gap) - panel_gap, height = width * aspect;
-    const double left = FPV_CHART_MARGIN + margin + (room - span) / 2, pitch = height + 2.6 * FPV_LINE_HEIGHT;
+    const double left = FPV_CHART_MARGIN + margin + (room - span) / 2, pitch = height + between_rows;
     const FpvAxis scale = fit_colours(chart);
 
     for (guint i = 0; i < count; i++) {
@@ -168,8 +200,11 @@ double fpv_draw_panels_chart(cairo_t *cr, double top, const FpvChart *chart)
             draw_signs(cr, box, chart, series);
         label_panel(cr, box, chart, i % across == 0);
     }
-    const double bottom = top + ceil((double)count / across) * pitch;
-    fpv_canvas_text_upright(cr, left - margin + FPV_FONT_SIZE / 2, (top + bottom) / 2, chart->y.label);
-    fpv_canvas_text(cr, left + span / 2, bottom + FPV_LINE_HEIGHT * 0.3, 0.5, chart->x.label);
-    return is_map ? draw_colour_bar(cr, bottom + FPV_LINE_HEIGHT, &scale) : bottom + FPV_LINE_HEIGHT;
+    const double end = top + rows * pitch;
+    fpv_canvas_label_upright(cr, left - margin + FPV_FONT_SIZE / 2, (top + end) / 2, end - top,
+                             chart->y.label);
+    fpv_canvas_label(cr, left + span / 2, end + FPV_LINE_HEIGHT * 0.3, room, chart->x.label);
+    if (is_map)
+        draw_colour_bar(cr, end + FPV_LINE_HEIGHT, chart->width, &scale, keys);
+    return end + below;
 }

@@ -53,7 +53,7 @@ GPtrArray *fpv_outputs_by_run(const FpvResult *result)
         const FpvOutputResult *named = first->outputs->pdata[i];
         GPtrArray *runs = g_ptr_array_new_with_free_func(g_free);
         FPV_EACH(const FpvRunResult, run, result->runs) {
-            const FpvRunOutput pair = { run, fpv_run_find_output(run, named->name) };
+            const FpvRunOutput pair = { run, fpv_run_find_output(run, named->name), run->build };
             if (pair.output)
                 g_ptr_array_add(runs, g_memdup2(&pair, sizeof pair));
         }

@@ -35,6 +35,7 @@ double fpv_figure_most(const FpvFigure *figure, const GPtrArray *runs); /* of Fp
 typedef struct {
     const FpvRunResult *run;
     const FpvOutputResult *output;
+    const char *label; /* of its series in a plot */
 } FpvRunOutput;
 
 /* For each output of the first run, a list of FpvRunOutput: the runs that have one of that name. The caller

@@ -99,7 +99,8 @@ static bool append_charts(GString *out, const GPtrArray *charts, GError **error)
         if (!svg)
             return false;
         g_autofree char *encoded = g_base64_encode((const guchar *)svg->str, svg->len);
-        fpv_markup(out, "<img alt=\"@\" src=\"data:image/svg+xml;base64,", chart->title);
+        fpv_markup(out, "<img alt=\"@\" src=\"data:image/svg+xml;base64,",
+                   *chart->title ? chart->title : chart->y.label);
         g_string_append_printf(out, "%s\">\n", encoded);
     }
     fpv_markup(out, "</div>\n");

@@ -1,8 +1,11 @@
 core_sources += \
 	src/report/axis.c \
 	src/report/canvas.c \
+	src/report/caption.c \
 	src/report/chart.c \
 	src/report/chart_kinds.c \
+	src/report/chart_series.c \
+	src/report/chart_style.c \
 	src/report/csv.c \
 	src/report/describe.c \
 	src/report/describe_causes.c \
@@ -25,7 +28,7 @@ TESTS += tests/check-report
 tests_check_report_SOURCES = $(sample_sources) tests/report/plots.c tests/report/text.c
 tests_check_report_LDADD = $(test_libs)
 
-cli_tests += tests/cli/test_report.py
+cli_tests += tests/cli/test_figures.py tests/cli/test_report.py
 dist_doc_DATA += doc/reports.md
 docimagesdir = $(docdir)/images
 dist_docimages_DATA = doc/images/matmul-errors.png

@@ -81,3 +81,5 @@ char *fpv_page_to_html(const FpvPage *page, GError **error);
 
 /* Atomically, in the format that the extension names. Pictures and CSV are made from its charts alone. */
 bool fpv_page_write(const char *path, const FpvPage *page, GError **error);
+/* Gives all its charts the user's title, labels and size. Call it once. */
+void fpv_page_restyle(FpvPage *page, const FpvPlotOptions *options);

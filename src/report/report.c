@@ -53,15 +53,28 @@ static bool write_picture(const char *path, const GPtrArray *charts, FpvPictureF
     return picture && fpv_file_replace(path, picture->str, (gssize)picture->len, error);
 }
 
+/* The caller frees the list, which borrows them. */
+static GPtrArray *charts_of(const FpvPage *page)
+{
+    GPtrArray *charts = g_ptr_array_new();
+    FPV_EACH(const FpvPageBlock, block, page)
+        if (block->charts)
+            g_ptr_array_extend(charts, block->charts, NULL, NULL);
+    return charts;
+}
+
+void fpv_page_restyle(FpvPage *page, const FpvPlotOptions *options)
+{
+    g_autoptr(GPtrArray) charts = charts_of(page);
+    fpv_charts_restyle(charts, options);
+}
+
 bool fpv_page_write(const char *path, const FpvPage *page, GError **error)
 {
     ReportFormat format;
     if (!find_format(&format, path, error))
         return false;
-    g_autoptr(GPtrArray) charts = g_ptr_array_new();
-    FPV_EACH(const FpvPageBlock, block, page)
-        if (block->charts)
-            g_ptr_array_extend(charts, block->charts, NULL, NULL);
+    g_autoptr(GPtrArray) charts = charts_of(page);
     g_autofree char *text = NULL;
     switch (format) {
     case FORMAT_CSV: text = fpv_charts_to_csv(charts); break;
@@ -86,36 +99,42 @@ static void describe_overview(FpvPage *page, const FpvResult *const results[], s
             fpv_page_fact(page, NULL, "%s", fpv_result_title(results[i]));
 }
 
-/* In a document the verdict comes first, where in a terminal it comes last. */
-static void describe_result(FpvPage *page, const FpvResult *result, FpvPlotKinds plots)
+/* In a document the verdict comes first, where in a terminal it comes last. With NULL for `plots` it has
+ * none. */
+static void describe_result(FpvPage *page, const FpvResult *result, const FpvPlotOptions *plots)
 {
     fpv_page_add(page, FPV_BLOCK_TITLE, FPV_TONE_PLAIN, NULL, "%s", fpv_result_title(result));
     fpv_describe_verdict(page, result);
     fpv_page_list(page, NULL, result->breaches, MAX_BREACHES_SHOWN);
     fpv_page_heading(page, "What was run");
     fpv_describe_measurements(page, result);
-    fpv_charts_add_result(fpv_page_add_charts(page), result, plots);
     fpv_describe_causes(page, result);
+    if (plots)
+        fpv_charts_add_results(fpv_page_add_charts(page), &result, 1, plots);
     if (result->command) {
         fpv_page_heading(page, "To reproduce");
         fpv_page_add(page, FPV_BLOCK_CODE, FPV_TONE_PLAIN, NULL, "%s", result->command);
     }
 }
 
-bool fpv_report_write(const char *path, const FpvResult *const results[], size_t count, FpvPlotKinds plots,
-                      GError **error)
+bool fpv_report_write(const char *path, const FpvResult *const results[], size_t count,
+                      const FpvPlotOptions *plots, GError **error)
 {
     ReportFormat format;
-    if (!find_format(&format, path, error))
+    if (!find_format(&format, path, error) || !fpv_plot_options_check(plots, results, count, error))
         return false;
-    if (format == FORMAT_CSV && !plots) {
+    if (format == FORMAT_CSV && !plots->kinds) {
         g_autofree char *text = fpv_results_to_csv(results, count);
         return fpv_file_replace(path, text, -1, error);
     }
     g_autoptr(FpvPage) page = fpv_page_new();
     if (count > 1)
         describe_overview(page, results, count);
+    const bool overlays = fpv_results_overlay(results, count, plots);
     for (size_t i = 0; i < count; i++)
-        describe_result(page, results[i], plots);
+        describe_result(page, results[i], overlays ? NULL : plots);
+    if (overlays)
+        fpv_charts_add_results(fpv_page_add_charts(page), results, count, plots);
+    fpv_page_restyle(page, plots);
     return fpv_page_write(path, page, error);
 }

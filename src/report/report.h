@@ -15,5 +15,5 @@ char *fpv_report_text(const FpvResult *result, FpvTextStyle style);
 bool fpv_report_check_path(const char *path, GError **error);
 
 /* Writes .svg, .png, .pdf, .html, .md, .csv or .txt, by the extension, atomically: --plot and `report -o`. */
-bool fpv_report_write(const char *path, const FpvResult *const results[], size_t count, FpvPlotKinds plots,
-                      GError **error);
+bool fpv_report_write(const char *path, const FpvResult *const results[], size_t count,
+                      const FpvPlotOptions *plots, GError **error);

@@ -19,6 +19,7 @@
 typedef struct {
     uint64_t step; /* from 1 */
     double max_ulp, mean_ulp, max_scaled_ulp;
+    double max_absolute; /* optional */
 } FpvStepError;
 
 /* How far figures move from run to run, as with float atomics: largest less smallest, over `runs`. */

@@ -5,10 +5,9 @@
 
 #define FPV_RECORD_TYPE FpvStepError
 static const FpvMember step_fields[] = {
-    FPV_MEMBER(COUNT, step, REQUIRED),
-    FPV_MEMBER(REAL, max_ulp, ALWAYS),
-    FPV_MEMBER(REAL, mean_ulp, ALWAYS),
-    FPV_MEMBER(REAL, max_scaled_ulp, ALWAYS),
+    FPV_MEMBER(COUNT, step, REQUIRED),        FPV_MEMBER(REAL, max_ulp, ALWAYS),
+    FPV_MEMBER(REAL, mean_ulp, ALWAYS),       FPV_MEMBER(REAL, max_scaled_ulp, ALWAYS),
+    FPV_MEMBER(REAL, max_absolute, OPTIONAL),
 };
 const FpvSchema fpv_step_schema = FPV_SCHEMA(step_fields);
 #undef FPV_RECORD_TYPE

@@ -179,6 +179,8 @@ static bool write_files(SuiteRun *run, GError **error)
                    (!options->history || fpv_nights_append(options->history, regression, error));
     for (const char *const *plot = run->request->plot; written && plot && *plot; plot++) {
         g_autoptr(FpvPage) trend = fpv_trend_page(options->history, error);
+        if (trend)
+            fpv_page_restyle(trend, &run->request->plots);
         written = trend && fpv_page_write(*plot, trend, error);
     }
     return written;

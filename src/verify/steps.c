@@ -100,7 +100,8 @@ static const Checkpoint *find_checkpoint(const FpvStepTrack *track, uint64_t ste
 
 static FpvStepError step_error(unsigned steps_done, const FpvStats *stats)
 {
-    return (FpvStepError){ steps_done, stats->max_ulp, stats->mean_ulp, stats->max_scaled_ulp };
+    return (FpvStepError){ steps_done, stats->max_ulp, stats->mean_ulp, stats->max_scaled_ulp,
+                           stats->max_absolute };
 }
 
 static void measure_cell(StepOutput *cell, const FpvStepTrack *track, unsigned step, const FpvArray *computed,

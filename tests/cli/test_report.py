@@ -62,7 +62,7 @@ class Report(helper.TestCase):
     def test_the_page_is_whole_in_itself_and_in_order(self):
         page = Page(self.report("r.html", EVERY_PART))
         result = json.loads(EVERY_PART.read_text())
-        parts = ["FAIL", "max ULP\n", "Plots", result["findings"][1]["source"].strip(), result["command"]]
+        parts = ["FAIL", "max ULP\n", result["findings"][1]["source"].strip(), "Plots", result["command"]]
         self.assertEqual(parts, sorted(parts, key=page.text.index))
         sources = [attrs[key] for _, attrs in page.elements for key in ("src", "href") if key in attrs]
         self.assertEqual(len(sources), 9)

@@ -14,16 +14,24 @@ static GPtrArray *charts_of(FpvSampleSpec spec, const char *kinds)
 {
     g_autoptr(FpvResult) result = fpv_sample_result(spec);
     GPtrArray *charts = fpv_charts_new();
-    FpvPlotKinds wanted = 0;
-    ck_assert(!kinds || fpv_plot_kinds_parse(&wanted, kinds, NULL));
-    fpv_charts_add_result(charts, result, wanted);
+    FpvPlotOptions options = { 0 };
+    ck_assert(!kinds || fpv_plot_kinds_parse(&options.kinds, kinds, NULL));
+    fpv_charts_add_results(charts, (const FpvResult *[]){ result }, 1, &options);
     return charts;
 }
 
+static const FpvPlotOptions styles[] = {
+    { .no_caption = false },
+    { .width = 144, .title = FPV_HOSTILE_TEXT, .x_label = FPV_HOSTILE_TEXT, .y_label = FPV_HOSTILE_TEXT },
+    { .width = 245, .height = 190, .title = " ", .no_caption = true },
+    { .width = 900, .height = 700 },
+};
+
 START_TEST(nothing_is_drawn_outside_a_chart)
 {
-    g_autoptr(GPtrArray) charts = charts_of(specs[_i], NULL);
-    ck_assert_uint_eq(charts->len, 9);
+    g_autoptr(GPtrArray) charts = charts_of(specs[_i % G_N_ELEMENTS(specs)], NULL);
+    fpv_charts_restyle(charts, &styles[_i / G_N_ELEMENTS(specs)]);
+    ck_assert_uint_eq(charts->len, 10);
     FPV_EACH(const FpvChart, chart, charts) {
         cairo_surface_t *surface = cairo_recording_surface_create(CAIRO_CONTENT_COLOR_ALPHA, NULL);
         cairo_t *cr = cairo_create(surface);
@@ -31,9 +39,9 @@ START_TEST(nothing_is_drawn_outside_a_chart)
         FpvBox ink;
         cairo_recording_surface_ink_extents(surface, &ink.x, &ink.y, &ink.width, &ink.height);
         ck_assert_int_eq(cairo_status(cr), CAIRO_STATUS_SUCCESS);
-        ck_assert_msg(ink.x >= least_margin && ink.x + ink.width <= FPV_CHART_WIDTH - least_margin &&
+        ck_assert_msg(ink.x >= least_margin && ink.x + ink.width <= chart->width - least_margin &&
                           ink.y >= least_margin && ink.y + ink.height <= height - least_margin &&
-                          ink.height > 100,
+                          ink.height > 90,
                       "%s: ink at %g, %g, %g by %g", chart->title, ink.x, ink.y, ink.width, ink.height);
         cairo_destroy(cr);
         cairo_surface_destroy(surface);
@@ -101,7 +109,7 @@ START_TEST(users_text_stays_text_in_every_file)
     g_autoptr(FpvResult) result = fpv_sample_result(specs[3]);
     g_autofree char *path = fpv_test_scratch_path(rows[_i][0]);
     g_autoptr(GError) error = NULL;
-    fpv_report_write(path, (const FpvResult *[]){ result }, 1, 0, &error);
+    fpv_report_write(path, (const FpvResult *[]){ result }, 1, &(FpvPlotOptions){ 0 }, &error);
     g_autofree char *text = error ? NULL : fpv_text_file_load(path, &error);
     fpv_assert_ok(error);
     ck_assert_ptr_nonnull(strstr(text, rows[_i][1]));
@@ -136,7 +144,7 @@ START_TEST(a_stored_result_with_absurd_figures_is_still_drawn) /* _i is the seed
     g_autoptr(GError) error = NULL;
     g_autoptr(FpvResult) result = fpv_document_load(&fpv_result_kind, path, &error);
     fpv_assert_ok(error);
-    fpv_report_write(page, (const FpvResult *[]){ result }, 1, 0, &error);
+    fpv_report_write(page, (const FpvResult *[]){ result }, 1, &(FpvPlotOptions){ 0 }, &error);
     fpv_assert_ok(error);
     g_autofree char *text = fpv_report_text(result, (FpvTextStyle){ 0 });
     ck_assert_ptr_nonnull(strstr(text, "FAIL"));
@@ -146,7 +154,8 @@ END_TEST
 FPV_TESTS(plots)
 {
     tcase_add_loop_test(tests, a_stored_result_with_absurd_figures_is_still_drawn, 0, 8);
-    tcase_add_loop_test(tests, nothing_is_drawn_outside_a_chart, 0, G_N_ELEMENTS(specs));
+    tcase_add_loop_test(tests, nothing_is_drawn_outside_a_chart, 0,
+                        G_N_ELEMENTS(specs) * G_N_ELEMENTS(styles));
     tcase_add_loop_test(tests, the_bars_hold_every_element_once, 0, G_N_ELEMENTS(specs));
     tcase_add_test(tests, a_caption_says_what_was_run);
     tcase_add_loop_test(tests, an_axis_holds_any_two_values_in_order, 0, 4);

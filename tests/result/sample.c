@@ -35,7 +35,7 @@ static void add_output(FpvRunResult *run, FpvSampleSpec spec, unsigned index)
     for (unsigned step = 1; step <= STEPS; step++) {
         const double error = stats->max_ulp * pow(10, spec.decades * ((double)step / STEPS - 1));
         *(FpvStepError *)fpv_record_append(output->steps, &fpv_step_schema) =
-            (FpvStepError){ step, error, error / 8, error / 2 };
+            (FpvStepError){ step, error, error / 8, error / 2, error * 0x1p-24 };
     }
 }
 

@@ -1,0 +1,174 @@
+/* Which runs of which results go into a plot, and under what names. */
+#include "base/error.h"
+#include "report/caption.h"
+#include "report/chart.h"
+
+#define LEFT_OUT "-"
+
+static size_t name_count(const FpvPlotOptions *options)
+{
+    return options->names ? g_strv_length((char **)options->names) : 0;
+}
+
+static bool is_plotted(const FpvOutputResult *output, const FpvPlotOptions *options)
+{
+    return fpv_output_is_float(output) &&
+           (!options->outputs || g_strv_contains(options->outputs, output->name));
+}
+
+/* The names of the outputs that are plotted, in order. The caller frees the list, which owns them. */
+static GPtrArray *plotted_outputs(const FpvResult *const results[], size_t count,
+                                  const FpvPlotOptions *options)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < count; i++)
+        FPV_EACH(const FpvRunResult, run, results[i]->runs)
+            FPV_EACH(const FpvOutputResult, output, run->outputs)
+                if (is_plotted(output, options))
+                    fpv_strings_add(names, "%s", output->name);
+    return names;
+}
+
+static bool check_outputs(const FpvPlotOptions *options, const FpvResult *const results[], size_t count,
+                          GError **error)
+{
+    g_autoptr(GPtrArray) names = plotted_outputs(results, count, &(FpvPlotOptions){ 0 });
+    g_ptr_array_add(names, NULL);
+    g_autofree char *known = g_strjoinv(", ", (char **)names->pdata);
+    for (const char *const *name = options->outputs; name && *name; name++)
+        if (!g_strv_contains((const char *const *)names->pdata, *name))
+            return fpv_fail(error, FPV_ERROR_INPUT,
+                            "--plot-outputs: '%s' is not a floating-point output; %s%s", *name,
+                            *known ? "those are " : "there are none", known);
+    return true;
+}
+
+bool fpv_plot_options_check(const FpvPlotOptions *options, const FpvResult *const results[], size_t count,
+                            GError **error)
+{
+    g_autoptr(GString) builds = g_string_new(NULL);
+    size_t run_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        run_count += results[i]->runs->len;
+        FPV_EACH(const FpvRunResult, run, results[i]->runs)
+            fpv_append_item(builds, ", ", "%s", run->build);
+    }
+    if (options->names && name_count(options) != count && name_count(options) != run_count)
+        return fpv_fail(error, FPV_ERROR_INPUT,
+                        "--names has %s; give one for each result (%zu), or one for each build (%s)",
+                        fpv_counted(name_count(options), "name").text, count, builds->str);
+    if (options->names && count > 1 && options->overlay == FPV_OVERLAY_OFF)
+        return fpv_fail(error, FPV_ERROR_INPUT,
+                        "--names tells apart results that share a plot, so it cannot go with --overlay off");
+    return check_outputs(options, results, count, error);
+}
+
+/* Results of the same inputs are a before and an after. */
+bool fpv_results_overlay(const FpvResult *const results[], size_t count, const FpvPlotOptions *options)
+{
+    if (options->overlay != FPV_OVERLAY_AUTO)
+        return count > 1 && options->overlay == FPV_OVERLAY_ON;
+    bool same_inputs = true;
+    for (size_t i = 0; i < count; i++)
+        same_inputs &=
+            results[i]->input_hash && g_strcmp0(results[i]->input_hash, results[0]->input_hash) == 0;
+    return count > 1 && (same_inputs || options->names);
+}
+
+typedef struct {
+    GArray *sources; /* FpvPlotSource */
+    GArray *series;  /* FpvRunOutput, without an output */
+    GStringChunk *texts;
+} Legend;
+
+static void clear_legend(Legend *legend)
+{
+    g_array_unref(legend->sources);
+    g_array_unref(legend->series);
+    g_string_chunk_free(legend->texts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Legend, clear_legend)
+
+/* "before" for runs/before.json; but its whole path, if another file has that name too. */
+static char *name_of_file(const char *const files[], size_t count, size_t index)
+{
+    g_autofree char *name = g_path_get_basename(files[index]);
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *other = g_path_get_basename(files[i]);
+        if (i != index && g_str_equal(name, other))
+            return g_strdup(files[index]);
+    }
+    return g_strndup(name, strlen(name) - (g_str_has_suffix(name, ".json") ? strlen(".json") : 0));
+}
+
+static Legend legend_of(const FpvResult *const results[], size_t count, const FpvPlotOptions *options)
+{
+    const Legend legend = { g_array_new(false, false, sizeof(FpvPlotSource)),
+                            g_array_new(false, false, sizeof(FpvRunOutput)), g_string_chunk_new(1) };
+    const bool names_results = name_count(options) == count;
+    const char *const *run_name = names_results ? NULL : options->names;
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *name = names_results                 ? g_strdup(options->names[i])
+                                : options->files && count > 1 ? name_of_file(options->files, count, i)
+                                                              : g_strdup_printf("%zu", i + 1);
+        const guint earlier_series = legend.series->len;
+        FPV_EACH(const FpvRunResult, run, results[i]->runs) {
+            g_autofree char *label = run_name                       ? g_strdup(*run_name++)
+                                     : count == 1 && !names_results ? g_strdup(run->build)
+                                     : results[i]->runs->len == 1 || g_str_equal(name, LEFT_OUT)
+                                         ? g_strdup(name)
+                                         : g_strconcat(name, ", ", run->build, NULL);
+            const FpvRunOutput series = { run, .label = g_string_chunk_insert(legend.texts, label) };
+            if (!g_str_equal(label, LEFT_OUT))
+                g_array_append_val(legend.series, series);
+        }
+        const FpvPlotSource source = { results[i], g_string_chunk_insert(legend.texts, name) };
+        if (legend.series->len > earlier_series)
+            g_array_append_val(legend.sources, source);
+    }
+    return legend;
+}
+
+/* Where no run has two outputs to plot, they belong together whatever their names. */
+static bool has_one_output_each(const Legend *legend, const FpvPlotOptions *options)
+{
+    FPV_EACH_IN(const FpvRunOutput, series, legend->series) {
+        unsigned count = 0;
+        FPV_EACH(const FpvOutputResult, output, series->run->outputs)
+            count += is_plotted(output, options);
+        if (count > 1)
+            return false;
+    }
+    return true;
+}
+
+/* A NULL `name` stands for any. */
+static void add_output(GPtrArray *charts, const Legend *legend, const char *name,
+                       const FpvPlotOptions *options)
+{
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(g_free);
+    FPV_EACH_IN(const FpvRunOutput, series, legend->series)
+        FPV_EACH(const FpvOutputResult, output, series->run->outputs)
+            if (is_plotted(output, options) && (!name || g_str_equal(output->name, name)))
+                g_ptr_array_add(
+                    runs, g_memdup2(&(FpvRunOutput){ series->run, output, series->label }, sizeof *series));
+    if (runs->len == 0)
+        return;
+    const guint first_new = charts->len;
+    fpv_charts_add_kinds(charts, runs, options->kinds);
+    for (guint i = first_new; i < charts->len; i++)
+        ((FpvChart *)charts->pdata[i])->caption = fpv_caption_of(legend->sources, runs);
+}
+
+void fpv_charts_add_results(GPtrArray *charts, const FpvResult *const results[], size_t count,
+                            const FpvPlotOptions *options)
+{
+    g_auto(Legend) legend = legend_of(results, count, options);
+    if (has_one_output_each(&legend, options)) {
+        add_output(charts, &legend, NULL, options);
+        return;
+    }
+    g_autoptr(GPtrArray) names = plotted_outputs(results, count, options);
+    FPV_EACH(const char, name, names)
+        add_output(charts, &legend, name, options);
+}
