@@ -41,6 +41,7 @@ void fpv_exact_free(FpvExact *exact)
     g_free(exact->hi);
     g_free(exact->lo);
     g_free(exact->scale);
+    g_clear_pointer(&exact->ties, g_hash_table_unref);
     fpv_array_unref(exact->integers);
     g_free(exact);
 }

@@ -32,11 +32,14 @@ typedef struct {
     double *hi, *lo;    /* float outputs: as in FpvValue. NULL for integer outputs. */
     int32_t *scale;     /* NULL, meaning zeros, until an element lies beyond what two doubles hold */
     FpvArray *integers; /* integer outputs: the values, flat. NULL for float outputs. */
+    GHashTable *ties;   /* NULL, or by index an FpvExact: all the values that are right for that element */
 } FpvExact;
 
 FpvExact *fpv_exact_new(FpvType type, size_t count, GError **error);
 /* Takes `reference`, of any type, as the truth about an output of `type`. Its NaNs are input NaNs. */
 FpvExact *fpv_exact_new_from_array(FpvType type, const FpvArray *reference, GError **error);
+/* NULL for want of memory. */
+FpvExact *fpv_exact_copy(const FpvExact *exact);
 void fpv_exact_free(FpvExact *exact);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvExact, fpv_exact_free)
 
@@ -74,6 +77,14 @@ static inline void fpv_exact_copy_element(FpvExact *to, size_t index, const FpvE
 /* Keeps the leading 106 bits, at any exponent. */
 void fpv_exact_set_mpfr(FpvExact *exact, size_t index, mpfr_srcptr value);
 void fpv_exact_set_integer(FpvExact *exact, size_t index, uint64_t bits);
+
+/* For an element that depends on roundings at ties. It takes `answers`, all proven, and has the first as its
+ * value. */
+void fpv_exact_set_either(FpvExact *exact, size_t index, FpvExact *answers);
+/* What to hold a computed element to: `exact` at *index, or the nearest of that element's answers. */
+const FpvExact *fpv_exact_nearest(const FpvExact *exact, size_t *index, const FpvArray *computed);
+/* A copy in which each element has that value alone, or NULL for want of memory. */
+FpvExact *fpv_exact_new_nearest(const FpvExact *exact, const FpvArray *computed);
 
 /* The rare cases of fpv_enclosure_settle. */
 bool fpv_enclosure_settle_edge(FpvValue *value, FpvType type, double radius);

@@ -8,6 +8,7 @@ core_sources += \
 	src/array/npz.c \
 	src/array/table.c \
 	src/array/text.c \
+	src/array/ties.c \
 	src/array/titles.c
 
 check_PROGRAMS += tests/check-array

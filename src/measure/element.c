@@ -6,14 +6,15 @@
 static FpvElementError measure_integer(const FpvArray *computed, const FpvExact *exact, size_t index)
 {
     FpvElementError element = { index, FPV_VERDICT_MEASURED, fpv_array_get(computed, index), NAN, 0 };
-    if (!fpv_exact_has_value(exact, index)) {
-        element.verdict =
-            exact->state[index] == FPV_EXACT_SKIPPED ? FPV_VERDICT_SKIPPED : FPV_VERDICT_UNDECIDED;
+    size_t at = index;
+    exact = fpv_exact_nearest(exact, &at, computed);
+    if (!fpv_exact_has_value(exact, at)) {
+        element.verdict = exact->state[at] == FPV_EXACT_SKIPPED ? FPV_VERDICT_SKIPPED : FPV_VERDICT_UNDECIDED;
         return element;
     }
     __int128 difference = fpv_integer_value(exact->type, fpv_array_bits(computed, index)) -
-                          fpv_integer_value(exact->type, fpv_array_bits(exact->integers, index));
-    element.exact = fpv_array_get(exact->integers, index);
+                          fpv_integer_value(exact->type, fpv_array_bits(exact->integers, at));
+    element.exact = fpv_array_get(exact->integers, at);
     element.error_ulps = difference == 0 ? 0 : fabs((double)difference);
     return element;
 }
@@ -23,6 +24,7 @@ FpvElementError fpv_measure_element(const FpvArray *computed, const FpvExact *ex
     if (exact->integers)
         return measure_integer(computed, exact, index);
     FpvElementError element = { .index = index, .computed = fpv_array_get(computed, index), .exact = NAN };
+    exact = fpv_exact_nearest(exact, &index, computed);
     element.verdict = fpv_judge(&element.error_ulps, element.computed, exact, index);
     element.error_ulps = fabs(element.error_ulps);
     if (fpv_exact_has_value(exact, index)) {

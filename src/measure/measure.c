@@ -60,6 +60,8 @@ FpvStats *fpv_measure(const FpvArray *computed, const FpvExact *exact, const Fpv
                       unsigned threads)
 {
     g_assert(computed->count == exact->count);
+    g_autoptr(FpvExact) nearest = exact->ties ? fpv_exact_new_nearest(exact, computed) : NULL;
+    exact = nearest ? nearest : exact;
     g_autoptr(FpvTally) tally = fpv_tally_new(exact->type, tolerance);
     g_autofree Map *map = new_map(computed);
 #pragma omp parallel num_threads(fpv_thread_count(threads)) if (exact->count > FPV_WORTH_THREADS)

@@ -115,15 +115,6 @@ static void measure_cell(StepOutput *cell, const FpvStepTrack *track, unsigned s
         cell->error = step_error(step + 1, stats);
 }
 
-/* NULL without the memory, and then the step is left out. */
-static FpvExact *copy_exact(const FpvExact *exact)
-{
-    FpvExact *copy = fpv_exact_new(exact->type, exact->count, NULL);
-    for (size_t i = 0; copy && i < exact->count; i++)
-        fpv_exact_copy_element(copy, i, exact, i);
-    return copy;
-}
-
 static bool wants_exact(void *track, uint64_t step)
 {
     return find_checkpoint(track, step) != NULL;
@@ -139,7 +130,8 @@ static void add_exact(void *context, uint64_t step, const FpvExact *const *buffe
             continue;
         if (!builds_go_first(track->verification)) {
             g_clear_pointer(&checkpoint->exact[buffer], fpv_exact_free);
-            checkpoint->exact[buffer] = copy_exact(buffers[buffer]);
+            /* Without the memory, the step is left out. */
+            checkpoint->exact[buffer] = fpv_exact_copy(buffers[buffer]);
         }
         for (unsigned run = 0; run < track->run_count; run++) {
             StepOutput *cell = &checkpoint->cells[run * track->buffer_count + buffer];

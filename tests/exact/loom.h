@@ -32,6 +32,7 @@ typedef enum {
     STATEMENT_PRIVATE,
     STATEMENT_COMMON,
     STATEMENT_BRANCH,
+    STATEMENT_TWINS,
     STATEMENT_LOOP,
     STATEMENT_LEAVE,
     STATEMENT_BARRIER,
@@ -64,6 +65,10 @@ Truth loom_truth(Loom *loom);
 /* These are evaluated for every thread, running or not. */
 const Number *loom_expression(Loom *loom, unsigned depth);
 Truth loom_condition(Loom *loom);
+/* The same value, or one that is only very near it, by another route. */
+const Number *loom_twin(Loom *loom, const Number *value);
+/* A choice that matters little or not at all where it is close. */
+const Number *loom_tie(Loom *loom);
 /* One that is always decided. */
 Truth loom_thread_condition(Loom *loom);
 /* One that all threads of a block agree on. */

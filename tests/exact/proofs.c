@@ -10,7 +10,7 @@
 enum { KERNELS_PER_ROUND = 100, USUAL_ROUNDS = 2 };
 
 typedef struct {
-    size_t proven, undecided;
+    size_t proven, undecided, tied;
 } Tally;
 
 static FpvJob *job_of(const Weave *weave)
@@ -43,6 +43,16 @@ static bool is_right(mpq_srcptr truth, double hi, double lo)
     return is_close;
 }
 
+/* The true value is one of those that a tie allows. */
+static bool is_among(mpq_srcptr truth, const FpvExact *answers)
+{
+    for (size_t i = 0; i < answers->count; i++) {
+        if (is_right(truth, answers->hi[i], answers->lo[i]))
+            return true;
+    }
+    return false;
+}
+
 static void check_buffer(Tally *tally, const Weave *weave, unsigned buffer, const FpvExact *exact,
                          unsigned seed)
 {
@@ -53,7 +63,11 @@ static void check_buffer(Tally *tally, const Weave *weave, unsigned buffer, cons
         tally->undecided += state == FPV_EXACT_UNDECIDED;
         const bool is_written = state != FPV_EXACT_SKIPPED;
         const double hi = is_written ? exact->hi[i] : array->initial[i], lo = is_written ? exact->lo[i] : 0;
-        if (state != FPV_EXACT_UNDECIDED && !is_right(array->values[i], hi, lo))
+        const FpvExact *answers =
+            exact && exact->ties ? g_hash_table_lookup(exact->ties, GSIZE_TO_POINTER(i)) : NULL;
+        tally->tied += answers != NULL;
+        if (state != FPV_EXACT_UNDECIDED &&
+            !(answers ? is_among(array->values[i], answers) : is_right(array->values[i], hi, lo)))
             ck_abort_msg("seed %u: element %zu of buffer %u is %s %.17g, but is %.17g", seed, i, buffer,
                          is_written ? "proven to be" : "said to stay", hi, mpq_get_d(array->values[i]));
     }
@@ -90,11 +104,13 @@ START_TEST(what_is_proven_is_right)
     Tally tally = { 0 };
     for (unsigned kernel = 0; kernel < KERNELS_PER_ROUND; kernel++)
         check_kernel(&tally, (unsigned)_i * KERNELS_PER_ROUND + kernel);
-    g_print("kernels %d to %d: %zu elements proven, %zu undecided\n", _i * KERNELS_PER_ROUND,
-            (_i + 1) * KERNELS_PER_ROUND - 1, tally.proven, tally.undecided);
+    g_print("kernels %d to %d: %zu elements proven, %zu of them but for ties, and %zu undecided\n",
+            _i * KERNELS_PER_ROUND, (_i + 1) * KERNELS_PER_ROUND - 1, tally.proven, tally.tied,
+            tally.undecided);
     /* To leave all undecided would be right too, and to decide all would show no guess at work. */
     ck_assert_uint_gt(tally.proven, tally.undecided);
     ck_assert_uint_gt(tally.undecided, tally.proven / 50);
+    ck_assert_uint_gt(tally.tied, 0);
 }
 END_TEST
 

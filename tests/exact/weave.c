@@ -224,6 +224,60 @@ static void branch(Loom *loom, const Scope *scope)
     loom_emit(loom, "L%u:", join);
 }
 
+/* A thread's own slot of a common array, if `common` is one's number and allows it, or else a variable. */
+typedef struct {
+    Number *variable;
+    unsigned common;
+} Target;
+
+static void set_target(Loom *loom, const Scope *scope, const Target *target, const Number *value)
+{
+    char prefix[16] = "";
+    const Common *common = target->common < LOOM_COMMONS ? &loom->commons[target->common] : NULL;
+    unsigned at[WEAVE_THREADS];
+    const Scope inner = loom_draw(loom, 4) ? *scope : guard(loom, scope, prefix);
+    const bool stores = common && common->sharing == SHARING_OWN;
+    if (stores)
+        loom_emit(loom, "%sst%s.f32 [%%a%u], %%f%u;", prefix, common->space,
+                  loom_own_address(loom, common, at), value->reg);
+    else
+        loom_emit(loom, "%smov.f32 %%f%u, %%f%u;", prefix, target->variable->reg, value->reg);
+    EACH_RUNNING(t, loom, &inner)
+        mpq_set(stores ? loom_slot(common, t, at[t]) : target->variable->at[t], value->at[t]);
+}
+
+/* Nested branches, most of whose sides give a target much the same value. */
+static void twins(Loom *loom, const Scope *scope, const Target *target, const Number *value)
+{
+    const bool sets_first = loom_draw(loom, 3) == 0;
+    if (sets_first)
+        set_target(loom, scope, target, value);
+    const Truth test = loom_condition(loom);
+    const unsigned other = new_number(loom), join = new_number(loom);
+    loom_emit(loom, "@!%%p%u bra L%u;", test.reg, other);
+    for (unsigned side = 0; side < (sets_first ? 1U : 2U); side++) {
+        Scope inner = { .nesting = scope->nesting + 1 };
+        EACH_THREAD(t)
+            inner.runs[t] = scope->runs[t] && test.at[t] != side;
+        statements(loom, &inner, loom_draw(loom, 4) == 0);
+        if (inner.nesting <= MAX_NESTING && loom_draw(loom, 3) == 0)
+            twins(loom, &inner, target, value);
+        else
+            set_target(loom, &inner, target, loom_twin(loom, value));
+        statements(loom, &inner, loom_draw(loom, 4) == 0);
+        if (side == 0)
+            loom_emit(loom, "bra L%u; L%u:", join, other);
+    }
+    loom_emit(loom, "L%u:", join);
+}
+
+static void set_by_twins(Loom *loom, const Scope *scope)
+{
+    Number *variable = any_variable(loom);
+    const Target target = { variable, loom_draw(loom, 2 * LOOM_COMMONS) };
+    twins(loom, scope, &target, loom_expression(loom, 1));
+}
+
 /* Each lane comes straight from a vote, where the warp is together, so the mask is that of the branch. */
 static void count_active(Loom *loom, const Scope *scope)
 {
@@ -288,6 +342,8 @@ static void statement(Loom *loom, const Scope *scope)
         barrier(loom, scope);
     else if (kind == STATEMENT_BRANCH && nests)
         branch(loom, scope);
+    else if (kind == STATEMENT_TWINS && nests)
+        set_by_twins(loom, scope);
     else if (kind == STATEMENT_LOOP && nests)
         loop(loom, scope, loom_draw(loom, 2) && scope->is_uniform);
     else if (kind == STATEMENT_LEAVE)
@@ -382,13 +438,19 @@ static void run_step(Weave *weave, guint32 seed, bool is_silent)
     begin_kernel(&loom);
     /* One undecided value hides another, so a kernel has few kinds of statement, and some have plain values.
      */
-    static const unsigned weights[STATEMENT_COUNT] = { [STATEMENT_BARRIER] = 3, [STATEMENT_COMMON] = 4 };
+    static const unsigned weights[STATEMENT_COUNT] = {
+        [STATEMENT_BARRIER] = 3, [STATEMENT_TWINS] = 1, [STATEMENT_COMMON] = 4
+    };
     for (Statement kind = 0; kind < STATEMENT_COUNT; kind++)
         loom.weights[kind] = weights[kind] + (loom_draw(&loom, 3) ? 0 : 3);
     loom.is_simple = loom_draw(&loom, 2);
     if (loom_draw(&loom, 2))
         leave(&loom, &scope);
     statements(&loom, &scope, 3 + loom_draw(&loom, 12));
+    if (loom_draw(&loom, 2)) {
+        const Number *tie = loom_tie(&loom);
+        set_target(&loom, &scope, &(Target){ loom.variables[1], loom_draw(&loom, 2 * LOOM_COMMONS) }, tie);
+    }
     end_kernel(&loom, &scope);
 }
 

@@ -211,15 +211,76 @@ Truth loom_condition(Loom *loom)
     }
 }
 
-static const Number *choose(Loom *loom, unsigned depth)
+static const Number *select_by(Loom *loom, Truth test, const Number *a, const Number *b)
 {
-    const Truth test = loom_condition(loom);
-    const Number *a = loom_expression(loom, depth), *b = loom_expression(loom, depth);
     Number *out = loom_number(loom);
     loom_emit(loom, "selp.f32 %%f%u, %%f%u, %%f%u, %%p%u;", out->reg, a->reg, b->reg, test.reg);
     EACH_THREAD(t)
         mpq_set(out->at[t], test.at[t] ? a->at[t] : b->at[t]);
     return out;
+}
+
+static const Number *choose(Loom *loom, unsigned depth)
+{
+    const Truth test = loom_condition(loom);
+    const Number *a = loom_expression(loom, depth), *b = loom_expression(loom, depth);
+    return select_by(loom, test, a, b);
+}
+
+const Number *loom_twin(Loom *loom, const Number *value)
+{
+    return loom_draw(loom, 3) ? near(loom, value, false) : value;
+}
+
+static const Number *copy_sign(Loom *loom, const Number *sign, const Number *size)
+{
+    Number *out = loom_number(loom);
+    loom_emit(loom, "copysign.f32 %%f%u, %%f%u, %%f%u;", out->reg, sign->reg, size->reg);
+    EACH_THREAD(t) {
+        mpq_abs(out->at[t], size->at[t]);
+        if (mpq_sgn(sign->at[t]) < 0)
+            mpq_neg(out->at[t], out->at[t]);
+    }
+    return out;
+}
+
+static const Number *floor_of(Loom *loom, const Number *a)
+{
+    Number *out = loom_number(loom);
+    if (loom_draw(loom, 2))
+        loom_emit(loom, "cvt.rmi.f32.f32 %%f%u, %%f%u;", out->reg, a->reg);
+    else
+        loom_emit(loom, "cvt.rmi.s32.f32 %%one, %%f%u; cvt.rn.f32.s32 %%f%u, %%one;", a->reg, out->reg);
+    EACH_THREAD(t)
+        mpz_fdiv_q(mpq_numref(out->at[t]), mpq_numref(a->at[t]), mpq_denref(a->at[t]));
+    return out;
+}
+
+const Number *loom_tie(Loom *loom)
+{
+    const Number *base = input(loom, WEAVE_DATA, loom_draw(loom, WEAVE_VARIABLES), false);
+    const Number *twin = near(loom, base, false), *gap = combine(loom, SUB, twin, base);
+    const Truth test = compare(loom, twin, base);
+    const Number *a = loom_expression(loom, 0), *b = loom_expression(loom, 0);
+    const Number *place = near(loom, constant(loom, (float)loom_draw(loom, 4)), false);
+    switch (loom_draw(loom, 7)) {
+    case 0: return select_by(loom, test, twin, base);
+    case 1: /* magnified, so that a hull which leaves a side out shows */
+        return combine(loom, MUL, combine(loom, SUB, select_by(loom, test, twin, base), base),
+                       constant(loom, 0x1p127F));
+    case 2: return combine(loom, ADD, base, combine(loom, MUL, select_by(loom, test, a, b), gap));
+    case 3: return combine(loom, ADD, a, combine(loom, MUL, copy_sign(loom, gap, base), gap));
+    case 4: {
+        const Number *one = select_by(loom, test, a, b);
+        return combine(loom, ADD, one,
+                       select_by(loom, loom_draw(loom, 2) ? test : close_call(loom, false), b, a));
+    }
+    case 5: return combine(loom, MUL, floor_of(loom, place), base);
+    default: {
+        const Number *whole = floor_of(loom, place), *part = combine(loom, SUB, place, whole);
+        return combine(loom, ADD, combine(loom, MUL, part, base), combine(loom, MUL, whole, base));
+    }
+    }
 }
 
 unsigned loom_index(Loom *loom, unsigned count, unsigned at[WEAVE_THREADS])
@@ -302,9 +363,11 @@ static const Number *leaf(Loom *loom)
 /* Factors are inputs and constants, which keeps the rationals short. */
 const Number *loom_expression(Loom *loom, unsigned depth)
 {
-    const unsigned kind = depth ? loom_draw(loom, 10) : 0;
+    const unsigned kind = depth ? loom_draw(loom, 11) : 0;
     if (kind == 0 || (kind == 1 && loom->is_simple))
         return leaf(loom);
+    if (kind == 10)
+        return loom_tie(loom);
     if (kind == 1)
         return choose(loom, depth - 1);
     const Number *a = loom_expression(loom, depth - 1);

@@ -55,7 +55,7 @@ static void finish(FpvWarpOperation operations[], const FpvPlan *plan)
     }
 }
 
-void fpv_exact_float(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+static void run_float(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvPlan *plan = fpv_plan(step);
     const bool in_lock_step = fpv_worker(warp)->mode == FPV_MODE_LOCK_STEP;
@@ -81,4 +81,9 @@ void fpv_exact_float(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     else
         finish(operations, plan);
     fpv_operations_deliver(operations, plan->part_count);
+}
+
+void fpv_exact_float(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    fpv_run_with_worlds(warp, step, active, run_float, run_float);
 }

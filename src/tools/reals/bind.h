@@ -42,6 +42,8 @@ typedef struct {
     uint32_t *destinations, *sources; /* shadow registers */
     FpvSum sum;
 
+    FpvHandler per_world; /* what runs for each world of the operands: see worlds.h */
+
     /* Where control needs watching. */
     FpvHandler inner; /* what runs under `guard`, which has been taken from the step */
     FpvSlot guard;

@@ -3,6 +3,7 @@
 #include "base/mpfr_range.h"
 #include "real/interval.h"
 #include "tools/reals/operation.h"
+#include "tools/reals/world_table.h"
 
 enum { CHUNK_ELEMENTS = 4096, PROBED_ELEMENTS = 2048 };
 
@@ -114,8 +115,11 @@ static void collect_element(ValueReader *reader, FpvExact *exact, size_t slot, s
         if (is_hard)
             blame(reader, value);
     } else if (mark) {
-        exact->state[slot] = FPV_EXACT_UNDECIDED;
-        reader->hardness.count += mark == FPV_MARK_OPEN;
+        const bool is_tie =
+            is_written && fpv_world_table_settle(reader->reals->world_table, exact, slot, &bytes,
+                                                 reader->region->data + index * fpv_types[type].size_bytes);
+        exact->state[slot] = is_tie ? FPV_EXACT_PROVEN : FPV_EXACT_UNDECIDED;
+        reader->hardness.count += !is_tie && mark != FPV_MARK_HOPELESS;
     } else if (is_written && fpv_types[type].is_float) {
         set_ball(reader, exact, slot, fpv_bits_ball(type, bytes.bits));
     } else if (is_written) {

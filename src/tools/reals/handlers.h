@@ -86,6 +86,17 @@ void fpv_shadow_will_change(const FpvWorker *worker, const FpvRegion *region, si
 void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,
                       const FpvBytes *bytes);
 
+/* each_world.c, world_memory.c: listed values. */
+
+/* Runs `handler`, and does better than it where running `in_a_world` on each world of the operands can. */
+void fpv_run_with_worlds(FpvWarp *warp, const FpvStep *step, FpvLanes active, FpvHandler handler,
+                         FpvHandler in_a_world);
+/* These follow the load or store of an element, for lanes that it has left open. */
+void fpv_load_listed(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, unsigned element,
+                     FpvLanes lanes);
+void fpv_store_listed(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, unsigned element,
+                      FpvLanes lanes);
+
 /* control.c, undecided.c: choices that cannot be decided. */
 void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 /* Makes undecided all that a store or an atomic could reach, since its address is undecided. `choice` is

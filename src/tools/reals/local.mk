@@ -10,7 +10,9 @@ core_sources += \
 	src/tools/reals/compare.c \
 	src/tools/reals/compute.c \
 	src/tools/reals/control.c \
+	src/tools/reals/each_world.c \
 	src/tools/reals/escalation.c \
+	src/tools/reals/explore.c \
 	src/tools/reals/identity.c \
 	src/tools/reals/integer.c \
 	src/tools/reals/marking.c \
@@ -19,6 +21,7 @@ core_sources += \
 	src/tools/reals/moves.c \
 	src/tools/reals/notes.c \
 	src/tools/reals/operands.c \
+	src/tools/reals/previews.c \
 	src/tools/reals/reals.c \
 	src/tools/reals/registers.c \
 	src/tools/reals/results.c \
@@ -27,14 +30,18 @@ core_sources += \
 	src/tools/reals/shadow.c \
 	src/tools/reals/undecided.c \
 	src/tools/reals/value_numbers.c \
-	src/tools/reals/worker.c
+	src/tools/reals/worker.c \
+	src/tools/reals/world_memory.c \
+	src/tools/reals/world_registers.c \
+	src/tools/reals/world_table.c \
+	src/tools/reals/worlds.c
 simd_sources += \
 	src/tools/reals/rows.c \
 	src/tools/reals/shadow_runs.c \
 	src/tools/reals/sums.c
 
-cli_tests += tests/cli/test_exact.py tests/cli/test_guesses.py tests/cli/test_roundings.py
-EXTRA_DIST += tests/exact/guesses.cu tests/exact/kernels.cu tests/exact/moves.cu tests/exact/roundings.cu
+cli_tests += tests/cli/test_choices.py tests/cli/test_exact.py tests/cli/test_guesses.py tests/cli/test_roundings.py
+EXTRA_DIST += tests/exact/choices.cu tests/exact/guesses.cu tests/exact/kernels.cu tests/exact/moves.cu tests/exact/roundings.cu
 dist_doc_DATA += doc/exact.md
 
 check_PROGRAMS += tests/check-exact

@@ -14,6 +14,8 @@ FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offs
     if (!fpv_shadow_is_used(fpv_region_shadow(region)))
         return bytes;
     fpv_shadow_read(&bytes, &worker->pool, fpv_region_shadow(region), offset, size);
+    for (unsigned byte = 0; byte < size; byte++)
+        bytes.marks[byte] = bytes.marks[byte] == FPV_MARK_LISTED ? FPV_MARK_OPEN : bytes.marks[byte];
     for (unsigned byte = 0; passes_between_blocks(worker, region) && byte < size; byte++) {
         if (fpv_mark_is_real(bytes.marks[byte]) && bytes.values[byte]->ball.radius != 0)
             fpv_dependencies_read(&worker->dependencies, bytes.values[byte]->origin);
@@ -36,7 +38,8 @@ void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset,
     if (!fpv_region_shadow(region) || (!worst && !fpv_shadow_is_used(fpv_region_shadow(region))))
         return;
     worker->dependencies.stored_open |=
-        passes_between_blocks(worker, region) && memchr(bytes->marks, FPV_MARK_OPEN, size);
+        passes_between_blocks(worker, region) &&
+        (worst == FPV_MARK_LISTED || memchr(bytes->marks, FPV_MARK_OPEN, size));
     fpv_shadow_will_change(worker, region, offset, size);
     fpv_shadow_write(fpv_region_shadow(region), offset, size, bytes, worker->tier,
                      worker->dependencies.block);
@@ -167,6 +170,8 @@ static void load_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *ac
     FPV_EACH_LANE(lane, found.other)
         set_loaded_bytes(warp, step, element, lane,
                          fpv_memory_read(worker, access->region, start + access->offset[lane], size), size);
+    if (G_UNLIKELY(found.other))
+        fpv_load_listed(warp, step, access, element, found.other & (result->taint.undecided | result->mixed));
 }
 
 /* Nearly every access has a plain address, no fault and nothing undecided about it. */
@@ -293,6 +298,8 @@ static void store_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
             mark ? fpv_bytes_marked(0, mark, size) : fpv_typed_source_bytes(warp, step, 1 + element, lane);
         fpv_memory_write(worker, access->region, start + access->offset[lane], size, &bytes);
     }
+    if (G_UNLIKELY(fpv_listed(value) & access->lanes))
+        fpv_store_listed(warp, step, access, element, fpv_listed(value) & access->lanes & ~taint.undecided);
 }
 
 void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)

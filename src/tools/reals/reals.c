@@ -1,7 +1,7 @@
 /* The tool's part in memory and in launches. */
 #include "emu/undo.h"
 #include "real/interval.h"
-#include "tools/reals/state.h"
+#include "tools/reals/world_table.h"
 
 static void add_region(void *context, FpvMachine *machine, FpvRegion *region)
 {
@@ -27,6 +27,7 @@ static void host_wrote(G_GNUC_UNUSED void *context, FpvRegion *region, size_t of
 static void copied(void *context, FpvRegion *to, size_t to_offset, const FpvRegion *from, size_t from_offset,
                    size_t size_bytes)
 {
+    fpv_world_table_drop_range(((FpvReals *)context)->world_table, to->data + to_offset, size_bytes);
     if (fpv_region_shadow(to) && fpv_shadow_is_used(fpv_region_shadow(from)))
         fpv_shadow_copy(fpv_region_shadow(to), to_offset, fpv_region_shadow(from), from_offset, size_bytes);
     else
@@ -60,6 +61,8 @@ static void end_launch(void *context, FpvMachine *machine)
     FpvReals *reals = context;
     fpv_escalation_end_launch(reals->escalation, !machine->retries);
     reals->work = reals->kept_work = machine->retries ? reals->kept_work : reals->work;
+    if (machine->retries)
+        fpv_world_table_drop_launch(reals->world_table, machine->launch_number);
     FPV_EACH_STEP(step, machine->code) {
         FpvExactStep *exact = fpv_exact_step(step);
         exact->notes = exact->kept_notes = machine->retries ? exact->kept_notes : exact->notes;
@@ -112,6 +115,7 @@ FpvReals *fpv_reals_new(const FpvRealsOptions *options)
         .options = *options,
         .fine_words = options->precision ? fpv_interval_words(options->precision) : 0,
         .escalation = options->escalation ? options->escalation : fpv_escalation_new(options->precision != 0),
+        .world_table = fpv_world_table_new(),
         .codes = g_ptr_array_new(),
     };
     fpv_escalation_begin_replay(reals->escalation);
@@ -122,6 +126,7 @@ void fpv_reals_free(FpvReals *reals)
 {
     if (!reals->options.escalation)
         fpv_escalation_free(reals->escalation);
+    fpv_world_table_free(reals->world_table);
     g_ptr_array_unref(reals->codes);
     g_free(reals);
 }

@@ -14,6 +14,8 @@
  * inverted. Undecided marks are highest. */
 typedef uint8_t FpvMark;
 enum { FPV_MARK_PLAIN = 0, FPV_MARK_OPEN = 0xe0, FPV_MARK_HOPELESS = 0xf0 };
+/* Open, and in the table: see world_table.h. It stays in its place in memory, and is read as open. */
+enum { FPV_MARK_LISTED = FPV_MARK_OPEN + 1 };
 G_STATIC_ASSERT(FPV_LAST_FLOAT_ENCODING + 1 < FPV_MARK_OPEN >> 4);
 
 static inline FpvType fpv_uninverted(FpvType type)

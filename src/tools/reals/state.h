@@ -6,12 +6,18 @@
 #include "tools/reals/observation.h"
 #include "tools/reals/shadow_runs.h"
 
+/* See worlds.h. */
+typedef struct FpvWorlds FpvWorlds;
+typedef struct FpvWorldRoom FpvWorldRoom;
+typedef struct FpvWorldTable FpvWorldTable;
+
 struct FpvReals {
     FpvTool tool;
     FpvRealsOptions options;
     const FpvMachine *machine;
     size_t fine_words;
     FpvEscalation *escalation;
+    FpvWorldTable *world_table;
     GPtrArray *codes; /* FpvExactCode */
     uint64_t serials;
     uint64_t work, kept_work; /* atomic; and as it was before this attempt */
@@ -24,9 +30,11 @@ typedef struct {
     FpvLanes whole; /* one value of `type` fills it, and is in `row` */
     FpvLanes mixed; /* any other bytes that are not all alike, which are in `pieces` */
     FpvTaint taint;
+    FpvLanes listed; /* of the undecided, those that are in `worlds` */
     FpvType type;
     FpvRow *row;
     FpvShadow *pieces;
+    FpvWorlds *worlds;
 } FpvShadowRegister;
 
 enum { FPV_SCRATCH_ROWS = 16 };
@@ -43,6 +51,7 @@ typedef struct {
     FpvPool pool;
     FpvRow *scratch[FPV_SCRATCH_ROWS], *constant;
     GPtrArray *matrix_rows;
+    FpvWorldRoom *room;
     size_t register_count;
     void (*observe)(void *observer, FpvObservation *observation); /* in lock step; may be NULL */
     void *observer;
@@ -64,6 +73,7 @@ typedef struct {
      * meanwhile, and all that it does is undecided. */
     FpvTaint lost;
     const FpvChoice *lost_at[FPV_WARP_SIZE];
+    GSList *previews; /* FpvPreview */
 } FpvWarpShadow;
 
 static inline FpvWorker *fpv_block_worker(const FpvBlock *block)
@@ -103,6 +113,11 @@ static inline FpvLanes fpv_not_plain(const FpvShadowRegister *shadow)
     return shadow->whole | shadow->mixed | shadow->taint.undecided;
 }
 
+static inline FpvLanes fpv_listed(const FpvShadowRegister *shadow)
+{
+    return shadow->listed & shadow->taint.undecided;
+}
+
 /* The lanes in which some source is not plain. */
 static inline FpvLanes fpv_shadowed_sources(const FpvWarp *warp, const FpvStep *step)
 {
@@ -117,6 +132,7 @@ static inline void fpv_set_taint(FpvShadowRegister *shadow, FpvLanes lanes, FpvT
 {
     shadow->whole &= ~lanes;
     shadow->mixed &= ~lanes;
+    shadow->listed &= ~lanes;
     shadow->taint = fpv_taint_union(fpv_taint_within(shadow->taint, ~lanes), fpv_taint_within(taint, lanes));
 }
 

@@ -11,6 +11,7 @@
  * same thread, or one of its block after a meeting, makes such bytes decided again. */
 #include "emu/undo.h"
 #include "tools/reals/handlers.h"
+#include "tools/reals/worlds.h"
 
 enum { MAX_ADDRESS_DEPTH = 10 };
 
@@ -82,8 +83,11 @@ static uint64_t target_region(const FpvMachine *machine, const FpvStep *step)
 
 void fpv_taint_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
 {
+    if (!choice)
+        taint = fpv_taint_within(taint, ~fpv_previews_lanes(warp));
     if (!taint.undecided)
         return;
+    fpv_worker(warp)->room->blind_stores++;
     const Damage damage = damage_of(step, choice, fpv_taint_mark(taint, FPV_EVERY_LANE));
     const uint64_t region = target_region(warp->block->machine, step);
     const bool is_anywhere = region == 0 && step->instruction->space == FPV_SPACE_GENERIC;
@@ -110,31 +114,61 @@ static uint64_t author_of(const FpvWarp *warp, unsigned lane)
     return (uint64_t)fpv_worker(warp)->meetings << 32 | (warp->index * FPV_WARP_SIZE + lane);
 }
 
-static void taint_possible_store(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
-                                 uint64_t offset, Damage damage)
+static void note_possible_store(const FpvWarp *warp, unsigned lane, const FpvRegion *region, size_t offset,
+                                unsigned size, FpvMark mark)
 {
-    FpvWorker *worker = fpv_worker(warp);
-    taint_bytes(worker, region, offset, step->access_bytes, damage);
-    if (step->instruction->opcode != FPV_OP_ST || !fpv_region_shadow(region))
+    if (!fpv_region_shadow(region) || region->space == FPV_SPACE_LOCAL)
         return;
+    FpvWorker *worker = fpv_worker(warp);
     worker->may_meet_poison = true;
-    for (size_t at = offset; at < MIN(offset + step->access_bytes, region->size_bytes); at++) {
-        const PossibleByte byte = { region, at, damage.mark, author_of(warp, lane) };
+    for (size_t at = offset; at < MIN(offset + size, region->size_bytes); at++) {
+        const PossibleByte byte = { region, at, mark, author_of(warp, lane) };
         g_hash_table_insert(worker->possible_bytes, region->data + at, g_memdup2(&byte, sizeof byte));
     }
+}
+
+/* The mark of another thread's possible store to a byte, with which this one's would race, or else plain. */
+static FpvMark rival_mark(const FpvWarp *warp, unsigned lane, const uint8_t *place)
+{
+    const PossibleByte *byte = g_hash_table_lookup(fpv_worker(warp)->possible_bytes, place);
+    const uint64_t author = author_of(warp, lane);
+    return byte && byte->author != author && byte->author >> 32 == author >> 32 ? byte->mark : FPV_MARK_PLAIN;
+}
+
+bool fpv_is_contested(const FpvWarp *warp, unsigned lane, const FpvRegion *region, size_t offset,
+                      unsigned size)
+{
+    for (size_t at = offset; g_hash_table_size(fpv_worker(warp)->possible_bytes) && at < offset + size;
+         at++) {
+        if (rival_mark(warp, lane, region->data + at))
+            return true;
+    }
+    return false;
+}
+
+void fpv_taint_spot(const FpvWarp *warp, unsigned lane, const FpvRegion *region, size_t offset, unsigned size,
+                    bool is_settled)
+{
+    FpvWorker *worker = fpv_worker(warp);
+    taint_bytes(worker, region, offset, size, (Damage){ FPV_MARK_OPEN, false });
+    if (!is_settled)
+        note_possible_store(warp, lane, region, offset, size, FPV_MARK_OPEN);
+    for (size_t at = offset; is_settled && g_hash_table_size(worker->possible_bytes) && at < offset + size;
+         at++)
+        g_hash_table_remove(worker->possible_bytes, region->data + at);
 }
 
 FpvTaint fpv_overwrite_possible_stores(FpvWarp *warp, const FpvStep *step, const FpvAccess *access,
                                        FpvTaint taint)
 {
     GHashTable *possible = fpv_worker(warp)->possible_bytes;
+    fpv_previews_note_store(warp, access, step->access_bytes);
     FPV_EACH_LANE(lane,
                   access->region && g_hash_table_size(possible) ? access->lanes & ~taint.undecided : 0) {
-        const uint64_t author = author_of(warp, lane);
         for (unsigned at = 0; at < step->access_bytes; at++) {
-            const PossibleByte *byte = g_hash_table_lookup(possible, fpv_access_bytes(access, lane) + at);
-            if (byte && byte->author != author && byte->author >> 32 == author >> 32)
-                taint = fpv_taint_union(taint, fpv_taint_of(byte->mark, fpv_lane_bit(lane)));
+            const FpvMark mark = rival_mark(warp, lane, fpv_access_bytes(access, lane) + at);
+            if (mark)
+                taint = fpv_taint_union(taint, fpv_taint_of(mark, fpv_lane_bit(lane)));
             else
                 g_hash_table_remove(possible, fpv_access_bytes(access, lane) + at);
         }
@@ -150,26 +184,39 @@ gboolean fpv_leave_possible_store(G_GNUC_UNUSED void *place, void *entry, void *
     return TRUE;
 }
 
-static void taint_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uint64_t address, Damage damage)
+FpvRegion *fpv_region_at(size_t *offset, const FpvWarp *warp, FpvSpace space, unsigned lane, uint64_t address)
 {
     const FpvBlock *block = warp->block;
-    const FpvSpace space = step->instruction->space;
     const uint64_t number = space == FPV_SPACE_SHARED  ? FPV_REGION_SHARED_WINDOW
                             : space == FPV_SPACE_LOCAL ? FPV_REGION_LOCAL_WINDOW
                                                        : address >> FPV_REGION_SHIFT;
-    const uint32_t in_window = (uint32_t)address, slot = in_window >> FPV_SHARED_SHIFT;
-    const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
-    const size_t stored_at =
-        fpv_program_local_offset(block->code->program, fpv_low_bits(address, FPV_REGION_SHIFT));
-    FpvWorker *worker = fpv_worker(warp);
-    if (number == FPV_REGION_SHARED_WINDOW && slot < block->shared_count)
-        taint_possible_store(warp, step, lane, &block->shared[slot], in_window - fpv_shared_start(slot),
-                             damage);
-    else if (number == FPV_REGION_LOCAL_WINDOW && stored_at < lane_bytes)
-        taint_bytes(worker, &warp->local, lane * lane_bytes + stored_at, step->access_bytes, damage);
-    else if (fpv_machine_region(block->machine, number))
-        taint_possible_store(warp, step, lane, block->machine->regions[number],
-                             address - fpv_region_start(number), damage);
+    FpvRegion *region = NULL;
+    if (number == FPV_REGION_SHARED_WINDOW) {
+        const uint32_t slot = (uint32_t)address >> FPV_SHARED_SHIFT;
+        region = slot < block->shared_count ? &block->shared[slot] : NULL;
+        *offset = region ? (uint32_t)address - region->address : 0;
+    } else if (number == FPV_REGION_LOCAL_WINDOW) {
+        const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
+        const size_t stored_at =
+            fpv_program_local_offset(block->code->program, fpv_low_bits(address, FPV_REGION_SHIFT));
+        region = stored_at < lane_bytes ? &block->warps[warp->index].local : NULL;
+        *offset = lane * lane_bytes + stored_at;
+    } else {
+        region = fpv_machine_region(block->machine, number);
+        *offset = region ? address - region->address : 0;
+    }
+    return region;
+}
+
+static void taint_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uint64_t address, Damage damage)
+{
+    size_t offset = 0;
+    const FpvRegion *region = fpv_region_at(&offset, warp, step->instruction->space, lane, address);
+    if (!region)
+        return;
+    taint_bytes(fpv_worker(warp), region, offset, step->access_bytes, damage);
+    if (step->instruction->opcode == FPV_OP_ST)
+        note_possible_store(warp, lane, region, offset, step->access_bytes, damage.mark);
 }
 
 /* Runs address arithmetic ahead of time, on a copy of the warp. */

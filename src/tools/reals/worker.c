@@ -1,5 +1,6 @@
 /* The state of a worker thread, and of the warps of the block that it runs. */
 #include "tools/reals/handlers.h"
+#include "tools/reals/worlds.h"
 
 void fpv_worker_new(void *context, FpvBlock *block)
 {
@@ -15,6 +16,7 @@ void fpv_worker_new(void *context, FpvBlock *block)
         .shadow_kernels = FPV_SIMD_PICK(fpv_shadow_kernels)(),
         .pool.stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t),
         .matrix_rows = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_row_free),
+        .room = fpv_world_room_new(),
         .register_count = FPV_FIRST_REGISTER + block->code->program->register_bits->len,
         .dependencies = { reals->escalation, .edges = g_array_new(FALSE, FALSE, sizeof(uint64_t)) },
         .possible_bytes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -68,6 +70,7 @@ void fpv_worker_begin(G_GNUC_UNUSED void *context, FpvBlock *block)
     for (FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         FpvWarpShadow *shadow = fpv_warp_shadow(warp);
         shadow->lost = (FpvTaint){ 0 };
+        fpv_previews_drop(shadow);
         for (size_t number = 0; number < worker->register_count; number++)
             fpv_set_taint(&shadow->registers[number], FPV_EVERY_LANE, (FpvTaint){ 0 });
         fpv_shadow_reset(fpv_region_shadow(&warp->local));
@@ -87,15 +90,14 @@ void fpv_worker_free(G_GNUC_UNUSED void *context, FpvBlock *block)
     drop_rows(block);
     for (FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         FpvWarpShadow *shadow = fpv_warp_shadow(warp);
-        for (size_t number = 0; number < worker->register_count; number++)
-            fpv_shadow_free(shadow->registers[number].pieces);
-        g_free(shadow->registers);
+        fpv_warp_shadow_clear(shadow);
         g_free(shadow);
         fpv_shadow_free(fpv_region_shadow(&warp->local));
     }
     for (FpvRegion *region = block->shared; region < block->shared + block->shared_count; region++)
         fpv_shadow_free(fpv_region_shadow(region));
 
+    fpv_world_room_free(worker->room);
     fpv_dependencies_clear(&worker->dependencies);
     fpv_history_clear(&worker->history);
     for (unsigned index = 0; index < FPV_SCRATCH_ROWS; index++)

@@ -1,0 +1,227 @@
+/* Values that hang on questions which no enclosure answers: whether a comparison holds, or which way a tie
+ * rounds.
+ *
+ * Each set of answers is a world. Such a lane is open, and all code that knows no better treats it so. But it
+ * is also listed: beside it lie its questions, and its value in each world. Instructions run in each world in
+ * turn, and a question is dropped, for the hull, as soon as its two answers give values that meet. One world
+ * is the true one, so a value with no question left is enclosed like any other. */
+#pragma once
+
+#include "tools/reals/state.h"
+
+enum { FPV_MAX_QUESTIONS = 4, FPV_MAX_WORLDS = 1 << FPV_MAX_QUESTIONS };
+
+/* Set in the name of a question about a rounding. Either answer to that is right. */
+#define FPV_QUESTION_OF_TIE (UINT64_C(1) << 63)
+
+typedef struct {
+    unsigned count;
+    uint64_t names[FPV_MAX_QUESTIONS];
+} FpvQuestions;
+
+/* A lane is unknown, or plain, or whole. */
+typedef struct {
+    uint64_t bits[FPV_WARP_SIZE];
+    FpvLanes known, whole;
+    FpvType type; /* of the whole lanes */
+    FpvRow *row;
+} FpvWorld;
+
+/* In each lane, bit i of a world's index answers question i. An ordinary value has no question. */
+struct FpvWorlds {
+    FpvWorker *worker;
+    FpvQuestions questions[FPV_WARP_SIZE];
+    FpvWorld at[FPV_MAX_WORLDS];
+};
+
+/* What a worker keeps for all this. */
+struct FpvWorldRoom {
+    GPtrArray *spare_worlds, *spare_stand_ins;
+    const FpvTier *stand_in_tier; /* that the spare stand-ins' rows suit */
+    uint64_t blind_stores;        /* how many have gone to addresses that are not known */
+};
+
+FpvWorldRoom *fpv_world_room_new(void);
+void fpv_world_room_free(FpvWorldRoom *room);
+
+/* worlds.c. Everything leaves the lanes outside `lanes` alone. */
+
+/* Unknown in every lane. */
+FpvWorlds *fpv_worlds_new(FpvWorker *worker);
+void fpv_worlds_free(FpvWorlds *worlds);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvWorlds, fpv_worlds_free)
+
+FpvRow *fpv_world_row(const FpvWorker *worker, FpvWorld *one);
+void fpv_worlds_copy(FpvWorlds *to, const FpvWorlds *from, FpvLanes lanes);
+void fpv_worlds_forget(FpvWorlds *worlds, FpvLanes lanes);
+/* Gives these lanes one new question and no other. The caller fills in worlds 0 and 1. */
+void fpv_worlds_ask(FpvWorlds *worlds, bool is_of_tie, FpvLanes lanes);
+/* A truth value that hangs on one new question. */
+void fpv_worlds_ask_truth(FpvWorlds *worlds, FpvLanes lanes);
+
+/* The lanes that have a world of this index. */
+FpvLanes fpv_worlds_having(const FpvWorlds *worlds, unsigned index, FpvLanes lanes);
+
+#define FPV_EACH_WORLD(index, having, worlds, lanes)                                                         \
+    for (FpvLanes index = 0, having; ((having) = fpv_worlds_having(worlds, index, lanes)); (index)++)
+
+/* Those that are known in every world. */
+FpvLanes fpv_worlds_known(const FpvWorlds *worlds, FpvLanes lanes);
+
+static inline FpvLanes fpv_worlds_decided(const FpvWorlds *worlds, FpvLanes lanes)
+{
+    return lanes & worlds->at[0].known & ~fpv_worlds_having(worlds, 1, lanes);
+}
+
+/* The lanes in which two have the same questions, and in each world are the same or both unknown. */
+FpvLanes fpv_worlds_alike(const FpvWorlds *a, const FpvWorlds *b, FpvLanes lanes);
+
+/* The lanes in which a world of a truth value holds. */
+FpvLanes fpv_world_truth(const FpvWorld *one, FpvLanes lanes);
+
+/* Adds as many of the questions of `from` as there is room for. */
+void fpv_worlds_add_questions(FpvWorlds *to, const FpvWorlds *from, FpvLanes lanes);
+/* What `from` is in world `index` of `frame`. That is unknown if it hangs on a question which the frame
+ * lacks.
+ */
+void fpv_worlds_pick(FpvWorld *to, const FpvWorlds *from, const FpvWorlds *frame, unsigned index,
+                     FpvLanes lanes);
+/* Drops the questions whose answers meet. Plain bits are compared as floats of `type`, if it is one. */
+void fpv_worlds_simplify(FpvWorlds *worlds, FpvType type, FpvLanes lanes);
+/* test ? yes : no, simplified. `out` may be an operand. */
+void fpv_worlds_choose(FpvWorlds *out, const FpvWorlds *test, const FpvWorlds *yes, const FpvWorlds *no,
+                       FpvLanes lanes);
+
+/* world_registers.c */
+
+typedef struct {
+    void *bits;
+    unsigned width;
+    FpvShadowRegister *shadow;
+} FpvHolder;
+
+FpvHolder fpv_source_holder(const FpvWarp *warp, const FpvStep *step, unsigned source);
+FpvHolder fpv_destination_holder(const FpvWarp *warp, const FpvStep *step, unsigned destination);
+FpvHolder fpv_web_holder(const FpvWarp *warp, const FpvWeb *web);
+
+void fpv_world_take(const FpvWorker *worker, FpvWorld *one, FpvHolder from, FpvLanes lanes);
+void fpv_world_put(FpvWorker *worker, const FpvWorld *one, FpvHolder to, FpvLanes lanes);
+void fpv_worlds_take(FpvWorlds *worlds, FpvHolder from, FpvLanes lanes);
+/* The same for a predicate. Where it is open, it is first listed with a new question if need be. */
+void fpv_worlds_take_truth(FpvWorlds *worlds, FpvHolder from, FpvLanes lanes);
+/* Lanes that are not decided keep their bits. */
+void fpv_worlds_put(const FpvWorlds *worlds, FpvHolder to, FpvLanes lanes);
+/* The same for a register that has been written in the usual way: it leaves what it cannot improve. */
+void fpv_worlds_improve(const FpvWorlds *worlds, FpvHolder to, FpvLanes lanes);
+
+/* A stand-in for a warp, with registers of its own, which hold anything. */
+typedef struct {
+    FpvWarp warp;
+    FpvWarpShadow shadow;
+} FpvStandIn;
+
+FpvStandIn *fpv_stand_in_new(const FpvWarp *warp);
+void fpv_stand_in_free(FpvStandIn *stand_in);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvStandIn, fpv_stand_in_free)
+/* For any warp's shadow, as its worker ends. */
+void fpv_warp_shadow_clear(FpvWarpShadow *shadow);
+
+/* each_world.c */
+
+enum { FPV_MAX_RESULTS = 4 };
+
+/* What a step would leave in its destinations. */
+typedef struct {
+    FpvWorlds *of[FPV_MAX_RESULTS];
+    unsigned count;
+} FpvYield;
+
+void fpv_yield_clear(FpvYield *results);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FpvYield, fpv_yield_clear)
+
+/* Runs `handler`, which must write only registers, on each world of the sources. It changes nothing. */
+void fpv_yield_find(FpvYield *results, FpvWarp *warp, const FpvStep *step, FpvHandler handler,
+                    FpvLanes lanes);
+/* Makes them those of a step that runs only where `guard` holds. */
+void fpv_yield_guard(FpvYield *results, const FpvWarp *warp, const FpvStep *step, const FpvWorlds *guard,
+                     FpvLanes lanes);
+void fpv_yield_deliver(const FpvYield *results, const FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
+
+/* The worlds of a step's guard, with its `!` applied. */
+FpvWorlds *fpv_guard_worlds(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
+
+/* world_memory.c */
+
+/* For each lane, `size` bytes of one region. */
+typedef struct {
+    FpvRegion *region;
+    size_t offset[FPV_WARP_SIZE];
+    unsigned size;
+    FpvLanes lanes;
+} FpvSpot;
+
+/* Whether a load or a store does nothing but move values, for one thread. */
+bool fpv_is_simple_access(const FpvStep *step);
+/* Where an access's first element lies wherever `guard`, which may be NULL, holds. It leaves out lanes with
+ * no one such place, or with one that is out of bounds or may be written unseen. No tool is told. */
+FpvSpot fpv_locate(const FpvWarp *warp, const FpvStep *step, const FpvWorlds *guard, FpvLanes lanes);
+/* Moves it on to the next element. */
+void fpv_spot_advance(FpvSpot *spot);
+
+void fpv_worlds_load(FpvWorlds *worlds, const FpvSpot *spot, FpvLanes lanes);
+/* What stays in a spot where a store is not made. */
+void fpv_worlds_load_unstored(FpvWorlds *worlds, const FpvSpot *spot, FpvLanes lanes);
+/* From the width of a register to that of an element in memory, and back. */
+void fpv_worlds_narrow(FpvWorlds *worlds, unsigned size, FpvLanes lanes);
+void fpv_worlds_widen(FpvWorlds *worlds, const FpvStep *load, unsigned element, FpvLanes lanes);
+/* A load that no tool sees. */
+void fpv_peek(FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
+
+/* What a spot holds after a choice. */
+typedef struct {
+    FpvSpot spot;
+    FpvWorlds *content, *before; /* the second where the store is not certain */
+    FpvLanes certain;            /* it is stored to on every side */
+    FpvLanes made, faulty;       /* it was on the side that the lane went; and the checker objected */
+} FpvPossibleStore;
+
+void fpv_possible_store_clear(FpvPossibleStore *store);
+/* Leaves that in memory, once the lanes have gone their way. */
+void fpv_commit_store(FpvWarp *warp, FpvPossibleStore *store, FpvLanes lanes);
+
+/* undecided.c */
+
+/* The region that an address is in or near, or NULL. *offset may lie outside it. */
+FpvRegion *fpv_region_at(size_t *offset, const FpvWarp *warp, FpvSpace space, unsigned lane,
+                         uint64_t address);
+/* Whether another thread may have stored there, with nothing to order the two. */
+bool fpv_is_contested(const FpvWarp *warp, unsigned lane, const FpvRegion *region, size_t offset,
+                      unsigned size);
+/* Makes bytes open. Unless what the lane leaves there is settled, they count as a possible store of its. */
+void fpv_taint_spot(const FpvWarp *warp, unsigned lane, const FpvRegion *region, size_t offset, unsigned size,
+                    bool is_settled);
+
+/* previews.c */
+
+/* What lost lanes will have at the join. */
+typedef struct {
+    FpvLanes lanes;
+    GPtrArray *webs, *values; /* FpvWeb, and the FpvWorlds of each */
+    GArray *stores;           /* FpvPossibleStore */
+    uint64_t blind_stores;    /* as at the choice */
+} FpvPreview;
+
+/* An empty one, which the warp owns. */
+FpvPreview *fpv_preview_new(FpvWarp *warp, FpvLanes lanes);
+/* The lanes that have one, so that all places where they may store are known. */
+FpvLanes fpv_previews_lanes(const FpvWarp *warp);
+void fpv_previews_note_store(const FpvWarp *warp, const FpvAccess *access, unsigned size);
+/* Gives lanes that have reached the join, or their end, what was found for them. */
+void fpv_previews_conclude(FpvWarp *warp, FpvLanes lanes);
+void fpv_previews_drop(FpvWarpShadow *shadow);
+
+/* explore.c */
+
+/* Makes a preview for a step whose guard is open, if it is a branch, an exit or a store. Returns the lanes
+ * that it covers. */
+FpvLanes fpv_explore(FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
