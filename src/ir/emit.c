@@ -20,6 +20,8 @@ void fpv_emit_anew(FpvProgram *program, FpvRewrite rewrite, const void *context)
 FpvInstruction *fpv_emit_made(FpvEmitter *emitter, FpvInstruction instruction)
 {
     instruction.place = emitter->original->place;
+    instruction.caller = emitter->original->caller;
+    instruction.call_path = emitter->original->call_path;
     instruction.ptx_line = emitter->original->ptx_line;
     if (emitter->keeps_spelling)
         instruction.spelling = emitter->original->spelling;

@@ -71,6 +71,10 @@ typedef struct {
      * NULL in a header's function that is still called, where the caller's line stands in. A PTX file
      * without line information gives its own lines. */
     FpvPlace place;
+    /* Of a copy that the optimiser inlined: the place of the call, and a hash of the calls that lead to it.
+     */
+    FpvPlace caller;
+    unsigned call_path;
     int ptx_line;
     const char *spelling; /* interned: "add.rn.f32", or for FPV_OP_LIBRARY the function: "__nv_expf" */
     /* Interned, or NULL. Why the GPU's bits for this instruction are not known, as a short clause.

@@ -24,7 +24,7 @@ static bool *find_recursive(const FpvProgram *program)
     return is_recursive;
 }
 
-static void expand(Inliner *inliner, const GArray *code, FpvPlace caller, int depth)
+static void expand(Inliner *inliner, const GArray *code, const FpvInstruction *call, int depth)
 {
     FpvProgram *program = inliner->program;
     FpvOperand end = fpv_program_new_label(program);
@@ -33,11 +33,13 @@ static void expand(Inliner *inliner, const GArray *code, FpvPlace caller, int de
             inliner->labels[instruction->sources[0].value] = fpv_program_new_label(program).value;
     FPV_EACH_IN(const FpvInstruction, original, code) {
         FpvInstruction placed = *original;
-        placed.place = original->place.file ? original->place : caller;
+        placed.place = original->place.file ? original->place : call->place;
+        placed.caller = call->place;
+        placed.call_path = call->call_path * 65599 + (unsigned)call->ptx_line;
         FpvEmitter out = { program, inliner->code, .original = &placed };
         if (original->opcode == FPV_OP_CALL && !inliner->is_recursive[original->sources[0].value] &&
             inliner->code->len < INLINED_LIMIT && depth < DEPTH_LIMIT)
-            expand(inliner, fpv_function_code(program, original->sources[0].value), placed.place, depth + 1);
+            expand(inliner, fpv_function_code(program, original->sources[0].value), &placed, depth + 1);
         else if (original->opcode == FPV_OP_RET)
             fpv_emit_branch(&out, original->guard, end);
         else if (original->opcode == FPV_OP_LABEL || original->opcode == FPV_OP_BRA)
@@ -90,7 +92,7 @@ void fpv_inline_calls(FpvProgram *program)
     g_autofree bool *is_recursive = find_recursive(program);
     g_autofree unsigned *labels = g_new(unsigned, program->label_count);
     Inliner inliner = { program, g_array_new(FALSE, FALSE, sizeof(FpvInstruction)), is_recursive, labels };
-    expand(&inliner, kernel->code, (FpvPlace){ 0 }, 0);
+    expand(&inliner, kernel->code, &(FpvInstruction){ 0 }, 0);
     g_array_unref(kernel->code);
     kernel->code = inliner.code;
     fpv_drop_uncalled(program);
