@@ -5,7 +5,7 @@ enum { MPFR_COST = 25 };
 
 struct FpvStencilReference {
     FpvStencil stencil;
-    unsigned steps, last_step;
+    unsigned steps;
     FpvFastStencil *fast;              /* in two words; NULL for MPFR alone */
     FpvFastStencil *deep;              /* in three; NULL until it is needed */
     uint8_t *specials, *next_specials; /* FPV_SPECIAL_* for each point; NULL if the input is finite */
@@ -53,7 +53,7 @@ FpvStencilReference *fpv_reference_stencil_new(const FpvArray *u, const FpvArray
 {
     g_autoptr(FpvStencilReference) reference = g_new0(FpvStencilReference, 1);
     reference->stencil = (FpvStencil){ .u = u, .nx = u->shape[1], .ny = u->shape[0], .options = *options };
-    reference->last_step = last_step;
+    reference->stencil.last_step = last_step;
     if (!read_weights(&reference->stencil, weights, points, error))
         return NULL;
     if (!options->mpfr_only && !(reference->fast = fpv_fast_stencil_new(&reference->stencil, 2, error)))
@@ -108,7 +108,7 @@ static FpvExact *settle_in_two_words(FpvStencilReference *reference, GError **er
     if (!reference->fast)
         return fpv_exact_new(u->type, u->count, error);
     fpv_fast_stencil_advance(reference->fast, reference->steps);
-    if (reference->steps == reference->last_step)
+    if (reference->steps == reference->stencil.last_step)
         return fpv_fast_stencil_settle_in_place(reference->fast);
     FpvExact *exact = fpv_exact_new(u->type, u->count, error);
     if (exact)
@@ -134,7 +134,8 @@ static bool settle_in_three_words(FpvExact *exact, FpvStencilReference *referenc
 FpvExact *fpv_reference_stencil_at(FpvStencilReference *stencil, unsigned steps, FpvReferenceEffort *effort,
                                    GError **error)
 {
-    g_assert(stencil->steps <= steps && steps <= stencil->last_step && stencil->steps < stencil->last_step);
+    g_assert(stencil->steps <= steps && steps <= stencil->stencil.last_step &&
+             stencil->steps < stencil->stencil.last_step);
     for (; stencil->steps < steps; stencil->steps++)
         if (stencil->specials)
             spread_specials(stencil);

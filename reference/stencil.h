@@ -8,7 +8,7 @@
 typedef struct {
     const FpvArray *u;
     size_t nx, ny;
-    unsigned points;
+    unsigned points, last_step;
     double weights[9];      /* finite; `points` of them, by rows */
     ptrdiff_t dx[9], dy[9]; /* where each one's neighbour is */
     FpvReferenceOptions options;

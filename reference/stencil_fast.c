@@ -155,7 +155,9 @@ void fpv_fast_stencil_advance(FpvFastStencil *fast, unsigned steps)
 {
     const FpvStencil *stencil = fast->stencil;
     for (; fast->steps < steps && stencil->nx > 2 && stencil->ny > 2; fast->steps++) {
-        fpv_progress(stencil->options.progress, "reference", (double)fast->steps / steps);
+        fpv_progress_at(stencil->options.progress,
+                        (FpvProgressPoint){ "reference", (double)fast->steps / stencil->last_step,
+                                            fast->steps + 1, stencil->last_step });
         step(fast);
     }
 }

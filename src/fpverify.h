@@ -106,9 +106,14 @@ void fpv_check_against_doubles(FpvCheck *check, FpvElementType type, const void 
 void fpv_check_against_mpfr(FpvCheck *check, FpvElementType type, const void *computed,
                             FpvExactFunction *exact, void *context, size_t count);
 
-/* Called often, from any thread. */
+/* Called often, from any thread. The fraction is of the stage, which may start again. */
 typedef void FpvProgressFunction(void *context, const char *stage, double fraction_done);
 void fpv_check_set_progress(FpvCheck *check, FpvProgressFunction *report, void *context);
+/* In place of that, with the step that is being made, from 1. Both numbers are 0 for work that has no steps.
+ */
+typedef void FpvStepProgressFunction(void *context, const char *stage, double fraction_done, size_t step,
+                                     size_t step_count);
+void fpv_check_set_step_progress(FpvCheck *check, FpvStepProgressFunction *report, void *context);
 /* Whether fpv_check_text uses ANSI colours, and the width to fill. At first: no, and 100. */
 void fpv_check_set_terminal(FpvCheck *check, int colour, int columns);
 /* The program fpverify, in which `regress` runs each case. At first: the one installed or built with the

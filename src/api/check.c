@@ -103,9 +103,31 @@ void fpv_check_set_flag(FpvCheck *check, const char *option)
     fpv_check_set_text(check, option, NULL);
 }
 
+static void report_stage(void *context, FpvProgressPoint point)
+{
+    const FpvCheck *check = context;
+    check->report(check->progress_context, point.stage, point.fraction_done);
+}
+
+static void report_step(void *context, FpvProgressPoint point)
+{
+    const FpvCheck *check = context;
+    check->report_step(check->progress_context, point.stage, point.fraction_done, point.step,
+                       point.step_count);
+}
+
 void fpv_check_set_progress(FpvCheck *check, FpvProgressFunction *report, void *context)
 {
-    check->progress = (FpvProgress){ report, context };
+    check->progress = (FpvProgress){ report ? report_stage : NULL, check };
+    check->report = report;
+    check->progress_context = context;
+}
+
+void fpv_check_set_step_progress(FpvCheck *check, FpvStepProgressFunction *report, void *context)
+{
+    check->progress = (FpvProgress){ report ? report_step : NULL, check };
+    check->report_step = report;
+    check->progress_context = context;
 }
 
 void fpv_check_set_terminal(FpvCheck *check, int colour, int columns)

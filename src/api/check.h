@@ -9,9 +9,12 @@ extern const FpvType fpv_element_types[]; /* by FpvElementType */
 extern const size_t fpv_element_type_count;
 
 struct FpvCheck {
-    FpvRequest *request; /* NULL once it has run */
-    GError *error;       /* the first */
-    FpvProgress progress;
+    FpvRequest *request;  /* NULL once it has run */
+    GError *error;        /* the first */
+    FpvProgress progress; /* calls one of these two */
+    FpvProgressFunction *report;
+    FpvStepProgressFunction *report_step;
+    void *progress_context;
     FpvTextStyle style;
     char *program;
 

@@ -1,13 +1,14 @@
 #include "cli/meter.h"
 
-#include <glib.h>
-#include <stdbool.h>
+#include "base/clock.h"
+#include "report/pace.h"
+
 #include <stdio.h>
 #include <unistd.h>
 
 #define WIPE_LINE "\r\033[K"
 
-enum { QUIET_MICROSECONDS = 1000000, REDRAW_MICROSECONDS = 200000, STAGE_BYTES = 56 };
+enum { QUIET_MICROSECONDS = 1000000, REDRAW_MICROSECONDS = 200000 };
 
 /* A thread of its own draws, so that the clock moves while nvcc runs and workers never wait on the terminal.
  */
@@ -16,24 +17,21 @@ static struct {
     GMutex lock;
     GCond stopping;
     bool stopped;
-    char stage[STAGE_BYTES];
-    double fraction_done;
-} meter = { .stage = "preparing" };
+    gint64 start;
+    FpvPace pace;
+} meter = { .pace.stage = "preparing" };
 
 static void *draw(G_GNUC_UNUSED void *argument)
 {
-    const gint64 start = g_get_monotonic_time();
     bool drawn = false;
     g_mutex_lock(&meter.lock);
-    for (gint64 next = start + QUIET_MICROSECONDS; !meter.stopped;) {
+    for (gint64 next = meter.start + QUIET_MICROSECONDS; !meter.stopped;) {
         if (g_cond_wait_until(&meter.stopping, &meter.lock, next))
             continue;
-        const gint64 now = g_get_monotonic_time();
-        fprintf(stderr, WIPE_LINE "%d s  %s", (int)((now - start) / G_USEC_PER_SEC), meter.stage);
-        if (meter.fraction_done > 0)
-            fprintf(stderr, "  %.0f%%", 100 * meter.fraction_done);
+        g_autofree char *line = fpv_pace_line(&meter.pace, fpv_seconds_since(meter.start));
+        fprintf(stderr, WIPE_LINE "%s", line);
         drawn = true;
-        next = now + REDRAW_MICROSECONDS;
+        next = g_get_monotonic_time() + REDRAW_MICROSECONDS;
     }
     g_mutex_unlock(&meter.lock);
     if (drawn)
@@ -43,16 +41,21 @@ static void *draw(G_GNUC_UNUSED void *argument)
 
 void meter_start(void)
 {
+    meter.start = g_get_monotonic_time();
     if (isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0)
         meter.drawer = g_thread_new("meter", draw, NULL);
 }
 
-void meter_report(G_GNUC_UNUSED void *context, const char *stage, double fraction_done)
+void meter_report(G_GNUC_UNUSED void *context, const char *stage, double fraction_done, size_t step,
+                  size_t step_count)
 {
-    if (!meter.drawer || !g_mutex_trylock(&meter.lock))
+    if (!g_mutex_trylock(&meter.lock))
         return;
-    g_strlcpy(meter.stage, stage, sizeof meter.stage);
-    meter.fraction_done = fraction_done;
+    fpv_pace_update(&meter.pace, (FpvProgressPoint){ stage, fraction_done, step, step_count },
+                    fpv_seconds_since(meter.start));
+    g_autofree char *notice = fpv_pace_take_notice(&meter.pace, !meter.drawer);
+    if (notice)
+        fprintf(stderr, "%sfpverify: %s\n", meter.drawer ? WIPE_LINE : "", notice);
     g_mutex_unlock(&meter.lock);
 }
 

@@ -1,9 +1,11 @@
-/* A line of progress on standard error, for work that takes over a second. */
+/* Progress on standard error: a notice if the work will take long, and on a terminal, a line that is redrawn.
+ */
 #pragma once
 
-/* It shows only if standard error is a terminal. */
+#include <stddef.h>
+
 void meter_start(void);
-/* An FpvProgressFunction, which needs no context. */
-void meter_report(void *context, const char *stage, double fraction_done);
+/* An FpvStepProgressFunction, which needs no context. */
+void meter_report(void *context, const char *stage, double fraction_done, size_t step, size_t step_count);
 /* Wipes the line. */
 void meter_stop(void);

@@ -79,11 +79,16 @@ typedef struct {
     const FpvCall *mark;         /* the latest */
 } Replay;
 
-static void report_progress(void *context, const char *stage, double fraction_of_launch)
+static void report_progress(void *context, FpvProgressPoint in_launch)
 {
     const Replay *replay = context;
-    fpv_progress(replay->progress, stage,
-                 ((double)replay->launches + fraction_of_launch) / (double)replay->recording->launch_count);
+    const FpvRecording *recording = replay->recording;
+    const uint64_t steps = recording->mark_count > 1 ? recording->mark_count : 0;
+    fpv_progress_at(replay->progress,
+                    (FpvProgressPoint){ in_launch.stage,
+                                        ((double)replay->launches + in_launch.fraction_done) /
+                                            (double)recording->launch_count,
+                                        MIN(replay->marks + 1, steps), steps });
 }
 
 static bool make_call(Replay *replay, const FpvCall *call, GError **error)

@@ -63,7 +63,7 @@ typedef struct {
 } FpvReplayOptions;
 
 /* Makes the calls on a new device, and gives what its memory then holds, as the last mark shows it.
- * The device's `progress` is told how far the whole is.
+ * The device's `progress` is told how far the whole is, and at which step.
  * `options` may be NULL. */
 FpvOutcome *fpv_replay(const FpvRecording *recording, FpvDevice *device, const FpvReplayOptions *options,
                        GError **error);

@@ -2,7 +2,7 @@
 
 enum { MAX_PARAGRAPH_LINES = 8, MAX_SHORTENED_CHARACTERS = 120 };
 
-static const double raised_scale = 0.75;
+static const double raised_scale = 0.75, least_label_scale = 0.75;
 
 void fpv_canvas_colour(cairo_t *cr, unsigned rgb)
 {
@@ -47,8 +47,12 @@ void fpv_canvas_text(cairo_t *cr, double x, double y, double align, const char *
 
 void fpv_canvas_label(cairo_t *cr, double x, double y, double room, const char *text)
 {
+    const double size = font_size(cr), width = fpv_canvas_width(cr, text);
+    if (width > room)
+        cairo_set_font_size(cr, size * MAX(least_label_scale, 0.99 * room / width));
     g_autofree char *shown = fpv_canvas_shorten(cr, text, room);
     fpv_canvas_text(cr, x, y, 0.5, shown);
+    cairo_set_font_size(cr, size);
 }
 
 void fpv_canvas_label_upright(cairo_t *cr, double x, double y, double room, const char *text)

@@ -31,7 +31,7 @@ void fpv_canvas_tick(cairo_t *cr, double x, double y, double align, const char *
 char *fpv_canvas_shorten(cairo_t *cr, const char *text, double width);
 /* Wraps text between the margins of a chart from `top` down, and returns where it ends. */
 double fpv_canvas_paragraph(cairo_t *cr, double top, double chart_width, const char *text);
-/* Centred on the point, and shortened to `room`. */
+/* Centred on the point, and fitted to `room`: a little smaller, and then shortened. */
 void fpv_canvas_label(cairo_t *cr, double x, double y, double room, const char *text);
 /* The same, reading upwards. */
 void fpv_canvas_label_upright(cairo_t *cr, double x, double y, double room, const char *text);

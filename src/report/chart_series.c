@@ -122,7 +122,11 @@ static Legend legend_of(const FpvResult *const results[], size_t count, const Fp
             if (!g_str_equal(label, LEFT_OUT))
                 g_array_append_val(legend.series, series);
         }
-        const FpvPlotSource source = { results[i], g_string_chunk_insert(legend.texts, name) };
+        const bool is_one_named_series = run_name && legend.series->len == earlier_series + 1;
+        const FpvPlotSource source = { results[i],
+                                       is_one_named_series
+                                           ? g_array_index(legend.series, FpvRunOutput, earlier_series).label
+                                           : g_string_chunk_insert(legend.texts, name) };
         if (legend.series->len > earlier_series)
             g_array_append_val(legend.sources, source);
     }

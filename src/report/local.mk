@@ -19,16 +19,17 @@ core_sources += \
 	src/report/figures.c \
 	src/report/html.c \
 	src/report/markdown.c \
+	src/report/pace.c \
 	src/report/page.c \
 	src/report/report.c \
 	src/report/terminal.c
 
 check_PROGRAMS += tests/check-report
 TESTS += tests/check-report
-tests_check_report_SOURCES = $(sample_sources) tests/report/plots.c tests/report/text.c
+tests_check_report_SOURCES = $(sample_sources) tests/report/pace.c tests/report/plots.c tests/report/text.c
 tests_check_report_LDADD = $(test_libs)
 
-cli_tests += tests/cli/test_figures.py tests/cli/test_report.py
+cli_tests += tests/cli/test_figures.py tests/cli/test_progress.py tests/cli/test_report.py
 dist_doc_DATA += doc/reports.md
 docimagesdir = $(docdir)/images
 dist_docimages_DATA = doc/images/matmul-errors.png

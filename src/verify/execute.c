@@ -9,10 +9,11 @@ typedef struct {
     const char *name;
 } NamedProgress;
 
-static void report_under_build_name(void *context, G_GNUC_UNUSED const char *stage, double fraction_done)
+static void report_under_build_name(void *context, FpvProgressPoint point)
 {
     const NamedProgress *named = context;
-    fpv_progress(named->progress, named->name, fraction_done);
+    point.stage = named->name;
+    fpv_progress_at(named->progress, point);
 }
 
 FpvDevice *fpv_run_device(const FpvVerification *verification, const FpvBuildRun *run,

@@ -78,6 +78,33 @@ START_TEST(ignores_and_restores_the_callers_rounding_mode)
 }
 END_TEST
 
+static void keep_fraction(void *latest, const char *stage, double fraction_done)
+{
+    if (g_str_equal(stage, "fmad-on"))
+        *(double *)latest = fraction_done;
+}
+
+static void keep_step(void *latest, const char *stage, G_GNUC_UNUSED double fraction_done, size_t step,
+                      size_t step_count)
+{
+    if (g_str_equal(stage, "fmad-on"))
+        *(double *)latest = (double)(step - 1) / (double)step_count;
+}
+
+START_TEST(progress_follows_the_steps)
+{
+    double latest = 0;
+    FpvCheck *check = fpv_check_new("stencil --size 8 --steps 4 --fmad=on --device cpu --threads 1");
+    if (_i)
+        fpv_check_set_step_progress(check, keep_step, &latest);
+    else
+        fpv_check_set_progress(check, keep_fraction, &latest);
+    ck_assert_int_eq(fpv_check_run(check), FPV_PASSED);
+    ck_assert_double_eq(latest, 0.75);
+    fpv_check_free(check);
+}
+END_TEST
+
 static double mean_ulp_in_mpfr(const char *command)
 {
     FpvCheck *check = fpv_check_new(command);
@@ -195,6 +222,7 @@ FPV_TESTS(library)
     tcase_add_test(tests, gives_a_findings_cause_and_line);
     tcase_add_test(tests, compares_with_doubles);
     tcase_add_test(tests, ignores_and_restores_the_callers_rounding_mode);
+    tcase_add_loop_test(tests, progress_follows_the_steps, 0, 2);
     tcase_add_loop_test(tests, ignores_and_restores_the_callers_mpfr_range, 0, 2);
     tcase_add_test(tests, compares_doubles_with_an_mpfr_function);
     tcase_add_test(tests, keeps_the_first_mistake);

@@ -51,9 +51,9 @@ START_TEST(a_recording_does_the_same_without_its_host)
 }
 END_TEST
 
-static void keep_fraction(void *latest, G_GNUC_UNUSED const char *stage, double fraction_done)
+static void keep_fraction(void *latest, FpvProgressPoint point)
 {
-    *(double *)latest = fraction_done;
+    *(double *)latest = point.fraction_done;
 }
 
 START_TEST(a_replay_tells_the_devices_listener_how_far_the_whole_is)
