@@ -66,13 +66,8 @@ static inline void fpv_exact_set(FpvExact *exact, size_t index, FpvValue value)
     exact->state[index] = FPV_EXACT_PROVEN;
 }
 
-/* Gives an element of a float output the value and the state of another's. */
-static inline void fpv_exact_copy_element(FpvExact *to, size_t index, const FpvExact *from, size_t from_index)
-{
-    if (fpv_exact_has_value(from, from_index))
-        fpv_exact_set(to, index, fpv_exact_get(from, from_index));
-    to->state[index] = from->state[from_index];
-}
+/* Gives an element all that is known of another's, of the same type. */
+void fpv_exact_copy_element(FpvExact *to, size_t index, const FpvExact *from, size_t from_index);
 
 /* Keeps the leading 106 bits, at any exponent. */
 void fpv_exact_set_mpfr(FpvExact *exact, size_t index, mpfr_srcptr value);

@@ -5,12 +5,16 @@
 
 static void copy_value(FpvExact *to, size_t index, const FpvExact *from, size_t from_index)
 {
-    if (!to->integers) {
-        fpv_exact_copy_element(to, index, from, from_index);
-        return;
-    }
-    fpv_array_set_bits(to->integers, index, fpv_array_bits(from->integers, from_index));
+    if (to->integers)
+        fpv_array_set_bits(to->integers, index, fpv_array_bits(from->integers, from_index));
+    else if (fpv_exact_has_value(from, from_index))
+        fpv_exact_set(to, index, fpv_exact_get(from, from_index));
     to->state[index] = from->state[from_index];
+}
+
+static FpvExact *answers_of(const FpvExact *exact, size_t index)
+{
+    return exact->ties ? g_hash_table_lookup(exact->ties, GSIZE_TO_POINTER(index)) : NULL;
 }
 
 void fpv_exact_set_either(FpvExact *exact, size_t index, FpvExact *answers)
@@ -21,6 +25,19 @@ void fpv_exact_set_either(FpvExact *exact, size_t index, FpvExact *answers)
     if (!exact->ties)
         exact->ties = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)fpv_exact_free);
     g_hash_table_insert(exact->ties, GSIZE_TO_POINTER(index), answers);
+}
+
+void fpv_exact_copy_element(FpvExact *to, size_t index, const FpvExact *from, size_t from_index)
+{
+    const FpvExact *answers = answers_of(from, from_index);
+    FpvExact *copy = answers ? fpv_exact_copy(answers) : NULL;
+    if (copy)
+        fpv_exact_set_either(to, index, copy);
+    else if (to->ties)
+        g_hash_table_remove(to->ties, GSIZE_TO_POINTER(index));
+    copy_value(to, index, from, from_index);
+    if (answers && !copy)
+        to->state[index] = FPV_EXACT_UNDECIDED;
 }
 
 static long double distance(const FpvArray *computed, size_t index, const FpvExact *answers, size_t answer)
@@ -38,7 +55,7 @@ static long double distance(const FpvArray *computed, size_t index, const FpvExa
 
 const FpvExact *fpv_exact_nearest(const FpvExact *exact, size_t *index, const FpvArray *computed)
 {
-    const FpvExact *answers = exact->ties ? g_hash_table_lookup(exact->ties, GSIZE_TO_POINTER(*index)) : NULL;
+    const FpvExact *answers = answers_of(exact, *index);
     if (!answers || !fpv_exact_has_value(exact, *index))
         return exact;
     size_t best = 0;
@@ -66,8 +83,6 @@ FpvExact *fpv_exact_copy(const FpvExact *exact)
 {
     FpvExact *copy = fpv_exact_new(exact->type, exact->count, NULL);
     for (size_t index = 0; copy && index < exact->count; index++)
-        copy_value(copy, index, exact, index);
-    if (copy && exact->ties)
-        copy->ties = g_hash_table_ref(exact->ties);
+        fpv_exact_copy_element(copy, index, exact, index);
     return copy;
 }

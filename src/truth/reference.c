@@ -39,13 +39,8 @@ void fpv_exact_run_improve(FpvExactRun *run, const FpvExactRun *other)
         FpvExact *to = run->buffers->pdata[buffer];
         const FpvExact *from = other->buffers->pdata[buffer];
         for (size_t i = 0; to && from && i < to->count; i++) {
-            if (!is_better(from->state[i], to->state[i]))
-                continue;
-            if (to->integers)
-                fpv_exact_set_integer(to, i, fpv_array_bits(from->integers, i));
-            else if (from->state[i] != FPV_EXACT_INPUT_NAN)
-                fpv_exact_set(to, i, fpv_exact_get(from, i));
-            to->state[i] = from->state[i];
+            if (is_better(from->state[i], to->state[i]))
+                fpv_exact_copy_element(to, i, from, i);
         }
     }
 }
