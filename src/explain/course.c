@@ -7,7 +7,7 @@ static int channel_of(void *context, const FpvInstruction *instruction)
 {
     const GArray *updates = ((const FpvCourse *)context)->updates;
     for (unsigned i = 0; i < updates->len; i++)
-        if (g_array_index(updates, FpvUpdate, i).instruction == fpv_instruction_key(instruction))
+        if (g_array_index(updates, FpvUpdate, i).key == fpv_update_key(instruction))
             return (int)i;
     return -1;
 }

@@ -14,16 +14,11 @@ static const double luck_bits = 1.6;
 /* Beyond luck, over all of a group of elements. */
 static const double evidence_bits = 8;
 
-/* How far the error of a state may pass that of its own roundings, once a trace has shown nothing but
- * roundings behind it. Each of the two errors may be a single draw, that of the slowest mode. */
-static const double drift_bits = 5;
-
 typedef struct {
     FpvInquiry *inquiry;
     const FpvCriterion *criterion;
     const FpvSubject *subject;
     const FpvRunConfig *plain_config;
-    bool has_tried_drift;
     GArray *open;            /* FpvElement: not yet accounted for */
     GArray *library_lines;   /* FpvPlace */
     const FpvOutcome *plain; /* the exact build's bits, once it has been traced */
@@ -55,26 +50,6 @@ static void accept_flips(Diagnosis *diagnosis, const FpvTrace *trace, const GArr
         accept(diagnosis, suspect);
 }
 
-/* Within one launch, a trace is only wrong about a state where it sees a cancellation. */
-static void accept_drift(Diagnosis *diagnosis, const FpvTrace *trace)
-{
-    g_autoptr(GPtrArray) suspects = fpv_suspects_new(trace, diagnosis->criterion, diagnosis->open);
-    g_autoptr(GArray) rounded = fpv_elements_new();
-    bool is_doubtful = diagnosis->subject->run->job->steps > 1;
-    FPV_EACH(const FpvSuspect, suspect, suspects) {
-        is_doubtful |= suspect->cause == FPV_CAUSE_CANCELLATION;
-        if (fpv_cause_has(suspect->cause, FPV_TRAIT_OF_ROUNDINGS))
-            g_array_append_vals(rounded, suspect->elements->data, suspect->elements->len);
-    }
-    if (!is_doubtful || diagnosis->has_tried_drift)
-        return;
-    diagnosis->has_tried_drift = true;
-    fpv_elements_sort(rounded);
-    fpv_elements_remove(diagnosis->open, rounded);
-    fpv_try_drift(diagnosis->inquiry, diagnosis->subject, diagnosis->plain_config, rounded, drift_bits);
-    fpv_elements_sort(g_array_append_vals(diagnosis->open, rounded->data, rounded->len));
-}
-
 static FpvEffect effect_of_plain(const Diagnosis *diagnosis, const GArray *elements)
 {
     return fpv_effect(diagnosis->criterion, elements, diagnosis->subject->outcome, diagnosis->plain);
@@ -85,7 +60,8 @@ static void examine_plain(Diagnosis *diagnosis, const FpvTrace *trace)
     const FpvCriterion *criterion = diagnosis->criterion;
     diagnosis->plain = trace->run->outcome;
     accept_flips(diagnosis, trace, NULL);
-    accept_drift(diagnosis, trace);
+    fpv_claim_traced_drift(diagnosis->inquiry, diagnosis->subject, diagnosis->plain_config, trace,
+                           diagnosis->open);
     FPV_EACH_IN(FpvElement, element, diagnosis->open)
         if (isinf(element->miss.ulps) &&
             isfinite(fpv_element_miss(criterion, diagnosis->plain, element).ulps))
@@ -150,7 +126,9 @@ static void drop_tags_of_unseen_errors(const Diagnosis *diagnosis, const FpvTrac
 static void examine_own(Diagnosis *diagnosis, const FpvTrace *trace)
 {
     accept_flips(diagnosis, trace, diagnosis->library_lines);
-    accept_drift(diagnosis, trace);
+    if (!diagnosis->plain)
+        fpv_claim_traced_drift(diagnosis->inquiry, diagnosis->subject, diagnosis->plain_config, trace,
+                               diagnosis->open);
     if (diagnosis->plain)
         drop_tags_of_unseen_errors(diagnosis, trace);
     g_autoptr(GPtrArray) suspects = fpv_suspects_new(trace, diagnosis->criterion, diagnosis->open);

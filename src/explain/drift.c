@@ -9,8 +9,19 @@ enum { LEAST_STEPS = 8, LEAST_ROUNDS = 64 };
 
 /* A sound step makes a few roundings as large as that of its result. */
 static const double sound_step_bits = 2.5;
+/* Where a trace has ruled out all but cancellation. Each of the two errors may be a single draw, that of the
+ * slowest mode. */
+static const double unlucky_bits = 5;
 /* Elements that were picked for being wrong do better in any other run. */
 static const double selection_bits = 3;
+
+typedef struct {
+    FpvInquiry *inquiry;
+    const FpvSubject *subject;
+    const FpvRunConfig *config;
+    double tolerance_bits; /* by which the error may pass that of the state's roundings */
+    const FpvTrace *trace; /* NULL, or what gave the elements their tags */
+} DriftTrial;
 
 /* A short loop is a formula, such as Horner's, and so is one that loses more than its roundings can add up
  * to. Those of a wave add up twice. */
@@ -21,23 +32,55 @@ static bool is_state(const FpvUpdate *update, const FpvRunConfig *config, double
                                        (rounds >= LEAST_ROUNDS && scaled_ulps <= rounds * rounds));
 }
 
-/* Those that an update of state makes, each with its tag. A zero, an infinity or a NaN has left the range. */
-static GArray *state_elements(const FpvCriterion *criterion, const FpvSubject *subject,
-                              const FpvRunConfig *config, const GArray *updates, const GArray *tagged)
+static const FpvUpdate *update_of(const GArray *updates, const FpvElement *element)
 {
+    return &g_array_index(updates, FpvUpdate, element->tag - 1);
+}
+
+/* The sites of a trace on which an update draws within one step. The caller frees it. */
+static bool *feeding_sites(const FpvTrace *trace, const FpvUpdate *update, const GPtrArray *programs)
+{
+    g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL), feeders = fpv_instruction_set_new();
+    FPV_EACH_IN_CODE(instruction, programs)
+        if (fpv_update_key(instruction) == update->key)
+            g_hash_table_add(users, instruction);
+    fpv_add_feeders(feeders, programs, false, users);
+    bool *feeds = g_new0(bool, trace->places->len);
+    FPV_EACH_IN_CODE(instruction, programs) {
+        const int site = fpv_places_find(trace->places, instruction->place);
+        if (site >= 0 && fpv_is_float_work(instruction) && fpv_instruction_set_has(feeders, instruction))
+            feeds[site] = true;
+    }
+    return feeds;
+}
+
+/* Those of `open` that are state, or are derived from it and traced to its step, each with its update's tag.
+ * A zero, an infinity or a NaN has left the range. */
+static GArray *state_elements(const DriftTrial *trial, const GArray *updates, const GArray *open,
+                              const GArray *tagged)
+{
+    g_autofree bool *feeds =
+        trial->trace && updates->len > 0
+            ? feeding_sites(trial->trace, &g_array_index(updates, FpvUpdate, 0), trial->config->programs)
+            : NULL;
     GArray *state = fpv_elements_new();
-    FPV_EACH_IN(FpvElement, element, tagged) {
-        const double scaled_ulps = element->miss.distance / criterion->scaled_ulp[element->buffer];
-        if (element->tag && isfinite(scaled_ulps) && fpv_element_value(subject->outcome, element) != 0 &&
-            is_state(&g_array_index(updates, FpvUpdate, element->tag - 1), config, scaled_ulps))
-            g_array_append_val(state, *element);
+    for (unsigned i = 0; i < tagged->len; i++) {
+        FpvElement element = g_array_index(tagged, FpvElement, i);
+        if (!element.tag && feeds)
+            element.tag = feeds[fpv_tag_site(g_array_index(open, FpvElement, i).tag)];
+        const double scaled_ulps =
+            element.miss.distance / trial->inquiry->criterion.scaled_ulp[element.buffer];
+        if (element.tag && isfinite(scaled_ulps) &&
+            fpv_element_value(trial->subject->outcome, &element) != 0 &&
+            is_state(update_of(updates, &element), trial->config, scaled_ulps))
+            g_array_append_val(state, element);
     }
     return state;
 }
 
 static FpvPolicy round_only(void *set, const FpvInstruction *instruction, FpvPolicy usual)
 {
-    return fpv_instruction_set_has(set, instruction) ? FPV_POLICY_ROUNDED : usual;
+    return g_hash_table_contains(set, fpv_update_key(instruction)) ? FPV_POLICY_ROUNDED : usual;
 }
 
 static double largest_distance(const FpvCriterion *criterion, const FpvOutcome *outcome, unsigned buffer)
@@ -70,68 +113,106 @@ static GArray *drifting_elements(const FpvCriterion *criterion, const GArray *st
     return drifting;
 }
 
-static void word_finding(FpvFinding *finding, const FpvUpdate *update)
+/* A small element's own ULPs differ by luck from run to run, so these are the output's. */
+static FpvEffect scaled_effect(const FpvCriterion *criterion, const GArray *made, const FpvOutcome *before,
+                               const FpvOutcome *after)
 {
-    finding->message = g_strdup_printf("The state is rounded to %s at every step, and those roundings add "
-                                       "up. That alone makes an error of this "
-                                       "order, so rearranging the formula gains little.",
-                                       fpv_types[update->type].name);
-    finding->remedy = g_strdup_printf("Store the state %sas an offset from a constant, or with a second "
-                                      "array for what each step rounds off. If "
+    FpvEffect effect = fpv_effect(criterion, made, before, after);
+    effect.max_ulps[0] = effect.max_ulps[1] = 0;
+    FPV_EACH_IN(FpvElement, element, made)
+        for (int when = 0; when < 2; when++)
+            effect.max_ulps[when] = MAX(effect.max_ulps[when],
+                                        fpv_element_miss(criterion, when ? after : before, element).distance /
+                                            criterion->scaled_ulp[element->buffer]);
+    effect.is_scaled = true;
+    return effect;
+}
+
+static void add_finding(const DriftTrial *trial, const FpvUpdate *update, const GArray *made,
+                        const FpvOutcome *after)
+{
+    FpvInquiry *inquiry = trial->inquiry;
+    FpvFinding *finding = fpv_inquiry_add_finding(
+        inquiry, update->is_conversion ? FPV_CAUSE_TRUNCATION : FPV_CAUSE_ACCUMULATION, update->place, made);
+    if (!finding)
+        return;
+    const FpvEffect effect = scaled_effect(&inquiry->criterion, made, trial->subject->outcome, after);
+    finding->message =
+        g_strdup_printf("The state is rounded to %s at every step, and %s", fpv_types[update->type].name,
+                        effect.max_ulps[0] <= exp2(sound_step_bits) * effect.max_ulps[1]
+                            ? "those roundings add up. They alone make an error of this order, so another "
+                              "formula would gain little."
+                            : "those roundings add up, along with the others that the step makes.");
+    finding->remedy = g_strdup_printf("Compute and store the state %sas an offset from a constant, or with a "
+                                      "second array for what each step rounds off. If "
                                       "an error of this size will do, say so with --max-ulp.",
                                       update->type == FPV_F64 ? "" : "in a wider type, ");
+    fpv_inquiry_name_builds(inquiry, finding, trial->subject->run->job, made);
+    fpv_inquiry_set_experiment(inquiry, finding, "only the state rounded", effect);
 }
 
 /* One finding for each line. Small elements alone get a note, as in any ill-conditioned sum. */
-static void report(FpvInquiry *inquiry, const FpvSubject *subject, const GArray *updates,
-                   const GArray *drifting, const FpvOutcome *after)
+static void report(const DriftTrial *trial, const GArray *updates, const GArray *drifting,
+                   const FpvOutcome *after)
 {
-    const FpvCriterion *criterion = &inquiry->criterion;
+    const FpvCriterion *criterion = &trial->inquiry->criterion;
     FPV_EACH_IN(FpvUpdate, update, updates) {
         g_autoptr(GArray) made = fpv_elements_new();
-        FPV_EACH_IN(FpvElement, element, drifting)
-            if (fpv_same_place(g_array_index(updates, FpvUpdate, element->tag - 1).place, update->place))
-                g_array_append_val(made, *element);
         bool makes_large = false;
-        FPV_EACH_IN(FpvElement, element, made)
-            makes_large |= &g_array_index(updates, FpvUpdate, element->tag - 1) == update &&
-                           fpv_element_is_large(criterion, element);
-        const FpvCause cause = update->is_conversion ? FPV_CAUSE_TRUNCATION : FPV_CAUSE_ACCUMULATION;
-        FpvFinding *finding =
-            makes_large ? fpv_inquiry_add_finding(inquiry, cause, update->place, made) : NULL;
-        if (!finding)
-            continue;
-        word_finding(finding, update);
-        fpv_inquiry_name_builds(inquiry, finding, subject->run->job, made);
-        fpv_inquiry_set_experiment(inquiry, finding, "only the state rounded",
-                                   fpv_effect(criterion, made, subject->outcome, after));
+        FPV_EACH_IN(FpvElement, element, drifting) {
+            if (fpv_same_place(update_of(updates, element)->place, update->place))
+                g_array_append_val(made, *element);
+            makes_large |= update_of(updates, element) == update && fpv_element_is_large(criterion, element);
+        }
+        if (makes_large)
+            add_finding(trial, update, made, after);
     }
     if (drifting->len > 0 && !fpv_has_large_error(criterion, drifting))
         fpv_strings_add(
-            inquiry->result->notes,
+            trial->inquiry->result->notes,
             "In %s, %u small %s past %g ULP from the rounding of the state at each step, but not in ULPs "
             "of the output's largest value.",
-            subject->run->name, drifting->len, drifting->len == 1 ? "element is" : "elements are",
+            trial->subject->run->name, drifting->len, drifting->len == 1 ? "element is" : "elements are",
             criterion->limit_ulps);
 }
 
-void fpv_try_drift(FpvInquiry *inquiry, const FpvSubject *subject, const FpvRunConfig *config, GArray *open,
-                   double tolerance_bits)
+/* Returns those of `open` that it has reported. */
+static GArray *try_drift(const DriftTrial *trial, GArray *open)
 {
-    const FpvCriterion *criterion = &inquiry->criterion;
+    const FpvCriterion *criterion = &trial->inquiry->criterion;
     if (open->len == 0 || criterion->has_faults)
-        return;
-    g_autoptr(GArray) tagged = g_array_copy(open), updates = fpv_find_updates(config, tagged),
-                      state = state_elements(criterion, subject, config, updates, tagged);
-    g_autoptr(GHashTable) rounded = fpv_instruction_set_new();
+        return fpv_elements_new();
+    g_autoptr(GArray) tagged = g_array_copy(open), updates = fpv_find_updates(trial->config, tagged),
+                      state = state_elements(trial, updates, open, tagged);
+    g_autoptr(GHashTable) rounded = g_hash_table_new(NULL, NULL);
     FPV_EACH_IN(FpvElement, element, state)
-        g_hash_table_add(rounded, g_array_index(updates, FpvUpdate, element->tag - 1).instruction);
-    g_autoptr(FpvExactRun) run = state->len ? fpv_run_estimate(config, round_only, rounded) : NULL;
+        g_hash_table_add(rounded, update_of(updates, element)->key);
+    g_autoptr(FpvExactRun) run = state->len ? fpv_run_estimate(trial->config, round_only, rounded) : NULL;
     if (!run)
+        return fpv_elements_new();
+    GArray *drifting =
+        drifting_elements(criterion, state, trial->subject->outcome, run->outcome, trial->tolerance_bits);
+    report(trial, updates, drifting, run->outcome);
+    return drifting;
+}
+
+/* Within one launch, a trace is only wrong about a state where it sees a cancellation. */
+void fpv_claim_traced_drift(FpvInquiry *inquiry, const FpvSubject *subject, const FpvRunConfig *config,
+                            const FpvTrace *trace, GArray *open)
+{
+    g_autoptr(GPtrArray) suspects = fpv_suspects_new(trace, &inquiry->criterion, open);
+    g_autoptr(GArray) rounded = fpv_elements_new();
+    bool cancels = false;
+    FPV_EACH(const FpvSuspect, suspect, suspects) {
+        cancels |= suspect->cause == FPV_CAUSE_CANCELLATION;
+        if (fpv_cause_has(suspect->cause, FPV_TRAIT_OF_ROUNDINGS))
+            g_array_append_vals(rounded, suspect->elements->data, suspect->elements->len);
+    }
+    if (!cancels && subject->run->job->steps < LEAST_STEPS)
         return;
-    g_autoptr(GArray) drifting =
-        drifting_elements(criterion, state, subject->outcome, run->outcome, tolerance_bits);
-    report(inquiry, subject, updates, drifting, run->outcome);
+    fpv_elements_sort(rounded);
+    g_autoptr(GArray) drifting = try_drift(
+        &(DriftTrial){ inquiry, subject, config, cancels ? unlucky_bits : sound_step_bits, trace }, rounded);
     fpv_elements_remove(open, drifting);
 }
 
@@ -151,8 +232,13 @@ bool fpv_find_drift(FpvInquiry *inquiry, FpvSubject *first, G_GNUC_UNUSED GError
     g_autoptr(GArray) decisions = fpv_code_places(first->exact_programs, decides_on_floats);
     if (first->run->job->steps < LEAST_STEPS || decisions->len > 0)
         return true;
-    FPV_EACH(FpvSubject, subject, inquiry->subjects)
-        if (subject->run->job == first->run->job)
-            fpv_try_drift(inquiry, subject, &subject->plain, subject->wrong, sound_step_bits);
+    FPV_EACH(FpvSubject, subject, inquiry->subjects) {
+        if (subject->run->job != first->run->job)
+            continue;
+        g_autoptr(GArray) drifting =
+            try_drift(&(DriftTrial){ inquiry, subject, &subject->plain, .tolerance_bits = sound_step_bits },
+                      subject->wrong);
+        fpv_elements_remove(subject->wrong, drifting);
+    }
     return true;
 }

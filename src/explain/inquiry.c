@@ -112,7 +112,10 @@ void fpv_inquiry_set_experiment(FpvInquiry *inquiry, FpvFinding *finding, const 
                                 FpvEffect effect)
 {
     const bool is_finite = isfinite(effect.max_ulps[0]) && isfinite(effect.max_ulps[1]);
-    finding->experiment = (FpvBlameTest){ g_strdup(change), g_strdup(is_finite ? "max ULP" : "wrong outputs"),
+    finding->experiment = (FpvBlameTest){ g_strdup(change),
+                                          g_strdup(!is_finite         ? "wrong outputs"
+                                                   : effect.is_scaled ? "max scaled ULP"
+                                                                      : "max ULP"),
                                           is_finite ? effect.max_ulps[0] : (double)effect.wrong[0],
                                           is_finite ? effect.max_ulps[1] : (double)effect.wrong[1] };
     g_hash_table_insert(inquiry->effects, finding, g_memdup2(&effect.bits_gained, sizeof effect.bits_gained));

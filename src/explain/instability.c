@@ -14,7 +14,7 @@ static const double luck_bits = 8;
 static const double least_scaled_ulps = 8;
 /* Of an output's wrong elements: those that a nudge must account for to be followed up, and to speak for all.
  */
-static const double some_part = 0.125, nearly_all_part = 0.9;
+static const double some_part = 0.125, most_part = 0.75;
 
 typedef struct {
     FpvInquiry *inquiry;
@@ -54,7 +54,7 @@ static bool moves_far_enough(const FpvCriterion *criterion, const FpvExactRun *n
     return false;
 }
 
-/* Where it moves nearly all of an output, the few that it leaves in place are luck. */
+/* Where it moves most of an output, those that it leaves in place are luck. */
 static GArray *moved_elements(const FpvCriterion *criterion, const FpvExactRun *nudged, const GArray *wrong)
 {
     GArray *moved = fpv_elements_new();
@@ -68,7 +68,7 @@ static GArray *moved_elements(const FpvCriterion *criterion, const FpvExactRun *
             if (movement > 0 && shortfall_bits(criterion, element, movement) <= luck_bits)
                 g_array_append_val(matched, *element);
         }
-        const GArray *taken = matched->len >= nearly_all_part * all->len ? all : matched;
+        const GArray *taken = matched->len >= most_part * all->len ? all : matched;
         if (moves_far_enough(criterion, nudged, taken, INFINITY))
             g_array_append_vals(moved, taken->data, taken->len);
     }
@@ -146,10 +146,20 @@ static void follow_updates(const NudgeTrial *trial, const GArray *updates, const
     }
 }
 
+/* Roundings that merely add up reach about the square root of their number. */
+static bool passes_random_walk(const FpvCriterion *criterion, const GArray *wrong, unsigned steps)
+{
+    FPV_EACH_IN(FpvElement, element, wrong)
+        if (fpv_element_is_large(criterion, element) &&
+            element->miss.distance > 2 * sqrt(steps) * criterion->scaled_ulp[element->buffer])
+            return true;
+    return false;
+}
+
 /* Most errors are of another kind, so the cheap runs come first. */
 static void try_nudges(NudgeTrial *trial, const GArray *wrong)
 {
-    if (!fpv_has_large_error(trial->criterion, wrong))
+    if (!passes_random_walk(trial->criterion, wrong, trial->config->run->job->steps))
         return;
     FpvRunConfig focused = *trial->config;
     g_autoptr(GArray) worst = g_array_copy((GArray *)wrong),

@@ -57,6 +57,7 @@ typedef struct {
     double bits_gained; /* in all */
     size_t count;
     double max_ulps[2]; /* before and after */
+    bool is_scaled;     /* those are ULPs of each output's largest value */
     size_t wrong[2];
 } FpvEffect;
 

@@ -7,6 +7,8 @@ enum { TRACED_STEPS = 3 }; /* a leapfrog reads what is two steps old */
 typedef struct {
     FpvUpdate update;
     uint32_t number;
+    void *original; /* its fpv_instruction_key */
+    FpvPlace caller;
     uint64_t first_warp[3]; /* the step, block and warp in which it first ran */
     /* Of its carried results. A running sum has no users but itself, unlike the state that it is a sum over.
      */
@@ -15,7 +17,7 @@ typedef struct {
 
 typedef struct {
     GArray *makers;      /* Maker, by number less 1 */
-    GHashTable *numbers; /* fpv_instruction_key -> number */
+    GHashTable *numbers; /* fpv_update_key -> number */
     unsigned launches_per_step;
 } UpdateSearch;
 
@@ -45,12 +47,15 @@ static bool makes_value(const FpvObservation *seen)
 
 static uint32_t count_round(UpdateSearch *search, const FpvObservation *seen, uint32_t step)
 {
-    void *key = fpv_instruction_key(seen->step->instruction);
+    const FpvInstruction *instruction = seen->step->instruction;
+    void *key = fpv_update_key(instruction);
     const uint64_t warp[] = { step, seen->warp->block->number, seen->warp->index };
     if (!g_hash_table_contains(search->numbers, key)) {
         const FpvPlace place = fpv_warp_place(seen->warp, seen->step, (unsigned)__builtin_ctz(seen->lanes));
         const Maker maker = { .update = { key, place, seen->result.type, .is_conversion = narrows(seen) },
                               .number = search->makers->len + 1,
+                              .original = fpv_instruction_key(instruction),
+                              .caller = instruction->caller,
                               .first_warp = { warp[0], warp[1], warp[2] } };
         g_array_append_val(search->makers, maker);
         g_hash_table_insert(search->numbers, key, GUINT_TO_POINTER(maker.number));
@@ -102,6 +107,14 @@ static void trace_start(GArray *makers, const FpvRunConfig *config, GArray *elem
     fpv_exact_run_free(fpv_run_traced(&start, &observer, NULL, elements, NULL));
 }
 
+static bool is_shared(const GArray *makers, const Maker *maker)
+{
+    FPV_EACH_IN(Maker, other, makers)
+        if (other != maker && other->original == maker->original)
+            return true;
+    return false;
+}
+
 GArray *fpv_find_updates(const FpvRunConfig *config, GArray *elements)
 {
     g_autoptr(GArray) makers = g_array_new(false, false, sizeof(Maker));
@@ -113,6 +126,8 @@ GArray *fpv_find_updates(const FpvRunConfig *config, GArray *elements)
         if (maker->other_uses + maker->own_uses == 0)
             break;
         maker->update.is_running_sum = maker->other_uses == 0 && maker->own_uses_within_step > 0;
+        if (maker->caller.file && is_shared(makers, maker))
+            maker->update.place = maker->caller;
         tags[maker->number] = g_array_append_val(updates, maker->update)->len;
     }
     for (unsigned i = 0; elements && i < elements->len; i++)

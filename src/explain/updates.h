@@ -3,9 +3,16 @@
 
 #include "explain/trial.h"
 
+/* What an instruction shares with the copies that unrolling makes, but not with those of another call. */
+static inline void *fpv_update_key(const FpvInstruction *instruction)
+{
+    return GSIZE_TO_POINTER(GPOINTER_TO_SIZE(fpv_instruction_key(instruction)) ^
+                            instruction->call_path * UINT64_C(0x9e3779b97f4a7c15));
+}
+
 typedef struct {
-    void *instruction; /* its fpv_instruction_key */
-    FpvPlace place;
+    void *key;
+    FpvPlace place; /* in a function with several callers, that of the call */
     FpvType type;
     bool is_conversion;  /* to a narrower float */
     bool is_running_sum; /* it takes up its own result within a step, and nothing before it does */

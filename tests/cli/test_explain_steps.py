@@ -27,7 +27,7 @@ UNSTABLE = [
      math.exp(0.419)),
     ("tent", f"{UNIT} --steps 60", 1.9),
     ("lorenz", f"{LORENZ} --arg i32:25 --steps 80", math.exp(0.25)),
-    ("lorenz", f"{LORENZ} --arg i32:2000", math.exp(0.01)),
+    ("lorenz_by_midpoints", f"{LORENZ} --arg i32:1200 --max-precision 128", math.exp(0.00906)),
     ("diffuse", f"{FIELD} --arg f32:0.55 --steps 100", 1.2),
     ("diffuse", f"{FIELD} --arg f32:0.505 --steps 600", 1.02),
     ("diffuse", f"{FIELD} --arg f32:0.8 --steps 200", 2.2),  # on to infinities and NaNs
@@ -47,6 +47,7 @@ STABLE = [
     ("wave", f"{STRING} --arg f32:0.05 --arg f32:0.1 --steps 600", "accumulation"),
     ("wave", f"{STRING} --arg f32:0.1 --arg f32:0.1 --steps 600", "accumulation"),  # at its very limit
     ("wave_in_a_loop", "--arg in:bump.txt:f32 --arg out:f32:32 --arg i32:400", "accumulation"),
+    ("wave_with_intensity", f"{STRING} --arg intensity=out:f32:32 --only intensity --steps 1000", "accumulation"),
     ("wave_in_doubles", f"{STRING} --steps 300", "truncation"),
     ("compound", f"{UNIT} --arg f32:0.02 --steps 2000 --max-ulp 4", "accumulation"),
     ("orbit", "--arg inout:bodies.txt:f32 --arg f32:0.05 --steps 600", "accumulation"),
@@ -97,6 +98,19 @@ class ExplainSteps(helper.TestCase):
                 self.assertEqual({(each["cause"], line_of(kernel) and each["line"]) for each in result["findings"]},
                                  {(cause, line_of(kernel))})
                 self.assertEqual(result.get("unexplained", 0), 0)
+
+    def test_outputs_that_are_not_judged_get_no_cause(self):
+        result = self.explain("breed_and_halve", f"{UNIT} --arg half=inout:rand:f32:32 --steps 60 --only half", status=0)
+        self.assertEqual(result["findings"], [])
+
+    def test_estimated_elements_are_judged_at_their_own_scale(self):
+        result = self.explain("wave", f"{STRING} --arg f32:0.05 --arg f32:0.1 --steps 5000", status=1)
+        output = result["runs"][0]["outputs"][0]
+        self.assertEqual(output["estimated"], 32)
+        finding, = result["findings"]
+        self.assertEqual(finding["cause"], "accumulation")
+        worst = max(each["max_scaled_ulp"] for run in result["runs"] for each in run["outputs"])
+        self.assertTrue(worst / 16 < finding["experiment"]["before"] <= worst)
 
     def test_a_map_that_settles_down_passes(self):
         self.assertEqual(self.explain("breed", f"{UNIT} --arg f32:3.2 --steps 100", status=0)["findings"], [])

@@ -20,6 +20,12 @@ __global__ void breed_doubles(double *x, double rate)
     x[T] = logistic(x[T], rate);
 }
 
+__global__ void breed_and_halve(float *x, float *half)
+{
+    x[T] = logistic(x[T], 4.0f);
+    half[T] /= 2;
+}
+
 __global__ void breed_in_a_loop(float *y, int rounds)
 {
     float x = 0.1f + 0.02f * T, total = 0;
@@ -49,6 +55,26 @@ __global__ void lorenz(float3 *state, float dt, int rounds)
     for (int i = 0; i < rounds; i++) {
         const float3 d = { 10 * (p.y - p.x), p.x * (28 - p.z) - p.y, p.x * p.y - 8.0f / 3 * p.z };
         p = { p.x + dt * d.x, p.y + dt * d.y, p.z + dt * d.z }; // lorenz
+    }
+    state[T] = p;
+}
+
+__device__ float3 slope(float3 p)
+{
+    return { 10 * (p.y - p.x), p.x * (28 - p.z) - p.y, p.x * p.y - 8.0f / 3 * p.z };
+}
+
+__device__ float3 advance(float3 p, float dt, float3 d)
+{
+    return { p.x + dt * d.x, p.y + dt * d.y, p.z + dt * d.z };
+}
+
+__global__ void lorenz_by_midpoints(float3 *state, float dt, int rounds)
+{
+    float3 p = state[T];
+    for (int i = 0; i < rounds; i++) {
+        const float3 middle = advance(p, dt / 2, slope(p));
+        p = advance(p, dt, slope(middle)); // lorenz_by_midpoints
     }
     state[T] = p;
 }
@@ -83,6 +109,13 @@ __global__ void wave_in_a_loop(const float *start, float *end, int rounds)
         old = now;
     }
     end[T] = u[T];
+}
+
+__global__ void wave_with_intensity(float *old, const float *u, float *intensity)
+{
+    const float curvature = u[LEFT] - 2 * u[T] + u[RIGHT];
+    old[T] = 2 * u[T] - old[T] + 0.5f * curvature; // wave_with_intensity
+    intensity[T] = old[T] * old[T];
 }
 
 __global__ void wave_in_doubles(float *old, const float *u)
