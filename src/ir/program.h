@@ -76,6 +76,7 @@ typedef struct {
     FpvPlace caller;
     unsigned call_path;
     int ptx_line;
+    bool is_of_groups;    /* its own line is in a header of cooperative groups */
     const char *spelling; /* interned: "add.rn.f32", or for FPV_OP_LIBRARY the function: "__nv_expf" */
     /* Interned, or NULL. Why the GPU's bits for this instruction are not known, as a short clause.
      * Running it makes the outputs not bit-exact. */

@@ -87,6 +87,9 @@ static void read_loc(FpvLinker *linker)
         linker->statement.place = place;
     linker->has_user_place |= is_users(linker, place);
     linker->has_loc |= own.file != NULL;
+    if (own.file)
+        linker->statement.is_of_groups =
+            strstr(own.file, "/cooperative_groups") && is_header(linker, own.file);
 }
 
 static void read_declarations(FpvLinker *linker)

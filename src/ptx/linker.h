@@ -119,7 +119,7 @@ typedef struct {
     GArray *label_uses;
     GHashTable *inlined_places; /* "file line column" -> FpvPlace */
     bool has_user_place, has_loc;
-    FpvInstruction statement; /* only its place and PTX line, for what is emitted */
+    FpvInstruction statement; /* only where it comes from, for what is emitted */
 } FpvLinker;
 
 /* An instruction being decoded. */

@@ -20,10 +20,11 @@ static FpvDrawKind kind_of(const FpvInstruction *atomic)
                : FPV_DRAW_CLAIM;
 }
 
+/* Cooperative groups draw only to make barriers. */
 static bool draws(const FpvInstruction *instruction)
 {
     return instruction->opcode == FPV_OP_ATOM && instruction->destination_count > 0 &&
-           fpv_is_register(instruction->destinations[0]);
+           fpv_is_register(instruction->destinations[0]) && !instruction->is_of_groups;
 }
 
 GHashTable *fpv_queues_new(const FpvCode *code)

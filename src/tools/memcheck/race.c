@@ -45,13 +45,23 @@ static inline bool is_plainly_ordered(const RegionVisit *visit, FpvStamp earlier
            (earlier.thread == now.thread && earlier.time != FPV_TIME_PENDING);
 }
 
+/* A tile of several warps reads its result from scratch memory, and another lane overwrites that in the next
+ * reduction with only shuffles between. The toolkit answers for that, and no user could mend it. */
+static bool is_left_to_groups(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
+{
+    const FpvStep *steps = visit->warp->block->code->steps;
+    return earlier.touch == FPV_TOUCH_READ && visit->region->space == FPV_SPACE_SHARED &&
+           steps[earlier.step].instruction->is_of_groups && steps[now.step].instruction->is_of_groups;
+}
+
 static bool is_ordered_otherwise(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
 {
     if (earlier.block == now.block && earlier.thread / FPV_WARP_SIZE == visit->warp->index) {
         const FpvWarpCheck *warp = fpv_warp_check(visit->warp);
         if (earlier.time <
-            MAX(warp->synced_time,
-                warp->partly_synced[now.thread % FPV_WARP_SIZE][earlier.thread % FPV_WARP_SIZE]))
+                MAX(warp->synced_time,
+                    warp->partly_synced[now.thread % FPV_WARP_SIZE][earlier.thread % FPV_WARP_SIZE]) ||
+            is_left_to_groups(visit, earlier, now))
             return true;
     }
     return fpv_is_ordered_by_channel(visit->warp, earlier, now);
@@ -171,7 +181,7 @@ static bool follows_repeat(const RegionVisit *visit, FpvStamp now, size_t granul
     for (unsigned warp = 0; repeats && warp < visit->warp->block->warp_count; warp++) {
         FPV_EACH_LANE(lane, repeats->warps[warp].lanes) {
             const FpvStamp repeat = { now.block, repeats->warps[warp].time,
-                                      .thread = warp * FPV_WARP_SIZE + lane };
+                                      .thread = warp * FPV_WARP_SIZE + lane, .touch = FPV_TOUCH_WRITE };
             if (is_ordered(visit, repeat, now))
                 return true;
         }

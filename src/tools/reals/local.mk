@@ -40,8 +40,10 @@ simd_sources += \
 	src/tools/reals/shadow_runs.c \
 	src/tools/reals/sums.c
 
-cli_tests += tests/cli/test_choices.py tests/cli/test_exact.py tests/cli/test_guesses.py tests/cli/test_roundings.py
-EXTRA_DIST += tests/exact/choices.cu tests/exact/guesses.cu tests/exact/kernels.cu tests/exact/moves.cu tests/exact/roundings.cu
+cli_tests += tests/cli/test_choices.py tests/cli/test_exact.py tests/cli/test_groups.py \
+	tests/cli/test_guesses.py tests/cli/test_roundings.py
+EXTRA_DIST += tests/exact/choices.cu tests/exact/groups.cu tests/exact/guesses.cu tests/exact/kernels.cu \
+	tests/exact/moves.cu tests/exact/roundings.cu
 dist_doc_DATA += doc/exact.md
 
 check_PROGRAMS += tests/check-exact
