@@ -32,7 +32,10 @@ void fpv_interval_set_ball(FpvInterval *x, FpvBall ball)
     else
         x->kind = FPV_INTERVAL_NUMBER;
     set_end(&x->range->left, ball, -ball.radius, MPFR_RNDD);
-    set_end(&x->range->right, ball, ball.radius, MPFR_RNDU);
+    if (ball.lo == 0 && ball.radius == 0)
+        mpfr_set(&x->range->right, fpv_lower(x), MPFR_RNDU);
+    else
+        set_end(&x->range->right, ball, ball.radius, MPFR_RNDU);
 }
 
 /* An upper bound on sign * (end - hi - lo). */
@@ -44,6 +47,32 @@ static double reach_to(mpfr_ptr scratch, mpfr_srcptr end, double hi, double lo, 
     return sign * mpfr_get_d(scratch, outward);
 }
 
+/* The leading 127 bits of a number that has as many. */
+static __int128 leading_bits(mpfr_srcptr end)
+{
+    const mp_limb_t *top =
+        (const mp_limb_t *)mpfr_custom_get_significand(end) + (mpfr_get_prec(end) - 1) / 64;
+    return (__int128)(((unsigned __int128)top[0] << 64 | top[-1]) >> 1);
+}
+
+/* Most intervals are so narrow that both ends start with the same 127 bits, and so lie within a unit of
+ * those. Where these would leave `lo` few bits of its own, a ball can do better. */
+static bool ball_from_leading_bits(FpvBall *ball, mpfr_srcptr lower, mpfr_srcptr upper)
+{
+    enum { BITS = 127, MAX_EXPONENT = 800 };
+    if (mpfr_get_prec(lower) < BITS || !mpfr_regular_p(lower) || !mpfr_regular_p(upper) ||
+        mpfr_signbit(lower) != mpfr_signbit(upper) || mpfr_get_exp(lower) != mpfr_get_exp(upper) ||
+        labs(mpfr_get_exp(lower)) > MAX_EXPONENT || leading_bits(lower) != leading_bits(upper))
+        return false;
+    const double head = (double)leading_bits(lower);
+    const __int128 rest = (__int128)((unsigned __int128)leading_bits(lower) - (unsigned __int128)head);
+    const double tail = (double)rest, hi = head + tail;
+    const double unit = ldexp(mpfr_signbit(lower) ? -1 : 1, (int)mpfr_get_exp(lower) - BITS);
+    *ball = (FpvBall){ hi * unit, (tail - (hi - head)) * unit,
+                       (fabs((double)(rest - (__int128)tail)) + 1) * fabs(unit) };
+    return fabs(tail) > 0x1p60;
+}
+
 FpvBall fpv_interval_to_ball(const FpvInterval *x)
 {
     if (x->kind == FPV_INTERVAL_UNKNOWN)
@@ -52,6 +81,9 @@ FpvBall fpv_interval_to_ball(const FpvInterval *x)
         return (FpvBall){ NAN, x->kind == FPV_INTERVAL_MADE_NAN ? FPV_MADE_NAN : 0, 0 };
     if (fpv_interval_is_point(x) && !mpfr_regular_p(fpv_lower(x)))
         return (FpvBall){ mpfr_get_d(fpv_lower(x), MPFR_RNDN), 0, 0 };
+    FpvBall ball;
+    if (!fpv_interval_is_point(x) && ball_from_leading_bits(&ball, fpv_lower(x), fpv_upper(x)))
+        return ball;
 
     MPFR_DECL_INIT(rest, 192);
     mpfr_add(rest, fpv_lower(x), fpv_upper(x), MPFR_RNDN);

@@ -8,9 +8,9 @@ enum { FIRST_PRECISION = 256, MIN_PRECISION = 64, DEFAULT_MAX_PRECISION = 4096, 
 /* Costs, as fpv_ladder_prepare counts them: about a second of one core, ten seconds, and a minute. They are
  * counts and not times, so that a result is the same on any machine. A proof is cheap too if it takes no
  * longer than a few replays in the fast tier. */
-#define CHEAP_COST 0x1p18
-#define BLIND_COST 0x1p21
-#define DEAR_COST 0x1p24
+#define CHEAP_COST 0x1p16
+#define BLIND_COST 0x1p19
+#define DEAR_COST 0x1p22
 #define CHEAP_SHARE (1.0 / 32)
 
 typedef struct {
@@ -89,8 +89,9 @@ static unsigned next_precision(const Derivation *derivation, const FpvLadder *la
 
 static bool climb_cheaply(Derivation *derivation, FpvLadder *ladder, GError **error)
 {
+    double cost = 0;
     for (unsigned next = 0; !derivation->is_settled && (next = next_precision(derivation, ladder));) {
-        const double cost = fpv_ladder_prepare(ladder, next);
+        cost += fpv_ladder_prepare(ladder, next);
         if (derivation->may_estimate && cost > MAX(CHEAP_COST, CHEAP_SHARE * ladder->work))
             break;
         fpv_ladder_raise(ladder, next);

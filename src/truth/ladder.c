@@ -89,6 +89,6 @@ void fpv_ladder_raise(FpvLadder *ladder, unsigned precision)
         fpv_escalation_free(ladder->reals.escalation);
         ladder->reals.escalation = fpv_escalation_new(true);
     }
-    ladder->reals.numbers_values = ladder->reals.precision != 0 || ladder->reals.estimates;
+    ladder->reals.numbers_values = ladder->reals.precision != 0;
     ladder->reals.precision = precision;
 }

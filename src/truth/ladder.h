@@ -9,7 +9,7 @@ typedef struct {
     FpvHardness hardness;  /* that it left */
     FpvGrowth growth;
     bool has_stalled; /* it had more precision than the one before, and did no better */
-    double work;      /* the warp instructions of a whole replay */
+    double work;      /* of a whole replay, as fpv_reals_work counts it */
 } FpvLadder;
 
 /* Its first replay runs every block in MPFR, unless `precision` is 0. */
@@ -29,7 +29,7 @@ bool fpv_ladder_replay(FpvExactRun **run, FpvLadder *ladder, const FpvRecording 
 
 /* The precision that would last for all the steps, going by how errors ran away; or 0 if they did not. */
 double fpv_ladder_forecast(const FpvLadder *ladder, uint64_t step_count);
-/* Chooses the blocks for a finer replay. Returns its cost, in warp instructions proven at 256 bits, which
- * take some microseconds each. */
+/* Chooses the blocks for a finer replay. Returns its cost, in float instructions of a warp proven at 256 bits,
+ * which take about 20 microseconds each. */
 double fpv_ladder_prepare(FpvLadder *ladder, unsigned precision);
 void fpv_ladder_raise(FpvLadder *ladder, unsigned precision);

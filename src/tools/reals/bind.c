@@ -122,6 +122,7 @@ bool fpv_exact_bind(void *context, FpvMachine *machine, FpvCode *code, GError **
             step->moved = fpv_plan(step)->marks_floats                ? fpv_exact_loaded_floats
                           : step->instruction->destination_count == 1 ? fpv_exact_loaded_one
                                                                       : fpv_exact_loaded;
+        exact->float_steps += fpv_plan(step)->part_count > 0;
         exact->subtracts |= may_negate(step);
     }
     if (planning.proves)

@@ -84,7 +84,11 @@ static void end_launch(void *context, FpvMachine *machine)
 
 static void end_block(void *context, FpvBlock *block)
 {
-    __atomic_fetch_add(&((FpvReals *)context)->work, fpv_block_instructions(block), __ATOMIC_RELAXED);
+    const FpvCode *code = block->code;
+    __atomic_fetch_add(&((FpvReals *)context)->work,
+                       fpv_block_instructions(block) * fpv_exact_code(code)->float_steps / code->step_count +
+                           1,
+                       __ATOMIC_RELAXED);
     fpv_worker_end(context, block);
 }
 
