@@ -119,6 +119,31 @@ FpvOrdering fpv_real_compare(FpvTier *tier, FpvInput a, FpvInput b, FpvLanes lan
     return found;
 }
 
+static int order_midpoints(FpvTier *tier, FpvInput left, FpvInput right, unsigned lane)
+{
+    const FpvBall a = fpv_input_ball(left, lane), b = fpv_input_ball(right, lane);
+    if (!tier->precision)
+        return a.hi != b.hi ? (a.hi > b.hi) - (a.hi < b.hi) : (a.lo > b.lo) - (a.lo < b.lo);
+    FPV_WIDEST_MPFR_RANGE;
+    mpfi_ptr both = tier->scratch->result.range;
+    mpfi_mid(&both->left, fpv_tier_interval(tier, 0, left, lane)->range);
+    mpfi_mid(&both->right, fpv_tier_interval(tier, 1, right, lane)->range);
+    return mpfr_cmp(&both->left, &both->right);
+}
+
+FpvOrdering fpv_real_compare_midpoints(FpvTier *tier, FpvInput a, FpvInput b, FpvLanes lanes)
+{
+    FpvOrdering found = { 0 };
+    FPV_EACH_LANE(lane, lanes) {
+        const FpvBall x = fpv_input_ball(a, lane), y = fpv_input_ball(b, lane);
+        if (!isfinite(x.hi + x.radius) || !isfinite(y.hi + y.radius))
+            continue;
+        const int order = order_midpoints(tier, a, b, lane);
+        *(order < 0 ? &found.less : order > 0 ? &found.greater : &found.equal) |= fpv_lane_bit(lane);
+    }
+    return found;
+}
+
 static uint64_t round_end(FpvType type, FpvRounding rounding, mpfr_srcptr end)
 {
     if (!mpfr_regular_p(end))

@@ -41,6 +41,32 @@ double fpv_twin_distance(FpvResponse response, FpvRealOp op, double weight)
     return distance != 0 ? distance : noise;
 }
 
+/* A gap that the radii explain is that of a continuous function near its kink, where the midpoints choose
+ * rightly or by no more than their error. Any more of it is an error of its own. */
+double fpv_twin_distance_of_choice(double likely, double other, double gap, double weight)
+{
+    const double radii = fabs(likely) + fabs(other), explained = MIN(gap, FPV_MEETING_RADII * radii);
+    const double noise = (fabs(likely - other) + explained / FPV_MEETING_RADII) * FPV_BEND_NOISE +
+                         (gap - explained) * FPV_BOUND_GAIN + radii * FPV_ERROR_ROUNDING;
+    const double distance = likely + weight * noise;
+    return distance != 0 ? distance : noise;
+}
+
+static FpvBall with_twin_at(FpvBall value, double distance)
+{
+    value.radius = isfinite(distance) ? MAX(fabs(distance), FPV_LEAST_ERROR) : INFINITY;
+    return fpv_with_twin_side(value, distance < 0 ? -1 : 1);
+}
+
+void fpv_estimate_choice_of_balls(FpvTier *tier, FpvRow *out, const FpvInput in[2], unsigned lane)
+{
+    const FpvBall a = fpv_input_ball(in[0], lane), b = fpv_input_ball(in[1], lane);
+    const double distance =
+        fpv_twin_distance_of_choice(a.radius * fpv_twin_side(a), b.radius * fpv_twin_side(b),
+                                    fabs((a.hi - b.hi) + (a.lo - b.lo)), fpv_noise_weight(in, 2, lane));
+    fpv_row_put_ball(tier, out, lane, with_twin_at(a, distance));
+}
+
 static double gap(const FpvRow *to, const FpvRow *from, unsigned lane)
 {
     return (to->hi[lane] - from->hi[lane]) + (to->lo[lane] - from->lo[lane]);
@@ -94,9 +120,7 @@ void fpv_estimate_balls(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput
                                            .own = value.radius * FPV_BOUND_GAIN,
                                            .bound = bound->radius[lane],
                                            .scale = MAX(1, fabs(value.hi)) };
-            const double distance = fpv_twin_distance(response, op, fpv_noise_weight(in, count, lane));
-            value.radius = isfinite(distance) ? MAX(fabs(distance), FPV_LEAST_ERROR) : INFINITY;
-            value = fpv_with_twin_side(value, distance < 0 ? -1 : 1);
+            value = with_twin_at(value, fpv_twin_distance(response, op, fpv_noise_weight(in, count, lane)));
         }
         fpv_row_put_ball(tier, out, lane, value);
     }

@@ -56,6 +56,13 @@ typedef struct {
 /* The twin's distance from the function's value, or infinity if that says nothing. */
 double fpv_twin_distance(FpvResponse response, FpvRealOp op, double weight);
 
+/* The same for a choice between values whose twins are `likely` and `other` away, and which are `gap` apart.
+ */
+double fpv_twin_distance_of_choice(double likely, double other, double gap, double weight);
+
 /* fpv_real_apply, in the fast and in the fine tier. */
 void fpv_estimate_balls(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes);
 void fpv_estimate_intervals(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes);
+/* A lane of fpv_real_hull, for two finite values that meet. */
+void fpv_estimate_choice_of_balls(FpvTier *tier, FpvRow *out, const FpvInput in[2], unsigned lane);
+void fpv_estimate_choice_of_intervals(FpvTier *tier, FpvRow *out, const FpvInput in[2], unsigned lane);

@@ -129,8 +129,7 @@ static void distance_of_function(mpfr_ptr distance, FpvInterval *value, const La
     mpfr_mul_2si(distance, distance, unit, MPFR_RNDN);
 }
 
-/* Returns the twin's side. */
-static int estimate(FpvInterval *value, const Lane *lane)
+static void estimate(mpfr_ptr distance, FpvInterval *value, const Lane *lane)
 {
     bool moves = false, all_finite = true;
     for (unsigned i = 0; i < lane->count; i++) {
@@ -138,16 +137,30 @@ static int estimate(FpvInterval *value, const Lane *lane)
         all_finite &=
             lane->operands[i]->kind == FPV_INTERVAL_NUMBER && mpfi_bounded_p(lane->operands[i]->range);
     }
-    MPFR_DECL_INIT(distance, ERROR_BITS);
     if (all_finite && fpv_real_op_is_sum_or_product(lane->op)) {
         apply_shifted(value, lane, 0);
         distance_of_arithmetic(distance, value, lane);
-    } else {
-        fpv_interval_apply(value, lane->op, lane->operands);
-        if (!is_wide(value))
-            return 1;
-        distance_of_function(distance, value, lane, moves);
+        return;
     }
+    fpv_interval_apply(value, lane->op, lane->operands);
+    mpfr_set_zero(distance, 1);
+    if (is_wide(value))
+        distance_of_function(distance, value, lane, moves);
+}
+
+static Lane read_lane(FpvTier *tier, FpvRealOp op, unsigned count, const FpvInput in[], unsigned lane)
+{
+    Lane one = { tier, op, count, .weight = fpv_noise_weight(in, count, lane) };
+    for (unsigned i = 0; i < count; i++) {
+        one.operands[i] = fpv_tier_interval(tier, i, in[i], lane);
+        one.sides[i] = fpv_twin_side(fpv_input_ball(in[i], lane));
+    }
+    return one;
+}
+
+/* Unless `distance` is zero, the lower end of `value` is the midpoint. */
+static void write_lane(const FpvTier *tier, FpvRow *out, unsigned lane, FpvInterval *value, mpfr_ptr distance)
+{
     const int side = mpfr_signbit(distance) ? -1 : 1;
     mpfr_abs(distance, distance, MPFR_RNDN);
     if (!mpfr_number_p(distance)) {
@@ -156,25 +169,49 @@ static int estimate(FpvInterval *value, const Lane *lane)
         mpfr_add(&value->range->right, fpv_lower(value), distance, MPFR_RNDU);
         mpfr_sub(&value->range->left, fpv_lower(value), distance, MPFR_RNDD);
     }
-    return side;
+    const FpvBall ball = fpv_with_twin_side(fpv_interval_pack(fpv_row_fine(tier, out, lane), value), side);
+    out->hi[lane] = ball.hi;
+    out->lo[lane] = ball.lo;
+    out->radius[lane] = ball.radius;
 }
 
 void fpv_estimate_intervals(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes)
 {
     FPV_WIDEST_MPFR_RANGE;
-    Lane one = { tier, op, .count = fpv_real_op_operands(op) };
+    MPFR_DECL_INIT(distance, ERROR_BITS);
     FPV_EACH_LANE(lane, lanes) {
-        one.weight = fpv_noise_weight(in, one.count, lane);
-        for (unsigned i = 0; i < one.count; i++) {
-            one.operands[i] = fpv_tier_interval(tier, i, in[i], lane);
-            one.sides[i] = fpv_twin_side(fpv_input_ball(in[i], lane));
-        }
-        FpvInterval *value = &tier->scratch->result;
-        const int side = estimate(value, &one);
-        const FpvBall ball =
-            fpv_with_twin_side(fpv_interval_pack(fpv_row_fine(tier, out, lane), value), side);
-        out->hi[lane] = ball.hi;
-        out->lo[lane] = ball.lo;
-        out->radius[lane] = ball.radius;
+        const Lane one = read_lane(tier, op, fpv_real_op_operands(op), in, lane);
+        estimate(distance, &tier->scratch->result, &one);
+        write_lane(tier, out, lane, &tier->scratch->result, distance);
     }
+}
+
+void fpv_estimate_choice_of_intervals(FpvTier *tier, FpvRow *out, const FpvInput in[2], unsigned lane)
+{
+    FPV_WIDEST_MPFR_RANGE;
+    MPFR_DECL_INIT(likely, ERROR_BITS);
+    MPFR_DECL_INIT(other, ERROR_BITS);
+    MPFR_DECL_INIT(gap, ERROR_BITS);
+    MPFR_DECL_INIT(distance, ERROR_BITS);
+    const Lane one = read_lane(tier, FPV_REAL_OP_COUNT, 2, in, lane);
+    FpvInterval *value = &tier->scratch->result, *rival = &tier->scratch->moved;
+    set_point(value, one.operands[0], 0);
+    set_point(rival, one.operands[1], 0);
+    half_width(likely, one.operands[0]);
+    half_width(other, one.operands[1]);
+    mpfr_sub(gap, fpv_lower(value), fpv_lower(rival), MPFR_RNDN);
+    mpfr_add(distance, likely, other, MPFR_RNDN);
+    add_magnitude(distance, gap);
+    if (mpfr_zero_p(distance)) {
+        mpfr_nextabove(distance); /* zeros of both signs */
+    } else {
+        const mpfr_exp_t unit = mpfr_get_exp(distance);
+        mpfr_set_d(distance,
+                   fpv_twin_distance_of_choice(one.sides[0] * in_units(likely, unit),
+                                               one.sides[1] * in_units(other, unit),
+                                               fabs(in_units(gap, unit)), one.weight),
+                   MPFR_RNDN);
+        mpfr_mul_2si(distance, distance, unit, MPFR_RNDN);
+    }
+    write_lane(tier, out, lane, value, distance);
 }

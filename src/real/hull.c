@@ -1,9 +1,8 @@
 /* One enclosure for a value that is one of two. */
 #include "base/mpfr_range.h"
+#include "real/estimate.h"
 #include "real/tier.h"
 
-/* A test that is open, as a product's sign may be, can lie between values that are a few radii apart. */
-#define MEETING_RADII 256.0
 /* Balls do not know the sign of a product of two numbers below this. */
 #define MEETING_GAP 0x1p-440
 /* Zeros of both signs need some radius, since a point has a sign. */
@@ -54,11 +53,14 @@ FpvLanes fpv_real_hull(FpvTier *tier, FpvRow *out, FpvInput a, FpvInput b, FpvLa
     FpvLanes met = 0;
     FPV_EACH_LANE(lane, lanes) {
         const FpvBall x = fpv_input_ball(a, lane), y = fpv_input_ball(b, lane);
-        const double gap = gap_between(x, y), reach = MEETING_RADII * (x.radius + y.radius) + MEETING_GAP;
+        const double gap = gap_between(x, y), reach = FPV_MEETING_RADII * (x.radius + y.radius) + MEETING_GAP;
         if (are_one_point(x, y))
             fpv_row_put_ball(tier, out, lane, x);
         else if (!(gap <= reach && reach < INFINITY))
             continue;
+        else if (tier->estimates)
+            (tier->fine_words ? fpv_estimate_choice_of_intervals
+                              : fpv_estimate_choice_of_balls)(tier, out, (FpvInput[]){ a, b }, lane);
         else if (tier->fine_words)
             unite_intervals(tier, out, a, b, lane);
         else

@@ -132,8 +132,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvRow, fpv_row_free)
 /* Sets the enclosures, and not the names or tags. */
 void fpv_real_apply(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes);
 FpvOrdering fpv_real_compare(FpvTier *tier, FpvInput a, FpvInput b, FpvLanes lanes);
+/* The one outcome that the midpoints have, in the lanes where both are finite. */
+FpvOrdering fpv_real_compare_midpoints(FpvTier *tier, FpvInput a, FpvInput b, FpvLanes lanes);
 /* Returns the lanes where the two meet, which is to be no further apart than their enclosures can explain,
- * and there encloses both. It too leaves names and tags. */
+ * and there encloses both. It too leaves names and tags. An estimate is that of `a`, which must be the one
+ * that the midpoints choose: the other may be as far off as the radii, and so much farther than the errors.
+ */
 FpvLanes fpv_real_hull(FpvTier *tier, FpvRow *out, FpvInput a, FpvInput b, FpvLanes lanes);
 
 /* A plain input's values are named by their bits as doubles, and have no tag. */

@@ -29,7 +29,7 @@ bool fpv_ladder_replay(FpvExactRun **run, FpvLadder *ladder, const FpvRecording 
 
 /* The precision that would last for all the steps, going by how errors ran away; or 0 if they did not. */
 double fpv_ladder_forecast(const FpvLadder *ladder, uint64_t step_count);
-/* Chooses the blocks for a finer replay. Returns its cost, in float instructions of a warp proven at 256 bits,
- * which take about 20 microseconds each. */
+/* Chooses the blocks for a finer replay. Returns its cost, in float instructions of a warp proven at 256
+ * bits, which take about 20 microseconds each. */
 double fpv_ladder_prepare(FpvLadder *ladder, unsigned precision);
 void fpv_ladder_raise(FpvLadder *ladder, unsigned precision);

@@ -33,6 +33,8 @@ static const Scheme schemes[] = {
     { "stable, with an obstacle", HEAT " 0.001 - 0.3 max", 0.1, 0.4, 300, 1.5, true, false },
     { "stable, with a choice", HEAT " r c - r c - 0 ? 0.1 * + l c - l c - 0 ? 0.05 * +", 0.1, 0.3, 300, 2,
       true, false },
+    { "stable, with choices once it is flat", "c 0.5 - p * l r - l r - r l - ? 0.1 * + 0.3 +", 0.2, 0.3, 300,
+      1, true, false },
     { "marginal wave", "2 c * o - p " LAPLACE " * +", 0.2, 1, 800, 2.7, true, false },
     { "marginal oscillator", "2 c * o - p c c * c * * -", 0.001, 0.01, 800, 1.5, true, false },
     { "stiff, at the limit of its step", HEAT, 0.499, 0.5, 600, 1.7, true, false },

@@ -42,6 +42,19 @@ static LaneTruths decide(FpvWarpOperation *operation)
                     fpv_compare_relations(instruction->variant));
 }
 
+/* Where a comparison of estimates is open, it still goes the way of their midpoints. Returns those lanes. */
+static FpvLanes follow_midpoints(FpvLanes *holds, const FpvWarpOperation *operation, FpvLanes open)
+{
+    FpvTier *tier = operation->worker->tier;
+    if (!open || !tier->estimates || operation->part->count < 2)
+        return 0;
+    const LaneTruths truth =
+        truth_of(fpv_real_compare_midpoints(tier, operation->in[0], operation->in[1], open),
+                 fpv_compare_relations(operation->step->instruction->variant));
+    *holds &= ~truth.may_fail;
+    return truth.may_hold | truth.may_fail;
+}
+
 static void observe(FpvWarpOperation *operation, LaneTruths truth)
 {
     if (!operation->worker->observe || operation->part->count < 2)
@@ -86,7 +99,7 @@ void fpv_exact_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     const bool bits_will_do = plan->exact_on_bits || plan->policy == FPV_POLICY_ROUNDED;
     const FpvLanes lanes = bits_will_do && !in_lock_step ? active & fpv_shadowed_sources(warp, step) : active;
     FpvTaint taint = { 0 };
-    FpvLanes holds[2] = { 0 };
+    FpvLanes holds[2] = { 0 }, answered = in_lock_step ? 0 : lanes;
     for (unsigned part = 0; lanes && part < plan->part_count; part++) {
         FpvWarpOperation operation;
         fpv_operation_begin(&operation, warp, step, &plan->parts[part], 0, lanes);
@@ -101,7 +114,9 @@ void fpv_exact_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active)
         taint = fpv_taint_union(taint, operation.taint);
         taint.undecided |= truth.may_hold & truth.may_fail;
         holds[part] = truth.may_hold;
-        holds[1] = part ? holds[1] : ~truth.may_hold;
+        const FpvLanes open = truth.may_hold & truth.may_fail;
+        answered &= ~(operation.taint.undecided | open) | follow_midpoints(&holds[part], &operation, open);
+        holds[1] = part ? holds[1] : ~holds[0];
     }
     if (instruction->combine != FPV_COMBINE_NONE) {
         taint = fpv_taint_union(taint, fpv_source_shadow(warp, step, 2)->taint);
@@ -109,9 +124,8 @@ void fpv_exact_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active)
             holds[index] =
                 fpv_combine_truths(instruction->combine, holds[index], fpv_source_predicate(warp, step, 2));
     }
-    const FpvLanes decided = in_lock_step ? 0 : lanes & ~taint.undecided;
-    if (active & ~decided)
-        fpv_run_bits(warp, step, active & ~decided);
-    write_outcomes(warp, step, holds, decided);
+    if (active & ~answered)
+        fpv_run_bits(warp, step, active & ~answered);
+    write_outcomes(warp, step, holds, answered);
     fpv_set_destination_taints(warp, step, active, taint);
 }

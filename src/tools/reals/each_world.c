@@ -72,18 +72,26 @@ static FpvLanes on_edge(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes
     return fpv_signs(fpv_worker(warp), (FpvInput){ .row = operand->row }, lanes).open;
 }
 
-/* Stands a point on each side of the jump in for that operand. A tie's first world is the tie itself. */
+/* Stands a point on each side of the jump in for that operand. A tie's first world is the tie itself, unless
+ * an estimate's midpoint lies across it. */
 static void split(FpvWorlds *operand, const FpvStep *step, FpvLanes lanes)
 {
     const FpvPart *part = fpv_plan(step)->parts;
     const bool is_tie = rounds_to_whole(fpv_plan(step));
     FpvWorker *worker = operand->worker;
+    double *jumps = worker->constant->hi;
+    FPV_EACH_LANE(lane, lanes)
+        jumps[lane] = is_tie ? boundary_near(part->op, operand->at->row->hi[lane]) : 0;
+    const FpvOrdering middle =
+        fpv_real_compare_midpoints(worker->tier, (FpvInput){ .row = operand->at->row },
+                                   (FpvInput){ worker->constant, true }, worker->tier->estimates ? lanes : 0);
     fpv_worlds_ask(operand, is_tie, lanes);
     FPV_EACH_LANE(lane, lanes) {
-        const double first = is_tie ? boundary_near(part->op, operand->at->row->hi[lane]) : 1;
+        const double first = is_tie ? jumps[lane] : 1;
         const double points[] = { first, is_tie ? first + step_across(part->op, first) : -1 };
+        const unsigned across = (points[1] < first ? middle.less : middle.greater) >> lane & 1;
         for (unsigned index = 0; index < 2; index++) {
-            FpvWorld *one = &operand->at[index];
+            FpvWorld *one = &operand->at[index ^ across];
             fpv_row_put_ball(worker->tier, fpv_world_row(worker, one), lane,
                              (FpvBall){ points[index], 0, 0 });
             one->row->name[lane] = fpv_double_bits(points[index]);

@@ -11,7 +11,7 @@ enum { MAX_STEPS = 1 << 14, MAX_FORKS = 128, MAX_SPOTS = 32 };
 /* What is known of the lanes that may stand at a node. */
 typedef struct {
     unsigned node;
-    FpvLanes lanes;
+    FpvLanes lanes, likely; /* the second came by the bits of their predicates */
     FpvWorlds *contents[MAX_SPOTS];
     FpvLanes stored[MAX_SPOTS], certain[MAX_SPOTS]; /* on some path, and on all */
     FpvWorlds *registers[]; /* by place among the node's live webs; NULL unless the choice overwrites it */
@@ -95,7 +95,8 @@ static Path *path_at(Explorer *explorer, unsigned node)
 }
 
 /* Sends lanes on, with the registers that `warp` has and the spots of their path so far. */
-static void go_to(Explorer *explorer, unsigned node, const FpvWarp *warp, const Path *from, FpvLanes lanes)
+static void go_to(Explorer *explorer, unsigned node, const FpvWarp *warp, const Path *from, FpvLanes lanes,
+                  FpvLanes likely)
 {
     if (!(lanes &= explorer->lanes))
         return;
@@ -103,7 +104,7 @@ static void go_to(Explorer *explorer, unsigned node, const FpvWarp *warp, const 
     const FpvLanes twice = lanes & to->lanes;
     g_autoptr(FpvWorlds) test = fpv_worlds_new(explorer->worker);
     g_autoptr(FpvWorlds) value = fpv_worlds_new(explorer->worker);
-    fpv_worlds_ask_truth(test, twice);
+    fpv_worlds_ask_truth(test, likely, twice);
     for (unsigned place = 0; place < live_at(explorer, node)->len; place++) {
         const FpvWeb *web = live_at(explorer, node)->pdata[place];
         if (!(explorer->uses[web->number] & REGISTER_WRITTEN))
@@ -116,6 +117,7 @@ static void go_to(Explorer *explorer, unsigned node, const FpvWarp *warp, const 
     for (unsigned spot = 0; spot < explorer->spot_count; spot++)
         merge_spot(explorer, to, from, spot, test, lanes);
     to->lanes |= lanes;
+    to->likely |= lanes & likely;
 }
 
 /* The lanes in which two spots are one. Those in which they only overlap are given up. */
@@ -205,7 +207,7 @@ static void run_access(Explorer *explorer, Path *path, const FpvStep *step, cons
 
 /* Among some lanes, those that surely pass a step's guard and those that may. */
 typedef struct {
-    FpvLanes sure, unsure;
+    FpvLanes sure, unsure, by_bits;
 } Passing;
 
 static Passing passing(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
@@ -215,7 +217,7 @@ static Passing passing(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     const FpvLanes unsure = web ? fpv_web_holder(warp, web).shadow->taint.undecided & lanes : 0;
     const FpvLanes holds = bound->inner ? *fpv_predicate(warp, bound->guard) ^ bound->guard_flip
                                         : *fpv_predicate(warp, step->guard) ^ step->guard_flip;
-    return (Passing){ lanes & holds & ~unsure, unsure };
+    return (Passing){ lanes & holds & ~unsure, unsure, lanes & holds };
 }
 
 /* Returns the lanes that may go on to the next step. */
@@ -228,7 +230,8 @@ static FpvLanes run_step(Explorer *explorer, Path *path, const FpvWarp *warp, co
     if (opcode == FPV_OP_BRA || opcode == FPV_OP_EXIT) {
         explorer->forks += pass.unsure != 0;
         go_to(explorer, opcode == FPV_OP_BRA ? flat->nodes[flat->targets[step->index]] : flat->end_node, warp,
-              path, pass.sure | pass.unsure);
+              path, pass.sure | pass.unsure, path->likely & pass.by_bits);
+        path->likely &= ~pass.by_bits;
         return lanes & ~pass.sure;
     }
     if (fpv_op_has(opcode, FPV_PURE) && step->run) {
@@ -252,7 +255,7 @@ static void run_from(Explorer *explorer, Path *path, const FpvWarp *warp, unsign
     const unsigned next = flat->nodes[index] + 1;
     for (; index < flat->starts[next] && (lanes &= explorer->lanes); index++, explorer->steps++)
         lanes = run_step(explorer, path, warp, &warp->block->code->steps[index], lanes);
-    go_to(explorer, next, warp, path, lanes);
+    go_to(explorer, next, warp, path, lanes, path->likely);
 }
 
 static Path *take_earliest(Explorer *explorer)
@@ -366,7 +369,7 @@ static FpvLanes explore_branch(FpvWarp *warp, const FpvStep *step, FpvLanes lane
     const unsigned join = plan->choice->join ? plan->choice->join->node : analysis->flat->end_node;
     Explorer explorer = { &stand_in->warp, fpv_worker(warp), analysis, join, uses, paths, .lanes = lanes };
     prepare_stand_in(&explorer, warp, plan);
-    run_from(&explorer, &(Path){ 0 }, warp, step->index, lanes);
+    run_from(&explorer, &(Path){ .likely = lanes }, warp, step->index, lanes);
     run_paths(&explorer);
     Path *joined = path_at(&explorer, join);
     explorer.lanes &= joined->lanes;

@@ -67,14 +67,21 @@ void fpv_worlds_take_truth(FpvWorlds *worlds, FpvHolder from, FpvLanes lanes)
     const FpvLanes vague = lanes & ~fpv_worlds_known(worlds, lanes) & ~from.shadow->taint.hopeless;
     if (!vague)
         return;
-    fpv_worlds_ask_truth(worlds, vague);
+    fpv_worlds_ask_truth(worlds, *(const FpvLanes *)from.bits, vague);
     fpv_worlds_put(worlds, from, vague);
+}
+
+static void follow_first_world(const FpvWorlds *worlds, FpvHolder to, FpvLanes lanes)
+{
+    if (to.width == 1 && worlds->worker->tier->estimates)
+        *(FpvLanes *)to.bits = (*(FpvLanes *)to.bits & ~lanes) | fpv_world_truth(worlds->at, lanes);
 }
 
 void fpv_worlds_put(const FpvWorlds *worlds, FpvHolder to, FpvLanes lanes)
 {
     const FpvLanes listed = fpv_worlds_having(worlds, 1, lanes);
     fpv_world_put(worlds->worker, worlds->at, to, lanes & ~listed);
+    follow_first_world(worlds, to, lanes);
     if (!listed)
         return;
     if (!to.shadow->worlds)
@@ -88,6 +95,7 @@ void fpv_worlds_put(const FpvWorlds *worlds, FpvHolder to, FpvLanes lanes)
 void fpv_worlds_improve(const FpvWorlds *worlds, FpvHolder to, FpvLanes lanes)
 {
     const FpvLanes listed = fpv_worlds_having(worlds, 1, lanes & ~to.shadow->taint.hopeless);
+    follow_first_world(worlds, to, lanes);
     fpv_worlds_put(worlds, to, listed | fpv_worlds_decided(worlds, lanes));
 }
 

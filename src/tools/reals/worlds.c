@@ -81,12 +81,12 @@ void fpv_worlds_ask(FpvWorlds *worlds, bool is_of_tie, FpvLanes lanes)
     worlds->at[1].known |= lanes;
 }
 
-void fpv_worlds_ask_truth(FpvWorlds *worlds, FpvLanes lanes)
+void fpv_worlds_ask_truth(FpvWorlds *worlds, FpvLanes likely, FpvLanes lanes)
 {
     fpv_worlds_ask(worlds, false, lanes);
     FPV_EACH_LANE(lane, lanes) {
-        worlds->at[0].bits[lane] = 0;
-        worlds->at[1].bits[lane] = 1;
+        worlds->at[0].bits[lane] = likely >> lane & 1;
+        worlds->at[1].bits[lane] = ~likely >> lane & 1;
     }
 }
 
@@ -205,10 +205,11 @@ static FpvLanes meet(FpvWorker *worker, FpvWorld *out, FpvWorld *a, FpvWorld *b,
 {
     const FpvLanes both = a->known & b->known & lanes;
     FpvLanes met = 0;
-    FPV_EACH_LANE(lane, both & ~a->whole & ~b->whole) {
+    FPV_EACH_LANE(lane, lanes) {
         out->bits[lane] = a->bits[lane];
         met |= (FpvLanes)(a->bits[lane] == b->bits[lane]) << lane;
     }
+    met &= both & ~a->whole & ~b->whole;
     type = a->whole & both ? a->type : b->whole & both ? b->type : type;
     const FpvLanes numbers = both & ~met & ~(b->type == type ? 0 : b->whole);
     if (numbers && type != FPV_TYPE_COUNT && fpv_types[type].is_float && type == fpv_uninverted(type))

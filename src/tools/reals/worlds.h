@@ -4,7 +4,9 @@
  * Each set of answers is a world. Such a lane is open, and all code that knows no better treats it so. But it
  * is also listed: beside it lie its questions, and its value in each world. Instructions run in each world in
  * turn, and a question is dropped, for the hull, as soon as its two answers give values that meet. One world
- * is the true one, so a value with no question left is enclosed like any other. */
+ * is the true one, so a value with no question left is enclosed like any other.
+ *
+ * World 0 has the likelier answers, which are those of an open predicate's bits. An estimate goes by it. */
 #pragma once
 
 #include "tools/reals/state.h"
@@ -57,7 +59,7 @@ void fpv_worlds_forget(FpvWorlds *worlds, FpvLanes lanes);
 /* Gives these lanes one new question and no other. The caller fills in worlds 0 and 1. */
 void fpv_worlds_ask(FpvWorlds *worlds, bool is_of_tie, FpvLanes lanes);
 /* A truth value that hangs on one new question. */
-void fpv_worlds_ask_truth(FpvWorlds *worlds, FpvLanes lanes);
+void fpv_worlds_ask_truth(FpvWorlds *worlds, FpvLanes likely, FpvLanes lanes);
 
 /* The lanes that have a world of this index. */
 FpvLanes fpv_worlds_having(const FpvWorlds *worlds, unsigned index, FpvLanes lanes);
@@ -109,7 +111,8 @@ void fpv_world_put(FpvWorker *worker, const FpvWorld *one, FpvHolder to, FpvLane
 void fpv_worlds_take(FpvWorlds *worlds, FpvHolder from, FpvLanes lanes);
 /* The same for a predicate. Where it is open, it is first listed with a new question if need be. */
 void fpv_worlds_take_truth(FpvWorlds *worlds, FpvHolder from, FpvLanes lanes);
-/* Lanes that are not decided keep their bits. */
+/* Lanes that are not decided keep their bits, but for an estimated predicate's, which become those of world
+ * 0. */
 void fpv_worlds_put(const FpvWorlds *worlds, FpvHolder to, FpvLanes lanes);
 /* The same for a register that has been written in the usual way: it leaves what it cannot improve. */
 void fpv_worlds_improve(const FpvWorlds *worlds, FpvHolder to, FpvLanes lanes);
