@@ -57,9 +57,11 @@ static __int128 place_in_array(const FpvArray *array, size_t index)
                : fpv_integer_value(array->type, fpv_array_bits(array, index));
 }
 
-/* False if its value is not known. */
+/* False if its value is not known, or is any of several: which of those is stored is chance. */
 static bool find_place(__int128 *place, const FpvExact *exact, const FpvArray *unwritten, size_t index)
 {
+    if (exact->ties && g_hash_table_contains(exact->ties, GSIZE_TO_POINTER(index)))
+        return false;
     if (fpv_exact_has_value(exact, index))
         *place = exact->integers ? place_in_array(exact->integers, index)
                                  : place_of(exact->type, fpv_exact_get(exact, index));

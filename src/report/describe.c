@@ -16,12 +16,24 @@ static void describe_device(FpvPage *page, const FpvResult *result)
     fpv_page_fact(page, "device", "%s", text->str);
 }
 
-static void describe_reference(FpvPage *page, const FpvReferenceInfo *reference)
+static bool has_estimates(const FpvResult *result)
 {
-    static const char *const meanings[][2] = {
+    FPV_EACH(const FpvRunResult, run, result->runs)
+        FPV_EACH(const FpvOutputResult, output, run->outputs)
+            if (output->stats.estimated > 0)
+                return true;
+    return false;
+}
+
+static void describe_reference(FpvPage *page, const FpvResult *result)
+{
+    const FpvReferenceInfo *reference = &result->reference;
+    static const char *const meanings[][3] = {
+        /* the kind; proven; estimated */
         { "definition", "exact, from the mathematical definition" },
-        { "derived", "exact, from the kernel run on real numbers" },
-        { "ptx-as-given", "exact for the PTX as given" },
+        { "derived", "exact, from the kernel run on real numbers",
+          "estimated, from the kernel run on real numbers" },
+        { "ptx-as-given", "exact for the PTX as given", "estimated for the PTX as given" },
         { "given", "as given, and not proven" },
     };
     if (!reference->kind)
@@ -29,7 +41,7 @@ static void describe_reference(FpvPage *page, const FpvReferenceInfo *reference)
     g_autoptr(GString) text = g_string_new(reference->kind);
     for (size_t i = 0; i < G_N_ELEMENTS(meanings); i++)
         if (g_str_equal(reference->kind, meanings[i][0]))
-            g_string_assign(text, meanings[i][1]);
+            g_string_assign(text, meanings[i][meanings[i][2] && has_estimates(result) ? 2 : 1]);
     if (reference->method)
         fpv_append_item(text, "; ", "%s", reference->method);
     if (reference->precision_bits)
@@ -43,7 +55,7 @@ static void describe_setting(FpvPage *page, const FpvResult *result)
     if (result->kernel)
         fpv_page_fact(page, "kernel", "%s", result->kernel);
     describe_device(page, result);
-    describe_reference(page, &result->reference);
+    describe_reference(page, result);
     if (result->has_seed)
         fpv_page_fact(page, "seed", "%" G_GUINT64_FORMAT, result->seed);
     if (sampling->total > 0 && sampling->checked < sampling->total)

@@ -19,5 +19,5 @@ tests_check_result_LDADD = $(test_libs)
 EXTRA_DIST += tests/result/format-1-every-part.json tests/result/format-1-stencil.json \
 	tests/result/format-1-zero.json
 dist_doc_DATA += doc/json.md
-cli_tests += tests/cli/test_only.py tests/cli/test_variables.py tests/cli/test_verdicts.py
+cli_tests += tests/cli/test_estimated.py tests/cli/test_only.py tests/cli/test_variables.py tests/cli/test_verdicts.py
 EXTRA_DIST += tests/cli/variables.cu tests/cli/zeros.cu

@@ -26,7 +26,8 @@ class Only(helper.TestCase):
     def test_the_named_outputs_alone_are_judged_and_the_last_line_says_so(self):
         self.fpverify("run", *self.launch(), "--max-ulp=1", status=1)
         done = self.fpverify("run", *self.launch(), "--max-ulp=1", "--only", "answer", "--json", "r.json")
-        self.assertRegex(done.stdout.splitlines()[-1], r"^PASS: .*only output answer was judged, not residual, last_residual")
+        self.assertRegex(done.stdout.splitlines()[-1],
+                         r"^PASS: .*only output answer was judged, not residual, last_residual")
         result = json.loads((self.folder / "r.json").read_text())
         self.assertEqual([output["name"] for output in result["runs"][0]["outputs"]], ["answer"])
         self.assertEqual(result["unjudged_outputs"], ["residual", "last_residual"])

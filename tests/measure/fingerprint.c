@@ -140,6 +140,22 @@ START_TEST(an_unknown_element_hides_only_its_own_part)
 }
 END_TEST
 
+START_TEST(either_neighbour_of_a_tie_is_no_difference)
+{
+    FpvFingerprint fingerprints[2];
+    for (unsigned first = 0; first < 2; first++) {
+        g_autoptr(FpvExact) exact = fpv_exact_new(FPV_I32, 1, NULL);
+        FpvExact *answers = fpv_exact_new(FPV_I32, 2, NULL);
+        fpv_exact_set_integer(answers, first, 7);
+        fpv_exact_set_integer(answers, 1 - first, 8);
+        fpv_exact_set_either(exact, 0, answers);
+        fingerprints[first] = fingerprint_of(exact);
+    }
+    const FpvFingerprintMatch match = fpv_fingerprint_match(&fingerprints[0], &fingerprints[1]);
+    ck_assert(match.differing_parts == 0 && match.unmatched_elements == 0);
+}
+END_TEST
+
 START_TEST(pieces_add_up_to_the_whole)
 {
     enum { CUT = 40000 };
@@ -164,5 +180,6 @@ FPV_TESTS(fingerprint)
     tcase_add_loop_test(tests, one_element_of_any_magnitude_is_seen, 0, G_N_ELEMENTS(float_types));
     tcase_add_loop_test(tests, neighbours_that_change_places_are_seen, 0, 2);
     tcase_add_test(tests, an_unknown_element_hides_only_its_own_part);
+    tcase_add_test(tests, either_neighbour_of_a_tie_is_no_difference);
     tcase_add_test(tests, pieces_add_up_to_the_whole);
 }
