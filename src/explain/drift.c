@@ -9,9 +9,9 @@ enum { LEAST_STEPS = 8, LEAST_ROUNDS = 64 };
 
 /* A sound step makes a few roundings as large as that of its result. */
 static const double sound_step_bits = 2.5;
-/* Where a trace has ruled out all but cancellation. Each of the two errors may be a single draw, that of the
- * slowest mode. */
-static const double unlucky_bits = 5;
+/* Where a trace has ruled out other causes. Each of the two errors may be a single draw, that of the slowest
+ * mode. */
+static const double unlucky_bits = 6;
 /* Elements that were picked for being wrong do better in any other run. */
 static const double selection_bits = 3;
 
@@ -19,8 +19,7 @@ typedef struct {
     FpvInquiry *inquiry;
     const FpvSubject *subject;
     const FpvRunConfig *config;
-    double tolerance_bits; /* by which the error may pass that of the state's roundings */
-    const FpvTrace *trace; /* NULL, or what gave the elements their tags */
+    const FpvSuspect *traced; /* NULL, or the first suspect of the trace that gave the elements their tags */
 } DriftTrial;
 
 /* A short loop is a formula, such as Horner's, and so is one that loses more than its roundings can add up
@@ -59,10 +58,10 @@ static bool *feeding_sites(const FpvTrace *trace, const FpvUpdate *update, const
 static GArray *state_elements(const DriftTrial *trial, const GArray *updates, const GArray *open,
                               const GArray *tagged)
 {
-    g_autofree bool *feeds =
-        trial->trace && updates->len > 0
-            ? feeding_sites(trial->trace, &g_array_index(updates, FpvUpdate, 0), trial->config->programs)
-            : NULL;
+    g_autofree bool *feeds = trial->traced && updates->len > 0
+                                 ? feeding_sites(trial->traced->trace, &g_array_index(updates, FpvUpdate, 0),
+                                                 trial->config->programs)
+                                 : NULL;
     GArray *state = fpv_elements_new();
     for (unsigned i = 0; i < tagged->len; i++) {
         FpvElement element = g_array_index(tagged, FpvElement, i);
@@ -176,6 +175,19 @@ static void report(const DriftTrial *trial, const GArray *updates, const GArray 
             criterion->limit_ulps);
 }
 
+/* By which the error may pass that of the state's roundings. A long sum within a step has a remedy of its
+ * own. */
+static double tolerance_of(const DriftTrial *trial, const GArray *updates)
+{
+    if (!trial->traced)
+        return sound_step_bits;
+    FPV_EACH_IN(FpvUpdate, update, updates)
+        if (update->is_running_sum && trial->traced->cause == FPV_CAUSE_ACCUMULATION &&
+            fpv_same_place(update->place, fpv_suspect_place(trial->traced)))
+            return sound_step_bits;
+    return unlucky_bits;
+}
+
 /* Returns those of `open` that it has reported. */
 static GArray *try_drift(const DriftTrial *trial, GArray *open)
 {
@@ -190,8 +202,8 @@ static GArray *try_drift(const DriftTrial *trial, GArray *open)
     g_autoptr(FpvExactRun) run = state->len ? fpv_run_estimate(trial->config, round_only, rounded) : NULL;
     if (!run)
         return fpv_elements_new();
-    GArray *drifting =
-        drifting_elements(criterion, state, trial->subject->outcome, run->outcome, trial->tolerance_bits);
+    GArray *drifting = drifting_elements(criterion, state, trial->subject->outcome, run->outcome,
+                                         tolerance_of(trial, updates));
     report(trial, updates, drifting, run->outcome);
     return drifting;
 }
@@ -208,11 +220,11 @@ void fpv_claim_traced_drift(FpvInquiry *inquiry, const FpvSubject *subject, cons
         if (fpv_cause_has(suspect->cause, FPV_TRAIT_OF_ROUNDINGS))
             g_array_append_vals(rounded, suspect->elements->data, suspect->elements->len);
     }
-    if (!cancels && subject->run->job->steps < LEAST_STEPS)
+    if (rounded->len == 0 || (!cancels && subject->run->job->steps < LEAST_STEPS))
         return;
     fpv_elements_sort(rounded);
-    g_autoptr(GArray) drifting = try_drift(
-        &(DriftTrial){ inquiry, subject, config, cancels ? unlucky_bits : sound_step_bits, trace }, rounded);
+    g_autoptr(GArray) drifting =
+        try_drift(&(DriftTrial){ inquiry, subject, config, suspects->pdata[0] }, rounded);
     fpv_elements_remove(open, drifting);
 }
 
@@ -236,8 +248,7 @@ bool fpv_find_drift(FpvInquiry *inquiry, FpvSubject *first, G_GNUC_UNUSED GError
         if (subject->run->job != first->run->job)
             continue;
         g_autoptr(GArray) drifting =
-            try_drift(&(DriftTrial){ inquiry, subject, &subject->plain, .tolerance_bits = sound_step_bits },
-                      subject->wrong);
+            try_drift(&(DriftTrial){ inquiry, subject, &subject->plain, .traced = NULL }, subject->wrong);
         fpv_elements_remove(subject->wrong, drifting);
     }
     return true;

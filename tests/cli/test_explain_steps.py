@@ -52,6 +52,7 @@ STABLE = [
     ("compound", f"{UNIT} --arg f32:0.02 --steps 2000 --max-ulp 4", "accumulation"),
     ("orbit", "--arg inout:bodies.txt:f32 --arg f32:0.05 --steps 600", "accumulation"),
     ("relax_to_a_poor_target", f"{UNIT} --arg 'in:rand:f32:32:uniform(0.001,0.01)' --steps 100", "cancellation"),
+    ("relax_to_a_long_sum", f"{UNIT} --arg 'in:rand:f32:32:uniform(1,2)' --steps 8", "accumulation"),
     ("spin", f"{UNIT} --arg 'in:rand:f32:32:uniform(1e4,9e4)' --steps 100", "approximation"),
     ("polygon", "--arg out:f32:1 --block 1", "cancellation"),
     ("series", "--arg 'in:rand:f32:32:uniform(8,12)' --arg out:f32:32", "cancellation"),
@@ -108,7 +109,7 @@ class ExplainSteps(helper.TestCase):
         output = result["runs"][0]["outputs"][0]
         self.assertEqual(output["estimated"], 32)
         finding, = result["findings"]
-        self.assertEqual(finding["cause"], "accumulation")
+        self.assertEqual((finding["cause"], finding["experiment"]["change"]), ("accumulation", "only the state rounded"))
         worst = max(each["max_scaled_ulp"] for run in result["runs"] for each in run["outputs"])
         self.assertTrue(worst / 16 < finding["experiment"]["before"] <= worst)
 

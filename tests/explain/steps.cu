@@ -131,6 +131,14 @@ __global__ void relax_to_a_poor_target(float *x, const float *angle)
     x[T] += 0.1f * (target - x[T]);
 }
 
+__global__ void relax_to_a_long_sum(float *x, const float *term)
+{
+    float sum = 0;
+    for (int i = 0; i < 3000; i++)
+        sum += term[T]; // relax_to_a_long_sum
+    x[T] += 0.5f * (sum - x[T]);
+}
+
 __global__ void spin(float *x, const float *phase)
 {
     const float push = __sinf(phase[T]); // spin
