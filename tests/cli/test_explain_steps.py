@@ -61,7 +61,8 @@ STABLE = [
 
 def line_of(kernel: str) -> int | None:
     lines = enumerate(STEPS.read_text().splitlines(), 1)
-    return next((number for number, line in lines if line.endswith(f"// {kernel.replace('breed_doubles', 'breed')}")), None)
+    mark = f"// {kernel.replace('breed_doubles', 'breed')}"
+    return next((number for number, line in lines if line.endswith(mark)), None)
 
 
 class ExplainSteps(helper.TestCase):
@@ -101,7 +102,8 @@ class ExplainSteps(helper.TestCase):
                 self.assertEqual(result.get("unexplained", 0), 0)
 
     def test_outputs_that_are_not_judged_get_no_cause(self):
-        result = self.explain("breed_and_halve", f"{UNIT} --arg half=inout:rand:f32:32 --steps 60 --only half", status=0)
+        result = self.explain("breed_and_halve", f"{UNIT} --arg half=inout:rand:f32:32 --steps 60 --only half",
+                              status=0)
         self.assertEqual(result["findings"], [])
 
     def test_estimated_elements_are_judged_at_their_own_scale(self):
@@ -109,7 +111,8 @@ class ExplainSteps(helper.TestCase):
         output = result["runs"][0]["outputs"][0]
         self.assertEqual(output["estimated"], 32)
         finding, = result["findings"]
-        self.assertEqual((finding["cause"], finding["experiment"]["change"]), ("accumulation", "only the state rounded"))
+        self.assertEqual((finding["cause"], finding["experiment"]["change"]),
+                         ("accumulation", "only the state rounded"))
         worst = max(each["max_scaled_ulp"] for run in result["runs"] for each in run["outputs"])
         self.assertTrue(worst / 16 < finding["experiment"]["before"] <= worst)
 
