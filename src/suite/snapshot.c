@@ -44,10 +44,8 @@ static const FpvSchema output_schema = FPV_SCHEMA(output_fields);
 
 #define FPV_RECORD_TYPE FpvCaseRemarks
 static const FpvMember remark_fields[] = {
-    FPV_MEMBER(TEXT, verdict),
-    FPV_MEMBER(STRINGS, qualifications),
-    FPV_MEMBER(STRINGS, warnings),
-    FPV_MEMBER(STRINGS, notes),
+    FPV_MEMBER(TEXT, verdict),  FPV_MEMBER(STRINGS, qualifications),   FPV_MEMBER(STRINGS, warnings),
+    FPV_MEMBER(STRINGS, notes), FPV_MEMBER(STRINGS, unjudged_outputs),
 };
 static const FpvSchema remark_schema = FPV_SCHEMA(remark_fields);
 #undef FPV_RECORD_TYPE
@@ -127,6 +125,8 @@ static void add_remarks(FpvCaseRemarks *remarks, const FpvResult *result)
     }
     FPV_EACH(const char, note, result->notes)
         fpv_strings_add(remarks->notes, "%s", note);
+    FPV_EACH(const char, name, result->unjudged_outputs)
+        fpv_strings_add(remarks->unjudged_outputs, "%s", name);
 }
 
 void fpv_snapshot_fill(FpvSnapshot *snapshot, const FpvResult *result)

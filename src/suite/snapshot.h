@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     char *verdict; /* "PASS", "MEASURED" or "FAIL" */
     GPtrArray *qualifications, *warnings, *notes;
+    GPtrArray *unjudged_outputs;
 } FpvCaseRemarks;
 
 typedef struct {

@@ -252,13 +252,14 @@ bool fpv_regression_passed(const FpvRegression *regression)
     return true;
 }
 
-/* Estimated elements are measured, so their clause alone leaves nothing unchecked. */
+/* Estimates and --only have a clause each, but leave no judged element unmeasured. */
 static bool has_unchecked_part(const FpvSnapshot *snapshot)
 {
     bool is_estimated = false;
     FPV_EACH(const FpvOutputSnapshot, output, snapshot->outputs)
         is_estimated |= output->estimated > 0;
-    return snapshot->remarks.qualifications->len > is_estimated;
+    const guint harmless_clauses = is_estimated + (snapshot->remarks.unjudged_outputs->len > 0);
+    return snapshot->remarks.qualifications->len > harmless_clauses;
 }
 
 static bool is_checked(const FpvCaseVerdict *verdict)

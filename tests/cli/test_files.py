@@ -130,20 +130,20 @@ class Inputs(Files):
         self.changes_nothing("regress", "a.suite", "--filter", "other", saying="a file of the case 'kernel'")
 
     def test_a_change_to_any_file_of_a_case_is_named(self):
-        def changes():
-            return self.result("regress", "k.suite")["cases"][0]["changes"]
+        def changes(status=0):
+            return self.result("regress", "k.suite", status=status)["cases"][0]["changes"]
 
         self.write("k.cu", KERNEL)
         self.write("gain.h", "#define GAIN 3\n")
         self.write("k.suite", f"[k]\ncommand = {RUN}\n")
         self.fpverify("regress", "k.suite", "--update")
         stored = json.loads((self.folder / "k.baseline.json").read_text())
-        del stored["cases"][0]["files_hash"]
+        del stored["cases"][0]["files_hash"], stored["cases"][0]["answers"]
         self.write("older.json", json.dumps(stored))
         older = ("regress", "k.suite", "--baseline", "older.json")
         self.assertEqual((changes(), self.result(*older)["cases"][0]["changes"]), ([], []))
         self.write("gain.h", "#define GAIN 4\n")
-        self.assertEqual(changes(), ["a header or another file that it reads"])
+        self.assertEqual(changes(status=1), ["a header or another file that it reads"])
         self.assertRegex(self.fpverify(*older).stdout, "what changed +perhaps a header")
 
     def test_a_case_writes_beside_its_suite(self):

@@ -57,7 +57,7 @@ class Only(helper.TestCase):
         self.refused("run", *self.launch(), "--only=answer,", saying="empty name")
 
     def test_a_suite_takes_it_and_shows_the_caveat(self):
-        self.write("a.suite", f"[solve]\ncommand = run {' '.join(self.launch())}\nmax-ulp = 1\nonly = answer\n")
+        self.write("a.suite", f"[solve]\ncommand = run {' '.join(self.launch())}\nonly = answer\n")
         self.fpverify("regress", "a.suite", "--update")
         last = self.fpverify("regress", "a.suite", "--junit", "j.xml").stdout.splitlines()[-1]
         self.assertRegex(last, r"^PASS: .*only output answer was judged")
