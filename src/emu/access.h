@@ -1,6 +1,7 @@
 /* From a warp's addresses to places in regions. */
 #pragma once
 
+#include "base/simd.h"
 #include "emu/machine.h"
 
 #include <string.h>
@@ -23,11 +24,13 @@ typedef struct {
 #define FPV_EACH_RUN(run, runs)                                                                              \
     for (const FpvRun *run = (runs)->each; run < (runs)->each + (runs)->count; run++)
 
+FPV_SIMD_DECLARE(void, fpv_runs_of, FpvRuns *runs, const uint32_t offsets[], FpvLanes lanes, unsigned bytes);
+
 /* A group of lanes whose accesses all fall in one region, or all out of bounds. */
 struct FpvAccess {
     /* A lane's bytes begin at region->data + start + offset[lane]; the other lanes' offsets are 0. */
     _Alignas(64) uint32_t offset[FPV_WARP_SIZE];
-    size_t start;      /* as tools see it, 0 in a region under 2 GiB */
+    size_t start;      /* as the `access` hook sees it, 0 in a region under 2 GiB */
     FpvRegion *region; /* NULL out of bounds, where loads give zeros and stores do nothing */
     FpvLanes lanes;
     /* Lanes whose value, loaded or stored, cannot be trusted: out of bounds, and as a tool may add,

@@ -1,5 +1,6 @@
 /* A block: its memory, its special registers, and its warps taking turns. */
 #include "emu/control.h"
+#include "emu/cues.h"
 #include "emu/journal.h"
 #include "emu/ops/order.h"
 #include "emu/undo.h"
@@ -109,7 +110,14 @@ FpvBlock *fpv_block_new(FpvMachine *machine, unsigned worker, GError **error)
         if (tool->access)
             *hook++ = tool->access;
     block->control = g_new0(struct FpvBlockControl, 1);
-    const unsigned warp_count = (machine->block_threads + FPV_WARP_SIZE - 1) / FPV_WARP_SIZE;
+    if (machine->scripting == FPV_SCRIPTING_RECORDS) {
+        block->control->cues = g_array_new(FALSE, FALSE, sizeof(FpvCue));
+        block->control->patterns = g_array_new(FALSE, FALSE, sizeof(FpvAccess));
+    }
+    const bool needs_one_warp =
+        machine->scripting == FPV_SCRIPTING_PLAYS && machine->script->slice->warps_are_alike;
+    const unsigned warp_count =
+        needs_one_warp ? 1 : (machine->block_threads + FPV_WARP_SIZE - 1) / FPV_WARP_SIZE;
     const size_t local_bytes =
         FPV_WARP_SIZE * fpv_align_up(block->code->program->local_bytes, LOCAL_ALIGNMENT);
     const size_t warp_bytes = block->code->register_bytes + local_bytes;
@@ -142,6 +150,8 @@ void fpv_block_free(FpvBlock *block)
     }
     g_clear_error(&block->error);
     free(block->control->memory);
+    g_clear_pointer(&block->control->cues, g_array_unref);
+    g_clear_pointer(&block->control->patterns, g_array_unref);
     g_free(block->control->doubted);
     g_free(block->control);
     g_free(block->warps);
@@ -194,8 +204,11 @@ void fpv_block_start(FpvBlock *block, uint64_t number)
     }
     for (unsigned slot = 0; slot < block->shared_count; slot++)
         memset(block->shared[slot].data, 0, block->shared[slot].size_bytes);
-    for (unsigned index = 0; index < block->warp_count; index++)
+    const bool needs_start = block->machine->scripting != FPV_SCRIPTING_PLAYS ||
+                             !block->control->has_started || block->machine->script->slice->reads_start;
+    for (unsigned index = 0; needs_start && index < block->warp_count; index++)
         start_warp(&block->warps[index]);
+    block->control->has_started = true;
     block->control->waits = 0;
     allow_pauses(block);
     FPV_CALL_TOOLS(block->machine, begin_block, block);
@@ -237,7 +250,7 @@ static void report_deadlock(FpvBlock *block)
                   blamed->at->instruction->spelling);
 }
 
-FpvBlockStatus fpv_block_resume(FpvBlock *block)
+static FpvBlockStatus run_warps(FpvBlock *block)
 {
     const FpvMachine *machine = block->machine;
     block->control->yields = 0;
@@ -253,7 +266,7 @@ FpvBlockStatus fpv_block_resume(FpvBlock *block)
                 return FPV_BLOCK_STOPPED;
         }
         if (!lives)
-            break;
+            return FPV_BLOCK_FINISHED;
         if (!fpv_barriers_release(block) && !ran && !forsake_members(block)) {
             report_deadlock(block);
             return FPV_BLOCK_STOPPED;
@@ -268,6 +281,20 @@ FpvBlockStatus fpv_block_resume(FpvBlock *block)
             return FPV_BLOCK_WAITING;
         }
     }
+}
+
+FpvBlockStatus fpv_block_resume(FpvBlock *block)
+{
+    const FpvMachine *machine = block->machine;
+    if (machine->scripting == FPV_SCRIPTING_PLAYS) {
+        fpv_script_play(block);
+    } else {
+        const FpvBlockStatus status = run_warps(block);
+        if (status != FPV_BLOCK_FINISHED)
+            return status;
+    }
+    if (machine->scripting == FPV_SCRIPTING_RECORDS)
+        fpv_script_keep(block);
     FPV_CALL_TOOLS(machine, end_block, block);
     return block->error ? FPV_BLOCK_STOPPED : FPV_BLOCK_FINISHED;
 }

@@ -50,6 +50,8 @@ struct FpvBlockControl {
     bool has_paused;            /* a warp has, since the block was last resumed */
     uint8_t *doubted;           /* by step: whether this worker has told the journal */
     struct FpvSharing *sharing; /* of the launch, for the worker that began it; else NULL */
+    GArray *cues, *patterns;    /* while a script is recorded: see cues.h */
+    bool has_started;           /* some block has, in this memory */
     void *memory;               /* behind the registers, local and shared memory */
 };
 

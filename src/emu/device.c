@@ -4,6 +4,7 @@
 #include "emu/control.h"
 #include "emu/journal.h"
 #include "emu/realign.h"
+#include "emu/script.h"
 #include "emu/undo.h"
 
 enum { GRID_WORKSPACE_BYTES = 64 };
@@ -127,6 +128,7 @@ static bool allocate(FpvDevice *device, unsigned allocation, GError **error)
 
 static bool release(FpvDevice *device, unsigned allocation, G_GNUC_UNUSED GError **error)
 {
+    fpv_scripts_forget(((FpvMachine *)device)->scripts);
     drop_region((FpvMachine *)device, region_number(allocation));
     return true;
 }
@@ -136,6 +138,7 @@ static void write_region(FpvMachine *machine, FpvRegion *region, size_t offset, 
 {
     memcpy(region->data + offset, data, size_bytes);
     region->host_wrote = true;
+    fpv_scripts_forget(machine->scripts);
     FPV_CALL_TOOLS(machine, host_wrote, region, offset, size_bytes);
 }
 
@@ -204,6 +207,7 @@ static bool report(FpvDevice *device, FpvOutcome *outcome, G_GNUC_UNUSED GError 
 {
     FpvMachine *machine = (FpvMachine *)device;
     fpv_journal_publish(machine->journal, outcome);
+    fpv_scripts_forget(machine->scripts);
     if (machine->undo)
         fpv_undo_trim(machine->undo);
     FPV_CALL_TOOLS(machine, trim, machine);
@@ -224,6 +228,7 @@ static void finalise(FpvDevice *device)
     }
     g_clear_pointer(&machine->undo, fpv_undo_free);
     g_hash_table_unref(machine->piece_bytes);
+    fpv_scripts_free(machine->scripts);
     fpv_journal_free(machine->journal);
     g_ptr_array_unref(machine->variables);
     g_free(machine->regions);
@@ -262,6 +267,7 @@ FpvDevice *fpv_emulator_new(const FpvProgram *const programs[], unsigned program
                              .programs = g_memdup2(programs, program_count * sizeof(FpvProgram *)),
                              .codes = g_new(GPtrArray *, program_count),
                              .variables = g_ptr_array_new(),
+                             .scripts = fpv_scripts_new(),
                              .journal = fpv_journal_new(),
                              .piece_bytes = g_hash_table_new(NULL, NULL) };
     g_autoptr(FpvDevice) device = &machine->device;

@@ -2,6 +2,7 @@
  */
 #include "emu/control.h"
 #include "emu/journal.h"
+#include "emu/script.h"
 #include "emu/undo.h"
 
 static void describe_launch(FpvMachine *machine, unsigned kernel, const FpvLaunch *launch)
@@ -58,6 +59,7 @@ static GError *attempt(FpvMachine *machine)
     journal->stopped = false;
     if (machine->undo)
         fpv_undo_begin(machine->undo);
+    fpv_script_begin(machine);
     FPV_CALL_TOOLS(machine, begin_launch, machine);
     fpv_grid_run(machine);
     machine->has_failed = journal->error != NULL;
@@ -68,6 +70,7 @@ static GError *attempt(FpvMachine *machine)
         g_clear_error(&journal->error);
     }
     FPV_CALL_TOOLS(machine, end_launch, machine);
+    fpv_script_end(machine);
     return g_steal_pointer(&journal->error);
 }
 

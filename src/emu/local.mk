@@ -3,6 +3,7 @@ core_sources += \
 	src/emu/barrier.c \
 	src/emu/bind.c \
 	src/emu/block.c \
+	src/emu/cues.c \
 	src/emu/device.c \
 	src/emu/gather.c \
 	src/emu/grid.c \
@@ -10,6 +11,8 @@ core_sources += \
 	src/emu/launch.c \
 	src/emu/lower.c \
 	src/emu/realign.c \
+	src/emu/script.c \
+	src/emu/slice.c \
 	src/emu/undo.c \
 	src/emu/warp.c
 
@@ -21,6 +24,7 @@ tests_check_emu_SOURCES = $(emu_harness) tests/emu/checker.c tests/emu/control.c
 tests_check_emu_LDADD = $(test_libs)
 tests_check_tensor_gpu_SOURCES = $(emu_harness) tests/emu/tensor_on_gpu.c tests/gpu/real.c
 tests_check_tensor_gpu_LDADD = $(test_libs)
+cli_tests += tests/cli/test_repeats.py
 EXTRA_DIST += \
-	tests/emu/control.cu tests/emu/fragments.cu tests/emu/memory.cu tests/emu/tensor.cu \
+	tests/emu/control.cu tests/emu/fragments.cu tests/emu/memory.cu tests/emu/repeats.cu tests/emu/tensor.cu \
 	tests/emu/tensor-h100.txt

@@ -25,6 +25,7 @@ typedef struct FpvUndoLog FpvUndoLog;
 
 typedef void (*FpvHandler)(FpvWarp *warp, const FpvStep *step, FpvLanes active); /* `active` is never 0 */
 typedef void (*FpvAccessHook)(FpvWarp *warp, const FpvStep *step, FpvAccess *access);
+typedef void (*FpvMover)(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
 
 /* What the scheduler does about a step, once its handler has run. */
 typedef enum {
@@ -59,12 +60,13 @@ struct FpvStep {
      * or not. */
     void *extra;
     /* ld and st: called for each group of lanes once its bits have moved. */
-    void (*moved)(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+    FpvMover moved;
     /* Steps that steer: called with the path's lanes before the guard is read, even if none will pass. */
     void (*steering)(FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
 };
 
-/* A bound program. It lasts as long as the machine, and is immutable once the tools have bound it. */
+/* A bound program. It lasts as long as the machine, and once the tools have bound it, only a script's
+ * recorder changes it. */
 typedef struct {
     FpvProgram *program; /* the lowered copy that steps point into */
     FpvStep *steps;      /* one for each instruction but labels, function after function */
@@ -103,6 +105,8 @@ typedef struct {
     uint32_t attempt, *page_attempts; /* that last changed it: see undo.h. NULL where nothing is undone. */
 } FpvRegion;
 
+typedef enum { FPV_SCRIPTING_NONE, FPV_SCRIPTING_RECORDS, FPV_SCRIPTING_PLAYS } FpvScripting;
+
 typedef struct {
     FpvDevice device;
     FpvEmuOptions options;
@@ -128,7 +132,11 @@ typedef struct {
     bool one_block_at_a_time; /* a tool may set it as an attempt begins */
     bool has_failed;          /* once the attempt has ended */
     int retries;              /* atomic: the attempt is to be undone */
+    FpvScripting scripting;
+    struct FpvScript *script;
+    bool refuses_script; /* atomic */
 
+    struct FpvScripts *scripts; /* see script.h */
     struct FpvJournal *journal; /* see journal.h */
     struct FpvUndo *undo;       /* see undo.h; NULL if no launch is retried */
 } FpvMachine;

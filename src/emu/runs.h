@@ -15,7 +15,7 @@ FPV_INLINE FpvLanes fpv_lanes_out_of_step(const uint64_t addresses[], uint64_t s
         parts[part] = _mm512_cmpneq_epi64_mask(_mm512_load_si512(addresses + 8 * part), expected);
         expected = _mm512_add_epi64(expected, _mm512_set1_epi64(8 << shift));
     }
-    return _mm512_kunpackw(_mm512_kunpackb(parts[3], parts[2]), _mm512_kunpackb(parts[1], parts[0]));
+    return fpv_joined_masks(parts);
 #else
     return FPV_LANES_WHERE(addresses[lane] != start + (lane << shift));
 #endif
@@ -38,6 +38,15 @@ FPV_INLINE void fpv_find_runs(FpvRuns *runs, const uint32_t offsets[], FpvLanes 
         lanes &= ~run;
     }
     runs->count = lanes ? 0 : count;
+}
+
+/* Neighbouring warps and blocks mostly go on where a run ends, in more streams than a processor follows. This
+ * asks for the warp's worth of elements after those at `from`, wherever that may be. */
+FPV_INLINE void fpv_prefetch_next(const void *from, size_t size)
+{
+#pragma GCC unroll 4
+    for (size_t at = 0; at < FPV_WARP_SIZE * size; at += 64)
+        __builtin_prefetch((const void *)((uintptr_t)from + FPV_WARP_SIZE * size + at), 0, 2);
 }
 
 /* Copies elements of 4 or 8 bytes. Those of other lanes are neither read nor written: they may be another
@@ -110,7 +119,7 @@ FPV_INLINE FpvLanes fpv_lanes_holding(const void *from, uint64_t value, FpvLanes
         parts[part] = _mm512_cmpeq_epi64_mask(_mm512_maskz_loadu_epi64((__mmask8)(lanes >> 8 * part), source),
                                               _mm512_set1_epi64((int64_t)value));
     }
-    return lanes & _mm512_kunpackw(_mm512_kunpackb(parts[3], parts[2]), _mm512_kunpackb(parts[1], parts[0]));
+    return lanes & fpv_joined_masks(parts);
 #else
     const uint8_t *bytes = from;
     value = fpv_low_bits(value, 8 * size);

@@ -55,6 +55,10 @@ struct FpvTool {
     void (*review_launch)(void *context, FpvMachine *machine);
     /* If the machine `retries`, it has put back the pages, and the tool forgets the rest of the attempt. */
     void (*end_launch)(void *context, FpvMachine *machine);
+    /* Whether a launch may go by a script, which writes these regions as far as is known: see script.h. A
+     * tool that takes steps then meets only those that make stored values, and any other hears nothing of it.
+     * Without this hook there are no scripts. */
+    bool (*allows_script)(void *context, const FpvCode *code, const GPtrArray *written);
     /* No launch is expected, so memory that only speeds up the next may go. */
     void (*trim)(void *context, FpvMachine *machine);
 
@@ -95,6 +99,13 @@ struct FpvTool {
 /* Stops the launch soon, undoes it, and runs it again, even if it fails meanwhile. The tool must have learnt
  * something by which the attempts come to an end. Thread-safe. */
 void fpv_machine_retry(FpvMachine *machine);
+
+/* Keeps this attempt from becoming a script, since a tool would have something to say of the next like it.
+ * Thread-safe. */
+static inline void fpv_machine_refuse_script(FpvMachine *machine)
+{
+    __atomic_store_n(&machine->refuses_script, true, __ATOMIC_RELAXED);
+}
 
 static inline bool fpv_tools_ignore_read(const FpvBlock *block, const FpvRegion *region)
 {

@@ -27,6 +27,8 @@ FPV_SIMD_DECLARE(FpvHandler, fpv_vector_float_handler, const FpvInstruction *ins
 FPV_SIMD_DECLARE(FpvHandler, fpv_vector_narrow_handler, const FpvInstruction *instruction);
 FPV_SIMD_DECLARE(FpvHandler, fpv_vector_compare_handler, const FpvInstruction *instruction);
 FPV_SIMD_DECLARE(FpvHandler, fpv_memory_handler, const FpvInstruction *instruction); /* ld and st */
+/* What that handler does with each group once it is resolved. NULL where it reads no address register. */
+FPV_SIMD_DECLARE(FpvMover, fpv_memory_mover, const FpvInstruction *instruction);
 FPV_SIMD_DECLARE(void, fpv_resolve, FpvAccess *access, FpvWarp *warp, const FpvStep *step, FpvLanes *left);
 
 /* Sets a step's handler and flow from its instruction. */

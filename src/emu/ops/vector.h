@@ -82,6 +82,26 @@ FPV_INLINE FpvLanes fpv_flagged_lanes(const int32_t flags[FPV_WARP_SIZE])
         fpv_flagged_lanes(flags_);                                                                           \
     })
 
+/* The same where it compares long words, whose flags are then not narrowed first. */
+#ifdef __AVX512F__
+#define FPV_LONG_LANES_WHERE(condition)                                                                      \
+    ({                                                                                                       \
+        _Alignas(64) int64_t flags_[FPV_WARP_SIZE];                                                          \
+        FPV_ALL_LANES(lane)                                                                                  \
+            flags_[lane] = -(int64_t)(condition);                                                            \
+        const __m512i *parts_ = (const __m512i *)flags_;                                                     \
+        fpv_joined_masks((__mmask8[]){ _mm512_movepi64_mask(parts_[0]), _mm512_movepi64_mask(parts_[1]),     \
+                                       _mm512_movepi64_mask(parts_[2]), _mm512_movepi64_mask(parts_[3]) });  \
+    })
+
+FPV_INLINE FpvLanes fpv_joined_masks(const __mmask8 parts[4])
+{
+    return _mm512_kunpackw(_mm512_kunpackb(parts[3], parts[2]), _mm512_kunpackb(parts[1], parts[0]));
+}
+#else
+#define FPV_LONG_LANES_WHERE FPV_LANES_WHERE
+#endif
+
 FPV_INLINE void *fpv_slot(const FpvWarp *warp, FpvSlot slot)
 {
     return __builtin_assume_aligned(warp->registers + slot, 64);
@@ -117,7 +137,8 @@ FPV_INLINE void *fpv_slot(const FpvWarp *warp, FpvSlot slot)
     static void name(FpvWarp *warp, const FpvStep *step, FpvLanes active)                                    \
     {                                                                                                        \
         FPV_COMPUTE_LANES(Result, Source, Source, Source, expression)                                        \
-        if (active & FPV_LANES_WHERE(!is_ordinary(result[lane])))                                            \
+        if (active & (sizeof(Result) == 8 ? FPV_LONG_LANES_WHERE(!is_ordinary(result[lane]))                 \
+                                          : FPV_LANES_WHERE(!is_ordinary(result[lane]))))                    \
             general(warp, step, active);                                                                     \
         else                                                                                                 \
             FPV_KEEP_RESULT();                                                                               \

@@ -52,8 +52,7 @@ FPV_INLINE AccessTarget target_at(FpvWarp *warp, FpvSpace space, uint64_t addres
 
 FPV_INLINE void prepare_to_write(const FpvBlock *block, const FpvAccess *access, size_t bytes)
 {
-    FPV_EACH_RUN(run, &access->runs)
-    {
+    FPV_EACH_RUN(run, &access->runs) {
         const uint32_t lowest = access->offset[__builtin_ctz(run->lanes)];
         fpv_will_change(block, access->region, access->start + lowest,
                         access->offset[fpv_last_lane(run->lanes)] + bytes - lowest);
@@ -131,10 +130,20 @@ void FPV_SIMD_NAME(fpv_resolve)(FpvAccess *access, FpvWarp *warp, const FpvStep 
     resolve(access, warp, step, left, step->instruction->opcode != FPV_OP_LD);
 }
 
+void FPV_SIMD_NAME(fpv_runs_of)(FpvRuns *runs, const uint32_t offsets[], FpvLanes lanes, unsigned bytes)
+{
+    fpv_find_runs(runs, offsets, lanes, bytes);
+}
+
 /* Idle lanes read offset 0, which is inside the region since an active lane's access is. */
 FPV_INLINE void gather(void *result, const FpvAccess *access, size_t skip_bytes, size_t size)
 {
     const uint8_t *data = access->region->data + access->start + skip_bytes;
+    const uint32_t first = access->offset[__builtin_ctz(access->lanes)];
+    if (fpv_lanes_holding(access->offset, first, access->lanes, sizeof first) == access->lanes) {
+        fpv_fill_lanes(result, fpv_read_bytes(data + first, size), FPV_EVERY_LANE, size);
+        return;
+    }
 #ifdef __AVX512F__
     __m512i *parts = result;
     for (unsigned part = 0; part < size / 2; part++) {
@@ -163,28 +172,27 @@ static void load_lane_by_lane(FpvWarp *warp, const FpvStep *step, const FpvAcces
 }
 
 /* `size` is that of elements which fill their registers, or 0 for any other kind. */
-FPV_INLINE void load(FpvWarp *warp, const FpvStep *step, FpvLanes left, size_t size)
+FPV_INLINE void load(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, size_t size)
 {
-    do {
-        FpvAccess access;
-        resolve(&access, warp, step, &left, false);
-        if (!size || !access.region) {
-            load_lane_by_lane(warp, step, &access);
-        } else if (access.runs.count && step->access_bytes == size) {
-            FPV_EACH_RUN(run, &access.runs)
-            fpv_copy_lanes(fpv_slot(warp, step->d), access.region->data + access.start + run->origin,
-                           run->lanes, size);
-        } else {
-            for (unsigned element = 0; element * size < step->access_bytes; element++) {
-                _Alignas(64) uint64_t result[FPV_WARP_SIZE];
-                gather(result, &access, element * size, size);
-                (size == 8 ? fpv_keep_long_words : fpv_keep_words)(
-                    fpv_slot(warp, step->destinations[element]), result, access.lanes);
-            }
+    if (!size || !access->region) {
+        load_lane_by_lane(warp, step, access);
+    } else if (access->runs.count && step->access_bytes == size) {
+        FPV_EACH_RUN(run, &access->runs) {
+            const uint8_t *from = access->region->data + access->start + run->origin;
+            fpv_copy_lanes(fpv_slot(warp, step->d), from, run->lanes, size);
+            if ((uintptr_t)from % 64 == 0)
+                fpv_prefetch_next(from, size);
         }
-        if (step->moved)
-            step->moved(warp, step, &access);
-    } while (G_UNLIKELY(left));
+    } else {
+        for (unsigned element = 0; element * size < step->access_bytes; element++) {
+            _Alignas(64) uint64_t result[FPV_WARP_SIZE];
+            gather(result, access, element * size, size);
+            (size == 8 ? fpv_keep_long_words : fpv_keep_words)(fpv_slot(warp, step->destinations[element]),
+                                                               result, access->lanes);
+        }
+    }
+    if (step->moved)
+        step->moved(warp, step, access);
 }
 
 FPV_INLINE void scatter(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, size_t size)
@@ -194,8 +202,10 @@ FPV_INLINE void scatter(FpvWarp *warp, const FpvStep *step, const FpvAccess *acc
         const uint8_t *values = fpv_slot(warp, step->sources[1 + element]);
         const size_t stride = step->instruction->sources[1 + element].bits == 64 ? 8 : 4;
         if (access->runs.count && step->access_bytes == size && stride == size) {
-            FPV_EACH_RUN(run, &access->runs)
-            fpv_copy_lanes(data + run->origin, values, run->lanes, size);
+            FPV_EACH_RUN(run, &access->runs) {
+                fpv_copy_lanes(data + run->origin, values, run->lanes, size);
+                fpv_prefetch_next(data + run->origin, size);
+            }
             return;
         }
         FPV_EACH_LANE(lane, access->lanes)
@@ -203,32 +213,45 @@ FPV_INLINE void scatter(FpvWarp *warp, const FpvStep *step, const FpvAccess *acc
     }
 }
 
-FPV_INLINE void store(FpvWarp *warp, const FpvStep *step, FpvLanes left, size_t size)
+FPV_INLINE void store(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, size_t size)
 {
-    do {
-        FpvAccess access;
-        resolve(&access, warp, step, &left, true);
-        if (access.region) {
-            fpv_region_mark_written(access.region);
-            scatter(warp, step, &access, size);
-        }
-        if (step->moved)
-            step->moved(warp, step, &access);
-    } while (G_UNLIKELY(left));
+    if (access->region) {
+        fpv_region_mark_written(access->region);
+        scatter(warp, step, access, size);
+    }
+    if (step->moved)
+        step->moved(warp, step, access);
 }
 
-#define SIZED(verb, size)                                                                                    \
-    static void verb##_##size(FpvWarp *warp, const FpvStep *step, FpvLanes active)                           \
+#define SIZED(verb, size, writes)                                                                            \
+    static void verb##_##size(FpvWarp *warp, const FpvStep *step, FpvLanes left)                             \
     {                                                                                                        \
-        verb(warp, step, active, size);                                                                      \
+        do {                                                                                                 \
+            FpvAccess access;                                                                                \
+            resolve(&access, warp, step, &left, writes);                                                     \
+            verb(warp, step, &access, size);                                                                 \
+        } while (G_UNLIKELY(left));                                                                          \
+    }                                                                                                        \
+    static void verb##_group_##size(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)             \
+    {                                                                                                        \
+        verb(warp, step, access, size);                                                                      \
+    }
+#define BOTH(verb, size)                                                                                     \
+    {                                                                                                        \
+        verb##_##size, verb##_group_##size                                                                   \
     }
 
-// clang-format off
-SIZED(load, 0) SIZED(load, 4) SIZED(load, 8)
-SIZED(store, 1) SIZED(store, 2) SIZED(store, 4) SIZED(store, 8)
+typedef struct {
+    FpvHandler run;
+    FpvMover move;
+} Sized;
 
-static const FpvHandler loads[] = { [1] = load_0, [2] = load_0, [4] = load_4, [8] = load_8 };
-static const FpvHandler stores[] = { [1] = store_1, [2] = store_2, [4] = store_4, [8] = store_8 };
+// clang-format off
+SIZED(load, 0, false) SIZED(load, 4, false) SIZED(load, 8, false)
+SIZED(store, 1, true) SIZED(store, 2, true) SIZED(store, 4, true) SIZED(store, 8, true)
+
+static const Sized loads[] = { [1] = BOTH(load, 0), [2] = BOTH(load, 0), [4] = BOTH(load, 4), [8] = BOTH(load, 8) };
+static const Sized stores[] = { [1] = BOTH(store, 1), [2] = BOTH(store, 2), [4] = BOTH(store, 4), [8] = BOTH(store, 8) };
 // clang-format on
 
 /* Every warp begins with these, and they need no resolving. */
@@ -304,22 +327,40 @@ static void load_nearby_shared_words(FpvWarp *warp, const FpvStep *step, FpvLane
 }
 #endif
 
-FpvHandler FPV_SIMD_NAME(fpv_memory_handler)(const FpvInstruction *instruction)
+static Sized sized_for(const FpvInstruction *instruction)
 {
     const size_t size = fpv_element_bytes(instruction);
     if (instruction->opcode == FPV_OP_ST)
         return stores[size];
     for (unsigned element = 0; element < instruction->destination_count; element++) {
         if (instruction->destinations[element].bits != 8 * size)
-            return load_0;
+            return loads[1];
     }
-    if (size >= 4 && instruction->destination_count == 1 && instruction->space == FPV_SPACE_PARAM &&
-        fpv_is_immediate(instruction->sources[0]) && instruction->sources[0].bits == 64)
-        return size == 4 ? load_parameter_4 : load_parameter_8;
+    return loads[size];
+}
+
+static bool loads_parameter(const FpvInstruction *instruction)
+{
+    return instruction->opcode == FPV_OP_LD && instruction->space == FPV_SPACE_PARAM &&
+           fpv_is_immediate(instruction->sources[0]) && instruction->sources[0].bits == 64;
+}
+
+FpvHandler FPV_SIMD_NAME(fpv_memory_handler)(const FpvInstruction *instruction)
+{
+    const FpvHandler general = sized_for(instruction).run;
+    if ((general != load_4 && general != load_8) || instruction->destination_count != 1)
+        return general;
+    if (loads_parameter(instruction))
+        return general == load_4 ? load_parameter_4 : load_parameter_8;
 #ifdef __AVX512F__
-    if (size == 4 && instruction->destination_count == 1 && instruction->space == FPV_SPACE_SHARED &&
-        instruction->sources[0].bits == 32 && instruction->order == FPV_ORDER_WEAK)
+    if (general == load_4 && instruction->space == FPV_SPACE_SHARED && instruction->sources[0].bits == 32 &&
+        instruction->order == FPV_ORDER_WEAK)
         return load_nearby_shared_words;
 #endif
-    return loads[size];
+    return general;
+}
+
+FpvMover FPV_SIMD_NAME(fpv_memory_mover)(const FpvInstruction *instruction)
+{
+    return loads_parameter(instruction) ? NULL : sized_for(instruction).move;
 }

@@ -106,16 +106,36 @@ static void end_launch(void *context, FpvMachine *machine)
         return;
     if (!machine->retries) {
         checker->has_begun = false;
-        if (checker->new_faults->len)
+        if (checker->new_faults->len) {
             g_hash_table_add(checker->faulty, GUINT_TO_POINTER(machine->kernel));
-        else
+            fpv_machine_refuse_script(machine);
+        } else {
             g_hash_table_remove(checker->faulty, GUINT_TO_POINTER(machine->kernel));
+        }
         fpv_faults_settle(checker);
     }
     g_array_set_size(checker->new_faults, 0);
     FPV_EACH(FpvRegionFacts, facts, checker->racy)
         g_clear_pointer(&facts->racy, g_free);
     g_ptr_array_set_size(checker->racy, 0);
+}
+
+/* Unordered writes of equal bits are no race, but in the next launch the bits may differ. */
+static void end_block(G_GNUC_UNUSED void *context, FpvBlock *block)
+{
+    if (g_hash_table_size(fpv_block_check(block)->repeats))
+        fpv_machine_refuse_script(block->machine);
+}
+
+/* The same accesses in the same order have the same faults, and write the elements that they wrote before.
+ * But which of those an atomic wrote last would not be kept up. */
+static bool allows_script(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const FpvCode *code,
+                          const GPtrArray *written)
+{
+    FPV_EACH(const FpvRegion, region, written)
+        if (fpv_region_check(region)->facts->use.has_atomics)
+            return false;
+    return true;
 }
 
 FpvChecker *fpv_checker_new(void)
@@ -134,9 +154,11 @@ FpvChecker *fpv_checker_new(void)
                   .new_block = fpv_memcheck_new_block,
                   .begin_block = fpv_memcheck_begin_block,
                   .save_page = fpv_memcheck_save_page,
+                  .end_block = end_block,
                   .free_block = fpv_memcheck_free_block,
                   .review_launch = review_launch,
                   .end_launch = end_launch,
+                  .allows_script = allows_script,
                   .trim = trim,
                   .access = fpv_memcheck_access,
                   .ignores_read = fpv_memcheck_ignores_read,

@@ -1,5 +1,6 @@
 /* Gives each step that can meet a real or undecided value a handler that knows about them. */
 #include "tools/reals/handlers.h"
+#include "tools/reals/shadow_runs.h"
 
 /* FpvPlanOptions.integer_bases for the launch at hand, on which binding depends through these bytes alone. */
 static GBytes *find_integer_bases(const FpvMachine *machine, const FpvProgram *program)
@@ -123,6 +124,8 @@ bool fpv_exact_bind(void *context, FpvMachine *machine, FpvCode *code, GError **
                           : step->instruction->destination_count == 1 ? fpv_exact_loaded_one
                                                                       : fpv_exact_loaded;
         exact->float_steps += fpv_plan(step)->part_count > 0;
+        if (reals->options.mode != FPV_MODE_LOCK_STEP)
+            step->moved = FPV_SIMD_PICK(fpv_mover_in_runs)(step);
         exact->subtracts |= may_negate(step);
     }
     if (planning.proves)

@@ -15,7 +15,7 @@ static inline uint32_t fpv_shadow_register(const FpvWeb *web)
 typedef struct {
     FpvSlot slot;
     uint32_t shadow; /* register */
-    bool is_negated;
+    int64_t sign;    /* the bit to flip, or 0 */
 } FpvSumOperand;
 
 /* A sum, a product or both, as sums.c runs them. */

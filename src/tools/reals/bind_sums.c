@@ -20,7 +20,7 @@ static FpvSumOperand source_of(const FpvStep *step, unsigned source)
 {
     const bool is_subtracted = step->instruction->opcode == FPV_OP_SUB && source == 1;
     return (FpvSumOperand){ step->sources[source], fpv_exact_step(step)->sources[source],
-                            step->instruction->sources[source].negated != is_subtracted };
+                            step->instruction->sources[source].negated != is_subtracted ? INT64_MIN : 0 };
 }
 
 /* Which operand of the next step absorbs this one's product, or -1. */
@@ -55,7 +55,7 @@ void fpv_bind_sums(FpvCode *code, bool estimates)
         FpvStep *last = step + sum->step_count - 1;
         if (absorbing >= 0) {
             op = FPV_REAL_FMA;
-            sum->in[0].is_negated ^= source_of(last, (unsigned)absorbing).is_negated;
+            sum->in[0].sign ^= source_of(last, (unsigned)absorbing).sign;
             sum->in[2] = source_of(last, (unsigned)(1 - absorbing));
             last->run = done_already;
         }

@@ -3,6 +3,7 @@
 #include "base/mpfr_range.h"
 #include "real/interval.h"
 #include "tools/reals/operation.h"
+#include "tools/reals/shadow_runs.h"
 #include "tools/reals/world_table.h"
 
 enum { CHUNK_ELEMENTS = 4096, PROBED_ELEMENTS = 2048 };
@@ -13,6 +14,8 @@ typedef struct {
     const FpvRegion *region;
     FpvTier *tier;
     FpvPool pool;
+    FpvRow *row;
+    const FpvRowKernels *kernels;
     FpvInterval interval;
     double radius_share; /* that must lie within 2^-10 ULP */
     bool blames;         /* the blocks that wrote hard elements */
@@ -25,6 +28,8 @@ static void reader_init(ValueReader *reader, const FpvReals *reals, const FpvReg
                              .radius_share = reals->options.mode != FPV_MODE_PROVE ? 0
                                              : reals->options.estimates            ? 1 / FPV_ESTIMATE_MARGIN
                                                                                    : 1 };
+    reader->row = fpv_row_new(reader->tier);
+    reader->kernels = FPV_SIMD_PICK(fpv_row_kernels)();
     reader->pool =
         (FpvPool){ reader->tier, .stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t) };
     reader->pool.values = g_malloc_n(FPV_POOL_VALUES, reader->pool.stride_bytes);
@@ -36,6 +41,7 @@ static void reader_clear(ValueReader *reader)
 {
     fpv_interval_clear(&reader->interval);
     g_free(reader->pool.values);
+    fpv_row_free(reader->row);
     fpv_tier_free(reader->tier);
 }
 
@@ -130,6 +136,26 @@ static void collect_element(ValueReader *reader, FpvExact *exact, size_t slot, s
         exact->state[slot] = FPV_EXACT_ESTIMATED;
 }
 
+/* Nearly every element is a narrow ball. Puts those among `lanes` from `first` on in their places, as
+ * collect_element would, and returns them. */
+static FpvLanes collect_row(ValueReader *reader, FpvExact *exact, size_t first, FpvLanes lanes)
+{
+    const FpvShadow *shadow = fpv_region_shadow(reader->region);
+    if (!fpv_is_wide_float(exact->type) || !fpv_shadow_is_used(shadow) || shadow->fine_words ||
+        reader->reals->machine->options.blocks)
+        return 0;
+    FpvRow *row = reader->row;
+    lanes = FPV_SIMD_PICK(fpv_shadow_load_row)(row, shadow, first, exact->type, lanes);
+    lanes = reader->kernels->settled(&reader->hardness.widest, row, exact->type, reader->radius_share, lanes);
+    const FpvExactState state = reader->reals->options.estimates ? FPV_EXACT_ESTIMATED : FPV_EXACT_PROVEN;
+    FPV_EACH_LANE(lane, lanes) {
+        exact->hi[first + lane] = row->hi[lane];
+        exact->lo[first + lane] = row->lo[lane];
+        exact->state[first + lane] = state;
+    }
+    return lanes;
+}
+
 typedef struct {
     const FpvReals *reals;
     const FpvRegion *region;
@@ -151,9 +177,14 @@ static void collect_chunks(void *context, G_GNUC_UNUSED unsigned worker)
     reader.radius_share *= all->strictness;
     for (size_t first = 0;
          (first = __atomic_fetch_add(&all->next, CHUNK_ELEMENTS, __ATOMIC_RELAXED)) < all->exact->count;)
-        for (size_t index = first; index < MIN(first + CHUNK_ELEMENTS, all->exact->count); index++)
-            collect_element(&reader, all->exact, index, index,
-                            all->region->written && (!all->written || all->written[index]));
+        for (size_t start = first; start < MIN(first + CHUNK_ELEMENTS, all->exact->count);
+             start += FPV_WARP_SIZE) {
+            const FpvLanes lanes = (FpvLanes)fpv_low_bits(
+                FPV_EVERY_LANE, (unsigned)MIN(all->exact->count - start, FPV_WARP_SIZE));
+            FPV_EACH_LANE(lane, lanes & ~collect_row(&reader, all->exact, start, lanes))
+                collect_element(&reader, all->exact, start + lane, start + lane,
+                                all->region->written && (!all->written || all->written[start + lane]));
+        }
     g_mutex_lock(&all->lock);
     add_hardness(&all->hardness, reader.hardness);
     g_mutex_unlock(&all->lock);

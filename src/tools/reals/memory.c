@@ -1,12 +1,7 @@
 /* Shadows follow the bits that loads and stores have moved. */
 #include "emu/undo.h"
 #include "tools/reals/handlers.h"
-
-/* Only global memory passes values between blocks. */
-static bool passes_between_blocks(const FpvWorker *worker, const FpvRegion *region)
-{
-    return region->space == FPV_SPACE_GLOBAL && worker->mode == FPV_MODE_PROVE;
-}
+#include "tools/reals/shadow_runs.h"
 
 FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size)
 {
@@ -16,7 +11,7 @@ FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offs
     fpv_shadow_read(&bytes, &worker->pool, fpv_region_shadow(region), offset, size);
     for (unsigned byte = 0; byte < size; byte++)
         bytes.marks[byte] = bytes.marks[byte] == FPV_MARK_LISTED ? FPV_MARK_OPEN : bytes.marks[byte];
-    for (unsigned byte = 0; passes_between_blocks(worker, region) && byte < size; byte++) {
+    for (unsigned byte = 0; fpv_passes_between_blocks(worker, region) && byte < size; byte++) {
         if (fpv_mark_is_real(bytes.marks[byte]) && bytes.values[byte]->ball.radius != 0)
             fpv_dependencies_read(&worker->dependencies, bytes.values[byte]->origin);
     }
@@ -38,7 +33,7 @@ void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset,
     if (!fpv_region_shadow(region) || (!worst && !fpv_shadow_is_used(fpv_region_shadow(region))))
         return;
     worker->dependencies.stored_open |=
-        passes_between_blocks(worker, region) &&
+        fpv_passes_between_blocks(worker, region) &&
         (worst == FPV_MARK_LISTED || memchr(bytes->marks, FPV_MARK_OPEN, size));
     fpv_shadow_will_change(worker, region, offset, size);
     fpv_shadow_write(fpv_region_shadow(region), offset, size, bytes, worker->tier,
@@ -115,43 +110,6 @@ static void set_loaded_bytes(FpvWarp *warp, const FpvStep *step, unsigned elemen
     fpv_set_destination_bytes(warp, step, element, lane, &bytes);
 }
 
-/* Whether the shadow of an access can move in runs, and if so how. `found` is room for them. */
-static inline bool find_shadow_runs(FpvShadowRuns *runs, FpvRuns *found, const FpvWorker *worker,
-                                    const FpvStep *step, const FpvAccess *access, unsigned size)
-{
-    if (size != step->access_bytes || size < sizeof(float) || worker->tier->fine_words ||
-        (access->start + access->offset[__builtin_ctz(access->lanes)]) & (size - 1))
-        return false;
-    *runs = (FpvShadowRuns){ fpv_region_shadow(access->region), access->start, &access->runs,
-                             size == sizeof(float) ? FPV_F32 : FPV_F64, worker->mode == FPV_MODE_LOCK_STEP };
-    if (!access->runs.count && access->region->space == FPV_SPACE_SHARED) {
-        worker->shadow_kernels->find_runs(found, access->offset, access->lanes, size);
-        runs->runs = found;
-    }
-    return runs->runs->count;
-}
-
-static inline FpvShadowLoad load_whole(FpvRow *row, FpvWorker *worker, const FpvStep *step,
-                                       const FpvAccess *access, size_t start, FpvType type, FpvLanes lanes)
-{
-    FpvBlockDependencies *reader =
-        worker->dependencies.is_recording && passes_between_blocks(worker, access->region)
-            ? &worker->dependencies
-            : NULL;
-    FpvShadowRuns runs;
-    FpvRuns room;
-    if (find_shadow_runs(&runs, &room, worker, step, access, (unsigned)fpv_types[type].size_bytes))
-        return worker->shadow_kernels->load(row, reader, &runs, lanes);
-    uint32_t origins[FPV_WARP_SIZE];
-    const FpvShadowLoad found = fpv_shadow_load(row, origins, worker->tier, fpv_region_shadow(access->region),
-                                                start, access->offset, type, lanes);
-    FPV_EACH_LANE(lane, reader ? found.whole : 0) {
-        if (row->radius[lane] != 0)
-            fpv_dependencies_read(reader, origins[lane]);
-    }
-    return found;
-}
-
 static void load_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, unsigned element,
                          FpvLanes lanes)
 {
@@ -163,24 +121,21 @@ static void load_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *ac
     const FpvType type = likely_type(instruction, &instruction->destinations[element], result->type, size);
     FpvShadowLoad found = { .other = lanes };
     if (type != FPV_TYPE_COUNT) {
-        found = load_whole(fpv_claim_row(worker, result, type, access->lanes), worker, step, access, start,
-                           type, lanes);
+        uint32_t origins[FPV_WARP_SIZE];
+        FpvRow *row = fpv_claim_row(worker, result, type, access->lanes);
+        found = fpv_shadow_load(row, origins, worker->tier, fpv_region_shadow(access->region), start,
+                                access->offset, type, lanes);
         result->whole |= found.whole;
+        FPV_EACH_LANE(lane, fpv_passes_between_blocks(worker, access->region) ? found.whole : 0) {
+            if (row->radius[lane] != 0)
+                fpv_dependencies_read(&worker->dependencies, origins[lane]);
+        }
     }
     FPV_EACH_LANE(lane, found.other)
         set_loaded_bytes(warp, step, element, lane,
                          fpv_memory_read(worker, access->region, start + access->offset[lane], size), size);
     if (G_UNLIKELY(found.other))
         fpv_load_listed(warp, step, access, element, found.other & (result->taint.undecided | result->mixed));
-}
-
-/* Nearly every access has a plain address, no fault and nothing undecided about it. */
-static inline bool is_routine(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
-{
-    const FpvWarpShadow *shadow = fpv_warp_shadow(warp);
-    return !((access->suspect | shadow->lost.undecided | fpv_not_plain(fpv_source_shadow(warp, step, 0))) &
-             access->lanes) &&
-           !shadow->worker->may_meet_poison;
 }
 
 /* A struct is copied with its padding and unused members, so only the bytes never written are undecided. */
@@ -205,7 +160,7 @@ __attribute__((noinline)) void fpv_exact_loaded(FpvWarp *warp, const FpvStep *st
 {
     FpvTaint taint = { 0 };
     FpvLanes faulty = 0;
-    if (G_UNLIKELY(!is_routine(warp, step, access))) {
+    if (G_UNLIKELY(!fpv_is_routine(warp, step, access))) {
         const FpvTaint address = fpv_integer_taint(warp, step, 0, access->lanes);
         taint = fpv_access_taint(warp, step, access, address);
         faulty =
@@ -221,32 +176,10 @@ __attribute__((noinline)) void fpv_exact_loaded(FpvWarp *warp, const FpvStep *st
         load_partly_set(warp, step, access, lane);
 }
 
-/* A routine load of one element, most likely of the type that the register's row is ready for. */
-static __attribute__((noinline)) void load_as_before(FpvWarp *warp, const FpvStep *step,
-                                                     const FpvAccess *access, FpvShadowRegister *result)
-{
-    FpvWorker *worker = fpv_worker(warp);
-    const FpvShadowLoad found =
-        load_whole(result->row, worker, step, access, access->start, result->type, access->lanes);
-    result->whole |= found.whole;
-    if (G_UNLIKELY(found.other))
-        load_element(warp, step, access, 0, found.other);
-}
-
 void fpv_exact_loaded_one(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
 {
-    if (G_UNLIKELY(!is_routine(warp, step, access))) {
-        fpv_exact_loaded(warp, step, access);
-        return;
-    }
-    FpvShadowRegister *result = fpv_destination_shadow(warp, step, 0);
-    fpv_set_taint(result, access->lanes, (FpvTaint){ 0 });
-    if (!fpv_shadow_is_used(fpv_region_shadow(access->region)))
-        return;
-    const FpvType type =
-        likely_type(step->instruction, step->instruction->destinations, result->type, step->access_bytes);
-    if (result->row && result->type == type)
-        load_as_before(warp, step, access, result);
+    if (fpv_is_routine(warp, step, access) && !fpv_shadow_is_used(fpv_region_shadow(access->region)))
+        fpv_set_taint(fpv_destination_shadow(warp, step, 0), access->lanes, (FpvTaint){ 0 });
     else
         fpv_exact_loaded(warp, step, access);
 }
@@ -279,17 +212,9 @@ static void store_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
                                   : (fpv_not_plain(value) | taint.undecided) & access->lanes;
     const FpvLanes whole =
         fpv_types[value->type].size_bytes == size ? value->whole & access->lanes & ~taint.undecided : 0;
-    const FpvLanes plain = fpv_shadow_is_used(shadow) ? access->lanes & ~shadowed : 0;
-    FpvShadowRuns runs;
-    FpvRuns room;
-    const bool has_runs = find_shadow_runs(&runs, &room, worker, step, access, size);
-    if (plain && has_runs)
-        worker->shadow_kernels->make_plain(&runs, plain);
-    FPV_EACH_LANE(lane, has_runs ? 0 : plain)
+    FPV_EACH_LANE(lane, fpv_shadow_is_used(shadow) ? access->lanes & ~shadowed : 0)
         fpv_shadow_fill(shadow, start + access->offset[lane], size, FPV_MARK_PLAIN);
-    if (whole && has_runs && value->type == runs.type)
-        worker->shadow_kernels->store(&runs, value->row, whole, worker->dependencies.block);
-    else if (whole)
+    if (whole)
         fpv_shadow_store(shadow, start, access->offset, value->type, value->row, whole, worker->tier,
                          worker->dependencies.block);
     FPV_EACH_LANE(lane, shadowed & ~whole) {
@@ -305,7 +230,7 @@ static void store_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
 void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
 {
     FpvTaint taint = { 0 };
-    if (G_UNLIKELY(!is_routine(warp, step, access))) {
+    if (G_UNLIKELY(!fpv_is_routine(warp, step, access))) {
         const FpvTaint address = fpv_integer_taint(warp, step, 0, access->lanes);
         fpv_taint_anywhere(warp, step, NULL, address);
         taint =

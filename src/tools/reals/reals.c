@@ -92,6 +92,18 @@ static void end_block(void *context, FpvBlock *block)
     fpv_worker_end(context, block);
 }
 
+/* A real value that steers may be decided in one launch or tier, and not in another. */
+static bool allows_script(void *context, const FpvCode *code, G_GNUC_UNUSED const GPtrArray *written)
+{
+    FPV_EACH_STEP(step, code) {
+        const FpvExactStep *exact = fpv_exact_step(step);
+        if (exact->plan->choice || exact->guard_register != FPV_PLAIN_REGISTER ||
+            (step->access_bytes && (exact->sources[0] != FPV_PLAIN_REGISTER || step->run != exact->bits)))
+            return false;
+    }
+    return ((const FpvReals *)context)->options.mode != FPV_MODE_LOCK_STEP;
+}
+
 FpvReals *fpv_reals_new(const FpvRealsOptions *options)
 {
     FpvReals *reals = g_new(FpvReals, 1);
@@ -114,6 +126,7 @@ FpvReals *fpv_reals_new(const FpvRealsOptions *options)
                   .end_block = end_block,
                   .free_block = fpv_worker_free,
                   .end_launch = end_launch,
+                  .allows_script = allows_script,
                   .exchange = exchange,
                   .barrier = barrier },
         .options = *options,

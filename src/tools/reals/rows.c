@@ -1,5 +1,6 @@
 #include "tools/reals/rows.h"
 
+#include "num/ulp.h"
 #include "tools/reals/vectors.h"
 
 static void widen(double *values, const void *bits, FpvType type)
@@ -62,8 +63,37 @@ static FpvLanes matching(const void *a, const void *b, uint64_t flip)
     return lanes;
 }
 
+static Vector binade_of(Vector magnitude)
+{
+    return (Vector)((Words)magnitude >> 52 << 52);
+}
+
+static FpvLanes settled(double *widest, const FpvRow *row, FpvType type, double share, FpvLanes lanes)
+{
+    const FpvTypeInfo *format = &fpv_types[type];
+    const Vector lowest = splat(fpv_power_of_two(format->min_exponent)),
+                 highest = splat(fpv_power_of_two(format->max_exponent));
+    const double unit = fpv_power_of_two(1 - format->precision);
+    Vector radii = splat(*widest);
+    FpvLanes found = 0;
+    EACH_VECTOR(first) {
+        const Balls value = load_row(row, first);
+        const Vector magnitude = absolute(value.hi), radius = value.radius * share;
+        const Vector reach = 2 * radius + magnitude * 0x1p-51, binade = binade_of(magnitude);
+        const Vector ulp = smaller(choose(below(binade, lowest), lowest, binade), highest) * unit;
+        const Mask is_narrow = same(binade_of(magnitude - reach), binade_of(magnitude + reach)) &
+                               below(reach, magnitude) & ~below(ulp, radius * 1024);
+        const Mask fits = lanes >> first & is_bounded(value) & (is_zero(radius) | is_narrow);
+        radii = choose(fits & below(radii, value.radius), value.radius, radii);
+        found |= mask_lanes(fits, first);
+    }
+    EACH_ELEMENT(i)
+        *widest = MAX(*widest, radii[i]);
+    return found;
+}
+
 const FpvRowKernels *FPV_SIMD_NAME(fpv_row_kernels)(void)
 {
-    static const FpvRowKernels kernels = { widen, narrow, number, around_zero, matching };
+    static const FpvRowKernels kernels = { widen, narrow, number, around_zero, matching, settled };
     return &kernels;
 }

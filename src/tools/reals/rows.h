@@ -15,6 +15,9 @@ typedef struct {
     FpvLanes (*around_zero)(const FpvRow *row);
     /* Where a[lane] == b[lane] ^ flip. */
     FpvLanes (*matching)(const void *a, const void *b, uint64_t flip);
+    /* Of `lanes`, finite balls that fpv_enclosure_settle would leave as they are, with their radii times
+     * `share`. Raises *widest to their own radii. */
+    FpvLanes (*settled)(double *widest, const FpvRow *row, FpvType type, double share, FpvLanes lanes);
 } FpvRowKernels;
 
 FPV_SIMD_DECLARE(const FpvRowKernels *, fpv_row_kernels, void);

@@ -2,7 +2,7 @@
 #include "emu/undo.h"
 #include "tools/reals/cells.h"
 
-enum { FINE_PAGE_CELLS = 64, PLANES = 4 };
+enum { FINE_PAGE_CELLS = 64, PLANES = 4, LINE_BYTES = 64 };
 
 static size_t page_count(const FpvShadow *shadow, size_t page_cells)
 {
@@ -14,9 +14,11 @@ FpvShadow *fpv_shadow_new(size_t size_bytes, size_t fine_words)
     if (!size_bytes)
         return NULL;
     FpvShadow *shadow = g_new(FpvShadow, 1);
+    uint8_t *allocation = g_malloc0(size_bytes + 8 + LINE_BYTES);
     *shadow = (FpvShadow){ .size_bytes = size_bytes,
                            .fine_words = fine_words,
-                           .marks = g_malloc0(size_bytes + 8),
+                           .allocation = allocation,
+                           .marks = allocation + -(uintptr_t)allocation % LINE_BYTES,
                            .plane_cells = fpv_align_up(size_bytes / 8 + 1, FPV_WARP_SIZE) };
     shadow->ball_pages = g_new0(FpvCellPage *, page_count(shadow, FPV_PAGE_CELLS));
     shadow->fine_pages = fine_words ? g_new0(uint8_t *, page_count(shadow, FINE_PAGE_CELLS)) : NULL;
@@ -33,7 +35,7 @@ void fpv_shadow_free(FpvShadow *shadow)
         g_free(shadow->fine_pages[page]);
     g_free(shadow->ball_pages);
     g_free(shadow->fine_pages);
-    g_free(shadow->marks);
+    g_free(shadow->allocation);
     g_free(shadow->pending);
     g_free(shadow);
 }

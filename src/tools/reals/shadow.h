@@ -154,7 +154,7 @@ static inline FpvReal *fpv_pool_take(FpvPool *pool)
  * that the fine tier wrote. Threads may write different bytes at the same time. */
 typedef struct {
     size_t size_bytes, fine_words;
-    FpvMark *marks; /* private, as are the pages */
+    FpvMark *marks, *allocation; /* private, as are the pages: see cells.h */
     size_t plane_cells;
     struct FpvCellPage **ball_pages;
     uint8_t **fine_pages;

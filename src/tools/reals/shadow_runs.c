@@ -2,6 +2,9 @@
 
 #include "emu/runs.h"
 #include "tools/reals/cells.h"
+#include "tools/reals/handlers.h"
+
+enum { LEAST_PREFETCHED_BYTES = 64 << 10 }; /* the cells of less stay in the cache */
 
 /* The lanes of a run whose cells lie in one page. */
 typedef struct {
@@ -36,6 +39,19 @@ FPV_INLINE void note_writers(FpvBlockDependencies *reader, PagePart part)
     }
 }
 
+/* Once for each warp's worth of cells, however a stencil's loads overlap. */
+FPV_INLINE void prefetch_next(const FpvShadow *shadow, PagePart part, size_t offset, size_t size)
+{
+    if (part.cell % FPV_WARP_SIZE || shadow->size_bytes < LEAST_PREFETCHED_BYTES)
+        return;
+    fpv_prefetch_next(shadow->marks + (ptrdiff_t)offset, size);
+    fpv_prefetch_next(CELLS(part, hi), sizeof(double));
+    fpv_prefetch_next(CELLS(part, lo), sizeof(double));
+    fpv_prefetch_next(CELLS(part, radius), sizeof(double));
+    fpv_prefetch_next(CELLS(part, name), sizeof(uint64_t));
+    fpv_prefetch_next(CELLS(part, origin), sizeof(uint32_t));
+}
+
 FPV_INLINE void load_part(FpvRow *row, PagePart part, FpvLanes lanes)
 {
     fpv_copy_lanes(row->hi, CELLS(part, hi), lanes, sizeof *row->hi);
@@ -44,40 +60,80 @@ FPV_INLINE void load_part(FpvRow *row, PagePart part, FpvLanes lanes)
     fpv_copy_lanes(row->name, CELLS(part, name), lanes, sizeof *row->name);
 }
 
-FPV_INLINE FpvShadowLoad load_sized(FpvRow *row, FpvBlockDependencies *reader, const FpvShadowRuns *from,
-                                    FpvLanes lanes, FpvType type, size_t size)
+FPV_INLINE size_t size_of(FpvType type)
 {
-    const FpvShadow *shadow = from->shadow;
-    FpvShadowLoad found = { 0 };
-    FPV_EACH_RUN(run, from->runs)
-    {
-        const size_t offset = from->start + (size_t)run->origin;
-        const FpvMark *marks = shadow->marks + (ptrdiff_t)offset;
-        FpvLanes left = fpv_lanes_holding(marks, fpv_whole_marks(type), run->lanes & lanes, size);
-        const FpvLanes rest = run->lanes & lanes & ~left;
-        found.whole |= left;
-        if (rest)
-            found.other |= rest & ~fpv_lanes_holding(marks, FPV_MARK_PLAIN, rest, size);
-        while (left) {
-            const PagePart part = take_part(shadow, offset, &left, size);
-            if (part.lanes == FPV_EVERY_LANE)
-                load_part(row, part, FPV_EVERY_LANE);
-            else
-                load_part(row, part, part.lanes);
-            if (from->has_tags)
-                fpv_copy_lanes(row->tag, CELLS(part, tag), part.lanes, sizeof *row->tag);
-            if (reader)
-                note_writers(reader, part);
-        }
+    return type == FPV_F64 ? sizeof(double) : sizeof(float);
+}
+
+/* Tells `reader`, unless that is NULL, where the inexact values come from. */
+FPV_INLINE FpvShadowLoad load_run(FpvRow *row, FpvBlockDependencies *reader, const FpvShadow *shadow,
+                                  size_t offset, FpvType type, FpvLanes lanes)
+{
+    const size_t size = size_of(type);
+    const FpvMark *marks = shadow->marks + (ptrdiff_t)offset;
+    FpvShadowLoad found = { .whole = fpv_lanes_holding(marks, fpv_whole_marks(type), lanes, size) };
+    const FpvLanes rest = lanes & ~found.whole;
+    if (rest)
+        found.other = rest & ~fpv_lanes_holding(marks, FPV_MARK_PLAIN, rest, size);
+    /* Going by `lanes`, the cells need not wait for the marks. */
+    for (FpvLanes left = found.whole ? lanes : 0; left;) {
+        PagePart part = take_part(shadow, offset, &left, size);
+        if (part.lanes == FPV_EVERY_LANE)
+            load_part(row, part, FPV_EVERY_LANE);
+        else
+            load_part(row, part, part.lanes);
+        prefetch_next(shadow, part, offset, size);
+        part.lanes &= found.whole;
+        if (reader)
+            note_writers(reader, part);
     }
     return found;
 }
 
-static FpvShadowLoad load(FpvRow *row, FpvBlockDependencies *reader, const FpvShadowRuns *from,
-                          FpvLanes lanes)
+FpvLanes FPV_SIMD_NAME(fpv_shadow_load_row)(FpvRow *row, const FpvShadow *shadow, size_t first, FpvType type,
+                                            FpvLanes lanes)
 {
-    return from->type == FPV_F64 ? load_sized(row, reader, from, lanes, FPV_F64, sizeof(double))
-                                 : load_sized(row, reader, from, lanes, FPV_F32, sizeof(float));
+    return type == FPV_F64 ? load_run(row, NULL, shadow, first * sizeof(double), FPV_F64, lanes).whole
+                           : load_run(row, NULL, shadow, first * sizeof(float), FPV_F32, lanes).whole;
+}
+
+/* NULL if the shadow cannot move in runs. Not every load from shared memory has looked for them, and `room`
+ * is for those. */
+FPV_INLINE const FpvRuns *runs_of(FpvRuns *room, const FpvWorker *worker, const FpvAccess *access,
+                                  size_t size)
+{
+    const FpvRuns *runs = &access->runs;
+    if (G_UNLIKELY(!runs->count) && access->region->space == FPV_SPACE_SHARED) {
+        fpv_find_runs(room, access->offset, access->lanes, size);
+        runs = room;
+    }
+    return runs->count && (access->start + (size_t)runs->each[0].origin) % size == 0 &&
+                   !worker->tier->fine_words
+               ? runs
+               : NULL;
+}
+
+/* Returns false if the general way must do it all again. */
+FPV_INLINE bool load_runs(FpvWorker *worker, FpvShadowRegister *result, const FpvAccess *access, FpvType type)
+{
+    FpvRuns room;
+    const FpvRuns *runs = runs_of(&room, worker, access, size_of(type));
+    if (!runs)
+        return false;
+    FpvRow *row = fpv_claim_row(worker, result, type, access->lanes);
+    const bool has_writers =
+        worker->dependencies.is_recording && fpv_passes_between_blocks(worker, access->region);
+    FpvLanes whole = 0;
+    FPV_EACH_RUN(run, runs) {
+        const FpvShadowLoad found =
+            load_run(row, has_writers ? &worker->dependencies : NULL, fpv_region_shadow(access->region),
+                     access->start + (size_t)run->origin, type, run->lanes);
+        if (G_UNLIKELY(found.other))
+            return false;
+        whole |= found.whole;
+    }
+    result->whole |= whole;
+    return true;
 }
 
 FPV_INLINE void set_marks(FpvShadow *shadow, size_t offset, uint64_t marks, FpvLanes lanes, size_t size)
@@ -96,48 +152,87 @@ FPV_INLINE void store_part(PagePart part, const FpvRow *row, FpvLanes lanes, uin
     fpv_fill_lanes(CELLS(part, origin), origin, lanes, sizeof origin);
 }
 
-FPV_INLINE void store_sized(const FpvShadowRuns *to, const FpvRow *row, FpvLanes lanes, uint32_t origin,
-                            size_t size)
+FPV_INLINE void store_run(FpvShadow *shadow, size_t offset, FpvType type, const FpvRow *row, FpvLanes lanes,
+                          uint32_t origin)
 {
-    fpv_shadow_note_use(to->shadow);
-    FPV_EACH_RUN(run, to->runs)
-    {
-        const size_t offset = to->start + (size_t)run->origin;
-        set_marks(to->shadow, offset, fpv_whole_marks(to->type), run->lanes & lanes, size);
-        for (FpvLanes left = run->lanes & lanes; left;) {
-            const PagePart part = take_part(to->shadow, offset, &left, size);
-            if (part.lanes == FPV_EVERY_LANE)
-                store_part(part, row, FPV_EVERY_LANE, origin);
-            else
-                store_part(part, row, part.lanes, origin);
-            if (to->has_tags)
-                fpv_copy_lanes(CELLS(part, tag), row->tag, part.lanes, sizeof *row->tag);
-        }
-    }
-}
-
-static void store(const FpvShadowRuns *to, const FpvRow *row, FpvLanes lanes, uint32_t origin)
-{
-    if (to->type == FPV_F64)
-        store_sized(to, row, lanes, origin, sizeof(double));
-    else
-        store_sized(to, row, lanes, origin, sizeof(float));
-}
-
-static void make_plain(const FpvShadowRuns *to, FpvLanes lanes)
-{
-    FPV_EACH_RUN(run, to->runs)
-    {
-        const size_t offset = to->start + (size_t)run->origin;
-        if (to->type == FPV_F64)
-            set_marks(to->shadow, offset, FPV_MARK_PLAIN, run->lanes & lanes, sizeof(double));
+    set_marks(shadow, offset, fpv_whole_marks(type), lanes, size_of(type));
+    for (FpvLanes left = lanes; left;) {
+        const PagePart part = take_part(shadow, offset, &left, size_of(type));
+        if (part.lanes == FPV_EVERY_LANE)
+            store_part(part, row, FPV_EVERY_LANE, origin);
         else
-            set_marks(to->shadow, offset, FPV_MARK_PLAIN, run->lanes & lanes, sizeof(float));
+            store_part(part, row, part.lanes, origin);
+        prefetch_next(shadow, part, offset, size_of(type));
     }
 }
 
-const FpvShadowKernels *FPV_SIMD_NAME(fpv_shadow_kernels)(void)
+/* Returns false, having done nothing, if the general way must do it. */
+FPV_INLINE bool store_runs(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvType type)
 {
-    static const FpvShadowKernels kernels = { load, store, make_plain, fpv_find_runs };
-    return &kernels;
+    const FpvWorker *worker = fpv_worker(warp);
+    const FpvShadowRegister *value = fpv_source_shadow(warp, step, 1);
+    const FpvLanes whole = value->type == type ? value->whole & access->lanes : 0;
+    FpvShadow *shadow = fpv_is_routine(warp, step, access) ? fpv_region_shadow(access->region) : NULL;
+    if (!shadow || fpv_not_plain(value) & access->lanes & ~whole)
+        return false;
+    const FpvLanes plain = fpv_shadow_is_used(shadow) ? access->lanes & ~whole : 0;
+    if (!(whole | plain))
+        return true;
+    FpvRuns room;
+    const FpvRuns *runs = runs_of(&room, worker, access, size_of(type));
+    if (!runs)
+        return false;
+    fpv_shadow_note_use(shadow);
+    FPV_EACH_RUN(run, runs) {
+        if (run->lanes & plain)
+            set_marks(shadow, access->start + (size_t)run->origin, FPV_MARK_PLAIN, run->lanes & plain,
+                      size_of(type));
+    }
+    FPV_EACH_RUN(run, runs) {
+        if (run->lanes & whole)
+            store_run(shadow, access->start + (size_t)run->origin, type, value->row, run->lanes & whole,
+                      worker->dependencies.block);
+    }
+    return true;
+}
+
+/* Most loads of a product of inputs meet no shadow, and must not pay for the frame of those that do. */
+#define MOVERS(name, type)                                                                                   \
+    static __attribute__((noinline)) void load_shadow_##name(                                                \
+        FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvShadowRegister *result)              \
+    {                                                                                                        \
+        if (!load_runs(fpv_worker(warp), result, access, type))                                              \
+            fpv_exact_loaded(warp, step, access);                                                            \
+    }                                                                                                        \
+    static void loaded_##name(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)                   \
+    {                                                                                                        \
+        if (G_UNLIKELY(!fpv_is_routine(warp, step, access))) {                                               \
+            fpv_exact_loaded(warp, step, access);                                                            \
+            return;                                                                                          \
+        }                                                                                                    \
+        FpvShadowRegister *result = fpv_destination_shadow(warp, step, 0);                                   \
+        fpv_set_taint(result, access->lanes, (FpvTaint){ 0 });                                               \
+        if (fpv_shadow_is_used(fpv_region_shadow(access->region)))                                           \
+            load_shadow_##name(warp, step, access, result);                                                  \
+    }                                                                                                        \
+    static void stored_##name(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)                   \
+    {                                                                                                        \
+        if (!store_runs(warp, step, access, type))                                                           \
+            fpv_exact_stored(warp, step, access);                                                            \
+    }
+
+MOVERS(f32, FPV_F32)
+MOVERS(f64, FPV_F64)
+
+FpvMover FPV_SIMD_NAME(fpv_mover_in_runs)(const FpvStep *step)
+{
+    const FpvInstruction *instruction = step->instruction;
+    const unsigned size = step->access_bytes;
+    if (size != sizeof(float) && size != sizeof(double))
+        return step->moved;
+    if (step->moved == fpv_exact_loaded_one && instruction->destinations[0].bits == 8 * size)
+        return size == sizeof(float) ? loaded_f32 : loaded_f64;
+    if (step->moved == fpv_exact_stored && instruction->source_count == 2 && !fpv_plan(step)->marks_floats)
+        return size == sizeof(float) ? stored_f32 : stored_f64;
+    return step->moved;
 }

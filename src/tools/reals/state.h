@@ -4,7 +4,7 @@
 #include "tools/reals/bind.h"
 #include "tools/reals/identity.h"
 #include "tools/reals/observation.h"
-#include "tools/reals/shadow_runs.h"
+#include "tools/reals/shadow.h"
 
 /* See worlds.h. */
 typedef struct FpvWorlds FpvWorlds;
@@ -46,7 +46,6 @@ typedef struct {
     FpvMode mode;
     FpvTier *tier, *tiers[2]; /* this block's, which is the fast or the fine one */
     const FpvRowKernels *kernels;
-    const FpvShadowKernels *shadow_kernels;
     FpvHistory history;
     FpvPool pool;
     FpvRow *scratch[FPV_SCRATCH_ROWS], *constant;

@@ -17,8 +17,7 @@ FPV_VECTOR_INLINE SumInput operand_of(const FpvWarp *warp, const FpvSumOperand *
 {
     const FpvShadowRegister *shadow = &fpv_warp_shadow(warp)->registers[planned->shadow];
     *unusual |= shadow->mixed | shadow->taint.undecided | (shadow->type == type ? 0 : shadow->whole);
-    return (SumInput){ warp->registers + planned->slot, shadow->row, shadow->whole & active,
-                       planned->is_negated ? INT64_MIN : 0 };
+    return (SumInput){ warp->registers + planned->slot, shadow->row, shadow->whole & active, planned->sign };
 }
 
 FPV_VECTOR_INLINE Vector signed_as(Vector value, const SumInput *operand)
@@ -111,7 +110,8 @@ FPV_VECTOR_INLINE bool compute(FpvLanes *plain, SumOutput target, const SumInput
     EACH_VECTOR(first) {
         const Balls value = values[first / FPV_VECTOR_LANES] =
             target.estimates ? estimate(in, op, type, first) : evaluate(in, op, type, first);
-        probe = choose(lanes >> first, fused(value.hi + value.lo + value.radius, splat(0), probe), probe);
+        probe = choose(lanes >> first, fused(value.hi + (absolute(value.lo) + value.radius), splat(0), probe),
+                       probe);
     }
     if (G_UNLIKELY((is_zero(probe) & FULL_MASK) != FULL_MASK))
         return false;
@@ -124,6 +124,33 @@ FPV_VECTOR_INLINE bool compute(FpvLanes *plain, SumOutput target, const SumInput
         *plain |= mask_lanes(store_nearest(target.bits, type, first, lanes >> first, value), first);
     }
     return true;
+}
+
+FPV_VECTOR_INLINE SumInput known_to_be(SumInput operand, FpvLanes whole)
+{
+    operand.whole = whole;
+    return operand;
+}
+
+/* Mostly each operand is real in all the lanes or in none, and a factor alone is plain. Those cases get
+ * copies of the code with no tests in them. */
+FPV_VECTOR_INLINE bool compute_by_case(FpvLanes *plain, SumOutput target, const SumInput in[3], FpvRealOp op,
+                                       FpvType type, FpvLanes lanes)
+{
+#define COMPUTE_AS(a, b)                                                                                     \
+    compute(                                                                                                 \
+        plain, target,                                                                                       \
+        (SumInput[]){ known_to_be(in[0], a), known_to_be(in[1], b), known_to_be(in[2], FPV_EVERY_LANE) },    \
+        op, type, lanes)
+    if (op != FPV_REAL_FMA || in[2].whole == lanes) {
+        if (in[0].whole == lanes && in[1].whole == lanes)
+            return COMPUTE_AS(FPV_EVERY_LANE, FPV_EVERY_LANE);
+        if (op != FPV_REAL_ADD && in[0].whole == lanes && !in[1].whole)
+            return COMPUTE_AS(FPV_EVERY_LANE, 0);
+        if (op != FPV_REAL_ADD && !in[0].whole && in[1].whole == lanes)
+            return COMPUTE_AS(0, FPV_EVERY_LANE);
+    }
+    return compute(plain, target, in, op, type, lanes);
 }
 
 FPV_VECTOR_INLINE bool sweep(FpvWarp *warp, const FpvSum *sum, FpvLanes active, FpvRealOp op, FpvType type,
@@ -148,7 +175,7 @@ FPV_VECTOR_INLINE bool sweep(FpvWarp *warp, const FpvSum *sum, FpvLanes active, 
             record_names(record->operands[2], in[2], type);
     }
 
-    if (!compute(&plain, target, in, op, type, active))
+    if (!compute_by_case(&plain, target, in, op, type, active))
         return false;
     if (record && op != FPV_REAL_MUL &&
         fpv_history_settle_zeros(&worker->history, worker->tier, target.row, record, active))
@@ -217,7 +244,7 @@ FpvHandler FPV_SIMD_NAME(fpv_sum_handler)(const FpvSum *sum, FpvRealOp op, FpvTy
                                                 [FPV_REAL_FMA] = { estimate_fma_f32, estimate_fma_f64 } };
     if (estimates)
         return estimating[op][type == FPV_F64];
-    const bool negates = sum->in[0].is_negated || sum->in[1].is_negated || sum->in[2].is_negated;
+    const bool negates = sum->in[0].sign || sum->in[1].sign || sum->in[2].sign;
     if (op == FPV_REAL_FMA && type == FPV_F32 && !keeps_records && !negates)
         return dot_term_f32;
     return handlers[op][type == FPV_F64];

@@ -13,7 +13,6 @@ void fpv_worker_new(void *context, FpvBlock *block)
         .mode = reals->options.mode,
         .tiers = { new_tier(0), reals->options.precision ? new_tier(reals->options.precision) : NULL },
         .kernels = FPV_SIMD_PICK(fpv_row_kernels)(),
-        .shadow_kernels = FPV_SIMD_PICK(fpv_shadow_kernels)(),
         .pool.stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t),
         .matrix_rows = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_row_free),
         .room = fpv_world_room_new(),
