@@ -262,9 +262,44 @@ static Balls other_leg(Balls x)
     return square_root(multiply(add_point(x, splat(1)), add_point(negate(x), splat(1))));
 }
 
+/* From zero to at least `top`, and with no negative point, so that its square root is still bounded. */
+FPV_VECTOR_INLINE Balls up_to(Vector top)
+{
+    const Vector half = top * 0.5 + UNDERFLOW_ERROR;
+    return (Balls){ half, splat(0), half };
+}
+
+/* Where the sign is not sure, the radius is about as large as the midpoint. */
+static Balls ball_abs(Balls x)
+{
+    const Mask has_sign = is_zero(x.radius) | below(splat(0), lower_magnitude(x));
+    const Balls mirrored = { absolute(x.hi), choose(below(x.hi, splat(0)), -x.lo, x.lo), x.radius };
+    return choose_balls(has_sign, mirrored, up_to(upper_magnitude(x)));
+}
+
+/* A maximum moves no farther than the operand that moves most. A limit that is one number must not be passed,
+ * which is easy only for zero; intervals take the other limits, and the signs of two zeros. */
+static Balls ball_max(Balls a, Balls b)
+{
+    const Mask is_second = below(a.hi, b.hi) | (same(a.hi, b.hi) & below(a.lo, b.lo));
+    const Mask exact_a = is_zero(a.radius), exact_b = is_zero(b.radius);
+    const Mask zero_a = exact_a & is_zero(a.hi), zero_b = exact_b & is_zero(b.hi);
+    const Balls gap = add(a, negate(b));
+    const Mask is_sure = (exact_a & exact_b) | below(splat(0), lower_magnitude(gap));
+    Balls larger = choose_balls(is_second, b, a);
+    larger.radius = choose(is_sure, larger.radius, -smaller(-a.radius, -b.radius));
+    larger = only_where(is_sure | ~(exact_a | exact_b), larger);
+    const Balls from_zero = up_to(upper_magnitude(choose_balls(zero_a, b, a)));
+    return only_where(is_bounded(gap) & ~(zero_a & zero_b),
+                      choose_balls(~is_sure & (zero_a | zero_b), from_zero, larger));
+}
+
 #define ARGUMENT load_input(in[0], first)
 // clang-format off
 #define KERNELS(KERNEL) \
+    KERNEL(ABS, ball_abs(ARGUMENT)) \
+    KERNEL(MAX, ball_max(ARGUMENT, load_input(in[1], first))) \
+    KERNEL(MIN, negate(ball_max(negate(ARGUMENT), negate(load_input(in[1], first))))) \
     KERNEL(EXP, ball_exp(ARGUMENT)) \
     KERNEL(EXP2, ball_exp2(ARGUMENT)) \
     KERNEL(EXP10, ball_exp(multiply(ARGUMENT, repeated(fpv_constants()->ln10)))) \
