@@ -49,6 +49,7 @@ LIMITERS = [
     minmod,
     lambda a, b: max(minmod(2 * a, b), minmod(a, 2 * b), key=abs),
     lambda a, b: minmod((a + b) / 2, 2 * minmod(a, b)),
+    lambda a, b: 2 * a * b / (a + b) if a * b > 0 else 0,
 ]
 
 
@@ -69,9 +70,9 @@ class Limiters(ExactCase):
         for number, limiter in enumerate(LIMITERS):
             with self.subTest(limiter=number):
                 result = self.launch("muscl", start, "out:f32:64", f"i32:{number}", source=SOURCE, grid=2,
-                                     options=["--steps", 15, "--swap", "0,1", "--reference", "proven"])
+                                     options=["--steps", 25, "--swap", "0,1", "--reference", "proven"])
                 u = rationals(start)
-                for _ in range(15):
+                for _ in range(25):
                     u = muscl(u, limiter)
                 self.assert_close(self.exact(1), u, 33)
                 self.assertEqual(result.get("reference_escalated", 0), 0)
@@ -86,7 +87,7 @@ class Ties(ExactCase):
     def test_either_neighbour_is_right(self):
         x = np.arange(128, dtype=np.float32) * 3 - 60.5
         for kernel, out in (("to_nearest", "i32"), ("by_cast", "i32"), ("clamped", "i8"), ("packed", "u32"),
-                            ("scaled_back", "f32"), ("staged", "f32")):
+                            ("clamped_by_branches", "i32"), ("scaled_back", "f32"), ("staged", "f32")):
             with self.subTest(kernel=kernel):
                 self.assertEqual(self.measured(kernel, x, f"out:{out}:32"), (True, 0))
 

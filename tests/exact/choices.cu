@@ -44,6 +44,8 @@ AGREES(sorted) {
     *out = own[2];
 }
 
+AGREES(peak) { const float a = t - x, b = x - t; *out = x + (a * b <= 0 ? 0 : 2 * (a * b) / (a + b)); }
+
 AGREES(interpolated) {
     const float place = t / x * (1 + threadIdx.x % 30), part = place - floorf(place);
     const int below = floorf(place);
@@ -57,6 +59,8 @@ DIFFERS(small_step) { *out = t > x ? x : x * (1 + 0x1p-23f); }
 DIFFERS(sign_of_zero) { *out = 1 / (t > x ? 0.0f : -0.0f); }
 DIFFERS(one_sided_store) { if (t > x) *out = t - x; }
 DIFFERS(tie_and_choice) { *out = rintf(t / x / 2) + (t > x); }
+DIFFERS(unguarded_mean) { const float a = t - x, b = twin(t) - t; *out = x + 2 * (a * b) / (a + b); }
+DIFFERS(misguarded_mean) { const float a = t - x, b = twin(t) - t; *out = x + (a * b > 0 ? 2 * (a * b) / (a - b) : 0); }
 
 KERNEL(one_maybe) { if (threadIdx.x == 3 ? twin(in[3]) > in[3] : in[threadIdx.x] > 0) out[threadIdx.x] = in[0]; }
 
@@ -88,6 +92,11 @@ KERNEL(staged)
     levels[threadIdx.x] = rintf(level(in, threadIdx.x));
     __syncthreads();
     out[31 - threadIdx.x] = levels[31 - threadIdx.x] / 3.0f;
+}
+__global__ void clamped_by_branches(const float *in, int *out)
+{
+    const int whole = __float2int_rn(level(in, threadIdx.x));
+    out[threadIdx.x] = whole > 11 ? 11 + whole / (int)in[0] % (int)in[2] : whole;
 }
 // Floats lose the small term, so the result is neither neighbour.
 KERNEL(absorbed) { out[threadIdx.x] = rintf((level(in, threadIdx.x) + 0x1p30f) - 0x1p30f); }

@@ -256,6 +256,31 @@ static const Number *floor_of(Loom *loom, const Number *a)
     return out;
 }
 
+/* Van Leer's limiter, in a branch or selected, of two gaps that may be zero, equal or opposite. */
+static const Number *harmonic_mean(Loom *loom, const Number *base, const Number *twin)
+{
+    const Number *x = combine(loom, SUB, twin, base),
+                 *other = loom_draw(loom, 3) ? near(loom, twin, false) : base;
+    const Number *y = combine(loom, SUB, other, twin), *product = combine(loom, MUL, x, y);
+    const Truth test = loom_truth(loom);
+    const bool branches = loom_draw(loom, 2);
+    Number *out = loom_number(loom);
+    loom_emit(loom, "setp.le.f32 %%p%u, %%f%u, 0f00000000;", test.reg, product->reg);
+    if (branches)
+        loom_emit(loom, "mov.f32 %%f%u, 0f00000000; @%%p%u bra L%u;", out->reg, test.reg, test.reg);
+    const Number *top = combine(loom, MUL, combine(loom, ADD, x, x), y), *sum = combine(loom, ADD, x, y);
+    loom_emit(loom, "div.rn.f32 %%f%u, %%f%u, %%f%u;", out->reg, top->reg, sum->reg);
+    if (branches)
+        loom_emit(loom, "L%u:", test.reg);
+    else
+        loom_emit(loom, "selp.f32 %%f%u, 0f00000000, %%f%u, %%p%u;", out->reg, out->reg, test.reg);
+    EACH_THREAD(t) {
+        if (mpq_sgn(product->at[t]) > 0)
+            mpq_div(out->at[t], top->at[t], sum->at[t]);
+    }
+    return out;
+}
+
 const Number *loom_tie(Loom *loom)
 {
     const Number *base = input(loom, WEAVE_DATA, loom_draw(loom, WEAVE_VARIABLES), false);
@@ -263,7 +288,7 @@ const Number *loom_tie(Loom *loom)
     const Truth test = compare(loom, twin, base);
     const Number *a = loom_expression(loom, 0), *b = loom_expression(loom, 0);
     const Number *place = near(loom, constant(loom, (float)loom_draw(loom, 4)), false);
-    switch (loom_draw(loom, 7)) {
+    switch (loom_draw(loom, 9)) {
     case 0: return select_by(loom, test, twin, base);
     case 1: /* magnified, so that a hull which leaves a side out shows */
         return combine(loom, MUL, combine(loom, SUB, select_by(loom, test, twin, base), base),
@@ -276,6 +301,8 @@ const Number *loom_tie(Loom *loom)
                        select_by(loom, loom_draw(loom, 2) ? test : close_call(loom, false), b, a));
     }
     case 5: return combine(loom, MUL, floor_of(loom, place), base);
+    case 6: return combine(loom, ADD, base, harmonic_mean(loom, base, twin));
+    case 7: return combine(loom, MUL, harmonic_mean(loom, base, twin), constant(loom, 0x1p127F));
     default: {
         const Number *whole = floor_of(loom, place), *part = combine(loom, SUB, place, whole);
         return combine(loom, ADD, combine(loom, MUL, part, base), combine(loom, MUL, whole, base));

@@ -191,10 +191,13 @@ void fpv_watch_control(FpvCode *code)
 {
     const FpvStep *unguarded = &code->steps[code->step_count - 1]; /* no path runs off the end */
     FPV_EACH_STEP(step, code) {
-        if (!may_have_worlds(step))
-            continue;
-        fpv_exact_step(step)->per_world = step->run;
-        step->run = run_worlds;
+        const bool has_worlds = may_have_worlds(step);
+        const FpvHandler harmonic = fpv_harmonic_handler(step);
+        step->run = harmonic ? harmonic : step->run;
+        if (has_worlds) {
+            fpv_exact_step(step)->per_world = step->run;
+            step->run = run_worlds;
+        }
     }
     FPV_EACH_STEP(step, code) {
         const FpvPlan *plan = fpv_plan(step);

@@ -4,124 +4,12 @@
  * outside loops runs once, however deep the nesting. Stores are held back, and no tool sees any of it. A lane
  * is given up where a path could affect another thread, or takes too long. */
 #include "tools/reals/handlers.h"
-#include "tools/reals/worlds.h"
+#include "tools/reals/trails.h"
 
-enum { MAX_STEPS = 1 << 14, MAX_FORKS = 128, MAX_SPOTS = 32 };
-
-/* What is known of the lanes that may stand at a node. */
-typedef struct {
-    unsigned node;
-    FpvLanes lanes, likely; /* the second came by the bits of their predicates */
-    FpvWorlds *contents[MAX_SPOTS];
-    FpvLanes stored[MAX_SPOTS], certain[MAX_SPOTS]; /* on some path, and on all */
-    FpvWorlds *registers[]; /* by place among the node's live webs; NULL unless the choice overwrites it */
-} Path;
-
-typedef enum { REGISTER_READ = 1, REGISTER_WRITTEN = 2 } RegisterUse;
-
-typedef struct {
-    FpvWarp *warp; /* the stand-in's */
-    FpvWorker *worker;
-    const FpvAnalysis *analysis;
-    unsigned join;
-    uint8_t *uses;    /* RegisterUse, by register */
-    GPtrArray *paths; /* at different nodes */
-    FpvSpot spots[MAX_SPOTS];
-    unsigned spot_count, steps, forks;
-    FpvLanes lanes; /* that have not been given up */
-} Explorer;
-
-static const GPtrArray *live_at(const Explorer *explorer, unsigned node)
-{
-    return explorer->analysis->live[node];
-}
-
-static void free_path(const Explorer *explorer, Path *path)
-{
-    for (unsigned place = 0; place < live_at(explorer, path->node)->len; place++)
-        fpv_worlds_free(path->registers[place]);
-    for (unsigned spot = 0; spot < explorer->spot_count; spot++)
-        fpv_worlds_free(path->contents[spot]);
-    g_free(path);
-}
-
-/* What a spot holds on a path. */
-static FpvWorlds *content_of(const Explorer *explorer, const Path *path, unsigned spot, FpvLanes lanes)
-{
-    FpvWorlds *content = fpv_worlds_new(explorer->worker);
-    lanes &= explorer->spots[spot].lanes;
-    fpv_worlds_load_unstored(content, &explorer->spots[spot], lanes & ~path->stored[spot]);
-    if (lanes & path->stored[spot])
-        fpv_worlds_copy(content, path->contents[spot], lanes & path->stored[spot]);
-    return content;
-}
-
-/* Lanes that `to` has already get what either has. */
-static void merge_values(FpvWorlds **to, const FpvWorlds *from, const FpvWorlds *test, FpvLanes lanes,
-                         FpvLanes twice)
-{
-    if (!*to)
-        *to = fpv_worlds_new(from->worker);
-    fpv_worlds_copy(*to, from, lanes & ~twice);
-    if (twice)
-        fpv_worlds_choose(*to, test, from, *to, twice);
-}
-
-static void merge_spot(const Explorer *explorer, Path *to, const Path *from, unsigned spot,
-                       const FpvWorlds *test, FpvLanes lanes)
-{
-    const FpvLanes twice = lanes & to->lanes, stored = lanes & (from->stored[spot] | to->stored[spot]);
-    to->certain[spot] =
-        (to->certain[spot] & ~lanes) | (lanes & from->certain[spot] & (to->certain[spot] | ~twice));
-    if (!stored)
-        return;
-    g_autoptr(FpvWorlds) content = content_of(explorer, from, spot, stored);
-    FpvWorlds *other = content_of(explorer, to, spot, to->stored[spot] | (stored & twice));
-    fpv_worlds_free(to->contents[spot]);
-    to->contents[spot] = other;
-    merge_values(&to->contents[spot], content, test, stored, stored & twice);
-    to->stored[spot] |= stored;
-}
-
-static Path *path_at(Explorer *explorer, unsigned node)
-{
-    FPV_EACH(Path, path, explorer->paths)
-        if (path->node == node)
-            return path;
-    Path *path = g_malloc0(sizeof(Path) + live_at(explorer, node)->len * sizeof(FpvWorlds *));
-    path->node = node;
-    g_ptr_array_add(explorer->paths, path);
-    return path;
-}
-
-/* Sends lanes on, with the registers that `warp` has and the spots of their path so far. */
-static void go_to(Explorer *explorer, unsigned node, const FpvWarp *warp, const Path *from, FpvLanes lanes,
-                  FpvLanes likely)
-{
-    if (!(lanes &= explorer->lanes))
-        return;
-    Path *to = path_at(explorer, node);
-    const FpvLanes twice = lanes & to->lanes;
-    g_autoptr(FpvWorlds) test = fpv_worlds_new(explorer->worker);
-    g_autoptr(FpvWorlds) value = fpv_worlds_new(explorer->worker);
-    fpv_worlds_ask_truth(test, likely, twice);
-    for (unsigned place = 0; place < live_at(explorer, node)->len; place++) {
-        const FpvWeb *web = live_at(explorer, node)->pdata[place];
-        if (!(explorer->uses[web->number] & REGISTER_WRITTEN))
-            continue;
-        fpv_worlds_take(value, fpv_web_holder(warp, web), lanes);
-        merge_values(&to->registers[place], value, test, lanes, twice);
-        if (!web->is_shadowed)
-            explorer->lanes &= ~twice | fpv_worlds_decided(to->registers[place], twice);
-    }
-    for (unsigned spot = 0; spot < explorer->spot_count; spot++)
-        merge_spot(explorer, to, from, spot, test, lanes);
-    to->lanes |= lanes;
-    to->likely |= lanes & likely;
-}
+enum { MAX_STEPS = 1 << 14, MAX_FORKS = 128 };
 
 /* The lanes in which two spots are one. Those in which they only overlap are given up. */
-static FpvLanes coinciding(Explorer *explorer, const FpvSpot *a, const FpvSpot *b)
+static FpvLanes coinciding(FpvExplorer *explorer, const FpvSpot *a, const FpvSpot *b)
 {
     FpvLanes same = 0;
     FPV_EACH_LANE(lane, a->region == b->region ? a->lanes & b->lanes : 0) {
@@ -133,7 +21,7 @@ static FpvLanes coinciding(Explorer *explorer, const FpvSpot *a, const FpvSpot *
     return same;
 }
 
-static void load_element(Explorer *explorer, const Path *path, const FpvSpot *place, FpvWorlds *value)
+static void load_element(FpvExplorer *explorer, const FpvTrail *path, const FpvSpot *place, FpvWorlds *value)
 {
     FpvLanes held = 0;
     for (unsigned spot = 0; spot < explorer->spot_count; spot++) {
@@ -146,10 +34,10 @@ static void load_element(Explorer *explorer, const Path *path, const FpvSpot *pl
 }
 
 /* `guard` is NULL for a store that is sure to be made on this path. */
-static void store_in_spot(Explorer *explorer, Path *path, unsigned spot, const FpvWorlds *value,
+static void store_in_spot(FpvExplorer *explorer, FpvTrail *path, unsigned spot, const FpvWorlds *value,
                           const FpvWorlds *guard, FpvLanes lanes)
 {
-    FpvWorlds *content = content_of(explorer, path, spot, path->stored[spot] | (guard ? lanes : 0));
+    FpvWorlds *content = fpv_trail_content(explorer, path, spot, path->stored[spot] | (guard ? lanes : 0));
     if (guard)
         fpv_worlds_choose(content, guard, value, content, lanes);
     else
@@ -160,7 +48,7 @@ static void store_in_spot(Explorer *explorer, Path *path, unsigned spot, const F
     path->certain[spot] |= guard ? 0 : lanes;
 }
 
-static void store_element(Explorer *explorer, Path *path, FpvSpot place, const FpvWorlds *value,
+static void store_element(FpvExplorer *explorer, FpvTrail *path, FpvSpot place, const FpvWorlds *value,
                           const FpvWorlds *guard)
 {
     for (unsigned spot = 0; spot < explorer->spot_count; spot++) {
@@ -169,7 +57,7 @@ static void store_element(Explorer *explorer, Path *path, FpvSpot place, const F
             store_in_spot(explorer, path, spot, value, guard, same);
         place.lanes &= ~same;
     }
-    if (explorer->spot_count == MAX_SPOTS) {
+    if (explorer->spot_count == FPV_MAX_SPOTS) {
         explorer->lanes &= ~place.lanes;
     } else if (place.lanes) {
         explorer->spots[explorer->spot_count++] = place;
@@ -177,7 +65,7 @@ static void store_element(Explorer *explorer, Path *path, FpvSpot place, const F
     }
 }
 
-static void run_access(Explorer *explorer, Path *path, const FpvStep *step, const FpvWorlds *guard,
+static void run_access(FpvExplorer *explorer, FpvTrail *path, const FpvStep *step, const FpvWorlds *guard,
                        FpvLanes lanes)
 {
     if (!lanes)
@@ -220,18 +108,37 @@ static Passing passing(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     return (Passing){ lanes & holds & ~unsure, unsure, lanes & holds };
 }
 
-/* Returns the lanes that may go on to the next step. */
-static FpvLanes run_step(Explorer *explorer, Path *path, const FpvWarp *warp, const FpvStep *step,
-                         FpvLanes lanes)
+/* Sends off the lanes that may take a branch or an exit. The path goes on as that of those which do not. */
+static void fork_path(FpvExplorer *explorer, FpvTrail *path, const FpvWarp *warp, const FpvStep *step,
+                      Passing pass)
 {
     const FpvFlatCode *flat = explorer->analysis->flat;
+    const bool exits = step->instruction->opcode == FPV_OP_EXIT;
+    const FpvLanes listed =
+        pass.unsure ? fpv_listed(fpv_web_holder(warp, fpv_plan(step)->guard).shadow) & pass.unsure : 0;
+    g_autoptr(FpvWorlds) guard = listed ? fpv_guard_worlds(warp, step, listed) : NULL;
+    FpvAssumptions otherwise[FPV_WARP_SIZE];
+    FPV_EACH_LANE(lane, listed) {
+        otherwise[lane] = path->assumed[lane];
+        fpv_assume(&otherwise[lane], guard, false, lane);
+        fpv_assume(&path->assumed[lane], guard, true, lane);
+    }
+    explorer->forks += pass.unsure != 0;
+    fpv_trail_go(explorer, exits ? flat->end_node : flat->nodes[flat->targets[step->index]], warp, path,
+                 pass.sure | pass.unsure, path->likely & pass.by_bits);
+    path->likely &= ~pass.by_bits;
+    FPV_EACH_LANE(lane, listed)
+        path->assumed[lane] = otherwise[lane];
+}
+
+/* Returns the lanes that may go on to the next step. */
+static FpvLanes run_step(FpvExplorer *explorer, FpvTrail *path, const FpvWarp *warp, const FpvStep *step,
+                         FpvLanes lanes)
+{
     const FpvOpcode opcode = step->instruction->opcode;
     const Passing pass = passing(warp, step, lanes);
     if (opcode == FPV_OP_BRA || opcode == FPV_OP_EXIT) {
-        explorer->forks += pass.unsure != 0;
-        go_to(explorer, opcode == FPV_OP_BRA ? flat->nodes[flat->targets[step->index]] : flat->end_node, warp,
-              path, pass.sure | pass.unsure, path->likely & pass.by_bits);
-        path->likely &= ~pass.by_bits;
+        fork_path(explorer, path, warp, step, pass);
         return lanes & ~pass.sure;
     }
     if (fpv_op_has(opcode, FPV_PURE) && step->run) {
@@ -249,33 +156,34 @@ static FpvLanes run_step(Explorer *explorer, Path *path, const FpvWarp *warp, co
 }
 
 /* From a step to the end of its node. */
-static void run_from(Explorer *explorer, Path *path, const FpvWarp *warp, unsigned index, FpvLanes lanes)
+static void run_from(FpvExplorer *explorer, FpvTrail *path, const FpvWarp *warp, unsigned index,
+                     FpvLanes lanes)
 {
     const FpvFlatCode *flat = explorer->analysis->flat;
     const unsigned next = flat->nodes[index] + 1;
     for (; index < flat->starts[next] && (lanes &= explorer->lanes); index++, explorer->steps++)
         lanes = run_step(explorer, path, warp, &warp->block->code->steps[index], lanes);
-    go_to(explorer, next, warp, path, lanes, path->likely);
+    fpv_trail_go(explorer, next, warp, path, lanes, path->likely);
 }
 
-static Path *take_earliest(Explorer *explorer)
+static FpvTrail *take_earliest(FpvExplorer *explorer)
 {
-    Path *earliest = NULL;
-    FPV_EACH(Path, path, explorer->paths)
+    FpvTrail *earliest = NULL;
+    FPV_EACH(FpvTrail, path, explorer->paths)
         if (path->node != explorer->join && (!earliest || path->node < earliest->node))
             earliest = path;
     g_ptr_array_remove_fast(explorer->paths, earliest);
     return earliest;
 }
 
-static void run_paths(Explorer *explorer)
+static void run_paths(FpvExplorer *explorer)
 {
-    for (Path *path; (path = take_earliest(explorer)); free_path(explorer, path)) {
+    for (FpvTrail *path; (path = take_earliest(explorer)); fpv_trail_free(explorer, path)) {
         if (explorer->steps > MAX_STEPS || explorer->forks > MAX_FORKS ||
             path->node == explorer->analysis->flat->end_node)
             explorer->lanes &= ~path->lanes;
         const FpvLanes lanes = path->lanes & explorer->lanes;
-        const GPtrArray *live = live_at(explorer, path->node);
+        const GPtrArray *live = fpv_live_at(explorer, path->node);
         for (unsigned place = 0; lanes && place < live->len; place++) {
             if (path->registers[place])
                 fpv_worlds_put(path->registers[place], fpv_web_holder(explorer->warp, live->pdata[place]),
@@ -286,7 +194,7 @@ static void run_paths(Explorer *explorer)
     }
 }
 
-static void note_uses(uint8_t *uses, FpvWeb *const *webs, unsigned count, RegisterUse use)
+static void note_uses(uint8_t *uses, FpvWeb *const *webs, unsigned count, FpvRegisterUse use)
 {
     for (unsigned index = 0; index < count; index++) {
         if (webs[index])
@@ -295,24 +203,24 @@ static void note_uses(uint8_t *uses, FpvWeb *const *webs, unsigned count, Regist
 }
 
 /* Gives the stand-in the registers that the choice's code only reads. Paths carry the others. */
-static void prepare_stand_in(Explorer *explorer, const FpvWarp *warp, const FpvPlan *branch)
+static void prepare_stand_in(FpvExplorer *explorer, const FpvWarp *warp, const FpvPlan *branch)
 {
     const FpvFlatCode *flat = explorer->analysis->flat;
     for (unsigned node = 0; node < flat->end_node; node++) {
         for (unsigned index = flat->starts[node];
              branch->choice->controls[node] && index < flat->starts[node + 1]; index++) {
             const FpvPlan *plan = &explorer->analysis->plans[index];
-            note_uses(explorer->uses, plan->sources, plan->instruction->source_count, REGISTER_READ);
-            note_uses(explorer->uses, &plan->guard, 1, REGISTER_READ);
+            note_uses(explorer->uses, plan->sources, plan->instruction->source_count, FPV_REGISTER_READ);
+            note_uses(explorer->uses, &plan->guard, 1, FPV_REGISTER_READ);
             note_uses(explorer->uses, plan->destinations, plan->instruction->destination_count,
-                      REGISTER_WRITTEN);
+                      FPV_REGISTER_WRITTEN);
         }
     }
     memcpy(explorer->warp->registers, warp->registers, warp->block->code->register_bytes);
     g_autoptr(FpvWorlds) value = fpv_worlds_new(explorer->worker);
     FPV_EACH_NEIGHBOUR(next, flat->graph, branch->node, FPV_FORWARD) {
-        FPV_EACH(const FpvWeb, web, live_at(explorer, *next)) {
-            if (!web->is_shadowed || explorer->uses[web->number] != REGISTER_READ)
+        FPV_EACH(const FpvWeb, web, fpv_live_at(explorer, *next)) {
+            if (!web->is_shadowed || explorer->uses[web->number] != FPV_REGISTER_READ)
                 continue;
             fpv_worlds_take(value, fpv_web_holder(warp, web), explorer->lanes);
             fpv_worlds_put(value, fpv_web_holder(explorer->warp, web), explorer->lanes);
@@ -320,10 +228,10 @@ static void prepare_stand_in(Explorer *explorer, const FpvWarp *warp, const FpvP
     }
 }
 
-static void hand_over_registers(FpvPreview *preview, const Explorer *explorer, Path *path)
+static void hand_over_registers(FpvPreview *preview, const FpvExplorer *explorer, FpvTrail *path)
 {
-    for (unsigned place = 0; place < live_at(explorer, path->node)->len; place++) {
-        FpvWeb *web = live_at(explorer, path->node)->pdata[place];
+    for (unsigned place = 0; place < fpv_live_at(explorer, path->node)->len; place++) {
+        FpvWeb *web = fpv_live_at(explorer, path->node)->pdata[place];
         if (!path->registers[place] || !web->is_shadowed)
             continue;
         g_ptr_array_add(preview->webs, web);
@@ -331,7 +239,7 @@ static void hand_over_registers(FpvPreview *preview, const Explorer *explorer, P
     }
 }
 
-static void hand_over_stores(FpvPreview *preview, const Explorer *explorer, Path *path)
+static void hand_over_stores(FpvPreview *preview, const FpvExplorer *explorer, FpvTrail *path)
 {
     for (unsigned spot = 0; spot < explorer->spot_count; spot++) {
         FpvPossibleStore store = { explorer->spots[spot], .certain = path->certain[spot] };
@@ -348,8 +256,8 @@ static void hand_over_stores(FpvPreview *preview, const Explorer *explorer, Path
 /* A guarded store is a choice over itself alone. */
 static FpvLanes explore_store(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
 {
-    Explorer explorer = { warp, fpv_worker(warp), .lanes = lanes };
-    Path path = { 0 };
+    FpvExplorer explorer = { warp, fpv_worker(warp), .lanes = lanes };
+    FpvTrail path = { 0 };
     g_autoptr(FpvWorlds) guard = fpv_guard_worlds(warp, step, lanes);
     run_access(&explorer, &path, step, guard, lanes);
     if (explorer.lanes)
@@ -367,18 +275,18 @@ static FpvLanes explore_branch(FpvWarp *warp, const FpvStep *step, FpvLanes lane
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_autofree uint8_t *uses = g_new0(uint8_t, fpv_worker(warp)->register_count);
     const unsigned join = plan->choice->join ? plan->choice->join->node : analysis->flat->end_node;
-    Explorer explorer = { &stand_in->warp, fpv_worker(warp), analysis, join, uses, paths, .lanes = lanes };
+    FpvExplorer explorer = { &stand_in->warp, fpv_worker(warp), analysis, join, uses, paths, .lanes = lanes };
     prepare_stand_in(&explorer, warp, plan);
-    run_from(&explorer, &(Path){ .likely = lanes }, warp, step->index, lanes);
+    run_from(&explorer, &(FpvTrail){ .likely = lanes }, warp, step->index, lanes);
     run_paths(&explorer);
-    Path *joined = path_at(&explorer, join);
+    FpvTrail *joined = fpv_trail_at(&explorer, join);
     explorer.lanes &= joined->lanes;
     if (explorer.lanes) {
         FpvPreview *preview = fpv_preview_new(warp, explorer.lanes);
         hand_over_registers(preview, &explorer, joined);
         hand_over_stores(preview, &explorer, joined);
     }
-    free_path(&explorer, joined);
+    fpv_trail_free(&explorer, joined);
     return explorer.lanes;
 }
 

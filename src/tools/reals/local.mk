@@ -1,5 +1,6 @@
 core_sources += \
 	src/tools/reals/arithmetic.c \
+	src/tools/reals/assumptions.c \
 	src/tools/reals/atomic.c \
 	src/tools/reals/bind.c \
 	src/tools/reals/bind_sums.c \
@@ -13,6 +14,7 @@ core_sources += \
 	src/tools/reals/each_world.c \
 	src/tools/reals/escalation.c \
 	src/tools/reals/explore.c \
+	src/tools/reals/harmonic.c \
 	src/tools/reals/identity.c \
 	src/tools/reals/integer.c \
 	src/tools/reals/marking.c \
@@ -28,6 +30,7 @@ core_sources += \
 	src/tools/reals/rounding.c \
 	src/tools/reals/selection.c \
 	src/tools/reals/shadow.c \
+	src/tools/reals/trails.c \
 	src/tools/reals/undecided.c \
 	src/tools/reals/value_numbers.c \
 	src/tools/reals/worker.c \

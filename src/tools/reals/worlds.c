@@ -125,22 +125,13 @@ FpvLanes fpv_world_truth(const FpvWorld *one, FpvLanes lanes)
     return holds & lanes;
 }
 
-/* Its place among the questions, or their count. */
-static unsigned place_of(const FpvQuestions *questions, uint64_t name)
-{
-    unsigned place = 0;
-    while (place < questions->count && questions->names[place] != name)
-        place++;
-    return place;
-}
-
 void fpv_worlds_add_questions(FpvWorlds *to, const FpvWorlds *from, FpvLanes lanes)
 {
     FPV_EACH_LANE(lane, lanes) {
         FpvQuestions *all = &to->questions[lane];
         const FpvQuestions *some = &from->questions[lane];
         for (unsigned place = 0; place < some->count && all->count < FPV_MAX_QUESTIONS; place++) {
-            if (place_of(all, some->names[place]) == all->count)
+            if (fpv_question_place(all, some->names[place]) == all->count)
                 all->names[all->count++] = some->names[place];
         }
     }
@@ -154,7 +145,7 @@ void fpv_worlds_pick(FpvWorld *to, const FpvWorlds *from, const FpvWorlds *frame
         const FpvQuestions *all = &frame->questions[lane], *own = &from->questions[lane];
         unsigned answers = 0;
         for (unsigned question = 0; question < own->count; question++) {
-            const unsigned place = place_of(all, own->names[question]);
+            const unsigned place = fpv_question_place(all, own->names[question]);
             lacking |= (FpvLanes)(place == all->count) << lane;
             answers |= (index >> place & 1) << question;
         }
@@ -246,8 +237,8 @@ void fpv_worlds_simplify(FpvWorlds *worlds, FpvType type, FpvLanes lanes)
     }
 }
 
-void fpv_worlds_choose(FpvWorlds *out, const FpvWorlds *test, const FpvWorlds *yes, const FpvWorlds *no,
-                       FpvLanes lanes)
+void fpv_worlds_pair(FpvWorlds *out, const FpvWorlds *test, const FpvWorlds *yes, const FpvWorlds *no,
+                     FpvLanes lanes)
 {
     g_autoptr(FpvWorlds) chosen = fpv_worlds_new(out->worker);
     fpv_worlds_add_questions(chosen, test, lanes);
@@ -260,6 +251,12 @@ void fpv_worlds_choose(FpvWorlds *out, const FpvWorlds *test, const FpvWorlds *y
         fpv_worlds_pick(&chosen->at[index], yes, chosen, index, holds & truth.known);
         fpv_worlds_pick(&chosen->at[index], no, chosen, index, having & ~holds & truth.known);
     }
-    fpv_worlds_simplify(chosen, FPV_TYPE_COUNT, lanes);
     fpv_worlds_copy(out, chosen, lanes);
+}
+
+void fpv_worlds_choose(FpvWorlds *out, const FpvWorlds *test, const FpvWorlds *yes, const FpvWorlds *no,
+                       FpvLanes lanes)
+{
+    fpv_worlds_pair(out, test, yes, no, lanes);
+    fpv_worlds_simplify(out, FPV_TYPE_COUNT, lanes);
 }

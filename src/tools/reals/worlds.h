@@ -29,6 +29,15 @@ typedef struct {
     FpvRow *row;
 } FpvWorld;
 
+/* A question's place among some, or else their count. */
+static inline unsigned fpv_question_place(const FpvQuestions *questions, uint64_t name)
+{
+    unsigned place = 0;
+    while (place < questions->count && questions->names[place] != name)
+        place++;
+    return place;
+}
+
 /* In each lane, bit i of a world's index answers question i. An ordinary value has no question. */
 struct FpvWorlds {
     FpvWorker *worker;
@@ -36,11 +45,19 @@ struct FpvWorlds {
     FpvWorld at[FPV_MAX_WORLDS];
 };
 
+/* The lanes in which a product of no known sign is taken as likely to be positive: see harmonic.c. */
+typedef struct {
+    uint64_t first_name;
+    FpvLanes asked, positive;
+    FpvLanes sure; /* a test has shown that it is */
+} FpvLeaning;
+
 /* What a worker keeps for all this. */
 struct FpvWorldRoom {
     GPtrArray *spare_worlds, *spare_stand_ins;
-    const FpvTier *stand_in_tier; /* that the spare stand-ins' rows suit */
-    uint64_t blind_stores;        /* how many have gone to addresses that are not known */
+    const FpvTier *stand_in_tier;     /* that the spare stand-ins' rows suit */
+    FpvLeaning leanings[FPV_RECORDS]; /* as the records of products lie */
+    uint64_t blind_stores;            /* how many have gone to addresses that are not known */
 };
 
 FpvWorldRoom *fpv_world_room_new(void);
@@ -90,7 +107,10 @@ void fpv_worlds_pick(FpvWorld *to, const FpvWorlds *from, const FpvWorlds *frame
                      FpvLanes lanes);
 /* Drops the questions whose answers meet. Plain bits are compared as floats of `type`, if it is one. */
 void fpv_worlds_simplify(FpvWorlds *worlds, FpvType type, FpvLanes lanes);
-/* test ? yes : no, simplified. `out` may be an operand. */
+/* test ? yes : no. `out` may be an operand. */
+void fpv_worlds_pair(FpvWorlds *out, const FpvWorlds *test, const FpvWorlds *yes, const FpvWorlds *no,
+                     FpvLanes lanes);
+/* The same, simplified. */
 void fpv_worlds_choose(FpvWorlds *out, const FpvWorlds *test, const FpvWorlds *yes, const FpvWorlds *no,
                        FpvLanes lanes);
 
@@ -222,6 +242,25 @@ void fpv_previews_note_store(const FpvWarp *warp, const FpvAccess *access, unsig
 /* Gives lanes that have reached the join, or their end, what was found for them. */
 void fpv_previews_conclude(FpvWarp *warp, FpvLanes lanes);
 void fpv_previews_drop(FpvWarpShadow *shadow);
+
+/* harmonic.c */
+
+/* The handler of a step that may be part of a guarded harmonic mean, or else NULL. */
+FpvHandler fpv_harmonic_handler(const FpvStep *step);
+
+/* assumptions.c */
+
+/* Answers that a lane is known to have where it takes a path. */
+typedef struct {
+    FpvQuestions questions;
+    unsigned answers; /* a bit for each */
+} FpvAssumptions;
+
+/* Adds what follows from a truth value's being `holds`. */
+void fpv_assume(FpvAssumptions *assumed, const FpvWorlds *truth, bool holds, unsigned lane);
+/* Of two paths, at most one of which is taken. If they answer a question differently, puts that in `test`,
+ * which comes from fpv_worlds_ask_truth and is true for `from`. Leaves in `to` what both assume. */
+void fpv_assumptions_merge(FpvAssumptions *to, const FpvAssumptions *from, FpvWorlds *test, unsigned lane);
 
 /* explore.c */
 
