@@ -1,5 +1,7 @@
 #include "truth/growth.h"
 
+#include <float.h>
+
 /* No stable scheme widens its errors by this many bits in any run that could be waited for. */
 enum { RUNAWAY_BITS = 32 };
 /* Probes are a share of the steps so far apart, so their number grows with the logarithm of the steps. A
@@ -17,10 +19,11 @@ bool fpv_growth_follow(FpvGrowth *growth, const FpvReals *reals, const FpvDevice
             fpv_reals_probe(&hardness, reals, allocation);
 
     growth->hard_from = !hardness.count ? 0 : growth->hard_from ? growth->hard_from : step;
-    growth->first_radius = growth->first_radius != 0 ? growth->first_radius : hardness.widest;
-    growth->widest_radius = MAX(growth->widest_radius, hardness.widest);
-    const double bits =
-        growth->first_radius != 0 ? log2(growth->widest_radius) - log2(growth->first_radius) : 0;
+    /* An unstable scheme's errors may only keep pace with its values, and then no bits are lost. */
+    const double share = hardness.largest != 0 ? MIN(hardness.widest / hardness.largest, DBL_MAX) : 0;
+    growth->first_share = growth->first_share != 0 ? growth->first_share : share;
+    growth->widest_share = MAX(growth->widest_share, share);
+    const double bits = growth->first_share != 0 ? log2(growth->widest_share) - log2(growth->first_share) : 0;
     if (!growth->runaway_step && hardness.count && bits > RUNAWAY_BITS) {
         growth->runaway_step = step;
         growth->runaway_bits = bits;

@@ -6,7 +6,7 @@
 typedef struct {
     bool stops; /* the replay, once its errors have run away */
     uint64_t next_probe;
-    double first_radius, widest_radius;
+    double first_share, widest_share; /* of the largest value, that the widest radius is */
     uint64_t hard_from;    /* the step, counted from 1, since which there have been hard elements; or 0 */
     uint64_t runaway_step; /* by which radii had grown exponentially and made some hard; or 0 */
     double runaway_bits;   /* how far */

@@ -101,7 +101,7 @@ static FpvMark mark_of_bits(const ValueReader *reader, const FpvBytes *bytes)
 static void add_hardness(FpvHardness *total, FpvHardness more)
 {
     *total = (FpvHardness){ total->count + more.count, MAX(total->widest, more.widest),
-                            MAX(total->widest_hard, more.widest_hard) };
+                            MAX(total->widest_hard, more.widest_hard), MAX(total->largest, more.largest) };
 }
 
 /* Puts element `index` in `slot`. */
@@ -117,7 +117,8 @@ static void collect_element(ValueReader *reader, FpvExact *exact, size_t slot, s
     if (value) {
         const bool is_hard = !set_real(reader, exact, slot, value);
         const double radius = fpv_ball_is_known(value->ball) ? value->ball.radius : 0;
-        add_hardness(&reader->hardness, (FpvHardness){ is_hard, radius, is_hard ? radius : 0 });
+        add_hardness(&reader->hardness, (FpvHardness){ is_hard, radius, is_hard ? radius : 0,
+                                                       radius != 0 ? fabs(value->ball.hi) : 0 });
         if (is_hard)
             blame(reader, value);
     } else if (mark) {

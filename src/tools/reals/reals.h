@@ -47,6 +47,7 @@ const FpvTool *fpv_reals_tool(const FpvReals *reals);
 typedef struct {
     uint64_t count;             /* of the hard ones, which more precision might decide */
     double widest, widest_hard; /* among finite radii */
+    double largest;             /* magnitude of a value that has one */
 } FpvHardness;
 
 /* The values that an allocation holds now. *exact is NULL if no launch or copy did or might have written to
