@@ -335,7 +335,7 @@ const FpvOption fpv_options[] = {
       FIELD(CHOICE, verify.truth.method), .heading = "The exact result" },
     { "rounds", "FILE:LINE", RUN | SWEEP, "This line is meant to round, so keep its rounding.",
       READ(verify.truth.rounds, read_rounds) },
-    { "max-precision", "BITS", BUILT, "Leave undecided what needs more. Default: 4096.",
+    { "max-precision", "BITS", BUILT, "Use up to this many, whatever it costs. Default: 4096, where it is cheap.",
       FIELD(WHOLE, verify.truth.max_precision), .least = 64, .most = 1 << 20 },
     { "max-instructions", "N", BUILT, "Stop a kernel that has not ended by then.",
       FIELD(WHOLE, verify.max_instructions), .least = 1, .most = INT64_MAX },

@@ -136,12 +136,13 @@ static void add_finding(const DriftTrial *trial, const FpvUpdate *update, const 
     if (!finding)
         return;
     const FpvEffect effect = scaled_effect(&inquiry->criterion, made, trial->subject->outcome, after);
-    finding->message =
-        g_strdup_printf("The state is rounded to %s at every step, and %s", fpv_types[update->type].name,
-                        effect.max_ulps[0] <= exp2(sound_step_bits) * effect.max_ulps[1]
-                            ? "those roundings add up. They alone make an error of this order, so another "
-                              "formula would gain little."
-                            : "those roundings add up, along with the others that the step makes.");
+    finding->message = g_strdup_printf(
+        "The state is rounded to %s at every step, and %s", fpv_types[update->type].name,
+        effect.max_ulps[0] <= 2 * effect.max_ulps[1]
+            ? "those roundings add up. They alone make half of this error or more, so another "
+              "formula would gain little."
+            : "those roundings add up, along with the others that the step makes. A formula that rounds "
+              "less, as adding small differences to the state does, could remove those.");
     finding->remedy = g_strdup_printf("Compute and store the state %sas an offset from a constant, or with a "
                                       "second array for what each step rounds off. If "
                                       "an error of this size will do, say so with --max-ulp.",

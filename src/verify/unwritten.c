@@ -60,9 +60,22 @@ static void report_allocation(FpvVerification *verification, unsigned allocation
               "meant to stay as it was.");
 }
 
+/* A work array need not be written all over. To read what is not is a fault of its own. */
+static bool holds_wanted_output(const FpvVerification *verification, unsigned allocation)
+{
+    const FpvBuildRun *run = verification->runs->pdata[0];
+    const FpvCall *last = fpv_recording_last_mark(run->recording);
+    for (unsigned buffer = 0; buffer < verification->job->buffers->len; buffer++)
+        if (fpv_buffer_is_wanted(verification, buffer) &&
+            (buffer == allocation || fpv_mark_shows(last, buffer) == allocation))
+            return true;
+    return false;
+}
+
 void fpv_report_unwritten(FpvVerification *verification)
 {
     for (unsigned allocation = 0; !verification->blocks && allocation < verification->job->buffers->len;
          allocation++)
-        report_allocation(verification, allocation);
+        if (holds_wanted_output(verification, allocation))
+            report_allocation(verification, allocation);
 }

@@ -50,6 +50,11 @@ class Only(helper.TestCase):
                 result = self.result(command, *self.launch(spread), "--only=answer", status=1)
                 self.assertEqual(result["findings"][0]["cause"], cause)
 
+    def test_a_work_array_may_be_partly_unwritten(self):
+        launch = [word.replace("residual=out:f32:32", "residual=out:f32:64") for word in self.launch(2)]
+        self.assertEqual(self.result("run", *launch, "--only=answer")["findings"], [])
+        self.assertEqual(self.result("run", *launch, "--only=residual", status=1)["findings"][0]["cause"], "unwritten")
+
     def test_a_name_that_is_no_output_is_refused(self):
         for name in ("anser", "b"):
             self.refused("run", *self.launch(), "--only", name,
