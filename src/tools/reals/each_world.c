@@ -123,7 +123,8 @@ static FpvWorlds *source_worlds(const FpvWarp *warp, const FpvStep *step, unsign
 static FpvType result_type(const FpvStep *step, unsigned destination)
 {
     const FpvPlan *plan = fpv_plan(step);
-    const FpvType type = plan->part_count == 1 ? plan->parts->out.type : FPV_TYPE_COUNT;
+    const FpvType type =
+        plan->part_count == 1 ? plan->parts->out.type : fpv_float_type(plan->destinations[destination]);
     return type != FPV_TYPE_COUNT && fpv_type_bits(type) == step->instruction->destinations[destination].bits
                ? type
                : FPV_TYPE_COUNT;
@@ -172,7 +173,8 @@ void fpv_yield_guard(FpvYield *results, const FpvWarp *warp, const FpvStep *step
         if (!fpv_plan(step)->destinations[result])
             continue;
         fpv_worlds_take(old, fpv_destination_holder(warp, step, result), lanes);
-        fpv_worlds_choose(results->of[result], guard, results->of[result], old, lanes);
+        fpv_worlds_pair(results->of[result], guard, results->of[result], old, lanes);
+        fpv_worlds_simplify(results->of[result], result_type(step, result), lanes);
     }
 }
 

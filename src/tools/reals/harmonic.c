@@ -87,10 +87,29 @@ static void ask_sign(FpvWorlds *truth, uint64_t product, bool seems_positive, bo
     }
 }
 
+/* The name of a product of the terms, or 0. Of several, one whose sign has been tested, or else the latest.
+ */
+static uint64_t tested_product(const FpvWorker *worker, const uint64_t terms[2], unsigned lane)
+{
+    uint64_t latest = 0;
+    for (unsigned slot = 0; slot < FPV_RECORDS; slot++) {
+        const FpvRecord *record = &worker->history.records[slot];
+        const FpvLeaning *leaning = &worker->room->leanings[slot];
+        if (!record->first_name || record->op != FPV_REAL_MUL ||
+            !are_terms(record->operands[0][lane], record->operands[1][lane], terms))
+            continue;
+        if (leaning->first_name == record->first_name && (leaning->asked | leaning->sure) >> lane & 1)
+            return record->first_name + lane;
+        latest = MAX(latest, record->first_name + lane);
+    }
+    return latest;
+}
+
 /* The name of x y, if that was computed and the quotient is constant x y / (x + y); or else 0. */
-static uint64_t find_product(double *constant, const FpvHistory *history, uint64_t numerator,
+static uint64_t find_product(double *constant, const FpvWorker *worker, uint64_t numerator,
                              uint64_t denominator, unsigned lane)
 {
+    const FpvHistory *history = &worker->history;
     const FpvRecord *sum = maker_of(history, denominator, lane);
     if (!sum || sum->op != FPV_REAL_ADD)
         return 0;
@@ -98,13 +117,7 @@ static uint64_t find_product(double *constant, const FpvHistory *history, uint64
     if (!take_factor(&product, numerator, 0) || !product.has_term[0] || !product.has_term[1])
         return 0;
     *constant = product.constant;
-    for (unsigned age = 1; age <= FPV_RECORDS; age++) {
-        const FpvRecord *record = &history->records[(history->serial - age) % FPV_RECORDS];
-        if (record->first_name && record->op == FPV_REAL_MUL &&
-            are_terms(record->operands[0][lane], record->operands[1][lane], product.terms))
-            return record->first_name + lane;
-    }
-    return 0;
+    return tested_product(worker, product.terms, lane);
 }
 
 /* The lanes in which a source is a finite value whose sign is not known. */
@@ -159,7 +172,7 @@ static void divide_around_zero(FpvWarp *warp, const FpvStep *step, FpvLanes acti
     FPV_EACH_LANE(lane, lanes) {
         double constant = 0;
         const uint64_t product =
-            find_product(&constant, &worker->history, numerator->row->name[lane], sum->row->name[lane], lane);
+            find_product(&constant, worker, numerator->row->name[lane], sum->row->name[lane], lane);
         quarters->hi[lane] = constant / 4;
         if (product)
             ask_sign(is_positive, product, numerator->row->hi[lane] * constant > 0, true, lane);

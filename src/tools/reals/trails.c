@@ -77,6 +77,8 @@ void fpv_trail_go(FpvExplorer *explorer, unsigned node, const FpvWarp *warp, con
             continue;
         fpv_worlds_take(value, fpv_web_holder(warp, web), lanes);
         merge_values(&to->registers[place], value, test, lanes, twice);
+        if (web->is_shadowed && fpv_is_wide_float(web->float_type))
+            fpv_worlds_simplify(to->registers[place], web->float_type, twice);
         if (!web->is_shadowed)
             explorer->lanes &= ~twice | fpv_worlds_decided(to->registers[place], twice);
     }
