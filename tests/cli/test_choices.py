@@ -30,8 +30,10 @@ class Agreement(ExactCase):
                 self.assertEqual(self.undecided(), {"1": 32})
 
     def test_a_store_that_may_be_made_affects_its_own_element(self):
-        self.launch("one_maybe", np.full(32, 1.25, np.float32), "out:f32:32", source=SOURCE)
-        self.assertEqual(self.undecided(), {"1": 1})
+        for kernel, undecided in (("one_maybe", 1), ("one_of_two", 2)):
+            with self.subTest(kernel=kernel):
+                self.launch(kernel, np.full(32, 1.25, np.float32), "out:f32:32", source=SOURCE)
+                self.assertEqual(self.undecided(), {"1": undecided})
 
     def test_a_thread_that_would_change_nothing_does_not_hide_one_that_would(self):
         for first in (1.25, 1.75):
@@ -87,7 +89,7 @@ class Ties(ExactCase):
     def test_either_neighbour_is_right(self):
         x = np.arange(128, dtype=np.float32) * 3 - 60.5
         for kernel, out in (("to_nearest", "i32"), ("by_cast", "i32"), ("clamped", "i8"), ("packed", "u32"),
-                            ("clamped_by_branches", "i32"), ("scaled_back", "f32"), ("staged", "f32")):
+                            ("clamped_by_branches", "i32"), ("scaled_back", "f32"), ("staged", "f32"), ("summed", "f32")):
             with self.subTest(kernel=kernel):
                 self.assertEqual(self.measured(kernel, x, f"out:{out}:32"), (True, 0))
 

@@ -64,6 +64,8 @@ DIFFERS(misguarded_mean) { const float a = t - x, b = twin(t) - t; *out = x + (a
 
 KERNEL(one_maybe) { if (threadIdx.x == 3 ? twin(in[3]) > in[3] : in[threadIdx.x] > 0) out[threadIdx.x] = in[0]; }
 
+KERNEL(one_of_two) { out[threadIdx.x] = 1; __syncthreads(); if (!threadIdx.x) out[twin(in[0]) > in[0] ? 5 : 9] = 2; }
+
 // Thread 0 would leave the zero that is there, and thread 1 would not.
 __global__ void index_of_a_tie(const float *in, int *out)
 {
@@ -97,6 +99,12 @@ __global__ void clamped_by_branches(const float *in, int *out)
 {
     const int whole = __float2int_rn(level(in, threadIdx.x));
     out[threadIdx.x] = whole > 11 ? 11 + whole / (int)in[0] % (int)in[2] : whole;
+}
+KERNEL(summed)
+{
+    float total = rintf(threadIdx.x % 16 ? in[threadIdx.x] : level(in, threadIdx.x));
+    for (int distance = 16; distance; distance /= 2) total += __shfl_xor_sync(~0u, total, distance);
+    out[threadIdx.x] = total;
 }
 // Floats lose the small term, so the result is neither neighbour.
 KERNEL(absorbed) { out[threadIdx.x] = rintf((level(in, threadIdx.x) + 0x1p30f) - 0x1p30f); }

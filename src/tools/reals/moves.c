@@ -1,5 +1,6 @@
 /* Moves of whole registers, within a lane and across the warp. */
 #include "tools/reals/handlers.h"
+#include "tools/reals/worlds.h"
 
 void fpv_exact_move(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
@@ -42,6 +43,7 @@ static void shuffle_shadows(const FpvWarp *warp, const FpvStep *step, const unsi
     FpvLanes whole = 0, mixed = 0;
     FpvTaint taint = { 0 };
     FpvReal *value = fpv_pool_take(&worker->pool);
+    g_autoptr(FpvWorlds) worlds = fpv_listed(&source) ? fpv_worlds_new(worker) : NULL;
     FPV_EACH_LANE(lane, fpv_not_plain(&source) ? lanes : 0) {
         const FpvLanes giver = fpv_lane_bit(from[lane]), taker = fpv_lane_bit(lane);
         if (source.whole & giver) {
@@ -52,6 +54,8 @@ static void shuffle_shadows(const FpvWarp *warp, const FpvStep *step, const unsi
             mixed_bytes[lane] = fpv_source_bytes(warp, step, 0, from[lane]);
             mixed |= taker;
         } else {
+            if (fpv_listed(&source) & giver)
+                fpv_worlds_copy_lane(worlds, lane, source.worlds, from[lane]);
             taint = fpv_taint_union(taint, fpv_taint_of(fpv_taint_mark(source.taint, giver), taker));
         }
     }
@@ -59,6 +63,8 @@ static void shuffle_shadows(const FpvWarp *warp, const FpvStep *step, const unsi
     fpv_copy_whole(worker, result, source.type, lanes, worker->scratch[0], whole);
     FPV_EACH_LANE(lane, mixed)
         fpv_set_destination_bytes(warp, step, 0, lane, &mixed_bytes[lane]);
+    if (worlds && fpv_exact_step(step)->destinations[0] != FPV_SINK_REGISTER)
+        fpv_worlds_improve(worlds, fpv_destination_holder(warp, step, 0), taint.undecided);
 }
 
 static FpvTaint stray_taint(const FpvWarp *warp, const FpvStep *step, FpvLanes strays)

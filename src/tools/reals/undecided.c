@@ -81,26 +81,6 @@ static uint64_t target_region(const FpvMachine *machine, const FpvStep *step)
     return base == FPV_ANY_BASE ? 0 : base >> FPV_REGION_SHIFT;
 }
 
-void fpv_taint_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
-{
-    if (!choice)
-        taint = fpv_taint_within(taint, ~fpv_previews_lanes(warp));
-    if (!taint.undecided)
-        return;
-    fpv_worker(warp)->room->blind_stores++;
-    const Damage damage = damage_of(step, choice, fpv_taint_mark(taint, FPV_EVERY_LANE));
-    const uint64_t region = target_region(warp->block->machine, step);
-    const bool is_anywhere = region == 0 && step->instruction->space == FPV_SPACE_GENERIC;
-    const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
-    const FpvRegion *shared = warp->block->shared;
-    const bool reaches_shared = is_anywhere || region == FPV_REGION_SHARED_WINDOW;
-    for (unsigned slot = 0; reaches_shared && slot < warp->block->shared_count; slot++)
-        taint_bytes(fpv_worker(warp), &shared[slot], 0, shared[slot].size_bytes, damage);
-    FPV_EACH_LANE(lane, is_anywhere || region == FPV_REGION_LOCAL_WINDOW ? taint.undecided : 0)
-        taint_bytes(fpv_worker(warp), &warp->local, lane * lane_bytes, lane_bytes, damage);
-    taint_global(warp, region, damage.mark);
-}
-
 typedef struct {
     const FpvRegion *region;
     size_t offset;
@@ -217,6 +197,46 @@ static void taint_address(FpvWarp *warp, const FpvStep *step, unsigned lane, uin
     taint_bytes(fpv_worker(warp), region, offset, step->access_bytes, damage);
     if (step->instruction->opcode == FPV_OP_ST)
         note_possible_store(warp, lane, region, offset, step->access_bytes, damage.mark);
+}
+
+/* For the lanes, which it returns, whose address is known in every world. */
+static FpvLanes taint_each_address(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
+{
+    const FpvShadowRegister *address = fpv_source_shadow(warp, step, 0);
+    lanes &= fpv_listed(address) & ~fpv_warp_shadow(warp)->lost.undecided;
+    if (!lanes)
+        return 0;
+    FPV_EACH_WORLD(index, having, address->worlds, lanes)
+        lanes &= ~having | (address->worlds->at[index].known & ~address->worlds->at[index].whole);
+    FPV_EACH_WORLD(index, having, address->worlds, lanes) {
+        FPV_EACH_LANE(lane, having)
+            taint_address(warp, step, lane,
+                          address->worlds->at[index].bits[lane] + (uint64_t)step->instruction->offset,
+                          damage_of(step, NULL, FPV_MARK_OPEN));
+    }
+    return lanes;
+}
+
+void fpv_taint_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *choice, FpvTaint taint)
+{
+    if (!choice) {
+        taint = fpv_taint_within(taint, ~fpv_previews_lanes(warp));
+        taint = fpv_taint_within(taint, ~taint_each_address(warp, step, taint.undecided & ~taint.hopeless));
+    }
+    if (!taint.undecided)
+        return;
+    fpv_worker(warp)->room->blind_stores++;
+    const Damage damage = damage_of(step, choice, fpv_taint_mark(taint, FPV_EVERY_LANE));
+    const uint64_t region = target_region(warp->block->machine, step);
+    const bool is_anywhere = region == 0 && step->instruction->space == FPV_SPACE_GENERIC;
+    const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
+    const FpvRegion *shared = warp->block->shared;
+    const bool reaches_shared = is_anywhere || region == FPV_REGION_SHARED_WINDOW;
+    for (unsigned slot = 0; reaches_shared && slot < warp->block->shared_count; slot++)
+        taint_bytes(fpv_worker(warp), &shared[slot], 0, shared[slot].size_bytes, damage);
+    FPV_EACH_LANE(lane, is_anywhere || region == FPV_REGION_LOCAL_WINDOW ? taint.undecided : 0)
+        taint_bytes(fpv_worker(warp), &warp->local, lane * lane_bytes, lane_bytes, damage);
+    taint_global(warp, region, damage.mark);
 }
 
 /* Runs address arithmetic ahead of time, on a copy of the warp. */

@@ -60,6 +60,23 @@ void fpv_worlds_copy(FpvWorlds *to, const FpvWorlds *from, FpvLanes lanes)
         copy_world(to->worker, &to->at[index], &from->at[index], having);
 }
 
+void fpv_worlds_copy_lane(FpvWorlds *to, unsigned lane, const FpvWorlds *from, unsigned from_lane)
+{
+    to->questions[lane] = from->questions[from_lane];
+    for (unsigned index = 0; index < 1U << to->questions[lane].count; index++) {
+        const FpvWorld *giver = &from->at[index];
+        FpvWorld *taker = &to->at[index];
+        taker->bits[lane] = giver->bits[from_lane];
+        taker->known |= (giver->known >> from_lane & 1) << lane;
+        if (!(giver->whole >> from_lane & 1))
+            continue;
+        fpv_row_put(to->worker->tier, fpv_world_row(to->worker, taker), lane,
+                    fpv_lane_value(to->worker, giver->row, from_lane));
+        taker->type = giver->type;
+        taker->whole |= fpv_lane_bit(lane);
+    }
+}
+
 void fpv_worlds_forget(FpvWorlds *worlds, FpvLanes lanes)
 {
     for (FpvWorld *one = worlds->at; one < worlds->at + FPV_MAX_WORLDS; one++) {

@@ -72,6 +72,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvWorlds, fpv_worlds_free)
 
 FpvRow *fpv_world_row(const FpvWorker *worker, FpvWorld *one);
 void fpv_worlds_copy(FpvWorlds *to, const FpvWorlds *from, FpvLanes lanes);
+/* Fills in an unknown lane from any lane of others. */
+void fpv_worlds_copy_lane(FpvWorlds *to, unsigned lane, const FpvWorlds *from, unsigned from_lane);
 void fpv_worlds_forget(FpvWorlds *worlds, FpvLanes lanes);
 /* Gives these lanes one new question and no other. The caller fills in worlds 0 and 1. */
 void fpv_worlds_ask(FpvWorlds *worlds, bool is_of_tie, FpvLanes lanes);
