@@ -109,9 +109,9 @@ class Undecided(ExactCase):
         self.assertEqual(result["reference_bits"], 4096)
         self.assert_warns("comparison cannot be decided", line_of("if (nearly_zero"))
 
-    def test_an_undecided_index_taints_its_buffer_and_a_vote_its_block(self):
+    def test_a_tied_index_taints_its_two_elements_and_a_vote_its_block(self):
         self.launch("tied_index", self.one_tie, "out:f32:3", "out:f32:4", "out:i32:4", block=4)
-        self.assertEqual(self.undecided(), {"1": 3, "2": 0, "3": 4})
+        self.assertEqual(self.undecided(), {"1": 2, "2": 0, "3": 4})
 
     def test_integer_arithmetic_on_an_inexact_value_is_reported(self):
         result = self.launch("bit_trick", self.one_tie, "out:f32:4", block=4)
