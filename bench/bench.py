@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tools import (
     REPEATS,
+    Run,
     busy,
     fastest,
     log,
@@ -104,15 +105,39 @@ def stencil() -> Iterator[Row]:
         yield against_mpfr(f"Exact stencil, {STENCIL_SIZE}², 10 steps, {type_name}", ours, 30, "mpfr-stencil")
 
 
+def in_turn_with_mpfr(command: str) -> tuple[Run, float]:
+    """The best of each."""
+    rounds = [(run_once(command), timer_once("mpfr-matmul", MPFR_SIZE)) for _ in range(SHORT_ROUNDS)]
+    return fastest(each for each, _ in rounds), min(seconds for _, seconds in rounds)
+
+
 def derived() -> Iterator[Row]:
-    rounds = [(run_once(f"{one_build(TILED_SIZE)} 1"), timer_once("mpfr-matmul", MPFR_SIZE)) for _ in range(SHORT_ROUNDS)]
-    whole = fastest(each for each, _ in rounds)
-    baseline = min(seconds for _, seconds in rounds)
+    whole, baseline = in_turn_with_mpfr(f"{one_build(TILED_SIZE)} 1")
     reference = whole.result["seconds"]["reference"] / whole.seconds * whole.processor_seconds
     for work, seconds, goal in ((f"Derived reference of `tiled-product`, n = {TILED_SIZE}", reference, 15),
                                 ("Its whole `run`: one build, all checks", whole.processor_seconds, 6)):
         ours = seconds / TILED_SIZE**3
         yield at_least(work, per_term(ours), f"MPFR {per_term(baseline)}", baseline / ours, goal)
+
+
+def stepping(kernel: str, launch: str, grid: str, scalar: str, steps: int) -> str:
+    return (f"run bench/simulation.cu --kernel {kernel} {launch} --arg u=in:rand:{grid}:positive --arg next=out:{grid} "
+            f"--arg {scalar} --steps {steps} --swap u,next --fmad=on --threads 1")
+
+
+def simulation() -> Iterator[Row]:
+    size, steps = 256, 200
+    heat = stepping("heat", f"--grid {size // 32},{size // 8} --block 32,8", f"f64:{size}x{size}", f"i32:{size}", steps)
+    whole, baseline = in_turn_with_mpfr(heat)
+    ours = whole.processor_seconds / (size**2 * steps * 5)
+    yield at_least(f"Whole `run` of `heat`, {size}², {steps} steps, f64", per_term(ours), f"MPFR {per_term(baseline)}",
+                   baseline / ours, 8)
+    short, long = (run(stepping("conduct", "--grid 64 --block 64", "f32:64x64", "f32:0.2", count))
+                   for count in (1000, 10000))
+    yield at_most("Ten times the steps (10,000), the textbook step on 64², f32: time", f"{long.processor_seconds:.2f} s",
+                  f"{short.processor_seconds:.3f} s", long.processor_seconds / short.processor_seconds, 11)
+    yield at_most("Its memory", f"{long.peak_bytes / 2**20:.1f} MiB", f"{short.peak_bytes / 2**20:.1f} MiB",
+                  long.peak_bytes / short.peak_bytes, 1.1)
 
 
 def speedup(work: str, command: str, count: int) -> Row:
@@ -196,7 +221,8 @@ def explain() -> Iterator[Row]:
 
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
-    group.__name__: group for group in (product, hard, stencil, derived, cores, small, warm, scale, memory, explain)}
+    group.__name__: group
+    for group in (product, hard, stencil, derived, simulation, cores, small, warm, scale, memory, explain)}
 
 
 def hardware() -> str:
