@@ -113,6 +113,7 @@ bool fpv_exact_bind(void *context, FpvMachine *machine, FpvCode *code, GError **
         return false;
     FpvExactCode *exact = code->tool[FPV_SLOT_REALS] = g_new0(FpvExactCode, 1);
     exact->analysis = analysis;
+    exact->idle_workers = g_async_queue_new_full(fpv_idle_worker_free);
     exact->integer_bases = g_steal_pointer(&integer_bases);
     attach_plans(exact, code);
     FPV_EACH_STEP(step, code) {
@@ -147,6 +148,7 @@ void fpv_exact_unbind(void *context, FpvCode *code)
     if (!exact)
         return;
     g_ptr_array_remove(((FpvReals *)context)->codes, exact);
+    g_async_queue_unref(exact->idle_workers);
     g_bytes_unref(exact->integer_bases);
     fpv_analysis_free(exact->analysis);
     g_free(exact->steps);

@@ -60,6 +60,7 @@ typedef struct {
     FpvExactStep *steps;
     uint32_t *registers;
     GBytes *integer_bases;
+    GAsyncQueue *idle_workers; /* FpvWorker: from earlier launches */
     unsigned float_steps;
     bool subtracts; /* so that sums may cancel identically */
 } FpvExactCode;

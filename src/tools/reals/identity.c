@@ -6,7 +6,7 @@ void fpv_history_init(FpvHistory *history, uint64_t *shared_serials, bool rememb
 {
     *history = (FpvHistory){ .kernels = FPV_SIMD_PICK(fpv_row_kernels)(), .shared_serials = shared_serials };
     if (remembers)
-        history->records = g_aligned_alloc(FPV_RECORDS, sizeof(FpvRecord), _Alignof(FpvRecord));
+        history->records = g_aligned_alloc0(FPV_RECORDS, sizeof(FpvRecord), _Alignof(FpvRecord));
     if (numbers_values)
         history->value_numbers = fpv_value_numbers_new();
 }
@@ -19,8 +19,7 @@ void fpv_history_clear(FpvHistory *history)
 
 void fpv_history_forget(FpvHistory *history)
 {
-    for (unsigned index = 0; history->records && index < FPV_RECORDS; index++)
-        history->records[index].first_name = 0;
+    history->forgotten = history->serial;
     if (history->value_numbers)
         fpv_value_numbers_forget(history->value_numbers);
 }
@@ -130,7 +129,11 @@ static bool add_record(Proof *proof, const FpvRecord *record, int coefficient, N
 static const FpvRecord *maker_of(const Proof *proof, const Monomial *term)
 {
     const FpvRecord *record = fpv_history_slot(proof->history, term->major.key);
-    return record->first_name && record->first_name + proof->leader == term->major.key ? record : NULL;
+    const uint64_t serial = (record->first_name & ~FPV_FIRST_NAME) / FPV_WARP_SIZE;
+    return record->first_name && serial >= proof->history->forgotten &&
+                   record->first_name + proof->leader == term->major.key
+               ? record
+               : NULL;
 }
 
 /* The youngest value cannot be part of any other, so it must be expanded if it is to cancel. */

@@ -10,6 +10,7 @@
 #include "tools/reals/value_numbers.h"
 
 enum { FPV_RECORDS = 128 };
+#define FPV_FIRST_NAME (UINT64_C(0x7ff8) << 48)
 
 typedef struct {
     _Alignas(64) uint64_t operands[3][FPV_WARP_SIZE];
@@ -21,6 +22,7 @@ typedef struct {
     const FpvRowKernels *kernels;
     uint64_t *shared_serials; /* from which all threads draw, atomically */
     uint64_t serial, serials_end;
+    uint64_t forgotten;             /* records of earlier serials are of earlier blocks */
     FpvRecord *records;             /* NULL where nothing is remembered */
     FpvValueNumbers *value_numbers; /* may be NULL; used in the fine tier only */
 } FpvHistory;
@@ -38,7 +40,7 @@ static inline uint64_t fpv_history_next_name(FpvHistory *history)
 {
     if (G_UNLIKELY(history->serial == history->serials_end))
         fpv_history_draw(history);
-    return UINT64_C(0x7ff8) << 48 | history->serial++ * FPV_WARP_SIZE;
+    return FPV_FIRST_NAME | history->serial++ * FPV_WARP_SIZE;
 }
 
 static inline FpvRecord *fpv_history_slot(const FpvHistory *history, uint64_t name)

@@ -203,3 +203,4 @@ void fpv_worker_new(void *context, FpvBlock *block);
 void fpv_worker_begin(void *context, FpvBlock *block);
 void fpv_worker_end(void *context, FpvBlock *block);
 void fpv_worker_free(void *context, FpvBlock *block);
+void fpv_idle_worker_free(void *idle);

@@ -142,6 +142,11 @@ FPV_VECTOR_INLINE bool compute_by_case(FpvLanes *plain, SumOutput target, const 
         plain, target,                                                                                       \
         (SumInput[]){ known_to_be(in[0], a), known_to_be(in[1], b), known_to_be(in[2], FPV_EVERY_LANE) },    \
         op, type, lanes)
+    if (op == FPV_REAL_ADD && (in[0].whole & in[1].whole) == FPV_EVERY_LANE && !(in[0].sign | in[1].sign))
+        return compute(plain, target,
+                       (SumInput[3]){ { .row = in[0].row, .whole = FPV_EVERY_LANE },
+                                      { .row = in[1].row, .whole = FPV_EVERY_LANE } },
+                       op, type, FPV_EVERY_LANE);
     if (op != FPV_REAL_FMA || in[2].whole == lanes) {
         if (in[0].whole == lanes && in[1].whole == lanes)
             return COMPUTE_AS(FPV_EVERY_LANE, FPV_EVERY_LANE);

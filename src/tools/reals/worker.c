@@ -2,22 +2,19 @@
 #include "tools/reals/handlers.h"
 #include "tools/reals/worlds.h"
 
-void fpv_worker_new(void *context, FpvBlock *block)
+/* All that may serve launch after launch of one code. */
+static FpvWorker *idle_worker_new(FpvReals *reals, const FpvCode *code)
 {
-    FpvReals *reals = context;
     FpvTier *(*new_tier)(unsigned) = reals->options.estimates ? fpv_tier_new_estimating : fpv_tier_new;
-    FpvWorker *worker = block->tool[FPV_SLOT_REALS] = g_new(FpvWorker, 1);
+    FpvWorker *worker = g_new(FpvWorker, 1);
     *worker = (FpvWorker){
         .reals = reals,
-        .block = block,
         .mode = reals->options.mode,
         .tiers = { new_tier(0), reals->options.precision ? new_tier(reals->options.precision) : NULL },
         .kernels = FPV_SIMD_PICK(fpv_row_kernels)(),
         .pool.stride_bytes = sizeof(FpvReal) + reals->fine_words * sizeof(uint64_t),
         .matrix_rows = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_row_free),
-        .room = fpv_world_room_new(),
-        .register_count = FPV_FIRST_REGISTER + block->code->program->register_bits->len,
-        .dependencies = { reals->escalation, .edges = g_array_new(FALSE, FALSE, sizeof(uint64_t)) },
+        .register_count = FPV_FIRST_REGISTER + code->program->register_bits->len,
         .possible_bytes = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .poisoned = g_hash_table_new(NULL, NULL),
     };
@@ -26,9 +23,20 @@ void fpv_worker_new(void *context, FpvBlock *block)
     for (unsigned index = 0; index < FPV_SCRATCH_ROWS; index++)
         worker->scratch[index] = fpv_row_new(finest);
     worker->constant = fpv_row_new(finest);
-    fpv_history_init(&worker->history, &reals->serials, fpv_exact_code(block->code)->subtracts,
+    fpv_history_init(&worker->history, &reals->serials, fpv_exact_code(code)->subtracts,
                      reals->options.numbers_values);
+    return worker;
+}
 
+void fpv_worker_new(void *context, FpvBlock *block)
+{
+    FpvReals *reals = context;
+    FpvWorker *worker = g_async_queue_try_pop(fpv_exact_code(block->code)->idle_workers);
+    block->tool[FPV_SLOT_REALS] = worker = worker ? worker : idle_worker_new(reals, block->code);
+    worker->block = block;
+    worker->room = fpv_world_room_new();
+    worker->dependencies =
+        (FpvBlockDependencies){ reals->escalation, .edges = g_array_new(FALSE, FALSE, sizeof(uint64_t)) };
     for (FpvRegion *region = block->shared; region < block->shared + block->shared_count; region++)
         region->tool[FPV_SLOT_REALS] = fpv_shadow_new(region->size_bytes, reals->fine_words);
     for (FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
@@ -98,6 +106,13 @@ void fpv_worker_free(G_GNUC_UNUSED void *context, FpvBlock *block)
 
     fpv_world_room_free(worker->room);
     fpv_dependencies_clear(&worker->dependencies);
+    g_hash_table_remove_all(worker->possible_bytes); /* of a block that was stopped */
+    g_async_queue_push(fpv_exact_code(block->code)->idle_workers, worker);
+}
+
+void fpv_idle_worker_free(void *idle)
+{
+    FpvWorker *worker = idle;
     fpv_history_clear(&worker->history);
     for (unsigned index = 0; index < FPV_SCRATCH_ROWS; index++)
         fpv_row_free(worker->scratch[index]);
