@@ -11,10 +11,10 @@ typedef struct {
     double cells[FPV_MAP_SIDE * FPV_MAP_SIDE];
 } Map;
 
-static Map *new_map(const FpvArray *output)
+static Map *new_map(const FpvArray *output, bool is_wanted)
 {
     Map *map = g_new0(Map, 1);
-    if (output->rank < 2 || output->count == 0)
+    if (!is_wanted || output->rank < 2 || output->count == 0)
         return map;
     map->columns = output->shape[output->rank - 1];
     map->rows = output->count / map->columns;
@@ -56,19 +56,19 @@ static void add_to_map(Map *map, double *errors, const FpvPiece *piece)
     }
 }
 
-FpvStats *fpv_measure(const FpvArray *computed, const FpvExact *exact, const FpvTolerance *tolerance,
-                      unsigned threads)
+static FpvStats *measure(const FpvArray *computed, const FpvExact *exact, const FpvTolerance *tolerance,
+                         unsigned threads, bool in_detail)
 {
     g_assert(computed->count == exact->count);
     g_autoptr(FpvExact) nearest = exact->ties ? fpv_exact_new_nearest(exact, computed) : NULL;
     exact = nearest ? nearest : exact;
     g_autoptr(FpvTally) tally = fpv_tally_new(exact->type, tolerance);
-    g_autofree Map *map = new_map(computed);
+    g_autofree Map *map = new_map(computed, in_detail);
 #pragma omp parallel num_threads(fpv_thread_count(threads)) if (exact->count > FPV_WORTH_THREADS)
     {
         FPV_WIDEST_MPFR_RANGE;
         g_autoptr(FpvTally) own_tally = fpv_tally_new(exact->type, tolerance);
-        g_autofree Map *own_map = new_map(computed);
+        g_autofree Map *own_map = new_map(computed, in_detail);
 #pragma omp for nowait
         for (size_t first = 0; first < exact->count; first += FPV_CHUNK) {
             double errors[FPV_CHUNK];
@@ -87,7 +87,18 @@ FpvStats *fpv_measure(const FpvArray *computed, const FpvExact *exact, const Fpv
     stats->map_rows = (unsigned)map->cell_rows;
     stats->map_columns = (unsigned)map->cell_columns;
     memcpy(stats->map, map->cells, sizeof stats->map);
-    if (stats->max_ulp > 0)
+    if (in_detail && stats->max_ulp > 0)
         fpv_refine_percentiles(stats, fpv_tally_buckets(tally), computed, exact, threads);
     return stats;
+}
+
+FpvStats *fpv_measure(const FpvArray *computed, const FpvExact *exact, const FpvTolerance *tolerance,
+                      unsigned threads)
+{
+    return measure(computed, exact, tolerance, threads, true);
+}
+
+FpvStats *fpv_measure_briefly(const FpvArray *computed, const FpvExact *exact, unsigned threads)
+{
+    return measure(computed, exact, NULL, threads, false);
 }

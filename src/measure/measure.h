@@ -83,6 +83,8 @@ double fpv_histogram_edge(unsigned bin);
 /* `computed` and `exact` have one type and count. `tolerance` may be NULL. */
 FpvStats *fpv_measure(const FpvArray *computed, const FpvExact *exact, const FpvTolerance *tolerance,
                       unsigned threads);
+/* Quicker, with no map and only rough percentiles. */
+FpvStats *fpv_measure_briefly(const FpvArray *computed, const FpvExact *exact, unsigned threads);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvStats, g_free)
 
 FpvElementError fpv_measure_element(const FpvArray *computed, const FpvExact *exact, size_t index);

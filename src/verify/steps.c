@@ -110,7 +110,7 @@ static void measure_cell(StepOutput *cell, const FpvStepTrack *track, unsigned s
     /* OpenMP's threads spin on beside those of the next launches, which costs more than a small array gains.
      */
     const unsigned threads = exact->count < LEAST_SHARED_ELEMENTS ? 1 : track->verification->options->threads;
-    g_autoptr(FpvStats) stats = fpv_measure(computed, exact, NULL, threads);
+    g_autoptr(FpvStats) stats = fpv_measure_briefly(computed, exact, threads);
     if (stats->measured)
         cell->error = step_error(step + 1, stats);
 }

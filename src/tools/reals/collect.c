@@ -149,6 +149,12 @@ static FpvLanes collect_row(ValueReader *reader, FpvExact *exact, size_t first, 
     lanes = FPV_SIMD_PICK(fpv_shadow_load_row)(row, shadow, first, exact->type, lanes);
     lanes = reader->kernels->settled(&reader->hardness.widest, row, exact->type, reader->radius_share, lanes);
     const FpvExactState state = reader->reals->options.estimates ? FPV_EXACT_ESTIMATED : FPV_EXACT_PROVEN;
+    if (lanes == FPV_EVERY_LANE) {
+        memcpy(exact->hi + first, row->hi, sizeof row->hi);
+        memcpy(exact->lo + first, row->lo, sizeof row->lo);
+        memset(exact->state + first, state, FPV_WARP_SIZE);
+        return lanes;
+    }
     FPV_EACH_LANE(lane, lanes) {
         exact->hi[first + lane] = row->hi[lane];
         exact->lo[first + lane] = row->lo[lane];
