@@ -34,6 +34,7 @@ const FpvTypeInfo fpv_types[FPV_TYPE_COUNT] = {
 #include "num/types.def"
     [FPV_INVERTED_F32] = { .size_bytes = 4 },
     [FPV_INVERTED_F64] = { .size_bytes = 8 },
+    [FPV_BLENDED] = { .size_bytes = 9 }, /* past any word, which so never holds its top byte */
 };
 
 static bool is_name_of(const FpvTypeInfo *type, const char *name)

@@ -137,6 +137,8 @@ uint64_t fpv_loaded_parameter(const FpvInstruction *load);
 uint64_t fpv_access_base(const FpvPlan *access);
 /* Whether it adds a constant to an integer in place, and one too small to move a float's exponent. */
 bool fpv_is_nudge(const FpvPlan *plan);
+/* Whether it converts an f32 or f64 to a float of less precision. */
+bool fpv_narrows(const FpvPlan *plan);
 /* Whether its guard decides no more than whether it runs: not where a thread goes, nor whom it meets. */
 bool fpv_just_runs(const FpvInstruction *instruction);
 

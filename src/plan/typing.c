@@ -12,8 +12,10 @@
 enum {
     FEEDS_CUT = 1,
     FEEDS_ADDRESS = 2,
-    FEEDS_FLOAT = 4, /* as they are */
-    IS_NO_NUMBER = 8 /* a cut takes part of an address from them, or their lower half is a float of its own */
+    FEEDS_FLOAT = 4,     /* as they are */
+    FEEDS_NARROWING = 8, /* likewise, by a conversion that drops their low bits */
+    IS_NO_NUMBER =
+        16 /* a cut takes part of an address from them, or their lower half is a float of its own */
 };
 
 typedef struct {
@@ -66,12 +68,23 @@ static bool is_access(const FpvPlan *plan)
     return fpv_op_has(plan->instruction->opcode, FPV_LOADS | FPV_STORES);
 }
 
+bool fpv_narrows(const FpvPlan *plan)
+{
+    const FpvInstruction *cvt = plan->instruction;
+    return cvt->opcode == FPV_OP_CVT && fpv_is_wide_float(cvt->source_type) &&
+           fpv_types[cvt->type].is_float &&
+           fpv_types[cvt->type].precision < fpv_types[cvt->source_type].precision;
+}
+
 static bool may_cut(const UseSearch *search, const FpvPlan *plan)
 {
     const FpvInstruction *instruction = plan->instruction;
     switch (instruction->opcode) {
     case FPV_OP_LD: return fpv_element_bytes(instruction) <= 2;
-    case FPV_OP_ADD: return search->has_tf32_product && !plan->part_count;
+    case FPV_OP_ADD:
+        return !plan->part_count &&
+               (search->has_tf32_product ||
+                (plan->destinations[0] && search->uses[plan->destinations[0]->index] & FEEDS_NARROWING));
     case FPV_OP_DIV: return !plan->part_count;
     case FPV_OP_REM:
     case FPV_OP_LOP3:
@@ -130,15 +143,15 @@ static unsigned uses_through(const UseSearch *search, const FpvPlan *plan)
     const FpvInstruction *instruction = plan->instruction;
     const bool stores = fpv_op_has(instruction->opcode, FPV_STORES);
     if (!stores && (plan->part_count || instruction->opcode == FPV_OP_MMA))
-        return FEEDS_FLOAT;
+        return FEEDS_FLOAT | (fpv_narrows(plan) ? FEEDS_NARROWING : 0);
     unsigned uses = (stores && stages_for_cut(search, plan)) || may_cut(search, plan) ? FEEDS_CUT : 0;
     for (unsigned index = 0; index < instruction->destination_count; index++) {
         const FpvWeb *web = plan->destinations[index];
         if (web && instruction->destinations[index].bits > 1)
-            uses |= search->uses[web->index] & (fpv_only_writer(web) ? ~0U : FEEDS_CUT);
+            uses |= search->uses[web->index] & (fpv_only_writer(web) ? ~0U : FEEDS_CUT | FEEDS_NARROWING);
     }
     const bool holds_index = uses & FEEDS_ADDRESS && may_cut(search, plan);
-    uses &= fpv_copied_sources(plan->instruction) ? ~0U : ~(unsigned)FEEDS_FLOAT;
+    uses &= fpv_copied_sources(plan->instruction) ? ~0U : ~(unsigned)(FEEDS_FLOAT | FEEDS_NARROWING);
     return holds_index || uses_lower_half_as_float(search, plan) ? uses | IS_NO_NUMBER : uses;
 }
 

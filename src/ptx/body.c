@@ -222,7 +222,7 @@ void fpv_decode_body(FpvLinker *linker, FpvBody *body)
     linker->body = body;
     linker->out = (FpvEmitter){ linker->program, body->code, .original = &linker->statement };
     linker->statement.place = (FpvPlace){ 0 };
-    linker->has_user_place = linker->has_loc = false;
+    linker->has_user_place = linker->has_loc = linker->statement.is_of_groups = false;
     body->first_register = linker->program->register_bits->len;
     fpv_names_open(linker);
     if (routine->is_kernel) {

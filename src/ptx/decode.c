@@ -187,6 +187,28 @@ static void decode_cvt_pack(FpvLinker *linker, FpvDraft *draft)
     fpv_emit_draft(linker, draft);
 }
 
+/* cvt.rs adds random bits to those that it drops, from the upper half of its last operand for the first
+ * float. What is left converts exactly, unless it is subnormal in f16. */
+static void decode_stochastic(FpvLinker *linker, FpvDraft *draft)
+{
+    fpv_read_operands(linker, draft, "dttu");
+    const unsigned dropped =
+        (unsigned)(fpv_types[FPV_F32].precision - fpv_types[draft->instruction.type].precision);
+    FpvEmitter *out = &linker->out;
+    for (unsigned index = 0; index < 2; index++) {
+        const FpvOperand value = draft->sources[index];
+        const FpvOperand noise = FPV_EMIT_VALUE(out, FPV_OP_BFE, FPV_U32, draft->sources[2],
+                                                fpv_word(index ? 0 : 16), fpv_word(dropped));
+        const FpvOperand sum = FPV_EMIT_VALUE(out, FPV_OP_ADD, FPV_U32, value, noise);
+        const FpvOperand cut = FPV_EMIT_VALUE(out, FPV_OP_AND, FPV_U32, sum, fpv_word(UINT32_MAX << dropped));
+        draft->sources[index] = FPV_EMIT_VALUE(out, FPV_OP_SELP, FPV_U32, value, cut,
+                                               fpv_emit_compare(out, FPV_CMP_NAN, FPV_F32, value, value));
+    }
+    draft->instruction.source_count = 2;
+    draft->instruction.doubt = g_intern_static_string("its bits have not been compared with a GPU's");
+    fpv_emit_draft(linker, draft);
+}
+
 static FpvOperand read_whole_address(FpvLinker *linker, FpvDraft *draft, FpvSpace space)
 {
     draft->instruction.space = space;
@@ -319,6 +341,7 @@ static void decode_guarded(FpvLinker *linker, FpvOperand guard)
     case FPV_FORM_ACCESS: decode_plain(linker, &draft); break;
     case FPV_FORM_MOVE: decode_move(linker, &draft); break;
     case FPV_FORM_CVTA: decode_cvta(linker, &draft); break;
+    case FPV_FORM_STOCHASTIC: decode_stochastic(linker, &draft); break;
     case FPV_FORM_CVT_PACK: decode_cvt_pack(linker, &draft); break;
     case FPV_FORM_COPY: decode_copy(linker, &draft); break;
     case FPV_FORM_BARRIER: decode_barrier(linker, &draft); break;

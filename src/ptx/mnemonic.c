@@ -39,7 +39,7 @@ static const Modifier modifiers[] = {
     { "rm", F(DIRECTED), ROUNDING, FPV_ROUND_DOWN },      { "rp", F(DIRECTED), ROUNDING, FPV_ROUND_UP },
     { "rni", F(INTEGRAL), ROUNDING, FPV_ROUND_NEAREST },  { "rzi", F(INTEGRAL), ROUNDING, FPV_ROUND_ZERO },
     { "rmi", F(INTEGRAL), ROUNDING, FPV_ROUND_DOWN },     { "rpi", F(INTEGRAL), ROUNDING, FPV_ROUND_UP },
-    { "rna", F(RNA), ROUNDING, FPV_ROUND_NEAREST_AWAY },
+    { "rna", F(RNA), ROUNDING, FPV_ROUND_NEAREST_AWAY }, { "rs", F(RS), ROUNDING, FPV_ROUND_NEAREST },
     { "ftz", F(FTZ), FLAG, FPV_MOD_FTZ },                 { "sat", F(SAT), FLAG, FPV_MOD_SAT },
     { "satfinite", F(SATFINITE), FLAG, FPV_MOD_SATFINITE }, { "relu", F(RELU), FLAG, FPV_MOD_RELU },
     { "approx", F(APPROX), FLAG, FPV_MOD_APPROX },        { "full", F(FULL), FLAG, FPV_MOD_FULL },

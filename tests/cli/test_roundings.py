@@ -41,6 +41,12 @@ class Conversions(RoundingCase):
             self.exact_of("header_conversion", 3, options=["--arch", "sm_75"]), [x / 3 for x in rationals(X)], 90
         )
 
+    def test_the_stochastic_instruction_adds_its_own_half_of_the_random_bits(self):
+        noise = np.arange(32, dtype=np.uint32) * np.uint32(2654435761)
+        for dropped, own in (13, noise >> 16 & 0x1fff), (16, noise & 0xffff):
+            self.assertEqual(self.exact_of("stochastic_instruction", 1, dropped, ["--arch", "sm_100a"]), rationals(X))
+            self.assertEqual(rationals(self.load("saved/fmad-off_3.npy")), floats((BITS + own) >> dropped << dropped))
+
     def test_a_mask_may_have_any_width(self):
         for dropped in (1, 7, 8, 22):
             for kernel in ("mask_of_any_width", "shift_there_and_back"):
@@ -106,14 +112,19 @@ class OtherUses(RoundingCase):
         self.assertEqual(self.exact_of("digit"), list((BITS >> 16).astype(np.int16) + (BITS >> 12 & 15)))
         self.assertEqual(self.exact_of("same_prefix"), list(BITS >> 22 == BITS[0] >> 22))
         self.assertEqual(self.exact_of("next_float"), floats(BITS + 1))
+        self.assertEqual(self.exact_of("doubled_and_converted"), rationals(2 * X))
         rests = [x - head for x, head in zip(rationals(X), floats(BITS & 0xfffc0000))]
         self.assertEqual(self.exact_of("table"), [row + rest for row, rest in zip(rationals(X[BITS >> 18 & 31]), rests)])
 
     def test_those_of_any_other_value_are_undecided(self):
         is_inexact = [(x / 3).denominator % 3 == 0 for x in rationals(X)]
-        for kernel in ("digit", "next_float", "table"):
+        for kernel in ("digit", "next_float", "table", "doubled_and_converted"):
             with self.subTest(kernel=kernel):
                 self.assertEqual([value is None for value in self.exact_of(kernel, 3)], is_inexact)
+
+    def test_an_exclusive_or_that_stays_is_undecided(self):
+        for found, x in zip(self.exact_of("xor_of_three", 3), rationals(X)):
+            self.assertTrue(found is None or (x / 3).denominator % 3)
 
     def test_a_pair_of_halves_is_no_float(self):
         halves = uniform(256)

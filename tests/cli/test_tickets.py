@@ -55,7 +55,7 @@ class FreeOfOrder(Case):
 class BoundToOrder(Case):
     def test_a_compaction_is_measured_in_the_order_of_threads(self):
         kept = [third for third, x in zip(THIRDS, X) if x > 1]
-        for kernel in "compacts", "compacts_by_warps", "compacts_by_blocks":
+        for kernel in "compacts", "compacts_by_warps", "compacts_by_groups", "compacts_by_blocks":
             with self.subTest(kernel):
                 self.check(kernel, len(kept), "f32:0.1", options=["--fmad=on"])
                 self.assert_close(self.exact("y"), kept, 90)

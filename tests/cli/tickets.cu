@@ -1,4 +1,6 @@
 // Kernels whose threads draw from counters, wait for each other, or race. Each reads x and writes y.
+#include <cooperative_groups.h>
+
 #define KERNEL extern "C" __global__ void
 #define I (blockIdx.x * blockDim.x + threadIdx.x)
 
@@ -67,6 +69,15 @@ KERNEL compacts_by_warps(const float *x, float *y, float least)
     const unsigned start = __shfl_sync(~0U, lane ? 0 : atomicAdd(&counter, __popc(stayers)), 0);
     if (stays)
         y[start + __popc(stayers & ((1U << lane) - 1))] = x[I] / 3;
+}
+
+KERNEL compacts_by_groups(const float *x, float *y, float least)
+{
+    if (x[I] * 0.1f < least)
+        return;
+    const auto group = cooperative_groups::coalesced_threads();
+    const unsigned start = group.shfl(group.thread_rank() ? 0 : atomicAdd(&counter, group.size()), 0);
+    y[start + group.thread_rank()] = x[I] / 3;
 }
 
 KERNEL compacts_by_blocks(const float *x, float *y, float least)

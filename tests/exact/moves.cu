@@ -187,3 +187,88 @@ KERNEL(asynchronous_copy)
     __pipeline_wait_prior(0);
     y[I] = 2 * staged[I];
 }
+
+template <typename Word> __device__ void swap_by_xor(Word &a, Word &b)
+{
+    a ^= b;
+    b ^= a;
+    a ^= b;
+}
+
+// The partners are inexact, exact, zero, the value's negative and the value itself.
+__device__ float partner_of(float third)
+{
+    return I % 8 == 0 ? 2 : I % 8 == 1 ? 0 : I % 8 == 2 ? -third : I % 8 == 3 ? third : I % 8 == 4 ? 0.7f : third / 7;
+}
+
+KERNEL(three_xors)
+{
+    unsigned a = __float_as_uint(x[I] / 6), b = __float_as_uint(partner_of(x[I] / 6));
+    swap_by_xor(a, b);
+    y[I] = 2 * __uint_as_float(b) + (__uint_as_float(a) > partner_of(x[I] / 6) + 1);
+}
+
+KERNEL(three_xors_of_doubles_in_memory)
+{
+    __shared__ double from[32], to[32];
+    from[I] = x[I] / 3.0;
+    to[I] = partner_of(x[I] / 3);
+    swap_by_xor(*(volatile long long *)&to[I], *(volatile long long *)&from[I]);
+    y[I] = to[I];
+}
+
+KERNEL(three_xors_of_halves)
+{
+    unsigned short a = __half_as_ushort(__float2half(x[I] / 3)), b = __half_as_ushort(__float2half(x[I] / 7));
+    swap_by_xor(a, b);
+    y[I] = __half2float(__ushort_as_half(b));
+}
+
+KERNEL(xor_across_lanes)
+{
+    const unsigned own = __float_as_uint(x[I ^ 1] / 3), both = own ^ __shfl_xor_sync(ALL, own, 1);
+    y[I] = __uint_as_float(__shfl_xor_sync(ALL, both, 1) ^ own);
+}
+
+KERNEL(sort_by_masked_xor)
+{
+    const float a = x[I] / 12, b = x[I] / 4;
+    const unsigned change = (__float_as_uint(a) ^ __float_as_uint(b)) & -(unsigned)(a < b);
+    y[I] = __uint_as_float(__float_as_uint(a) ^ change) + __uint_as_float(__float_as_uint(b) ^ change);
+}
+
+KERNEL(masked_selects)
+{
+    const long long third = __double_as_longlong(x[I] / 3.0), other = __double_as_longlong(x[I] / 7.0);
+    const long long mask = -(long long)(I % 2), one = (third & mask) | (other & ~mask), two = (other & mask) | (third & ~mask);
+    y[I] = __longlong_as_double(two ^ ((one ^ two) & mask));
+}
+
+template <int TABLE> __device__ unsigned lop3(unsigned a, unsigned b, unsigned c)
+{
+    asm("lop3.b32 %0, %0, %1, %2, %3;" : "+r"(a) : "r"(b), "r"(c), "n"(TABLE));
+    return a;
+}
+
+KERNEL(truth_tables)
+{
+    enum { A = 0xf0, B = 0xcc, C = 0xaa, SELECT = (A & C) | (B & ~C) };
+    const unsigned third = __float_as_uint(x[I] / 3), other = __float_as_uint(x[I] / 7), mask = -(I % 2);
+    const unsigned chosen = lop3<SELECT>(third, other, mask), both = lop3<A ^ B>(third, other, 0);
+    const unsigned back = lop3<A ^ (B & ~C & 0xff)>(chosen, both, mask);
+    y[I] = __uint_as_float(lop3<SELECT>(lop3<A ^ B ^ C>(other, back ^ 0x80000000, other), other, 0x7fffffff));
+}
+
+KERNEL(signs_of_a_product)
+{
+    const int signs = __float_as_int(x[I] / 7) ^ __float_as_int(-x[I] / 9);
+    y[I] = signs < 0 ? __uint_as_float(__float_as_uint(-x[I] / 3) ^ (signs & 0x80000000)) : 0;
+}
+
+// Here the partner is known for a float in the first xor, and is plain bits in the second.
+KERNEL(masked_xor_with_a_short_partner)
+{
+    const float partner = I + 1;
+    const unsigned change = (__float_as_uint(x[I] / 3) ^ __float_as_uint(partner)) & -(unsigned)(partner > x[I]);
+    y[I] = __uint_as_float(__float_as_uint(partner) ^ change);
+}

@@ -53,6 +53,32 @@ CONVERSION(stochastic)
     y[I] = widen((__float_as_uint(VALUE) + (I * 2654435761u >> 16)) >> 16);
 }
 
+#define NOISE (I * 2654435761u)
+
+CONVERSION(stochastic_and_cut_by_a_conversion)
+{
+    y[I] = __half2float(__float2half_rz(__uint_as_float(__float_as_uint(VALUE) + (NOISE >> 19))));
+}
+
+CONVERSION(stochastic_from_a_double)
+{
+    const double value = x[I] / (double)divisor / 4;
+    const double noisy = __longlong_as_double(__double_as_longlong(value) + ((long long)NOISE << 10));
+    y[I] = 4 * __half2float(__double2half(noisy));
+}
+
+CONVERSION(stochastic_by_a_threshold_on_the_bits)
+{
+    const unsigned bits = __float_as_uint(VALUE);
+    y[I] = widen((bits >> 16) + (NOISE >> 16 < (bits & 0xffff)));
+}
+
+CONVERSION(stochastic_between_neighbours)
+{
+    const float below = __float2half_rd(VALUE), above = __float2half_ru(VALUE);
+    y[I] = NOISE * 0x1p-32f < (VALUE - below) / (above - below) ? above : below;
+}
+
 CONVERSION(two_at_once)
 {
     const unsigned pair = __byte_perm(__float_as_uint(VALUE / 2), __float_as_uint(VALUE / 4), 0x7632);
@@ -297,3 +323,25 @@ template <int NUDGE> __global__ void narrow_sum(const float *x, int count, float
 
 template __global__ void narrow_sum<0>(const float *, int, float *);
 template __global__ void narrow_sum<0x8000>(const float *, int, float *);
+
+// An exclusive or that nothing undoes is no float.
+KERNEL(xor_of_three)
+{
+    y[I] = __uint_as_float(__float_as_uint(VALUE) ^ __float_as_uint(VALUE * 0.75f) ^ __float_as_uint(VALUE * 0.625f));
+}
+
+// More than a step of the narrower format is no rounding.
+KERNEL(doubled_and_converted)
+{
+    y[I] = __half2float(__float2half(__uint_as_float(__float_as_uint(VALUE) + (1 << 23))));
+}
+
+#if __CUDA_ARCH__ >= 1000
+KERNEL(stochastic_instruction)
+{
+    unsigned halves, bfloats;
+    asm("cvt.rs.f16x2.f32 %0, %1, %2, %3;" : "=r"(halves) : "f"(VALUE), "f"(-VALUE), "r"(NOISE));
+    asm("cvt.rs.bf16x2.f32 %0, %1, %2, %3;" : "=r"(bfloats) : "f"(VALUE), "f"(-VALUE), "r"(NOISE));
+    y[I] = dropped == 13 ? __high2float(*(__half2 *)&halves) : -__low2float(*(__nv_bfloat162 *)&bfloats);
+}
+#endif

@@ -51,11 +51,19 @@ const FpvReal *fpv_bytes_whole(const FpvBytes *bytes, unsigned offset, FpvType t
 FpvMark fpv_value_as_integer(const FpvReal *value, FpvMark mark)
 {
     const FpvBall ball = value->ball;
-    const FpvType type = fpv_uninverted(fpv_mark_type(mark));
+    const FpvType type = fpv_mark_is_blend(mark) ? FPV_F64 : fpv_uninverted(fpv_mark_type(mark));
     if (!fpv_ball_is_known(ball))
         return FPV_MARK_OPEN;
     const double nearest = fpv_float_to_double(type, fpv_float_from_double(type, ball.hi, FPV_ROUND_NEAREST));
     if (isnan(ball.hi) || (nearest == ball.hi && ball.lo == 0 && ball.radius == 0))
         return FPV_MARK_PLAIN;
     return fabs((ball.hi - nearest) + ball.lo) <= 2 * ball.radius ? FPV_MARK_OPEN : FPV_MARK_HOPELESS;
+}
+
+void fpv_bytes_take(FpvBytes *out, unsigned to, const FpvBytes *in, unsigned from, unsigned count)
+{
+    for (unsigned byte = 0; byte < count; byte++) {
+        out->marks[to + byte] = in->marks[from + byte];
+        out->values[to + byte] = in->values[from + byte];
+    }
 }

@@ -26,12 +26,25 @@ void fpv_exact_integer(FpvWarp *warp, const FpvStep *step, FpvLanes active);
  * of the result in `out`, it fills in the rest. Returns false if the instruction is no such operation. */
 bool fpv_follow_bytes(FpvBytes *out, const FpvBytes in[], FpvWorker *worker, const FpvStep *step,
                       unsigned destination);
-void fpv_follow_logic(FpvBytes *out, const FpvBytes in[2], FpvWorker *worker, const FpvStep *step,
-                      FpvOpcode opcode, unsigned size);
-/* Inverts all but the top bit of 4 or 8 bytes. Returns whether they hold a real value, which has followed. */
-bool fpv_invert_magnitude(FpvBytes *bytes, unsigned size);
 /* Marks what a load or a conversion puts above the `size` bytes of a value. */
 void fpv_extend_bytes(FpvBytes *bytes, const FpvWorker *worker, FpvType type);
+
+/* logic.c: and, or, xor and lop3, likewise. */
+void fpv_follow_logic(FpvBytes *out, const FpvBytes in[2], FpvWorker *worker, const FpvStep *step,
+                      FpvOpcode opcode, unsigned size);
+bool fpv_follow_truth_table(FpvBytes *out, const FpvBytes in[4], FpvWorker *worker, const FpvStep *step);
+/* Inverts all but the top bit of 4 or 8 bytes. Returns whether they hold a real value, which has followed. */
+bool fpv_invert_magnitude(FpvBytes *bytes, unsigned size);
+/* What becomes of bits that depend on the top bit of a byte alone. */
+FpvMark fpv_top_bit_mark(const FpvBytes *bytes, unsigned byte, FpvWorker *worker, const FpvStep *step);
+
+/* blend.c */
+
+/* The value for the blended bytes of in[0] ^ in[1]. */
+const FpvReal *fpv_blend(const FpvBytes in[2], unsigned size, FpvWorker *worker, const FpvStep *step);
+/* The two bytes, each as a word's first, of which one is blended. Returns false if they are not known. */
+bool fpv_unblend(FpvBytes sides[2], const FpvBytes *bytes, unsigned byte, FpvWorker *worker);
+void fpv_blends_free(FpvBlends *blends); /* accepts NULL */
 
 /* rounding.c: integer operations that round a float. */
 
@@ -39,6 +52,9 @@ void fpv_extend_bytes(FpvBytes *bytes, const FpvWorker *worker, FpvType type);
  * of them that are not plain come from one f32 or f64. */
 FpvMark fpv_derive(const FpvReal **value, const FpvBytes in[], unsigned count, unsigned offset,
                    unsigned size);
+/* The float to whose bits less than a step of a narrower format has been added, if the step converts them to
+ * that format and so completes a rounding. Otherwise NULL. */
+const FpvReal *fpv_nudged_for_conversion(const FpvBytes *bytes, FpvSlice slice, const FpvStep *step);
 /* Finishes one lane's result of an integer instruction. A rounding that it completes is kept if the policy is
  * to, and in lock step is observed. */
 void fpv_follow_rounding(FpvBytes *out, const FpvBytes in[], FpvWarp *warp, const FpvStep *step,

@@ -10,8 +10,8 @@ static bool tests_sign(const FpvInstruction *instruction, const FpvBytes in[2], 
     const FpvCompare compare = instruction->variant;
     const uint64_t bound = compare == FPV_CMP_LT || compare == FPV_CMP_GE ? 0 : UINT64_MAX >> (64 - 8 * size);
     return fpv_types[instruction->type].is_signed && compare != FPV_CMP_EQ && compare != FPV_CMP_NE &&
-           fpv_mark_has_sign(in[0].marks[size - 1]) && !fpv_bytes_worst(&in[1], 0, size) &&
-           in[1].bits == bound;
+           (fpv_mark_has_sign(in[0].marks[size - 1]) || fpv_mark_is_blend(in[0].marks[size - 1])) &&
+           !fpv_bytes_worst(&in[1], 0, size) && in[1].bits == bound;
 }
 
 static void follow_comparison(FpvBytes *out, const FpvBytes in[2], FpvWorker *worker, const FpvStep *step,
@@ -21,7 +21,7 @@ static void follow_comparison(FpvBytes *out, const FpvBytes in[2], FpvWorker *wo
     const FpvPlan *plan = fpv_plan(step);
     const unsigned size = fpv_operand_bytes(&instruction->sources[0]);
     if (tests_sign(instruction, in, size)) {
-        out->marks[0] = fpv_sign_of(in[0].values[size - 1], worker, step);
+        out->marks[0] = fpv_top_bit_mark(&in[0], size - 1, worker, step);
         return;
     }
     unsigned relation = 0;
@@ -48,6 +48,35 @@ static bool only_adds(const FpvBytes in[], const FpvInstruction *instruction)
     return true;
 }
 
+/* Whether a web holds one of two constants, each too small to move a float's exponent. */
+static bool is_small_choice(const FpvWeb *web)
+{
+    enum { FRACTION_BITS = 23 };
+    const FpvPlan *writer = fpv_only_writer(web);
+    const FpvInstruction *made = writer && !writer->part_count ? writer->instruction : NULL;
+    if (made && (made->opcode == FPV_OP_MOV || made->opcode == FPV_OP_CVT))
+        return is_small_choice(writer->sources[0]);
+    return made && made->opcode == FPV_OP_SELP && fpv_is_immediate(made->sources[0]) &&
+           fpv_is_immediate(made->sources[1]) &&
+           !((made->sources[0].value | made->sources[1].value) >> FRACTION_BITS);
+}
+
+/* A converter may add a step or not, going by the bits that it drops. As where it branches on them, bits that
+ * are no exact value's in any case lose nothing by that. */
+static FpvMark derive_with_choice(const FpvReal **value, const FpvBytes in[], const FpvStep *step)
+{
+    for (unsigned chosen = 0;
+         step->instruction->opcode == FPV_OP_ADD && step->instruction->source_count == 2 && chosen < 2;
+         chosen++) {
+        if (in[chosen].marks[0] != FPV_MARK_HOPELESS || !is_small_choice(fpv_plan(step)->sources[chosen]))
+            continue;
+        const FpvMark mark = fpv_derive(value, &in[1 - chosen], 1, 0, sizeof in->marks);
+        if (mark && fpv_value_as_integer(*value, mark) == FPV_MARK_HOPELESS)
+            return mark;
+    }
+    return fpv_derive(value, in, step->instruction->source_count, 0, sizeof in->marks);
+}
+
 /* Any other operation, each of whose bytes may depend on all of its operands'. */
 static void mix(FpvBytes *out, const FpvBytes in[], const FpvWorker *worker, const FpvStep *step,
                 unsigned destination)
@@ -55,8 +84,7 @@ static void mix(FpvBytes *out, const FpvBytes in[], const FpvWorker *worker, con
     const FpvInstruction *instruction = step->instruction;
     const unsigned width = instruction->destinations[destination].bits;
     const FpvReal *value = NULL;
-    FpvMark mark =
-        width > 1 ? fpv_derive(&value, in, instruction->source_count, 0, sizeof in->marks) : FPV_MARK_PLAIN;
+    FpvMark mark = width > 1 ? derive_with_choice(&value, in, step) : FPV_MARK_PLAIN;
     if (mark) {
         *out = fpv_bytes_derived(out->bits, mark | (only_adds(in, instruction) ? 0 : FPV_MARK_CUT), value,
                                  width / 8);

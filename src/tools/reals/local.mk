@@ -5,6 +5,7 @@ core_sources += \
 	src/tools/reals/bind.c \
 	src/tools/reals/bind_sums.c \
 	src/tools/reals/bit_order.c \
+	src/tools/reals/blend.c \
 	src/tools/reals/bytes.c \
 	src/tools/reals/bytewise.c \
 	src/tools/reals/collect.c \
@@ -17,6 +18,7 @@ core_sources += \
 	src/tools/reals/harmonic.c \
 	src/tools/reals/identity.c \
 	src/tools/reals/integer.c \
+	src/tools/reals/logic.c \
 	src/tools/reals/marking.c \
 	src/tools/reals/matrix.c \
 	src/tools/reals/memory.c \

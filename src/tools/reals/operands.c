@@ -1,5 +1,6 @@
 /* From registers and bytes to rows. */
 #include "num/integer.h"
+#include "tools/reals/handlers.h"
 #include "tools/reals/operation.h"
 
 enum { ROWS_PER_SLOT = FPV_SCRATCH_ROWS / 2 };
@@ -52,7 +53,7 @@ FpvMark fpv_put_bytes(FpvRow *row, unsigned lane, const FpvBytes *bytes, FpvSlic
     const bool is_tf32_factor = instruction->opcode == FPV_OP_MMA && instruction->source_type == FPV_TF32 &&
                                 slice.operand < instruction->matrix.a_count + instruction->matrix.b_count;
     const FpvReal *value = fpv_bytes_value(bytes, slice.offset_bytes, is_tf32_factor ? FPV_TF32 : slice.type);
-    if (value) {
+    if (value || (value = fpv_nudged_for_conversion(bytes, slice, step))) {
         fpv_row_put(worker->tier, row, lane, value);
         return FPV_MARK_PLAIN;
     }

@@ -3,6 +3,7 @@
  * No idiom is matched. Bytes that integer code makes from one float keep pointing to it, and if they turn out
  * to be that float's neighbour in a narrower format, or with low bits cleared, they stand for it as the
  * result of a conversion does. They stay the integer that they are for any other use. */
+#include "num/ulp.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/operation.h"
 
@@ -14,9 +15,12 @@ static bool is_of_tail(FpvMark mark)
                                      : fpv_mark_type(mark) == FPV_F32 && !fpv_mark_has_sign(mark);
 }
 
+/* *value is set after the loops: GCC 12 overlooks a store within them, and keeps what its callers had there.
+ */
 FpvMark fpv_derive(const FpvReal **value, const FpvBytes in[], unsigned count, unsigned offset, unsigned size)
 {
     FpvMark derived = FPV_MARK_PLAIN, cut = 0;
+    const FpvReal *origin = NULL;
     bool has_top = false;
     for (const FpvBytes *bytes = in; bytes < in + count; bytes++) {
         for (unsigned byte = offset; byte < offset + size; byte++) {
@@ -25,14 +29,15 @@ FpvMark fpv_derive(const FpvReal **value, const FpvBytes in[], unsigned count, u
                 continue;
             if (!fpv_mark_is_of_wide_float(mark) ||
                 (derived && (derived != fpv_derived_mark(fpv_mark_type(mark)) ||
-                             !fpv_same_magnitude(*value, bytes->values[byte]))))
+                             !fpv_same_magnitude(origin, bytes->values[byte]))))
                 return FPV_MARK_PLAIN;
             derived = fpv_derived_mark(fpv_mark_type(mark));
             cut |= fpv_mark_is_cut(mark) ? FPV_MARK_CUT : 0;
             has_top |= !is_of_tail(mark);
-            *value = bytes->values[byte];
+            origin = bytes->values[byte];
         }
     }
+    *value = origin;
     return (derived && !has_top ? FPV_MARK_FROM_F32_TAIL : derived) | cut;
 }
 
@@ -115,6 +120,23 @@ const FpvReal *fpv_bytes_value(const FpvBytes *bytes, unsigned offset, FpvType t
                    !has_other_sign(bytes, offset, type)
                ? origin
                : whole;
+}
+
+const FpvReal *fpv_nudged_for_conversion(const FpvBytes *bytes, FpvSlice slice, const FpvStep *step)
+{
+    const FpvPlan *plan = fpv_plan(step);
+    if (!fpv_narrows(plan) || plan->policy == FPV_POLICY_ROUNDED)
+        return NULL;
+    const FpvReal *origin = NULL;
+    const FpvMark mark =
+        fpv_derive(&origin, bytes, 1, slice.offset_bytes, (unsigned)fpv_types[slice.type].size_bytes);
+    if (mark != fpv_derived_mark(slice.type))
+        return NULL;
+    const double number = origin->ball.hi,
+                 nudged = fpv_float_to_double(slice.type, field_bits(bytes, slice.offset_bytes, slice.type));
+    const double step_size =
+        fpv_ulp(step->instruction->type, (FpvValue){ .hi = fmax(fabs(number), fabs(nudged)) });
+    return isfinite(nudged) && fabs(nudged - number) <= step_size ? origin : NULL;
 }
 
 /* Where a register may hold a rounded float. */

@@ -4,6 +4,7 @@
  *   plain      its bits are the truth;
  *   real       it is one byte of a value, mostly one that its type cannot hold;
  *   derived    integer code has made it from the bits of one such f32 or f64, and it counts as real;
+ *   blended    it is the exclusive or of two others, and counts as real: see blend.c;
  *   undecided  and either open, if more precision may settle it, or hopeless. */
 #pragma once
 
@@ -64,6 +65,11 @@ static inline FpvType fpv_mark_type(FpvMark mark)
                                       : FPV_F64;
 }
 
+static inline bool fpv_mark_is_blend(FpvMark mark)
+{
+    return mark >> 4 == FPV_BLENDED + 1;
+}
+
 /* Whether it is a byte of an f32 or f64, or is derived from one. */
 static inline bool fpv_mark_is_of_wide_float(FpvMark mark)
 {
@@ -122,6 +128,19 @@ static inline bool fpv_same_magnitude(const FpvReal *a, const FpvReal *b)
     return ((a->name ^ b->name) & ~FPV_NAME_NEGATED) == 0;
 }
 
+static inline uint8_t fpv_byte_of(const FpvBytes *bytes, unsigned byte)
+{
+    return (uint8_t)(bytes->bits >> 8 * byte);
+}
+
+static inline bool fpv_bytes_are_plain(const FpvBytes *bytes)
+{
+    static const FpvMark plain[sizeof bytes->marks] = { 0 };
+    return memcmp(bytes->marks, plain, sizeof plain) == 0;
+}
+
+/* Copies marks and values, and not bits. */
+void fpv_bytes_take(FpvBytes *out, unsigned to, const FpvBytes *in, unsigned from, unsigned count);
 /* The first `size` bytes as one undecided or plain run. */
 FpvBytes fpv_bytes_marked(uint64_t bits, FpvMark mark, unsigned size);
 FpvBytes fpv_bytes_derived(uint64_t bits, FpvMark mark, const FpvReal *value, unsigned size);

@@ -39,6 +39,8 @@ typedef struct {
 
 enum { FPV_SCRATCH_ROWS = 16 };
 
+typedef struct FpvBlends FpvBlends;
+
 /* Of an FpvBlock. */
 typedef struct {
     FpvReals *reals;
@@ -49,6 +51,7 @@ typedef struct {
     FpvHistory history;
     FpvPool pool;
     FpvRow *scratch[FPV_SCRATCH_ROWS], *constant;
+    FpvBlends *blends; /* NULL until there is one */
     GPtrArray *matrix_rows;
     FpvWorldRoom *room;
     size_t register_count;

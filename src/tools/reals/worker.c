@@ -117,6 +117,7 @@ void fpv_idle_worker_free(void *idle)
     for (unsigned index = 0; index < FPV_SCRATCH_ROWS; index++)
         fpv_row_free(worker->scratch[index]);
     fpv_row_free(worker->constant);
+    fpv_blends_free(worker->blends);
     fpv_tier_free(worker->tiers[0]);
     fpv_tier_free(worker->tiers[1]);
     g_ptr_array_unref(worker->matrix_rows);
