@@ -281,6 +281,27 @@ static const Number *harmonic_mean(Loom *loom, const Number *base, const Number 
     return out;
 }
 
+/* A branch on the test that made a selection takes one of the two from it, so that it leaves zero or not. */
+static const Number *chosen_twice(Loom *loom, Truth test, const Number *a, const Number *b)
+{
+    const Number *chosen = select_by(loom, test, a, b), *terms[] = { a, b };
+    const unsigned swap = loom_draw(loom, 2);
+    Number *out = loom_number(loom);
+    loom_emit(loom, "@!%%p%u bra L%u;", test.reg, chosen->reg);
+    for (unsigned side = 0; side < 2; side++) {
+        const Number *gap = combine(loom, SUB, chosen, terms[side ^ swap]);
+        const Number *value =
+            combine(loom, DIV, combine(loom, ADD, gap, gap), constant(loom, (float)(3 + side)));
+        loom_emit(loom, "mov.f32 %%f%u, %%f%u; bra L%u; L%u:", out->reg, value->reg, out->reg,
+                  side ? out->reg : chosen->reg);
+        EACH_THREAD(t) {
+            if (test.at[t] != side)
+                mpq_set(out->at[t], value->at[t]);
+        }
+    }
+    return out;
+}
+
 const Number *loom_tie(Loom *loom)
 {
     const Number *base = input(loom, WEAVE_DATA, loom_draw(loom, WEAVE_VARIABLES), false);
@@ -288,7 +309,7 @@ const Number *loom_tie(Loom *loom)
     const Truth test = compare(loom, twin, base);
     const Number *a = loom_expression(loom, 0), *b = loom_expression(loom, 0);
     const Number *place = near(loom, constant(loom, (float)loom_draw(loom, 4)), false);
-    switch (loom_draw(loom, 9)) {
+    switch (loom_draw(loom, 10)) {
     case 0: return select_by(loom, test, twin, base);
     case 1: /* magnified, so that a hull which leaves a side out shows */
         return combine(loom, MUL, combine(loom, SUB, select_by(loom, test, twin, base), base),
@@ -303,6 +324,7 @@ const Number *loom_tie(Loom *loom)
     case 5: return combine(loom, MUL, floor_of(loom, place), base);
     case 6: return combine(loom, ADD, base, harmonic_mean(loom, base, twin));
     case 7: return combine(loom, MUL, harmonic_mean(loom, base, twin), constant(loom, 0x1p127F));
+    case 8: return combine(loom, ADD, base, chosen_twice(loom, test, a, b));
     default: {
         const Number *whole = floor_of(loom, place), *part = combine(loom, SUB, place, whole);
         return combine(loom, ADD, combine(loom, MUL, part, base), combine(loom, MUL, whole, base));
