@@ -122,7 +122,7 @@ static bool try_order(FpvVerification *verification, const Order *order, const F
     return exact && fpv_compare_exact_orders(verification, &other, error);
 }
 
-/* After a fault, orders are tried only to learn what follows the tickets. */
+/* After a fault, orders are tried only to learn what follows the tickets, and a run that stops is no news. */
 static bool try_orders(FpvVerification *verification, bool has_reported, GError **error)
 {
     g_autoptr(GArray) faults = NULL;
@@ -135,10 +135,13 @@ static bool try_orders(FpvVerification *verification, bool has_reported, GError 
             emulated = emulate(&faults, NULL, verification, FPV_SCHEDULE_FORWARD, error);
         const FpvOutcome *forward =
             verification->gpu ? emulated : ((const FpvBuildRun *)verification->runs->pdata[0])->outcome;
-        if (*error || !try_order(verification, order, forward, &has_reported, error)) {
+        if (!*error && try_order(verification, order, forward, &has_reported, error))
+            continue;
+        if (!has_reported || !g_error_matches(*error, FPV_ERROR, FPV_ERROR_DEVICE)) {
             g_prefix_error(error, "when %s: ", order->description);
             return false;
         }
+        g_clear_error(error);
     }
     return true;
 }

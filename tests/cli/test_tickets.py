@@ -111,6 +111,10 @@ class Faults(Case):
         self.check("overruns_in_another_order", 4, grid=4, block=1)
         self.assertIn("out-of-bounds", self.causes())
 
+    def test_a_race_is_reported_though_another_order_would_trap(self):
+        self.check("races_and_traps_in_another_order", 1, grid=2, block=1)
+        self.assertEqual(self.causes(), {"race"})
+
     def test_a_ticket_does_not_excuse_a_look_back_that_does_not_wait(self):
         for draws in 0, 1:
             with self.subTest(draws=draws):

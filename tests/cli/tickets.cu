@@ -146,6 +146,13 @@ KERNEL harmless_race(const float *x, float *y)
     y[threadIdx.x] = row[threadIdx.x ^ 1];
 }
 
+KERNEL races_and_traps_in_another_order(const float *x, float *y)
+{
+    y[0] = x[I];
+    if (atomicAdd(&counter, 1) != I)
+        __trap();
+}
+
 KERNEL races_between_blocks(const float *x, float *y)
 {
     y[I + 1] = y[I] + x[I] / 3;
