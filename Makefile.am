@@ -74,7 +74,6 @@ include src/api/local.mk
 include src/cli/local.mk
 include bench/local.mk
 include data/local.mk
-include doc/local.mk
 include tools/local.mk
 include tests/cli/local.mk
 

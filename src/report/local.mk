@@ -32,4 +32,4 @@ tests_check_report_LDADD = $(test_libs)
 cli_tests += tests/cli/test_figures.py tests/cli/test_progress.py tests/cli/test_report.py
 dist_doc_DATA += doc/reports.md
 docimagesdir = $(docdir)/images
-dist_docimages_DATA = doc/images/matmul-errors.png
+dist_docimages_DATA = doc/images/matmul-errors.png doc/images/plate.png

@@ -11,3 +11,5 @@ tests_check_truth_SOURCES = tests/truth/estimates.c
 tests_check_truth_LDADD = $(test_libs)
 cli_tests += tests/cli/test_simulations.py
 EXTRA_DIST += tests/truth/schemes.cu
+
+dist_doc_DATA += doc/simulations.md
