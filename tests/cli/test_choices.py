@@ -29,6 +29,11 @@ class Agreement(ExactCase):
                 self.launch(kernel, np.full(32, 1.25, np.float32), "out:f32:32", source=SOURCE)
                 self.assertEqual(self.undecided(), {"1": 32})
 
+    def test_a_masked_logarithm_is_small_only_beside_its_argument(self):
+        x = uniform(32, 1, 2)
+        self.launch("cross_entropy", x, "out:f32:32", source=SOURCE)
+        self.assert_close(self.exact(1), [(value - 10**9) * value for value in rationals(x)], 60)
+
     def test_a_store_that_may_be_made_affects_its_own_element(self):
         for kernel, undecided in (("one_maybe", 1), ("one_of_two", 2)):
             with self.subTest(kernel=kernel):

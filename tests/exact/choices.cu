@@ -52,6 +52,9 @@ AGREES(interpolated) {
     *out = (in[below] * (1 - part) + in[below + 1] * part) - in[1 + threadIdx.x % 30] + x;
 }
 
+AGREES(entropy) { const float p = expf(x - 1e9f) / x; *out = x - (p > 0 ? p * logf(p) : 0); }
+AGREES(entropy_in_bits) { const float p = expf(x - 1e9f) * x; float h = x; if (p > 0) h = fmaf(-p, log2f(p), h); *out = h; }
+
 // In these the sides differ.
 #define DIFFERS(name) AGREES(name)
 DIFFERS(step) { *out = t > x ? 1 : 2; }
@@ -61,6 +64,13 @@ DIFFERS(one_sided_store) { if (t > x) *out = t - x; }
 DIFFERS(tie_and_choice) { *out = rintf(t / x / 2) + (t > x); }
 DIFFERS(unguarded_mean) { const float a = t - x, b = twin(t) - t; *out = x + 2 * (a * b) / (a + b); }
 DIFFERS(misguarded_mean) { const float a = t - x, b = twin(t) - t; *out = x + (a * b > 0 ? 2 * (a * b) / (a - b) : 0); }
+
+// The masked values vanish, but not their logarithms.
+KERNEL(cross_entropy)
+{
+    const float x = in[threadIdx.x], p = expf(x - 1e9f);
+    out[threadIdx.x] = p > 0 ? p * logf(p) + logf(p) * x : 0;
+}
 
 KERNEL(one_maybe) { if (threadIdx.x == 3 ? twin(in[3]) > in[3] : in[threadIdx.x] > 0) out[threadIdx.x] = in[0]; }
 

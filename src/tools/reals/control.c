@@ -193,7 +193,8 @@ void fpv_watch_control(FpvCode *code)
     FPV_EACH_STEP(step, code) {
         const bool has_worlds = may_have_worlds(step);
         const FpvHandler harmonic = fpv_harmonic_handler(step);
-        step->run = harmonic ? harmonic : step->run;
+        const FpvHandler special = harmonic ? harmonic : fpv_entropy_handler(step);
+        step->run = special ? special : step->run;
         if (has_worlds) {
             fpv_exact_step(step)->per_world = step->run;
             step->run = run_worlds;

@@ -116,6 +116,9 @@ static FpvWorlds *source_worlds(const FpvWarp *warp, const FpvStep *step, unsign
     const FpvLanes jumps = source == fpv_plan(step)->parts->in->operand ? on_edge(warp, step, lanes) : 0;
     if (jumps)
         split(worlds, step, jumps);
+    const FpvLanes logarithms = fpv_entropy_lanes(warp, step, source, lanes);
+    if (logarithms)
+        fpv_bound_logarithm(worlds, logarithms);
     return worlds;
 }
 
@@ -128,6 +131,15 @@ static FpvType result_type(const FpvStep *step, unsigned destination)
     return type != FPV_TYPE_COUNT && fpv_type_bits(type) == step->instruction->destinations[destination].bits
                ? type
                : FPV_TYPE_COUNT;
+}
+
+/* The handler may itself have listed its result, under questions that this world answers. */
+static void take_result(FpvWorlds *result, FpvHolder from, unsigned index, FpvLanes lanes)
+{
+    fpv_world_take(result->worker, &result->at[index], from, lanes);
+    if (fpv_listed(from.shadow) & lanes)
+        fpv_worlds_pick(&result->at[index], from.shadow->worlds, result, index,
+                        fpv_listed(from.shadow) & lanes);
 }
 
 void fpv_yield_find(FpvYield *results, FpvWarp *warp, const FpvStep *step, FpvHandler handler, FpvLanes lanes)
@@ -155,9 +167,8 @@ void fpv_yield_find(FpvYield *results, FpvWarp *warp, const FpvStep *step, FpvHa
         }
         handler(&stand_in->warp, step, having);
         for (unsigned result = 0; result < results->count; result++)
-            fpv_world_take(worker, &results->of[result]->at[index],
-                           fpv_destination_holder(&stand_in->warp, step, result),
-                           fpv_plan(step)->destinations[result] ? having : 0);
+            take_result(results->of[result], fpv_destination_holder(&stand_in->warp, step, result), index,
+                        fpv_plan(step)->destinations[result] ? having : 0);
     }
     for (unsigned result = 0; result < results->count; result++)
         fpv_worlds_simplify(results->of[result], result_type(step, result), lanes);
@@ -213,7 +224,8 @@ static FpvLanes lanes_with_worlds(const FpvWarp *warp, const FpvStep *step, FpvL
             is_test(step, source) ? shadow->taint.undecided & ~shadow->taint.hopeless : fpv_listed(shadow);
     }
     if (fpv_plan(step)->part_count && fpv_worker(warp)->mode == FPV_MODE_PROVE)
-        lanes |= on_edge(warp, step, active);
+        lanes |= on_edge(warp, step, active) | fpv_entropy_lanes(warp, step, 0, active) |
+                 fpv_entropy_lanes(warp, step, 1, active);
     return lanes & active & ~fpv_warp_shadow(warp)->lost.undecided;
 }
 

@@ -63,11 +63,7 @@ static FpvLeaning *leaning_of(const FpvWorker *worker, uint64_t product, unsigne
     return leaning;
 }
 
-/* Lists a lane of a truth value under the question whether a product is positive. World 0 is the one that the
- * first to ask finds likely. The question's name tells the two orders apart, so they can never be confused.
- */
-static void ask_sign(FpvWorlds *truth, uint64_t product, bool seems_positive, bool tests_positive,
-                     unsigned lane)
+void fpv_ask_sign(FpvWorlds *truth, uint64_t product, bool seems_positive, bool tests_positive, unsigned lane)
 {
     enum { ORDER_BIT = 62 };
     const FpvLanes bit = fpv_lane_bit(lane);
@@ -175,7 +171,7 @@ static void divide_around_zero(FpvWarp *warp, const FpvStep *step, FpvLanes acti
             find_product(&constant, worker, numerator->row->name[lane], sum->row->name[lane], lane);
         quarters->hi[lane] = constant / 4;
         if (product)
-            ask_sign(is_positive, product, numerator->row->hi[lane] * constant > 0, true, lane);
+            fpv_ask_sign(is_positive, product, numerator->row->hi[lane] * constant > 0, true, lane);
     }
     lanes = bound_quotients(bound->at, worker, numerator, sum->row, quarters, is_positive->at->known);
     fpv_exact_float(warp, step, active);
@@ -244,17 +240,21 @@ static void test_sign(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     const FpvRow *row = fpv_source_shadow(warp, step, 0)->row;
     const unsigned leader = (unsigned)__builtin_ctz(lanes);
     const FpvRecord *product = maker_of(&truth->worker->history, row->name[leader], leader);
-    if (!product || product->op != FPV_REAL_MUL)
-        return;
-    FPV_EACH_LANE(lane, lanes)
-        lanes &= row->name[lane] == product->first_name + lane ? FPV_EVERY_LANE : ~fpv_lane_bit(lane);
+    FpvLanes products = 0, negated = 0;
+    FPV_EACH_LANE(lane, lanes) {
+        products |= (FpvLanes)(product && product->op == FPV_REAL_MUL &&
+                               row->name[lane] == product->first_name + lane)
+                    << lane;
+        negated |= (FpvLanes)((row->name[lane] & FPV_NAME_NEGATED) != 0) << lane;
+    }
+    lanes = products | fpv_vanishing_lanes(warp, step, 0, lanes & ~negated);
     const bool tests_positive = relations_of(step) == FPV_GREATER;
-    truth->at->known = opposite_factors(truth->worker, product, lanes);
+    truth->at->known = product && products ? opposite_factors(truth->worker, product, products) : 0;
     FPV_EACH_LANE(lane, lanes) {
         if (truth->at->known >> lane & 1)
             truth->at->bits[lane] = !tests_positive;
         else
-            ask_sign(truth, row->name[lane], row->hi[lane] > 0, tests_positive, lane);
+            fpv_ask_sign(truth, row->name[lane], row->hi[lane] > 0, tests_positive, lane);
     }
     fpv_worlds_put(truth, result, lanes);
 }

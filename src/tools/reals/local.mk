@@ -13,6 +13,7 @@ core_sources += \
 	src/tools/reals/compute.c \
 	src/tools/reals/control.c \
 	src/tools/reals/each_world.c \
+	src/tools/reals/entropy.c \
 	src/tools/reals/escalation.c \
 	src/tools/reals/explore.c \
 	src/tools/reals/harmonic.c \

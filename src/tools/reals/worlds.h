@@ -52,12 +52,19 @@ typedef struct {
     FpvLanes sure; /* a test has shown that it is */
 } FpvLeaning;
 
+/* The names of a logarithm that no ball bounds, and of its argument: see entropy.c. */
+typedef struct {
+    uint64_t name, argument;
+} FpvLogarithm;
+
 /* What a worker keeps for all this. */
 struct FpvWorldRoom {
     GPtrArray *spare_worlds, *spare_stand_ins;
-    const FpvTier *stand_in_tier;     /* that the spare stand-ins' rows suit */
-    FpvLeaning leanings[FPV_RECORDS]; /* as the records of products lie */
-    uint64_t blind_stores;            /* how many have gone to addresses that are not known */
+    const FpvTier *stand_in_tier;                             /* that the spare stand-ins' rows suit */
+    FpvLeaning leanings[FPV_RECORDS];                         /* as the records of products lie */
+    FpvLogarithm logarithms[FPV_RECORDS * FPV_WARP_SIZE / 4]; /* by name */
+    bool has_logarithms;
+    uint64_t blind_stores; /* how many have gone to addresses that are not known */
 };
 
 FpvWorldRoom *fpv_world_room_new(void);
@@ -249,6 +256,22 @@ void fpv_previews_drop(FpvWarpShadow *shadow);
 
 /* The handler of a step that may be part of a guarded harmonic mean, or else NULL. */
 FpvHandler fpv_harmonic_handler(const FpvStep *step);
+
+/* Lists a lane of a truth value under the question whether the value named `product` is positive. World 0 is
+ * the one that the first to ask finds likely. The question's name tells the two orders apart. */
+void fpv_ask_sign(FpvWorlds *truth, uint64_t product, bool seems_positive, bool tests_positive,
+                  unsigned lane);
+
+/* entropy.c */
+
+/* The handler of a logarithm, or else NULL. */
+FpvHandler fpv_entropy_handler(const FpvStep *step);
+/* The lanes in which a source is too small for its ball to have a sign. */
+FpvLanes fpv_vanishing_lanes(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes);
+/* Those in which a source of a product is the logarithm of the other factor, which vanishes. */
+FpvLanes fpv_entropy_lanes(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes);
+/* Lists such a source with a stand-in that is good for that product. */
+void fpv_bound_logarithm(FpvWorlds *logarithm, FpvLanes lanes);
 
 /* assumptions.c */
 
