@@ -46,7 +46,7 @@ FPV_INLINE void fpv_prefetch_next(const void *from, size_t size)
 {
 #pragma GCC unroll 4
     for (size_t at = 0; at < FPV_WARP_SIZE * size; at += 64)
-        __builtin_prefetch((const void *)((uintptr_t)from + FPV_WARP_SIZE * size + at), 0, 2);
+        __builtin_prefetch((const uint8_t *)from + FPV_WARP_SIZE * size + at);
 }
 
 /* Copies elements of 4 or 8 bytes. Those of other lanes are neither read nor written: they may be another

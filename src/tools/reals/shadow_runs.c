@@ -44,7 +44,7 @@ FPV_INLINE void prefetch_next(const FpvShadow *shadow, PagePart part, size_t off
 {
     if (part.cell % FPV_WARP_SIZE || shadow->size_bytes < LEAST_PREFETCHED_BYTES)
         return;
-    fpv_prefetch_next(shadow->marks + (ptrdiff_t)offset, size);
+    fpv_prefetch_next(shadow->marks + (ptrdiff_t)offset + 64, size); /* a store looks just past its end */
     fpv_prefetch_next(CELLS(part, hi), sizeof(double));
     fpv_prefetch_next(CELLS(part, lo), sizeof(double));
     fpv_prefetch_next(CELLS(part, radius), sizeof(double));
