@@ -62,9 +62,9 @@ FPV_INLINE void fpv_copy_lanes(void *to, const void *from, FpvLanes lanes, size_
         const __mmask16 mask = (__mmask16)(lanes >> first);
         if (lanes == FPV_EVERY_LANE)
             _mm512_storeu_si512(target, _mm512_loadu_si512(source));
-        else if (size == sizeof(uint32_t))
+        else if (size == sizeof(uint32_t) && mask) /* an empty mask would still fetch the line */
             _mm512_mask_storeu_epi32(target, mask, _mm512_maskz_loadu_epi32(mask, source));
-        else
+        else if (size == sizeof(uint64_t) && (__mmask8)mask)
             _mm512_mask_storeu_epi64(target, (__mmask8)mask,
                                      _mm512_maskz_loadu_epi64((__mmask8)mask, source));
     }

@@ -180,7 +180,7 @@ FPV_INLINE void load(FpvWarp *warp, const FpvStep *step, const FpvAccess *access
         FPV_EACH_RUN(run, &access->runs) {
             const uint8_t *from = access->region->data + access->start + run->origin;
             fpv_copy_lanes(fpv_slot(warp, step->d), from, run->lanes, size);
-            if ((uintptr_t)from % 64 == 0)
+            if (access->runs.count == 1 && (uintptr_t)from % 64 == 0)
                 fpv_prefetch_next(from, size);
         }
     } else {

@@ -26,15 +26,14 @@ FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, 
     return (FpvStamp){ block->serial, block->time, warp->index * FPV_WARP_SIZE + lane, touch, step->index };
 }
 
-/* From that of lane 0. The thread is the lowest field of the last word: setting it alone would be a narrow
- * store, which stalls the next copy of the stamp. */
-static inline FpvStamp stamp_of_lane(FpvStamp stamp, unsigned lane)
+/* From that of lane 0, a word at a time: the thread is the lowest field of the last. A stamp that is put
+ * together in narrower or wider stores stalls the next copy of it. */
+static inline void put_stamp(FpvStamp *to, const FpvStamp *first, unsigned lane)
 {
-    uint32_t words[3];
-    memcpy(words, &stamp, sizeof stamp);
-    words[2] += lane;
-    memcpy(&stamp, words, sizeof stamp);
-    return stamp;
+    const size_t last = 2 * sizeof(uint32_t);
+    const uint32_t word = (uint32_t)fpv_read_bytes((const uint8_t *)first + last, sizeof word) + lane;
+    memcpy(to, first, last);
+    memcpy((uint8_t *)to + last, &word, sizeof word);
 }
 
 static inline bool is_plainly_ordered(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
@@ -281,7 +280,8 @@ static inline __attribute__((always_inline)) FpvLanes stamp_fresh(const RegionVi
         const size_t offset = access->start + access->offset[lane], granule = offset / size;
         if (has_locks)
             lock = switch_lock(lock, lock_of(visit, offset));
-        const FpvStamp now = stamp_of_lane(first, lane);
+        FpvStamp now;
+        put_stamp(&now, &first, lane);
         if (writes[granule].block >= first_serial &&
             (writes[granule].block != now.block || writes[granule].time >= barrier_time))
             break;
@@ -290,7 +290,7 @@ static inline __attribute__((always_inline)) FpvLanes stamp_fresh(const RegionVi
             !(is_harmless(visit, others[granule][0], now) && is_harmless(visit, others[granule][1], now)))
             break;
         if (values) {
-            writes[granule] = now;
+            put_stamp(&writes[granule], &first, lane);
             memcpy(data + offset, values + lane * size, size);
         } else {
             keep_among_others(visit, others[granule], now);
@@ -300,8 +300,28 @@ static inline __attribute__((always_inline)) FpvLanes stamp_fresh(const RegionVi
     return lanes;
 }
 
-static FpvLanes stamp_usual(const RegionVisit *visit, const FpvStep *step, const FpvAccess *access,
-                            FpvStamp first, FpvLanes lanes)
+/* The same where no other worker comes and no read has been stamped, as for most stores. */
+static inline __attribute__((always_inline)) FpvLanes stamp_lone_writes(const RegionVisit *visit,
+                                                                        const FpvAccess *access,
+                                                                        const uint8_t *values, size_t size,
+                                                                        FpvStamp first, FpvLanes lanes)
+{
+    FpvStamp *writes = visit->cells->writes + access->start / size;
+    uint8_t *data = visit->region->data + access->start;
+    const uint32_t barrier_time = visit->block->barrier_time, first_serial = visit->first_serial;
+    for (; lanes; lanes &= lanes - 1) {
+        const unsigned lane = (unsigned)__builtin_ctz(lanes), offset = access->offset[lane];
+        FpvStamp *write = &writes[offset / size];
+        if (write->block == first.block ? write->time >= barrier_time : write->block >= first_serial)
+            break;
+        put_stamp(write, &first, lane);
+        memcpy(data + offset, values + lane * size, size);
+    }
+    return lanes;
+}
+
+static __attribute__((noinline)) FpvLanes stamp_usual(const RegionVisit *visit, const FpvStep *step,
+                                                      const FpvAccess *access, FpvStamp first, FpvLanes lanes)
 {
     const FpvInstruction *instruction = step->instruction;
     const unsigned size = step->access_bytes;
@@ -314,6 +334,9 @@ static FpvLanes stamp_usual(const RegionVisit *visit, const FpvStep *step, const
         instruction->sources[1].bits != 8 * size)
         return lanes;
     const uint8_t *values = visit->warp->registers + step->b;
+    if (!lock_of(visit, 0) && !visit->cells->others)
+        return size == 4 ? stamp_lone_writes(visit, access, values, 4, first, lanes)
+                         : stamp_lone_writes(visit, access, values, 8, first, lanes);
     return size == 4 ? stamp_fresh(visit, access, values, 4, first, lanes)
                      : stamp_fresh(visit, access, values, 8, first, lanes);
 }
@@ -339,7 +362,8 @@ void fpv_memcheck_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *acc
     FPV_EACH_LANE(lane, lanes) {
         const size_t offset = access->start + access->offset[lane], first = offset >> shift;
         lock = switch_lock(lock, lock_of(&visit, offset));
-        const FpvStamp now = stamp_of_lane(of_lane_0, lane);
+        FpvStamp now;
+        put_stamp(&now, &of_lane_0, lane);
         if (touch != FPV_TOUCH_WRITE) {
             for (size_t part = 0; part < granules; part++)
                 stamp_other(&visit, now, first + part);
@@ -365,7 +389,8 @@ void fpv_memcheck_stamp_logged_reads(FpvBlock *block)
                               sizeof *visit.cells->others);
         visit.cells->log_time = 0;
         FPV_EACH_LANE(lane, read->lanes) {
-            const FpvStamp stamp = stamp_of_lane(read->stamp, lane);
+            FpvStamp stamp;
+            put_stamp(&stamp, &read->stamp, lane);
             for (size_t part = 0; part < granules; part++)
                 keep_among_others(&visit, visit.cells->others[(read->offset[lane] >> shift) + part], stamp);
         }
