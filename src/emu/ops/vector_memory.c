@@ -171,12 +171,19 @@ static void load_lane_by_lane(FpvWarp *warp, const FpvStep *step, const FpvAcces
     }
 }
 
+/* Words in several runs of a buffer are gathered sooner, since their misses then overlap. */
+FPV_INLINE bool loads_by_runs(const FpvAccess *access, size_t size)
+{
+    return access->runs.count == 1 ||
+           (access->runs.count && (size == 8 || access->region->space == FPV_SPACE_SHARED));
+}
+
 /* `size` is that of elements which fill their registers, or 0 for any other kind. */
 FPV_INLINE void load(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, size_t size)
 {
     if (!size || !access->region) {
         load_lane_by_lane(warp, step, access);
-    } else if (access->runs.count && step->access_bytes == size) {
+    } else if (step->access_bytes == size && loads_by_runs(access, size)) {
         FPV_EACH_RUN(run, &access->runs) {
             const uint8_t *from = access->region->data + access->start + run->origin;
             fpv_copy_lanes(fpv_slot(warp, step->d), from, run->lanes, size);

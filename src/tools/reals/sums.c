@@ -110,8 +110,7 @@ FPV_VECTOR_INLINE bool compute(FpvLanes *plain, SumOutput target, const SumInput
     EACH_VECTOR(first) {
         const Balls value = values[first / FPV_VECTOR_LANES] =
             target.estimates ? estimate(in, op, type, first) : evaluate(in, op, type, first);
-        probe = choose(lanes >> first, fused(value.hi + (absolute(value.lo) + value.radius), splat(0), probe),
-                       probe);
+        probe = choose(lanes >> first, fused(value.hi + value.lo + value.radius, splat(0), probe), probe);
     }
     if (G_UNLIKELY((is_zero(probe) & FULL_MASK) != FULL_MASK))
         return false;
