@@ -37,7 +37,7 @@ static FpvPlanOptions planning(const FpvRunConfig *config, FpvPolicyFunction *po
 
 static FpvExactRun *estimate(const FpvRunConfig *config, FpvPlanOptions plan, const FpvTap *tap)
 {
-    g_autoptr(FpvReals) reals = fpv_reals_new(&(FpvRealsOptions){ FPV_MODE_ESTIMATE, .planning = plan });
+    g_autoptr(FpvReals) reals = fpv_reals_new(&(FpvRealsOptions){ FPV_MODE_UNBOUNDED, .planning = plan });
     g_autoptr(FpvTappedReals) tapped = tap ? fpv_tapped_reals_new(reals, tap) : NULL;
     g_autoptr(FpvDevice) emulator = new_emulator(config, fpv_reals_tool(reals), NULL);
     return emulator ? fpv_replay_on_reals(recording_of(config), emulator, reals, NULL, NULL) : NULL;

@@ -156,7 +156,7 @@ START_TEST(policies_round_or_leave_out_single_instructions)
     FpvPolicy policies[FPV_OP_COUNT] = { 0 };
     policies[cases[_i].opcode] = cases[_i].policy;
     g_autoptr(FpvReals) reals = fpv_reals_new(&(FpvRealsOptions){
-        FPV_MODE_ESTIMATE, .planning = { .policy = policy_by_opcode, .context = policies } });
+        FPV_MODE_UNBOUNDED, .planning = { .policy = policy_by_opcode, .context = policies } });
     g_autoptr(FpvDevice) emulator = NULL;
     g_autoptr(FpvExactRun) result = run_with(&emulator, reals, job, program);
     ck_assert_double_eq_tol(value_at(result, Y, 0), cases[_i].result, 1e-16);

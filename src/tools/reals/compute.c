@@ -106,6 +106,6 @@ void fpv_operation_compute(FpvWarpOperation *operation)
         clamp(operation, 0, true, modifiers & FPV_MOD_RELU, lanes);
     if (modifiers & FPV_MOD_SAT)
         clamp(operation, 1, false, false, lanes);
-    FPV_EACH_LANE(lane, operation->worker->mode == FPV_MODE_ESTIMATE ? lanes : 0)
+    FPV_EACH_LANE(lane, operation->worker->mode == FPV_MODE_UNBOUNDED ? lanes : 0)
         operation->out->radius[lane] = 0;
 }

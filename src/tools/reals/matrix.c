@@ -111,7 +111,7 @@ static void accumulate(FpvWarpOperation *sum, MatrixProduct *product, unsigned e
                        fpv_decided_lanes(sum));
     }
     fpv_history_name(&worker->history, sum->out, FPV_EVERY_LANE);
-    if (worker->mode == FPV_MODE_ESTIMATE)
+    if (worker->mode == FPV_MODE_UNBOUNDED)
         memset(sum->out->radius, 0, sizeof sum->out->radius);
 }
 

@@ -14,7 +14,7 @@ typedef enum {
     FPV_MODE_PROVE,
     /* Real values steer, as double-doubles without bounds. One pass, and nothing is undecided: an integer
      * operation takes a real value's nearest bits. */
-    FPV_MODE_ESTIMATE,
+    FPV_MODE_UNBOUNDED,
     /* The bits are the GPU's and steer, while real values run beside them in the fast tier: they are
      * exact along the path that the bits take. An integer operation sees the bits and drops the rest. */
     FPV_MODE_LOCK_STEP,

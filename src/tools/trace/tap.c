@@ -123,7 +123,7 @@ static void free_block(void *context, FpvBlock *block)
 
 FpvTappedReals *fpv_tapped_reals_new(FpvReals *reals, const FpvTap *tap)
 {
-    g_assert(reals->options.mode == FPV_MODE_ESTIMATE);
+    g_assert(reals->options.mode == FPV_MODE_UNBOUNDED);
     FpvTappedReals *tapped = g_new(FpvTappedReals, 1);
     *tapped = (FpvTappedReals){ tap, reals->tool, g_hash_table_new_full(NULL, NULL, NULL, g_free) };
     reals->observer = tapped;

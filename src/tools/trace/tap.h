@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct FpvTappedReals FpvTappedReals;
 
-/* It borrows `reals`, which must be in FPV_MODE_ESTIMATE, and the tap. */
+/* It borrows `reals`, which must be in FPV_MODE_UNBOUNDED, and the tap. */
 FpvTappedReals *fpv_tapped_reals_new(FpvReals *reals, const FpvTap *tap);
 void fpv_tapped_reals_free(FpvTappedReals *tapped);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvTappedReals, fpv_tapped_reals_free)
