@@ -14,6 +14,7 @@ from tools import (
     busy,
     fastest,
     log,
+    own_peak_bytes,
     peer,
     peer_versions,
     run,
@@ -132,12 +133,12 @@ def simulation() -> Iterator[Row]:
     ours = whole.processor_seconds / (size**2 * steps * 5)
     yield at_least(f"Whole `run` of `heat`, {size}², {steps} steps, f64", per_term(ours), f"MPFR {per_term(baseline)}",
                    baseline / ours, 8)
-    short, long = (run(stepping("conduct", "--grid 64 --block 64", "f32:64x64", "f32:0.2", count))
-                   for count in (1000, 10000))
+    commands = [stepping("conduct", "--grid 64 --block 64", "f32:64x64", "f32:0.2", count) for count in (1000, 10000)]
+    short, long = map(run, commands)
     yield at_most("Ten times the steps (10,000), the textbook step on 64², f32: time", f"{long.processor_seconds:.2f} s",
                   f"{short.processor_seconds:.3f} s", long.processor_seconds / short.processor_seconds, 11)
-    yield at_most("Its memory", f"{long.peak_bytes / 2**20:.1f} MiB", f"{short.peak_bytes / 2**20:.1f} MiB",
-                  long.peak_bytes / short.peak_bytes, 1.1)
+    few, many = (own_peak_bytes(command) / 2**20 for command in commands)
+    yield at_most("Its memory", f"{many:.1f} MiB", f"{few:.1f} MiB", many / few, 1.1)
 
 
 def speedup(work: str, command: str, count: int) -> Row:

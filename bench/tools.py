@@ -3,6 +3,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -44,6 +45,20 @@ def run_once(command: str) -> Run:
         raise subprocess.CalledProcessError(process.returncode, words)
     return Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024,
                json.loads(output))
+
+
+def own_peak_bytes(command: str) -> int:
+    """For a small run, whose `peak_bytes` would be Python's from before the exec. It looks every millisecond."""
+    peak = 0
+    words = [str(BUILD / "fpverify"), *command.split(), "--device", "cpu"]
+    with subprocess.Popen(words, cwd=SOURCE, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process.pid}/status").read_text())
+            peak = int(found[1]) * 1024 if found else peak
+            time.sleep(0.001)
+    if process.returncode not in (0, 1):
+        raise subprocess.CalledProcessError(process.returncode, words)
+    return peak
 
 
 def fastest(runs: Iterable[Run]) -> Run:
