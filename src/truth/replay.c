@@ -8,7 +8,7 @@ typedef struct {
 
 /* `hardness` may be NULL. */
 static FpvExactRun *read_all(FpvHardness *hardness, const Readers *readers, const FpvDevice *emulator,
-                             const FpvCall *mark, GError **error)
+                             const FpvCall *mark, bool with_inputs, GError **error)
 {
     g_autoptr(FpvExactRun) run = fpv_exact_run_new();
     for (unsigned buffer = 0; buffer < emulator->buffers->len; buffer++) {
@@ -16,7 +16,9 @@ static FpvExactRun *read_all(FpvHardness *hardness, const Readers *readers, cons
         FpvExact *exact = NULL;
         FpvHardness unwanted = { 0 };
         const bool counts = hardness && !(readers->how.unjudged && readers->how.unjudged[buffer]);
-        if (fpv_device_buffer(emulator, allocation) &&
+        const FpvBuffer *named = fpv_device_buffer(emulator, buffer);
+        const bool is_wanted = with_inputs || !named || named->role != FPV_ROLE_IN;
+        if (is_wanted && fpv_device_buffer(emulator, allocation) &&
             !fpv_reals_read(
                 &exact, counts ? hardness : &unwanted, readers->reals, allocation,
                 readers->how.checker ? fpv_checker_written(readers->how.checker, allocation) : NULL, error))
@@ -35,7 +37,8 @@ static bool at_mark(void *context, FpvDevice *emulator, uint64_t number, const F
         return false;
     if (!listener || !listener->wants(listener->context, number))
         return true;
-    g_autoptr(FpvExactRun) so_far = read_all(NULL, readers, emulator, mark, error);
+    /* No listener follows an input, though a swap makes it as large a job as the output. */
+    g_autoptr(FpvExactRun) so_far = read_all(NULL, readers, emulator, mark, false, error);
     if (so_far)
         listener->hear(listener->context, number, (const FpvExact *const *)so_far->buffers->pdata);
     return so_far != NULL;
@@ -47,9 +50,9 @@ FpvExactRun *fpv_replay_on_reals(const FpvRecording *recording, FpvDevice *emula
     Readers readers = { reals, how ? *how : (FpvRealsReplay){ 0 }, recording->mark_count };
     g_autoptr(FpvOutcome) bits = fpv_replay(
         recording, emulator, &(FpvReplayOptions){ .at_mark = at_mark, .context = &readers }, error);
-    FpvExactRun *run =
-        bits ? read_all(readers.how.hardness, &readers, emulator, fpv_recording_last_mark(recording), error)
-             : NULL;
+    FpvExactRun *run = bits ? read_all(readers.how.hardness, &readers, emulator,
+                                       fpv_recording_last_mark(recording), true, error)
+                            : NULL;
     if (!run)
         return NULL;
     /* Why values became undecided matters only if an output did. */
