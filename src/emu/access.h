@@ -91,3 +91,19 @@ static inline void fpv_region_mark_written(FpvRegion *region)
     if (!__atomic_load_n(&region->written, __ATOMIC_RELAXED))
         __atomic_store_n(&region->written, true, __ATOMIC_RELAXED);
 }
+
+/* The lanes of a store whose bits a later lane replaces. */
+static inline FpvLanes fpv_overwritten_lanes(const FpvAccess *access)
+{
+    FpvLanes overwritten = 0;
+    uint32_t previous = 0, is_ascending = true;
+    FPV_EACH_LANE(lane, access->lanes) {
+        is_ascending &= access->offset[lane] >= previous;
+        previous = access->offset[lane] + 1;
+    }
+    FPV_EACH_LANE(lane, is_ascending ? 0 : access->lanes) {
+        FPV_EACH_LANE(later, access->lanes >> lane >> 1 << 1 << lane)
+            overwritten |= (FpvLanes)(access->offset[later] == access->offset[lane]) << lane;
+    }
+    return overwritten;
+}

@@ -8,7 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_BYTES = 64, LOCAL_ALIGNMENT = 32, YIELDS_BEFORE_WAITING = 4, PAUSES = 16 };
+enum {
+    LINE_BYTES = 64,
+    LOCAL_ALIGNMENT = 32,
+    YIELDS_BEFORE_WAITING = 4,
+    PAUSES = 16,
+    RUNS_AHEAD_PER_WARP = 64
+};
 
 static uint32_t special_value(const FpvWarp *warp, FpvSpecial special, unsigned lane)
 {
@@ -210,6 +216,7 @@ void fpv_block_start(FpvBlock *block, uint64_t number)
         start_warp(&block->warps[index]);
     block->control->has_started = true;
     block->control->waits = 0;
+    block->control->runs_ahead_left = RUNS_AHEAD_PER_WARP * block->warp_count;
     allow_pauses(block);
     FPV_CALL_TOOLS(block->machine, begin_block, block);
 }
@@ -250,6 +257,42 @@ static void report_deadlock(FpvBlock *block)
                   blamed->at->instruction->spelling);
 }
 
+static FpvWarp *warp_of_turn(FpvBlock *block, unsigned turn)
+{
+    return &block->warps[fpv_order_turn(block->machine->options.schedule, block->number, turn,
+                                        block->warp_count)];
+}
+
+/* Where it waits for memory to change, or NULL. */
+static const FpvStep *spinning_at(const FpvWarp *warp)
+{
+    for (unsigned index = 0; index < warp->control->path_count; index++)
+        if (warp->control->paths[index].state == FPV_PATH_YIELDED)
+            return warp->control->paths[index].at;
+    return NULL;
+}
+
+/* Warps that wait only for each other, as those of a tile do, go on before later warps have their turn. In
+ * step with those they would seem to be ordered with them, wherever all meet at one flag. */
+static void run_ahead(FpvBlock *block, unsigned last_turn)
+{
+    struct FpvBlockControl *control = block->control;
+    const unsigned yields = control->yields;
+    for (bool has_moved = true; has_moved && !block->error;) {
+        has_moved = false;
+        for (unsigned turn = 0; turn <= last_turn && control->runs_ahead_left && !block->error; turn++) {
+            FpvWarp *warp = warp_of_turn(block, turn);
+            const FpvStep *before = spinning_at(warp);
+            if (!before)
+                continue;
+            control->runs_ahead_left--;
+            fpv_warp_run(warp);
+            has_moved |= spinning_at(warp) != before;
+        }
+    }
+    control->yields = yields;
+}
+
 static FpvBlockStatus run_warps(FpvBlock *block)
 {
     const FpvMachine *machine = block->machine;
@@ -258,13 +301,15 @@ static FpvBlockStatus run_warps(FpvBlock *block)
     for (;;) {
         bool ran = false, lives = false;
         for (unsigned turn = 0; turn < block->warp_count; turn++) {
-            FpvWarp *warp = &block->warps[fpv_order_turn(machine->options.schedule, block->number, turn,
-                                                         block->warp_count)];
+            FpvWarp *warp = warp_of_turn(block, turn);
             ran |= warp->alive && fpv_warp_run(warp);
-            lives |= warp->alive != 0;
+            if (G_UNLIKELY(block->control->yields))
+                run_ahead(block, turn);
             if (block->error || fpv_journal_is_stopped(machine->journal))
                 return FPV_BLOCK_STOPPED;
         }
+        for (unsigned index = 0; index < block->warp_count; index++)
+            lives |= block->warps[index].alive != 0;
         if (!lives)
             return FPV_BLOCK_FINISHED;
         if (!fpv_barriers_release(block) && !ran && !forsake_members(block)) {

@@ -47,6 +47,7 @@ struct FpvBlockControl {
     unsigned yields;            /* since the block was last resumed */
     unsigned yield_cost;        /* what each takes from the budget */
     unsigned waits;             /* how often the block was found waiting */
+    unsigned runs_ahead_left;   /* out of turn, so that long waits stay cheap */
     bool has_paused;            /* a warp has, since the block was last resumed */
     uint8_t *doubted;           /* by step: whether this worker has told the journal */
     struct FpvSharing *sharing; /* of the launch, for the worker that began it; else NULL */

@@ -103,6 +103,17 @@ class BoundToOrder(Case):
 
 
 class Faults(Case):
+    def test_a_ticket_vouches_for_a_total_only_after_a_fence(self):
+        for fences, verdict in ((1, "PASS"), (0, "MEASURED")):
+            self.check("reads_atomic_total", 1, f"u8:{fences}", grid=4, block=1)
+            self.assertEqual((self.latest["verdict"], self.latest.get("lacks_fence", False)), (verdict, not fences))
+
+    def test_the_barrier_of_a_tile_does_not_order_other_tiles(self):
+        for reader in (0, 127):
+            for meets in (0, 1):
+                self.check("tiles_pass_sums", 1, f"u32:{reader}", f"u8:{meets}", grid=1, block=128)
+                self.assertEqual("race" in self.causes(), not meets)
+
     def test_a_block_that_sums_too_early_races(self):
         self.check("last_block", 1, "u32:2", grid=4, block=32)
         self.assertEqual((self.latest["verdict"], self.causes()), ("FAIL", {"race"}))
@@ -123,6 +134,11 @@ class Faults(Case):
 
 
 class AllowedRaces(Case):
+    def test_the_last_lane_wins_whether_or_not_its_value_is_exact(self):
+        for first, last in ((1, 3), (3, 1)):
+            self.check("races_between_lanes", 1, grid=1, block=2, x=np.float32([first, last]), options=["--allow", "race"])
+            self.assertLessEqual(self.output()["max_ulp"], 0.5)
+
     def test_it_is_listed_and_measured(self):
         self.check("harmless_race", 32, grid=1, block=32)
         self.assertEqual(self.output()["undecided"], 32)

@@ -157,3 +157,34 @@ KERNEL races_between_blocks(const float *x, float *y)
 {
     y[I + 1] = y[I] + x[I] / 3;
 }
+
+KERNEL races_between_lanes(const float *x, float *y)
+{
+    y[0] = x[I] / 3;
+}
+
+KERNEL reads_atomic_total(const float *x, float *y, bool fences)
+{
+    atomicAdd(staged, x[I] / 3);
+    if (fences)
+        __threadfence();
+    if (atomicAdd(&counter, 1) == gridDim.x - 1)
+        y[0] = atomicAdd(staged, 0.0f);
+}
+
+// Each tile of two warps waits only for itself, though all do so at one word.
+KERNEL tiles_pass_sums(const float *x, float *y, unsigned reader, bool meets)
+{
+    __shared__ float shares[2];
+    const auto block = cooperative_groups::this_thread_block();
+    const auto tile = cooperative_groups::tiled_partition<64>(block);
+    tile.sync();
+    if (tile.thread_rank() == 0)
+        shares[tile.meta_group_rank()] = x[I];
+    if (meets)
+        block.sync();
+    else
+        tile.sync();
+    if (I == reader)
+        y[0] = shares[0] + shares[1];
+}

@@ -1,4 +1,5 @@
 /* The order in which threads reach each place with atomics, which is all that decides what those return. */
+#include "emu/journal.h"
 #include "emu/ops/order.h"
 #include "tools/memcheck/state.h"
 
@@ -76,6 +77,40 @@ void fpv_memcheck_draw(const FpvWarp *warp, const FpvStep *step, const FpvAccess
     }
     __atomic_fetch_add(&all->digests[kind], digest, __ATOMIC_RELAXED);
     __atomic_fetch_or(&all->contended, contended, __ATOMIC_RELAXED);
+}
+
+/* A load, or an atomic that takes what is there and adds nothing to it. */
+static bool takes_total(const FpvWarp *warp, const FpvStep *step, unsigned lane)
+{
+    const FpvInstruction *read = step->instruction;
+    return read->opcode == FPV_OP_LD ||
+           (draws(read) && (read->variant == FPV_ATOMIC_EXCH ||
+                            (read->variant == FPV_ATOMIC_ADD && fpv_source(warp, step, 1, lane) == 0)));
+}
+
+/* Atomics never race with each other, but a ticket says nothing of an addition that no fence has put before
+ * it. */
+void fpv_memcheck_take_total(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
+{
+    const FpvRegionCheck *cells = fpv_region_check(access->region);
+    const uint32_t launch_serial = fpv_block_check(warp->block)->checker->launch_serial;
+    FPV_EACH_LANE(lane, access->region->space == FPV_SPACE_GLOBAL && cells->others ? access->lanes : 0) {
+        const FpvStamp now = fpv_stamp_now(warp, step, lane, FPV_TOUCH_ATOMIC_READ);
+        const FpvStamp *others = cells->others[(access->start + access->offset[lane]) >> cells->shift];
+        for (unsigned slot = 0; slot < 2 && takes_total(warp, step, lane); slot++) {
+            const FpvStamp earlier = others[slot];
+            if (earlier.block < launch_serial || earlier.block == now.block ||
+                earlier.touch != FPV_TOUCH_ATOMIC_WRITE)
+                continue;
+            const FpvInstruction *addition = warp->block->code->steps[earlier.step].instruction;
+            if (fpv_is_rounding_atomic(addition) && addition->variant == FPV_ATOMIC_ADD && !draws(addition) &&
+                !fpv_is_ordered_by_channel(warp, earlier, now))
+                fpv_warp_warn(
+                    warp, step, FPV_TOPIC_NO_FENCE,
+                    "this reads a total that another block's atomicAdd may not have reached yet; put "
+                    "__threadfence() between that addition and the ticket or flag that tells of it");
+        }
+    }
 }
 
 void fpv_draws_end_launch(FpvChecker *checker, bool is_undone)

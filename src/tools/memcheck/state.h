@@ -263,6 +263,8 @@ void fpv_faults_settle(FpvChecker *checker);
 /* draws.c */
 GHashTable *fpv_queues_new(const FpvCode *code);
 void fpv_memcheck_draw(const FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+/* Before a strong access is stamped: warns if it reads a sum that is not known to be complete. */
+void fpv_memcheck_take_total(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
 void fpv_draws_end_launch(FpvChecker *checker, bool is_undone);
 
 /* masks.c */

@@ -285,6 +285,8 @@ void fpv_memcheck_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
         fpv_masks_note_write(warp, step, access->lanes);
     if (region->space == FPV_SPACE_SHARED ? watch_shared(warp, step, access, touch)
                                           : watch_global(warp, step, access, touch)) {
+        if (G_UNLIKELY(touch == FPV_TOUCH_ATOMIC_READ || touch == FPV_TOUCH_ATOMIC_WRITE))
+            fpv_memcheck_take_total(warp, step, access);
         /* A volatile store after a fence raises a flag. Without one it is lanes trusting to move in step. */
         const bool is_volatile_store = touch == FPV_TOUCH_WRITE && instruction->order == FPV_ORDER_VOLATILE;
         const FpvLanes flagging = is_volatile_store ? fpv_releasing_lanes(warp, access) : 0;

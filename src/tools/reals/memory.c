@@ -210,14 +210,21 @@ static void store_element(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
     const FpvLanes shadowed = fpv_plan(step)->marks_floats
                                   ? access->lanes
                                   : (fpv_not_plain(value) | taint.undecided) & access->lanes;
-    const FpvLanes whole =
+    FpvLanes whole =
         fpv_types[value->type].size_bytes == size ? value->whole & access->lanes & ~taint.undecided : 0;
+    /* The kinds of value are stored one after another, whatever their lanes. An undecided one is left to win.
+     */
+    const FpvLanes overwritten =
+        shadowed && whole != access->lanes
+            ? fpv_overwritten_lanes(access) & ~taint.undecided & ~value->taint.undecided
+            : 0;
+    whole &= ~overwritten;
     FPV_EACH_LANE(lane, fpv_shadow_is_used(shadow) ? access->lanes & ~shadowed : 0)
         fpv_shadow_fill(shadow, start + access->offset[lane], size, FPV_MARK_PLAIN);
     if (whole)
         fpv_shadow_store(shadow, start, access->offset, value->type, value->row, whole, worker->tier,
                          worker->dependencies.block);
-    FPV_EACH_LANE(lane, shadowed & ~whole) {
+    FPV_EACH_LANE(lane, shadowed & ~whole & ~overwritten) {
         const FpvMark mark = fpv_taint_mark(taint, fpv_lane_bit(lane));
         const FpvBytes bytes =
             mark ? fpv_bytes_marked(0, mark, size) : fpv_typed_source_bytes(warp, step, 1 + element, lane);

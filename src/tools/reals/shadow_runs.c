@@ -180,7 +180,7 @@ FPV_INLINE bool store_runs(FpvWarp *warp, const FpvStep *step, const FpvAccess *
         return true;
     FpvRuns room;
     const FpvRuns *runs = runs_of(&room, worker, access, size_of(type));
-    if (!runs)
+    if (!runs || (plain && whole && fpv_overwritten_lanes(access)))
         return false;
     fpv_shadow_note_use(shadow);
     FPV_EACH_RUN(run, runs) {
