@@ -71,18 +71,41 @@ static bool is_blind(const Derivation *derivation, const FpvLadder *ladder)
     return ladder->reals.estimates && !derivation->proofs.growth.runaway_step;
 }
 
-/* 0 if there is none that could help. */
+static double forecast(const Derivation *derivation, const FpvLadder *ladder)
+{
+    return derivation->may_estimate ? fpv_ladder_forecast(ladder, derivation->recording->mark_count) : 0;
+}
+
+/* Growth may end before the steps do, so this is no certainty. */
+static bool looks_hopeless(const Derivation *derivation, const FpvLadder *ladder)
+{
+    return forecast(derivation, ladder) > 2.0 * derivation->limit;
+}
+
+/* What a fine estimate leaves without running away is mostly zero on paper, as on a line of symmetry. That is
+ * decided once its radius is well below the least subnormal. */
+static unsigned precision_for_zeros(const FpvLadder *ladder)
+{
+    enum { LEAST_EXPONENT = -1088, WORD_BITS = 64 };
+    const double radius = ladder->hardness.widest_hard;
+    const bool applies = ladder->reals.estimates && ladder->reals.precision && !ladder->growth.runaway_step &&
+                         radius > 0 && radius < 1;
+    return applies ? ladder->reals.precision +
+                         (MAX(ilogb(radius) - LEAST_EXPONENT, 0) / WORD_BITS + 1) * WORD_BITS
+                   : 0;
+}
+
+/* 0 if there is none. */
 static unsigned next_precision(const Derivation *derivation, const FpvLadder *ladder)
 {
     const unsigned now = ladder->reals.precision, limit = derivation->limit;
-    const double needed =
-        derivation->may_estimate ? fpv_ladder_forecast(ladder, derivation->recording->mark_count) : 0;
-    if (MAX(now, (unsigned)FPV_BALL_PRECISION) >= limit || needed > 2.0 * limit ||
+    if (MAX(now, (unsigned)FPV_BALL_PRECISION) >= limit ||
         (ladder->reals.estimates && limit < FIRST_PRECISION))
         return 0;
     uint64_t next = now ? 2 * (uint64_t)now : FIRST_PRECISION;
-    next = is_blind(derivation, ladder) ? MAX(2 * next, BLIND_PRECISION) : next;
-    while ((double)next < needed)
+    next = is_blind(derivation, ladder) ? MAX(2 * next, BLIND_PRECISION)
+                                        : MAX(next, precision_for_zeros(ladder));
+    while (next < limit && (double)next < forecast(derivation, ladder))
         next *= 2;
     return (unsigned)MIN(next, limit);
 }
@@ -92,7 +115,8 @@ static bool climb_cheaply(Derivation *derivation, FpvLadder *ladder, GError **er
     double cost = 0;
     for (unsigned next = 0; !derivation->is_settled && (next = next_precision(derivation, ladder));) {
         cost += fpv_ladder_prepare(ladder, next);
-        if (derivation->may_estimate && cost > MAX(CHEAP_COST, CHEAP_SHARE * ladder->work))
+        if (derivation->may_estimate &&
+            (cost > MAX(CHEAP_COST, CHEAP_SHARE * ladder->work) || looks_hopeless(derivation, ladder)))
             break;
         fpv_ladder_raise(ladder, next);
         if (!replay(derivation, ladder, error))
@@ -109,9 +133,9 @@ static bool climb_dearly(Derivation *derivation, FpvLadder *ladder, GError **err
         const double cost = fpv_ladder_prepare(ladder, next);
         const bool is_owed = derivation->options->truth.max_precision ||
                              (derivation->recording->mark_count <= 1 && next == FIRST_PRECISION);
-        const double allowance = !ladder->has_stalled           ? DEAR_COST
-                                 : is_blind(derivation, ladder) ? BLIND_COST
-                                                                : 0;
+        const double allowance = !ladder->has_stalled && !looks_hopeless(derivation, ladder) ? DEAR_COST
+                                 : ladder->has_stalled && !is_blind(derivation, ladder)      ? 0
+                                                                                             : BLIND_COST;
         if (!is_owed && cost > allowance) {
             derivation->declined = ladder->has_stalled ? derivation->declined : next;
             break;
@@ -169,11 +193,11 @@ static bool excuse_unset_reads(Derivation *derivation, GError **error)
 
 static void say_what_would_help(const Derivation *derivation)
 {
-    const FpvLadder *ladder = derivation->source;
+    const FpvLadder *ladder = derivation->estimates.work != 0 ? &derivation->estimates : &derivation->proofs;
     GArray *doubts = derivation->best->outcome->doubts;
     const uint64_t steps = derivation->recording->mark_count;
     g_autofree char *text = NULL;
-    if (ladder->reals.estimates && ladder->growth.runaway_step)
+    if (ladder->reals.estimates && ladder->growth.runaway_step && fpv_growth_has_lost_all(&ladder->growth))
         text = g_strdup_printf(
             "Any error grows by about %.2g bits a step, as in a chaotic or unstable system, so the "
             "exact result of %" G_GUINT64_FORMAT " steps needs about %.0f bits. Run fewer steps, "
@@ -185,6 +209,10 @@ static void say_what_would_help(const Derivation *derivation)
             g_strdup_printf("More precision might decide some elements, but would take minutes or more. Give "
                             "--max-precision %u to spend that time.",
                             derivation->declined);
+    else if (!doubts->len && ladder->hardness.count)
+        text = g_strdup("Some elements need more precision than was allowed, as they do after a long loop "
+                        "that is chaotic or "
+                        "unstable. Give a higher --max-precision, or run fewer rounds.");
     if (text)
         fpv_remarks_add(doubts, (FpvPlace){ 0 }, text, FPV_TOPIC_OTHER);
 }
@@ -215,6 +243,8 @@ static FpvExactRun *derive(G_GNUC_UNUSED const void *context, const FpvRecording
     best->escalated_elements = !has_stopped ? hard
                                             : undecided + fpv_exact_run_count(best, FPV_EXACT_PROVEN) +
                                                   fpv_exact_run_count(best, FPV_EXACT_ESTIMATED);
+    if (undecided)
+        best->undecided_from_step = MAX(best->undecided_from_step, derivation.estimates.growth.hard_from);
     if (undecided)
         say_what_would_help(&derivation);
     else

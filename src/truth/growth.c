@@ -21,7 +21,8 @@ bool fpv_growth_follow(FpvGrowth *growth, const FpvReals *reals, const FpvDevice
     growth->hard_from = !hardness.count ? 0 : growth->hard_from ? growth->hard_from : step;
     /* An unstable scheme's errors may only keep pace with its values, and then no bits are lost. */
     const double share = hardness.largest != 0 ? MIN(hardness.widest / hardness.largest, DBL_MAX) : 0;
-    growth->first_share = growth->first_share != 0 ? growth->first_share : share;
+    if (growth->first_share == 0 && share != 0)
+        growth->first_share = MAX(share, growth->least_share);
     growth->widest_share = MAX(growth->widest_share, share);
     const double bits = growth->first_share != 0 ? log2(growth->widest_share) - log2(growth->first_share) : 0;
     if (!growth->runaway_step && hardness.count && bits > RUNAWAY_BITS) {

@@ -1,5 +1,7 @@
 #include "truth/ladder.h"
 
+#include "real/estimate.h"
+
 FpvLadder fpv_ladder_new(const FpvTruthOptions *truth, bool estimates, unsigned precision)
 {
     return (FpvLadder){ .reals = { .planning = { .rounds = truth->rounds, .round_count = truth->round_count },
@@ -47,7 +49,11 @@ bool fpv_ladder_replay(FpvExactRun **run, FpvLadder *ladder, const FpvRecording 
 
     const FpvHardness before = ladder->hardness;
     ladder->hardness = (FpvHardness){ 0 };
-    ladder->growth = (FpvGrowth){ .stops = may_stop };
+    ladder->growth =
+        (FpvGrowth){ .stops = may_stop,
+                     .least_share =
+                         ldexp(ladder->reals.estimates && !ladder->reals.precision ? FPV_BOUND_GAIN : 1,
+                               -FPV_BALL_PRECISION) };
     const FpvRealsReplay how = { checker, options->listener, &ladder->growth, &ladder->hardness,
                                  options->unjudged };
     *run = fpv_replay_on_reals(recording, emulator, reals, &how, error);
@@ -71,15 +77,20 @@ bool fpv_ladder_replay(FpvExactRun **run, FpvLadder *ladder, const FpvRecording 
 double fpv_ladder_forecast(const FpvLadder *ladder, uint64_t step_count)
 {
     enum { SPARE_BITS = 128 };
-    if (!ladder->growth.runaway_step)
+    const FpvGrowth *growth = &ladder->growth;
+    if (!growth->runaway_step)
         return 0;
-    return fpv_growth_rate(&ladder->growth, ladder->reals.precision) * (double)step_count + SPARE_BITS;
+    /* Growth that ended by itself has been seen whole. */
+    if (!growth->stops && !fpv_growth_has_lost_all(growth))
+        return MAX(ladder->reals.precision, (unsigned)FPV_BALL_PRECISION) + SPARE_BITS;
+    return fpv_growth_rate(growth, ladder->reals.precision) * (double)step_count + SPARE_BITS;
 }
 
 double fpv_ladder_prepare(FpvLadder *ladder, unsigned precision)
 {
     const double share = fpv_ladder_has_stopped(ladder) ? 1 : fpv_escalation_widen(ladder->reals.escalation);
-    return ladder->work * share * (ladder->reals.estimates ? 2 : 1) * (precision + 768.0) / 1024;
+    const bool numbers_values = ladder->reals.precision != 0;
+    return ladder->work * share * (1 + ladder->reals.estimates + numbers_values) * (precision + 768.0) / 1024;
 }
 
 /* A replay that stopped has not seen what its later blocks depend on. */

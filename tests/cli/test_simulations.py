@@ -53,8 +53,8 @@ class Stable(Simulation):
         self.assertEqual(len(outputs["next"]["steps"]), 25)
 
     def test_proven_never_estimates(self):
-        self.assertEqual(self.conduct(200)["next"]["estimated"], 1024)
-        self.assertEqual(self.conduct(200, "--reference", "proven")["next"]["estimated"], 0)
+        self.assertEqual(self.conduct(300)["next"]["estimated"], 1024)
+        self.assertEqual(self.conduct(300, "--reference", "proven")["next"]["estimated"], 0)
 
     def test_estimates_do_not_depend_on_threads(self):
         self.conduct(400, "--threads", 1)
@@ -79,6 +79,12 @@ class Stable(Simulation):
         self.assertEqual(outputs["old"]["undecided"], 0)
         self.assertEqual(list(self.load("saved/exact_old.npy")[0, ::16]), [0, 0])
 
+    def test_growth_that_ends_is_not_taken_for_chaos(self):
+        self.write("start.npy", np.sin(np.arange(32) * np.pi / 16).astype(np.float32))
+        outputs = self.simulate("separate", "--grid", 1, "--block", 32, "--arg", "u=in:start.npy", "--arg",
+                                "next=out:f32:32", "--swap", "u,next", "--steps", 3000)
+        self.assertEqual((outputs["next"]["undecided"], self.report["warnings"]), (0, []))
+
     def test_a_true_tie_is_never_estimated(self):
         self.start(32)
         outputs = self.simulate("compare_means", "--grid", 1, "--block", 32, "--arg", "t=in:start.npy", "--arg",
@@ -101,8 +107,12 @@ class Chaotic(Simulation):
 
     def test_beyond_the_limit_it_is_undecided_from_a_named_step(self):
         self.assertEqual(self.breed(2500, 1, "--max-precision", 256, status=1)["undecided"], 32)
-        self.assertIn(self.report["undecided_from_step"], range(20, 80))
+        self.assertIn(self.report["undecided_from_step"], range(150, 400))
         self.assertRegex(" ".join(self.report["warnings"]), r"grows by about [01]\.\d+ bits a step")
+
+    def test_a_loop_that_needs_more_precision_says_so(self):
+        self.assertEqual(self.breed(1, 1000, "--max-precision", 256, status=1)["undecided"], 32)
+        self.assertIn("higher --max-precision", " ".join(self.report["warnings"]))
 
 
 class Proofs(Simulation):

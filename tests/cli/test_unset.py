@@ -38,7 +38,7 @@ class UnsetReads(helper.TestCase):
         self.assertEqual((result["findings"], result["runs"][0]["outputs"][0]["undecided"]), ([], 0))
         self.assertEqual(self.launch("copies_structs", 1, status=1)["findings"][0]["cause"], "uninitialised")
 
-    def test_an_unset_local_is_not_blamed_for_what_an_atomic_leaves_undecided(self):
+    def test_an_unset_local_is_not_blamed_for_what_a_tie_leaves_undecided(self):
         result = self.launch("reserves_slots")  # its counter is measured
         self.assertEqual(result["verdict"], "MEASURED")
         self.assertEqual((result["findings"], result["runs"][0]["outputs"][0]["undecided"]), ([], 32))

@@ -55,7 +55,7 @@ __global__ void copies_structs(const float *x, float *y, int reads_w)
     y[threadIdx.x] = record.tag * record.value + (reads_w ? other.w : other.z);
 }
 
-// The outputs are undecided because of the atomic, and not because most lanes copy an unset variable.
+// The outputs are undecided because of a tie, and not because most lanes copy an unset variable.
 __global__ void reserves_slots(const float *x, float *y)
 {
     static __device__ int taken = 0;
@@ -63,7 +63,7 @@ __global__ void reserves_slots(const float *x, float *y)
     if (threadIdx.x % 16 == 0)
         base = atomicAdd(&taken, 16);
     copies[0] = base;
-    y[__shfl_sync(~0u, copies[0], 0, 16) + threadIdx.x % 16] = x[threadIdx.x];
+    y[__shfl_sync(~0u, copies[0], 0, 16) + threadIdx.x % 16] = expf(logf(x[0] + 2)) > x[0] + 2;
 }
 
 // Lane `n - 1` reads the lane after it, which takes no part.

@@ -46,3 +46,10 @@ __global__ void leap(float *old, const float *u, float c2)
     const int n = blockDim.x, i = threadIdx.x;
     old[i] = 2 * u[i] - old[i] + c2 * (u[(i + n - 1) % n] - 2 * u[i] + u[(i + 1) % n]);
 }
+
+// Allen-Cahn: a value near zero grows until it reaches 1 or -1, and then stays.
+__global__ void separate(const float *u, float *next)
+{
+    const int n = blockDim.x, i = threadIdx.x;
+    next[i] = u[i] + 0.125f * (u[(i + 1) % n] + u[(i + n - 1) % n] - 2 * u[i] + u[i] - u[i] * u[i] * u[i]);
+}
