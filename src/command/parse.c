@@ -282,6 +282,8 @@ static bool check_plot_options(const FpvRequest *request, GError **error)
         if (setting->option->shapes_plots && !request->plot)
             return fpv_fail(error, FPV_ERROR_INPUT, "--%s only chooses what to draw: add --plot FILE",
                             setting->option->name);
+    if (!fpv_plot_names_check(&request->plots, error))
+        return false;
     const unsigned names = request->plots.names ? g_strv_length((char **)request->plots.names) : 0;
     const unsigned builds = request->verify.builds->len;
     return names <= 1 || names == builds || request->builtin.ariths ||

@@ -80,6 +80,8 @@ bool fpv_plot_size_parse(FpvPlotOptions *options, const char *text, GError **err
 /* Gives charts the user's title, labels and size. */
 void fpv_charts_restyle(GPtrArray *charts, const FpvPlotOptions *options);
 
+/* Whether the names leave anything to plot, which is known before a run. */
+bool fpv_plot_names_check(const FpvPlotOptions *options, GError **error);
 /* Whether the options' names and outputs fit the results. */
 bool fpv_plot_options_check(const FpvPlotOptions *options, const FpvResult *const results[], size_t count,
                             GError **error);

@@ -43,6 +43,17 @@ static bool check_outputs(const FpvPlotOptions *options, const FpvResult *const 
     return true;
 }
 
+bool fpv_plot_names_check(const FpvPlotOptions *options, GError **error)
+{
+    for (size_t i = 0; i < name_count(options); i++)
+        if (!g_str_equal(options->names[i], LEFT_OUT))
+            return true;
+    return name_count(options) == 0 ||
+           fpv_fail(error, FPV_ERROR_INPUT,
+                    "--names leaves out every build, so there is nothing to plot: '" LEFT_OUT
+                    "' leaves one out; give at least one a name");
+}
+
 bool fpv_plot_options_check(const FpvPlotOptions *options, const FpvResult *const results[], size_t count,
                             GError **error)
 {
@@ -60,7 +71,7 @@ bool fpv_plot_options_check(const FpvPlotOptions *options, const FpvResult *cons
     if (options->names && count > 1 && options->overlay == FPV_OVERLAY_OFF)
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "--names tells apart results that share a plot, so it cannot go with --overlay off");
-    return check_outputs(options, results, count, error);
+    return fpv_plot_names_check(options, error) && check_outputs(options, results, count, error);
 }
 
 /* Results of the same inputs are a before and an after. */

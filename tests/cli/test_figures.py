@@ -75,6 +75,13 @@ class Figures(helper.TestCase):
             pictures.add((self.folder / "f.png").read_bytes())
         self.assertEqual(len(pictures), 4)
 
+    def test_names_that_leave_out_every_build_are_refused(self):
+        saying = "--names leaves out every build"
+        for words in [STENCIL, "--names=-"], [STENCIL, "--names=-,-"], [STENCIL, ZERO, "--names=-,-"]:
+            self.refused("report", *words, "-o", "f.png", saying=saying)
+        self.refused("stencil", "--fmad=on", "--names", "-", "--plot=f.png", "--json=r.json", saying=saying)
+        self.assertEqual(list(self.folder.iterdir()), [])
+
     def test_mistakes_are_refused(self):
         for words, saying in ((["--names=a,b,c"], "one for each build (fmad-on, fmad-off)"),
                               (["--plot-outputs=w"], "'w' is not a floating-point output; those are"),
