@@ -62,26 +62,47 @@ static void append_settings(GString *text, const GArray *sources)
     }
 }
 
+/* As in the legend; but runs named ARITH.BUILD share the flags of BUILD. */
+static const char *flags_owner(const FpvRunOutput *series)
+{
+    const char *dot = strchr(series->label, '.');
+    return dot && g_str_equal(series->label, series->run->build) ? dot + 1 : series->label;
+}
+
+/* Each set of flags once, after the series that have it. */
+static void append_flags(GString *text, const GPtrArray *runs)
+{
+    g_autoptr(GPtrArray) sets = g_ptr_array_new_with_free_func(g_free);
+    FPV_EACH(const FpvRunOutput, series, runs)
+        if (series->run->flags)
+            fpv_strings_add(sets, "%s", series->run->flags);
+    const char *separator = ". Flags of ";
+    FPV_EACH(const char, flags, sets) {
+        g_autoptr(GPtrArray) owners = g_ptr_array_new_with_free_func(g_free);
+        FPV_EACH(const FpvRunOutput, series, runs)
+            if (g_strcmp0(series->run->flags, flags) == 0)
+                fpv_strings_add(owners, "%s", flags_owner(series));
+        g_ptr_array_add(owners, NULL);
+        g_autofree char *names = g_strjoinv(" and ", (char **)owners->pdata);
+        fpv_append_item(text, separator, "%s: %s", names, *flags ? flags : "none");
+        separator = "; ";
+    }
+}
+
 char *fpv_caption_of(const GArray *sources, const GPtrArray *runs)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     append_settings(text, sources);
     append_limits(text, runs);
+    append_flags(text, runs);
 
-    /* Runs named ARITH.BUILD share the flags of BUILD. */
-    g_autoptr(GPtrArray) flags = g_ptr_array_new_with_free_func(g_free);
     bool modelled = false;
     FPV_EACH(const FpvRunOutput, each, runs) {
         const FpvRunResult *run = each->run;
-        const char *dot = strchr(run->build, '.');
-        if (run->flags)
-            fpv_strings_add(flags, "%s: %s", dot ? dot + 1 : run->build, *run->flags ? run->flags : "none");
         FPV_EACH_IN(const FpvPlotSource, source, sources)
             modelled |= !run->bit_exact && fpv_result_device_text(source->result) &&
                         g_ptr_array_find(source->result->runs, run, NULL);
     }
-    for (guint i = 0; i < flags->len; i++)
-        fpv_append_item(text, i == 0 ? ". Flags of " : "; ", "%s", (const char *)flags->pdata[i]);
     g_string_append(text, modelled ? ". Not every build is bit-exact." : ".");
     return fpv_text_clean(text->str);
 }

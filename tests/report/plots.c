@@ -74,6 +74,24 @@ START_TEST(a_caption_says_what_was_run)
 }
 END_TEST
 
+START_TEST(a_caption_lists_flags_under_the_names_of_the_legend)
+{
+    g_autoptr(FpvResult) before = fpv_sample_result(specs[0]), after = fpv_sample_result(specs[0]);
+    FpvRunResult *runs[] = { before->runs->pdata[0], before->runs->pdata[1], after->runs->pdata[0],
+                             after->runs->pdata[1] };
+    const char *const flags[] = { "-G", "-O3", "-G -DNEW", "-O3" };
+    for (size_t i = 0; i < G_N_ELEMENTS(runs); i++) {
+        g_free(runs[i]->flags);
+        runs[i]->flags = g_strdup(flags[i]);
+    }
+    g_autoptr(GPtrArray) charts = fpv_charts_new();
+    const FpvPlotOptions options = { .names = (const char *[]){ "v1.0", "b", "c", "d", NULL } };
+    fpv_charts_add_results(charts, (const FpvResult *[]){ before, after }, 2, &options);
+    const char *caption = ((FpvChart *)charts->pdata[0])->caption;
+    ck_assert_msg(strstr(caption, "Flags of v1.0: -G; b and d: -O3; c: -G -DNEW."), "%s", caption);
+}
+END_TEST
+
 START_TEST(an_axis_holds_any_two_values_in_order)
 {
     const double values[] = { -G_MAXDOUBLE, -1e30, -1,          -0x1p-1074, 0,           0x1p-1074, 1e-30,
@@ -158,6 +176,7 @@ FPV_TESTS(plots)
                         G_N_ELEMENTS(specs) * G_N_ELEMENTS(styles));
     tcase_add_loop_test(tests, the_bars_hold_every_element_once, 0, G_N_ELEMENTS(specs));
     tcase_add_test(tests, a_caption_says_what_was_run);
+    tcase_add_test(tests, a_caption_lists_flags_under_the_names_of_the_legend);
     tcase_add_loop_test(tests, an_axis_holds_any_two_values_in_order, 0, 4);
     tcase_add_loop_test(tests, users_text_stays_text_in_every_file, 0, 4);
 }
