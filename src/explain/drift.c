@@ -77,9 +77,43 @@ static GArray *state_elements(const DriftTrial *trial, const GArray *updates, co
     return state;
 }
 
+/* FpvUpdate, borrowed: every field of the state, since one that is accurate itself may drive the error of
+ * another. A loop within a step, such as Newton's, makes at least twice the rounds, and is a formula. */
+static GPtrArray *state_fields(const GArray *updates, const GArray *state)
+{
+    uint64_t rounds = 0;
+    g_autoptr(GHashTable) wrong = g_hash_table_new(NULL, NULL);
+    FPV_EACH_IN(FpvElement, element, state) {
+        rounds = MAX(rounds, update_of(updates, element)->rounds);
+        g_hash_table_add(wrong, update_of(updates, element)->key);
+    }
+    GPtrArray *fields = g_ptr_array_new();
+    FPV_EACH_IN(FpvUpdate, update, updates) {
+        const bool lasts = update->outlives_step || update->rounds >= LEAST_ROUNDS,
+                   is_formula = update->is_iterated && update->rounds >= 2 * rounds;
+        if (g_hash_table_contains(wrong, update->key) || (lasts && !is_formula && !update->is_running_sum))
+            g_ptr_array_add(fields, update);
+    }
+    return fields;
+}
+
 static FpvPolicy round_only(void *set, const FpvInstruction *instruction, FpvPolicy usual)
 {
     return g_hash_table_contains(set, fpv_update_key(instruction)) ? FPV_POLICY_ROUNDED : usual;
+}
+
+static int precision_of(const FpvUpdate *update)
+{
+    return fpv_types[update->type].precision;
+}
+
+static FpvExactRun *run_rounding(const DriftTrial *trial, const GPtrArray *fields, int most_precision)
+{
+    g_autoptr(GHashTable) rounded = g_hash_table_new(NULL, NULL);
+    FPV_EACH(const FpvUpdate, field, fields)
+        if (precision_of(field) <= most_precision)
+            g_hash_table_add(rounded, field->key);
+    return fpv_run_estimate(trial->config, round_only, rounded);
 }
 
 static double largest_distance(const FpvCriterion *criterion, const FpvOutcome *outcome, unsigned buffer)
@@ -127,8 +161,22 @@ static FpvEffect scaled_effect(const FpvCriterion *criterion, const GArray *made
     return effect;
 }
 
-static void add_finding(const DriftTrial *trial, const FpvUpdate *update, const GArray *made,
-                        const FpvOutcome *after)
+/* A sentence that names the lines of the other fields, or "". The caller frees it. */
+static char *other_lines(const FpvInquiry *inquiry, const GPtrArray *fields, FpvPlace place)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    FPV_EACH(const FpvUpdate, field, fields) {
+        g_autofree char *line = fpv_inquiry_place_text(inquiry, field->place);
+        if (!fpv_same_place(field->place, place))
+            fpv_strings_add(lines, "%s", line);
+    }
+    g_ptr_array_add(lines, NULL);
+    g_autofree char *list = g_strjoinv(", ", (char **)lines->pdata);
+    return *list ? g_strdup_printf(" The roundings of the state include those at %s.", list) : g_strdup("");
+}
+
+static void add_finding(const DriftTrial *trial, const GPtrArray *fields, const FpvUpdate *update,
+                        const GArray *made, const FpvOutcome *after)
 {
     FpvInquiry *inquiry = trial->inquiry;
     FpvFinding *finding = fpv_inquiry_add_finding(
@@ -136,24 +184,27 @@ static void add_finding(const DriftTrial *trial, const FpvUpdate *update, const 
     if (!finding)
         return;
     const FpvEffect effect = scaled_effect(&inquiry->criterion, made, trial->subject->outcome, after);
+    g_autofree char *others = other_lines(inquiry, fields, update->place);
     finding->message = g_strdup_printf(
-        "The state is rounded to %s at every step, and %s", fpv_types[update->type].name,
+        "The state is rounded to %s at every step, and %s%s", fpv_types[update->type].name,
         effect.max_ulps[0] <= 2 * effect.max_ulps[1]
             ? "those roundings add up. They alone make half of this error or more, so another "
               "formula would gain little."
             : "those roundings add up, along with the others that the step makes. A formula that rounds "
-              "less, as adding small differences to the state does, could remove those.");
-    finding->remedy = g_strdup_printf("Compute and store the state %sas an offset from a constant, or with a "
-                                      "second array for what each step rounds off. If "
-                                      "an error of this size will do, say so with --max-ulp.",
-                                      update->type == FPV_F64 ? "" : "in a wider type, ");
+              "less, as adding small differences to the state does, could remove those.",
+        others);
+    finding->remedy =
+        g_strdup_printf("Compute and store %sthe state %sas an offset from a constant, or with a "
+                        "second array for what each step rounds off. If "
+                        "an error of this size will do, say so with --max-ulp.",
+                        fields->len > 1 ? "all of " : "", update->type == FPV_F64 ? "" : "in a wider type, ");
     fpv_inquiry_name_builds(inquiry, finding, trial->subject->run->job, made);
     fpv_inquiry_set_experiment(inquiry, finding, "only the state rounded", effect);
 }
 
 /* One finding for each line. Small elements alone get a note, as in any ill-conditioned sum. */
-static void report(const DriftTrial *trial, const GArray *updates, const GArray *drifting,
-                   const FpvOutcome *after)
+static void report(const DriftTrial *trial, const GArray *updates, const GPtrArray *fields,
+                   const GArray *drifting, const FpvOutcome *after)
 {
     const FpvCriterion *criterion = &trial->inquiry->criterion;
     FPV_EACH_IN(FpvUpdate, update, updates) {
@@ -165,7 +216,7 @@ static void report(const DriftTrial *trial, const GArray *updates, const GArray 
             makes_large |= update_of(updates, element) == update && fpv_element_is_large(criterion, element);
         }
         if (makes_large)
-            add_finding(trial, update, made, after);
+            add_finding(trial, fields, update, made, after);
     }
     if (drifting->len > 0 && !fpv_has_large_error(criterion, drifting))
         fpv_strings_add(
@@ -189,6 +240,29 @@ static double tolerance_of(const DriftTrial *trial, const GArray *updates)
     return unlucky_bits;
 }
 
+/* Where the narrowest fields alone make the error of a wider one, its elements take their tag. */
+static void blame_narrowest(const DriftTrial *trial, const GArray *updates, const GPtrArray *fields,
+                            GArray *drifting)
+{
+    const FpvUpdate *narrowest = fields->pdata[0];
+    FPV_EACH(const FpvUpdate, field, fields)
+        if (precision_of(field) < precision_of(narrowest))
+            narrowest = field;
+    g_autoptr(GArray) wider = fpv_elements_new();
+    FPV_EACH_IN(FpvElement, element, drifting)
+        if (precision_of(update_of(updates, element)) > precision_of(narrowest))
+            g_array_append_val(wider, *element);
+    g_autoptr(FpvExactRun) run = wider->len ? run_rounding(trial, fields, precision_of(narrowest)) : NULL;
+    if (!run)
+        return;
+    g_autoptr(GArray) driven = drifting_elements(&trial->inquiry->criterion, wider, trial->subject->outcome,
+                                                 run->outcome, sound_step_bits);
+    fpv_elements_sort(driven);
+    FPV_EACH_IN(FpvElement, element, drifting)
+        if (fpv_elements_find(driven, element->buffer, element->index))
+            element->tag = (FpvTag)(narrowest - (const FpvUpdate *)updates->data) + 1;
+}
+
 /* Returns those of `open` that it has reported. */
 static GArray *try_drift(const DriftTrial *trial, GArray *open)
 {
@@ -197,15 +271,14 @@ static GArray *try_drift(const DriftTrial *trial, GArray *open)
         return fpv_elements_new();
     g_autoptr(GArray) tagged = g_array_copy(open), updates = fpv_find_updates(trial->config, tagged),
                       state = state_elements(trial, updates, open, tagged);
-    g_autoptr(GHashTable) rounded = g_hash_table_new(NULL, NULL);
-    FPV_EACH_IN(FpvElement, element, state)
-        g_hash_table_add(rounded, update_of(updates, element)->key);
-    g_autoptr(FpvExactRun) run = state->len ? fpv_run_estimate(trial->config, round_only, rounded) : NULL;
+    g_autoptr(GPtrArray) fields = state_fields(updates, state);
+    g_autoptr(FpvExactRun) run = state->len ? run_rounding(trial, fields, INT_MAX) : NULL;
     if (!run)
         return fpv_elements_new();
     GArray *drifting = drifting_elements(criterion, state, trial->subject->outcome, run->outcome,
                                          tolerance_of(trial, updates));
-    report(trial, updates, drifting, run->outcome);
+    blame_narrowest(trial, updates, fields, drifting);
+    report(trial, updates, fields, drifting, run->outcome);
     return drifting;
 }
 

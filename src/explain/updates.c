@@ -1,5 +1,6 @@
 /* Traces the first few steps. Operations are numbered as they first run, and a value's tag holds the number
- * of the one that made it, and the step. An operand is carried if its maker does not come before its user. */
+ * of the one that made it, and the step. An operand is carried if its maker does not come before its user,
+ * or ran in an earlier step. */
 #include "explain/updates.h"
 
 enum { TRACED_STEPS = 3 }; /* a leapfrog reads what is two steps old */
@@ -10,8 +11,8 @@ typedef struct {
     void *original; /* its fpv_instruction_key */
     FpvPlace caller;
     uint64_t first_warp[3]; /* the step, block and warp in which it first ran */
-    /* Of its carried results. A running sum has no users but itself, unlike the state that it is a sum over.
-     */
+    /* By itself and by what comes before it. A running sum has no users but itself, unlike the state that it
+     * is a sum over. */
     uint64_t other_uses, own_uses, own_uses_within_step;
 } Maker;
 
@@ -76,9 +77,14 @@ static void observe(void *context, FpvObservation *seen)
     FPV_EACH_LANE(lane, seen->lanes) {
         for (unsigned i = 0; i < seen->operand_count; i++) {
             const uint32_t tag = seen->operands[i].exact->tag[lane], number = tag / TRACED_STEPS;
-            if (number < user)
+            if (number == 0)
                 continue;
             Maker *maker = &g_array_index(search->makers, Maker, number - 1);
+            const bool is_of_this_step = tag % TRACED_STEPS == step;
+            maker->update.outlives_step |= !is_of_this_step;
+            if (number < user)
+                continue;
+            maker->update.is_iterated |= is_of_this_step;
             ++*(number == user ? &maker->own_uses : &maker->other_uses);
             maker->own_uses_within_step += tag == own_tag;
         }
@@ -123,8 +129,8 @@ GArray *fpv_find_updates(const FpvRunConfig *config, GArray *elements)
     GArray *updates = g_array_new(false, false, sizeof(FpvUpdate));
     g_autofree FpvTag *tags = g_new0(FpvTag, makers->len + 1); /* by number */
     FPV_EACH_IN(Maker, maker, makers) {
-        if (maker->other_uses + maker->own_uses == 0)
-            break;
+        if (!maker->update.outlives_step && !maker->update.is_iterated)
+            continue;
         maker->update.is_running_sum = maker->other_uses == 0 && maker->own_uses_within_step > 0;
         if (maker->caller.file && is_shared(makers, maker))
             maker->update.place = maker->caller;

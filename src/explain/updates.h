@@ -16,6 +16,8 @@ typedef struct {
     FpvType type;
     bool is_conversion;  /* to a narrower float */
     bool is_running_sum; /* it takes up its own result within a step, and nothing before it does */
+    bool outlives_step;  /* a later step uses its result */
+    bool is_iterated;    /* a later round of the same step does */
     uint64_t rounds;     /* that one warp makes in the first step in which any does */
 } FpvUpdate;
 

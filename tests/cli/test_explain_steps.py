@@ -3,6 +3,7 @@ import math
 import shlex
 
 import helper
+import numpy as np
 
 STEPS = helper.SOURCE / "tests/explain/steps.cu"
 UNIT = "--arg 'x=inout:rand:f32:32:uniform(0.1,0.9)'"
@@ -115,6 +116,49 @@ class ExplainSteps(helper.TestCase):
                          ("accumulation", "only the state rounded"))
         worst = max(each["max_scaled_ulp"] for run in result["runs"] for each in run["outputs"])
         self.assertTrue(worst / 16 < finding["experiment"]["before"] <= worst)
+
+    def gas(self, velocity_type):
+        """The launch of a sound wave, and its pressure."""
+        pressure = (1000 + np.exp(np.cos(np.arange(32) * math.pi / 16 + 0.3))).astype(np.float32)
+        self.write("p.npy", pressure)
+        return f"--arg p=inout:p.npy --arg v=inout:rand:{velocity_type}:32:zeros --steps 200 --fmad=on", pressure
+
+    def test_the_experiment_rounds_a_field_that_has_no_wrong_element(self):
+        options, start = self.gas("f32")
+
+        def velocity(stored_as):
+            p, v = start.astype(float), np.zeros(32)
+            for _ in range(200):
+                p = (p - (v - np.roll(v, 1)) / 4).astype(stored_as).astype(float)
+                v = (v - (np.roll(p, -1) - p) / 4).astype(stored_as).astype(float)
+            return v
+
+        exact = velocity(float)
+        wanted = abs(velocity(np.float32) - exact).max() / np.spacing(np.float32(abs(exact).max()))
+        result = self.explain("sound", options, status=1)
+        self.assertLess(result["runs"][0]["outputs"][0]["max_ulp"], 16)
+        finding, = result["findings"]
+        self.assertEqual((finding["cause"], finding["line"]), ("accumulation", line_of("sound")))
+        self.assertAlmostEqual(finding["experiment"]["after"] / wanted, 1, delta=0.01)
+        self.assertIn("another formula would gain little", finding["message"])
+        self.assertIn(f"steps.cu:{line_of('sound_with_doubles')}.", finding["message"])
+
+    def test_a_narrow_field_is_blamed_for_the_error_of_a_wide_one(self):
+        finding, = self.explain("sound_with_doubles", self.gas("f64")[0], status=1)["findings"]
+        self.assertEqual((finding["cause"], finding["line"]), ("truncation", line_of("sound_with_doubles")))
+        self.assertIn("rounded to f32", finding["message"])
+
+    def test_a_field_that_only_later_lines_read_is_state(self):
+        options = f"--arg 'inout:rand:f32:32:uniform(999,1001)' {UNIT} --steps 20"
+        finding, = self.explain("sound_from_a_copy", options, status=1)["findings"]
+        self.assertEqual(finding["experiment"]["change"], "only the state rounded")
+        self.assertIn("another formula would gain little", finding["message"])
+
+    def test_an_iteration_within_a_step_is_no_state(self):
+        options = f"{UNIT} --arg 'in:rand:f32:32:uniform(1e-4,1e-3)' --steps 200"
+        findings = self.explain("relax_to_a_poor_root", options, status=1)["findings"]
+        self.assertTrue(findings)
+        self.assertNotIn("only the state rounded", [each["experiment"]["change"] for each in findings])
 
     def test_a_map_that_settles_down_passes(self):
         self.assertEqual(self.explain("breed", f"{UNIT} --arg f32:3.2 --steps 100", status=0)["findings"], [])

@@ -124,6 +124,35 @@ __global__ void wave_in_doubles(float *old, const float *u)
     old[T] = 2.0 * u[T] - old[T] + 0.3 * curvature; // wave_in_doubles
 }
 
+// Sound in a gas. The pressure is large and so accurate, but its roundings drive the error of the velocity.
+template <typename Real> __device__ void sound_step(float *pressure, Real *velocity)
+{
+    const Real squeeze = velocity[T] - velocity[LEFT];
+    pressure[T] -= 0.25f * squeeze; // sound_with_doubles
+    __syncthreads();
+    velocity[T] -= 0.25f * ((Real)pressure[RIGHT] - pressure[T]); // sound
+}
+
+__global__ void sound(float *pressure, float *velocity)
+{
+    sound_step(pressure, velocity);
+}
+
+__global__ void sound_with_doubles(float *pressure, double *velocity)
+{
+    sound_step(pressure, velocity);
+}
+
+// The same, where no operation reads the pressure before it is made.
+__global__ void sound_from_a_copy(float *pressure, float *velocity)
+{
+    const float old = pressure[T], right = pressure[RIGHT];
+    __syncthreads();
+    pressure[T] = 1000 + (velocity[T] - velocity[LEFT]);
+    __syncthreads();
+    velocity[T] = 0.5f * velocity[T] + 0.125f * (right - old);
+}
+
 // The steps are stable, and one of their terms is computed badly.
 __global__ void relax_to_a_poor_target(float *x, const float *angle)
 {
@@ -137,6 +166,15 @@ __global__ void relax_to_a_long_sum(float *x, const float *term)
     for (int i = 0; i < 3000; i++)
         sum += term[T]; // relax_to_a_long_sum
     x[T] += 0.5f * (sum - x[T]);
+}
+
+// Newton's iterate is carried from round to round, but is no state.
+__global__ void relax_to_a_poor_root(float *x, const float *small)
+{
+    float root = 1;
+    for (int i = 0; i < 4; i++)
+        root = 0.5f * (root + (1 + (double)small[T]) / root);
+    x[T] += 0.1f * ((root - 1) - x[T]);
 }
 
 __global__ void spin(float *x, const float *phase)
