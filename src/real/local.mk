@@ -8,6 +8,7 @@ core_sources += \
 	src/real/interval_apply.c \
 	src/real/operations.c \
 	src/real/point_functions.c \
+	src/real/root.c \
 	src/real/row.c
 simd_sources += \
 	src/real/arithmetic_kernels.c \

@@ -139,6 +139,8 @@ FpvOrdering fpv_real_compare_midpoints(FpvTier *tier, FpvInput a, FpvInput b, Fp
  * that the midpoints choose: the other may be as far off as the radii, and so much farther than the errors.
  */
 FpvLanes fpv_real_hull(FpvTier *tier, FpvRow *out, FpvInput a, FpvInput b, FpvLanes lanes);
+/* The square root of a finite value around zero, on condition that it is not negative. */
+void fpv_real_root_near_zero(FpvTier *tier, FpvRow *out, FpvInput in, FpvLanes lanes);
 
 /* A plain input's values are named by their bits as doubles, and have no tag. */
 void fpv_row_copy(const FpvTier *tier, FpvRow *out, FpvInput in, FpvLanes lanes);

@@ -23,6 +23,20 @@ class Agreement(ExactCase):
                     self.assert_close(self.exact(1), rationals(x), 60)
                     self.assertEqual(result.get("reference_escalated", 0), 0)
 
+    def test_a_guarded_root_of_zero_is_bounded(self):
+        x = uniform(32, 1, 2)
+        for kernel in kernels("ROOT"):
+            for reference in ("proven", "mpfr"):
+                with self.subTest(kernel=kernel, reference=reference):
+                    self.launch(kernel, x, "out:f32:32", source=SOURCE, options=["--reference", reference])
+                    self.assert_close(self.exact(1), rationals(x), 33)
+
+    def test_a_stored_zero_agrees_with_what_is_zero_on_paper(self):
+        for kernel in kernels("CLEARS"):
+            with self.subTest(kernel=kernel):
+                self.launch(kernel, uniform(32, 1, 2), "out:f32:32", source=SOURCE)
+                self.assertEqual(self.exact(1), [0] * 32)
+
     def test_sides_that_differ_leave_it_undecided(self):
         for kernel in kernels("DIFFERS"):
             with self.subTest(kernel=kernel):

@@ -55,6 +55,34 @@ AGREES(interpolated) {
 AGREES(entropy) { const float p = expf(x - 1e9f) / x; *out = x - (p > 0 ? p * logf(p) : 0); }
 AGREES(entropy_in_bits) { const float p = expf(x - 1e9f) * x; float h = x; if (p > 0) h = fmaf(-p, log2f(p), h); *out = h; }
 
+// Roots of what is zero on paper. A root doubles the bits that a proof needs.
+#define ROOT(name) AGREES(name)
+ROOT(positive) { const float d = t - x; *out = x + (d > 0 ? sqrtf(d) : 0); }
+ROOT(not_negative) { const float d = t - x; *out = d >= 0 ? x + sqrtf(d) : x; }
+ROOT(zero_first) { const float d = t - x; *out = 0 < d ? x + d * sqrtf(d) : x; }
+ROOT(left_early) { const float d = t - x; if (d < 0) { *out = x; return; } *out = x - sqrtf(d); }
+ROOT(raised_to_zero) { float d = t - x; if (d < 0) d = 0; *out = x + sqrtf(d); }
+ROOT(by_maximum) { *out = x + sqrtf(9.81f * fmaxf(t - x, 0)); }
+ROOT(scaled) { const float h = t - x; *out = x + (h <= 0 ? 0 : sqrtf(9.81f * h)); }
+ROOT(of_the_opposite) { const float d = t - x; *out = x + (d < 0 ? sqrtf(-2 * d) : 0); }
+ROOT(taken_first) { const float d = t - x, root = sqrtf(d); __syncthreads(); *out = x + (d > 0 ? root : 0); }
+ROOT(of_squares) { const float a = t - x, b = twin(t) - x; *out = x + sqrtf(a * a + b * b); }
+ROOT(raised_by_another) {
+    __shared__ float depths[32];
+    float h = t - x;
+    if (h < 0) h = 0;
+    depths[threadIdx.x] = h;
+    __syncthreads();
+    *out = x + sqrtf(9.81f * depths[31 - threadIdx.x]);
+}
+
+// Each of these gives zero.
+#define CLEARS(name) AGREES(name)
+CLEARS(cleared_otherwise) { if (t > x) *out = t - x; else *out = 0; }
+CLEARS(cleared_first) { *out = 0; __syncthreads(); if (t > x) *out = t - x; }
+CLEARS(cut_off) { if (t >= x) { *out = 0; return; } *out = (x - t) * (x - t); }
+CLEARS(root_alone) { const float d = t - x; *out = d > 0 ? sqrtf(d) : 0; }
+
 // In these the sides differ.
 #define DIFFERS(name) AGREES(name)
 DIFFERS(step) { *out = t > x ? 1 : 2; }
@@ -64,6 +92,18 @@ DIFFERS(one_sided_store) { if (t > x) *out = t - x; }
 DIFFERS(tie_and_choice) { *out = rintf(t / x / 2) + (t > x); }
 DIFFERS(unguarded_mean) { const float a = t - x, b = twin(t) - t; *out = x + 2 * (a * b) / (a + b); }
 DIFFERS(misguarded_mean) { const float a = t - x, b = twin(t) - t; *out = x + (a * b > 0 ? 2 * (a * b) / (a - b) : 0); }
+DIFFERS(cleared_or_not) { if (t > x) *out = t; else *out = 0; }
+DIFFERS(cleared_on_one_side) { if (t > x) *out = 0; __syncthreads(); if (twin(t) > x) *out = t - x; }
+DIFFERS(unguarded_root) { *out = x + sqrtf(t - x); }
+DIFFERS(root_on_the_wrong_side) { const float d = t - x; *out = x + (d <= 0 ? sqrtf(d) : 0); }
+DIFFERS(root_of_another) { const float d = t - x; *out = x + (d > 0 ? sqrtf(twin(t) - x) : 0); }
+DIFFERS(root_scaled_across) { const float d = t - x; *out = x + (d > 0 ? sqrtf(-2 * d) : 0); }
+DIFFERS(root_or_step) { const float d = t - x; *out = x + (d >= 0 ? sqrtf(d) : 0x1p-20f); }
+DIFFERS(root_lowered_to_zero) { float d = t - x; if (d > 0) d = 0; *out = x + sqrtf(d); }
+DIFFERS(root_of_minimum) { *out = x + sqrtf(fminf(t - x, 1)); }
+DIFFERS(root_of_negated_maximum) { *out = x + sqrtf(-fmaxf(t - x, 0)); }
+DIFFERS(root_of_difference) { *out = x + sqrtf(fabsf(t - x) - fabsf(twin(t) - x)); }
+DIFFERS(root_of_signed_zero) { const float d = -(t - x); *out = d >= 0 ? copysignf(1, sqrtf(d)) : 1; }
 
 // The masked values vanish, but not their logarithms.
 KERNEL(cross_entropy)

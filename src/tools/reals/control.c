@@ -192,8 +192,8 @@ void fpv_watch_control(FpvCode *code)
     const FpvStep *unguarded = &code->steps[code->step_count - 1]; /* no path runs off the end */
     FPV_EACH_STEP(step, code) {
         const bool has_worlds = may_have_worlds(step);
-        const FpvHandler harmonic = fpv_harmonic_handler(step);
-        const FpvHandler special = harmonic ? harmonic : fpv_entropy_handler(step);
+        const FpvHandler of_sign = fpv_sign_handler(step);
+        const FpvHandler special = of_sign ? of_sign : fpv_entropy_handler(step);
         step->run = special ? special : step->run;
         if (has_worlds) {
             fpv_exact_step(step)->per_world = step->run;

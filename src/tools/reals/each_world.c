@@ -133,13 +133,16 @@ static FpvType result_type(const FpvStep *step, unsigned destination)
                : FPV_TYPE_COUNT;
 }
 
-/* The handler may itself have listed its result, under questions that this world answers. */
+/* The handler may itself have listed its result. That stands as it is where the sources hang on nothing, and
+ * otherwise only if this world answers its questions. */
 static void take_result(FpvWorlds *result, FpvHolder from, unsigned index, FpvLanes lanes)
 {
+    const FpvLanes listed = fpv_listed(from.shadow) & lanes, framed = fpv_worlds_having(result, 1, listed);
     fpv_world_take(result->worker, &result->at[index], from, lanes);
-    if (fpv_listed(from.shadow) & lanes)
-        fpv_worlds_pick(&result->at[index], from.shadow->worlds, result, index,
-                        fpv_listed(from.shadow) & lanes);
+    if (framed)
+        fpv_worlds_pick(&result->at[index], from.shadow->worlds, result, index, framed);
+    if (listed & ~framed)
+        fpv_worlds_copy(result, from.shadow->worlds, listed & ~framed);
 }
 
 void fpv_yield_find(FpvYield *results, FpvWarp *warp, const FpvStep *step, FpvHandler handler, FpvLanes lanes)
@@ -176,6 +179,20 @@ void fpv_yield_find(FpvYield *results, FpvWarp *warp, const FpvStep *step, FpvHa
         fpv_worlds_free(sources[source]);
 }
 
+/* Whether the next step reads a result under the same guard. It is better off with the value itself, whose
+ * name a hull with the register's old content would lose. */
+static bool is_passed_on(const FpvStep *step, unsigned result)
+{
+    const FpvPlan *plan = fpv_plan(step), *next = fpv_plan(step + 1);
+    const bool goes_along =
+        next->guard == plan->guard && next->instruction->guard.negated == plan->instruction->guard.negated;
+    for (unsigned source = 0; goes_along && source < next->instruction->source_count; source++) {
+        if (next->sources[source] == plan->destinations[result])
+            return true;
+    }
+    return false;
+}
+
 void fpv_yield_guard(FpvYield *results, const FpvWarp *warp, const FpvStep *step, const FpvWorlds *guard,
                      FpvLanes lanes)
 {
@@ -185,7 +202,8 @@ void fpv_yield_guard(FpvYield *results, const FpvWarp *warp, const FpvStep *step
             continue;
         fpv_worlds_take(old, fpv_destination_holder(warp, step, result), lanes);
         fpv_worlds_pair(results->of[result], guard, results->of[result], old, lanes);
-        fpv_worlds_simplify(results->of[result], result_type(step, result), lanes);
+        if (!is_passed_on(step, result))
+            fpv_worlds_simplify(results->of[result], result_type(step, result), lanes);
     }
 }
 

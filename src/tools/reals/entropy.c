@@ -9,7 +9,8 @@
 
 #define LARGEST_LOGARITHM 1075.0
 
-FpvLanes fpv_vanishing_lanes(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes)
+/* The lanes in which a source is too small for its ball to have a sign. */
+static FpvLanes vanishing_lanes(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes)
 {
     const FpvShadowRegister *shadow = fpv_source_shadow(warp, step, source);
     const FpvWorker *worker = fpv_worker(warp);
@@ -30,7 +31,7 @@ static FpvLogarithm *slot_of(const FpvWorker *worker, uint64_t name)
 static void take_logarithm(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvShadowRegister *argument = fpv_source_shadow(warp, step, 0);
-    const FpvLanes lanes = fpv_vanishing_lanes(warp, step, 0, active);
+    const FpvLanes lanes = vanishing_lanes(warp, step, 0, active);
     uint64_t names[FPV_WARP_SIZE];
     FPV_EACH_LANE(lane, lanes)
         names[lane] = argument->row->name[lane];
@@ -71,7 +72,7 @@ FpvLanes fpv_entropy_lanes(const FpvWarp *warp, const FpvStep *step, unsigned so
     const FpvShadowRegister *logarithm = fpv_source_shadow(warp, step, source),
                             *factor = fpv_source_shadow(warp, step, 1 - source);
     FpvLanes found = 0;
-    FPV_EACH_LANE(lane, fpv_vanishing_lanes(warp, step, 1 - source, logarithm->whole & lanes)) {
+    FPV_EACH_LANE(lane, vanishing_lanes(warp, step, 1 - source, logarithm->whole & lanes)) {
         const uint64_t name = logarithm->row->name[lane] & ~FPV_NAME_NEGATED;
         const FpvLogarithm *known = slot_of(worker, name);
         found |= (FpvLanes)(known->name == name &&

@@ -2,19 +2,11 @@
  *
  * No enclosure bounds that quotient, at any precision, but where x y > 0 the quotient x y / (x + y) lies
  * between 0 and (x + y) / 4. So the test and the division are listed under one question. */
-#include "emu/ops/relation.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/operation.h"
 #include "tools/reals/worlds.h"
 
 enum { MAX_FACTOR_DEPTH = 4 };
-
-/* The record of what made a lane's value, or NULL. The name has no sign. */
-static const FpvRecord *maker_of(const FpvHistory *history, uint64_t name, unsigned lane)
-{
-    const FpvRecord *record = history->records ? fpv_history_slot(history, name) : NULL;
-    return record && record->first_name && record->first_name + lane == name ? record : NULL;
-}
 
 static bool are_terms(uint64_t a, uint64_t b, const uint64_t terms[2])
 {
@@ -45,7 +37,7 @@ static bool take_factor(Product *product, uint64_t name, unsigned depth)
     }
     if (!isnan(fpv_bits_double(name)))
         return take_constant(product, fpv_bits_double(name));
-    const FpvRecord *record = maker_of(product->history, name, product->lane);
+    const FpvRecord *record = fpv_history_maker(product->history, name, product->lane);
     if (!record || depth == MAX_FACTOR_DEPTH)
         return false;
     const uint64_t a = record->operands[0][product->lane], b = record->operands[1][product->lane];
@@ -55,34 +47,6 @@ static bool take_factor(Product *product, uint64_t name, unsigned depth)
            take_factor(product, a, depth + 1);
 }
 
-static FpvLeaning *leaning_of(const FpvWorker *worker, uint64_t product, unsigned lane)
-{
-    FpvLeaning *leaning = &worker->room->leanings[product / FPV_WARP_SIZE % FPV_RECORDS];
-    if (leaning->first_name != product - lane)
-        *leaning = (FpvLeaning){ .first_name = product - lane };
-    return leaning;
-}
-
-void fpv_ask_sign(FpvWorlds *truth, uint64_t product, bool seems_positive, bool tests_positive, unsigned lane)
-{
-    enum { ORDER_BIT = 62 };
-    const FpvLanes bit = fpv_lane_bit(lane);
-    FpvLeaning *leaning = leaning_of(truth->worker, product, lane);
-    if (leaning->sure & bit) {
-        truth->at->bits[lane] = tests_positive;
-        truth->at->known |= bit;
-        return;
-    }
-    leaning->positive |= seems_positive ? bit & ~leaning->asked : 0;
-    leaning->asked |= bit;
-    const unsigned positive_world = !(leaning->positive & bit);
-    truth->questions[lane] = (FpvQuestions){ 1, { product ^ (uint64_t)positive_world << ORDER_BIT } };
-    for (unsigned index = 0; index < 2; index++) {
-        truth->at[index].bits[lane] = (index == positive_world) == tests_positive;
-        truth->at[index].known |= bit;
-    }
-}
-
 /* The name of a product of the terms, or 0. Of several, one whose sign has been tested, or else the latest.
  */
 static uint64_t tested_product(const FpvWorker *worker, const uint64_t terms[2], unsigned lane)
@@ -90,11 +54,10 @@ static uint64_t tested_product(const FpvWorker *worker, const uint64_t terms[2],
     uint64_t latest = 0;
     for (unsigned slot = 0; slot < FPV_RECORDS; slot++) {
         const FpvRecord *record = &worker->history.records[slot];
-        const FpvLeaning *leaning = &worker->room->leanings[slot];
         if (!record->first_name || record->op != FPV_REAL_MUL ||
             !are_terms(record->operands[0][lane], record->operands[1][lane], terms))
             continue;
-        if (leaning->first_name == record->first_name && (leaning->asked | leaning->sure) >> lane & 1)
+        if (fpv_sign_was_tested(worker, record->first_name + lane, lane))
             return record->first_name + lane;
         latest = MAX(latest, record->first_name + lane);
     }
@@ -106,7 +69,7 @@ static uint64_t find_product(double *constant, const FpvWorker *worker, uint64_t
                              uint64_t denominator, unsigned lane)
 {
     const FpvHistory *history = &worker->history;
-    const FpvRecord *sum = maker_of(history, denominator, lane);
+    const FpvRecord *sum = fpv_history_maker(history, denominator, lane);
     if (!sum || sum->op != FPV_REAL_ADD)
         return 0;
     Product product = { history, lane, { sum->operands[0][lane], sum->operands[1][lane] }, .constant = 1 };
@@ -114,20 +77,6 @@ static uint64_t find_product(double *constant, const FpvWorker *worker, uint64_t
         return 0;
     *constant = product.constant;
     return tested_product(worker, product.terms, lane);
-}
-
-/* The lanes in which a source is a finite value whose sign is not known. */
-static FpvLanes around_zero(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes)
-{
-    const FpvShadowRegister *shadow = fpv_source_shadow(warp, step, source);
-    const bool may_be = shadow->type == step->instruction->type && fpv_worker(warp)->mode == FPV_MODE_PROVE;
-    lanes &= may_be ? shadow->whole & ~fpv_warp_shadow(warp)->lost.undecided : 0;
-    FpvLanes found = 0;
-    FPV_EACH_LANE(lane, lanes) {
-        const FpvBall ball = fpv_row_ball(shadow->row, lane);
-        found |= (FpvLanes)(!fpv_ball_has_sign(ball) && fpv_ball_is_known(ball)) << lane;
-    }
-    return found ? fpv_signs(fpv_worker(warp), (FpvInput){ .row = shadow->row }, found).open : 0;
 }
 
 /* Encloses the quotients, on condition that x y > 0, in a new world. `quarters` holds a quarter of each one's
@@ -181,33 +130,16 @@ static void divide_around_zero(FpvWarp *warp, const FpvStep *step, FpvLanes acti
     fpv_worlds_put(quotient, result, lanes);
 }
 
-static void divide(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+void fpv_harmonic_divide(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvShadowRegister *in[] = { fpv_source_shadow(warp, step, 0), fpv_source_shadow(warp, step, 1) };
     const FpvLanes whole = in[0]->type == in[1]->type ? in[0]->whole & in[1]->whole & active : 0;
-    const FpvLanes lanes = whole ? around_zero(warp, step, 0, whole) | around_zero(warp, step, 1, whole) : 0;
+    const FpvLanes lanes =
+        whole ? fpv_lanes_around_zero(warp, step, 0, whole) | fpv_lanes_around_zero(warp, step, 1, whole) : 0;
     if (G_UNLIKELY(lanes))
         divide_around_zero(warp, step, active, lanes);
     else
         fpv_exact_float(warp, step, active);
-}
-
-static unsigned relations_of(const FpvStep *comparison)
-{
-    return fpv_compare_relations(comparison->instruction->variant) & ~FPV_UNORDERED;
-}
-
-/* An estimate of a product may have a sign where that of the sum has none. */
-static void note_positive(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
-{
-    const FpvShadowRegister *tested = fpv_source_shadow(warp, step, 0);
-    const FpvLanes holds = *fpv_predicate(warp, step->d);
-    lanes &= tested->type == step->instruction->type ? tested->whole : 0;
-    FPV_EACH_LANE(lane, lanes & (relations_of(step) == FPV_GREATER ? holds : ~holds)) {
-        const uint64_t name = tested->row->name[lane];
-        if (tested->row->hi[lane] > 0 && maker_of(&fpv_worker(warp)->history, name, lane))
-            leaning_of(fpv_worker(warp), name, lane)->sure |= fpv_lane_bit(lane);
-    }
 }
 
 /* The lanes in which the factors of a product are identically opposite. It is then not positive, and their
@@ -226,54 +158,12 @@ static FpvLanes opposite_factors(FpvWorker *worker, const FpvRecord *product, Fp
     return opposite;
 }
 
-static void test_sign(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+FpvLanes fpv_products_of_opposites(FpvWorker *worker, const FpvRow *row, FpvLanes lanes)
 {
-    fpv_exact_compare(warp, step, active);
-    const FpvHolder result = fpv_destination_holder(warp, step, 0);
-    const FpvLanes open = result.shadow->taint.undecided & active;
-    if (fpv_worker(warp)->tier->estimates)
-        note_positive(warp, step, active & ~open);
-    FpvLanes lanes = open ? around_zero(warp, step, 0, open) : 0;
-    if (!lanes)
-        return;
-    g_autoptr(FpvWorlds) truth = fpv_worlds_new(fpv_worker(warp));
-    const FpvRow *row = fpv_source_shadow(warp, step, 0)->row;
     const unsigned leader = (unsigned)__builtin_ctz(lanes);
-    const FpvRecord *product = maker_of(&truth->worker->history, row->name[leader], leader);
-    FpvLanes products = 0, negated = 0;
-    FPV_EACH_LANE(lane, lanes) {
-        products |= (FpvLanes)(product && product->op == FPV_REAL_MUL &&
-                               row->name[lane] == product->first_name + lane)
-                    << lane;
-        negated |= (FpvLanes)((row->name[lane] & FPV_NAME_NEGATED) != 0) << lane;
-    }
-    lanes = products | fpv_vanishing_lanes(warp, step, 0, lanes & ~negated);
-    const bool tests_positive = relations_of(step) == FPV_GREATER;
-    truth->at->known = product && products ? opposite_factors(truth->worker, product, products) : 0;
-    FPV_EACH_LANE(lane, lanes) {
-        if (truth->at->known >> lane & 1)
-            truth->at->bits[lane] = !tests_positive;
-        else
-            fpv_ask_sign(truth, row->name[lane], row->hi[lane] > 0, tests_positive, lane);
-    }
-    fpv_worlds_put(truth, result, lanes);
-}
-
-/* x > 0, or its opposite. */
-static bool is_sign_test(const FpvStep *step)
-{
-    const FpvInstruction *test = step->instruction;
-    return test->opcode == FPV_OP_SETP && test->combine == FPV_COMBINE_NONE &&
-           fpv_is_immediate(test->sources[1]) && test->sources[1].value == 0 &&
-           (relations_of(step) == FPV_GREATER || relations_of(step) == (FPV_LESS | FPV_EQUAL));
-}
-
-FpvHandler fpv_harmonic_handler(const FpvStep *step)
-{
-    const FpvPlan *plan = fpv_plan(step);
-    if (plan->part_count != 1 || plan->policy != FPV_POLICY_EXACT ||
-        !fpv_is_wide_float(step->instruction->type) || !step->instruction->destination_count ||
-        !plan->destinations[0])
-        return NULL;
-    return step->instruction->opcode == FPV_OP_DIV ? divide : is_sign_test(step) ? test_sign : NULL;
+    const FpvRecord *product = fpv_history_maker(&worker->history, row->name[leader], leader);
+    FpvLanes products = 0;
+    FPV_EACH_LANE(lane, product && product->op == FPV_REAL_MUL ? lanes : 0)
+        products |= (FpvLanes)(row->name[lane] == product->first_name + lane) << lane;
+    return products ? opposite_factors(worker, product, products) : 0;
 }

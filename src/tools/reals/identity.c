@@ -128,12 +128,7 @@ static bool add_record(Proof *proof, const FpvRecord *record, int coefficient, N
 /* The record that made a term's major factor, if it is still there. */
 static const FpvRecord *maker_of(const Proof *proof, const Monomial *term)
 {
-    const FpvRecord *record = fpv_history_slot(proof->history, term->major.key);
-    const uint64_t serial = (record->first_name & ~FPV_FIRST_NAME) / FPV_WARP_SIZE;
-    return record->first_name && serial >= proof->history->forgotten &&
-                   record->first_name + proof->leader == term->major.key
-               ? record
-               : NULL;
+    return fpv_history_maker(proof->history, term->major.key, proof->leader);
 }
 
 /* The youngest value cannot be part of any other, so it must be expanded if it is to cancel. */
@@ -222,6 +217,24 @@ static FpvLanes apply_to_equals(const FpvHistory *history, FpvTier *tier, FpvRow
     return done;
 }
 
+static bool is_not_negative(FpvInput in, unsigned lane)
+{
+    const FpvBall ball = fpv_input_ball(in, lane);
+    return fpv_ball_has_sign(ball) ? ball.hi >= 0 : fpv_name_is_not_negative(in.row->name[lane]);
+}
+
+/* The lanes in which a magnitude or an extreme cannot be below zero. */
+static FpvLanes not_negative_results(FpvRealOp op, const FpvInput in[], FpvLanes lanes)
+{
+    FpvLanes found = op == FPV_REAL_ABS ? lanes : 0;
+    FPV_EACH_LANE(lane, op == FPV_REAL_MAX || op == FPV_REAL_MIN ? lanes : 0) {
+        const bool a = is_not_negative(in[0], lane), b = is_not_negative(in[1], lane);
+        const bool are_numbers = isfinite(fpv_input_ball(in[0], lane).hi + fpv_input_ball(in[1], lane).hi);
+        found |= (FpvLanes)(are_numbers && (op == FPV_REAL_MAX ? a || b : a && b)) << lane;
+    }
+    return found;
+}
+
 void fpv_history_apply(FpvHistory *history, FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[],
                        FpvLanes lanes)
 {
@@ -233,10 +246,16 @@ void fpv_history_apply(FpvHistory *history, FpvTier *tier, FpvRow *out, FpvRealO
                    in[index].plain ? (const void *)in[index].row->hi : in[index].row->name,
                    sizeof record->operands[index]);
     }
-    FPV_EACH_LANE(lane, history->value_numbers && tier->precision ? lanes : 0)
-        fpv_value_numbers_add(history->value_numbers, first_name + lane, op, in, lane);
+    const FpvLanes not_negative = not_negative_results(op, in, lanes);
+    FPV_EACH_LANE(lane, history->value_numbers && tier->precision ? lanes : 0) {
+        const uint64_t name = first_name + lane;
+        fpv_value_numbers_add(history->value_numbers,
+                              not_negative >> lane & 1 ? fpv_name_as_not_negative(name) : name, op, in, lane);
+    }
     fpv_real_apply(tier, out, op, in, lanes & ~apply_to_equals(history, tier, out, op, in, lanes));
     history->kernels->number(out->name, first_name, lanes);
+    FPV_EACH_LANE(lane, not_negative)
+        out->name[lane] = fpv_name_as_not_negative(out->name[lane]);
     if (record && op != FPV_REAL_MUL)
         fpv_history_settle_zeros(history, tier, out, record, lanes);
 }

@@ -12,6 +12,20 @@
 enum { FPV_RECORDS = 128 };
 #define FPV_FIRST_NAME (UINT64_C(0x7ff8) << 48)
 
+/* A value with no record may be named with this in place of FPV_FIRST_NAME, if it is a NaN or no less than
+ * zero. No enclosure around zero can say that, and a name takes it wherever the value goes. */
+#define FPV_FIRST_NOT_NEGATIVE (UINT64_C(0x7ff4) << 48)
+
+static inline uint64_t fpv_name_as_not_negative(uint64_t new_name)
+{
+    return new_name ^ FPV_FIRST_NAME ^ FPV_FIRST_NOT_NEGATIVE;
+}
+
+static inline bool fpv_name_is_not_negative(uint64_t name)
+{
+    return name >> 50 == FPV_FIRST_NOT_NEGATIVE >> 50 || fpv_bits_double(name) >= 0;
+}
+
 typedef struct {
     _Alignas(64) uint64_t operands[3][FPV_WARP_SIZE];
     uint64_t first_name;
@@ -46,6 +60,16 @@ static inline uint64_t fpv_history_next_name(FpvHistory *history)
 static inline FpvRecord *fpv_history_slot(const FpvHistory *history, uint64_t name)
 {
     return &history->records[name / FPV_WARP_SIZE % FPV_RECORDS];
+}
+
+/* The record of what made a lane's value in this block, or NULL. The name has no sign. */
+static inline const FpvRecord *fpv_history_maker(const FpvHistory *history, uint64_t name, unsigned lane)
+{
+    const FpvRecord *record = history->records ? fpv_history_slot(history, name) : NULL;
+    return record && record->first_name && record->first_name + lane == name &&
+                   (name & ~FPV_FIRST_NAME) / FPV_WARP_SIZE >= history->forgotten
+               ? record
+               : NULL;
 }
 
 /* A record for the caller to put the operands' names in, or NULL if none is to be kept. */

@@ -30,9 +30,11 @@ core_sources += \
 	src/tools/reals/reals.c \
 	src/tools/reals/registers.c \
 	src/tools/reals/results.c \
+	src/tools/reals/roots.c \
 	src/tools/reals/rounding.c \
 	src/tools/reals/selection.c \
 	src/tools/reals/shadow.c \
+	src/tools/reals/signs.c \
 	src/tools/reals/trails.c \
 	src/tools/reals/undecided.c \
 	src/tools/reals/value_numbers.c \

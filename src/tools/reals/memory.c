@@ -2,6 +2,7 @@
 #include "emu/undo.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/shadow_runs.h"
+#include "tools/reals/worlds.h"
 
 FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size)
 {
@@ -268,7 +269,9 @@ static void mark_before_clearing(FpvWarp *warp, const FpvStep *step, uint64_t ad
 void fpv_exact_clear(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvInstruction *store = step->instruction;
-    FPV_EACH_LANE(lane, store->space == FPV_SPACE_GLOBAL || store->space == FPV_SPACE_GENERIC ? active : 0)
+    const FpvLanes lanes = store->space == FPV_SPACE_GLOBAL || store->space == FPV_SPACE_GENERIC ? active : 0;
+    fpv_note_clearing(warp, step, lanes);
+    FPV_EACH_LANE(lane, lanes)
         mark_before_clearing(warp, step, fpv_source(warp, step, 0, lane) + (uint64_t)store->offset);
     fpv_run_bits(warp, step, active);
 }

@@ -72,6 +72,7 @@ void fpv_worker_begin(G_GNUC_UNUSED void *context, FpvBlock *block)
         g_hash_table_remove_all(worker->poisoned);
     worker->may_meet_poison = block->code->blocks_interact;
     fpv_history_forget(&worker->history);
+    worker->room->blocks++;
     for (FpvRegion *region = block->shared; region < block->shared + block->shared_count; region++)
         fpv_shadow_reset(fpv_region_shadow(region));
     for (FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {

@@ -7,7 +7,15 @@ bool fpv_is_simple_access(const FpvStep *step)
 {
     const FpvInstruction *access = step->instruction;
     return (access->opcode == FPV_OP_LD || access->opcode == FPV_OP_ST) && !fpv_is_strong_access(access) &&
-           !fpv_plan(step)->marks_floats && !fpv_plan(step)->clears_bytes;
+           !fpv_plan(step)->marks_floats;
+}
+
+/* Zero stored over part of a float may be a rounding of it: see fpv_exact_clear. */
+static bool clears_part_of_float(const FpvWarp *warp, const FpvStep *step, const FpvRegion *region)
+{
+    const FpvType held =
+        fpv_plan(step)->clears_bytes ? fpv_loaded_float_type(warp, step, region) : FPV_TYPE_COUNT;
+    return held != FPV_TYPE_COUNT && fpv_types[held].size_bytes > step->access_bytes;
 }
 
 /* The region in which all of a lane's access lies, or NULL. */
@@ -57,7 +65,7 @@ FpvSpot fpv_locate(const FpvWarp *warp, const FpvStep *step, const FpvWorlds *gu
     lanes = find_addresses(addresses, warp, step, guard, lanes);
     FPV_EACH_LANE(lane, lanes) {
         FpvRegion *region = resolve(&spot.offset[lane], warp, step, lane, addresses[lane]);
-        if (!region || (access.region && access.region != region))
+        if (!region || (access.region && access.region != region) || clears_part_of_float(warp, step, region))
             continue;
         access.region = spot.region = region;
         access.offset[lane] = (uint32_t)spot.offset[lane];
@@ -113,7 +121,30 @@ void fpv_worlds_load(FpvWorlds *worlds, const FpvSpot *spot, FpvLanes lanes)
     fpv_worlds_simplify(worlds, FPV_TYPE_COUNT, lanes);
 }
 
-/* A plain zero in memory that starts unset may be no value at all. */
+static FpvClearing *clearing_slot(const FpvWorker *worker, uint64_t address)
+{
+    return &worker->room->clearings[(address >> FPV_REGION_SHIFT) % FPV_CLEARED_REGIONS]
+                                   [address / sizeof(float) % FPV_CLEARED_WORDS];
+}
+
+void fpv_note_clearing(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
+{
+    const FpvWorker *worker = fpv_worker(warp);
+    lanes &= ~fpv_warp_shadow(warp)->lost.undecided & ~fpv_not_plain(fpv_source_shadow(warp, step, 0));
+    FPV_EACH_LANE(lane, lanes) {
+        const uint64_t address = fpv_source(warp, step, 0, lane) + (uint64_t)step->instruction->offset;
+        *clearing_slot(worker, address) = (FpvClearing){ address, worker->room->blocks, step->access_bytes };
+    }
+}
+
+static bool was_cleared(const FpvWorker *worker, const FpvSpot *spot, unsigned lane)
+{
+    const uint64_t address = spot->region->address + spot->offset[lane];
+    const FpvClearing *last = clearing_slot(worker, address);
+    return last->address == address && last->block == worker->room->blocks && last->size >= spot->size;
+}
+
+/* A plain zero in memory that starts unset may be no value at all, unless this block has put it there. */
 void fpv_worlds_load_unstored(FpvWorlds *worlds, const FpvSpot *spot, FpvLanes lanes)
 {
     fpv_worlds_load(worlds, spot, lanes);
@@ -126,7 +157,7 @@ void fpv_worlds_load_unstored(FpvWorlds *worlds, const FpvSpot *spot, FpvLanes l
         return;
     FpvLanes blank = 0;
     FPV_EACH_LANE(lane, fpv_worlds_decided(worlds, lanes) & ~worlds->at->whole)
-        blank |= (FpvLanes)(worlds->at->bits[lane] == 0) << lane;
+        blank |= (FpvLanes)(worlds->at->bits[lane] == 0 && !was_cleared(worlds->worker, spot, lane)) << lane;
     fpv_worlds_forget(worlds, blank);
 }
 

@@ -115,6 +115,14 @@ FpvLanes fpv_worlds_known(const FpvWorlds *worlds, FpvLanes lanes)
     return known;
 }
 
+static bool are_alike(const FpvWorld *x, const FpvWorld *y, unsigned lane)
+{
+    if (((x->known ^ y->known) | (x->whole ^ y->whole)) >> lane & 1)
+        return false;
+    return !(x->known >> lane & 1) ||
+           (x->whole >> lane & 1 ? x->row->name[lane] == y->row->name[lane] : x->bits[lane] == y->bits[lane]);
+}
+
 FpvLanes fpv_worlds_alike(const FpvWorlds *a, const FpvWorlds *b, FpvLanes lanes)
 {
     FPV_EACH_LANE(lane, lanes) {
@@ -123,13 +131,8 @@ FpvLanes fpv_worlds_alike(const FpvWorlds *a, const FpvWorlds *b, FpvLanes lanes
             lanes &= ~fpv_lane_bit(lane);
     }
     FPV_EACH_WORLD(index, having, a, lanes) {
-        const FpvWorld *x = &a->at[index], *y = &b->at[index];
-        lanes &= ~having | ~((x->known ^ y->known) | (x->whole ^ y->whole));
-        FPV_EACH_LANE(lane, having & lanes & x->known) {
-            if (x->whole >> lane & 1 ? x->row->name[lane] != y->row->name[lane]
-                                     : x->bits[lane] != y->bits[lane])
-                lanes &= ~fpv_lane_bit(lane);
-        }
+        FPV_EACH_LANE(lane, having)
+            lanes &= ~((FpvLanes)!are_alike(&a->at[index], &b->at[index], lane) << lane);
     }
     return lanes;
 }
@@ -160,12 +163,14 @@ void fpv_worlds_pick(FpvWorld *to, const FpvWorlds *from, const FpvWorlds *frame
     FpvLanes takers[FPV_MAX_WORLDS] = { 0 }, lacking = 0;
     FPV_EACH_LANE(lane, lanes) {
         const FpvQuestions *all = &frame->questions[lane], *own = &from->questions[lane];
-        unsigned answers = 0;
+        unsigned answers = 0, unanswered = 0;
         for (unsigned question = 0; question < own->count; question++) {
             const unsigned place = fpv_question_place(all, own->names[question]);
-            lacking |= (FpvLanes)(place == all->count) << lane;
+            unanswered |= (unsigned)(place == all->count) << question;
             answers |= (index >> place & 1) << question;
         }
+        for (unsigned others = unanswered; others; others = (others - 1) & unanswered)
+            lacking |= (FpvLanes)!are_alike(&from->at[answers], &from->at[answers | others], lane) << lane;
         takers[answers] |= fpv_lane_bit(lane);
     }
     for (unsigned answers = 0; answers < FPV_MAX_WORLDS; answers++) {
@@ -226,6 +231,18 @@ static FpvLanes meet(FpvWorker *worker, FpvWorld *out, FpvWorld *a, FpvWorld *b,
     return met | (lanes & ~a->known & ~b->known);
 }
 
+/* As in `x < 0 ? 0 : x`, the question that a hull drops may be what keeps it from being negative. */
+static void keep_sign(FpvWorld *hull, const FpvWorlds *worlds, unsigned no, unsigned place, FpvLanes lanes)
+{
+    FPV_EACH_LANE(lane, hull->whole & lanes) {
+        const uint64_t question = worlds->questions[lane].names[place];
+        const uint64_t a = worlds->at[no].row->name[lane], b = worlds->at[no | 1U << place].row->name[lane];
+        if (hull->row->name[lane] != a && fpv_is_not_negative_if(worlds->worker, a, question, 0, lane) &&
+            fpv_is_not_negative_if(worlds->worker, b, question, 1, lane))
+            hull->row->name[lane] = fpv_name_as_not_negative(hull->row->name[lane]);
+    }
+}
+
 static void drop_if_idle(FpvWorlds *worlds, unsigned place, FpvType type, FpvLanes lanes)
 {
     g_autoptr(FpvWorlds) rest = fpv_worlds_new(worlds->worker);
@@ -241,6 +258,7 @@ static void drop_if_idle(FpvWorlds *worlds, unsigned place, FpvType type, FpvLan
         const unsigned no = (index & (bit - 1)) | (index & ~(bit - 1)) << 1;
         lanes &= ~having |
                  meet(worlds->worker, &rest->at[index], &worlds->at[no], &worlds->at[no | bit], type, having);
+        keep_sign(&rest->at[index], worlds, no, place, having);
     }
     fpv_worlds_copy(worlds, rest, lanes);
 }

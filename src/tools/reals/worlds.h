@@ -45,7 +45,7 @@ struct FpvWorlds {
     FpvWorld at[FPV_MAX_WORLDS];
 };
 
-/* The lanes in which a product of no known sign is taken as likely to be positive: see harmonic.c. */
+/* The lanes in which a value of no known sign is taken as likely to be positive: see signs.c. */
 typedef struct {
     uint64_t first_name;
     FpvLanes asked, positive;
@@ -57,13 +57,23 @@ typedef struct {
     uint64_t name, argument;
 } FpvLogarithm;
 
+/* A recent store of zero to global memory. */
+typedef struct {
+    uint64_t address, block;
+    unsigned size;
+} FpvClearing;
+
+enum { FPV_CLEARED_REGIONS = 16, FPV_CLEARED_WORDS = 128 };
+
 /* What a worker keeps for all this. */
 struct FpvWorldRoom {
     GPtrArray *spare_worlds, *spare_stand_ins;
     const FpvTier *stand_in_tier;                             /* that the spare stand-ins' rows suit */
-    FpvLeaning leanings[FPV_RECORDS];                         /* as the records of products lie */
+    FpvLeaning leanings[FPV_RECORDS][2];                      /* by name, and for its opposite */
     FpvLogarithm logarithms[FPV_RECORDS * FPV_WARP_SIZE / 4]; /* by name */
     bool has_logarithms;
+    FpvClearing clearings[FPV_CLEARED_REGIONS][FPV_CLEARED_WORDS]; /* by address */
+    uint64_t blocks;                                               /* how many it has begun */
     uint64_t blind_stores; /* how many have gone to addresses that are not known */
 };
 
@@ -109,9 +119,8 @@ FpvLanes fpv_world_truth(const FpvWorld *one, FpvLanes lanes);
 
 /* Adds as many of the questions of `from` as there is room for. */
 void fpv_worlds_add_questions(FpvWorlds *to, const FpvWorlds *from, FpvLanes lanes);
-/* What `from` is in world `index` of `frame`. That is unknown if it hangs on a question which the frame
- * lacks.
- */
+/* What `from` is in world `index` of `frame`. That is unknown if it there hangs on a question which the frame
+ * lacks. */
 void fpv_worlds_pick(FpvWorld *to, const FpvWorlds *from, const FpvWorlds *frame, unsigned index,
                      FpvLanes lanes);
 /* Drops the questions whose answers meet. Plain bits are compared as floats of `type`, if it is one. */
@@ -201,6 +210,8 @@ FpvSpot fpv_locate(const FpvWarp *warp, const FpvStep *step, const FpvWorlds *gu
 void fpv_spot_advance(FpvSpot *spot);
 
 void fpv_worlds_load(FpvWorlds *worlds, const FpvSpot *spot, FpvLanes lanes);
+/* For a store of zero, to global or generic addresses, that these lanes make. */
+void fpv_note_clearing(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
 /* What stays in a spot where a store is not made. */
 void fpv_worlds_load_unstored(FpvWorlds *worlds, const FpvSpot *spot, FpvLanes lanes);
 /* From the width of a register to that of an element in memory, and back. */
@@ -252,23 +263,46 @@ void fpv_previews_note_store(const FpvWarp *warp, const FpvAccess *access, unsig
 void fpv_previews_conclude(FpvWarp *warp, FpvLanes lanes);
 void fpv_previews_drop(FpvWarpShadow *shadow);
 
+/* signs.c */
+
+/* Whether a value, or its opposite, is positive; or whether it is not. */
+typedef struct {
+    bool of_opposite, holds_if_positive;
+} FpvSignTest;
+
+/* The handler of a step that tests a sign or may be guarded by such a test, or else NULL. */
+FpvHandler fpv_sign_handler(const FpvStep *step);
+/* The lanes in which a source is a finite value whose sign is not known. */
+FpvLanes fpv_lanes_around_zero(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes);
+
+/* Lists a lane of a truth value under the question whether the value of this name is positive. World 0 is
+ * the one that the first to ask finds likely. The question's name tells the two orders apart. */
+void fpv_ask_sign(FpvWorlds *truth, uint64_t name, bool seems_positive, bool tests_positive, unsigned lane);
+/* The same for a row, whose midpoints say what is likely. */
+void fpv_ask_signs(FpvWorlds *truth, const FpvRow *row, FpvSignTest test, FpvLanes lanes);
+bool fpv_sign_was_tested(const FpvWorker *worker, uint64_t name, unsigned lane);
+
+/* Whether a finite value is no less than zero by the way it was made; and whether it is so given an answer.
+ */
+bool fpv_is_not_negative(const FpvWorker *worker, uint64_t name, unsigned lane);
+bool fpv_is_not_negative_if(const FpvWorker *worker, uint64_t name, uint64_t question, unsigned answer,
+                            unsigned lane);
+
 /* harmonic.c */
 
-/* The handler of a step that may be part of a guarded harmonic mean, or else NULL. */
-FpvHandler fpv_harmonic_handler(const FpvStep *step);
+void fpv_harmonic_divide(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+/* Of some lanes, at least one, those in which a row's value is x times what is identically -x. */
+FpvLanes fpv_products_of_opposites(FpvWorker *worker, const FpvRow *row, FpvLanes lanes);
 
-/* Lists a lane of a truth value under the question whether the value named `product` is positive. World 0 is
- * the one that the first to ask finds likely. The question's name tells the two orders apart. */
-void fpv_ask_sign(FpvWorlds *truth, uint64_t product, bool seems_positive, bool tests_positive,
-                  unsigned lane);
+/* roots.c */
+
+void fpv_guarded_root(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 
 /* entropy.c */
 
 /* The handler of a logarithm, or else NULL. */
 FpvHandler fpv_entropy_handler(const FpvStep *step);
-/* The lanes in which a source is too small for its ball to have a sign. */
-FpvLanes fpv_vanishing_lanes(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes);
-/* Those in which a source of a product is the logarithm of the other factor, which vanishes. */
+/* The lanes in which a source of a product is the logarithm of the other factor, which vanishes. */
 FpvLanes fpv_entropy_lanes(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes);
 /* Lists such a source with a stand-in that is good for that product. */
 void fpv_bound_logarithm(FpvWorlds *logarithm, FpvLanes lanes);
