@@ -1,5 +1,6 @@
 """Choices that cannot be decided, but whose sides agree, and roundings at ties."""
 import re
+from decimal import Decimal, localcontext
 from fractions import Fraction
 
 import helper
@@ -99,6 +100,36 @@ class Limiters(ExactCase):
                 self.assertEqual(result.get("reference_escalated", 0), 0)
 
 
+def dam_break(cells):
+    def flux(left, right):
+        sides = [(h, q, q / h if h > Decimal(2) ** -20 else 0) for h, q in (left, right)]
+        speed = max(abs(u) + (8 * h).sqrt() for h, _, u in sides)
+        return ((sum(h * u for h, _, u in sides) - speed * (right[0] - left[0])) / 2,
+                (sum(q * u + 4 * h * h for h, q, u in sides) - speed * (right[1] - left[1])) / 2)
+
+    fluxes = [flux(*pair) for pair in zip(cells[:1] + cells, cells + cells[-1:])]
+    return [[cell[k] - (fluxes[i + 1][k] - fluxes[i][k]) / 32 for k in (0, 1)] for i, cell in enumerate(cells)]
+
+
+class DryBed(ExactCase):
+    def test_a_dam_breaks_onto_depths_too_small_for_a_ball(self):
+        start = np.zeros((64, 2), np.float32)
+        start[:20, 0] = 1
+        cells = [[Decimal(float(value)) for value in cell] for cell in start]
+        with localcontext() as context:
+            context.prec = 100
+            for _ in range(100):
+                cells = dam_break(cells)
+        wanted = [Fraction(value) for cell in cells for value in cell]
+        for guard in range(2):
+            with self.subTest(guard=guard):
+                self.launch("dam_break", start, "out:f32:64x2", f"i32:{guard}", source=SOURCE, grid=2,
+                            options=["--steps", 100, "--swap", "0,1"])
+                self.assertEqual(self.undecided(), {"1": 0})
+                for value, truth in zip(self.exact(1), wanted):
+                    self.assertLessEqual(abs(value - truth), abs(truth) / 2**33 + Fraction(1, 2**159))
+
+
 class Ties(ExactCase):
     def measured(self, kernel, x, out):
         result = self.launch(kernel, x, out, source=SOURCE, options=["--max-ulp", 0.5])
@@ -116,6 +147,13 @@ class Ties(ExactCase):
         x = np.arange(32, dtype=np.float32) - 15.5
         self.measured("to_nearest", x, "out:i32:32")
         np.testing.assert_array_equal(self.load("saved/exact_1.npy"), np.rint(x))
+
+    def test_a_warning_says_when_there_are_too_many(self):
+        for count, undecided in ((4, 0), (5, 32)):
+            with self.subTest(count=count):
+                result = self.launch("many_ties", np.array([count] + [2.5] * 31, np.float32), "out:f32:32", source=SOURCE)
+                self.assertEqual(self.undecided(), {"1": undecided})
+                self.assertEqual("more than four open choices" in str(result), count > 4)
 
     def test_any_other_value_is_wrong(self):
         self.assertEqual(self.measured("absorbed", np.full(32, 20.5, np.float32), "out:f32:32"), (False, 0))

@@ -103,6 +103,8 @@ DIFFERS(root_lowered_to_zero) { float d = t - x; if (d > 0) d = 0; *out = x + sq
 DIFFERS(root_of_minimum) { *out = x + sqrtf(fminf(t - x, 1)); }
 DIFFERS(root_of_negated_maximum) { *out = x + sqrtf(-fmaxf(t - x, 0)); }
 DIFFERS(root_of_difference) { *out = x + sqrtf(fabsf(t - x) - fabsf(twin(t) - x)); }
+DIFFERS(root_of_less_a_square) { const float a = t - x, b = twin(t) - x; *out = x + sqrtf(fmaf(-b, b, a * a)); }
+DIFFERS(root_of_squares_apart) { const float a = t - x, b = twin(t) - x; *out = x + sqrtf(a * a - b * b); }
 DIFFERS(root_of_signed_zero) { const float d = -(t - x); *out = d >= 0 ? copysignf(1, sqrtf(d)) : 1; }
 
 // The masked values vanish, but not their logarithms.
@@ -110,6 +112,13 @@ KERNEL(cross_entropy)
 {
     const float x = in[threadIdx.x], p = expf(x - 1e9f);
     out[threadIdx.x] = p > 0 ? p * logf(p) + logf(p) * x : 0;
+}
+
+KERNEL(many_ties)
+{
+    float total = 0;
+    for (int i = 0; i < in[0]; i++) total += rintf(twin(in[i + 1]));
+    out[threadIdx.x] = total;
 }
 
 KERNEL(one_maybe) { if (threadIdx.x == 3 ? twin(in[3]) > in[3] : in[threadIdx.x] > 0) out[threadIdx.x] = in[0]; }
@@ -181,4 +190,23 @@ __global__ void muscl(const float *u, float *v, int limiter)
     const float a = u[(i + n - 2) % n], b = u[(i + n - 1) % n], c = u[i], d = u[(i + 1) % n], e = u[(i + 2) % n];
     const float sb = slope(b - a, c - b, limiter), sc = slope(c - b, d - c, limiter), sd = slope(d - c, e - d, limiter);
     v[i] = c - (flux(c + sc / 2, d - sd / 2) - flux(b + sb / 2, c - sc / 2)) / 5;
+}
+
+// Shallow water with Rusanov's flux. A cell holds the depth and the discharge.
+__device__ float celerity(float h, int guard) { return guard == 0 ? h > 0 ? sqrtf(8 * h) : 0 : sqrtf(8 * h); }
+__device__ float velocity(float2 cell) { return cell.x > 0x1p-20f ? cell.y / cell.x : 0; }
+__device__ float2 rusanov(float2 l, float2 r, int guard)
+{
+    const float ul = velocity(l), ur = velocity(r);
+    const float speed = fmaxf(fabsf(ul) + celerity(l.x, guard), fabsf(ur) + celerity(r.x, guard));
+    return make_float2((l.x * ul + r.x * ur - speed * (r.x - l.x)) / 2,
+                       (l.y * ul + 4 * l.x * l.x + r.y * ur + 4 * r.x * r.x - speed * (r.y - l.y)) / 2);
+}
+__global__ void dam_break(const float2 *u, float2 *v, int guard)
+{
+    const int n = gridDim.x * blockDim.x, i = blockIdx.x * blockDim.x + threadIdx.x;
+    const float2 in = rusanov(u[max(i - 1, 0)], u[i], guard), out = rusanov(u[i], u[min(i + 1, n - 1)], guard);
+    float h = u[i].x - (out.x - in.x) / 32;
+    if (guard == 1 && h < 0) h = 0;
+    v[i] = make_float2(h, u[i].y - (out.y - in.y) / 32);
 }

@@ -33,6 +33,7 @@ typedef enum {
     FPV_NOTE_LARGE_CONSTANT = 32,
     FPV_NOTE_UNRECOGNISED = 64,
     FPV_NOTE_IDLE_LANE = 128,
+    FPV_NOTE_TOO_MANY_CHOICES = 256,
 } FpvNote;
 
 /* FpvStep.extra, for every step. */

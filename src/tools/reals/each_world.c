@@ -156,7 +156,8 @@ void fpv_yield_find(FpvYield *results, FpvWarp *warp, const FpvStep *step, FpvHa
     FpvWorlds *sources[MAX_SOURCES];
     for (unsigned source = instruction->source_count; source-- > 0;) {
         sources[source] = source_worlds(warp, step, source, lanes);
-        fpv_worlds_add_questions(frame, sources[source], lanes);
+        if (fpv_worlds_add_questions(frame, sources[source], lanes))
+            fpv_note(step, FPV_NOTE_TOO_MANY_CHOICES);
     }
     for (results->count = 0; results->count < instruction->destination_count; results->count++)
         fpv_worlds_add_questions(results->of[results->count] = fpv_worlds_new(worker), frame, lanes);

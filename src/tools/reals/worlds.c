@@ -145,16 +145,22 @@ FpvLanes fpv_world_truth(const FpvWorld *one, FpvLanes lanes)
     return holds & lanes;
 }
 
-void fpv_worlds_add_questions(FpvWorlds *to, const FpvWorlds *from, FpvLanes lanes)
+FpvLanes fpv_worlds_add_questions(FpvWorlds *to, const FpvWorlds *from, FpvLanes lanes)
 {
+    FpvLanes crowded = 0;
     FPV_EACH_LANE(lane, lanes) {
         FpvQuestions *all = &to->questions[lane];
         const FpvQuestions *some = &from->questions[lane];
-        for (unsigned place = 0; place < some->count && all->count < FPV_MAX_QUESTIONS; place++) {
-            if (fpv_question_place(all, some->names[place]) == all->count)
+        for (unsigned place = 0; place < some->count; place++) {
+            if (fpv_question_place(all, some->names[place]) < all->count)
+                continue;
+            if (all->count < FPV_MAX_QUESTIONS)
                 all->names[all->count++] = some->names[place];
+            else
+                crowded |= fpv_lane_bit(lane);
         }
     }
+    return crowded;
 }
 
 void fpv_worlds_pick(FpvWorld *to, const FpvWorlds *from, const FpvWorlds *frame, unsigned index,

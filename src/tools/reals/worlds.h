@@ -117,8 +117,8 @@ FpvLanes fpv_worlds_alike(const FpvWorlds *a, const FpvWorlds *b, FpvLanes lanes
 /* The lanes in which a world of a truth value holds. */
 FpvLanes fpv_world_truth(const FpvWorld *one, FpvLanes lanes);
 
-/* Adds as many of the questions of `from` as there is room for. */
-void fpv_worlds_add_questions(FpvWorlds *to, const FpvWorlds *from, FpvLanes lanes);
+/* Adds as many of the questions of `from` as there is room for. Returns the lanes that had too little. */
+FpvLanes fpv_worlds_add_questions(FpvWorlds *to, const FpvWorlds *from, FpvLanes lanes);
 /* What `from` is in world `index` of `frame`. That is unknown if it there hangs on a question which the frame
  * lacks. */
 void fpv_worlds_pick(FpvWorld *to, const FpvWorlds *from, const FpvWorlds *frame, unsigned index,
