@@ -148,6 +148,13 @@ class Ties(ExactCase):
         self.measured("to_nearest", x, "out:i32:32")
         np.testing.assert_array_equal(self.load("saved/exact_1.npy"), np.rint(x))
 
+    def test_a_remainder_may_lie_at_either_end(self):
+        x = np.arange(32, dtype=np.float32) * 3 - 60.5
+        result = self.launch("wrapped", x, "out:f32:32", source=SOURCE, options=["--max-ulp", 8])
+        self.assertEqual((result["passed"], self.undecided()), (True, {"1": 0}))
+        self.assert_close(self.exact(1), [8] * 32, 60)
+        self.assertEqual(self.measured("wrapped_late", np.full(32, 20.5, np.float32), "out:f32:32"), (False, 0))
+
     def test_a_warning_says_when_there_are_too_many(self):
         for count, undecided in ((4, 0), (5, 32)):
             with self.subTest(count=count):

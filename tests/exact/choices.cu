@@ -165,8 +165,10 @@ KERNEL(summed)
     for (int distance = 16; distance; distance /= 2) total += __shfl_xor_sync(~0u, total, distance);
     out[threadIdx.x] = total;
 }
+KERNEL(wrapped) { out[threadIdx.x] = 8 + fmodf(level(in, threadIdx.x), threadIdx.x % 2 ? 0.5f : -0.25f); }
 // Floats lose the small term, so the result is neither neighbour.
 KERNEL(absorbed) { out[threadIdx.x] = rintf((level(in, threadIdx.x) + 0x1p30f) - 0x1p30f); }
+KERNEL(wrapped_late) { out[threadIdx.x] = 8 + fmodf((level(in, threadIdx.x) + 0x1p30f) - 0x1p30f + 0.125f, 0.375f); }
 
 // MUSCL for Burgers' equation, with Godunov's flux.
 __device__ float minmod(float a, float b) { return a * b <= 0 ? 0 : fabsf(a) < fabsf(b) ? a : b; }

@@ -187,14 +187,24 @@ static void watch(FpvStep *step, const FpvStep *unguarded)
     }
 }
 
+/* Some steps raise questions of their own. */
+static FpvHandler special_handler(const FpvStep *step)
+{
+    const FpvHandler handlers[] = { fpv_sign_handler(step), fpv_entropy_handler(step),
+                                    fpv_remainder_handler(step) };
+    for (unsigned index = 0; index < G_N_ELEMENTS(handlers); index++) {
+        if (handlers[index])
+            return handlers[index];
+    }
+    return step->run;
+}
+
 void fpv_watch_control(FpvCode *code)
 {
     const FpvStep *unguarded = &code->steps[code->step_count - 1]; /* no path runs off the end */
     FPV_EACH_STEP(step, code) {
         const bool has_worlds = may_have_worlds(step);
-        const FpvHandler of_sign = fpv_sign_handler(step);
-        const FpvHandler special = of_sign ? of_sign : fpv_entropy_handler(step);
-        step->run = special ? special : step->run;
+        step->run = special_handler(step);
         if (has_worlds) {
             fpv_exact_step(step)->per_world = step->run;
             step->run = run_worlds;

@@ -44,8 +44,7 @@ static void take_logarithm(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     }
 }
 
-/* What a step computes from its f32 or f64 sources, in their order; or else FPV_REAL_OP_COUNT. */
-static FpvRealOp exact_op(const FpvStep *step)
+FpvRealOp fpv_exact_op(const FpvStep *step)
 {
     const FpvPlan *plan = fpv_plan(step);
     const FpvPart *part = plan->parts;
@@ -58,7 +57,7 @@ static FpvRealOp exact_op(const FpvStep *step)
 
 FpvHandler fpv_entropy_handler(const FpvStep *step)
 {
-    const FpvRealOp op = exact_op(step);
+    const FpvRealOp op = fpv_exact_op(step);
     const bool is_logarithm = op == FPV_REAL_LOG || op == FPV_REAL_LOG2 || op == FPV_REAL_LOG10;
     return is_logarithm && !step->instruction->sources[0].negated ? take_logarithm : NULL;
 }
@@ -66,7 +65,7 @@ FpvHandler fpv_entropy_handler(const FpvStep *step)
 FpvLanes fpv_entropy_lanes(const FpvWarp *warp, const FpvStep *step, unsigned source, FpvLanes lanes)
 {
     const FpvWorker *worker = fpv_worker(warp);
-    const FpvRealOp op = worker->room->has_logarithms && source < 2 ? exact_op(step) : FPV_REAL_OP_COUNT;
+    const FpvRealOp op = worker->room->has_logarithms && source < 2 ? fpv_exact_op(step) : FPV_REAL_OP_COUNT;
     if (op != FPV_REAL_MUL && (op != FPV_REAL_FMA || step->sources[2] == step->sources[source]))
         return 0;
     const FpvShadowRegister *logarithm = fpv_source_shadow(warp, step, source),

@@ -29,6 +29,7 @@ core_sources += \
 	src/tools/reals/previews.c \
 	src/tools/reals/reals.c \
 	src/tools/reals/registers.c \
+	src/tools/reals/remainders.c \
 	src/tools/reals/results.c \
 	src/tools/reals/roots.c \
 	src/tools/reals/rounding.c \

@@ -298,8 +298,15 @@ FpvLanes fpv_products_of_opposites(FpvWorker *worker, const FpvRow *row, FpvLane
 
 void fpv_guarded_root(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 
+/* remainders.c */
+
+/* The handler of an `fmod`, or else NULL. */
+FpvHandler fpv_remainder_handler(const FpvStep *step);
+
 /* entropy.c */
 
+/* What a step computes from its f32 or f64 sources, in their order; or else FPV_REAL_OP_COUNT. */
+FpvRealOp fpv_exact_op(const FpvStep *step);
 /* The handler of a logarithm, or else NULL. */
 FpvHandler fpv_entropy_handler(const FpvStep *step);
 /* The lanes in which a source of a product is the logarithm of the other factor, which vanishes. */
