@@ -4,9 +4,6 @@
 #include "real/interval.h"
 #include "real/kernels.h"
 
-/* A test that is open, as a product's sign may be, can lie between values that are a few radii apart. */
-#define FPV_MEETING_RADII 256.0
-
 /* The fast tier has this too, for the lanes that its kernels leave. */
 typedef struct FpvIntervalScratch {
     FpvBallKernels kernels;

@@ -2,9 +2,9 @@
 #include "base/crew.h"
 #include "base/mpfr_range.h"
 #include "real/interval.h"
+#include "tools/reals/choices/world_table.h"
 #include "tools/reals/operation.h"
 #include "tools/reals/shadow_runs.h"
-#include "tools/reals/world_table.h"
 
 enum { CHUNK_ELEMENTS = 4096, PROBED_ELEMENTS = 2048 };
 

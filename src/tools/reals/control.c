@@ -5,8 +5,8 @@
  * memory that either could write is undecided, and so at the join is every register that either could have
  * changed. If it could meet other threads on either path, it stays lost, and whatever they would learn from
  * the meeting is undecided, whether or not its bits take it there. */
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/handlers.h"
-#include "tools/reals/worlds.h"
 
 /* A conversion in software may look at the bits that it drops, and add a step. Bits that are no exact value's
  * in any case lose nothing by that, and are still made from their float. */

@@ -1,6 +1,5 @@
 core_sources += \
 	src/tools/reals/arithmetic.c \
-	src/tools/reals/assumptions.c \
 	src/tools/reals/atomic.c \
 	src/tools/reals/bind.c \
 	src/tools/reals/bind_sums.c \
@@ -8,15 +7,25 @@ core_sources += \
 	src/tools/reals/blend.c \
 	src/tools/reals/bytes.c \
 	src/tools/reals/bytewise.c \
+	src/tools/reals/choices/assumptions.c \
+	src/tools/reals/choices/each_world.c \
+	src/tools/reals/choices/entropy.c \
+	src/tools/reals/choices/explore.c \
+	src/tools/reals/choices/harmonic.c \
+	src/tools/reals/choices/previews.c \
+	src/tools/reals/choices/remainders.c \
+	src/tools/reals/choices/roots.c \
+	src/tools/reals/choices/signs.c \
+	src/tools/reals/choices/trails.c \
+	src/tools/reals/choices/world_memory.c \
+	src/tools/reals/choices/world_registers.c \
+	src/tools/reals/choices/world_table.c \
+	src/tools/reals/choices/worlds.c \
 	src/tools/reals/collect.c \
 	src/tools/reals/compare.c \
 	src/tools/reals/compute.c \
 	src/tools/reals/control.c \
-	src/tools/reals/each_world.c \
-	src/tools/reals/entropy.c \
 	src/tools/reals/escalation.c \
-	src/tools/reals/explore.c \
-	src/tools/reals/harmonic.c \
 	src/tools/reals/identity.c \
 	src/tools/reals/integer.c \
 	src/tools/reals/logic.c \
@@ -26,24 +35,15 @@ core_sources += \
 	src/tools/reals/moves.c \
 	src/tools/reals/notes.c \
 	src/tools/reals/operands.c \
-	src/tools/reals/previews.c \
 	src/tools/reals/reals.c \
 	src/tools/reals/registers.c \
-	src/tools/reals/remainders.c \
 	src/tools/reals/results.c \
-	src/tools/reals/roots.c \
 	src/tools/reals/rounding.c \
 	src/tools/reals/selection.c \
 	src/tools/reals/shadow.c \
-	src/tools/reals/signs.c \
-	src/tools/reals/trails.c \
 	src/tools/reals/undecided.c \
 	src/tools/reals/value_numbers.c \
-	src/tools/reals/worker.c \
-	src/tools/reals/world_memory.c \
-	src/tools/reals/world_registers.c \
-	src/tools/reals/world_table.c \
-	src/tools/reals/worlds.c
+	src/tools/reals/worker.c
 simd_sources += \
 	src/tools/reals/rows.c \
 	src/tools/reals/shadow_runs.c \

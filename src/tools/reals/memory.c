@@ -1,8 +1,8 @@
 /* Shadows follow the bits that loads and stores have moved. */
 #include "emu/undo.h"
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/shadow_runs.h"
-#include "tools/reals/worlds.h"
 
 FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size)
 {

@@ -1,6 +1,6 @@
 /* Moves of whole registers, within a lane and across the warp. */
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/handlers.h"
-#include "tools/reals/worlds.h"
 
 void fpv_exact_move(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {

@@ -1,7 +1,7 @@
 /* The tool's part in memory and in launches. */
 #include "emu/undo.h"
 #include "real/interval.h"
-#include "tools/reals/world_table.h"
+#include "tools/reals/choices/world_table.h"
 
 static void add_region(void *context, FpvMachine *machine, FpvRegion *region)
 {

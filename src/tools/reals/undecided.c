@@ -10,8 +10,8 @@
  * Another thread's store there would be a race, which the checker cannot see on a path not taken. So only the
  * same thread, or one of its block after a meeting, makes such bytes decided again. */
 #include "emu/undo.h"
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/handlers.h"
-#include "tools/reals/worlds.h"
 
 enum { MAX_ADDRESS_DEPTH = 10 };
 

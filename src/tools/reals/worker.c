@@ -1,6 +1,6 @@
 /* The state of a worker thread, and of the warps of the block that it runs. */
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/handlers.h"
-#include "tools/reals/worlds.h"
 
 /* All that may serve launch after launch of one code. */
 static FpvWorker *idle_worker_new(FpvReals *reals, const FpvCode *code)

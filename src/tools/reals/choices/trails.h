@@ -1,7 +1,7 @@
 /* The paths of an exploration: see explore.c. */
 #pragma once
 
-#include "tools/reals/worlds.h"
+#include "tools/reals/choices/worlds.h"
 
 enum { FPV_MAX_SPOTS = 32 };
 

@@ -1,4 +1,4 @@
-#include "tools/reals/world_table.h"
+#include "tools/reals/choices/world_table.h"
 
 #include "tools/reals/operation.h"
 

@@ -2,9 +2,9 @@
  *
  * No enclosure bounds that quotient, at any precision, but where x y > 0 the quotient x y / (x + y) lies
  * between 0 and (x + y) / 4. So the test and the division are listed under one question. */
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/operation.h"
-#include "tools/reals/worlds.h"
 
 enum { MAX_FACTOR_DEPTH = 4 };
 

@@ -1,7 +1,7 @@
 /* Listed values in memory, and accesses on a side of a choice that a lane may not take. */
 #include "num/integer.h"
+#include "tools/reals/choices/world_table.h"
 #include "tools/reals/handlers.h"
-#include "tools/reals/world_table.h"
 
 bool fpv_is_simple_access(const FpvStep *step)
 {

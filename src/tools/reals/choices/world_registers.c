@@ -1,5 +1,5 @@
 /* Listed values in registers, and stand-ins for a warp. */
-#include "tools/reals/worlds.h"
+#include "tools/reals/choices/worlds.h"
 
 FpvHolder fpv_source_holder(const FpvWarp *warp, const FpvStep *step, unsigned source)
 {

@@ -1,5 +1,5 @@
 /* What a path says about the questions on which values hang, so that a merge can pair each with its world. */
-#include "tools/reals/worlds.h"
+#include "tools/reals/choices/worlds.h"
 
 static void add(FpvAssumptions *assumed, uint64_t name, unsigned answer)
 {

@@ -1,6 +1,6 @@
 /* What exploring has found for lanes that are still lost. */
 #include "emu/access.h"
-#include "tools/reals/worlds.h"
+#include "tools/reals/choices/worlds.h"
 
 FpvPreview *fpv_preview_new(FpvWarp *warp, FpvLanes lanes)
 {

@@ -1,4 +1,4 @@
-#include "tools/reals/trails.h"
+#include "tools/reals/choices/trails.h"
 
 void fpv_trail_free(const FpvExplorer *explorer, FpvTrail *path)
 {

@@ -1,5 +1,5 @@
 /* The algebra of listed values. */
-#include "tools/reals/worlds.h"
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/operation.h"
 
 FpvWorlds *fpv_worlds_new(FpvWorker *worker)

@@ -3,8 +3,8 @@
  * The earliest node runs first, and paths that come to one node are merged under a new question. So a node
  * outside loops runs once, however deep the nesting. Stores are held back, and no tool sees any of it. A lane
  * is given up where a path could affect another thread, or takes too long. */
+#include "tools/reals/choices/trails.h"
 #include "tools/reals/handlers.h"
-#include "tools/reals/trails.h"
 
 enum { MAX_STEPS = 1 << 14, MAX_FORKS = 128 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "array/exact.h"
-#include "tools/reals/worlds.h"
+#include "tools/reals/choices/worlds.h"
 
 FpvWorldTable *fpv_world_table_new(void);
 void fpv_world_table_free(FpvWorldTable *table);

@@ -2,9 +2,9 @@
  *
  * An enclosure of d holds negative numbers at any precision, so its root may be a NaN. It is not where d is
  * positive, or where d is not negative. Code may ask either, so the root is listed under both questions. */
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/operation.h"
-#include "tools/reals/worlds.h"
 
 /* An estimate takes a gap between the sides of a choice for a kink if it is within 2^8 radii, and a root's
  * radius is 2^10 times the root of its operand's. Below this, no step of 2^-62 can pass for a kink. */

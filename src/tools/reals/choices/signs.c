@@ -3,9 +3,9 @@
  * Such a question is named after the value. So a test, and an operation that is bounded only on one side of
  * it, hang on the same one in whichever order they run. Whether x is negative is whether -x is positive. */
 #include "emu/ops/relation.h"
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/operation.h"
-#include "tools/reals/worlds.h"
 
 enum { MAX_DEPTH = 4 };
 

@@ -3,9 +3,9 @@
  * That is a - m trunc(a / m) at a tie of its rounding. So it is listed under one, as a - k m and as what lies
  * one m further from zero. */
 #include "num/ulp.h"
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/operation.h"
-#include "tools/reals/worlds.h"
 
 /* The multiple of m, other than 0, next to which a is proven to 2^-10 ULP; or else 0. */
 static double multiple_near(FpvBall a, FpvBall m, FpvType type)

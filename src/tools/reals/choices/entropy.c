@@ -3,9 +3,9 @@
  * A ball around such a p holds zero, so nothing bounds its logarithm. But p |log2 p| rises with p up to 1 /
  * e. So for 0 < p <= r, with r a double below that, the product is at most 1,075 r: as if the logarithm were
  * no larger than 1,075. That stands in for it in this product alone, and in the world where p > 0. */
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/operation.h"
-#include "tools/reals/worlds.h"
 
 #define LARGEST_LOGARITHM 1075.0
 

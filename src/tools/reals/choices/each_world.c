@@ -1,8 +1,8 @@
 /* Runs an instruction on each world of its operands, and raises the questions that instructions ask. */
 #include "num/ulp.h"
+#include "tools/reals/choices/worlds.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/operation.h"
-#include "tools/reals/worlds.h"
 
 enum { MAX_SOURCES = 4 };
 
