@@ -215,6 +215,7 @@ void fpv_block_start(FpvBlock *block, uint64_t number)
     for (unsigned index = 0; needs_start && index < block->warp_count; index++)
         start_warp(&block->warps[index]);
     block->control->has_started = true;
+    block->stride_bytes = 0;
     block->control->waits = 0;
     block->control->runs_ahead_left = RUNS_AHEAD_PER_WARP * block->warp_count;
     allow_pauses(block);

@@ -4,7 +4,7 @@
 #include "emu/control.h"
 #include "emu/ops/handlers.h"
 
-enum { RECENT_PATTERNS = 32 };
+enum { MOST_PREFETCHED_BYTES = 4096, RECENT_PATTERNS = 32 };
 
 static bool has_room(FpvBlock *block, size_t size_bytes)
 {
@@ -126,14 +126,20 @@ void fpv_script_keep(FpvBlock *block)
 
 void fpv_cues_list_written(FpvScript *script, const FpvMachine *machine)
 {
-    for (uint64_t number = 0; number < script->block_count; number++) {
+    for (uint64_t number = 0, earlier = 0; number < script->block_count; number++) {
         FpvBlockScript *part = script->blocks[number];
+        uint32_t lowest = UINT32_MAX;
         for (const FpvCue *cue = cues_of(part); cue < cues_of(part) + part->cue_count; cue++) {
-            if (cue->place == FPV_CUE_OUTSIDE &&
-                machine->code->steps[cue->step].instruction->opcode == FPV_OP_ST &&
-                !g_ptr_array_find(script->written, machine->regions[cue->region], NULL))
+            if (cue->place != FPV_CUE_OUTSIDE ||
+                machine->code->steps[cue->step].instruction->opcode != FPV_OP_ST)
+                continue;
+            lowest = MIN(lowest, cue->start);
+            if (!g_ptr_array_find(script->written, machine->regions[cue->region], NULL))
                 g_ptr_array_add(script->written, machine->regions[cue->region]);
         }
+        if (number && lowest != UINT32_MAX && earlier != UINT32_MAX)
+            script->blocks[number - 1]->stride_bytes = (ptrdiff_t)lowest - (ptrdiff_t)earlier;
+        earlier = lowest;
     }
 }
 
@@ -144,6 +150,12 @@ void fpv_script_play(FpvBlock *block)
     const FpvStep *steps = block->code->steps;
     FpvBlockScript *part = machine->script->blocks[block->number];
     block->control->budget = part->budget;
+    block->stride_bytes = part->stride_bytes;
+    const uint8_t *next =
+        (const uint8_t *)machine->script->blocks[(block->number + 1) % machine->script->block_count];
+    for (size_t at = 0; at < MIN(script_bytes(part->pattern_count, part->cue_count), MOST_PREFETCHED_BYTES);
+         at += 64)
+        __builtin_prefetch(next + at, 0, 2);
     for (const FpvCue *cue = cues_of(part), *end = cue + part->cue_count; cue < end; cue++) {
         FpvWarp *warp = &block->warps[block->warp_count > 1 ? cue->warp : 0];
         warp->index = cue->warp;

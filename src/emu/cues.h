@@ -15,7 +15,8 @@ enum { FPV_CUE_NO_PLACE, FPV_CUE_OUTSIDE, FPV_CUE_SHARED, FPV_CUE_LOCAL };
 
 typedef struct {
     size_t pattern_count, cue_count;
-    int64_t budget; /* that the block had left */
+    int64_t budget;         /* that the block had left */
+    ptrdiff_t stride_bytes; /* from its lowest store to that of the next block */
     /* Accesses whose lowest offset is 0, and whose region and start each cue sets anew. The cues follow. */
     FpvAccess patterns[];
 } FpvBlockScript;
@@ -42,5 +43,5 @@ typedef struct FpvScript {
 /* Puts the recorder in the place of the needed steps of the machine's code, and takes it out again. */
 void fpv_cues_begin_recording(FpvScript *script, FpvCode *code);
 void fpv_cues_end_recording(const FpvScript *script, FpvCode *code);
-/* Lists the regions that the recorded blocks write. */
+/* Lists the regions that the recorded blocks write, and how far apart they do. */
 void fpv_cues_list_written(FpvScript *script, const FpvMachine *machine);

@@ -174,6 +174,7 @@ struct FpvBlock {
     FpvUndoLog *undo_log;                          /* the worker's */
     void *tool[FPV_MAX_TOOLS];
     struct FpvBlockControl *control;
+    ptrdiff_t stride_bytes; /* a guess at how much further on in memory the next block works; 0 for none */
 };
 
 struct FpvWarp {

@@ -40,13 +40,19 @@ FPV_INLINE void fpv_find_runs(FpvRuns *runs, const uint32_t offsets[], FpvLanes 
     runs->count = lanes ? 0 : count;
 }
 
-/* Neighbouring warps and blocks mostly go on where a run ends, in more streams than a processor follows. This
- * asks for the warp's worth of elements after those at `from`, wherever that may be. */
-FPV_INLINE void fpv_prefetch_next(const void *from, size_t size)
+/* Blocks read in more streams than a processor follows, so a run asks for what the next block will want in
+ * its place. Without a script to tell, that mostly lies where the run ends. */
+FPV_INLINE ptrdiff_t fpv_next_run_bytes(const FpvBlock *block, size_t size)
+{
+    return block->stride_bytes ? block->stride_bytes : (ptrdiff_t)(FPV_WARP_SIZE * size);
+}
+
+/* A warp's worth of elements, wherever `from` may be. */
+FPV_INLINE void fpv_prefetch_run(const void *from, size_t size)
 {
 #pragma GCC unroll 4
     for (size_t at = 0; at < FPV_WARP_SIZE * size; at += 64)
-        __builtin_prefetch((const uint8_t *)from + FPV_WARP_SIZE * size + at);
+        __builtin_prefetch((const uint8_t *)from + at, 0, 2);
 }
 
 /* Copies elements of 4 or 8 bytes. Those of other lanes are neither read nor written: they may be another

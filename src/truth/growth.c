@@ -6,7 +6,7 @@
 enum { RUNAWAY_BITS = 32 };
 /* Probes are a share of the steps so far apart, so their number grows with the logarithm of the steps. A
  * replay that stops has only to notice, and one that goes on has to name the step. */
-enum { COARSE_SPACING = 8, FINE_SPACING = 64 };
+enum { COARSE_SPACING = 8, FINE_SPACING = 64, COARSE_SAMPLE = 256, FINE_SAMPLE = 2048 };
 
 bool fpv_growth_follow(FpvGrowth *growth, const FpvReals *reals, const FpvDevice *emulator, uint64_t step)
 {
@@ -16,7 +16,7 @@ bool fpv_growth_follow(FpvGrowth *growth, const FpvReals *reals, const FpvDevice
     FpvHardness hardness = { 0 };
     for (unsigned allocation = 0; allocation < emulator->buffers->len; allocation++)
         if (fpv_device_buffer(emulator, allocation))
-            fpv_reals_probe(&hardness, reals, allocation);
+            fpv_reals_probe(&hardness, reals, allocation, growth->stops ? COARSE_SAMPLE : FINE_SAMPLE);
 
     growth->hard_from = !hardness.count ? 0 : growth->hard_from ? growth->hard_from : step;
     /* An unstable scheme's errors may only keep pace with its values, and then no bits are lost. */

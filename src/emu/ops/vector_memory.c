@@ -188,7 +188,7 @@ FPV_INLINE void load(FpvWarp *warp, const FpvStep *step, const FpvAccess *access
             const uint8_t *from = access->region->data + access->start + run->origin;
             fpv_copy_lanes(fpv_slot(warp, step->d), from, run->lanes, size);
             if (access->runs.count == 1 && (uintptr_t)from % 64 == 0)
-                fpv_prefetch_next(from, size);
+                fpv_prefetch_run(from + fpv_next_run_bytes(warp->block, size), size);
         }
     } else {
         for (unsigned element = 0; element * size < step->access_bytes; element++) {
@@ -211,7 +211,7 @@ FPV_INLINE void scatter(FpvWarp *warp, const FpvStep *step, const FpvAccess *acc
         if (access->runs.count && step->access_bytes == size && stride == size) {
             FPV_EACH_RUN(run, &access->runs) {
                 fpv_copy_lanes(data + run->origin, values, run->lanes, size);
-                fpv_prefetch_next(data + run->origin, size);
+                fpv_prefetch_run(data + run->origin + fpv_next_run_bytes(warp->block, size), size);
             }
             return;
         }

@@ -6,7 +6,7 @@
 #include "tools/reals/operation.h"
 #include "tools/reals/shadow_runs.h"
 
-enum { CHUNK_ELEMENTS = 4096, PROBED_ELEMENTS = 2048 };
+enum { CHUNK_ELEMENTS = 4096 };
 
 /* One thread's way to an allocation's values. */
 typedef struct {
@@ -234,7 +234,7 @@ bool fpv_reals_read(FpvExact **exact, FpvHardness *hardness, FpvReals *reals, un
     return true;
 }
 
-void fpv_reals_probe(FpvHardness *hardness, const FpvReals *reals, unsigned allocation)
+void fpv_reals_probe(FpvHardness *hardness, const FpvReals *reals, unsigned allocation, size_t sample_size)
 {
     const FpvRegion *region = fpv_machine_allocation(reals->machine, allocation);
     g_autoptr(FpvExact) one =
@@ -244,7 +244,7 @@ void fpv_reals_probe(FpvHardness *hardness, const FpvReals *reals, unsigned allo
     FPV_WIDEST_MPFR_RANGE;
     ValueReader reader;
     reader_init(&reader, reals, region);
-    const size_t stride = region->array->count / PROBED_ELEMENTS | 1; /* odd, so as to meet every column */
+    const size_t stride = region->array->count / sample_size | 1; /* odd, so as to meet every column */
     for (size_t index = 0; index < region->array->count; index += stride)
         collect_element(&reader, one, 0, index, false);
     add_hardness(hardness, reader.hardness);

@@ -57,7 +57,7 @@ bool fpv_reals_read(FpvExact **exact, FpvHardness *hardness, FpvReals *reals, un
                     const uint8_t *written, GError **error);
 
 /* Adds to *hardness by a sample of the allocation, whose cost does not grow with it. */
-void fpv_reals_probe(FpvHardness *hardness, const FpvReals *reals, unsigned allocation);
+void fpv_reals_probe(FpvHardness *hardness, const FpvReals *reals, unsigned allocation, size_t sample_size);
 /* About how many float instructions the warps have run, going by their share of the code. */
 uint64_t fpv_reals_work(const FpvReals *reals);
 

@@ -39,17 +39,26 @@ FPV_INLINE void note_writers(FpvBlockDependencies *reader, PagePart part)
     }
 }
 
-/* Once for each warp's worth of cells, however a stencil's loads overlap. */
-FPV_INLINE void prefetch_next(const FpvShadow *shadow, PagePart part, size_t offset, size_t size)
+/* For the run at `offset` that a later block will move. Once for each warp's worth of cells, however a
+ * stencil's loads overlap. */
+FPV_INLINE void prefetch(const FpvShadow *shadow, size_t offset, size_t size, bool with_origins)
 {
-    if (part.cell % FPV_WARP_SIZE || shadow->size_bytes < LEAST_PREFETCHED_BYTES)
+    if (offset % (FPV_WARP_SIZE * size) || offset >= shadow->size_bytes ||
+        shadow->size_bytes < LEAST_PREFETCHED_BYTES)
         return;
-    fpv_prefetch_next(shadow->marks + (ptrdiff_t)offset + 64, size); /* a store looks just past its end */
-    fpv_prefetch_next(CELLS(part, hi), sizeof(double));
-    fpv_prefetch_next(CELLS(part, lo), sizeof(double));
-    fpv_prefetch_next(CELLS(part, radius), sizeof(double));
-    fpv_prefetch_next(CELLS(part, name), sizeof(uint64_t));
-    fpv_prefetch_next(CELLS(part, origin), sizeof(uint32_t));
+    const size_t index = fpv_cell_index(shadow, (unsigned)__builtin_ctzll(size), offset),
+                 at = index % FPV_PAGE_CELLS;
+    const FpvCellPage *page = __atomic_load_n(&shadow->ball_pages[index / FPV_PAGE_CELLS], __ATOMIC_RELAXED);
+    if (!page)
+        return;
+    fpv_prefetch_run(shadow->marks + offset, size);
+    __builtin_prefetch(shadow->marks + offset + FPV_WARP_SIZE * size); /* a store looks just past its end */
+    fpv_prefetch_run(page->hi + at, sizeof(double));
+    fpv_prefetch_run(page->lo + at, sizeof(double));
+    fpv_prefetch_run(page->radius + at, sizeof(double));
+    fpv_prefetch_run(page->name + at, sizeof(uint64_t));
+    if (with_origins)
+        fpv_prefetch_run(page->origin + at, sizeof(uint32_t));
 }
 
 FPV_INLINE void load_part(FpvRow *row, PagePart part, FpvLanes lanes)
@@ -82,7 +91,6 @@ FPV_INLINE FpvShadowLoad load_run(FpvRow *row, FpvBlockDependencies *reader, con
             load_part(row, part, FPV_EVERY_LANE);
         else
             load_part(row, part, part.lanes);
-        prefetch_next(shadow, part, offset, size);
         part.lanes &= found.whole;
         if (reader)
             note_writers(reader, part);
@@ -131,6 +139,9 @@ FPV_INLINE bool load_runs(FpvWorker *worker, FpvShadowRegister *result, const Fp
         if (G_UNLIKELY(found.other))
             return false;
         whole |= found.whole;
+        prefetch(fpv_region_shadow(access->region),
+                 access->start + (size_t)(run->origin + fpv_next_run_bytes(worker->block, size_of(type))),
+                 size_of(type), has_writers);
     }
     result->whole |= whole;
     return true;
@@ -143,27 +154,32 @@ FPV_INLINE void set_marks(FpvShadow *shadow, size_t offset, uint64_t marks, FpvL
     fpv_fill_lanes(shadow->marks + (ptrdiff_t)offset, marks, lanes, size);
 }
 
-FPV_INLINE void store_part(PagePart part, const FpvRow *row, FpvLanes lanes, uint32_t origin)
+FPV_INLINE void store_part(PagePart part, const FpvRow *row, FpvLanes lanes)
 {
     fpv_copy_lanes(CELLS(part, hi), row->hi, lanes, sizeof *row->hi);
     fpv_copy_lanes(CELLS(part, lo), row->lo, lanes, sizeof *row->lo);
     fpv_copy_lanes(CELLS(part, radius), row->radius, lanes, sizeof *row->radius);
     fpv_copy_lanes(CELLS(part, name), row->name, lanes, sizeof *row->name);
-    fpv_fill_lanes(CELLS(part, origin), origin, lanes, sizeof origin);
 }
 
 FPV_INLINE void store_run(FpvShadow *shadow, size_t offset, FpvType type, const FpvRow *row, FpvLanes lanes,
-                          uint32_t origin)
+                          const FpvWorker *worker)
 {
+    const FpvBlockDependencies *writer = &worker->dependencies;
+    /* Origins serve the escalation, and tell which cells have intervals. */
+    const bool with_origins = writer->is_recording || shadow->fine_words;
     set_marks(shadow, offset, fpv_whole_marks(type), lanes, size_of(type));
     for (FpvLanes left = lanes; left;) {
         const PagePart part = take_part(shadow, offset, &left, size_of(type));
         if (part.lanes == FPV_EVERY_LANE)
-            store_part(part, row, FPV_EVERY_LANE, origin);
+            store_part(part, row, FPV_EVERY_LANE);
         else
-            store_part(part, row, part.lanes, origin);
-        prefetch_next(shadow, part, offset, size_of(type));
+            store_part(part, row, part.lanes);
+        if (with_origins)
+            fpv_fill_lanes(CELLS(part, origin), writer->block, part.lanes, sizeof writer->block);
     }
+    prefetch(shadow, offset + (size_t)fpv_next_run_bytes(worker->block, size_of(type)), size_of(type),
+             with_origins);
 }
 
 /* Returns false, having done nothing, if the general way must do it. */
@@ -191,7 +207,7 @@ FPV_INLINE bool store_runs(FpvWarp *warp, const FpvStep *step, const FpvAccess *
     FPV_EACH_RUN(run, runs) {
         if (run->lanes & whole)
             store_run(shadow, access->start + (size_t)run->origin, type, value->row, run->lanes & whole,
-                      worker->dependencies.block);
+                      worker);
     }
     return true;
 }
