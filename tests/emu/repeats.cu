@@ -10,9 +10,18 @@ template <typename Real> __device__ Real mean(const Real *u, int x, int y)
     return (u[AT(x, y)] + u[AT(x - 1, y)] + u[AT(x + 1, y)] + u[AT(x, y - 1)] + u[AT(x, y + 1)]) / 5;
 }
 
-STEP(narrow, float) { next[AT(X, Y)] = mean(u, X, Y); }
-STEP(wide, double) { next[AT(X, Y)] = mean(u, X, Y); }
-STEP(by_columns, double) { next[AT(Y, X)] = mean(u, Y, X); }
+STEP(narrow, float)
+{
+    next[AT(X, Y)] = mean(u, X, Y);
+}
+STEP(wide, double)
+{
+    next[AT(X, Y)] = mean(u, X, Y);
+}
+STEP(by_columns, double)
+{
+    next[AT(Y, X)] = mean(u, Y, X);
+}
 
 STEP(by_colours, float)
 {
@@ -49,7 +58,10 @@ STEP(through_locals, double)
 }
 
 // The mean again, and a source that depends on the place and on one element.
-STEP(with_source, float) { next[AT(X, Y)] = mean(u, X, Y) + (X + 2 * Y) * u[3] / 256; }
+STEP(with_source, float)
+{
+    next[AT(X, Y)] = mean(u, X, Y) + (X + 2 * Y) * u[3] / 256;
+}
 
 // These count up from zeros, and go wrong only from the seventh step on.
 STEP(late_race, float)
@@ -59,4 +71,7 @@ STEP(late_race, float)
         next[0] = fminf(u[0], 5) + 1;
 }
 
-STEP(late_stray, float) { next[AT(X, Y)] = u[AT(X, Y) + (int)u[0] / 6] + 1; }
+STEP(late_stray, float)
+{
+    next[AT(X, Y)] = u[AT(X, Y) + (int)u[0] / 6] + 1;
+}

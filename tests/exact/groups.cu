@@ -1,4 +1,5 @@
-// Reductions and scans of cooperative groups and CUB, over values that no float holds. Blocks have 128 threads.
+// Reductions and scans of cooperative groups and CUB, over values that no float holds. Blocks have 128
+// threads.
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
@@ -39,7 +40,8 @@ template <typename T> __device__ void coalesced(const float *x, double *y)
 }
 
 template <typename Reduce, typename T, typename... Count>
-__device__ void reduce_all_ways(typename Reduce::TempStorage &storage, T own, double *y, bool leads, Count... count)
+__device__ void reduce_all_ways(typename Reduce::TempStorage &storage, T own, double *y, bool leads,
+                                Count... count)
 {
     const T sum = Reduce(storage).Sum(own, count...);
     __syncthreads();
@@ -68,7 +70,8 @@ template <typename T, int SIZE> __device__ void warp_reduce(const float *x, doub
         y[4 * group + 3] = best;
 }
 
-template <typename T, cub::BlockReduceAlgorithm ALGORITHM> __device__ void block_reduce(const float *x, double *y, int count)
+template <typename T, cub::BlockReduceAlgorithm ALGORITHM>
+__device__ void block_reduce(const float *x, double *y, int count)
 {
     using Reduce = cub::BlockReduce<T, THREADS, ALGORITHM>;
     using Pairs = cub::BlockReduce<cub::KeyValuePair<int, T>, THREADS, ALGORITHM>;

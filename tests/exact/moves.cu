@@ -198,7 +198,12 @@ template <typename Word> __device__ void swap_by_xor(Word &a, Word &b)
 // The partners are inexact, exact, zero, the value's negative and the value itself.
 __device__ float partner_of(float third)
 {
-    return I % 8 == 0 ? 2 : I % 8 == 1 ? 0 : I % 8 == 2 ? -third : I % 8 == 3 ? third : I % 8 == 4 ? 0.7f : third / 7;
+    return I % 8 == 0   ? 2
+           : I % 8 == 1 ? 0
+           : I % 8 == 2 ? -third
+           : I % 8 == 3 ? third
+           : I % 8 == 4 ? 0.7f
+                        : third / 7;
 }
 
 KERNEL(three_xors)
@@ -240,7 +245,8 @@ KERNEL(sort_by_masked_xor)
 KERNEL(masked_selects)
 {
     const long long third = __double_as_longlong(x[I] / 3.0), other = __double_as_longlong(x[I] / 7.0);
-    const long long mask = -(long long)(I % 2), one = (third & mask) | (other & ~mask), two = (other & mask) | (third & ~mask);
+    const long long mask = -(long long)(I % 2), one = (third & mask) | (other & ~mask),
+                    two = (other & mask) | (third & ~mask);
     y[I] = __longlong_as_double(two ^ ((one ^ two) & mask));
 }
 
@@ -269,6 +275,7 @@ KERNEL(signs_of_a_product)
 KERNEL(masked_xor_with_a_short_partner)
 {
     const float partner = I + 1;
-    const unsigned change = (__float_as_uint(x[I] / 3) ^ __float_as_uint(partner)) & -(unsigned)(partner > x[I]);
+    const unsigned change =
+        (__float_as_uint(x[I] / 3) ^ __float_as_uint(partner)) & -(unsigned)(partner > x[I]);
     y[I] = __uint_as_float(__float_as_uint(partner) ^ change);
 }

@@ -327,7 +327,8 @@ template __global__ void narrow_sum<0x8000>(const float *, int, float *);
 // An exclusive or that nothing undoes is no float.
 KERNEL(xor_of_three)
 {
-    y[I] = __uint_as_float(__float_as_uint(VALUE) ^ __float_as_uint(VALUE * 0.75f) ^ __float_as_uint(VALUE * 0.625f));
+    y[I] = __uint_as_float(__float_as_uint(VALUE) ^ __float_as_uint(VALUE * 0.75f) ^
+                           __float_as_uint(VALUE * 0.625f));
 }
 
 // More than a step of the narrower format is no rounding.

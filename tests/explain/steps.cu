@@ -1,5 +1,5 @@
-// Schemes that run for many steps. tests/cli/test_explain_steps.py gives their launches, and finds the line of each
-// update by its comment.
+// Schemes that run for many steps. tests/cli/test_explain_steps.py gives their launches, and finds the line
+// of each update by its comment.
 
 #define T threadIdx.x
 #define LEFT ((T + blockDim.x - 1) % blockDim.x)
