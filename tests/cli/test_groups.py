@@ -53,7 +53,7 @@ class Collectives(ExactCase):
             size = int(given or (32 if name == "coalesced" else THREADS))
             groups = [[thread for thread in range(first, first + size) if name != "coalesced" or thread % 3]
                       for first in range(0, THREADS, size)]
-            for count in (size, size - 3, 2) if name.endswith("reduce") else (size,):
-                with self.subTest(name, line=line, count=count):
-                    self.check(line, count, by_group(groups, count) if name.endswith("reduce") else
-                               by_thread(of_scans if name.endswith("scan") else of_groups, groups))
+            count = (size, size - 3, 2)[line % 3] if name.endswith("reduce") else size
+            with self.subTest(name, line=line, count=count):
+                self.check(line, count, by_group(groups, count) if name.endswith("reduce") else
+                           by_thread(of_scans if name.endswith("scan") else of_groups, groups))

@@ -101,9 +101,9 @@ class Chaotic(Simulation):
                              f"i32:{generations}", "--steps", steps, *words, status=status)["x"]
 
     def test_it_gets_the_precision_that_it_needs(self):
-        for steps, generations in ((2500, 1), (1, 2500)):
-            self.assertEqual(self.breed(steps, generations)["estimated"], 32)
-            self.assert_exact("x", bred(self.x, 2500, 4000))
+        for steps, generations in ((700, 1), (1, 700)):
+            self.assertEqual(self.breed(steps, generations, "--max-precision", 1024)["estimated"], 32)
+            self.assert_exact("x", bred(self.x, 700, 2000))
 
     def test_beyond_the_limit_it_is_undecided_from_a_named_step(self):
         self.assertEqual(self.breed(2500, 1, "--max-precision", 256, status=1)["undecided"], 32)

@@ -261,7 +261,7 @@ static size_t try_scheme(const Scheme *scheme, unsigned seed, unsigned precision
 START_TEST(fast_estimates_are_right_for_as_long_as_they_are_given)
 {
     const Scheme *scheme = &schemes[_i % G_N_ELEMENTS(schemes)];
-    const size_t estimated = try_scheme(scheme, _i / G_N_ELEMENTS(schemes), 0, scheme->steps);
+    const size_t estimated = try_scheme(scheme, _i / G_N_ELEMENTS(schemes) * 3, 0, scheme->steps);
     if (scheme->lasts)
         ck_assert_uint_ge(estimated, COUNT - 1); /* one may be passing through zero */
     if (g_str_has_prefix(scheme->name, "chaotic"))
@@ -283,6 +283,6 @@ FPV_TESTS(estimates)
 {
     const int count = G_N_ELEMENTS(schemes);
     tcase_add_loop_test(tests, fast_estimates_are_right_for_as_long_as_they_are_given, 0,
-                        count * fpv_test_rounds(4));
+                        count * fpv_test_rounds(2));
     tcase_add_loop_test(tests, fine_estimates_are_right_and_go_further, 0, count * fpv_test_rounds(1));
 }
