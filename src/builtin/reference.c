@@ -23,7 +23,7 @@ static bool define_stencil(GPtrArray *buffers, const FpvBuiltin *builtin, unsign
         if (!(*grid = fpv_reference_stencil_at(stencil, step + 1, effort, error)))
             return false;
         if (is_heard)
-            listener->hear(listener->context, step, (const FpvExact *const *)buffers->pdata);
+            listener->hear(listener->context, step, (FpvExact **)buffers->pdata);
     }
     return stencil != NULL;
 }

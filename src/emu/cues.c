@@ -137,8 +137,10 @@ void fpv_cues_list_written(FpvScript *script, const FpvMachine *machine)
             if (!g_ptr_array_find(script->written, machine->regions[cue->region], NULL))
                 g_ptr_array_add(script->written, machine->regions[cue->region]);
         }
-        if (number && lowest != UINT32_MAX && earlier != UINT32_MAX)
-            script->blocks[number - 1]->stride_bytes = (ptrdiff_t)lowest - (ptrdiff_t)earlier;
+        if (number && lowest != UINT32_MAX && earlier != UINT32_MAX) {
+            part->stride_bytes[1] = (ptrdiff_t)earlier - (ptrdiff_t)lowest;
+            script->blocks[number - 1]->stride_bytes[0] = -part->stride_bytes[1];
+        }
         earlier = lowest;
     }
 }
@@ -150,9 +152,11 @@ void fpv_script_play(FpvBlock *block)
     const FpvStep *steps = block->code->steps;
     FpvBlockScript *part = machine->script->blocks[block->number];
     block->control->budget = part->budget;
-    block->stride_bytes = part->stride_bytes;
+    const bool is_backward = fpv_script_plays_backward(machine);
+    const uint64_t count = machine->script->block_count;
+    block->stride_bytes = part->stride_bytes[is_backward];
     const uint8_t *next =
-        (const uint8_t *)machine->script->blocks[(block->number + 1) % machine->script->block_count];
+        (const uint8_t *)machine->script->blocks[(block->number + (is_backward ? count - 1 : 1)) % count];
     for (size_t at = 0; at < MIN(script_bytes(part->pattern_count, part->cue_count), MOST_PREFETCHED_BYTES);
          at += 64)
         __builtin_prefetch(next + at, 0, 2);

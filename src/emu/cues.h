@@ -15,8 +15,8 @@ enum { FPV_CUE_NO_PLACE, FPV_CUE_OUTSIDE, FPV_CUE_SHARED, FPV_CUE_LOCAL };
 
 typedef struct {
     size_t pattern_count, cue_count;
-    int64_t budget;         /* that the block had left */
-    ptrdiff_t stride_bytes; /* from its lowest store to that of the next block */
+    int64_t budget;            /* that the block had left */
+    ptrdiff_t stride_bytes[2]; /* from its lowest store to that of the next block, and of the one before */
     /* Accesses whose lowest offset is 0, and whose region and start each cue sets anew. The cues follow. */
     FpvAccess patterns[];
 } FpvBlockScript;

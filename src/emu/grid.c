@@ -3,6 +3,7 @@
 #include "emu/control.h"
 #include "emu/journal.h"
 #include "emu/ops/order.h"
+#include "emu/script.h"
 
 /* No more threads are resident on an H100, so a kernel that needs more at once hangs there too. */
 enum { MAX_RESIDENT_THREADS = 132 * 2048, YIELD_COST = 64, CHUNKS_PER_WORKER = 64, MAX_CHUNK = 256 };
@@ -30,6 +31,8 @@ static uint64_t turn_count(const FpvMachine *machine)
 static uint64_t index_of_turn(const FpvMachine *machine, uint64_t turn)
 {
     const unsigned schedule = machine->options.schedule;
+    if (machine->scripting == FPV_SCRIPTING_PLAYS)
+        return fpv_script_plays_backward(machine) ? machine->block_count - 1 - turn : turn;
     return schedule == FPV_SCHEDULE_INTERLEAVED && machine->code->blocks_poll
                ? turn
                : fpv_order_turn(schedule, 0, turn, turn_count(machine));

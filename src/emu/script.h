@@ -19,6 +19,13 @@ void fpv_scripts_forget(FpvScripts *scripts);
 void fpv_script_begin(FpvMachine *machine);
 void fpv_script_end(FpvMachine *machine);
 
+/* Blocks with a script owe nothing to each other's order, so each launch starts where the last one ended, on
+ * memory that is still in the cache. */
+static inline bool fpv_script_plays_backward(const FpvMachine *machine)
+{
+    return machine->launch_number % 2;
+}
+
 /* The whole of a block that has started. */
 void fpv_script_play(FpvBlock *block);
 /* Once a block that was being written down has ended. */

@@ -35,6 +35,7 @@ bool fpv_ladder_replay(FpvExactRun **run, FpvLadder *ladder, const FpvRecording 
                        const FpvProgram *const programs[], const FpvExactOptions *options, bool may_stop,
                        GError **error)
 {
+    fpv_escalation_expect(ladder->reals.escalation, recording->launch_count);
     g_autoptr(FpvReals) reals = fpv_reals_new(&ladder->reals);
     g_autoptr(FpvChecker) checker = options->unchecked ? NULL : fpv_checker_new();
     if (checker && options->truth.follows_races)

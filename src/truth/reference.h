@@ -11,7 +11,7 @@ typedef struct {
     bool (*wants)(void *context, uint64_t mark);
     /* `buffers` is as in FpvExactRun, but may lack the inputs, and is valid during the call. A later call for
      * a mark replaces an earlier one. */
-    void (*hear)(void *context, uint64_t mark, const FpvExact *const *buffers);
+    void (*hear)(void *context, uint64_t mark, FpvExact **buffers);
     void *context;
 } FpvMarkListener;
 

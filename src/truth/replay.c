@@ -40,7 +40,7 @@ static bool at_mark(void *context, FpvDevice *emulator, uint64_t number, const F
     /* No listener follows an input, though a swap makes it as large a job as the output. */
     g_autoptr(FpvExactRun) so_far = read_all(NULL, readers, emulator, mark, false, error);
     if (so_far)
-        listener->hear(listener->context, number, (const FpvExact *const *)so_far->buffers->pdata);
+        listener->hear(listener->context, number, (FpvExact **)so_far->buffers->pdata);
     return so_far != NULL;
 }
 

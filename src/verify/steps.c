@@ -120,7 +120,7 @@ static bool wants_exact(void *track, uint64_t step)
     return find_checkpoint(track, step) != NULL;
 }
 
-static void add_exact(void *context, uint64_t step, const FpvExact *const *buffers)
+static void add_exact(void *context, uint64_t step, FpvExact **buffers)
 {
     const FpvStepTrack *track = context;
     const gint64 start = g_get_monotonic_time();
@@ -129,9 +129,9 @@ static void add_exact(void *context, uint64_t step, const FpvExact *const *buffe
         if (!buffers[buffer] || !is_tracked(track->verification, buffer))
             continue;
         if (!builds_go_first(track->verification)) {
-            g_clear_pointer(&checkpoint->exact[buffer], fpv_exact_free);
-            /* Without the memory, the step is left out. */
-            checkpoint->exact[buffer] = fpv_exact_copy(buffers[buffer]);
+            fpv_exact_free(checkpoint->exact[buffer]);
+            checkpoint->exact[buffer] = g_steal_pointer(&buffers[buffer]);
+            continue;
         }
         for (unsigned run = 0; run < track->run_count; run++) {
             StepOutput *cell = &checkpoint->cells[run * track->buffer_count + buffer];

@@ -185,7 +185,7 @@ static bool wants_every_step(G_GNUC_UNUSED void *context, G_GNUC_UNUSED uint64_t
     return true;
 }
 
-static void compare_step(void *context, uint64_t mark, const FpvExact *const *buffers)
+static void compare_step(void *context, uint64_t mark, FpvExact **buffers)
 {
     Trial *trial = context;
     FPV_WIDEST_MPFR_RANGE;

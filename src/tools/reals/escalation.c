@@ -4,12 +4,12 @@
 #include <string.h>
 
 /* Later blocks share the last number, and so escalate together. */
-enum { MAX_BLOCKS = 1 << 28, MIN_EDGES = 1 << 16, RECENT_EDGES = 16 };
+enum { MAX_BLOCKS = 1 << 28, MIN_EDGES = 1 << 16, RECENT_EDGES = 16, TELLING_LAUNCHES = 4 };
 
 /* What a replay has added up so far. */
 typedef struct {
     uint64_t first_block; /* of the next launch */
-    uint64_t counts[2];
+    uint64_t launches, counts[2];
     unsigned edge_count;
     bool overflowed;
 } Totals;
@@ -23,6 +23,7 @@ struct FpvEscalation {
     GMutex lock;
     GArray *edges; /* uint64_t: reader << 32 | writer */
     size_t max_edges;
+    uint64_t launch_count; /* of a replay; 0 if not known */
     Totals totals, before; /* this attempt */
 };
 
@@ -42,6 +43,11 @@ void fpv_escalation_free(FpvEscalation *escalation)
     g_free(escalation->fine);
     g_free(escalation->blamed);
     g_free(escalation);
+}
+
+void fpv_escalation_expect(FpvEscalation *escalation, uint64_t launch_count)
+{
+    escalation->launch_count = launch_count;
 }
 
 void fpv_escalation_begin_replay(FpvEscalation *escalation)
@@ -69,6 +75,10 @@ void fpv_escalation_begin_launch(FpvEscalation *escalation, uint64_t block_count
     escalation->max_edges = CLAMP(element_count / 2, MIN_EDGES, MAX_BLOCKS);
     escalation->totals.overflowed |=
         escalation->before.first_block > escalation->max_edges * sizeof(uint64_t);
+    const uint64_t done = escalation->totals.launches++;
+    escalation->totals.overflowed |=
+        done >= TELLING_LAUNCHES &&
+        escalation->edges->len / done * escalation->launch_count > escalation->max_edges;
     escalation->is_recording = !escalation->all_fine && !escalation->totals.overflowed;
     if (escalation->is_recording && escalation->block_count > escalation->capacity) {
         const size_t capacity = MAX(escalation->block_count, 2 * escalation->capacity);

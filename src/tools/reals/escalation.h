@@ -15,6 +15,8 @@ FpvEscalation *fpv_escalation_new(bool takes_all);
 void fpv_escalation_free(FpvEscalation *escalation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvEscalation, fpv_escalation_free)
 
+/* With that known, it stops recording as soon as it can tell that it would have to. */
+void fpv_escalation_expect(FpvEscalation *escalation, uint64_t launch_count);
 void fpv_escalation_begin_replay(FpvEscalation *escalation);
 /* Beyond half as many dependencies as memory has elements, or as much room in earlier launches' blocks, it
  * stops recording, and escalates everything if it must escalate. So its memory does not grow with the steps.

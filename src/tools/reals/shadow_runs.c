@@ -121,6 +121,29 @@ FPV_INLINE const FpvRuns *runs_of(FpvRuns *room, const FpvWorker *worker, const 
                : NULL;
 }
 
+/* The commonest load by far, which needs no masks: a whole warp, in one run and one page, of whole values.
+ * Returns whether it was one. */
+FPV_INLINE bool load_full_run(const FpvWorker *worker, FpvShadowRegister *result, const FpvAccess *access,
+                              FpvType type)
+{
+    const size_t size = size_of(type), offset = access->start + (size_t)access->runs.each[0].origin;
+    if (access->runs.count != 1 || access->lanes != FPV_EVERY_LANE || offset % size || result->type != type ||
+        !result->row || worker->dependencies.is_recording || worker->tier->fine_words)
+        return false;
+    const FpvShadow *shadow = fpv_region_shadow(access->region);
+    const size_t index = fpv_cell_index(shadow, (unsigned)__builtin_ctzll(size), offset);
+    const PagePart part = { __atomic_load_n(&shadow->ball_pages[index / FPV_PAGE_CELLS], __ATOMIC_ACQUIRE),
+                            index % FPV_PAGE_CELLS, FPV_EVERY_LANE };
+    if (!part.page || part.cell > FPV_PAGE_CELLS - FPV_WARP_SIZE ||
+        fpv_lanes_holding(shadow->marks + offset, fpv_whole_marks(type), FPV_EVERY_LANE, size) !=
+            FPV_EVERY_LANE)
+        return false;
+    load_part(result->row, part, FPV_EVERY_LANE);
+    result->whole = FPV_EVERY_LANE;
+    prefetch(shadow, offset + (size_t)fpv_next_run_bytes(worker->block, size), size, false);
+    return true;
+}
+
 /* Returns false if the general way must do it all again. */
 FPV_INLINE bool load_runs(FpvWorker *worker, FpvShadowRegister *result, const FpvAccess *access, FpvType type)
 {
@@ -205,7 +228,9 @@ FPV_INLINE bool store_runs(FpvWarp *warp, const FpvStep *step, const FpvAccess *
                       size_of(type));
     }
     FPV_EACH_RUN(run, runs) {
-        if (run->lanes & whole)
+        if ((run->lanes & whole) == FPV_EVERY_LANE)
+            store_run(shadow, access->start + (size_t)run->origin, type, value->row, FPV_EVERY_LANE, worker);
+        else if (run->lanes & whole)
             store_run(shadow, access->start + (size_t)run->origin, type, value->row, run->lanes & whole,
                       worker);
     }
@@ -214,11 +239,17 @@ FPV_INLINE bool store_runs(FpvWarp *warp, const FpvStep *step, const FpvAccess *
 
 /* Most loads of a product of inputs meet no shadow, and must not pay for the frame of those that do. */
 #define MOVERS(name, type)                                                                                   \
-    static __attribute__((noinline)) void load_shadow_##name(                                                \
+    static __attribute__((noinline)) void load_any_##name(                                                   \
         FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvShadowRegister *result)              \
     {                                                                                                        \
         if (!load_runs(fpv_worker(warp), result, access, type))                                              \
             fpv_exact_loaded(warp, step, access);                                                            \
+    }                                                                                                        \
+    static __attribute__((noinline)) void load_shadow_##name(                                                \
+        FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvShadowRegister *result)              \
+    {                                                                                                        \
+        if (!load_full_run(fpv_worker(warp), result, access, type))                                          \
+            load_any_##name(warp, step, access, result);                                                     \
     }                                                                                                        \
     static void loaded_##name(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)                   \
     {                                                                                                        \
