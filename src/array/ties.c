@@ -82,12 +82,6 @@ FpvExact *fpv_exact_new_nearest(const FpvExact *exact, const FpvArray *computed)
 FpvExact *fpv_exact_copy(const FpvExact *exact)
 {
     FpvExact *copy = fpv_exact_new(exact->type, exact->count, NULL);
-    if (copy && exact->hi && !exact->scale && !exact->ties) {
-        memcpy(copy->state, exact->state, exact->count);
-        memcpy(copy->hi, exact->hi, exact->count * sizeof *exact->hi);
-        memcpy(copy->lo, exact->lo, exact->count * sizeof *exact->lo);
-        return copy;
-    }
     for (size_t index = 0; copy && index < exact->count; index++)
         fpv_exact_copy_element(copy, index, exact, index);
     return copy;

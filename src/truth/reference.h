@@ -9,8 +9,8 @@
 /* Hears of the exact values at some of a recording's marks, which count from 0. */
 typedef struct {
     bool (*wants)(void *context, uint64_t mark);
-    /* `buffers` is as in FpvExactRun, but may lack the inputs, and is valid during the call. A later call for
-     * a mark replaces an earlier one. */
+    /* `buffers` is as in FpvExactRun, and valid during the call, which before the last mark may take any of
+     * them. A later call for a mark replaces an earlier one. */
     void (*hear)(void *context, uint64_t mark, FpvExact **buffers);
     void *context;
 } FpvMarkListener;
