@@ -7,6 +7,7 @@ import subprocess
 import helper
 
 PAGES = [helper.SOURCE / "README.md", helper.SOURCE / "CHANGELOG.md", *sorted((helper.SOURCE / "doc").glob("*.md"))]
+LONG_PAGES = {"simulations.md", "causes.md"}
 
 
 def commands(page):
@@ -16,6 +17,9 @@ def commands(page):
 
 class Docs(helper.TestCase):
     def check_commands(self, page):
+        is_sanitized = re.search(r"^SANITIZER_FLAGS = .", (helper.BUILD / "Makefile").read_text(), re.M)
+        if is_sanitized and page.name in LONG_PAGES:
+            self.skipTest("too long under sanitizers, where shorter tests run the same code")
         for folder in "data", "doc", "kernels", "tests":
             shutil.copytree(helper.SOURCE / folder, self.folder / folder, copy_function=shutil.copyfile,
                             ignore=shutil.ignore_patterns("*.o", "check-*", ".*"))
