@@ -42,11 +42,7 @@ static void apply_to_intervals(FpvTier *tier, FpvRow *out, FpvRealOp op, const F
         operands[1] = operands[0];
     FpvInterval *result = &tier->scratch->result;
     fpv_interval_apply(result, op, operands);
-    const FpvBall ball = tier->fine_words ? fpv_interval_pack(fpv_row_fine(tier, out, lane), result)
-                                          : fpv_interval_to_ball(result);
-    out->hi[lane] = ball.hi;
-    out->lo[lane] = ball.lo;
-    out->radius[lane] = ball.radius;
+    fpv_row_set_ball(out, lane, fpv_row_pack(tier, out, lane, result));
 }
 
 void fpv_real_enclose(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes)

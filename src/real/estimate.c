@@ -4,8 +4,6 @@
 
 #include "real/tier.h"
 
-enum { KINK_RADII = 8 };
-
 double fpv_noise_weight(const FpvInput in[], unsigned count, unsigned lane)
 {
     uint64_t mixed = 0;
@@ -47,8 +45,8 @@ double fpv_twin_distance(FpvResponse response, FpvRealOp op, double weight)
  * rightly or by no more than their error. Any more of it is an error of its own. */
 double fpv_twin_distance_of_choice(double likely, double other, double gap, double weight)
 {
-    const double radii = fabs(likely) + fabs(other), explained = MIN(gap, KINK_RADII * radii);
-    const double noise = (fabs(likely - other) + explained * FPV_BEND_NOISE) * FPV_BEND_NOISE +
+    const double radii = fabs(likely) + fabs(other), explained = MIN(gap, FPV_MEETING_RADII * radii);
+    const double noise = (fabs(likely - other) + explained / FPV_MEETING_RADII) * FPV_BEND_NOISE +
                          (gap - explained) * FPV_BOUND_GAIN + radii * FPV_ERROR_ROUNDING;
     const double distance = likely + weight * noise;
     return distance != 0 ? distance : noise;

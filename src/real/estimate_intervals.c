@@ -169,10 +169,7 @@ static void write_lane(const FpvTier *tier, FpvRow *out, unsigned lane, FpvInter
         mpfr_add(&value->range->right, fpv_lower(value), distance, MPFR_RNDU);
         mpfr_sub(&value->range->left, fpv_lower(value), distance, MPFR_RNDD);
     }
-    const FpvBall ball = fpv_with_twin_side(fpv_interval_pack(fpv_row_fine(tier, out, lane), value), side);
-    out->hi[lane] = ball.hi;
-    out->lo[lane] = ball.lo;
-    out->radius[lane] = ball.radius;
+    fpv_row_set_ball(out, lane, fpv_with_twin_side(fpv_row_pack(tier, out, lane, value), side));
 }
 
 void fpv_estimate_intervals(FpvTier *tier, FpvRow *out, FpvRealOp op, const FpvInput in[], FpvLanes lanes)

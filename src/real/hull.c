@@ -3,8 +3,6 @@
 #include "real/estimate.h"
 #include "real/tier.h"
 
-/* A test that is open, as a product's sign may be, can lie between values that are a few radii apart. */
-#define MEETING_RADII 256.0
 /* Balls do not know the sign of a product of two numbers below this. */
 #define MEETING_GAP 0x1p-440
 /* Zeros of both signs need some radius, since a point has a sign. */
@@ -44,10 +42,7 @@ static void unite_intervals(FpvTier *tier, FpvRow *out, FpvInput a, FpvInput b, 
         mpfr_nextbelow(&hull->range->left);
         mpfr_nextabove(&hull->range->right);
     }
-    const FpvBall ball = fpv_interval_pack(fpv_row_fine(tier, out, lane), hull);
-    out->hi[lane] = ball.hi;
-    out->lo[lane] = ball.lo;
-    out->radius[lane] = ball.radius;
+    fpv_row_set_ball(out, lane, fpv_row_pack(tier, out, lane, hull));
 }
 
 FpvLanes fpv_real_hull(FpvTier *tier, FpvRow *out, FpvInput a, FpvInput b, FpvLanes lanes)
@@ -55,7 +50,7 @@ FpvLanes fpv_real_hull(FpvTier *tier, FpvRow *out, FpvInput a, FpvInput b, FpvLa
     FpvLanes met = 0;
     FPV_EACH_LANE(lane, lanes) {
         const FpvBall x = fpv_input_ball(a, lane), y = fpv_input_ball(b, lane);
-        const double gap = gap_between(x, y), reach = MEETING_RADII * (x.radius + y.radius) + MEETING_GAP;
+        const double gap = gap_between(x, y), reach = FPV_MEETING_RADII * (x.radius + y.radius) + MEETING_GAP;
         if (are_one_point(x, y))
             fpv_row_put_ball(tier, out, lane, x);
         else if (!(gap <= reach && reach < INFINITY))

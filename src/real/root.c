@@ -42,12 +42,9 @@ void fpv_real_root_near_zero(FpvTier *tier, FpvRow *out, FpvInput in, FpvLanes l
     FPV_EACH_LANE(lane, lanes) {
         (tier->estimates ? estimate_root : enclose_root)(root, fpv_tier_interval(tier, 0, in, lane));
         root->kind = FPV_INTERVAL_NUMBER;
-        FpvBall ball = tier->fine_words ? fpv_interval_pack(fpv_row_fine(tier, out, lane), root)
-                                        : fpv_interval_to_ball(root);
+        FpvBall ball = fpv_row_pack(tier, out, lane, root);
         if (tier->estimates)
             ball = fpv_with_twin_side(ball, fpv_noise_weight(&in, 1, lane) < 0 ? -1 : 1);
-        out->hi[lane] = ball.hi;
-        out->lo[lane] = ball.lo;
-        out->radius[lane] = ball.radius;
+        fpv_row_set_ball(out, lane, ball);
     }
 }

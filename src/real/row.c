@@ -117,9 +117,7 @@ void fpv_row_get(const FpvTier *tier, FpvReal *value, const FpvRow *row, unsigne
 
 void fpv_row_put_ball(const FpvTier *tier, FpvRow *row, unsigned lane, FpvBall ball)
 {
-    row->hi[lane] = ball.hi;
-    row->lo[lane] = ball.lo;
-    row->radius[lane] = ball.radius;
+    fpv_row_set_ball(row, lane, ball);
     if (tier->fine_words)
         fpv_row_fine(tier, row, lane)[0] = 0;
 }

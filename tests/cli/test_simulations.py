@@ -85,6 +85,18 @@ class Stable(Simulation):
                                 "next=out:f32:32", "--swap", "u,next", "--steps", 3000)
         self.assertEqual((outputs["next"]["undecided"], self.report["warnings"]), (0, []))
 
+    def test_a_limiter_on_flat_stretches_is_estimated_in_the_fast_tier(self):
+        u = np.where((np.arange(128) >= 20) & (np.arange(128) < 50), 1.1, 0.3)
+        self.write("start.npy", u)
+        outputs = self.simulate("steepen", "--grid", 1, "--block", 128, "--arg", "u=in:start.npy", "--arg",
+                                "next=out:f64:128", "--swap", "u,next", "--steps", 200, "--max-precision", 106)
+        for _ in range(200):
+            a, b = u - np.roll(u, 1), np.roll(u, -1) - u
+            edge = u + np.divide(a * b, a + b, out=np.zeros(128), where=a * b > 0)
+            u = u - 0.1 * (edge**2 - np.roll(edge, 1)**2) / 2
+        self.assertEqual((outputs["next"]["estimated"], outputs["next"]["undecided"]), (128, 0))
+        self.assert_exact("next", u)
+
     def test_a_true_tie_is_never_estimated(self):
         self.start(32)
         outputs = self.simulate("compare_means", "--grid", 1, "--block", 32, "--arg", "t=in:start.npy", "--arg",

@@ -53,3 +53,17 @@ __global__ void separate(const float *u, float *next)
     const int n = blockDim.x, i = threadIdx.x;
     next[i] = u[i] + 0.125f * (u[(i + 1) % n] + u[(i + n - 1) % n] - 2 * u[i] + u[i] - u[i] * u[i] * u[i]);
 }
+
+__device__ double van_leer(double a, double b)
+{
+    return a * b > 0 ? 2 * a * b / (a + b) : 0;
+}
+
+// Burgers' equation for positive values, with limited slopes.
+__global__ void steepen(const double *u, double *next)
+{
+    const int n = blockDim.x, i = threadIdx.x;
+    const double a = u[(i + n - 2) % n], b = u[(i + n - 1) % n], c = u[i], d = u[(i + 1) % n];
+    const double in = b + van_leer(b - a, c - b) / 2, out = c + van_leer(c - b, d - c) / 2;
+    next[i] = c - 0.1 * (out * out - in * in) / 2;
+}
