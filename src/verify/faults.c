@@ -95,7 +95,7 @@ FpvFinding *fpv_report_fault(FpvVerification *verification, const FpvFault *faul
         if (g_strcmp0(finding->file, finding->other_file) == 0)
             g_clear_pointer(&finding->other_file, g_free);
     }
-    finding->allowed = fault->kind == FPV_FAULT_RACE && verification->options->truth.follows_races;
+    finding->allowed = fpv_fault_is_allowed(verification, fault->kind);
     finding->message = fpv_fault_describe(fault);
     const bool is_between_blocks =
         fault->kind == FPV_FAULT_RACE &&
@@ -144,6 +144,11 @@ size_t fpv_verification_undecided(const FpvVerification *verification)
     FPV_EACH(const FpvExact, exact, verification->exact)
         undecided += exact ? fpv_exact_count_state(exact, FPV_EXACT_UNDECIDED) : 0;
     return undecided;
+}
+
+bool fpv_fault_is_allowed(const FpvVerification *verification, FpvFaultKind kind)
+{
+    return kind == FPV_FAULT_RACE && verification->options->truth.follows_races;
 }
 
 bool fpv_fault_leaves_undecided(const FpvFinding *finding)

@@ -29,20 +29,11 @@ static bool refuse(const FpvVerification *verification, const char *name,
                     outputs->len ? "the outputs are " : "there are none", outputs->str);
 }
 
-/* -1 if there is none. */
-static int buffer_named(const FpvJob *job, const char *name)
-{
-    for (unsigned buffer = 0; buffer < job->buffers->len; buffer++)
-        if (g_str_equal(fpv_job_buffer(job, buffer)->name, name))
-            return (int)buffer;
-    return -1;
-}
-
 /* An in: buffer passes here, since it is an output if the kernel turns out to write it. */
 bool fpv_check_wanted_names(FpvVerification *verification, GError **error)
 {
     for (const char *const *name = verification->options->only; name && *name; name++) {
-        const int buffer = buffer_named(verification->job, *name);
+        const int buffer = fpv_job_find_buffer(verification->job, *name);
         if (buffer < 0 || fpv_job_is_scratch(verification->job, buffer))
             return refuse(verification, *name, is_given_as_output, error);
     }
@@ -53,7 +44,7 @@ bool fpv_drop_unwanted_outputs(FpvVerification *verification, GError **error)
 {
     const FpvJob *job = verification->job;
     for (const char *const *name = verification->options->only; name && *name; name++)
-        if (!is_output(verification, buffer_named(job, *name)))
+        if (!is_output(verification, fpv_job_find_buffer(job, *name)))
             return refuse(verification, *name, is_output, error);
     for (unsigned buffer = 0; buffer < job->buffers->len; buffer++) {
         if (!is_output(verification, buffer) || fpv_buffer_is_wanted(verification, buffer))

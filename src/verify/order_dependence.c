@@ -42,13 +42,6 @@ static FpvDependence dependence_of(const FpvVerification *verification, const Fp
     return may_change ? FPV_DEPENDS_IN_VALUES : FPV_DEPENDS_NOT;
 }
 
-static FpvExact *exact_to_mark(FpvVerification *verification, unsigned buffer, GError **error)
-{
-    const FpvArray *initial = fpv_job_buffer(verification->job, buffer)->initial;
-    FpvExact **exact = (FpvExact **)&verification->exact->pdata[buffer];
-    return *exact ? *exact : (*exact = fpv_exact_new(initial->type, initial->count, error));
-}
-
 static void measure_in_order(FpvVerification *verification, const FpvOtherOrder *other, unsigned buffer)
 {
     const FpvExact *exact = other->exact->buffers->pdata[buffer];
@@ -75,7 +68,7 @@ static bool compare_buffer(FpvVerification *verification, const FpvOtherOrder *o
         measure_in_order(verification, other, buffer);
         return true;
     }
-    FpvExact *exact = exact_to_mark(verification, buffer, error);
+    FpvExact *exact = fpv_exact_to_mark(verification, buffer, error);
     for (size_t i = 0; exact && i < exact->count; i++)
         if (!fpv_exact_elements_agree(exact, then, i))
             exact->state[i] = FPV_EXACT_UNDECIDED;
@@ -132,7 +125,7 @@ bool fpv_require_one_order(FpvVerification *verification, GError **error)
     for (unsigned buffer = 0; why && buffer < verification->job->buffers->len; buffer++) {
         if (!fpv_follows_order(verification, buffer))
             continue;
-        FpvExact *exact = exact_to_mark(verification, buffer, error);
+        FpvExact *exact = fpv_exact_to_mark(verification, buffer, error);
         if (!exact)
             return false;
         for (size_t i = 0; i < exact->count; i++)

@@ -45,11 +45,6 @@ static void doubt_every_build(FpvVerification *verification)
     }
 }
 
-static bool is_allowed(const FpvVerification *verification, FpvFaultKind kind)
-{
-    return kind == FPV_FAULT_RACE && verification->options->truth.follows_races;
-}
-
 /* One order that shows a fault is enough to report. Returns whether this has any that is not allowed. */
 static bool report_new_faults(FpvVerification *verification, const Order *order, const GArray *faults,
                               bool *has_reported)
@@ -61,10 +56,10 @@ static bool report_new_faults(FpvVerification *verification, const Order *order,
         if (fpv_faults_have_like(run->faults, fault) ||
             fpv_faults_have_like(fpv_checker_faults(verification->checker), fault))
             continue;
-        if (is_allowed(verification, fault->kind) && verification->orders->has_allowed_race)
+        if (fpv_fault_is_allowed(verification, fault->kind) && verification->orders->has_allowed_race)
             continue;
-        verification->orders->has_allowed_race |= is_allowed(verification, fault->kind);
-        found |= !is_allowed(verification, fault->kind);
+        verification->orders->has_allowed_race |= fpv_fault_is_allowed(verification, fault->kind);
+        found |= !fpv_fault_is_allowed(verification, fault->kind);
         if (!reports)
             continue;
         FpvFinding *finding = fpv_report_fault(verification, fault);
@@ -152,7 +147,7 @@ bool fpv_check_other_orders(FpvVerification *verification, GError **error)
     FpvOrders *known = verification->orders =
         g_malloc0(sizeof *known + verification->job->buffers->len * sizeof *known->buffers);
     known->has_tickets = has_tickets(verification);
-    known->has_allowed_race = has_race && is_allowed(verification, FPV_FAULT_RACE);
+    known->has_allowed_race = has_race && fpv_fault_is_allowed(verification, FPV_FAULT_RACE);
     GError *failure = NULL;
     if (try_orders(verification, has_race && !known->has_allowed_race, &failure))
         return fpv_require_one_order(verification, error);

@@ -2,6 +2,13 @@
 #include "verify/given.h"
 #include "verify/stages.h"
 
+FpvExact *fpv_exact_to_mark(FpvVerification *verification, unsigned buffer, GError **error)
+{
+    const FpvArray *initial = fpv_job_buffer(verification->job, buffer)->initial;
+    FpvExact **exact = (FpvExact **)&verification->exact->pdata[buffer];
+    return *exact ? *exact : (*exact = fpv_exact_new(initial->type, initial->count, error));
+}
+
 /* An element that a build changes and the exact run never writes should have stayed as it was. */
 static bool expect_unchanged(FpvVerification *verification, unsigned buffer, const FpvBuildRun *run,
                              GError **error)
@@ -14,7 +21,7 @@ static bool expect_unchanged(FpvVerification *verification, unsigned buffer, con
         if ((*exact && (*exact)->state[i] != FPV_EXACT_SKIPPED) ||
             fpv_array_bits(computed, i) == fpv_array_bits(initial, i))
             continue;
-        if (!*exact && !(*exact = fpv_exact_new(initial->type, initial->count, error)))
+        if (!fpv_exact_to_mark(verification, buffer, error))
             return false;
         if (fpv_verification_has_faults(verification))
             (*exact)->state[i] = FPV_EXACT_UNDECIDED;
@@ -122,7 +129,7 @@ static bool choose_output(FpvVerification *verification, unsigned index, GError 
         fpv_strings_add(verification->result->warnings,
                         "The kernel writes to %s, which was given as in:, so it is measured as inout:.",
                         buffer->name);
-    if (!*exact && !(*exact = fpv_exact_new(buffer->initial->type, buffer->initial->count, error)))
+    if (!fpv_exact_to_mark(verification, index, error))
         return false;
     if (set_locks_apart(verification, index))
         g_clear_pointer(exact, fpv_exact_free);

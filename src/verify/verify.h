@@ -113,6 +113,10 @@ bool fpv_check_other_code(const FpvVerification *verification, const FpvJob *job
 FpvEmuOptions fpv_verification_emulation(const FpvVerification *verification);
 FpvExactOptions fpv_verification_exact_options(const FpvVerification *verification);
 
+/* A buffer's exact values. If it has none, they are made, with every element skipped. */
+FpvExact *fpv_exact_to_mark(FpvVerification *verification, unsigned buffer, GError **error);
+
+bool fpv_fault_is_allowed(const FpvVerification *verification, FpvFaultKind kind);
 /* Whether the checker found a fault, in the exact run or in a build. */
 bool fpv_verification_has_faults(const FpvVerification *verification);
 /* Whether the exact run left undecided what depends on the finding of such a fault. */
