@@ -125,6 +125,14 @@ static bool climb_cheaply(Derivation *derivation, FpvLadder *ladder, GError **er
     return true;
 }
 
+/* What the next precision may cost. */
+static double allowance(const Derivation *derivation, const FpvLadder *ladder)
+{
+    if (ladder->has_stalled)
+        return is_blind(derivation, ladder) ? BLIND_COST : 0;
+    return looks_hopeless(derivation, ladder) ? BLIND_COST : DEAR_COST;
+}
+
 /* A job without steps is proven at the first precision whatever its size, since that costs a fixed multiple.
  * A user who names a precision has asked for it. */
 static bool climb_dearly(Derivation *derivation, FpvLadder *ladder, GError **error)
@@ -133,10 +141,7 @@ static bool climb_dearly(Derivation *derivation, FpvLadder *ladder, GError **err
         const double cost = fpv_ladder_prepare(ladder, next);
         const bool is_owed = derivation->options->truth.max_precision ||
                              (derivation->recording->mark_count <= 1 && next == FIRST_PRECISION);
-        const double allowance = !ladder->has_stalled && !looks_hopeless(derivation, ladder) ? DEAR_COST
-                                 : ladder->has_stalled && !is_blind(derivation, ladder)      ? 0
-                                                                                             : BLIND_COST;
-        if (!is_owed && cost > allowance) {
+        if (!is_owed && cost > allowance(derivation, ladder)) {
             derivation->declined = ladder->has_stalled ? derivation->declined : next;
             break;
         }
@@ -211,8 +216,8 @@ static void say_what_would_help(const Derivation *derivation)
                             derivation->declined);
     else if (!doubts->len && ladder->hardness.count)
         text = g_strdup("Some elements need more precision than was allowed, as they do after a long loop "
-                        "that is chaotic or "
-                        "unstable. Give a higher --max-precision, or run fewer rounds.");
+                        "that is chaotic or unstable. Give a higher --max-precision, or run fewer "
+                        "rounds.");
     if (text)
         fpv_remarks_add(doubts, (FpvPlace){ 0 }, text, FPV_TOPIC_OTHER);
 }
@@ -243,12 +248,12 @@ static FpvExactRun *derive(G_GNUC_UNUSED const void *context, const FpvRecording
     best->escalated_elements = !has_stopped ? hard
                                             : undecided + fpv_exact_run_count(best, FPV_EXACT_PROVEN) +
                                                   fpv_exact_run_count(best, FPV_EXACT_ESTIMATED);
-    if (undecided)
+    if (undecided) {
         best->undecided_from_step = MAX(best->undecided_from_step, derivation.estimates.growth.hard_from);
-    if (undecided)
         say_what_would_help(&derivation);
-    else
+    } else {
         best->undecided_from_step = 0;
+    }
     return excuse_unset_reads(&derivation, error) ? g_steal_pointer(&derivation.best) : NULL;
 }
 

@@ -109,12 +109,12 @@ void fpv_exact_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active)
             observe(&operation, truth);
             continue;
         }
-        if (truth.may_hold & truth.may_fail)
+        const FpvLanes open = truth.may_hold & truth.may_fail;
+        if (open)
             fpv_note(step, FPV_NOTE_COMPARISON);
         taint = fpv_taint_union(taint, operation.taint);
-        taint.undecided |= truth.may_hold & truth.may_fail;
+        taint.undecided |= open;
         holds[part] = truth.may_hold;
-        const FpvLanes open = truth.may_hold & truth.may_fail;
         answered &= ~(operation.taint.undecided | open) | follow_midpoints(&holds[part], &operation, open);
         holds[1] = part ? holds[1] : ~holds[0];
     }

@@ -19,8 +19,7 @@ static const char *note_text(FpvNote note)
                "zero does, so what depends on the result is undecided";
     case FPV_NOTE_TOO_MANY_CHOICES:
         return "a value here hangs on more than four open choices and ties, which is as many as are followed "
-               "at "
-               "once, so what depends on it is undecided";
+               "at once, so what depends on it is undecided";
     case FPV_NOTE_UNRECOGNISED: return FPV_DOUBT_UNRECOGNISED ", so what depends on it is undecided";
     case FPV_NOTE_IDLE_LANE:
         return "this involves a lane that takes no part, so what depends on its result is undecided";

@@ -99,10 +99,8 @@ static FpvLanes bound_quotients(FpvWorld *bound, FpvWorker *worker, const FpvSha
         lanes = fpv_real_hull(worker->tier, row, (FpvInput){ .row = likely }, all, lanes);
     }
     fpv_history_name(&worker->history, row, lanes);
-    FPV_EACH_LANE(lane, lanes)
-        bound->bits[lane] = fpv_float_from_double(numerator->type, row->hi[lane], FPV_ROUND_NEAREST);
-    bound->type = numerator->type;
-    return bound->known = bound->whole = lanes;
+    fpv_world_adopt_row(bound, numerator->type, lanes);
+    return bound->known = lanes;
 }
 
 static void divide_around_zero(FpvWarp *warp, const FpvStep *step, FpvLanes active, FpvLanes lanes)

@@ -27,10 +27,7 @@ static void take_off(FpvWorld *one, FpvWorker *worker, const FpvInput in[2], con
         worker->constant->hi[lane] = -multiples[lane];
     fpv_history_apply(&worker->history, worker->tier, row, FPV_REAL_FMA,
                       (FpvInput[]){ { worker->constant, true }, in[1], in[0] }, lanes);
-    FPV_EACH_LANE(lane, lanes)
-        one->bits[lane] = fpv_float_from_double(type, row->hi[lane], FPV_ROUND_NEAREST);
-    one->type = type;
-    one->whole = lanes;
+    fpv_world_adopt_row(one, type, lanes);
 }
 
 /* Lists the ties among these lanes, and returns them. World 0 is the tie itself, unless an estimate's

@@ -18,10 +18,9 @@ static void bound_roots(FpvWorld *bound, FpvWorker *worker, const FpvShadowRegis
     FPV_EACH_LANE(lane, lanes) {
         row->name[lane] = fpv_name_as_not_negative(row->name[lane]);
         row->tag[lane] = 0;
-        bound->bits[lane] = fpv_float_from_double(operand->type, row->hi[lane], FPV_ROUND_NEAREST);
     }
-    bound->type = operand->type;
-    bound->known = bound->whole = lanes;
+    fpv_world_adopt_row(bound, operand->type, lanes);
+    bound->known = lanes;
 }
 
 static void root_around_zero(FpvWarp *warp, const FpvStep *step, FpvLanes active, FpvLanes lanes)

@@ -28,6 +28,14 @@ FpvRow *fpv_world_row(const FpvWorker *worker, FpvWorld *one)
     return one->row;
 }
 
+void fpv_world_adopt_row(FpvWorld *one, FpvType type, FpvLanes lanes)
+{
+    FPV_EACH_LANE(lane, lanes)
+        one->bits[lane] = fpv_float_from_double(type, one->row->hi[lane], FPV_ROUND_NEAREST);
+    one->type = type;
+    one->whole = lanes;
+}
+
 static void copy_world(const FpvWorker *worker, FpvWorld *to, const FpvWorld *from, FpvLanes lanes)
 {
     to->whole &= ~lanes;

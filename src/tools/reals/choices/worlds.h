@@ -88,6 +88,8 @@ void fpv_worlds_free(FpvWorlds *worlds);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvWorlds, fpv_worlds_free)
 
 FpvRow *fpv_world_row(const FpvWorker *worker, FpvWorld *one);
+/* Makes these lanes of its row a world's only real values, each with its nearest bits. */
+void fpv_world_adopt_row(FpvWorld *one, FpvType type, FpvLanes lanes);
 void fpv_worlds_copy(FpvWorlds *to, const FpvWorlds *from, FpvLanes lanes);
 /* Fills in an unknown lane from any lane of others. */
 void fpv_worlds_copy_lane(FpvWorlds *to, unsigned lane, const FpvWorlds *from, unsigned from_lane);
