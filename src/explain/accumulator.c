@@ -119,14 +119,14 @@ static void report(FpvInquiry *inquiry, const CycleSearch *search, const GArray 
 
 static void measure(FpvInquiry *inquiry, const FpvSubject *subject, CycleSearch *search)
 {
-    g_autoptr(FpvExactRun) meant = fpv_run_estimate(&subject->plain, policy, search);
+    g_autoptr(FpvExactRun) meant = fpv_run_unbounded(&subject->plain, policy, search);
     if (!meant)
         return;
     g_auto(FpvCriterion) criterion;
     fpv_criterion_init(&criterion, inquiry->verification, meant->buffers, inquiry->criterion.limit_ulps);
     g_autoptr(GArray) moved = fpv_wrong_elements(&criterion, subject->outcome);
     search->others = FPV_POLICY_ROUNDED;
-    g_autoptr(FpvExactRun) mended = moved->len ? fpv_run_estimate(&subject->plain, policy, search) : NULL;
+    g_autoptr(FpvExactRun) mended = moved->len ? fpv_run_unbounded(&subject->plain, policy, search) : NULL;
     if (!mended)
         return;
     const FpvEffect effect = fpv_effect(&criterion, moved, subject->outcome, mended->outcome);

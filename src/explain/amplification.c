@@ -4,9 +4,8 @@
  * that stays flat where the solution grows along with the gap, and where it merely decays beneath it. */
 #include "explain/course.h"
 
-enum {
-    PARTS = 4
-}; /* amplification.comes step after step if it passes each such part of its gain at another time */
+/* Growth comes step after step if it passes each such part of its gain at another time. */
+enum { PARTS = 4 };
 
 static const double least_bits = 4.5;
 /* Growth as t^p gains p bits over the second half of any time, and exponential growth half of all it gains.
@@ -24,7 +23,7 @@ static Point point_at(const GArray *curve, unsigned index)
     return g_array_index(curve, Point, index);
 }
 
-static const FpvCourseSample *sample_at(const FpvTrail *trail, unsigned index)
+static const FpvCourseSample *sample_at(const FpvCourseTrail *trail, unsigned index)
 {
     return trail->samples && index < trail->samples->len
                ? &g_array_index(trail->samples, FpvCourseSample, index)
@@ -33,7 +32,7 @@ static const FpvCourseSample *sample_at(const FpvTrail *trail, unsigned index)
 
 /* Up to where a value is no longer finite. Levels run from an ULP to the value's own size, and are NaN until
  * the courses part. */
-static GArray *curve_of(const FpvTrail *plain, const FpvTrail *nudged, double scale, FpvType type)
+static GArray *curve_of(const FpvCourseTrail *plain, const FpvCourseTrail *nudged, double scale, FpvType type)
 {
     GArray *curve = g_array_new(false, false, sizeof(Point));
     bool has_parted = false;
@@ -68,7 +67,7 @@ static double gain_of(const GArray *curve)
 
 /* Those of the threads that gain at least half as much as any. All start from one scale, so that error which
  * only spreads to where values are small does not seem to grow. */
-static GPtrArray *rising_curves(const FpvTrail plain[], const FpvTrail nudged[], FpvType type)
+static GPtrArray *rising_curves(const FpvCourseTrail plain[], const FpvCourseTrail nudged[], FpvType type)
 {
     GPtrArray *curves = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     double scale = 0, most = 0;

@@ -12,7 +12,7 @@ static int channel_of(void *context, const FpvInstruction *instruction)
     return -1;
 }
 
-static void hear_trail(FpvTrail *trail, FpvBall value, uint64_t step)
+static void hear_trail(FpvCourseTrail *trail, FpvBall value, uint64_t step)
 {
     const uint64_t round = trail->rounds++;
     if (!trail->samples)
@@ -44,7 +44,7 @@ static void hear(void *context, unsigned channel, const FpvWarp *warp, FpvLanes 
 FpvCourse *fpv_course_new(const FpvRunConfig *config, FpvNudge nudge, const GArray *updates)
 {
     g_autoptr(FpvCourse) course = g_new(FpvCourse, 1);
-    *course = (FpvCourse){ updates, g_new0(FpvTrail, (size_t)updates->len * FPV_TRAILS),
+    *course = (FpvCourse){ updates, g_new0(FpvCourseTrail, (size_t)updates->len * FPV_TRAILS),
                            .launches_per_step = config->run->job->launches->len };
     course->run = fpv_run_nudged(config, nudge, &(FpvTap){ course, channel_of, .hear = hear });
     return course->run ? g_steal_pointer(&course) : NULL;

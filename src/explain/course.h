@@ -16,11 +16,11 @@ typedef struct {
 typedef struct {
     uint64_t rounds;
     GArray *samples; /* FpvCourseSample, or NULL. Every trail's sample number i is of the same round. */
-} FpvTrail;
+} FpvCourseTrail;
 
 typedef struct {
-    const GArray *updates; /* borrowed */
-    FpvTrail *trails;      /* FPV_TRAILS for each update */
+    const GArray *updates;  /* borrowed */
+    FpvCourseTrail *trails; /* FPV_TRAILS for each update */
     unsigned launches_per_step;
     FpvExactRun *run;
 } FpvCourse;

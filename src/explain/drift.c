@@ -113,7 +113,7 @@ static FpvExactRun *run_rounding(const DriftTrial *trial, const GPtrArray *field
     FPV_EACH(const FpvUpdate, field, fields)
         if (precision_of(field) <= most_precision)
             g_hash_table_add(rounded, field->key);
-    return fpv_run_estimate(trial->config, round_only, rounded);
+    return fpv_run_unbounded(trial->config, round_only, rounded);
 }
 
 static double largest_distance(const FpvCriterion *criterion, const FpvOutcome *outcome, unsigned buffer)

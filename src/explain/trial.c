@@ -35,7 +35,7 @@ static FpvPlanOptions planning(const FpvRunConfig *config, FpvPolicyFunction *po
                              .context = context };
 }
 
-static FpvExactRun *estimate(const FpvRunConfig *config, FpvPlanOptions plan, const FpvTap *tap)
+static FpvExactRun *run_unbounded(const FpvRunConfig *config, FpvPlanOptions plan, const FpvTap *tap)
 {
     g_autoptr(FpvReals) reals = fpv_reals_new(&(FpvRealsOptions){ FPV_MODE_UNBOUNDED, .planning = plan });
     g_autoptr(FpvTappedReals) tapped = tap ? fpv_tapped_reals_new(reals, tap) : NULL;
@@ -43,14 +43,14 @@ static FpvExactRun *estimate(const FpvRunConfig *config, FpvPlanOptions plan, co
     return emulator ? fpv_replay_on_reals(recording_of(config), emulator, reals, NULL, NULL) : NULL;
 }
 
-FpvExactRun *fpv_run_estimate(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context)
+FpvExactRun *fpv_run_unbounded(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context)
 {
-    return estimate(config, planning(config, policy, context), NULL);
+    return run_unbounded(config, planning(config, policy, context), NULL);
 }
 
 FpvExactRun *fpv_run_tapped(const FpvRunConfig *config, const FpvTap *tap)
 {
-    return estimate(config, planning(config, NULL, NULL), tap);
+    return run_unbounded(config, planning(config, NULL, NULL), tap);
 }
 
 typedef struct {
@@ -130,6 +130,6 @@ FpvOutcome *fpv_trial_run(FpvTrial *trial)
 {
     const FpvRunConfig *config = trial->config;
     fpv_add_feeders(trial->exact, config->programs, config->run->recording->mark_count > 1, trial->users);
-    g_autoptr(FpvExactRun) run = fpv_run_estimate(config, trial_policy, trial);
+    g_autoptr(FpvExactRun) run = fpv_run_unbounded(config, trial_policy, trial);
     return run ? g_steal_pointer(&run->outcome) : NULL;
 }

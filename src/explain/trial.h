@@ -25,7 +25,7 @@ FpvOutcome *fpv_run_on_bits(const FpvRunConfig *config, const FpvTool *tool, GEr
 typedef FpvPolicy FpvPolicyFunction(void *context, const FpvInstruction *instruction, FpvPolicy usual);
 
 /* On real numbers without bounds. NULL if the kernel fails with that arithmetic. */
-FpvExactRun *fpv_run_estimate(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context);
+FpvExactRun *fpv_run_unbounded(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context);
 /* The same with nothing rounded, but for what the tap asks. */
 FpvExactRun *fpv_run_tapped(const FpvRunConfig *config, const FpvTap *tap);
 /* Under the tracer. `policy` may be NULL, and has the observer's context. Sets the tag of each of `elements`,
