@@ -49,11 +49,11 @@ class Collectives(ExactCase):
         cases = [(line, *found.groups()) for line, text in enumerate(SOURCE.read_text().splitlines(), 1)
                  if (found := re.match(r" +CASE\((\w+)<\w+(?:, (\d+))?", text))]
         self.assertEqual(len(cases), 16)
-        for line, name, given in cases:
+        for place, (line, name, given) in enumerate(cases, 1):
             size = int(given or (32 if name == "coalesced" else THREADS))
             groups = [[thread for thread in range(first, first + size) if name != "coalesced" or thread % 3]
                       for first in range(0, THREADS, size)]
-            count = (size, size - 3, 2)[line % 3] if name.endswith("reduce") else size
+            count = (size, size - 3, 2)[place % 3] if name.endswith("reduce") else size
             with self.subTest(name, line=line, count=count):
                 self.check(line, count, by_group(groups, count) if name.endswith("reduce") else
                            by_thread(of_scans if name.endswith("scan") else of_groups, groups))

@@ -12,9 +12,9 @@ namespace cg = cooperative_groups;
 
 enum { THREADS = 128 };
 
-template <typename T, int SIZE> __device__ void tile(const float *x, double *y)
+template <typename T, typename Group>
+__device__ void reduce_and_scan(const Group &group, const float *x, double *y)
 {
-    const auto group = cg::tiled_partition<SIZE>(cg::this_thread_block());
     const T own = T(x[threadIdx.x]) / 3;
     y += threadIdx.x;
     y[0 * THREADS] = cg::reduce(group, own, cg::plus<T>());
@@ -24,19 +24,17 @@ template <typename T, int SIZE> __device__ void tile(const float *x, double *y)
     y[4 * THREADS] = cg::exclusive_scan(group, own);
 }
 
+template <typename T, int SIZE> __device__ void tile(const float *x, double *y)
+{
+    reduce_and_scan<T>(cg::tiled_partition<SIZE>(cg::this_thread_block()), x, y);
+}
+
 // Every third lane stays out.
 template <typename T> __device__ void coalesced(const float *x, double *y)
 {
     if (threadIdx.x % 3 == 0)
         return;
-    const auto group = cg::coalesced_threads();
-    const T own = T(x[threadIdx.x]) / 3;
-    y += threadIdx.x;
-    y[0 * THREADS] = cg::reduce(group, own, cg::plus<T>());
-    y[1 * THREADS] = cg::reduce(group, own, cg::greater<T>());
-    y[2 * THREADS] = cg::reduce(group, own, cg::less<T>());
-    y[3 * THREADS] = cg::inclusive_scan(group, own);
-    y[4 * THREADS] = cg::exclusive_scan(group, own);
+    reduce_and_scan<T>(cg::coalesced_threads(), x, y);
 }
 
 template <typename Reduce, typename T, typename... Count>
