@@ -63,7 +63,9 @@ struct CuEvent {
 };
 
 static GHashTable *allocations; /* start -> size, of everything that a caller must free */
-static _Thread_local int context_depth;
+/* Kept off the heap: GCC 12's LeakSanitizer crashes at exit if a loaded library's thread-local block happens
+ * to lie 16 bytes into a page. */
+static _Thread_local int context_depth __attribute__((tls_model("initial-exec")));
 static CuResult stuck_error;
 static bool is_stalled;
 static float clock_milliseconds;
