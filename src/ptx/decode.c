@@ -15,6 +15,11 @@ void fpv_draft_add_destination(FpvDraft *draft, FpvOperand operand)
     draft->destinations[draft->instruction.destination_count++] = operand;
 }
 
+FpvSuffixes fpv_draft_suffixes(const FpvDraft *draft)
+{
+    return fpv_suffixes_split(draft->instruction.spelling + strlen(draft->mnemonic->row->name));
+}
+
 void fpv_emit_draft(FpvLinker *linker, const FpvDraft *draft)
 {
     FpvInstruction instruction = draft->instruction;
@@ -351,6 +356,7 @@ static void decode_guarded(FpvLinker *linker, FpvOperand guard)
     case FPV_FORM_BRANCH: branch_to_name(linker, guard, fpv_lex_word(&linker->lexer)); break;
     case FPV_FORM_BRANCH_TABLE: decode_branch_table(linker, &draft); break;
     case FPV_FORM_CALL: fpv_decode_call(linker, &draft); break;
+    case FPV_FORM_OWN: draft.mnemonic->row->decode(linker, &draft); break;
     case FPV_FORM_POLICY:
         fpv_emit_resize(&linker->out, fpv_read_destination(linker, 64, false), fpv_immediate(0, 64), false);
         G_GNUC_FALLTHROUGH;

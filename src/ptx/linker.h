@@ -4,8 +4,10 @@
 
 #include "ir/emit.h"
 #include "ptx/mnemonic.h"
+#include "ptx/suffixes.h"
 
-enum { FPV_MAX_OPERANDS = 32, FPV_LOCAL_LIMIT_BYTES = 512 << 10 };
+/* The most operands are those of a wgmma: 128 registers of sums, and a few more. */
+enum { FPV_MAX_OPERANDS = 144, FPV_LOCAL_LIMIT_BYTES = 512 << 10 };
 
 /* A .param of a function or of a call lives in registers: one for each range of bytes that is accessed. */
 typedef struct {
@@ -89,7 +91,7 @@ struct FpvBody {
     bool is_ordered, is_recursive;
 };
 
-typedef struct {
+typedef struct FpvLinker {
     const FpvModule *module;
     FpvLinkOptions options;
     FpvProgram *program;
@@ -123,7 +125,7 @@ typedef struct {
 } FpvLinker;
 
 /* An instruction being decoded. */
-typedef struct {
+typedef struct FpvDraft {
     const FpvMnemonic *mnemonic;
     FpvInstruction instruction;
     FpvOperand destinations[FPV_MAX_OPERANDS], sources[FPV_MAX_OPERANDS];
@@ -163,6 +165,8 @@ void fpv_decode_instruction(FpvLinker *linker);
 void fpv_read_operands(FpvLinker *linker, FpvDraft *draft, const char *pattern);
 void fpv_draft_add_source(FpvDraft *draft, FpvOperand operand);
 void fpv_draft_add_destination(FpvDraft *draft, FpvOperand operand);
+/* The words after the name of its row. */
+FpvSuffixes fpv_draft_suffixes(const FpvDraft *draft);
 void fpv_emit_draft(FpvLinker *linker, const FpvDraft *draft);
 bool fpv_draft_refuse(FpvLinker *linker, const FpvDraft *draft);
 void fpv_decode_video(FpvLinker *linker, FpvDraft *draft);

@@ -20,6 +20,7 @@ core_sources += \
 	src/ptx/names.c \
 	src/ptx/operand.c \
 	src/ptx/passed.c \
+	src/ptx/suffixes.c \
 	src/ptx/table.c \
 	src/ptx/variable.c
 

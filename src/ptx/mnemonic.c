@@ -217,7 +217,7 @@ static bool match_row(FpvMnemonic *mnemonic, FpvOpcode opcode, const FpvInstruct
         return false;
     *mnemonic = (FpvMnemonic){ row, { .opcode = opcode, .variant = row->variant }, .lanes = 1 };
     g_auto(GStrv) words = g_strsplit(spelling + length + !!spelling[length], ".", 32);
-    if (row->form != FPV_FORM_HINT && row->form != FPV_FORM_POLICY &&
+    if (row->form != FPV_FORM_HINT && row->form != FPV_FORM_POLICY && row->form != FPV_FORM_OWN &&
         (!add_words(mnemonic, words) || !is_complete(mnemonic)))
         return false;
     set_defaults(mnemonic);

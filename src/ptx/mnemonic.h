@@ -37,7 +37,11 @@ typedef enum {
     FPV_FORM_CALL,
     FPV_FORM_POLICY,
     FPV_FORM_HINT,
+    FPV_FORM_OWN,
 } FpvForm;
+
+struct FpvLinker;
+struct FpvDraft;
 
 /* Operand patterns, a letter each.
  * Destinations: d of the type; D at least as wide; w twice as wide; i of 32 bits; p a predicate; ! a `|p`,
@@ -53,6 +57,8 @@ typedef struct {
     uint64_t required;            /* one of these families must appear; they are allowed too */
     FpvForm form;
     int variant;
+    /* FPV_FORM_OWN: the row takes every spelling that starts with its name, and this reads the rest. */
+    void (*decode)(struct FpvLinker *linker, struct FpvDraft *draft);
 } FpvInstructionRow;
 
 /* Each list ends with a row that has no name. */

@@ -1,5 +1,5 @@
 /* The column of syntax in ops.def, and the words that it is written in. */
-#include "ptx/mnemonic.h"
+#include "ptx/linker.h"
 
 #define T(name) (UINT32_C(1) << FPV_PTX_##name)
 #define PRED T(PRED)
@@ -38,12 +38,13 @@
 
 /* clang-format off */
 #define SYNTAX(name, form, variant, operands, types, second_types, allowed, required) \
-    { name, operands, types, second_types, allowed, required, FPV_FORM_##form, variant }
+    { name, operands, types, second_types, allowed, required, FPV_FORM_##form, variant, NULL }
 #define PTX(name, operands, types, allowed, required) SYNTAX(name, PLAIN, 0, operands, types, 0, allowed, required)
 #define MIXED(name, operands, types, second_types, allowed, required) \
     SYNTAX(name, PLAIN, 0, operands, types, second_types, allowed, required)
 #define FORM(name, form, operands, types, allowed, required) \
-    { name, operands, types, 0, allowed, required, FPV_FORM_##form, 0 }
+    { name, operands, types, 0, allowed, required, FPV_FORM_##form, 0, NULL }
+#define OWN(name, variant, decoder) { name, "", 0, 0, 0, 0, FPV_FORM_OWN, variant, decoder }
 #define VARIANT(name, variant, operands, types, allowed) \
     SYNTAX(name, PLAIN, FPV_##variant, operands, types, 0, allowed, 0)
 #define HINT(name) FORM(name, HINT, "", 0, 0, 0)
