@@ -25,6 +25,10 @@ const FpvPtxType fpv_ptx_types[FPV_PTX_TYPE_COUNT] = {
     [FPV_PTX_TF32] = { "tf32", FPV_TF32, 32, 0 },
     [FPV_PTX_F32] = { "f32", FPV_F32, 32, 0 },
     [FPV_PTX_F64] = { "f64", FPV_F64, 64, 0 },
+    [FPV_PTX_E4M3] = { "e4m3", FPV_E4M3, 8, 0 },
+    [FPV_PTX_E4M3X2] = { "e4m3x2", FPV_E4M3, 16, FPV_MOD_PACKED },
+    [FPV_PTX_E5M2] = { "e5m2", FPV_E5M2, 8, 0 },
+    [FPV_PTX_E5M2X2] = { "e5m2x2", FPV_E5M2, 16, FPV_MOD_PACKED },
 };
 
 const FpvPtxType *fpv_ptx_type_find(const char *name, size_t length)

@@ -28,6 +28,10 @@ typedef enum {
     FPV_PTX_TF32,
     FPV_PTX_F32,
     FPV_PTX_F64,
+    FPV_PTX_E4M3,
+    FPV_PTX_E4M3X2,
+    FPV_PTX_E5M2,
+    FPV_PTX_E5M2X2,
     FPV_PTX_TYPE_COUNT
 } FpvPtxTypeId;
 

@@ -1,4 +1,4 @@
-/* A row is all that a float format needs, even one with no infinity. This program is built with three more,
+/* A row is all that a float format needs, even one with no infinity. This program is built with one more,
  * and holds every value of each to its definition in the OCP's 8-bit and microscaling specifications. */
 #include "array/generate.h"
 #include "array/reader.h"
