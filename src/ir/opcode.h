@@ -183,11 +183,37 @@ typedef enum {
 /* D is laid out as C. */
 typedef enum { FPV_MATRIX_A, FPV_MATRIX_B, FPV_MATRIX_C, FPV_MATRIX_ROLE_COUNT } FpvMatrixRole;
 
-/* For mma, `type` is D's element type and `source_type` is A's and B's. */
+/* Where a product finds A or B. A wgmma's descriptor says where rows of 16 bytes lie in shared memory, and
+ * they run along k or across it. Once a program is linked, such a factor is those rows, four registers each.
+ */
+typedef enum { FPV_FACTOR_FRAGMENT, FPV_FACTOR_ALONG_K, FPV_FACTOR_ACROSS_K } FpvFactorForm;
+
+/* Integers narrower than a byte go by the byte, and this is what the product of two bytes is. */
+typedef enum { FPV_BYTES_WHOLE, FPV_BYTES_NIBBLES, FPV_BYTES_AND_COUNT, FPV_BYTES_XOR_COUNT } FpvByteProduct;
+
+/* For a product, `type` is D's element type and `source_type` is A's. The shape is one warp's share. */
 typedef struct {
-    uint8_t m, n, k;
-    uint8_t role;                        /* FpvMatrixRole, for wmma.load and wmma.store */
+    uint16_t n;
+    uint8_t m, k; /* k counts bytes for narrower integers, and a sparse A's zeros too */
+    uint8_t role; /* FpvMatrixRole, for wmma.load and wmma.store */
     bool a_column_major, b_column_major; /* for wmma.load and wmma.store, the first is the memory's layout */
-    uint8_t a_count, b_count;            /* mma: how many of the sources are A's and B's */
-    FpvType c_type;
+    uint8_t a_count, b_count;            /* how many of a product's sources are A's and B's */
+    uint8_t forms[2];                    /* FpvFactorForm, of A and B */
+    uint8_t byte_product;                /* FpvByteProduct */
+    bool is_negated;                     /* D = C - A B */
+    bool is_sparse;                      /* A holds half of its elements, and the last source says which */
+    bool is_ordered;                     /* that source must name them in order */
+    uint8_t selector;                    /* which lanes of four give it */
+    FpvType b_type, c_type;
 } FpvMatrixInfo;
+
+static inline bool fpv_is_warpgroup_product(const FpvMatrixInfo *matrix)
+{
+    return matrix->forms[FPV_MATRIX_B] != FPV_FACTOR_FRAGMENT;
+}
+
+/* How many products make one sum. */
+static inline unsigned fpv_product_depth(const FpvMatrixInfo *matrix)
+{
+    return matrix->k >> matrix->is_sparse;
+}

@@ -20,9 +20,10 @@ static uint8_t of_operand(const FpvPlan *plan, unsigned source)
 {
     const FpvInstruction *instruction = plan->instruction;
     if (instruction->opcode == FPV_OP_MMA)
-        return format_of(source < instruction->matrix.a_count + instruction->matrix.b_count
-                             ? instruction->source_type
-                             : instruction->type);
+        return format_of(
+            source < instruction->matrix.a_count + instruction->matrix.b_count   ? instruction->source_type
+            : source + instruction->matrix.is_sparse < instruction->source_count ? instruction->matrix.c_type
+                                                                                 : FPV_U32);
     if (instruction->opcode == FPV_OP_ATOM)
         return source > 0 && instruction->variant == FPV_ATOMIC_ADD ? format_of(instruction->type) : 0;
     for (unsigned index = 0; plan->part_count && index < plan->parts->count; index++) {

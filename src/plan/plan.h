@@ -17,7 +17,8 @@ static inline FpvType fpv_real_type(FpvType type)
 
 /* A number within an operand. */
 typedef struct {
-    uint8_t operand, offset_bytes;
+    uint16_t operand;
+    uint8_t offset_bytes;
     FpvType type;
 } FpvSlice;
 

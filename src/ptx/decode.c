@@ -351,8 +351,6 @@ static void decode_guarded(FpvLinker *linker, FpvOperand guard)
     case FPV_FORM_COPY: decode_copy(linker, &draft); break;
     case FPV_FORM_BARRIER: decode_barrier(linker, &draft); break;
     case FPV_FORM_VIDEO: fpv_decode_video(linker, &draft); break;
-    case FPV_FORM_MMA: fpv_decode_mma(linker, &draft); break;
-    case FPV_FORM_WMMA_ACCESS: fpv_decode_wmma_access(linker, &draft); break;
     case FPV_FORM_BRANCH: branch_to_name(linker, guard, fpv_lex_word(&linker->lexer)); break;
     case FPV_FORM_BRANCH_TABLE: decode_branch_table(linker, &draft); break;
     case FPV_FORM_CALL: fpv_decode_call(linker, &draft); break;

@@ -106,7 +106,7 @@ typedef struct FpvLinker {
     GHashTable *is_pointed_to; /* the same, as a set */
     GArray *unread;            /* FpvUnread */
     unsigned shared_slots;
-    size_t shared_bytes;
+    size_t shared_bytes, shared_span_bytes;   /* of the static variables: without padding, and with it */
     uint64_t dynamic_shared, reserved_shared; /* addresses, or 0 until used */
     FpvOperand stack_pointer, stack_limit;    /* for recursion */
     size_t stack_bytes;
@@ -171,6 +171,7 @@ void fpv_emit_draft(FpvLinker *linker, const FpvDraft *draft);
 bool fpv_draft_refuse(FpvLinker *linker, const FpvDraft *draft);
 void fpv_decode_video(FpvLinker *linker, FpvDraft *draft);
 void fpv_decode_mma(FpvLinker *linker, FpvDraft *draft);
+void fpv_decode_wgmma(FpvLinker *linker, FpvDraft *draft);
 void fpv_decode_wmma_access(FpvLinker *linker, FpvDraft *draft);
 
 /* body.c */
@@ -209,6 +210,9 @@ bool fpv_call_fits(const FpvPtxCall *call, const FpvRoutine *routine);
 /* library.c and libdevice.c. Each emits a direct call in place, or returns false if it is not theirs. */
 bool fpv_emit_library_call(FpvLinker *linker, const FpvPtxCall *call);
 bool fpv_emit_libdevice_call(FpvLinker *linker, const FpvPtxCall *call);
+
+/* descriptors.c: makes loads of the descriptors of wgmma, once every shared variable has its place. */
+void fpv_load_described_factors(FpvProgram *program);
 
 /* lower.c: adds the bodies, which are in the program's order, to the program. */
 void fpv_lower_bodies(FpvLinker *linker, const GPtrArray *bodies);

@@ -7,6 +7,7 @@ core_sources += \
 	src/ptx/decode_matrix.c \
 	src/ptx/decode_video.c \
 	src/ptx/depot.c \
+	src/ptx/descriptors.c \
 	src/ptx/dwarf.c \
 	src/ptx/lexer.c \
 	src/ptx/libdevice.c \

@@ -288,6 +288,7 @@ void fpv_lower_bodies(FpvLinker *linker, const GPtrArray *bodies)
 {
     FPV_EACH(FpvBody, body, bodies)
         lower_body(linker, body);
+    fpv_load_described_factors(linker->program);
     if (linker->has_short_local_address && linker->program->locals->len >= FPV_SHORT_LOCAL_SLOTS)
         fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED,
                      "32-bit addresses cannot reach more than %d local variables", FPV_SHORT_LOCAL_SLOTS - 1);

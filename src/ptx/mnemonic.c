@@ -2,19 +2,7 @@
 
 #include <string.h>
 
-typedef enum {
-    NOTHING,
-    FLAG,
-    ROUNDING,
-    VARIANT,
-    COMBINE,
-    SPACE,
-    ORDER,
-    SCOPE,
-    LANES,
-    SHAPE,
-    LAYOUT
-} SuffixField;
+typedef enum { NOTHING, FLAG, ROUNDING, VARIANT, COMBINE, SPACE, ORDER, SCOPE, LANES } SuffixField;
 
 typedef struct {
     const char *word;
@@ -24,10 +12,6 @@ typedef struct {
 } Modifier;
 
 #define F FPV_FAMILY
-#define SHAPE_ROW(m, n, k)                                                                                   \
-    {                                                                                                        \
-        "m" #m "n" #n "k" #k, F(SHAPE), SHAPE, (m) << 16 | (n) << 8 | (k)                                    \
-    }
 #define HINT_ROW(word)                                                                                       \
     {                                                                                                        \
         word, F(HINT), NOTHING, 0                                                                            \
@@ -108,9 +92,6 @@ static const Modifier modifiers[] = {
     { "parity", F(PARITY), VARIANT, FPV_MBARRIER_TEST_PARITY },
     { "noinc", F(NOINC), VARIANT, FPV_MBARRIER_COPY_ARRIVE_NOINC },
 
-    SHAPE_ROW(8, 8, 4), SHAPE_ROW(16, 8, 4), SHAPE_ROW(16, 8, 8), SHAPE_ROW(16, 8, 16), SHAPE_ROW(16, 16, 8),
-    SHAPE_ROW(16, 16, 16), SHAPE_ROW(8, 32, 16), SHAPE_ROW(32, 8, 16),
-    { "row", F(LAYOUT), LAYOUT, false },                  { "col", F(LAYOUT), LAYOUT, true },
     { "m8n8", F(COUNT) | F(TRANSPOSE), NOTHING, 0 },      { "trans", F(TRANSPOSE), FLAG, FPV_MOD_TRANSPOSE },
     { "x1", F(COUNT), LANES, 1 }, { "x2", F(COUNT), LANES, 2 }, { "x4", F(COUNT), LANES, 4 },
 };
@@ -119,7 +100,6 @@ static const Modifier modifiers[] = {
 static void apply(FpvMnemonic *mnemonic, const Modifier *modifier)
 {
     FpvInstruction *instruction = &mnemonic->instruction;
-    FpvMatrixInfo *matrix = &instruction->matrix;
     mnemonic->families |= modifier->families;
     switch (modifier->field) {
     case NOTHING: break;
@@ -134,14 +114,6 @@ static void apply(FpvMnemonic *mnemonic, const Modifier *modifier)
     case ORDER: instruction->order = modifier->value; break;
     case SCOPE: instruction->scope = modifier->value; break;
     case LANES: mnemonic->lanes = modifier->value; break;
-    case SHAPE:
-        matrix->m = modifier->value >> 16;
-        matrix->n = modifier->value >> 8;
-        matrix->k = modifier->value;
-        break;
-    case LAYOUT:
-        *(mnemonic->layout_count++ ? &matrix->b_column_major : &matrix->a_column_major) = modifier->value;
-        break;
     }
 }
 
@@ -167,8 +139,8 @@ static bool add_words(FpvMnemonic *mnemonic, char **words)
         const Modifier *modifier = find_modifier(*words, mnemonic->row->allowed | mnemonic->row->required);
         if (!modifier || fields_set >> modifier->field & 1)
             return false;
-        /* cp.async names two spaces, and mma two layouts. */
-        bool repeats = modifier->field == NOTHING || modifier->field == FLAG || modifier->field == LAYOUT ||
+        /* cp.async names two spaces. */
+        bool repeats = modifier->field == NOTHING || modifier->field == FLAG ||
                        (modifier->field == SPACE && mnemonic->row->form == FPV_FORM_COPY);
         fields_set |= (unsigned)!repeats << modifier->field;
         apply(mnemonic, modifier);
@@ -182,8 +154,7 @@ static bool is_complete(const FpvMnemonic *mnemonic)
     uint64_t families = mnemonic->families;
     uint64_t precisions = mnemonic->instruction.modifiers & (FPV_MOD_ROUNDED | FPV_MOD_APPROX | FPV_MOD_FULL);
     unsigned type_count = !!row->types + !!row->second_types;
-    bool takes_more_types =
-        row->form == FPV_FORM_MMA || row->form == FPV_FORM_CVT_PACK || row->form == FPV_FORM_VIDEO;
+    bool takes_more_types = row->form == FPV_FORM_CVT_PACK || row->form == FPV_FORM_VIDEO;
     return (mnemonic->type_count == type_count || (takes_more_types && mnemonic->type_count > type_count)) &&
            (!row->required || families & row->required) && !(families & F(XORSIGN)) == !(families & F(ABS)) &&
            !(families & F(HALF) && families & F(WIDE)) && !(precisions & (precisions - 1));

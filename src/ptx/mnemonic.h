@@ -11,7 +11,7 @@
     F(ORDERING) F(UNSIGNED) F(UNORDERED) F(COMBINE) F(TEST) F(PERMUTE) F(TO) F(GLOBAL) F(SHARED) \
     F(LOCAL) F(CONST) F(PARAM) F(ORDER) F(SCOPE) F(HINT) F(POLICY) F(VECTOR) F(ATOM_ADD) F(ATOM_MIN) \
     F(ATOM_BITS) F(ATOM_WRAP) F(ATOM_EXCH) F(ATOM_CAS) F(SHUFFLE) F(VOTE) F(UNI) F(BALLOT) F(SYNC) \
-    F(ARRIVE) F(POPC) F(REDUCE) F(PARITY) F(NOINC) F(SHAPE) F(LAYOUT) F(COUNT) F(TRANSPOSE) F(RS)
+    F(ARRIVE) F(POPC) F(REDUCE) F(PARITY) F(NOINC) F(COUNT) F(TRANSPOSE) F(RS)
 /* clang-format on */
 
 #define FPV_FAMILY_INDEX(name) FPV_FAMILY_##name,
@@ -30,8 +30,6 @@ typedef enum {
     FPV_FORM_COPY,
     FPV_FORM_BARRIER,
     FPV_FORM_VIDEO,
-    FPV_FORM_MMA,
-    FPV_FORM_WMMA_ACCESS,
     FPV_FORM_BRANCH,
     FPV_FORM_BRANCH_TABLE,
     FPV_FORM_CALL,
@@ -68,7 +66,7 @@ typedef struct {
     const FpvInstructionRow *row;
     FpvInstruction instruction; /* all but the operands and the place */
     const FpvPtxType *types[4];
-    unsigned type_count, layout_count;
+    unsigned type_count;
     unsigned lanes;    /* of .v2 or .x2; else 1 */
     uint64_t families; /* those that appeared */
 } FpvMnemonic;

@@ -57,9 +57,11 @@ typedef struct {
     bool keeps_frame_alignment; /* local variables are aligned as in their frame, at some cost to their bounds
                                  */
     /* NULL, or where a GPU has each variable in its memory, by index in the `variables` that linking without
-     * this gives. Their addresses are then aligned no better than there. */
+     * this gives. Their addresses are then aligned no better than there. An offset may be FPV_UNPLACED. */
     const size_t *variable_offsets;
 } FpvLinkOptions;
+
+#define FPV_UNPLACED SIZE_MAX
 
 /* `options` may be NULL. Fails with FPV_ERROR_UNSUPPORTED, naming the instruction and the user's line,
  * if the kernel reaches anything that we do not model, and with FPV_ERROR_INPUT on malformed PTX. */

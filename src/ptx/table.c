@@ -20,7 +20,6 @@
 #define BITS (T(B16) | BIT_WORDS)
 #define VALUES (INTS | BITS | F32 | F64)
 #define STORED (VALUES | ALL_INTS | T(B8) | HALVES)
-#define FRAGMENTS (FLOATS | T(TF32))
 
 #define F FPV_FAMILY
 #define ROUND (F(RN) | F(RZ) | F(DIRECTED))
@@ -34,7 +33,6 @@
 #define ORDERED (F(ORDER) | F(SCOPE) | F(HINT))
 #define ACCESS (ORDERED | F(POLICY) | F(VECTOR))
 #define ATOMIC (SHARABLE | ORDERED | F(POLICY))
-#define MATRIX (SYNC | F(LAYOUT))
 
 /* clang-format off */
 #define SYNTAX(name, form, variant, operands, types, second_types, allowed, required) \
@@ -82,8 +80,6 @@
 #define VIDEO(name) \
     SYNTAX(name "2", VIDEO, 16, "", WORDS, WORDS, SAT | F(ATOM_ADD), 0), \
     SYNTAX(name "4", VIDEO, 8,  "", WORDS, WORDS, SAT | F(ATOM_ADD), 0)
-#define WMMA_ACCESS(name, role, types) \
-    SYNTAX(name, WMMA_ACCESS, FPV_MATRIX_##role, "", types, 0, MATRIX | SHARABLE, F(SHAPE))
 
 const FpvInstructionRow *const fpv_instruction_rows[FPV_OP_COUNT] = {
 #define OP(opcode, name, properties, meaning, ...) \

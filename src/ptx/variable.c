@@ -5,11 +5,24 @@
 
 enum { SHARED_LIMIT_BYTES = 228 << 10, RESERVED_SHARED_BYTES = 1024, INITIALISED_LIMIT_BYTES = 1 << 30 };
 
+/* The low 18 bits of a shared address are all that a wgmma's descriptor keeps, so they tell variables apart.
+ * With no GPU's layout to follow, the dynamic array starts at the bottom and the others go down from the top,
+ * each aligned for the widest swizzle that fits in it. */
+static size_t default_offset(FpvLinker *linker, const FpvVariable *variable)
+{
+    if (variable->space != FPV_SPACE_SHARED || !variable->size_bytes)
+        return 0;
+    const size_t align_bytes = CLAMP((size_t)1 << g_bit_nth_msf(variable->size_bytes, -1), 32, 1024);
+    linker->shared_span_bytes = fpv_align_up(linker->shared_span_bytes + variable->size_bytes, align_bytes);
+    return ((size_t)1 << 18) - linker->shared_span_bytes;
+}
+
 /* `start` is that of its slot or region. Returns its address. */
 static uint64_t add_variable(FpvLinker *linker, FpvVariable variable, uint64_t start)
 {
     const size_t *offsets = linker->options.variable_offsets;
-    variable.address = start + (offsets ? offsets[linker->program->variables->len] : 0);
+    const size_t offset = offsets ? offsets[linker->program->variables->len] : FPV_UNPLACED;
+    variable.address = start + (offset == FPV_UNPLACED ? default_offset(linker, &variable) : offset);
     g_array_append_val(linker->program->variables, variable);
     return variable.address;
 }

@@ -2,14 +2,13 @@
  * shared variables out in FpvVariable's declaration_order, each as its alignment allows, and the dynamic
  * array after them at a multiple of 16. That is what a GPU shows for CUDA 13.0, and ptxas's total is a check
  * on it. */
+#include "ptx/module.h"
 #include "ptxas/ptxas.h"
 
 #include <gelf.h>
 #include <string.h>
 
 enum { DYNAMIC_ALIGN_BYTES = 16, WIDEST_DYNAMIC_ALIGN_BYTES = 1024 };
-
-#define UNPLACED SIZE_MAX
 
 static const FpvVariable *variable_at(const FpvProgram *program, unsigned index)
 {
@@ -93,7 +92,7 @@ static bool place_shared(size_t offsets[], const FpvProgram *program, size_t sha
         if (!is_static_shared(variable_at(program, index)))
             continue;
         g_ptr_array_add(variables, (void *)variable_at(program, index));
-        has_symbols &= offsets[index] != UNPLACED;
+        has_symbols &= offsets[index] != FPV_UNPLACED;
     }
     if (has_symbols)
         return true;
@@ -109,15 +108,15 @@ static bool place_shared(size_t offsets[], const FpvProgram *program, size_t sha
 bool fpv_place_variables(size_t offsets[], const FpvProgram *program, GBytes *cubin, size_t shared_bytes)
 {
     for (unsigned index = 0; index < program->variables->len; index++)
-        offsets[index] = UNPLACED;
+        offsets[index] = FPV_UNPLACED;
     read_cubin(offsets, program, cubin);
     const bool is_known = place_shared(offsets, program, shared_bytes);
     for (unsigned index = 0; index < program->variables->len; index++) {
         const FpvVariable *variable = variable_at(program, index);
         if (variable->space == FPV_SPACE_SHARED && !variable->size_bytes)
             offsets[index] = fpv_align_up(shared_bytes, MAX(variable->align_bytes, DYNAMIC_ALIGN_BYTES));
-        else if (offsets[index] == UNPLACED || (!is_known && variable->space == FPV_SPACE_SHARED))
-            offsets[index] = 0;
+        else if (!is_known && variable->space == FPV_SPACE_SHARED)
+            offsets[index] = FPV_UNPLACED;
     }
     return is_known;
 }

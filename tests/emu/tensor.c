@@ -17,7 +17,7 @@ END_TEST
 
 START_TEST(another_architecture_is_not_bit_exact)
 {
-    g_autoptr(Trial) trial = trial_of_tiles("mma_f16_k16", 1, 1);
+    g_autoptr(Trial) trial = trial_of_tiles("mma_f16_k8", 1, 1);
     trial->program->target = 80;
     trial_run(trial, (FpvEmuOptions){ 0 }, false);
     ck_assert(trial->outcome->doubts->len > 0);

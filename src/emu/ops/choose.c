@@ -1,7 +1,6 @@
 /* Which handler and flow each instruction gets. */
 #include "emu/approx/approx.h"
 #include "emu/ops/handlers.h"
-#include "emu/tensor/layout.h"
 #include "emu/tensor/tensor.h"
 #include "emu/tool.h"
 
@@ -66,7 +65,7 @@ static FpvHandler general_handler(FpvCode *code, FpvStep *step)
     const FpvInstruction *instruction = step->instruction;
     const FpvOpcode opcode = instruction->opcode;
     if (opcode == FPV_OP_MMA) {
-        step->detail = fpv_fragment_maps_new(instruction);
+        step->detail = fpv_product_new(instruction, code->program->target);
         g_ptr_array_add(code->owned, (void *)step->detail);
     }
     if (fixed[opcode].run || fixed[opcode].flow != FPV_FLOW_NEXT || opcode == FPV_OP_LIBRARY)

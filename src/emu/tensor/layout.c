@@ -7,8 +7,10 @@ enum { TILE_LINES = 8, LANES_PER_LINE = 4 };
 unsigned fpv_fragment_length(const FpvInstruction *instruction, FpvMatrixRole role)
 {
     const FpvMatrixInfo *shape = &instruction->matrix;
-    return (role == FPV_MATRIX_B ? shape->k : shape->m) * (role == FPV_MATRIX_A ? shape->k : shape->n) /
-           (TILE_LINES * LANES_PER_LINE);
+    if (role == FPV_MATRIX_B && fpv_is_warpgroup_product(shape))
+        return shape->b_count * fpv_elements_per_register(shape->b_type);
+    return (role == FPV_MATRIX_B ? shape->k : shape->m) *
+           (role == FPV_MATRIX_A ? fpv_product_depth(shape) : shape->n) / (TILE_LINES * LANES_PER_LINE);
 }
 
 /* Tiles go down a band of up to 16 lines, then along it, and then to the next band. */
@@ -27,6 +29,18 @@ static FpvMatrixCell transposed(FpvMatrixCell cell)
     return (FpvMatrixCell){ cell.column, cell.row };
 }
 
+/* As ptx/descriptors.c loads them. The cell is a line and a depth. */
+static FpvMatrixCell in_core_matrices(FpvFactorForm form, unsigned lines, unsigned depth, unsigned run,
+                                      unsigned lane, unsigned element)
+{
+    const unsigned row_length = 4 * run, deep = depth / row_length;
+    const unsigned core = element / row_length * 4 + lane / TILE_LINES;
+    const unsigned row = lane % TILE_LINES, place = element % row_length;
+    return (FpvMatrixCell){ MIN(core / deep * TILE_LINES, lines - TILE_LINES) +
+                                (form == FPV_FACTOR_ALONG_K ? row : place),
+                            core % deep * row_length + (form == FPV_FACTOR_ALONG_K ? place : row) };
+}
+
 FpvMatrixCell fpv_fragment_cell(const FpvInstruction *instruction, FpvMatrixRole role, unsigned lane,
                                 unsigned element)
 {
@@ -36,8 +50,12 @@ FpvMatrixCell fpv_fragment_cell(const FpvInstruction *instruction, FpvMatrixRole
     /* An 8 by 32 product is done as its transpose, with A and B exchanged. */
     const bool is_wide = shape->m == 8 && shape->n == 32;
     element %= fpv_fragment_length(instruction, role);
+    if (role == FPV_MATRIX_A && shape->forms[role] != FPV_FACTOR_FRAGMENT)
+        return in_core_matrices(shape->forms[role], shape->m, fpv_product_depth(shape), run, lane, element);
+    if (role == FPV_MATRIX_B && shape->forms[role] != FPV_FACTOR_FRAGMENT)
+        return transposed(in_core_matrices(shape->forms[role], shape->n, shape->k, run, lane, element));
     if (role == FPV_MATRIX_A)
-        return banded(shape->m, shape->k, run, lane, element);
+        return banded(shape->m, fpv_product_depth(shape), run, lane, element);
     if (role == FPV_MATRIX_C)
         return is_wide ? transposed(banded(shape->n, shape->m, 2, lane, element))
                        : banded(shape->m, shape->n, 2, lane, element);
@@ -47,14 +65,4 @@ FpvMatrixCell fpv_fragment_cell(const FpvInstruction *instruction, FpvMatrixRole
     FpvMatrixCell cell = transposed(banded(TILE_LINES, shape->k, run, lane, element % per_tile_column));
     cell.column += TILE_LINES * (element / per_tile_column);
     return cell;
-}
-
-FpvFragmentMaps *fpv_fragment_maps_new(const FpvInstruction *mma)
-{
-    FpvFragmentMaps *maps = g_new0(FpvFragmentMaps, 1);
-    for (FpvMatrixRole role = 0; role < FPV_MATRIX_ROLE_COUNT; role++)
-        for (unsigned element = 0; element < fpv_fragment_length(mma, role); element++)
-            for (unsigned lane = 0; lane < TILE_LINES * LANES_PER_LINE; lane++)
-                maps->cells[role][element][lane] = fpv_fragment_cell(mma, role, lane, element);
-    return maps;
 }

@@ -1,113 +1,118 @@
-/* mma and wmma.mma: the fragments gathered into matrices, and each element of D worked out from them. */
+/* A product of fragments: where its elements are, and its sums of f64. */
 #include "emu/ops/handlers.h"
-#include "emu/tensor/layout.h"
 #include "emu/tensor/tensor.h"
 
-enum { MAX_LINES = 32, MAX_DEPTH = 16, MAX_ACCUMULATORS = 8 };
-
-/* A's rows, or B's columns. */
-typedef struct {
-    uint64_t bits[MAX_LINES][MAX_DEPTH];
-    FpvTerm terms[MAX_LINES][MAX_DEPTH];
-} Lines;
-
-const char *fpv_mma_doubt(const FpvInstruction *instruction, int target)
+FpvProduct *fpv_product_new(const FpvInstruction *instruction, int target)
 {
-    if (target != FPV_MEASURED_TENSOR_TARGET)
-        return "the tensor cores' rounding was measured on sm_90 only";
-    if (instruction->modifiers & FPV_MOD_SATFINITE)
-        return "a saturating product has not been measured";
-    return NULL;
+    unsigned total = 0;
+    for (FpvMatrixRole role = 0; role < FPV_MATRIX_ROLE_COUNT; role++)
+        total += fpv_fragment_length(instruction, role);
+    FpvProduct *product = g_malloc(sizeof *product + total * sizeof *product->store);
+    product->adder = fpv_tensor_adder(instruction, target);
+    FpvMatrixCell(*cells)[FPV_WARP_SIZE] = product->store;
+    for (FpvMatrixRole role = 0; role < FPV_MATRIX_ROLE_COUNT; role++) {
+        product->lengths[role] = fpv_fragment_length(instruction, role);
+        product->cells[role] = cells;
+        for (unsigned element = 0; element < product->lengths[role]; element++, cells++)
+            FPV_ALL_LANES(lane)
+                (*cells)[lane] = fpv_fragment_cell(instruction, role, lane, element);
+    }
+    return product;
 }
 
-static uint64_t element_of(const FpvWarp *warp, const FpvStep *step, unsigned first_source, FpvType type,
-                           unsigned lane, unsigned element)
+/* The four bits that place two bytes of a row of A, or two halves, or a word, in a piece of the row twice as
+ * long. The lanes that hold rows g and g + 8 hold their metadata too: bytes take a word for each, and wider
+ * types half a word. */
+static unsigned metadata_of(const FpvWarp *warp, const FpvStep *step, unsigned row, unsigned piece)
 {
-    if (fpv_elements_per_register(type) == 1)
-        return fpv_source(warp, step, first_source + element, lane);
-    return fpv_source(warp, step, first_source + element / 2, lane) >> 16 * (element % 2) & 0xffff;
+    const FpvInstruction *product = step->instruction;
+    const size_t size = fpv_types[product->source_type].size_bytes;
+    const unsigned pieces = fpv_product_depth(&product->matrix) / (size == 4 ? 1 : 2), is_lower = row / 8;
+    const unsigned lane = size == 1 ? piece / 8 * 2 + is_lower : piece / 4;
+    const unsigned place = size == 1 ? piece % 8 : piece % 4 + 4 * is_lower;
+    const uint32_t *words = fpv_words(warp, step->sources[product->source_count - 1]);
+    return words[row % 8 * 4 + product->matrix.selector * (pieces / 4) + lane] >> 4 * place & 15;
 }
 
-static FpvMatrixCell cell_of(const FpvStep *step, FpvMatrixRole role, unsigned lane, unsigned element)
+bool fpv_find_partners(FpvPartners *partners, const FpvWarp *warp, const FpvStep *step)
 {
-    return ((const FpvFragmentMaps *)step->detail)->cells[role][element][lane];
-}
-
-static void gather_lines(Lines *lines, const FpvWarp *warp, const FpvStep *step, FpvMatrixRole role)
-{
-    const FpvInstruction *instruction = step->instruction;
-    const bool is_a = role == FPV_MATRIX_A;
-    for (unsigned element = 0; element < fpv_fragment_length(instruction, role); element++) {
-        FPV_ALL_LANES(lane) {
-            const FpvMatrixCell cell = cell_of(step, role, lane, element);
-            const unsigned line = is_a ? cell.row : cell.column, depth = is_a ? cell.column : cell.row;
-            const uint64_t bits = element_of(warp, step, is_a ? 0 : instruction->matrix.a_count,
-                                             instruction->source_type, lane, element);
-            lines->bits[line][depth] = bits;
-            lines->terms[line][depth] = fpv_term_of(instruction->source_type, bits);
+    const FpvInstruction *product = step->instruction;
+    const FpvMatrixInfo *matrix = &product->matrix;
+    const unsigned depth = fpv_product_depth(matrix);
+    bool is_defined = true;
+    for (unsigned row = 0; row < matrix->m; row++) {
+        uint8_t *partner = partners->at[row];
+        for (unsigned held = 0; !matrix->is_sparse && held < depth; held++)
+            partner[held] = (uint8_t)held;
+        for (unsigned held = 0, piece = 0; matrix->is_sparse && held < depth; piece++) {
+            const unsigned bits = metadata_of(warp, step, row, piece), first = bits & 3, second = bits >> 2;
+            if (product->source_type == FPV_TF32) {
+                partner[held++] = (uint8_t)(2 * piece + first / 2);
+                is_defined &= first % 2 == 0 && second == first + 1;
+            } else {
+                partner[held++] = (uint8_t)(4 * piece + first);
+                partner[held++] = (uint8_t)(4 * piece + second);
+                is_defined &= matrix->is_ordered ? first < second : first != second;
+            }
         }
     }
+    return is_defined;
 }
 
-/* f64 is a chain of ordinary fused multiply-adds. */
-static uint64_t chained_sum(const FpvInstruction *mma, const uint64_t *a, const uint64_t *b, uint64_t c,
-                            const char **doubt)
+/* A chain of ordinary fused multiply-adds. */
+static void add_doubles(FpvWarp *warp, const FpvStep *step)
 {
+    const FpvInstruction *instruction = step->instruction;
+    const FpvProduct *product = step->detail;
+    uint64_t matrices[FPV_MATRIX_ROLE_COUNT][16][16];
+    for (FpvMatrixRole role = 0; role < FPV_MATRIX_ROLE_COUNT; role++) {
+        for (unsigned element = 0; element < product->lengths[role]; element++) {
+            FPV_ALL_LANES(lane) {
+                const FpvMatrixCell cell = product->cells[role][element][lane];
+                matrices[role][cell.row][cell.column] =
+                    fpv_source(warp, step, fpv_first_source(instruction, role) + element, lane);
+            }
+        }
+    }
     FpvOperand plain[3] = { 0 };
-    const FpvInstruction fma = {
-        .opcode = FPV_OP_FMA, .type = FPV_F64, .rounding = mma->rounding, .source_count = 3, .sources = plain
-    };
-    for (unsigned depth = 0; depth < mma->matrix.k; depth++)
-        c = fpv_float_element(&fma, (uint64_t[]){ a[depth], b[depth], c }, doubt);
-    return c;
-}
-
-static uint64_t converted(FpvType to, FpvType from, uint64_t bits)
-{
-    return to == from ? bits
-                      : fpv_convert_element(&(FpvInstruction){ .type = to, .source_type = from }, bits);
-}
-
-/* ptxas makes two products of a tf32 wmma, and works in f32 where only one of C and D is f16. */
-static uint64_t blocked_sum(const FpvInstruction *mma, const FpvTerm *a, const FpvTerm *b, uint64_t c)
-{
-    const unsigned block =
-        mma->source_type == FPV_TF32 && mma->modifiers & FPV_MOD_WMMA ? mma->matrix.k / 2 : mma->matrix.k;
-    const FpvType type = mma->type == mma->matrix.c_type ? mma->type : FPV_F32;
-    uint64_t sum = converted(type, mma->matrix.c_type, c);
-    for (unsigned depth = 0; depth < mma->matrix.k; depth += block)
-        sum = fpv_tensor_dot(type, a + depth, b + depth, block, fpv_term_of(type, sum));
-    return converted(mma->type, type, sum);
+    const FpvInstruction fma = { .opcode = FPV_OP_FMA,
+                                 .type = FPV_F64,
+                                 .rounding = instruction->rounding,
+                                 .source_count = 3,
+                                 .sources = plain };
+    const char *doubt = NULL;
+    for (unsigned element = 0; element < instruction->destination_count; element++) {
+        FPV_ALL_LANES(lane) {
+            const FpvMatrixCell cell = product->cells[FPV_MATRIX_C][element][lane];
+            uint64_t sum = matrices[FPV_MATRIX_C][cell.row][cell.column];
+            for (unsigned depth = 0; depth < instruction->matrix.k; depth++)
+                sum = fpv_float_element(&fma,
+                                        (uint64_t[]){ matrices[FPV_MATRIX_A][cell.row][depth],
+                                                      matrices[FPV_MATRIX_B][depth][cell.column], sum },
+                                        &doubt);
+            fpv_set_destination(warp, step, element, lane, sum);
+        }
+    }
+    if (doubt)
+        fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER, doubt);
 }
 
 void fpv_run_mma(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
-    const FpvInstruction *mma = step->instruction;
+    const FpvInstruction *product = step->instruction;
     if (active != FPV_EVERY_LANE) {
         fpv_warp_fail(warp, step, (unsigned)__builtin_ctz(active), FPV_ERROR_DEVICE,
-                      "%s needs all 32 lanes of a warp", mma->spelling);
+                      "%s needs all 32 lanes of a warp", product->spelling);
         return;
     }
-    Lines a, b;
-    gather_lines(&a, warp, step, FPV_MATRIX_A);
-    gather_lines(&b, warp, step, FPV_MATRIX_B);
-    const unsigned run = fpv_elements_per_register(mma->type),
-                   length = fpv_fragment_length(mma, FPV_MATRIX_C);
-    const char *doubt = NULL;
-    FPV_ALL_LANES(lane) {
-        uint64_t registers[MAX_ACCUMULATORS] = { 0 };
-        for (unsigned element = 0; element < length; element++) {
-            const FpvMatrixCell cell = cell_of(step, FPV_MATRIX_C, lane, element);
-            const uint64_t c = element_of(warp, step, mma->matrix.a_count + mma->matrix.b_count,
-                                          mma->matrix.c_type, lane, element);
-            const uint64_t d = mma->type == FPV_F64
-                                   ? chained_sum(mma, a.bits[cell.row], b.bits[cell.column], c, &doubt)
-                                   : blocked_sum(mma, a.terms[cell.row], b.terms[cell.column], c);
-            registers[run == 2 ? element / 2 : element] |= d << 16 * (element & (run - 1));
-        }
-        for (unsigned index = 0; index < mma->destination_count; index++)
-            fpv_set_destination(warp, step, index, lane, registers[index]);
-    }
-    if (doubt)
-        fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER, doubt);
+    FpvPartners partners;
+    if (!fpv_find_partners(&partners, warp, step))
+        fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER,
+                       "PTX does not define a product with this sparsity metadata");
+    if (product->type == FPV_F64)
+        add_doubles(warp, step);
+    else if (product->type == FPV_I32)
+        FPV_SIMD_PICK(fpv_add_integer_products)(warp, step, &partners);
+    else
+        FPV_SIMD_PICK(fpv_add_narrow_products)(warp, step, &partners);
 }

@@ -2,7 +2,7 @@
 #include "emu/tensor/layout.h"
 #include "emu/tensor/tensor.h"
 
-enum { LINES = 8, ROW_BYTES = 16 };
+enum { LINES = 8, ROW_BYTES = 16, MOST_PARTS = 4 };
 
 /* The lane as 4 line + part. */
 typedef struct {
@@ -33,10 +33,10 @@ static FpvOperand advanced(FpvEmitter *emitter, FpvOperand address, FpvOperand c
     return result;
 }
 
-static void new_halves(FpvEmitter *emitter, FpvOperand halves[2], unsigned bits)
+static void new_parts(FpvEmitter *emitter, FpvOperand parts[], unsigned count, unsigned bits)
 {
-    halves[0] = fpv_program_new_register(emitter->program, bits);
-    halves[1] = fpv_program_new_register(emitter->program, bits);
+    for (unsigned part = 0; part < count; part++)
+        parts[part] = fpv_program_new_register(emitter->program, bits);
 }
 
 static FpvOperand from_lane(FpvEmitter *emitter, FpvOperand value, FpvOperand lane)
@@ -48,7 +48,7 @@ static FpvOperand from_lane(FpvEmitter *emitter, FpvOperand value, FpvOperand la
         return result;
     }
     FpvOperand halves[2];
-    new_halves(emitter, halves, 32);
+    new_parts(emitter, halves, 2, 32);
     fpv_emit_instruction(emitter, FPV_OP_UNPACK, FPV_U64, halves, 2, &value, 1);
     for (unsigned half = 0; half < 2; half++)
         halves[half] = from_lane(emitter, halves[half], lane);
@@ -61,22 +61,22 @@ typedef struct {
     int64_t offset;
 } Location;
 
-/* Moves one register: whole, or where `count` is 2, as halves in two places. */
+/* Moves one register: whole, or in `count` equal parts, each to its place. */
 static void transfer(FpvEmitter *emitter, FpvOperand value, const Location *places, unsigned count)
 {
     const FpvInstruction *original = emitter->original;
     const bool loads = original->destination_count > 0;
-    FpvOperand parts[2] = { value };
-    if (count == 2)
-        new_halves(emitter, parts, 16);
-    if (count == 2 && !loads)
-        fpv_emit_instruction(emitter, FPV_OP_UNPACK, FPV_U32, parts, 2, &value, 1);
+    FpvOperand parts[MOST_PARTS] = { value };
+    if (count > 1)
+        new_parts(emitter, parts, count, 32 / count);
+    if (count > 1 && !loads)
+        fpv_emit_instruction(emitter, FPV_OP_UNPACK, FPV_U32, parts, count, &value, 1);
     for (unsigned part = 0; part < count; part++)
         (loads ? fpv_emit_load : fpv_emit_store)(emitter, original->space, &parts[part], 1,
                                                  places[part].address,
                                                  original->offset + places[part].offset);
-    if (count == 2 && loads)
-        fpv_emit_instruction(emitter, FPV_OP_PACK, FPV_U32, &value, 1, parts, 2);
+    if (count > 1 && loads)
+        fpv_emit_instruction(emitter, FPV_OP_PACK, FPV_U32, &value, 1, parts, count);
 }
 
 /* A cell as (which line of memory, how far along it). */
@@ -117,6 +117,8 @@ static void trap_if_misaligned(FpvEmitter *emitter, LanePosition lane, unsigned 
 static unsigned fragment_alignment(const FpvInstruction *access)
 {
     const size_t size = fpv_types[access->type].size_bytes;
+    if (size == 1)
+        return stored_cell(access, 0, 1).row != 0 ? 1 : access->space == FPV_SPACE_SHARED ? ROW_BYTES : 4;
     if (size == 2)
         return access->space == FPV_SPACE_SHARED && access->matrix.role != FPV_MATRIX_C ? ROW_BYTES : 4;
     return size == 8 || (access->matrix.role == FPV_MATRIX_C && stored_cell(access, 0, 1).row == 0) ? 8 : 4;
@@ -147,14 +149,14 @@ static void lower_fragment(FpvEmitter *emitter, LanePosition lane)
                  FPV_EMIT_VALUE(emitter, FPV_OP_MAD, FPV_U32, row, stride, column), size);
 
     for (unsigned index = 0; index < MIN(count, distinct); index++) {
-        const bool is_split = run == 2 && stored_cell(original, 0, 1).row != 0;
-        Location places[2];
-        for (unsigned part = 0; part <= is_split; part++) {
+        const unsigned parts = stored_cell(original, 0, 1).row != 0 ? run : 1;
+        Location places[MOST_PARTS];
+        for (unsigned part = 0; part < parts; part++) {
             const FpvMatrixCell cell = stored_cell(original, 0, index * run + part);
             places[part] = (Location){ cell.row ? advanced(emitter, first, stride, cell.row * size) : first,
                                        (int64_t)cell.column * size };
         }
-        transfer(emitter, fragment[index], places, 1 + is_split);
+        transfer(emitter, fragment[index], places, parts);
     }
     for (unsigned index = distinct; index < count; index++)
         FPV_EMIT(emitter, FPV_OP_MOV, FPV_U32, fragment[index], fragment[index % distinct]);
