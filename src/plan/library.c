@@ -15,6 +15,7 @@ static const Meaning meanings[] = {
     { "sincospi", { FPV_REAL_SINPI, FPV_REAL_COSPI }, 0, 0 },
     { "modf", { FPV_REAL_FRACTION, FPV_REAL_TRUNC }, 0, 0 },
     { "frexp", { FPV_REAL_MANTISSA, FPV_REAL_EXPONENT }, 0, 2 },
+    { "remquo", { FPV_REAL_REMAINDER, FPV_REAL_QUOTIENT }, 0, 2 },
     { "ldexp", { FPV_REAL_LDEXP, NO_OP }, 2, 0 },
     { "scalbn", { FPV_REAL_LDEXP, NO_OP }, 2, 0 },
     { "powi", { FPV_REAL_POW, NO_OP }, 2, 0 },

@@ -5,13 +5,12 @@
 #include <string.h>
 
 /* A letter for each parameter: v a value; o a pointer to a result of the function's type, and i to an int;
- * p a pointer to an argument. NULL if we cannot pass its arguments. */
+ * p a pointer to an argument. */
 static const char *signature_of(const char *name)
 {
     static const char *const exceptions[][2] = {
-        { "sincos", "voo" },   { "sincospi", "voo" }, { "fast_sincos", "voo" },
-        { "__sincos", "voo" }, { "frexp", "vi" },     { "modf", "vo" },
-        { "remquo", "vvi" },   { "norm", NULL },      { "rnorm", NULL },
+        { "sincos", "voo" }, { "sincospi", "voo" }, { "fast_sincos", "voo" }, { "__sincos", "voo" },
+        { "frexp", "vi" },   { "modf", "vo" },      { "remquo", "vvi" },
     };
     name += g_str_has_prefix(name, "__nv_") ? 5 : 0;
     for (unsigned i = 0; i < G_N_ELEMENTS(exceptions); i++) {
@@ -99,6 +98,41 @@ static void emit_library(FpvLinker *linker, const FpvPtxCall *call, FpvDraft *dr
         FPV_EMIT(&linker->out, FPV_OP_ST, types[i], FPV_NO_OPERAND, pointers[i], draft->destinations[i]);
 }
 
+static bool takes_array(const FpvPtxCall *call)
+{
+    static const char *const names[] = { "__nv_norm", "__nv_normf", "__nv_rnorm", "__nv_rnormf", NULL };
+    return g_strv_contains(names, call->routine->name) && call->arguments->len == 2 &&
+           call->results->len == 1 && size_at(call->arguments, 0) == 4 && size_at(call->arguments, 1) == 8 &&
+           (size_at(call->results, 0) == 4 || size_at(call->results, 0) == 8);
+}
+
+/* The norm of an array is a chain of hypots, which has its special cases too: an infinity wins over a NaN. */
+static void emit_norm(FpvLinker *linker, const FpvPtxCall *call)
+{
+    FpvEmitter *out = &linker->out;
+    const FpvType type = size_at(call->results, 0) == 8 ? FPV_F64 : FPV_F32;
+    const FpvOperand zero = fpv_immediate(0, fpv_type_bits(type)),
+                     left = FPV_EMIT_VALUE(out, FPV_OP_MOV, FPV_U32,
+                                           fpv_passed_value(linker, call->arguments->pdata[0])),
+                     address = FPV_EMIT_VALUE(out, FPV_OP_MOV, FPV_U64,
+                                              fpv_passed_value(linker, call->arguments->pdata[1])),
+                     norm = FPV_EMIT_VALUE(out, FPV_OP_MOV, type, zero),
+                     element = fpv_program_new_register(linker->program, zero.bits),
+                     next = fpv_program_new_label(linker->program),
+                     done = fpv_program_new_label(linker->program);
+    fpv_emit_label(out, next);
+    fpv_emit_branch(out, fpv_emit_compare(out, FPV_CMP_LE, FPV_I32, left, fpv_word(0)), done);
+    FPV_EMIT(out, FPV_OP_LD, type, element, address);
+    FPV_EMIT(out, FPV_OP_LIBRARY, type, norm, norm, element)->spelling = g_intern_static_string("hypot");
+    FPV_EMIT(out, FPV_OP_ADD, FPV_U64, address, address, fpv_immediate(fpv_types[type].size_bytes, 64));
+    FPV_EMIT(out, FPV_OP_SUB, FPV_I32, left, left, fpv_word(1));
+    fpv_emit_branch(out, FPV_NO_OPERAND, next);
+    fpv_emit_label(out, done);
+    if (g_str_has_prefix(call->routine->name, "__nv_r"))
+        FPV_EMIT(out, FPV_OP_LIBRARY, type, norm, norm, zero)->spelling = g_intern_static_string("rhypot");
+    fpv_passed_give(linker, call->results->pdata[0], norm);
+}
+
 bool fpv_emit_library_call(FpvLinker *linker, const FpvPtxCall *call)
 {
     const FpvRoutine *routine = call->routine;
@@ -114,6 +148,8 @@ bool fpv_emit_library_call(FpvLinker *linker, const FpvPtxCall *call)
     } else if (!strcmp(routine->name, "vprintf")) { /* does nothing, and reports that it printed nothing */
         if (call->results->len)
             fpv_passed_give(linker, call->results->pdata[0], fpv_word(0));
+    } else if (takes_array(call)) {
+        emit_norm(linker, call);
     } else if ((is_named || g_str_has_prefix(routine->name, "__nv_")) && can_pass(call, signature)) {
         emit_library(linker, call, &draft, signature);
     } else {

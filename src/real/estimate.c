@@ -25,7 +25,8 @@ static bool has_kink(FpvRealOp op)
 
 static bool jumps(FpvRealOp op)
 {
-    return fpv_real_op_gives_whole(op) || op == FPV_REAL_LOGB || op == FPV_REAL_EXPONENT;
+    return fpv_real_op_gives_whole(op) || op == FPV_REAL_LOGB || op == FPV_REAL_EXPONENT ||
+           op == FPV_REAL_QUOTIENT || op == FPV_REAL_NEXT_F32 || op == FPV_REAL_NEXT_F64;
 }
 
 /* Where the function bends within the radii, the true error may lie on the other side, so some of the bend is

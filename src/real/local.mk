@@ -1,5 +1,6 @@
 core_sources += \
 	src/real/apply.c \
+	src/real/bessel.c \
 	src/real/constants.c \
 	src/real/estimate.c \
 	src/real/estimate_intervals.c \

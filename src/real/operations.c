@@ -1,5 +1,6 @@
 #include "real/operations.h"
 
+#include "real/bessel.h"
 #include "real/point_functions.h"
 
 /* Far beyond any float, and where reducing an argument starts to take long. */
@@ -92,6 +93,13 @@ static bool fmod_is_linear(const FpvInterval *const in[])
 static bool remainder_is_linear(const FpvInterval *const in[])
 {
     return has_one_quotient(FPV_REAL_RINT, in);
+}
+
+/* True of a NaN too. */
+static bool are_apart(const FpvInterval *const in[])
+{
+    return !mpfr_lessequal_p(fpv_lower(in[0]), fpv_upper(in[1])) ||
+           !mpfr_lessequal_p(fpv_lower(in[1]), fpv_upper(in[0]));
 }
 
 static bool fraction_is_linear(const FpvInterval *const in[])

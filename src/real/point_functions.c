@@ -1,6 +1,7 @@
 #include "real/point_functions.h"
 
 #include <glib.h>
+#include <math.h>
 #include <stdbool.h>
 
 static int not_a_number(mpfr_ptr out)
@@ -202,4 +203,34 @@ int fpv_mpfr_yn(mpfr_ptr out, mpfr_srcptr order, mpfr_srcptr x, mpfr_rnd_t round
 {
     const long n = mpfr_get_si(order, MPFR_RNDZ);
     return n < 0 ? not_a_number(out) : mpfr_yn(out, n, x, rounding);
+}
+
+int fpv_mpfr_quotient(mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t rounding)
+{
+    long low_bits = 0;
+    mpfr_remquo(out, &low_bits, x, y, rounding);
+    return mpfr_set_si(out, mpfr_nan_p(out) ? 0 : low_bits % 8, rounding);
+}
+
+static int next_float(mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr y, bool is_double, mpfr_rnd_t rounding)
+{
+    if (mpfr_unordered_p(x, y))
+        return not_a_number(out);
+    if (mpfr_equal_p(x, y))
+        return mpfr_set(out, y, rounding);
+    const mpfr_rnd_t back = mpfr_less_p(x, y) ? MPFR_RNDD : MPFR_RNDU;
+    const float ahead = back == MPFR_RNDD ? INFINITY : -INFINITY;
+    return mpfr_set_d(
+        out, is_double ? nextafter(mpfr_get_d(x, back), ahead) : nextafterf(mpfr_get_flt(x, back), ahead),
+        rounding);
+}
+
+int fpv_mpfr_next_f32(mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t rounding)
+{
+    return next_float(out, x, y, false, rounding);
+}
+
+int fpv_mpfr_next_f64(mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t rounding)
+{
+    return next_float(out, x, y, true, rounding);
 }

@@ -20,3 +20,8 @@ int fpv_mpfr_j1(mpfr_ptr out, mpfr_srcptr x, mpfr_rnd_t rounding);
 /* A negative order gives NaN, as in CUDA. */
 int fpv_mpfr_jn(mpfr_ptr out, mpfr_srcptr order, mpfr_srcptr x, mpfr_rnd_t rounding);
 int fpv_mpfr_yn(mpfr_ptr out, mpfr_srcptr order, mpfr_srcptr x, mpfr_rnd_t rounding);
+/* The low three bits of the whole number nearest to x / y, with its sign. It is 0 where there is none. */
+int fpv_mpfr_quotient(mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t rounding);
+/* The first f32 or f64 that lies past x, going toward y; or y, if they are equal. */
+int fpv_mpfr_next_f32(mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t rounding);
+int fpv_mpfr_next_f64(mpfr_ptr out, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t rounding);
