@@ -123,7 +123,7 @@ static void measure(FpvInquiry *inquiry, const FpvSubject *subject, CycleSearch 
     if (!meant)
         return;
     g_auto(FpvCriterion) criterion;
-    fpv_criterion_init(&criterion, inquiry->verification, meant->buffers, inquiry->criterion.limit_ulps);
+    fpv_criterion_init(&criterion, inquiry->verification, meant->buffers);
     g_autoptr(GArray) moved = fpv_wrong_elements(&criterion, subject->outcome);
     search->others = FPV_POLICY_ROUNDED;
     g_autoptr(FpvExactRun) mended = moved->len ? fpv_run_unbounded(&subject->plain, policy, search) : NULL;

@@ -36,7 +36,7 @@ static Standing standing_of(const FpvCriterion *criterion, const FpvOutcome *out
         element.miss = fpv_element_miss(criterion, outcome, &element);
         standing.max_ulps = MAX(standing.max_ulps, element.miss.ulps);
         standing.max_distance = MAX(standing.max_distance, element.miss.distance);
-        if (element.miss.ulps > criterion->limit_ulps)
+        if (element.miss.ulps > fpv_limit_ulps(criterion, buffer))
             standing.grade = isinf(element.miss.ulps) || fpv_element_is_large(criterion, &element)
                                  ? FAILS
                                  : MAX(standing.grade, ILL_CONDITIONED);
@@ -131,7 +131,8 @@ static GArray *mended_elements(const FusionChange *change, const FpvOutcome *bad
     GArray *mended = fpv_elements_new();
     FPV_EACH_IN(FpvElement, element, wrong)
         if (element->buffer == change->buffer &&
-            fpv_element_miss(change->criterion, change->goal, element).ulps <= change->criterion->limit_ulps)
+            fpv_element_miss(change->criterion, change->goal, element).ulps <=
+                fpv_limit_ulps(change->criterion, element->buffer))
             g_array_append_val(mended, *element);
     return mended;
 }

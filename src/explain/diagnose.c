@@ -25,6 +25,7 @@ typedef struct {
     GArray *unreported;      /* FpvPlace: proven, but beyond MOST_FINDINGS */
     size_t conditioned;      /* elements that are merely ill-conditioned, */
     FpvPlace conditioned_at; /* and where the most of them become so */
+    double conditioned_limit_ulps;
 } Diagnosis;
 
 static void accept(Diagnosis *diagnosis, const FpvSuspect *suspect)
@@ -36,6 +37,9 @@ static void accept(Diagnosis *diagnosis, const FpvSuspect *suspect)
         g_array_append_val(diagnosis->unreported, place);
     } else if (fpv_suspect_is_conditioning(suspect, diagnosis->criterion)) {
         diagnosis->conditioned_at = diagnosis->conditioned ? diagnosis->conditioned_at : place;
+        if (!diagnosis->conditioned && suspect->elements->len)
+            diagnosis->conditioned_limit_ulps =
+                fpv_limit_ulps(diagnosis->criterion, g_array_index(suspect->elements, FpvElement, 0).buffer);
         diagnosis->conditioned += suspect->elements->len;
     } else {
         return;
@@ -161,7 +165,6 @@ static void add_notes(const Diagnosis *diagnosis)
 {
     const FpvInquiry *inquiry = diagnosis->inquiry;
     const char *build = diagnosis->subject->run->name;
-    const double limit = diagnosis->criterion->limit_ulps;
     g_autofree char *unreported = fpv_inquiry_places_text(inquiry, diagnosis->unreported);
     g_autofree char *conditioned_at = fpv_inquiry_place_text(inquiry, diagnosis->conditioned_at);
     if (diagnosis->unreported->len > 0)
@@ -171,7 +174,8 @@ static void add_notes(const Diagnosis *diagnosis)
                         "The data is ill-conditioned at %s: in %s, %zu small %s past %g ULP, but not in ULPs "
                         "of the output's largest value.",
                         conditioned_at, build, diagnosis->conditioned,
-                        diagnosis->conditioned == 1 ? "element is" : "elements are", limit);
+                        diagnosis->conditioned == 1 ? "element is" : "elements are",
+                        diagnosis->conditioned_limit_ulps);
     if (diagnosis->open->len == 0)
         return;
     const FpvElement *first = &g_array_index(diagnosis->open, FpvElement, 0);

@@ -224,7 +224,7 @@ static void report(const DriftTrial *trial, const GArray *updates, const GPtrArr
             "In %s, %u small %s past %g ULP from the rounding of the state at each step, but not in ULPs "
             "of the output's largest value.",
             trial->subject->run->name, drifting->len, drifting->len == 1 ? "element is" : "elements are",
-            criterion->limit_ulps);
+            fpv_limit_ulps(criterion, g_array_index(drifting, FpvElement, 0).buffer));
 }
 
 /* By which the error may pass that of the state's roundings. A long sum within a step has a remedy of its

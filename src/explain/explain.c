@@ -9,8 +9,8 @@ static bool is_alike(const FpvCriterion *criterion, const FpvSubject *subject, c
     const double usual_luck_bits = 3, utmost_luck_bits = 20;
     double total_bits = 0;
     FPV_EACH_IN(FpvElement, element, subject->wrong) {
-        const double bits =
-            fpv_bits_gained(criterion, element->miss, fpv_element_miss(criterion, other->outcome, element));
+        const double bits = fpv_bits_gained(criterion, element->buffer, element->miss,
+                                            fpv_element_miss(criterion, other->outcome, element));
         if (bits > utmost_luck_bits)
             return false;
         total_bits += bits;
@@ -39,7 +39,8 @@ static void count_untraced_errors(FpvInquiry *inquiry)
     FPV_EACH(const FpvRunResult, run, result->runs) {
         FPV_EACH(const FpvOutputResult, output, run->outputs) {
             const FpvWorstOrder worst = fpv_output_worst(output);
-            if (worst.max_scaled_ulp <= inquiry->criterion.limit_ulps && worst.differing == 0)
+            if (worst.max_scaled_ulp <= fpv_limit_for_type(&inquiry->criterion, output->stats.type) &&
+                worst.differing == 0)
                 continue;
             result->unexplained++;
             fpv_strings_add(

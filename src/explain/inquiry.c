@@ -1,7 +1,5 @@
 #include "explain/inquiry.h"
 
-static const double default_limit_ulps = 16;
-
 static void free_subject(void *element)
 {
     FpvSubject *subject = element;
@@ -48,9 +46,7 @@ FpvInquiry *fpv_inquiry_new(FpvVerification *verification, GError **error)
         .subjects = g_ptr_array_new_with_free_func(free_subject),
         .effects = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
-    const double given = verification->options->limits.max_ulp;
-    fpv_criterion_init(&inquiry->criterion, verification, verification->exact,
-                       isnan(given) ? default_limit_ulps : given);
+    fpv_criterion_init(&inquiry->criterion, verification, verification->exact);
     FPV_EACH(const FpvBuildRun, run, verification->runs)
         if (!add_subject(inquiry, run, error)) {
             g_prefix_error(error, "%s: ", run->name);
@@ -92,7 +88,8 @@ static bool suffers(const FpvInquiry *inquiry, const FpvSubject *subject, const 
     const FpvCriterion *criterion = &inquiry->criterion;
     size_t wrong = 0;
     FPV_EACH_IN(FpvElement, element, elements)
-        wrong += fpv_element_miss(criterion, subject->outcome, element).ulps > criterion->limit_ulps;
+        wrong += fpv_element_miss(criterion, subject->outcome, element).ulps >
+                 fpv_limit_ulps(criterion, element->buffer);
     return wrong * FAIR_PART >= elements->len;
 }
 

@@ -211,8 +211,7 @@ bool fpv_find_instability(FpvInquiry *inquiry, FpvSubject *subject, G_GNUC_UNUSE
         has_undecided(&inquiry->criterion) ? fpv_run_nudged(&subject->plain, FPV_NUDGE_NOTHING, NULL) : NULL;
     g_auto(FpvCriterion) criterion;
     fpv_criterion_init(&criterion, inquiry->verification,
-                       stand_in ? stand_in->buffers : inquiry->criterion.exact,
-                       inquiry->criterion.limit_ulps);
+                       stand_in ? stand_in->buffers : inquiry->criterion.exact);
     g_autoptr(GArray) wrong = most_wrong_elements(inquiry, &criterion, subject->run->job);
     try_nudges(&(NudgeTrial){ inquiry, &subject->plain, .criterion = &criterion }, wrong);
     return true;

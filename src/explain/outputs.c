@@ -3,6 +3,8 @@
 #include "measure/measure.h"
 
 static const double most_bits = 64, bits_for_a_cure = 32;
+/* 16 ULP are two binades of an e4m3. */
+static const double default_limit_ulps = 16, default_byte_limit_ulps = 2;
 
 static double largest_magnitude(const FpvExact *exact)
 {
@@ -17,13 +19,14 @@ static double largest_magnitude(const FpvExact *exact)
     return largest;
 }
 
-void fpv_criterion_init(FpvCriterion *criterion, const FpvVerification *verification, const GPtrArray *exact,
-                        double limit_ulps)
+void fpv_criterion_init(FpvCriterion *criterion, const FpvVerification *verification, const GPtrArray *exact)
 {
+    const double given = verification->options->limits.max_ulp;
     *criterion = (FpvCriterion){ .job = verification->job,
                                  .outputs = verification->outputs,
                                  .exact = exact,
-                                 .limit_ulps = limit_ulps,
+                                 .limit_ulps = isnan(given) ? default_limit_ulps : given,
+                                 .byte_limit_ulps = isnan(given) ? default_byte_limit_ulps : given,
                                  .has_faults = fpv_verification_has_faults(verification),
                                  .scaled_ulp = g_new0(double, exact->len) };
     FPV_EACH_IN(unsigned, buffer, criterion->outputs) {
@@ -110,7 +113,7 @@ GArray *fpv_wrong_elements(const FpvCriterion *criterion, const FpvOutcome *outc
         const FpvExact *exact = criterion->exact->pdata[element.buffer];
         for (; exact && element.index < exact->count; element.index++) {
             element.miss = miss_of(criterion, computed, exact, element.index);
-            if (element.miss.ulps > criterion->limit_ulps)
+            if (element.miss.ulps > fpv_limit_ulps(criterion, element.buffer))
                 g_array_append_val(wrong, element);
         }
     }
@@ -131,12 +134,12 @@ static double bits_in(FpvMiss miss)
     return fmax(FLT_MANT_DIG - 2 - log2(1 + miss.ulps), 0);
 }
 
-double fpv_bits_gained(const FpvCriterion *criterion, FpvMiss before, FpvMiss after)
+double fpv_bits_gained(const FpvCriterion *criterion, unsigned buffer, FpvMiss before, FpvMiss after)
 {
     double bits = 0;
     if (isfinite(before.ulps) && isfinite(after.ulps))
         bits = log2((1 + before.ulps) / (1 + after.ulps));
-    else if (before.ulps <= criterion->limit_ulps || after.ulps <= criterion->limit_ulps)
+    else if (MIN(before.ulps, after.ulps) <= fpv_limit_ulps(criterion, buffer))
         bits = before.ulps > after.ulps ? bits_for_a_cure : -bits_for_a_cure;
     else if (isinf(before.distance) != isinf(after.distance))
         bits = bits_in(after) - bits_in(before);
@@ -152,10 +155,10 @@ FpvEffect fpv_effect(const FpvCriterion *criterion, const GArray *elements, cons
     FPV_EACH_IN(FpvElement, element, elements) {
         const FpvMiss misses[] = { fpv_element_miss(criterion, before, element),
                                    fpv_element_miss(criterion, after, element) };
-        effect.bits_gained += fpv_bits_gained(criterion, misses[0], misses[1]);
+        effect.bits_gained += fpv_bits_gained(criterion, element->buffer, misses[0], misses[1]);
         for (int when = 0; when < 2; when++) {
             effect.max_ulps[when] = MAX(effect.max_ulps[when], misses[when].ulps);
-            effect.wrong[when] += misses[when].ulps > criterion->limit_ulps;
+            effect.wrong[when] += misses[when].ulps > fpv_limit_ulps(criterion, element->buffer);
         }
     }
     return effect;

@@ -7,17 +7,27 @@
 /* What outputs are held to. It borrows all but `scaled_ulp`. */
 typedef struct {
     const FpvJob *job;
-    const GArray *outputs;  /* unsigned: the buffers to look at */
-    const GPtrArray *exact; /* FpvExact, by buffer */
-    double limit_ulps;
-    bool has_faults;    /* so an undecided element may hold anything */
+    const GArray *outputs;              /* unsigned: the buffers to look at */
+    const GPtrArray *exact;             /* FpvExact, by buffer */
+    double limit_ulps, byte_limit_ulps; /* the second is for floats of one byte */
+    bool has_faults;                    /* so an undecided element may hold anything */
     double *scaled_ulp; /* by buffer: the ULP of its largest exact magnitude, or 0 for integers */
 } FpvCriterion;
 
-void fpv_criterion_init(FpvCriterion *criterion, const FpvVerification *verification, const GPtrArray *exact,
-                        double limit_ulps);
+void fpv_criterion_init(FpvCriterion *criterion, const FpvVerification *verification, const GPtrArray *exact);
 void fpv_criterion_clear(FpvCriterion *criterion);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FpvCriterion, fpv_criterion_clear)
+
+static inline double fpv_limit_for_type(const FpvCriterion *criterion, FpvType type)
+{
+    return fpv_types[type].is_float && fpv_types[type].size_bytes == 1 ? criterion->byte_limit_ulps
+                                                                       : criterion->limit_ulps;
+}
+
+static inline double fpv_limit_ulps(const FpvCriterion *criterion, unsigned buffer)
+{
+    return fpv_limit_for_type(criterion, fpv_job_buffer(criterion->job, buffer)->initial->type);
+}
 
 typedef struct {
     double ulps;     /* infinite for what is counted apart, and for an integer that differs */
@@ -44,13 +54,14 @@ GArray *fpv_wrong_elements(const FpvCriterion *criterion, const FpvOutcome *outc
 /* Whether the scaled error is past the limit too. */
 static inline bool fpv_element_is_large(const FpvCriterion *criterion, const FpvElement *element)
 {
-    return element->miss.distance > criterion->limit_ulps * criterion->scaled_ulp[element->buffer];
+    return element->miss.distance >
+           fpv_limit_ulps(criterion, element->buffer) * criterion->scaled_ulp[element->buffer];
 }
 
 bool fpv_has_large_error(const FpvCriterion *criterion, const GArray *elements);
 
 /* How many bits of accuracy `after` has over `before`, from -64 to 64. */
-double fpv_bits_gained(const FpvCriterion *criterion, FpvMiss before, FpvMiss after);
+double fpv_bits_gained(const FpvCriterion *criterion, unsigned buffer, FpvMiss before, FpvMiss after);
 
 /* Some elements in two outcomes. */
 typedef struct {

@@ -178,7 +178,8 @@ static FpvSuspect *try_flip(const FpvTrace *trace, const FpvCriterion *criterion
                   : fpv_suspect_new(trace, FPV_CAUSE_BRANCH_FLIP, site);
     g_autoptr(FpvOutcome) after = run_with_exact_operands(trace, site);
     FPV_EACH_IN(FpvElement, element, strayed)
-        if (after && fpv_bits_gained(criterion, fpv_element_miss(criterion, trace->run->outcome, element),
+        if (after && fpv_bits_gained(criterion, element->buffer,
+                                     fpv_element_miss(criterion, trace->run->outcome, element),
                                      fpv_element_miss(criterion, after, element)) >= convincing_bits)
             g_array_append_val(suspect->elements, *element);
     const char *change = is_ruined ? "exact operands for the comparison" : "exact operands for this line";
@@ -192,7 +193,8 @@ GPtrArray *fpv_prove_flips(const FpvTrace *trace, const FpvCriterion *criterion,
     g_autoptr(GArray) sites = flipped_sites(trace, ignored), strayed = fpv_elements_new();
     FPV_EACH_IN(FpvElement, element, elements)
         if (sites->len > 0 && has_strayed(trace, criterion, element) &&
-            fpv_element_miss(criterion, trace->run->outcome, element).ulps > criterion->limit_ulps)
+            fpv_element_miss(criterion, trace->run->outcome, element).ulps >
+                fpv_limit_ulps(criterion, element->buffer))
             g_array_append_val(strayed, *element);
     for (unsigned i = 0; strayed->len > 0 && i < MIN(sites->len, (unsigned)MOST_FLIP_TRIALS); i++) {
         FpvSuspect *suspect = try_flip(trace, criterion, g_array_index(sites, unsigned, i), strayed);

@@ -232,6 +232,18 @@ static FpvLanes lanes_of_factors(const FpvObservation *seen)
     return lanes;
 }
 
+/* Those where a conversion may have stopped at the end of its type's range. */
+static FpvLanes lanes_at_largest(const FpvTracedOperation *operation)
+{
+    if (operation->own_error != FPV_OWN_FROM_OPERAND)
+        return 0;
+    const double largest = fpv_float_to_double(operation->type, fpv_types[operation->type].largest);
+    FpvLanes lanes = 0;
+    FPV_EACH_LANE(lane, operation->seen->lanes)
+        lanes |= (FpvLanes)(fabs(operation->seen->result.computed[lane]) == largest) << lane;
+    return lanes;
+}
+
 static void observe(void *context, FpvObservation *seen)
 {
     TraceWorker *worker = context;
@@ -248,7 +260,7 @@ static void observe(void *context, FpvObservation *seen)
         compute_ideal(worker, seen);
     FpvBlames blames;
     worker->tracer->vote(&blames, &operation);
-    FPV_EACH_LANE(lane, blames.unusual)
+    FPV_EACH_LANE(lane, blames.unusual | lanes_at_largest(&operation))
         fpv_blame_unusual(&blames, &operation, lane);
     FPV_EACH_LANE(lane, seen->lanes & ~lanes_of_factors(seen)) {
         seen->tags[lane] = (FpvTag)blames.tag[lane];

@@ -112,6 +112,17 @@ static Blame blame_non_finite(const LaneOperation *lane)
     return blame_event(lane, is_nan ? FPV_ORIGIN_INVALID : FPV_ORIGIN_OVERFLOW);
 }
 
+/* A conversion that saturates, or whose type has only a NaN for what is too large, shows no infinity. */
+static bool overflows_unseen(const LaneOperation *lane)
+{
+    const double operand = lane->operands[0].computed, result = lane->result.computed;
+    if (lane->operation->own_error != FPV_OWN_FROM_OPERAND || isinf(result) || lane->result.error == 0)
+        return false;
+    unsigned flags = 0;
+    fpv_float_convert(lane->operation->type, FPV_F64, fpv_double_bits(operand), FPV_ROUND_NEAREST, &flags);
+    return flags & FPV_FLOAT_OVERFLOW || isinf(operand);
+}
+
 /* A double cannot hold what an f64 operation loses below its range, so that is told from the operation. */
 static bool underflows_unseen(const LaneOperation *lane)
 {
@@ -152,7 +163,9 @@ void fpv_blame_unusual(FpvBlames *blames, const FpvTracedOperation *operation, u
     read_lane(&read, operation, lane);
     const FpvRealOp op = operation->seen->op;
     const FpvTag vague = range_tag_of_vague(&read), ruined = ruined_operand(&read);
-    if (!isfinite(read.result.computed))
+    if (overflows_unseen(&read))
+        write_lane(blames, lane, blame_event(&read, FPV_ORIGIN_OVERFLOW));
+    else if (!isfinite(read.result.computed))
         write_lane(blames, lane, blame_non_finite(&read));
     else if (underflows_unseen(&read))
         write_lane(blames, lane, blame_event(&read, FPV_ORIGIN_UNDERFLOW));

@@ -18,8 +18,27 @@ static bool is_logarithm(const FpvWitness *seen)
     return seen->op == FPV_REAL_LOG || seen->op == FPV_REAL_LOG2 || seen->op == FPV_REAL_LOG10;
 }
 
+static const char scaling_remedy[] =
+    "Scale the values by their largest magnitude before they are converted, in smaller groups if they differ "
+    "widely; or use a type with a wider range. If the conversion is meant to lose them, name the line with "
+    "--rounds.";
+
+static bool converts_to_byte(const FpvWitness *seen)
+{
+    return seen->opcode == FPV_OP_CVT && fpv_types[seen->type].size_bytes == 1;
+}
+
 static Wording word_overflow(const FpvWitness *seen)
 {
+    if (seen->opcode == FPV_OP_CVT && !isinf(seen->computed))
+        return (Wording){
+            isnan(seen->computed)
+                ? "A value is too large for {type}, which has no infinity, and becomes a NaN."
+                : "A value is too large for {type}, and the conversion saturates at the largest one.",
+            scaling_remedy
+        };
+    if (converts_to_byte(seen))
+        return (Wording){ NULL, scaling_remedy };
     const bool divides = seen->op == FPV_REAL_DIV || seen->op == FPV_REAL_RCP || seen->op == FPV_REAL_RSQRT;
     if ((divides || is_logarithm(seen)) && seen->operands[seen->count - 1] == 0)
         return (Wording){ "An operand that rounding has made zero gives an infinity here.",
@@ -39,9 +58,10 @@ static Wording word_underflow(const FpvWitness *seen)
                       seen->opcode == FPV_OP_ATOM
                           ? "Scale the terms up, since a float atomicAdd always flushes."
                           : "Scale the operands up first, or build without --use_fast_math and -ftz=true." };
-    return (Wording){ .message = seen->computed == 0
-                                     ? NULL
-                                     : "A result is too small for {type}, and loses bits as a subnormal." };
+    return (Wording){ seen->computed == 0
+                          ? NULL
+                          : "A result is too small for {type}, and loses bits as a subnormal.",
+                      converts_to_byte(seen) ? scaling_remedy : NULL };
 }
 
 static Wording word_invalid(const FpvWitness *seen)
