@@ -46,7 +46,9 @@ typedef enum {
     FPV_INT32,
     FPV_UINT32,
     FPV_INT64,
-    FPV_UINT64
+    FPV_UINT64,
+    FPV_FLOAT8_E4M3, /* with no infinity, as __nv_fp8_e4m3 and PyTorch's float8_e4m3fn */
+    FPV_FLOAT8_E5M2
 } FpvElementType;
 
 /* Host memory in row-major order, with no gaps. */

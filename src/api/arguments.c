@@ -6,9 +6,11 @@
 enum { CALLBACK_PRECISION_BITS = 256 };
 
 const FpvType fpv_element_types[] = {
-    [FPV_FLOAT16] = FPV_F16, [FPV_BFLOAT16] = FPV_BF16, [FPV_FLOAT32] = FPV_F32, [FPV_FLOAT64] = FPV_F64,
-    [FPV_INT8] = FPV_I8,     [FPV_UINT8] = FPV_U8,      [FPV_INT16] = FPV_I16,   [FPV_UINT16] = FPV_U16,
-    [FPV_INT32] = FPV_I32,   [FPV_UINT32] = FPV_U32,    [FPV_INT64] = FPV_I64,   [FPV_UINT64] = FPV_U64,
+    [FPV_FLOAT16] = FPV_F16,      [FPV_BFLOAT16] = FPV_BF16,    [FPV_FLOAT32] = FPV_F32,
+    [FPV_FLOAT64] = FPV_F64,      [FPV_INT8] = FPV_I8,          [FPV_UINT8] = FPV_U8,
+    [FPV_INT16] = FPV_I16,        [FPV_UINT16] = FPV_U16,       [FPV_INT32] = FPV_I32,
+    [FPV_UINT32] = FPV_U32,       [FPV_INT64] = FPV_I64,        [FPV_UINT64] = FPV_U64,
+    [FPV_FLOAT8_E4M3] = FPV_E4M3, [FPV_FLOAT8_E5M2] = FPV_E5M2,
 };
 const size_t fpv_element_type_count = G_N_ELEMENTS(fpv_element_types);
 

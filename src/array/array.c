@@ -4,6 +4,7 @@
 #include "base/threads.h"
 #include "num/integer.h"
 
+#include <math.h>
 #include <sys/mman.h>
 
 #define ALIGNMENT ((size_t)64)
@@ -139,13 +140,23 @@ void fpv_array_set(FpvArray *array, size_t index, double value)
                            fpv_float_to_int(type, FPV_F64, fpv_double_bits(value), FPV_ROUND_NEAREST));
 }
 
+/* With no infinity, what is too large would turn into a NaN, and a NaN among the inputs excuses every result
+ * that it reaches. */
+bool fpv_array_check_range(const FpvArray *array, size_t index, double given, GError **error)
+{
+    const FpvTypeInfo *format = &fpv_types[array->type];
+    return format->specials != FPV_SPECIALS_NAN || isnan(given) || !isnan(fpv_array_get(array, index)) ||
+           fpv_fail(error, FPV_ERROR_INPUT, "element %zu is %g, and %s ends at %g and has no infinity", index,
+                    given, format->name, fpv_float_to_double(array->type, format->largest));
+}
+
 static bool convert_element(FpvArray *result, const FpvArray *array, size_t index, GError **error)
 {
     bool from_float = fpv_types[array->type].is_float;
     uint64_t bits = fpv_array_bits(array, index);
     if (fpv_types[result->type].is_float && from_float) {
         fpv_array_set(result, index, fpv_array_get(array, index));
-        return true;
+        return fpv_array_check_range(result, index, fpv_array_get(array, index), error);
     }
     if (fpv_types[result->type].is_float) {
         bits = fpv_float_from_int(result->type, array->type, bits, FPV_ROUND_NEAREST, NULL);
@@ -157,7 +168,7 @@ static bool convert_element(FpvArray *result, const FpvArray *array, size_t inde
                             value, fpv_types[result->type].name);
     }
     fpv_array_set_bits(result, index, bits);
-    return true;
+    return fpv_array_check_range(result, index, fpv_array_get(array, index), error);
 }
 
 FpvArray *fpv_array_convert(const FpvArray *array, FpvType type, GError **error)

@@ -67,6 +67,8 @@ double fpv_array_get(const FpvArray *array, size_t index);
 void fpv_array_get_range(double *values, const FpvArray *array, size_t first, size_t count);
 /* Rounds to nearest; integers saturate. */
 void fpv_array_set(FpvArray *array, size_t index, double value);
+/* Fails if an element that was set to `given` has become a NaN, for want of an infinity. */
+bool fpv_array_check_range(const FpvArray *array, size_t index, double given, GError **error);
 
 /* A new array, rounded once to nearest. An integer type must hold every value exactly. */
 FpvArray *fpv_array_convert(const FpvArray *array, FpvType type, GError **error);

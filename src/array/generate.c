@@ -256,5 +256,11 @@ bool fpv_array_generate(FpvArray *array, const char *distribution, uint64_t seed
         double value = chosen.draw(&parameters, stream, i);
         fpv_array_set(array, i, CLAMP(value, parameters.lowest, parameters.highest));
     }
+    for (size_t i = 0; fpv_types[array->type].specials == FPV_SPECIALS_NAN && i < array->count; i++) {
+        if (!fpv_array_check_range(array, i, chosen.draw(&parameters, stream, i), error)) {
+            g_prefix_error(error, "'%s': ", text);
+            return false;
+        }
+    }
     return true;
 }

@@ -43,6 +43,10 @@ static bool parse_dtype(Header *header, const char *dtype, const FpvArrayHint *h
            : g_str_equal(code, "c8")  ? "f4"
            : g_str_equal(code, "c16") ? "f8"
                                       : code;
+    if (g_str_equal(code, "f1")) { /* as ml_dtypes saves this one format */
+        header->type = FPV_E5M2;
+        return true;
+    }
     const FpvTypeInfo *untyped = NULL;
     const FpvTypeList types = fpv_type_list(FPV_LIST_INTEGERS | FPV_LIST_CUDA_ONLY);
     for (unsigned i = 0; i < types.count; i++) {

@@ -88,8 +88,16 @@ typedef struct {
     FpvType element;
 } CxxType;
 
-static CxxType read_declared(const char *text)
+/* __nv_fp8x2_e4m3 is to __nv_fp8_e4m3 as __half2 is to __half, and so becomes __nv_fp8_e4m32. */
+static char *with_count_last(const char *text)
 {
+    g_autoptr(GRegex) packed = g_regex_new("(__nv_fp8)x([24])(_e\\dm\\d)", 0, 0, NULL);
+    return g_regex_replace(packed, text, -1, 0, "\\1\\3\\2", 0, NULL);
+}
+
+static CxxType read_declared(const char *spelling)
+{
+    g_autofree char *text = spelling ? with_count_last(spelling) : NULL;
     CxxType declared = { .is_pointer = text && g_regex_match_simple("[*&][ a-z_]*$", text, 0, 0) };
     const FpvTypeList known = fpv_type_list(FPV_LIST_INTEGERS | FPV_LIST_CUDA_ONLY);
     for (unsigned i = 0; text && i < known.count; i++) {
@@ -123,6 +131,12 @@ static bool alike(FpvType a, FpvType b)
                       fpv_types[a].size_bytes == fpv_types[b].size_bytes);
 }
 
+/* NumPy has no floats of one byte, so their bits come as integers. */
+static bool passes_as_bits(FpvType floats, FpvType integers)
+{
+    return fpv_types[floats].is_float && fpv_types[floats].size_bytes == 1 && !fpv_types[integers].is_float;
+}
+
 /* Kernels move data of any type as integer vectors, narrow floats as float vectors or unsigned words, and
  * tf32 as the words that mma takes. */
 static bool may_point_to(CxxType declared, FpvType buffer)
@@ -130,6 +144,7 @@ static bool may_point_to(CxxType declared, FpvType buffer)
     const FpvTypeInfo *element = &fpv_types[declared.element];
     bool is_packed = fpv_is_narrow_float(buffer);
     return !declared.is_known || alike(declared.element, buffer) ||
+           passes_as_bits(declared.element, buffer) ||
            (fpv_types[buffer].padding_bits && declared.element == FPV_U32) ||
            (declared.is_vector && !element->is_float) ||
            (is_packed && declared.is_vector && declared.element == FPV_F32) ||
@@ -144,9 +159,10 @@ static const FpvField *first_field(const FpvArgument *argument)
 static bool scalar_fits(FpvType given, const FpvParameter *parameter, CxxType declared)
 {
     if (declared.is_known && !declared.is_vector)
-        return alike(given, declared.element);
+        return alike(given, declared.element) || passes_as_bits(declared.element, given) ||
+               passes_as_bits(given, declared.element);
     return parameter->is_aggregate || parameter->is_untyped || alike(given, parameter->type) ||
-           (fpv_types[given].size_bytes == 2 && parameter->size_bytes == 2);
+           (fpv_types[given].size_bytes <= 2 && parameter->size_bytes <= 2);
 }
 
 static bool argument_fits(const FpvJob *job, const FpvArgument *argument, const FpvParameter *parameter,

@@ -69,9 +69,12 @@ static size_t total_bytes(const GArray *dimensions, const FpvDwarfEntry *element
     return total;
 }
 
-/* DWARF gives a name without its namespace. CUDA's own has kin, such as __half_raw. */
+/* DWARF gives a name without its namespace. CUDA's own has kin, such as __half_raw, and
+ * __nv_fp8x2_e4m3, whose one member is an integer. */
 static bool is_class_of(const FpvTypeInfo *format, const FpvDwarfEntry *type)
 {
+    if (g_str_has_prefix(type->name, "__nv_fp8x") && g_str_has_suffix(type->name, format->name))
+        return true;
     if (!format->cuda_header || format->size_bytes != type->size_bytes)
         return false;
     for (const char *const *name = format->cuda_names; *name; name++) {

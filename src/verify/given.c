@@ -33,15 +33,17 @@ static bool was_widened_from(FpvType type, const FpvArray *array)
         const uint64_t bits = fpv_float_from_double(type, value, FPV_ROUND_NEAREST);
         if (isfinite(value) && fpv_float_to_double(type, bits) != value)
             return false;
-        odd += isfinite(value) && bits >> last_bit & 1;
+        odd += isfinite(value) && bits >> last_bit & 1 &&
+               (fpv_types[type].size_bytes > 1 || value != rint(value));
     }
     return odd >= LEAST_TELLING_COUNT;
 }
 
-/* NumPy has no bfloat16, and people widen what they save. The ULPs are then thousands of times too small. */
+/* NumPy has no bfloat16 or 8-bit floats, and people widen what they save. The ULPs are then thousands of
+ * times too small. */
 static void warn_if_widened(FpvResult *result, const FpvArray *computed)
 {
-    static const FpvType narrower[] = { FPV_BF16, FPV_F16, FPV_F32 };
+    static const FpvType narrower[] = { FPV_E5M2, FPV_E4M3, FPV_BF16, FPV_F16, FPV_F32 };
     const FpvTypeInfo *own = &fpv_types[computed->type];
     for (size_t i = 0; i < G_N_ELEMENTS(narrower); i++) {
         const FpvTypeInfo *narrow = &fpv_types[narrower[i]];
