@@ -49,6 +49,14 @@ static inline uint64_t fpv_float_nan(FpvType type)
     return fpv_types[type].nan;
 }
 
+/* Takes an infinity, or the NaN that stands in for one, to the largest number of its sign. */
+static inline uint64_t fpv_float_saturate(FpvType type, uint64_t bits)
+{
+    const FpvTypeInfo *format = &fpv_types[type];
+    return (bits & ~format->sign_bit) == format->infinity ? (bits & format->sign_bit) | format->largest
+                                                          : bits;
+}
+
 FpvFloatClass fpv_float_classify(FpvType type, uint64_t bits);
 
 /* The one rounding routine: rounds (significand + f) * 2^exponent, where f is 0 without `sticky` and

@@ -49,7 +49,7 @@ static bool is_name_of(const FpvTypeInfo *type, const char *name)
 bool fpv_type_parse(FpvType *type, const char *name)
 {
     for (FpvType candidate = 0; candidate < FPV_TYPE_COUNT; candidate++) {
-        if (is_name_of(&fpv_types[candidate], name)) {
+        if (!fpv_is_sub_byte(candidate) && is_name_of(&fpv_types[candidate], name)) {
             *type = candidate;
             return true;
         }
@@ -64,7 +64,8 @@ FpvTypeList fpv_type_list(unsigned flags)
         for (FpvType type = 0; type < FPV_TYPE_COUNT; type++) {
             const FpvTypeInfo *row = &fpv_types[type];
             const bool is_late = flags & FPV_LIST_NATIVE_FIRST && (row->cuda_header || !row->cuda_names[0]);
-            if (row->name && is_late == pass && (row->is_float || flags & FPV_LIST_INTEGERS) &&
+            if (row->name && !fpv_is_sub_byte(type) && is_late == pass &&
+                (row->is_float || flags & FPV_LIST_INTEGERS) &&
                 (row->cuda_names[0] || !(flags & FPV_LIST_CUDA_ONLY)))
                 list.at[list.count++] = type;
         }

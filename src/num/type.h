@@ -57,7 +57,7 @@ typedef struct {
 
 extern const FpvTypeInfo fpv_types[FPV_TYPE_COUNT];
 
-/* Looks a type up by name, in any letter case. */
+/* Looks the type of an array up by name, in any letter case. */
 bool fpv_type_parse(FpvType *type, const char *name);
 
 static inline unsigned fpv_type_bits(FpvType type)
@@ -69,6 +69,12 @@ static inline unsigned fpv_type_bits(FpvType type)
 static inline bool fpv_is_narrow_float(FpvType type)
 {
     return fpv_types[type].is_float && fpv_types[type].size_bytes < 4;
+}
+
+/* Whether a type leaves the high bits of its byte unused. */
+static inline bool fpv_is_sub_byte(FpvType type)
+{
+    return fpv_types[type].sign_bit & 0x7f;
 }
 
 enum {

@@ -115,7 +115,8 @@ void fpv_decode_call(FpvLinker *linker, FpvDraft *draft)
     FpvOperand after = fpv_emit_skip_unless(&linker->out, draft->instruction.guard);
     read_call(linker, call, late_moves);
     if (linker->lexer.error ||
-        (call->routine && (fpv_emit_libdevice_call(linker, call) || fpv_emit_library_call(linker, call))))
+        (call->routine && (fpv_emit_converter_call(linker, call) || fpv_emit_libdevice_call(linker, call) ||
+                           fpv_emit_library_call(linker, call))))
         fpv_call_free(call);
     else
         fpv_emit_call(linker, call);

@@ -29,6 +29,10 @@ const FpvPtxType fpv_ptx_types[FPV_PTX_TYPE_COUNT] = {
     [FPV_PTX_E4M3X2] = { "e4m3x2", FPV_E4M3, 16, FPV_MOD_PACKED },
     [FPV_PTX_E5M2] = { "e5m2", FPV_E5M2, 8, 0 },
     [FPV_PTX_E5M2X2] = { "e5m2x2", FPV_E5M2, 16, FPV_MOD_PACKED },
+    [FPV_PTX_E2M3X2] = { "e2m3x2", FPV_E2M3, 16, FPV_MOD_PACKED },
+    [FPV_PTX_E3M2X2] = { "e3m2x2", FPV_E3M2, 16, FPV_MOD_PACKED },
+    [FPV_PTX_E2M1X2] = { "e2m1x2", FPV_E2M1, 8, FPV_MOD_PACKED },
+    [FPV_PTX_UE8M0X2] = { "ue8m0x2", FPV_U8, 16, FPV_MOD_PACKED },
 };
 
 const FpvPtxType *fpv_ptx_type_find(const char *name, size_t length)

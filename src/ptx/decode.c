@@ -347,6 +347,7 @@ static void decode_guarded(FpvLinker *linker, FpvOperand guard)
     case FPV_FORM_MOVE: decode_move(linker, &draft); break;
     case FPV_FORM_CVTA: decode_cvta(linker, &draft); break;
     case FPV_FORM_STOCHASTIC: decode_stochastic(linker, &draft); break;
+    case FPV_FORM_NARROW: fpv_decode_narrow_conversion(linker, &draft); break;
     case FPV_FORM_CVT_PACK: decode_cvt_pack(linker, &draft); break;
     case FPV_FORM_COPY: decode_copy(linker, &draft); break;
     case FPV_FORM_BARRIER: decode_barrier(linker, &draft); break;

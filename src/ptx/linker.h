@@ -169,6 +169,7 @@ void fpv_draft_add_destination(FpvDraft *draft, FpvOperand operand);
 FpvSuffixes fpv_draft_suffixes(const FpvDraft *draft);
 void fpv_emit_draft(FpvLinker *linker, const FpvDraft *draft);
 bool fpv_draft_refuse(FpvLinker *linker, const FpvDraft *draft);
+void fpv_decode_narrow_conversion(FpvLinker *linker, FpvDraft *draft);
 void fpv_decode_video(FpvLinker *linker, FpvDraft *draft);
 void fpv_decode_mma(FpvLinker *linker, FpvDraft *draft);
 void fpv_decode_wgmma(FpvLinker *linker, FpvDraft *draft);
@@ -207,7 +208,9 @@ void fpv_decode_call(FpvLinker *linker, FpvDraft *draft);
 void fpv_call_free(void *data);
 bool fpv_call_fits(const FpvPtxCall *call, const FpvRoutine *routine);
 
-/* library.c and libdevice.c. Each emits a direct call in place, or returns false if it is not theirs. */
+/* converters.c, library.c and libdevice.c. Each emits a direct call in place, or returns false if it is not
+ * theirs. */
+bool fpv_emit_converter_call(FpvLinker *linker, const FpvPtxCall *call);
 bool fpv_emit_library_call(FpvLinker *linker, const FpvPtxCall *call);
 bool fpv_emit_libdevice_call(FpvLinker *linker, const FpvPtxCall *call);
 

@@ -1,10 +1,12 @@
 core_sources += \
 	src/ptx/body.c \
 	src/ptx/call.c \
+	src/ptx/converters.c \
 	src/ptx/declaration.c \
 	src/ptx/declared.c \
 	src/ptx/decode.c \
 	src/ptx/decode_matrix.c \
+	src/ptx/decode_narrow.c \
 	src/ptx/decode_video.c \
 	src/ptx/depot.c \
 	src/ptx/descriptors.c \

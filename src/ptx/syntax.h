@@ -32,6 +32,10 @@ typedef enum {
     FPV_PTX_E4M3X2,
     FPV_PTX_E5M2,
     FPV_PTX_E5M2X2,
+    FPV_PTX_E2M3X2,
+    FPV_PTX_E3M2X2,
+    FPV_PTX_E2M1X2,
+    FPV_PTX_UE8M0X2,
     FPV_PTX_TYPE_COUNT
 } FpvPtxTypeId;
 

@@ -9,6 +9,7 @@
 #define BF16S (T(BF16) | T(BF16X2))
 #define HALVES (F16S | BF16S)
 #define FLOATS (F32 | F64 | T(F16) | T(BF16))
+#define BYTE_PAIRS (T(E4M3X2) | T(E5M2X2) | T(E2M3X2) | T(E3M2X2) | T(E2M1X2))
 #define WORDS (T(U32) | T(S32))
 #define LONGS (T(U64) | T(S64))
 #define SIGNED (T(S16) | T(S32) | T(S64))
@@ -40,6 +41,8 @@
 #define PTX(name, operands, types, allowed, required) SYNTAX(name, PLAIN, 0, operands, types, 0, allowed, required)
 #define MIXED(name, operands, types, second_types, allowed, required) \
     SYNTAX(name, PLAIN, 0, operands, types, second_types, allowed, required)
+#define NARROW(operands, types, second_types, allowed, required) \
+    SYNTAX("cvt", NARROW, 0, operands, types, second_types, allowed, required)
 #define FORM(name, form, operands, types, allowed, required) \
     { name, operands, types, 0, allowed, required, FPV_FORM_##form, 0, NULL }
 #define OWN(name, variant, decoder) { name, "", 0, 0, 0, 0, FPV_FORM_OWN, variant, decoder }

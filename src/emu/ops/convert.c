@@ -46,7 +46,9 @@ static uint64_t float_from_float(const FpvInstruction *instruction, uint64_t a)
     const uint64_t result = fpv_float_convert(to, from, a, instruction->rounding, &flags);
     const bool flushes =
         instruction->modifiers & FPV_MOD_FTZ && to == FPV_F32 && flags & FPV_FLOAT_TINY_ROUNDED;
-    return flushes ? result & fpv_float_sign_bit(to) : result;
+    if (flushes)
+        return result & fpv_float_sign_bit(to);
+    return instruction->modifiers & FPV_MOD_SATFINITE ? fpv_float_saturate(to, result) : result;
 }
 
 /* cvt.rna.tf32 is done in integers: it masks a NaN, and .satfinite steps it down as it does an infinity. */

@@ -12,17 +12,13 @@ uint64_t fpv_clamp_float(const FpvInstruction *instruction, uint64_t bits)
 {
     const FpvType type = instruction->type;
     const uint64_t modifiers = instruction->modifiers;
-    if (!(modifiers & (FPV_MOD_SAT | FPV_MOD_RELU | FPV_MOD_SATFINITE)))
+    if (!(modifiers & (FPV_MOD_SAT | FPV_MOD_RELU)))
         return bits;
     if (fpv_is_nan(type, bits))
         return modifiers & FPV_MOD_SAT ? 0 : bits;
     if (modifiers & (FPV_MOD_SAT | FPV_MOD_RELU) && bits & fpv_float_sign_bit(type))
         return 0;
-    if (modifiers & FPV_MOD_SAT)
-        return MIN(bits, one(type));
-    if (modifiers & FPV_MOD_SATFINITE && fpv_float_classify(type, bits) == FPV_CLASS_INFINITE)
-        return (bits & fpv_float_sign_bit(type)) | fpv_types[type].largest;
-    return bits;
+    return modifiers & FPV_MOD_SAT ? MIN(bits, one(type)) : bits;
 }
 
 /* Orders numbers by value, with -0 below +0. */

@@ -34,5 +34,5 @@ static inline uint64_t fpv_flush_subnormal(FpvType type, uint64_t bits)
     return fpv_float_classify(type, bits) == FPV_CLASS_SUBNORMAL ? bits & fpv_float_sign_bit(type) : bits;
 }
 
-/* Applies .sat, .relu and .satfinite to a result of the instruction's type. */
+/* Applies .sat and .relu to a result of the instruction's type. */
 uint64_t fpv_clamp_float(const FpvInstruction *instruction, uint64_t bits);

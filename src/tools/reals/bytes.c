@@ -33,12 +33,14 @@ FpvMark fpv_bytes_worst(const FpvBytes *bytes, unsigned offset, unsigned size)
 
 const FpvReal *fpv_bytes_whole(const FpvBytes *bytes, unsigned offset, FpvType type)
 {
-    if (type == FPV_F32 && bytes->marks[offset + 3] == fpv_mark(FPV_BF16, 1)) {
+    const unsigned size = (unsigned)fpv_types[type].size_bytes, half = size / 2;
+    const FpvType upper = type == FPV_F32 ? FPV_BF16 : FPV_E5M2;
+    if ((type == FPV_F32 || type == FPV_F16) &&
+        bytes->marks[offset + size - 1] == fpv_mark(upper, half - 1)) {
         const bool low_is_zero =
-            !fpv_bytes_worst(bytes, offset, 2) && (uint16_t)(bytes->bits >> 8 * offset) == 0;
-        return low_is_zero ? fpv_bytes_value(bytes, offset + 2, FPV_BF16) : NULL;
+            !fpv_bytes_worst(bytes, offset, half) && fpv_low_bits(bytes->bits >> 8 * offset, 8 * half) == 0;
+        return low_is_zero ? fpv_bytes_value(bytes, offset + half, upper) : NULL;
     }
-    const unsigned size = (unsigned)fpv_types[type].size_bytes;
     const FpvReal *value = bytes->values[offset + size - 1];
     for (unsigned byte = size; byte-- > 0;) {
         if (bytes->marks[offset + byte] != fpv_mark(type, byte) ||

@@ -28,7 +28,8 @@ static inline FpvLanes fpv_decided_lanes(const FpvWarpOperation *operation)
 
 /* operands.c */
 
-/* A number from a source register. The result may be the register's own row, or `scratch`. */
+/* A number from a source register, at any byte of it: so each of four e4m3 in a word is a slice. The result
+ * may be the register's own row, or `scratch`. */
 FpvInput fpv_read_slice(FpvRow *scratch, FpvTaint *taint, const FpvWarp *warp, const FpvStep *step,
                         FpvSlice slice, FpvLanes lanes);
 /* One lane of a row from bytes. Returns plain, or why it could not be done. */

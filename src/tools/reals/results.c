@@ -25,13 +25,13 @@ static void round_lane(FpvWarpOperation *operation, unsigned lane)
     if (!fpv_real_round(operation->worker->tier, &bits, type, rounding, (FpvInput){ .row = operation->out },
                         lane))
         fpv_operation_leave_open(operation, fpv_lane_bit(lane), FPV_NOTE_ROUNDING);
-    const FpvFloatClass class = fpv_float_classify(type, bits);
-    if (class == FPV_CLASS_SUBNORMAL && instruction->modifiers & FPV_MOD_FTZ)
+    if (isnan(operation->out->hi[lane]) && fpv_types[type].specials != FPV_SPECIALS_NONE)
+        return;
+    if (instruction->modifiers & FPV_MOD_FTZ && fpv_float_classify(type, bits) == FPV_CLASS_SUBNORMAL)
         bits &= fpv_float_sign_bit(type);
-    if (class == FPV_CLASS_INFINITE && instruction->modifiers & FPV_MOD_SATFINITE)
-        bits = (bits & fpv_float_sign_bit(type)) | fpv_types[type].largest;
-    if (class != FPV_CLASS_NAN)
-        put_number(operation, lane, fpv_float_to_double(type, bits));
+    if (instruction->modifiers & FPV_MOD_SATFINITE)
+        bits = fpv_float_saturate(type, bits);
+    put_number(operation, lane, fpv_float_to_double(type, bits));
 }
 
 static void settle_floats(FpvWarpOperation *operation, FpvLanes lanes)

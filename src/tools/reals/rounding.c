@@ -199,6 +199,19 @@ static void follow_sign_and_scale(FpvBytes *bytes, FpvSlice field, double factor
         bytes->values[field.offset_bytes + byte] = changed;
 }
 
+/* One byte in thirty is some 8-bit neighbour of the float by chance, so none counts as a rounding until it is
+ * used as one. It only needs to point to the value with its own sign, which no other use depends on. */
+static void follow_signs_of_bytes(FpvBytes *bytes, FpvWorker *worker)
+{
+    for (uint8_t byte = 0; byte < sizeof bytes->marks; byte++) {
+        if (!fpv_mark_is_derived(bytes->marks[byte]) || !has_other_sign(bytes, byte, FPV_E4M3))
+            continue;
+        const double number = bytes->values[byte]->ball.hi;
+        if (is_neighbour(bytes, byte, FPV_E4M3, number) || is_neighbour(bytes, byte, FPV_E5M2, number))
+            follow_sign_and_scale(bytes, (FpvSlice){ 0, byte, FPV_E4M3 }, 1, worker);
+    }
+}
+
 /* In lock step the bits have drifted from the value, so a rounding is of an operand that is still laid out as
  * the float. It is shown to the observer as a conversion, whose result is then a value like any other. */
 static void observe_rounding(FpvBytes *out, const FpvBytes in[], FpvSlice field, FpvWarp *warp,
@@ -329,6 +342,7 @@ void fpv_follow_rounding(FpvBytes *out, const FpvBytes in[], FpvWarp *warp, cons
         keep_bits(out, 0, sizeof out->marks, worker, step);
         return;
     }
+    follow_signs_of_bytes(out, worker);
     bool rounds = false;
     for (const FpvSlice *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
         const FpvReal *value = origin_of(out, field->offset_bytes, field->type);

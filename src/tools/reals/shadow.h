@@ -82,10 +82,11 @@ static inline unsigned fpv_mark_byte(FpvMark mark)
     return fpv_mark_is_derived(mark) ? 0 : mark & 7;
 }
 
-/* Whether it is the byte of a real float that holds the sign. */
+/* Whether it is the byte of a real float whose top bit is the sign. */
 static inline bool fpv_mark_has_sign(FpvMark mark)
 {
-    return fpv_mark_is_real(mark) && fpv_mark_byte(mark) + 1 == fpv_types[fpv_mark_type(mark)].size_bytes;
+    return fpv_mark_is_real(mark) && fpv_mark_byte(mark) + 1 == fpv_types[fpv_mark_type(mark)].size_bytes &&
+           !fpv_is_sub_byte(fpv_mark_type(mark));
 }
 
 typedef struct {
@@ -147,7 +148,8 @@ FpvBytes fpv_bytes_derived(uint64_t bits, FpvMark mark, const FpvReal *value, un
 void fpv_bytes_set_real(FpvBytes *bytes, unsigned offset, FpvType type, const FpvReal *value);
 /* The worst undecided mark among `size` bytes from `offset`, or else a real one, or else plain. */
 FpvMark fpv_bytes_worst(const FpvBytes *bytes, unsigned offset, unsigned size);
-/* The value of `type` that lies whole at `offset`, or NULL. A bf16 above two zero bytes is an f32. */
+/* The value of `type` that lies whole at `offset`, or NULL. A bf16 above two zero bytes is an f32, and an
+ * e5m2 above one is an f16. */
 const FpvReal *fpv_bytes_whole(const FpvBytes *bytes, unsigned offset, FpvType type);
 /* What they stand for when used as a number: that, or the float of which they are a rounding. */
 const FpvReal *fpv_bytes_value(const FpvBytes *bytes, unsigned offset, FpvType type);

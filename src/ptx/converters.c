@@ -1,0 +1,80 @@
+/* Where a GPU has no instruction for a conversion, cuda_fp8.h, cuda_fp6.h and cuda_fp4.h do it in integers.
+ * To the exact run those functions are conversions all the same, so that a saturation shows as the error it
+ * is. The headers' other converters call these. */
+#include "ptx/linker.h"
+
+#include <string.h>
+
+/* Each argument after the value is 0 or 1: f picks the format, s asks to saturate, and z to round toward
+ * zero.
+ */
+typedef struct {
+    const char *name, *options;
+    FpvType to[2], from[2];
+    uint64_t modifiers;
+} Converter;
+
+static const Converter converters[] = {
+    { "__nv_cvt_double_to_fp8", "sf", { FPV_E4M3, FPV_E5M2 }, { FPV_F64, FPV_F64 }, 0 },
+    { "__nv_cvt_float_to_fp8", "sf", { FPV_E4M3, FPV_E5M2 }, { FPV_F32, FPV_F32 }, 0 },
+    { "__nv_cvt_fp8_to_halfraw", "f", { FPV_F16, FPV_F16 }, { FPV_E4M3, FPV_E5M2 }, 0 },
+    { "__nv_cvt_double_to_fp6", "fz", { FPV_E2M3, FPV_E3M2 }, { FPV_F64, FPV_F64 }, FPV_MOD_SATFINITE },
+    { "__nv_cvt_fp6_to_halfraw", "f", { FPV_F16, FPV_F16 }, { FPV_E2M3, FPV_E3M2 }, 0 },
+    { "__nv_cvt_double_to_fp4", "fz", { FPV_E2M1, FPV_E2M1 }, { FPV_F64, FPV_F64 }, FPV_MOD_SATFINITE },
+    { "__nv_cvt_fp4_to_halfraw", "f", { FPV_F16, FPV_F16 }, { FPV_E2M1, FPV_E2M1 }, 0 },
+};
+
+static const Converter *find_converter(FpvLinker *linker, const FpvPtxCall *call)
+{
+    const FpvRoutine *routine = call->routine;
+    if (!linker->options.is_library || !routine->has_body || call->results->len != 1)
+        return NULL;
+    for (const Converter *row = converters; row < converters + G_N_ELEMENTS(converters); row++) {
+        g_autofree char *mangled = g_strdup_printf("%zu%s", strlen(row->name), row->name);
+        if (strstr(routine->name, mangled) && call->arguments->len == 1 + strlen(row->options) &&
+            !fpv_routine_is_users(linker, routine))
+            return row;
+    }
+    return NULL;
+}
+
+/* Sets up the conversion for one value of each option, a bit each in `picks`, and guards it by that. */
+static void pick(FpvInstruction *cvt, FpvLinker *linker, const Converter *converter,
+                 const FpvOperand options[], unsigned picks)
+{
+    cvt->modifiers = converter->modifiers | FPV_MOD_ROUNDED;
+    for (unsigned index = 0; converter->options[index]; index++) {
+        const unsigned value = picks >> index & 1;
+        const FpvOperand holds = fpv_emit_compare(&linker->out, value ? FPV_CMP_NE : FPV_CMP_EQ, FPV_U32,
+                                                  options[index], fpv_word(0));
+        cvt->guard = index ? FPV_EMIT_VALUE(&linker->out, FPV_OP_AND, FPV_U8, cvt->guard, holds) : holds;
+        switch (converter->options[index]) {
+        case 's': cvt->modifiers |= value ? FPV_MOD_SATFINITE : 0; break;
+        case 'z': cvt->rounding = value ? FPV_ROUND_ZERO : FPV_ROUND_NEAREST; break;
+        default: cvt->type = converter->to[value]; cvt->source_type = converter->from[value];
+        }
+    }
+}
+
+bool fpv_emit_converter_call(FpvLinker *linker, const FpvPtxCall *call)
+{
+    const Converter *converter =
+        strstr(call->routine->name, "__nv_cvt_") ? find_converter(linker, call) : NULL;
+    if (!converter)
+        return false;
+    FpvOperand arguments[3] = { 0 };
+    for (unsigned index = 0; index < call->arguments->len; index++)
+        arguments[index] = fpv_passed_value(linker, call->arguments->pdata[index]);
+    const unsigned bits = fpv_type_bits(converter->to[0]);
+    FpvOperand result =
+        FPV_EMIT_VALUE(&linker->out, FPV_OP_MOV, fpv_integer_type(bits, false), fpv_immediate(0, bits));
+    for (unsigned picks = 0; picks < 1U << strlen(converter->options); picks++) {
+        FpvInstruction cvt = { FPV_OP_CVT,           .destination_count = 1,
+                               .source_count = 1,    .destinations = &result,
+                               .sources = arguments, .spelling = g_intern_static_string(converter->name) };
+        pick(&cvt, linker, converter, arguments + 1, picks);
+        fpv_emit_copy(&linker->out, &cvt);
+    }
+    fpv_passed_give(linker, call->results->pdata[0], result);
+    return true;
+}
