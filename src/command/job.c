@@ -60,12 +60,26 @@ static bool add_pointer(FpvArgument *argument, const FpvJob *job, const FpvSpec 
     return true;
 }
 
+static bool fill(FpvArgument *argument, const ArgumentMaker *maker, const FpvSpec *spec, GError **error);
+
+static bool add_view(FpvArgument *argument, const ArgumentMaker *maker, const FpvSpec *spec, GError **error)
+{
+    g_autoptr(FpvArgument) pointer = fpv_argument_new(maker->name);
+    if (!fill(pointer, maker, spec->members->pdata[0], error))
+        return false;
+    FpvView view = { spec->view, .start = g_array_index(pointer->fields, FpvField, 0).target };
+    const FpvArray *buffer = fpv_job_buffer(maker->job, view.start.allocation)->initial;
+    return fpv_texture_spec_apply(&view, &spec->texture, buffer, error) &&
+           fpv_job_add_view(maker->job, argument, &view, error);
+}
+
 static bool fill(FpvArgument *argument, const ArgumentMaker *maker, const FpvSpec *spec, GError **error)
 {
     switch (spec->kind) {
     case FPV_SPEC_SCALAR: fpv_argument_add_scalar(argument, spec->form.type, spec->value); return true;
     case FPV_SPEC_NULL: fpv_argument_add_null(argument); return true;
     case FPV_SPEC_POINTER: return add_pointer(argument, maker->job, spec, error);
+    case FPV_SPEC_VIEW: return add_view(argument, maker, spec, error);
     case FPV_SPEC_STRUCT: break;
     default: return add_buffer(argument, maker, spec, error);
     }
@@ -89,7 +103,7 @@ static void name_buffers(const ArgumentMaker *maker, const FpvArgument *argument
     for (unsigned i = 0; i < argument->fields->len; i++) {
         const FpvField *field = &g_array_index(argument->fields, FpvField, i);
         FpvBuffer *buffer =
-            field->kind == FPV_FIELD_POINTER ? fpv_job_buffer(maker->job, field->target.allocation) : NULL;
+            fpv_field_has_target(field) ? fpv_job_buffer(maker->job, field->target.allocation) : NULL;
         if (buffer && buffer->name[0] == '\0') {
             g_free(buffer->name);
             buffer->name = is_only_buffer ? g_strdup(maker->name) : g_strdup_printf("%s.%u", maker->name, i);
@@ -144,7 +158,7 @@ static FpvArray *symbol_data(const FpvSpec *spec, uint64_t seed, unsigned thread
         return NULL;
     if (scratch->buffers->len == 0)
         return argument_as_array(argument, error);
-    if (!argument->is_struct && spec->role == FPV_ROLE_IN)
+    if (!argument->is_struct && scratch->views->len == 0 && spec->role == FPV_ROLE_IN)
         return fpv_array_ref(fpv_job_buffer(scratch, 0)->initial);
     return fpv_fail_null(error, FPV_ERROR_INPUT, "a symbol takes in:..., a scalar, or a struct of scalars");
 }

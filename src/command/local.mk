@@ -10,6 +10,7 @@ core_sources += \
 	src/command/parse.c \
 	src/command/pipeline.c \
 	src/command/request.c \
-	src/command/spec.c
+	src/command/spec.c \
+	src/command/texture_spec.c
 
 cli_tests += tests/cli/test_files.py

@@ -109,8 +109,8 @@ static bool parse_leaf(FpvSpec *spec, char *text, const char *folder, GError **e
     }
     return fpv_fail(
         error, FPV_ERROR_INPUT,
-        "'%.60s' is not in:FILE, inout:FILE, out:TYPE:SHAPE, use:NAME, null, {...}, or TYPE:VALUE with a "
-        "type among %s",
+        "'%.60s' is not in:FILE, inout:FILE, out:TYPE:SHAPE, use:NAME, null, {...}, tex(...), surf(...), or "
+        "TYPE:VALUE with a type among %s",
         text, fpv_spec_type_names());
 }
 
@@ -126,9 +126,38 @@ static char *cut_member(char *text)
     return NULL;
 }
 
+/* BUFFER[,WORD]...), after the opening bracket. */
+static bool parse_view(FpvSpec *spec, FpvViewKind kind, char *text, const char *folder, GError **error)
+{
+    if (!g_str_has_suffix(text, ")"))
+        return fpv_fail(error, FPV_ERROR_INPUT, "a %s must end with )", fpv_view_kinds[kind].name);
+    text[strlen(text) - 1] = '\0';
+    spec->kind = FPV_SPEC_VIEW;
+    spec->view = kind;
+    FpvSpec *buffer = fpv_spec_new(FPV_SPEC_NULL, spec->name);
+    g_ptr_array_add(spec->members, buffer);
+    char *next = cut_member(text);
+    if (!parse_leaf(buffer, g_strstrip(text), folder, error))
+        return false;
+    if (buffer->kind == FPV_SPEC_NULL || buffer->kind == FPV_SPEC_SCALAR)
+        return fpv_fail(error, FPV_ERROR_INPUT,
+                        "a %s starts with its buffer: in:, inout:, out: or use:", fpv_view_kinds[kind].name);
+    for (char *word = next; word; word = next) {
+        next = cut_member(word);
+        if (!fpv_texture_spec_add(&spec->texture, kind, g_strstrip(word), error))
+            return false;
+    }
+    return true;
+}
+
 static bool parse_value(FpvSpec *spec, char *text, const char *folder, unsigned depth, GError **error)
 {
-    if (g_strstrip(text)[0] != '{')
+    static const char *const views[] = { [FPV_VIEW_TEXTURE] = "tex(", [FPV_VIEW_SURFACE] = "surf(" };
+    g_strstrip(text);
+    for (FpvViewKind kind = 0; kind < G_N_ELEMENTS(views); kind++)
+        if (g_ascii_strncasecmp(text, views[kind], strlen(views[kind])) == 0)
+            return parse_view(spec, kind, text + strlen(views[kind]), folder, error);
+    if (text[0] != '{')
         return parse_leaf(spec, text, folder, error);
     if (depth >= MAX_NESTING)
         return fpv_fail(error, FPV_ERROR_INPUT, "structs are nested past the limit of %d", MAX_NESTING);

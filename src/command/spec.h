@@ -3,6 +3,7 @@
 #pragma once
 
 #include "array/file.h"
+#include "command/texture_spec.h"
 #include "job/job.h"
 
 static inline const char *fpv_spec_type_names(void)
@@ -15,6 +16,7 @@ typedef enum {
     FPV_SPEC_NULL,
     FPV_SPEC_POINTER, /* into an earlier buffer */
     FPV_SPEC_STRUCT,
+    FPV_SPEC_VIEW, /* of its one member, a buffer or a pointer */
     FPV_SPEC_ZEROS,
     FPV_SPEC_GENERATED,
     FPV_SPEC_FILE,
@@ -32,6 +34,8 @@ typedef struct {
     char *source;       /* a pointer's buffer, a distribution or a path */
     bool may_be_a_typo; /* of a file: it is named like some other kind of SPEC */
     FpvArray *array;
+    FpvViewKind view;
+    FpvTextureSpec texture;
     GPtrArray *members; /* FpvSpec */
 } FpvSpec;
 

@@ -32,7 +32,8 @@ bool fpv_buffer_is_variable(const FpvBuffer *buffer, const char *ptx_name, size_
 void fpv_device_init(FpvDevice *device, const FpvDeviceClass *class, unsigned kernel_count)
 {
     *device = (FpvDevice){ class, kernel_count,
-                           .buffers = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_buffer_free) };
+                           .buffers = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_buffer_free),
+                           .views = g_ptr_array_new_with_free_func(g_free) };
 }
 
 void fpv_device_free(FpvDevice *device)
@@ -41,6 +42,7 @@ void fpv_device_free(FpvDevice *device)
         return;
     device->class->finalise(device);
     g_ptr_array_unref(device->buffers);
+    g_ptr_array_unref(device->views);
     g_free(device);
 }
 
@@ -115,11 +117,74 @@ bool fpv_device_copy(FpvDevice *device, FpvPointer to, FpvPointer from, size_t s
            record(device, (FpvCall){ FPV_CALL_COPY, .to = to, .from = from, .size_bytes = size_bytes });
 }
 
+static bool check_view(const FpvDevice *device, const FpvView *view, GError **error)
+{
+    if (!check_range(device, view->start, 0, error))
+        return false;
+    const FpvBuffer *buffer = fpv_device_buffer(device, view->start.allocation);
+    FPV_EACH(const FpvView, other, device->views)
+        if (other && other->start.allocation == view->start.allocation && fpv_view_is_of_array(other) &&
+            fpv_view_is_of_array(view) && !fpv_texture_same_texels(&other->texture, &view->texture))
+            return fpv_fail(error, FPV_ERROR_INPUT, "buffer %s cannot be two arrays of different shapes",
+                            buffer->name);
+    return fpv_view_check(view, fpv_array_size_bytes(buffer->initial), error);
+}
+
+bool fpv_device_make_view(unsigned *number, FpvDevice *device, const FpvView *view, GError **error)
+{
+    if (!check_view(device, view, error))
+        return false;
+    *number = device->views->len;
+    g_ptr_array_add(device->views, g_memdup2(view, sizeof *view));
+    if (!device->class->make_view || device->class->make_view(device, *number, error))
+        return record(device, (FpvCall){ FPV_CALL_MAKE_VIEW, .view = (FpvView *)view });
+    g_ptr_array_remove_index(device->views, *number);
+    return false;
+}
+
+bool fpv_device_drop_view(FpvDevice *device, unsigned view, GError **error)
+{
+    g_assert(view < device->views->len);
+    if (!fpv_device_view(device, view))
+        return fpv_fail(error, FPV_ERROR_INPUT, "view %u has been dropped", view);
+    if (device->class->drop_view && !device->class->drop_view(device, view, error))
+        return false;
+    g_clear_pointer(&device->views->pdata[view], g_free);
+    return record(device, (FpvCall){ FPV_CALL_DROP_VIEW, .dropped = view });
+}
+
+void fpv_device_view_bytes(const FpvDevice *device, unsigned view, void *bytes)
+{
+    g_assert(view < device->views->len);
+    device->class->view_bytes(device, view, bytes);
+}
+
+/* A GPU keeps an array apart from its allocation, so the two ways to it would not meet there. */
+static bool check_surface(const FpvDevice *device, const FpvLaunch *launch, const FpvView *view,
+                          GError **error)
+{
+    if (!view || view->kind != FPV_VIEW_SURFACE || !fpv_device_buffer(device, view->start.allocation))
+        return true;
+    FPV_EACH_FIELD(field, launch) {
+        const FpvView *other = field->kind == FPV_FIELD_VIEW ? fpv_device_view(device, field->view) : NULL;
+        if (fpv_field_has_target(field) && field->target.allocation == view->start.allocation &&
+            !(other && fpv_view_is_of_array(other)))
+            return fpv_fail(error, FPV_ERROR_INPUT,
+                            "buffer %s is a surface, so the same launch cannot reach it as ordinary memory",
+                            fpv_device_buffer(device, view->start.allocation)->name);
+    }
+    return true;
+}
+
 bool fpv_device_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *launch, GError **error)
 {
     g_assert(kernel < device->kernel_count);
     FPV_EACH_FIELD(field, launch)
-        g_assert(field->kind != FPV_FIELD_POINTER || field->target.allocation < device->buffers->len);
+        g_assert(!fpv_field_has_target(field) || field->target.allocation < device->buffers->len);
+    FPV_EACH_FIELD(field, launch)
+        if (field->kind == FPV_FIELD_VIEW &&
+            !check_surface(device, launch, fpv_device_view(device, field->view), error))
+            return false;
     return device->class->launch(device, kernel, launch, error) &&
            record(device, (FpvCall){ FPV_CALL_LAUNCH, .kernel = kernel, .launch = (FpvLaunch *)launch });
 }
@@ -148,6 +213,8 @@ void fpv_device_fill_parameters(void *block, const FpvDevice *device, const FpvL
         char *bytes =
             memcpy((char *)block + parameter->offset_bytes, argument->bytes->data, argument->bytes->len);
         FPV_EACH_IN(const FpvField, field, argument->fields) {
+            if (field->kind == FPV_FIELD_VIEW)
+                fpv_device_view_bytes(device, field->view, bytes + field->offset_bytes);
             if (field->kind != FPV_FIELD_POINTER)
                 continue;
             const uint64_t address =

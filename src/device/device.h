@@ -6,8 +6,8 @@
 
 #include "array/array.h"
 #include "base/progress.h"
-#include "device/launch.h"
 #include "device/outcome.h"
+#include "device/view.h"
 
 typedef enum { FPV_ROLE_IN, FPV_ROLE_INOUT, FPV_ROLE_OUT } FpvRole;
 
@@ -45,6 +45,11 @@ typedef struct {
     /* Adds what there is to say of the launches so far. */
     bool (*report)(FpvDevice *device, FpvOutcome *outcome, GError **error);
     void (*finalise)(FpvDevice *device);
+    /* Both may be NULL, for a kind that only looks at `views`. */
+    bool (*make_view)(FpvDevice *device, unsigned view, GError **error);
+    bool (*drop_view)(FpvDevice *device, unsigned view, GError **error);
+    /* As fpv_device_view_bytes. */
+    void (*view_bytes)(const FpvDevice *device, unsigned view, void *bytes);
 } FpvDeviceClass;
 
 /* The first member of each kind's own struct. */
@@ -52,6 +57,7 @@ struct FpvDevice {
     const FpvDeviceClass *class;
     unsigned kernel_count;
     GPtrArray *buffers; /* FpvBuffer, by allocation; NULL once freed */
+    GPtrArray *views;   /* FpvView, by number; NULL once dropped */
     /* The caller may set these. */
     const FpvProgress *progress; /* told how far the launch is */
     FpvRecording *recording;     /* gets each call that succeeds, but for reads */
@@ -64,6 +70,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvDevice, fpv_device_free)
 static inline const FpvBuffer *fpv_device_buffer(const FpvDevice *device, unsigned allocation)
 {
     return device->buffers->pdata[allocation];
+}
+
+static inline const FpvView *fpv_device_view(const FpvDevice *device, unsigned view)
+{
+    return device->views->pdata[view];
 }
 
 /* Each fails with FPV_ERROR_INPUT on a freed allocation or beyond its end. A launch may be passed a freed
@@ -80,6 +91,15 @@ bool fpv_device_copy(FpvDevice *device, FpvPointer to, FpvPointer from, size_t s
 /* The launch must suit the kernel's parameters and CUDA's limits. */
 bool fpv_device_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *launch, GError **error);
 bool fpv_device_read(FpvDevice *device, void *data, FpvPointer from, size_t size_bytes, GError **error);
+
+/* The views of one allocation as an array must agree on its texels. Kernels reach an array by its surfaces or
+ * by a pointer among a launch's fields, but not both ways in one launch. A view may outlive its allocation,
+ * and a launch may be passed a dropped one: its kernel then faults if it uses it. */
+bool fpv_device_make_view(unsigned *number, FpvDevice *device, const FpvView *view, GError **error);
+bool fpv_device_drop_view(FpvDevice *device, unsigned view, GError **error);
+/* What a kernel is given for it: for a texture or a surface, a handle of 64 bits that is never 0. It may be
+ * kept anywhere, but a recording knows it for a view only as a field of an argument. */
+void fpv_device_view_bytes(const FpvDevice *device, unsigned view, void *bytes);
 
 /* All of an allocation, in the type and shape of its `initial`, which it may be if nothing has changed. It
  * may be the device's own memory, which later calls write to. The caller unrefs it. */

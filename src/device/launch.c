@@ -21,7 +21,7 @@ static size_t alignment_of(const FpvArgument *argument)
 {
     size_t alignment = 1;
     FPV_EACH_IN(const FpvField, field, argument->fields)
-        alignment = MAX(alignment, fpv_types[field->type].size_bytes);
+        alignment = MAX(alignment, field->align_bytes);
     return alignment;
 }
 
@@ -33,12 +33,19 @@ static size_t pad_to(FpvArgument *argument, size_t alignment)
     return argument->bytes->len;
 }
 
+void fpv_argument_add_blank(FpvArgument *argument, FpvField field, size_t size_bytes)
+{
+    field.offset_bytes = pad_to(argument, field.align_bytes);
+    g_array_append_val(argument->fields, field);
+    g_byte_array_set_size(argument->bytes, (guint)(field.offset_bytes + size_bytes));
+    memset(argument->bytes->data + field.offset_bytes, 0, size_bytes);
+}
+
 static void add_field(FpvArgument *argument, FpvField field, uint64_t bits)
 {
-    size_t size_bytes = fpv_types[field.type].size_bytes;
-    field.offset_bytes = pad_to(argument, size_bytes);
-    g_array_append_val(argument->fields, field);
-    g_byte_array_append(argument->bytes, (const guint8 *)&bits, (guint)size_bytes);
+    const size_t size_bytes = field.align_bytes = fpv_types[field.type].size_bytes;
+    fpv_argument_add_blank(argument, field, size_bytes);
+    memcpy(argument->bytes->data + argument->bytes->len - size_bytes, &bits, size_bytes);
 }
 
 void fpv_argument_add_scalar(FpvArgument *argument, FpvType type, uint64_t bits)

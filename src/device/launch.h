@@ -10,20 +10,27 @@ typedef struct {
     size_t offset_bytes;
 } FpvPointer;
 
-typedef enum { FPV_FIELD_SCALAR, FPV_FIELD_POINTER, FPV_FIELD_NULL } FpvFieldKind;
+typedef enum { FPV_FIELD_SCALAR, FPV_FIELD_POINTER, FPV_FIELD_NULL, FPV_FIELD_VIEW } FpvFieldKind;
 
-/* One scalar or pointer within an argument. */
+/* One scalar, pointer or view (see view.h) within an argument. */
 typedef struct {
     FpvFieldKind kind;
     size_t offset_bytes; /* in the argument */
     FpvType type;        /* a scalar's; FPV_U64 for the others */
-    FpvPointer target;
+    size_t align_bytes;
+    FpvPointer target; /* of a pointer or a view */
+    unsigned view;
     const char *target_name; /* interned, or NULL: what reports call that allocation from this launch on */
 } FpvField;
 
+static inline bool fpv_field_has_target(const FpvField *field)
+{
+    return field->kind == FPV_FIELD_POINTER || field->kind == FPV_FIELD_VIEW;
+}
+
 typedef struct {
     char *name;
-    GByteArray *bytes; /* laid out as C would, with zeros for pointers and padding */
+    GByteArray *bytes; /* laid out as C would, with zeros for pointers, views and padding */
     GArray *fields;    /* FpvField, nested structs flattened: exactly one unless is_struct */
     bool is_struct;
 } FpvArgument;
@@ -36,6 +43,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvArgument, fpv_argument_free)
 void fpv_argument_add_scalar(FpvArgument *argument, FpvType type, uint64_t bits);
 void fpv_argument_add_pointer(FpvArgument *argument, FpvPointer target);
 void fpv_argument_add_null(FpvArgument *argument);
+/* Zeros for a device to fill in, at the field's alignment. Sets its offset. */
+void fpv_argument_add_blank(FpvArgument *argument, FpvField field, size_t size_bytes);
 /* Pads a finished struct to a multiple of its alignment. */
 void fpv_argument_close_struct(FpvArgument *argument);
 /* Appends a copy of `member` at its alignment. */

@@ -2,7 +2,9 @@ core_sources += \
 	src/device/device.c \
 	src/device/launch.c \
 	src/device/outcome.c \
-	src/device/recording.c
+	src/device/recording.c \
+	src/device/texture.c \
+	src/device/view.c
 
 check_PROGRAMS += tests/check-device
 TESTS += tests/check-device

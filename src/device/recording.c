@@ -5,6 +5,7 @@ static void clear_call(void *element)
     FpvCall *call = element;
     fpv_buffer_free(call->buffer);
     fpv_array_unref(call->data);
+    g_free(call->view);
     fpv_launch_free(call->launch);
     g_clear_pointer(&call->shown, g_array_unref);
 }
@@ -38,6 +39,7 @@ void fpv_recording_add(FpvRecording *recording, const FpvCall *call)
     FpvCall kept = *call;
     kept.buffer = call->buffer ? fpv_buffer_copy(call->buffer) : NULL;
     kept.data = call->data ? fpv_array_ref(call->data) : NULL;
+    kept.view = call->view ? g_memdup2(call->view, sizeof *call->view) : NULL;
     kept.launch = call->launch ? fpv_launch_copy(call->launch) : NULL;
     kept.shown = call->shown ? g_array_ref(call->shown) : NULL;
     g_array_append_val(recording->calls, kept);
@@ -100,6 +102,8 @@ static bool make_call(Replay *replay, const FpvCall *call, GError **error)
     case FPV_CALL_WRITE: return fpv_device_write(device, call->to, call->data, error);
     case FPV_CALL_WRITE_SYMBOL: return fpv_device_write_symbol(device, call->symbol, call->data, error);
     case FPV_CALL_COPY: return fpv_device_copy(device, call->to, call->from, call->size_bytes, error);
+    case FPV_CALL_MAKE_VIEW: return fpv_device_make_view(&(unsigned){ 0 }, device, call->view, error);
+    case FPV_CALL_DROP_VIEW: return fpv_device_drop_view(device, call->dropped, error);
     case FPV_CALL_LAUNCH: return fpv_device_launch(device, call->kernel, call->launch, error);
     case FPV_CALL_MARK:
         replay->mark = call;
@@ -111,7 +115,7 @@ static bool make_call(Replay *replay, const FpvCall *call, GError **error)
 
 static bool make_calls(Replay *replay, const FpvReplayOptions *options, GError **error)
 {
-    g_assert(replay->device->buffers->len == 0);
+    g_assert(replay->device->buffers->len == 0 && replay->device->views->len == 0);
     replay->options = options ? *options : (FpvReplayOptions){ 0 };
     const uint64_t mark_limit = replay->options.mark_limit ? replay->options.mark_limit : UINT64_MAX;
     replay->progress = replay->device->progress;

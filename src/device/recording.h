@@ -10,6 +10,8 @@ typedef enum {
     FPV_CALL_WRITE,        /* to, data */
     FPV_CALL_WRITE_SYMBOL, /* symbol, data */
     FPV_CALL_COPY,         /* to, from, size_bytes */
+    FPV_CALL_MAKE_VIEW,    /* view */
+    FPV_CALL_DROP_VIEW,    /* dropped */
     FPV_CALL_LAUNCH,       /* kernel, launch */
     FPV_CALL_MARK,         /* shown. No call of a device: a moment at which results are worth a look. */
 } FpvCallKind;
@@ -21,6 +23,8 @@ typedef struct {
     size_t size_bytes;
     const char *symbol; /* interned */
     FpvArray *data;
+    FpvView *view;
+    unsigned dropped;
     unsigned kernel;
     FpvLaunch *launch;
     /* unsigned: the allocation whose contents count as those of each. A host that exchanges two pointers

@@ -6,6 +6,7 @@
 #include "emu/realign.h"
 #include "emu/script.h"
 #include "emu/undo.h"
+#include "emu/view.h"
 
 enum { GRID_WORKSPACE_BYTES = 64 };
 
@@ -237,9 +238,24 @@ static void finalise(FpvDevice *device)
     g_free(machine->tools);
 }
 
+static void view_bytes(G_GNUC_UNUSED const FpvDevice *device, unsigned view, void *bytes)
+{
+    memcpy(bytes, &(uint64_t){ fpv_view_handle(view) }, sizeof(uint64_t));
+}
+
 static const FpvDeviceClass emulator_class = {
-    allocate,   release, write_bytes, write_symbol, copy_bytes, fpv_machine_launch,
-    read_bytes, address, contents,    report,       finalise,
+    .allocate = allocate,
+    .release = release,
+    .write = write_bytes,
+    .write_symbol = write_symbol,
+    .copy = copy_bytes,
+    .launch = fpv_machine_launch,
+    .read = read_bytes,
+    .address = address,
+    .contents = contents,
+    .report = report,
+    .finalise = finalise,
+    .view_bytes = view_bytes,
 };
 
 /* Returns whether any may retry. */

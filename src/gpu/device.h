@@ -27,6 +27,12 @@ typedef struct {
 } FpvGpuAllocation;
 
 typedef struct {
+    FpvViewKind kind;
+    uint64_t handle;
+    bool is_live;
+} FpvGpuView;
+
+typedef struct {
     FpvDevice device;
     FpvGpu *gpu;
     const FpvDriver *driver;
@@ -37,6 +43,8 @@ typedef struct {
     GArray *allocations;  /* FpvGpuAllocation */
     unsigned held_count;  /* that have guards */
     GPtrArray *variables; /* memory.c's: as the module began with them */
+    GArray *views;        /* FpvGpuView */
+    GPtrArray *arrays;    /* views.c's */
     char *overrun;
 
     CuFunction **functions; /* by kernel */
@@ -57,6 +65,18 @@ extern const FpvDeviceClass fpv_gpu_class;
 bool fpv_gpu_keep_variables(FpvGpuDevice *self, GError **error);
 /* Readies it to have the same recording replayed again. */
 bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error);
+
+/* views.c. The first three are FpvDeviceClass's. */
+bool fpv_gpu_make_view(FpvDevice *device, unsigned number, GError **error);
+bool fpv_gpu_drop_view(FpvDevice *device, unsigned number, GError **error);
+void fpv_gpu_view_bytes(const FpvDevice *device, unsigned number, void *bytes);
+void fpv_gpu_free_views(FpvGpuDevice *self);
+/* For an allocation that has been written, and one that is freed. It need have no array. */
+void fpv_gpu_outdate_array(FpvGpuDevice *self, unsigned allocation);
+void fpv_gpu_free_array(FpvGpuDevice *self, unsigned allocation);
+/* Before and after a launch. */
+bool fpv_gpu_fill_arrays(FpvGpuDevice *self, GError **error);
+bool fpv_gpu_empty_arrays(FpvGpuDevice *self, const FpvLaunch *launch, GError **error);
 
 /* image.c. The same machine code, but its printf prints nothing. */
 GBytes *fpv_gpu_silent_image(GBytes *cubin);

@@ -24,7 +24,10 @@ static void *load(G_GNUC_UNUSED void *unused)
         return g_strdup("no GPU: NVIDIA's driver is too old, as it lacks " #name);
     CU_FUNCTIONS(CU_FIND)
 #undef CU_FIND
-    driver.cuMemcpyDtoD_v2 = dlsym(library, "cuMemcpyDtoD_v2");
+#define CU_TRY(name, ...) driver.name = dlsym(library, #name);
+    CU_TEXTURE_FUNCTIONS(CU_TRY)
+    CU_TRY(cuMemcpyDtoD_v2)
+#undef CU_TRY
     CuResult result = driver.cuInit(0);
     return result == CU_SUCCESS ? NULL : g_strdup_printf("no GPU: %s", explain(result));
 }

@@ -67,6 +67,8 @@ FpvDevice *fpv_gpu_device_new(FpvGpu *gpu, const FpvBinary *binary, size_t first
                             .kernels = (FpvKernel *const *)binary->kernels->pdata + first_kernel,
                             .allocations = g_array_new(false, true, sizeof(FpvGpuAllocation)),
                             .variables = g_ptr_array_new_with_free_func(g_free),
+                            .views = g_array_new(false, true, sizeof(FpvGpuView)),
+                            .arrays = g_ptr_array_new_with_free_func(g_free),
                             .functions = g_new0(CuFunction *, kernel_count),
                             .timeout_seconds = timeout_seconds(),
                             .may_synchronise_grid = reads_grid_workspace(binary->ptx) };
@@ -173,18 +175,22 @@ bool fpv_gpu_drain(FpvGpuDevice *self, GError **error)
 }
 
 /* Unless it is timed, it waits, so that a failure names its kernel. */
-bool fpv_gpu_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *launch, GError **error)
+static bool run_launch(FpvGpuDevice *self, unsigned kernel, const FpvLaunch *launch, GError **error)
 {
-    FpvGpuDevice *self = (FpvGpuDevice *)device;
-    if (!prepare_function(self, kernel, launch, error))
-        return false;
     if (self->is_timed)
         return (self->queued++ || record(self, self->start, error)) &&
                launch_kernel(self, kernel, launch, error) &&
                (self->queued < MOST_QUEUED_LAUNCHES || fpv_gpu_drain(self, error));
-    fpv_progress(device->progress, "running on the GPU", 0);
+    fpv_progress(self->device.progress, "running on the GPU", 0);
     return launch_kernel(self, kernel, launch, error) && record(self, self->end, error) &&
            wait_for_end(self, self->kernels[kernel]->name, error);
+}
+
+bool fpv_gpu_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *launch, GError **error)
+{
+    FpvGpuDevice *self = (FpvGpuDevice *)device;
+    return prepare_function(self, kernel, launch, error) && fpv_gpu_fill_arrays(self, error) &&
+           run_launch(self, kernel, launch, error) && fpv_gpu_empty_arrays(self, launch, error);
 }
 
 static int ascending(const void *a, const void *b)

@@ -4,7 +4,8 @@ core_sources += \
 	src/gpu/image.c \
 	src/gpu/launch.c \
 	src/gpu/memory.c \
-	src/gpu/stack.c
+	src/gpu/stack.c \
+	src/gpu/views.c
 
 # The same tests run on a mock of the driver, and on a GPU where there is one. -rpath makes the mock shared.
 check_LTLIBRARIES += tests/gpu/libcuda.la

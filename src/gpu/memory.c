@@ -115,12 +115,14 @@ static bool release(FpvDevice *device, unsigned allocation, GError **error)
     FpvGpuDevice *self = (FpvGpuDevice *)device;
     if (!fpv_gpu_drain(self, error) || !check_guards(self, allocation, error))
         return false;
+    fpv_gpu_free_array(self, allocation);
     free_memory(self, allocation_of(device, allocation));
     return true;
 }
 
 static bool write_bytes(FpvDevice *device, FpvPointer to, const void *data, size_t size_bytes, GError **error)
 {
+    fpv_gpu_outdate_array((FpvGpuDevice *)device, to.allocation);
     return upload((FpvGpuDevice *)device, address(device, to.allocation) + to.offset_bytes, data, size_bytes,
                   error);
 }
@@ -154,6 +156,7 @@ static bool copy_bytes(FpvDevice *device, FpvPointer to, FpvPointer from, size_t
     FpvGpuDevice *self = (FpvGpuDevice *)device;
     if (!self->driver->cuMemcpyDtoD_v2)
         return fpv_fail(error, FPV_ERROR_DEVICE, "NVIDIA's driver lacks cuMemcpyDtoD_v2");
+    fpv_gpu_outdate_array(self, to.allocation);
     return fpv_gpu_drain(self, error) &&
            fpv_driver_check(self->driver->cuMemcpyDtoD_v2(
                                 address(device, to.allocation) + to.offset_bytes,
@@ -209,6 +212,8 @@ bool fpv_gpu_keep_variables(FpvGpuDevice *self, GError **error)
 
 bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error)
 {
+    fpv_gpu_free_views(self);
+    g_ptr_array_set_size(self->device.views, 0);
     g_ptr_array_set_size(self->device.buffers, 0);
     FPV_EACH(const DeviceVariable, variable, self->variables)
         if (!upload(self, variable->address, variable->initial, variable->size_bytes, error))
@@ -219,6 +224,9 @@ bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error)
 static void finalise(FpvDevice *device)
 {
     FpvGpuDevice *self = (FpvGpuDevice *)device;
+    fpv_gpu_free_views(self);
+    g_array_unref(self->views);
+    g_ptr_array_unref(self->arrays);
     FPV_EACH_IN(FpvGpuAllocation, place, self->allocations)
         free_memory(self, place);
     g_array_unref(self->allocations);
@@ -228,6 +236,18 @@ static void finalise(FpvDevice *device)
 }
 
 const FpvDeviceClass fpv_gpu_class = {
-    allocate,   release, write_bytes, write_symbol, copy_bytes, fpv_gpu_launch,
-    read_bytes, address, contents,    report,       finalise,
+    .allocate = allocate,
+    .release = release,
+    .write = write_bytes,
+    .write_symbol = write_symbol,
+    .copy = copy_bytes,
+    .launch = fpv_gpu_launch,
+    .read = read_bytes,
+    .address = address,
+    .contents = contents,
+    .report = report,
+    .finalise = finalise,
+    .make_view = fpv_gpu_make_view,
+    .drop_view = fpv_gpu_drop_view,
+    .view_bytes = fpv_gpu_view_bytes,
 };

@@ -14,6 +14,7 @@ FpvJob *fpv_job_new(void)
     job->buffers = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_buffer_free);
     job->launches = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_launch_free);
     job->symbols = g_ptr_array_new_with_free_func(free_symbol);
+    job->views = g_array_new(FALSE, FALSE, sizeof(FpvView));
     job->swaps = g_array_new(FALSE, FALSE, sizeof(FpvSwap));
     job->steps = 1;
     return job;
@@ -28,6 +29,7 @@ FpvJob *fpv_job_copy(const FpvJob *job)
         g_ptr_array_add(copy->launches, fpv_launch_copy(launch));
     FPV_EACH(const FpvSymbol, symbol, job->symbols)
         fpv_job_add_symbol(copy, symbol->name, symbol->data);
+    g_array_append_vals(copy->views, job->views->data, job->views->len);
     g_array_append_vals(copy->swaps, job->swaps->data, job->swaps->len);
     copy->steps = job->steps;
     return copy;
@@ -40,6 +42,7 @@ void fpv_job_free(FpvJob *job)
     g_ptr_array_unref(job->buffers);
     g_ptr_array_unref(job->launches);
     g_ptr_array_unref(job->symbols);
+    g_array_unref(job->views);
     g_array_unref(job->swaps);
     g_free(job);
 }
@@ -125,6 +128,16 @@ void fpv_job_pass_pointer(FpvJob *job, unsigned buffer, size_t offset_bytes)
 void fpv_job_pass_scalar(FpvJob *job, FpvType type, uint64_t bits)
 {
     fpv_argument_add_scalar(pass_new(job, NULL), type, bits);
+}
+
+bool fpv_job_add_view(FpvJob *job, FpvArgument *argument, const FpvView *view, GError **error)
+{
+    if (!fpv_view_check(view, fpv_array_size_bytes(fpv_job_buffer(job, view->start.allocation)->initial),
+                        error))
+        return false;
+    fpv_argument_add_view(argument, job->views->len, view);
+    g_array_append_vals(job->views, view, 1);
+    return true;
 }
 
 void fpv_job_add_symbol(FpvJob *job, const char *name, FpvArray *data)

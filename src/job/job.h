@@ -18,6 +18,7 @@ typedef struct {
     GPtrArray *buffers;  /* FpvBuffer */
     GPtrArray *launches; /* FpvLaunch, in order */
     GPtrArray *symbols;  /* FpvSymbol */
+    GArray *views;       /* FpvView, of buffers: those that the fields of arguments name */
     /* Only the recording goes by these two. */
     GArray *swaps;  /* FpvSwap: applied in order between steps, and not after the last */
     unsigned steps; /* how often the launches are run: 1 in a new job */
@@ -63,6 +64,8 @@ FpvArgument *fpv_job_new_argument(const FpvJob *job, const char *name);
 void fpv_job_pass(FpvJob *job, FpvArgument *argument);
 /* Adds a buffer that no argument points to yet, and returns its index. */
 unsigned fpv_job_add_buffer(FpvJob *job, const char *name, FpvRole role, FpvArray *initial);
+/* Appends a view of a buffer to `argument`, unless CUDA would refuse it. */
+bool fpv_job_add_view(FpvJob *job, FpvArgument *argument, const FpvView *view, GError **error);
 void fpv_job_add_symbol(FpvJob *job, const char *name, FpvArray *data);
 bool fpv_job_add_swap(FpvJob *job, const char *name_a, const char *name_b, GError **error);
 

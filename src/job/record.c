@@ -11,16 +11,47 @@ void fpv_job_record_memory(FpvRecording *recording, const FpvJob *job)
                                       .data = symbol->data });
 }
 
+/* A swap moves a view to another allocation, so a device has one of its own for each. */
+typedef struct {
+    unsigned view, allocation;
+} MadeView;
+
+/* Its number on the device, or the next free one. */
+static unsigned find_view(const GArray *made, MadeView wanted)
+{
+    unsigned number = 0;
+    while (number < made->len && memcmp(&g_array_index(made, MadeView, number), &wanted, sizeof wanted) != 0)
+        number++;
+    return number;
+}
+
 /* `shown` has the allocation that each name refers to. */
-static void record_step(FpvRecording *recording, const FpvJob *job, const GArray *shown)
+typedef void StepRecorder(FpvRecording *recording, const FpvJob *job, const GArray *shown, GArray *made);
+
+static void record_views(FpvRecording *recording, const FpvJob *job, const GArray *shown, GArray *made)
+{
+    for (unsigned index = 0; index < job->views->len; index++) {
+        FpvView view = g_array_index(job->views, FpvView, index);
+        view.start.allocation = g_array_index(shown, unsigned, view.start.allocation);
+        const MadeView wanted = { index, view.start.allocation };
+        if (find_view(made, wanted) < made->len)
+            continue;
+        g_array_append_val(made, wanted);
+        fpv_recording_add(recording, &(FpvCall){ FPV_CALL_MAKE_VIEW, .view = &view });
+    }
+}
+
+static void record_step(FpvRecording *recording, const FpvJob *job, const GArray *shown, GArray *made)
 {
     for (unsigned kernel = 0; kernel < job->launches->len; kernel++) {
         g_autoptr(FpvLaunch) launch = fpv_launch_copy(fpv_job_launch(job, kernel));
         FPV_EACH_FIELD(field, launch) {
-            if (field->kind != FPV_FIELD_POINTER)
+            if (!fpv_field_has_target(field))
                 continue;
             field->target_name = g_intern_string(fpv_job_buffer(job, field->target.allocation)->name);
             field->target.allocation = g_array_index(shown, unsigned, field->target.allocation);
+            if (field->kind == FPV_FIELD_VIEW)
+                field->view = find_view(made, (MadeView){ field->view, field->target.allocation });
         }
         fpv_recording_add(recording, &(FpvCall){ FPV_CALL_LAUNCH, .kernel = kernel, .launch = launch });
     }
@@ -43,16 +74,24 @@ static bool apply_swaps(GArray *shown, const FpvJob *job)
     return true;
 }
 
-void fpv_job_record_steps(FpvRecording *recording, const FpvJob *job)
+/* Until the steps end or come round again. Returns how many it went through. */
+static unsigned record_round(FpvRecording *recording, const FpvJob *job, StepRecorder *record, GArray *made)
 {
-    const unsigned start = recording->calls->len;
     g_autoptr(GArray) shown = g_array_new(FALSE, FALSE, sizeof(unsigned));
     for (unsigned buffer = 0; buffer < job->buffers->len; buffer++)
         g_array_append_val(shown, buffer);
     unsigned steps = 0;
     do
-        record_step(recording, job, shown);
+        record(recording, job, shown, made);
     while (++steps < job->steps && !apply_swaps(shown, job));
+    return steps;
+}
+
+void fpv_job_record_steps(FpvRecording *recording, const FpvJob *job)
+{
+    g_autoptr(GArray) made = g_array_new(FALSE, FALSE, sizeof(MadeView));
+    record_round(recording, job, record_views, made);
+    const unsigned start = recording->calls->len, steps = record_round(recording, job, record_step, made);
     fpv_recording_loop(recording, start, (uint64_t)(job->steps - steps) * (job->launches->len + 1));
 }
 

@@ -101,6 +101,18 @@ static void hash_array(GChecksum *hash, const FpvArray *array, unsigned threads)
     g_checksum_update(hash, (const guchar *)text, -1);
 }
 
+static void hash_view(GChecksum *hash, const FpvView *view)
+{
+    const FpvTexture *texture = &view->texture;
+    const uint64_t facts[] = {
+        view->kind,           view->start.offset_bytes, texture->storage,        texture->channels,
+        texture->size[0],     texture->size[1],         texture->size[2],        texture->layers,
+        texture->is_filtered, texture->is_normalised,   texture->reads_as_float, texture->modes[0],
+        texture->modes[1],    texture->modes[2]
+    };
+    g_checksum_update(hash, (const guchar *)facts, sizeof facts);
+}
+
 static char *input_hash(const FpvJob *job, unsigned threads)
 {
     g_autoptr(GChecksum) hash = g_checksum_new(G_CHECKSUM_SHA256);
@@ -109,6 +121,8 @@ static char *input_hash(const FpvJob *job, unsigned threads)
             hash_array(hash, buffer->initial, threads);
     FPV_EACH(const FpvSymbol, symbol, job->symbols)
         hash_array(hash, symbol->data, threads);
+    FPV_EACH_IN(const FpvView, view, job->views)
+        hash_view(hash, view);
     FPV_EACH(const FpvLaunch, launch, job->launches)
         FPV_EACH(const FpvArgument, argument, launch->arguments)
             g_checksum_update(hash, argument->bytes->data, argument->bytes->len);
