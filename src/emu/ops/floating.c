@@ -2,6 +2,7 @@
 #include "emu/approx/approx.h"
 #include "emu/ops/gpu_float.h"
 #include "emu/ops/handlers.h"
+#include "ir/settled.h"
 
 static uint64_t one(FpvType type)
 {
@@ -101,6 +102,9 @@ uint64_t fpv_float_element(const FpvInstruction *instruction, const uint64_t ope
     }
     unsigned flags = 0;
     uint64_t result = ieee_result(instruction, x, &flags);
+    const bool is_sign = instruction->opcode == FPV_OP_NEG || instruction->opcode == FPV_OP_ABS;
+    if (fpv_is_nan(type, result) && is_sign && instruction->variant != FPV_NAN_AS_ARITHMETIC)
+        return instruction->variant == FPV_NAN_AS_BITS ? result : operands[0];
     if (fpv_is_nan(type, result))
         result = nan_result(instruction, operands, doubt);
     else if (flushes && flags & FPV_FLOAT_TINY_ROUNDED)

@@ -1,5 +1,6 @@
 /* Every integer instruction, a lane at a time. Operands arrive extended to 64 bits by their type. */
 #include "emu/ops/handlers.h"
+#include "ir/settled.h"
 
 typedef __int128 SignedWide;
 
@@ -122,7 +123,8 @@ static unsigned field_count(IntegerOperation *operation, unsigned index)
 {
     if (operation->bits < 64 || operation->raw[index] <= 0xff)
         return operation->raw[index] & 0xff;
-    operation->doubt = "its position or length is past 255";
+    if (operation->instruction->variant == FPV_FIELD_LIMIT_UNKNOWN)
+        operation->doubt = "its position or length is past 255";
     return 0xff;
 }
 
