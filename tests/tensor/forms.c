@@ -3,15 +3,17 @@
 
 enum { DESCRIBED_BYTES = 16384 };
 
-static const Format f16 = { "f16", 16, 5 }, bf16 = { "bf16", 16, 8 }, tf32 = { "tf32", 32, 8 }, f32 = { "f32", 32, 8 },
-                    s32 = { "s32", 32, 0 }, b1 = { "b1", 1, 0 };
-static const Format fp8[] = { { "e4m3", 8, 4 }, { "e5m2", 8, 5 } }, bytes[] = { { "s8", 8, 0 }, { "u8", 8, 0 } },
+static const Format f16 = { "f16", 16, 5 }, bf16 = { "bf16", 16, 8 }, tf32 = { "tf32", 32, 8 },
+                    f32 = { "f32", 32, 8 }, s32 = { "s32", 32, 0 }, b1 = { "b1", 1, 0 };
+static const Format fp8[] = { { "e4m3", 8, 4 }, { "e5m2", 8, 5 } },
+                    bytes[] = { { "s8", 8, 0 }, { "u8", 8, 0 } },
                     nibbles[] = { { "s4", 4, 0 }, { "u4", 4, 0 } };
 
 static GArray *list_types(void)
 {
     GArray *types = g_array_new(FALSE, FALSE, sizeof(Form));
-#define ADD(A, B, SUM, OPTION) g_array_append_val(types, ((Form){ .a = (A), .b = (B), .sum = (SUM), .option = (OPTION) }))
+#define ADD(A, B, SUM, OPTION)                                                                               \
+    g_array_append_val(types, ((Form){ .a = (A), .b = (B), .sum = (SUM), .option = (OPTION) }))
     ADD(&f16, &f16, &f32, "");
     ADD(&f16, &f16, &f16, "");
     ADD(&bf16, &bf16, &f32, "");
@@ -102,9 +104,10 @@ static char *spelling_of(const Form *form)
     static const char *const sparsities[] = { "", ".sp", ".sp::ordered_metadata" };
     static const char *const names[] = { "mma", "wmma.mma", "wgmma.mma_async" };
     const bool is_warps = form->family != WGMMA;
-    return g_strdup_printf("%s%s.sync.aligned.m%un%uk%u%s.%s.%s.%s%s%s%s", names[form->family], sparsities[form->sparsity],
-                           form->m, form->n, form->k, is_warps ? ".row.col" : "", form->sum->name, form->a->name,
-                           form->b->name, is_warps ? "." : "", is_warps ? form->sum->name : "", form->option);
+    return g_strdup_printf("%s%s.sync.aligned.m%un%uk%u%s.%s.%s.%s%s%s%s", names[form->family],
+                           sparsities[form->sparsity], form->m, form->n, form->k, is_warps ? ".row.col" : "",
+                           form->sum->name, form->a->name, form->b->name, is_warps ? "." : "",
+                           is_warps ? form->sum->name : "", form->option);
 }
 
 char *form_name(const Form *form)
@@ -113,16 +116,16 @@ char *form_name(const Form *form)
     GString *name = g_string_new(spelling);
     g_string_replace(name, ".sync.aligned", "", 1);
     g_string_replace(name, ".row.col", "", 1);
-    g_string_append_printf(name, "%s%s%s", form->has_a_in_registers ? "/registers" : "", form->transposes_a ? "/a-across" : "",
-                           form->transposes_b ? "/b-across" : "");
+    g_string_append_printf(name, "%s%s%s", form->has_a_in_registers ? "/registers" : "",
+                           form->transposes_a ? "/a-across" : "", form->transposes_b ? "/b-across" : "");
     return g_string_free(name, FALSE);
 }
 
 /* The next word of a random sequence in `state` leaves `bits` bits in %pick. */
 static void draw(GString *text, const char *state, int bits)
 {
-    g_string_append_printf(text, "mad.lo.u32 %s, %s, 747796405, 2891336453; shr.u32 %%pick, %s, %d;\n", state, state, state,
-                           32 - bits);
+    g_string_append_printf(text, "mad.lo.u32 %s, %s, 747796405, 2891336453; shr.u32 %%pick, %s, %d;\n", state,
+                           state, state, 32 - bits);
 }
 
 /* Into the registers NAME0 and on, four at a time from anywhere in the block's part of a pool. */
@@ -130,8 +133,10 @@ static void fill(GString *text, const char *name, unsigned count, const char *po
 {
     for (unsigned first = 0; first < count; first += 4) {
         draw(text, "%own", 8);
-        g_string_append_printf(text, "mad.wide.u32 %%at, %%pick, 16, %%%s; ld.global.v4.b32 {%%%s%u,%%%s%u,%%%s%u,%%%s%u}, [%%at];\n",
-                               pool, name, first, name, first + 1, name, first + 2, name, first + 3);
+        g_string_append_printf(
+            text,
+            "mad.wide.u32 %%at, %%pick, 16, %%%s; ld.global.v4.b32 {%%%s%u,%%%s%u,%%%s%u,%%%s%u}, [%%at];\n",
+            pool, name, first, name, first + 1, name, first + 2, name, first + 3);
     }
 }
 
@@ -159,11 +164,14 @@ static void describe(GString *text, const char *descriptor, const char *name, un
     draw(text, "%common", 7);
     g_string_append(text, "add.u32 %x, %x, %pick;\n");
     draw(text, "%common", 16);
-    g_string_append_printf(text, "mul.hi.u32 %%pick, %%common, %u; mad.lo.u32 %%x, %%pick, 65536, %%x;\n", steps);
+    g_string_append_printf(text, "mul.hi.u32 %%pick, %%common, %u; mad.lo.u32 %%x, %%pick, 65536, %%x;\n",
+                           steps);
     draw(text, "%common", 16);
     g_string_append_printf(text, "mul.hi.u32 %%y, %%common, %u;\n", steps);
     draw(text, "%common", 5);
-    g_string_append(text, "bfi.b32 %y, %pick, %y, 30, 2; shr.u32 %pick, %pick, 2; bfi.b32 %y, %pick, %y, 17, 3;\n");
+    g_string_append(
+        text,
+        "mad.lo.u32 %y, %pick, 1 << 30, %y; shr.u32 %pick, %pick, 2; mad.lo.u32 %y, %pick, 1 << 17, %y;\n");
     g_string_append_printf(text, "mov.b64 %s, {%%x,%%y};\n", descriptor);
 }
 
@@ -204,7 +212,8 @@ static void write_warpgroup_product(GString *text, const Form *form, const char 
     draw(text, "%common", 3);
     g_string_append_printf(text, "setp.ne.u32 %%keeps, %%pick, 0;\nwgmma.fence.sync.aligned;\n%s ", spelling);
     list(text, "d", sum_registers(form));
-    g_string_append(text, form->has_a_in_registers ? ", {%a0,%a1,%a2,%a3}, %b_descriptor" : ", %a_descriptor, %b_descriptor");
+    g_string_append(text, form->has_a_in_registers ? ", {%a0,%a1,%a2,%a3}, %b_descriptor"
+                                                   : ", %a_descriptor, %b_descriptor");
     write_sparsity(text, form);
     g_string_append(text, ", %keeps");
     if (form->a->exponent_bits)
@@ -219,20 +228,27 @@ static void write_warpgroup_product(GString *text, const Form *form, const char 
 static void write_kernel(GString *text, const Form *form)
 {
     const unsigned sums = sum_registers(form);
-    g_string_append_printf(text,
-        ".visible .entry form%u(.param .u64 a_pool, .param .u64 b_pool, .param .u64 c_pool, .param .u64 e_pool,\n"
+    g_string_append_printf(
+        text,
+        ".visible .entry form%u(.param .u64 a_pool, .param .u64 b_pool, .param .u64 c_pool, .param .u64 "
+        "e_pool,\n"
         "    .param .u32 rounds, .param .u32 seed, .param .u64 digests) {\n"
         ".reg .b32 %%a<4>, %%b<4>, %%e<4>, %%d<132>, %%own, %%common, %%pick, %%x, %%y, %%thread, %%left;\n"
-        ".reg .b64 %%as, %%bs, %%cs, %%es, %%out, %%at, %%a_descriptor, %%b_descriptor; .reg .pred %%keeps, %%again;\n"
-        "mov.u32 %%thread, %%tid.x; mov.u32 %%x, %%ctaid.x; and.b32 %%y, %%x, %d;\n", form->number, STYLES - 1);
+        ".reg .b64 %%as, %%bs, %%cs, %%es, %%out, %%at, %%a_descriptor, %%b_descriptor; .reg .pred %%keeps, "
+        "%%again;\n"
+        "mov.u32 %%thread, %%tid.x; mov.u32 %%x, %%ctaid.x; and.b32 %%y, %%x, %d;\n",
+        form->number, STYLES - 1);
     for (const char *pool = "abce"; *pool; pool++)
-        g_string_append_printf(text, "ld.param.u64 %%at, [%c_pool]; mad.wide.u32 %%%cs, %%y, %d, %%at;\n", *pool, *pool, 4 * STYLE_WORDS);
-    g_string_append_printf(text,
+        g_string_append_printf(text, "ld.param.u64 %%at, [%c_pool]; mad.wide.u32 %%%cs, %%y, %d, %%at;\n",
+                               *pool, *pool, 4 * STYLE_WORDS);
+    g_string_append_printf(
+        text,
         "mov.u32 %%y, %%ntid.x; mad.lo.u32 %%own, %%x, %%y, %%thread;\n"
         "ld.param.u64 %%at, [digests]; mad.wide.u32 %%out, %%own, %u, %%at;\n"
         "ld.param.u32 %%y, [seed]; ld.param.u32 %%left, [rounds];\n"
         "mul.lo.u32 %%x, %%x, 2654435769; brev.b32 %%x, %%x; mad.lo.u32 %%common, %%x, 2246822507, %%y;\n"
-        "mul.lo.u32 %%x, %%own, 2654435769; brev.b32 %%x, %%x; mad.lo.u32 %%own, %%x, 3266489909, %%y;\n", 4 * sums);
+        "mul.lo.u32 %%x, %%own, 2654435769; brev.b32 %%x, %%x; mad.lo.u32 %%own, %%x, 3266489909, %%y;\n",
+        4 * sums);
     if (form->family == WGMMA) {
         fill_shared(text, "a_tile", "as");
         fill_shared(text, "b_tile", "bs");
@@ -244,15 +260,20 @@ static void write_kernel(GString *text, const Form *form)
     g_autofree char *spelling = spelling_of(form);
     (form->family == WGMMA ? write_warpgroup_product : write_warp_product)(text, form, spelling);
     for (unsigned index = 0; index < sums; index += 2)
-        g_string_append_printf(text, "ld.global.v2.b32 {%%x,%%y}, [%%out+%u]; mad.lo.u32 %%x, %%x, 2654435769, %%d%u;\n"
-            "mad.lo.u32 %%y, %%y, 2654435769, %%d%u; st.global.v2.b32 [%%out+%u], {%%x,%%y};\n", 4 * index, index, index + 1, 4 * index);
-    g_string_append(text, "sub.u32 %left, %left, 1; setp.ne.u32 %again, %left, 0; @%again bra round;\nret;\n}\n");
+        g_string_append_printf(
+            text,
+            "ld.global.v2.b32 {%%x,%%y}, [%%out+%u]; mad.lo.u32 %%x, %%x, 2654435769, %%d%u;\n"
+            "mad.lo.u32 %%y, %%y, 2654435769, %%d%u; st.global.v2.b32 [%%out+%u], {%%x,%%y};\n",
+            4 * index, index, index + 1, 4 * index);
+    g_string_append(text,
+                    "sub.u32 %left, %left, 1; setp.ne.u32 %again, %left, 0; @%again bra round;\nret;\n}\n");
 }
 
 char *forms_text(const Form *forms, unsigned count)
 {
     GString *text = g_string_new(".version 8.7\n.target sm_90a\n.address_size 64\n");
-    g_string_append_printf(text, ".shared .align 1024 .b8 a_tile[%d], b_tile[%d];\n", DESCRIBED_BYTES, DESCRIBED_BYTES);
+    g_string_append_printf(text, ".shared .align 1024 .b8 a_tile[%d], b_tile[%d];\n", DESCRIBED_BYTES,
+                           DESCRIBED_BYTES);
     for (unsigned index = 0; index < count; index++)
         write_kernel(text, &forms[index]);
     return g_string_free(text, FALSE);

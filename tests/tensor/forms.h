@@ -38,8 +38,8 @@ static inline unsigned sum_registers(const Form *form)
 
 enum { STYLES = 1024, STYLE_WORDS = 1024 };
 
-/* Each block takes `rounds` tiles. The last buffer gets a digest of each register of their sums, which for one
- * round is the register itself. */
+/* Each block takes `rounds` tiles. The last buffer gets a digest of each register of their sums, which for
+ * one round is the register itself. */
 FpvJob *job_of_form(const Form *form, unsigned blocks, unsigned rounds, unsigned seed);
 
 /* What the file of an H100's results holds, after each form's name. */

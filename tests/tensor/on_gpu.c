@@ -1,10 +1,12 @@
-/* The tensor-core model against the machine's own sm_90 GPU. FPV_TENSOR_TILES says how many tiles of each form. */
+/* The tensor-core model against the machine's own sm_90 GPU. FPV_TENSOR_TILES says how many tiles of each
+ * form. */
 #include "gpu/gpu.h"
 #include "tests/tensor/forms.h"
 
 enum { FORMS_PER_TEST = 32, ROUNDS = 256 };
 
-static void compare(FpvGpu *gpu, const FpvBinary *binary, unsigned kernel, const Form *form, const FpvJob *job)
+static void compare(FpvGpu *gpu, const FpvBinary *binary, unsigned kernel, const Form *form,
+                    const FpvJob *job)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(FpvRecording) recording = fpv_job_record(job);
@@ -12,7 +14,8 @@ static void compare(FpvGpu *gpu, const FpvBinary *binary, unsigned kernel, const
     g_autoptr(FpvOutcome) theirs = device ? fpv_replay(recording, device, NULL, &error) : NULL;
     fpv_assert_ok(error);
     g_autoptr(FpvOutcome) ours = emulate_form(form, binary->target, job, NULL);
-    g_autofree char *name = form_name(form), *wanted = digest_of_result(theirs), *got = digest_of_result(ours);
+    g_autofree char *name = form_name(form), *wanted = digest_of_result(theirs),
+                    *got = digest_of_result(ours);
     ck_assert_msg(g_str_equal(wanted, got), "%s: the GPU gives %s, and the model %s", name, wanted, got);
 }
 
@@ -26,15 +29,16 @@ START_TEST(model_gives_the_gpus_bits)
     for (const Form *form = forms; form < forms + count; form++)
         g_ptr_array_add(kernels, g_strdup_printf("form%u", form->number));
     g_autoptr(GError) error = NULL;
-    g_autoptr(FpvCompilation) compilation =
-        fpv_compile(&(FpvSource){ .path = path }, (const char *const *)kernels->pdata, count, builds, false, &error);
+    g_autoptr(FpvCompilation) compilation = fpv_compile(
+        &(FpvSource){ .path = path }, (const char *const *)kernels->pdata, count, builds, false, &error);
     g_autoptr(FpvGpu) gpu = compilation ? fpv_gpu_open(0, &error) : NULL;
     fpv_assert_ok(error);
     const char *wanted = g_getenv("FPV_TENSOR_TILES");
     const unsigned tiles = wanted ? (unsigned)g_ascii_strtoull(wanted, NULL, 10) : 0;
     for (unsigned index = 0; index < count; index++) {
-        g_autoptr(FpvJob) job = tiles >= ROUNDS ? job_of_form(&forms[index], tiles / ROUNDS, ROUNDS, RECORDED_SEED + 1)
-                                                : job_of_form(&forms[index], RECORDED_BLOCKS, RECORDED_ROUNDS, RECORDED_SEED);
+        g_autoptr(FpvJob) job =
+            tiles >= ROUNDS ? job_of_form(&forms[index], tiles / ROUNDS, ROUNDS, RECORDED_SEED + 1)
+                            : job_of_form(&forms[index], RECORDED_BLOCKS, RECORDED_ROUNDS, RECORDED_SEED);
         compare(gpu, compilation->binaries->pdata[0], index, &forms[index], job);
     }
 }
@@ -42,5 +46,6 @@ END_TEST
 
 FPV_TESTS(products_on_gpu)
 {
-    tcase_add_loop_test(tests, model_gives_the_gpus_bits, 0, (int)(all_forms()->len + FORMS_PER_TEST - 1) / FORMS_PER_TEST);
+    tcase_add_loop_test(tests, model_gives_the_gpus_bits, 0,
+                        (int)(all_forms()->len + FORMS_PER_TEST - 1) / FORMS_PER_TEST);
 }

@@ -22,7 +22,8 @@ START_TEST(model_gives_the_recorded_bits)
         g_autofree char *name = form_name(form), *digest = digest_of_result(outcome),
                         *line = g_strdup_printf("\n%s %s\n", name, digest);
         ck_assert_msg(strstr(text, line), "%s: got %s", name, digest);
-        ck_assert_msg(outcome->doubts->len == 0 && (!checker || fpv_checker_faults(checker)->len == 0), "%s", name);
+        ck_assert_msg(outcome->doubts->len == 0 && (!checker || fpv_checker_faults(checker)->len == 0), "%s",
+                      name);
     }
 }
 END_TEST
@@ -51,7 +52,7 @@ static const struct {
     { "mma.m16n8k32.f32.e4m3.e5m2.f32", 89, false, false },
     { "mma.m16n8k32.f32.e5m2.e5m2.f32", 100, true, true },
     { "mma.m16n8k8.f32.tf32.tf32.f32", 100, true, true },
-    { "mma.sp.m16n8k32.f32.f16.f16.f32", 100, false, true },
+    { "mma.sp::ordered_metadata.m16n8k32.f32.f16.f16.f32", 100, false, true },
     { "mma.m16n8k16.f32.f16.f16.f32", 120, false, true },
     { "mma.m16n8k32.f32.e5m2.e5m2.f32", 120, false, false },
     { "mma.m16n8k32.s32.s8.s8.s32", 120, true, true },
@@ -61,7 +62,8 @@ static const struct {
 START_TEST(another_gpu_is_bit_exact_only_where_it_was_recorded)
 {
     const Form *form = form_named(others[_i].form);
-    g_autoptr(FpvOutcome) hopper = emulate_recorded(form, 90, NULL), other = emulate_recorded(form, others[_i].target, NULL);
+    g_autoptr(FpvOutcome) hopper = emulate_recorded(form, 90, NULL),
+                          other = emulate_recorded(form, others[_i].target, NULL);
     g_autofree char *usual = digest_of_result(hopper), *digest = digest_of_result(other);
     ck_assert_int_eq(other->doubts->len == 0, others[_i].is_confirmed);
     ck_assert_int_eq(g_str_equal(usual, digest), others[_i].rounds_as_hopper);

@@ -1,4 +1,5 @@
-/* The data of a form's kernel, and its run in the emulator. Each block draws from a part of each pool that has one style. */
+/* The data of a form's kernel, and its run in the emulator. Each block draws from a part of each pool that
+ * has one style. */
 #include "optimise/optimise.h"
 #include "ptx/module.h"
 #include "tests/tensor/forms.h"
@@ -15,12 +16,15 @@ static uint32_t next(uint32_t *state)
     return mixed(*state += 0x9e3779b9U);
 }
 
-/* Exponents spread more or less widely around a centre that may be at either end of the range of sums. Some styles are
- * sparse, have short significands or single bits that make ties, or hold infinities and NaNs. */
-static uint32_t draw_float(const Format *format, const Format *sum, bool is_sum, uint32_t style, uint32_t *state)
+/* Exponents spread more or less widely around a centre that may be at either end of the range of sums. Some
+ * styles are sparse, have short significands or single bits that make ties, or hold infinities and NaNs. */
+static uint32_t draw_float(const Format *format, const Format *sum, bool is_sum, uint32_t style,
+                           uint32_t *state)
 {
-    const int top = (1 << format->exponent_bits) - 1, fraction_bits = format->bits - 1 - format->exponent_bits;
-    const int range = (1 << sum->exponent_bits) / 2 - 1, spread = (2 << (style & 7) % (unsigned)format->exponent_bits) - 1;
+    const int top = (1 << format->exponent_bits) - 1,
+              fraction_bits = format->bits - 1 - format->exponent_bits;
+    const int range = (1 << sum->exponent_bits) / 2 - 1,
+              spread = (2 << (style & 7) % (unsigned)format->exponent_bits) - 1;
     const int reaches[8] = { -range, -range - 12, range - 2, -2 * range + 4 };
     const uint32_t choice = next(state), random = next(state);
     const int reach = reaches[style >> 3 & 7], centre = top / 2 + (is_sum ? reach : reach / 2);
@@ -47,7 +51,8 @@ static uint32_t draw_integers(const Format *format, uint32_t style, uint32_t *st
     const uint32_t random = next(state);
     if (format->bits == 32)
         return style & 1 ? random : 0x80000000U + (uint32_t)((int32_t)random >> (10 + (style >> 1) % 14));
-    return style >> 8 & 1 || random % 4 == 0 ? next(state) : ends[(style + random / 4 % 3) % G_N_ELEMENTS(ends)];
+    return style >> 8 & 1 || random % 4 == 0 ? next(state)
+                                             : ends[(style + random / 4 % 3) % G_N_ELEMENTS(ends)];
 }
 
 static uint32_t draw_metadata(const Form *form, uint32_t *state)
@@ -56,7 +61,9 @@ static uint32_t draw_metadata(const Form *form, uint32_t *state)
     for (unsigned piece = 0; piece < 8; piece++) {
         const uint32_t random = next(state), one = random & 3, other = (one + 1 + random / 4 % 3) % 4;
         const uint32_t in_order = MIN(one, other) | MAX(one, other) << 2;
-        word = word << 4 | (form->a->bits == 32 ? (random & 1 ? 4U : 14U) : form->sparsity == SPARSE ? one | other << 2 : in_order);
+        word = word << 4 | (form->a->bits == 32        ? (random & 1 ? 4U : 14U)
+                            : form->sparsity == SPARSE ? one | other << 2
+                                                       : in_order);
     }
     return word;
 }
@@ -69,7 +76,9 @@ static void pass_pool(FpvJob *job, const Form *form, unsigned role, unsigned blo
     uint32_t state = mixed(4 * seed + role);
     for (size_t index = 0; (format || form->sparsity) && index < count; index++) {
         const uint32_t style = mixed(mixed(seed + 1000 * form->number) + (uint32_t)(index / STYLE_WORDS));
-        uint64_t word = !format ? draw_metadata(form, &state) : format->exponent_bits ? 0 : draw_integers(format, style, &state);
+        uint64_t word = !format                 ? draw_metadata(form, &state)
+                        : format->exponent_bits ? 0
+                                                : draw_integers(format, style, &state);
         for (int filled = 0; format && format->exponent_bits && filled < 32; filled += format->bits)
             word |= draw_float(format, form->sum, role == 2, style, &state) << filled;
         fpv_array_set_bits(pool, index, word);
@@ -106,13 +115,14 @@ FpvOutcome *emulate_form(const Form *form, int target, const FpvJob *job, const 
     g_autoptr(GError) error = NULL;
     g_autofree char *text = forms_text(form, 1);
     g_autoptr(FpvModule) module = fpv_module_parse("forms.ptx", text, strlen(text), &error);
-    g_autoptr(FpvProgram) program = module ? fpv_module_link(module, fpv_job_launch(job, 0)->kernel, NULL, &error) : NULL;
+    g_autoptr(FpvProgram) program =
+        module ? fpv_module_link(module, fpv_job_launch(job, 0)->kernel, NULL, &error) : NULL;
     fpv_assert_ok(error);
     program->target = target;
     fpv_program_optimise(program);
     g_autoptr(FpvRecording) recording = fpv_job_record(job);
-    FpvOutcome *outcome =
-        fpv_emulate(recording, (const FpvProgram *[]){ program }, &(FpvEmuOptions){ .tools = { checker } }, NULL, &error);
+    FpvOutcome *outcome = fpv_emulate(recording, (const FpvProgram *[]){ program },
+                                      &(FpvEmuOptions){ .tools = { checker } }, NULL, &error);
     fpv_assert_ok(error);
     return outcome;
 }

@@ -23,6 +23,7 @@ ON_WORDS(max_signed_32, MAX((int32_t)a, (int32_t)b))
 ON_WORDS(shift_left_32, (a << (b & 31)) & -(uint32_t)(b < 32))
 ON_WORDS(shift_right_unsigned_32, (a >> (b & 31)) & -(uint32_t)(b < 32))
 ON_WORDS(shift_right_signed_32, (int32_t)a >> MIN(b, 31))
+ON_WORDS(field_unsigned_32, (a >> (b & 31)) & -(uint32_t)((b & 0xe0) == 0) & ~((UINT32_MAX << (c & 31)) & -(uint32_t)((c & 0xe0) == 0)))
 ON_WORDS(high_unsigned_32, (uint64_t)a * b >> 32)
 ON_WORDS(high_signed_32, (int64_t)(int32_t)a * (int32_t)b >> 32)
 FPV_LANEWISE(shift_left_64, uint64_t, uint64_t, uint32_t, uint32_t, (a << (b & 63)) & -(uint64_t)(b < 64))
@@ -96,6 +97,7 @@ static const struct {
     { FPV_OP_OR, 0, or_32, or_32, or_64, or_64 },
     { FPV_OP_XOR, 0, xor_32, xor_32, xor_64, xor_64 },
     { FPV_OP_NOT, 0, not_32, not_32, not_64, not_64 },
+    { FPV_OP_BFE, 0, field_unsigned_32, NULL, NULL, NULL },
     { FPV_OP_SHL, 0, shift_left_32, shift_left_32, shift_left_64, shift_left_64 },
     { FPV_OP_SHR, 0, shift_right_unsigned_32, shift_right_signed_32, shift_right_unsigned_64, shift_right_signed_64 },
 };

@@ -47,23 +47,30 @@ FPV_VECTOR_INLINE Vector inverse_of(Vector power)
     return (Vector)((INT64_C(2046) << 52) - (Integers)power);
 }
 
-/* One element of each lane's register. */
-static void widen(double *restrict values, const uint32_t *restrict words, unsigned shift, FpvType type)
+typedef uint32_t Registers __attribute__((vector_size(4 * FPV_VECTOR_LANES)));
+
+/* One element of each lane's register. With a double's leading bits above them, the fraction's bits are 2^52
+ * more than their value. */
+static void widen(double *values, const uint32_t *words, unsigned shift, const FpvTypeInfo *type)
 {
-    const FpvTypeInfo *info = &fpv_types[type];
-    const unsigned fraction_bits = (unsigned)info->precision - 1, padding = (unsigned)info->padding_bits;
-    const uint32_t sign_bit = (uint32_t)info->sign_bit, largest = (uint32_t)info->largest >> padding;
-    const uint32_t infinity = info->specials == FPV_SPECIALS_IEEE ? largest + 1 : 0;
-    const int64_t bias = 1023 + info->min_exponent - 1 - (int)fraction_bits;
-    FPV_ALL_LANES(lane) {
-        const uint32_t bits = words[lane] >> shift, magnitude = (bits & (sign_bit - 1)) >> padding;
-        const uint32_t exponent = MAX(magnitude >> fraction_bits, 1);
-        const int32_t significand = (int32_t)(magnitude - ((exponent - 1) << fraction_bits));
-        const uint64_t finite =
-            fpv_double_bits(significand * fpv_bits_double((uint64_t)(bias + exponent) << 52));
-        const uint64_t special = EXPONENT_FIELD | (uint64_t)(magnitude != infinity) << 51;
-        values[lane] =
-            fpv_bits_double((magnitude > largest ? special : finite) | (uint64_t) !!(bits & sign_bit) << 63);
+    const int fraction_bits = type->precision - 1;
+    const int64_t largest = (int64_t)(type->largest >> type->padding_bits),
+                  sign_bit = (int64_t)type->sign_bit;
+    const int64_t infinity = type->specials == FPV_SPECIALS_IEEE ? largest + 1 : 0;
+    const int64_t bias = 1023 + type->min_exponent - 1 - fraction_bits;
+    EACH_VECTOR(first) {
+        Registers registers;
+        memcpy(&registers, words + first, sizeof registers);
+        const Integers bits = __builtin_convertvector(registers >> shift, Integers);
+        const Integers magnitude = (Integers)((Words)(bits & (sign_bit - 1)) >> type->padding_bits);
+        const Integers field = (Integers)((Words)magnitude >> fraction_bits), exponent = field - (field == 0);
+        const Vector significand =
+            (Vector)((magnitude - ((exponent - 1) << fraction_bits)) | (Integers)splat(0x1p52)) - 0x1p52;
+        const Integers finite = (Integers)(significand * (Vector)((exponent + bias) << 52));
+        const Integers special =
+            (magnitude > largest) & (EXPONENT_FIELD | ((magnitude != infinity) & INT64_C(1) << 51));
+        store(values + first, FULL_MASK,
+              (Vector)((finite & (magnitude <= largest)) | special | (((bits & sign_bit) != 0) & INT64_MIN)));
     }
 }
 
@@ -82,7 +89,7 @@ static void gather(double *matrix, unsigned rows, const FpvWarp *warp, const Fpv
     const FpvSlot *slots = step->sources + fpv_first_source(step->instruction, role);
     for (unsigned element = 0; element < product->lengths[role]; element++) {
         _Alignas(64) double values[FPV_WARP_SIZE];
-        widen(values, fpv_words(warp, slots[element / run]), element % run * bits, type);
+        widen(values, fpv_words(warp, slots[element / run]), element % run * bits, &fpv_types[type]);
         FPV_ALL_LANES(lane)
             matrix[place_of(product->cells[role][element][lane], rows)] = values[lane];
     }

@@ -20,43 +20,47 @@ FpvProduct *fpv_product_new(const FpvInstruction *instruction, int target)
     return product;
 }
 
-/* The four bits that place two bytes of a row of A, or two halves, or a word, in a piece of the row twice as
- * long. The lanes that hold rows g and g + 8 hold their metadata too: bytes take a word for each, and wider
- * types half a word. */
-static unsigned metadata_of(const FpvWarp *warp, const FpvStep *step, unsigned row, unsigned piece)
+/* Four bits for each piece of the row: they place two bytes, two halves or a word among twice as many. The
+ * lanes that hold rows g and g + 8 hold their metadata too, where a row of bytes takes whole words and any
+ * other takes halves. */
+static uint64_t metadata_of(const uint32_t *words, unsigned row, bool has_bytes, unsigned pieces,
+                            unsigned selector)
 {
-    const FpvInstruction *product = step->instruction;
-    const size_t size = fpv_types[product->source_type].size_bytes;
-    const unsigned pieces = fpv_product_depth(&product->matrix) / (size == 4 ? 1 : 2), is_lower = row / 8;
-    const unsigned lane = size == 1 ? piece / 8 * 2 + is_lower : piece / 4;
-    const unsigned place = size == 1 ? piece % 8 : piece % 4 + 4 * is_lower;
-    const uint32_t *words = fpv_words(warp, step->sources[product->source_count - 1]);
-    return words[row % 8 * 4 + product->matrix.selector * (pieces / 4) + lane] >> 4 * place & 15;
+    const uint32_t *first = words + row % 8 * 4 + selector * (pieces / 4);
+    const unsigned is_lower = row / 8;
+    if (has_bytes)
+        return first[is_lower] | (pieces > 8 ? (uint64_t)first[2 + is_lower] << 32 : 0);
+    return (first[0] >> 16 * is_lower & 0xffff) | (pieces > 4 ? first[1] >> 16 * is_lower << 16 : 0);
 }
 
 bool fpv_find_partners(FpvPartners *partners, const FpvWarp *warp, const FpvStep *step)
 {
     const FpvInstruction *product = step->instruction;
     const FpvMatrixInfo *matrix = &product->matrix;
-    const unsigned depth = fpv_product_depth(matrix);
-    bool is_defined = true;
+    if (!matrix->is_sparse) {
+        for (unsigned held = 0; held < FPV_MOST_DEPTH; held++)
+            partners->at[0][held] = (uint8_t)held;
+        for (unsigned row = 1; row < matrix->m; row++)
+            memcpy(partners->at[row], partners->at[0], sizeof *partners->at);
+        return true;
+    }
+    const size_t size = fpv_types[product->source_type].size_bytes;
+    const unsigned pieces = fpv_product_depth(matrix) / (size == 4 ? 1 : 2);
+    const uint32_t *words = fpv_words(warp, step->sources[product->source_count - 1]);
+    /* A bit for each value of a piece's four that PTX defines. */
+    const unsigned defined = size == 4 ? 0x4010 : matrix->is_ordered ? 0x7310 : 0x7bde;
+    unsigned seen = 0;
     for (unsigned row = 0; row < matrix->m; row++) {
         uint8_t *partner = partners->at[row];
-        for (unsigned held = 0; !matrix->is_sparse && held < depth; held++)
-            partner[held] = (uint8_t)held;
-        for (unsigned held = 0, piece = 0; matrix->is_sparse && held < depth; piece++) {
-            const unsigned bits = metadata_of(warp, step, row, piece), first = bits & 3, second = bits >> 2;
-            if (product->source_type == FPV_TF32) {
-                partner[held++] = (uint8_t)(2 * piece + first / 2);
-                is_defined &= first % 2 == 0 && second == first + 1;
-            } else {
-                partner[held++] = (uint8_t)(4 * piece + first);
-                partner[held++] = (uint8_t)(4 * piece + second);
-                is_defined &= matrix->is_ordered ? first < second : first != second;
-            }
+        uint64_t bits = metadata_of(words, row, size == 1, pieces, matrix->selector);
+        for (unsigned piece = 0; piece < pieces; piece++, bits >>= 4) {
+            seen |= 1U << (bits & 15);
+            *partner++ = (uint8_t)(size == 4 ? 2 * piece + (bits >> 1 & 1) : 4 * piece + (bits & 3));
+            if (size != 4)
+                *partner++ = (uint8_t)(4 * piece + (bits >> 2 & 3));
         }
     }
-    return is_defined;
+    return !(seen & ~defined);
 }
 
 /* A chain of ordinary fused multiply-adds. */
