@@ -23,10 +23,10 @@ typedef struct {
 
 static void count_and_run(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
-    enum { MMA_WORK = 64 };
+    enum { MMA_WORK = 16 }; /* for each register of sums */
     const FpvHandler *handlers = warp->block->code->tool[FPV_SLOT_EXPERIMENT];
     *(uint64_t *)warp->block->tool[FPV_SLOT_EXPERIMENT] +=
-        step->instruction->opcode == FPV_OP_MMA ? MMA_WORK : 1;
+        step->instruction->opcode == FPV_OP_MMA ? MMA_WORK * step->instruction->destination_count : 1;
     handlers[step->index](warp, step, active);
 }
 

@@ -1,5 +1,7 @@
 #include "explain/witness.h"
 
+#include "emu/tensor/tensor.h"
+
 static bool beats(double score, const uint64_t when[3], const FpvWitness *best)
 {
     if (!best->spelling || score != best->score)
@@ -27,6 +29,9 @@ bool fpv_witness_offer(FpvWitness *best, double score, const FpvWarp *warp, cons
                           .opcode = instruction->opcode,
                           .type = instruction->type,
                           .source_type = instruction->source_type };
+    const FpvProduct *product = instruction->opcode == FPV_OP_MMA ? step->detail : NULL;
+    if (product && product->adder.type == FPV_F32 && product->adder.precision < fpv_types[FPV_F32].precision)
+        best->sum_precision = product->adder.precision;
     memcpy(best->when, when, sizeof when);
     memcpy(best->block, warp->block->coordinates, sizeof best->block);
     fpv_split_index(best->thread, when[2], machine->block);

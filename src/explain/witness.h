@@ -13,6 +13,7 @@ typedef struct {
     FpvOpcode opcode;
     FpvRealOp op;
     FpvType type, source_type; /* the instruction's */
+    int sum_precision;         /* of a tensor core that keeps fewer bits than `type` has; else 0 */
     bool is_comparison;
     bool chops;     /* a conversion that an integer instruction does by cutting bits off */
     bool is_fusion; /* `computed` is the result fused, and `exact` the result unfused */

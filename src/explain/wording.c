@@ -109,6 +109,13 @@ static Wording word_accumulation(const FpvWitness *seen)
             "An integer operation cuts off the low bits of an {source_type} here, and the losses pile up.",
             chopping_remedy
         };
+    if (seen->sum_precision)
+        return (Wording){
+            "These tensor cores keep only {sum_bits} of an f32's 24 bits in each partial sum of "
+            "{source_type} products, and the losses pile up.",
+            "Promote to f32: start from zero every 32 to 128 terms, and add the partial sums with ordinary "
+            "adds. In Triton, set max_num_imprecise_acc; in CUTLASS, use a schedule without FastAccum."
+        };
     if (seen->opcode == FPV_OP_MMA)
         return (Wording){
             "Tensor cores cut each partial sum short in {type}, and the losses pile up.",
@@ -160,6 +167,8 @@ static Wording special_wording(const FpvSuspect *suspect, const FpvWitness *seen
 static char *fill_in(const char *text, const FpvWitness *seen)
 {
     GString *filled = g_string_new(text);
+    g_autofree char *sum_bits = g_strdup_printf("%d", seen->sum_precision);
+    g_string_replace(filled, "{sum_bits}", sum_bits, 0);
     g_string_replace(filled, "{type}", fpv_types[seen->type].name, 0);
     g_string_replace(filled, "{source_type}", fpv_types[seen->source_type].name, 0);
     g_string_replace(filled, "{operation}", seen->spelling ? fpv_witness_name(seen) : "It", 0);
