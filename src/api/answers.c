@@ -78,17 +78,20 @@ const char *fpv_check_output_name(const FpvCheck *check, size_t index)
                                             : NULL;
 }
 
-/* NULL if there is none. Sets *place to the output's among those of its build. */
+/* NULL if there is none. Sets *place to that of its exact values. */
 static const FpvArray *find_computed(unsigned *place, const FpvCheck *check, const char *build,
                                      const char *output)
 {
-    unsigned index = 0;
-    if (!check->result || check->arrays.computed->len == 0)
-        return NULL;
-    FPV_EACH(const FpvRunResult, run, check->result->runs)
-        for (*place = 0; *place < run->outputs->len; ++*place, index++)
-            if (is_named(run->build, build) && is_named(fpv_check_output_name(check, *place), output))
-                return check->arrays.computed->pdata[index];
+    const FpvResultArrays *arrays = &check->arrays;
+    for (unsigned index = 0; check->result && index < arrays->computed->len; index++) {
+        const unsigned count = arrays->computed->len / check->result->runs->len, run = index / count;
+        if (!is_named(fpv_check_build_name(check, run), build) ||
+            !is_named(fpv_check_output_name(check, index % count), output))
+            continue;
+        *place = index % count +
+                 (arrays->first_exact->len ? g_array_index(arrays->first_exact, unsigned, run) : 0);
+        return arrays->computed->pdata[index];
+    }
     return NULL;
 }
 

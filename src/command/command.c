@@ -6,13 +6,15 @@
 FpvResultArrays fpv_result_arrays_new(void)
 {
     return (FpvResultArrays){ .computed = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_array_unref),
-                              .exact = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_exact_free) };
+                              .exact = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_exact_free),
+                              .first_exact = g_array_new(FALSE, FALSE, sizeof(unsigned)) };
 }
 
 void fpv_result_arrays_clear(FpvResultArrays *arrays)
 {
     g_ptr_array_unref(arrays->computed);
     g_ptr_array_unref(arrays->exact);
+    g_array_unref(arrays->first_exact);
 }
 
 static bool write_outputs(const FpvResult *result, const FpvRequest *request, GError **error)

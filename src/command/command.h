@@ -8,7 +8,8 @@
 /* What a result's figures were measured on. A sweep keeps none. */
 typedef struct {
     GPtrArray *computed; /* FpvArray: every output of the result's first run, then of the next */
-    GPtrArray *exact;    /* FpvExact: every output, for all runs */
+    GPtrArray *exact;    /* FpvExact: every output, once for each architecture that has its own */
+    GArray *first_exact; /* unsigned: where each run's begin there. Empty if they can only begin at 0. */
 } FpvResultArrays;
 
 FpvResultArrays fpv_result_arrays_new(void);

@@ -1,4 +1,5 @@
 core_sources += \
+	src/command/architectures.c \
 	src/command/arrays.c \
 	src/command/command.c \
 	src/command/device.c \

@@ -16,17 +16,18 @@ static bool explain(FpvVerification *verification, const FpvRequest *request, GE
     return fpv_explain(verification, &options, error);
 }
 
-/* Takes over a verification, which is NULL if it failed. */
-static FpvResult *conclude(FpvResultArrays *arrays, FpvVerification *made, const FpvRequest *request,
-                           GError **error)
+FpvResult *fpv_request_conclude(FpvResultArrays *arrays, FpvVerification *made, const FpvRequest *request,
+                                GError **error)
 {
     g_autoptr(FpvVerification) verification = made;
     if (!verification || (request->save && !fpv_verification_save(verification, request->save, error)) ||
         (request->explain && !explain(verification, request, error)))
         return NULL;
-    FPV_EACH(const FpvBuildRun, run, verification->runs)
+    FPV_EACH(const FpvBuildRun, run, verification->runs) {
+        g_array_append_val(arrays->first_exact, arrays->exact->len);
         FPV_EACH_IN(const unsigned, buffer, verification->outputs)
             g_ptr_array_add(arrays->computed, fpv_array_ref(fpv_outcome_buffer(run->outcome, *buffer)));
+    }
     FPV_EACH_IN(const unsigned, buffer, verification->outputs)
         g_ptr_array_add(arrays->exact, g_steal_pointer(&verification->exact->pdata[*buffer]));
     return g_steal_pointer(&verification->result);
@@ -54,7 +55,15 @@ static FpvResult *verify_job(FpvResultArrays *arrays, const FpvRequest *request,
     g_autoptr(FpvJob) job = fpv_request_job(request, error);
     if (!job || !fpv_ledger_check(error))
         return NULL;
-    return conclude(arrays, fpv_verify_job(source, job, options, error), request, error);
+    g_autoptr(GError) failure = NULL;
+    FpvVerification *together = fpv_verify_job(source, job, options, &failure);
+    /* If that was for any other reason than their code, it fails again. */
+    if (g_error_matches(failure, FPV_ERROR, FPV_ERROR_INPUT) &&
+        fpv_builds_differ_in_architecture(source, options))
+        return fpv_verify_each_architecture(arrays, request, source, job, options, error);
+    if (failure)
+        g_propagate_error(error, g_steal_pointer(&failure));
+    return fpv_request_conclude(arrays, together, request, error);
 }
 
 static FpvResult *sweep(const FpvRequest *request, const FpvSource *source, const FpvVerifyOptions *options,
@@ -88,7 +97,8 @@ FpvResult *fpv_request_verify(FpvResultArrays *arrays, const FpvRequest *request
     options.truth.follows_races = request->allowed[FPV_CAUSE_RACE];
     options.with_exact_build = request->explain;
     FpvResult *result =
-        builtin ? conclude(arrays, fpv_builtin_verify(&source, builtin, &options, error), request, error)
+        builtin ? fpv_request_conclude(arrays, fpv_builtin_verify(&source, builtin, &options, error), request,
+                                       error)
         : request->command == FPV_COMMAND_RUN ? verify_job(arrays, request, &source, &options, error)
                                               : sweep(request, &source, &options, error);
     for (unsigned i = 0; result && builtin && i < builtin->notes->len; i++)

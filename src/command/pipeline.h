@@ -21,3 +21,14 @@ FpvResult *fpv_request_compare(FpvResultArrays *arrays, const FpvRequest *reques
 /* `matmul --result`. */
 FpvResult *fpv_request_judge_product(FpvResultArrays *arrays, const FpvRequest *request,
                                      const FpvProgress *progress, GError **error);
+
+/* Saves and explains a verification as the request says, and adds to `arrays`. It takes over the
+ * verification, which is NULL if that failed. */
+FpvResult *fpv_request_conclude(FpvResultArrays *arrays, FpvVerification *made, const FpvRequest *request,
+                                GError **error);
+
+/* architectures.c */
+bool fpv_builds_differ_in_architecture(const FpvSource *source, const FpvVerifyOptions *options);
+FpvResult *fpv_verify_each_architecture(FpvResultArrays *arrays, const FpvRequest *request,
+                                        const FpvSource *source, const FpvJob *job,
+                                        const FpvVerifyOptions *options, GError **error);

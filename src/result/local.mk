@@ -2,6 +2,7 @@ core_sources += \
 	src/result/cause.c \
 	src/result/document.c \
 	src/result/judge.c \
+	src/result/merge.c \
 	src/result/qualify.c \
 	src/result/record.c \
 	src/result/record_read.c \

@@ -234,6 +234,12 @@ void fpv_finding_add_value(FpvFinding *finding, const char *name, double value);
 /* Appends to a list of strings (notes, warnings, doubts, consequences), unless it is there already. */
 void fpv_strings_add(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Gives the result's builds to each finding that is of them all, so that other builds may join them. */
+void fpv_result_name_builds_in_findings(FpvResult *result);
+/* Takes what `other` holds, which is of the same job in builds for another architecture. Both are yet to be
+ * judged. A profile of lines stays that of the first. */
+void fpv_result_absorb(FpvResult *result, FpvResult *other);
+
 /* NULL when there is none of that name. */
 FpvRunResult *fpv_result_find_run(const FpvResult *result, const char *build);
 FpvOutputResult *fpv_run_find_output(const FpvRunResult *run, const char *name);

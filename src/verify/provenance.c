@@ -138,6 +138,15 @@ static char *kernel_names(const FpvBinary *binary)
     return g_strjoinv(", ", (char **)names->pdata);
 }
 
+static char *target_names(const FpvCompilation *compilation)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    FPV_EACH(const FpvBinary, binary, compilation->binaries)
+        fpv_strings_add(names, "sm_%d", binary->target);
+    g_ptr_array_add(names, NULL);
+    return g_strjoinv(", ", (char **)names->pdata);
+}
+
 void fpv_record_provenance(FpvVerification *verification)
 {
     FpvResult *result = verification->result;
@@ -149,7 +158,7 @@ void fpv_record_provenance(FpvVerification *verification)
     result->device = g_strdup(verification->gpu ? "gpu" : "cpu");
     result->device_name = g_strdup(verification->gpu ? fpv_gpu_name(verification->gpu) : "emulator");
     result->nvcc_version = g_strdup(verification->compilation->compiler_version);
-    result->arch = g_strdup_printf("sm_%d", binary->target);
+    result->arch = target_names(verification->compilation);
     result->has_seed = true;
     result->seed = verification->options->seed;
     result->source_hash = source_hash(verification);

@@ -4,7 +4,7 @@
 
 /* The files are gone through twice, so that none is written unless all may be. */
 typedef struct {
-    const char *folder;
+    const char *folder, *exact_name;
     bool only_lists;
 } SavePass;
 
@@ -21,7 +21,8 @@ static bool save_array(SavePass pass, const FpvArray *array, const char *what, c
 static bool save_exact(SavePass pass, const FpvExact *exact, const char *name, GError **error)
 {
     g_autoptr(FpvArray) rows = pass.only_lists ? NULL : fpv_exact_to_array(exact, error);
-    return (pass.only_lists || rows) && save_array(pass, rows, "the exact values", "exact", name, error);
+    return (pass.only_lists || rows) && save_array(pass, rows, "the exact values",
+                                                   pass.exact_name ? pass.exact_name : "exact", name, error);
 }
 
 bool fpv_save_exact(const FpvExact *exact, const char *folder, const char *name, GError **error)
@@ -52,6 +53,7 @@ static bool save_all(SavePass pass, const FpvVerification *verification, GError 
 
 bool fpv_verification_save(const FpvVerification *verification, const char *folder, GError **error)
 {
-    return save_all((SavePass){ folder, .only_lists = true }, verification, error) &&
-           save_all((SavePass){ .folder = folder }, verification, error);
+    const char *exact_name = verification->options->exact_name;
+    return save_all((SavePass){ folder, exact_name, .only_lists = true }, verification, error) &&
+           save_all((SavePass){ folder, exact_name, .only_lists = false }, verification, error);
 }

@@ -17,6 +17,7 @@ typedef struct {
     FpvTruthOptions truth;
     FpvResultLimits limits;
     const char *const *only; /* the outputs to judge, ending with NULL; NULL for all */
+    const char *exact_name;  /* of saved exact values; NULL for "exact" */
     bool takes_no_symbols;   /* so that no message suggests one */
     bool with_answers;       /* fill the result's `answers` */
     bool with_exact_build;   /* compile it even if the reference has no need of it */

@@ -30,7 +30,14 @@ class CodeThatEachBuildSees(helper.TestCase):
 
     def test_builds_that_compute_different_things_are_refused(self):
         self.refused(*self.command("debug_adds", "debug,fmad-on"), saying="fmad-on and debug see different code")
-        self.refused(*self.command("by_arch", "fmad-on,old=-arch=sm_80"), saying="element 0 of buffer y")
+
+    def test_each_architecture_is_measured_against_its_own_code(self):
+        result = self.result(*self.command("by_arch", "fmad-on,old=-arch=sm_80,debug"), "--max-ulp", 0, "--save", ".")
+        self.assertEqual([(run["build"], run["outputs"][0]["max_ulp"]) for run in result["runs"]],
+                         [("fmad-on", 0), ("debug", 0), ("old", 0)])
+        self.assertEqual([(pair["second"], pair["differing"]) for pair in result["differences"]], [("debug", 0), ("old", 1)])
+        self.assertEqual((result["arch"], self.load("exact_y.npy").sum(), self.load("exact-sm_80_y.npy").sum()),
+                         ("sm_90, sm_80", 900, 800))
 
     def test_a_fault_in_the_code_of_one_build_fails(self):
         result = self.result(*self.command("debug_overruns", "fmad-on,debug"), status=1)
