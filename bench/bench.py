@@ -26,7 +26,7 @@ from tools import (
 
 CORES = len(os.sched_getaffinity(0))
 PRECISIONS = {"f32": 24, "f64": 53}
-PRODUCT_SIZE, STENCIL_SIZE, TILED_SIZE, MPFR_SIZE = 1200, 4096, 400, 128
+PRODUCT_SIZE, STENCIL_SIZE, TILED_SIZE, WARPGROUP_SIZE, MPFR_SIZE = 1200, 4096, 400, 1024, 128
 # A shared machine's speed drifts, so where a ratio is close to its goal, its two sides take turns.
 SHORT_ROUNDS = 15
 
@@ -119,6 +119,17 @@ def derived() -> Iterator[Row]:
                                 ("Its whole `run`: one build, all checks", whole.processor_seconds, 6)):
         ours = seconds / TILED_SIZE**3
         yield at_least(work, per_term(ours), f"MPFR {per_term(baseline)}", baseline / ours, goal)
+
+
+def tensor() -> Iterator[Row]:
+    size = WARPGROUP_SIZE
+    command = (f"run bench/warpgroup.cu --arch sm_90a --grid {size // 128},{size // 128} --block 256 --shared 65536 "
+               + f"--arg in:rand:f16:{size}x{size} " * 2
+               + f"--arg out:f32:{size}x{size} --arg i32:{size} --fmad=on --threads 1")
+    ours = run(command).processor_seconds / size**3
+    plain = run(f"{one_build(2 * TILED_SIZE)} 1").processor_seconds / (2 * TILED_SIZE)**3
+    yield at_least(f"Whole `run` of an f16 `wgmma` product, n = {size}", per_term(ours),
+                   f"`tiled-product`, n = {2 * TILED_SIZE}, {per_term(plain)}", plain / ours, 1)
 
 
 def stepping(kernel: str, launch: str, grid: str, scalar: str, steps: int) -> str:
@@ -223,7 +234,7 @@ def explain() -> Iterator[Row]:
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     group.__name__: group
-    for group in (product, hard, stencil, derived, simulation, cores, small, warm, scale, memory, explain)}
+    for group in (product, hard, stencil, derived, tensor, simulation, cores, small, warm, scale, memory, explain)}
 
 
 def hardware() -> str:
