@@ -1,5 +1,8 @@
 #include "device/launch.h"
 
+#include "base/error.h"
+#include "ir/remote.h"
+
 FpvArgument *fpv_argument_new(const char *name)
 {
     FpvArgument *argument = g_new0(FpvArgument, 1);
@@ -105,12 +108,37 @@ FpvArgument *fpv_launch_add_argument(FpvLaunch *launch, const char *name)
 FpvLaunch *fpv_launch_copy(const FpvLaunch *launch)
 {
     FpvLaunch *copy = fpv_launch_new(launch->kernel, launch->grid, launch->block, launch->shared_bytes);
+    memcpy(copy->cluster, launch->cluster, sizeof copy->cluster);
     FPV_EACH(const FpvArgument, given, launch->arguments) {
         FpvArgument *argument = fpv_launch_add_argument(copy, given->name);
         fpv_argument_add_member(argument, given);
         argument->is_struct = given->is_struct;
     }
     return copy;
+}
+
+bool fpv_launch_find_cluster(unsigned cluster[3], const FpvLaunch *launch, const FpvClusterRule *rule,
+                             GError **error)
+{
+    const unsigned *required = rule->required, *grid = launch->grid;
+    memcpy(cluster, launch->cluster[0] ? launch->cluster : required, sizeof launch->cluster);
+    if (required[0] && memcmp(cluster, required, sizeof launch->cluster) != 0)
+        return fpv_fail(error, FPV_ERROR_INPUT, "the kernel requires clusters of %u,%u,%u", required[0],
+                        required[1], required[2]);
+    if (!cluster[0])
+        return !rule->is_explicit ||
+               fpv_fail(error, FPV_ERROR_INPUT, "the kernel needs the size of its clusters: give --cluster");
+    const unsigned most =
+        rule->max_blocks ? MIN(rule->max_blocks, FPV_MAX_CLUSTER_BLOCKS) : FPV_MAX_CLUSTER_BLOCKS;
+    const double blocks = (double)cluster[0] * cluster[1] * cluster[2];
+    if (blocks < 1 || blocks > most)
+        return fpv_fail(error, FPV_ERROR_INPUT, "a cluster has %.0f blocks, and %s allows 1 to %u", blocks,
+                        most < FPV_MAX_CLUSTER_BLOCKS ? "the kernel" : "CUDA", most);
+    if (grid[0] % cluster[0] || grid[1] % cluster[1] || grid[2] % cluster[2])
+        return fpv_fail(error, FPV_ERROR_INPUT,
+                        "a grid of %u,%u,%u is not made of whole clusters of %u,%u,%u", grid[0], grid[1],
+                        grid[2], cluster[0], cluster[1], cluster[2]);
+    return true;
 }
 
 void fpv_launch_free(FpvLaunch *launch)

@@ -53,6 +53,7 @@ void fpv_argument_add_member(FpvArgument *argument, const FpvArgument *member);
 typedef struct {
     char *kernel; /* as the user wrote it, or NULL for the file's only kernel */
     unsigned grid[3], block[3];
+    unsigned cluster[3];  /* in blocks; zeros leave it to the kernel */
     size_t shared_bytes;  /* dynamic */
     GPtrArray *arguments; /* FpvArgument */
 } FpvLaunch;
@@ -75,6 +76,11 @@ static inline unsigned fpv_launch_block_threads(const FpvLaunch *launch)
 {
     return launch->block[0] * launch->block[1] * launch->block[2];
 }
+
+/* The size of its clusters, by itself or by its kernel's rule; zeros if it has none. Refuses what CUDA would.
+ */
+bool fpv_launch_find_cluster(unsigned cluster[3], const FpvLaunch *launch, const FpvClusterRule *rule,
+                             GError **error);
 
 /* Each field of each of a launch's arguments. `break` leaves only one argument. */
 #define FPV_EACH_FIELD(field, launch)                                                                        \

@@ -3,6 +3,7 @@
 
 #include "base/simd.h"
 #include "emu/machine.h"
+#include "ir/remote.h"
 
 #include <string.h>
 
@@ -59,6 +60,24 @@ static inline uint8_t *fpv_access_bytes(const FpvAccess *access, unsigned lane)
 static inline bool fpv_is_consecutive(const FpvAccess *access)
 {
     return access->runs.count == 1 && access->lanes == FPV_EVERY_LANE;
+}
+
+/* The variable in whose slot a shared address lies, in this block or in the one that it names; or NULL. Sets
+ * *origin to the address of its first byte, in the same form. */
+static inline FpvRegion *fpv_shared_region(uint64_t *origin, const FpvBlock *block, uint64_t address)
+{
+    uint64_t own = address;
+    if (G_UNLIKELY(fpv_is_remote(address))) {
+        if (fpv_remote_rank(address) >= block->machine->cluster_blocks)
+            return NULL;
+        block = block->cluster[fpv_remote_rank(address)];
+        own = fpv_remote_at_home(address);
+    }
+    const uint64_t slot = own >> FPV_SHARED_SHIFT;
+    if (slot >= block->shared_count || !block->shared[slot].name)
+        return NULL;
+    *origin = block->shared[slot].address + (address - own);
+    return &block->shared[slot];
 }
 
 /* The lanes of an atomic take their turns in this order: 0 to 31 under FPV_SCHEDULE_FORWARD. */

@@ -39,6 +39,7 @@ static void release(FpvBlock *block, unsigned id)
     }
     FPV_TELL_TOOLS(block->machine, barrier, block, id, waited);
     *barrier = (FpvBarrierState){ 0 };
+    fpv_cluster_control(block)->vain_tests = 0;
 }
 
 static bool is_complete(const FpvBlock *block, const FpvBarrierState *barrier)

@@ -1,20 +1,12 @@
-/* A block: its memory, its special registers, and its warps taking turns. */
+/* A block: its memory and its special registers. */
 #include "emu/control.h"
 #include "emu/cues.h"
-#include "emu/journal.h"
-#include "emu/ops/order.h"
 #include "emu/undo.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    LINE_BYTES = 64,
-    LOCAL_ALIGNMENT = 32,
-    YIELDS_BEFORE_WAITING = 4,
-    PAUSES = 16,
-    RUNS_AHEAD_PER_WARP = 64
-};
+enum { LINE_BYTES = 64, LOCAL_ALIGNMENT = 32, RUNS_AHEAD_PER_WARP = 64 };
 
 static uint32_t special_value(const FpvWarp *warp, FpvSpecial special, unsigned lane)
 {
@@ -33,6 +25,12 @@ static uint32_t special_value(const FpvWarp *warp, FpvSpecial special, unsigned 
     case FPV_SPECIAL_NCTAID_X: return machine->grid[0];
     case FPV_SPECIAL_NCTAID_Y: return machine->grid[1];
     case FPV_SPECIAL_NCTAID_Z: return machine->grid[2];
+    case FPV_SPECIAL_CLUSTER_NCTAID_X: return machine->cluster[0];
+    case FPV_SPECIAL_CLUSTER_NCTAID_Y: return machine->cluster[1];
+    case FPV_SPECIAL_CLUSTER_NCTAID_Z: return machine->cluster[2];
+    case FPV_SPECIAL_CLUSTER_NCTARANK: return machine->cluster_blocks;
+    case FPV_SPECIAL_CLUSTER_CTARANK: return block->rank;
+    case FPV_SPECIAL_IS_EXPLICIT_CLUSTER: return machine->has_clusters;
     case FPV_SPECIAL_LANEID: return lane;
     case FPV_SPECIAL_LANEMASK_EQ: return fpv_lane_bit(lane);
     case FPV_SPECIAL_LANEMASK_LE: return below | fpv_lane_bit(lane);
@@ -105,11 +103,14 @@ static void make_warp(FpvBlock *block, unsigned index, uint8_t *memory, size_t l
     }
 }
 
-FpvBlock *fpv_block_new(FpvMachine *machine, unsigned worker, GError **error)
+FpvBlock *fpv_block_new(FpvMachine *machine, unsigned worker, FpvBlock **cluster, unsigned rank,
+                        GError **error)
 {
     g_autoptr(FpvBlock) block = g_new0(FpvBlock, 1);
     block->machine = machine;
     block->code = machine->code;
+    block->cluster = cluster;
+    block->rank = rank;
     block->undo_log = machine->undo ? &machine->undo->logs[worker] : NULL;
     FpvAccessHook *hook = block->access_hooks;
     FPV_EACH_TOOL(tool, machine)
@@ -188,15 +189,10 @@ static void start_warp(FpvWarp *warp)
     control->polls = control->previous_polls = 0;
     control->paused_at = NULL;
     control->idle_turns = 0;
+    control->product_groups = 0;
+    control->cluster_arrived = control->cluster_released = 0;
     memset(control->depth, 0, sizeof control->depth);
     fpv_warp_add_path(warp, code->entry, warp->alive, FPV_PATH_READY);
-}
-
-static void allow_pauses(FpvBlock *block)
-{
-    const bool interleaves = block->machine->options.schedule == FPV_SCHEDULE_INTERLEAVED;
-    for (unsigned index = 0; interleaves && index < block->warp_count; index++)
-        block->warps[index].control->pauses_left = PAUSES;
 }
 
 void fpv_block_start(FpvBlock *block, uint64_t number)
@@ -218,129 +214,11 @@ void fpv_block_start(FpvBlock *block, uint64_t number)
     block->stride_bytes = 0;
     block->control->waits = 0;
     block->control->runs_ahead_left = RUNS_AHEAD_PER_WARP * block->warp_count;
-    allow_pauses(block);
+    block->control->cluster_phase = block->control->vain_tests = 0;
     FPV_CALL_TOOLS(block->machine, begin_block, block);
 }
 
 uint64_t fpv_block_instructions(const FpvBlock *block)
 {
     return fpv_instruction_budget(block->machine) - (uint64_t)block->control->budget;
-}
-
-/* A mask that names lanes which cannot come is a fault of its own, and the run goes on to report it. */
-static bool forsake_members(FpvBlock *block)
-{
-    for (unsigned index = 0; index < block->warp_count; index++) {
-        if (fpv_warp_forsake(&block->warps[index]))
-            return true;
-    }
-    return false;
-}
-
-/* Blames a wait for lanes, if there is one, since that is what keeps the others from their barrier. */
-static void report_deadlock(FpvBlock *block)
-{
-    FpvWarp *blamed_warp = NULL;
-    const FpvPath *blamed = NULL;
-    for (FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
-        for (unsigned index = 0; index < warp->control->path_count; index++) {
-            const FpvPath *path = &warp->control->paths[index];
-            if (!blamed || (path->state == FPV_PATH_GATHERING && blamed->state != FPV_PATH_GATHERING)) {
-                blamed = path;
-                blamed_warp = warp;
-            }
-        }
-    }
-    fpv_warp_fail(blamed_warp, blamed->at, (unsigned)__builtin_ctz(blamed->lanes), FPV_ERROR_DEVICE,
-                  blamed->state == FPV_PATH_GATHERING
-                      ? "deadlock: %s waits for lanes of its warp that never reach it"
-                      : "deadlock: %s waits at a barrier for threads that never reach it",
-                  blamed->at->instruction->spelling);
-}
-
-static FpvWarp *warp_of_turn(FpvBlock *block, unsigned turn)
-{
-    return &block->warps[fpv_order_turn(block->machine->options.schedule, block->number, turn,
-                                        block->warp_count)];
-}
-
-/* Where it waits for memory to change, or NULL. */
-static const FpvStep *spinning_at(const FpvWarp *warp)
-{
-    for (unsigned index = 0; index < warp->control->path_count; index++)
-        if (warp->control->paths[index].state == FPV_PATH_YIELDED)
-            return warp->control->paths[index].at;
-    return NULL;
-}
-
-/* Warps that wait only for each other, as those of a tile do, go on before later warps have their turn. In
- * step with those they would seem to be ordered with them, wherever all meet at one flag. */
-static void run_ahead(FpvBlock *block, unsigned last_turn)
-{
-    struct FpvBlockControl *control = block->control;
-    const unsigned yields = control->yields;
-    for (bool has_moved = true; has_moved && !block->error;) {
-        has_moved = false;
-        for (unsigned turn = 0; turn <= last_turn && control->runs_ahead_left && !block->error; turn++) {
-            FpvWarp *warp = warp_of_turn(block, turn);
-            const FpvStep *before = spinning_at(warp);
-            if (!before)
-                continue;
-            control->runs_ahead_left--;
-            fpv_warp_run(warp);
-            has_moved |= spinning_at(warp) != before;
-        }
-    }
-    control->yields = yields;
-}
-
-static FpvBlockStatus run_warps(FpvBlock *block)
-{
-    const FpvMachine *machine = block->machine;
-    block->control->yields = 0;
-    block->control->has_paused = false;
-    for (;;) {
-        bool ran = false, lives = false;
-        for (unsigned turn = 0; turn < block->warp_count; turn++) {
-            FpvWarp *warp = warp_of_turn(block, turn);
-            ran |= warp->alive && fpv_warp_run(warp);
-            if (G_UNLIKELY(block->control->yields))
-                run_ahead(block, turn);
-            if (block->error || fpv_journal_is_stopped(machine->journal))
-                return FPV_BLOCK_STOPPED;
-        }
-        for (unsigned index = 0; index < block->warp_count; index++)
-            lives |= block->warps[index].alive != 0;
-        if (!lives)
-            return FPV_BLOCK_FINISHED;
-        if (!fpv_barriers_release(block) && !ran && !forsake_members(block)) {
-            report_deadlock(block);
-            return FPV_BLOCK_STOPPED;
-        }
-        if (!block->code->blocks_interact)
-            continue;
-        if (block->control->has_paused)
-            return FPV_BLOCK_PAUSED;
-        if (block->control->yields > YIELDS_BEFORE_WAITING * block->warp_count) {
-            block->control->waits++;
-            allow_pauses(block);
-            return FPV_BLOCK_WAITING;
-        }
-    }
-}
-
-FpvBlockStatus fpv_block_resume(FpvBlock *block)
-{
-    const FpvMachine *machine = block->machine;
-    if (machine->scripting == FPV_SCRIPTING_PLAYS) {
-        fpv_script_play(block);
-    } else {
-        const FpvBlockStatus status = run_warps(block);
-        if (status != FPV_BLOCK_FINISHED)
-            return status;
-    }
-    if (machine->scripting == FPV_SCRIPTING_RECORDS)
-        fpv_script_keep(block);
-    FPV_CALL_TOOLS(machine, end_block, block);
-    return block->error ? FPV_BLOCK_STOPPED : FPV_BLOCK_FINISHED;
 }

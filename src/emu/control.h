@@ -1,15 +1,16 @@
-/* The scheduler's private state, and its layers: a grid runs blocks, and a block runs warps. */
+/* The scheduler's private state, and its layers: a grid runs clusters of blocks, and a block runs warps. */
 #pragma once
 
 #include "emu/tool.h"
 
-enum { FPV_MAX_WARPS = 32, FPV_BARRIER_COUNT = 16 };
+enum { FPV_MAX_WARPS = 32, FPV_BARRIER_COUNT = 16, FPV_GROUP_WARPS = 4 };
 
 typedef enum {
     FPV_PATH_READY,
     FPV_PATH_YIELDED,   /* seems to wait for another thread; ready again when its warp next runs */
     FPV_PATH_GATHERING, /* at a step whose other member lanes have not come */
     FPV_PATH_AT_BARRIER,
+    FPV_PATH_WAITING, /* at a step of FPV_FLOW_WAIT */
 } FpvPathState;
 
 /* Lanes of a warp that stand at the same step. */
@@ -32,6 +33,10 @@ struct FpvWarpControl {
     const FpvStep *paused_at;
     unsigned idle_turns;  /* for which the pause goes on */
     unsigned pauses_left; /* for FPV_SCHEDULE_INTERLEAVED. They run out, so that every path has its turn. */
+    uint32_t product_groups; /* of wgmma, committed */
+    /* Lanes that have arrived at the cluster's barrier, and those of an arrival that all have joined since.
+     */
+    FpvLanes cluster_arrived, cluster_released;
 };
 
 typedef struct {
@@ -54,6 +59,10 @@ struct FpvBlockControl {
     GArray *cues, *patterns;    /* while a script is recorded: see cues.h */
     bool has_started;           /* some block has, in this memory */
     void *memory;               /* behind the registers, local and shared memory */
+
+    /* Of the whole cluster, kept by its first block. */
+    unsigned cluster_phase; /* how often its barrier has completed */
+    unsigned vain_tests;    /* of mbarriers, since anything happened that might make one pass */
 };
 
 /* Runs until no lane can go on. Returns whether any could. */
@@ -88,16 +97,33 @@ void fpv_barrier_arrive(FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
 /* Releases the barriers that nobody is missing from. Returns whether there was one. */
 bool fpv_barriers_release(FpvBlock *block);
 
+static inline struct FpvBlockControl *fpv_cluster_control(const FpvBlock *block)
+{
+    return block->cluster[0]->control;
+}
+
+/* waits.c: whether lanes may run a step of FPV_FLOW_WAIT. */
+bool fpv_wait_is_over(FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
+
 typedef enum { FPV_BLOCK_FINISHED, FPV_BLOCK_PAUSED, FPV_BLOCK_WAITING, FPV_BLOCK_STOPPED } FpvBlockStatus;
 
-/* For the worker with that number. */
-FpvBlock *fpv_block_new(FpvMachine *machine, unsigned worker, GError **error);
+/* block.c. For the worker with that number. `cluster` ends with NULL, and must outlive the block. */
+FpvBlock *fpv_block_new(FpvMachine *machine, unsigned worker, FpvBlock **cluster, unsigned rank,
+                        GError **error);
 void fpv_block_free(FpvBlock *block);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvBlock, fpv_block_free)
 void fpv_block_start(FpvBlock *block, uint64_t number);
-/* FPV_BLOCK_WAITING: it polls memory that only another block can change. Resume it later, as
- * after FPV_BLOCK_PAUSED. */
-FpvBlockStatus fpv_block_resume(FpvBlock *block);
+
+/* cluster.c. A cluster goes by its first block, and without clusters each block is one. */
+FpvBlock *fpv_cluster_new(FpvMachine *machine, unsigned worker, GError **error);
+void fpv_cluster_free(FpvBlock *first);
+/* The number of the block with that rank, in the cluster that has the block `number`. */
+uint64_t fpv_cluster_member(const FpvMachine *machine, uint64_t number, unsigned rank);
+/* With the number of any of its blocks. */
+void fpv_cluster_start(FpvBlock *first, uint64_t number);
+/* FPV_BLOCK_WAITING: it polls memory that only another cluster can change. Resume it later, as after
+ * FPV_BLOCK_PAUSED. The journal gets any error. */
+FpvBlockStatus fpv_cluster_resume(FpvBlock *first);
 
 /* Runs the machine's current launch. The journal says whether it was stopped. */
 void fpv_grid_run(FpvMachine *machine);

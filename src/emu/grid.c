@@ -5,6 +5,8 @@
 #include "emu/ops/order.h"
 #include "emu/script.h"
 
+#include <stdlib.h>
+
 /* No more threads are resident on an H100, so a kernel that needs more at once hangs there too. */
 enum { MAX_RESIDENT_THREADS = 132 * 2048, YIELD_COST = 64, CHUNKS_PER_WORKER = 64, MAX_CHUNK = 256 };
 enum { MOST_WAITING_OUT_OF_ORDER = 64, SEATS = 8, WAITS_IN_SEAT = 16 };
@@ -38,11 +40,32 @@ static uint64_t index_of_turn(const FpvMachine *machine, uint64_t turn)
                : fpv_order_turn(schedule, 0, turn, turn_count(machine));
 }
 
-/* Whether the block with that index among those of the launch, or of the sample, should run at all. */
+static int compare_numbers(const void *a, const void *b)
+{
+    const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* A cluster runs whole, in the turn of the first of its blocks that is to run. */
+static bool leads_cluster(const FpvMachine *machine, uint64_t number)
+{
+    const GArray *sample = machine->options.blocks;
+    for (unsigned rank = 0;; rank++) {
+        const uint64_t member = fpv_cluster_member(machine, number, rank);
+        if (member == number)
+            return true;
+        if (!sample || bsearch(&member, sample->data, sample->len, sizeof member, compare_numbers))
+            return false;
+    }
+}
+
+/* Whether the block with that index among those of the launch, or of the sample, should start a cluster. */
 static bool block_at(uint64_t *number, const FpvMachine *machine, uint64_t index)
 {
     const GArray *sample = machine->options.blocks;
     *number = sample ? g_array_index(sample, uint64_t, index) : index;
+    if (!leads_cluster(machine, *number))
+        return false;
     FPV_EACH_TOOL(tool, machine)
         if (tool->wants_block && !tool->wants_block(tool->context, machine, *number))
             return false;
@@ -56,15 +79,15 @@ static void report_progress(const FpvMachine *machine, uint64_t turn)
                  (double)turn / (double)turn_count(machine));
 }
 
-/* Starts a block in *slot, which is made on first use. Returns false if the run is to stop. */
+/* Starts a cluster in *slot, which is made on first use. Returns false if the run is to stop. */
 static bool start(FpvBlock **slot, FpvMachine *machine, unsigned worker, uint64_t number)
 {
     GError *error = NULL;
-    if (!*slot && !(*slot = fpv_block_new(machine, worker, &error))) {
+    if (!*slot && !(*slot = fpv_cluster_new(machine, worker, &error))) {
         fpv_journal_stop(machine->journal, error, number);
         return false;
     }
-    fpv_block_start(*slot, number);
+    fpv_cluster_start(*slot, number);
     return true;
 }
 
@@ -72,10 +95,7 @@ static FpvBlockStatus resume(FpvBlock *block, unsigned others_waiting)
 {
     /* So that the time to give up on a deadlock does not grow with the number of blocks in it. */
     block->control->yield_cost = YIELD_COST * (1 + others_waiting);
-    const FpvBlockStatus status = fpv_block_resume(block);
-    if (block->error)
-        fpv_journal_stop(block->machine->journal, g_steal_pointer(&block->error), block->number);
-    return status;
+    return fpv_cluster_resume(block);
 }
 
 /* Independent blocks, which workers take in chunks. Unless the last launch has shown that to pay, the calling
@@ -113,7 +133,7 @@ static void take_turns(void *context, unsigned worker)
             fpv_grid_consider_help(block->control->sharing);
         }
     }
-    fpv_block_free(block);
+    fpv_cluster_free(block);
 }
 
 static void call_help_if_worthwhile(FpvSharing *sharing, uint64_t left)
@@ -136,8 +156,7 @@ void fpv_grid_consider_help(FpvSharing *sharing)
 
 static int by_number(const void *a, const void *b, G_GNUC_UNUSED void *unused)
 {
-    const uint64_t left = ((const FpvBlock *)a)->number, right = ((const FpvBlock *)b)->number;
-    return (left > right) - (left < right);
+    return compare_numbers(&((const FpvBlock *)a)->number, &((const FpvBlock *)b)->number);
 }
 
 /* In order, so that one round ends a chain in which each block waits for the one before. */
@@ -152,7 +171,7 @@ static void resume_waiting_blocks(GQueue *waiting)
         if (status == FPV_BLOCK_WAITING)
             g_queue_push_tail(waiting, block);
         else
-            fpv_block_free(block);
+            fpv_cluster_free(block);
     }
 }
 
@@ -213,7 +232,8 @@ static void run_in_turn(FpvMachine *machine)
            !fpv_journal_is_stopped(machine->journal)) {
         const unsigned older = seats.taken;
         if (starter.turn < count && seats.taken < seats.count &&
-            (waiting.length + seats.taken + 1) * machine->block_threads <= MAX_RESIDENT_THREADS) {
+            (waiting.length + seats.taken + 1) * machine->cluster_blocks * machine->block_threads <=
+                MAX_RESIDENT_THREADS) {
             report_progress(machine, starter.turn);
             uint64_t number = 0;
             if (block_at(&number, machine, next_index(&starter, machine, waiting.length)) &&
@@ -228,8 +248,8 @@ static void run_in_turn(FpvMachine *machine)
     }
     g_clear_pointer(&starter.started, g_hash_table_unref);
     for (unsigned seat = 0; seat < seats.count; seat++)
-        fpv_block_free(seats.blocks[seat]);
-    g_queue_clear_full(&waiting, (GDestroyNotify)fpv_block_free);
+        fpv_cluster_free(seats.blocks[seat]);
+    g_queue_clear_full(&waiting, (GDestroyNotify)fpv_cluster_free);
 }
 
 void fpv_grid_run(FpvMachine *machine)

@@ -99,7 +99,7 @@ void fpv_warp_fail(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvErrorCo
     va_end(arguments);
     const FpvPlace place = fpv_warp_place(warp, step, lane);
     unsigned thread[3];
-    fpv_split_index(thread, warp->index * FPV_WARP_SIZE + lane, block->machine->block);
+    fpv_split_index(thread, warp->index * FPV_WARP_SIZE + fpv_acting_lane(warp, lane), block->machine->block);
     fpv_fail(&block->error, code, "%s:%d: %s (block %u,%u,%u, thread %u,%u,%u)",
              place.file ? place.file : "PTX", place.file ? place.line : step->instruction->ptx_line, message,
              block->coordinates[0], block->coordinates[1], block->coordinates[2], thread[0], thread[1],

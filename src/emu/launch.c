@@ -22,6 +22,18 @@ static void describe_launch(FpvMachine *machine, unsigned kernel, const FpvLaunc
             fpv_machine_allocation(machine, field->target.allocation)->name = field->target_name;
 }
 
+static bool describe_clusters(FpvMachine *machine, const FpvLaunch *launch, GError **error)
+{
+    unsigned cluster[3];
+    if (!fpv_launch_find_cluster(cluster, launch, &machine->programs[machine->kernel]->clusters, error))
+        return false;
+    machine->has_clusters = cluster[0] != 0;
+    machine->cluster_blocks = 1;
+    for (unsigned axis = 0; axis < 3; axis++)
+        machine->cluster_blocks *= machine->cluster[axis] = MAX(cluster[axis], 1);
+    return true;
+}
+
 static bool suits(const FpvMachine *machine, const FpvCode *code)
 {
     FPV_EACH_TOOL(tool, machine)
@@ -78,6 +90,8 @@ bool fpv_machine_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *lau
 {
     FpvMachine *machine = (FpvMachine *)device;
     describe_launch(machine, kernel, launch);
+    if (!describe_clusters(machine, launch, error))
+        return false;
     GError *failure = NULL;
     do {
         if (!(machine->code = find_code(machine, error)))

@@ -3,6 +3,9 @@ core_sources += \
 	src/emu/barrier.c \
 	src/emu/bind.c \
 	src/emu/block.c \
+	src/emu/bulk/box.c \
+	src/emu/bulk/lower.c \
+	src/emu/cluster.c \
 	src/emu/cues.c \
 	src/emu/device.c \
 	src/emu/gather.c \
@@ -14,6 +17,7 @@ core_sources += \
 	src/emu/script.c \
 	src/emu/slice.c \
 	src/emu/undo.c \
+	src/emu/waits.c \
 	src/emu/warp.c
 
 check_PROGRAMS += tests/check-emu tests/check-tensor-gpu

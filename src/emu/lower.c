@@ -1,5 +1,6 @@
 #include "emu/lower.h"
 
+#include "emu/bulk/bulk.h"
 #include "emu/tensor/tensor.h"
 #include "ir/emit.h"
 
@@ -45,18 +46,20 @@ static void lower_copy(FpvEmitter *emitter)
     fpv_emit_store(emitter, FPV_SPACE_SHARED, words, count, to, 0)->modifiers = FPV_MOD_ASYNCHRONOUS;
 }
 
+const char *fpv_atomic_doubt(const FpvInstruction *atomic)
+{
+    if (atomic->variant == FPV_ATOMIC_ADD && fpv_types[atomic->type].is_float)
+        return "the GPU adds in no fixed order";
+    if (atomic->destination_count || atomic->variant == FPV_ATOMIC_EXCH || atomic->variant == FPV_ATOMIC_CAS)
+        return "what it finds in memory depends on the order of threads";
+    return NULL;
+}
+
 static const char *doubt_of(const FpvInstruction *instruction, int target)
 {
     if (instruction->opcode == FPV_OP_MMA)
         return fpv_mma_doubt(instruction, target);
-    if (instruction->opcode != FPV_OP_ATOM)
-        return NULL;
-    if (instruction->variant == FPV_ATOMIC_ADD && fpv_types[instruction->type].is_float)
-        return "the GPU adds in no fixed order";
-    if (instruction->destination_count || instruction->variant == FPV_ATOMIC_EXCH ||
-        instruction->variant == FPV_ATOMIC_CAS)
-        return "what it finds in memory depends on the order of threads";
-    return NULL;
+    return instruction->opcode == FPV_OP_ATOM ? fpv_atomic_doubt(instruction) : NULL;
 }
 
 static void lower_instruction(FpvEmitter *emitter, G_GNUC_UNUSED const void *context)
@@ -65,13 +68,15 @@ static void lower_instruction(FpvEmitter *emitter, G_GNUC_UNUSED const void *con
     const bool moves_matrix =
         instruction->opcode == FPV_OP_MOVMATRIX || (fpv_op_has(instruction->opcode, FPV_CROSSES_LANES) &&
                                                     fpv_op_has(instruction->opcode, FPV_LOADS | FPV_STORES));
-    if (instruction->opcode != FPV_OP_COPY && !moves_matrix) {
+    if (instruction->opcode != FPV_OP_COPY && instruction->opcode != FPV_OP_BULK_COPY && !moves_matrix) {
         fpv_emit_original(emitter)->doubt =
             instruction->doubt ? instruction->doubt : doubt_of(instruction, emitter->program->target);
         return;
     }
     const FpvOperand end = fpv_emit_skip_unless(emitter, emitter->original->guard);
-    (moves_matrix ? fpv_lower_matrix_move : lower_copy)(emitter);
+    (moves_matrix                         ? fpv_lower_matrix_move
+     : instruction->opcode == FPV_OP_COPY ? lower_copy
+                                          : fpv_lower_bulk_copy)(emitter);
     fpv_emit_label(emitter, end);
 }
 

@@ -39,6 +39,8 @@ typedef enum {
     FPV_FLOW_EXIT,
     FPV_FLOW_TRAP,
     FPV_FLOW_BARRIER,
+    FPV_FLOW_WAIT,   /* runs the handler once other warps have come far enough: see waits.c */
+    FPV_FLOW_ENLIST, /* the whole warp runs the steps up to FPV_OP_DISMISS, for each lane in turn */
 } FpvFlow;
 
 enum { FPV_STEP_INDEX_BITS = 19 };
@@ -128,6 +130,8 @@ typedef struct {
     FpvCode *code;
     unsigned grid[3], block[3], block_threads;
     uint64_t block_count;
+    unsigned cluster[3], cluster_blocks; /* 1 where there are no clusters */
+    bool has_clusters;
     size_t dynamic_shared_bytes;
     bool one_block_at_a_time; /* a tool may set it as an attempt begins */
     bool has_failed;          /* once the attempt has ended */
@@ -165,6 +169,8 @@ struct FpvBlock {
     const FpvCode *code;
     uint64_t number; /* x + grid.x * (y + grid.y * z) */
     unsigned coordinates[3];
+    FpvBlock **cluster; /* its blocks by rank, which begin and end together on one worker; then NULL */
+    unsigned rank;
     FpvWarp *warps;
     unsigned warp_count;
     FpvRegion *shared; /* by shared slot; zeroed when a block starts */
@@ -177,17 +183,27 @@ struct FpvBlock {
     ptrdiff_t stride_bytes; /* a guess at how much further on in memory the next block works; 0 for none */
 };
 
+#define FPV_EACH_IN_CLUSTER(member, block)                                                                   \
+    for (FpvBlock **member##_at = (block)->cluster, *member; (member = *member##_at); member##_at++)
+
 struct FpvWarp {
     uint8_t *registers;
     FpvBlock *block;
-    unsigned index; /* its first thread is FPV_WARP_SIZE * index */
-    FpvLanes alive; /* lanes that exist and have not exited */
+    unsigned index;  /* its first thread is FPV_WARP_SIZE * index */
+    FpvLanes alive;  /* lanes that exist and have not exited */
+    FpvLanes served; /* the lane for which all 32 are enlisted, whatever else they are doing; or 0 */
     /* While a handler runs for lanes that have met from different steps, the step of each; else NULL. */
     const FpvStep *const *meeting;
     FpvRegion local;
     void *extra; /* of the tool that takes steps */
     struct FpvWarpControl *control;
 };
+
+/* The thread whose work a lane is doing. */
+static inline unsigned fpv_acting_lane(const FpvWarp *warp, unsigned lane)
+{
+    return warp->served ? (unsigned)__builtin_ctz(warp->served) : lane;
+}
 
 static inline size_t fpv_slot_bytes(unsigned bits)
 {

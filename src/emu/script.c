@@ -153,7 +153,7 @@ static bool constants_may_change(const FpvMachine *machine)
 void fpv_script_begin(FpvMachine *machine)
 {
     machine->refuses_script = false;
-    if (machine->options.blocks || constants_may_change(machine))
+    if (machine->options.blocks || machine->has_clusters || constants_may_change(machine))
         return;
     FpvScript *script = machine->script = find_script(machine->scripts, machine);
     if (!script || script->state == FPV_SCRIPT_REFUSED || !tools_allow(machine, script))

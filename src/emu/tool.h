@@ -44,6 +44,7 @@ struct FpvTool {
 
     /* Each attempt at a launch. These nest as listed, and those of blocks come from worker threads. */
     void (*begin_launch)(void *context, FpvMachine *machine);
+    /* A cluster is asked for once, by one of its blocks. */
     bool (*wants_block)(void *context, const FpvMachine *machine, uint64_t number);
     void (*new_block)(void *context, FpvBlock *block);
     void (*begin_block)(void *context, FpvBlock *block);
@@ -74,8 +75,13 @@ struct FpvTool {
     /* `region` is the nearest, or NULL. */
     void (*out_of_bounds)(FpvWarp *warp, const FpvStep *step, unsigned lane, const FpvRegion *region,
                           int64_t offset);
-    /* Fences, waits for copies and the start of a frame, which do nothing to the bits. */
+    /* Fences, commits and waits of groups, the cluster's barrier and the start of a frame, which do nothing
+     * to the bits. */
     FpvHandler ordering;
+    /* Lanes of `access` have worked on one mbarrier, or passed a test of it. The last may have ended its
+     * phase.
+     */
+    void (*mbarrier)(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, bool ends_phase);
     /* Lanes run a __syncwarp, a shuffle or a vote together. */
     FpvHandler exchange;
     void (*stray_lane)(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvLaneFault how);

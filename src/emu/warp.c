@@ -23,6 +23,7 @@ static uint32_t *open_call(const FpvWarp *warp, unsigned depth, unsigned lane)
 
 FpvPlace fpv_warp_place(const FpvWarp *warp, const FpvStep *step, unsigned lane)
 {
+    lane = fpv_acting_lane(warp, lane);
     for (unsigned depth = warp->control->depth[lane]; !step->instruction->place.file && depth > 0; depth--)
         step = &warp->block->code->steps[*open_call(warp, depth - 1, lane)];
     return step->instruction->place;
@@ -118,6 +119,35 @@ static void trap(FpvWarp *warp, const FpvStep *step, unsigned lane)
         fpv_fail(&warp->block->error, FPV_ERROR_UNSUPPORTED, "%s", step->instruction->spelling);
 }
 
+/* The steps between an FPV_OP_ENLIST and its FPV_OP_DISMISS write registers of their own, so lanes that are
+ * elsewhere or have exited can lend a hand. A branch there is taken if every lane would take it. Returns the
+ * step after them. */
+static const FpvStep *serve(FpvWarp *warp, const FpvStep *enlist, unsigned lane)
+{
+    warp->served = fpv_lane_bit(lane);
+    enlist->run(warp, enlist, FPV_EVERY_LANE);
+    const FpvStep *step = enlist;
+    int64_t count = 0;
+    for (const FpvStep *next = step + 1; step->instruction->opcode != FPV_OP_DISMISS && !warp->block->error;
+         count++) {
+        step = next++;
+        if (step->steering)
+            step->steering(warp, step, FPV_EVERY_LANE);
+        const FpvLanes active = *fpv_predicate(warp, step->guard) ^ step->guard_flip;
+        if (active && step->instruction->doubt)
+            fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER, step->instruction->doubt);
+        if (step->flow == FPV_FLOW_BRANCH)
+            next = active == FPV_EVERY_LANE ? step->target : next;
+        else if (active && step->flow == FPV_FLOW_TRAP)
+            trap(warp, step, lane);
+        else if (active)
+            step->run(warp, step, active);
+    }
+    warp->served = 0;
+    spend(warp, enlist, count);
+    return step + 1;
+}
+
 /* A step after which the path does not simply go on. Its lanes become new paths, or end. */
 static void steer(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, FpvLanes active)
 {
@@ -136,6 +166,20 @@ static void steer(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, FpvLanes a
     case FPV_FLOW_CALL: call(warp, step, active); break;
     case FPV_FLOW_RETURN: return_to_callers(warp, active); break;
     case FPV_FLOW_BARRIER: fpv_barrier_arrive(warp, step, active); break;
+    case FPV_FLOW_WAIT:
+        if (fpv_wait_is_over(warp, step, active)) {
+            step->run(warp, step, active);
+            active = 0;
+        }
+        fpv_warp_add_path(warp, step, active, FPV_PATH_WAITING);
+        break;
+    case FPV_FLOW_ENLIST: {
+        const FpvStep *after = NULL;
+        FPV_EACH_LANE(lane, active)
+            after = serve(warp, step, lane);
+        fpv_warp_add_path(warp, after, active, FPV_PATH_READY);
+        break;
+    }
     case FPV_FLOW_EXIT:
         warp->alive &= ~active;
         change_states(warp, FPV_PATH_GATHERING, FPV_PATH_READY);
@@ -207,6 +251,8 @@ static bool run_path(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, const F
             step->run(warp, step, active);
             if (step->flow == FPV_FLOW_POLL) {
                 control->polls = hash_of_reads(warp, step, active, control->polls);
+                if (step->instruction->opcode != FPV_OP_MBARRIER)
+                    fpv_cluster_control(warp->block)->vain_tests = 0;
                 if (pauses(warp, step + 1, lanes))
                     return false;
             }
@@ -250,7 +296,12 @@ bool fpv_warp_run(FpvWarp *warp)
         warp->control->idle_turns--;
         return warp->block->control->has_paused = true;
     }
-    change_states(warp, FPV_PATH_YIELDED, FPV_PATH_READY);
+    for (FpvPath *path = warp->control->paths; path < warp->control->paths + warp->control->path_count;
+         path++) {
+        if (path->state == FPV_PATH_YIELDED ||
+            (path->state == FPV_PATH_WAITING && fpv_wait_is_over(warp, path->at, path->lanes)))
+            path->state = FPV_PATH_READY;
+    }
     for (bool ran = false;; ran = true) {
         const FpvStep *at = NULL, *rival = NULL;
         const FpvLanes lanes = take_next_path(warp, &at, &rival);

@@ -4,4 +4,6 @@ core_sources += \
 	src/ir/graph.c \
 	src/ir/liveness.c \
 	src/ir/opcode.c \
-	src/ir/program.c
+	src/ir/program.c \
+	src/ir/remote.c \
+	src/ir/tensor_map.c

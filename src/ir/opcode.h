@@ -62,6 +62,15 @@ static inline bool fpv_op_has(FpvOpcode opcode, unsigned properties)
 /* ld.global.nc and ldu, which may answer from a cache that the launch's writes do not reach. */
 #define FPV_MOD_READ_ONLY (UINT64_C(1) << 24)
 #define FPV_MOD_UNCACHED (UINT64_C(1) << 25) /* ld.cg and ld.cv, which pass a multiprocessor's own cache */
+/* An access that its thread only starts, and which is complete for the checker once this has been waited for:
+ * the warpgroup's open wgmma group, for a read of shared memory; the thread's open bulk group; or the
+ * mbarrier of the thread's next FPV_MBARRIER_COMPLETE that has the same modifier. */
+#define FPV_MOD_IN_PRODUCT_GROUP (UINT64_C(1) << 62)
+#define FPV_MOD_IN_BULK_GROUP (UINT64_C(1) << 61)
+#define FPV_MOD_ON_MBARRIER (UINT64_C(1) << 60)
+#define FPV_MOD_IN_FLIGHT (FPV_MOD_IN_PRODUCT_GROUP | FPV_MOD_IN_BULK_GROUP | FPV_MOD_ON_MBARRIER)
+#define FPV_MOD_MULTICAST (UINT64_C(1) << 59)
+#define FPV_MOD_BETWEEN_BLOCKS (UINT64_C(1) << 58) /* a bulk copy from shared memory to shared memory */
 
 typedef enum {
     FPV_ORDER_WEAK,
@@ -71,7 +80,8 @@ typedef enum {
     FPV_ORDER_RELEASE,
     FPV_ORDER_ACQ_REL
 } FpvOrder; /* an atom is at least relaxed; .sc and membar are acq_rel */
-typedef enum { FPV_SCOPE_DEVICE, FPV_SCOPE_BLOCK } FpvScope; /* .gpu and .sys; .cta and .cluster */
+/* From the widest, which is .gpu and .sys. */
+typedef enum { FPV_SCOPE_DEVICE, FPV_SCOPE_CLUSTER, FPV_SCOPE_BLOCK, FPV_SCOPE_COUNT } FpvScope;
 
 static inline bool fpv_is_atomic_order(FpvOrder order)
 {
@@ -138,17 +148,40 @@ typedef enum {
     FPV_BARRIER_OR
 } FpvBarrier;
 typedef enum { FPV_TRAP_FAULT, FPV_TRAP_UNSUPPORTED /* `spelling` is a whole message */ } FpvTrap;
-typedef enum { FPV_COPY_COMMIT, FPV_COPY_WAIT_GROUP, FPV_COPY_WAIT_ALL } FpvCopySync;
+typedef enum {
+    FPV_COPY_COMMIT, /* these three are of cp.async */
+    FPV_COPY_WAIT_GROUP,
+    FPV_COPY_WAIT_ALL,
+    FPV_COPY_BULK_COMMIT,
+    FPV_COPY_BULK_WAIT,
+    FPV_COPY_BULK_WAIT_READ,
+    FPV_COPY_PROXY_FENCE, /* fence.proxy.async, for shared memory */
+} FpvCopySync;
+typedef enum { FPV_PRODUCT_FENCE, FPV_PRODUCT_COMMIT, FPV_PRODUCT_WAIT } FpvProductSync;
+
+/* The sources of a bulk copy. For a tensor, the address of its map stands for the global one, and a
+ * coordinate for each axis comes last. What a copy does not have is 0. */
+enum { FPV_BULK_TO, FPV_BULK_FROM, FPV_BULK_BYTES, FPV_BULK_MBARRIER, FPV_BULK_BLOCKS, FPV_BULK_COORDINATES };
+
 typedef enum {
     FPV_MBARRIER_INIT,        /* <- address count */
     FPV_MBARRIER_INVAL,       /* <- address */
-    FPV_MBARRIER_ARRIVE,      /* state <- address [count]; .noComplete too */
+    FPV_MBARRIER_ARRIVE,      /* state <- address [count [expected_bytes]]; .noComplete too */
     FPV_MBARRIER_ARRIVE_DROP, /* likewise */
     FPV_MBARRIER_TEST,        /* p <- address state: test_wait and try_wait */
     FPV_MBARRIER_TEST_PARITY, /* p <- address parity */
     FPV_MBARRIER_COPY_ARRIVE, /* <- address: cp.async.mbarrier.arrive */
     FPV_MBARRIER_COPY_ARRIVE_NOINC,
+    FPV_MBARRIER_EXPECT,   /* <- address bytes */
+    FPV_MBARRIER_COMPLETE, /* likewise */
 } FpvMbarrier;
+
+enum { FPV_MBARRIER_PENDING_SHIFT = 32 }; /* where a state has the count from before its arrival */
+
+static inline bool fpv_is_mbarrier_test(FpvMbarrier operation)
+{
+    return operation == FPV_MBARRIER_TEST || operation == FPV_MBARRIER_TEST_PARITY;
+}
 
 typedef enum {
     FPV_SPECIAL_TID_X,
@@ -163,6 +196,12 @@ typedef enum {
     FPV_SPECIAL_NCTAID_X,
     FPV_SPECIAL_NCTAID_Y,
     FPV_SPECIAL_NCTAID_Z,
+    FPV_SPECIAL_CLUSTER_NCTAID_X,
+    FPV_SPECIAL_CLUSTER_NCTAID_Y,
+    FPV_SPECIAL_CLUSTER_NCTAID_Z,
+    FPV_SPECIAL_CLUSTER_CTARANK,
+    FPV_SPECIAL_CLUSTER_NCTARANK,
+    FPV_SPECIAL_IS_EXPLICIT_CLUSTER, /* as a word */
     FPV_SPECIAL_LANEID,
     FPV_SPECIAL_LANEMASK_EQ,
     FPV_SPECIAL_LANEMASK_LE,

@@ -154,6 +154,7 @@ FpvProgram *fpv_program_copy(const FpvProgram *program)
     g_array_append_vals(copy->locals, program->locals->data, program->locals->len);
     copy->local_bytes = program->local_bytes;
     copy->max_threads = program->max_threads;
+    copy->clusters = program->clusters;
     memcpy(copy->required_threads, program->required_threads, sizeof copy->required_threads);
     copy->is_reference = program->is_reference;
     copy->label_count = program->label_count;

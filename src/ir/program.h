@@ -113,6 +113,13 @@ typedef struct {
     size_t offset_bytes, size_bytes;
 } FpvLocalVariable;
 
+/* What a kernel's heading says of clusters. */
+typedef struct {
+    unsigned required[3]; /* .reqnctapercluster, or zeros */
+    unsigned max_blocks;  /* .maxclusterrank, or 0 */
+    bool is_explicit;     /* it must be launched with a size */
+} FpvClusterRule;
+
 typedef struct {
     char *entry;           /* the kernel's name in the PTX */
     int target;            /* 90 for sm_90. The compiler sets the architecture that it built for. */
@@ -126,6 +133,7 @@ typedef struct {
     size_t parameter_bytes, local_bytes;
     unsigned max_threads;         /* .maxntid's product, or 0 */
     unsigned required_threads[3]; /* .reqntid, or zeros */
+    FpvClusterRule clusters;
     /* It gives the exact result and no GPU runs it, so where its variables lie is not the user's doing. */
     bool is_reference;
     unsigned label_count;
@@ -213,12 +221,16 @@ static inline bool fpv_is_strong_access(const FpvInstruction *instruction)
 {
     const FpvOpcode opcode = instruction->opcode;
     return opcode == FPV_OP_ATOM || opcode == FPV_OP_MBARRIER ||
-           ((opcode == FPV_OP_LD || opcode == FPV_OP_ST) && instruction->order != FPV_ORDER_WEAK);
+           ((opcode == FPV_OP_LD || opcode == FPV_OP_ST || opcode == FPV_OP_BULK_COPY) &&
+            instruction->order != FPV_ORDER_WEAK);
 }
 
 /* An atomic whose result may depend on the schedule through rounding. */
 static inline bool fpv_is_rounding_atomic(const FpvInstruction *instruction)
 {
+    if (instruction->opcode == FPV_OP_BULK_COPY) /* a tensor's type may be any */
+        return instruction->variant == FPV_ATOMIC_ADD &&
+               (fpv_types[instruction->type].is_float || instruction->source_count > FPV_BULK_COORDINATES);
     return instruction->opcode == FPV_OP_ATOM &&
            (instruction->variant == FPV_ATOMIC_CAS ||
             (instruction->variant == FPV_ATOMIC_ADD && fpv_types[instruction->type].is_float));

@@ -1,5 +1,5 @@
 /* One PTX instruction to one or more of ours. */
-#include "ptx/linker.h"
+#include "ptx/decode_async.h"
 
 #include <string.h>
 
@@ -214,16 +214,6 @@ static void decode_stochastic(FpvLinker *linker, FpvDraft *draft)
     fpv_emit_draft(linker, draft);
 }
 
-static FpvOperand read_whole_address(FpvLinker *linker, FpvDraft *draft, FpvSpace space)
-{
-    draft->instruction.space = space;
-    FpvOperand address = fpv_read_address(linker, draft);
-    address = fpv_emit_offset(&linker->out, address, draft->instruction.offset);
-    draft->instruction.offset = 0;
-    fpv_lex_expect(&linker->lexer, ",");
-    return address;
-}
-
 /* After cp.async's size may come the bytes to read, or a predicate that says to read none. */
 static FpvOperand read_copied_size(FpvLinker *linker, const FpvDraft *draft, FpvOperand size)
 {
@@ -246,8 +236,9 @@ static FpvOperand read_copied_size(FpvLinker *linker, const FpvDraft *draft, Fpv
 
 static void decode_copy(FpvLinker *linker, FpvDraft *draft)
 {
-    fpv_draft_add_source(draft, read_whole_address(linker, draft, FPV_SPACE_SHARED));
-    fpv_draft_add_source(draft, read_whole_address(linker, draft, FPV_SPACE_GLOBAL));
+    fpv_draft_add_source(draft, fpv_read_whole_address(linker, draft, FPV_SPACE_SHARED));
+    fpv_draft_add_source(draft, fpv_read_whole_address(linker, draft, FPV_SPACE_GLOBAL));
+    fpv_lex_expect(&linker->lexer, ",");
     FpvOperand size = fpv_immediate(fpv_lex_integer(&linker->lexer), 32);
     if (size.value != 4 && size.value != 8 && size.value != 16)
         fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT, "cp.async copies 4, 8 or 16 bytes");
@@ -261,8 +252,7 @@ static void decode_barrier(FpvLinker *linker, FpvDraft *draft)
 {
     bool reduces = *draft->mnemonic->row->operands;
     const FpvBarrier kind = draft->instruction.variant;
-    if (strstr(draft->instruction.spelling, ".cluster") ||
-        reduces == (kind == FPV_BARRIER_SYNC || kind == FPV_BARRIER_ARRIVE))
+    if (reduces == (kind == FPV_BARRIER_SYNC || kind == FPV_BARRIER_ARRIVE))
         fpv_draft_refuse(linker, draft);
     fpv_read_operands(linker, draft, draft->mnemonic->row->operands);
     fpv_read_operands(linker, draft, "u");

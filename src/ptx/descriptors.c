@@ -125,7 +125,8 @@ static unsigned load_factor(FpvEmitter *out, FpvOperand words[], FpvMatrixRole r
         const FpvOperand address = APPLY(ADD, swizzled(out, &descriptor, offset), high_bits);
         for (unsigned word = 0; word < ROW_WORDS; word++)
             words[count + word] = fpv_program_new_register(out->program, 32);
-        fpv_emit_load(out, FPV_SPACE_SHARED, words + count, ROW_WORDS, address, 0);
+        fpv_emit_load(out, FPV_SPACE_SHARED, words + count, ROW_WORDS, address, 0)->modifiers |=
+            FPV_MOD_IN_PRODUCT_GROUP;
     }
     return count;
 }

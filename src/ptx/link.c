@@ -149,13 +149,9 @@ static void order_from(FpvLinker *linker, CallSearch *search, FpvBody *body, int
 static void link_from(FpvLinker *linker, const FpvRoutine *kernel)
 {
     if (kernel->refused.length) {
-        const bool has_clusters =
-            g_strstr_len(kernel->refused.text, (gssize)kernel->refused.length, "cluster");
         linker->lexer = kernel->body;
-        fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED, "%.200s is declared %.*s%s", kernel->name,
-                     FPV_TOKEN_FORMAT(kernel->refused),
-                     has_clusters ? ", as by __cluster_dims__, and clusters are not supported"
-                                  : ", which is not supported");
+        fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED, "%.200s is declared %.*s, which is not supported",
+                     kernel->name, FPV_TOKEN_FORMAT(kernel->refused));
         return;
     }
     FpvBody *root = reach(linker, kernel, (FpvPlace){ 0 });
@@ -181,6 +177,7 @@ FpvProgram *fpv_module_link(const FpvModule *module, const char *entry, const Fp
         linker.options = *options;
     linker.program->target = module->target;
     linker.program->is_reference = linker.options.is_reference;
+    linker.program->clusters = kernel->clusters;
     linker.program->max_threads = kernel->max_threads;
     memcpy(linker.program->required_threads, kernel->required_threads, sizeof kernel->required_threads);
     link_from(&linker, kernel);

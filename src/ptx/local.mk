@@ -5,6 +5,8 @@ core_sources += \
 	src/ptx/declaration.c \
 	src/ptx/declared.c \
 	src/ptx/decode.c \
+	src/ptx/decode_bulk.c \
+	src/ptx/decode_cluster.c \
 	src/ptx/decode_matrix.c \
 	src/ptx/decode_narrow.c \
 	src/ptx/decode_video.c \

@@ -52,7 +52,7 @@ static const Modifier modifiers[] = {
     { "rc8", F(PERMUTE), VARIANT, FPV_PERMUTE_RC8 },      { "ecl", F(PERMUTE), VARIANT, FPV_PERMUTE_ECL },
     { "ecr", F(PERMUTE), VARIANT, FPV_PERMUTE_ECR },      { "rc16", F(PERMUTE), VARIANT, FPV_PERMUTE_RC16 },
 
-    /* Kernels with clusters are refused, and in any other a cluster is one block. */
+    /* An address says by itself whether it is of another block: see remote.h. */
     { "to", F(TO), NOTHING, 0 },                          { "global", F(GLOBAL), SPACE, FPV_SPACE_GLOBAL },
     { "shared", F(SHARED), SPACE, FPV_SPACE_SHARED },     { "shared::cta", F(SHARED), SPACE, FPV_SPACE_SHARED },
     { "shared::cluster", F(SHARED), SPACE, FPV_SPACE_SHARED },
@@ -63,13 +63,13 @@ static const Modifier modifiers[] = {
     { "relaxed", F(ORDER), ORDER, FPV_ORDER_RELAXED },    { "acquire", F(ORDER), ORDER, FPV_ORDER_ACQUIRE },
     { "release", F(ORDER), ORDER, FPV_ORDER_RELEASE },    { "acq_rel", F(ORDER), ORDER, FPV_ORDER_ACQ_REL },
     { "sc", F(ORDER), ORDER, FPV_ORDER_ACQ_REL },
-    { "cta", F(SCOPE), SCOPE, FPV_SCOPE_BLOCK },          { "cluster", F(SCOPE), SCOPE, FPV_SCOPE_BLOCK },
+    { "cta", F(SCOPE), SCOPE, FPV_SCOPE_BLOCK },          { "cluster", F(SCOPE), SCOPE, FPV_SCOPE_CLUSTER },
     { "gpu", F(SCOPE), SCOPE, FPV_SCOPE_DEVICE },         { "sys", F(SCOPE), SCOPE, FPV_SCOPE_DEVICE },
     { "gl", F(SCOPE), SCOPE, FPV_SCOPE_DEVICE },          { "L2::cache_hint", F(POLICY), NOTHING, 0 },
     { "cg", F(HINT), FLAG, FPV_MOD_UNCACHED },            { "cv", F(HINT), FLAG, FPV_MOD_UNCACHED },
     { "nc", F(HINT), FLAG, FPV_MOD_READ_ONLY },
     HINT_ROW("ca"), HINT_ROW("cs"), HINT_ROW("lu"), HINT_ROW("wb"),
-    HINT_ROW("wt"), HINT_ROW("mmio"), HINT_ROW("noftz"), HINT_ROW("noComplete"),
+    HINT_ROW("wt"), HINT_ROW("mmio"), HINT_ROW("noftz"),
     HINT_ROW("L1::evict_normal"), HINT_ROW("L1::evict_unchanged"), HINT_ROW("L1::evict_first"),
     HINT_ROW("L1::evict_last"), HINT_ROW("L1::no_allocate"), HINT_ROW("L2::evict_normal"),
     HINT_ROW("L2::evict_first"), HINT_ROW("L2::evict_last"), HINT_ROW("L2::64B"), HINT_ROW("L2::128B"),
@@ -88,9 +88,7 @@ static const Modifier modifiers[] = {
     { "sync", F(SYNC), NOTHING, 0 },                      { "aligned", F(SYNC), NOTHING, 0 },
     { "arrive", F(ARRIVE), VARIANT, FPV_BARRIER_ARRIVE }, { "red", F(POPC) | F(REDUCE), NOTHING, 0 },
     { "popc", F(POPC), VARIANT, FPV_BARRIER_POPC },       { "and", F(REDUCE), VARIANT, FPV_BARRIER_AND },
-    { "or", F(REDUCE), VARIANT, FPV_BARRIER_OR },
-    { "parity", F(PARITY), VARIANT, FPV_MBARRIER_TEST_PARITY },
-    { "noinc", F(NOINC), VARIANT, FPV_MBARRIER_COPY_ARRIVE_NOINC },
+    { "or", F(REDUCE), VARIANT, FPV_BARRIER_OR },         { "cta", F(CTA), NOTHING, 0 },
 
     { "m8n8", F(COUNT) | F(TRANSPOSE), NOTHING, 0 },      { "trans", F(TRANSPOSE), FLAG, FPV_MOD_TRANSPOSE },
     { "x1", F(COUNT), LANES, 1 }, { "x2", F(COUNT), LANES, 2 }, { "x4", F(COUNT), LANES, 4 },
@@ -172,8 +170,6 @@ static void set_defaults(FpvMnemonic *mnemonic)
     instruction->modifiers |= first->modifiers | (second->modifiers & FPV_MOD_PACKED);
     if (g_str_equal(mnemonic->row->name, "ldu"))
         instruction->modifiers |= FPV_MOD_READ_ONLY;
-    if (instruction->opcode == FPV_OP_MBARRIER && instruction->order == FPV_ORDER_WEAK)
-        instruction->order = FPV_ORDER_ACQ_REL;
     if (instruction->opcode == FPV_OP_ATOM && !fpv_is_atomic_order(instruction->order))
         instruction->order = FPV_ORDER_RELAXED;
     if (instruction->opcode == FPV_OP_FENCE && !fpv_is_atomic_order(instruction->order))

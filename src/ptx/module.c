@@ -91,9 +91,8 @@ static GArray *read_parameters(FpvLexer *lexer)
 /* Whether a directive leaves what a kernel computes, and how it is launched, as they are. */
 static bool only_tunes(FpvToken name)
 {
-    static const char *const names[] = { ".maxnreg",      ".minnctapersm",        ".maxnctapersm",
-                                         ".pragma",       ".maxclusterrank",      ".noreturn",
-                                         ".abi_preserve", ".abi_preserve_control" };
+    static const char *const names[] = { ".maxnreg",  ".minnctapersm", ".maxnctapersm",        ".pragma",
+                                         ".noreturn", ".abi_preserve", ".abi_preserve_control" };
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (fpv_token_is(name, names[i]))
             return true;
@@ -115,6 +114,12 @@ static void read_tuning(FpvLexer *lexer, FpvRoutine *routine)
         routine->max_threads = MIN((uint64_t)values[0] * values[1] * values[2], G_MAXINT);
     else if (fpv_token_is(name, ".reqntid"))
         memcpy(routine->required_threads, values, sizeof values);
+    else if (fpv_token_is(name, ".reqnctapercluster"))
+        memcpy(routine->clusters.required, values, sizeof values);
+    else if (fpv_token_is(name, ".maxclusterrank"))
+        routine->clusters.max_blocks = values[0];
+    else if (fpv_token_is(name, ".explicitcluster"))
+        routine->clusters.is_explicit = true;
     else if (!only_tunes(name))
         routine->refused = name;
 }

@@ -1,5 +1,5 @@
 /* Reads operands, checking their kind and width. After an error they are well-formed but meaningless. */
-#include "ptx/linker.h"
+#include "ptx/decode_async.h"
 
 #include <string.h>
 
@@ -23,6 +23,9 @@ static const SpecialRow specials[] = {
     AXES("%ntid", FPV_SPECIAL_NTID),
     AXES("%ctaid", FPV_SPECIAL_CTAID),
     AXES("%nctaid", FPV_SPECIAL_NCTAID),
+    AXES("%cluster_nctaid", FPV_SPECIAL_CLUSTER_NCTAID),
+    { "%cluster_ctarank", FPV_SPECIAL_CLUSTER_CTARANK, 32, NULL },
+    { "%cluster_nctarank", FPV_SPECIAL_CLUSTER_NCTARANK, 32, NULL },
     { "%laneid", FPV_SPECIAL_LANEID, 32, NULL },
     { "%lanemask_eq", FPV_SPECIAL_LANEMASK_EQ, 32, NULL },
     { "%lanemask_le", FPV_SPECIAL_LANEMASK_LE, 32, NULL },
@@ -55,7 +58,7 @@ static FpvOperand read_special(FpvLinker *linker, FpvToken name)
         fpv_emit_resize(&linker->out, value, special, false)->doubt = g_intern_static_string(row->doubt);
         return value;
     }
-    return FPV_NO_OPERAND;
+    return fpv_read_cluster_special(linker, name);
 }
 
 /* A name split at its dot, as in v.x. *lane is -1 without one, and 4 for one that is not a lane. */
@@ -156,7 +159,7 @@ FpvOperand fpv_read_source(FpvLinker *linker, FpvType type, unsigned bits, bool 
     if (symbol && symbol->kind == FPV_SYMBOL_REGISTER)
         return as_register(linker, name, symbol, lane, bits, may_be_wider);
     FpvOperand value = read_other_name(linker, name, symbol);
-    if (value.kind == FPV_OPERAND_NONE || bits == 1 || fpv_types[type].is_float)
+    if (value.kind == FPV_OPERAND_NONE || (bits == 1) != (value.bits == 1) || fpv_types[type].is_float)
         return refuse_name(linker, name, symbol, bits);
     if (fpv_is_immediate(value) || value.bits == bits)
         return fpv_is_immediate(value) ? fpv_immediate(value.value, bits) : value;

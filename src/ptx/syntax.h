@@ -80,6 +80,7 @@ typedef struct {
     GArray *results, *parameters; /* FpvDeclaration */
     FpvLexer body;                /* at its opening brace */
     unsigned max_threads, required_threads[3];
+    FpvClusterRule clusters;
     FpvToken refused; /* a directive of its heading that we do not model, or of length 0 */
 } FpvRoutine;
 

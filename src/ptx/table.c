@@ -1,5 +1,5 @@
 /* The column of syntax in ops.def, and the words that it is written in. */
-#include "ptx/linker.h"
+#include "ptx/decode_async.h"
 
 #define T(name) (UINT32_C(1) << FPV_PTX_##name)
 #define PRED T(PRED)
@@ -77,9 +77,9 @@
     PTX(name, result "av", BIT_WORDS, ATOMIC, F(ATOM_BITS) | F(ATOM_EXCH)), \
     PTX(name, result "av", T(U32), ATOMIC, F(ATOM_WRAP))
 #define BARRIERS(name) \
-    FORM(name, BARRIER, "", 0, F(SCOPE), SYNC | F(ARRIVE)), \
-    FORM(name, BARRIER, "i", T(U32), F(SCOPE) | SYNC, F(POPC)), \
-    FORM(name, BARRIER, "p", PRED, F(SCOPE) | SYNC, F(REDUCE))
+    FORM(name, BARRIER, "", 0, F(CTA), SYNC | F(ARRIVE)), \
+    FORM(name, BARRIER, "i", T(U32), F(CTA) | SYNC, F(POPC)), \
+    FORM(name, BARRIER, "p", PRED, F(CTA) | SYNC, F(REDUCE))
 #define VIDEO(name) \
     SYNTAX(name "2", VIDEO, 16, "", WORDS, WORDS, SAT | F(ATOM_ADD), 0), \
     SYNTAX(name "4", VIDEO, 8,  "", WORDS, WORDS, SAT | F(ATOM_ADD), 0)

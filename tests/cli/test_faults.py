@@ -169,8 +169,9 @@ class Launches(Case):
         self.launch(FAULTS, "dynamic_after_three", "--block", 64, "--shared", 227 * 1024 - 16)
         self.stops(FAULTS, "dynamic_after_three", "--shared", 227 * 1024 - 15, saying="shared memory", status=2)
 
-    def test_clusters_are_refused_by_name(self):
-        self.stops(FAULTS, "has_clusters", "--grid", 2, saying="clusters are not supported", status=2)
+    def test_a_grid_is_whole_clusters(self):
+        self.launch(FAULTS, "has_clusters", "--grid", 2)
+        self.stops(FAULTS, "has_clusters", "--grid", 3, saying="clusters of 2,1,1", status=2)
 
 
 class ReleaseAndAcquire(Case):

@@ -89,14 +89,14 @@ END_TEST
 static const struct {
     const char *declarations, *body, *message;
 } refusals[] = {
-    { "", "wgmma.fence.sync.aligned;",
-      "k.ptx:5: the PTX instruction wgmma.fence.sync.aligned is not supported" },
-    { "", "cp.async.bulk.commit_group;", "cp.async.bulk.commit_group is not supported" },
+    { "", "tcgen05.fence::after_thread_sync;",
+      "k.ptx:5: the PTX instruction tcgen05.fence::after_thread_sync is not supported" },
+    { "", "cp.async.bulk.commit_group.read;", "cp.async.bulk.commit_group.read is not supported" },
     { "", "add.fast.f32 %r0, %r0, %r0;", "add.fast.f32 is not supported" },
     { "", "add.rn.rz.f32 %r0, %r0, %r0;", "add.rn.rz.f32 is not supported" },
     { "", "div.f32 %r0, %r0, %r0;", "div.f32 is not supported" },
     { "", "cvt.f32.f64 %r0, %rd0;", "cvt.f32.f64 is not supported" },
-    { "", "barrier.cluster.arrive;", "barrier.cluster.arrive is not supported" },
+    { "", "barrier.cluster.sync;", "barrier.cluster.sync is not supported" },
     { "", "mma.sync.aligned.m16n8k4.row.col.f32.f16.f16.f32 {%r0}, {%r0}, {%r0}, {%r0};", "m16n8k4" },
     { "", "max.f32 %r0, %r0, %r0, %r0;", "max.f32 is not supported with so many operands" },
     { "", "min.abs.f32 %r0, %r0, %r0, %r0;", "min.abs.f32 is not supported" },
@@ -106,7 +106,7 @@ static const struct {
     { "", "add.f32 %r0, %r0;", "expected ','" },
     { "", "add.f32 %r0, %r0, 1;", "an integer constant stands where a float must" },
     { "", "add.u32 %r32, %r0, 1;", "%r32 is neither declared" },
-    { "", "mov.u32 %r0, %cluster_ctarank;", "%cluster_ctarank" },
+    { "", "mov.u32 %r0, %cluster_ctaid.w;", "%cluster_ctaid.w" },
     { "", "ld.v4.u32 {%r0, %r1}, [%in];", "expected ','" },
     { "", "{ inner: } bra inner;", "k.ptx:5: there is no label inner" },
     { "", ".local .b8 big[600000];", "limit of 512 KiB" },

@@ -1,4 +1,4 @@
-/* Atomics and mbarriers. No two workers reach one location: blocks that interact run one at a time. */
+/* Atomics. No two workers reach one location: blocks that interact run one at a time. */
 #include "emu/access.h"
 #include "emu/control.h"
 #include "emu/ops/handlers.h"
@@ -107,59 +107,6 @@ void fpv_run_atomic(FpvWarp *warp, const FpvStep *step, FpvLanes active)
             const unsigned lane = fpv_atomic_turn(warp, turn);
             if (access.lanes & fpv_lane_bit(lane))
                 fpv_atomic_apply(warp, step, &access, lane);
-        }
-    }
-}
-
-/* The eight bytes are opaque to programs, so their layout is ours. */
-typedef struct {
-    uint64_t pending : 21, expected : 21, phase : 22;
-} MbarrierState;
-
-static void arrive(MbarrierState *barrier, uint64_t count)
-{
-    barrier->pending -= MIN(count, (uint64_t)barrier->pending);
-    if (barrier->pending == 0) {
-        barrier->pending = barrier->expected;
-        barrier->phase++;
-    }
-}
-
-/* Copies complete as they are issued, so one that is to arrive has done so. */
-static uint64_t operate(MbarrierState *barrier, FpvMbarrier operation, uint64_t operand)
-{
-    const uint64_t phase = barrier->phase;
-    switch (operation) {
-    case FPV_MBARRIER_INIT: *barrier = (MbarrierState){ .pending = operand, .expected = operand }; break;
-    case FPV_MBARRIER_ARRIVE_DROP: barrier->expected -= operand; G_GNUC_FALLTHROUGH;
-    case FPV_MBARRIER_ARRIVE:
-    case FPV_MBARRIER_COPY_ARRIVE_NOINC: arrive(barrier, operand); break;
-    case FPV_MBARRIER_TEST: return phase != operand;
-    case FPV_MBARRIER_TEST_PARITY: return (phase ^ operand) & 1;
-    default: break;
-    }
-    return phase;
-}
-
-void fpv_run_mbarrier(FpvWarp *warp, const FpvStep *step, FpvLanes active)
-{
-    const FpvInstruction *instruction = step->instruction;
-    for (FpvLanes left = active; left;) {
-        FpvAccess access;
-        fpv_access_next(&access, warp, step, &left);
-        FPV_EACH_LANE(lane, access.lanes) {
-            if (!access.region || access.region->space != FPV_SPACE_SHARED) {
-                fpv_warp_fail(warp, step, lane, FPV_ERROR_DEVICE, "an mbarrier must lie in shared memory");
-                return;
-            }
-            MbarrierState barrier;
-            memcpy(&barrier, fpv_access_bytes(&access, lane), sizeof barrier);
-            const uint64_t result =
-                operate(&barrier, instruction->variant,
-                        instruction->source_count > 1 ? fpv_source(warp, step, 1, lane) : 1);
-            memcpy(fpv_access_bytes(&access, lane), &barrier, sizeof barrier);
-            if (instruction->destination_count)
-                fpv_set_destination(warp, step, 0, lane, result);
         }
     }
 }

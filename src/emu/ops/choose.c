@@ -1,5 +1,6 @@
 /* Which handler and flow each instruction gets. */
 #include "emu/approx/approx.h"
+#include "emu/bulk/bulk.h"
 #include "emu/ops/handlers.h"
 #include "emu/tensor/tensor.h"
 #include "emu/tool.h"
@@ -29,6 +30,11 @@ static const struct {
     [FPV_OP_ATOM] = { fpv_run_atomic, FPV_FLOW_NEXT },
     [FPV_OP_MBARRIER] = { fpv_run_mbarrier, FPV_FLOW_POLL },
     [FPV_OP_COPY_SYNC] = { run_ordering, FPV_FLOW_NEXT },
+    [FPV_OP_ENLIST] = { fpv_run_enlist, FPV_FLOW_ENLIST },
+    [FPV_OP_BOX] = { fpv_run_box, FPV_FLOW_NEXT },
+    [FPV_OP_DISMISS] = { run_nothing, FPV_FLOW_NEXT },
+    [FPV_OP_PRODUCT_SYNC] = { fpv_run_product_sync, FPV_FLOW_WAIT },
+    [FPV_OP_CLUSTER_BARRIER] = { fpv_run_cluster_barrier, FPV_FLOW_WAIT },
     [FPV_OP_FENCE] = { run_ordering, FPV_FLOW_NEXT },
     [FPV_OP_FORGET] = { run_ordering, FPV_FLOW_NEXT },
     [FPV_OP_WARP_SYNC] = { fpv_run_warp_sync, FPV_FLOW_GATHER },
@@ -39,7 +45,6 @@ static const struct {
     [FPV_OP_ELECT] = { fpv_run_collective, FPV_FLOW_GATHER },
     [FPV_OP_MMA] = { fpv_run_mma, FPV_FLOW_GATHER },
     [FPV_OP_ACTIVEMASK] = { fpv_run_activemask, FPV_FLOW_NEXT },
-    [FPV_OP_SLEEP] = { run_nothing, FPV_FLOW_NEXT },
     [FPV_OP_BRA] = { NULL, FPV_FLOW_BRANCH },
     [FPV_OP_CALL] = { NULL, FPV_FLOW_CALL },
     [FPV_OP_RET] = { NULL, FPV_FLOW_RETURN },

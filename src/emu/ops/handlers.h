@@ -16,6 +16,8 @@ void fpv_run_unpack(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_predicate_logic(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_atomic(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_mbarrier(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+void fpv_run_cluster_barrier(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+void fpv_run_product_sync(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_warp_sync(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_shuffle(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_collective(FpvWarp *warp, const FpvStep *step, FpvLanes active); /* vote, match, redux, elect */

@@ -8,6 +8,7 @@ core_sources += \
 	src/emu/ops/integer.c \
 	src/emu/ops/move.c
 simd_sources += \
+	src/emu/ops/mbarrier.c \
 	src/emu/ops/vector_compare.c \
 	src/emu/ops/vector_float.c \
 	src/emu/ops/vector_integer.c \

@@ -23,11 +23,10 @@ FPV_INLINE AccessTarget target_at(FpvWarp *warp, FpvSpace space, uint64_t addres
         space = number == FPV_REGION_SHARED_WINDOW ? FPV_SPACE_SHARED : FPV_SPACE_LOCAL;
     }
     if (space == FPV_SPACE_SHARED) {
-        const uint64_t slot = (address - window) >> FPV_SHARED_SHIFT;
-        if (slot >= block->shared_count || !block->shared[slot].name)
-            return (AccessTarget){ 0 };
-        return (AccessTarget){ &block->shared[slot], window + block->shared[slot].address,
-                               block->shared[slot].size_bytes, 0 };
+        uint64_t origin = 0;
+        FpvRegion *region = fpv_shared_region(&origin, block, address - window);
+        return region ? (AccessTarget){ region, window + origin, region->size_bytes, 0 }
+                      : (AccessTarget){ 0 };
     }
     if (space == FPV_SPACE_LOCAL) {
         const FpvLocalVariable *variable = fpv_program_local(block->code->program, address - window);

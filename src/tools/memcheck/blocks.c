@@ -53,6 +53,10 @@ void fpv_memcheck_new_block(void *context, FpvBlock *block)
     check->stray_steps = g_hash_table_new(NULL, NULL);
     check->channels = g_hash_table_new(NULL, NULL);
     check->own_channels = g_ptr_array_new_with_free_func(fpv_channel_free);
+    check->flights = g_array_new(FALSE, FALSE, sizeof(FpvFlight));
+    check->landing = g_array_new(FALSE, FALSE, sizeof(FpvStamp));
+    if (block->machine->cluster_blocks > 1)
+        check->visits = g_new(FpvVisit, (size_t)block->machine->cluster_blocks * block->warp_count);
     check->repeats = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     check->queues = fpv_queues_new(block->code);
     check->warps = g_new0(FpvWarpCheck, block->warp_count);
@@ -67,6 +71,7 @@ void fpv_memcheck_new_block(void *context, FpvBlock *block)
         const unsigned shift = (unsigned)__builtin_ctzll(granule_bytes | block->shared[slot].address);
         const FpvRegionCheck cells = { .facts = shared_facts(check->checker, block->machine->kernel, slot),
                                        .shift = shift,
+                                       .owner = block,
                                        .is_set = g_malloc((block->shared[slot].size_bytes >> shift) + 1) };
         block->shared[slot].tool[FPV_SLOT_MEMCHECK] = g_memdup2(&cells, sizeof cells);
     }
@@ -81,9 +86,13 @@ void fpv_memcheck_free_block(G_GNUC_UNUSED void *context, FpvBlock *block)
         each_set(check->warps[index].known, g_hash_table_unref);
         g_array_unref(check->warps[index].pending_copies);
         g_free(check->warps[index].local_is_set);
+        g_free(check->warps[index].verdicts);
     }
     g_free(check->warps);
     g_free(check->log);
+    g_free(check->visits);
+    g_array_unref(check->flights);
+    g_array_unref(check->landing);
     each_set(check->known, g_hash_table_unref);
     forget_fences(check);
     g_hash_table_unref(check->stray_steps);
@@ -104,12 +113,19 @@ void fpv_memcheck_begin_block(G_GNUC_UNUSED void *context, FpvBlock *block)
 {
     FpvBlockCheck *check = fpv_block_check(block);
     FpvChecker *checker = check->checker;
-    check->serial = __atomic_add_fetch(&checker->last_serial, 1, __ATOMIC_RELAXED);
+    const unsigned cluster_blocks = block->machine->cluster_blocks;
+    check->cluster_serial =
+        block->rank ? fpv_block_check(block->cluster[0])->serial
+                    : __atomic_fetch_add(&checker->last_serial, cluster_blocks, __ATOMIC_RELAXED) + 1;
+    check->serial = check->cluster_serial + block->rank;
+    if (check->visits)
+        memset(check->visits, 0, sizeof *check->visits * cluster_blocks * block->warp_count);
     if (checker->phase == FPV_PHASE_SEARCHING)
         g_array_append_val(checker->block_numbers, block->number);
     check->start_time = check->barrier_time = ++check->time;
     forget_fences(check);
     check->log_length = check->pending_copy_count = 0;
+    check->flights->len = check->landing->len = 0;
     each_set(check->known, empty);
     empty(check->channels);
     empty(check->repeats);
@@ -121,7 +137,10 @@ void fpv_memcheck_begin_block(G_GNUC_UNUSED void *context, FpvBlock *block)
         if (warp->knows_any)
             each_set(warp->known, empty);
         warp->knows_any = false;
-        warp->went_round = 0;
+        if (warp->has_flown)
+            memset(warp->open_flights, 0, sizeof warp->open_flights);
+        warp->has_flown = false;
+        warp->went_round = warp->bulk_copiers = 0;
         warp->pending_copies->len = 0;
         memset(warp->ticket, 0, sizeof warp->ticket);
         memset(warp->local_is_set, 0, block->warps[index].local.size_bytes);

@@ -12,7 +12,7 @@ typedef struct {
 } Link;
 
 struct FpvChannel {
-    unsigned length;
+    unsigned length, ended_length;
     GHashTable *entries; /* a block's serial -> GArray of QueuedRelease */
     GArray *links;
     GHashTable *linked; /* the acquisitions that `links` add up to */
@@ -107,9 +107,29 @@ void fpv_channel_link(FpvChannel *channel, GHashTable *acquired, FpvLanes lanes)
     }
 }
 
-void fpv_channel_acquire(FpvChannel *channel, GHashTable *acquired, FpvLanes lanes)
+void fpv_channel_acquire(FpvChannel *channel, unsigned length, GHashTable *acquired, FpvLanes lanes)
 {
-    learn(acquired, channel, channel->length, lanes);
+    learn(acquired, channel, length, lanes);
+}
+
+unsigned fpv_channel_length(const FpvChannel *channel)
+{
+    return channel->length;
+}
+
+unsigned fpv_channel_advance(FpvChannel *channel)
+{
+    return ++channel->length;
+}
+
+void fpv_channel_end_phase(FpvChannel *channel)
+{
+    channel->ended_length = channel->length;
+}
+
+unsigned fpv_channel_ended_length(const FpvChannel *channel)
+{
+    return channel->ended_length;
 }
 
 void fpv_acquisitions_merge(GHashTable *into, GHashTable *from, FpvLanes lanes, bool share)
@@ -146,47 +166,66 @@ static bool publication_covers(const FpvPublication *published, FpvStamp earlier
            fence_covers(&published->warps[warp].latest, warp, published->warps[warp].lanes, earlier);
 }
 
-static bool release_covers(const FpvRelease *release, FpvStamp earlier, uint32_t serial)
+static bool release_covers(const FpvRelease *release, const FpvSearch *search)
 {
-    const FpvFence *fence = &release->covers[release->block == serial ? FPV_SCOPE_BLOCK : FPV_SCOPE_DEVICE];
-    return fence_covers(fence, release->warp, release->lanes, earlier) ||
-           (release->published && publication_covers(release->published, earlier));
+    const FpvScope scope = release->block == search->block       ? FPV_SCOPE_BLOCK
+                           : release->cluster == search->cluster ? FPV_SCOPE_CLUSTER
+                                                                 : FPV_SCOPE_DEVICE;
+    return fence_covers(&release->covers[scope], release->warp, release->lanes, search->earlier) ||
+           (release->published && publication_covers(release->published, search->earlier));
 }
 
-static bool channel_covers(const FpvChannel *channel, unsigned length, FpvStamp earlier, uint32_t serial)
+static bool channel_covers(const FpvChannel *channel, unsigned length, const FpvSearch *search)
 {
-    const GArray *entries = g_hash_table_lookup(channel->entries, GUINT_TO_POINTER(earlier.block));
+    if (search->flight.channel)
+        return channel == search->flight.channel && length >= search->flight.length;
+    const GArray *entries = g_hash_table_lookup(channel->entries, GUINT_TO_POINTER(search->earlier.block));
     for (unsigned index = entries ? entries->len : 0; index-- > 0;) {
         const QueuedRelease *entry = &g_array_index(entries, QueuedRelease, index);
-        if (entry->position < length && release_covers(&entry->release, earlier, serial))
+        if (entry->position < length && release_covers(&entry->release, search))
             return true;
     }
     return false;
 }
 
-bool fpv_acquisitions_cover(GHashTable *acquired, FpvStamp earlier, FpvStamp now, unsigned mark)
+/* Some of a channel that a search is to look at, and the lanes that know of it. */
+typedef struct {
+    FpvChannel *channel;
+    Acquisition known;
+} Lead;
+
+static void follow(GArray *queue, Lead lead, unsigned mark)
+{
+    if (lead.channel->mark == mark && lead.channel->searched_length >= lead.known.length)
+        return;
+    lead.channel->mark = mark;
+    lead.channel->searched_length = lead.known.length;
+    g_array_append_val(queue, lead);
+}
+
+FpvLanes fpv_acquisitions_cover(GHashTable *acquired, const FpvSearch *search, FpvLanes lanes)
 {
     if (!g_hash_table_size(acquired))
-        return false;
-    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(Link));
+        return 0;
+    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(Lead));
     SetCursor at;
     for (g_hash_table_iter_init(&at.iterator, acquired); next_acquisition(&at);) {
-        if (at.known.lanes >> now.thread % FPV_WARP_SIZE & 1)
-            g_array_append_vals(queue, &(Link){ at.channel, at.known.length, 0 }, 1);
+        if (at.known.lanes & lanes)
+            follow(queue, (Lead){ at.channel, at.known }, search->mark);
     }
-    for (unsigned next = 0; next < queue->len; next++) {
-        const Link visit = g_array_index(queue, Link, next);
-        FpvChannel *channel = visit.channel;
-        if (channel->mark == mark && channel->searched_length >= visit.length)
-            continue;
-        channel->mark = mark;
-        channel->searched_length = visit.length;
-        if (channel_covers(channel, visit.length, earlier, now.block))
-            return true;
-        for (unsigned index = channel->links->len; index-- > 0;) {
-            if (g_array_index(channel->links, Link, index).position < visit.length)
-                g_array_append_val(queue, g_array_index(channel->links, Link, index));
+    /* Links grow with a pipeline's turns, so all that is queued is looked at before any are followed. */
+    for (unsigned next = 0, looked_at = 0; next < queue->len; next++) {
+        for (; looked_at < queue->len; looked_at++) {
+            const Lead *lead = &g_array_index(queue, Lead, looked_at);
+            if (channel_covers(lead->channel, lead->known.length, search))
+                return lead->known.lanes;
+        }
+        const Lead lead = g_array_index(queue, Lead, next);
+        for (unsigned index = lead.channel->links->len; index-- > 0;) {
+            const Link *link = &g_array_index(lead.channel->links, Link, index);
+            if (link->position < lead.known.length)
+                follow(queue, (Lead){ link->channel, { { link->length, lead.known.lanes } } }, search->mark);
         }
     }
-    return false;
+    return 0;
 }

@@ -8,11 +8,12 @@
 #include "tools/memcheck/state.h"
 
 typedef struct {
-    uint32_t block; /* serial */
+    uint32_t block, cluster; /* serials */
     unsigned warp;
     FpvLanes lanes;
-    FpvFence covers[2];        /* by FpvScope: what other blocks learn, and what this one does */
-    FpvPublication *published; /* or NULL; the channel takes a reference */
+    FpvFence
+        covers[FPV_SCOPE_COUNT]; /* what other clusters learn, other blocks of this one, and this block */
+    FpvPublication *published;   /* or NULL; the channel takes a reference */
 } FpvRelease;
 
 FpvChannel *fpv_channel_new(void);
@@ -23,13 +24,27 @@ void fpv_channel_release(FpvChannel *channel, const FpvRelease *release);
 bool fpv_channel_is_from(const FpvChannel *channel, uint32_t block, unsigned warp);
 /* Passes what some lanes of a set of acquisitions know on with the latest release. */
 void fpv_channel_link(FpvChannel *channel, GHashTable *acquired, FpvLanes lanes);
-void fpv_channel_acquire(FpvChannel *channel, GHashTable *acquired, FpvLanes lanes);
+/* Learns of the first `length` releases. */
+void fpv_channel_acquire(FpvChannel *channel, unsigned length, GHashTable *acquired, FpvLanes lanes);
+unsigned fpv_channel_length(const FpvChannel *channel);
+/* Makes room for a flight, and returns the new length. */
+unsigned fpv_channel_advance(FpvChannel *channel);
+/* Of an mbarrier: a wait learns only of the phases that have ended. */
+void fpv_channel_end_phase(FpvChannel *channel);
+unsigned fpv_channel_ended_length(const FpvChannel *channel);
 
 /* Each of `lanes` learns in `into` what it knows in `from`, or if they `share`, what any of them knows. */
 void fpv_acquisitions_merge(GHashTable *into, GHashTable *from, FpvLanes lanes, bool share);
 /* Lets each of `lanes` know what any of them does. */
 void fpv_acquisitions_share(GHashTable *acquired, FpvLanes lanes);
 
-/* Whether a set of acquisitions orders `earlier` before `now`. Searches that share a `mark`, which is not 0,
- * skip what one of them has looked at. */
-bool fpv_acquisitions_cover(GHashTable *acquired, FpvStamp earlier, FpvStamp now, unsigned mark);
+typedef struct {
+    FpvStamp earlier;
+    FpvFlight flight;        /* its own, if it is in one */
+    uint32_t block, cluster; /* the serials of whoever asks */
+    unsigned mark;           /* not 0. Searches that share one skip what one of them has looked at. */
+} FpvSearch;
+
+/* Lanes for which a set of acquisitions orders the access before now: 0 unless one of `lanes` is among them.
+ */
+FpvLanes fpv_acquisitions_cover(GHashTable *acquired, const FpvSearch *search, FpvLanes lanes);

@@ -54,6 +54,7 @@ static void begin_launch(void *context, FpvMachine *machine)
     g_array_set_size(checker->block_numbers, 0);
     g_hash_table_remove_all(checker->channels);
     g_ptr_array_set_size(checker->own_channels, 0);
+    g_array_set_size(checker->flights, 0);
 }
 
 static void review_launch(void *context, FpvMachine *machine)
@@ -123,6 +124,7 @@ static void end_launch(void *context, FpvMachine *machine)
 /* Unordered writes of equal bits are no race, but in the next launch the bits may differ. */
 static void end_block(G_GNUC_UNUSED void *context, FpvBlock *block)
 {
+    fpv_check_visits(block);
     if (g_hash_table_size(fpv_block_check(block)->repeats))
         fpv_machine_refuse_script(block->machine);
 }
@@ -165,6 +167,7 @@ FpvChecker *fpv_checker_new(void)
                   .unset_bytes = fpv_memcheck_unset_bytes,
                   .out_of_bounds = fpv_memcheck_out_of_bounds,
                   .ordering = fpv_memcheck_ordering,
+                  .mbarrier = fpv_memcheck_mbarrier,
                   .exchange = fpv_memcheck_exchange,
                   .stray_lane = fpv_memcheck_stray_lane,
                   .counted_arrival = fpv_memcheck_counted_arrival,
@@ -180,6 +183,7 @@ FpvChecker *fpv_checker_new(void)
         .racy = g_ptr_array_new(),
         .block_numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
         .channels = g_hash_table_new(NULL, NULL),
+        .flights = g_array_new(FALSE, FALSE, sizeof(FpvFlight)),
         .queues = g_hash_table_new(NULL, NULL),
         .own_channels = g_ptr_array_new_with_free_func(fpv_channel_free),
     };
@@ -204,6 +208,7 @@ void fpv_checker_free(FpvChecker *checker)
     g_hash_table_unref(checker->channels);
     g_ptr_array_unref(checker->own_channels);
     g_hash_table_unref(checker->queues);
+    g_array_unref(checker->flights);
     g_mutex_clear(&checker->lock);
     g_free(checker);
 }

@@ -24,16 +24,19 @@ typedef struct {
     unsigned kernel;
     unsigned block[3], thread[3];
     bool writes, atomic;
-    bool pending;   /* an asynchronous copy that was not waited for */
-    bool read_only; /* as by __ldg */
+    bool pending;      /* an asynchronous copy that was not waited for */
+    bool read_only;    /* as by __ldg */
+    const char *means; /* static: "a wgmma" or "an asynchronous copy", or NULL if the thread does it itself */
 } FpvFaultAccess;
 
 /* One for each kind and line, or pair of lines, with its first instance. */
 typedef struct {
     FpvFaultKind kind;
-    FpvFaultAccess access; /* of a race or of aliasing, the write */
-    FpvFaultAccess other;  /* of those two only */
-    FpvLaneFault lanes;    /* of a warp mask, which has no region */
+    FpvFaultAccess access;  /* of a race or of aliasing, the write */
+    FpvFaultAccess other;   /* of those two only */
+    const char *missing;    /* static, of a race: the wait or fence that it lacks, as "no ...", or NULL */
+    bool may_outlive_block; /* a race with the exit of `other.block`, whose shared memory it is */
+    FpvLaneFault lanes;     /* of a warp mask, which has no region */
     FpvSpace space;
     char *region; /* a buffer's or a variable's name; NULL for an address near none */
     bool is_buffer;

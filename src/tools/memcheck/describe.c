@@ -17,6 +17,12 @@ static void append_access(GString *text, const FpvFaultAccess *access)
     g_string_append(text, access->atomic ? "atomically updates" : access->writes ? "writes" : "reads");
 }
 
+static void append_means(GString *text, const FpvFaultAccess *access)
+{
+    if (access->means)
+        g_string_append_printf(text, " by %s", access->means);
+}
+
 static char *describe_lanes(const FpvFault *fault)
 {
     const FpvLaneFault *how = &fault->lanes;
@@ -72,15 +78,25 @@ char *fpv_fault_describe(const FpvFault *fault)
         g_string_append_printf(text, ", which has %zu bytes", fault->region_bytes);
     } else if (fault->kind == FPV_FAULT_UNINITIALISED) {
         g_string_append(text, ", which nothing has written");
+    } else if (fault->may_outlive_block) {
+        g_string_append_printf(text, " in block (%u,%u,%u), and nothing keeps that block from exiting first",
+                               fault->other.block[0], fault->other.block[1], fault->other.block[2]);
     } else {
+        append_means(text, &fault->access);
         g_string_append(text,
                         fault->access.pending ? " by a copy that it has not waited for, and " : ", and ");
         append_access(text, &fault->other);
-        g_string_append_printf(text, " it at line %d%s", fault->other.place.line,
-                               fault->kind == FPV_FAULT_RACE ? ", with nothing to order the two"
-                               : fault->other.read_only
-                                   ? " through the read-only cache, as for __ldg or a __restrict__ pointer"
-                                   : ", and two parameters point to the buffer though one is __restrict__");
+        g_string_append(text, " it");
+        append_means(text, &fault->other);
+        g_string_append_printf(text, " at line %d", fault->other.place.line);
+        if (fault->kind == FPV_FAULT_RACE)
+            g_string_append_printf(text, ", with %s to order the two",
+                                   fault->missing ? fault->missing : "nothing");
+        else
+            g_string_append(text,
+                            fault->other.read_only
+                                ? " through the read-only cache, as for __ldg or a __restrict__ pointer"
+                                : ", and two parameters point to the buffer though one is __restrict__");
     }
     return g_string_free(text, FALSE);
 }

@@ -104,7 +104,7 @@ void fpv_memcheck_take_total(FpvWarp *warp, const FpvStep *step, const FpvAccess
                 continue;
             const FpvInstruction *addition = warp->block->code->steps[earlier.step].instruction;
             if (fpv_is_rounding_atomic(addition) && addition->variant == FPV_ATOMIC_ADD && !draws(addition) &&
-                !fpv_is_ordered_by_channel(warp, earlier, now))
+                !fpv_is_ordered_by_channel(warp, earlier, now, FPV_SPACE_GLOBAL))
                 fpv_warp_warn(
                     warp, step, FPV_TOPIC_NO_FENCE,
                     "this reads a total that another block's atomicAdd may not have reached yet; put "

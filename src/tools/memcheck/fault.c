@@ -33,6 +33,9 @@ static FpvFaultAccess describe_access(const FpvWarp *warp, FpvStamp stamp, bool 
         .atomic = step->instruction->opcode == FPV_OP_ATOM,
         .pending = stamp.time == FPV_TIME_PENDING,
         .read_only = step->instruction->modifiers & FPV_MOD_READ_ONLY,
+        .means = step->instruction->modifiers & FPV_MOD_IN_PRODUCT_GROUP ? "a wgmma"
+                 : step->instruction->modifiers & FPV_MOD_IN_FLIGHT      ? "an asynchronous copy"
+                                                                         : NULL,
     };
     fpv_split_index(access.block,
                     g_array_index(checker->block_numbers, uint64_t, stamp.block - checker->launch_serial),
@@ -65,25 +68,47 @@ static bool is_listed(const GArray *faults, const FpvFault *fault)
     return false;
 }
 
-void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
-                         const FpvRegion *region, int64_t offset)
+/* A hopeful attempt ends at its first fault, and only the search lists them. */
+static bool is_searching(const FpvWarp *warp)
 {
-    FpvMachine *machine = warp->block->machine;
     FpvChecker *checker = fpv_block_check(warp->block)->checker;
     if (checker->phase == FPV_PHASE_HOPEFUL) {
         __atomic_store_n(&checker->next_phase, FPV_PHASE_SEARCHING, __ATOMIC_RELAXED);
-        fpv_machine_retry(machine);
+        fpv_machine_retry(warp->block->machine);
     }
-    if (checker->phase != FPV_PHASE_SEARCHING)
-        return;
+    return checker->phase == FPV_PHASE_SEARCHING;
+}
 
-    FpvFault fault = { .kind = kind,
-                       .access = describe_access(warp, access, true),
-                       .offset_bytes = offset,
-                       .access_bytes = warp->block->code->steps[access.step].access_bytes };
+static void list(const FpvWarp *warp, FpvFault fault, FpvStamp access, const FpvRegion *region)
+{
+    FpvChecker *checker = fpv_block_check(warp->block)->checker;
+    if (is_listed(checker->new_faults, &fault))
+        return;
+    const FpvStep *step = &warp->block->code->steps[access.step];
+    fault.access_bytes = step->access_bytes;
+    fault.space = region ? region->space : step->instruction->space;
+    if (region) {
+        const FpvBuffer *buffer = fpv_region_buffer(warp->block->machine, region);
+        fault.is_buffer = buffer && !buffer->variable;
+        fault.region = g_strdup(region->name);
+        fault.region_bytes = region->size_bytes / (region->space == FPV_SPACE_LOCAL ? FPV_WARP_SIZE : 1);
+    }
+    g_array_append_val(checker->new_faults, fault);
+}
+
+/* `fault` has its kind and its offset. */
+static void report(FpvWarp *warp, FpvFault fault, FpvStamp access, const FpvStamp *other,
+                   const FpvRegion *region)
+{
+    if (!is_searching(warp))
+        return;
+    FpvChecker *checker = fpv_block_check(warp->block)->checker;
+    fault.access = describe_access(warp, access, true);
     if (other) {
-        if (kind == FPV_FAULT_RACE && !checker->follows_races)
-            mark_racy(checker, region, offset);
+        if (fault.kind == FPV_FAULT_RACE && !checker->follows_races)
+            mark_racy(checker, region, fault.offset_bytes);
+        if (fpv_is_in_flight(*other))
+            fault.missing = fpv_missing_wait(warp->block->code->steps[other->step].instruction);
         fault.other = describe_access(warp, *other, false);
         /* The write comes first: of two, the plain one, and else the later. */
         if (other->touch > access.touch && (access.touch != FPV_TOUCH_WRITE)) {
@@ -92,16 +117,31 @@ void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, cons
             fault.other = later;
         }
     }
-    if (is_listed(checker->new_faults, &fault))
+    list(warp, fault, access, region);
+}
+
+void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
+                         const FpvRegion *region, int64_t offset)
+{
+    report(warp, (FpvFault){ kind, .offset_bytes = offset }, access, other, region);
+}
+
+void fpv_memcheck_report_missing(FpvWarp *warp, FpvStamp access, FpvStamp other, const FpvRegion *region,
+                                 int64_t offset, const char *missing)
+{
+    report(warp, (FpvFault){ FPV_FAULT_RACE, .missing = missing, .offset_bytes = offset }, access, &other,
+           region);
+}
+
+void fpv_memcheck_report_visit(const FpvVisit *visit)
+{
+    if (!is_searching(visit->warp))
         return;
-    fault.space = region ? region->space : warp->block->code->steps[access.step].instruction->space;
-    if (region) {
-        const FpvBuffer *buffer = fpv_region_buffer(machine, region);
-        fault.is_buffer = buffer && !buffer->variable;
-        fault.region = g_strdup(region->name);
-        fault.region_bytes = region->size_bytes / (region->space == FPV_SPACE_LOCAL ? FPV_WARP_SIZE : 1);
-    }
-    g_array_append_val(checker->new_faults, fault);
+    FpvFault fault = { FPV_FAULT_RACE, describe_access(visit->warp, visit->stamp, false),
+                       .may_outlive_block = true, .offset_bytes = (int64_t)visit->offset };
+    fault.other = fault.access;
+    memcpy(fault.other.block, fpv_region_check(visit->region)->owner->coordinates, sizeof fault.other.block);
+    list(visit->warp, fault, visit->stamp, visit->region);
 }
 
 /* A read that came before the write it races with is that race, and no fault of its own. */

@@ -1,31 +1,12 @@
 /* Where order between threads comes from: barriers, __syncwarp, and the release and acquire patterns of PTX's
  * memory model.
  *
- * Three liberties keep the idioms of CUDA's manual and libraries from being called races. An atomic or a
+ * Four liberties keep the idioms of CUDA's manual and libraries from being called races. An atomic or a
  * volatile load acquires with no fence after it, at the cost of a warning where a cache could tell. The fence
- * of a pattern may be another thread's, on the other side of a barrier. And what a lane has acquired passes
- * through a shuffle or a vote. */
-#include "emu/journal.h"
+ * of a pattern may be another thread's, on the other side of a barrier. What a lane has acquired passes
+ * through a shuffle or a vote. An arrival at another block's mbarrier releases to the cluster, whatever its
+ * scope. */
 #include "tools/memcheck/channel.h"
-
-static GHashTable *channels_of(const FpvBlockCheck *block, const FpvRegion *region)
-{
-    return region && region->space == FPV_SPACE_GLOBAL ? block->checker->channels : block->channels;
-}
-
-/* `region` is NULL for a barrier. A global channel may link to a block's, which must then outlive it. */
-static FpvChannel *open_channel(const FpvWarp *warp, const FpvRegion *region, const void *place)
-{
-    FpvBlockCheck *block = fpv_block_check(warp->block);
-    FpvChannel *channel = g_hash_table_lookup(channels_of(block, region), place);
-    if (!channel) {
-        channel = fpv_channel_new();
-        g_ptr_array_add(
-            warp->block->code->blocks_interact ? block->checker->own_channels : block->own_channels, channel);
-        g_hash_table_insert(channels_of(block, region), (void *)place, channel);
-    }
-    return channel;
-}
 
 static FpvFence fence_now(const FpvWarp *warp)
 {
@@ -35,11 +16,13 @@ static FpvFence fence_now(const FpvWarp *warp)
                        .block = block->barrier_time };
 }
 
-/* `fences` is by FpvScope. */
-static void release(FpvChannel *channel, const FpvWarp *warp, FpvLanes lanes, const FpvFence fences[2])
+static void release(FpvChannel *channel, const FpvWarp *warp, FpvLanes lanes,
+                    const FpvFence fences[FPV_SCOPE_COUNT])
 {
     const FpvBlockCheck *block = fpv_block_check(warp->block);
-    FpvRelease made = { block->serial, warp->index, lanes, { fences[0], fences[1] }, block->published };
+    FpvRelease made = { block->serial, block->cluster_serial, warp->index, lanes,
+                        .published = block->published };
+    memcpy(made.covers, fences, sizeof made.covers);
     made.covers[FPV_SCOPE_BLOCK].block = block->barrier_time;
     fpv_channel_release(channel, &made);
     for (FpvKnowledge how = FPV_ASSUMED; how <= FPV_ACQUIRED; how++) {
@@ -50,21 +33,21 @@ static void release(FpvChannel *channel, const FpvWarp *warp, FpvLanes lanes, co
 
 static void acquire(const FpvWarp *warp, FpvChannel *channel, FpvKnowledge how, FpvLanes lanes)
 {
-    fpv_warp_check(warp)->knows_any = true;
-    fpv_channel_acquire(channel, fpv_warp_check(warp)->known[how], lanes);
+    fpv_acquire(warp, channel, fpv_channel_length(channel), how, lanes);
 }
 
-static FpvKnowledge acquired_in(FpvScope scope)
+static FpvKnowledge acquired_in(const FpvWarp *warp, FpvScope scope)
 {
-    return scope == FPV_SCOPE_DEVICE ? FPV_ACQUIRED : FPV_ASSUMED;
+    const bool is_of_cluster = scope == FPV_SCOPE_CLUSTER && warp->block->machine->cluster_blocks > 1;
+    return scope == FPV_SCOPE_DEVICE || is_of_cluster ? FPV_ACQUIRED : FPV_ASSUMED;
 }
 
 static void acquiring_fence(const FpvWarp *warp, FpvScope scope, FpvLanes lanes)
 {
     const FpvBlockCheck *block = fpv_block_check(warp->block);
     FpvWarpCheck *check = fpv_warp_check(warp);
-    GHashTable *into = check->known[acquired_in(scope)];
-    for (FpvKnowledge how = FPV_OBSERVED; how < acquired_in(scope); how++) {
+    GHashTable *into = check->known[acquired_in(warp, scope)];
+    for (FpvKnowledge how = FPV_OBSERVED; how < acquired_in(warp, scope); how++) {
         fpv_acquisitions_merge(into, check->known[how], lanes, false);
         fpv_acquisitions_merge(into, block->known[how], lanes, false);
     }
@@ -76,8 +59,10 @@ static void releasing_fence(const FpvWarp *warp, FpvScope scope, FpvLanes lanes)
     FpvBlockCheck *block = fpv_block_check(warp->block);
     FpvWarpCheck *check = fpv_warp_check(warp);
     const FpvFence now = fence_now(warp);
-    FPV_EACH_LANE(lane, lanes)
-        check->fences[scope][lane] = check->fences[FPV_SCOPE_BLOCK][lane] = now;
+    for (FpvScope within = scope; within < FPV_SCOPE_COUNT; within++) {
+        FPV_EACH_LANE(lane, lanes)
+            check->fences[within][lane] = now;
+    }
     if (scope != FPV_SCOPE_DEVICE)
         return;
     if (!block->fenced)
@@ -109,6 +94,31 @@ static FpvFence fence_before(const FpvWarp *warp, unsigned lane, const void *pla
     return last->place == place && last->fences[scope].own > fence.own ? last->fences[scope] : fence;
 }
 
+/* Releases what stands before a lane's latest fences. */
+static void release_fenced(FpvChannel *channel, const FpvWarp *warp, unsigned lane, const void *place)
+{
+    FpvFence fences[FPV_SCOPE_COUNT];
+    for (FpvScope scope = 0; scope < FPV_SCOPE_COUNT; scope++)
+        fences[scope] = fence_before(warp, lane, place, scope);
+    release(channel, warp, fpv_lane_bit(lane), fences);
+}
+
+/* An arrival at a barrier or an mbarrier, which is a fence within `scope` unless it is relaxed. */
+static void arrive(FpvChannel *channel, const FpvWarp *warp, const FpvInstruction *arrival, FpvScope scope,
+                   FpvLanes lanes)
+{
+    if (releases(arrival)) {
+        FpvFence fences[FPV_SCOPE_COUNT] = { 0 };
+        for (FpvScope within = scope; within < FPV_SCOPE_COUNT; within++)
+            fences[within] = fence_now(warp);
+        release(channel, warp, lanes, fences);
+    }
+    const FpvFence *fences = fpv_warp_check(warp)->fences[releases(arrival) ? scope - 1 : FPV_SCOPE_BLOCK];
+    FPV_EACH_LANE(lane, lanes)
+        if (fences[lane].own > fpv_block_check(warp->block)->start_time)
+            release_fenced(channel, warp, lane, channel);
+}
+
 FpvLanes fpv_releasing_lanes(const FpvWarp *warp, const FpvAccess *access)
 {
     const FpvBlockCheck *block = fpv_block_check(warp->block);
@@ -128,19 +138,9 @@ static void note_releasing_write(const FpvWarp *warp, FpvScope scope, const FpvA
         FpvLastRelease *last = &fpv_warp_check(warp)->releases[lane];
         if (last->place != fpv_access_bytes(access, lane))
             *last = (FpvLastRelease){ .place = fpv_access_bytes(access, lane) };
-        last->fences[scope] = last->fences[FPV_SCOPE_BLOCK] = now;
+        for (FpvScope within = scope; within < FPV_SCOPE_COUNT; within++)
+            last->fences[within] = now;
     }
-}
-
-static bool knows_channel(const FpvWarp *warp, const FpvChannel *channel, FpvKnowledge at_least)
-{
-    const FpvBlockCheck *block = fpv_block_check(warp->block);
-    for (FpvKnowledge how = at_least; how < FPV_KNOWLEDGE_COUNT; how++) {
-        if (g_hash_table_contains(block->known[how], channel) ||
-            g_hash_table_contains(fpv_warp_check(warp)->known[how], channel))
-            return true;
-    }
-    return false;
 }
 
 /* Atomics carry on the releases before them, and a store ends them: whoever reads it learns only what the
@@ -148,21 +148,21 @@ static bool knows_channel(const FpvWarp *warp, const FpvChannel *channel, FpvKno
 static void end_release_sequences(const FpvWarp *warp, const FpvAccess *access, FpvLanes releasing)
 {
     const FpvBlockCheck *block = fpv_block_check(warp->block);
-    GHashTable *channels = channels_of(block, access->region);
+    GHashTable *channels = fpv_channels_of(warp->block, access->region);
     FPV_EACH_LANE(lane, g_hash_table_size(channels) ? access->lanes : 0) {
         const FpvChannel *channel = g_hash_table_lookup(channels, fpv_access_bytes(access, lane));
         if (channel &&
             !(releasing & fpv_lane_bit(lane) && (fpv_channel_is_from(channel, block->serial, warp->index) ||
-                                                 knows_channel(warp, channel, FPV_ASSUMED))))
+                                                 fpv_knows_channel(warp, channel, FPV_ASSUMED))))
             g_hash_table_remove(channels, fpv_access_bytes(access, lane));
     }
 }
 
 /* Only a program that follows the memory model spells out a relaxed load. An atomicAdd is relaxed too. */
-static FpvKnowledge knowledge_from(const FpvInstruction *instruction, FpvScope scope)
+static FpvKnowledge knowledge_from(const FpvWarp *warp, const FpvInstruction *instruction)
 {
     if (acquires(instruction))
-        return acquired_in(scope);
+        return acquired_in(warp, instruction->scope);
     return instruction->opcode == FPV_OP_ATOM || instruction->order == FPV_ORDER_VOLATILE ? FPV_ASSUMED
                                                                                           : FPV_OBSERVED;
 }
@@ -170,75 +170,71 @@ static FpvKnowledge knowledge_from(const FpvInstruction *instruction, FpvScope s
 void fpv_memcheck_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
 {
     const FpvInstruction *instruction = step->instruction;
-    const bool is_mbarrier = instruction->opcode == FPV_OP_MBARRIER;
-    if (is_mbarrier && (instruction->variant == FPV_MBARRIER_COPY_ARRIVE ||
-                        instruction->variant == FPV_MBARRIER_COPY_ARRIVE_NOINC))
-        fpv_copies_synchronise(warp, FPV_COPY_WAIT_ALL, 0, access->lanes);
     if (instruction->opcode == FPV_OP_ATOM)
         fpv_memcheck_draw(warp, step, access);
-    const bool waits =
-        instruction->variant == FPV_MBARRIER_TEST || instruction->variant == FPV_MBARRIER_TEST_PARITY;
-    const bool writes = is_mbarrier ? !waits : instruction->opcode != FPV_OP_LD;
-    const bool reads = is_mbarrier ? waits : instruction->destination_count > 0;
-    const FpvScope scope = is_mbarrier ? FPV_SCOPE_BLOCK : instruction->scope;
+    const bool writes = instruction->opcode != FPV_OP_LD, reads = instruction->destination_count > 0;
     if (writes && releases(instruction))
-        note_releasing_write(warp, scope, access);
+        note_releasing_write(warp, instruction->scope, access);
     const FpvLanes releasing = writes ? fpv_releasing_lanes(warp, access) : 0;
     if (instruction->opcode == FPV_OP_ST)
         end_release_sequences(warp, access, releasing);
 
-    GHashTable *channels = channels_of(fpv_block_check(warp->block), access->region);
+    GHashTable *channels = fpv_channels_of(warp->block, access->region);
     FPV_EACH_LANE(lane, reads ? access->lanes : releasing) {
         const void *place = fpv_access_bytes(access, lane);
         if (releasing & fpv_lane_bit(lane))
-            release(open_channel(warp, access->region, place), warp, fpv_lane_bit(lane),
-                    (FpvFence[]){ [FPV_SCOPE_DEVICE] = fence_before(warp, lane, place, FPV_SCOPE_DEVICE),
-                                  [FPV_SCOPE_BLOCK] = fence_before(warp, lane, place, FPV_SCOPE_BLOCK) });
+            release_fenced(fpv_open_channel(warp, access->region, place), warp, lane, place);
         if (!reads)
             continue;
         fpv_warp_check(warp)->ticket[lane] = place;
         FpvChannel *channel = g_hash_table_lookup(channels, place);
         if (channel)
-            acquire(warp, channel, knowledge_from(instruction, scope), fpv_lane_bit(lane));
+            acquire(warp, channel, knowledge_from(warp, instruction), fpv_lane_bit(lane));
     }
 }
 
-bool fpv_has_acquired(const FpvWarp *warp, const FpvRegion *region, const void *place)
+void fpv_memcheck_mbarrier(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, bool ends_phase)
 {
-    const FpvChannel *channel = g_hash_table_lookup(channels_of(fpv_block_check(warp->block), region), place);
-    return channel && knows_channel(warp, channel, FPV_OBSERVED);
+    const FpvInstruction *instruction = step->instruction;
+    const FpvMbarrier operation = instruction->variant;
+    FpvChannel *channel = fpv_open_channel(warp, access->region,
+                                           fpv_access_bytes(access, (unsigned)__builtin_ctz(access->lanes)));
+    if (fpv_is_mbarrier_test(operation)) {
+        fpv_acquire(warp, channel, fpv_channel_ended_length(channel), knowledge_from(warp, instruction),
+                    access->lanes);
+        return;
+    }
+    if (operation == FPV_MBARRIER_COPY_ARRIVE || operation == FPV_MBARRIER_COPY_ARRIVE_NOINC)
+        fpv_copies_synchronise(warp, FPV_COPY_WAIT_ALL, 0, access->lanes);
+    const bool is_remote = fpv_region_check(access->region)->owner != warp->block;
+    if (operation != FPV_MBARRIER_EXPECT && operation != FPV_MBARRIER_COMPLETE)
+        arrive(channel, warp, instruction,
+               is_remote || instruction->scope != FPV_SCOPE_BLOCK ? FPV_SCOPE_CLUSTER : FPV_SCOPE_BLOCK,
+               access->lanes);
+    if (is_remote || instruction->modifiers & FPV_MOD_ON_MBARRIER)
+        fpv_note_visit(warp, access, fpv_flights_complete(warp, step, access->lanes, channel));
+    if (ends_phase || operation == FPV_MBARRIER_INIT)
+        fpv_channel_end_phase(channel);
 }
 
-static bool knows_of(const FpvWarp *warp, FpvKnowledge how, FpvStamp earlier, FpvStamp now)
+/* No thread arrives for the phase after next before all have waited for this one, so two channels take turns.
+ */
+static void pass_cluster_barrier(const FpvWarp *warp, const FpvInstruction *instruction, FpvLanes lanes)
 {
-    const FpvBlockCheck *block = fpv_block_check(warp->block);
-    GHashTable *own = fpv_warp_check(warp)->known[how];
-    if (!g_hash_table_size(own) && !g_hash_table_size(block->known[how]))
-        return false;
-    const unsigned mark = __atomic_add_fetch(&block->checker->search_mark, 1, __ATOMIC_RELAXED);
-    return fpv_acquisitions_cover(own, earlier, now, mark) ||
-           fpv_acquisitions_cover(block->known[how], earlier, now, mark);
-}
-
-bool fpv_is_ordered_by_channel(FpvWarp *warp, FpvStamp earlier, FpvStamp now)
-{
-    if (knows_of(warp, FPV_ACQUIRED, earlier, now))
-        return true;
-    if (!knows_of(warp, FPV_ASSUMED, earlier, now))
-        return false;
-    const FpvStep *step = &warp->block->code->steps[now.step];
-    if (earlier.block != now.block && now.touch == FPV_TOUCH_READ &&
-        !(step->instruction->modifiers & FPV_MOD_UNCACHED))
-        fpv_warp_warn(warp, step, FPV_TOPIC_NO_FENCE,
-                      "this reads what another block wrote, with no fence since the flag or ticket that told "
-                      "of it, so a cache may give an old value; put __threadfence() between the two");
-    return true;
+    const struct FpvBlockControl *control = fpv_cluster_control(warp->block);
+    const bool arrives = instruction->variant == FPV_BARRIER_ARRIVE;
+    FpvChannel *channel = fpv_open_channel(
+        warp, NULL, (const char *)&control->cluster_phase + (control->cluster_phase + arrives) % 2);
+    if (arrives)
+        arrive(channel, warp, instruction, FPV_SCOPE_CLUSTER, lanes);
+    else
+        acquire(warp, channel, acquired_in(warp, FPV_SCOPE_CLUSTER), lanes);
 }
 
 void fpv_memcheck_counted_arrival(FpvWarp *warp, unsigned id, FpvLanes lanes)
 {
-    release(open_channel(warp, NULL, &warp->block->control->barriers[id]), warp, lanes,
-            (FpvFence[2]){ [FPV_SCOPE_BLOCK] = fence_now(warp) });
+    release(fpv_open_channel(warp, NULL, &warp->block->control->barriers[id]), warp, lanes,
+            (FpvFence[FPV_SCOPE_COUNT]){ [FPV_SCOPE_BLOCK] = fence_now(warp) });
 }
 
 static void whole_block_barrier(const FpvBlock *block)
@@ -259,6 +255,7 @@ static void whole_block_barrier(const FpvBlock *block)
         }
         warp->knows_any = false;
     }
+    fpv_flights_pass_barrier(block);
 }
 
 void fpv_memcheck_barrier(FpvBlock *block, unsigned id, const FpvLanes waited[])
@@ -272,7 +269,7 @@ void fpv_memcheck_barrier(FpvBlock *block, unsigned id, const FpvLanes waited[])
     }
     for (const FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++) {
         if (waited[warp->index])
-            acquire(warp, open_channel(warp, NULL, &block->control->barriers[id]), FPV_ACQUIRED,
+            acquire(warp, fpv_open_channel(warp, NULL, &block->control->barriers[id]), FPV_ACQUIRED,
                     waited[warp->index]);
     }
 }
@@ -333,7 +330,11 @@ void fpv_memcheck_ordering(FpvWarp *warp, const FpvStep *step, FpvLanes active)
             releasing_fence(warp, instruction->scope, active);
     } else if (instruction->opcode == FPV_OP_FORGET) {
         forget_frame(warp, step, active);
-    } else {
+    } else if (instruction->opcode == FPV_OP_CLUSTER_BARRIER) {
+        pass_cluster_barrier(warp, instruction, active);
+    } else if (instruction->opcode == FPV_OP_COPY_SYNC && instruction->variant <= FPV_COPY_WAIT_ALL) {
         fpv_copies_synchronise(warp, instruction->variant, fpv_words(warp, step->a)[0], active);
+    } else {
+        fpv_flights_synchronise(warp, step, active);
     }
 }

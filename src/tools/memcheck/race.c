@@ -1,30 +1,8 @@
 /* Stamping granules, and comparing a new access with the stamps that are there. */
 #include "emu/lower.h"
-#include "tools/memcheck/state.h"
+#include "tools/memcheck/order.h"
 
 enum { LOCK_SHIFT = 12 };
-
-/* One instruction's accesses to one region. */
-typedef struct {
-    FpvWarp *warp;
-    const FpvBlockCheck *block;
-    FpvRegion *region;
-    FpvRegionCheck *cells;
-    uint32_t first_serial; /* stamps of earlier blocks are of an earlier launch, or another shared memory */
-} RegionVisit;
-
-static RegionVisit visit_of(FpvWarp *warp, FpvRegion *region)
-{
-    const FpvBlockCheck *block = fpv_block_check(warp->block);
-    return (RegionVisit){ warp, block, region, fpv_region_check(region),
-                          region->space == FPV_SPACE_SHARED ? block->serial : block->checker->launch_serial };
-}
-
-FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, FpvTouch touch)
-{
-    const FpvBlockCheck *block = fpv_block_check(warp->block);
-    return (FpvStamp){ block->serial, block->time, warp->index * FPV_WARP_SIZE + lane, touch, step->index };
-}
 
 /* From that of lane 0, a word at a time: the thread is the lowest field of the last. A stamp that is put
  * together in narrower or wider stores stalls the next copy of it. */
@@ -36,49 +14,14 @@ static inline void put_stamp(FpvStamp *to, const FpvStamp *first, unsigned lane)
     memcpy((uint8_t *)to + last, &word, sizeof word);
 }
 
-static inline bool is_plainly_ordered(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
-{
-    if (earlier.block != now.block)
-        return earlier.block < visit->first_serial;
-    return earlier.time < visit->block->barrier_time ||
-           (earlier.thread == now.thread && earlier.time != FPV_TIME_PENDING);
-}
-
-/* A tile of several warps reads its result from scratch memory, and another lane overwrites that in the next
- * reduction with only shuffles between. The toolkit answers for that, and no user could mend it. */
-static bool is_left_to_groups(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
-{
-    const FpvStep *steps = visit->warp->block->code->steps;
-    return earlier.touch == FPV_TOUCH_READ && visit->region->space == FPV_SPACE_SHARED &&
-           steps[earlier.step].instruction->is_of_groups && steps[now.step].instruction->is_of_groups;
-}
-
-static bool is_ordered_otherwise(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
-{
-    if (earlier.block == now.block && earlier.thread / FPV_WARP_SIZE == visit->warp->index) {
-        const FpvWarpCheck *warp = fpv_warp_check(visit->warp);
-        if (earlier.time <
-                MAX(warp->synced_time,
-                    warp->partly_synced[now.thread % FPV_WARP_SIZE][earlier.thread % FPV_WARP_SIZE]) ||
-            is_left_to_groups(visit, earlier, now))
-            return true;
-    }
-    return fpv_is_ordered_by_channel(visit->warp, earlier, now);
-}
-
-static inline bool is_ordered(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
-{
-    return is_plainly_ordered(visit, earlier, now) || is_ordered_otherwise(visit, earlier, now);
-}
-
 static bool is_atomic(FpvStamp stamp)
 {
     return stamp.touch == FPV_TOUCH_ATOMIC_READ || stamp.touch == FPV_TOUCH_ATOMIC_WRITE;
 }
 
-static bool has_block_scope(const RegionVisit *visit, FpvStamp stamp)
+static FpvScope scope_of(const RegionVisit *visit, FpvStamp stamp)
 {
-    return visit->warp->block->code->steps[stamp.step].instruction->scope == FPV_SCOPE_BLOCK;
+    return visit->warp->block->code->steps[stamp.step].instruction->scope;
 }
 
 static bool conflicts(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
@@ -87,7 +30,9 @@ static bool conflicts(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)
         return false;
     if (!is_atomic(earlier) || !is_atomic(now))
         return true;
-    return earlier.block != now.block && (has_block_scope(visit, earlier) || has_block_scope(visit, now));
+    return earlier.block != now.block &&
+           MAX(scope_of(visit, earlier), scope_of(visit, now)) >
+               (fpv_is_in_cluster(visit->warp->block, earlier.block) ? FPV_SCOPE_CLUSTER : FPV_SCOPE_DEVICE);
 }
 
 /* A thread that has drawn the last ticket from a counter may reset it: the other draws came first. */
@@ -101,12 +46,6 @@ static bool follows_atomic(const RegionVisit *visit, FpvStamp earlier, FpvStamp 
 static const uint8_t *place_of(const RegionVisit *visit, size_t granule)
 {
     return visit->region->data + (granule << visit->cells->shift);
-}
-
-static void report(const RegionVisit *visit, FpvStamp earlier, FpvStamp now, size_t granule)
-{
-    fpv_memcheck_report(visit->warp, FPV_FAULT_RACE, now, &earlier, visit->region,
-                        (int64_t)(granule << visit->cells->shift));
 }
 
 static inline void compare_with_others(const RegionVisit *visit, const FpvStamp others[2], FpvStamp now,
@@ -216,6 +155,9 @@ static inline void stamp_write(const RegionVisit *visit, FpvStamp now, size_t gr
     }
     if (others)
         compare_with_others(visit, others[granule], now, granule);
+    /* A pipeline has no barrier to make room for the readers of each turn. */
+    if (others && fpv_is_in_flight(now))
+        memset(others[granule], 0, sizeof *others);
     if (write->block == now.block && write->time == now.time && write->thread == now.thread &&
         (write->touch == FPV_TOUCH_REWRITE || memcmp(place, bytes, size) != 0))
         now.touch = FPV_TOUCH_REWRITE;
@@ -352,18 +294,25 @@ void fpv_memcheck_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *acc
     fpv_memcheck_allocate(checker, &visit.cells->writes, granule_count, sizeof *visit.cells->writes);
     if (touch != FPV_TOUCH_WRITE)
         fpv_memcheck_allocate(checker, &visit.cells->others, granule_count, sizeof *visit.cells->others);
+    if (touch == FPV_TOUCH_ATOMIC_WRITE && access->region->space == FPV_SPACE_SHARED)
+        visit.cells->has_atomics = true;
 
     const size_t element_bytes = fpv_element_bytes(step->instruction);
     FpvStamp of_lane_0 = fpv_stamp_now(warp, step, 0, touch);
     if (step->instruction->modifiers & FPV_MOD_ASYNCHRONOUS)
         of_lane_0.time = FPV_TIME_PENDING;
-    lanes = stamp_usual(&visit, step, access, of_lane_0, lanes);
+    const bool is_in_flight = step->instruction->modifiers & FPV_MOD_IN_FLIGHT;
+    if (!is_in_flight)
+        lanes = stamp_usual(&visit, step, access, of_lane_0, lanes);
     int *lock = NULL;
     FPV_EACH_LANE(lane, lanes) {
         const size_t offset = access->start + access->offset[lane], first = offset >> shift;
         lock = switch_lock(lock, lock_of(&visit, offset));
         FpvStamp now;
-        put_stamp(&now, &of_lane_0, lane);
+        if (is_in_flight)
+            now = fpv_flight_stamp(warp, step, lane, touch);
+        else
+            put_stamp(&now, &of_lane_0, lane);
         if (touch != FPV_TOUCH_WRITE) {
             for (size_t part = 0; part < granules; part++)
                 stamp_other(&visit, now, first + part);

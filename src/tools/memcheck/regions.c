@@ -21,6 +21,8 @@ void fpv_region_check_free(FpvRegionCheck *cells)
     fpv_region_facts_unref(cells->facts);
     g_free(cells->writes);
     g_free(cells->others);
+    for (unsigned reader = 0; reader < FPV_CHUNK_READERS; reader++)
+        g_free(cells->chunk_reads[reader]);
     g_free(cells->is_set);
     g_free(cells->is_given);
     g_free(cells);

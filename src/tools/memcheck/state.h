@@ -26,14 +26,24 @@ static inline bool fpv_touch_writes(FpvTouch touch)
     return touch != FPV_TOUCH_READ && touch != FPV_TOUCH_ATOMIC_READ;
 }
 
-/* The time of an asynchronous copy that has not been waited for: it is ordered before nothing. */
+/* The time of a cp.async that has not been waited for: it is ordered before nothing. */
 #define FPV_TIME_PENDING UINT32_MAX
+/* Other asynchronous accesses have for a time this plus the number of their flight: see flights.c. */
+#define FPV_FIRST_FLIGHT UINT32_C(0xf0000000)
 
 typedef struct {
     uint32_t block; /* a serial number that grows through the run; 0: no access */
     uint32_t time;  /* the block's clock, which ticks at each synchronisation */
     uint32_t thread : 10, touch : 3, step : FPV_STEP_INDEX_BITS;
 } FpvStamp;
+
+static inline bool fpv_is_in_flight(FpvStamp stamp)
+{
+    return stamp.time >= FPV_FIRST_FLIGHT && stamp.time != FPV_TIME_PENDING;
+}
+
+/* Asynchronous reads of shared memory are stamped by the 16 bytes, for each of this many warpgroups. */
+enum { FPV_CHUNK_SHIFT = 4, FPV_CHUNK_READERS = 4 };
 
 /* What is known of a region, beyond its stamps. Reference-counted with g_atomic_rc_box. */
 typedef struct {
@@ -66,6 +76,9 @@ typedef struct {
     struct FpvAliasCell *aliases;
 
     /* Shared. */
+    FpvBlock *owner;
+    FpvStamp *chunk_reads[FPV_CHUNK_READERS];
+    bool has_chunk_reads, has_atomics;
     uint8_t *is_set; /* by granule */
     size_t unset_count;
     uint32_t write_time; /* of the latest write */
@@ -88,6 +101,37 @@ typedef struct {
 } FpvPendingCopy;
 
 typedef struct FpvChannel FpvChannel;
+
+/* Asynchronous accesses that complete together. They are ordered before whoever has acquired `length` of the
+ * channel, which is NULL until an mbarrier has been named. */
+typedef struct {
+    FpvChannel *channel;
+    unsigned length;
+} FpvFlight;
+
+/* The ways in which flights complete. */
+typedef enum {
+    FPV_STREAM_PRODUCTS,    /* wgmma.wait_group */
+    FPV_STREAM_BULK_READS,  /* cp.async.bulk.wait_group, with .read or without */
+    FPV_STREAM_BULK_WRITES, /* likewise, without */
+    FPV_STREAM_MBARRIER,
+    FPV_STREAM_COUNT
+} FpvStream;
+
+/* That a search has found a thread's accesses up to a time, or a flight, to be ordered before these lanes. */
+typedef struct {
+    FpvStamp earlier;
+    uint32_t serial; /* of the block that asked */
+    FpvLanes lanes;
+} FpvVerdict;
+
+/* A warp's latest access to the shared memory of another block. */
+typedef struct {
+    FpvWarp *warp; /* NULL for none */
+    FpvStamp stamp;
+    const FpvRegion *region;
+    size_t offset;
+} FpvVisit;
 
 /* The times before which a lane's own accesses, its warp's and its block's were when it last fenced. */
 typedef struct {
@@ -113,23 +157,28 @@ typedef enum {
 
 typedef struct {
     const void *place;
-    FpvFence fences[2]; /* by FpvScope */
+    FpvFence fences[FPV_SCOPE_COUNT];
 } FpvLastRelease;
 
 typedef struct {
     uint32_t synced_time; /* all lanes met then */
     /* [a][b]: what lane b did before this time is ordered before what lane a does now. */
     uint32_t partly_synced[FPV_WARP_SIZE][FPV_WARP_SIZE];
-    FpvFence fences[2][FPV_WARP_SIZE];      /* by FpvScope */
+    FpvFence fences[FPV_SCOPE_COUNT][FPV_WARP_SIZE];
     const void *ticket[FPV_WARP_SIZE];      /* where the lane's last atomic with a result went */
     FpvLastRelease releases[FPV_WARP_SIZE]; /* a releasing write is a fence for its own place alone */
     GHashTable *known[FPV_KNOWLEDGE_COUNT]; /* sets of acquisitions: see channel.h */
     bool knows_any;                         /* false: they are empty */
+    FpvVerdict *verdicts;                   /* a cache, or NULL */
 
     FpvLanes went_round; /* they wrote after a shuffle or vote that was waiting, and have joined none since */
-    GArray *pending_copies;            /* FpvPendingCopy */
-    uint32_t committed[FPV_WARP_SIZE]; /* groups of copies */
-    uint8_t *local_is_set;             /* by byte */
+    GArray *pending_copies;                                 /* FpvPendingCopy */
+    uint32_t committed[FPV_WARP_SIZE];                      /* groups of copies */
+    uint32_t bulk_groups[FPV_WARP_SIZE];                    /* committed */
+    uint32_t open_flights[FPV_STREAM_COUNT][FPV_WARP_SIZE]; /* their times, or 0 */
+    bool has_flown;                                         /* false: those are all 0 */
+    FpvLanes bulk_copiers;                                  /* that have had a flight in a group */
+    uint8_t *local_is_set;                                  /* by byte */
 } FpvWarpCheck;
 
 typedef struct {
@@ -142,8 +191,9 @@ typedef struct {
     FpvChecker *checker;
     const FpvStepCheck *steps;
     uint32_t serial, time;
-    uint32_t start_time;   /* the clock runs on from block to block, so that nothing needs clearing */
-    uint32_t barrier_time; /* what any thread did before is ordered before what any does now */
+    uint32_t cluster_serial; /* of its first block; those of the others follow */
+    uint32_t start_time;     /* the clock runs on from block to block, so that nothing needs clearing */
+    uint32_t barrier_time;   /* what any thread did before is ordered before what any does now */
     /* The fences for the whole device so far, and those before the last barrier or NULL. */
     FpvPublication *fenced, *published;
     bool has_fenced; /* since the last barrier */
@@ -153,6 +203,10 @@ typedef struct {
     GHashTable *known[FPV_KNOWLEDGE_COUNT]; /* by the whole block */
     GHashTable *channels;                   /* a barrier or a place in shared memory -> FpvChannel */
     GPtrArray *own_channels;
+    GArray *flights;         /* FpvFlight. Like the two above, the cluster uses its first block's. */
+    GArray *landing;         /* FpvStamp: flights into shared memory that the whole block may not know of */
+    uint32_t proxy_time;     /* of the latest fence.proxy.async by any thread */
+    FpvVisit *visits;        /* by the visitor's rank and warp; NULL without clusters */
     GHashTable *stray_steps; /* those of which this worker has told */
     GHashTable *repeats;     /* a granule's place -> the threads that wrote its bits again */
     GHashTable *queues;      /* of atomics in shared memory; NULL if the code draws nothing */
@@ -188,6 +242,7 @@ struct FpvChecker {
     GArray *block_numbers;               /* while searching: uint64_t, by serial - launch_serial */
     GHashTable *channels;                /* a place in global memory -> FpvChannel */
     GPtrArray *own_channels;
+    GArray *flights;    /* FpvFlight, where blocks interact */
     GHashTable *queues; /* of atomics in global memory */
     FpvDraws new_draws;
     unsigned search_mark;
@@ -210,6 +265,19 @@ static inline FpvRegionCheck *fpv_region_check(const FpvRegion *region)
 static inline FpvWarpCheck *fpv_warp_check(const FpvWarp *warp)
 {
     return &fpv_block_check(warp->block)->warps[warp->index];
+}
+
+/* Whether a block's serial is that of one in the same cluster. */
+static inline bool fpv_is_in_cluster(const FpvBlock *block, uint32_t serial)
+{
+    return serial - fpv_block_check(block)->cluster_serial < block->machine->cluster_blocks;
+}
+
+static inline FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, FpvTouch touch)
+{
+    const FpvBlockCheck *block = fpv_block_check(warp->block);
+    return (FpvStamp){ block->serial, block->time, warp->index * FPV_WARP_SIZE + fpv_acting_lane(warp, lane),
+                       touch, step->index };
 }
 
 /* checker.c */
@@ -257,6 +325,11 @@ void fpv_memcheck_aliases(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
 /* fault.c. `offset` is from the start of the region; `other` is the earlier access of a race. */
 void fpv_memcheck_report(FpvWarp *warp, FpvFaultKind kind, FpvStamp access, const FpvStamp *other,
                          const FpvRegion *region, int64_t offset);
+/* A race that is ordered in all but the one way that `missing` names, such as "no fence.proxy.async". */
+void fpv_memcheck_report_missing(FpvWarp *warp, FpvStamp access, FpvStamp other, const FpvRegion *region,
+                                 int64_t offset, const char *missing);
+/* Nothing keeps the region's block from exiting before the visit. */
+void fpv_memcheck_report_visit(const FpvVisit *visit);
 /* Adds those of a launch that stands to the rest. */
 void fpv_faults_settle(FpvChecker *checker);
 
@@ -276,19 +349,49 @@ void fpv_masks_note_exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active
 void fpv_memcheck_stamp(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvLanes lanes,
                         FpvTouch touch);
 void fpv_memcheck_stamp_logged_reads(FpvBlock *block);
-FpvStamp fpv_stamp_now(const FpvWarp *warp, const FpvStep *step, unsigned lane, FpvTouch touch);
 
 /* ordering.c */
 void fpv_memcheck_ordering(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_memcheck_exchange(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_memcheck_counted_arrival(FpvWarp *warp, unsigned id, FpvLanes lanes);
 void fpv_memcheck_barrier(FpvBlock *block, unsigned id, const FpvLanes waited[]);
-bool fpv_is_ordered_by_channel(FpvWarp *warp, FpvStamp earlier, FpvStamp now);
-bool fpv_has_acquired(const FpvWarp *warp, const FpvRegion *region, const void *place);
-/* The acquiring and releasing that an atomic, volatile or mbarrier access does. */
+void fpv_memcheck_mbarrier(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, bool ends_phase);
+/* The acquiring and releasing that an atomic or volatile access does. */
 void fpv_memcheck_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
 /* The lanes for which a write that is not weak would complete a release. */
 FpvLanes fpv_releasing_lanes(const FpvWarp *warp, const FpvAccess *access);
+
+/* knowledge.c */
+/* `region` is NULL for a barrier or a stream. */
+GHashTable *fpv_channels_of(const FpvBlock *block, const FpvRegion *region);
+FpvChannel *fpv_open_channel(const FpvWarp *warp, const FpvRegion *region, const void *place);
+void fpv_acquire(const FpvWarp *warp, FpvChannel *channel, unsigned length, FpvKnowledge how, FpvLanes lanes);
+bool fpv_knows_channel(const FpvWarp *warp, const FpvChannel *channel, FpvKnowledge at_least);
+bool fpv_has_acquired(const FpvWarp *warp, const FpvRegion *region, const void *place);
+bool fpv_is_ordered_by_channel(FpvWarp *warp, FpvStamp earlier, FpvStamp now, FpvSpace space);
+/* Whether every thread of a block knows of an access, and whether any has heard of it at all. */
+bool fpv_block_knows(const FpvBlock *block, FpvStamp earlier);
+bool fpv_block_has_heard(const FpvBlock *block, FpvStamp earlier);
+
+/* flights.c */
+/* Of a lane's access, whose instruction has one of FPV_MOD_IN_FLIGHT. */
+FpvStamp fpv_flight_stamp(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvTouch touch);
+/* Its channel is NULL if the block cannot have heard of it. */
+FpvFlight fpv_flight_of(const FpvBlock *block, FpvStamp stamp);
+/* The wait that would have completed an access in flight, as in "no wgmma.wait_group". */
+const char *fpv_missing_wait(const FpvInstruction *instruction);
+/* A step of FPV_OP_PRODUCT_SYNC, or of FPV_OP_COPY_SYNC for bulk copies. */
+void fpv_flights_synchronise(FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
+/* The lanes' open flights complete with this phase of an mbarrier. Returns a stamp for one. */
+FpvStamp fpv_flights_complete(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, FpvChannel *mbarrier);
+void fpv_flights_pass_barrier(const FpvBlock *block);
+/* For shared memory: stamps a read in flight, and compares any write with those. */
+void fpv_flights_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+void fpv_flights_overwrite(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
+
+/* visits.c */
+void fpv_note_visit(FpvWarp *warp, const FpvAccess *access, FpvStamp stamp);
+void fpv_check_visits(const FpvBlock *block);
 
 /* copies.c */
 void fpv_copies_begin(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);

@@ -39,6 +39,8 @@ static FpvTouch touch_of(const FpvCode *code, const FpvStep *step)
     const FpvInstruction *instruction = step->instruction;
     switch (instruction->opcode) {
     case FPV_OP_LD:
+        if (instruction->modifiers & FPV_MOD_IN_FLIGHT)
+            return FPV_TOUCH_READ;
         return instruction->order != FPV_ORDER_WEAK || seeds_swap_loop(code, step) ? FPV_TOUCH_ATOMIC_READ
                                                                                    : FPV_TOUCH_READ;
     case FPV_OP_ST: return fpv_is_atomic_order(instruction->order) ? FPV_TOUCH_ATOMIC_WRITE : FPV_TOUCH_WRITE;
@@ -168,9 +170,11 @@ static void log_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access
     fpv_region_check(access->region)->log_time = block->time;
 }
 
+/* In a cluster, other blocks write without regard to this one's barriers. */
 static bool is_unwritten_since_barrier(const FpvBlockCheck *block, const FpvRegionCheck *cells)
 {
-    return cells->write_time < block->barrier_time && !block->pending_copy_count;
+    return cells->write_time < block->barrier_time && !block->pending_copy_count && !block->landing->len &&
+           !block->visits;
 }
 
 /* Returns whether a read that is in no race so far can do without the log. */
@@ -197,6 +201,14 @@ static bool watch_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access, 
         watch_unset_shared(warp, step, access);
     if (step->instruction->opcode == FPV_OP_MBARRIER)
         return false;
+    const bool is_in_flight = step->instruction->modifiers & FPV_MOD_IN_FLIGHT;
+    if (G_UNLIKELY(cells->owner != warp->block) && !is_in_flight)
+        fpv_note_visit(warp, access,
+                       fpv_stamp_now(warp, step, (unsigned)__builtin_ctz(access->lanes), touch));
+    if (G_UNLIKELY(is_in_flight) && touch == FPV_TOUCH_READ) {
+        fpv_flights_read(warp, step, access);
+        return false;
+    }
     if (touch == FPV_TOUCH_READ && is_unwritten_since_barrier(block, cells)) {
         if (!skip_log(block, cells))
             log_read(warp, step, access);
@@ -204,6 +216,8 @@ static bool watch_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access, 
     }
     if (fpv_touch_writes(touch)) {
         cells->write_time = block->time;
+        if (G_UNLIKELY(cells->has_chunk_reads))
+            fpv_flights_overwrite(warp, step, access, touch);
         if (cells->log_time >= block->barrier_time) {
             if (!__atomic_exchange_n(&cells->facts->logs_reads, 1, __ATOMIC_RELAXED))
                 fpv_machine_retry(warp->block->machine);
@@ -281,7 +295,7 @@ void fpv_memcheck_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
     const FpvStepCheck known = fpv_block_check(warp->block)->steps[step->index];
     const FpvTouch touch = known.touch;
     const FpvInstruction *instruction = step->instruction;
-    if (fpv_touch_writes(touch) && warp->control->path_count)
+    if (fpv_touch_writes(touch) && warp->control->path_count && !warp->served)
         fpv_masks_note_write(warp, step, access->lanes);
     if (region->space == FPV_SPACE_SHARED ? watch_shared(warp, step, access, touch)
                                           : watch_global(warp, step, access, touch)) {
@@ -294,7 +308,8 @@ void fpv_memcheck_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
             fpv_memcheck_stamp(warp, step, access, flagging, FPV_TOUCH_ATOMIC_WRITE);
         fpv_memcheck_stamp(warp, step, access, access->lanes & ~flagging, touch);
     }
-    if (instruction->order != FPV_ORDER_WEAK || instruction->opcode == FPV_OP_MBARRIER)
+    if (instruction->order != FPV_ORDER_WEAK && instruction->opcode != FPV_OP_MBARRIER &&
+        !(instruction->modifiers & FPV_MOD_IN_FLIGHT))
         fpv_memcheck_synchronise(warp, step, access);
     FpvRegionFacts *facts = fpv_region_check(region)->facts;
     if (G_UNLIKELY(known.formats & ~__atomic_load_n(&facts->use.formats, __ATOMIC_RELAXED)))

@@ -75,6 +75,7 @@ static FpvHandler handler_of(const FpvStep *step)
     case FPV_OP_MATCH:
     case FPV_OP_REDUX:
     case FPV_OP_ELECT: return fpv_exact_collective;
+    case FPV_OP_ENLIST: return fpv_exact_enlist;
     case FPV_OP_ACTIVEMASK: return fpv_exact_active_mask;
     case FPV_OP_SETP:
     case FPV_OP_SET:

@@ -172,6 +172,16 @@ void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     fpv_set_destination_taints(warp, step, active, fpv_taint_of(worst, active));
 }
 
+/* The operands of a copy are integers, and every lane is as unsure of them as the one that is served. */
+void fpv_exact_enlist(FpvWarp *warp, const FpvStep *step, FpvLanes active)
+{
+    FpvTaint taint = fpv_warp_shadow(warp)->lost;
+    for (unsigned source = 0; source < step->instruction->source_count; source++)
+        taint = fpv_taint_union(taint, fpv_integer_taint(warp, step, source, warp->served));
+    fpv_run_bits(warp, step, active);
+    fpv_set_destination_taints(warp, step, active, fpv_taint_of(fpv_taint_mark(taint, warp->served), active));
+}
+
 static void watch(FpvStep *step, const FpvStep *unguarded)
 {
     FpvExactStep *bound = fpv_exact_step(step);

@@ -114,6 +114,7 @@ void fpv_store_listed(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
                       FpvLanes lanes);
 
 /* control.c, undecided.c: choices that cannot be decided. */
+void fpv_exact_enlist(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 /* Makes undecided all that a store or an atomic could reach, since its address is undecided. `choice` is
  * the one that it lies under, or NULL if it runs now. */

@@ -29,6 +29,13 @@ static Damage damage_of(const FpvStep *step, const FpvChoice *choice, FpvMark ma
     return (Damage){ mark, exchanges || (choice && choice->waits) };
 }
 
+/* Other blocks of the cluster read shared memory too. */
+static void expect_poison(const FpvWorker *worker)
+{
+    FPV_EACH_IN_CLUSTER(block, worker->block)
+        fpv_block_worker(block)->may_meet_poison = true;
+}
+
 static void taint_bytes(FpvWorker *worker, const FpvRegion *region, uint64_t offset, size_t size,
                         Damage damage)
 {
@@ -36,7 +43,8 @@ static void taint_bytes(FpvWorker *worker, const FpvRegion *region, uint64_t off
         return;
     worker->dependencies.stored_open |= damage.mark == FPV_MARK_OPEN && region->space == FPV_SPACE_GLOBAL;
     const bool is_pending = damage.is_pending && region->space != FPV_SPACE_LOCAL;
-    worker->may_meet_poison |= is_pending;
+    if (is_pending)
+        expect_poison(worker);
     fpv_shadow_will_change(worker, region, offset, size);
     (is_pending ? fpv_shadow_add_pending : fpv_shadow_fill)(fpv_region_shadow(region), offset, size,
                                                             damage.mark);
@@ -172,9 +180,9 @@ FpvRegion *fpv_region_at(size_t *offset, const FpvWarp *warp, FpvSpace space, un
                                                        : address >> FPV_REGION_SHIFT;
     FpvRegion *region = NULL;
     if (number == FPV_REGION_SHARED_WINDOW) {
-        const uint32_t slot = (uint32_t)address >> FPV_SHARED_SHIFT;
-        region = slot < block->shared_count ? &block->shared[slot] : NULL;
-        *offset = region ? (uint32_t)address - region->address : 0;
+        uint64_t origin = 0;
+        region = fpv_shared_region(&origin, block, (uint32_t)address);
+        *offset = region ? (uint32_t)address - origin : 0;
     } else if (number == FPV_REGION_LOCAL_WINDOW) {
         const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
         const size_t stored_at =
@@ -230,10 +238,10 @@ void fpv_taint_anywhere(FpvWarp *warp, const FpvStep *step, const FpvChoice *cho
     const uint64_t region = target_region(warp->block->machine, step);
     const bool is_anywhere = region == 0 && step->instruction->space == FPV_SPACE_GENERIC;
     const size_t lane_bytes = warp->local.size_bytes / FPV_WARP_SIZE;
-    const FpvRegion *shared = warp->block->shared;
     const bool reaches_shared = is_anywhere || region == FPV_REGION_SHARED_WINDOW;
-    for (unsigned slot = 0; reaches_shared && slot < warp->block->shared_count; slot++)
-        taint_bytes(fpv_worker(warp), &shared[slot], 0, shared[slot].size_bytes, damage);
+    FPV_EACH_IN_CLUSTER(block, warp->block)
+        for (unsigned slot = 0; reaches_shared && slot < block->shared_count; slot++)
+            taint_bytes(fpv_worker(warp), &block->shared[slot], 0, block->shared[slot].size_bytes, damage);
     FPV_EACH_LANE(lane, is_anywhere || region == FPV_REGION_LOCAL_WINDOW ? taint.undecided : 0)
         taint_bytes(fpv_worker(warp), &warp->local, lane * lane_bytes, lane_bytes, damage);
     taint_global(warp, region, damage.mark);

@@ -61,8 +61,9 @@ static void drop_rows(FpvBlock *block)
 void fpv_worker_begin(G_GNUC_UNUSED void *context, FpvBlock *block)
 {
     FpvWorker *worker = fpv_block_worker(block);
-    FpvTier *tier =
-        worker->tiers[fpv_dependencies_begin(&worker->dependencies, block->number) && worker->tiers[1]];
+    /* The blocks of a cluster pass values to each other, so they escalate as one. */
+    FpvTier *tier = worker->tiers[fpv_dependencies_begin(&worker->dependencies, block->cluster[0]->number) &&
+                                  worker->tiers[1]];
     if (tier != worker->tier)
         drop_rows(block);
     worker->pool.tier = worker->tier = tier;
