@@ -37,6 +37,8 @@ static inline unsigned sum_registers(const Form *form)
 }
 
 enum { STYLES = 1024, STYLE_WORDS = 1024 };
+/* The seed for small whole numbers, of which no sum rounds. */
+enum { WHOLE_SEED = 0 };
 
 /* Each block takes `rounds` tiles. The last buffer gets a digest of each register of their sums, which for
  * one round is the register itself. */
@@ -46,5 +48,5 @@ FpvJob *job_of_form(const Form *form, unsigned blocks, unsigned rounds, unsigned
 enum { RECORDED_BLOCKS = 16, RECORDED_ROUNDS = 2, RECORDED_SEED = 1 };
 char *digest_of_result(const FpvOutcome *outcome);
 
-/* Runs the form's kernel in the emulator, with the checker if `checker` is not NULL. */
-FpvOutcome *emulate_form(const Form *form, int target, const FpvJob *job, const FpvTool *checker);
+/* Runs the form's kernel in the emulator, with a tool unless that is NULL. */
+FpvOutcome *emulate_form(const Form *form, int target, const FpvJob *job, const FpvTool *tool);

@@ -2,6 +2,7 @@
 #include "base/simd.h"
 #include "tests/tensor/forms.h"
 #include "tools/memcheck/checker.h"
+#include "tools/reals/reals.h"
 
 static FpvOutcome *emulate_recorded(const Form *form, int target, const FpvTool *checker)
 {
@@ -24,6 +25,21 @@ START_TEST(model_gives_the_recorded_bits)
         ck_assert_msg(strstr(text, line), "%s: got %s", name, digest);
         ck_assert_msg(outcome->doubts->len == 0 && (!checker || fpv_checker_faults(checker)->len == 0), "%s",
                       name);
+    }
+}
+END_TEST
+
+/* The bits are held to a GPU's, so this holds the exact run's layouts, signs and sparsity to it too. */
+START_TEST(exact_sums_that_do_not_round_are_the_bits)
+{
+    FPV_EACH_IN(const Form, form, all_forms()) {
+        g_autoptr(FpvJob) job = job_of_form(form, 1, 2, WHOLE_SEED);
+        g_autoptr(FpvReals) reals = fpv_reals_new(&(FpvRealsOptions){ .mode = FPV_MODE_UNBOUNDED });
+        g_autoptr(FpvOutcome) bits = emulate_form(form, 90, job, NULL),
+                              exact = emulate_form(form, 90, job, fpv_reals_tool(reals));
+        g_autofree char *name = form_name(form), *wanted = digest_of_result(bits),
+                        *got = digest_of_result(exact);
+        ck_assert_msg(g_str_equal(wanted, got), "%s", name);
     }
 }
 END_TEST
@@ -73,5 +89,6 @@ END_TEST
 FPV_TESTS(products)
 {
     tcase_add_loop_test(tests, model_gives_the_recorded_bits, FPV_SIMD_BASELINE, FPV_SIMD_AVX512 + 1);
+    tcase_add_test(tests, exact_sums_that_do_not_round_are_the_bits);
     tcase_add_loop_test(tests, another_gpu_is_bit_exact_only_where_it_was_recorded, 0, G_N_ELEMENTS(others));
 }

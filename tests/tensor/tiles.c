@@ -44,6 +44,13 @@ static uint32_t draw_float(const Format *format, const Format *sum, bool is_sum,
     return (random >> 31 << format->exponent_bits | (uint32_t)exponent) << fraction_bits | fraction;
 }
 
+/* 1, 2 or 4, of either sign. */
+static uint32_t draw_whole(const Format *format, uint32_t *state)
+{
+    const uint32_t random = next(state), exponent = (1U << format->exponent_bits) / 2 - 1 + random % 3;
+    return (random >> 31 << format->exponent_bits | exponent) << (format->bits - 1 - format->exponent_bits);
+}
+
 /* Half of the styles have factors at the ends of their range, or sums near them. */
 static uint32_t draw_integers(const Format *format, uint32_t style, uint32_t *state)
 {
@@ -80,7 +87,9 @@ static void pass_pool(FpvJob *job, const Form *form, unsigned role, unsigned blo
                         : format->exponent_bits ? 0
                                                 : draw_integers(format, style, &state);
         for (int filled = 0; format && format->exponent_bits && filled < 32; filled += format->bits)
-            word |= draw_float(format, form->sum, role == 2, style, &state) << filled;
+            word |= (seed == WHOLE_SEED ? draw_whole(format, &state)
+                                        : draw_float(format, form->sum, role == 2, style, &state))
+                    << filled;
         fpv_array_set_bits(pool, index, word);
     }
     fpv_job_pass_buffer(job, NULL, FPV_ROLE_IN, pool);
@@ -110,7 +119,7 @@ char *digest_of_result(const FpvOutcome *outcome)
     return digest;
 }
 
-FpvOutcome *emulate_form(const Form *form, int target, const FpvJob *job, const FpvTool *checker)
+FpvOutcome *emulate_form(const Form *form, int target, const FpvJob *job, const FpvTool *tool)
 {
     g_autoptr(GError) error = NULL;
     g_autofree char *text = forms_text(form, 1);
@@ -122,7 +131,7 @@ FpvOutcome *emulate_form(const Form *form, int target, const FpvJob *job, const 
     fpv_program_optimise(program);
     g_autoptr(FpvRecording) recording = fpv_job_record(job);
     FpvOutcome *outcome = fpv_emulate(recording, (const FpvProgram *[]){ program },
-                                      &(FpvEmuOptions){ .tools = { checker } }, NULL, &error);
+                                      &(FpvEmuOptions){ .tools = { tool } }, NULL, &error);
     fpv_assert_ok(error);
     return outcome;
 }

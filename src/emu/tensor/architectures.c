@@ -1,4 +1,4 @@
-/* Each architecture's tensor cores. The figures for sm_90 are from tests/emu/tensor_on_gpu.c. The others are
+/* Each architecture's tensor cores. The figures for sm_90 are from tests/tensor/on_gpu.c. The others are
  * from Khattak and Mikaitis, "Accurate Models of NVIDIA Tensor Cores" (arXiv 2512.07004), whose recordings
  * they reproduce, and from MMA-Sim (arXiv 2511.10909). */
 #include "emu/tensor/tensor.h"
@@ -86,4 +86,14 @@ const char *fpv_mma_doubt(const FpvInstruction *product, int target)
     return product->type != FPV_I32 && is_published_form(product)
                ? NULL
                : "no recording confirms how this architecture's tensor cores round in this form";
+}
+
+/* For each architecture in the table, the machine code loads elements of 2 and 4 bytes to the same lanes. */
+const char *fpv_fragment_doubt(const FpvInstruction *access, int target)
+{
+    const size_t size = fpv_types[access->type].size_bytes;
+    return target == FPV_MEASURED_TENSOR_TARGET ||
+                   (core_of(target)->target == target && (size == 2 || size == 4))
+               ? NULL
+               : "which lane holds which element of this fragment was measured on sm_90 only";
 }

@@ -14,4 +14,5 @@ tests_check_products_SOURCES = $(product_forms) tests/tensor/recorded.c
 tests_check_products_LDADD = $(test_libs)
 tests_check_products_gpu_SOURCES = $(product_forms) tests/tensor/on_gpu.c tests/gpu/real.c
 tests_check_products_gpu_LDADD = $(test_libs)
-EXTRA_DIST += tests/tensor/hopper.txt
+cli_tests += tests/cli/test_tensor.py
+EXTRA_DIST += tests/tensor/hopper.txt tests/tensor/kernels.cu

@@ -212,8 +212,7 @@ void fpv_lower_matrix_move(FpvEmitter *emitter)
     }
     const bool is_fragment = opcode == FPV_OP_WMMA_LOAD || opcode == FPV_OP_WMMA_STORE;
     FpvInstruction *start = FPV_EMIT(emitter, FPV_OP_WARP_SYNC, FPV_U32, FPV_NO_OPERAND, everyone);
-    if (is_fragment && emitter->program->target != FPV_MEASURED_TENSOR_TARGET)
-        start->doubt = "which lane holds which element of a fragment was measured on sm_90 only";
+    start->doubt = is_fragment ? fpv_fragment_doubt(emitter->original, emitter->program->target) : NULL;
     (is_fragment ? lower_fragment : lower_rows)(emitter, lane);
     FPV_EMIT(emitter, FPV_OP_WARP_SYNC, FPV_U32, FPV_NO_OPERAND, everyone);
 }

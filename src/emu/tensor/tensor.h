@@ -71,7 +71,8 @@ FPV_SIMD_DECLARE(void, fpv_add_narrow_products, FpvWarp *warp, const FpvStep *st
                  const FpvPartners *partners);
 
 /* NULL where the model is known to give the hardware's bits on that architecture, else why not. */
-const char *fpv_mma_doubt(const FpvInstruction *instruction, int target);
+const char *fpv_mma_doubt(const FpvInstruction *product, int target);
+const char *fpv_fragment_doubt(const FpvInstruction *access, int target);
 
 /* Gives the elements of wmma fragments to other lanes and registers, which changes the results of just the
  * code that depends on their layout. Returns whether there are any. For f16 and f32, the types before sm_75.

@@ -1,0 +1,70 @@
+"""Products on tensor cores: their exact values, their faults, their causes, and other GPUs."""
+from fractions import Fraction
+
+import helper
+import numpy as np
+from test_exact import ExactCase, rationals, uniform
+
+SOURCE = helper.SOURCE / "tests/tensor/kernels.cu"
+HOPPER = ("--arch", "sm_90a")
+PLAIN, PROMOTES, OVERWRITES, SKIPS_LINE, OVERRUNS = range(5)
+
+
+def line(label):
+    return next(number for number, text in enumerate(SOURCE.read_text().splitlines(), 1) if text.endswith(f"// {label}"))
+
+
+class Values(ExactCase):
+    def test_factors_are_exact_before_they_are_rounded(self):
+        a, b = uniform(64 * 16), uniform(16 * 8)
+        self.launch("computed_factors", a, b, "out:f32:64x8", source=SOURCE, block=128, options=HOPPER)
+        product = np.array(rationals(a)).reshape(64, 16) @ np.array(rationals(b)).reshape(16, 8)
+        self.assert_close(self.exact(2), list(product.ravel() * Fraction(-1, 21)), 40)
+        self.assertLess(self.latest["runs"][0]["outputs"][0]["max_absolute"], 2**-12)
+
+    def test_fragments_of_bytes_in_each_shape_and_layout(self):
+        a, b = np.random.default_rng(1).integers(-128, 128, (2, 32, 32), np.int8)
+        self.launch("bytes", a, b, "out:i32:768", source=SOURCE, options=HOPPER)
+        a, b = a.astype(int), b.astype(int)
+        wanted = np.concatenate([a[:16, :16] @ b[:16, :16], a.T[:, :16] @ b.T[:16, :8], a.T[:8, :16] @ b.T[:16]], None)
+        self.assertEqual(self.load("saved/fmad-off_2.npy").tolist(), wanted.tolist())
+
+    def test_an_undecided_integer_reaches_only_its_row(self):
+        for x, undecided in ((2.5, 16), (2.25, 0)):
+            self.launch("quantised", np.float32([x]), "out:i32:256", source=SOURCE, options=HOPPER)
+            self.assertEqual(self.undecided(), {"1": undecided})
+
+
+class Fp8(helper.TestCase):
+    def command(self, name, way, depth=64, block=128):
+        return (name, SOURCE, "--kernel", "fp8_product", "--grid", 1, "--block", block, *HOPPER, "--fmad=off", "--device", "cpu",
+                "--arg", f"in:rand:e4m3:64x{depth}:positive", "--arg", f"in:rand:e4m3:8x{depth}:positive",
+                "--arg", "out:f32:64x8", "--arg", f"i32:{depth}", "--arg", f"i32:{way}")
+
+    def test_short_sums_are_named_and_promotion_helps(self):
+        result = self.result(*self.command("explain", PLAIN, 2048), status=1)
+        finding = result["findings"][0]
+        self.assertEqual((finding["cause"], finding["line"]), ("accumulation", line("product")))
+        self.assertIn("14 of an f32's 24 bits", finding["message"])
+        self.assertIn("Promote to f32", finding["remedy"])
+        promoted = self.result(*self.command("run", PROMOTES, 2048))
+        before, after = (each["runs"][0]["outputs"][0]["max_ulp"] for each in (result, promoted))
+        self.assertLess(after, before / 20)
+
+    def test_faults_in_shared_factors(self):
+        for way, cause in ((OVERWRITES, "race"), (SKIPS_LINE, "uninitialised"), (OVERRUNS, "out-of-bounds")):
+            finding = self.result(*self.command("run", way), status=1)["findings"][0]
+            self.assertEqual(finding["cause"], cause)
+            self.assertIn(line("product"), (finding["line"], finding.get("other_line")))
+
+    def test_part_of_a_warpgroup_is_stopped(self):
+        self.refused(*self.command("run", PLAIN, block=64), saying="fewer than the 128 threads", status=3)
+
+
+class OtherGpus(helper.TestCase):
+    def test_an_a100_and_a_b200_give_other_bits(self):
+        result = self.result("run", SOURCE, "--kernel", "halves", "--grid", 1, "--block", 32, "--device", "cpu",
+                             "--build", "a100=-arch=sm_80,b200=-arch=sm_100", "--arg", "in:rand:f16:32x32",
+                             "--arg", "in:rand:f16:32x32", "--arg", "out:f32:16x16")
+        self.assertEqual((result["arch"], [run["bit_exact"] for run in result["runs"]]), ("sm_80, sm_100", [True, True]))
+        self.assertGreater(result["differences"][0]["differing"], 0)
