@@ -116,6 +116,9 @@ void fpv_check_set_progress(FpvCheck *check, FpvProgressFunction *report, void *
 typedef void FpvStepProgressFunction(void *context, const char *stage, double fraction_done, size_t step,
                                      size_t step_count);
 void fpv_check_set_step_progress(FpvCheck *check, FpvStepProgressFunction *report, void *context);
+/* Hears what the kernels print, once for each launch, on the caller's thread. At first nothing does. */
+typedef void FpvPrintFunction(void *context, const char *text, size_t size_bytes);
+void fpv_check_set_print(FpvCheck *check, FpvPrintFunction *print, void *context);
 /* Whether fpv_check_text uses ANSI colours, and the width to fill. At first: no, and 100. */
 void fpv_check_set_terminal(FpvCheck *check, int colour, int columns);
 /* The program fpverify, in which `regress` runs each case. At first: the one installed or built with the

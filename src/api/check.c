@@ -130,6 +130,14 @@ void fpv_check_set_step_progress(FpvCheck *check, FpvStepProgressFunction *repor
     check->progress_context = context;
 }
 
+void fpv_check_set_print(FpvCheck *check, FpvPrintFunction *print, void *context)
+{
+    if (!check->request)
+        return;
+    check->request->verify.print = print;
+    check->request->verify.print_context = context;
+}
+
 void fpv_check_set_terminal(FpvCheck *check, int colour, int columns)
 {
     check->style = (FpvTextStyle){ colour != 0, columns };

@@ -51,6 +51,7 @@ static FpvStatus run_command(const char *const *words)
     offer_own_file(check);
     meter_start();
     fpv_check_set_step_progress(check, meter_report, NULL);
+    fpv_check_set_print(check, meter_print, NULL);
     fpv_check_set_terminal(check, wants_colour(), terminal_columns());
     FpvStatus status = fpv_check_run(check);
     meter_stop();

@@ -59,6 +59,16 @@ void meter_report(G_GNUC_UNUSED void *context, const char *stage, double fractio
     g_mutex_unlock(&meter.lock);
 }
 
+void meter_print(G_GNUC_UNUSED void *context, const char *text, size_t size_bytes)
+{
+    g_mutex_lock(&meter.lock);
+    fputs(meter.drawer ? WIPE_LINE : "", stderr);
+    fwrite(text, 1, size_bytes, stderr);
+    if (meter.drawer && text[size_bytes - 1] != '\n')
+        fputc('\n', stderr);
+    g_mutex_unlock(&meter.lock);
+}
+
 void meter_stop(void)
 {
     if (!meter.drawer)

@@ -11,7 +11,10 @@ static const char specs[] =
     "  out:f32:40x40             A buffer that starts as zeros, and must all be written.\n"
     "  i32:48  f32:0.1  null     A scalar: @TYPES@.\n"
     "  '{i32:40,in:a.npy}'       A struct by value, laid out as C would.\n"
-    "  use:NAME[+ELEMENTS]       A buffer named earlier, at an offset.\n";
+    "  use:NAME[+ELEMENTS]       A buffer named earlier, at an offset.\n"
+    "  'tex(in:a.npy,linear)'    A texture object. Also: wrap, mirror, border, normalised, as-float, fetch,\n"
+    "                            pitched, layered, channels=N.\n"
+    "  'surf(out:f32:64x64)'     A surface object.\n";
 
 const FpvHelpPage fpv_help_pages[FPV_COMMAND_COUNT] = {
     [FPV_COMMAND_MATMUL] = { "matmul", "Measure a matrix product against the exact one", NULL,

@@ -110,6 +110,10 @@ bool fpv_texture_spec_apply(FpvView *view, const FpvTextureSpec *spec, const Fpv
                              .is_filtered = spec->is_filtered,
                              .is_normalised = spec->is_normalised,
                              .reads_as_float = spec->reads_as_float };
+    if (buffer->type == FPV_F64 && texture->channels <= 2 && !spec->is_filtered && !spec->reads_as_float) {
+        texture->type = FPV_I32; /* kernels fetch a double as an int2 */
+        texture->channels *= 2;
+    }
     if (spec->storage == FPV_STORAGE_LINEAR &&
         (spec->is_layered || spec->is_filtered || spec->is_normalised || spec->mode_count))
         return fpv_fail(error, FPV_ERROR_INPUT,

@@ -173,7 +173,7 @@ static bool argument_fits(const FpvJob *job, const FpvArgument *argument, const 
     if (argument->is_struct)
         return parameter->is_aggregate;
     const FpvField *field = first_field(argument);
-    if (field->kind == FPV_FIELD_SCALAR)
+    if (field->kind == FPV_FIELD_SCALAR || field->kind == FPV_FIELD_VIEW)
         return !declared.is_pointer && scalar_fits(field->type, parameter, declared);
     if (!declared.is_pointer)
         return !declared.is_known && !fpv_types[parameter->type].is_float;
@@ -204,6 +204,9 @@ static char *describe_argument(const FpvJob *job, const FpvArgument *argument, C
     const FpvField *field = first_field(argument);
     if (field->kind == FPV_FIELD_NULL)
         return g_strdup("null");
+    if (field->kind == FPV_FIELD_VIEW)
+        return g_strconcat("a ", fpv_view_kinds[g_array_index(job->views, FpvView, field->view).kind].name,
+                           NULL);
     bool is_buffer = field->kind == FPV_FIELD_POINTER;
     FpvType type = is_buffer ? fpv_job_buffer(job, field->target.allocation)->initial->type : field->type;
     GString *text = g_string_new(NULL);
@@ -212,6 +215,9 @@ static char *describe_argument(const FpvJob *job, const FpvArgument *argument, C
     if (declared.is_known && declared.is_pointer && is_buffer)
         g_string_append_printf(text, "; give one of %s, as in in:FILE:%s or out:%s:SHAPE", wanted, wanted,
                                wanted);
+    else if (declared.is_known && !declared.is_pointer && is_buffer && declared.element == FPV_U64)
+        g_string_append(text,
+                        "; write u64:VALUE, or for a texture or a surface object tex(...) or surf(...)");
     else if (declared.is_known && !declared.is_pointer && !declared.is_vector)
         g_string_append_printf(text, "; write %s:VALUE", wanted);
     return g_string_free(text, FALSE);

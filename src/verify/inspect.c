@@ -114,6 +114,21 @@ FpvOutcome *fpv_inspect_again(GArray **faults, FpvDraws *draws, const FpvVerific
     return outcome;
 }
 
+void fpv_keep_off_gpu(FpvVerification *verification, const char *reason)
+{
+    if (verification->gpu)
+        fpv_strings_add(verification->result->notes, "The emulator ran the builds, since %s.", reason);
+    verification->gpu = NULL;
+}
+
+static bool leaks(const FpvOutcome *outcome)
+{
+    FPV_EACH_IN(const FpvRemark, warning, outcome->warnings)
+        if (warning->topic == FPV_TOPIC_LEAK)
+            return true;
+    return false;
+}
+
 static bool inspect_ahead(FpvVerification *verification, FpvBuildRun *run, GError **error)
 {
     const FpvEmuOptions options = fpv_verification_emulation(verification);
@@ -126,6 +141,8 @@ static bool inspect_ahead(FpvVerification *verification, FpvBuildRun *run, GErro
     }
     if (!outcome)
         g_propagate_prefixed_error(error, g_steal_pointer(&failure), "%s: ", run->name);
+    else if (leaks(outcome))
+        fpv_keep_off_gpu(verification, "what a kernel does not free would fill the GPU's heap in later runs");
     return outcome != NULL;
 }
 
@@ -143,12 +160,8 @@ bool fpv_inspect_before_gpu(FpvVerification *verification, GError **error)
     FPV_EACH(FpvBuildRun, run, verification->runs)
         if (verification->gpu && !could_crash_gpu(verification) && !inspect_ahead(verification, run, error))
             return false;
-    if (verification->gpu && could_crash_gpu(verification)) {
-        verification->gpu = NULL;
-        fpv_strings_add(verification->result->notes,
-                        "The emulator ran the builds, since an access out of bounds or a wrong warp mask can "
-                        "crash the GPU.");
-    }
+    if (verification->gpu && could_crash_gpu(verification))
+        fpv_keep_off_gpu(verification, "an access out of bounds or a wrong warp mask can crash the GPU");
     return true;
 }
 

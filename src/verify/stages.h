@@ -99,6 +99,8 @@ FpvOutcome *fpv_inspect_again(GArray **faults, FpvDraws *draws, const FpvVerific
                               const GArray *blocks, FpvSchedule schedule, GError **error);
 /* Inspects the builds that a GPU is to run, and leaves them to the emulator if they could crash it. */
 bool fpv_inspect_before_gpu(FpvVerification *verification, GError **error);
+/* Leaves the builds to the emulator, with a note that says why. */
+void fpv_keep_off_gpu(FpvVerification *verification, const char *reason);
 /* Rewords a failure of the exact run. Where that met a limit of ours, a build that a GPU would stop is the
  * better thing to tell; where it stopped and no build does, the kernel is not to blame. */
 void fpv_prefer_build_failure(FpvVerification *verification, GError **error);

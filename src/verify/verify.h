@@ -21,6 +21,9 @@ typedef struct {
     bool takes_no_symbols;   /* so that no message suggests one */
     bool with_answers;       /* fill the result's `answers` */
     bool with_exact_build;   /* compile it even if the reference has no need of it */
+    /* May be NULL. Hears what the first build's kernels print. */
+    void (*print)(void *context, const char *text, size_t size_bytes);
+    void *print_context;
 } FpvVerifyOptions;
 
 /* What to verify. */
