@@ -68,6 +68,11 @@ static void evaluate_wave(FpvInterval *out, const FpvRealOpInfo *operation, cons
     MPFR_DECL_INIT(reach, 64);
     mpfr_sub(reach, fpv_upper(x), fpv_lower(x), MPFR_RNDU);
     mpfr_mul_2ui(reach, reach, 2, MPFR_RNDU);
+    if (operation->steepness) {
+        MPFR_DECL_INIT(factor, 64);
+        operation->steepness(factor, in);
+        mpfr_mul(reach, reach, factor, MPFR_RNDU);
+    }
     evaluate_corner(out, operation, in, 0);
     mpfr_sub(&out->range->left, fpv_lower(out), reach, MPFR_RNDD);
     mpfr_add(&out->range->right, fpv_upper(out), reach, MPFR_RNDU);

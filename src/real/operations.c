@@ -46,9 +46,28 @@ static bool second_clear_of_zero(const FpvInterval *const in[])
     return clear_of_zero(in[1]);
 }
 
-static bool never(const FpvInterval *const in[] G_GNUC_UNUSED)
+/* The slope of Y_n is half of Y_(n-1) - Y_(n+1). The modulus of J_n + i Y_n grows with the order and shrinks
+ * as x grows, and |J_n| is at most 1. So from x on, the slope is at most 1 + |Y_(n+1)(x)|. */
+static void bound_slope_of_y(mpfr_ptr out, long order, const FpvInterval *x)
 {
-    return false;
+    mpfr_yn(out, MAX(order, 0) + 1, fpv_lower(x), MPFR_RNDA);
+    mpfr_abs(out, out, MPFR_RNDU);
+    mpfr_add_ui(out, out, 1, MPFR_RNDU);
+}
+
+static void y0_steepness(mpfr_ptr out, const FpvInterval *const in[])
+{
+    bound_slope_of_y(out, 0, in[0]);
+}
+
+static void y1_steepness(mpfr_ptr out, const FpvInterval *const in[])
+{
+    bound_slope_of_y(out, 1, in[0]);
+}
+
+static void yn_steepness(mpfr_ptr out, const FpvInterval *const in[])
+{
+    bound_slope_of_y(out, mpfr_get_si(fpv_lower(in[0]), MPFR_RNDZ), in[1]);
 }
 
 static FpvInterval like(const FpvInterval *model)

@@ -7,7 +7,7 @@ typedef enum {
     /* Monotone in each operand while the others stay fixed, so its extremes lie at corners of the box. */
     FPV_SHAPE_MONOTONE,
     FPV_SHAPE_EVEN,      /* a monotone function of its operands' magnitudes */
-    FPV_SHAPE_WAVE,      /* its slope in the last operand is at most 4 */
+    FPV_SHAPE_WAVE,      /* its slope in the last operand is at most 4, times any `steepness` */
     FPV_SHAPE_COMPOSED,  /* of other operations */
     FPV_SHAPE_RECIPROCAL /* of another operation */
 } FpvShape;
@@ -25,6 +25,8 @@ typedef struct {
     };
     /* May be NULL. Whether the shape holds over a box that is more than a point. */
     bool (*has_shape)(const FpvInterval *const in[]);
+    /* May be NULL. Of a wave over a box; at least 1. */
+    void (*steepness)(mpfr_ptr, const FpvInterval *const in[]);
     /* May be NULL. A shorter way for operands that are finite and clear of zero. */
     int (*direct)(mpfi_ptr, mpfi_srcptr, mpfi_srcptr);
     /* May be NULL. Whether MPFR would take too long over these operands, so that nothing is known. */

@@ -179,10 +179,6 @@ class Meaning(ExactCase):
                   math.exp]
         self.assert_close(self.exact(1), [truth(float(a)) for truth in truths for a in x], 48)
 
-    def test_a_function_without_a_true_value_is_refused_by_name(self):
-        self.refused("run", KERNELS, "--kernel", "bessel", "--grid", 1, "--block", 1, "--arg", "in:rand:f32:1", "--arg",
-                     "out:f32:1", "--fmad=off", saying=f":{line_of('// unsupported')}: the exact value of cyl_bessel_i0f")
-
     def test_inlined_exponentials_are_recognised(self):
         source = self.write("exp.cu", 'extern "C" __global__ void k(const float *x, float *y, double *z) '
                                       "{ int i = threadIdx.x; y[i] = expf(x[i]); z[i] = exp((double)x[i]); }")

@@ -166,11 +166,6 @@ KERNEL functions(const float *x, double *y)
         y[row * blockDim.x + I] = values[row];
 }
 
-KERNEL bessel(const float *x, float *y)
-{
-    y[I] = cyl_bessel_i0f(x[I]); // unsupported
-}
-
 // The user's own functions, which are named like the library's but are no true functions.
 extern "C" __device__ float fast_exp(float x)
 {

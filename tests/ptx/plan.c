@@ -57,8 +57,20 @@ START_TEST(a_choice_changes_what_is_live_where_its_paths_join)
 }
 END_TEST
 
+START_TEST(a_library_function_without_a_true_value_is_refused_by_name)
+{
+    g_autoptr(FpvProgram) program = link_kernel(
+        ".extern .func (.param .f32 y) __nv_zetaf(.param .f32 x);",
+        ".reg .f32 v; ld.global.f32 v, [%in]; call (v), __nv_zetaf, (v); st.global.f32 [%out], v;");
+    g_autoptr(GError) error = NULL;
+    ck_assert_ptr_null(fpv_analysis_new(program, &(FpvPlanOptions){ 0 }, &error));
+    fpv_assert_error(error, "the exact value of zetaf is not supported");
+}
+END_TEST
+
 FPV_TESTS(plan)
 {
+    tcase_add_test(tests, a_library_function_without_a_true_value_is_refused_by_name);
     tcase_add_test(tests, formats_and_bases_need_no_options);
     tcase_add_loop_test(tests, a_float_is_marked_only_if_it_is_stored_among_integers, 0, 2);
     tcase_add_test(tests, a_choice_changes_what_is_live_where_its_paths_join);

@@ -2,6 +2,8 @@
 #include "base/mpfr_range.h"
 #include "tests/real/tools.h"
 
+#include <float.h>
+
 static FpvBall at(Bench *bench, FpvRealOp op, double a, double b)
 {
     return bench_apply(bench, op, (FpvBall){ a, 0, 0 }, (FpvBall){ b, 0, 0 }, (FpvBall){ 0 });
@@ -63,6 +65,52 @@ START_TEST(erfcx_holds_the_product_of_its_factors_and_goes_beyond_it)
 }
 END_TEST
 
+/* I_n(x) is the mean of e^(x cos t) cos(n t) over a turn. With N equal steps that is off by about I_(N-n)(x),
+ * which is below e^(-N^2 / 3x) of it. */
+static void integrate_bessel_i(mpfr_ptr mean, int order, double x)
+{
+    enum { STEPS = 1024 };
+    MPFR_DECL_INIT(cosine, 200);
+    MPFR_DECL_INIT(term, 200);
+    mpfr_set_zero(mean, 1);
+    for (int step = 0; step < STEPS; step++) {
+        mpfr_const_pi(cosine, MPFR_RNDN);
+        mpfr_mul_d(cosine, cosine, 2.0 * step / STEPS, MPFR_RNDN);
+        mpfr_cos(cosine, cosine, MPFR_RNDN);
+        mpfr_mul_d(term, cosine, x, MPFR_RNDN);
+        mpfr_sub_d(term, term, fabs(x), MPFR_RNDN);
+        mpfr_exp(term, term, MPFR_RNDN);
+        if (order)
+            mpfr_mul(term, term, cosine, MPFR_RNDN);
+        mpfr_add(mean, mean, term, MPFR_RNDN);
+    }
+    mpfr_div_ui(mean, mean, STEPS, MPFR_RNDN);
+}
+
+START_TEST(
+    modified_bessel_functions_hold_their_integrals) /* times e^-|x|, on both sides of each series' end */
+{
+    static const double samples[] = { 1e-3, -2.5, 40, 500, -700, 1023, 1025, -3000 };
+    const int order = _i;
+    MPFR_DECL_INIT(wanted, 200);
+    g_auto(Bench) bench = bench_new(256);
+    FpvRow **rows = bench.operands;
+    for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
+        bench_set(&bench, 0, 0, (FpvBall){ samples[i], 0, 0 });
+        bench_set(&bench, 1, 0, (FpvBall){ -fabs(samples[i]), 0, 0 });
+        fpv_real_apply(bench.tier, rows[0], order ? FPV_REAL_I1 : FPV_REAL_I0, bench.in, 1);
+        fpv_real_apply(bench.tier, rows[1], FPV_REAL_EXP, bench.in + 1, 1);
+        fpv_real_apply(bench.tier, bench.result, FPV_REAL_MUL, bench.in, 1);
+        const FpvBall ball = fpv_row_ball(bench.result, 0);
+        integrate_bessel_i(wanted, order, samples[i]);
+        expect_near(ball, mpfr_get_d(wanted, MPFR_RNDN));
+        mpfr_sub_d(wanted, wanted, ball.hi, MPFR_RNDN);
+        mpfr_sub_d(wanted, wanted, ball.lo, MPFR_RNDN);
+        ck_assert_msg(fabs(mpfr_get_d(wanted, MPFR_RNDN)) <= ball.radius + 0x1p-150, "at %g", samples[i]);
+    }
+}
+END_TEST
+
 START_TEST(half_turns_agree_with_radians)
 {
     g_auto(Bench) bench = bench_new(256);
@@ -82,16 +130,21 @@ START_TEST(special_values_are_cudas)
         FpvRealOp op;
         double a, b, result;
     } cases[] = {
-        { FPV_REAL_ERFINV, -0.0, 0, -0.0 },   { FPV_REAL_ERFINV, 0.0, 0, 0.0 },
-        { FPV_REAL_NORMCDFINV, 0.5, 0, 0.0 }, { FPV_REAL_NORMCDFINV, 0, 0, -INFINITY },
-        { FPV_REAL_J1, -INFINITY, 0, -0.0 },  { FPV_REAL_J1, INFINITY, 0, 0.0 },
-        { FPV_REAL_J1, -0.0, 0, -0.0 },       { FPV_REAL_RCBRT, -0.0, 0, -INFINITY },
-        { FPV_REAL_RCBRT, -8, 0, -0.5 },      { FPV_REAL_RCBRT, -INFINITY, 0, -0.0 },
-        { FPV_REAL_SINPI, -0.0, 0, -0.0 },    { FPV_REAL_SINPI, 3, 0, 0.0 },
-        { FPV_REAL_SINPI, -3, 0, -0.0 },      { FPV_REAL_SINPI, 1.5, 0, -1 },
-        { FPV_REAL_COSPI, -1.5, 0, 0.0 },     { FPV_REAL_COSPI, 3, 0, -1 },
-        { FPV_REAL_COSPI, 1e300, 0, 1 },      { FPV_REAL_COSPI, INFINITY, 0, NAN },
-        { FPV_REAL_JN, -1, 1e10, NAN },       { FPV_REAL_YN, INT32_MIN, 2, NAN },
+        { FPV_REAL_ERFINV, -0.0, 0, -0.0 },       { FPV_REAL_ERFINV, 0.0, 0, 0.0 },
+        { FPV_REAL_NORMCDFINV, 0.5, 0, 0.0 },     { FPV_REAL_NORMCDFINV, 0, 0, -INFINITY },
+        { FPV_REAL_J1, -INFINITY, 0, -0.0 },      { FPV_REAL_J1, INFINITY, 0, 0.0 },
+        { FPV_REAL_J1, -0.0, 0, -0.0 },           { FPV_REAL_RCBRT, -0.0, 0, -INFINITY },
+        { FPV_REAL_RCBRT, -8, 0, -0.5 },          { FPV_REAL_RCBRT, -INFINITY, 0, -0.0 },
+        { FPV_REAL_SINPI, -0.0, 0, -0.0 },        { FPV_REAL_SINPI, 3, 0, 0.0 },
+        { FPV_REAL_SINPI, -3, 0, -0.0 },          { FPV_REAL_SINPI, 1.5, 0, -1 },
+        { FPV_REAL_COSPI, -1.5, 0, 0.0 },         { FPV_REAL_COSPI, 3, 0, -1 },
+        { FPV_REAL_COSPI, 1e300, 0, 1 },          { FPV_REAL_COSPI, INFINITY, 0, NAN },
+        { FPV_REAL_JN, -1, 1e10, NAN },           { FPV_REAL_YN, INT32_MIN, 2, NAN },
+        { FPV_REAL_I0, -INFINITY, 0, INFINITY },  { FPV_REAL_I1, -0.0, 0, -0.0 },
+        { FPV_REAL_NEXT_F32, 0, -0.0, -0.0 },     { FPV_REAL_NEXT_F32, -0x1p-149, 1, -0.0 },
+        { FPV_REAL_NEXT_F32, 0.1, 1, 0.1F },      { FPV_REAL_NEXT_F32, 1e300, 0, FLT_MAX },
+        { FPV_REAL_NEXT_F64, 0, -1, -0x1p-1074 }, { FPV_REAL_NEXT_F64, DBL_MAX, INFINITY, INFINITY },
+        { FPV_REAL_QUOTIENT, -21, 2, -2 },        { FPV_REAL_QUOTIENT, 1, 0, 0 },
     };
     g_auto(Bench) bench = bench_new(_i ? 256 : 0);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -126,6 +179,7 @@ FPV_TESTS(extremes)
 {
     tcase_add_test(tests, the_range_is_the_widest_whatever_the_threads_was);
     tcase_add_loop_test(tests, erfcx_holds_the_product_of_its_factors_and_goes_beyond_it, 0, 2);
+    tcase_add_loop_test(tests, modified_bessel_functions_hold_their_integrals, 0, 2);
     tcase_add_test(tests, half_turns_agree_with_radians);
     tcase_add_loop_test(tests, special_values_are_cudas, 0, 2);
     tcase_add_loop_test(tests, every_operation_answers_at_every_size, 0, FPV_REAL_OP_COUNT);
