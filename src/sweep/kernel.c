@@ -118,13 +118,25 @@ static bool refuse_call(const FpvSweep *sweep, const char *complaint, GError **e
                     sweep->function, complaint);
 }
 
+/* Where to go on after a complaint; past the end to give up. Nothing converts to or from an 8-bit float
+ * unasked, so one is worth trying only if the compiler names it. */
+static unsigned next_candidate(const FpvTypeList *types, unsigned tried, const char *complaint)
+{
+    for (unsigned i = tried + 1; i < types->count; i++) {
+        const FpvTypeInfo *type = &fpv_types[types->at[i]];
+        if (strstr(complaint, type->size_bytes == 1 ? type->cuda_names[0] : WRONG_TYPE))
+            return i;
+    }
+    return types->count;
+}
+
 FpvSweepKernel *fpv_sweep_kernel_new(const FpvSweep *sweep, const GPtrArray *builds, GError **error)
 {
     FpvTypeList types;
     if (!check_names(sweep, error) || !candidate_types(&types, sweep, error))
         return NULL;
     g_autoptr(FpvSweepKernel) kernel = kernel_around(sweep);
-    for (unsigned i = 0;; i++) {
+    for (unsigned i = 0;;) {
         g_autoptr(GError) failure = NULL;
         g_free((char *)kernel->files[0].text);
         kernel->files[0].text = kernel_text(sweep->function, types.at[i]);
@@ -134,7 +146,7 @@ FpvSweepKernel *fpv_sweep_kernel_new(const FpvSweep *sweep, const GPtrArray *bui
         if (compilation)
             return g_steal_pointer(&kernel);
         g_autofree char *complaint = complaint_about_call(failure);
-        if (complaint && strstr(complaint, WRONG_TYPE) && i + 1 < types.count)
+        if (complaint && (i = next_candidate(&types, i, complaint)) < types.count)
             continue;
         if (complaint)
             refuse_call(sweep, complaint, error);

@@ -139,7 +139,7 @@ class Mistakes(helper.TestCase):
     def test_each_is_named(self):
         for words, saying in (
             (["expf", "--range", "2,1"], "--range 2,1"),
-            (["expf", "--type", "i32"], "f32, f64, f16 or bf16"),
+            (["expf", "--type", "i32"], "f32, f64, f16, bf16, e4m3 or e5m2"),
             (["expf", "--sample", 2**32 + 1], "2^32"),
             (["expf(x)+1"], "not a function's name"),
             (["gelu", "absent.cu"], "cannot read absent.cu"),
