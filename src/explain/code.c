@@ -5,9 +5,11 @@ bool fpv_is_float_work(const FpvInstruction *instruction)
     return fpv_op_has(instruction->opcode, FPV_COMPUTES) && fpv_has_float_type(instruction);
 }
 
+/* A header's converter is one conversion to the exact run, and integer code to a build. */
 bool fpv_is_library_call(const FpvInstruction *instruction)
 {
-    return instruction->opcode == FPV_OP_LIBRARY;
+    return instruction->opcode == FPV_OP_LIBRARY ||
+           (instruction->opcode == FPV_OP_CVT && g_str_has_prefix(instruction->spelling, "__nv_"));
 }
 
 static int compare_places(const void *a, const void *b)

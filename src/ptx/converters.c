@@ -5,9 +5,10 @@
 
 #include <string.h>
 
-/* Each argument after the value is 0 or 1: f picks the format, s asks to saturate, and z to round toward
- * zero.
- */
+enum { CUDA_ROUND_UP = 2 }; /* the other choices that an argument makes are 1 in their enums */
+
+/* Each argument after the value has two choices: f picks the second format, s asks to saturate, z to round
+ * toward zero and not to nearest, and u to round up and not toward zero. */
 typedef struct {
     const char *name, *options;
     FpvType to[2], from[2];
@@ -22,6 +23,9 @@ static const Converter converters[] = {
     { "__nv_cvt_fp6_to_halfraw", "f", { FPV_F16, FPV_F16 }, { FPV_E2M3, FPV_E3M2 }, 0 },
     { "__nv_cvt_double_to_fp4", "fz", { FPV_E2M1, FPV_E2M1 }, { FPV_F64, FPV_F64 }, FPV_MOD_SATFINITE },
     { "__nv_cvt_fp4_to_halfraw", "f", { FPV_F16, FPV_F16 }, { FPV_E2M1, FPV_E2M1 }, 0 },
+    { "__nv_cvt_double_to_e8m0", "su", { FPV_U8 }, { FPV_F64 }, 0 },
+    { "__nv_cvt_float_to_e8m0", "su", { FPV_U8 }, { FPV_F32 }, 0 },
+    { "__nv_cvt_bfloat16raw_to_e8m0", "su", { FPV_U8 }, { FPV_BF16 }, 0 },
 };
 
 static const Converter *find_converter(FpvLinker *linker, const FpvPtxCall *call)
@@ -38,22 +42,28 @@ static const Converter *find_converter(FpvLinker *linker, const FpvPtxCall *call
     return NULL;
 }
 
-/* Sets up the conversion for one value of each option, a bit each in `picks`, and guards it by that. */
-static void pick(FpvInstruction *cvt, FpvLinker *linker, const Converter *converter,
-                 const FpvOperand options[], unsigned picks)
+/* The conversion for one choice of each option, a bit each in `choices`, guarded by those. */
+static FpvInstruction choose_conversion(FpvEmitter *out, const Converter *converter,
+                                        const FpvOperand options[], unsigned choices)
 {
-    cvt->modifiers = converter->modifiers | FPV_MOD_ROUNDED;
+    FpvInstruction cvt = { FPV_OP_CVT, converter->to[0], converter->from[0],
+                           .modifiers = converter->modifiers | FPV_MOD_ROUNDED,
+                           .spelling = g_intern_static_string(converter->name) };
     for (unsigned index = 0; converter->options[index]; index++) {
-        const unsigned value = picks >> index & 1;
-        const FpvOperand holds = fpv_emit_compare(&linker->out, value ? FPV_CMP_NE : FPV_CMP_EQ, FPV_U32,
-                                                  options[index], fpv_word(0));
-        cvt->guard = index ? FPV_EMIT_VALUE(&linker->out, FPV_OP_AND, FPV_U8, cvt->guard, holds) : holds;
-        switch (converter->options[index]) {
-        case 's': cvt->modifiers |= value ? FPV_MOD_SATFINITE : 0; break;
-        case 'z': cvt->rounding = value ? FPV_ROUND_ZERO : FPV_ROUND_NEAREST; break;
-        default: cvt->type = converter->to[value]; cvt->source_type = converter->from[value];
+        const char option = converter->options[index];
+        const bool is_chosen = choices >> index & 1;
+        const FpvOperand holds =
+            fpv_emit_compare(out, is_chosen ? FPV_CMP_EQ : FPV_CMP_NE, FPV_U32, options[index],
+                             fpv_word(option == 'u' ? CUDA_ROUND_UP : 1));
+        cvt.guard = index ? FPV_EMIT_VALUE(out, FPV_OP_AND, FPV_U8, cvt.guard, holds) : holds;
+        switch (option) {
+        case 's': cvt.modifiers |= is_chosen ? FPV_MOD_SATFINITE : 0; break;
+        case 'z': cvt.rounding = is_chosen ? FPV_ROUND_ZERO : FPV_ROUND_NEAREST; break;
+        case 'u': cvt.rounding = is_chosen ? FPV_ROUND_UP : FPV_ROUND_ZERO; break;
+        default: cvt.type = converter->to[is_chosen]; cvt.source_type = converter->from[is_chosen];
         }
     }
+    return cvt;
 }
 
 bool fpv_emit_converter_call(FpvLinker *linker, const FpvPtxCall *call)
@@ -66,14 +76,14 @@ bool fpv_emit_converter_call(FpvLinker *linker, const FpvPtxCall *call)
     for (unsigned index = 0; index < call->arguments->len; index++)
         arguments[index] = fpv_passed_value(linker, call->arguments->pdata[index]);
     const unsigned bits = fpv_type_bits(converter->to[0]);
-    FpvOperand result =
-        FPV_EMIT_VALUE(&linker->out, FPV_OP_MOV, fpv_integer_type(bits, false), fpv_immediate(0, bits));
-    for (unsigned picks = 0; picks < 1U << strlen(converter->options); picks++) {
-        FpvInstruction cvt = { FPV_OP_CVT,           .destination_count = 1,
-                               .source_count = 1,    .destinations = &result,
-                               .sources = arguments, .spelling = g_intern_static_string(converter->name) };
-        pick(&cvt, linker, converter, arguments + 1, picks);
-        fpv_emit_copy(&linker->out, &cvt);
+    FpvEmitter *out = &linker->out;
+    const FpvOperand result =
+        FPV_EMIT_VALUE(out, FPV_OP_MOV, fpv_integer_type(bits, false), fpv_immediate(0, bits));
+    for (unsigned choices = 0; choices < 1U << strlen(converter->options); choices++) {
+        const FpvInstruction cvt = choose_conversion(out, converter, arguments + 1, choices);
+        const FpvOperand after = fpv_emit_skip_unless(out, cvt.guard);
+        fpv_emit_resize(out, result, fpv_emit_narrow_element(out, &cvt, arguments[0]), false);
+        fpv_emit_label(out, after);
     }
     fpv_passed_give(linker, call->results->pdata[0], result);
     return true;

@@ -95,6 +95,13 @@ static FpvOperand widen_scale(FpvEmitter *out, FpvOperand code)
     return resized(out, choose(out, is_nan, fpv_word(fpv_float_sign_bit(FPV_BF16) - 1), power), 16);
 }
 
+FpvOperand fpv_emit_narrow_element(FpvEmitter *out, const FpvInstruction *cvt, FpvOperand value)
+{
+    if (cvt->type == FPV_U8)
+        return round_to_scale(out, cvt, value);
+    return cvt->source_type == FPV_U8 ? widen_scale(out, value) : convert(out, cvt, value);
+}
+
 /* Hopper has the forms between e4m3 or e5m2 and f32 or f16. */
 static bool is_confirmed(const FpvMnemonic *mnemonic)
 {
@@ -122,9 +129,7 @@ void fpv_decode_narrow_conversion(FpvLinker *linker, FpvDraft *draft)
     if (cvt->source_count == 1)
         unpack(out, elements, draft->sources[0], from);
     for (unsigned index = 0; index < 2; index++)
-        elements[index] = is_scale(to)     ? round_to_scale(out, cvt, elements[index])
-                          : is_scale(from) ? widen_scale(out, elements[index])
-                                           : convert(out, cvt, elements[index]);
+        elements[index] = fpv_emit_narrow_element(out, cvt, elements[index]);
     FpvInstruction *last = fpv_emit_resize(out, draft->destinations[0], pack(out, elements, to), false);
     last->spelling = cvt->spelling;
     if (!is_confirmed(draft->mnemonic))

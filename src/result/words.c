@@ -64,7 +64,11 @@ FpvWord fpv_value(double value, FpvType type)
     const FpvTypeInfo *info = &fpv_types[type];
     if (!info->is_float)
         return fpv_formatted(fabs(value) < 1e20 ? "%.0f" : "%g", value);
-    return fpv_digits(value, (int)ceil(info->precision * log10(2)) + 1);
+    /* With fewer digits than an f16 gets, the e5m2 256 would be 2.6e+02. */
+    return fpv_digits(
+        value,
+        (int)ceil(MAX(info->precision, info->size_bytes == 1 ? fpv_types[FPV_F16].precision : 0) * log10(2)) +
+            1);
 }
 
 FpvWord fpv_count(uint64_t count)

@@ -10,6 +10,29 @@ FpvExactRun *fpv_verification_exact_run(const FpvVerification *verification, con
                              programs ? (const FpvProgram *const *)programs->pdata : NULL, options, error);
 }
 
+static bool converts_to_byte(const FpvInstruction *instruction)
+{
+    const FpvTypeInfo *type = &fpv_types[instruction->type];
+    return instruction->opcode == FPV_OP_CVT && type->is_float && type->size_bytes == 1;
+}
+
+/* Such floats are often passed as bytes or words, and no instruction is to blame for that. */
+static void note_floats_among_integers(FpvVerification *verification)
+{
+    if (!fpv_exact_programs_have(verification, converts_to_byte))
+        return;
+    for (unsigned buffer = 0; buffer < verification->job->buffers->len; buffer++) {
+        const FpvExact *exact = verification->exact->pdata[buffer];
+        if (exact && exact->integers && fpv_exact_has_state(exact, FPV_EXACT_UNDECIDED))
+            fpv_strings_add(
+                verification->why_undecided,
+                "Buffer %s holds integers, and the bits of a rounded float are no exact integer. If it "
+                "holds e4m3 or e5m2, give it that type and one element for each byte; or name the "
+                "line of the conversion with --rounds to check the codes.",
+                fpv_job_buffer(verification->job, buffer)->name);
+    }
+}
+
 static void describe(FpvVerification *verification, const FpvExactRun *run)
 {
     FpvResult *result = verification->result;
@@ -21,6 +44,7 @@ static void describe(FpvVerification *verification, const FpvExactRun *run)
                             run->undecided_from_step };
     fpv_add_run_warnings(verification, run->outcome->warnings);
     fpv_add_remarks(verification->why_undecided, verification, run->outcome->doubts);
+    note_floats_among_integers(verification);
     if (as_given)
         fpv_strings_add(result->notes,
                         "The exact result is that of the PTX as given, with its rounded constants.");

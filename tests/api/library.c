@@ -57,6 +57,17 @@ START_TEST(compares_with_doubles)
 }
 END_TEST
 
+START_TEST(takes_floats_of_one_byte)
+{
+    const uint8_t one = _i ? 0x3c : 0x38;
+    FpvCheck *check = fpv_check_new("compare");
+    fpv_check_against_doubles(check, _i ? FPV_FLOAT8_E5M2 : FPV_FLOAT8_E4M3, &one, (double[]){ 1.5 }, 1);
+    ck_assert_int_eq(fpv_check_run(check), FPV_PASSED);
+    ck_assert_double_eq(fpv_check_figure(check, NULL, NULL, "max_ulp"), _i ? 2 : 4);
+    fpv_check_free(check);
+}
+END_TEST
+
 static double stencil_mean_ulp(void)
 {
     FpvCheck *check = fpv_check_new("stencil --size 300 --steps 2 --fmad=off --device cpu --threads 2");
@@ -221,6 +232,7 @@ FPV_TESTS(library)
     tcase_add_test(tests, verifies_a_kernel_on_the_callers_buffers);
     tcase_add_test(tests, gives_a_findings_cause_and_line);
     tcase_add_test(tests, compares_with_doubles);
+    tcase_add_loop_test(tests, takes_floats_of_one_byte, 0, 2);
     tcase_add_test(tests, ignores_and_restores_the_callers_rounding_mode);
     tcase_add_loop_test(tests, progress_follows_the_steps, 0, 2);
     tcase_add_loop_test(tests, ignores_and_restores_the_callers_mpfr_range, 0, 2);

@@ -50,9 +50,9 @@ simd_sources += \
 	src/tools/reals/sums.c
 
 cli_tests += tests/cli/test_choices.py tests/cli/test_exact.py tests/cli/test_groups.py \
-	tests/cli/test_guesses.py tests/cli/test_roundings.py
+	tests/cli/test_functions.py tests/cli/test_guesses.py tests/cli/test_narrow.py tests/cli/test_roundings.py
 EXTRA_DIST += tests/exact/choices.cu tests/exact/groups.cu tests/exact/guesses.cu tests/exact/kernels.cu \
-	tests/exact/moves.cu tests/exact/roundings.cu
+	tests/exact/functions.cu tests/exact/moves.cu tests/exact/narrow.cu tests/exact/roundings.cu
 dist_doc_DATA += doc/exact.md
 
 check_PROGRAMS += tests/check-exact
