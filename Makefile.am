@@ -53,6 +53,7 @@ include src/emu/local.mk
 include src/emu/ops/local.mk
 include src/emu/approx/local.mk
 include src/emu/tensor/local.mk
+include src/emu/texture/local.mk
 include src/tools/memcheck/local.mk
 include src/tools/reals/local.mk
 include src/tools/trace/local.mk

@@ -1,5 +1,7 @@
 /* From a program to steps. */
 #include "emu/control.h"
+#include "emu/heap.h"
+#include "emu/inner_load.h"
 #include "emu/lower.h"
 #include "emu/ops/handlers.h"
 #include "emu/realign.h"
@@ -178,6 +180,9 @@ static bool bind_code(FpvCode *code, FpvMachine *machine, const FpvProgram *prog
     code->resolve = FPV_SIMD_PICK(fpv_resolve);
     fpv_lower(code->program);
     fpv_realign(code->program, machine);
+    if (machine->heap && !program->is_reference)
+        fpv_watch_heap_addresses(code->program);
+    fpv_add_inner_loads(code->program);
     code->realignments = machine->realignments;
     lay_out_steps(code);
     bind_steps(code);
@@ -186,7 +191,7 @@ static bool bind_code(FpvCode *code, FpvMachine *machine, const FpvProgram *prog
                         "%s is too large: the limits are %d instructions, and %d MiB of registers for a warp",
                         program->entry, 1 << FPV_STEP_INDEX_BITS, MAX_REGISTER_BYTES >> 20);
     for (const FpvStep *step = code->steps; step < code->steps + code->step_count; step++) {
-        code->blocks_interact |= reaches_other_blocks(step->instruction);
+        code->blocks_interact |= reaches_other_blocks(step->instruction) || fpv_uses_heap(step->instruction);
         code->blocks_poll |= reaches_other_blocks(step->instruction) && fpv_is_poll(step->instruction);
     }
     FPV_EACH_TOOL(tool, machine)

@@ -2,6 +2,7 @@
 #include "base/demangle.h"
 #include "base/threads.h"
 #include "emu/control.h"
+#include "emu/heap.h"
 #include "emu/journal.h"
 #include "emu/realign.h"
 #include "emu/script.h"
@@ -90,6 +91,16 @@ static bool add_variables(FpvMachine *machine, const FpvProgram *program, GError
         g_ptr_array_add(machine->variables, region);
     }
     return true;
+}
+
+static bool add_heap(FpvMachine *machine, const FpvProgram *program, GError **error)
+{
+    if (machine->heap || !fpv_program_has(program, fpv_uses_heap))
+        return true;
+    FpvRegion *region = add_bytes(machine, fpv_region_start(FPV_REGION_HEAP), FPV_HEAP_REGION_BYTES,
+                                  FPV_SPACE_GLOBAL, "the heap", error);
+    machine->heap = region ? fpv_heap_new(region) : NULL;
+    return region != NULL;
 }
 
 /* The variable keeps its bytes and gains a type. */
@@ -208,6 +219,8 @@ static bool report(FpvDevice *device, FpvOutcome *outcome, G_GNUC_UNUSED GError 
 {
     FpvMachine *machine = (FpvMachine *)device;
     fpv_journal_publish(machine->journal, outcome);
+    if (machine->heap)
+        fpv_heap_report(machine->heap, outcome);
     fpv_scripts_forget(machine->scripts);
     if (machine->undo)
         fpv_undo_trim(machine->undo);
@@ -227,6 +240,7 @@ static void finalise(FpvDevice *device)
             fpv_code_free(machine, code);
         g_ptr_array_unref(machine->codes[kernel]);
     }
+    g_clear_pointer(&machine->heap, fpv_heap_free);
     g_clear_pointer(&machine->undo, fpv_undo_free);
     g_hash_table_unref(machine->piece_bytes);
     fpv_scripts_free(machine->scripts);
@@ -303,7 +317,8 @@ FpvDevice *fpv_emulator_new(const FpvProgram *const programs[], unsigned program
                     add_bytes(machine, fpv_region_start(FPV_REGION_GRID_WORKSPACE), GRID_WORKSPACE_BYTES,
                               FPV_SPACE_GLOBAL, "the grid's barrier", error);
     for (unsigned kernel = 0; is_ready && kernel < program_count; kernel++)
-        is_ready = add_variables(machine, programs[kernel], error);
+        is_ready =
+            add_variables(machine, programs[kernel], error) && add_heap(machine, programs[kernel], error);
     return is_ready ? g_steal_pointer(&device) : NULL;
 }
 

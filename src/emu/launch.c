@@ -1,6 +1,7 @@
 /* One launch, attempted until the machine and its tools are content. This is the only place that undoes one.
  */
 #include "emu/control.h"
+#include "emu/heap.h"
 #include "emu/journal.h"
 #include "emu/script.h"
 #include "emu/undo.h"
@@ -82,6 +83,8 @@ static GError *attempt(FpvMachine *machine)
         g_clear_error(&journal->error);
     }
     FPV_CALL_TOOLS(machine, end_launch, machine);
+    if (machine->heap)
+        fpv_heap_end_attempt(machine->heap, machine->retries);
     fpv_script_end(machine);
     return g_steal_pointer(&journal->error);
 }

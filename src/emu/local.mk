@@ -10,9 +10,13 @@ core_sources += \
 	src/emu/device.c \
 	src/emu/gather.c \
 	src/emu/grid.c \
+	src/emu/heap.c \
+	src/emu/heap_addresses.c \
+	src/emu/inner_load.c \
 	src/emu/journal.c \
 	src/emu/launch.c \
 	src/emu/lower.c \
+	src/emu/printf.c \
 	src/emu/realign.c \
 	src/emu/script.c \
 	src/emu/slice.c \
@@ -28,7 +32,8 @@ tests_check_emu_SOURCES = $(emu_harness) tests/emu/checker.c tests/emu/control.c
 tests_check_emu_LDADD = $(test_libs)
 tests_check_tensor_gpu_SOURCES = $(emu_harness) tests/emu/tensor_on_gpu.c tests/gpu/real.c
 tests_check_tensor_gpu_LDADD = $(test_libs)
-cli_tests += tests/cli/test_repeats.py
+cli_tests += tests/cli/test_repeats.py tests/cli/test_services.py
 EXTRA_DIST += \
+	tests/cli/services.cu \
 	tests/emu/control.cu tests/emu/fragments.cu tests/emu/memory.cu tests/emu/repeats.cu tests/emu/tensor.cu \
 	tests/emu/tensor-h100.txt

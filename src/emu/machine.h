@@ -142,6 +142,7 @@ typedef struct {
 
     struct FpvScripts *scripts; /* see script.h */
     struct FpvJournal *journal; /* see journal.h */
+    struct FpvHeap *heap;       /* see heap.h; NULL if no kernel uses it */
     struct FpvUndo *undo;       /* see undo.h; NULL if no launch is retried */
 } FpvMachine;
 

@@ -82,6 +82,8 @@ struct FpvTool {
      * phase.
      */
     void (*mbarrier)(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, bool ends_phase);
+    /* A malloc has given these bytes of the heap, or a free is about to take them back. */
+    void (*heap_changed)(FpvWarp *warp, const FpvStep *step, unsigned lane, size_t offset, size_t size_bytes);
     /* Lanes run a __syncwarp, a shuffle or a vote together. */
     FpvHandler exchange;
     void (*stray_lane)(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvLaneFault how);

@@ -88,7 +88,7 @@ static bool rounds_on_bits(const FpvObservation *seen)
 static FpvOwnError own_error_of(const FpvObservation *seen)
 {
     const FpvInstruction *instruction = seen->step->instruction;
-    if (rounds_on_bits(seen))
+    if (rounds_on_bits(seen) || instruction->opcode == FPV_OP_TEX) /* whose operand is its ideal result */
         return FPV_OWN_FROM_OPERAND;
     if (instruction->opcode == FPV_OP_MMA)
         return FPV_OWN_GROWTH;
@@ -131,7 +131,7 @@ static FpvTracedOperation describe_operation(TraceWorker *worker, const FpvObser
         .own_error = own_error_of(seen),
         .ideal = worker->ideal,
         .own_origin = own_origin_of(seen),
-        .is_approximate = fpv_is_approximate(instruction),
+        .is_approximate = fpv_is_approximate(instruction) || instruction->opcode == FPV_OP_TEX,
         .flushes = instruction->modifiers & FPV_MOD_FTZ ||
                    (instruction->opcode == FPV_OP_ATOM && instruction->type == FPV_F32),
         .clamps = instruction->modifiers & (FPV_MOD_SAT | FPV_MOD_RELU),

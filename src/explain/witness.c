@@ -71,7 +71,11 @@ void fpv_witness_report(FpvFinding *finding, const FpvWitness *witness)
     }
     instance->text = g_strdup(fpv_witness_name(witness));
     for (unsigned i = 0; i < witness->count; i++)
-        fpv_finding_add_value(finding, witness->opcode == FPV_OP_MMA ? "c" : names[i][0],
+        fpv_finding_add_value(finding,
+                              witness->opcode == FPV_OP_MMA ? "c"
+                              : witness->opcode == FPV_OP_TEX && witness->op == FPV_REAL_OP_COUNT
+                                  ? "ideal"
+                                  : names[i][0],
                               witness->operands[i]);
     for (unsigned i = 0; witness->is_comparison && i < witness->count; i++)
         if (witness->exact_operands[i] != witness->operands[i])

@@ -147,6 +147,17 @@ static Wording word_truncation(const FpvWitness *seen)
     return (Wording){ 0 };
 }
 
+static Wording word_approximation(const FpvWitness *seen)
+{
+    if (seen->opcode != FPV_OP_TEX)
+        return (Wording){ 0 };
+    return (
+        Wording){ "The texture filter rounds its coordinates, its weights to 256ths, and its result to the "
+                  "precision of its texels or to 16 bits.",
+                  "Interpolate in arithmetic from point samples at the texels' centres; if the rounding is "
+                  "meant, name the line with --rounds." };
+}
+
 static Wording special_wording(const FpvSuspect *suspect, const FpvWitness *seen)
 {
     if (suspect->is_library)
@@ -159,6 +170,7 @@ static Wording special_wording(const FpvSuspect *suspect, const FpvWitness *seen
     case FPV_CAUSE_BRANCH_FLIP: return word_flip(seen);
     case FPV_CAUSE_CANCELLATION: return word_cancellation(seen);
     case FPV_CAUSE_ACCUMULATION: return word_accumulation(seen);
+    case FPV_CAUSE_APPROXIMATION: return word_approximation(seen);
     case FPV_CAUSE_TRUNCATION: return word_truncation(seen);
     default: return (Wording){ 0 };
     }

@@ -133,6 +133,47 @@ static void emit_norm(FpvLinker *linker, const FpvPtxCall *call)
     fpv_passed_give(linker, call->results->pdata[0], norm);
 }
 
+/* A function of the driver's, whose arguments all have 64 bits. */
+typedef struct {
+    const char *name;
+    FpvOpcode opcode;
+    unsigned argument_count, result_bits;
+} Service;
+
+static const Service *service_of(const FpvPtxCall *call)
+{
+    static const Service services[] = {
+        { "vprintf", FPV_OP_PRINTF, 2, 32 },
+        { "malloc", FPV_OP_MALLOC, 1, 64 },
+        { "__cuda_syscall_aligned_malloc", FPV_OP_MALLOC, 2, 64 },
+        { "free", FPV_OP_FREE, 1, 0 },
+    };
+    for (const Service *service = services; service < services + G_N_ELEMENTS(services); service++) {
+        bool fits = !strcmp(call->routine->name, service->name) &&
+                    call->arguments->len == service->argument_count &&
+                    call->results->len == (service->result_bits != 0) &&
+                    (!call->results->len || 8 * size_at(call->results, 0) == service->result_bits);
+        for (unsigned i = 0; fits && i < call->arguments->len; i++)
+            fits = size_at(call->arguments, i) == 8;
+        if (fits)
+            return service;
+    }
+    return NULL;
+}
+
+static void emit_service(FpvLinker *linker, const FpvPtxCall *call, const Service *service)
+{
+    FpvOperand sources[] = { fpv_immediate(0, 64), fpv_immediate(0, 64) };
+    for (unsigned i = 0; i < call->arguments->len; i++)
+        sources[i] = fpv_passed_value(linker, call->arguments->pdata[i]);
+    const FpvOperand result = service->result_bits
+                                  ? fpv_program_new_register(linker->program, service->result_bits)
+                                  : FPV_NO_OPERAND;
+    fpv_emit(&linker->out, service->opcode, FPV_U64, result, service->opcode == FPV_OP_FREE ? 1 : 2, sources);
+    if (service->result_bits)
+        fpv_passed_give(linker, call->results->pdata[0], result);
+}
+
 bool fpv_emit_library_call(FpvLinker *linker, const FpvPtxCall *call)
 {
     const FpvRoutine *routine = call->routine;
@@ -145,9 +186,8 @@ bool fpv_emit_library_call(FpvLinker *linker, const FpvPtxCall *call)
     const char *signature = describe(&draft.instruction, call);
     if (!strcmp(routine->name, "__assertfail")) {
         fpv_emit_trap(&linker->out, "a failed assert");
-    } else if (!strcmp(routine->name, "vprintf")) { /* does nothing, and reports that it printed nothing */
-        if (call->results->len)
-            fpv_passed_give(linker, call->results->pdata[0], fpv_word(0));
+    } else if (service_of(call)) {
+        emit_service(linker, call, service_of(call));
     } else if (takes_array(call)) {
         emit_norm(linker, call);
     } else if ((is_named || g_str_has_prefix(routine->name, "__nv_")) && can_pass(call, signature)) {

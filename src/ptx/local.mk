@@ -9,6 +9,7 @@ core_sources += \
 	src/ptx/decode_cluster.c \
 	src/ptx/decode_matrix.c \
 	src/ptx/decode_narrow.c \
+	src/ptx/decode_texture.c \
 	src/ptx/decode_video.c \
 	src/ptx/depot.c \
 	src/ptx/descriptors.c \

@@ -1,5 +1,6 @@
 /* The column of syntax in ops.def, and the words that it is written in. */
 #include "ptx/decode_async.h"
+#include "ptx/decode_texture.h"
 
 #define T(name) (UINT32_C(1) << FPV_PTX_##name)
 #define PRED T(PRED)

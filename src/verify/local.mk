@@ -15,6 +15,7 @@ core_sources += \
 	src/verify/other_orders.c \
 	src/verify/outputs.c \
 	src/verify/own_nans.c \
+	src/verify/printing.c \
 	src/verify/probe.c \
 	src/verify/provenance.c \
 	src/verify/retype.c \

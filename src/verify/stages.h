@@ -59,6 +59,9 @@ bool fpv_report_orders(FpvVerification *verification, GError **error);
  */
 bool fpv_exact_elements_agree(const FpvExact *used, const FpvExact *other, size_t index);
 
+/* printing.c */
+bool fpv_show_printing(FpvVerification *verification, GError **error);
+
 /* probe.c. Whether the kernels compute with what a buffer holds at the start, other than by adding to it,
  * taking a maximum or a minimum with it, or setting bits in it. The builds must have run. */
 bool fpv_computes_with_start(const FpvVerification *verification, unsigned buffer);

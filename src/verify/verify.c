@@ -196,6 +196,7 @@ static const struct {
     { fpv_link_and_check, IF_CODE_IS_RUN, UNTIMED },
     { fpv_bind_variables, IF_CODE_IS_RUN, UNTIMED },
     { fpv_check_wanted_names, ALWAYS, UNTIMED },
+    { fpv_show_printing, IF_CODE_IS_RUN, EXECUTING },
     { track_steps, ALWAYS, UNTIMED },
     { fpv_find_exact, IF_CODE_IS_RUN, REFERENCE },
     { fpv_refuse_foreign_floats, IF_CODE_IS_RUN, UNTIMED },

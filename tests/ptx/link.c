@@ -58,7 +58,7 @@ static const struct {
       "mov.u32 %r1, a; mad.lo.u32 %r1, %t, 4, %r1; st.shared.u32 [%r1], %t; bar.sync 0; ld.u32 %r0, [b+12];",
       3 },
     { ".extern .func (.param .b32 r) vprintf(.param .b64 f, .param .b64 a);",
-      "mov.u32 %r0, 9; call (%r0), vprintf, (0, 0);", 0 },
+      "mov.u32 %r0, 9; call (%r0), vprintf, (0, 0);", -1 },
     { "", "setp.lt.u32 %p0, %t, 40; bar.red.popc.u32 %r0, 1, 64, !%p0;", 24 },
     { ".shared .align 16 .b8 s[1024];",
       "mov.u32 %r1, s; mad.lo.u32 %r1, %t, 16, %r1; st.shared.u32 [%r1+4], 1; setp.eq.u32 %p0, %t, 10;"

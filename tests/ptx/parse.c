@@ -114,9 +114,9 @@ static const struct {
     { ".global .texref t;", "mov.u64 %rd0, t;", "t has a type or a space that is not supported" },
     { ".global .u32 g[2] = {1, 2, 3};", "ld.u32 %r0, [g];", "too many initial values" },
     { ".func f(.param .b32 x) { ret; }", "call f;", "does not fit the declaration of f" },
-    { ".extern .func (.param .b64 p) malloc(.param .b64 n);", "call (%rd0), malloc, (8);",
-      "external function malloc" },
-    { ".file 1 \"k.cu\"", ".loc 1 33 1\nsuld.b.1d.b32.trap;", "k.cu:33: the PTX instruction suld" },
+    { ".extern .func (.param .b64 p) calloc(.param .b64 n);", "call (%rd0), calloc, (8);",
+      "external function calloc" },
+    { ".file 1 \"k.cu\"", ".loc 1 33 1\nsured.b.add.1d.u32.trap;", "k.cu:33: the PTX instruction sured" },
 };
 
 START_TEST(what_cannot_run_is_refused_by_name)
@@ -141,13 +141,13 @@ START_TEST(a_headers_function_is_refused_only_where_a_thread_goes)
     g_autoptr(GError) error = NULL;
     g_autoptr(FpvProgram) program =
         link_kernel(".file 1 \"k.cu\"\n.func f(.reg .b32 n) { .reg .pred p; setp.gt.u32 p, n, 63; @p "
-                    "suld.b.1d.b32.trap; }",
+                    "sured.b.add.1d.u32.trap; }",
                     _i ? ".loc 1 33 1\ncall f, (64);" : ".loc 1 33 1\ncall f, (%t);");
     g_autoptr(FpvArray) out = try_run(program, NULL, 0, &error);
     ck_assert_int_eq(!out, _i);
     if (_i) {
         fpv_assert_error(error, "k.cu:33: ");
-        fpv_assert_error(error, "the PTX instruction suld.b.1d.b32.trap is not supported");
+        fpv_assert_error(error, "the PTX instruction sured.b.add.1d.u32.trap is not supported");
     }
 }
 END_TEST

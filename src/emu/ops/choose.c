@@ -1,8 +1,11 @@
 /* Which handler and flow each instruction gets. */
 #include "emu/approx/approx.h"
 #include "emu/bulk/bulk.h"
+#include "emu/heap.h"
 #include "emu/ops/handlers.h"
+#include "emu/printf.h"
 #include "emu/tensor/tensor.h"
+#include "emu/texture/texture.h"
 #include "emu/tool.h"
 
 static void run_nothing(G_GNUC_UNUSED FpvWarp *warp, G_GNUC_UNUSED const FpvStep *step,
@@ -45,6 +48,13 @@ static const struct {
     [FPV_OP_ELECT] = { fpv_run_collective, FPV_FLOW_GATHER },
     [FPV_OP_MMA] = { fpv_run_mma, FPV_FLOW_GATHER },
     [FPV_OP_ACTIVEMASK] = { fpv_run_activemask, FPV_FLOW_NEXT },
+    [FPV_OP_TEX] = { fpv_run_texture, FPV_FLOW_NEXT },
+    [FPV_OP_SURFACE] = { fpv_run_surface, FPV_FLOW_NEXT },
+    [FPV_OP_EXTENT] = { fpv_run_extent, FPV_FLOW_NEXT },
+    [FPV_OP_PRINTF] = { fpv_run_printf, FPV_FLOW_NEXT },
+    [FPV_OP_MALLOC] = { fpv_run_malloc, FPV_FLOW_NEXT },
+    [FPV_OP_FREE] = { fpv_run_free, FPV_FLOW_NEXT },
+    [FPV_OP_HEAP_WATCH] = { fpv_run_heap_watch, FPV_FLOW_NEXT },
     [FPV_OP_BRA] = { NULL, FPV_FLOW_BRANCH },
     [FPV_OP_CALL] = { NULL, FPV_FLOW_CALL },
     [FPV_OP_RET] = { NULL, FPV_FLOW_RETURN },

@@ -1,5 +1,6 @@
 /* The checker as a tool, and the phases through which it takes a launch. */
 #include "tools/memcheck/channel.h"
+#include "tools/memcheck/heap.h"
 
 void fpv_memcheck_allocate_once(FpvChecker *checker, void **array, size_t count, size_t size)
 {
@@ -168,6 +169,7 @@ FpvChecker *fpv_checker_new(void)
                   .out_of_bounds = fpv_memcheck_out_of_bounds,
                   .ordering = fpv_memcheck_ordering,
                   .mbarrier = fpv_memcheck_mbarrier,
+                  .heap_changed = fpv_memcheck_heap_changed,
                   .exchange = fpv_memcheck_exchange,
                   .stray_lane = fpv_memcheck_stray_lane,
                   .counted_arrival = fpv_memcheck_counted_arrival,

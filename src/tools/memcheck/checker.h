@@ -23,7 +23,7 @@ typedef struct {
     FpvPlace place;
     unsigned kernel;
     unsigned block[3], thread[3];
-    bool writes, atomic;
+    bool writes, atomic, frees;
     bool pending;      /* an asynchronous copy that was not waited for */
     bool read_only;    /* as by __ldg */
     const char *means; /* static: "a wgmma" or "an asynchronous copy", or NULL if the thread does it itself */
@@ -40,7 +40,8 @@ typedef struct {
     FpvSpace space;
     char *region; /* a buffer's or a variable's name; NULL for an address near none */
     bool is_buffer;
-    int64_t offset_bytes; /* from the start of the region, or the address itself */
+    int malloc_line, free_line; /* in the heap; else 0, as the second is until then */
+    int64_t offset_bytes;       /* from the start of the region, or the address itself */
     size_t access_bytes, region_bytes;
     uint64_t block_number; /* of a warp mask */
 } FpvFault;

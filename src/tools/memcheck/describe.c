@@ -14,7 +14,10 @@ static void append_thread(GString *text, const FpvFaultAccess *access)
 static void append_access(GString *text, const FpvFaultAccess *access)
 {
     append_thread(text, access);
-    g_string_append(text, access->atomic ? "atomically updates" : access->writes ? "writes" : "reads");
+    g_string_append(text, access->frees    ? "frees"
+                          : access->atomic ? "atomically updates"
+                          : access->writes ? "writes"
+                                           : "reads");
 }
 
 static void append_means(GString *text, const FpvFaultAccess *access)
@@ -47,6 +50,10 @@ static void append_region(GString *text, const FpvFault *fault)
         g_string_append(text, "a local variable");
         return;
     }
+    if (fault->malloc_line) {
+        g_string_append_printf(text, "what malloc gave at line %d", fault->malloc_line);
+        return;
+    }
     g_autofree char *name =
         !fault->is_buffer ? fpv_plain_variable_name(fault->region) : g_strdup(fault->region);
     g_string_append_printf(text, "%s '%s'",
@@ -74,7 +81,9 @@ char *fpv_fault_describe(const FpvFault *fault)
         g_string_append_printf(text, " %zu bytes at", fault->access_bytes);
     g_string_append_printf(text, " byte %" G_GINT64_FORMAT " of ", fault->offset_bytes);
     append_region(text, fault);
-    if (fault->kind == FPV_FAULT_OUT_OF_BOUNDS) {
+    if (fault->kind == FPV_FAULT_OUT_OF_BOUNDS && fault->free_line) {
+        g_string_append_printf(text, ", which was freed at line %d", fault->free_line);
+    } else if (fault->kind == FPV_FAULT_OUT_OF_BOUNDS) {
         g_string_append_printf(text, ", which has %zu bytes", fault->region_bytes);
     } else if (fault->kind == FPV_FAULT_UNINITIALISED) {
         g_string_append(text, ", which nothing has written");
@@ -93,10 +102,10 @@ char *fpv_fault_describe(const FpvFault *fault)
             g_string_append_printf(text, ", with %s to order the two",
                                    fault->missing ? fault->missing : "nothing");
         else
-            g_string_append(text,
-                            fault->other.read_only
-                                ? " through the read-only cache, as for __ldg or a __restrict__ pointer"
-                                : ", and two parameters point to the buffer though one is __restrict__");
+            g_string_append(
+                text, fault->other.read_only
+                          ? " through the read-only cache, as for a texture, __ldg or a __restrict__ pointer"
+                          : ", and two parameters point to the buffer though one is __restrict__");
     }
     return g_string_free(text, FALSE);
 }

@@ -1,5 +1,5 @@
 /* The list of faults: one for each kind and line. */
-#include "tools/memcheck/state.h"
+#include "tools/memcheck/heap.h"
 
 static void clear_fault(void *fault)
 {
@@ -31,6 +31,7 @@ static FpvFaultAccess describe_access(const FpvWarp *warp, FpvStamp stamp, bool 
         .kernel = machine->kernel,
         .writes = fpv_touch_writes(stamp.touch),
         .atomic = step->instruction->opcode == FPV_OP_ATOM,
+        .frees = step->instruction->opcode == FPV_OP_FREE,
         .pending = stamp.time == FPV_TIME_PENDING,
         .read_only = step->instruction->modifiers & FPV_MOD_READ_ONLY,
         .means = step->instruction->modifiers & FPV_MOD_IN_PRODUCT_GROUP ? "a wgmma"
@@ -92,6 +93,8 @@ static void list(const FpvWarp *warp, FpvFault fault, FpvStamp access, const Fpv
         fault.is_buffer = buffer && !buffer->variable;
         fault.region = g_strdup(region->name);
         fault.region_bytes = region->size_bytes / (region->space == FPV_SPACE_LOCAL ? FPV_WARP_SIZE : 1);
+        if (fpv_is_heap(region))
+            fpv_locate_in_heap(&fault, warp->block->machine);
     }
     g_array_append_val(checker->new_faults, fault);
 }

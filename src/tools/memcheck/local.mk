@@ -10,6 +10,7 @@ core_sources += \
 	src/tools/memcheck/flights.c \
 	src/tools/memcheck/garbage.c \
 	src/tools/memcheck/knowledge.c \
+	src/tools/memcheck/heap.c \
 	src/tools/memcheck/masks.c \
 	src/tools/memcheck/ordering.c \
 	src/tools/memcheck/race.c \

@@ -1,7 +1,7 @@
 /* What is done to memory outside the blocks: which elements are written, and whether zeros that stand in for
  * data are read. */
 #include "emu/undo.h"
-#include "tools/memcheck/state.h"
+#include "tools/memcheck/heap.h"
 
 enum { VARIABLE_GRANULE_BYTES = 4 };
 
@@ -38,6 +38,7 @@ void fpv_memcheck_add_region(void *context, FpvMachine *machine, FpvRegion *regi
     const FpvRegionCheck cells = { .facts = facts,
                                    .shift = shift,
                                    .element_shift = shift,
+                                   .is_set = fpv_is_heap(region) ? g_malloc0(region->size_bytes) : NULL,
                                    .unset_bytes = buffer ? buffer->unset_bytes : 0 };
     region->tool[FPV_SLOT_MEMCHECK] = g_memdup2(&cells, sizeof cells);
     if (buffer)
@@ -83,6 +84,8 @@ void fpv_memcheck_copied(void *context, FpvRegion *to, size_t to_offset, G_GNUC_
 void fpv_memcheck_save_page(FpvUndoLog *log, const FpvRegion *region, size_t offset, size_t size_bytes)
 {
     const FpvRegionCheck *cells = fpv_region_check(region);
+    if (fpv_is_heap(region))
+        fpv_undo_keep(log, cells->is_set + offset, size_bytes);
     if (cells->had_writes)
         fpv_undo_keep(log, cells->facts->written + (offset >> cells->element_shift),
                       size_bytes >> cells->element_shift);

@@ -2,7 +2,7 @@
 #include "emu/journal.h"
 #include "emu/lower.h"
 #include "plan/plan.h"
-#include "tools/memcheck/state.h"
+#include "tools/memcheck/heap.h"
 
 /* How far to look for the instruction that gives a load its meaning. */
 enum { LOOK_AHEAD = 48, SWAP_LOOP_STEPS = 256 };
@@ -88,9 +88,8 @@ static void report_unset(FpvWarp *warp, const FpvStep *step, FpvAccess *access, 
 }
 
 /* An element of which some bytes are set is a struct with padding, or a word being assembled. */
-static uint32_t unset_local_bytes(const FpvWarp *warp, const FpvStep *step, size_t offset)
+uint32_t fpv_unset_elements(const uint8_t *is_set, const FpvStep *step)
 {
-    const uint8_t *is_set = fpv_warp_check(warp)->local_is_set + offset;
     const size_t element_bytes = fpv_element_bytes(step->instruction);
     uint32_t unset = 0;
     for (size_t start = 0; start < step->access_bytes; start += element_bytes) {
@@ -108,7 +107,7 @@ static void watch_local(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
         if (step->instruction->opcode != FPV_OP_LD) {
             memset(fpv_warp_check(warp)->local_is_set + offset, 1, step->access_bytes);
         } else {
-            const uint32_t unset = unset_local_bytes(warp, step, offset);
+            const uint32_t unset = fpv_unset_elements(fpv_warp_check(warp)->local_is_set + offset, step);
             if (unset && !(step->instruction->modifiers & FPV_MOD_SPILL))
                 report_unset(warp, step, access, lane, offset % thread_bytes + (size_t)__builtin_ctz(unset));
         }
@@ -121,7 +120,9 @@ uint32_t fpv_memcheck_unset_bytes(const FpvWarp *warp, const FpvStep *step, cons
     const FpvRegion *region = access->region;
     const size_t offset = access->offset[lane];
     if (region && region->space == FPV_SPACE_LOCAL)
-        return unset_local_bytes(warp, step, offset);
+        return fpv_unset_elements(fpv_warp_check(warp)->local_is_set + offset, step);
+    if (region && fpv_is_heap(region))
+        return fpv_heap_unset_bytes(warp, step, access, lane);
     if (!region || region->space != FPV_SPACE_SHARED)
         return 0;
     const FpvRegionCheck *cells = fpv_region_check(region);
@@ -297,6 +298,8 @@ void fpv_memcheck_access(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
     const FpvInstruction *instruction = step->instruction;
     if (fpv_touch_writes(touch) && warp->control->path_count && !warp->served)
         fpv_masks_note_write(warp, step, access->lanes);
+    if (G_UNLIKELY(fpv_is_heap(region)))
+        fpv_watch_heap(warp, step, access, touch);
     if (region->space == FPV_SPACE_SHARED ? watch_shared(warp, step, access, touch)
                                           : watch_global(warp, step, access, touch)) {
         if (G_UNLIKELY(touch == FPV_TOUCH_ATOMIC_READ || touch == FPV_TOUCH_ATOMIC_WRITE))

@@ -70,6 +70,7 @@ static FpvHandler handler_of(const FpvStep *step)
     case FPV_OP_BARRIER: return bits;
     case FPV_OP_ATOM: return fpv_exact_atomic;
     case FPV_OP_MMA: return fpv_exact_matrix_product;
+    case FPV_OP_TEX: return fpv_exact_texture;
     case FPV_OP_SHFL: return fpv_exact_shuffle;
     case FPV_OP_VOTE:
     case FPV_OP_MATCH:

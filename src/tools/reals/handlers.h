@@ -9,6 +9,9 @@ void fpv_exact_float(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_exact_compare(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_exact_matrix_product(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 
+/* texture.c */
+void fpv_exact_texture(FpvWarp *warp, const FpvStep *step, FpvLanes active);
+
 /* sums.c: for FPV_REAL_ADD, FPV_REAL_MUL and FPV_REAL_FMA, by FpvExactStep.sum. */
 FPV_SIMD_DECLARE(FpvHandler, fpv_sum_handler, const FpvSum *sum, FpvRealOp op, FpvType type,
                  bool keeps_records, bool estimates);

@@ -131,6 +131,13 @@ static void fork_path(FpvExplorer *explorer, FpvTrail *path, const FpvWarp *warp
         path->assumed[lane] = otherwise[lane];
 }
 
+static bool changes_nothing(const FpvStep *step)
+{
+    const FpvOpcode opcode = step->instruction->opcode;
+    return opcode == FPV_OP_FORGET ||
+           (opcode == FPV_OP_PRINTF && !fpv_plan(step)->destinations[0]->read_count);
+}
+
 /* Returns the lanes that may go on to the next step. */
 static FpvLanes run_step(FpvExplorer *explorer, FpvTrail *path, const FpvWarp *warp, const FpvStep *step,
                          FpvLanes lanes)
@@ -149,7 +156,7 @@ static FpvLanes run_step(FpvExplorer *explorer, FpvTrail *path, const FpvWarp *w
         g_autoptr(FpvWorlds) guard = pass.unsure ? fpv_guard_worlds(warp, step, pass.unsure) : NULL;
         run_access(explorer, path, step, NULL, pass.sure);
         run_access(explorer, path, step, guard, pass.unsure);
-    } else if (opcode != FPV_OP_FORGET) {
+    } else if (!changes_nothing(step)) {
         explorer->lanes &= ~(pass.sure | pass.unsure);
     }
     return lanes;
