@@ -66,8 +66,8 @@ void fpv_barrier_arrive(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     FpvBarrierState *barrier = &block->control->barriers[id];
     if (!barrier->first)
         barrier->first = step;
-    /* By place, since a compiler may copy one call. */
-    if (!threads && barrier->first != step &&
+    /* By place, since a compiler may copy one call. Numbered barriers are there for warps with other work. */
+    if (id == 0 && !threads && barrier->first != step &&
         !fpv_same_place(instruction->place, barrier->first->instruction->place))
         fpv_warp_warn(warp, step, FPV_TOPIC_OTHER,
                       "threads miss this barrier and wait at another one, which a GPU takes for the same");
