@@ -33,7 +33,7 @@ END_TEST
 START_TEST(exact_sums_that_do_not_round_are_the_bits)
 {
     FPV_EACH_IN(const Form, form, all_forms()) {
-        g_autoptr(FpvJob) job = job_of_form(form, 1, 2, WHOLE_SEED);
+        g_autoptr(FpvJob) job = job_of_form(form, 2, 1, WHOLE_SEED);
         g_autoptr(FpvReals) reals = fpv_reals_new(&(FpvRealsOptions){ .mode = FPV_MODE_UNBOUNDED });
         g_autoptr(FpvOutcome) bits = emulate_form(form, 90, job, NULL),
                               exact = emulate_form(form, 90, job, fpv_reals_tool(reals));

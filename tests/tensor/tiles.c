@@ -44,10 +44,12 @@ static uint32_t draw_float(const Format *format, const Format *sum, bool is_sum,
     return (random >> 31 << format->exponent_bits | (uint32_t)exponent) << fraction_bits | fraction;
 }
 
-/* 1, 2 or 4, of either sign. */
-static uint32_t draw_whole(const Format *format, uint32_t *state)
+/* 1, 2 or 4, of either sign. A rare NaN sends the exact run its slow way. */
+static uint32_t draw_whole(const Format *format, bool has_nans, uint32_t *state)
 {
     const uint32_t random = next(state), exponent = (1U << format->exponent_bits) / 2 - 1 + random % 3;
+    if (has_nans && (random >> 8 & 127) == 0)
+        return (1U << (format->bits - 1)) - 1;
     return (random >> 31 << format->exponent_bits | exponent) << (format->bits - 1 - format->exponent_bits);
 }
 
@@ -87,7 +89,7 @@ static void pass_pool(FpvJob *job, const Form *form, unsigned role, unsigned blo
                         : format->exponent_bits ? 0
                                                 : draw_integers(format, style, &state);
         for (int filled = 0; format && format->exponent_bits && filled < 32; filled += format->bits)
-            word |= (seed == WHOLE_SEED ? draw_whole(format, &state)
+            word |= (seed == WHOLE_SEED ? draw_whole(format, index >= STYLE_WORDS, &state)
                                         : draw_float(format, form->sum, role == 2, style, &state))
                     << filled;
         fpv_array_set_bits(pool, index, word);

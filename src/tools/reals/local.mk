@@ -45,6 +45,7 @@ core_sources += \
 	src/tools/reals/value_numbers.c \
 	src/tools/reals/worker.c
 simd_sources += \
+	src/tools/reals/plain_products.c \
 	src/tools/reals/rows.c \
 	src/tools/reals/shadow_runs.c \
 	src/tools/reals/sums.c

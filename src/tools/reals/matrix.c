@@ -1,7 +1,7 @@
 /* A tensor-core product is the true sum of its products. */
-#include "emu/tensor/tensor.h"
 #include "tools/reals/handlers.h"
 #include "tools/reals/operation.h"
+#include "tools/reals/plain_products.h"
 
 enum { MOST_ELEMENTS = 512, MOST_SUMS = 128, RECENT = 2 };
 
@@ -89,6 +89,12 @@ static void read_factor(MatrixProduct *product, FpvMatrixRole role)
     }
 }
 
+static void read_factors(MatrixProduct *product)
+{
+    read_factor(product, FPV_MATRIX_A);
+    read_factor(product, FPV_MATRIX_B);
+}
+
 static FpvTaint taint_of_lines(const MatrixFactor *factor, const FpvMatrixCell cells[])
 {
     FpvTaint taint = { 0 };
@@ -159,41 +165,55 @@ static FpvPart part_of(const FpvInstruction *mma, unsigned element)
                   .out = element_slice(0, mma->type, element) };
 }
 
-static void accumulate(PendingSum *sum, MatrixProduct *product, unsigned element)
+/* Starts a sum from C's element. */
+static void start_sum(PendingSum *sum, MatrixProduct *product, unsigned element)
 {
-    const FpvInstruction *mma = product->step->instruction;
     FpvWorker *worker = product->worker;
+    const FpvPart part = part_of(product->step->instruction, element);
+    FpvWarpOperation reading;
+    fpv_operation_begin(&reading, product->warp, product->step, &part, 0, FPV_EVERY_LANE);
+    fpv_operation_read(&reading);
+    sum->taint = fpv_taint_union(reading.taint, product->everywhere);
+    sum->out = take_row(product);
+    fpv_row_copy(worker->tier, sum->out, reading.in[0], ~sum->taint.undecided);
+    if (worker->mode != FPV_MODE_LOCK_STEP)
+        return;
+    sum->addend = take_row(product);
+    fpv_row_copy(worker->tier, sum->addend, reading.in[0], ~sum->taint.undecided);
+    memcpy(sum->computed_addend, reading.observation.operands[0].computed, sizeof sum->computed_addend);
+}
+
+static void add_products(PendingSum *sum, MatrixProduct *product, unsigned element)
+{
     const FpvMatrixCell *cells = product->layout->cells[FPV_MATRIX_C][element];
     MatrixFactor *factors = product->factors;
     const Gathered *a = gather(product, &factors[FPV_MATRIX_A], cells),
                    *b = gather(product, &factors[FPV_MATRIX_B], cells);
-    const FpvPart part = part_of(mma, element);
-    FpvWarpOperation reading;
-    fpv_operation_begin(&reading, product->warp, product->step, &part, 0, FPV_EVERY_LANE);
-    fpv_operation_read(&reading);
-    sum->taint = fpv_taint_union(fpv_taint_union(reading.taint, product->everywhere),
-                                 fpv_taint_union(a->taint, b->taint));
-    const FpvLanes lanes = ~sum->taint.undecided;
-    sum->out = take_row(product);
-    fpv_row_copy(worker->tier, sum->out, reading.in[0], lanes);
-    if (worker->mode == FPV_MODE_LOCK_STEP) {
-        sum->addend = take_row(product);
-        fpv_row_copy(worker->tier, sum->addend, reading.in[0], lanes);
-        memcpy(sum->computed_addend, reading.observation.operands[0].computed, sizeof sum->computed_addend);
-        FPV_ALL_LANES(lane)
-            sum->out->tag[lane] = sum->out->tag[lane] ? sum->out->tag[lane]
-                                  : a->tags[lane]     ? a->tags[lane]
-                                                      : b->tags[lane];
-    }
-    for (unsigned held = 0; held < fpv_product_depth(&mma->matrix); held++) {
+    sum->taint = fpv_taint_union(sum->taint, fpv_taint_union(a->taint, b->taint));
+    FPV_ALL_LANES(lane)
+        sum->out->tag[lane] = sum->out->tag[lane] ? sum->out->tag[lane]
+                              : a->tags[lane]     ? a->tags[lane]
+                                                  : b->tags[lane];
+    for (unsigned held = 0; held < fpv_product_depth(&product->step->instruction->matrix); held++) {
         const FpvInput in[] = { { a->rows[held], factors[FPV_MATRIX_A].all_plain },
                                 { b->rows[held], factors[FPV_MATRIX_B].all_plain },
                                 { .row = sum->out } };
-        fpv_real_apply(worker->tier, sum->out, FPV_REAL_FMA, in, lanes);
+        fpv_real_apply(product->worker->tier, sum->out, FPV_REAL_FMA, in, ~sum->taint.undecided);
     }
-    fpv_history_name(&worker->history, sum->out, FPV_EVERY_LANE);
-    if (worker->mode == FPV_MODE_UNBOUNDED)
-        memset(sum->out->radius, 0, sizeof sum->out->radius);
+}
+
+static void add_plain_sum(PendingSum *sum, FpvWorker *worker, const FpvPlainSum *plain)
+{
+    FpvLanes has_tail = 0;
+    FPV_ALL_LANES(lane)
+        has_tail |= (FpvLanes)(plain->tail[lane] != 0) << lane;
+    const FpvInput in[] = { { .row = sum->out }, { worker->constant, true } };
+    memcpy(worker->constant->hi, plain->head, sizeof plain->head);
+    fpv_real_apply(worker->tier, sum->out, FPV_REAL_ADD, in, ~sum->taint.undecided);
+    if (!has_tail)
+        return;
+    memcpy(worker->constant->hi, plain->tail, sizeof plain->tail);
+    fpv_real_apply(worker->tier, sum->out, FPV_REAL_ADD, in, has_tail & ~sum->taint.undecided);
 }
 
 /* The sums that share one register, from `first` on. */
@@ -208,7 +228,8 @@ static void deliver(const MatrixProduct *product, const PendingSum sums[], unsig
         fpv_operation_begin(operation, product->warp, product->step, &parts[index], index, FPV_EVERY_LANE);
         operation->taint = sum->taint;
         operation->out = sum->out;
-        fpv_operation_take_bits(operation);
+        if (product->worker->mode == FPV_MODE_LOCK_STEP || sum->taint.undecided)
+            fpv_operation_take_bits(operation);
         if (product->worker->mode != FPV_MODE_LOCK_STEP) {
             fpv_operation_settle(operation);
             continue;
@@ -227,6 +248,7 @@ static void multiply_integers(MatrixProduct *product)
     const FpvStep *step = product->step;
     const unsigned count = step->instruction->destination_count;
     FpvTaint taints[MOST_SUMS];
+    read_factors(product);
     for (unsigned element = 0; element < count; element++) {
         const unsigned addend = fpv_first_source(step->instruction, FPV_MATRIX_C) + element;
         taints[element] = fpv_taint_union(product->everywhere,
@@ -241,16 +263,40 @@ static void multiply_integers(MatrixProduct *product)
         fpv_set_taint(fpv_destination_shadow(product->warp, step, element), FPV_EVERY_LANE, taints[element]);
 }
 
+static bool has_plain_factors(const FpvWarp *warp, const FpvStep *step)
+{
+    for (unsigned source = 0; source < fpv_first_source(step->instruction, FPV_MATRIX_C); source++)
+        if (fpv_not_plain(fpv_source_shadow(warp, step, source)))
+            return false;
+    return true;
+}
+
 static void multiply_floats(MatrixProduct *product)
 {
     const FpvStep *step = product->step;
+    FpvWorker *worker = product->worker;
     const unsigned count = product->layout->lengths[FPV_MATRIX_C],
                    per_register = fpv_elements_per_register(step->instruction->type);
     fpv_find_partners(&product->partners, product->warp, step);
+    FpvPlainSum plain[MOST_SUMS];
+    const bool is_plain =
+        step->instruction->type != FPV_F64 && has_plain_factors(product->warp, step) &&
+        FPV_SIMD_PICK(fpv_sum_plain_products)(plain, product->warp, step, &product->partners);
+    if (!is_plain)
+        read_factors(product);
     PendingSum sums[MOST_SUMS];
-    for (unsigned element = 0; element < count; element++)
-        accumulate(&sums[element], product, element);
-    if (product->worker->mode == FPV_MODE_LOCK_STEP)
+    for (unsigned element = 0; element < count; element++) {
+        PendingSum *sum = &sums[element];
+        start_sum(sum, product, element);
+        if (is_plain)
+            add_plain_sum(sum, worker, &plain[element]);
+        else
+            add_products(sum, product, element);
+        fpv_history_name(&worker->history, sum->out, FPV_EVERY_LANE);
+        if (worker->mode == FPV_MODE_UNBOUNDED)
+            memset(sum->out->radius, 0, sizeof sum->out->radius);
+    }
+    if (worker->mode == FPV_MODE_LOCK_STEP)
         fpv_run_bits(product->warp, step, FPV_EVERY_LANE);
     for (unsigned element = 0; element < count; element += per_register)
         deliver(product, sums, element, per_register);
@@ -282,7 +328,5 @@ void fpv_exact_matrix_product(FpvWarp *warp, const FpvStep *step, FpvLanes activ
     if (mma->matrix.is_sparse)
         product.everywhere = in_every_lane(
             fpv_taint_union(lost, fpv_integer_taint(warp, step, mma->source_count - 1, active)));
-    read_factor(&product, FPV_MATRIX_A);
-    read_factor(&product, FPV_MATRIX_B);
     (mma->type == FPV_I32 ? multiply_integers : multiply_floats)(&product);
 }
