@@ -49,7 +49,9 @@ static bool stores_in_output(const FpvWarp *warp, const FpvStep *store, unsigned
     const uint64_t address = fpv_source(warp, store, 0, lane) + (uint64_t)store->instruction->offset;
     const FpvRegion *region = fpv_machine_region(machine, address >> FPV_REGION_SHIFT);
     const FpvBuffer *buffer = region ? fpv_region_buffer(machine, region) : NULL;
-    return buffer && buffer->role != FPV_ROLE_IN;
+    /* A variable of addresses is not measured. */
+    return buffer && buffer->role != FPV_ROLE_IN &&
+           (!buffer->variable || fpv_types[buffer->initial->type].is_float);
 }
 
 static bool shows(const FpvWarp *warp, const FpvStep *step, unsigned source, unsigned lane)

@@ -12,6 +12,8 @@ enum {
     GUARD_BITS = 4,    /* that a texel keeps below the last bit of the largest in its plane */
     EXPONENT_STEP = 4, /* the sums of two planes are aligned by multiples of this */
     PLANE_TAPS = 4,
+    FEWEST_BITS = 21, /* of a normalised coordinate */
+    MOST_BITS = 23,
     F32_NAN = 0x7fffffff,
     F16_NAN = 0x7fffe000, /* as an f32 */
 };
@@ -41,37 +43,51 @@ int32_t fpv_address_texel(const FpvTexture *texture, unsigned axis, int64_t inde
     }
 }
 
-/* The bits that a normalised coordinate keeps after its point, which go by the texture's longest axis. */
-static int normalised_bits(const FpvTexture *texture)
+/* The bits that a normalised coordinate keeps after its point. Long textures get more. */
+static int normalised_bits(const FpvTexture *texture, unsigned axis)
 {
     const size_t longest = MAX(MAX(texture->size[0], texture->size[1]), texture->size[2]);
-    return 21 + (longest > 1 << 13) + (longest > 1 << 16);
+    if (axis == 2)
+        return FEWEST_BITS + (texture->size[2] >= 1 << 13);
+    return FEWEST_BITS + (longest > 1 << 13) + (longest > (texture->layers ? 1 << 14 : 1 << 16));
 }
 
-/* In texels. The product has at most 24 + 18 bits, and so is exact. */
-static double position_of(const FpvTexture *texture, unsigned axis, uint32_t bits)
+/* Whether every such texture has been seen to keep those bits. */
+static bool is_measured(const FpvTexture *texture)
+{
+    return (texture->rank < 3 && !texture->layers) ||
+           (fpv_texture_planes(texture) <= 16 && MAX(texture->size[0], texture->size[1]) <= 1 << 13);
+}
+
+/* The texel, or for a filter the 256ths from the first texel's centre. Each product is exact. */
+static int64_t fixed_position(const FpvTexture *texture, unsigned axis, double coordinate, int bits,
+                              FpvLookup how)
+{
+    const double scale = 1 << bits;
+    const double position =
+        texture->is_normalised ? floor(coordinate * scale) / scale * (double)texture->size[axis] : coordinate;
+    return how == FPV_LOOKUP_POINT ? (int64_t)floor(position)
+                                   : (((int64_t)floor(2 * ONE * position) + 1) >> 1) - HALF;
+}
+
+FpvAxisSample fpv_sample_axis(const FpvTexture *texture, unsigned axis, uint32_t bits, FpvLookup how)
 {
     const double given = fpv_float_to_double(FPV_F32, bits);
     const double coordinate = fabs(given) < FLT_MIN ? 0 : fpv_coordinate_in_range(given);
-    if (!texture->is_normalised)
-        return coordinate;
-    const double scale = 1 << normalised_bits(texture);
-    return floor(coordinate * scale) / scale * (double)texture->size[axis];
-}
-
-FpvAxisSample fpv_sample_axis(const FpvTexture *texture, unsigned axis, uint32_t coordinate, FpvLookup how)
-{
-    const double position = position_of(texture, axis, coordinate);
+    int64_t fixed = fixed_position(texture, axis, coordinate, normalised_bits(texture, axis), how);
+    const bool is_guess =
+        !is_measured(texture) && fixed_position(texture, axis, coordinate, FEWEST_BITS, how) !=
+                                     fixed_position(texture, axis, coordinate, MOST_BITS, how);
     if (how == FPV_LOOKUP_POINT) {
-        const int32_t texel = fpv_address_texel(texture, axis, (int64_t)floor(position));
-        return (FpvAxisSample){ { texel, texel }, 0 };
+        const int32_t texel = fpv_address_texel(texture, axis, fixed);
+        return (FpvAxisSample){ { texel, texel }, 0, is_guess };
     }
-    int64_t fixed = (((int64_t)floor(2 * ONE * position) + 1) >> 1) - HALF;
     if (how == FPV_LOOKUP_LINEAR && mode_of(texture, axis) == FPV_ADDRESS_CLAMP)
         fixed = CLAMP(fixed, 0, ONE * ((int64_t)texture->size[axis] - 1));
     return (FpvAxisSample){ { fpv_address_texel(texture, axis, fixed >> WEIGHT_BITS),
                               fpv_address_texel(texture, axis, (fixed >> WEIGHT_BITS) + 1) },
-                            (unsigned)(fixed & (ONE - 1)) };
+                            (unsigned)(fixed & (ONE - 1)),
+                            is_guess };
 }
 
 unsigned fpv_live_taps(const unsigned fractions[3])

@@ -11,6 +11,7 @@ enum { FPV_TAPS = 8, FPV_BORDER_TEXEL = -1 };
 typedef struct {
     int32_t texels[2];
     unsigned fraction;
+    bool is_guess; /* it depends on what has not been measured */
 } FpvAxisSample;
 
 /* Past this every f32 is an even whole number, and so reads as the limit does. A NaN reads as 0. */
@@ -23,8 +24,8 @@ int32_t fpv_address_texel(const FpvTexture *texture, unsigned axis, int64_t inde
 
 typedef enum { FPV_LOOKUP_POINT, FPV_LOOKUP_LINEAR, FPV_LOOKUP_GATHER } FpvLookup;
 
-/* A point sample has the one texel twice, and no fraction. */
-FpvAxisSample fpv_sample_axis(const FpvTexture *texture, unsigned axis, uint32_t coordinate, FpvLookup how);
+/* At an f32 coordinate. A point sample has the one texel twice, and no fraction. */
+FpvAxisSample fpv_sample_axis(const FpvTexture *texture, unsigned axis, uint32_t bits, FpvLookup how);
 
 /* The taps that take part, a bit for each. Their weights may still round to 0. */
 unsigned fpv_live_taps(const unsigned fractions[3]);

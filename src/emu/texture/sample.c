@@ -16,7 +16,7 @@ FpvAxisSample fpv_reader_axis(const FpvTexelReader *reader, unsigned axis, unsig
         texel = coordinate < texture->size[axis] ? (int32_t)coordinate : FPV_BORDER_TEXEL;
     else if (axis < reader->form.rank)
         return fpv_sample_axis(texture, axis, coordinate, fpv_reader_lookup(reader));
-    return (FpvAxisSample){ { texel, texel }, 0 };
+    return (FpvAxisSample){ { texel, texel }, 0, false };
 }
 
 /* Of all the lanes, before any destination is written. */
@@ -34,6 +34,10 @@ static void find_footprint(Footprint *footprint, const FpvTexelReader *reader)
         for (unsigned axis = 0; axis < 3; axis++) {
             axes[axis] = fpv_reader_axis(reader, axis, lane);
             footprint->fractions[lane][axis] = axes[axis].fraction;
+            if (axes[axis].is_guess)
+                fpv_warp_doubt(reader->warp, reader->step, FPV_TOPIC_OTHER,
+                               "the bits that a normalised coordinate keeps are not confirmed for a texture "
+                               "of this size");
         }
         const unsigned live = reader->form.gathers ? 0x0f : fpv_live_taps(footprint->fractions[lane]);
         for (unsigned tap = 0; live >> tap; tap++) {

@@ -1,6 +1,19 @@
 /* The heap is one region, whose races are found as in any other. Here are its bounds and its unset bytes. */
 #include "tools/memcheck/heap.h"
 
+/* After the flags of the bytes comes one for each page: whether it has ever been accessed. */
+enum { PAGE_BYTES = 256 };
+
+uint8_t *fpv_heap_flags_new(void)
+{
+    return g_malloc0(FPV_HEAP_REGION_BYTES + FPV_HEAP_REGION_BYTES / PAGE_BYTES);
+}
+
+static uint8_t *page_flag(const FpvRegionCheck *cells, size_t offset)
+{
+    return &cells->is_set[FPV_HEAP_REGION_BYTES + offset / PAGE_BYTES];
+}
+
 static bool is_inside(const FpvWarp *warp, size_t offset, size_t size_bytes)
 {
     const FpvAllotment *allotment = fpv_heap_nearest(warp->block->machine->heap, offset);
@@ -34,6 +47,7 @@ void fpv_watch_heap(FpvWarp *warp, const FpvStep *step, FpvAccess *access, FpvTo
                                 fpv_stamp_now(warp, step, lane, touch), NULL, access->region,
                                 (int64_t)offset);
         }
+        __atomic_store_n(page_flag(fpv_region_check(access->region), offset), 1, __ATOMIC_RELAXED);
         if (instruction->opcode != FPV_OP_LD)
             memset(is_set, 1, step->access_bytes);
     }
@@ -42,7 +56,7 @@ void fpv_watch_heap(FpvWarp *warp, const FpvStep *step, FpvAccess *access, FpvTo
 /* What an earlier owner of these bytes did is no race with the next. */
 static void renew(const FpvRegionCheck *cells, size_t offset, size_t size_bytes)
 {
-    const size_t first = offset >> cells->shift, count = (size_bytes >> cells->shift) + 1;
+    const size_t first = offset >> cells->shift, count = ((size_bytes - 1) >> cells->shift) + 1;
     memset(cells->is_set + offset, 0, size_bytes);
     if (cells->writes)
         memset(cells->writes + first, 0, count * sizeof *cells->writes);
@@ -67,10 +81,15 @@ void fpv_memcheck_heap_changed(FpvWarp *warp, const FpvStep *step, unsigned lane
                                size_t size_bytes)
 {
     FpvRegion *heap = fpv_machine_region(warp->block->machine, FPV_REGION_HEAP);
-    if (step->instruction->opcode == FPV_OP_MALLOC)
-        renew(fpv_region_check(heap), offset, size_bytes);
-    else
-        stamp_freeing(warp, step, lane, heap, offset, size_bytes);
+    for (size_t end = offset + size_bytes, next; offset < end; offset = next) {
+        next = MIN(fpv_align_up(offset + 1, PAGE_BYTES), end);
+        if (!*page_flag(fpv_region_check(heap), offset))
+            continue;
+        if (step->instruction->opcode == FPV_OP_MALLOC)
+            renew(fpv_region_check(heap), offset, next - offset);
+        else
+            stamp_freeing(warp, step, lane, heap, offset, next - offset);
+    }
 }
 
 void fpv_locate_in_heap(FpvFault *fault, const FpvMachine *machine)

@@ -4,6 +4,9 @@
 #include "emu/heap.h"
 #include "tools/memcheck/state.h"
 
+/* For FpvRegionCheck.is_set. The caller frees it. */
+uint8_t *fpv_heap_flags_new(void);
+
 /* The tool's hook. */
 void fpv_memcheck_heap_changed(FpvWarp *warp, const FpvStep *step, unsigned lane, size_t offset,
                                size_t size_bytes);

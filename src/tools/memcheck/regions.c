@@ -38,7 +38,7 @@ void fpv_memcheck_add_region(void *context, FpvMachine *machine, FpvRegion *regi
     const FpvRegionCheck cells = { .facts = facts,
                                    .shift = shift,
                                    .element_shift = shift,
-                                   .is_set = fpv_is_heap(region) ? g_malloc0(region->size_bytes) : NULL,
+                                   .is_set = fpv_is_heap(region) ? fpv_heap_flags_new() : NULL,
                                    .unset_bytes = buffer ? buffer->unset_bytes : 0 };
     region->tool[FPV_SLOT_MEMCHECK] = g_memdup2(&cells, sizeof cells);
     if (buffer)
