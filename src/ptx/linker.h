@@ -172,6 +172,7 @@ bool fpv_draft_refuse(FpvLinker *linker, const FpvDraft *draft);
 void fpv_decode_narrow_conversion(FpvLinker *linker, FpvDraft *draft);
 /* One element of such a conversion, whatever its guard. The type FPV_U8 stands for ue8m0. */
 FpvOperand fpv_emit_narrow_element(FpvEmitter *out, const FpvInstruction *cvt, FpvOperand value);
+void fpv_decode_alloca(FpvLinker *linker, FpvDraft *draft);
 void fpv_decode_video(FpvLinker *linker, FpvDraft *draft);
 void fpv_decode_mma(FpvLinker *linker, FpvDraft *draft);
 void fpv_decode_wgmma(FpvLinker *linker, FpvDraft *draft);

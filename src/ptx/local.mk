@@ -5,6 +5,7 @@ core_sources += \
 	src/ptx/declaration.c \
 	src/ptx/declared.c \
 	src/ptx/decode.c \
+	src/ptx/decode_alloca.c \
 	src/ptx/decode_bulk.c \
 	src/ptx/decode_cluster.c \
 	src/ptx/decode_matrix.c \

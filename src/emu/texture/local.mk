@@ -1,4 +1,3 @@
-core_sources += src/tools/reals/texture.c src/tools/reals/texture_axis.c
 core_sources += \
 	src/emu/texture/filter.c \
 	src/emu/texture/reader.c \
@@ -11,5 +10,6 @@ tests_check_texture_SOURCES = tests/texture/forms.c tests/texture/forms.h tests/
 tests_check_texture_LDADD = $(test_libs)
 tests_check_texture_gpu_SOURCES = tests/texture/forms.c tests/texture/forms.h tests/texture/on_gpu.c tests/gpu/real.c
 tests_check_texture_gpu_LDADD = $(test_libs)
+dist_doc_DATA += doc/textures.md doc/printf-and-malloc.md
 cli_tests += tests/cli/test_textures.py
 EXTRA_DIST += tests/texture/hopper.txt tests/texture/kernels.cu tests/texture/lookups.cu

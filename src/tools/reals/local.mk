@@ -41,6 +41,8 @@ core_sources += \
 	src/tools/reals/rounding.c \
 	src/tools/reals/selection.c \
 	src/tools/reals/shadow.c \
+	src/tools/reals/texture.c \
+	src/tools/reals/texture_axis.c \
 	src/tools/reals/undecided.c \
 	src/tools/reals/value_numbers.c \
 	src/tools/reals/worker.c
