@@ -124,3 +124,41 @@ __global__ void quantised(const float *x, int *c)
     __syncwarp();
     multiply<signed char, int, 16, 16, wmma::row_major, wmma::row_major>(tile, tile + 16, c);
 }
+
+// 2^-25, which is a tie in f16, and one more product of 2^-48 times 2 to the block's number.
+__global__ void past_a_tie(half *c)
+{
+    const unsigned a = threadIdx.x ? 0 : 0x0c00 | 1 << 16,
+                   b = threadIdx.x ? 0 : 0x0800 | 1 << (16 + blockIdx.x);
+    unsigned low = 0, high = 0;
+    asm("mma.sync.aligned.m16n8k16.row.col.f16.f16.f16.f16 {%0,%1}, {%2,%4,%4,%4}, {%3,%4}, {%0,%1};"
+        : "+r"(low), "+r"(high)
+        : "r"(a), "r"(b), "r"(0));
+    if (threadIdx.x == 0)
+        c[blockIdx.x] = reinterpret_cast<half2 &>(low).x;
+}
+
+// Each fragment of bytes as its lanes hold it.
+template <class Use, int M, int N, class Layout>
+__device__ void show_fragment(const signed char *matrix, signed char *&shown)
+{
+    wmma::fragment<Use, M, N, 16, signed char, Layout> part;
+    wmma::load_matrix_sync(part, matrix, 32);
+    for (int i = 0; i < part.num_elements; i++, shown += 32)
+        shown[threadIdx.x] = part.x[i];
+}
+
+template <int M, int N> __device__ void show_shape(const signed char *matrix, signed char *&shown)
+{
+    show_fragment<wmma::matrix_a, M, N, wmma::row_major>(matrix, shown);
+    show_fragment<wmma::matrix_a, M, N, wmma::col_major>(matrix, shown);
+    show_fragment<wmma::matrix_b, M, N, wmma::row_major>(matrix, shown);
+    show_fragment<wmma::matrix_b, M, N, wmma::col_major>(matrix, shown);
+}
+
+__global__ void byte_fragments(const signed char *matrix, signed char *shown)
+{
+    show_shape<16, 16>(matrix, shown);
+    show_shape<32, 8>(matrix, shown);
+    show_shape<8, 32>(matrix, shown);
+}

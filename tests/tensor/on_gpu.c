@@ -36,9 +36,11 @@ START_TEST(model_gives_the_gpus_bits)
     const char *wanted = g_getenv("FPV_TENSOR_TILES");
     const unsigned tiles = wanted ? (unsigned)g_ascii_strtoull(wanted, NULL, 10) : 0;
     for (unsigned index = 0; index < count; index++) {
+        const unsigned blocks =
+            tiles / ROUNDS / (forms[index].family == WGMMA && forms[index].n > 8 ? forms[index].n : 1);
         g_autoptr(FpvJob) job =
-            tiles >= ROUNDS ? job_of_form(&forms[index], tiles / ROUNDS, ROUNDS, RECORDED_SEED + 1)
-                            : job_of_form(&forms[index], RECORDED_BLOCKS, RECORDED_ROUNDS, RECORDED_SEED);
+            blocks ? job_of_form(&forms[index], blocks, ROUNDS, RECORDED_SEED + 1)
+                   : job_of_form(&forms[index], RECORDED_BLOCKS, RECORDED_ROUNDS, RECORDED_SEED);
         compare(gpu, compilation->binaries->pdata[0], index, &forms[index], job);
     }
 }
