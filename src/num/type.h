@@ -14,7 +14,6 @@ typedef enum {
     FPV_INVERTED_F32,
     FPV_INVERTED_F64,
     FPV_BLENDED, /* likewise: the exclusive or of two floats, no byte of which is the one with a sign */
-    FPV_LAST_FLOAT_ENCODING = FPV_BLENDED,
 #define FLOAT(...)
 #define INTEGER(id, ...) id,
 #include "num/types.def"

@@ -45,7 +45,8 @@ class Functions(ExactCase):
             for thread, row in enumerate(x):
                 (first, b, c), found = rationals(row), exact[RESULTS * thread:]
                 a = first / 7
-                back = Fraction(float(np.nextafter(row.dtype.type(found[0]), row.dtype.type(math.copysign(math.inf, a - b)))))
+                number = row.dtype.type
+                back = Fraction(float(np.nextafter(number(found[0]), number(math.copysign(math.inf, a - b)))))
                 self.assertTrue(back <= a < found[0] if a < b else found[0] < a <= back)
                 whole = round(a / b)
                 self.assertEqual(quotients[thread], math.fmod(whole, 8))

@@ -160,6 +160,19 @@ __global__ void integer_in_memory(const float *x, float *y)
     y[T] = sums[T];
 }
 
+// launch: --grid 1 --block 32 --arg 'in:rand:f32:16x32:uniform(0,9)' --arg out:f32:32
+__global__ void unsigned_in_memory(const float *x, float *y)
+{
+    __shared__ unsigned long long sums[32];
+    sums[T] = 0;
+    EACH(k, 16)
+    {
+        sums[T] += x[32 * k + T]; // truncation
+        __syncthreads();
+    }
+    y[T] = sums[T];
+}
+
 // launch: --grid 1 --block 32 --arg 'in:rand:f16:256:uniform(0,1)' --arg out:f16:256
 __global__ void half_fragment(const half *x, half *y)
 {

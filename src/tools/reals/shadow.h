@@ -11,13 +11,37 @@
 #include "emu/machine.h"
 #include "real/real.h"
 
-/* 0 for plain. For real, (type + 1) << 4 | which byte of the value it is: only floats are real, upright or
- * inverted. Undecided marks are highest. */
+/* 0 for plain. For real, its type's first mark plus which byte of the value it is. Floats are real, upright
+ * or inverted, and so are integers whose conversion was left out. Undecided marks are highest. */
 typedef uint8_t FpvMark;
 enum { FPV_MARK_PLAIN = 0, FPV_MARK_OPEN = 0xe0, FPV_MARK_HOPELESS = 0xf0 };
 /* Open, and in the table: see world_table.h. It stays in its place in memory, and is read as open. */
 enum { FPV_MARK_LISTED = FPV_MARK_OPEN + 1 };
-G_STATIC_ASSERT(FPV_LAST_FLOAT_ENCODING + 1 < FPV_MARK_OPEN >> 4);
+
+/* Each type has a run of marks, aligned to its size and clear of bit 3, which cells.h uses. */
+#define FPV_ALIGNED_MARK(mark, size) (((mark) + (size)-1) / (size) * (size))
+#define FPV_MARK_RUN(id, size)                                                                               \
+    id##_FREE_MARK,                                                                                          \
+        id##_FIRST_MARK =                                                                                    \
+            FPV_ALIGNED_MARK(id##_FREE_MARK, size) + (FPV_ALIGNED_MARK(id##_FREE_MARK, size) & 8),           \
+        id##_LAST_MARK = id##_FIRST_MARK + (size)-1,
+enum {
+    FPV_LAST_DERIVED_MARK = 0xf,
+#define FPV_MARKED_TYPE FPV_MARK_RUN
+#include "tools/reals/marked_types.def"
+    FPV_REAL_MARKS_END
+};
+G_STATIC_ASSERT((int)FPV_REAL_MARKS_END <= FPV_MARK_OPEN);
+
+static const FpvMark fpv_first_marks[FPV_TYPE_COUNT] = {
+#define FPV_MARKED_TYPE(id, size) [id] = id##_FIRST_MARK,
+#include "tools/reals/marked_types.def"
+};
+
+static const uint8_t fpv_marked_types[UINT8_MAX + 1] = {
+#define FPV_MARKED_TYPE(id, size) [id##_FIRST_MARK... id##_LAST_MARK] = (id),
+#include "tools/reals/marked_types.def"
+};
 
 static inline FpvType fpv_uninverted(FpvType type)
 {
@@ -26,7 +50,7 @@ static inline FpvType fpv_uninverted(FpvType type)
 
 static inline FpvMark fpv_mark(FpvType type, unsigned byte)
 {
-    return (FpvMark)((type + 1) << 4 | byte);
+    return (FpvMark)(fpv_first_marks[type] + byte);
 }
 
 static inline bool fpv_mark_is_undecided(FpvMark mark)
@@ -50,7 +74,7 @@ static inline FpvMark fpv_derived_mark(FpvType type)
 
 static inline bool fpv_mark_is_derived(FpvMark mark)
 {
-    return mark != FPV_MARK_PLAIN && mark >> 4 == 0;
+    return mark != FPV_MARK_PLAIN && mark <= FPV_LAST_DERIVED_MARK;
 }
 
 static inline bool fpv_mark_is_cut(FpvMark mark)
@@ -60,14 +84,14 @@ static inline bool fpv_mark_is_cut(FpvMark mark)
 
 static inline FpvType fpv_mark_type(FpvMark mark)
 {
-    return !fpv_mark_is_derived(mark) ? (FpvType)((mark >> 4) - 1)
+    return !fpv_mark_is_derived(mark) ? (FpvType)fpv_marked_types[mark]
            : mark & FPV_MARK_FROM_F32 ? FPV_F32
                                       : FPV_F64;
 }
 
 static inline bool fpv_mark_is_blend(FpvMark mark)
 {
-    return mark >> 4 == FPV_BLENDED + 1;
+    return fpv_marked_types[mark] == FPV_BLENDED;
 }
 
 /* Whether it is a byte of an f32 or f64, or is derived from one. */
@@ -79,7 +103,7 @@ static inline bool fpv_mark_is_of_wide_float(FpvMark mark)
 /* 0 for a derived one. */
 static inline unsigned fpv_mark_byte(FpvMark mark)
 {
-    return fpv_mark_is_derived(mark) ? 0 : mark & 7;
+    return fpv_mark_is_derived(mark) ? 0 : (unsigned)(mark - fpv_first_marks[fpv_marked_types[mark]]);
 }
 
 /* Whether it is the byte of a real float whose top bit is the sign. */
