@@ -3,6 +3,7 @@
 #include "emu/bulk/bulk.h"
 #include "emu/tensor/tensor.h"
 #include "ir/emit.h"
+#include "plan/plan.h"
 
 static FpvOperand is_above(FpvEmitter *emitter, FpvOperand value, uint32_t bound)
 {
@@ -82,5 +83,6 @@ static void lower_instruction(FpvEmitter *emitter, G_GNUC_UNUSED const void *con
 
 void fpv_lower(FpvProgram *program)
 {
+    fpv_narrow_clock_doubts(program);
     fpv_emit_anew(program, lower_instruction, NULL);
 }

@@ -124,9 +124,6 @@ FpvLiveness *fpv_liveness_of_registers(FpvCfg *graph);
 void fpv_cfg_merge_nodes(FpvCfg *graph);
 /* Merges, gives each loop a preheader and a latch, lets no branch lead straight to a join, and analyses. */
 bool fpv_cfg_shape(FpvCfg *graph);
-/* Whether shaping it again would drop a branch. One that only chooses how long to sleep goes so, and with it
- * the clock that a wait reads, whose value would put the results in doubt. */
-bool fpv_cfg_has_idle_branch(const FpvCfg *graph);
 
 /* The passes. Those that return true may have left the graph out of shape and of single-assignment form. */
 void fpv_cfg_watch_unset(FpvCfg *graph); /* comes first, and leaves it so too */

@@ -15,7 +15,7 @@ static void settle(FpvCfg *graph, bool rewrites_addresses)
             return;
         bool has_decided = round < SIMPLIFY_ROUNDS && fpv_cfg_simplify(graph, rewrites_addresses);
         fpv_cfg_remove_dead(graph);
-        if (!has_decided && !(round < SIMPLIFY_ROUNDS && fpv_cfg_has_idle_branch(graph)))
+        if (!has_decided)
             return;
     }
 }

@@ -6,40 +6,20 @@ static bool is_branch(const FpvNode *node)
     return node->condition.kind != FPV_OPERAND_NONE;
 }
 
-/* An empty latch stays: it is where the lanes of a warp meet before they go round. */
-static bool can_skip(const FpvNode *from, const FpvNode *next)
-{
-    return next->index > from->index && !next->code->len && !is_branch(next) &&
-           next->next[0]->index > next->index;
-}
-
-/* Last first, so that a run of empty nodes is passed in one step. */
+/* Last first, so that a run of empty nodes is passed in one step. An empty latch stays: it is where the
+ * lanes of a warp meet before they go round. */
 static void skip_empty_nodes(FpvCfg *graph)
 {
     for (unsigned i = graph->nodes->len; i-- > 0;) {
         FpvNode *node = FPV_NODE(graph, i);
         for (int k = 0; k < 2 && node->next[k]; k++) {
-            if (can_skip(node, node->next[k]))
-                node->next[k] = node->next[k]->next[0];
+            const FpvNode *next = node->next[k];
+            if (next->index > i && !next->code->len && !is_branch(next) && next->next[0]->index > next->index)
+                node->next[k] = next->next[0];
         }
         if (is_branch(node) && node->next[0] == node->next[1])
             fpv_node_jump(node, node->next[0]);
     }
-}
-
-static const FpvNode *past_empty_nodes(const FpvNode *from, const FpvNode *next)
-{
-    while (can_skip(from, next))
-        next = next->next[0];
-    return next;
-}
-
-bool fpv_cfg_has_idle_branch(const FpvCfg *graph)
-{
-    FPV_EACH(const FpvNode, node, graph->nodes)
-        if (is_branch(node) && past_empty_nodes(node, node->next[0]) == past_empty_nodes(node, node->next[1]))
-            return true;
-    return false;
 }
 
 void fpv_cfg_merge_nodes(FpvCfg *graph)

@@ -1,5 +1,6 @@
 core_sources += \
 	src/plan/bases.c \
+	src/plan/clock.c \
 	src/plan/formats.c \
 	src/plan/library.c \
 	src/plan/parts.c \

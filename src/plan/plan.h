@@ -120,6 +120,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvAnalysis, fpv_analysis_free)
  * on the options. The caller frees it. */
 uint8_t *fpv_find_formats(const FpvAnalysis *analysis);
 
+/* Where clocks are only compared, moves their doubt to the comparisons that can change a result. */
+void fpv_narrow_clock_doubts(FpvProgram *program);
+
 /* The one doubt that a selp may have. Its result is undecided wherever it takes its second source. */
 #define FPV_DOUBT_UNRECOGNISED "an inlined math function was not recognised"
 
