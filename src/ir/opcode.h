@@ -69,6 +69,7 @@ static inline bool fpv_op_has(FpvOpcode opcode, unsigned properties)
 #define FPV_MOD_IN_BULK_GROUP (UINT64_C(1) << 61)
 #define FPV_MOD_ON_MBARRIER (UINT64_C(1) << 60)
 #define FPV_MOD_IN_FLIGHT (FPV_MOD_IN_PRODUCT_GROUP | FPV_MOD_IN_BULK_GROUP | FPV_MOD_ON_MBARRIER)
+#define FPV_MOD_NO_FTZ (UINT64_C(1) << 57) /* an f32 atom in global memory that keeps subnormals */
 #define FPV_MOD_MULTICAST (UINT64_C(1) << 59)
 #define FPV_MOD_BETWEEN_BLOCKS (UINT64_C(1) << 58) /* a bulk copy from shared memory to shared memory */
 

@@ -1,5 +1,6 @@
 /* Where the chunks of a tensor copy's box lie, in the tensor and in shared memory. */
 #include "emu/bulk/bulk.h"
+#include "emu/journal.h"
 #include "ir/remote.h"
 
 #include <string.h>
@@ -45,7 +46,10 @@ FpvType fpv_reduction_type(FpvAtomic operation, FpvTensorType type)
     case FPV_TENSOR_S64: return compares ? FPV_I64 : FPV_TYPE_COUNT;
     case FPV_TENSOR_F16: return adds || compares ? FPV_F16 : FPV_TYPE_COUNT;
     case FPV_TENSOR_BF16: return adds || compares ? FPV_BF16 : FPV_TYPE_COUNT;
-    case FPV_TENSOR_F32: return adds ? FPV_F32 : FPV_TYPE_COUNT;
+    case FPV_TENSOR_F32:
+    case FPV_TENSOR_F32_FTZ:
+    case FPV_TENSOR_TF32:
+    case FPV_TENSOR_TF32_FTZ: return adds ? FPV_F32 : FPV_TYPE_COUNT;
     case FPV_TENSOR_F64: return adds ? FPV_F64 : FPV_TYPE_COUNT;
     default: return FPV_TYPE_COUNT;
     }
@@ -142,8 +146,14 @@ static void place(FpvWarp *warp, const FpvStep *step, const Box *box)
         const uint32_t shared = box->shared + (row * row_chunks + column) * FPV_CHUNK_BYTES;
         fpv_long_words(warp, step->destinations[0])[lane] = row_address + (uint64_t)offset;
         fpv_words(warp, step->destinations[1])[lane] = shared ^ (shared >> 3 & swizzled_bits);
-        fpv_words(warp, step->destinations[2])[lane] =
-            is_inside && offset >= 0 ? (uint32_t)CLAMP(row_bytes - offset, 0, FPV_CHUNK_BYTES) : 0;
+        int64_t inside = is_inside && offset >= 0 ? CLAMP(row_bytes - offset, 0, FPV_CHUNK_BYTES) : 0;
+        if (inside % FPV_CHUNK_BYTES && step->instruction->space == FPV_SPACE_GLOBAL) {
+            fpv_warp_warn(warp, step, FPV_TOPIC_OTHER,
+                          "this tensor copy writes past the end of a row, up to a multiple of 16 bytes, as "
+                          "it does on a GPU");
+            inside = FPV_CHUNK_BYTES;
+        }
+        fpv_words(warp, step->destinations[2])[lane] = (uint32_t)inside;
         if (++column == box->count[0]) {
             column = 0;
             is_inside = locate_row(&row_address, box, ++row);

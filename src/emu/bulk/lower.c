@@ -18,6 +18,12 @@ typedef struct {
     FpvOperand type, fill; /* of a tensor */
 } Copy;
 
+/* What a copy does with its elements. */
+typedef struct {
+    FpvType type; /* in which it reduces them, or FPV_TF32 if it rounds them; FPV_TYPE_COUNT: it cannot */
+    uint64_t modifiers; /* of its atomics */
+} Treatment;
+
 /* A lane's 16 bytes. */
 typedef struct {
     FpvOperand to, from;
@@ -49,12 +55,6 @@ static FpvOperand lane_number(const Copy *copy)
     return WORD(MOV, (FpvOperand){ FPV_OPERAND_SPECIAL, 32, false, FPV_SPECIAL_LANEID });
 }
 
-/* Returns a label to be emitted after code that is skipped if no lane needs it. */
-static FpvOperand skip_unless(const Copy *copy, FpvOperand is_needed)
-{
-    return fpv_emit_skip_unless(copy->out, is_needed);
-}
-
 static void in_flight(const Copy *copy, FpvInstruction *access, FpvOperand guard)
 {
     access->modifiers |= copy->flight;
@@ -65,12 +65,6 @@ static void load(const Copy *copy, const Chunk *chunk, const FpvOperand *values,
                  unsigned offset, FpvOperand guard)
 {
     in_flight(copy, fpv_emit_load(copy->out, copy->from_space, values, count, chunk->from, offset), guard);
-}
-
-static void store(const Copy *copy, const Chunk *chunk, const FpvOperand *values, unsigned count,
-                  unsigned offset, FpvOperand guard)
-{
-    in_flight(copy, fpv_emit_store(copy->out, copy->to_space, values, count, chunk->to, offset), guard);
 }
 
 /* Whether from `least` to `most` of the chunk's bytes are inside. */
@@ -86,24 +80,23 @@ static void split_word(const Copy *copy, FpvOperand *parts, unsigned count, FpvO
     fpv_emit_instruction(copy->out, FPV_OP_UNPACK, FPV_U32, parts, count, &word, 1);
 }
 
-/* Where the tensor ends within a chunk, whole words move as such, and the last by its bytes. */
-static void move_part(const Copy *copy, const Chunk *chunk, const FpvOperand words[CHUNK_WORDS], bool loads)
+/* Where the tensor ends within a chunk, whole words are loaded as such, and the last by its bytes. */
+static void load_part(const Copy *copy, const Chunk *chunk, const FpvOperand words[CHUNK_WORDS])
 {
-    const FpvOperand end = skip_unless(copy, has_inside(copy, chunk, 1, FPV_CHUNK_BYTES - 1));
+    const FpvOperand end = fpv_emit_skip_unless(copy->out, has_inside(copy, chunk, 1, FPV_CHUNK_BYTES - 1));
     for (unsigned word = 0; word < CHUNK_WORDS; word++) {
         const unsigned start = 4 * word;
         if (word + 1 < CHUNK_WORDS)
-            (loads ? load : store)(copy, chunk, &words[word], 1, start,
-                                   has_inside(copy, chunk, start + 4, FPV_CHUNK_BYTES - 1));
+            load(copy, chunk, &words[word], 1, start,
+                 has_inside(copy, chunk, start + 4, FPV_CHUNK_BYTES - 1));
         const FpvOperand is_cut = has_inside(copy, chunk, start + 1, start + 3),
-                         next = skip_unless(copy, is_cut);
+                         next = fpv_emit_skip_unless(copy->out, is_cut);
         FpvOperand bytes[4];
-        split_word(copy, bytes, 4, loads ? copy->fill : words[word]);
+        split_word(copy, bytes, 4, copy->fill);
         for (unsigned byte = 0; byte < 3; byte++)
-            (loads ? load : store)(copy, chunk, &bytes[byte], 1, start + byte,
-                                   has_inside(copy, chunk, start + byte + 1, start + 3));
-        if (loads)
-            fpv_emit_instruction(copy->out, FPV_OP_PACK, FPV_U32, &words[word], 1, bytes, 4)->guard = is_cut;
+            load(copy, chunk, &bytes[byte], 1, start + byte,
+                 has_inside(copy, chunk, start + byte + 1, start + 3));
+        fpv_emit_instruction(copy->out, FPV_OP_PACK, FPV_U32, &words[word], 1, bytes, 4)->guard = is_cut;
         fpv_emit_label(copy->out, next);
     }
     fpv_emit_label(copy->out, end);
@@ -126,41 +119,41 @@ static void round_to_tf32(const Copy *copy, const Chunk *chunk, const FpvOperand
     }
 }
 
-/* `type` is FPV_TF32 for elements that are rounded on the way. */
-static void move_chunk(const Copy *copy, const Chunk *chunk, FpvType type)
+static void move_chunk(const Copy *copy, const Chunk *chunk, Treatment treatment)
 {
-    const bool fills = copy->rank && copy->to_space == FPV_SPACE_SHARED, clips = copy->rank && !fills;
+    const bool fills = copy->rank && copy->to_space == FPV_SPACE_SHARED;
+    const FpvOperand is_read = is_whole(copy, chunk);
     FpvOperand words[CHUNK_WORDS];
     for (unsigned word = 0; word < CHUNK_WORDS; word++)
         words[word] = fills ? WORD(MOV, copy->fill) : fresh(copy, 32);
-    load(copy, chunk, words, CHUNK_WORDS, 0,
-         fills   ? is_whole(copy, chunk)
-         : clips ? compare(copy, chunk->inside, FPV_CMP_GT, 0)
-                 : chunk->exists);
-    if (copy->rank)
-        move_part(copy, chunk, words, fills);
-    if (type == FPV_TF32)
+    load(copy, chunk, words, CHUNK_WORDS, 0, is_read);
+    if (fills)
+        load_part(copy, chunk, words);
+    if (treatment.type == FPV_TF32)
         round_to_tf32(copy, chunk, words);
-    store(copy, chunk, words, CHUNK_WORDS, 0, clips ? is_whole(copy, chunk) : chunk->exists);
+    in_flight(copy, fpv_emit_store(copy->out, copy->to_space, words, CHUNK_WORDS, chunk->to, 0),
+              fills ? chunk->exists : is_read);
 }
 
-static void reduce_chunk(const Copy *copy, const Chunk *chunk, FpvType type)
+static void reduce_chunk(const Copy *copy, const Chunk *chunk, Treatment treatment)
 {
+    const FpvType type = treatment.type;
     const unsigned size = (unsigned)fpv_types[type].size_bytes, loaded = FPV_CHUNK_BYTES / MAX(size, 4);
     FpvOperand words[CHUNK_WORDS], elements[FPV_CHUNK_BYTES / 2];
     for (unsigned word = 0; word < loaded; word++)
         elements[word] = words[word] = fresh(copy, 8 * MAX(size, 4));
-    load(copy, chunk, words, loaded, 0, compare(copy, chunk->inside, FPV_CMP_GT, 0));
+    const FpvOperand is_inside = is_whole(copy, chunk);
+    load(copy, chunk, words, loaded, 0, is_inside);
     for (size_t word = 0; size == 2 && word < loaded; word++)
         split_word(copy, &elements[2 * word], 2, words[word]);
     for (unsigned start = 0; start < FPV_CHUNK_BYTES; start += size) {
-        const FpvOperand is_inside = compare(copy, chunk->inside, FPV_CMP_GT, start);
         FpvInstruction *atomic =
             FPV_EMIT(copy->out, FPV_OP_ATOM, type, FPV_NO_OPERAND, chunk->to, elements[start / size]);
         atomic->variant = copy->original->variant;
         atomic->space = copy->to_space;
         atomic->order = FPV_ORDER_RELAXED;
         atomic->offset = start;
+        atomic->modifiers = treatment.modifiers;
         atomic->doubt = fpv_atomic_doubt(atomic);
         in_flight(copy, atomic, is_inside);
     }
@@ -203,47 +196,54 @@ static bool reduces(const Copy *copy)
     return copy->original->variant != FPV_ATOMIC_EXCH;
 }
 
-static void emit_chunks(const Copy *copy, FpvType type)
+static void emit_chunks(const Copy *copy, Treatment treatment)
 {
     const FpvOperand first_byte = WORD(MOV, fpv_word(0)), again = fpv_program_new_label(copy->out->program);
     fpv_emit_label(copy->out, again);
     const Chunk chunk = locate_chunk(copy, first_byte);
-    (reduces(copy) ? reduce_chunk : move_chunk)(copy, &chunk, type);
+    (reduces(copy) ? reduce_chunk : move_chunk)(copy, &chunk, treatment);
     FPV_EMIT(copy->out, FPV_OP_ADD, FPV_U32, first_byte, first_byte,
              fpv_word((uint64_t)FPV_WARP_SIZE * FPV_CHUNK_BYTES));
     fpv_emit_branch(copy->out, fpv_emit_compare(copy->out, FPV_CMP_LT, FPV_U32, first_byte, copy->bytes),
                     again);
 }
 
-/* The type that emit_chunks needs for a tensor's elements, or FPV_TYPE_COUNT if there is none. */
-static FpvType working_type(const Copy *copy, FpvTensorType type)
+static Treatment treatment_of(const Copy *copy, FpvTensorType type)
 {
-    if (reduces(copy))
-        return fpv_reduction_type(copy->original->variant, type);
-    return copy->to_space == FPV_SPACE_SHARED && type >= FPV_TENSOR_TF32 ? FPV_TF32 : FPV_U32;
+    const bool is_tf32 = type == FPV_TENSOR_TF32 || type == FPV_TENSOR_TF32_FTZ;
+    if (!reduces(copy))
+        return (Treatment){ is_tf32 && copy->to_space == FPV_SPACE_SHARED ? FPV_TF32 : FPV_U32, 0 };
+    return (Treatment){ fpv_reduction_type(copy->original->variant, type),
+                        type == FPV_TENSOR_F32 || type == FPV_TENSOR_TF32 ? FPV_MOD_NO_FTZ : 0 };
 }
 
-/* A tensor's type is known only as the copy runs, so there is a loop for each way of treating one. */
+/* A bit for each type of tensor. */
+static uint32_t types_treated(const Copy *copy, Treatment treatment)
+{
+    uint32_t types = 0;
+    for (FpvTensorType type = 0; type < FPV_TENSOR_TYPE_COUNT; type++) {
+        const Treatment own = treatment_of(copy, type);
+        types |= (uint32_t)(own.type == treatment.type && own.modifiers == treatment.modifiers) << type;
+    }
+    return types;
+}
+
+/* A tensor's type is known only as the copy runs, so there is a loop for each treatment. */
 static void emit_by_type(const Copy *copy)
 {
     const FpvOperand type_bit = WORD(SHL, fpv_word(1), copy->type);
-    uint32_t handled = 0;
-    for (FpvType working = 0; working < FPV_TYPE_COUNT; working++) {
-        uint32_t types = 0;
-        for (FpvTensorType type = 0; type < FPV_TENSOR_TYPE_COUNT; type++)
-            types |= (uint32_t)(working_type(copy, type) == working) << type;
-        if (!types)
-            continue;
-        const FpvOperand next =
-            skip_unless(copy, compare(copy, WORD(AND, type_bit, fpv_word(types)), FPV_CMP_NE, 0));
-        emit_chunks(copy, working);
+    for (uint32_t left = (1U << FPV_TENSOR_TYPE_COUNT) - 1; left;) {
+        const Treatment treatment = treatment_of(copy, (FpvTensorType)__builtin_ctz(left));
+        const uint32_t types = types_treated(copy, treatment);
+        const FpvOperand next = fpv_emit_skip_unless(
+            copy->out, compare(copy, WORD(AND, type_bit, fpv_word(types)), FPV_CMP_NE, 0));
+        if (treatment.type == FPV_TYPE_COUNT)
+            fpv_emit_trap(copy->out, "a reduction that the type of its tensor map does not have");
+        else
+            emit_chunks(copy, treatment);
         fpv_emit_label(copy->out, next);
-        handled |= types;
+        left &= ~types;
     }
-    const FpvOperand is_other = compare(copy, WORD(AND, type_bit, fpv_word(handled)), FPV_CMP_EQ, 0);
-    if (reduces(copy))
-        fpv_emit_trap(copy->out, "a reduction that the type of its tensor map does not have")->guard =
-            is_other;
 }
 
 static void emit_transfer(const Copy *copy)
@@ -251,7 +251,7 @@ static void emit_transfer(const Copy *copy)
     if (copy->rank)
         emit_by_type(copy);
     else
-        emit_chunks(copy, copy->original->type);
+        emit_chunks(copy, (Treatment){ copy->original->type, 0 });
     if (copy->to_space != FPV_SPACE_SHARED)
         return;
     const FpvOperand is_first = compare(copy, lane_number(copy), FPV_CMP_EQ, 0);
@@ -262,7 +262,7 @@ static void emit_multicast(const Copy *copy)
 {
     FpvEmitter *out = copy->out;
     const FpvOperand again = fpv_program_new_label(out->program);
-    const FpvOperand end = skip_unless(copy, compare(copy, copy->blocks, FPV_CMP_NE, 0));
+    const FpvOperand end = fpv_emit_skip_unless(copy->out, compare(copy, copy->blocks, FPV_CMP_NE, 0));
     fpv_emit_label(out, again);
     const FpvOperand rank = WORD(BFIND, copy->blocks);
     Copy one = *copy;

@@ -35,7 +35,10 @@ static uint64_t combine_floats(const FpvInstruction *atomic, FpvSpace space, uin
                   : atomic->variant == FPV_ATOMIC_MIN ? FPV_OP_MIN
                                                       : FPV_OP_MAX,
         .type = atomic->type,
-        .modifiers = atomic->type == FPV_F32 && space != FPV_SPACE_SHARED ? FPV_MOD_FTZ : 0,
+        .modifiers =
+            atomic->type == FPV_F32 && space != FPV_SPACE_SHARED && !(atomic->modifiers & FPV_MOD_NO_FTZ)
+                ? FPV_MOD_FTZ
+                : 0,
         .source_count = 2,
         .sources = plain,
     };
