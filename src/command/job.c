@@ -69,7 +69,8 @@ static bool add_view(FpvArgument *argument, const ArgumentMaker *maker, const Fp
         return false;
     FpvView view = { spec->view, .start = g_array_index(pointer->fields, FpvField, 0).target };
     const FpvArray *buffer = fpv_job_buffer(maker->job, view.start.allocation)->initial;
-    return fpv_texture_spec_apply(&view, &spec->texture, buffer, error) &&
+    return (fpv_is_tensor_map(view.kind) ? fpv_map_spec_apply(&view, &spec->map, buffer, error)
+                                         : fpv_texture_spec_apply(&view, &spec->texture, buffer, error)) &&
            fpv_job_add_view(maker->job, argument, &view, error);
 }
 
@@ -179,7 +180,9 @@ bool fpv_job_set_symbol(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigne
 static bool add_launch(FpvJob *job, const FpvLaunchRequest *launch, const FpvVerifyOptions *options,
                        GError **error)
 {
-    fpv_job_add_launch(job, launch->kernel, launch->grid, launch->block, launch->shared_bytes);
+    FpvLaunch *added =
+        fpv_job_add_launch(job, launch->kernel, launch->grid, launch->block, launch->shared_bytes);
+    memcpy(added->cluster, launch->cluster, sizeof added->cluster);
     FPV_EACH(const FpvSpec, spec, launch->arguments)
         if (!fpv_job_pass_spec(job, spec, options->seed, options->threads, error))
             return false;

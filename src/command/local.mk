@@ -6,6 +6,7 @@ core_sources += \
 	src/command/help.c \
 	src/command/job.c \
 	src/command/list.c \
+	src/command/map_spec.c \
 	src/command/option.c \
 	src/command/outputs.c \
 	src/command/parse.c \

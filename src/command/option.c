@@ -152,6 +152,11 @@ static bool read_grid(FpvRequest *request, const char *text, GError **error)
     return fpv_dimensions_parse(request->launch.grid, "--grid", text, error);
 }
 
+static bool read_cluster(FpvRequest *request, const char *text, GError **error)
+{
+    return fpv_dimensions_parse(request->launch.cluster, "--cluster", text, error);
+}
+
 static bool read_block(FpvRequest *request, const char *text, GError **error)
 {
     return fpv_dimensions_parse(request->launch.block, "--block", text, error);
@@ -307,6 +312,7 @@ const FpvOption fpv_options[] = {
       FIELD(TEXT, launch.kernel) },
     { "grid", "X[,Y,Z]", RUN, "Blocks in the grid.", READ(launch.grid, read_grid) },
     { "block", "X[,Y,Z]", RUN, "Threads in a block.", READ(launch.block, read_block) },
+    { "cluster", "X[,Y,Z]", RUN, "Blocks in a cluster, unless the kernel says.", READ(launch.cluster, read_cluster) },
     { "shared", "BYTES", RUN, "Dynamic shared memory.", FIELD(WHOLE, launch.shared_bytes), .most = UINT32_MAX },
     { "arg", "[NAME=]SPEC", RUN, "One for each parameter, in order.", READ(launch.arguments, read_arg) },
     { "then", NULL, RUN, "Start the next launch, with its own kernel, grid, block and arguments.",

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
     const char *kernel;
-    unsigned grid[3], block[3]; /* zeros until they are given */
+    unsigned grid[3], block[3], cluster[3]; /* zeros until they are given */
     size_t shared_bytes;
     GPtrArray *arguments; /* FpvSpec */
 } FpvLaunchRequest;

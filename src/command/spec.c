@@ -107,11 +107,11 @@ static bool parse_leaf(FpvSpec *spec, char *text, const char *folder, GError **e
         if (is_word(text, roles[spec->role]))
             return parse_buffer(spec, rest, folder, error);
     }
-    return fpv_fail(
-        error, FPV_ERROR_INPUT,
-        "'%.60s' is not in:FILE, inout:FILE, out:TYPE:SHAPE, use:NAME, null, {...}, tex(...), surf(...), or "
-        "TYPE:VALUE with a type among %s",
-        text, fpv_spec_type_names());
+    return fpv_fail(error, FPV_ERROR_INPUT,
+                    "'%.60s' is not in:FILE, inout:FILE, out:TYPE:SHAPE, use:NAME, null, {...}, tex(...), "
+                    "surf(...), map(...), or "
+                    "TYPE:VALUE with a type among %s",
+                    text, fpv_spec_type_names());
 }
 
 /* Like cut, at the first comma outside all brackets. */
@@ -144,7 +144,9 @@ static bool parse_view(FpvSpec *spec, FpvViewKind kind, char *text, const char *
                         "a %s starts with its buffer: in:, inout:, out: or use:", fpv_view_kinds[kind].name);
     for (char *word = next; word; word = next) {
         next = cut_member(word);
-        if (!fpv_texture_spec_add(&spec->texture, kind, g_strstrip(word), error))
+        g_strstrip(word);
+        if (!(fpv_is_tensor_map(kind) ? fpv_map_spec_add(&spec->map, word, error)
+                                      : fpv_texture_spec_add(&spec->texture, kind, word, error)))
             return false;
     }
     return true;
@@ -152,7 +154,10 @@ static bool parse_view(FpvSpec *spec, FpvViewKind kind, char *text, const char *
 
 static bool parse_value(FpvSpec *spec, char *text, const char *folder, unsigned depth, GError **error)
 {
-    static const char *const views[] = { [FPV_VIEW_TEXTURE] = "tex(", [FPV_VIEW_SURFACE] = "surf(" };
+    static const char *const views[] = { [FPV_VIEW_TEXTURE] = "tex(",
+                                         [FPV_VIEW_SURFACE] = "surf(",
+                                         [FPV_VIEW_TENSOR_MAP] = "map(",
+                                         [FPV_VIEW_MAP_POINTER] = "&map(" };
     g_strstrip(text);
     for (FpvViewKind kind = 0; kind < G_N_ELEMENTS(views); kind++)
         if (g_ascii_strncasecmp(text, views[kind], strlen(views[kind])) == 0)

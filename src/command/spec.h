@@ -3,6 +3,7 @@
 #pragma once
 
 #include "array/file.h"
+#include "command/map_spec.h"
 #include "command/texture_spec.h"
 #include "job/job.h"
 
@@ -36,6 +37,7 @@ typedef struct {
     FpvArray *array;
     FpvViewKind view;
     FpvTextureSpec texture;
+    FpvMapSpec map;
     GPtrArray *members; /* FpvSpec */
 } FpvSpec;
 

@@ -4,14 +4,21 @@
 
 #include "device/launch.h"
 #include "device/texture.h"
+#include "ir/tensor_map.h"
 
-typedef enum { FPV_VIEW_TEXTURE, FPV_VIEW_SURFACE } FpvViewKind;
+typedef enum {
+    FPV_VIEW_TEXTURE,
+    FPV_VIEW_SURFACE,
+    FPV_VIEW_TENSOR_MAP,
+    FPV_VIEW_MAP_POINTER /* the address of a tensor map in global memory */
+} FpvViewKind;
 
 /* A plain value. */
 typedef struct {
     FpvViewKind kind;
     FpvPointer start;
     FpvTexture texture; /* of a texture or a surface */
+    FpvTensorMap map;   /* of the others, with no address */
 } FpvView;
 
 typedef struct {
@@ -23,6 +30,11 @@ extern const FpvViewInfo fpv_view_kinds[];
 
 /* Refuses what CUDA would, and a view that does not fit an allocation of this size. */
 bool fpv_view_check(const FpvView *view, size_t allocation_bytes, GError **error);
+
+static inline bool fpv_is_tensor_map(FpvViewKind kind)
+{
+    return kind == FPV_VIEW_TENSOR_MAP || kind == FPV_VIEW_MAP_POINTER;
+}
 
 static inline bool fpv_view_is_of_array(const FpvView *view)
 {

@@ -9,7 +9,7 @@
 #include "emu/undo.h"
 #include "emu/view.h"
 
-enum { GRID_WORKSPACE_BYTES = 64 };
+enum { GRID_WORKSPACE_BYTES = 64, MAX_POINTED_MAPS = 1024 };
 
 /* No number is used twice, so that a stale pointer leads nowhere. */
 static uint64_t region_number(unsigned allocation)
@@ -252,9 +252,43 @@ static void finalise(FpvDevice *device)
     g_free(machine->tools);
 }
 
-static void view_bytes(G_GNUC_UNUSED const FpvDevice *device, unsigned view, void *bytes)
+static void write_tensor_map(void *bytes, const FpvDevice *device, const FpvView *view)
 {
-    memcpy(bytes, &(uint64_t){ fpv_view_handle(view) }, sizeof(uint64_t));
+    FpvTensorMap map = view->map;
+    map.address = address(device, view->start.allocation) + view->start.offset_bytes;
+    memset(bytes, 0, FPV_TENSOR_MAP_BYTES);
+    memcpy(bytes, &map, sizeof map);
+}
+
+/* The tensor maps that kernels get pointers to lie in one region, by their views' numbers. */
+static bool make_view(FpvDevice *device, unsigned number, GError **error)
+{
+    FpvMachine *machine = (FpvMachine *)device;
+    const FpvView *view = fpv_device_view(device, number);
+    if (view->kind != FPV_VIEW_MAP_POINTER)
+        return true;
+    if (number >= MAX_POINTED_MAPS)
+        return fpv_fail(error, FPV_ERROR_INPUT, "a pointer to a tensor map must be among the first %d views",
+                        MAX_POINTED_MAPS);
+    FpvRegion *maps = fpv_machine_region(machine, FPV_REGION_TENSOR_MAPS);
+    if (!maps && !(maps = add_bytes(machine, fpv_region_start(FPV_REGION_TENSOR_MAPS),
+                                    (size_t)MAX_POINTED_MAPS * FPV_TENSOR_MAP_BYTES, FPV_SPACE_GLOBAL,
+                                    "the tensor maps", error)))
+        return false;
+    write_tensor_map(maps->data + (size_t)number * FPV_TENSOR_MAP_BYTES, device, view);
+    return true;
+}
+
+static void view_bytes(const FpvDevice *device, unsigned number, void *bytes)
+{
+    const FpvView *view = fpv_device_view(device, number);
+    uint64_t word = fpv_view_handle(number);
+    if (view && view->kind == FPV_VIEW_MAP_POINTER)
+        word = fpv_region_start(FPV_REGION_TENSOR_MAPS) + (uint64_t)number * FPV_TENSOR_MAP_BYTES;
+    if (view && view->kind == FPV_VIEW_TENSOR_MAP)
+        write_tensor_map(bytes, device, view);
+    else
+        memcpy(bytes, &word, sizeof word);
 }
 
 static const FpvDeviceClass emulator_class = {
@@ -269,6 +303,7 @@ static const FpvDeviceClass emulator_class = {
     .contents = contents,
     .report = report,
     .finalise = finalise,
+    .make_view = make_view,
     .view_bytes = view_bytes,
 };
 

@@ -28,7 +28,8 @@ typedef struct {
 
 typedef struct {
     FpvViewKind kind;
-    uint64_t handle;
+    uint64_t handle; /* or the address of a tensor map's copy in global memory */
+    uint8_t map[FPV_TENSOR_MAP_BYTES];
     bool is_live;
 } FpvGpuView;
 

@@ -1,6 +1,7 @@
 /* The part of the CUDA driver API that we use. It is declared here so that building needs no toolkit. */
 #pragma once
 
+#include "gpu/driver_hopper.h"
 #include "gpu/driver_textures.h"
 
 #include <glib.h>
@@ -66,7 +67,9 @@ enum { CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8 };
 typedef struct {
 #define CU_MEMBER(name, ...) CuResult (*name)(__VA_ARGS__);
     CU_FUNCTIONS(CU_MEMBER)
-    /* NULL where the driver lacks them, which matters only to a texture or a copy. */
+    /* NULL where the driver lacks them, which matters only to a texture, a cluster, a tensor map or a copy.
+     */
+    CU_HOPPER_FUNCTIONS(CU_MEMBER)
     CU_TEXTURE_FUNCTIONS(CU_MEMBER)
 #undef CU_MEMBER
     CuResult (*cuMemcpyDtoD_v2)(CuAddress to, CuAddress from, size_t size);

@@ -97,9 +97,35 @@ static bool prepare_function(FpvGpuDevice *self, unsigned number, const FpvLaunc
                "grant the shared memory", error);
 }
 
+static bool prepare_clusters(const FpvGpuDevice *self, unsigned number, const FpvLaunch *launch,
+                             GError **error)
+{
+    const FpvEntry *entry = fpv_module_find_entry(self->binary->module, self->kernels[number]->entry);
+    unsigned cluster[3];
+    if (!fpv_launch_find_cluster(cluster, launch, &entry->clusters, error))
+        return false;
+    if (launch->cluster[0] && !self->driver->cuLaunchKernelEx)
+        return fpv_fail(error, FPV_ERROR_DEVICE, "NVIDIA's driver lacks cuLaunchKernelEx");
+    return cluster[0] * cluster[1] * cluster[2] <= CU_PORTABLE_CLUSTER_BLOCKS ||
+           fpv_driver_check(
+               self->driver->cuFuncSetAttribute(self->functions[number], CU_FUNCTION_LARGE_CLUSTERS, true),
+               "allow so large a cluster", error);
+}
+
 static CuResult enqueue(const FpvGpuDevice *self, unsigned index, const FpvLaunch *launch, void **arguments)
 {
     const unsigned *grid = launch->grid, *block = launch->block;
+    if (launch->cluster[0]) {
+        const CuLaunchAttribute size = { CU_LAUNCH_CLUSTER_DIMENSIONS,
+                                         { launch->cluster[0], launch->cluster[1], launch->cluster[2] } };
+        const CuLaunchConfig config = { { grid[0], grid[1], grid[2] },
+                                        { block[0], block[1], block[2] },
+                                        launch->shared_bytes,
+                                        NULL,
+                                        &size,
+                                        1 };
+        return self->driver->cuLaunchKernelEx(&config, self->functions[index], arguments, NULL);
+    }
     if (self->may_synchronise_grid) {
         CuResult result = self->driver->cuLaunchCooperativeKernel(self->functions[index], grid[0], grid[1],
                                                                   grid[2], block[0], block[1], block[2],
@@ -189,8 +215,9 @@ static bool run_launch(FpvGpuDevice *self, unsigned kernel, const FpvLaunch *lau
 bool fpv_gpu_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *launch, GError **error)
 {
     FpvGpuDevice *self = (FpvGpuDevice *)device;
-    return prepare_function(self, kernel, launch, error) && fpv_gpu_fill_arrays(self, error) &&
-           run_launch(self, kernel, launch, error) && fpv_gpu_empty_arrays(self, launch, error);
+    return prepare_function(self, kernel, launch, error) && prepare_clusters(self, kernel, launch, error) &&
+           fpv_gpu_fill_arrays(self, error) && run_launch(self, kernel, launch, error) &&
+           fpv_gpu_empty_arrays(self, launch, error);
 }
 
 static int ascending(const void *a, const void *b)

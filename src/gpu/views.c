@@ -1,4 +1,4 @@
-/* Texture and surface objects on the GPU.
+/* Texture and surface objects and tensor maps on the GPU.
  *
  * A CUDA array has no address, so it stands beside its allocation, which is what the host and pointers reach.
  * It is filled before a launch if the allocation may have changed, and emptied after one that may have
@@ -103,10 +103,45 @@ static bool has_functions(const FpvDriver *driver, GError **error)
     return true;
 }
 
+/* The driver numbers the types from f32 with .ftz to bf16 in another order. */
+static int driver_type(FpvTensorType type)
+{
+    return type == FPV_TENSOR_F32_FTZ ? FPV_TENSOR_BF16
+                                      : (int)type - (type == FPV_TENSOR_F64 || type == FPV_TENSOR_BF16);
+}
+
+static bool make_tensor_map(FpvGpuDevice *self, const FpvView *view, GError **error)
+{
+    const FpvDriver *driver = self->driver;
+    const FpvTensorMap *map = &view->map;
+    if (!driver->cuTensorMapEncodeTiled)
+        return fpv_fail(error, FPV_ERROR_DEVICE, "NVIDIA's driver lacks cuTensorMapEncodeTiled");
+    uint64_t size[FPV_TENSOR_MAX_RANK];
+    for (unsigned axis = 0; axis < FPV_TENSOR_MAX_RANK; axis++)
+        size[axis] = map->size[axis];
+    _Alignas(FPV_TENSOR_MAP_BYTES) uint8_t bytes[FPV_TENSOR_MAP_BYTES];
+    FpvGpuView made = { view->kind, .is_live = true };
+    if (!fpv_driver_check(driver->cuTensorMapEncodeTiled(bytes, driver_type(map->type), map->last_axis + 1,
+                                                         address_of(self, view->start), size,
+                                                         map->stride_bytes, map->box, map->step, 0,
+                                                         (int)map->swizzle, 0, (int)map->fills_with_nan),
+                          "make a tensor map", error) ||
+        (view->kind == FPV_VIEW_MAP_POINTER &&
+         !fpv_driver_check(driver->cuMemAlloc_v2(&made.handle, sizeof bytes), "find room for a tensor map",
+                           error)))
+        return false;
+    memcpy(made.map, bytes, sizeof bytes);
+    g_array_append_val(self->views, made);
+    return !made.handle || fpv_driver_check(driver->cuMemcpyHtoD_v2(made.handle, bytes, sizeof bytes),
+                                            "take a tensor map", error);
+}
+
 bool fpv_gpu_make_view(FpvDevice *device, unsigned number, GError **error)
 {
     FpvGpuDevice *self = (FpvGpuDevice *)device;
     const FpvView *view = fpv_device_view(device, number);
+    if (fpv_is_tensor_map(view->kind))
+        return fpv_gpu_drain(self, error) && make_tensor_map(self, view, error);
     const CuSampler sampler = sampler_of(&view->texture);
     CuResource resource;
     FpvGpuView made = { view->kind, .is_live = true };
@@ -126,9 +161,10 @@ bool fpv_gpu_make_view(FpvDevice *device, unsigned number, GError **error)
 /* The handle stays, for a launch that is passed it. */
 static void destroy_view(const FpvGpuDevice *self, FpvGpuView *view)
 {
-    if (view->is_live && !fpv_gpu_is_abandoned())
-        (view->kind == FPV_VIEW_SURFACE ? self->driver->cuSurfObjectDestroy
-                                        : self->driver->cuTexObjectDestroy)(view->handle);
+    if (view->is_live && view->kind != FPV_VIEW_TENSOR_MAP && !fpv_gpu_is_abandoned())
+        (view->kind == FPV_VIEW_MAP_POINTER ? self->driver->cuMemFree_v2
+         : view->kind == FPV_VIEW_SURFACE   ? self->driver->cuSurfObjectDestroy
+                                            : self->driver->cuTexObjectDestroy)(view->handle);
     view->is_live = false;
 }
 
@@ -144,7 +180,8 @@ bool fpv_gpu_drop_view(FpvDevice *device, unsigned number, GError **error)
 void fpv_gpu_view_bytes(const FpvDevice *device, unsigned number, void *bytes)
 {
     const FpvGpuView *view = &g_array_index(((const FpvGpuDevice *)device)->views, FpvGpuView, number);
-    memcpy(bytes, &view->handle, sizeof view->handle);
+    memcpy(bytes, view->kind == FPV_VIEW_TENSOR_MAP ? (const void *)view->map : &view->handle,
+           fpv_view_kinds[view->kind].size_bytes);
 }
 
 void fpv_gpu_outdate_array(FpvGpuDevice *self, unsigned allocation)

@@ -23,6 +23,7 @@ enum {
     FPV_REGION_PARAMETERS = 3,
     FPV_REGION_CODE = 4, /* a function's address is this region's start plus its number in the module */
     FPV_REGION_HEAP = 6,
+    FPV_REGION_TENSOR_MAPS = 7,
     FPV_REGION_FIRST_BUFFER = 8,
     FPV_REGION_FIRST_VARIABLE = 1024,
     FPV_MAX_VARIABLES = 1 << 18, /* in a module. Further buffers follow their regions. */

@@ -20,7 +20,7 @@ const char *fpv_tensor_map_fault(const FpvTensorMap *map)
 {
     if (map->last_axis >= FPV_TENSOR_MAX_RANK || map->type >= FPV_TENSOR_TYPE_COUNT ||
         map->swizzle > MAX_SWIZZLE || map->fills_with_nan > 1 || map->interleave || !map->address)
-        return "it was not made by a `map:` argument or by tensormap.replace";
+        return "it was not made by a map(...) argument or by tensormap.replace";
     if (map->address % 16)
         return "its address is not a multiple of 16";
     for (unsigned axis = 0; axis <= map->last_axis; axis++) {

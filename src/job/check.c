@@ -68,6 +68,10 @@ static bool check_bounds(const FpvLaunch *launch, const char *kernel, const FpvP
                          GError **error)
 {
     const unsigned *required = program->required_threads;
+    if (!fpv_launch_find_cluster((unsigned[3]){ 0 }, launch, &program->clusters, error)) {
+        g_prefix_error(error, "%s: ", kernel);
+        return false;
+    }
     if (program->max_threads && fpv_launch_block_threads(launch) > program->max_threads)
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "the block has %u threads, and the launch bounds of %s allow %u",
@@ -117,6 +121,8 @@ char *fpv_argument_pattern(const char *declared_type)
 {
     const CxxType declared = read_declared(declared_type);
     const char *type = declared.is_known ? fpv_types[declared.element].name : "TYPE";
+    if (declared_type && g_str_has_prefix(declared_type, "CUtensorMap"))
+        return g_strdup(declared.is_pointer ? "'&map(BUFFER,box=SHAPE)'" : "'map(BUFFER,box=SHAPE)'");
     if (!declared.is_pointer)
         return declared.is_known && !declared.is_vector ? g_strconcat(type, ":VALUE", NULL)
                                                         : g_strdup("'{FIELDS}'");
@@ -173,6 +179,9 @@ static bool argument_fits(const FpvJob *job, const FpvArgument *argument, const 
     if (argument->is_struct)
         return parameter->is_aggregate;
     const FpvField *field = first_field(argument);
+    if (field->kind == FPV_FIELD_VIEW &&
+        g_array_index(job->views, FpvView, field->view).kind == FPV_VIEW_MAP_POINTER)
+        return !declared.is_known && !fpv_types[parameter->type].is_float;
     if (field->kind == FPV_FIELD_SCALAR || field->kind == FPV_FIELD_VIEW)
         return !declared.is_pointer && scalar_fits(field->type, parameter, declared);
     if (!declared.is_pointer)

@@ -4,6 +4,7 @@
 
 /* A multiprocessor's registers are in four equal parts, and a warp takes whole units from one of them. */
 enum { REGISTER_FILE_PARTS = 4, REGISTERS_PER_PART = 16384, REGISTER_UNIT = 256 };
+enum { FIRST_CLUSTER_TARGET = 90 };
 
 /* Static and dynamic together, for a kernel that opts in. A row holds up to the next. */
 static const struct {
@@ -40,6 +41,9 @@ static unsigned most_threads(unsigned registers)
 bool fpv_launch_check_needs(const FpvLaunch *launch, const char *kernel, int target, unsigned registers,
                             size_t static_shared_bytes, GError **error)
 {
+    if (launch->cluster[0] && target < FIRST_CLUSTER_TARGET)
+        return fpv_fail(error, FPV_ERROR_INPUT, "sm_%d has no clusters: they came with sm_%d", target,
+                        FIRST_CLUSTER_TARGET);
     if (fpv_launch_block_threads(launch) > most_threads(registers))
         return fpv_fail(
             error, FPV_ERROR_INPUT,

@@ -127,7 +127,7 @@ static void read_tuning(FpvLexer *lexer, FpvRoutine *routine)
 static void add_entry(FpvModule *module, FpvLexer *lexer, const FpvRoutine *routine)
 {
     FpvEntry *entry = g_new(FpvEntry, 1);
-    *entry = (FpvEntry){ g_strdup(routine->name), fpv_parameters_new() };
+    *entry = (FpvEntry){ g_strdup(routine->name), fpv_parameters_new(), routine->clusters };
     g_ptr_array_add(module->entries, entry);
     size_t end_bytes = 0;
     FPV_EACH_IN(const FpvDeclaration, declared, routine->parameters) {

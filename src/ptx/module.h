@@ -15,6 +15,7 @@ typedef struct FpvModule FpvModule;
 typedef struct {
     char *name;         /* as in the PTX */
     GArray *parameters; /* FpvParameter */
+    FpvClusterRule clusters;
 } FpvEntry;
 
 /* A variable in global or const memory. */
