@@ -1,4 +1,5 @@
-// Kernels that call printf and malloc.
+// Kernels that call printf, malloc and alloca.
+#include <alloca.h>
 #include <cassert>
 #include <cstdio>
 #include <cstring>
@@ -89,6 +90,14 @@ __global__ void shares(float *out, int mistake)
     __syncthreads();
     if (mistake == AFTER_FREE)
         out[I] = row[0]; // late
+}
+
+__global__ void reverses(const float *x, float *out, int count, int first)
+{
+    float *thirds = (float *)alloca(count * sizeof(float));
+    for (int k = 0; k < count; k++)
+        thirds[k] = x[k] / 3;
+    out[I] = thirds[first - I]; // stacked
 }
 
 __global__ void asks(float *out, unsigned size, int times, int keeps)

@@ -1,4 +1,4 @@
-"""A kernel's printf and malloc."""
+"""A kernel's printf, malloc and alloca."""
 import json
 import subprocess
 
@@ -16,8 +16,9 @@ def line_of(label: str) -> int:
 class Services(helper.TestCase):
     def launch(self, kernel: str, grid: int, block: int, *specs: str, status: int = 0, command: str = "run",
                device: str = "cpu") -> subprocess.CompletedProcess:
-        return self.fpverify(command, KERNELS, "--kernel", kernel, "--grid", grid, "--block", block, "--fmad=on", "--device", device,
-                             *(word for spec in specs for word in ("--arg", spec)), "--save", "saved", "--json", "-", status=status)
+        arguments = (word for spec in specs for word in ("--arg", spec))
+        return self.fpverify(command, KERNELS, "--kernel", kernel, "--grid", grid, "--block", block, "--fmad=on",
+                             "--device", device, *arguments, "--save", "saved", "--json", "-", status=status)
 
     def shares(self, mistake: int, status: int = 0) -> dict:
         return json.loads(self.launch("shares", 3, 64, "out:f32:192", f"i32:{mistake}", status=status).stdout)
@@ -49,10 +50,12 @@ class Services(helper.TestCase):
         done = self.launch("last_words", 1, 1, "out:f32:1", "i32:1025")
         self.assertEqual(len(done.stderr), 1 << 20)
         self.assertIn("first 1 MiB", " ".join(json.loads(done.stdout)["notes"]))
-        self.assertRegex(self.launch("last_words", 1, 1, "out:f32:1", "i32:1", status=3).stderr, r"^ {1022}0\n.*failed assert")
+        stopped = self.launch("last_words", 1, 1, "out:f32:1", "i32:1", status=3)
+        self.assertRegex(stopped.stderr, r"^ {1022}0\n.*failed assert")
 
     def check_lists(self, device: str) -> None:
-        result = json.loads(self.launch("lists", 2, 40, "in:rand:f32:80:iota", "v=out:f32:80", "i32:4", device=device).stdout)
+        done = self.launch("lists", 2, 40, "in:rand:f32:80:iota", "v=out:f32:80", "i32:4", device=device)
+        result = json.loads(done.stdout)
         self.assertEqual((result["findings"], result["warnings"], result["runs"][0]["bit_exact"]), ([], [], True))
         self.assertEqual(result["device"] == "cpu", device == "cpu")
         x = np.arange(80, dtype=np.float32)
@@ -82,10 +85,22 @@ class Services(helper.TestCase):
     def test_the_heap_has_a_limit_and_is_used_again(self) -> None:
         # The threads, the size, how often, whether it is kept; the calls that succeed, and whether a GPU's would.
         for threads, size, times, keeps, found, is_certain in [(1, 9 << 20, 1, 1, 0, True), (1, 1 << 20, 9, 1, 7, False),
-                                                               (1, 1 << 18, 100, 0, 100, True), (64, 1 << 16, 1, 0, 1, False)]:
+                                                               (1, 1 << 18, 100, 0, 100, True),
+                                                               (64, 1 << 16, 1, 0, 1, False)]:
             done = self.launch("asks", 1, threads, f"n=out:f32:{threads}", f"u32:{size}", f"i32:{times}", f"i32:{keeps}")
             run = json.loads(done.stdout)["runs"][0]
             self.assertEqual((self.load("saved/fmad-on_n.npy")[0], run["bit_exact"]), (found, is_certain))
+
+    def test_alloca_has_bounds_and_a_limit(self) -> None:
+        def reverse(count: int, first: int, status: int) -> subprocess.CompletedProcess:
+            return self.launch("reverses", 1, 8, "in:rand:f32:300:iota", "v=out:f32:8", f"i32:{count}", f"i32:{first}",
+                               status=status)
+
+        reverse(8, 7, 0)
+        np.testing.assert_allclose(self.load("saved/exact_v.npy")[0], np.arange(7, -1, -1) / 3, rtol=1e-15)
+        finding = json.loads(reverse(8, 8, 1).stdout)["findings"][0]
+        self.assertEqual((finding["cause"], finding["line"]), ("out-of-bounds", line_of("stacked")))
+        self.assertIn("past the stack", reverse(300, 7, 3).stderr)
 
     def test_on_a_gpu(self) -> None:
         self.require_gpu()

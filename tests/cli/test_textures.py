@@ -52,7 +52,8 @@ class Textures(helper.TestCase):
         result = self.result("run", *self.words(kernel, block, specs), *more, "--save", "saved")
         self.assertEqual(result["findings"], [])
         self.assertTrue(result["runs"][0]["bit_exact"])
-        self.assertEqual([(o["undecided"], o["estimated"]) for o in result["runs"][0]["outputs"] if o["name"] == "v"], [(0, 0)])
+        (output,) = (each for each in result["runs"][0]["outputs"] if each["name"] == "v")
+        self.assertEqual((output["undecided"], output["estimated"]), (0, 0))
         return self.load("saved/exact_v.npy")[0]
 
     def findings(self, command: str, kernel: str, block: str | int, specs: list[str]) -> list[tuple[str, int]]:
@@ -62,7 +63,8 @@ class Textures(helper.TestCase):
     def test_the_exact_value_is_the_true_interpolation(self) -> None:
         random = np.random.default_rng(1)
         at = self.write("at.npy", random.uniform(-3, 3, (64, 3)).astype(np.float32))
-        for kind, words, modes in [(np.float32, ",normalised", ["wrap", "mirror", "border"]), (np.float16, "", ["clamp"] * 3),
+        for kind, words, modes in [(np.float32, ",normalised", ["wrap", "mirror", "border"]),
+                                   (np.float16, "", ["clamp"] * 3),
                                    (np.int8, ",as-float,normalised", ["mirror", "border", "wrap"])]:
             texels = random.integers(-128, 128, (3, 5, 7, 2)).astype(kind)
             self.write("t.npy", texels)
@@ -93,7 +95,8 @@ class Textures(helper.TestCase):
         for _ in range(3):
             wider = np.pad(wanted, 1, mode="edge")
             wanted = ((wanted + wider[1:-1, 2:]) / 2 + wider[:-2, 1:-1]) / 3
-        exact = self.exact("blur", "8,5", ["u=tex(in:rand:f32:5x8:iota,linear)", "v=surf(out:f32:5x8)"], "--steps", "3", "--swap", "u,v")
+        specs = ["u=tex(in:rand:f32:5x8:iota,linear)", "v=surf(out:f32:5x8)"]
+        exact = self.exact("blur", "8,5", specs, "--steps", "3", "--swap", "u,v")
         np.testing.assert_allclose(exact, wanted.ravel(), rtol=1e-14)
         kernel, block, specs, more = SOUND[-1]
         np.testing.assert_allclose(self.exact(kernel, block, specs, *more), np.arange(1, 33), rtol=1e-15)
@@ -103,8 +106,8 @@ class Textures(helper.TestCase):
         self.assertEqual(list(exact), list(range(320, 640, 8)))
 
     def test_explain_names_the_filter_and_its_remedy_works(self) -> None:
-        result = self.result("explain", *self.words("sample_line", 64, [f"tex({TABLE},linear)", PLACES, "out:f32:64"]), status=1)
-        (finding,) = result["findings"]
+        words = self.words("sample_line", 64, [f"tex({TABLE},linear)", PLACES, "out:f32:64"])
+        (finding,) = self.result("explain", *words, status=1)["findings"]
         self.assertEqual((finding["cause"], finding["line"]), ("approximation", line_of("filtered")))
         self.assertIn("texture filter", finding["message"])
         self.assertIn("point samples", finding["remedy"])

@@ -11,11 +11,11 @@ enum { RECORDED_SAMPLES = 256 };
 
 int form_count(void);
 /* As in "volume f16 linear". The caller frees it. */
-char *form_name(int form);
+char *form_name(int number);
 
 FpvCompilation *compile_form(int form);
 /* Its results are the last buffer. */
-FpvJob *job_of_form(int form, unsigned round, unsigned samples);
+FpvJob *job_of_form(int number, unsigned round, unsigned samples);
 
 /* They assert that the job runs, and give NULL if its bits are doubted. The caller unrefs the results. */
 FpvArray *results_on(FpvDevice *device, const FpvJob *job);

@@ -55,8 +55,8 @@ static int normalised_bits(const FpvTexture *texture, unsigned axis)
 /* Whether every such texture has been seen to keep those bits. */
 static bool is_measured(const FpvTexture *texture)
 {
-    return (texture->rank < 3 && !texture->layers) ||
-           (fpv_texture_planes(texture) <= 16 && MAX(texture->size[0], texture->size[1]) <= 1 << 13);
+    return (texture->rank < 3 && !texture->layers) || (texture->size[2] <= 16 && texture->layers <= 5 &&
+                                                       MAX(texture->size[0], texture->size[1]) <= 1 << 13);
 }
 
 /* The texel, or for a filter the 256ths from the first texel's centre. Each product is exact. */
