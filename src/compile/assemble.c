@@ -50,6 +50,11 @@ static GVariant *make_entry(FpvNvcc *nvcc, const char *ptx, const GPtrArray *arg
                  "ptxas %s crashed, as it is known to for sm_90 when it is asked for a line table: name the "
                  "nvcc of CUDA 12.1 or later in FPVERIFY_NVCC, or give --arch sm_80",
                  nvcc->version);
+    else if (g_regex_match_simple(
+                 "'(wgmma|setmaxnreg|tensormap.replace)[^']*' not supported on .target 'sm_90'",
+                 failure->message, G_REGEX_RAW, 0))
+        g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+                                   "the kernel needs --arch sm_90a, without which ");
     else
         g_propagate_error(error, g_steal_pointer(&failure));
     return NULL;

@@ -21,8 +21,22 @@ static GArray *lines_of_own_arithmetic(const FpvSubject *subject, const FpvSubje
     return own;
 }
 
+static bool multiplies_float_matrices(const FpvInstruction *instruction)
+{
+    return instruction->opcode == FPV_OP_MMA && fpv_has_float_type(instruction);
+}
+
 void fpv_note_other_difference(const FpvInquiry *inquiry, const FpvSubject *a, const FpvSubject *b)
 {
+    g_autoptr(GArray) products = fpv_code_places(a->programs, multiplies_float_matrices);
+    if (products->len && a->run->binary->target != b->run->binary->target) {
+        g_autofree char *lines = fpv_inquiry_places_text(inquiry, products);
+        fpv_strings_add(
+            inquiry->result->notes,
+            "Fusion alone does not explain why %s and %s differ: each uses its own GPU's tensor cores at %s.",
+            a->run->name, b->run->name, lines);
+        return;
+    }
     g_autoptr(GArray) of_a = lines_of_own_arithmetic(a, b), of_b = lines_of_own_arithmetic(b, a);
     const bool is_first = of_a->len > of_b->len;
     g_autofree char *places = fpv_inquiry_places_text(inquiry, is_first ? of_a : of_b);

@@ -34,6 +34,12 @@ class Values(ExactCase):
             self.launch("quantised", np.float32([x]), "out:i32:256", source=SOURCE, options=HOPPER)
             self.assertEqual(self.undecided(), {"1": undecided})
 
+    def test_what_a_hopper_gpu_gave_at_a_tie_and_for_fragments_of_bytes(self):
+        self.launch("past_a_tie", "out:f16:4", source=SOURCE, grid=4, options=HOPPER)
+        self.assertEqual(self.load("saved/fmad-off_0.npy").tolist(), [0, 0, 2**-24, 2**-24])
+        result = self.launch("byte_fragments", "in:rand:i8:1024", "out:i8:3584", source=SOURCE, options=HOPPER)
+        self.assertEqual(result["runs"][0]["outputs"][0]["hash"][:16], "213e3f624b3796fc")
+
 
 class Fp8(helper.TestCase):
     def command(self, name, way, depth=64, block=128):
@@ -63,8 +69,13 @@ class Fp8(helper.TestCase):
 
 class OtherGpus(helper.TestCase):
     def test_an_a100_and_a_b200_give_other_bits(self):
-        result = self.result("run", SOURCE, "--kernel", "halves", "--grid", 1, "--block", 32, "--device", "cpu",
+        result = self.result("explain", SOURCE, "--kernel", "halves", "--grid", 1, "--block", 32, "--device", "cpu",
                              "--build", "a100=-arch=sm_80,b200=-arch=sm_100", "--arg", "in:rand:f16:32x32",
                              "--arg", "in:rand:f16:32x32", "--arg", "out:f32:16x16")
         self.assertEqual((result["arch"], [run["bit_exact"] for run in result["runs"]]), ("sm_80, sm_100", [True, True]))
         self.assertGreater(result["differences"][0]["differing"], 0)
+        self.assertIn("each uses its own GPU's tensor cores", " ".join(result["notes"]))
+
+    def test_wgmma_for_plain_sm_90_says_what_it_needs(self):
+        self.write("k.ptx", ".version 8.0\n.target sm_90\n.address_size 64\n.entry k() { wgmma.fence.sync.aligned; }\n")
+        self.refused("run", "k.ptx", "--grid", 1, "--block", 128, "--fmad=on", saying="needs --arch sm_90a", status=3)
