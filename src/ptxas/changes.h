@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/emit.h"
-#include "ptxas/values.h"
+#include "ptxas/lineage.h"
 
 /* folding.c */
 /* div.approx, div.full and rcp.approx without .ftz, on f32: ptxas expands them into the hardware's
@@ -54,6 +54,7 @@ bool fpv_product_survives(const FpvFacts *product, FpvSassTraits traits);
 /* scaling.c */
 typedef struct {
     float factor;            /* 0 if the instruction is no such multiply */
+    bool flushes;            /* its factors and its result, whatever either instruction says */
     const FpvFacts *product; /* the instruction that it was merged with */
 } FpvProductScale;
 
@@ -69,25 +70,12 @@ GHashTable *fpv_find_unflushed_comparands(const GArray *code, const FpvFacts *fa
 
 /* To follow what was made of emitter->original: gives it the .ftz of its machine code, or raises a doubt
  * when it meets a subnormal that the machine code may not flush. */
-void fpv_follow_flushing(FpvEmitter *emitter, const FpvFacts *facts, GHashTable *unflushed_comparands);
+void fpv_follow_flushing(FpvEmitter *emitter, const FpvFacts *facts, GHashTable *unflushed_comparands,
+                         FpvSassTraits traits);
 
-/* nan_bits.c */
-/* How a register's readers could show the bits of a NaN in it: a scale, from least to most. */
-typedef enum {
-    FPV_EXPOSURE_NONE,     /* they are all arithmetic */
-    FPV_EXPOSURE_BITS,     /* one stores it, or works on its bits */
-    FPV_EXPOSURE_MODIFIER, /* one keeps the payload, and can itself apply a neg or an abs */
-} FpvExposureLevel;
-
-/* One for each register. The last argument is that of FpvSassTraits. The caller frees it. */
-FpvExposureLevel *fpv_find_exposures(const FpvProgram *program, const unsigned *write_counts,
-                                     bool has_modified_moves);
-
-/* To follow emitter->original, if it is such an instruction: raises a doubt when its result is a NaN. */
-void fpv_emit_nan_doubt(FpvEmitter *emitter, const FpvFacts *facts, const FpvExposureLevel *exposures);
-
-/* Of the f64 add, sub, mul or fma that `facts` is about. */
-FpvOperandOrder fpv_find_operand_order(const FpvFacts *facts);
-
-/* faults.c: a doubt for the instruction, or NULL. */
+/* faults.c */
+/* A doubt for the instruction, or NULL. */
 const char *fpv_find_ptxas_fault(const FpvFacts *facts);
+
+/* To follow emitter->original. */
+void fpv_doubt_short_negation(FpvEmitter *emitter, const FpvFacts *facts);

@@ -65,6 +65,7 @@ FpvFactorPair fpv_emit_factors(FpvEmitter *emitter, const FpvFacts *facts, const
     if (fpv_scales_huge_divisor(product) || !(product->modifiers & FPV_MOD_FTZ)) {
         FpvOperand scale = emit_scale(emitter, b);
         a = emit_product(emitter, a, scale);
+        emitter->last->modifiers &= ~FPV_MOD_FTZ; /* the machine code skips it for a scale of 1 */
         b = emit_product(emitter, b, scale);
     }
     FpvOperand reciprocal = fpv_emitter_temporary(emitter);

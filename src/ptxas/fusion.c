@@ -1,4 +1,6 @@
+#include "ir/settled.h"
 #include "ptxas/changes.h"
+#include "ptxas/nans.h"
 #include "ptxas/ptxas.h"
 
 static const char folded[] = "ptxas computed or removed this approximation while it compiled";
@@ -16,9 +18,11 @@ typedef struct {
 typedef struct {
     const unsigned *write_counts;
     const FpvFacts *facts;
-    const FpvExposureLevel *exposures;
+    const FpvLineage *lineage;
+    const FpvSass *sass;
+    const FpvNanReads *nan_reads;
+    GHashTable *unsettled_nans;
     GHashTable *unflushed_comparands;
-    FpvSassTraits traits;
     Fate *fates;
 } Fuser;
 
@@ -37,7 +41,7 @@ static void decide(Fuser *fuser, const FpvFacts *facts)
 {
     const FpvInstruction *instruction = facts->instruction;
     Fate *fate = fate_of(fuser, facts);
-    fate->absorption = is_sum(instruction) ? fpv_find_absorption(facts, fuser->traits)
+    fate->absorption = is_sum(instruction) ? fpv_find_absorption(facts, fuser->sass->traits)
                                            : (FpvAbsorption){ FPV_NOT_FUSED, NULL };
     if (fate->absorption.source != FPV_NOT_FUSED)
         fate_of(fuser, facts->sources[fate->absorption.source].origin)->is_fused = true;
@@ -61,6 +65,8 @@ static void emit_fused(FpvEmitter *emitter, const Fuser *fuser, const FpvFacts *
     FpvInstruction *fma =
         FPV_EMIT_LIKE(emitter, FPV_OP_FMA, sum->destinations[0], factors.a, factors.b, addend);
     fma->modifiers = sum->modifiers | FPV_MOD_FUSED;
+    if (sum->type == FPV_F64)
+        fma->variant = fpv_find_operand_order(fuser->lineage, fuser->sass, facts, product->origin);
 }
 
 /* An approximation that left no instruction of the special function unit. */
@@ -85,7 +91,7 @@ static bool has_vanished(const Fuser *fuser, const FpvFacts *facts)
     return instruction->opcode == FPV_OP_MUL && !(instruction->modifiers & FPV_MOD_ROUNDED) &&
            fpv_is_float_instruction(instruction) && facts->result.origin == facts &&
            !facts->result.is_constant && !fate_of(fuser, facts)->is_passed_on &&
-           !fpv_product_survives(facts, fuser->traits);
+           !fpv_product_survives(facts, fuser->sass->traits);
 }
 
 static const char *find_doubt(const Fuser *fuser, const FpvFacts *facts)
@@ -100,6 +106,14 @@ static const char *find_doubt(const Fuser *fuser, const FpvFacts *facts)
         return "ptxas merged this product into an instruction that could not be traced";
     const char *fault = fpv_find_ptxas_fault(facts);
     return fault ? fault : fate->absorption.doubt;
+}
+
+/* ptxas builds a field of 64 bits from shifts, which read all of its position and length. */
+static bool is_measured_field(const FpvInstruction *instruction, const FpvSass *sass)
+{
+    enum { MEASURED_TARGET = 90 };
+    return (instruction->opcode == FPV_OP_BFE || instruction->opcode == FPV_OP_BFI) &&
+           sass->target == MEASURED_TARGET;
 }
 
 static void emit_instruction(FpvEmitter *emitter, const void *context)
@@ -120,16 +134,46 @@ static void emit_instruction(FpvEmitter *emitter, const void *context)
         emit_fused(emitter, fuser, facts);
     else if (instruction->type == FPV_F64 &&
              (is_sum(instruction) || instruction->opcode == FPV_OP_MUL || instruction->opcode == FPV_OP_FMA))
-        fpv_emit_original(emitter)->variant = fpv_find_operand_order(facts);
+        fpv_emit_original(emitter)->variant =
+            fpv_find_operand_order(fuser->lineage, fuser->sass, facts, NULL);
+    else if (is_measured_field(instruction, fuser->sass))
+        fpv_emit_original(emitter)->variant = FPV_FIELD_LIMIT_SATURATES;
     else
-        fpv_emit_original(emitter);
+        fpv_emit_with_nan_reads(emitter, facts, fuser->nan_reads);
     const char *doubt = find_doubt(fuser, facts);
     if (doubt)
         emitter->last->doubt = doubt;
-    fpv_follow_flushing(emitter, facts, fuser->unflushed_comparands);
+    fpv_follow_flushing(emitter, facts, fuser->unflushed_comparands, fuser->sass->traits);
+    fpv_doubt_short_negation(emitter, facts);
     if (fate->scaling.factor != 0)
         fpv_emit_scaling(emitter, fate->scaling, fate_of(fuser, fate->scaling.product)->factors);
-    fpv_emit_nan_doubt(emitter, facts, fuser->exposures);
+    if (g_hash_table_contains(fuser->unsettled_nans, facts))
+        fpv_emit_nan_doubt(emitter);
+}
+
+static void follow_machine_code(FpvProgram *program, const FpvSass *sass)
+{
+    g_autofree unsigned *write_counts = fpv_count_writes(program);
+    g_autofree FpvTracedFunction *functions = g_new(FpvTracedFunction, program->functions->len);
+    for (unsigned f = 0; f < program->functions->len; f++) {
+        const GArray *code = ((FpvFunction *)program->functions->pdata[f])->code;
+        FpvFacts *facts = fpv_trace_values(code, write_counts, sass);
+        functions[f] = (FpvTracedFunction){ facts, code->len, fpv_lineage_new(facts, code->len, sass) };
+    }
+    g_autoptr(FpvNanReads) nan_reads = fpv_nan_reads_find(program, functions, sass, write_counts);
+    g_autoptr(GHashTable) unsettled =
+        fpv_find_unsettled_nans(program, functions, sass, write_counts, nan_reads);
+    for (unsigned f = 0; f < program->functions->len; f++) {
+        FpvFunction *function = program->functions->pdata[f];
+        g_autofree FpvFacts *facts = functions[f].facts;
+        g_autoptr(FpvLineage) lineage = functions[f].lineage;
+        g_autoptr(GHashTable) comparands = fpv_find_unflushed_comparands(function->code, facts, sass->traits);
+        g_autofree Fate *fates = g_new0(Fate, function->code->len);
+        Fuser fuser = { write_counts, facts, lineage, sass, nan_reads, unsettled, comparands, fates };
+        for (unsigned i = 0; i < function->code->len; i++)
+            decide(&fuser, &facts[i]);
+        fpv_emit_function_anew(program, function, emit_instruction, &fuser);
+    }
 }
 
 void fpv_fusion_apply(FpvProgram *program, GBytes *cubin)
@@ -145,16 +189,5 @@ void fpv_fusion_apply(FpvProgram *program, GBytes *cubin)
                 instruction->doubt = "the cubin does not tell what ptxas fused";
         return;
     }
-    g_autofree unsigned *write_counts = fpv_count_writes(program);
-    g_autofree FpvExposureLevel *exposures =
-        fpv_find_exposures(program, write_counts, sass->traits.has_modified_moves);
-    FPV_EACH(FpvFunction, function, program->functions) {
-        g_autofree FpvFacts *facts = fpv_trace_values(function->code, write_counts, sass);
-        g_autoptr(GHashTable) comparands = fpv_find_unflushed_comparands(function->code, facts, sass->traits);
-        g_autofree Fate *fates = g_new0(Fate, function->code->len);
-        Fuser fuser = { write_counts, facts, exposures, comparands, sass->traits, fates };
-        for (unsigned i = 0; i < function->code->len; i++)
-            decide(&fuser, &facts[i]);
-        fpv_emit_function_anew(program, function, emit_instruction, &fuser);
-    }
+    follow_machine_code(program, sass);
 }

@@ -1,6 +1,8 @@
 /* A cubin's table from machine instructions to lines of the PTX: the section .nv_debug_line_sass. */
 #include "ptxas/sass.h"
 
+#include "base/each.h"
+
 #include <gelf.h>
 #include <string.h>
 
@@ -35,6 +37,8 @@ typedef struct {
     uint8_t operand_counts[UINT8_MAX + 1];
 
     const Elf_Data *code; /* NULL in a sequence of another kernel */
+    GArray *own_routines; /* GElf_Sym: those that ptxas added to a kernel */
+    size_t section;
     uint64_t address, row_address;
     int64_t line, row_line; /* a row's line holds up to the next row; 0 before the first */
     GArray *instructions;
@@ -60,6 +64,26 @@ static uint64_t read_leb128(LineTableReader *reader, bool is_signed)
     return is_signed && byte & 0x40 && shift < 64 ? value | UINT64_MAX << shift : value;
 }
 
+/* The table has no rows for them, so they seem to belong to the line before. */
+static bool is_in_own_routine(const LineTableReader *reader, uint64_t address)
+{
+    FPV_EACH_IN(const GElf_Sym, routine, reader->own_routines)
+        if (routine->st_shndx == reader->section && address - routine->st_value < routine->st_size)
+            return true;
+    return false;
+}
+
+static void find_own_routines(LineTableReader *reader, size_t section)
+{
+    GElf_Sym symbol;
+    for (int number = 0; gelf_getsym(reader->symbols, number, &symbol); number++) {
+        const char *name =
+            symbol.st_shndx == section ? elf_strptr(reader->elf, reader->symbol_names, symbol.st_name) : NULL;
+        if (name && g_str_has_prefix(name, "$__internal_"))
+            g_array_append_val(reader->own_routines, symbol);
+    }
+}
+
 static void add_row(LineTableReader *reader)
 {
     for (uint64_t at = reader->row_address; reader->code && reader->row_line && at < reader->address &&
@@ -68,7 +92,7 @@ static void add_row(LineTableReader *reader)
         uint64_t words[2];
         memcpy(words, (const uint8_t *)reader->code->d_buf + at, sizeof words);
         FpvMachineInstruction instruction = { GUINT64_FROM_LE(words[0]), GUINT64_FROM_LE(words[1]),
-                                              (int)reader->row_line };
+                                              is_in_own_routine(reader, at) ? 0 : (int)reader->row_line };
         g_array_append_val(reader->instructions, instruction);
     }
     reader->row_address = reader->address;
@@ -89,6 +113,9 @@ static void set_address(LineTableReader *reader, size_t bytes)
     const char *name = elf_strptr(reader->elf, reader->symbol_names, symbol.st_name);
     bool is_another_kernel = symbol.st_other & SYMBOL_IS_KERNEL && g_strcmp0(name, reader->entry) != 0;
     reader->code = is_another_kernel ? NULL : elf_getdata(elf_getscn(reader->elf, symbol.st_shndx), NULL);
+    reader->section = symbol.st_shndx;
+    if (symbol.st_other & SYMBOL_IS_KERNEL && !is_another_kernel && !reader->own_routines->len)
+        find_own_routines(reader, symbol.st_shndx);
     reader->address += symbol.st_value + relocation->r_addend;
 }
 
@@ -193,10 +220,12 @@ GArray *fpv_line_table_read(GBytes *cubin, const char *entry)
     g_autofree char *image = g_memdup2(g_bytes_get_data(cubin, NULL), g_bytes_get_size(cubin));
     g_autoptr(GHashTable) relocations = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GArray) instructions = g_array_new(false, false, sizeof(FpvMachineInstruction));
+    g_autoptr(GArray) own_routines = g_array_new(false, false, sizeof(GElf_Sym));
     elf_version(EV_CURRENT);
     LineTableReader reader = { .elf = elf_memory(image, g_bytes_get_size(cubin)),
                                .entry = entry,
                                .relocations = relocations,
+                               .own_routines = own_routines,
                                .instructions = instructions };
     read_sections(&reader);
     while (reader.position < reader.size && !reader.is_damaged)

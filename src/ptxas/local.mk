@@ -7,8 +7,12 @@ core_sources += \
 	src/ptxas/folding.c \
 	src/ptxas/fusion.c \
 	src/ptxas/line_table.c \
+	src/ptxas/lineage.c \
 	src/ptxas/nan_bits.c \
+	src/ptxas/nan_order.c \
+	src/ptxas/nan_reads.c \
 	src/ptxas/placement.c \
 	src/ptxas/sass.c \
 	src/ptxas/scaling.c \
-	src/ptxas/values.c
+	src/ptxas/values.c \
+	src/ptxas/writers.c

@@ -233,3 +233,31 @@ FpvFacts *fpv_trace_values(const GArray *code, const unsigned *write_counts, con
     find_approximations(facts, code->len, tracer.next_number);
     return facts;
 }
+
+/* Of a multiply or a division by 1, by -1, or by a constant that may be either. */
+static bool is_passed_factor(const FpvFacts *facts, int source)
+{
+    const FpvTracedValue other = facts->sources[!source];
+    return facts->result.number == facts->sources[source].number ||
+           (facts->left_no_arithmetic && other.is_constant && !other.has_bits);
+}
+
+int fpv_passed_source(const FpvFacts *facts)
+{
+    const FpvInstruction *instruction = facts->instruction;
+    if (!fpv_is_float_instruction(instruction) || facts->result.is_constant)
+        return -1;
+    switch (instruction->opcode) {
+    case FPV_OP_NEG:
+    case FPV_OP_ABS: return 0;
+    case FPV_OP_MIN:
+    case FPV_OP_MAX: return facts->sources[0].number == facts->sources[1].number ? 0 : -1;
+    case FPV_OP_CVT:
+        return instruction->type == instruction->source_type && !(instruction->modifiers & FPV_MOD_INTEGRAL)
+                   ? 0
+                   : -1;
+    case FPV_OP_MUL:
+    case FPV_OP_DIV: return is_passed_factor(facts, 0) ? 0 : is_passed_factor(facts, 1) ? 1 : -1;
+    default: return -1;
+    }
+}

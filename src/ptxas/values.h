@@ -35,6 +35,9 @@ unsigned *fpv_count_writes(const FpvProgram *program);
 /* One for each instruction of `code`. The caller frees it. */
 FpvFacts *fpv_trace_values(const GArray *code, const unsigned *write_counts, const FpvSass *sass);
 
+/* The source that a float instruction may always give as its result, but for its sign; or -1. */
+int fpv_passed_source(const FpvFacts *facts);
+
 static inline bool fpv_is_float_instruction(const FpvInstruction *instruction)
 {
     return fpv_types[instruction->type].is_float;

@@ -1,5 +1,6 @@
 /* The shape of what the fusion pass makes. tests/cli/test_fuzz.py holds its bits to a GPU's. */
 #include "explain/fusion.h"
+#include "ir/settled.h"
 #include "ptxas/contraction.h"
 #include "ptxas/ptxas.h"
 #include "ptxas/sass.h"
@@ -17,7 +18,8 @@ static FpvProgram *program_of_ptx(const char *body, const char *build)
     return fpv_binary_program(binary_at(compilation, 0), 0, NULL);
 }
 
-/* Each fused instruction as the signs of its product and addend, and each doubt. */
+/* Each fused instruction as the signs of its product and addend, each neg or abs that keeps a NaN, and each
+ * doubt. */
 static char *summary_of(const FpvProgram *program)
 {
     GString *summary = g_string_new(NULL);
@@ -28,6 +30,9 @@ static char *summary_of(const FpvProgram *program)
         if (instruction->modifiers & FPV_MOD_FUSED)
             g_string_append_printf(summary, "[%c%c]", sources[0].negated != sources[1].negated ? '-' : '+',
                                    sources[2].negated ? '-' : '+');
+        if ((instruction->opcode == FPV_OP_NEG || instruction->opcode == FPV_OP_ABS) && instruction->variant)
+            g_string_append_printf(summary, "[%s %s]", fpv_ops[instruction->opcode].name,
+                                   instruction->variant == FPV_NAN_AS_BITS ? "of bits" : "of numbers");
         if (instruction->doubt)
             g_string_append(summary, instruction->doubt);
     }
@@ -35,6 +40,10 @@ static char *summary_of(const FpvProgram *program)
 }
 
 #define DIFFERENCE "mul.f32 e, a, b; sub.f32 r, e, c;"
+#define UNSETTLED "ptxas may have kept or replaced the bits of a NaN here"
+#define UNFLUSHED "ptxas may compare this subnormal without flushing it"
+#define SELECT(first) "setp.lt.f32 q, c, d; selp.f32 r, " first ", b, q;"
+#define WIDEN ".reg .f64 w; cvt.f64.f32 w, e; st.global.f64 [x+8], w; mov.f32 r, b;"
 
 static const struct {
     const char *body, *build, *summary;
@@ -55,7 +64,31 @@ static const struct {
     { "mul.f32 e, a, b; mul.f32 d, e, 1.0; sub.f32 r, d, c;", "fmad-on", "[+-]" },
     { "sin.approx.f32 e, a; sin.approx.ftz.f32 d, a; min.f32 r, e, b; st.global.f32 [x+4], d;", "fmad-on",
       "" },
-    { "mul.f32 r, a, 1.0;", "fmad-on", "ptxas may have kept or replaced the bits of a NaN here" },
+    { "mul.f32 r, a, 1.0;", "fmad-on", UNSETTLED },
+
+    /* A sign is applied by arithmetic, by the read of a selection or a conversion, or not at all. */
+    { "neg.f32 r, a;", "fmad-on", "" },
+    { "mul.f32 e, a, b; neg.f32 r, e;", "fmad-on", "" },
+    { "neg.f32 e, a;" SELECT("e"), "fmad-on", "[neg of bits]" },
+    { "neg.f32 e, a;" SELECT("e"), "debug", "" },
+    { "neg.f32 e, a;" SELECT("e"), "later=-arch=sm_100", "[neg of bits]" },
+    { "abs.f32 e, a; neg.f32 r, e;" WIDEN, "fmad-on", "[abs of numbers]" },
+    { "neg.f32 e, a; neg.f32 r, e;", "fmad-on", UNSETTLED },
+    { ".reg .f32 s; add.f32 s, a, b; neg.f32 e, s; neg.f32 r, e;", "fmad-on", "" },
+    { "mul.f32 c, a, 1.0; neg.f32 e, c;" WIDEN, "fmad-on", UNSETTLED "[neg of numbers]" },
+    { ".reg .b16 h, g, m; .reg .b32 i, j; mov.b32 {h, g}, a; neg.f16 m, g;"
+      "mov.b32 i, {h, m}; neg.f16x2 j, i; mov.b32 r, j;",
+      "fmad-on", UNSETTLED UNSETTLED /* one for each half */ },
+
+    /* What ptxas gets wrong. */
+    { ".reg .b64 l; cvt.s64.u32 l, n; shl.b64 l, l, 1; st.global.b64 [x+8], l; mov.f32 r, a;", "fmad-on",
+      "ptxas has been seen to extend the sign of such an unsigned operand" },
+    { ".reg .b16 h; mov.b32 {h, _}, a; neg.s16 h, h; cvt.s32.s16 n, h; mov.b32 r, n;", "fmad-on",
+      "ptxas has been seen to negate -32768 in more than 16 bits" },
+    { "add.f32 e, c, d; setp.gt.ftz.f32 q, e, 0.0; selp.f32 r, a, b, q;", "fmad-on",
+      "ptxas may compare the terms of this tiny sum, and flush those" },
+    { "div.approx.f32 e, a, b; .reg .f64 w; cvt.ftz.f64.f32 w, e; st.global.f64 [x+8], w; mov.f32 r, a;",
+      "fmad-on", "ptxas may have moved its .ftz to the factors of the product before it" },
 
     /* ptxas knows that d is 1, and we do not. */
     { "set.leu.f32.f32 d, a, a; mul.f32 e, a, b; mul.f32 e, e, d; sub.f32 r, c, e;", "fmad-on",
@@ -96,6 +129,38 @@ START_TEST(product_takes_the_flush_of_a_conversion)
         flushing_products +=
             fpv_code_at(code, i)->opcode == FPV_OP_MUL && fpv_code_at(code, i)->modifiers & FPV_MOD_FTZ;
     ck_assert_uint_eq(flushing_products, 1);
+}
+END_TEST
+
+START_TEST(library_leaves_no_doubt_about_nans)
+{
+    const char *text = "__global__ void k(float *x, double *y) {\n"
+                       "x[0] = logf(fabsf(x[1])); x[2] = -(x[3] * x[4]); x[5] = logf(fabsf((float)y[0]));\n"
+                       "y[1] = -y[2]; y[3] = y[4] / y[5] + y[6]; y[7] = y[8] - y[9] * y[10]; }\n";
+    g_autoptr(FpvCompilation) compilation = compile_ok(ONE_FILE("k.cu", text), NULL, "fmad-on");
+    g_autoptr(FpvProgram) program = fpv_binary_program(binary_at(compilation, 0), 0, NULL);
+    unsigned ordered = 0;
+    FPV_EACH_INSTRUCTION(instruction, program) {
+        ck_assert_msg(!instruction->doubt, "line %d: %s", instruction->ptx_line, instruction->doubt);
+        if (instruction->type != FPV_F64 ||
+            (instruction->opcode != FPV_OP_ADD && instruction->opcode != FPV_OP_FMA))
+            continue;
+        ck_assert_int_ne(instruction->variant, FPV_OPERANDS_UNKNOWN);
+        ordered++;
+    }
+    ck_assert_uint_eq(ordered, 2);
+}
+END_TEST
+
+START_TEST(comparison_within_a_branch_may_lose_its_flush)
+{
+    const char *text = "__global__ void k(float *x) { x += threadIdx.x; float r = x[128];\n"
+                       "if (x[0] < x[32]) { float a = x[64], b = x[96]; r = a < b ? -(a * b) : b * b; }\n"
+                       "x[160] = r + r; }\n";
+    g_autoptr(FpvCompilation) compilation = compile_ok(ONE_FILE("k.cu", text), NULL, "fast-math");
+    g_autoptr(FpvProgram) program = fpv_binary_program(binary_at(compilation, 0), 0, NULL);
+    g_autofree char *summary = summary_of(program);
+    ck_assert_str_eq(summary, UNFLUSHED UNFLUSHED);
 }
 END_TEST
 
@@ -154,6 +219,8 @@ FPV_TESTS(fusion)
 {
     tcase_add_loop_test(tests, ptxas_tells_what_it_fused, 0, G_N_ELEMENTS(sums));
     tcase_add_test(tests, product_takes_the_flush_of_a_conversion);
+    tcase_add_test(tests, library_leaves_no_doubt_about_nans);
+    tcase_add_test(tests, comparison_within_a_branch_may_lose_its_flush);
     tcase_add_test(tests, integer_add_of_sm_120_is_no_half_arithmetic);
     tcase_add_test(tests, unreadable_cubin_leaves_a_doubt);
     tcase_add_test(tests, contraction_is_told_from_what_the_source_asks_for);
