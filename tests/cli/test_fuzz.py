@@ -25,10 +25,10 @@ class Generated(helper.TestCase):
 
     def test_each_instruction_gives_the_recorded_bits(self):
         tallies = self.fuzz("--instructions", "--build", "fmad-on", "--replay", RECORDS / "instructions.txt")
-        self.assert_few_are_excused(tallies, 0.06)
+        self.assert_few_are_excused(tallies, 0.03)
 
     def test_formulas_give_the_recorded_bits(self):
-        self.assert_few_are_excused(self.fuzz("--formulas", "40", "--replay", RECORDS / "formulas.txt"), 0.15)
+        self.assert_few_are_excused(self.fuzz("--formulas", "40", "--replay", RECORDS / "formulas.txt"), 0.05)
 
     def test_other_bits_are_noticed(self):
         record = (RECORDS / "formulas.txt").read_text()
@@ -39,4 +39,4 @@ class Generated(helper.TestCase):
 
     def test_a_gpu_gives_the_same_bits(self):
         self.require_gpu()
-        self.assert_few_are_excused(self.fuzz("--formulas", "150", "--seed", "2"), 0.15)
+        self.assert_few_are_excused(self.fuzz("--formulas", "150", "--seed", "2"), 0.05)

@@ -197,6 +197,31 @@ const Pattern ptx_patterns[] = {
     { NULL, NULL },
 };
 
+#define SIGNED(first, second) "{ .reg .b32 t, u; .reg .pred p; setp.lt.s32 p, %3, 0; " first "; " second "; }"
+
+const Pattern rewrite_patterns[] = {
+    /* A product and its scale, which takes the modifiers of the second. */
+    { "fff", PAIR("32", "mul[|.ftz|.sat|.rz].f32 t, %1, %2", "mul.rn" FTZ SAT ".f32 %0, t, 0.5") },
+    { "fff", PAIR("32", "[mul|div.approx].f32 t, %1, %2", "mul.ftz.f32 %0, t, [1.0|-1.0]") },
+    { "dff", PAIR("32", "[mul|div.approx].f32 t, %1, %2[|; mul.f32 t, t, 1.0|; mul.f32 t, t, 0.5]",
+                  "cvt.ftz.f64.f32 %0, t") },
+    { "fff", PAIR("32", "[div.approx|div.full]" FTZ ".f32 t, %1, %2", "mul[|.ftz|.sat].f32 %0, t, 4.0") },
+    { "fff", PAIR("32", "mul" FTZ ".f32 t, %1, %2", "div.approx" FTZ ".f32 %0, t, -0.25") },
+    { "fff", PAIR("32", "mul[|.sat|.rp.ftz].f32 t, %1, %2", "div.full.f32 t, t, 2.0; mul.f32 %0, t, 8.0") },
+
+    /* A neg or an abs that becomes part of a read. */
+    { "fffi", SIGNED("[neg|abs].f32 t, %1; [neg|abs|mov].f32 u, %2", "selp.f32 %0, t, u, p") },
+    { "fffi", SIGNED("abs.f32 t, %1; neg.f32 u, t", "selp.f32 %0, [u, %2|%2, u|t, u], p") },
+    { "fffi", SIGNED("[add|mul].f32 t, %1, %2; neg.f32 u, t", "selp.f32 %0, u, %2, p") },
+    { "fffi", SIGNED("mov.f32 t, %1; neg.f32 u, t; add.f32 t, t, %2", "selp.f32 %0, u, t, p") },
+    { "dh", PAIR("16", "[neg|abs].f16 t, %1", "cvt.f64.f16 %0, t") },
+    { "db", PAIR("16", "[neg|abs].bf16 t, %1", "cvt.f64.bf16 %0, t") },
+
+    /* f64 operands that ptxas may swap. */
+    { "dddd", PAIR("64", "[div.rn|copysign].f64 t, %1, %2", "[add|sub|mul].f64 %0, [t, %3|%3, t]") },
+    { NULL, NULL },
+};
+
 #define FLOAT_FUNCTIONS                                                                                      \
     "[sqrt|rsqrt|cbrt|exp|exp2|exp10|expm1|log|log2|log1p|sin|cos|tan|atan|asin|sinh|tanh|erf|erfc]"
 #define ROUNDING_FUNCTIONS "[fabs|floor|ceil|rint|trunc|round]"

@@ -104,14 +104,20 @@ static Kernel *generate_probe(const char *letters, const char *text)
     return writer_finish(&writer);
 }
 
-GPtrArray *generate_probes(void)
+static void add_probes(GPtrArray *kernels, const Pattern *patterns)
 {
-    GPtrArray *kernels = g_ptr_array_new_with_free_func(kernel_free);
-    for (const Pattern *pattern = ptx_patterns; pattern->text; pattern++) {
+    for (const Pattern *pattern = patterns; pattern->text; pattern++) {
         g_autoptr(GPtrArray) texts = expand_pattern(pattern->text);
         for (unsigned i = 0; i < texts->len; i++)
             g_ptr_array_add(kernels, generate_probe(pattern->kinds, texts->pdata[i]));
     }
+}
+
+GPtrArray *generate_probes(void)
+{
+    GPtrArray *kernels = g_ptr_array_new_with_free_func(kernel_free);
+    add_probes(kernels, ptx_patterns);
+    add_probes(kernels, rewrite_patterns);
     return kernels;
 }
 
