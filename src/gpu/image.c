@@ -1,7 +1,7 @@
 /* The driver prints a kernel's text to the process's standard output, which is not ours to write to or to
  * redirect. Taking the calls out of the PTX would change what ptxas fuses. So the symbol that they go to is
  * renamed instead, to another that the driver supplies: malloc takes the format's address for a size, which
- * no heap has, and returns 0, as the emulator's printf does. */
+ * no heap has, and returns 0. So a kernel that uses what printf returns must not run here. */
 #include "gpu/device.h"
 
 #include <gelf.h>
