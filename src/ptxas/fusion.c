@@ -101,7 +101,12 @@ static const char *find_doubt(const Fuser *fuser, const FpvFacts *facts)
     const bool is_traced = fate->is_scaled || fate->scaling.factor != 0;
     if (machine.scaled_multiplies && (!is_traced || machine.scaled_multiplies < machine.multiplies))
         return "ptxas merged it with a multiply by a power of two that could not be traced";
-
+    /* Where it widens an fp8 product, it adds C with an ordinary instruction. */
+    if (facts->instruction->opcode == FPV_OP_MMA &&
+        fpv_types[facts->instruction->source_type].size_bytes == 1 &&
+        fpv_has_float_type(facts->instruction) &&
+        machine.fmas + fpv_sass_line(fuser->sass, facts->instruction->ptx_line, true).fmas)
+        return "ptxas fused a multiply into its last add";
     if (has_vanished(fuser, facts))
         return "ptxas merged this product into an instruction that could not be traced";
     const char *fault = fpv_find_ptxas_fault(facts);

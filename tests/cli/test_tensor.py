@@ -8,6 +8,16 @@ from test_exact import ExactCase, rationals, uniform
 SOURCE = helper.SOURCE / "tests/tensor/kernels.cu"
 HOPPER = ("--arch", "sm_90a")
 PLAIN, PROMOTES, OVERWRITES, SKIPS_LINE, OVERRUNS = range(5)
+SCALED_PRODUCT = """.version 8.7
+.target sm_90
+.address_size 64
+.entry k(.param .u64 sums, .param .f32 scale) {
+    .reg .b32 t, x, d<4>; .reg .b64 at;
+    mov.u32 t, %tid.x; ld.param.f32 x, [scale]; cvt.rn.f32.u32 d0, t; mulROUNDING.f32 d0, d0, x;
+    mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32 {d0,d1,d2,d3}, {t,t,t,t}, {t,t}, {d0,x,x,x};
+    ld.param.u64 at, [sums]; mad.wide.u32 at, t, 4, at; st.global.f32 [at], d0;
+}
+"""
 
 
 def line(label):
@@ -79,3 +89,10 @@ class OtherGpus(helper.TestCase):
     def test_wgmma_for_plain_sm_90_says_what_it_needs(self):
         self.write("k.ptx", ".version 8.0\n.target sm_90\n.address_size 64\n.entry k() { wgmma.fence.sync.aligned; }\n")
         self.refused("run", "k.ptx", "--grid", 1, "--block", 128, "--fmad=on", saying="needs --arch sm_90a", status=3)
+
+    def test_a_multiply_that_is_fused_into_a_widened_product_is_doubted(self):
+        for rounding, is_bit_exact in (("", False), (".rn", True)):
+            self.write("k.ptx", SCALED_PRODUCT.replace("ROUNDING", rounding))
+            run = self.result("run", "k.ptx", "--grid", 1, "--block", 32, "--arg", "out:f32:32", "--arg", "f32:3",
+                              "--fmad=on", "--device", "cpu")["runs"][0]
+            self.assertEqual((run["bit_exact"], "its last add" in str(run.get("doubts"))), (is_bit_exact, not is_bit_exact))
