@@ -54,6 +54,7 @@ void fpv_memcheck_new_block(void *context, FpvBlock *block)
     check->channels = g_hash_table_new(NULL, NULL);
     check->own_channels = g_ptr_array_new_with_free_func(fpv_channel_free);
     check->flights = g_array_new(FALSE, FALSE, sizeof(FpvFlight));
+    check->search_queue = fpv_search_queue_new();
     check->landing = g_array_new(FALSE, FALSE, sizeof(FpvStamp));
     if (block->machine->cluster_blocks > 1)
         check->visits = g_new(FpvVisit, (size_t)block->machine->cluster_blocks * block->warp_count);
@@ -93,6 +94,7 @@ void fpv_memcheck_free_block(G_GNUC_UNUSED void *context, FpvBlock *block)
     g_free(check->visits);
     g_array_unref(check->flights);
     g_array_unref(check->landing);
+    g_array_unref(check->search_queue);
     each_set(check->known, g_hash_table_unref);
     forget_fences(check);
     g_hash_table_unref(check->stray_steps);

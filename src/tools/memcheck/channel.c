@@ -5,17 +5,22 @@ typedef struct {
     unsigned position;
 } QueuedRelease;
 
+/* That the release at `position` passes on so much of another channel. */
+typedef struct {
+    unsigned position, length;
+} Link;
+
+/* All the links to one channel, in order. A pipeline adds some at each turn, and a search needs only one. */
 typedef struct {
     FpvChannel *channel;
-    unsigned length;
-    unsigned position; /* of the release that carries it */
-} Link;
+    GArray *links;
+} Linked;
 
 struct FpvChannel {
     unsigned length, ended_length;
-    GHashTable *entries; /* a block's serial -> GArray of QueuedRelease */
-    GArray *links;
-    GHashTable *linked; /* the acquisitions that `links` add up to */
+    GHashTable *entries;  /* a block's serial -> GArray of QueuedRelease */
+    GArray *linked;       /* Linked */
+    GHashTable *links_to; /* a channel -> those of its Linked */
     uint32_t last_block;
     unsigned last_warp;
     unsigned mark, searched_length;
@@ -51,8 +56,8 @@ FpvChannel *fpv_channel_new(void)
 {
     FpvChannel *channel = g_new0(FpvChannel, 1);
     channel->entries = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    channel->links = g_array_new(FALSE, FALSE, sizeof(Link));
-    channel->linked = g_hash_table_new(NULL, NULL);
+    channel->linked = g_array_new(FALSE, FALSE, sizeof(Linked));
+    channel->links_to = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     return channel;
 }
 
@@ -60,8 +65,8 @@ void fpv_channel_free(void *channel)
 {
     FpvChannel *self = channel;
     g_hash_table_unref(self->entries);
-    g_array_unref(self->links);
-    g_hash_table_unref(self->linked);
+    g_array_unref(self->linked);
+    g_hash_table_unref(self->links_to);
     g_free(self);
 }
 
@@ -86,24 +91,28 @@ bool fpv_channel_is_from(const FpvChannel *channel, uint32_t block, unsigned war
     return channel->last_block == block && channel->last_warp == warp;
 }
 
-/* Returns whether the length was news. */
-static bool learn(GHashTable *acquired, FpvChannel *channel, unsigned length, FpvLanes lanes)
+static void learn(GHashTable *acquired, FpvChannel *channel, unsigned length, FpvLanes lanes)
 {
     const Acquisition old = { .packed = g_hash_table_lookup(acquired, channel) },
                       new = { { MAX(old.length, length), old.lanes | lanes } };
     if (lanes && new.packed != old.packed)
         g_hash_table_insert(acquired, channel, new.packed);
-    return lanes && length > old.length;
 }
 
 void fpv_channel_link(FpvChannel *channel, GHashTable *acquired, FpvLanes lanes)
 {
     SetCursor at;
     for (g_hash_table_iter_init(&at.iterator, acquired); next_acquisition(&at);) {
-        const Link link = { at.channel, at.known.length, channel->length - 1 };
-        if (at.channel != channel &&
-            learn(channel->linked, at.channel, at.known.length, at.known.lanes & lanes))
-            g_array_append_val(channel->links, link);
+        if (at.channel == channel || !(at.known.lanes & lanes))
+            continue;
+        GArray *links = g_hash_table_lookup(channel->links_to, at.channel);
+        if (!links) {
+            links = g_array_new(FALSE, FALSE, sizeof(Link));
+            g_hash_table_insert(channel->links_to, at.channel, links);
+            g_array_append_vals(channel->linked, &(Linked){ at.channel, links }, 1);
+        }
+        if (!links->len || g_array_index(links, Link, links->len - 1).length < at.known.length)
+            g_array_append_vals(links, &(Link){ channel->length - 1, at.known.length }, 1);
     }
 }
 
@@ -182,6 +191,8 @@ static bool channel_covers(const FpvChannel *channel, unsigned length, const Fpv
     const GArray *entries = g_hash_table_lookup(channel->entries, GUINT_TO_POINTER(search->earlier.block));
     for (unsigned index = entries ? entries->len : 0; index-- > 0;) {
         const QueuedRelease *entry = &g_array_index(entries, QueuedRelease, index);
+        if (entry->release.time <= search->earlier.time)
+            break;
         if (entry->position < length && release_covers(&entry->release, search))
             return true;
     }
@@ -203,28 +214,43 @@ static void follow(GArray *queue, Lead lead, unsigned mark)
     g_array_append_val(queue, lead);
 }
 
+/* How much of the other channel the first `length` releases pass on. */
+static unsigned linked_length(const GArray *links, unsigned length)
+{
+    unsigned low = 0;
+    for (unsigned high = links->len; low < high;) {
+        const unsigned middle = low + (high - low) / 2;
+        if (g_array_index(links, Link, middle).position < length)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? g_array_index(links, Link, low - 1).length : 0;
+}
+
+GArray *fpv_search_queue_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(Lead));
+}
+
 FpvLanes fpv_acquisitions_cover(GHashTable *acquired, const FpvSearch *search, FpvLanes lanes)
 {
-    if (!g_hash_table_size(acquired))
-        return 0;
-    g_autoptr(GArray) queue = g_array_new(FALSE, FALSE, sizeof(Lead));
+    GArray *queue = search->queue;
+    queue->len = 0;
     SetCursor at;
     for (g_hash_table_iter_init(&at.iterator, acquired); next_acquisition(&at);) {
         if (at.known.lanes & lanes)
             follow(queue, (Lead){ at.channel, at.known }, search->mark);
     }
-    /* Links grow with a pipeline's turns, so all that is queued is looked at before any are followed. */
-    for (unsigned next = 0, looked_at = 0; next < queue->len; next++) {
-        for (; looked_at < queue->len; looked_at++) {
-            const Lead *lead = &g_array_index(queue, Lead, looked_at);
-            if (channel_covers(lead->channel, lead->known.length, search))
-                return lead->known.lanes;
-        }
+    for (unsigned next = 0; next < queue->len; next++) {
         const Lead lead = g_array_index(queue, Lead, next);
-        for (unsigned index = lead.channel->links->len; index-- > 0;) {
-            const Link *link = &g_array_index(lead.channel->links, Link, index);
-            if (link->position < lead.known.length)
-                follow(queue, (Lead){ link->channel, { { link->length, lead.known.lanes } } }, search->mark);
+        if (channel_covers(lead.channel, lead.known.length, search))
+            return lead.known.lanes;
+        for (unsigned index = lead.channel->linked->len; index-- > 0;) {
+            const Linked *other = &g_array_index(lead.channel->linked, Linked, index);
+            const unsigned length = linked_length(other->links, lead.known.length);
+            if (length)
+                follow(queue, (Lead){ other->channel, { { length, lead.known.lanes } } }, search->mark);
         }
     }
     return 0;

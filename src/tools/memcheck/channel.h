@@ -9,6 +9,7 @@
 
 typedef struct {
     uint32_t block, cluster; /* serials */
+    uint32_t time;           /* of the block, which it covers nothing from */
     unsigned warp;
     FpvLanes lanes;
     FpvFence
@@ -43,7 +44,10 @@ typedef struct {
     FpvFlight flight;        /* its own, if it is in one */
     uint32_t block, cluster; /* the serials of whoever asks */
     unsigned mark;           /* not 0. Searches that share one skip what one of them has looked at. */
+    GArray *queue;           /* room to work in */
 } FpvSearch;
+
+GArray *fpv_search_queue_new(void);
 
 /* Lanes for which a set of acquisitions orders the access before now: 0 unless one of `lanes` is among them.
  */

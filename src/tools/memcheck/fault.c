@@ -1,4 +1,5 @@
 /* The list of faults: one for each kind and line. */
+#include "tools/memcheck/flights.h"
 #include "tools/memcheck/heap.h"
 
 static void clear_fault(void *fault)

@@ -3,6 +3,7 @@
  * Their bits move at once. Those that complete together are a flight, which is a place in a channel: of an
  * mbarrier, or of a stream of groups, where each commit takes one. A wait acquires that channel, and the
  * knowledge passes on like any other, so nothing is restamped. */
+#include "tools/memcheck/flights.h"
 #include "emu/lower.h"
 #include "tools/memcheck/channel.h"
 #include "tools/memcheck/order.h"

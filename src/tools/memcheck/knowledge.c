@@ -1,6 +1,7 @@
 /* What a thread has acquired, and whether that orders an earlier access before it. */
 #include "emu/journal.h"
 #include "tools/memcheck/channel.h"
+#include "tools/memcheck/flights.h"
 
 enum { VERDICT_COUNT = 512 };
 
@@ -56,7 +57,8 @@ static FpvLanes knowers(const FpvBlock *block, const FpvWarp *warp, FpvKnowledge
     GHashTable *own = warp ? fpv_warp_check(warp)->known[how] : check->known[how];
     if (!g_hash_table_size(own) && !g_hash_table_size(check->known[how]))
         return 0;
-    FpvSearch search = { earlier, .block = check->serial, .cluster = check->cluster_serial };
+    FpvSearch search = { earlier, .block = check->serial, .cluster = check->cluster_serial,
+                         .queue = check->search_queue };
     if (fpv_is_in_flight(earlier) && !(search.flight = fpv_flight_of(block, earlier)).channel)
         return 0;
     search.mark = __atomic_add_fetch(&check->checker->search_mark, 1, __ATOMIC_RELAXED);

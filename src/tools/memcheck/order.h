@@ -15,6 +15,7 @@ typedef struct {
 static inline RegionVisit visit_of(FpvWarp *warp, FpvRegion *region)
 {
     const FpvBlockCheck *block = fpv_block_check(warp->block);
+    fpv_warp_check(warp)->last_answer.earlier.block = 0;
     return (RegionVisit){ warp, block, region, fpv_region_check(region),
                           region->space == FPV_SPACE_SHARED ? block->cluster_serial
                                                             : block->checker->launch_serial };
@@ -48,7 +49,12 @@ static inline bool is_ordered_otherwise(const RegionVisit *visit, FpvStamp earli
             is_left_to_groups(visit, earlier, now))
             return true;
     }
-    return fpv_is_ordered_by_channel(visit->warp, earlier, now, visit->region->space);
+    /* The granules of an access mostly have one stamp. */
+    FpvAnswer *last = &fpv_warp_check(visit->warp)->last_answer;
+    if (last->thread != now.thread || memcmp(&last->earlier, &earlier, sizeof earlier) != 0)
+        *last = (FpvAnswer){ earlier, now.thread,
+                             fpv_is_ordered_by_channel(visit->warp, earlier, now, visit->region->space) };
+    return last->is_ordered;
 }
 
 static inline bool is_ordered(const RegionVisit *visit, FpvStamp earlier, FpvStamp now)

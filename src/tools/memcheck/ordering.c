@@ -7,6 +7,7 @@
  * through a shuffle or a vote. An arrival at another block's mbarrier releases to the cluster, whatever its
  * scope. */
 #include "tools/memcheck/channel.h"
+#include "tools/memcheck/flights.h"
 
 static FpvFence fence_now(const FpvWarp *warp)
 {
@@ -20,8 +21,8 @@ static void release(FpvChannel *channel, const FpvWarp *warp, FpvLanes lanes,
                     const FpvFence fences[FPV_SCOPE_COUNT])
 {
     const FpvBlockCheck *block = fpv_block_check(warp->block);
-    FpvRelease made = { block->serial, block->cluster_serial, warp->index, lanes,
-                        .published = block->published };
+    FpvRelease made = { block->serial, block->cluster_serial,        block->time, warp->index,
+                        lanes,         .published = block->published };
     memcpy(made.covers, fences, sizeof made.covers);
     made.covers[FPV_SCOPE_BLOCK].block = block->barrier_time;
     fpv_channel_release(channel, &made);

@@ -1,5 +1,6 @@
 /* Stamping granules, and comparing a new access with the stamps that are there. */
 #include "emu/lower.h"
+#include "tools/memcheck/flights.h"
 #include "tools/memcheck/order.h"
 
 enum { LOCK_SHIFT = 12 };

@@ -125,6 +125,13 @@ typedef struct {
     FpvLanes lanes;
 } FpvVerdict;
 
+/* Whether a stamp is ordered before a thread, which holds until the access in hand is over. */
+typedef struct {
+    FpvStamp earlier;
+    unsigned thread;
+    bool is_ordered;
+} FpvAnswer;
+
 /* A warp's latest access to the shared memory of another block. */
 typedef struct {
     FpvWarp *warp; /* NULL for none */
@@ -170,6 +177,7 @@ typedef struct {
     GHashTable *known[FPV_KNOWLEDGE_COUNT]; /* sets of acquisitions: see channel.h */
     bool knows_any;                         /* false: they are empty */
     FpvVerdict *verdicts;                   /* a cache, or NULL */
+    FpvAnswer last_answer;
 
     FpvLanes went_round; /* they wrote after a shuffle or vote that was waiting, and have joined none since */
     GArray *pending_copies;                                 /* FpvPendingCopy */
@@ -203,10 +211,11 @@ typedef struct {
     GHashTable *known[FPV_KNOWLEDGE_COUNT]; /* by the whole block */
     GHashTable *channels;                   /* a barrier or a place in shared memory -> FpvChannel */
     GPtrArray *own_channels;
-    GArray *flights;         /* FpvFlight. Like the two above, the cluster uses its first block's. */
-    GArray *landing;         /* FpvStamp: flights into shared memory that the whole block may not know of */
-    uint32_t proxy_time;     /* of the latest fence.proxy.async by any thread */
-    FpvVisit *visits;        /* by the visitor's rank and warp; NULL without clusters */
+    GArray *flights;     /* FpvFlight. Like the two above, the cluster uses its first block's. */
+    GArray *landing;     /* FpvStamp: flights into shared memory that the whole block may not know of */
+    uint32_t proxy_time; /* of the latest fence.proxy.async by any thread */
+    FpvVisit *visits;    /* by the visitor's rank and warp; NULL without clusters */
+    GArray *search_queue;
     GHashTable *stray_steps; /* those of which this worker has told */
     GHashTable *repeats;     /* a granule's place -> the threads that wrote its bits again */
     GHashTable *queues;      /* of atomics in shared memory; NULL if the code draws nothing */
@@ -372,22 +381,6 @@ bool fpv_is_ordered_by_channel(FpvWarp *warp, FpvStamp earlier, FpvStamp now, Fp
 /* Whether every thread of a block knows of an access, and whether any has heard of it at all. */
 bool fpv_block_knows(const FpvBlock *block, FpvStamp earlier);
 bool fpv_block_has_heard(const FpvBlock *block, FpvStamp earlier);
-
-/* flights.c */
-/* Of a lane's access, whose instruction has one of FPV_MOD_IN_FLIGHT. */
-FpvStamp fpv_flight_stamp(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvTouch touch);
-/* Its channel is NULL if the block cannot have heard of it. */
-FpvFlight fpv_flight_of(const FpvBlock *block, FpvStamp stamp);
-/* The wait that would have completed an access in flight, as in "no wgmma.wait_group". */
-const char *fpv_missing_wait(const FpvInstruction *instruction);
-/* A step of FPV_OP_PRODUCT_SYNC, or of FPV_OP_COPY_SYNC for bulk copies. */
-void fpv_flights_synchronise(FpvWarp *warp, const FpvStep *step, FpvLanes lanes);
-/* The lanes' open flights complete with this phase of an mbarrier. Returns a stamp for one. */
-FpvStamp fpv_flights_complete(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, FpvChannel *mbarrier);
-void fpv_flights_pass_barrier(const FpvBlock *block);
-/* For shared memory: stamps a read in flight, and compares any write with those. */
-void fpv_flights_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
-void fpv_flights_overwrite(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
 
 /* visits.c */
 void fpv_note_visit(FpvWarp *warp, const FpvAccess *access, FpvStamp stamp);

@@ -2,6 +2,7 @@
 #include "emu/journal.h"
 #include "emu/lower.h"
 #include "plan/plan.h"
+#include "tools/memcheck/flights.h"
 #include "tools/memcheck/heap.h"
 
 /* How far to look for the instruction that gives a load its meaning. */
