@@ -5,6 +5,7 @@
 #include "ptx/linker.h"
 
 enum { RECURSION_DEPTH = 128, SMALLEST_STACK_BYTES = 4096, FRAME_ALIGN_BYTES = 32 };
+enum { REFERENCE_LOCAL_LIMIT_BYTES = 4 << 20 };
 
 typedef struct {
     int first_write, last_read;
@@ -284,6 +285,17 @@ static void lower_body(FpvLinker *linker, FpvBody *body)
     g_free(frame.loops);
 }
 
+/* No GPU runs a reference program, and unoptimised templates such as CUTLASS's have frames that none could.
+ */
+static bool has_room_for_locals(const FpvProgram *program)
+{
+    FPV_EACH_IN(const FpvLocalVariable, variable, program->locals)
+        if (variable->size_bytes > FPV_LOCAL_LIMIT_BYTES)
+            return false;
+    return program->local_bytes <=
+           (program->is_reference ? REFERENCE_LOCAL_LIMIT_BYTES : FPV_LOCAL_LIMIT_BYTES);
+}
+
 void fpv_lower_bodies(FpvLinker *linker, const GPtrArray *bodies)
 {
     FPV_EACH(FpvBody, body, bodies)
@@ -292,7 +304,7 @@ void fpv_lower_bodies(FpvLinker *linker, const GPtrArray *bodies)
     if (linker->has_short_local_address && linker->program->locals->len >= FPV_SHORT_LOCAL_SLOTS)
         fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED,
                      "32-bit addresses cannot reach more than %d local variables", FPV_SHORT_LOCAL_SLOTS - 1);
-    if (linker->program->local_bytes > FPV_LOCAL_LIMIT_BYTES)
+    if (!has_room_for_locals(linker->program))
         fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT,
                      "%.200s needs more local memory than the limit of %d KiB a thread",
                      linker->program->entry, FPV_LOCAL_LIMIT_BYTES >> 10);
