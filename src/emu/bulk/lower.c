@@ -251,7 +251,7 @@ static void emit_transfer(const Copy *copy)
     if (copy->rank)
         emit_by_type(copy);
     else
-        emit_chunks(copy, (Treatment){ copy->original->type, 0 });
+        emit_chunks(copy, (Treatment){ copy->original->type, FPV_MOD_NO_FTZ });
     if (copy->to_space != FPV_SPACE_SHARED)
         return;
     const FpvOperand is_first = compare(copy, lane_number(copy), FPV_CMP_EQ, 0);
