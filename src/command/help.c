@@ -14,7 +14,9 @@ static const char specs[] =
     "  use:NAME[+ELEMENTS]       A buffer named earlier, at an offset.\n"
     "  'tex(in:a.npy,linear)'    A texture object. Also: wrap, mirror, border, normalised, as-float, fetch,\n"
     "                            pitched, layered, channels=N.\n"
-    "  'surf(out:f32:64x64)'     A surface object.\n";
+    "  'surf(out:f32:64x64)'     A surface object.\n"
+    "  'map(in:a.npy,box=8x32)'  A tensor map, or with & before it a pointer to one. Also: swizzle=128,\n"
+    "                            shape=, strides=, steps=, type=tf32, fill=nan.\n";
 
 const FpvHelpPage fpv_help_pages[FPV_COMMAND_COUNT] = {
     [FPV_COMMAND_MATMUL] = { "matmul", "Measure a matrix product against the exact one", NULL,

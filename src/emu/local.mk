@@ -37,3 +37,6 @@ EXTRA_DIST += \
 	tests/cli/services.cu \
 	tests/emu/control.cu tests/emu/fragments.cu tests/emu/memory.cu tests/emu/repeats.cu tests/emu/tensor.cu \
 	tests/emu/tensor-h100.txt
+cli_tests += tests/cli/test_copies.py
+EXTRA_DIST += tests/copies/boxes.cu tests/copies/boxes.py tests/copies/pipelines.cu
+dist_doc_DATA += doc/copies.md
