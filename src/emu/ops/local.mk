@@ -6,9 +6,9 @@ core_sources += \
 	src/emu/ops/convert.c \
 	src/emu/ops/floating.c \
 	src/emu/ops/integer.c \
+	src/emu/ops/mbarrier.c \
 	src/emu/ops/move.c
 simd_sources += \
-	src/emu/ops/mbarrier.c \
 	src/emu/ops/vector_compare.c \
 	src/emu/ops/vector_float.c \
 	src/emu/ops/vector_integer.c \
