@@ -21,6 +21,7 @@ core_sources += \
 	src/verify/retype.c \
 	src/verify/save.c \
 	src/verify/steps.c \
+	src/verify/tensor_maps.c \
 	src/verify/unset.c \
 	src/verify/unwritten.c \
 	src/verify/variables.c \

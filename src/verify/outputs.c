@@ -119,7 +119,8 @@ static bool choose_output(FpvVerification *verification, unsigned index, GError 
     for (unsigned i = 0; knows_start && !verification->blocks && i < verification->runs->len; i++)
         if (!expect_unchanged(verification, index, g_ptr_array_index(verification->runs, i), error))
             return false;
-    if (buffer->variable && !fpv_variable_is_output(verification, index)) {
+    if (fpv_set_maps_apart(verification, index) ||
+        (buffer->variable && !fpv_variable_is_output(verification, index))) {
         g_clear_pointer(exact, fpv_exact_free);
         return true;
     }

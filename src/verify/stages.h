@@ -70,6 +70,10 @@ bool fpv_computes_with_start(const FpvVerification *verification, unsigned buffe
 void fpv_doubt_what_layout_decides(const FpvVerification *verification, const FpvFaultyRun *faulty,
                                    const GPtrArray *programs);
 
+/* tensor_maps.c. Skips the elements of those that a buffer ends with. Returns whether it has no other result.
+ */
+bool fpv_set_maps_apart(FpvVerification *verification, unsigned buffer);
+
 /* unset.c. */
 void fpv_report_unset(FpvVerification *verification);
 

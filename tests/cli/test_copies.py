@@ -173,7 +173,8 @@ class TensorCopies(Case):
         arguments = ["in:rows.npy", "tensors=inout:tensors.npy", "tiles=inout:tiles.npy", f"in:rand:u32:{count}x32",
                      f"done=out:i32:{count}"]
         for device in ["gpu"] * helper.has_gpu() + ["cpu"]:
-            self.fpverify(*self.words("boxes", arguments, grid=count), "--device", device, "--save", device)
+            result = self.result(*self.words("boxes", arguments, grid=count), "--device", device, "--save", device)
+            self.assertEqual([output["name"] for output in result["runs"][0]["outputs"]], ["tensors", "tiles", "done"])
             self.assertTrue(self.load(f"{device}/fmad-on_done.npy").all())
             left = b"".join(self.load(f"{device}/fmad-on_{name}.npy").tobytes() for name in ("tensors", "tiles"))
             self.assertEqual(hashlib.sha256(left).hexdigest(), BOXES_DIGEST, device)
