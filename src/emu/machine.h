@@ -192,7 +192,7 @@ struct FpvWarp {
     FpvBlock *block;
     unsigned index;  /* its first thread is FPV_WARP_SIZE * index */
     FpvLanes alive;  /* lanes that exist and have not exited */
-    FpvLanes served; /* the lane for which all 32 are enlisted, whatever else they are doing; or 0 */
+    FpvLanes served; /* lanes with one copy to make, for which all 32 are enlisted; or 0 */
     /* While a handler runs for lanes that have met from different steps, the step of each; else NULL. */
     const FpvStep *const *meeting;
     FpvRegion local;
@@ -200,10 +200,11 @@ struct FpvWarp {
     struct FpvWarpControl *control;
 };
 
-/* The thread whose work a lane is doing. */
+/* The thread whose work a lane is doing. Of several it is the last, since a wait by the first alone is a
+ * fault. */
 static inline unsigned fpv_acting_lane(const FpvWarp *warp, unsigned lane)
 {
-    return warp->served ? (unsigned)__builtin_ctz(warp->served) : lane;
+    return warp->served ? FPV_WARP_SIZE - 1 - (unsigned)__builtin_clz(warp->served) : lane;
 }
 
 static inline size_t fpv_slot_bytes(unsigned bits)

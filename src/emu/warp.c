@@ -3,6 +3,7 @@
  * Lanes that diverge become paths, and the path at the lowest step runs first. Callees lie before their
  * callers and joins after their branches, so paths meet again where they can. Only speed depends on that:
  * whatever needs lanes together waits for them. */
+#include "emu/bulk/bulk.h"
 #include "emu/control.h"
 #include "emu/journal.h"
 #include "emu/ops/order.h"
@@ -122,9 +123,9 @@ static void trap(FpvWarp *warp, const FpvStep *step, unsigned lane)
 /* The steps between an FPV_OP_ENLIST and its FPV_OP_DISMISS write registers of their own, so lanes that are
  * elsewhere or have exited can lend a hand. A branch there is taken if every lane would take it. Returns the
  * step after them. */
-static const FpvStep *serve(FpvWarp *warp, const FpvStep *enlist, unsigned lane)
+static const FpvStep *serve(FpvWarp *warp, const FpvStep *enlist, FpvLanes lanes)
 {
-    warp->served = fpv_lane_bit(lane);
+    warp->served = lanes;
     enlist->run(warp, enlist, FPV_EVERY_LANE);
     const FpvStep *step = enlist;
     int64_t count = 0;
@@ -139,7 +140,7 @@ static const FpvStep *serve(FpvWarp *warp, const FpvStep *enlist, unsigned lane)
         if (step->flow == FPV_FLOW_BRANCH)
             next = active == FPV_EVERY_LANE ? step->target : next;
         else if (active && step->flow == FPV_FLOW_TRAP)
-            trap(warp, step, lane);
+            trap(warp, step, 0);
         else if (active)
             step->run(warp, step, active);
     }
@@ -175,8 +176,8 @@ static void steer(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, FpvLanes a
         break;
     case FPV_FLOW_ENLIST: {
         const FpvStep *after = NULL;
-        FPV_EACH_LANE(lane, active)
-            after = serve(warp, step, lane);
+        for (FpvLanes left = active; left;)
+            after = serve(warp, step, fpv_take_copiers(&left, warp, step));
         fpv_warp_add_path(warp, after, active, FPV_PATH_READY);
         break;
     }

@@ -100,8 +100,15 @@ FpvFinding *fpv_report_fault(FpvVerification *verification, const FpvFault *faul
     const bool is_between_blocks =
         fault->kind == FPV_FAULT_RACE &&
         memcmp(fault->access.block, fault->other.block, sizeof fault->other.block) != 0;
-    finding->remedy =
-        g_strdup(is_between_blocks ? race_between_blocks_remedy : fpv_causes[finding->cause].remedy);
+    finding->remedy = g_strdup(
+        fault->may_outlive_block
+            ? "End with a barrier of the cluster, so that no block exits while others use its memory."
+        : fault->missing
+            ? "Add that wait or fence between the two, and a barrier if they are in different threads."
+        : is_between_blocks && fault->space == FPV_SPACE_SHARED
+            ? "Put a barrier of the cluster or an mbarrier between the two."
+        : is_between_blocks ? race_between_blocks_remedy
+                            : fpv_causes[finding->cause].remedy);
     finding->instance.has_thread = true;
     for (int axis = 0; axis < 3; axis++) {
         finding->instance.block[axis] = fault->access.block[axis];

@@ -18,6 +18,19 @@ typedef struct {
     uint32_t count[FPV_TENSOR_MAX_RANK]; /* of chunks along axis 0, and of elements along the others */
 } Box;
 
+FpvLanes fpv_take_copiers(FpvLanes *left, const FpvWarp *warp, const FpvStep *step)
+{
+    const unsigned first = (unsigned)__builtin_ctz(*left);
+    FpvLanes alike = step->instruction->variant ? *left : fpv_lane_bit(first);
+    for (unsigned index = 0; index < step->instruction->source_count; index++) {
+        FPV_EACH_LANE(lane, alike & ~fpv_lane_bit(first))
+            if (fpv_source(warp, step, index, lane) != fpv_source(warp, step, index, first))
+                alike &= ~fpv_lane_bit(lane);
+    }
+    *left &= ~alike;
+    return alike;
+}
+
 void fpv_run_enlist(FpvWarp *warp, const FpvStep *step, G_GNUC_UNUSED FpvLanes active)
 {
     for (unsigned index = 0; index < step->instruction->source_count; index++) {

@@ -28,5 +28,8 @@ void fpv_lower_bulk_copy(FpvEmitter *emitter);
 /* The type in which a reduction works on the elements of a tensor, or FPV_TYPE_COUNT if it does not. */
 FpvType fpv_reduction_type(FpvAtomic operation, FpvTensorType type);
 
+/* Takes the next lane out of *left, at an FPV_OP_ENLIST. If its variant says that a repeat of the copy
+ * changes nothing, those with the same operands come too: CUTLASS stores each tile with all 32. */
+FpvLanes fpv_take_copiers(FpvLanes *left, const FpvWarp *warp, const FpvStep *step);
 void fpv_run_enlist(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 void fpv_run_box(FpvWarp *warp, const FpvStep *step, FpvLanes active);

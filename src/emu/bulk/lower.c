@@ -311,7 +311,8 @@ static void enlist(Copy *copy)
         given[index] = *operands[index];
         *operands[index] = taken[index] = fresh(copy, given[index].bits);
     }
-    fpv_emit_instruction(copy->out, FPV_OP_ENLIST, FPV_U32, taken, count, given, count);
+    fpv_emit_instruction(copy->out, FPV_OP_ENLIST, FPV_U32, taken, count, given, count)->variant =
+        copy->to_space == FPV_SPACE_GLOBAL && !reduces(copy);
 }
 
 void fpv_lower_bulk_copy(FpvEmitter *emitter)

@@ -180,8 +180,16 @@ static bool release_covers(const FpvRelease *release, const FpvSearch *search)
     const FpvScope scope = release->block == search->block       ? FPV_SCOPE_BLOCK
                            : release->cluster == search->cluster ? FPV_SCOPE_CLUSTER
                                                                  : FPV_SCOPE_DEVICE;
-    return fence_covers(&release->covers[scope], release->warp, release->lanes, search->earlier) ||
-           (release->published && publication_covers(release->published, search->earlier));
+    const FpvFence *fence = &release->covers[scope];
+    FpvStamp latest = search->earlier;
+    if (!fence_covers(fence, release->warp, release->lanes, latest))
+        return release->published && publication_covers(release->published, latest);
+    const uint32_t for_all =
+        MAX(fence->block, latest.thread / FPV_WARP_SIZE == release->warp ? fence->warp : 0);
+    const FpvLanes lanes = latest.time < for_all ? FPV_EVERY_LANE : release->lanes;
+    latest.time = (latest.time < for_all ? for_all : fence->own) - 1;
+    *search->covered = (FpvCovered){ latest, lanes };
+    return true;
 }
 
 static bool channel_covers(const FpvChannel *channel, unsigned length, const FpvSearch *search)

@@ -44,6 +44,7 @@ typedef struct {
     FpvFlight flight;        /* its own, if it is in one */
     uint32_t block, cluster; /* the serials of whoever asks */
     unsigned mark;           /* not 0. Searches that share one skip what one of them has looked at. */
+    FpvCovered *covered;     /* gets more than was asked for, if a release covers it */
     GArray *queue;           /* room to work in */
 } FpvSearch;
 

@@ -4,9 +4,7 @@
  * mbarrier, or of a stream of groups, where each commit takes one. A wait acquires that channel, and the
  * knowledge passes on like any other, so nothing is restamped. */
 #include "tools/memcheck/flights.h"
-#include "emu/lower.h"
 #include "tools/memcheck/channel.h"
-#include "tools/memcheck/order.h"
 
 /* Another block can come to know of a flight only where blocks interact. */
 static GArray *flights_of(const FpvBlock *block)
@@ -144,77 +142,6 @@ void fpv_flights_synchronise(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
             wait_for_groups(warp, step, FPV_STREAM_BULK_READS, lane, fpv_lane_bit(lane));
             if (variant == FPV_COPY_BULK_WAIT)
                 wait_for_groups(warp, step, FPV_STREAM_BULK_WRITES, lane, fpv_lane_bit(lane));
-        }
-    }
-}
-
-/* A fence by any thread of the block will do, and what cp.async wrote needs none, as compilers have it. */
-static bool lacks_proxy_fence(const RegionVisit *visit, FpvStamp write)
-{
-    return write.block == visit->block->serial && write.time >= visit->block->proxy_time &&
-           write.time < FPV_FIRST_FLIGHT &&
-           !(visit->warp->block->code->steps[write.step].instruction->modifiers & FPV_MOD_ASYNCHRONOUS);
-}
-
-static void follow_write(const RegionVisit *visit, FpvStamp write, FpvStamp now, size_t granule)
-{
-    if (write.touch != FPV_TOUCH_REPEATED_WRITE && !is_ordered(visit, write, now))
-        report(visit, write, now, granule);
-    else if (lacks_proxy_fence(visit, write))
-        fpv_memcheck_report_missing(visit->warp, now, write, visit->region,
-                                    (int64_t)(granule << visit->cells->shift), "no fence.proxy.async");
-}
-
-static void follow_atomics(const RegionVisit *visit, FpvStamp now, size_t first, size_t count)
-{
-    for (size_t granule = first; granule < first + count; granule++)
-        for (unsigned slot = 0; slot < 2; slot++)
-            if (visit->cells->others[granule][slot].touch == FPV_TOUCH_ATOMIC_WRITE)
-                follow_write(visit, visit->cells->others[granule][slot], now, granule);
-}
-
-/* The lanes of a wgmma or a bulk copy act as one, so a write that one has followed is done with. */
-void fpv_flights_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access)
-{
-    const RegionVisit visit = visit_of(warp, access->region);
-    FpvRegionCheck *cells = visit.cells;
-    FpvStamp **reads = &cells->chunk_reads[warp->index / FPV_GROUP_WARPS % FPV_CHUNK_READERS];
-    fpv_memcheck_allocate(visit.block->checker, reads, access->region->size_bytes >> FPV_CHUNK_SHIFT,
-                          sizeof **reads);
-    fpv_memcheck_allocate(visit.block->checker, &cells->writes,
-                          (access->region->size_bytes >> cells->shift) + 1, sizeof *cells->writes);
-    cells->has_chunk_reads = true;
-    const FpvStamp now = fpv_flight_stamp(warp, step, (unsigned)__builtin_ctz(access->lanes), FPV_TOUCH_READ);
-    const size_t granules = step->access_bytes >> cells->shift;
-    FpvStamp followed = { 0 };
-    FPV_EACH_LANE(lane, access->lanes) {
-        const size_t first = access->offset[lane] >> cells->shift;
-        for (const FpvStamp *write = &cells->writes[first]; write < &cells->writes[first + granules];
-             write++) {
-            if (memcmp(write, &followed, sizeof followed) != 0)
-                follow_write(&visit, followed = *write, now, (size_t)(write - cells->writes));
-        }
-        if (G_UNLIKELY(cells->has_atomics))
-            follow_atomics(&visit, now, first, granules);
-        (*reads)[access->offset[lane] >> FPV_CHUNK_SHIFT] = now;
-    }
-}
-
-void fpv_flights_overwrite(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch)
-{
-    const RegionVisit visit = visit_of(warp, access->region);
-    for (unsigned reader = 0; reader < FPV_CHUNK_READERS; reader++) {
-        const FpvStamp *reads = visit.cells->chunk_reads[reader];
-        FpvStamp followed = { 0 };
-        FPV_EACH_LANE(lane, reads ? access->lanes : 0) {
-            const FpvStamp read = reads[access->offset[lane] >> FPV_CHUNK_SHIFT];
-            if (warp->served && read.block == followed.block && read.time == followed.time)
-                continue;
-            const FpvStamp now = fpv_stamp_now(warp, step, lane, touch);
-            if (is_ordered(&visit, read, now))
-                followed = read;
-            else
-                report(&visit, read, now, access->offset[lane] >> visit.cells->shift);
         }
     }
 }

@@ -14,6 +14,12 @@ void fpv_flights_synchronise(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
 /* The lanes' open flights complete with this phase of an mbarrier. Returns a stamp for one. */
 FpvStamp fpv_flights_complete(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, FpvChannel *mbarrier);
 void fpv_flights_pass_barrier(const FpvBlock *block);
-/* For shared memory: stamps a read in flight, and compares any write with those. */
-void fpv_flights_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
-void fpv_flights_overwrite(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
+
+/* chunks.c: their accesses to shared memory. */
+void fpv_chunks_read(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+/* For a store of 16 bytes a lane. */
+void fpv_chunks_write(FpvWarp *warp, const FpvStep *step, const FpvAccess *access);
+/* Compares a write of any kind with the reads in flight. */
+void fpv_chunks_overwrite(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvTouch touch);
+/* For any other access to a region that has `is_whole`. */
+void fpv_chunks_disturb(const FpvAccess *access);

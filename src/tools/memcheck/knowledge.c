@@ -3,7 +3,7 @@
 #include "tools/memcheck/channel.h"
 #include "tools/memcheck/flights.h"
 
-enum { VERDICT_COUNT = 512 };
+enum { VERDICT_COUNT = 256 };
 
 GHashTable *fpv_channels_of(const FpvBlock *block, const FpvRegion *region)
 {
@@ -50,15 +50,16 @@ bool fpv_has_acquired(const FpvWarp *warp, const FpvRegion *region, const void *
 }
 
 /* As fpv_acquisitions_cover, in what the block knows and, unless that is NULL, what `warp` does. */
-static FpvLanes knowers(const FpvBlock *block, const FpvWarp *warp, FpvKnowledge how, FpvStamp earlier,
+static FpvLanes knowers(const FpvBlock *block, const FpvWarp *warp, FpvKnowledge how, FpvCovered *covered,
                         FpvLanes lanes)
 {
+    const FpvStamp earlier = covered->latest;
     const FpvBlockCheck *check = fpv_block_check(block);
     GHashTable *own = warp ? fpv_warp_check(warp)->known[how] : check->known[how];
     if (!g_hash_table_size(own) && !g_hash_table_size(check->known[how]))
         return 0;
     FpvSearch search = { earlier, .block = check->serial, .cluster = check->cluster_serial,
-                         .queue = check->search_queue };
+                         .covered = covered, .queue = check->search_queue };
     if (fpv_is_in_flight(earlier) && !(search.flight = fpv_flight_of(block, earlier)).channel)
         return 0;
     search.mark = __atomic_add_fetch(&check->checker->search_mark, 1, __ATOMIC_RELAXED);
@@ -68,33 +69,36 @@ static FpvLanes knowers(const FpvBlock *block, const FpvWarp *warp, FpvKnowledge
 
 bool fpv_block_knows(const FpvBlock *block, FpvStamp earlier)
 {
-    return knowers(block, NULL, FPV_ASSUMED, earlier, FPV_EVERY_LANE) ||
-           knowers(block, NULL, FPV_ACQUIRED, earlier, FPV_EVERY_LANE);
+    return knowers(block, NULL, FPV_ASSUMED, &(FpvCovered){ .latest = earlier }, FPV_EVERY_LANE) ||
+           knowers(block, NULL, FPV_ACQUIRED, &(FpvCovered){ .latest = earlier }, FPV_EVERY_LANE);
 }
 
 bool fpv_block_has_heard(const FpvBlock *block, FpvStamp earlier)
 {
     for (const FpvWarp *warp = block->warps; warp < block->warps + block->warp_count; warp++)
         for (FpvKnowledge how = FPV_KNOWLEDGE_COUNT; how-- > 0;)
-            if (knowers(block, warp, how, earlier, FPV_EVERY_LANE))
+            if (knowers(block, warp, how, &(FpvCovered){ .latest = earlier }, FPV_EVERY_LANE))
                 return true;
     return false;
 }
 
 static size_t verdict_index(FpvStamp earlier)
 {
-    return (earlier.block * 128 + (fpv_is_in_flight(earlier) ? earlier.time : earlier.thread)) %
+    return (earlier.block * 32 +
+            (fpv_is_in_flight(earlier) ? earlier.time : earlier.thread / FPV_WARP_SIZE)) %
            VERDICT_COUNT;
 }
 
 /* Whatever covers an access covers the thread's earlier ones, but a write may need more than a read. */
-static bool settles(FpvStamp known, FpvStamp earlier)
+static bool settles(FpvCovered covered, FpvStamp earlier)
 {
+    const FpvStamp known = covered.latest;
     if (known.block != earlier.block)
         return false;
     if (fpv_is_in_flight(known) || fpv_is_in_flight(earlier))
         return known.time == earlier.time;
-    return known.thread == earlier.thread && known.time >= earlier.time &&
+    return known.thread / FPV_WARP_SIZE == earlier.thread / FPV_WARP_SIZE &&
+           covered.lanes >> earlier.thread % FPV_WARP_SIZE & 1 && known.time >= earlier.time &&
            fpv_touch_writes(known.touch) >= fpv_touch_writes(earlier.touch);
 }
 
@@ -104,16 +108,20 @@ bool fpv_is_ordered_by_channel(FpvWarp *warp, FpvStamp earlier, FpvStamp now, Fp
     const FpvLanes lane = fpv_lane_bit(now.thread % FPV_WARP_SIZE);
     const FpvVerdict *verdict = check->verdicts ? &check->verdicts[verdict_index(earlier)] : NULL;
     if (verdict && verdict->serial == now.block && verdict->lanes & lane &&
-        settles(verdict->earlier, earlier))
+        settles(verdict->covered, earlier))
         return true;
-    FpvLanes lanes = knowers(warp->block, warp, FPV_ACQUIRED, earlier, lane);
-    const bool may_be_stale = !lanes && earlier.block != now.block && space == FPV_SPACE_GLOBAL;
-    if (!lanes && !(lanes = knowers(warp->block, warp, FPV_ASSUMED, earlier, lane)))
+    /* Only a cache can tell the two kinds apart, and an mbarrier gives the lesser. */
+    const bool is_cached = earlier.block != now.block && space == FPV_SPACE_GLOBAL;
+    FpvCovered covered = { earlier, fpv_lane_bit(earlier.thread % FPV_WARP_SIZE) };
+    FpvLanes lanes = knowers(warp->block, warp, is_cached ? FPV_ACQUIRED : FPV_ASSUMED, &covered, lane);
+    const bool may_be_stale = !lanes && is_cached;
+    if (!lanes &&
+        !(lanes = knowers(warp->block, warp, is_cached ? FPV_ASSUMED : FPV_ACQUIRED, &covered, lane)))
         return false;
     if (!may_be_stale) {
         if (!check->verdicts)
             check->verdicts = g_new0(FpvVerdict, VERDICT_COUNT);
-        check->verdicts[verdict_index(earlier)] = (FpvVerdict){ earlier, now.block, lanes };
+        check->verdicts[verdict_index(earlier)] = (FpvVerdict){ covered, now.block, lanes };
         return true;
     }
     const FpvStep *step = &warp->block->code->steps[now.step];

@@ -3,6 +3,7 @@ core_sources += \
 	src/tools/memcheck/blocks.c \
 	src/tools/memcheck/channel.c \
 	src/tools/memcheck/checker.c \
+	src/tools/memcheck/chunks.c \
 	src/tools/memcheck/copies.c \
 	src/tools/memcheck/describe.c \
 	src/tools/memcheck/draws.c \

@@ -51,7 +51,7 @@ static inline bool is_ordered_otherwise(const RegionVisit *visit, FpvStamp earli
     }
     /* The granules of an access mostly have one stamp. */
     FpvAnswer *last = &fpv_warp_check(visit->warp)->last_answer;
-    if (last->thread != now.thread || memcmp(&last->earlier, &earlier, sizeof earlier) != 0)
+    if (last->thread != now.thread || !fpv_same_stamp(&last->earlier, &earlier))
         *last = (FpvAnswer){ earlier, now.thread,
                              fpv_is_ordered_by_channel(visit->warp, earlier, now, visit->region->space) };
     return last->is_ordered;

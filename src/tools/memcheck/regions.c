@@ -23,6 +23,7 @@ void fpv_region_check_free(FpvRegionCheck *cells)
     g_free(cells->others);
     for (unsigned reader = 0; reader < FPV_CHUNK_READERS; reader++)
         g_free(cells->chunk_reads[reader]);
+    g_free(cells->is_whole);
     g_free(cells->is_set);
     g_free(cells->is_given);
     g_free(cells);

@@ -37,6 +37,12 @@ typedef struct {
     uint32_t thread : 10, touch : 3, step : FPV_STEP_INDEX_BITS;
 } FpvStamp;
 
+static inline bool fpv_same_stamp(const FpvStamp *a, const FpvStamp *b)
+{
+    return a->time == b->time && a->block == b->block && a->thread == b->thread && a->touch == b->touch &&
+           a->step == b->step;
+}
+
 static inline bool fpv_is_in_flight(FpvStamp stamp)
 {
     return stamp.time >= FPV_FIRST_FLIGHT && stamp.time != FPV_TIME_PENDING;
@@ -78,6 +84,8 @@ typedef struct {
     /* Shared. */
     FpvBlock *owner;
     FpvStamp *chunk_reads[FPV_CHUNK_READERS];
+    uint8_t
+        *is_whole; /* by chunk, or NULL: a copy has written all of it, and no thread has touched it since */
     bool has_chunk_reads, has_atomics;
     uint8_t *is_set; /* by granule */
     size_t unset_count;
@@ -118,9 +126,15 @@ typedef enum {
     FPV_STREAM_COUNT
 } FpvStream;
 
-/* That a search has found a thread's accesses up to a time, or a flight, to be ordered before these lanes. */
+/* An access that is known of, and lanes of its warp whose accesses up to its time are too. */
 typedef struct {
-    FpvStamp earlier;
+    FpvStamp latest;
+    FpvLanes lanes;
+} FpvCovered;
+
+/* That a search has found these accesses, or a flight, to be ordered before these lanes. */
+typedef struct {
+    FpvCovered covered;
     uint32_t serial; /* of the block that asked */
     FpvLanes lanes;
 } FpvVerdict;

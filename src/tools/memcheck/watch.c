@@ -208,9 +208,13 @@ static bool watch_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access, 
         fpv_note_visit(warp, access,
                        fpv_stamp_now(warp, step, (unsigned)__builtin_ctz(access->lanes), touch));
     if (G_UNLIKELY(is_in_flight) && touch == FPV_TOUCH_READ) {
-        fpv_flights_read(warp, step, access);
+        fpv_chunks_read(warp, step, access);
         return false;
     }
+    const bool writes_chunks =
+        warp->served && touch == FPV_TOUCH_WRITE && step->access_bytes == 1 << FPV_CHUNK_SHIFT;
+    if (G_UNLIKELY(cells->is_whole) && !writes_chunks)
+        fpv_chunks_disturb(access);
     if (touch == FPV_TOUCH_READ && is_unwritten_since_barrier(block, cells)) {
         if (!skip_log(block, cells))
             log_read(warp, step, access);
@@ -219,7 +223,7 @@ static bool watch_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access, 
     if (fpv_touch_writes(touch)) {
         cells->write_time = block->time;
         if (G_UNLIKELY(cells->has_chunk_reads))
-            fpv_flights_overwrite(warp, step, access, touch);
+            fpv_chunks_overwrite(warp, step, access, touch);
         if (cells->log_time >= block->barrier_time) {
             if (!__atomic_exchange_n(&cells->facts->logs_reads, 1, __ATOMIC_RELAXED))
                 fpv_machine_retry(warp->block->machine);
@@ -228,7 +232,9 @@ static bool watch_shared(FpvWarp *warp, const FpvStep *step, FpvAccess *access, 
     }
     if (step->instruction->modifiers & FPV_MOD_ASYNCHRONOUS)
         fpv_copies_begin(warp, step, access);
-    return true;
+    if (writes_chunks)
+        fpv_chunks_write(warp, step, access);
+    return !writes_chunks;
 }
 
 /* Raises a flag that workers share, and returns whether another is up. Of two workers that raise one each,

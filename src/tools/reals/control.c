@@ -172,7 +172,7 @@ void fpv_exact_active_mask(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     fpv_set_destination_taints(warp, step, active, fpv_taint_of(worst, active));
 }
 
-/* The operands of a copy are integers, and every lane is as unsure of them as the one that is served. */
+/* The operands of a copy are integers, and every lane is as unsure of them as those that are served. */
 void fpv_exact_enlist(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     FpvTaint taint = fpv_warp_shadow(warp)->lost;
