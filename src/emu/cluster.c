@@ -167,8 +167,7 @@ static FpvBlockStatus run_warps(FpvBlock *first)
     const unsigned size = machine->cluster_blocks;
     FPV_EACH_IN_CLUSTER(block, first) {
         block->control->yields = 0;
-        block->control->yield_cost = first->control->yield_cost;
-        block->control->has_paused = false;
+        block->control->has_paused = block->control->has_polled = false;
     }
     for (;;) {
         Round round = { 0 };
@@ -188,7 +187,7 @@ static FpvBlockStatus run_warps(FpvBlock *first)
             continue;
         if (round.has_paused)
             return FPV_BLOCK_PAUSED;
-        if (round.yields > YIELDS_BEFORE_WAITING * first->warp_count * size) {
+        if (first->control->has_polled && round.yields > YIELDS_BEFORE_WAITING * first->warp_count * size) {
             first->control->waits++;
             FPV_EACH_IN_CLUSTER(block, first)
                 allow_pauses(block);

@@ -62,7 +62,8 @@ struct FpvBlockControl {
 
     /* Of the whole cluster, kept by its first block. */
     unsigned cluster_phase; /* how often its barrier has completed */
-    unsigned vain_tests;    /* of mbarriers, since anything happened that might make one pass */
+    bool has_polled;     /* anything but an mbarrier, since it was last resumed, so it may wait for another */
+    unsigned vain_tests; /* of mbarriers, since anything happened that might make one pass */
 };
 
 /* Runs until no lane can go on. Returns whether any could. */

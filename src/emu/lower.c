@@ -2,7 +2,7 @@
 
 #include "emu/bulk/bulk.h"
 #include "emu/tensor/tensor.h"
-#include "ir/emit.h"
+#include "ir/remote.h"
 #include "plan/plan.h"
 
 static FpvOperand is_above(FpvEmitter *emitter, FpvOperand value, uint32_t bound)
@@ -63,21 +63,50 @@ static const char *doubt_of(const FpvInstruction *instruction, int target)
     return instruction->opcode == FPV_OP_ATOM ? fpv_atomic_doubt(instruction) : NULL;
 }
 
+/* Without ::cluster, shared memory is the block's own. */
+static bool asks_for_own_block(const FpvInstruction *instruction)
+{
+    return instruction->opcode == FPV_OP_ISSPACEP && instruction->space == FPV_SPACE_SHARED &&
+           !g_str_has_suffix(instruction->spelling, "::cluster");
+}
+
+static void lower_own_block_test(FpvEmitter *emitter)
+{
+    const FpvOperand result = emitter->original->destinations[0],
+                     address = fpv_program_new_register(emitter->program, 32);
+    fpv_emit_resize(emitter, address, emitter->original->sources[0], false);
+    const FpvOperand rank = fpv_emit_rank_of(emitter, address),
+                     own_rank = fpv_emit_rank_of(emitter, fpv_word(0));
+    const FpvOperand is_own = fpv_emit_compare(emitter, FPV_CMP_EQ, FPV_U32, rank, own_rank);
+    fpv_emit_original(emitter);
+    FPV_EMIT(emitter, FPV_OP_AND, FPV_U8, result, result, is_own);
+}
+
+typedef void (*Lowering)(FpvEmitter *emitter);
+
+/* NULL for an instruction that stays. */
+static Lowering lowering_of(const FpvInstruction *instruction)
+{
+    const FpvOpcode opcode = instruction->opcode;
+    if (opcode == FPV_OP_MOVMATRIX ||
+        (fpv_op_has(opcode, FPV_CROSSES_LANES) && fpv_op_has(opcode, FPV_LOADS | FPV_STORES)))
+        return fpv_lower_matrix_move;
+    if (opcode == FPV_OP_COPY || opcode == FPV_OP_BULK_COPY)
+        return opcode == FPV_OP_COPY ? lower_copy : fpv_lower_bulk_copy;
+    return asks_for_own_block(instruction) ? lower_own_block_test : NULL;
+}
+
 static void lower_instruction(FpvEmitter *emitter, G_GNUC_UNUSED const void *context)
 {
     const FpvInstruction *instruction = emitter->original;
-    const bool moves_matrix =
-        instruction->opcode == FPV_OP_MOVMATRIX || (fpv_op_has(instruction->opcode, FPV_CROSSES_LANES) &&
-                                                    fpv_op_has(instruction->opcode, FPV_LOADS | FPV_STORES));
-    if (instruction->opcode != FPV_OP_COPY && instruction->opcode != FPV_OP_BULK_COPY && !moves_matrix) {
+    const Lowering lower = lowering_of(instruction);
+    if (!lower) {
         fpv_emit_original(emitter)->doubt =
             instruction->doubt ? instruction->doubt : doubt_of(instruction, emitter->program->target);
         return;
     }
     const FpvOperand end = fpv_emit_skip_unless(emitter, emitter->original->guard);
-    (moves_matrix                         ? fpv_lower_matrix_move
-     : instruction->opcode == FPV_OP_COPY ? lower_copy
-                                          : fpv_lower_bulk_copy)(emitter);
+    lower(emitter);
     fpv_emit_label(emitter, end);
 }
 

@@ -243,7 +243,8 @@ static bool run_path(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, const F
             if (control->polls && step->target <= step && polls_in_vain(control)) {
                 warp->block->control->yields++;
                 fpv_warp_add_path(warp, step->target, lanes, FPV_PATH_YIELDED);
-                return spend(warp, step, warp->block->control->yield_cost);
+                const struct FpvBlockControl *cluster = fpv_cluster_control(warp->block);
+                return spend(warp, step, cluster->has_polled ? cluster->yield_cost : 1);
             }
             run_start = step = step->target;
         } else if (step->flow == FPV_FLOW_POLL || step->flow == FPV_FLOW_DOUBTED ||
@@ -252,8 +253,10 @@ static bool run_path(FpvWarp *warp, const FpvStep *step, FpvLanes lanes, const F
             step->run(warp, step, active);
             if (step->flow == FPV_FLOW_POLL) {
                 control->polls = hash_of_reads(warp, step, active, control->polls);
-                if (step->instruction->opcode != FPV_OP_MBARRIER)
+                if (step->instruction->opcode != FPV_OP_MBARRIER) {
                     fpv_cluster_control(warp->block)->vain_tests = 0;
+                    fpv_cluster_control(warp->block)->has_polled = true;
+                }
                 if (pauses(warp, step + 1, lanes))
                     return false;
             }

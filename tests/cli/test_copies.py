@@ -94,6 +94,11 @@ class BulkCopies(Case):
         found = self.sound(self.words("reduced", ["x=in:x.npy", "y=out:f32:32"]), bit_exact=False)
         self.assertEqual(found.tobytes(), tiny.tobytes())
 
+    def test_a_copy_that_may_have_been_another_brings_nothing_decided(self) -> None:
+        words = self.words("chosen", ["x=in:rand:f32:2x32", "y=out:f32:2x32"], "--device", "cpu", grid=2)
+        result = self.result(*words, status=1)
+        self.assertEqual((result["findings"], result["runs"][0]["outputs"][0]["undecided"]), ([], 64))
+
     def test_a_clock_is_doubted_only_where_it_can_change_a_result(self) -> None:
         for mistake in (0, 1):
             self.sound(self.words("timed", ["x=in:rand:f32:1", "y=out:f32:1", f"i32:{mistake}"], block=1),
@@ -133,8 +138,9 @@ class Clusters(Case):
         self.faulty(self.exchanging(2), "atomically updates")
 
     def test_the_special_registers(self) -> None:
-        found = self.sound(self.words("whereabouts", ["y=out:i32:6x4x10"], "--cluster", "2,3", grid="4,6", block=1))
-        self.assertEqual(found.tolist(), [[[x // 2, y // 3, 2, x % 2, y % 3, 3, y % 3 * 2 + x % 2, 5, 7, 1]
+        found = self.sound(self.words("whereabouts", ["y=out:i32:6x4x11"], "--cluster", "2,3", grid="4,6", block=1))
+        self.assertEqual(found.tolist(), [[[x // 2, y // 3, 2, x % 2, y % 3, 3, y % 3 * 2 + x % 2, 5, 7, 1,
+                                            (x % 2, y % 3) == (1, 0)]
                                            for x in range(4)] for y in range(6)])
 
     def test_sizes_that_cuda_refuses(self) -> None:

@@ -267,9 +267,31 @@ KERNEL whereabouts(int *y)
                           cluster_rank(),
                           named,
                           pending,
-                          is_explicit };
-    for (int i = 0; i < 10; i++)
-        y[10 * (blockIdx.y * gridDim.x + blockIdx.x) + i] = facts[i];
+                          is_explicit,
+                          (int)__isShared(__cluster_map_shared_rank(&barrier, 1)) };
+    for (int i = 0; i < 11; i++)
+        y[11 * (blockIdx.y * gridDim.x + blockIdx.x) + i] = facts[i];
+}
+
+// Copies a row that an undecidable comparison chooses, or in the second block only if that holds.
+KERNEL chosen(const float *x, float *y)
+{
+    __shared__ alignas(16) float row[32];
+    __shared__ uint64_t full;
+    row[threadIdx.x] = 0;
+    if (threadIdx.x == 0)
+        init(&full, 1);
+    PTX("fence.proxy.async;");
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        const float sine = sinf(x[0]), cosine = cosf(x[0]);
+        const bool is_above = sine * sine + cosine * cosine > 1, copies = blockIdx.x == 0 || !is_above;
+        expect(&full, 128 * copies);
+        if (copies)
+            fetch(row, x + (blockIdx.x == 0 && is_above ? 32 : 0), 128, &full);
+    }
+    wait(&full, 0);
+    y[32 * blockIdx.x + threadIdx.x] = row[threadIdx.x];
 }
 
 KERNEL timed(const float *x, float *y, int mistake)
