@@ -187,9 +187,13 @@ static bool bind_code(FpvCode *code, FpvMachine *machine, const FpvProgram *prog
     lay_out_steps(code);
     bind_steps(code);
     if (code->register_bytes > MAX_REGISTER_BYTES || code->step_count >> FPV_STEP_INDEX_BITS)
-        return fpv_fail(error, FPV_ERROR_UNSUPPORTED,
-                        "%s is too large: the limits are %d instructions, and %d MiB of registers for a warp",
-                        program->entry, 1 << FPV_STEP_INDEX_BITS, MAX_REGISTER_BYTES >> 20);
+        return fpv_fail(
+            error, FPV_ERROR_UNSUPPORTED,
+            "%.200s is too large: the limits are %d instructions, and %d MiB of registers for a warp%s",
+            program->entry, 1 << FPV_STEP_INDEX_BITS, MAX_REGISTER_BYTES >> 20,
+            program->is_reference ? ". The exact run takes unoptimised code, so for a .cu file try the "
+                                    "output of nvcc -ptx instead"
+                                  : "");
     for (const FpvStep *step = code->steps; step < code->steps + code->step_count; step++) {
         code->blocks_interact |= reaches_other_blocks(step->instruction) || fpv_uses_heap(step->instruction);
         code->blocks_poll |= reaches_other_blocks(step->instruction) && fpv_is_poll(step->instruction);

@@ -39,6 +39,19 @@ void fpv_acquisitions_merge(GHashTable *into, GHashTable *from, FpvLanes lanes, 
 /* Lets each of `lanes` know what any of them does. */
 void fpv_acquisitions_share(GHashTable *acquired, FpvLanes lanes);
 
+/* An access that is known of, and lanes of its warp whose accesses up to its time are too. */
+typedef struct {
+    FpvStamp latest;
+    FpvLanes lanes;
+} FpvCovered;
+
+/* That a search has found these accesses, or a flight, to be ordered before these lanes. */
+typedef struct FpvVerdict {
+    FpvCovered covered;
+    uint32_t serial; /* of the block that asked */
+    FpvLanes lanes;
+} FpvVerdict;
+
 typedef struct {
     FpvStamp earlier;
     FpvFlight flight;        /* its own, if it is in one */

@@ -126,19 +126,6 @@ typedef enum {
     FPV_STREAM_COUNT
 } FpvStream;
 
-/* An access that is known of, and lanes of its warp whose accesses up to its time are too. */
-typedef struct {
-    FpvStamp latest;
-    FpvLanes lanes;
-} FpvCovered;
-
-/* That a search has found these accesses, or a flight, to be ordered before these lanes. */
-typedef struct {
-    FpvCovered covered;
-    uint32_t serial; /* of the block that asked */
-    FpvLanes lanes;
-} FpvVerdict;
-
 /* Whether a stamp is ordered before a thread, which holds until the access in hand is over. */
 typedef struct {
     FpvStamp earlier;
@@ -190,7 +177,7 @@ typedef struct {
     FpvLastRelease releases[FPV_WARP_SIZE]; /* a releasing write is a fence for its own place alone */
     GHashTable *known[FPV_KNOWLEDGE_COUNT]; /* sets of acquisitions: see channel.h */
     bool knows_any;                         /* false: they are empty */
-    FpvVerdict *verdicts;                   /* a cache, or NULL */
+    struct FpvVerdict *verdicts;            /* a cache, or NULL */
     FpvAnswer last_answer;
 
     FpvLanes went_round; /* they wrote after a shuffle or vote that was waiting, and have joined none since */
