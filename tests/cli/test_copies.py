@@ -151,7 +151,8 @@ class Clusters(Case):
 
 class TensorCopies(Case):
     def casting(self, source: str, row: int = 0) -> list[helper.Word]:
-        return self.words("multicast", [f"{{i32:{row},x=map({source})}}", "y=&map(out:f32:8x32,box=8x32,swizzle=128)"], grid=2)
+        arguments = [f"{{i32:{row},x=map({source})}}", "y=&map(out:f32:8x32,box=8x32,swizzle=128)"]
+        return self.words("multicast", arguments, grid=2)
 
     def test_maps_as_arguments_and_what_lies_outside_them(self) -> None:
         found = self.sound(self.casting("in:rand:f32:9x32,shape=7x27,strides=32x1,box=4x32,swizzle=128", row=1))
