@@ -16,7 +16,7 @@ static void fail_misaligned(FpvWarp *warp, const FpvStep *step, unsigned lane, c
             : g_strdup("");
     fpv_warp_fail(warp, step, lane, FPV_ERROR_DEVICE,
                   "misaligned address: %s needs a multiple of %u bytes, and is at byte %" G_GINT64_FORMAT
-                  " of %s%s",
+                  " of '%s'%s",
                   step->instruction->spelling, step->access_bytes, offset, name ? name : region->name, lead);
 }
 

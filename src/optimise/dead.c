@@ -34,6 +34,9 @@ static bool has_effect(const FpvCfg *graph, const FpvInstruction *instruction)
     if (instruction->opcode == FPV_OP_LD)
         return !(instruction->modifiers & FPV_MOD_INSIDE) &&
                !fpv_is_parameter_load(graph->program, instruction) && !loads_tag(graph->program, instruction);
+    /* A test of an mbarrier may fail, so it orders nothing unless its answer is looked at. */
+    if (instruction->opcode == FPV_OP_MBARRIER && fpv_is_mbarrier_test(instruction->variant))
+        return fpv_is_pinned(graph, instruction->destinations[0]);
     return !fpv_op_has(instruction->opcode, FPV_PURE) || !instruction->destination_count ||
            fpv_is_pinned(graph, instruction->destinations[0]);
 }

@@ -103,6 +103,26 @@ static FpvOperand special(FpvEmitter *out, FpvSpecial which)
     return APPLY(MOV, { FPV_OPERAND_SPECIAL, 32, false, which });
 }
 
+/* A shared address has bits above the 18 of a GPU's, and unless the kernel masks them as PTX asks, they land
+ * in the leading offset. Two give it away, since they are worth less than a core matrix. */
+static void require_masked_address(FpvEmitter *out, const Descriptor *descriptor, FpvOperand high_bits,
+                                   FpvFactorForm form, unsigned deep, unsigned wide)
+{
+    const FpvOperand differing = APPLY(XOR, descriptor->leading, APPLY(SHR, high_bits, fpv_word(16)));
+    const FpvOperand end = fpv_emit_skip_unless(
+        out, fpv_emit_compare(out, FPV_CMP_EQ, FPV_U32, field(out, differing, 5, 2), fpv_word(0)));
+    Descriptor without = *descriptor;
+    without.leading = fpv_word(0);
+    const FpvOperand row = fpv_word(0), along_k = fpv_word(deep - 1), across_k = fpv_word(wide - 1);
+    const FpvOperand last = row_offset(out, descriptor, form, row, along_k, across_k);
+    const FpvOperand matters = fpv_emit_compare(out, FPV_CMP_NE, FPV_U32, last,
+                                                row_offset(out, &without, form, row, along_k, across_k));
+    fpv_emit_trap(out, "a wgmma descriptor made of a whole shared address, which is unsupported: take "
+                       "(address & 0x3ffff) >> 4")
+        ->guard = matters;
+    fpv_emit_label(out, end);
+}
+
 /* Returns the count of words. Lanes that are left over take the last core matrices again. */
 static unsigned load_factor(FpvEmitter *out, FpvOperand words[], FpvMatrixRole role, FpvOperand whole)
 {
@@ -113,6 +133,8 @@ static unsigned load_factor(FpvEmitter *out, FpvOperand words[], FpvMatrixRole r
     const Descriptor descriptor = read_descriptor(out, whole);
     const FpvOperand high_bits = variable_bits(out, descriptor.start),
                      lane = special(out, FPV_SPECIAL_LANEID);
+    require_masked_address(out, &descriptor, high_bits, matrix->forms[role], deep,
+                           is_a ? GROUP_WARPS * wide : wide);
     const FpvOperand row = field(out, lane, 0, 3), along_k = field(out, lane, 3, deep / 2);
     const FpvOperand first_across = field(out, lane, 3 + deep / 2, 2);
     unsigned count = 0;

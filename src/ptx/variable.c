@@ -7,14 +7,15 @@ enum { SHARED_LIMIT_BYTES = 228 << 10, RESERVED_SHARED_BYTES = 1024, INITIALISED
 
 /* The low 18 bits of a shared address are all that a wgmma's descriptor keeps, so they tell variables apart.
  * With no GPU's layout to follow, the dynamic array starts at the bottom and the others go down from the top,
- * each aligned for the widest swizzle that fits in it. */
+ * each aligned for the widest swizzle that fits in it. The gap above them keeps an overrun within 18 bits. */
 static size_t default_offset(FpvLinker *linker, const FpvVariable *variable)
 {
     if (variable->space != FPV_SPACE_SHARED || !variable->size_bytes)
         return 0;
     const size_t align_bytes = CLAMP((size_t)1 << g_bit_nth_msf(variable->size_bytes, -1), 32, 1024);
     linker->shared_span_bytes = fpv_align_up(linker->shared_span_bytes + variable->size_bytes, align_bytes);
-    return ((size_t)1 << 18) - linker->shared_span_bytes;
+    const size_t gap_bytes = 8192;
+    return ((size_t)1 << 18) - gap_bytes - linker->shared_span_bytes;
 }
 
 /* `start` is that of its slot or region. Returns its address. */

@@ -61,7 +61,17 @@ class BulkCopies(Case):
         self.faulty(self.summing(2), "by an asynchronous copy, and thread")
 
     def test_bytes_that_never_come_are_a_deadlock(self) -> None:
-        self.refused(*self.summing(3), "--device", "cpu", status=3, saying="expects 16 more bytes than its copies bring")
+        self.refused(*self.summing(3), "--device", "cpu", status=3,
+                     saying="parity 0 at byte 0 of 'full', an mbarrier that expects 16 more bytes than its copies bring")
+
+    def test_an_mbarrier_is_initialised_before_its_use_and_its_answer_is_heeded(self) -> None:
+        def fetching(mistake: int) -> list[helper.Word]:
+            return self.words("fetched", ["x=in:rand:f32:32", "y=out:f32:32", f"i32:{mistake}"])
+
+        self.sound(fetching(0))
+        self.faulty(fetching(1), "arrives or waits at byte 0 of shared array 'full'", cause="uninitialised")
+        self.faulty(fetching(2), "no barrier after mbarrier.init")
+        self.faulty(fetching(3), "no wait at the copy's mbarrier")
 
     def test_a_size_is_a_multiple_of_16(self) -> None:
         self.refused(*self.summing(4), "--device", "cpu", status=3, saying="not a multiple of 16")
@@ -74,6 +84,12 @@ class BulkCopies(Case):
         rows = self.given().transpose(1, 3, 0, 2, 4).reshape(72, -1)
         self.assert_exact((rows[:64] @ rows[64:].T).reshape(4, 2, 8, 4, 2).transpose(0, 2, 3, 1, 4))
         self.faulty(multiplying(1), "no wgmma.wait_group")
+        self.refused(*multiplying(2), "--device", "cpu", status=3, saying="(address & 0x3ffff) >> 4")
+
+    def test_unset_accumulators_do_not_hide_an_unset_factor(self) -> None:
+        words = self.words("unset_factor", ["y=out:f32:128"], "--device", "cpu", block=128)
+        [finding] = self.result(*words, status=1)["findings"]
+        self.assertTrue(finding["message"].endswith("of shared array 'b', which nothing has written"), finding)
 
     def test_real_values_travel_through_a_store(self) -> None:
         self.sound(self.storing(0))
@@ -165,6 +181,16 @@ class TensorCopies(Case):
 
     def test_a_map_that_overstates_its_buffer_reads_out_of_bounds(self) -> None:
         self.faulty(self.casting("in:rand:f32:7x32,shape=8x32,box=4x32,swizzle=128"), "buffer 'x'", cause="out-of-bounds")
+
+    def storing_ones(self, kernel: str, row: int) -> list[helper.Word]:
+        return self.words(kernel, ["y=map(out:f32:8x32,box=8x32,swizzle=128)", f"i32:{row}"], "--device", "cpu")
+
+    def test_a_map_that_was_copied_to_local_memory_is_refused(self) -> None:
+        self.refused(*self.storing_ones("ones_by_copied_map", 0), status=3, saying="__grid_constant__")
+
+    def test_a_tile_that_starts_within_a_swizzles_pattern_is_remarked_on(self) -> None:
+        for row in (8, 1):
+            self.assertEqual("starts part-way" in str(self.result(*self.storing_ones("ones", row))), row == 1)
 
     def test_maps_that_cuda_refuses(self) -> None:
         for words, saying in (("", "box= needs"), (",box=4x33", "not a multiple of 16"), (",box=257x4", "1 to 256"),

@@ -53,8 +53,8 @@ class Values(ExactCase):
 
 class Fp8(helper.TestCase):
     def command(self, name, way, depth=64, block=128):
-        return (name, SOURCE, "--kernel", "fp8_product", "--grid", 1, "--block", block, *HOPPER, "--fmad=off", "--device", "cpu",
-                "--arg", f"in:rand:e4m3:64x{depth}:positive", "--arg", f"in:rand:e4m3:8x{depth}:positive",
+        return (name, SOURCE, "--kernel", "fp8_product", "--grid", 1, "--block", block, *HOPPER, "--fmad=off",
+                "--device", "cpu", "--arg", f"in:rand:e4m3:64x{depth}:positive", "--arg", f"in:rand:e4m3:8x{depth}:positive",
                 "--arg", "out:f32:64x8", "--arg", f"i32:{depth}", "--arg", f"i32:{way}")
 
     def test_short_sums_are_named_and_promotion_helps(self):

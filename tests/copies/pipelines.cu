@@ -98,7 +98,8 @@ KERNEL staged_product(const uint16_t *x, float *y, int mistake)
             expect(&full[stage], sizeof stages[0]);
             fetch(stages[stage], x + 72 * 16 * turn, sizeof stages[0], &full[stage]);
         } else if (threadIdx.x < 128) {
-            const uint64_t a = uint64_t{ 16 } << 32 | 8 << 16 | (shared(stages[stage]) & 0x3ffff) >> 4;
+            const uint64_t a = uint64_t{ 16 } << 32 | 8 << 16 |
+                               (shared(stages[stage]) & (mistake == 2 ? ~0u : 0x3ffff)) >> 4;
             wait(&full[stage], parity);
             asm volatile(
                 "wgmma.fence.sync.aligned;"
@@ -117,6 +118,42 @@ KERNEL staged_product(const uint16_t *x, float *y, int mistake)
         for (int i = 0; i < 4; i++)
             y[4 * threadIdx.x + i] = d[i];
     }
+}
+
+KERNEL fetched(const float *x, float *y, int mistake)
+{
+    __shared__ alignas(16) float row[32];
+    __shared__ uint64_t full;
+    if (threadIdx.x == 0 && mistake != 1)
+        init(&full, 1);
+    if (mistake != 2)
+        __syncwarp();
+    if (threadIdx.x == 0)
+        expect(&full, 128), fetch(row, x, 128, &full);
+    if (mistake == 3)
+        PTX("{ .reg .pred p; mbarrier.try_wait.parity.shared.b64 p, [%0], 0; }", "r"(shared(&full)));
+    else
+        wait(&full, 0);
+    y[threadIdx.x] = row[threadIdx.x];
+}
+
+// The accumulators are unset, which is harmless as they are not added, and so is the end of B.
+KERNEL unset_factor(float *y)
+{
+    __shared__ alignas(128) uint16_t b[128];
+    if (threadIdx.x < 100)
+        b[threadIdx.x] = 0x3c00;
+    PTX("fence.proxy.async;");
+    __syncthreads();
+    float d[4];
+    asm volatile("wgmma.fence.sync.aligned;"
+                 "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0, %1, %2, %3}, {%4, %4, %4, %4}, %5, "
+                 "0, 1, 1, 0;"
+                 "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+                 : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
+                 : "r"(0x3c003c00), "l"(uint64_t{ 8 } << 16 | (shared(b) & 0x3ffff) >> 4)
+                 : "memory");
+    y[threadIdx.x] = d[0];
 }
 
 // Thirds of 2 x 32 floats leave through one buffer, and the first 32 are then tripled.
@@ -235,6 +272,30 @@ KERNEL __cluster_dims__(2) multicast(const __grid_constant__ Maps maps, const Ma
         PTX("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, 0}], [%1]; "
             "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;",
             "l"(to), "r"(shared(tile)));
+}
+
+// Stores 8 x 32 ones from a tile that starts `row` rows into a pattern of the swizzle.
+__device__ void store_ones(const Map *map, int row)
+{
+    __shared__ alignas(1024) float tile[16][32];
+    for (auto &line : tile)
+        line[threadIdx.x] = 1;
+    PTX("fence.proxy.async;");
+    __syncthreads();
+    if (threadIdx.x == 0)
+        PTX("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {0, 0}], [%1]; "
+            "cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;",
+            "l"(map), "r"(shared(tile[row])));
+}
+
+KERNEL ones(const __grid_constant__ Map map, int row)
+{
+    store_ones(&map, row);
+}
+
+KERNEL ones_by_copied_map(const Map map, int row)
+{
+    store_ones(&map, row);
 }
 
 #define SPECIAL(name)                                                                                        \

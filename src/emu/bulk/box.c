@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { SHARED_ALIGN_BYTES = 128, MAX_BOX_BYTES = 1 << FPV_REMOTE_SLOT_SHIFT };
+enum { SHARED_ALIGN_BYTES = 128, PATTERN_ROWS = 8, MAX_BOX_BYTES = 1 << FPV_REMOTE_SLOT_SHIFT };
 
 /* What stands outside a tensor of any float type, repeated. */
 #define NAN_FILL UINT32_C(0x7ff77ff7)
@@ -109,6 +109,13 @@ static const char *copy_fault(const Box *box, const FpvInstruction *copy)
     return NULL;
 }
 
+/* A box of fewer rows than the pattern may well be meant to start within one. */
+static bool breaks_pattern(const Box *box)
+{
+    const uint32_t pattern_bytes = PATTERN_ROWS * FPV_CHUNK_BYTES << box->map.swizzle;
+    return box->shared % pattern_bytes && chunk_count(box) / box->count[0] % PATTERN_ROWS == 0;
+}
+
 static void measure(FpvWarp *warp, const FpvStep *step, const Box *box)
 {
     const char *spelling = step->instruction->spelling;
@@ -117,6 +124,10 @@ static void measure(FpvWarp *warp, const FpvStep *step, const Box *box)
         fpv_warp_fail(warp, step, 0, FPV_ERROR_DEVICE, "%s has no valid tensor map: %s", spelling, fault);
     else if ((fault = copy_fault(box, step->instruction)))
         fpv_warp_fail(warp, step, 0, FPV_ERROR_DEVICE, "a GPU would stop at %s: %s", spelling, fault);
+    else if (breaks_pattern(box))
+        fpv_warp_warn(warp, step, FPV_TOPIC_OTHER,
+                      "this tensor copy swizzles a tile that is not aligned to 8 rows of the swizzle, so its "
+                      "pattern starts part-way; for 128 bytes, align it to 1024");
     const uint64_t results[] = { chunk_count(box) * FPV_CHUNK_BYTES, box->map.type,
                                  box->map.fills_with_nan ? NAN_FILL : 0 };
     for (unsigned index = 0; index < G_N_ELEMENTS(results); index++) {

@@ -281,6 +281,13 @@ static void read_map(Copy *copy, FpvOperand address)
         WORD(AND, resized(copy, address, 32), fpv_word(FPV_TENSOR_MAP_ALIGN_BYTES - 1));
     const FpvOperand is_misaligned = compare(copy, low_bits, FPV_CMP_NE, 0);
     fpv_emit_trap(copy->out, "a tensor map whose address is not a multiple of 64")->guard = is_misaligned;
+    const FpvOperand is_global = fresh(copy, 1);
+    FPV_EMIT(copy->out, FPV_OP_ISSPACEP, FPV_U64, is_global, address)->space = FPV_SPACE_GLOBAL;
+    const FpvOperand is_astray =
+        compare(copy, WORD(SELP, fpv_word(0), fpv_word(1), is_global), FPV_CMP_NE, 0);
+    fpv_emit_trap(copy->out, "a tensor map in local or shared memory; as a parameter it must be "
+                             "const __grid_constant__")
+        ->guard = is_astray;
     for (unsigned word = 0; word < FPV_TENSOR_MAP_WORDS; word++) {
         copy->box[word] = fresh(copy, 64);
         fpv_emit_load(copy->out, FPV_SPACE_GENERIC, &copy->box[word], 1, address,

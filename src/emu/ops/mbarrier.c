@@ -1,4 +1,5 @@
 /* mbarriers. Copies complete as they are issued, so only the checker knows that they might not have. */
+#include "base/demangle.h"
 #include "emu/access.h"
 #include "emu/control.h"
 #include "emu/ops/handlers.h"
@@ -20,8 +21,11 @@ static bool passes(MbarrierState barrier, FpvMbarrier test, uint64_t operand)
                                      : (barrier.phase ^ operand) & 1;
 }
 
-static void fail_in_deadlock(FpvWarp *warp, const FpvStep *step, unsigned lane, MbarrierState barrier)
+static void fail_in_deadlock(FpvWarp *warp, const FpvStep *step, const FpvAccess *access,
+                             MbarrierState barrier)
 {
+    const unsigned lane = (unsigned)__builtin_ctz(access->lanes);
+    g_autofree char *name = fpv_plain_variable_name(access->region->name);
     const int bytes = barrier.bytes;
     g_autofree char *why =
         !barrier.expected ? g_strdup("that is not initialised")
@@ -29,17 +33,19 @@ static void fail_in_deadlock(FpvWarp *warp, const FpvStep *step, unsigned lane, 
         : bytes < 0       ? g_strdup_printf("whose copies have brought %d more bytes than it expects", -bytes)
                           : g_strdup_printf("that lacks %u of its %u arrivals", (unsigned)barrier.pending,
                                             (unsigned)barrier.expected);
-    fpv_warp_fail(warp, step, lane, FPV_ERROR_DEVICE, "deadlock: %s waits at an mbarrier %s",
-                  step->instruction->spelling, why);
+    fpv_warp_fail(
+        warp, step, lane, FPV_ERROR_DEVICE,
+        "deadlock: %s waits for the end of a phase of parity %u at byte %zu of '%s', an mbarrier %s",
+        step->instruction->spelling, barrier.phase % 2U, (size_t)access->offset[lane], name, why);
 }
 
 /* In a pipeline every stage ends up waiting, and the one whose bytes do not add up is the cause. */
-static void note_vain_test(FpvWarp *warp, const FpvStep *step, unsigned lane, MbarrierState barrier)
+static void note_vain_test(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, MbarrierState barrier)
 {
     const bool is_cause = barrier.bytes || !barrier.expected;
     if (++fpv_cluster_control(warp->block)->vain_tests >
         MAX_VAIN_TESTS + (is_cause ? 0 : MAX_VAIN_TESTS / 16))
-        fail_in_deadlock(warp, step, lane, barrier);
+        fail_in_deadlock(warp, step, access, barrier);
 }
 
 static void test(FpvWarp *warp, const FpvStep *step, FpvAccess *access, MbarrierState barrier)
@@ -50,7 +56,7 @@ static void test(FpvWarp *warp, const FpvStep *step, FpvAccess *access, Mbarrier
                   << lane;
     fpv_write_predicate(warp, step->d, passed, access->lanes);
     if (!passed) {
-        note_vain_test(warp, step, (unsigned)__builtin_ctz(access->lanes), barrier);
+        note_vain_test(warp, step, access, barrier);
         return;
     }
     access->lanes = passed;

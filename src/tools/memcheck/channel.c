@@ -24,6 +24,7 @@ struct FpvChannel {
     uint32_t last_block;
     unsigned last_warp;
     unsigned mark, searched_length;
+    FpvStamp init;
 };
 
 /* A value in a set of acquisitions. Lanes that learnt at different times count as knowing the latest. */
@@ -262,4 +263,9 @@ FpvLanes fpv_acquisitions_cover(GHashTable *acquired, const FpvSearch *search, F
         }
     }
     return 0;
+}
+
+FpvStamp *fpv_channel_init(FpvChannel *channel)
+{
+    return &channel->init;
 }

@@ -33,6 +33,8 @@ unsigned fpv_channel_advance(FpvChannel *channel);
 /* Of an mbarrier: a wait learns only of the phases that have ended. */
 void fpv_channel_end_phase(FpvChannel *channel);
 unsigned fpv_channel_ended_length(const FpvChannel *channel);
+/* Its latest mbarrier.init, whose block is 0 if there was none. */
+FpvStamp *fpv_channel_init(FpvChannel *channel);
 
 /* Each of `lanes` learns in `into` what it knows in `from`, or if they `share`, what any of them knows. */
 void fpv_acquisitions_merge(GHashTable *into, GHashTable *from, FpvLanes lanes, bool share);

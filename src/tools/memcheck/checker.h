@@ -23,7 +23,7 @@ typedef struct {
     FpvPlace place;
     unsigned kernel;
     unsigned block[3], thread[3];
-    bool writes, atomic, frees;
+    bool writes, atomic, frees, uses_mbarrier;
     bool pending;      /* an asynchronous copy that was not waited for */
     bool read_only;    /* as by __ldg */
     const char *means; /* static: "a wgmma" or "an asynchronous copy", or NULL if the thread does it itself */

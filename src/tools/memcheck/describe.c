@@ -14,10 +14,11 @@ static void append_thread(GString *text, const FpvFaultAccess *access)
 static void append_access(GString *text, const FpvFaultAccess *access)
 {
     append_thread(text, access);
-    g_string_append(text, access->frees    ? "frees"
-                          : access->atomic ? "atomically updates"
-                          : access->writes ? "writes"
-                                           : "reads");
+    g_string_append(text, access->frees           ? "frees"
+                          : access->uses_mbarrier ? "arrives or waits at"
+                          : access->atomic        ? "atomically updates"
+                          : access->writes        ? "writes"
+                                                  : "reads");
 }
 
 static void append_means(GString *text, const FpvFaultAccess *access)

@@ -33,6 +33,7 @@ static FpvFaultAccess describe_access(const FpvWarp *warp, FpvStamp stamp, bool 
         .writes = fpv_touch_writes(stamp.touch),
         .atomic = step->instruction->opcode == FPV_OP_ATOM,
         .frees = step->instruction->opcode == FPV_OP_FREE,
+        .uses_mbarrier = step->instruction->opcode == FPV_OP_MBARRIER && stamp.touch != FPV_TOUCH_WRITE,
         .pending = stamp.time == FPV_TIME_PENDING,
         .read_only = step->instruction->modifiers & FPV_MOD_READ_ONLY,
         .means = step->instruction->modifiers & FPV_MOD_IN_PRODUCT_GROUP ? "a wgmma"
@@ -61,10 +62,17 @@ void fpv_checker_follow_races(FpvChecker *checker)
     checker->follows_races = true;
 }
 
+/* An unset local may be excused later, and must not hide another fault of its line. */
+static bool is_unset_local(const FpvFault *fault)
+{
+    return fault->kind == FPV_FAULT_UNINITIALISED && fault->space == FPV_SPACE_LOCAL;
+}
+
 static bool is_listed(const GArray *faults, const FpvFault *fault)
 {
     FPV_EACH_IN(const FpvFault, known, faults)
-        if (known->kind == fault->kind && fpv_same_place(known->access.place, fault->access.place) &&
+        if (known->kind == fault->kind && is_unset_local(known) == is_unset_local(fault) &&
+            fpv_same_place(known->access.place, fault->access.place) &&
             fpv_same_place(known->other.place, fault->other.place))
             return true;
     return false;
@@ -84,11 +92,11 @@ static bool is_searching(const FpvWarp *warp)
 static void list(const FpvWarp *warp, FpvFault fault, FpvStamp access, const FpvRegion *region)
 {
     FpvChecker *checker = fpv_block_check(warp->block)->checker;
-    if (is_listed(checker->new_faults, &fault))
-        return;
     const FpvStep *step = &warp->block->code->steps[access.step];
     fault.access_bytes = step->access_bytes;
     fault.space = region ? region->space : step->instruction->space;
+    if (is_listed(checker->new_faults, &fault))
+        return;
     if (region) {
         const FpvBuffer *buffer = fpv_region_buffer(warp->block->machine, region);
         fault.is_buffer = buffer && !buffer->variable;
@@ -180,7 +188,8 @@ void fpv_checker_excuse_unset_reads(FpvChecker *checker, FpvOutcome *outcome, bo
 {
     for (unsigned index = 0; index < checker->faults->len;) {
         const FpvFault *fault = &g_array_index(checker->faults, FpvFault, index);
-        if (fault->kind != FPV_FAULT_UNINITIALISED || (fault->space == FPV_SPACE_SHARED && !in_shared_too)) {
+        if (fault->kind != FPV_FAULT_UNINITIALISED || fault->access.uses_mbarrier ||
+            (fault->space == FPV_SPACE_SHARED && !in_shared_too)) {
             index++;
             continue;
         }

@@ -32,8 +32,8 @@ static FpvStream stream_of(const FpvInstruction *instruction)
 const char *fpv_missing_wait(const FpvInstruction *instruction)
 {
     static const char *const waits[FPV_STREAM_COUNT] = {
-        [FPV_STREAM_PRODUCTS] = "no wgmma.wait_group for its group",
-        [FPV_STREAM_BULK_READS] = "no cp.async.bulk.wait_group.read for its group",
+        [FPV_STREAM_PRODUCTS] = "no barrier before the wgmma, or no wgmma.wait_group after it,",
+        [FPV_STREAM_BULK_READS] = "no barrier before the copy, or no cp.async.bulk.wait_group.read after it,",
         [FPV_STREAM_BULK_WRITES] = "no cp.async.bulk.wait_group without .read for its group",
         [FPV_STREAM_MBARRIER] = "no wait at the copy's mbarrier",
     };

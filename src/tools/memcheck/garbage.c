@@ -21,7 +21,7 @@ bool fpv_fault_may_be_harmless(const FpvFault *fault)
 {
     switch (fault->kind) {
     case FPV_FAULT_RACE: return !fault->other.writes;
-    case FPV_FAULT_UNINITIALISED: return !fault->access.atomic;
+    case FPV_FAULT_UNINITIALISED: return !fault->access.atomic && !fault->access.uses_mbarrier;
     case FPV_FAULT_WARP_MASK: return !fault->lanes.is_certain;
     default: return false;
     }

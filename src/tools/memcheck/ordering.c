@@ -8,6 +8,7 @@
  * scope. */
 #include "tools/memcheck/channel.h"
 #include "tools/memcheck/flights.h"
+#include "tools/memcheck/order.h"
 
 static FpvFence fence_now(const FpvWarp *warp)
 {
@@ -194,12 +195,32 @@ void fpv_memcheck_synchronise(FpvWarp *warp, const FpvStep *step, const FpvAcces
     }
 }
 
+static void check_against_init(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, FpvStamp *init)
+{
+    const unsigned first = (unsigned)__builtin_ctz(access->lanes);
+    const int64_t offset = (int64_t)access->offset[first];
+    if (step->instruction->variant == FPV_MBARRIER_INIT) {
+        *init = fpv_stamp_now(warp, step, first, FPV_TOUCH_WRITE);
+        return;
+    }
+    const RegionVisit visit = visit_of(warp, access->region);
+    FPV_EACH_LANE(lane, access->lanes) {
+        const FpvStamp now = fpv_stamp_now(warp, step, lane, FPV_TOUCH_ATOMIC_WRITE);
+        if (!init->block)
+            fpv_memcheck_report(warp, FPV_FAULT_UNINITIALISED, now, NULL, access->region, offset);
+        else if (!is_ordered(&visit, *init, now))
+            fpv_memcheck_report_missing(warp, now, *init, access->region, offset,
+                                        "no barrier after mbarrier.init");
+    }
+}
+
 void fpv_memcheck_mbarrier(FpvWarp *warp, const FpvStep *step, const FpvAccess *access, bool ends_phase)
 {
     const FpvInstruction *instruction = step->instruction;
     const FpvMbarrier operation = instruction->variant;
     FpvChannel *channel = fpv_open_channel(warp, access->region,
                                            fpv_access_bytes(access, (unsigned)__builtin_ctz(access->lanes)));
+    check_against_init(warp, step, access, fpv_channel_init(channel));
     if (fpv_is_mbarrier_test(operation)) {
         fpv_acquire(warp, channel, fpv_channel_ended_length(channel), knowledge_from(warp, instruction),
                     access->lanes);
