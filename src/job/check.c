@@ -143,18 +143,18 @@ static bool passes_as_bits(FpvType floats, FpvType integers)
     return fpv_types[floats].is_float && fpv_types[floats].size_bytes == 1 && !fpv_types[integers].is_float;
 }
 
-/* Kernels move data of any type as integer vectors, narrow floats as float vectors or unsigned words, and
- * tf32 as the words that mma takes. */
+/* Kernels move data of any type as integer vectors, narrow floats as float vectors, floats and integers of
+ * 8 and 16 bits as unsigned words, and tf32 as the words that mma takes. */
 static bool may_point_to(CxxType declared, FpvType buffer)
 {
     const FpvTypeInfo *element = &fpv_types[declared.element];
-    bool is_packed = fpv_is_narrow_float(buffer);
     return !declared.is_known || alike(declared.element, buffer) ||
            passes_as_bits(declared.element, buffer) ||
            (fpv_types[buffer].padding_bits && declared.element == FPV_U32) ||
            (declared.is_vector && !element->is_float) ||
-           (is_packed && declared.is_vector && declared.element == FPV_F32) ||
-           (is_packed && !element->is_signed && element->size_bytes >= fpv_types[buffer].size_bytes);
+           (fpv_is_narrow_float(buffer) && declared.is_vector && declared.element == FPV_F32) ||
+           (fpv_types[buffer].size_bytes <= 2 && !element->is_signed &&
+            element->size_bytes >= fpv_types[buffer].size_bytes);
 }
 
 static const FpvField *first_field(const FpvArgument *argument)
