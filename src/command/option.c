@@ -330,7 +330,7 @@ const FpvOption fpv_options[] = {
       READ(verify.builds, read_build) },
     { "device", "auto|cpu|gpu[:N]", BUILT | REGRESS, "Default: a GPU if there is one, else the emulator.",
       READ(device, read_device), .reaches_cases = true },
-    { "arch", "sm_XX", BUILT | LIST | REGRESS, "Default: the GPU's, else sm_90.",
+    { "arch", "sm_XX", BUILT | LIST | REGRESS, "Default: the GPU's, else sm_90; PTX may set its own.",
       FIELD(TEXT, source.arch), .reaches_cases = true },
     { "include-dir", "DIR", RUN | LIST | SWEEP, "Look for headers here too.",
       FIELD(TEXTS, source.include_dirs), INPUT, .letter = 'I' },

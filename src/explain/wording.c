@@ -113,8 +113,11 @@ static Wording word_accumulation(const FpvWitness *seen)
         return (Wording){
             "These tensor cores keep only {sum_bits} of an f32's 24 bits in each partial sum of "
             "{source_type} products, and the losses pile up.",
-            "Promote to f32: start from zero every 32 to 128 terms, and add the partial sums with ordinary "
-            "adds. In Triton, set max_num_imprecise_acc; in CUTLASS, use a schedule without FastAccum."
+            "Promote to f32 more often: start from zero after fewer instructions than now, or at each, and "
+            "add "
+            "the partial sums with ordinary adds. In Triton, lower max_num_imprecise_acc; in CUTLASS, use a "
+            "schedule without FastAccum. What one instruction loses goes only if the factors are widened to "
+            "f16."
         };
     if (seen->opcode == FPV_OP_MMA)
         return (Wording){

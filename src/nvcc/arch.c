@@ -33,15 +33,43 @@ bool fpv_arch_runs_on(const char *arch, int gpu)
     return number / 10 == gpu / 10 && number <= gpu;
 }
 
+/* Matches outside comments. */
+static GMatchInfo *find_in_ptx(GBytes *ptx, const char *pattern)
+{
+    g_autofree char *whole = g_strconcat("(?://[^\\n]*+|/\\*.*?\\*/)(*SKIP)(*FAIL)|", pattern, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(whole, G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    GMatchInfo *match = NULL;
+    const char *text = g_bytes_get_data(ptx, NULL);
+    g_regex_match_full(regex, text ? text : "", (gssize)g_bytes_get_size(ptx), 0, 0, &match, NULL);
+    return match;
+}
+
+char *fpv_arch_of_ptx(GBytes *ptx)
+{
+    g_autoptr(GMatchInfo) match = find_in_ptx(ptx, "\\.target\\s+(sm_[0-9]{2,3}[af]?)\\b");
+    return g_match_info_matches(match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
 char *fpv_arch_needed_by(GBytes *ptx, const char *wanted)
 {
-    g_autoptr(GRegex) regex =
-        g_regex_new("(?://[^\\n]*+|/\\*.*?\\*/)(*SKIP)(*FAIL)|\\.target\\s+(sm_[0-9]{2,3}[af]?)\\b",
-                    G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match_full(regex, g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx), 0, 0, &match, NULL))
+    g_autofree char *target = fpv_arch_of_ptx(ptx);
+    if (!target)
         return NULL;
-    g_autofree char *target = g_match_info_fetch(match, 1);
     const bool has_suffix = !g_ascii_isdigit(target[strlen(target) - 1]);
     return has_suffix || fpv_arch_number(target) > fpv_arch_number(wanted) ? g_steal_pointer(&target) : NULL;
+}
+
+bool fpv_ptx_is_of_fp8_products(GBytes *ptx)
+{
+    g_autoptr(GMatchInfo) match = find_in_ptx(ptx, "\\.entry\\b|\\bmma\\.[\\w.:]{0,80}\\.e(?:4m3|5m2)\\b");
+    bool has_product = false, lacks_product = false;
+    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *word = g_match_info_fetch(match, 0);
+        const bool is_entry = word[0] == '.';
+        if (is_entry && lacks_product)
+            return false;
+        lacks_product = is_entry;
+        has_product |= !is_entry;
+    }
+    return has_product && !lacks_product;
 }

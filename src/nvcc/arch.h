@@ -15,6 +15,12 @@ int fpv_arch_number(const char *arch);
 /* Whether a cubin for `arch` runs on a GPU whose own number is `gpu`. */
 bool fpv_arch_runs_on(const char *arch, int gpu);
 
+/* What its .target names, or NULL. The caller frees it. */
+char *fpv_arch_of_ptx(GBytes *ptx);
+
+/* Whether each of its kernels has an mma on fp8. */
+bool fpv_ptx_is_of_fp8_products(GBytes *ptx);
+
 /* What PTX must be assembled for, if `wanted` is not possible: a later architecture, or one with a suffix.
  * Otherwise NULL. The caller frees it. */
 char *fpv_arch_needed_by(GBytes *ptx, const char *wanted);

@@ -73,7 +73,8 @@ static const char *best_of(const GPtrArray *targets, const char *usual)
     return best;
 }
 
-/* Where the user chose none, the GPU's gives way to what the source needs. */
+/* Where the user chose none, the GPU's gives way to what the source needs. With no GPU, so does the default
+ * to the target of PTX for fp8 products: sm_89 keeps 14 bits of their sums where sm_90 keeps 24. */
 static char *usual_arch(const FpvSource *source, GError **error)
 {
     if (source->arch && !g_str_equal(source->arch, "native"))
@@ -81,6 +82,8 @@ static char *usual_arch(const FpvSource *source, GError **error)
     const char *arch = source->gpu_arch ? source->gpu_arch : FPV_DEFAULT_ARCH;
     g_autoptr(GBytes) ptx = fpv_source_is_ptx(source) ? fpv_source_read(source, NULL) : NULL;
     char *needed = ptx ? fpv_arch_needed_by(ptx, arch) : NULL;
+    if (ptx && !needed && !source->gpu_arch && fpv_ptx_is_of_fp8_products(ptx))
+        needed = fpv_arch_of_ptx(ptx);
     return needed ? needed : g_strdup(fpv_arch_number(arch) < source->least_target ? FPV_DEFAULT_ARCH : arch);
 }
 

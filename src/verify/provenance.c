@@ -147,6 +147,31 @@ static char *target_names(const FpvCompilation *compilation)
     return g_strjoinv(", ", (char **)names->pdata);
 }
 
+static bool is_narrow_product(const FpvInstruction *instruction)
+{
+    return instruction->opcode == FPV_OP_MMA && fpv_has_float_type(instruction) &&
+           instruction->type != FPV_F64;
+}
+
+/* Nothing else that PTX does depends as much on the GPU that it is assembled for. */
+static void note_other_tensor_cores(const FpvVerification *verification)
+{
+    const FpvSource *source = &verification->task.source;
+    if (source->arch || !fpv_source_is_ptx(source) ||
+        !fpv_exact_programs_have(verification, is_narrow_product))
+        return;
+    g_autoptr(GBytes) ptx = fpv_source_read(source, NULL);
+    g_autofree char *own = ptx ? fpv_arch_of_ptx(ptx) : NULL;
+    const int usual = fpv_arch_number(source->gpu_arch ? source->gpu_arch : FPV_DEFAULT_ARCH);
+    FPV_EACH(const FpvBinary, binary, verification->compilation->binaries)
+        if (!own || binary->target != usual || binary->target == fpv_arch_number(own))
+            return;
+    fpv_strings_add(verification->result->notes,
+                    "The PTX is for %s, but these figures are of the tensor cores of sm_%d, and each "
+                    "architecture's round in their own way. Choose another with --arch, as in --arch %s.",
+                    own, usual, own);
+}
+
 void fpv_record_provenance(FpvVerification *verification)
 {
     FpvResult *result = verification->result;
@@ -159,6 +184,7 @@ void fpv_record_provenance(FpvVerification *verification)
     result->device_name = g_strdup(verification->gpu ? fpv_gpu_name(verification->gpu) : "emulator");
     result->nvcc_version = g_strdup(verification->compilation->compiler_version);
     result->arch = target_names(verification->compilation);
+    note_other_tensor_cores(verification);
     result->has_seed = true;
     result->seed = verification->options->seed;
     result->source_hash = source_hash(verification);
