@@ -28,12 +28,14 @@ static inline double fpv_exact_state_doubt_ulps(FpvExactState state)
 typedef struct {
     FpvType type; /* of the output */
     size_t count;
-    uint8_t *state;     /* FpvExactState */
-    double *hi, *lo;    /* float outputs: as in FpvValue. NULL for integer outputs. */
-    int32_t *scale;     /* NULL, meaning zeros, until an element lies beyond what two doubles hold */
-    FpvArray *integers; /* integer outputs: the values, flat. NULL for float outputs. */
-    GHashTable *ties;   /* NULL, or by index an FpvExact: all the values that are right for that element */
+    uint8_t *state;        /* FpvExactState */
+    double *hi, *lo;       /* float outputs: as in FpvValue. NULL for integer outputs. */
+    int32_t *scale;        /* NULL, meaning zeros, until an element lies beyond what two doubles hold */
+    FpvArray *integers;    /* integer outputs: the values, flat. NULL for float outputs. */
+    GHashTable *ties;      /* NULL, or by index an FpvExact: all the values that are right for that element */
+    uint32_t other_floats; /* a bit for each other type whose rounded values leave elements undecided */
 } FpvExact;
+G_STATIC_ASSERT(FPV_TYPE_COUNT <= 32);
 
 FpvExact *fpv_exact_new(FpvType type, size_t count, GError **error);
 /* Takes `reference`, of any type, as the truth about an output of `type`. Its NaNs are input NaNs. */

@@ -113,6 +113,8 @@ bool fpv_launch_check(const FpvJob *job, const FpvLaunch *launch, const char *ke
 /* For FpvEmuOptions.blocks: min(count, all) distinct blocks of a grid. The corners come first, then a
  * block on each face, where bounds checks act, and the rest are spread at random. */
 GArray *fpv_sample_blocks(const unsigned grid[3], uint64_t count, uint64_t seed);
+/* The same by whole clusters, as few as hold `count` blocks. They must make up the grid. */
+GArray *fpv_sample_clusters(const unsigned grid[3], const unsigned cluster[3], uint64_t count, uint64_t seed);
 /* Those, a neighbour of each along every axis, block 0, and the blocks at powers of two from it. */
 GArray *fpv_sample_widen(const unsigned grid[3], const GArray *blocks);
 

@@ -65,6 +65,33 @@ GArray *fpv_sample_blocks(const unsigned grid[3], uint64_t count, uint64_t seed)
     return in_order(chosen);
 }
 
+/* Of a place among those of a box, in which x runs fastest. */
+static uint64_t coordinate(uint64_t number, const unsigned box[3], int axis)
+{
+    for (int before = 0; before < axis; before++)
+        number /= box[before];
+    return number % box[axis];
+}
+
+GArray *fpv_sample_clusters(const unsigned grid[3], const unsigned cluster[3], uint64_t count, uint64_t seed)
+{
+    const unsigned size = cluster[0] * cluster[1] * cluster[2];
+    const unsigned clusters[3] = { grid[0] / cluster[0], grid[1] / cluster[1], grid[2] / cluster[2] };
+    g_autoptr(GArray) numbers = fpv_sample_blocks(clusters, count / size + (count % size > 0), seed);
+    g_autoptr(GHashTable) chosen = g_hash_table_new(NULL, NULL);
+    Sample sample = { chosen, UINT64_MAX, grid };
+    FPV_EACH_IN(const uint64_t, number, numbers) {
+        for (unsigned rank = 0; rank < size; rank++) {
+            uint64_t at[3];
+            for (int axis = 0; axis < 3; axis++)
+                at[axis] =
+                    coordinate(*number, clusters, axis) * cluster[axis] + coordinate(rank, cluster, axis);
+            choose_at(&sample, at);
+        }
+    }
+    return in_order(chosen);
+}
+
 GArray *fpv_sample_widen(const unsigned grid[3], const GArray *blocks)
 {
     const uint64_t total = (uint64_t)grid[0] * grid[1] * grid[2];

@@ -16,20 +16,30 @@ static bool converts_to_byte(const FpvInstruction *instruction)
     return instruction->opcode == FPV_OP_CVT && type->is_float && type->size_bytes == 1;
 }
 
-/* Such floats are often passed as bytes or words, and no instruction is to blame for that. */
-static void note_floats_among_integers(FpvVerification *verification)
+/* Narrow floats are often passed as bytes or words, and no instruction is to blame for that. */
+static void note_other_floats(FpvVerification *verification)
 {
-    if (!fpv_exact_programs_have(verification, converts_to_byte))
-        return;
-    for (unsigned buffer = 0; buffer < verification->job->buffers->len; buffer++) {
-        const FpvExact *exact = verification->exact->pdata[buffer];
-        if (exact && exact->integers && fpv_exact_has_state(exact, FPV_EXACT_UNDECIDED))
+    const bool makes_bytes = fpv_exact_programs_have(verification, converts_to_byte);
+    for (unsigned index = 0; index < verification->job->buffers->len; index++) {
+        const FpvExact *exact = verification->exact->pdata[index];
+        const FpvBuffer *buffer = fpv_job_buffer(verification->job, index);
+        if (!fpv_exact_has_state(exact, FPV_EXACT_UNDECIDED))
+            continue;
+        if (exact->integers && makes_bytes) {
             fpv_strings_add(
                 verification->why_undecided,
                 "Buffer %s holds integers, and the bits of a rounded float are no exact integer. If it "
                 "holds e4m3 or e5m2, give it that type and one element for each byte; or name the "
                 "line of the conversion with --rounds to check the codes.",
-                fpv_job_buffer(verification->job, buffer)->name);
+                buffer->name);
+        } else if (exact->other_floats && !buffer->variable) {
+            const char *given = fpv_types[exact->type].name,
+                       *stored = fpv_types[__builtin_ctz(exact->other_floats)].name;
+            fpv_strings_add(verification->why_undecided,
+                            "Buffer %s is given as %s, but the kernel stores rounded %s in it, which are "
+                            "undecided as %s. To measure them, give it the type %s.",
+                            buffer->name, given, stored, given, stored);
+        }
     }
 }
 
@@ -44,7 +54,7 @@ static void describe(FpvVerification *verification, const FpvExactRun *run)
                             run->undecided_from_step };
     fpv_add_run_warnings(verification, run->outcome->warnings);
     fpv_add_remarks(verification->why_undecided, verification, run->outcome->doubts);
-    note_floats_among_integers(verification);
+    note_other_floats(verification);
     if (as_given)
         fpv_strings_add(result->notes,
                         "The exact result is that of the PTX as given, with its rounded constants.");
@@ -61,8 +71,7 @@ bool fpv_find_exact(FpvVerification *verification, GError **error)
     options.unjudged = unjudged;
     g_autoptr(FpvExactRun) run = fpv_verification_exact_run(verification, verification->job,
                                                             verification->exact_programs, &options, error);
-    if (!run ||
-        (run->checker && !fpv_check_other_code(verification, verification->job, &options, run, error))) {
+    if (!run || (run->checker && !fpv_check_shared_exact(verification, &options, run, error))) {
         if (verification->exact_programs)
             fpv_prefer_build_failure(verification, error);
         return false;

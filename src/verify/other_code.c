@@ -54,6 +54,21 @@ static char *find_difference(const FpvJob *job, const FpvExactRun *used, const F
     return NULL;
 }
 
+/* Whether `run` has a fault or an undecided element that `other` lacks. */
+static bool has_own_trouble(const FpvExactRun *run, const FpvExactRun *other)
+{
+    FPV_EACH_IN(const FpvFault, fault, fpv_checker_faults(run->checker))
+        if (!fpv_faults_have_like(fpv_checker_faults(other->checker), fault))
+            return true;
+    for (unsigned buffer = 0; buffer < run->buffers->len; buffer++) {
+        const FpvExact *a = run->buffers->pdata[buffer], *b = other->buffers->pdata[buffer];
+        for (size_t i = 0; a && i < a->count; i++)
+            if (a->state[i] == FPV_EXACT_UNDECIDED && (!b || b->state[i] != FPV_EXACT_UNDECIDED))
+                return true;
+    }
+    return false;
+}
+
 static FpvExactRun *run_exactly(const FpvVerification *verification, const FpvBinary *exact,
                                 const FpvJob *job, FpvExactOptions options, GError **error)
 {
@@ -62,8 +77,8 @@ static FpvExactRun *run_exactly(const FpvVerification *verification, const FpvBi
     return programs ? fpv_verification_exact_run(verification, job, programs, &options, error) : NULL;
 }
 
-bool fpv_check_other_code(const FpvVerification *verification, const FpvJob *job,
-                          const FpvExactOptions *options, const FpvExactRun *run, GError **error)
+static bool check_code(const FpvVerification *verification, const FpvJob *job, const FpvExactOptions *options,
+                       const FpvExactRun *run, bool parts_architectures, GError **error)
 {
     const FpvCompilation *compilation = verification->compilation;
     FPV_EACH(FpvBinary, exact, compilation->other_exact) {
@@ -73,6 +88,9 @@ bool fpv_check_other_code(const FpvVerification *verification, const FpvJob *job
             return false;
         }
         g_autofree char *difference = find_difference(job, run, other);
+        if (!difference && parts_architectures && exact->target != compilation->exact->target &&
+            (has_own_trouble(run, other) || has_own_trouble(other, run)))
+            difference = g_strdup("only one has some fault or undecided element");
         if (difference)
             return fpv_fail(error, FPV_ERROR_INPUT,
                             "the builds %s and %s see different code, as under __CUDA_ARCH__ or "
@@ -80,4 +98,16 @@ bool fpv_check_other_code(const FpvVerification *verification, const FpvJob *job
                             compilation->exact->build->name, exact->build->name, difference);
     }
     return true;
+}
+
+bool fpv_check_other_code(const FpvVerification *verification, const FpvJob *job,
+                          const FpvExactOptions *options, const FpvExactRun *run, GError **error)
+{
+    return check_code(verification, job, options, run, false, error);
+}
+
+bool fpv_check_shared_exact(const FpvVerification *verification, const FpvExactOptions *options,
+                            const FpvExactRun *run, GError **error)
+{
+    return check_code(verification, verification->job, options, run, true, error);
 }

@@ -26,7 +26,7 @@ GPtrArray *fpv_link_checked(const FpvVerification *verification, const FpvBinary
 bool fpv_exact_programs_have(const FpvVerification *verification, bool (*is_wanted)(const FpvInstruction *));
 
 /* foreign_floats.c. After the exact run, which tells what a buffer's elements are taken for. */
-bool fpv_refuse_foreign_floats(FpvVerification *verification, GError **error);
+bool fpv_check_foreign_floats(FpvVerification *verification, GError **error);
 
 /* variables.c. Gives the job a buffer for each variable that the exact programs reach. */
 bool fpv_bind_variables(FpvVerification *verification, GError **error);
@@ -55,9 +55,10 @@ bool fpv_order_moves_bits(const FpvVerification *verification);
 /* order_dependence.c. Once the runs are measured: says for which order their figures hold. */
 bool fpv_report_orders(FpvVerification *verification, GError **error);
 
-/* other_code.c. Whether an element of `used` is undecided, or may be the same in `other`. Either may be NULL.
- */
-bool fpv_exact_elements_agree(const FpvExact *used, const FpvExact *other, size_t index);
+/* other_code.c. As fpv_check_other_code, for the verification's own job. The code for another architecture
+ * can be verified by itself, so that must also have the same faults and leave the same elements undecided. */
+bool fpv_check_shared_exact(const FpvVerification *verification, const FpvExactOptions *options,
+                            const FpvExactRun *run, GError **error);
 
 /* printing.c */
 bool fpv_show_printing(FpvVerification *verification, GError **error);

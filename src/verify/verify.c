@@ -116,20 +116,35 @@ static bool compile(FpvVerification *verification, GError **error)
     return verification->compilation != NULL;
 }
 
+static bool check_sample(FpvVerification *verification, GError **error)
+{
+    g_autoptr(FpvRecording) recording =
+        verification->options->sample ? fpv_job_record(verification->job) : NULL;
+    return !recording || recording->launch_count <= 1 ||
+           fpv_fail(error, FPV_ERROR_INPUT,
+                    "--sample cannot be used with --then or --steps: each launch needs all of the last");
+}
+
 static bool choose_blocks(FpvVerification *verification, GError **error)
 {
     const FpvVerifyOptions *options = verification->options;
     const FpvJob *job = verification->job;
     if (!options->sample)
         return true;
-    g_autoptr(FpvRecording) recording = fpv_job_record(job);
-    if (recording->launch_count > 1)
-        return fpv_fail(error, FPV_ERROR_INPUT,
-                        "--sample cannot be used with --then or --steps: each launch needs all of the last");
     const FpvLaunch *launch = fpv_job_launch(job, 0);
+    const FpvProgram *program = verification->exact_programs->pdata[0];
+    unsigned cluster[3];
+    if (!fpv_launch_find_cluster(cluster, launch, &program->clusters, error))
+        return false;
     if (options->sample >= fpv_launch_block_count(launch))
         return true;
-    verification->blocks = fpv_sample_blocks(launch->grid, options->sample, options->seed);
+    verification->blocks = cluster[0]
+                               ? fpv_sample_clusters(launch->grid, cluster, options->sample, options->seed)
+                               : fpv_sample_blocks(launch->grid, options->sample, options->seed);
+    if (verification->blocks->len == fpv_launch_block_count(launch)) {
+        g_clear_pointer(&verification->blocks, g_array_unref);
+        return true;
+    }
     verification->result->sampling =
         (FpvSampling){ verification->blocks->len, fpv_launch_block_count(launch), g_strdup("blocks") };
     fpv_strings_add(verification->result->notes,
@@ -191,15 +206,16 @@ static const struct {
     enum { UNTIMED, COMPILING, REFERENCE, EXECUTING } clock;
 } stages[] = {
     { check_job, ALWAYS, UNTIMED },
-    { choose_blocks, IF_CODE_IS_RUN, UNTIMED },
+    { check_sample, IF_CODE_IS_RUN, UNTIMED },
     { compile, ALWAYS, COMPILING },
     { fpv_link_and_check, IF_CODE_IS_RUN, UNTIMED },
+    { choose_blocks, IF_CODE_IS_RUN, UNTIMED },
     { fpv_bind_variables, IF_CODE_IS_RUN, UNTIMED },
     { fpv_check_wanted_names, ALWAYS, UNTIMED },
     { fpv_show_printing, IF_CODE_IS_RUN, EXECUTING },
     { track_steps, ALWAYS, UNTIMED },
     { fpv_find_exact, IF_CODE_IS_RUN, REFERENCE },
-    { fpv_refuse_foreign_floats, IF_CODE_IS_RUN, UNTIMED },
+    { fpv_check_foreign_floats, IF_CODE_IS_RUN, UNTIMED },
     { fpv_inspect_before_gpu, IF_CODE_IS_RUN, REFERENCE },
     { execute_runs, ALWAYS, EXECUTING },
     { fpv_find_exact, OTHERWISE, REFERENCE },

@@ -112,6 +112,8 @@ FpvExactRun *fpv_verification_exact_run(const FpvVerification *verification, con
  * may call it at once. */
 bool fpv_check_other_code(const FpvVerification *verification, const FpvJob *job,
                           const FpvExactOptions *options, const FpvExactRun *run, GError **error);
+/* Whether an element of `used` is undecided, or may be the same in `other`. Either may be NULL. */
+bool fpv_exact_elements_agree(const FpvExact *used, const FpvExact *other, size_t index);
 
 /* The options with which this verification emulates, and with which it makes the exact run. */
 FpvEmuOptions fpv_verification_emulation(const FpvVerification *verification);

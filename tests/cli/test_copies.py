@@ -137,8 +137,10 @@ class Clusters(Case):
         self.assert_exact(np.roll(self.given().reshape(16, 32), -1, axis=0) / 3)
 
     def test_a_sampled_block_brings_its_cluster(self) -> None:
-        result = self.result(*self.rotating(0, "--cluster", 4), "--device", "cpu", "--sample", 3)
+        result = self.result(*self.rotating(0, "--cluster", 4), "--device", "cpu", "--sample", 5)
         self.assertEqual(result["findings"], [])
+        self.assertEqual((result["sampling"]["checked"], result["runs"][0]["outputs"][0]["count"]), (8, 8 * 32))
+        self.assertNotIn("sampling", self.result(*self.rotating(0, "--cluster", "4,2"), "--device", "cpu", "--sample", 9))
         self.assertLessEqual(result["runs"][0]["outputs"][0]["max_ulp"], 0.5)
 
     def test_another_blocks_memory_is_used_between_two_barriers(self) -> None:

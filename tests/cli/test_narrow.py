@@ -81,6 +81,11 @@ class Meaning(NarrowCase):
         self.run_kernel(*arguments, options=("--rounds", f"narrow.cu:{line_of('// to e4m3')}"))
         np.testing.assert_array_equal(self.load("saved/exact_2.npy"), E4M3.encode(4 * X.astype(float) / 3))
 
+    def test_a_buffer_that_is_given_another_format_is_told_of(self) -> None:
+        for spec, given in ("out:e5m2:32", "e5m2"), ("out:f16:16", "f16"):
+            self.launch("unsaturated", X.astype(float) / 4, spec, source=SOURCE)
+            self.assertIn(f"given as {given}, but the kernel stores rounded e4m3", "".join(self.latest["warnings"]))
+
     def test_a_scale_is_an_integer_and_other_conversions_change_nothing(self) -> None:
         x = uniform(64, -20, 20)
         pairs = x.astype(float).reshape(32, 2) / 3

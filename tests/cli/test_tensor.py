@@ -18,6 +18,16 @@ SCALED_PRODUCT = """.version 8.7
     ld.param.u64 at, [sums]; mad.wide.u32 at, t, 4, at; st.global.f32 [at], d0;
 }
 """
+# Its kernels multiply words of x, in the shape and types of FORM.
+TARGETED = ".version 8.7\n.target sm_89\n.address_size 64\n"
+WORD_PRODUCT = """.entry NAME(.param .u64 x, .param .u64 y) {
+    .reg .b32 t, w, d<4>; .reg .b64 at;
+    mov.u32 t, %tid.x; ld.param.u64 at, [x]; mad.wide.u32 at, t, 4, at; ld.global.b32 w, [at]; mov.b32 d0, 0;
+    mma.sync.aligned.FORM.f32 {d0,d1,d2,d3}, {w,w,w,w}, {w,w}, {d0,d0,d0,d0};
+    ld.param.u64 at, [y]; mad.wide.u32 at, t, 4, at; st.global.f32 [at], d0;
+}
+"""
+FORMS = {"f16": "m16n8k16.row.col.f32.f16.f16", "e4m3": "m16n8k32.row.col.f32.e4m3.e4m3"}
 
 
 def line(label):
@@ -62,7 +72,7 @@ class Fp8(helper.TestCase):
         finding = result["findings"][0]
         self.assertEqual((finding["cause"], finding["line"]), ("accumulation", line("product")))
         self.assertIn("14 of an f32's 24 bits", finding["message"])
-        self.assertIn("Promote to f32", finding["remedy"])
+        self.assertIn("Promote to f32 more often", finding["remedy"])
         promoted = self.result(*self.command("run", PROMOTES, 2048))
         before, after = (each["runs"][0]["outputs"][0]["max_ulp"] for each in (result, promoted))
         self.assertLess(after, before / 20)
@@ -75,6 +85,26 @@ class Fp8(helper.TestCase):
 
     def test_part_of_a_warpgroup_is_stopped(self):
         self.refused(*self.command("run", PLAIN, block=64), saying="fewer than the 128 threads", status=3)
+
+
+class GivenPtx(helper.TestCase):
+    def product(self, kinds, given, *options):
+        self.write("k.ptx", TARGETED + "".join(WORD_PRODUCT.replace("NAME", f"of_{kind}").replace("FORM", FORMS[kind])
+                                               for kind in kinds))
+        return self.result("run", "k.ptx", "--kernel", f"of_{kinds[0]}", "--grid", 1, "--block", 32, "--fmad=on",
+                           "--device", "cpu", "--arg", f"x=in:rand:{given}:128", "--arg", "out:f32:32", *options,
+                           status=(0, 1))
+
+    def test_fp8_takes_its_target_and_the_rest_says_that_it_does_not(self):
+        for kinds, options, arch, is_noted in ((["e4m3"], (), "sm_89", False), (["e4m3"], ("--arch", 90), "sm_90", False),
+                                               (["f16"], (), "sm_90", True), (["f16", "e4m3"], (), "sm_90", True)):
+            result = self.product(kinds, kinds[0], *options)
+            self.assertEqual((result["arch"], "--arch sm_89" in str(result["notes"]), result["warnings"]),
+                             (arch, is_noted, []))
+
+    def test_factors_of_another_format_are_warned_of(self):
+        for kind, given in ("f16", "bf16"), ("e4m3", "e5m2"):
+            self.assertRegex(str(self.product([kind], given)["warnings"]), f"x holds {given}.* multiply {kind}")
 
 
 class OtherGpus(helper.TestCase):

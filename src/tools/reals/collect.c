@@ -98,6 +98,15 @@ static FpvMark mark_of_bits(const ValueReader *reader, const FpvBytes *bytes)
     return worst;
 }
 
+static void note_other_float(FpvExact *exact, FpvMark mark)
+{
+    const FpvType type = fpv_mark_type(mark);
+    if (fpv_mark_is_real(mark) && !fpv_mark_is_derived(mark) && type < FPV_TYPE_COUNT &&
+        fpv_types[type].is_float && !fpv_is_sub_byte(type) && type != fpv_real_type(exact->type) &&
+        !(__atomic_load_n(&exact->other_floats, __ATOMIC_RELAXED) >> type & 1))
+        __atomic_fetch_or(&exact->other_floats, 1U << type, __ATOMIC_RELAXED);
+}
+
 static void add_hardness(FpvHardness *total, FpvHardness more)
 {
     *total = (FpvHardness){ total->count + more.count, MAX(total->widest, more.widest),
@@ -127,6 +136,8 @@ static void collect_element(ValueReader *reader, FpvExact *exact, size_t slot, s
                                                  reader->region->data + index * fpv_types[type].size_bytes);
         exact->state[slot] = is_tie ? FPV_EXACT_PROVEN : FPV_EXACT_UNDECIDED;
         reader->hardness.count += !is_tie && mark != FPV_MARK_HOPELESS;
+        if (!is_tie)
+            note_other_float(exact, bytes.marks[0]);
     } else if (is_written && fpv_types[type].is_float) {
         set_ball(reader, exact, slot, fpv_bits_ball(type, bytes.bits));
     } else if (is_written) {
