@@ -51,37 +51,57 @@ bool fpv_builds_differ_in_architecture(const FpvSource *source, const FpvVerifyO
     return groups->len > 1;
 }
 
-/* Every run of a result has the same outputs. */
-static bool check_outputs(const FpvRunResult *first, const FpvRunResult *other, GError **error)
+static const FpvBuffer *output_at(const FpvVerification *verification, unsigned place)
 {
-    for (unsigned index = 0; index < MAX(first->outputs->len, other->outputs->len); index++) {
-        const FpvOutputResult *a = index < first->outputs->len ? first->outputs->pdata[index] : NULL,
-                              *b = index < other->outputs->len ? other->outputs->pdata[index] : NULL;
-        if (!a || !b || !g_str_equal(a->name, b->name) || a->stats.type != b->stats.type ||
-            a->stats.count != b->stats.count)
+    const GArray *outputs = verification->outputs;
+    return place < outputs->len ? fpv_job_buffer(verification->job, g_array_index(outputs, unsigned, place))
+                                : NULL;
+}
+
+/* Every run of a result has the same outputs, though each may write other elements of them. */
+static bool check_outputs(const FpvVerification *first, const FpvVerification *other, GError **error)
+{
+    for (unsigned place = 0; place < MAX(first->outputs->len, other->outputs->len); place++) {
+        const FpvBuffer *a = output_at(first, place), *b = output_at(other, place);
+        if (!a || !b || !g_str_equal(a->name, b->name) || a->initial->type != b->initial->type ||
+            a->initial->count != b->initial->count)
             return fpv_fail(error, FPV_ERROR_INPUT,
                             "the builds %s and %s see different code, which does not have the same outputs: "
-                            "name those that "
-                            "they share with --only, or check each in a run of its own",
-                            first->build, other->build);
+                            "name those that they share with --only, or check each in a run of its own",
+                            ((const FpvBuildRun *)first->runs->pdata[0])->name,
+                            ((const FpvBuildRun *)other->runs->pdata[0])->name);
     }
     return true;
 }
 
-/* The first run against those of the other architectures, whose arrays begin at `from`. */
+/* Over the elements that either code writes. */
+static void compare_output(FpvBuildDifference *difference, const FpvResultArrays *arrays, unsigned run,
+                           unsigned place, unsigned output_count)
+{
+    const FpvExact *a = arrays->exact->pdata[place],
+                   *b = arrays->exact->pdata[g_array_index(arrays->first_exact, unsigned, run) + place];
+    for (size_t i = 0; i < a->count; i++) {
+        if (a->state[i] == FPV_EXACT_SKIPPED && b->state[i] == FPV_EXACT_SKIPPED)
+            continue;
+        difference->count++;
+        difference->differing += fpv_element_differs(arrays->computed->pdata[place],
+                                                     arrays->computed->pdata[run * output_count + place], i);
+        difference->exact_differs |= !fpv_exact_elements_agree(a, b, i) || !fpv_exact_elements_agree(b, a, i);
+    }
+}
+
+/* The first run against those of the other architectures, which begin at `from`. */
 static void compare_with_first(FpvResult *result, const FpvResultArrays *arrays, unsigned from)
 {
     const FpvRunResult *first = result->runs->pdata[0];
-    for (unsigned index = from; index < arrays->computed->len; index++) {
-        const FpvRunResult *run = result->runs->pdata[index / first->outputs->len];
-        const unsigned place = index % first->outputs->len;
-        const FpvOutputResult *output = first->outputs->pdata[place];
-        *(FpvBuildDifference *)fpv_record_append(result->differences, &fpv_difference_schema) =
-            (FpvBuildDifference){ g_strdup(output->name), g_strdup(first->build), g_strdup(run->build),
-                                  output->stats.count,
-                                  fpv_count_differing_in(arrays->computed->pdata[place],
-                                                         arrays->computed->pdata[index],
-                                                         arrays->exact->pdata[place], 1) };
+    for (unsigned run = from; run < result->runs->len; run++) {
+        for (unsigned place = 0; place < first->outputs->len; place++) {
+            FpvBuildDifference *difference = fpv_record_append(result->differences, &fpv_difference_schema);
+            difference->output = g_strdup(((const FpvOutputResult *)first->outputs->pdata[place])->name);
+            difference->first = g_strdup(first->build);
+            difference->second = g_strdup(((const FpvRunResult *)result->runs->pdata[run])->build);
+            compare_output(difference, arrays, run, place, first->outputs->len);
+        }
     }
 }
 
@@ -93,29 +113,23 @@ FpvResult *fpv_verify_each_architecture(FpvResultArrays *arrays, const FpvReques
     const Group *first = groups->pdata[0];
     FPV_EACH(Group, group, groups) {
         group->verification = fpv_verify_job(source, job, &group->options, error);
-        if (!group->verification || !check_outputs(first->verification->result->runs->pdata[0],
-                                                   group->verification->result->runs->pdata[0], error))
+        if (!group->verification || !check_outputs(first->verification, group->verification, error))
             return NULL;
     }
-    g_autoptr(FpvResult) result = NULL;
-    unsigned first_count = 0;
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_result_free);
+    FpvRequest each = *request;
     FPV_EACH(Group, group, groups) {
-        g_autoptr(FpvResult) part =
-            fpv_request_conclude(arrays, g_steal_pointer(&group->verification), request, error);
+        FpvResult *part = fpv_request_conclude(arrays, g_steal_pointer(&group->verification), &each, error);
         if (!part)
             return NULL;
-        fpv_result_name_builds_in_findings(part);
-        if (result) {
-            fpv_result_absorb(result, part);
-        } else {
-            result = g_steal_pointer(&part);
-            first_count = arrays->computed->len;
-        }
+        g_ptr_array_add(parts, part);
+        each.explanation.with_lines = false;
     }
-    compare_with_first(result, arrays, first_count);
-    fpv_strings_add(
-        result->notes,
-        "The code for %s does not compute one exact result, so each build is measured against its own.",
-        result->arch);
-    return g_steal_pointer(&result);
+    FpvResult *result = fpv_results_join(parts);
+    compare_with_first(result, arrays, first->builds->len);
+    fpv_strings_add(result->notes,
+                    "The code for %s differs in its exact result or its faults, so each build is measured "
+                    "against its own.",
+                    result->arch);
+    return result;
 }

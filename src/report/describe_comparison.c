@@ -116,18 +116,23 @@ void fpv_describe_comparison(FpvPage *page, const FpvResult *result, const GPtrA
         return;
     const char *name = fpv_first_output(runs)->name;
     g_autoptr(GPtrArray) differences = g_ptr_array_new();
-    bool differ = false;
+    bool differ = false, exact_differs = false;
     FPV_EACH(FpvBuildDifference, pair, result->differences)
         if (g_strcmp0(pair->output, name) == 0) {
             g_ptr_array_add(differences, pair);
             differ |= pair->differing > 0;
+            exact_differs |= pair->exact_differs;
         }
     const char *builds = runs->len == 2 ? "Both builds" : "All builds";
-    if (!differ && differences->len >= runs->len - 1) {
+    if (!differ && !exact_differs && differences->len >= runs->len - 1) {
         fpv_page_say(page, "%s give the same bits, so none is closer to the truth.", builds);
         return;
     }
     describe_differences(page, differences);
+    if (exact_differs) {
+        fpv_page_say(page, "The builds do not share an exact result, so they are not ranked.");
+        return;
+    }
     if (!fpv_result_has_memory_fault(result))
         describe_closest(page, runs);
     if (all_are_sound(result, runs))

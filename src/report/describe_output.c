@@ -53,9 +53,18 @@ static void add_figure_cell(FpvTable *table, const FpvFigure *figure, const FpvS
         fpv_table_cell(table, fpv_figure(value).text);
 }
 
+/* The code for one architecture may write fewer than that for another. */
+static size_t most_elements(const GPtrArray *runs)
+{
+    size_t most = 0;
+    FPV_EACH(const FpvRunOutput, each, runs)
+        most = MAX(most, each->output->stats.count);
+    return most;
+}
+
 static void describe_figures(FpvPage *page, const GPtrArray *runs)
 {
-    if (fpv_first_output(runs)->stats.count == 0) {
+    if (most_elements(runs) == 0) {
         fpv_page_say(page, "Nothing was written, so there is nothing to measure.");
         return;
     }
@@ -274,7 +283,7 @@ void fpv_describe_output(FpvPage *page, const FpvResult *result, const GPtrArray
             ? g_strdup_printf(", %" G_GUINT64_FORMAT " × %" G_GUINT64_FORMAT, output->rows, output->columns)
             : NULL;
     fpv_page_heading(page, "Output %s: %s of %s%s", output->name,
-                     fpv_counted(output->stats.count, "element").text, fpv_types[output->stats.type].name,
+                     fpv_counted(most_elements(runs), "element").text, fpv_types[output->stats.type].name,
                      shape ? shape : "");
     describe_figures(page, runs);
     describe_histogram(page, runs);

@@ -1,4 +1,4 @@
-/* One result out of two, for the same job in other builds. */
+/* One result out of several, for the same job in other builds. */
 #include "result/result.h"
 
 static void move_all(GPtrArray *to, GPtrArray *from)
@@ -21,10 +21,25 @@ static char *build_names(const FpvResult *result)
     return g_string_free(names, FALSE);
 }
 
-void fpv_result_name_builds_in_findings(FpvResult *result)
+static bool all_warn(const GPtrArray *parts, const char *warning)
 {
-    FPV_EACH(FpvFinding, finding, result->findings)
-        finding->build = finding->build ? finding->build : build_names(result);
+    FPV_EACH(const FpvResult, part, parts)
+        if (!g_ptr_array_find_with_equal_func(part->warnings, warning, g_str_equal, NULL))
+            return false;
+    return true;
+}
+
+/* What held for all the builds of one part may not hold for the others. */
+static void name_builds(FpvResult *part, GPtrArray *warnings, const GPtrArray *parts)
+{
+    g_autofree char *names = build_names(part);
+    FPV_EACH(FpvFinding, finding, part->findings)
+        finding->build = finding->build ? finding->build : g_strdup(names);
+    FPV_EACH(const char, warning, part->warnings)
+        if (all_warn(parts, warning))
+            fpv_strings_add(warnings, "%s", warning);
+        else
+            fpv_strings_add(warnings, "%s (%s)", warning, names);
 }
 
 static int by_rank(const void *left, const void *right)
@@ -46,7 +61,7 @@ static void merge_reference(FpvReferenceInfo *reference, FpvReferenceInfo *other
         reference->undecided_from_step = other->undecided_from_step;
 }
 
-void fpv_result_absorb(FpvResult *result, FpvResult *other)
+static void absorb(FpvResult *result, FpvResult *other)
 {
     g_autofree char *arch = result->arch;
     result->arch = g_strconcat(arch, ", ", other->arch, NULL);
@@ -59,7 +74,6 @@ void fpv_result_absorb(FpvResult *result, FpvResult *other)
     add_all(result->unjudged_outputs, other->unjudged_outputs);
     add_all(result->order_dependent, other->order_dependent);
     add_all(result->notes, other->notes);
-    add_all(result->warnings, other->warnings);
     move_all(result->runs, other->runs);
     move_all(result->differences, other->differences);
     move_all(result->answers, other->answers);
@@ -73,4 +87,17 @@ void fpv_result_absorb(FpvResult *result, FpvResult *other)
                                     result->seconds.execute + other->seconds.execute,
                                     result->seconds.reference + other->seconds.reference,
                                     result->seconds.explain + other->seconds.explain };
+}
+
+FpvResult *fpv_results_join(GPtrArray *parts)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    FPV_EACH(FpvResult, part, parts)
+        name_builds(part, warnings, parts);
+    FpvResult *result = g_ptr_array_steal_index(parts, 0);
+    g_ptr_array_set_size(result->warnings, 0);
+    move_all(result->warnings, warnings);
+    FPV_EACH(FpvResult, part, parts)
+        absorb(result, part);
+    return result;
 }

@@ -36,23 +36,35 @@ static void add_elements_apart(GPtrArray *clauses, const FpvResult *result)
               "NaNs came from the inputs");
 }
 
+static bool is_measured_in_some_run(const FpvResult *result, const char *name)
+{
+    FPV_EACH(const FpvRunResult, run, result->runs) {
+        const FpvOutputResult *output = fpv_run_find_output(run, name);
+        if (output && fpv_compared_count(&output->stats) > 0)
+            return true;
+    }
+    return false;
+}
+
 static void add_unmeasured_outputs(GPtrArray *clauses, const FpvResult *result)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) gaps = g_ptr_array_new_with_free_func(g_free);
     bool any_compared = false;
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs) {
             if (fpv_compared_count(&output->stats) > 0)
                 any_compared = true;
+            else if (is_measured_in_some_run(result, output->name))
+                fpv_strings_add(gaps, "%s was measured in %s", output->name, run->build);
             else
-                fpv_strings_add(names, "%s", output->name);
+                fpv_strings_add(gaps, "%s was measured", output->name);
         }
     if (!any_compared) {
         fpv_strings_add(clauses, "nothing was measured");
         return;
     }
-    FPV_EACH(const char, name, names)
-        fpv_strings_add(clauses, "nothing of output %s was measured", name);
+    FPV_EACH(const char, gap, gaps)
+        fpv_strings_add(clauses, "nothing of output %s", gap);
 }
 
 static void add_unjudged_outputs(GPtrArray *clauses, const FpvResult *result)

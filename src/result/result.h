@@ -105,6 +105,7 @@ typedef struct {
 typedef struct {
     char *output, *first, *second;
     uint64_t count, differing; /* elements compared, and those whose bits differ */
+    bool exact_differs;        /* each has an exact result of its own, so their errors cannot be ranked */
 } FpvBuildDifference;
 
 /* A number with a name: an operand, "computed", "exact". */
@@ -234,11 +235,10 @@ void fpv_finding_add_value(FpvFinding *finding, const char *name, double value);
 /* Appends to a list of strings (notes, warnings, doubts, consequences), unless it is there already. */
 void fpv_strings_add(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Gives the result's builds to each finding that is of them all, so that other builds may join them. */
-void fpv_result_name_builds_in_findings(FpvResult *result);
-/* Takes what `other` holds, which is of the same job in builds for another architecture. Both are yet to be
- * judged. A profile of lines stays that of the first. */
-void fpv_result_absorb(FpvResult *result, FpvResult *other);
+/* Makes one result of several that are of the same job in builds for different architectures, and are yet to
+ * be judged. It takes the first out of `parts`, and empties the others. A profile of lines is that of the
+ * first. */
+FpvResult *fpv_results_join(GPtrArray *parts);
 
 /* NULL when there is none of that name. */
 FpvRunResult *fpv_result_find_run(const FpvResult *result, const char *build);

@@ -151,7 +151,7 @@ const FpvSchema fpv_run_schema = FPV_SCHEMA(run_fields);
 static const FpvMember difference_fields[] = {
     FPV_MEMBER(TEXT, output, REQUIRED),     FPV_MEMBER(TEXT, first, REQUIRED),
     FPV_MEMBER(TEXT, second, REQUIRED),     FPV_MEMBER(COUNT, count, REQUIRED),
-    FPV_MEMBER(COUNT, differing, REQUIRED),
+    FPV_MEMBER(COUNT, differing, REQUIRED), FPV_MEMBER(FLAG, exact_differs),
 };
 const FpvSchema fpv_difference_schema = FPV_SCHEMA(difference_fields);
 #undef FPV_RECORD_TYPE

@@ -39,6 +39,31 @@ class CodeThatEachBuildSees(helper.TestCase):
         self.assertEqual((result["arch"], self.load("exact_y.npy").sum(), self.load("exact-sm_80_y.npy").sum()),
                          ("sm_90, sm_80", 900, 800))
 
+    def test_architectures_with_their_own_results_are_not_ranked_and_one_has_the_lines(self):
+        _, *words = self.command("by_arch", "old=-arch=sm_80,fmad-on")
+        text = self.fpverify("explain", *words, "--lines").stdout
+        self.assertEqual([line for line in text.splitlines() if "figures for each line" in line],
+                         ["note: The figures for each line are those of old."])
+        self.assertIn("not ranked", text)
+        self.assertNotRegex(text, "closer|sound")
+
+    def test_an_architecture_that_writes_less_is_reported(self):
+        result = self.result(*self.command("old_does_nothing", "old=-arch=sm_80,fmad-on"), status=1)
+        self.assertEqual([(finding["cause"], finding["build"]) for finding in result["findings"]], [("unwritten", "old")])
+        self.assertEqual([(pair["count"], pair["differing"]) for pair in result["differences"]], [(1, 1)])
+        self.assertEqual(result["qualifications"], ["nothing of output y was measured in old"])
+        self.assertRegex(result["warnings"][0], r"wrote to none.*\(old\)$")
+
+    def test_a_race_in_one_architecture_is_as_it_would_be_alone(self):
+        def outcome(builds):
+            result = self.result("run", helper.SOURCE / "tests/compile/branches.cu", "--kernel", "old_races", "--grid", 1,
+                                 "--block", 64, "--arg", "out:f32:64", "--device", "cpu", "--build", builds, status=1)
+            return ([finding["message"] for finding in result["findings"]],
+                    {run["build"]: run["outputs"][0]["undecided"] for run in result["runs"]})
+        messages, _ = outcome("old=-arch=sm_80")
+        for builds in "old=-arch=sm_80,fmad-on", "fmad-on,old=-arch=sm_80":
+            self.assertEqual(outcome(builds), (messages, {"old": 64, "fmad-on": 0}))
+
     def test_a_fault_in_the_code_of_one_build_fails(self):
         result = self.result(*self.command("debug_overruns", "fmad-on,debug"), status=1)
         self.assertEqual([finding["cause"] for finding in result["findings"]], ["out-of-bounds"])

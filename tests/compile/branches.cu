@@ -28,6 +28,21 @@ __global__ void by_arch(float *y)
 {
     *y = __CUDA_ARCH__;
 }
+__global__ void old_does_nothing(float *y)
+{
+#if __CUDA_ARCH__ >= 900
+    *y = 1;
+#endif
+}
+__global__ void old_races(float *y)
+{
+    __shared__ float passed[64];
+    passed[threadIdx.x] = 0.1f * threadIdx.x;
+#if __CUDA_ARCH__ >= 900
+    __syncthreads();
+#endif
+    y[threadIdx.x] = passed[63 - threadIdx.x];
+}
 __global__ void by_sign(float *y)
 {
     *y = char(200 + threadIdx.x);

@@ -133,7 +133,8 @@ START_TEST(builds_are_compared_in_a_sentence)
     stats.non_finite = comparisons[_i].non_finite;
     fpv_run_add_output(fpv_result_add_run(result, "b"), "y", &stats);
     *(FpvBuildDifference *)fpv_record_append(result->differences, &fpv_difference_schema) =
-        (FpvBuildDifference){ g_strdup("y"), g_strdup("a"), g_strdup("b"), 10, comparisons[_i].differing };
+        (FpvBuildDifference){ g_strdup("y"), g_strdup("a"), g_strdup("b"), 10,
+                              .differing = comparisons[_i].differing };
     result->explained = comparisons[_i].explained;
     g_autofree char *text = prose_of(result);
     assert_holds(text, comparisons[_i].sentence);

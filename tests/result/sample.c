@@ -145,7 +145,7 @@ FpvResult *fpv_sample_result(FpvSampleSpec spec)
         if (i > 0)
             *(FpvBuildDifference *)fpv_record_append(result->differences, &fpv_difference_schema) =
                 (FpvBuildDifference){ text_or(spec, "2"), g_strdup(first->build), g_strdup(run->build),
-                                      ROWS * COLUMNS, spec.decades > 0 ? 700 : 0 };
+                                      ROWS * COLUMNS, .differing = spec.decades > 0 ? 700 : 0 };
     }
     add_findings(result, spec);
     g_ptr_array_add(result->notes, text_or(spec, "the data is ill-conditioned at kernel.cu:12"));
