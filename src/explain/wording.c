@@ -114,10 +114,8 @@ static Wording word_accumulation(const FpvWitness *seen)
             "These tensor cores keep only {sum_bits} of an f32's 24 bits in each partial sum of "
             "{source_type} products, and the losses pile up.",
             "Promote to f32 more often: start from zero after fewer instructions than now, or at each, and "
-            "add "
-            "the partial sums with ordinary adds. In Triton, lower max_num_imprecise_acc; in CUTLASS, use a "
-            "schedule without FastAccum. What one instruction loses goes only if the factors are widened to "
-            "f16."
+            "add the partial sums with ordinary adds. In Triton, lower max_num_imprecise_acc; in CUTLASS, "
+            "use a schedule without FastAccum. To lose less within an instruction, widen the factors to f16."
         };
     if (seen->opcode == FPV_OP_MMA)
         return (Wording){
