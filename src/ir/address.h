@@ -34,12 +34,14 @@ static inline uint64_t fpv_region_start(uint64_t region)
     return (region << FPV_REGION_SHIFT) + (UINT64_C(1) << (FPV_REGION_SHIFT - 1));
 }
 
-/* Shared addresses fit 32 bits. Slot 0 is the null pointer's, and a program numbers its own from 1. */
-enum { FPV_SHARED_SHIFT = 22, FPV_SHARED_SLOTS = 512 };
+/* Shared addresses fit 32 bits. Slot 0 is the null pointer's, and a program numbers its own from 1. Each
+ * has the telltale bit set, which lands on a reserved bit of a wgmma's descriptor unless it is masked. */
+enum { FPV_SHARED_SHIFT = 22, FPV_SHARED_SLOTS = 512, FPV_SHARED_TELLTALE_BIT = 19 };
 
 static inline uint64_t fpv_shared_start(uint64_t slot)
 {
-    return (slot << FPV_SHARED_SHIFT) + (UINT64_C(1) << (FPV_SHARED_SHIFT - 1));
+    return (slot << FPV_SHARED_SHIFT) + (UINT64_C(1) << (FPV_SHARED_SHIFT - 1)) +
+           (UINT64_C(1) << FPV_SHARED_TELLTALE_BIT);
 }
 
 /* Local variables have slots likewise, numbered from 1. Those below FPV_SHORT_LOCAL_SLOTS fit 32 bits. */

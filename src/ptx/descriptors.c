@@ -18,7 +18,7 @@ enum {
 
 /* A descriptor, taken apart. Sizes are in bytes. */
 typedef struct {
-    FpvOperand start, leading, stride, phase;
+    FpvOperand start, leading, stride, phase, telltale;
     FpvOperand swizzle; /* log2 of the 16-byte pieces that it permutes, from 0 to 3 */
 } Descriptor;
 
@@ -40,6 +40,7 @@ static Descriptor read_descriptor(FpvEmitter *out, FpvOperand whole)
     return (Descriptor){ .start = offset_field(out, low, 0),
                          .leading = offset_field(out, low, 16),
                          .stride = offset_field(out, high, 0),
+                         .telltale = field(out, low, FPV_SHARED_TELLTALE_BIT - 4, 1),
                          .phase = field(out, high, 17, 3),
                          .swizzle =
                              APPLY(AND, APPLY(SUB, fpv_word(4), field(out, high, 30, 2)), fpv_word(3)) };
@@ -104,13 +105,12 @@ static FpvOperand special(FpvEmitter *out, FpvSpecial which)
 }
 
 /* A shared address has bits above the 18 of a GPU's, and unless the kernel masks them as PTX asks, they land
- * in the leading offset. Two give it away, since they are worth less than a core matrix. */
-static void require_masked_address(FpvEmitter *out, const Descriptor *descriptor, FpvOperand high_bits,
-                                   FpvFactorForm form, unsigned deep, unsigned wide)
+ * in the leading offset. That is harmless where the layout does not use it. */
+static void require_masked_address(FpvEmitter *out, const Descriptor *descriptor, FpvFactorForm form,
+                                   unsigned deep, unsigned wide)
 {
-    const FpvOperand differing = APPLY(XOR, descriptor->leading, APPLY(SHR, high_bits, fpv_word(16)));
     const FpvOperand end = fpv_emit_skip_unless(
-        out, fpv_emit_compare(out, FPV_CMP_EQ, FPV_U32, field(out, differing, 5, 2), fpv_word(0)));
+        out, fpv_emit_compare(out, FPV_CMP_NE, FPV_U32, descriptor->telltale, fpv_word(0)));
     Descriptor without = *descriptor;
     without.leading = fpv_word(0);
     const FpvOperand row = fpv_word(0), along_k = fpv_word(deep - 1), across_k = fpv_word(wide - 1);
@@ -133,8 +133,7 @@ static unsigned load_factor(FpvEmitter *out, FpvOperand words[], FpvMatrixRole r
     const Descriptor descriptor = read_descriptor(out, whole);
     const FpvOperand high_bits = variable_bits(out, descriptor.start),
                      lane = special(out, FPV_SPECIAL_LANEID);
-    require_masked_address(out, &descriptor, high_bits, matrix->forms[role], deep,
-                           is_a ? GROUP_WARPS * wide : wide);
+    require_masked_address(out, &descriptor, matrix->forms[role], deep, is_a ? GROUP_WARPS * wide : wide);
     const FpvOperand row = field(out, lane, 0, 3), along_k = field(out, lane, 3, deep / 2);
     const FpvOperand first_across = field(out, lane, 3 + deep / 2, 2);
     unsigned count = 0;

@@ -136,8 +136,8 @@ class FaultsOfBuilds(Case):
         self.stops(FAULTS, "multiplies_tiles", *arguments, "--arg", "i32:17", "--arg", "i32:0", saying="multiple of 8")
 
     def test_misaligned_accesses_trap_by_the_layout_of_the_build(self):
-        self.stops(FAULTS, "tile_after_three", "--block", 64, saying="tile, which ptxas put 12 bytes past")
-        self.stops(FAULTS, "constant_after_three", "--build", "debug", saying="eight, which ptxas put 12 bytes past")
+        self.stops(FAULTS, "tile_after_three", "--block", 64, saying="'tile', which ptxas put 12 bytes past")
+        self.stops(FAULTS, "constant_after_three", "--build", "debug", saying="'eight', which ptxas put 12 bytes past")
         self.stops(FAULTS, "loads_misaligned_rows", saying="misaligned")
 
     def test_the_layout_of_the_reference_is_not_blamed(self):
