@@ -1,4 +1,4 @@
-/* The model of the texture unit against the machine's own Hopper GPU. FPV_TEST_ROUNDS=32 gives each form 2^20
+/* The model of the texture unit against the machine's own Hopper GPU. FPV_TEST_ROUNDS=37 gives each form 2^20
  * samples, and FPV_TEXTURE_FORMS, a regular expression, chooses among them. */
 #include "gpu/gpu.h"
 #include "tests/texture/forms.h"
@@ -49,6 +49,7 @@ START_TEST(model_gives_the_gpus_bits)
         g_autoptr(FpvJob) job = job_of_form(_i, round, SAMPLES);
         g_autoptr(FpvArray) ours = emulated_results(program, job);
         g_autoptr(FpvArray) theirs = run_on_gpu(&target, job);
+        ck_assert_msg(ours || round % 8 == 7, "%s: only a long texture may be in doubt", name);
         if (ours)
             compare(name, round, job, ours, theirs);
     }
