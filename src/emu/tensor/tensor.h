@@ -39,7 +39,7 @@ typedef struct {
 } FpvProduct;
 
 /* The caller frees it with g_free. */
-FpvProduct *fpv_product_new(const FpvInstruction *product, int target);
+FpvProduct *fpv_product_new(const FpvInstruction *instruction, int target);
 
 static inline FpvType fpv_matrix_type(const FpvInstruction *product, FpvMatrixRole role)
 {

@@ -203,12 +203,12 @@ static void follow_sign_and_scale(FpvBytes *bytes, FpvSlice field, double factor
  * used as one. It only needs to point to the value with its own sign, which no other use depends on. */
 static void follow_signs_of_bytes(FpvBytes *bytes, FpvWorker *worker)
 {
-    for (uint8_t byte = 0; byte < sizeof bytes->marks; byte++) {
+    for (unsigned byte = 0; byte < sizeof bytes->marks; byte++) {
         if (!fpv_mark_is_derived(bytes->marks[byte]) || !has_other_sign(bytes, byte, FPV_E4M3))
             continue;
         const double number = bytes->values[byte]->ball.hi;
         if (is_neighbour(bytes, byte, FPV_E4M3, number) || is_neighbour(bytes, byte, FPV_E5M2, number))
-            follow_sign_and_scale(bytes, (FpvSlice){ 0, byte, FPV_E4M3 }, 1, worker);
+            follow_sign_and_scale(bytes, (FpvSlice){ 0, (uint8_t)byte, FPV_E4M3 }, 1, worker);
     }
 }
 
