@@ -1,5 +1,6 @@
 /* The tensor-core model against the machine's own sm_90 GPU. FPV_TENSOR_TILES says how many tiles of each
- * form. */
+ * form, and FPV_TENSOR_FORMS, a regular expression, chooses among them. A wgmma has a tile for each 8
+ * columns. */
 #include "gpu/gpu.h"
 #include "tests/tensor/forms.h"
 
@@ -33,11 +34,14 @@ START_TEST(model_gives_the_gpus_bits)
         &(FpvSource){ .path = path }, (const char *const *)kernels->pdata, count, builds, false, &error);
     g_autoptr(FpvGpu) gpu = compilation ? fpv_gpu_open(0, &error) : NULL;
     fpv_assert_ok(error);
-    const char *wanted = g_getenv("FPV_TENSOR_TILES");
+    const char *wanted = g_getenv("FPV_TENSOR_TILES"), *chosen = g_getenv("FPV_TENSOR_FORMS");
     const unsigned tiles = wanted ? (unsigned)g_ascii_strtoull(wanted, NULL, 10) : 0;
     for (unsigned index = 0; index < count; index++) {
-        const unsigned blocks =
-            tiles / ROUNDS / (forms[index].family == WGMMA && forms[index].n > 8 ? forms[index].n : 1);
+        g_autofree char *name = form_name(&forms[index]);
+        if (chosen && !g_regex_match_simple(chosen, name, 0, 0))
+            continue;
+        const unsigned each = ROUNDS * (forms[index].family == WGMMA ? forms[index].n / 8 : 1);
+        const unsigned blocks = (tiles + each - 1) / each;
         g_autoptr(FpvJob) job =
             blocks ? job_of_form(&forms[index], blocks, ROUNDS, RECORDED_SEED + 1)
                    : job_of_form(&forms[index], RECORDED_BLOCKS, RECORDED_ROUNDS, RECORDED_SEED);
