@@ -73,8 +73,7 @@ static bool asks_for_own_block(const FpvInstruction *instruction)
 static void lower_own_block_test(FpvEmitter *emitter)
 {
     const FpvOperand result = emitter->original->destinations[0],
-                     address = fpv_program_new_register(emitter->program, 32);
-    fpv_emit_resize(emitter, address, emitter->original->sources[0], false);
+                     address = fpv_emit_resized(emitter, emitter->original->sources[0], 32);
     const FpvOperand rank = fpv_emit_rank_of(emitter, address),
                      own_rank = fpv_emit_rank_of(emitter, fpv_word(0));
     const FpvOperand is_own = fpv_emit_compare(emitter, FPV_CMP_EQ, FPV_U32, rank, own_rank);

@@ -179,20 +179,15 @@ static bool bind(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvCode *code
                  G_GNUC_UNUSED GError **error)
 {
     for (FpvStep *step = code->steps; step < code->steps + code->step_count; step++)
-        if (step->instruction->opcode == FPV_OP_PRINTF)
+        if (fpv_is_printf(step->instruction))
             step->detail = context;
     return true;
-}
-
-static bool prints(const FpvInstruction *instruction)
-{
-    return instruction->opcode == FPV_OP_PRINTF;
 }
 
 static void begin_launch(void *context, FpvMachine *machine)
 {
     ((FpvPrinter *)context)->text = g_string_new(NULL);
-    machine->one_block_at_a_time |= fpv_program_has(machine->code->program, prints);
+    machine->one_block_at_a_time |= fpv_program_has(machine->code->program, fpv_is_printf);
 }
 
 static void end_launch(void *context, FpvMachine *machine)

@@ -4,6 +4,11 @@
 
 #include "emu/tool.h"
 
+static inline bool fpv_is_printf(const FpvInstruction *instruction)
+{
+    return instruction->opcode == FPV_OP_PRINTF;
+}
+
 void fpv_run_printf(FpvWarp *warp, const FpvStep *step, FpvLanes active);
 
 typedef struct {

@@ -20,8 +20,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FpvCriterion, fpv_criterion_clear)
 
 static inline double fpv_limit_for_type(const FpvCriterion *criterion, FpvType type)
 {
-    return fpv_types[type].is_float && fpv_types[type].size_bytes == 1 ? criterion->byte_limit_ulps
-                                                                       : criterion->limit_ulps;
+    return fpv_is_byte_float(type) ? criterion->byte_limit_ulps : criterion->limit_ulps;
 }
 
 static inline double fpv_limit_ulps(const FpvCriterion *criterion, unsigned buffer)

@@ -168,6 +168,18 @@ FpvInstruction *fpv_emit_store(FpvEmitter *emitter, FpvSpace space, const FpvOpe
     return at_address(fpv_emit(emitter, FPV_OP_ST, type, FPV_NO_OPERAND, 1 + count, sources), space, offset);
 }
 
+FpvOperand fpv_emit_special(FpvEmitter *emitter, FpvSpecial which)
+{
+    return FPV_EMIT_VALUE(emitter, FPV_OP_MOV, FPV_U32, { FPV_OPERAND_SPECIAL, 32, false, which });
+}
+
+FpvOperand fpv_emit_resized(FpvEmitter *emitter, FpvOperand value, unsigned bits)
+{
+    const FpvOperand result = fpv_program_new_register(emitter->program, bits);
+    fpv_emit_resize(emitter, result, value, false);
+    return result;
+}
+
 FpvOperand fpv_emit_offset(FpvEmitter *emitter, FpvOperand address, int64_t offset)
 {
     if (!offset)

@@ -69,6 +69,9 @@ FpvInstruction *fpv_emit_store(FpvEmitter *emitter, FpvSpace space, const FpvOpe
                                FpvOperand address, int64_t offset);
 
 /* These return the result. */
+FpvOperand fpv_emit_special(FpvEmitter *emitter, FpvSpecial which);
+/* Truncated, or extended with zeros. */
+FpvOperand fpv_emit_resized(FpvEmitter *emitter, FpvOperand value, unsigned bits);
 FpvOperand fpv_emit_offset(FpvEmitter *emitter, FpvOperand address, int64_t offset);
 FpvOperand fpv_emit_compare(FpvEmitter *emitter, FpvCompare compare, FpvType type, FpvOperand a,
                             FpvOperand b);

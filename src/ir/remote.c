@@ -24,8 +24,7 @@ FpvOperand fpv_emit_remote(FpvEmitter *emitter, FpvOperand address, FpvOperand r
 
 FpvOperand fpv_emit_rank_of(FpvEmitter *emitter, FpvOperand address)
 {
-    const FpvOperand own =
-        WORD(MOV, (FpvOperand){ FPV_OPERAND_SPECIAL, 32, false, FPV_SPECIAL_CLUSTER_CTARANK });
+    const FpvOperand own = fpv_emit_special(emitter, FPV_SPECIAL_CLUSTER_CTARANK);
     const FpvOperand named = WORD(BFE, address, fpv_word(FPV_REMOTE_RANK_SHIFT), fpv_word(4));
     return WORD(SELP, named, own, emit_is_remote(emitter, address));
 }

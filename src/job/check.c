@@ -140,7 +140,7 @@ static bool alike(FpvType a, FpvType b)
 /* NumPy has no floats of one byte, so their bits come as integers. */
 static bool passes_as_bits(FpvType floats, FpvType integers)
 {
-    return fpv_types[floats].is_float && fpv_types[floats].size_bytes == 1 && !fpv_types[integers].is_float;
+    return fpv_is_byte_float(floats) && !fpv_types[integers].is_float;
 }
 
 /* Kernels move data of any type as integer vectors, narrow floats as float vectors, floats and integers of

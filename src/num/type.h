@@ -70,6 +70,11 @@ static inline bool fpv_is_narrow_float(FpvType type)
     return fpv_types[type].is_float && fpv_types[type].size_bytes < 4;
 }
 
+static inline bool fpv_is_byte_float(FpvType type)
+{
+    return fpv_types[type].is_float && fpv_types[type].size_bytes == 1;
+}
+
 /* Whether a type leaves the high bits of its byte unused. */
 static inline bool fpv_is_sub_byte(FpvType type)
 {

@@ -195,8 +195,7 @@ void fpv_decode_map_copy(FpvLinker *linker, FpvDraft *draft)
     if (draft->sources[0].value != FPV_TENSOR_MAP_BYTES)
         fpv_lex_fail(&linker->lexer, FPV_ERROR_INPUT, "a tensor map has %d bytes", FPV_TENSOR_MAP_BYTES);
     const FpvOperand end = fpv_emit_skip_unless(out, draft->instruction.guard);
-    const FpvOperand lane = FPV_EMIT_VALUE(
-        out, FPV_OP_MOV, FPV_U32, (FpvOperand){ FPV_OPERAND_SPECIAL, 32, false, FPV_SPECIAL_LANEID });
+    const FpvOperand lane = fpv_emit_special(out, FPV_SPECIAL_LANEID);
     FpvOperand places[2];
     for (unsigned side = 0; side < 2; side++) {
         const FpvOperand start = side ? from : to;

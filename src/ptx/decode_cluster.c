@@ -114,13 +114,6 @@ void fpv_decode_cluster_fence(FpvLinker *linker, FpvDraft *draft)
     fpv_emit_draft(linker, draft);
 }
 
-static FpvOperand resized(FpvEmitter *out, FpvOperand value, unsigned bits)
-{
-    const FpvOperand result = fpv_program_new_register(out->program, bits);
-    fpv_emit_resize(out, result, value, false);
-    return result;
-}
-
 /* And getctarank, whose variant is 0. */
 void fpv_decode_mapa(FpvLinker *linker, FpvDraft *draft)
 {
@@ -135,11 +128,11 @@ void fpv_decode_mapa(FpvLinker *linker, FpvDraft *draft)
     draft->operands_read++;
     fpv_read_operands(linker, draft, width ? "l" : "u");
     fpv_read_operands(linker, draft, maps ? "u" : "");
-    const FpvOperand address = resized(out, draft->sources[0], 32);
+    const FpvOperand address = fpv_emit_resized(out, draft->sources[0], 32);
     FpvOperand value =
         maps ? fpv_emit_remote(out, address, draft->sources[1]) : fpv_emit_rank_of(out, address);
     if (maps && is_generic)
-        value = fpv_emit_offset(out, resized(out, value, 64), (int64_t)fpv_window(FPV_SPACE_SHARED));
+        value = fpv_emit_offset(out, fpv_emit_resized(out, value, 64), (int64_t)fpv_window(FPV_SPACE_SHARED));
     give(linker, draft, result, value);
 }
 
@@ -173,11 +166,6 @@ void fpv_decode_remote_store(FpvLinker *linker, FpvDraft *draft)
         instruction->guard;
 }
 
-static FpvOperand special(FpvEmitter *out, FpvSpecial which)
-{
-    return resized(out, (FpvOperand){ FPV_OPERAND_SPECIAL, 32, false, which }, 32);
-}
-
 FpvOperand fpv_read_cluster_special(FpvLinker *linker, FpvToken name)
 {
     static const struct {
@@ -189,17 +177,17 @@ FpvOperand fpv_read_cluster_special(FpvLinker *linker, FpvToken name)
                       { "%cluster_ctaid.", FPV_OP_REM, FPV_SPECIAL_CTAID_X } };
     FpvEmitter *out = &linker->out;
     if (fpv_token_is(name, "%is_explicit_cluster"))
-        return fpv_emit_compare(out, FPV_CMP_NE, FPV_U32, special(out, FPV_SPECIAL_IS_EXPLICIT_CLUSTER),
-                                fpv_word(0));
+        return fpv_emit_compare(out, FPV_CMP_NE, FPV_U32,
+                                fpv_emit_special(out, FPV_SPECIAL_IS_EXPLICIT_CLUSTER), fpv_word(0));
     for (unsigned row = 0; row < G_N_ELEMENTS(quotients); row++) {
         const size_t length = strlen(quotients[row].prefix);
         if (name.length != length + 1 || strncmp(name.text, quotients[row].prefix, length) != 0 ||
             name.text[length] < 'x' || name.text[length] > 'z')
             continue;
         const unsigned axis = (unsigned)(name.text[length] - 'x');
-        const FpvOperand dividend = special(out, quotients[row].dividend + axis);
+        const FpvOperand dividend = fpv_emit_special(out, quotients[row].dividend + axis);
         return FPV_EMIT_VALUE(out, quotients[row].opcode, FPV_U32, dividend,
-                              special(out, FPV_SPECIAL_CLUSTER_NCTAID_X + axis));
+                              fpv_emit_special(out, FPV_SPECIAL_CLUSTER_NCTAID_X + axis));
     }
     return FPV_NO_OPERAND;
 }

@@ -9,21 +9,14 @@ static bool is_scale(const FpvPtxType *type)
     return type == &fpv_ptx_types[FPV_PTX_UE8M0X2];
 }
 
-static FpvOperand resized(FpvEmitter *out, FpvOperand value, unsigned bits)
-{
-    const FpvOperand result = fpv_program_new_register(out->program, bits);
-    fpv_emit_resize(out, result, value, false);
-    return result;
-}
-
 /* The low element comes first. An e2m1 is read from the low bits of a byte, whatever the others hold. */
 static void unpack(FpvEmitter *out, FpvOperand elements[2], FpvOperand pair, const FpvPtxType *type)
 {
-    pair = resized(out, pair, type->bits);
+    pair = fpv_emit_resized(out, pair, type->bits);
     if (type->bits == 8) {
         elements[0] = pair;
-        elements[1] =
-            resized(out, FPV_EMIT_VALUE(out, FPV_OP_SHR, FPV_U32, resized(out, pair, 32), fpv_word(4)), 8);
+        elements[1] = fpv_emit_resized(
+            out, FPV_EMIT_VALUE(out, FPV_OP_SHR, FPV_U32, fpv_emit_resized(out, pair, 32), fpv_word(4)), 8);
         return;
     }
     for (unsigned index = 0; index < 2; index++)
@@ -35,8 +28,9 @@ static FpvOperand pack(FpvEmitter *out, const FpvOperand elements[2], const FpvP
 {
     if (type->bits == 8) {
         const FpvOperand high =
-            FPV_EMIT_VALUE(out, FPV_OP_SHL, FPV_U32, resized(out, elements[1], 32), fpv_word(4));
-        return resized(out, FPV_EMIT_VALUE(out, FPV_OP_OR, FPV_U32, resized(out, elements[0], 32), high), 8);
+            FPV_EMIT_VALUE(out, FPV_OP_SHL, FPV_U32, fpv_emit_resized(out, elements[1], 32), fpv_word(4));
+        return fpv_emit_resized(
+            out, FPV_EMIT_VALUE(out, FPV_OP_OR, FPV_U32, fpv_emit_resized(out, elements[0], 32), high), 8);
     }
     const FpvOperand pair = fpv_program_new_register(out->program, type->bits);
     FPV_EMIT(out, FPV_OP_PACK, fpv_integer_type(type->bits, false), pair, elements[0], elements[1]);
@@ -82,17 +76,17 @@ static FpvOperand round_to_scale(FpvEmitter *out, const FpvInstruction *cvt, Fpv
     if (cvt->modifiers & FPV_MOD_SATFINITE)
         code = FPV_EMIT_VALUE(out, FPV_OP_MIN, FPV_U32, code, fpv_word(SCALE_NAN - 1));
     const FpvOperand is_nan = fpv_emit_compare(out, FPV_CMP_NAN, FPV_F32, value, value);
-    return resized(out, choose(out, is_nan, fpv_word(SCALE_NAN), code), 8);
+    return fpv_emit_resized(out, choose(out, is_nan, fpv_word(SCALE_NAN), code), 8);
 }
 
 static FpvOperand widen_scale(FpvEmitter *out, FpvOperand code)
 {
-    code = resized(out, code, 32);
+    code = fpv_emit_resized(out, code, 32);
     const FpvOperand field = FPV_EMIT_VALUE(out, FPV_OP_SHL, FPV_U32, code, fpv_word(BF16_FRACTION_BITS));
     const FpvOperand power =
         FPV_EMIT_VALUE(out, FPV_OP_MAX, FPV_U32, field, fpv_word(1 << (BF16_FRACTION_BITS - 1)));
     const FpvOperand is_nan = fpv_emit_compare(out, FPV_CMP_EQ, FPV_U32, code, fpv_word(SCALE_NAN));
-    return resized(out, choose(out, is_nan, fpv_word(fpv_float_sign_bit(FPV_BF16) - 1), power), 16);
+    return fpv_emit_resized(out, choose(out, is_nan, fpv_word(fpv_float_sign_bit(FPV_BF16) - 1), power), 16);
 }
 
 FpvOperand fpv_emit_narrow_element(FpvEmitter *out, const FpvInstruction *cvt, FpvOperand value)

@@ -99,11 +99,6 @@ static FpvOperand swizzled(FpvEmitter *out, const Descriptor *descriptor, FpvOpe
     return APPLY(XOR, offset, APPLY(SHL, APPLY(BFE, line, fpv_word(0), descriptor->swizzle), fpv_word(4)));
 }
 
-static FpvOperand special(FpvEmitter *out, FpvSpecial which)
-{
-    return APPLY(MOV, { FPV_OPERAND_SPECIAL, 32, false, which });
-}
-
 /* A shared address has bits above the 18 of a GPU's, and unless the kernel masks them as PTX asks, they land
  * in the leading offset. That is harmless where the layout does not use it. */
 static void require_masked_address(FpvEmitter *out, const Descriptor *descriptor, FpvFactorForm form,
@@ -132,16 +127,16 @@ static unsigned load_factor(FpvEmitter *out, FpvOperand words[], FpvMatrixRole r
                    wide = (is_a ? matrix->m : matrix->n) / CORE_LINES;
     const Descriptor descriptor = read_descriptor(out, whole);
     const FpvOperand high_bits = variable_bits(out, descriptor.start),
-                     lane = special(out, FPV_SPECIAL_LANEID);
+                     lane = fpv_emit_special(out, FPV_SPECIAL_LANEID);
     require_masked_address(out, &descriptor, matrix->forms[role], deep, is_a ? GROUP_WARPS * wide : wide);
     const FpvOperand row = field(out, lane, 0, 3), along_k = field(out, lane, 3, deep / 2);
     const FpvOperand first_across = field(out, lane, 3 + deep / 2, 2);
     unsigned count = 0;
     for (unsigned done = 0; done < wide; done += CORES_PER_LOAD / deep, count += ROW_WORDS) {
         const FpvOperand across_k =
-            is_a
-                ? APPLY(MAD, field(out, special(out, FPV_SPECIAL_WARPID), 0, 2), fpv_word(wide), first_across)
-                : APPLY(MIN, APPLY(ADD, first_across, fpv_word(done)), fpv_word(wide - 1));
+            is_a ? APPLY(MAD, field(out, fpv_emit_special(out, FPV_SPECIAL_WARPID), 0, 2), fpv_word(wide),
+                         first_across)
+                 : APPLY(MIN, APPLY(ADD, first_across, fpv_word(done)), fpv_word(wide - 1));
         const FpvOperand offset = row_offset(out, &descriptor, matrix->forms[role], row, along_k, across_k);
         const FpvOperand address = APPLY(ADD, swizzled(out, &descriptor, offset), high_bits);
         for (unsigned word = 0; word < ROW_WORDS; word++)
@@ -154,10 +149,11 @@ static unsigned load_factor(FpvEmitter *out, FpvOperand words[], FpvMatrixRole r
 
 static void require_whole_group(FpvEmitter *out)
 {
-    const FpvOperand threads =
-        APPLY(MUL, APPLY(MUL, special(out, FPV_SPECIAL_NTID_X), special(out, FPV_SPECIAL_NTID_Y)),
-              special(out, FPV_SPECIAL_NTID_Z));
-    const FpvOperand last_warp = APPLY(OR, special(out, FPV_SPECIAL_WARPID), fpv_word(GROUP_WARPS - 1));
+    const FpvOperand threads = APPLY(
+        MUL, APPLY(MUL, fpv_emit_special(out, FPV_SPECIAL_NTID_X), fpv_emit_special(out, FPV_SPECIAL_NTID_Y)),
+        fpv_emit_special(out, FPV_SPECIAL_NTID_Z));
+    const FpvOperand last_warp =
+        APPLY(OR, fpv_emit_special(out, FPV_SPECIAL_WARPID), fpv_word(GROUP_WARPS - 1));
     const FpvOperand is_short =
         fpv_emit_compare(out, FPV_CMP_GE, FPV_U32, last_warp, APPLY(SHR, threads, fpv_word(5)));
     fpv_emit_trap(out, "a wgmma by fewer than the 128 threads of a warpgroup")->guard = is_short;

@@ -12,8 +12,7 @@ FpvExactRun *fpv_verification_exact_run(const FpvVerification *verification, con
 
 static bool converts_to_byte(const FpvInstruction *instruction)
 {
-    const FpvTypeInfo *type = &fpv_types[instruction->type];
-    return instruction->opcode == FPV_OP_CVT && type->is_float && type->size_bytes == 1;
+    return instruction->opcode == FPV_OP_CVT && fpv_is_byte_float(instruction->type);
 }
 
 /* Narrow floats are often passed as bytes or words, and no instruction is to blame for that. */

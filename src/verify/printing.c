@@ -7,16 +7,11 @@
 
 enum { MOST_TEXT_MIB = 1 };
 
-static bool prints(const FpvInstruction *instruction)
-{
-    return instruction->opcode == FPV_OP_PRINTF;
-}
-
 static bool uses_what_printf_returns(const FpvProgram *program)
 {
     g_autoptr(FpvAnalysis) analysis = fpv_analysis_new(program, NULL, NULL);
     FPV_EACH_PLAN(plan, analysis)
-        if (prints(plan->instruction) && plan->destinations[0] && plan->destinations[0]->read_count)
+        if (fpv_is_printf(plan->instruction) && plan->destinations[0] && plan->destinations[0]->read_count)
             return true;
     return false;
 }
@@ -42,7 +37,7 @@ static void show_text(const FpvVerification *verification)
 
 bool fpv_show_printing(FpvVerification *verification, G_GNUC_UNUSED GError **error)
 {
-    if (!fpv_exact_programs_have(verification, prints))
+    if (!fpv_exact_programs_have(verification, fpv_is_printf))
         return true;
     if (verification->options->print)
         show_text(verification);

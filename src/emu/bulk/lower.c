@@ -36,24 +36,12 @@ static FpvOperand fresh(const Copy *copy, unsigned bits)
     return fpv_program_new_register(copy->out->program, bits);
 }
 
-static FpvOperand resized(const Copy *copy, FpvOperand value, unsigned bits)
-{
-    const FpvOperand result = fresh(copy, bits);
-    fpv_emit_resize(copy->out, result, value, false);
-    return result;
-}
-
 static FpvOperand compare(const Copy *copy, FpvOperand value, FpvCompare relation, uint32_t constant)
 {
     return fpv_emit_compare(copy->out, relation, FPV_U32, value, fpv_word(constant));
 }
 
 #define WORD(opcode, ...) FPV_EMIT_VALUE(copy->out, FPV_OP_##opcode, FPV_U32, __VA_ARGS__)
-
-static FpvOperand lane_number(const Copy *copy)
-{
-    return WORD(MOV, (FpvOperand){ FPV_OPERAND_SPECIAL, 32, false, FPV_SPECIAL_LANEID });
-}
 
 static void in_flight(const Copy *copy, FpvInstruction *access, FpvOperand guard)
 {
@@ -174,12 +162,13 @@ static void emit_box(const Copy *copy, FpvBoxStep step, const FpvOperand results
 static FpvOperand advanced(const Copy *copy, FpvOperand address, FpvOperand offset)
 {
     return FPV_EMIT_VALUE(copy->out, FPV_OP_ADD, fpv_integer_type(address.bits, false), address,
-                          resized(copy, offset, address.bits));
+                          fpv_emit_resized(copy->out, offset, address.bits));
 }
 
 static Chunk locate_chunk(const Copy *copy, FpvOperand first_byte)
 {
-    const FpvOperand offset = WORD(MAD, lane_number(copy), fpv_word(FPV_CHUNK_BYTES), first_byte);
+    const FpvOperand offset =
+        WORD(MAD, fpv_emit_special(copy->out, FPV_SPECIAL_LANEID), fpv_word(FPV_CHUNK_BYTES), first_byte);
     const FpvOperand exists = fpv_emit_compare(copy->out, FPV_CMP_LT, FPV_U32, offset, copy->bytes);
     if (!copy->rank) {
         const FpvOperand to = advanced(copy, copy->to, offset), from = advanced(copy, copy->from, offset);
@@ -254,7 +243,7 @@ static void emit_transfer(const Copy *copy)
         emit_chunks(copy, (Treatment){ copy->original->type, FPV_MOD_NO_FTZ });
     if (copy->to_space != FPV_SPACE_SHARED)
         return;
-    const FpvOperand is_first = compare(copy, lane_number(copy), FPV_CMP_EQ, 0);
+    const FpvOperand is_first = compare(copy, fpv_emit_special(copy->out, FPV_SPECIAL_LANEID), FPV_CMP_EQ, 0);
     fpv_emit_completion(copy->out, FPV_SPACE_SHARED, copy->mbarrier, copy->bytes)->guard = is_first;
 }
 
@@ -278,13 +267,13 @@ static void emit_multicast(const Copy *copy)
 static void read_map(Copy *copy, FpvOperand address)
 {
     const FpvOperand low_bits =
-        WORD(AND, resized(copy, address, 32), fpv_word(FPV_TENSOR_MAP_ALIGN_BYTES - 1));
+        WORD(AND, fpv_emit_resized(copy->out, address, 32), fpv_word(FPV_TENSOR_MAP_ALIGN_BYTES - 1));
     const FpvOperand is_misaligned = compare(copy, low_bits, FPV_CMP_NE, 0);
     fpv_emit_trap(copy->out, "a tensor map whose address is not a multiple of 64")->guard = is_misaligned;
     const FpvOperand is_global = fresh(copy, 1);
     FPV_EMIT(copy->out, FPV_OP_ISSPACEP, FPV_U64, is_global, address)->space = FPV_SPACE_GLOBAL;
-    const FpvOperand is_astray =
-        compare(copy, WORD(SELP, fpv_word(0), fpv_word(1), is_global), FPV_CMP_NE, 0);
+    FpvOperand is_astray = is_global;
+    is_astray.negated = true;
     fpv_emit_trap(copy->out, "a tensor map in local or shared memory; as a parameter it must be "
                              "const __grid_constant__")
         ->guard = is_astray;
@@ -335,10 +324,11 @@ void fpv_lower_bulk_copy(FpvEmitter *emitter)
                   .flight = loads ? FPV_MOD_ON_MBARRIER : FPV_MOD_IN_BULK_GROUP,
                   .rank = original->source_count - FPV_BULK_COORDINATES,
                   .bytes = sources[FPV_BULK_BYTES] };
-    copy.to = resized(&copy, sources[FPV_BULK_TO], loads ? 32 : 64);
-    copy.from = resized(&copy, sources[FPV_BULK_FROM], copy.from_space == FPV_SPACE_SHARED ? 32 : 64);
-    copy.mbarrier = resized(&copy, sources[FPV_BULK_MBARRIER], 32);
-    copy.blocks = resized(&copy, sources[FPV_BULK_BLOCKS], 32);
+    copy.to = fpv_emit_resized(emitter, sources[FPV_BULK_TO], loads ? 32 : 64);
+    copy.from =
+        fpv_emit_resized(emitter, sources[FPV_BULK_FROM], copy.from_space == FPV_SPACE_SHARED ? 32 : 64);
+    copy.mbarrier = fpv_emit_resized(emitter, sources[FPV_BULK_MBARRIER], 32);
+    copy.blocks = fpv_emit_resized(emitter, sources[FPV_BULK_BLOCKS], 32);
     for (unsigned axis = 0; axis < copy.rank; axis++)
         copy.box[FPV_BOX_COORDINATES + axis] = sources[FPV_BULK_COORDINATES + axis];
     if (copy.rank)

@@ -36,11 +36,6 @@ static const TensorCore *core_of(int target)
     return core;
 }
 
-static bool is_fp8(FpvType type)
-{
-    return fpv_types[type].is_float && fpv_types[type].size_bytes == 1;
-}
-
 FpvAdder fpv_tensor_adder(const FpvInstruction *product, int target)
 {
     const TensorCore *core = core_of(target);
@@ -48,9 +43,9 @@ FpvAdder fpv_tensor_adder(const FpvInstruction *product, int target)
     const unsigned depth = fpv_product_depth(matrix);
     /* ptxas works in f32 where only one of C and D is f16, and makes two products of a tf32 wmma. */
     const FpvType type = product->type == matrix->c_type ? product->type : FPV_F32;
-    const Fp8Method fp8 = !is_fp8(product->source_type)      ? FP8_FULL_SUMS
-                          : fpv_is_warpgroup_product(matrix) ? FP8_SHORT_SUMS
-                                                             : core->fp8;
+    const Fp8Method fp8 = !fpv_is_byte_float(product->source_type) ? FP8_FULL_SUMS
+                          : fpv_is_warpgroup_product(matrix)       ? FP8_SHORT_SUMS
+                                                                   : core->fp8;
     const bool is_halved =
         fp8 == FP8_WIDENED || (product->source_type == FPV_TF32 && product->modifiers & FPV_MOD_WMMA);
     const unsigned most = core->block_bytes / (unsigned)fpv_types[product->source_type].size_bytes;

@@ -11,8 +11,7 @@ typedef struct {
 
 static LanePosition split_lane(FpvEmitter *emitter)
 {
-    const FpvOperand lane =
-        FPV_EMIT_VALUE(emitter, FPV_OP_MOV, FPV_U32, { FPV_OPERAND_SPECIAL, 32, false, FPV_SPECIAL_LANEID });
+    const FpvOperand lane = fpv_emit_special(emitter, FPV_SPECIAL_LANEID);
     const FpvOperand line = FPV_EMIT_VALUE(emitter, FPV_OP_SHR, FPV_U32, lane, fpv_word(2));
     return (LanePosition){ line, FPV_EMIT_VALUE(emitter, FPV_OP_AND, FPV_U32, lane, fpv_word(3)) };
 }
