@@ -68,6 +68,9 @@ include reference/local.mk
 include src/builtin/local.mk
 include src/explain/local.mk
 include src/sweep/local.mk
+include src/runtime/local.mk
+include src/host/local.mk
+include src/app/local.mk
 include src/report/local.mk
 include src/command/local.mk
 include src/suite/local.mk

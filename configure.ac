@@ -12,7 +12,7 @@ LT_INIT([disable-static])
 AC_OPENMP
 AS_IF([test "$ac_cv_prog_c_openmp" = unsupported], [AC_MSG_ERROR([the C compiler lacks OpenMP])])
 
-PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 gio-2.0 gmp mpfr >= 4.1 jansson cairo cairo-pdf cairo-svg libelf libzip])
+PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 gio-2.0 gmp mpfr >= 4.1 jansson cairo cairo-pdf cairo-svg libelf libzip libxxhash >= 0.8])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([Check is missing, so `make check` will not build])])
 AC_CHECK_LIB([mpfi], [mpfi_init2], [DEPS_LIBS="-lmpfi $DEPS_LIBS"], [AC_MSG_ERROR([MPFI is missing])],
              [$DEPS_LIBS])

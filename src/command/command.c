@@ -49,7 +49,8 @@ static FpvResult *execute(FpvResultArrays *arrays, const FpvRequest *request, co
     if (!result->command)
         result->command = fpv_request_command_line(request);
     FPV_EACH(FpvFinding, finding, result->findings)
-        finding->allowed = request->allowed[finding->cause];
+        finding->allowed =
+            request->allowed[finding->cause] || fpv_cause_has(finding->cause, FPV_TRAIT_NO_FAILURE);
     fpv_result_judge(result);
     return write_outputs(result, request, error) ? g_steal_pointer(&result) : NULL;
 }

@@ -19,6 +19,20 @@ static const char specs[] =
     "                            shape=, strides=, steps=, type=tf32, fill=nan.\n";
 
 const FpvHelpPage fpv_help_pages[FPV_COMMAND_COUNT] = {
+    [FPV_COMMAND_PROGRAM] = { "program FILE... [OPTION...] -- ARGUMENT...",
+                              "Build a whole program, run it, and measure every launch", NULL,
+                              "  fpverify program main.cu\n"
+                              "  fpverify program main.cpp solver.cu -I include --max-ulp 64 -- "
+                              "input.txt\n" },
+    [FPV_COMMAND_BUILD] = { "build [OPTION...] -- COMMAND...",
+                            "Run make, cmake or the like, so that exec can check what it builds", NULL,
+                            "  fpverify build -- make\n"
+                            "  fpverify build -- cmake -B checked && fpverify build -- cmake --build "
+                            "checked\n" },
+    [FPV_COMMAND_EXEC] = { "exec [OPTION...] -- PROGRAM ARGUMENT...",
+                           "Run what build made, and measure every launch", NULL,
+                           "  fpverify exec -- ./app input.txt\n"
+                           "  fpverify exec --kernel 'solve*' --fmad both -- ./app\n" },
     [FPV_COMMAND_MATMUL] = { "matmul", "Measure a matrix product against the exact one", NULL,
                              "  fpverify matmul --size 1200 --variant tiled\n"
                              "  fpverify matmul --arith all --input cancelling\n"
@@ -37,7 +51,7 @@ const FpvHelpPage fpv_help_pages[FPV_COMMAND_COUNT] = {
                           "      --arg u=inout:u.npy --arg v=out:f32:64x64 --steps 50 --swap u,v\n" },
     [FPV_COMMAND_LIST] = { "list FILE.cu|FILE.ptx", "Show a file's kernels and their parameters", NULL,
                            "  fpverify list kernels.cu -I include -DTILE=32\n" },
-    [FPV_COMMAND_EXPLAIN] = { "explain matmul|stencil|zero|FILE.cu",
+    [FPV_COMMAND_EXPLAIN] = { "explain program|exec|matmul|stencil|zero|FILE.cu",
                               "Say why a result is wrong, and on which line", NULL,
                               "  fpverify explain variance.cu --args variance.args --lines\n"
                               "  fpverify explain stencil --build debug,fmad-on\n" },
@@ -127,7 +141,8 @@ char *fpv_request_help(const FpvRequest *request)
     const FpvHelpPage *page = &fpv_help_pages[request->explain ? FPV_COMMAND_EXPLAIN : request->command];
     const char *details = fpv_help_pages[request->command].details;
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "Usage: fpverify %s [OPTION...]\n\n%s.\n", page->usage, page->summary);
+    g_string_printf(text, "Usage: fpverify %s%s\n\n%s.\n", page->usage,
+                    strstr(page->usage, "OPTION") ? "" : " [OPTION...]", page->summary);
     append_options(text, fpv_request_commands(request));
     if (details)
         g_string_append_printf(text, "\n%s", fpv_help_expand(details));

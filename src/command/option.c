@@ -12,9 +12,12 @@ enum {
     SWEEP = 1 << FPV_COMMAND_SWEEP,
     REGRESS = 1 << FPV_COMMAND_REGRESS,
     REPORT = 1 << FPV_COMMAND_REPORT,
+    PROGRAM = 1 << FPV_COMMAND_PROGRAM,
+    BUILD = 1 << FPV_COMMAND_BUILD,
+    APPS = FPV_COMMANDS_OF_APPS,
     BUILTINS = MATMUL | STENCIL | ZERO,
     KERNELS = FPV_COMMANDS_OF_KERNELS,
-    BUILT = KERNELS | SWEEP,
+    BUILT = KERNELS | APPS | SWEEP,
     MEASURED = BUILT | COMPARE,
     PLOTTED = MEASURED | REGRESS | REPORT,
     ALL = FPV_COMMANDS_ALL,
@@ -270,6 +273,20 @@ static bool read_shard(FpvRequest *request, const char *text, GError **error)
     return true;
 }
 
+static bool read_launches(FpvRequest *request, const char *text, GError **error)
+{
+    uint64_t *ends = request->app.launches;
+    g_auto(GStrv) parts = g_strsplit(text, "-", 2);
+    const char *first = g_strstrip(parts[0]), *last = parts[1] ? g_strstrip(parts[1]) : first;
+    ends[0] = 1;
+    ends[1] = INT64_MAX;
+    return ((*first || *last) &&
+            (!*first || g_ascii_string_to_unsigned(first, 10, 1, INT64_MAX, &ends[0], NULL)) &&
+            (!*last || g_ascii_string_to_unsigned(last, 10, ends[0], INT64_MAX, &ends[1], NULL))) ||
+           fpv_fail(error, FPV_ERROR_INPUT, "--launches takes 7, 1-100 or 500-, counted from 1, not '%s'",
+                    text);
+}
+
 static bool read_plots(FpvRequest *request, const char *text, GError **error)
 {
     return fpv_plot_kinds_parse(&request->plots.kinds, text, error);
@@ -308,8 +325,10 @@ const FpvOption fpv_options[] = {
     { "result", "FILE", MATMUL, "Judge this product of --a and --b, made elsewhere, and run no kernel.",
       FIELD(ARRAY, result) },
     { "range", "A,B", SWEEP, "Only inputs from A to B.", READ(sweep.ends, read_range) },
-    { "kernel", "NAME", RUN, "Such as blur or 'reduce<float,256>'. Optional if the file has one.",
+    { "kernel", "NAME", RUN | APPS, "Such as blur or 'reduce<float,256>'. Of a program, check only kernels like 'blur*'.",
       FIELD(TEXT, launch.kernel) },
+    { "launches", "A-B", APPS, "Check only these, counted from 1 over all kernels.", READ(app.launches, read_launches) },
+    { "carry", NULL, APPS, "Also measure the error that device memory carries from launch to launch.", FIELD(FLAG, app.carries) },
     { "grid", "X[,Y,Z]", RUN, "Blocks in the grid.", READ(launch.grid, read_grid) },
     { "block", "X[,Y,Z]", RUN, "Threads in a block.", READ(launch.block, read_block) },
     { "cluster", "X[,Y,Z]", RUN, "Blocks in a cluster, unless the kernel says.", READ(launch.cluster, read_cluster) },
@@ -324,22 +343,22 @@ const FpvOption fpv_options[] = {
     { "sample", "N", RUN | SWEEP, "Check only N blocks of the launch, or N inputs of a sweep.",
       FIELD(WHOLE, verify.sample), .least = 1, .most = INT64_MAX },
 
-    { "fmad", "on|off|both", BUILT, "Whether a*b+c may be fused. Default: both, side by side.",
+    { "fmad", "on|off|both", BUILT, "Whether a*b+c may be fused. Default: both, but a program's own.",
       FIELD(CHOICE, fmad), .least = FPV_FMAD_ON, .heading = "Builds and device" },
     { "build", "A,B", BUILT, "fmad-on, fmad-off, debug, fast-math, or your own: 'mine=-ftz=true'.",
       READ(verify.builds, read_build) },
     { "device", "auto|cpu|gpu[:N]", BUILT | REGRESS, "Default: a GPU if there is one, else the emulator.",
       READ(device, read_device), .reaches_cases = true },
-    { "arch", "sm_XX", BUILT | LIST | REGRESS, "Default: the GPU's, else sm_90; PTX may set its own.",
+    { "arch", "sm_XX", BUILT | BUILD | LIST | REGRESS, "Default: the GPU's, else sm_90; PTX may set its own.",
       FIELD(TEXT, source.arch), .reaches_cases = true },
-    { "include-dir", "DIR", RUN | LIST | SWEEP, "Look for headers here too.",
+    { "include-dir", "DIR", PROGRAM | RUN | LIST | SWEEP, "Look for headers here too.",
       FIELD(TEXTS, source.include_dirs), INPUT, .letter = 'I' },
-    { "define", "NAME[=VALUE]", RUN | LIST | SWEEP, "Define a macro.", READ(source.nvcc_flags, read_define), .letter = 'D' },
-    { "nvcc-flag", "FLAG", BUILT | LIST, "Give this to nvcc in every build.", FIELD(TEXTS, source.nvcc_flags) },
+    { "define", "NAME[=VALUE]", PROGRAM | RUN | LIST | SWEEP, "Define a macro.", READ(source.nvcc_flags, read_define), .letter = 'D' },
+    { "nvcc-flag", "FLAG", PROGRAM | KERNELS | SWEEP | LIST, "Give this to nvcc in every build.", FIELD(TEXTS, source.nvcc_flags) },
 
     { "reference", "auto|proven|mpfr", BUILT, "auto estimates what is costly to prove; mpfr proves without the fast tier.",
       FIELD(CHOICE, verify.truth.method), .heading = "The exact result" },
-    { "rounds", "FILE:LINE", RUN | SWEEP, "This line is meant to round, so keep its rounding.",
+    { "rounds", "FILE:LINE", APPS | RUN | SWEEP, "This line is meant to round, so keep its rounding.",
       READ(verify.truth.rounds, read_rounds) },
     { "max-precision", "BITS", BUILT, "Use up to this many, whatever it costs. Default: 4096, where it is cheap.",
       FIELD(WHOLE, verify.truth.max_precision), .least = 64, .most = 1 << 20 },
@@ -348,12 +367,12 @@ const FpvOption fpv_options[] = {
 
     { "max-ulp", "X", MEASURED, "On each element's error, in its own ULPs.",
       FIELD(LIMIT, verify.limits.max_ulp), .heading = "Limits (exit status 1 past them)" },
-    { "max-scaled-ulp", "X", KERNELS | COMPARE, "The same, in ULPs of the output's largest value.",
+    { "max-scaled-ulp", "X", KERNELS | APPS | COMPARE, "The same, in ULPs of the output's largest value.",
       FIELD(LIMIT, verify.limits.max_scaled_ulp) },
-    { "atol", "X", KERNELS | COMPARE, "Each |error| must be at most atol + rtol * |exact|.", FIELD(LIMIT, verify.limits.atol) },
-    { "rtol", "X", KERNELS | COMPARE, "See --atol. One left out is 0.", FIELD(LIMIT, verify.limits.rtol) },
-    { "only", "NAME,...", RUN, "Judge these outputs alone. Memory faults count everywhere.", FIELD(NAMES, verify.only) },
-    { "allow", "CAUSE", KERNELS, "Do not fail on this kind of finding, such as unwritten.", READ(allowed, read_allow) },
+    { "atol", "X", KERNELS | APPS | COMPARE, "Each |error| must be at most atol + rtol * |exact|.", FIELD(LIMIT, verify.limits.atol) },
+    { "rtol", "X", KERNELS | APPS | COMPARE, "See --atol. One left out is 0.", FIELD(LIMIT, verify.limits.rtol) },
+    { "only", "NAME,...", APPS | RUN, "Judge these outputs alone. Memory faults count everywhere.", FIELD(NAMES, verify.only) },
+    { "allow", "CAUSE", KERNELS | APPS, "Do not fail on this kind of finding, such as unwritten.", READ(allowed, read_allow) },
 
     { "baseline", "FILE", REGRESS, "Default: NAME.baseline.json, beside the suite.",
       FIELD(TEXT, regress.baseline), INPUT, .heading = "The suite" },
@@ -370,6 +389,7 @@ const FpvOption fpv_options[] = {
       FIELD(TEXTS, json), OUTPUT },
     { "plot", "FILE", MEASURED | REGRESS, "Draw it, as .svg, .png or .pdf.", FIELD(TEXTS, plot), OUTPUT },
     { "save", "DIR", KERNELS, "Write input_K.npy, BUILD_K.npy and exact_K.npy.", FIELD(TEXT, save), .path = FPV_PATH_SAVED_INTO },
+    { "export", "DIR", APPS, "Write the worst launch as a case for run.", FIELD(TEXT, app.export_folder), .path = FPV_PATH_SAVED_INTO },
     { "junit", "FILE", REGRESS, "Write JUnit XML.", FIELD(TEXTS, regress.junit), OUTPUT },
     { "markdown", "FILE", REGRESS, "Write a summary in Markdown.", FIELD(TEXTS, regress.markdown), OUTPUT },
     { "history", "FILE", REGRESS, "Append a line about this run.", FIELD(TEXT, regress.history), OUTPUT },

@@ -8,7 +8,8 @@
 enum { ARGS_DEPTH_LIMIT = 8, ARGS_LIMIT_BYTES = 1 << 20 };
 
 const char *const fpv_command_names[FPV_COMMAND_COUNT + 1] = {
-    "matmul", "stencil", "zero", "run", "list", "explain", "compare", "sweep", "regress", "report", NULL,
+    "program", "build",   "exec",    "matmul", "stencil", "zero",   "run",
+    "list",    "explain", "compare", "sweep",  "regress", "report", NULL,
 };
 
 char *fpv_commands_text(FpvCommands commands)
@@ -120,7 +121,9 @@ bool fpv_request_add_words(FpvRequest *request, const char *const *words, GError
     bool valid = true;
     for (bool operands_only = false; *words; words++) {
         const char *word = *words;
-        if (operands_only || word[0] != '-' || !word[1])
+        if (operands_only)
+            g_ptr_array_add(request->passed, g_strdup(word));
+        else if (word[0] != '-' || !word[1])
             g_ptr_array_add(request->operands, g_strdup(word));
         else if (g_str_equal(word, "--"))
             operands_only = true;
@@ -140,9 +143,14 @@ bool fpv_request_add_line(FpvRequest *request, const char *line, GError **error)
            fpv_fail(error, FPV_ERROR_INPUT, "a quote is not closed, or the text ends in a backslash");
 }
 
+static GPtrArray *leading_words(const FpvRequest *request)
+{
+    return request->operands->len ? request->operands : request->passed;
+}
+
 static const char *first_operand(const FpvRequest *request)
 {
-    return request->operands->len ? g_ptr_array_index(request->operands, 0) : NULL;
+    return leading_words(request)->len ? g_ptr_array_index(leading_words(request), 0) : NULL;
 }
 
 /* Takes the first operand, if it names one of `commands`. */
@@ -151,7 +159,7 @@ static bool take_command(FpvRequest *request, FpvCommands commands)
     for (FpvCommand command = 0; command < FPV_COMMAND_COUNT; command++) {
         if (commands >> command & 1 && g_strcmp0(first_operand(request), fpv_command_names[command]) == 0) {
             request->command = command;
-            g_ptr_array_remove_index(request->operands, 0);
+            g_ptr_array_remove_index(leading_words(request), 0);
             return true;
         }
     }
@@ -188,12 +196,28 @@ static bool check_options_apply(const FpvRequest *request, GError **error)
     return true;
 }
 
+static bool passes_command(const FpvRequest *request)
+{
+    return request->command == FPV_COMMAND_BUILD || request->command == FPV_COMMAND_EXEC;
+}
+
+/* For most commands "--" only ends the options, and a command that has none of its own can do without it. */
+static void sort_words(FpvRequest *request)
+{
+    GPtrArray *operands = request->operands, *passed = request->passed;
+    while (passes_command(request) && operands->len)
+        g_ptr_array_insert(passed, 0, g_ptr_array_steal_index(operands, operands->len - 1));
+    while (!passes_command(request) && request->command != FPV_COMMAND_PROGRAM && passed->len)
+        g_ptr_array_add(operands, g_ptr_array_steal_index(passed, 0));
+}
+
 static bool check_operands(const FpvRequest *request, GError **error)
 {
     static const struct {
         unsigned least, most;
         const char *wanted;
     } rules[FPV_COMMAND_COUNT] = {
+        [FPV_COMMAND_PROGRAM] = { 1, G_MAXUINT, "the program's source files, and its arguments after --" },
         [FPV_COMMAND_RUN] = { 1, 1, "a .cu or .ptx file" },
         [FPV_COMMAND_LIST] = { 1, 1, "a .cu or .ptx file" },
         [FPV_COMMAND_COMPARE] = { 2, 2, "two arrays: the result, then the reference" },
@@ -211,7 +235,13 @@ static bool check_operands(const FpvRequest *request, GError **error)
         most = G_MAXUINT;
     if (request->operands->len < least)
         return fpv_fail(error, FPV_ERROR_INPUT, "%s needs %s%s", name,
-                        request->explain ? "matmul, stencil, zero, or " : "", rules[request->command].wanted);
+                        request->explain && request->command == FPV_COMMAND_RUN
+                            ? "program, exec, matmul, stencil, zero, or "
+                            : "",
+                        rules[request->command].wanted);
+    if (passes_command(request) && !request->passed->len)
+        return fpv_fail(error, FPV_ERROR_INPUT, "%s needs a command after --, as in 'fpverify %s'", name,
+                        request->command == FPV_COMMAND_BUILD ? "build -- make" : "exec -- ./app");
     if (request->operands->len > most)
         return fpv_fail(error, FPV_ERROR_INPUT, "unexpected '%s'; see 'fpverify %s --help'",
                         (char *)g_ptr_array_index(request->operands, most), name);
@@ -261,14 +291,14 @@ static void add_fmad_builds(GPtrArray *builds, FpvFmadChoice fmad)
 static bool find_command(FpvRequest *request, GError **error)
 {
     if (g_strcmp0(first_operand(request), "help") == 0) {
-        g_ptr_array_remove_index(request->operands, 0);
+        g_ptr_array_remove_index(leading_words(request), 0);
         request->help = true;
     }
     if (!take_command(request, FPV_COMMANDS_ALL))
         return ((request->help || request->version) && !first_operand(request)) ||
                refuse_command(request, error);
     request->explain = request->command == FPV_COMMAND_EXPLAIN;
-    if (request->explain && !take_command(request, FPV_COMMANDS_OF_KERNELS))
+    if (request->explain && !take_command(request, FPV_COMMANDS_OF_KERNELS | FPV_COMMANDS_OF_APPS))
         request->command = FPV_COMMAND_RUN;
     return true;
 }
@@ -297,12 +327,17 @@ bool fpv_request_finish(FpvRequest *request, GError **error)
         return false;
     if (request->help || request->version)
         return true;
+    sort_words(request);
     if (!check_options_apply(request, error) || !check_operands(request, error))
         return false;
     if (request->bad_value) {
         g_propagate_error(error, g_steal_pointer(&request->bad_value));
         return false;
     }
-    add_fmad_builds((GPtrArray *)request->verify.builds, request->fmad);
+    GPtrArray *builds = (GPtrArray *)request->verify.builds;
+    if (fpv_request_commands(request) & FPV_COMMANDS_OF_APPS && !builds->len &&
+        request->fmad == FPV_FMAD_UNSAID)
+        fpv_build_parse_list(builds, "own=", NULL);
+    add_fmad_builds(builds, request->fmad);
     return place_operands(request, error) && check_plot_options(request, error);
 }

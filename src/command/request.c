@@ -25,6 +25,7 @@ FpvRequest *fpv_request_new(const char *base_directory)
     FpvRequest *request = g_new(FpvRequest, 1);
     *request = (FpvRequest){ .command = FPV_COMMAND_COUNT,
                              .operands = g_ptr_array_new_with_free_func(g_free),
+                             .passed = g_ptr_array_new_with_free_func(g_free),
                              .verify = { .builds = fpv_build_array_new(), .seed = DEFAULT_SEED },
                              .earlier_launches = g_ptr_array_new_with_free_func(free_launch),
                              .launch.arguments = fpv_spec_list_new(),
@@ -50,6 +51,7 @@ void fpv_request_free(FpvRequest *request)
         if (option->kind == FPV_VALUE_TEXTS || option->kind == FPV_VALUE_NAMES)
             g_free(*(void **)field_of(request, option));
     g_ptr_array_unref(request->operands);
+    g_ptr_array_unref(request->passed);
     g_ptr_array_unref((GPtrArray *)request->verify.builds);
     g_ptr_array_unref(request->earlier_launches);
     g_ptr_array_unref(request->launch.arguments);
@@ -257,5 +259,8 @@ char *fpv_request_command_line(const FpvRequest *request)
         if (setting->text)
             append_word(line, setting->text);
     }
+    g_string_append(line, request->passed->len ? " --" : "");
+    FPV_EACH(const char, word, request->passed)
+        append_word(line, word);
     return g_string_free(line, false);
 }

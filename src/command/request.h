@@ -1,6 +1,7 @@
 /* What is asked for, in types. The program, suites and the library all ask for work through it. */
 #pragma once
 
+#include "app/app.h"
 #include "base/ledger.h"
 #include "builtin/builtin.h"
 #include "command/option.h"
@@ -52,6 +53,7 @@ struct FpvRequest {
     FpvCommand command; /* of `explain stencil`, stencil; FPV_COMMAND_COUNT for a bare --help */
     bool explain, help, version;
     GPtrArray *operands; /* strings; once finished, without the command's own words */
+    GPtrArray *passed; /* strings: the words after "--". Once finished, a command's that another is to run. */
 
     FpvSource source;
     FpvDeviceChoice device;
@@ -70,6 +72,7 @@ struct FpvRequest {
     FpvBuiltinOptions builtin;
     FpvSweep sweep;
     FpvRegressOptions regress;
+    FpvAppOptions app;
 
     const char *type_name;          /* NULL, or as it was given, */
     FpvArrayHint form;              /* with --shape; the type is FPV_TYPE_COUNT if none has that name */

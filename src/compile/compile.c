@@ -101,6 +101,7 @@ static FpvProgram *link_kernel(const FpvBinary *binary, size_t kernel, FpvLinkOp
 {
     const FpvKernel *chosen = binary->kernels->pdata[kernel];
     options.header_folders = (const char *const *)binary->header_folders;
+    options.variable_addresses = binary->variable_addresses;
     options.is_reference = !binary->cubin;
     options.keeps_frame_alignment = binary->cubin;
     FpvProgram *program = fpv_module_link(binary->module, chosen->entry, &options, error);

@@ -26,6 +26,8 @@ typedef struct {
     /* "double*", "double". NULL where the name does not tell, as for extern "C". */
     char **parameter_types;
     FpvResources resources;
+    FpvProgram
+        *ready; /* NULL, or its program as the emulator runs it, kept for a kernel that is often verified */
 } FpvKernel;
 
 void fpv_kernel_free(FpvKernel *kernel);
@@ -46,12 +48,13 @@ typedef struct {
     GBytes *ptx;
     GBytes *cubin; /* NULL for the exact build */
     FpvModule *module;
-    GPtrArray *kernels;      /* FpvKernel, one for each name asked for, in that order */
-    char **header_folders;   /* the toolkit's and the system's, as in FpvLinkOptions */
-    GPtrArray *files_read;   /* char *: the source, unless it is embedded, and all that it brings in */
-    char *code_digest;       /* of the preprocessed source and its dialect; NULL for a PTX file */
-    char *stubs;             /* as in nvcc/stubs.h; NULL for a PTX file */
-    FpvExactKind exact_kind; /* of an exact build */
+    GPtrArray *kernels;             /* FpvKernel, one for each name asked for, in that order */
+    char **header_folders;          /* the toolkit's and the system's, as in FpvLinkOptions */
+    GPtrArray *files_read;          /* char *: the source, unless it is embedded, and all that it brings in */
+    char *code_digest;              /* of the preprocessed source and its dialect; NULL for a PTX file */
+    char *stubs;                    /* as in nvcc/stubs.h; NULL for a PTX file */
+    FpvExactKind exact_kind;        /* of an exact build */
+    GHashTable *variable_addresses; /* as in FpvLinkOptions; borrowed */
 } FpvBinary;
 
 typedef struct {

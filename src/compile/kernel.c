@@ -52,6 +52,7 @@ FpvKernel *fpv_kernel_new(const FpvEntry *entry)
 
 void fpv_kernel_free(FpvKernel *kernel)
 {
+    g_clear_pointer(&kernel->ready, fpv_program_free);
     g_free(kernel->entry);
     g_free(kernel->name);
     g_free(kernel->signature);

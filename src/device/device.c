@@ -8,6 +8,8 @@ FpvBuffer *fpv_buffer_copy(const FpvBuffer *buffer)
     copy->name = g_strdup(buffer->name);
     copy->variable = g_strdup(buffer->variable);
     fpv_array_ref(copy->initial);
+    if (copy->judged)
+        fpv_array_ref(copy->judged);
     return copy;
 }
 
@@ -18,6 +20,7 @@ void fpv_buffer_free(FpvBuffer *buffer)
     g_free(buffer->name);
     g_free(buffer->variable);
     fpv_array_unref(buffer->initial);
+    fpv_array_unref(buffer->judged);
     g_free(buffer);
 }
 

@@ -20,6 +20,13 @@ typedef struct {
     /* NULL, or the fpv_variable_identity of the module's variable that this is. It must be allocated before
      * the first launch. The device fills it from its initialiser and symbol, which `initial` repeats. */
     char *variable;
+    /* 0 leaves it to the device. Otherwise it is placed (see ir/address.h), and if it is a variable, it
+     * starts as `initial` and only a GPU has it elsewhere. */
+    uint64_t address;
+    bool is_constant; /* of a placed variable */
+    bool is_freed;    /* it has no bytes, and stands where some were, so that a fault can name them */
+    FpvArray
+        *judged; /* NULL for all, or a byte for each element: 0 if it is of another type, and no result */
 } FpvBuffer;
 
 FpvBuffer *fpv_buffer_copy(const FpvBuffer *buffer);

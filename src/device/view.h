@@ -19,6 +19,7 @@ typedef struct {
     FpvPointer start;
     FpvTexture texture; /* of a texture or a surface */
     FpvTensorMap map;   /* of the others, with no address */
+    uint64_t handle;    /* 0, or the emulator's for it, which an application may have kept anywhere */
 } FpvView;
 
 typedef struct {

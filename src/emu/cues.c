@@ -74,7 +74,7 @@ static void record_access(FpvWarp *warp, const FpvStep *step, const FpvAccess *a
             cue.region = (uint32_t)(region - block->shared);
         } else if (region->space != FPV_SPACE_LOCAL) {
             cue.place = FPV_CUE_OUTSIDE;
-            cue.region = (uint32_t)(region->address >> FPV_REGION_SHIFT);
+            cue.region = region->number;
         }
         add_cue(block, cue);
     }

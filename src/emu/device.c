@@ -14,7 +14,8 @@ enum { GRID_WORKSPACE_BYTES = 64, MAX_POINTED_MAPS = 1024 };
 /* No number is used twice, so that a stale pointer leads nowhere. */
 static uint64_t region_number(unsigned allocation)
 {
-    const uint64_t number = FPV_REGION_FIRST_BUFFER + (uint64_t)allocation;
+    uint64_t number = FPV_REGION_FIRST_BUFFER + (uint64_t)allocation;
+    number += number < FPV_REGION_FIRST_PLACED ? 0 : FPV_PLACED_REGIONS;
     return number < FPV_REGION_FIRST_VARIABLE ? number : number + FPV_MAX_VARIABLES;
 }
 
@@ -46,10 +47,21 @@ static void empty_region(FpvMachine *machine, FpvRegion *region)
     g_free(region->page_attempts);
 }
 
+static void set_lots(FpvMachine *machine, const FpvRegion *region, FpvRegion *owner)
+{
+    for (uint64_t lot = region->address >> FPV_LOT_SHIFT;
+         fpv_is_placed(region->address) && lot <= (region->address + region->size_bytes) >> FPV_LOT_SHIFT;
+         lot++) {
+        FpvRegion ***lots = &machine->lots[lot / FPV_LOTS_PER_REGION - FPV_REGION_FIRST_PLACED];
+        *lots = *lots ? *lots : g_new0(FpvRegion *, FPV_LOTS_PER_REGION);
+        (*lots)[lot % FPV_LOTS_PER_REGION] = owner;
+    }
+}
+
 /* Takes the array, and gives NULL if that is NULL. */
 static FpvRegion *add_region(FpvMachine *machine, FpvRegion model, FpvArray *array)
 {
-    const size_t number = model.address >> FPV_REGION_SHIFT, count = machine->region_count;
+    const size_t number = model.number, count = machine->region_count;
     if (!array)
         return NULL;
     if (number >= count) {
@@ -59,11 +71,13 @@ static FpvRegion *add_region(FpvMachine *machine, FpvRegion model, FpvArray *arr
     }
     FpvRegion *region = machine->regions[number] = g_memdup2(&model, sizeof model);
     fill_region(machine, region, array);
+    set_lots(machine, region, region);
     return region;
 }
 
 static void drop_region(FpvMachine *machine, size_t number)
 {
+    set_lots(machine, machine->regions[number], NULL);
     empty_region(machine, machine->regions[number]);
     g_clear_pointer(&machine->regions[number], g_free);
 }
@@ -72,14 +86,18 @@ static FpvRegion *add_bytes(FpvMachine *machine, uint64_t address, size_t size_b
                             const char *name, GError **error)
 {
     return add_region(machine,
-                      (FpvRegion){ .address = address, .space = space, .name = name, .allocation = -1 },
+                      (FpvRegion){ .address = address,
+                                   .space = space,
+                                   .name = name,
+                                   .allocation = -1,
+                                   .number = (uint32_t)(address >> FPV_REGION_SHIFT) },
                       fpv_array_new(FPV_U8, 1, &size_bytes, error));
 }
 
 static bool add_variables(FpvMachine *machine, const FpvProgram *program, GError **error)
 {
     FPV_EACH_IN(const FpvVariable, variable, program->variables) {
-        if (variable->space == FPV_SPACE_SHARED ||
+        if (variable->space == FPV_SPACE_SHARED || fpv_is_placed(variable->address) ||
             fpv_machine_region(machine, variable->address >> FPV_REGION_SHIFT))
             continue;
         FpvRegion *region = add_bytes(machine, variable->address, variable->size_bytes, variable->space,
@@ -121,15 +139,17 @@ static bool allocate(FpvDevice *device, unsigned allocation, GError **error)
 {
     FpvMachine *machine = (FpvMachine *)device;
     const FpvBuffer *buffer = fpv_device_buffer(device, allocation);
-    g_assert(!buffer->variable || machine->launch_number == 0);
+    g_assert(!buffer->variable || buffer->address || machine->launch_number == 0);
     if (region_number(allocation) >> (64 - FPV_REGION_SHIFT))
         return fpv_fail(error, FPV_ERROR_UNSUPPORTED,
                         "the emulator has no addresses left after %u allocations", allocation);
     FPV_EACH(FpvRegion, variable, machine->variables)
-        if (fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes))
+        if (!buffer->address && fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes))
             return name_variable(machine, variable, allocation, error);
-    const FpvRegion model = { .address = fpv_region_start(region_number(allocation)),
-                              .space = FPV_SPACE_GLOBAL,
+    const FpvRegion model = { .address = buffer->address ? buffer->address
+                                                         : fpv_region_start(region_number(allocation)),
+                              .number = (uint32_t)region_number(allocation),
+                              .space = buffer->is_constant ? FPV_SPACE_CONST : FPV_SPACE_GLOBAL,
                               .name = buffer->name,
                               .allocation = (int)allocation,
                               .starts_blank = buffer->role == FPV_ROLE_OUT };
@@ -150,7 +170,8 @@ static void write_region(FpvMachine *machine, FpvRegion *region, size_t offset, 
 {
     memcpy(region->data + offset, data, size_bytes);
     region->host_wrote = true;
-    fpv_scripts_forget(machine->scripts);
+    if (!machine->options.scripts_outlast_writes || region->space == FPV_SPACE_CONST)
+        fpv_scripts_forget(machine->scripts);
     FPV_CALL_TOOLS(machine, host_wrote, region, offset, size_bytes);
 }
 
@@ -187,6 +208,8 @@ static bool copy_bytes(FpvDevice *device, FpvPointer to, FpvPointer from, size_t
     const FpvRegion *source = fpv_machine_allocation(machine, from.allocation);
     memcpy(target->data + to.offset_bytes, source->data + from.offset_bytes, size_bytes);
     target->written = true;
+    if (target->space == FPV_SPACE_CONST)
+        fpv_scripts_forget(machine->scripts);
     FPV_CALL_TOOLS(machine, copied, target, to.offset_bytes, source, from.offset_bytes, size_bytes);
     return true;
 }
@@ -246,6 +269,9 @@ static void finalise(FpvDevice *device)
     fpv_scripts_free(machine->scripts);
     fpv_journal_free(machine->journal);
     g_ptr_array_unref(machine->variables);
+    g_hash_table_unref(machine->views);
+    for (unsigned i = 0; i < FPV_PLACED_REGIONS; i++)
+        g_free(machine->lots[i]);
     g_free(machine->regions);
     g_free(machine->codes);
     g_free(machine->programs);
@@ -260,13 +286,27 @@ static void write_tensor_map(void *bytes, const FpvDevice *device, const FpvView
     memcpy(bytes, &map, sizeof map);
 }
 
+static uint64_t handle_of(const FpvDevice *device, unsigned number)
+{
+    const FpvView *view = fpv_device_view(device, number);
+    return view && view->handle ? view->handle : fpv_view_handle(number);
+}
+
+static bool drop_view(FpvDevice *device, unsigned number, G_GNUC_UNUSED GError **error)
+{
+    g_hash_table_remove(((FpvMachine *)device)->views, GSIZE_TO_POINTER(handle_of(device, number)));
+    return true;
+}
+
 /* The tensor maps that kernels get pointers to lie in one region, by their views' numbers. */
 static bool make_view(FpvDevice *device, unsigned number, GError **error)
 {
     FpvMachine *machine = (FpvMachine *)device;
     const FpvView *view = fpv_device_view(device, number);
-    if (view->kind != FPV_VIEW_MAP_POINTER)
+    if (view->kind != FPV_VIEW_MAP_POINTER) {
+        g_hash_table_insert(machine->views, GSIZE_TO_POINTER(handle_of(device, number)), (void *)view);
         return true;
+    }
     if (number >= MAX_POINTED_MAPS)
         return fpv_fail(error, FPV_ERROR_INPUT, "a pointer to a tensor map must be among the first %d views",
                         MAX_POINTED_MAPS);
@@ -282,7 +322,7 @@ static bool make_view(FpvDevice *device, unsigned number, GError **error)
 static void view_bytes(const FpvDevice *device, unsigned number, void *bytes)
 {
     const FpvView *view = fpv_device_view(device, number);
-    uint64_t word = fpv_view_handle(number);
+    uint64_t word = handle_of(device, number);
     if (view && view->kind == FPV_VIEW_MAP_POINTER)
         word = fpv_region_start(FPV_REGION_TENSOR_MAPS) + (uint64_t)number * FPV_TENSOR_MAP_BYTES;
     if (view && view->kind == FPV_VIEW_TENSOR_MAP)
@@ -304,6 +344,7 @@ static const FpvDeviceClass emulator_class = {
     .report = report,
     .finalise = finalise,
     .make_view = make_view,
+    .drop_view = drop_view,
     .view_bytes = view_bytes,
 };
 
@@ -332,6 +373,7 @@ FpvDevice *fpv_emulator_new(const FpvProgram *const programs[], unsigned program
                              .programs = g_memdup2(programs, program_count * sizeof(FpvProgram *)),
                              .codes = g_new(GPtrArray *, program_count),
                              .variables = g_ptr_array_new(),
+                             .views = g_hash_table_new(NULL, NULL),
                              .scripts = fpv_scripts_new(),
                              .journal = fpv_journal_new(),
                              .piece_bytes = g_hash_table_new(NULL, NULL) };
@@ -355,6 +397,27 @@ FpvDevice *fpv_emulator_new(const FpvProgram *const programs[], unsigned program
         is_ready =
             add_variables(machine, programs[kernel], error) && add_heap(machine, programs[kernel], error);
     return is_ready ? g_steal_pointer(&device) : NULL;
+}
+
+bool fpv_emulator_add_program(unsigned *kernel, FpvDevice *emulator, const FpvProgram *program,
+                              GError **error)
+{
+    FpvMachine *machine = (FpvMachine *)emulator;
+    g_assert(machine->undo);
+    *kernel = emulator->kernel_count++;
+    machine->programs = g_renew(const FpvProgram *, machine->programs, emulator->kernel_count);
+    machine->codes = g_renew(GPtrArray *, machine->codes, emulator->kernel_count);
+    machine->programs[*kernel] = program;
+    machine->codes[*kernel] = g_ptr_array_new();
+    FpvRegion *parameters = machine->regions[FPV_REGION_PARAMETERS];
+    if (program->parameter_bytes > parameters->size_bytes) {
+        FpvArray *larger = fpv_array_new(FPV_U8, 1, &program->parameter_bytes, error);
+        if (!larger)
+            return false;
+        empty_region(machine, parameters);
+        fill_region(machine, parameters, larger);
+    }
+    return add_variables(machine, program, error) && add_heap(machine, program, error);
 }
 
 FpvOutcome *fpv_emulate(const FpvRecording *recording, const FpvProgram *const programs[],

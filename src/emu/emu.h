@@ -25,8 +25,10 @@ typedef struct {
     /* NULL for every block. Otherwise those of each launch to run: uint64_t, ascending, x + X * (y + Y * z).
      */
     const GArray *blocks;
-    unsigned schedule;                   /* FpvSchedule */
-    bool one_block_at_a_time;            /* makes even a racy kernel repeatable */
+    unsigned schedule;        /* FpvSchedule */
+    bool one_block_at_a_time; /* makes even a racy kernel repeatable */
+    /* The tools need not hear again of a launch that repeats its accesses, whatever the host has written. */
+    bool scripts_outlast_writes;
     const FpvTool *tools[FPV_MAX_TOOLS]; /* see tool.h; any may be NULL */
 } FpvEmuOptions;
 
@@ -36,6 +38,11 @@ typedef struct {
  * or a build's misaligned access fails the launch with FPV_ERROR_DEVICE. */
 FpvDevice *fpv_emulator_new(const FpvProgram *const programs[], unsigned program_count,
                             const FpvEmuOptions *options, GError **error);
+
+/* One more kernel, between launches, for an emulator with a tool that may retry. It may come from another
+ * module, if their variables have other addresses. */
+bool fpv_emulator_add_program(unsigned *kernel, FpvDevice *emulator, const FpvProgram *program,
+                              GError **error);
 
 /* Replays a recording on a new emulator. */
 FpvOutcome *fpv_emulate(const FpvRecording *recording, const FpvProgram *const programs[],

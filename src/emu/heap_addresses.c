@@ -47,7 +47,7 @@ static bool stores_in_output(const FpvWarp *warp, const FpvStep *store, unsigned
 {
     const FpvMachine *machine = warp->block->machine;
     const uint64_t address = fpv_source(warp, store, 0, lane) + (uint64_t)store->instruction->offset;
-    const FpvRegion *region = fpv_machine_region(machine, address >> FPV_REGION_SHIFT);
+    const FpvRegion *region = fpv_machine_region_near(machine, address);
     const FpvBuffer *buffer = region ? fpv_region_buffer(machine, region) : NULL;
     /* A variable of addresses is not measured. */
     return buffer && buffer->role != FPV_ROLE_IN &&

@@ -95,7 +95,8 @@ typedef struct {
     uint64_t address; /* of its first byte, in its own space; not of local memory */
     FpvSpace space;
     const char *name;
-    int allocation; /* or -1 */
+    int allocation;  /* or -1 */
+    uint32_t number; /* outside a block: where it is among the machine's */
     void *tool[FPV_MAX_TOOLS];
     bool is_unset; /* a shared variable with no initialiser */
 
@@ -118,10 +119,12 @@ typedef struct {
     GPtrArray **codes;   /* by kernel: FpvCode, the latest last */
     FpvRegion **regions; /* by region number, or NULL */
     size_t region_count;
-    GPtrArray *variables;    /* FpvRegion */
-    uint64_t element_count;  /* of the live allocations */
-    GHashTable *piece_bytes; /* by PTX line, for the accesses that are split: see realign.h */
-    unsigned realignments;   /* how often that has changed */
+    FpvRegion **lots[FPV_PLACED_REGIONS]; /* the placed regions again, by address; any may be NULL */
+    GHashTable *views;                    /* a handle -> FpvView */
+    GPtrArray *variables;                 /* FpvRegion */
+    uint64_t element_count;               /* of the live allocations */
+    GHashTable *piece_bytes;              /* by PTX line, for the accesses that are split: see realign.h */
+    unsigned realignments;                /* how often that has changed */
     bool is_closing;
 
     /* The launch at hand. */
@@ -153,6 +156,17 @@ uint64_t fpv_block_instructions(const FpvBlock *block);
 static inline FpvRegion *fpv_machine_region(const FpvMachine *machine, uint64_t number)
 {
     return number < machine->region_count ? machine->regions[number] : NULL;
+}
+
+enum { FPV_LOTS_PER_REGION = 1 << (FPV_REGION_SHIFT - FPV_LOT_SHIFT) };
+
+/* The region outside the blocks that a generic address is in or near, or NULL. */
+static inline FpvRegion *fpv_machine_region_near(const FpvMachine *machine, uint64_t address)
+{
+    if (!fpv_is_placed(address))
+        return fpv_machine_region(machine, address >> FPV_REGION_SHIFT);
+    FpvRegion *const *lots = machine->lots[(address >> FPV_REGION_SHIFT) - FPV_REGION_FIRST_PLACED];
+    return lots ? lots[(address >> FPV_LOT_SHIFT) % FPV_LOTS_PER_REGION] : NULL;
 }
 
 /* The region of a live allocation. */

@@ -12,6 +12,5 @@ static inline uint64_t fpv_view_handle(unsigned view)
 /* NULL unless the handle is a live view's. */
 static inline const FpvView *fpv_machine_view(const FpvMachine *machine, uint64_t handle)
 {
-    const uint64_t number = handle - fpv_view_handle(0);
-    return number < machine->device.views->len ? fpv_device_view(&machine->device, (unsigned)number) : NULL;
+    return g_hash_table_lookup(machine->views, GSIZE_TO_POINTER(handle));
 }

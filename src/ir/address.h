@@ -4,6 +4,7 @@
  * strays to either side is still known to belong to it, and never lands in a neighbour. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -25,6 +26,8 @@ enum {
     FPV_REGION_HEAP = 6,
     FPV_REGION_TENSOR_MAPS = 7,
     FPV_REGION_FIRST_BUFFER = 8,
+    FPV_REGION_FIRST_PLACED = 32, /* these are cut finer: see below */
+    FPV_PLACED_REGIONS = 48,
     FPV_REGION_FIRST_VARIABLE = 1024,
     FPV_MAX_VARIABLES = 1 << 18, /* in a module. Further buffers follow their regions. */
 };
@@ -32,6 +35,23 @@ enum {
 static inline uint64_t fpv_region_start(uint64_t region)
 {
     return (region << FPV_REGION_SHIFT) + (UINT64_C(1) << (FPV_REGION_SHIFT - 1));
+}
+
+/* An application's memory is placed: it has one address on every device and in the host, so that pointers may
+ * be kept anywhere. A process can map only the first 128 regions, so there a buffer takes whole lots instead.
+ */
+enum { FPV_LOT_SHIFT = 28 };
+
+static inline bool fpv_is_placed(uint64_t address)
+{
+    return (address >> FPV_REGION_SHIFT) - FPV_REGION_FIRST_PLACED < FPV_PLACED_REGIONS;
+}
+
+/* One address for all that lie in a region or a lot. It lies there too. */
+static inline uint64_t fpv_address_base(uint64_t address)
+{
+    return fpv_is_placed(address) ? address >> FPV_LOT_SHIFT << FPV_LOT_SHIFT
+                                  : fpv_region_start(address >> FPV_REGION_SHIFT);
 }
 
 /* Shared addresses fit 32 bits. Slot 0 is the null pointer's, and a program numbers its own from 1. Each

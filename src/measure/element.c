@@ -5,7 +5,7 @@
 
 static FpvElementError measure_integer(const FpvArray *computed, const FpvExact *exact, size_t index)
 {
-    FpvElementError element = { index, FPV_VERDICT_MEASURED, fpv_array_get(computed, index), NAN, 0 };
+    FpvElementError element = { index, FPV_VERDICT_MEASURED, fpv_array_get(computed, index), NAN, 0, 0 };
     size_t at = index;
     exact = fpv_exact_nearest(exact, &at, computed);
     if (!fpv_exact_has_value(exact, at)) {

@@ -14,6 +14,7 @@ typedef struct {
     double computed;
     double exact;      /* rounded to double; NaN if undecided */
     double error_ulps; /* not negative; infinite for FPV_VERDICT_NON_FINITE; for integers, the distance */
+    uint64_t launch;   /* of a whole program; else 0 */
 } FpvElementError;
 
 typedef struct {

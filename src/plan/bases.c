@@ -13,7 +13,9 @@ static uint64_t source_base(const FpvPlan *plan, unsigned source)
     if (plan->sources[source])
         return plan->sources[source]->base;
     const bool is_address = operand->kind == FPV_OPERAND_IMMEDIATE && region > 0 && region < 1 << 20;
-    return !is_address ? 0 : region == FPV_REGION_PARAMETERS ? FPV_ANY_BASE : fpv_region_start(region);
+    return !is_address                       ? 0
+           : region == FPV_REGION_PARAMETERS ? FPV_ANY_BASE
+                                             : fpv_address_base(operand->value);
 }
 
 uint64_t fpv_loaded_parameter(const FpvInstruction *load)

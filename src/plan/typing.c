@@ -120,7 +120,7 @@ static bool stores_among_integers(const UseSearch *search, const FpvPlan *plan)
     const FpvSpace space = plan->instruction->space;
     uint64_t base = space == FPV_SPACE_SHARED || space == FPV_SPACE_LOCAL ? 0 : fpv_access_base(plan);
     if (base >> FPV_REGION_SHIFT != FPV_REGION_PARAMETERS)
-        base = fpv_region_start(base >> FPV_REGION_SHIFT);
+        base = fpv_address_base(base);
     for (size_t index = 0; index < search->integer_base_count; index++)
         if (search->integer_bases[index] == base)
             return true;

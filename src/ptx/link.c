@@ -187,3 +187,20 @@ FpvProgram *fpv_module_link(const FpvModule *module, const char *entry, const Fp
     }
     return g_steal_pointer(&linker.program);
 }
+
+GBytes *fpv_module_initial_bytes(const FpvModule *module, const char *variable, const FpvLinkOptions *options,
+                                 GError **error)
+{
+    g_autoptr(GArray) parameters = fpv_parameters_new();
+    g_auto(FpvLinker) linker = new_linker(module, &(FpvEntry){ (char *)variable, .parameters = parameters });
+    linker.options = *options;
+    fpv_linker_module_variable(&linker, variable);
+    fpv_linker_read_initialisers(&linker);
+    if (linker.lexer.error) {
+        g_propagate_error(error, linker.lexer.error);
+        return NULL;
+    }
+    const GArray *variables = linker.program->variables;
+    GBytes *initial = variables->len ? g_array_index(variables, FpvVariable, 0).initial : NULL;
+    return initial ? g_bytes_ref(initial) : g_bytes_new(NULL, 0);
+}

@@ -60,6 +60,9 @@ typedef struct {
     /* NULL, or where a GPU has each variable in its memory, by index in the `variables` that linking without
      * this gives. Their addresses are then aligned no better than there. An offset may be FPV_UNPLACED. */
     const size_t *variable_offsets;
+    /* NULL, or by name the address of every global and const variable, which `variable_offsets` then leaves.
+     */
+    GHashTable *variable_addresses;
 } FpvLinkOptions;
 
 #define FPV_UNPLACED SIZE_MAX
@@ -68,3 +71,7 @@ typedef struct {
  * if the kernel reaches anything that we do not model, and with FPV_ERROR_INPUT on malformed PTX. */
 FpvProgram *fpv_module_link(const FpvModule *module, const char *entry, const FpvLinkOptions *options,
                             GError **error);
+
+/* What a global or const variable starts with: no bytes if it has no initialiser. */
+GBytes *fpv_module_initial_bytes(const FpvModule *module, const char *variable, const FpvLinkOptions *options,
+                                 GError **error);

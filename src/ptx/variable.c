@@ -24,6 +24,11 @@ static uint64_t add_variable(FpvLinker *linker, FpvVariable variable, uint64_t s
     const size_t *offsets = linker->options.variable_offsets;
     const size_t offset = offsets ? offsets[linker->program->variables->len] : FPV_UNPLACED;
     variable.address = start + (offset == FPV_UNPLACED ? default_offset(linker, &variable) : offset);
+    if (linker->options.variable_addresses && variable.space != FPV_SPACE_SHARED) {
+        const uint64_t given =
+            GPOINTER_TO_SIZE(g_hash_table_lookup(linker->options.variable_addresses, variable.name));
+        variable.address = given ? given : variable.address;
+    }
     g_array_append_val(linker->program->variables, variable);
     return variable.address;
 }

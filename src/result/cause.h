@@ -13,10 +13,11 @@ enum {
     FPV_TRAIT_MEMORY_FAULT = 1 << 0, /* it is not rounding, and a report puts it before any ULP figure */
     FPV_TRAIT_TAINTS = 1 << 1,       /* it accounts for elements whose exact value is not known */
     FPV_TRAIT_OUT_OF_RANGE = 1 << 2,
-    FPV_TRAIT_EVIDENT = 1 << 3,     /* a trace shows it, with or without an experiment */
-    FPV_TRAIT_OF_OPERANDS = 1 << 4, /* its experiment makes the line's operands exact, and not the line */
-    FPV_TRAIT_OF_FORMAT = 1 << 5,   /* it recurs on the next line that uses the format */
-    FPV_TRAIT_OF_ROUNDINGS = 1 << 6 /* of ordinary ones, so that ill-conditioned data may account for it */
+    FPV_TRAIT_EVIDENT = 1 << 3,      /* a trace shows it, with or without an experiment */
+    FPV_TRAIT_OF_OPERANDS = 1 << 4,  /* its experiment makes the line's operands exact, and not the line */
+    FPV_TRAIT_OF_FORMAT = 1 << 5,    /* it recurs on the next line that uses the format */
+    FPV_TRAIT_OF_ROUNDINGS = 1 << 6, /* of ordinary ones, so that ill-conditioned data may account for it */
+    FPV_TRAIT_NO_FAILURE = 1 << 7,   /* it is always allowed */
 };
 
 /* The last rank. Its findings are listed by how much their experiments mend. */

@@ -48,6 +48,13 @@ typedef struct {
 
 typedef struct {
     char *name;
+    /* Of a whole program, in which it takes all three of `kernel`, `name` and `is_carried` to tell outputs
+     * apart. */
+    char *kernel; /* as in FpvKernelUse */
+    uint64_t launches,
+        worst_launch;       /* how many were measured; and a number, counted from 1 over all kernels */
+    bool is_carried;        /* it is measured against exact values kept from launch to launch */
+    bool is_library;        /* the result of a cuBLAS routine, which has no say in the verdict */
     uint64_t rows, columns; /* of a 2-D output, so that reports can give an index as (row, column); else 0 */
     FpvStats stats;
     char *hash; /* of the computed bytes */
@@ -131,6 +138,8 @@ typedef struct {
 
 typedef struct {
     FpvCause cause;
+    char *kernel;              /* of a whole program, unless it is about the host alone */
+    uint64_t launch, launches; /* the first to show it, and how many did; or zeros */
     char *file;
     uint64_t line;                   /* 0: none */
     char *source;                    /* the text of that line */
@@ -189,6 +198,24 @@ typedef struct {
     double compile, execute, reference, explain;
 } FpvSeconds;
 
+/* One kernel of a whole program, in the first build. */
+typedef struct {
+    char *name; /* with no parameters, unless it takes those or a file's name to tell it from another */
+    /* Those that are not checked either repeat the inputs of one that was, or were left out by an option. */
+    uint64_t launches, checked, repeated;
+    bool is_library; /* a cuBLAS routine */
+    bool is_plain;   /* it could round, but its data was so plain that nothing did */
+} FpvKernelUse;
+
+/* What a whole program did. */
+typedef struct {
+    uint64_t status;  /* the host's, or 128 plus a signal. Of several builds, the first that is not 0. */
+    uint64_t signal;  /* that ended it, or 0 */
+    bool interrupted; /* by the user, so that the figures are of the launches until then */
+    uint64_t launches, checked, repeated; /* of all `kernels` */
+    GPtrArray *kernels;                   /* FpvKernelUse, by first launch */
+} FpvHostResult;
+
 typedef struct FpvResult {
     char *command;     /* the shell line that reproduces it, from "fpverify" on */
     char *title;       /* "matmul 40x40x40, tiled, f32, plain, uniform input", or "blur in blur.cu" */
@@ -199,6 +226,8 @@ typedef struct FpvResult {
     bool has_seed;
     uint64_t seed;
     char *source_hash, *input_hash;
+    bool is_of_program;
+    FpvHostResult program;
     FpvReferenceInfo reference;
     FpvSampling sampling;
     GPtrArray *unset_symbols;    /* strings: variables that were read, and that nothing had set */

@@ -61,6 +61,11 @@ const FpvSchema fpv_sweep_point_schema = FPV_SCHEMA(sweep_point_fields);
 #define FPV_RECORD_TYPE FpvOutputResult
 static const FpvMember output_fields[] = {
     FPV_MEMBER(TEXT, name, REQUIRED),
+    FPV_MEMBER(TEXT, kernel),
+    FPV_MEMBER(COUNT, launches),
+    FPV_MEMBER(COUNT, worst_launch),
+    FPV_MEMBER_AS("carried", FLAG, is_carried),
+    FPV_MEMBER_AS("library", FLAG, is_library),
     FPV_MEMBER(COUNT, rows),
     FPV_MEMBER(COUNT, columns),
     FPV_MEMBER(TEXT, hash),
@@ -187,6 +192,9 @@ static const FpvSchema experiment_schema = FPV_SCHEMA(experiment_fields);
 #define FPV_RECORD_TYPE FpvFinding
 static const FpvMember finding_fields[] = {
     FPV_MEMBER(CHOICE, cause, REQUIRED, .names = fpv_cause_names),
+    FPV_MEMBER(TEXT, kernel),
+    FPV_MEMBER(COUNT, launch),
+    FPV_MEMBER(COUNT, launches),
     FPV_MEMBER(TEXT, file),
     FPV_MEMBER(COUNT, line),
     FPV_MEMBER(TEXT, source),
@@ -255,6 +263,28 @@ static const FpvMember seconds_fields[] = {
 static const FpvSchema seconds_schema = FPV_SCHEMA(seconds_fields);
 #undef FPV_RECORD_TYPE
 
+#define FPV_RECORD_TYPE FpvKernelUse
+static const FpvMember kernel_use_fields[] = {
+    FPV_MEMBER(TEXT, name, REQUIRED),           FPV_MEMBER(COUNT, launches, ALWAYS),
+    FPV_MEMBER(COUNT, checked, ALWAYS),         FPV_MEMBER(COUNT, repeated, ALWAYS),
+    FPV_MEMBER_AS("library", FLAG, is_library), FPV_MEMBER_AS("plain_data", FLAG, is_plain),
+};
+const FpvSchema fpv_kernel_use_schema = FPV_SCHEMA(kernel_use_fields);
+#undef FPV_RECORD_TYPE
+
+#define FPV_RECORD_TYPE FpvHostResult
+static const FpvMember host_fields[] = {
+    FPV_MEMBER(COUNT, status, REQUIRED),
+    FPV_MEMBER(COUNT, signal),
+    FPV_MEMBER(FLAG, interrupted),
+    FPV_MEMBER(COUNT, launches, ALWAYS),
+    FPV_MEMBER(COUNT, checked, ALWAYS),
+    FPV_MEMBER(COUNT, repeated, ALWAYS),
+    FPV_MEMBER(LIST, kernels, ALWAYS, .schema = &fpv_kernel_use_schema),
+};
+static const FpvSchema host_schema = FPV_SCHEMA(host_fields);
+#undef FPV_RECORD_TYPE
+
 static json_t *write_passed(const void *result)
 {
     return json_boolean(fpv_result_passed(result));
@@ -289,6 +319,7 @@ static const FpvMember result_fields[] = {
     FPV_MEMBER(COUNT, seed, FPV_GUARD(has_seed)),
     FPV_MEMBER(TEXT, source_hash),
     FPV_MEMBER(TEXT, input_hash),
+    FPV_MEMBER(RECORD, program, FPV_GUARD(is_of_program), .schema = &host_schema),
     FPV_MEMBER_AS("reference", TEXT, reference.kind),
     FPV_MEMBER_AS("reference_method", TEXT, reference.method),
     FPV_MEMBER_AS("reference_bits", COUNT, reference.precision_bits),

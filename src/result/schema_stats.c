@@ -11,6 +11,7 @@ static const char *const verdict_names[] = { "measured",  "missed-zero", "non-fi
 #define FPV_RECORD_TYPE FpvElementError
 static const FpvMember element_fields[] = {
     FPV_MEMBER(COUNT, index, REQUIRED),
+    FPV_MEMBER(COUNT, launch),
     FPV_MEMBER(CHOICE, verdict, .names = verdict_names),
     FPV_MEMBER(REAL, computed, REQUIRED),
     FPV_MEMBER(REAL, exact, REQUIRED),

@@ -37,7 +37,7 @@ static FpvOutcome *run_once(const FpvVerification *verification, const FpvBuildR
         return NULL;
     g_autoptr(FpvDevice) device = fpv_run_device(verification, run, programs, options, error);
     g_autoptr(FpvOutcome) outcome = device ? fpv_replay(run->recording, device, replay, error) : NULL;
-    if (outcome && replay && verification->gpu &&
+    if (outcome && replay && verification->gpu && !verification->options->is_untimed &&
         !fpv_gpu_time(&outcome->timing, device, run->recording, error))
         return NULL;
     return g_steal_pointer(&outcome);

@@ -6,9 +6,13 @@
 #include "plan/plan.h"
 #include "verify/stages.h"
 
-static FpvProgram *exact_program(const FpvBinary *binary, size_t kernel, GError **error)
+FpvProgram *fpv_exact_kernel_program(const FpvBinary *exact, size_t kernel, GError **error)
 {
-    return fpv_binary_exact_program(binary, kernel, fpv_exact_is_library, error);
+    FpvProgram *program = fpv_binary_exact_program(exact, kernel, fpv_exact_is_library, error);
+    if (program)
+        (exact->exact_kind == FPV_EXACT_PTX_AS_GIVEN ? fpv_program_optimise_recognising
+                                                     : fpv_program_optimise_for_checking)(program);
+    return program;
 }
 
 static GPtrArray *link_launches(const FpvBuildRun *run, const FpvBinary *binary,
@@ -16,7 +20,9 @@ static GPtrArray *link_launches(const FpvBuildRun *run, const FpvBinary *binary,
 {
     g_autoptr(GPtrArray) programs = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_program_free);
     for (unsigned launch = 0; launch < run->job->launches->len; launch++) {
-        FpvProgram *program = link(binary, run->first_kernel + launch, error);
+        const FpvKernel *kernel = binary->kernels->pdata[run->first_kernel + launch];
+        FpvProgram *program =
+            kernel->ready ? fpv_program_copy(kernel->ready) : link(binary, run->first_kernel + launch, error);
         if (!program)
             return NULL;
         g_ptr_array_add(programs, program);
@@ -29,27 +35,17 @@ GPtrArray *fpv_run_programs(const FpvBuildRun *run, GError **error)
     return link_launches(run, run->binary, fpv_binary_program, error);
 }
 
-static GPtrArray *link_exact(const FpvVerification *verification, const FpvBuildRun *run,
-                             const FpvBinary *exact, GError **error)
-{
-    GPtrArray *programs = link_launches(run, exact, exact_program, error);
-    const bool as_given = verification->compilation->exact_kind == FPV_EXACT_PTX_AS_GIVEN;
-    for (unsigned launch = 0; programs && launch < programs->len; launch++)
-        (as_given ? fpv_program_optimise_recognising
-                  : fpv_program_optimise_for_checking)(programs->pdata[launch]);
-    return programs;
-}
-
 GPtrArray *fpv_run_exact_programs(const FpvVerification *verification, const FpvBuildRun *run, GError **error)
 {
-    return link_exact(verification, run, verification->compilation->exact, error);
+    return link_launches(run, verification->compilation->exact, fpv_exact_kernel_program, error);
 }
 
 GPtrArray *fpv_link_checked(const FpvVerification *verification, const FpvBinary *exact, const FpvJob *job,
                             const FpvBinary *named, GError **error)
 {
-    g_autoptr(GPtrArray) programs = link_exact(verification, verification->runs->pdata[0], exact, error);
-    for (unsigned i = 0; programs && i < programs->len; i++) {
+    g_autoptr(GPtrArray) programs =
+        link_launches(verification->runs->pdata[0], exact, fpv_exact_kernel_program, error);
+    for (unsigned i = 0; programs && !verification->task.compiled && i < programs->len; i++) {
         const FpvKernel *kernel = named->kernels->pdata[i];
         if (!fpv_launch_check(job, fpv_job_launch(job, i), kernel->name, programs->pdata[i],
                               (const char *const *)kernel->parameter_types, error))

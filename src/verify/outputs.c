@@ -17,8 +17,9 @@ static bool expect_unchanged(FpvVerification *verification, unsigned buffer, con
     const FpvArray *initial = fpv_job_buffer(verification->job, allocation)->initial;
     const FpvArray *computed = fpv_outcome_buffer(run->outcome, buffer);
     FpvExact **exact = (FpvExact **)&verification->exact->pdata[buffer];
+    const FpvArray *judged = fpv_job_buffer(verification->job, buffer)->judged;
     for (size_t i = 0; computed != initial && i < initial->count; i++) {
-        if ((*exact && (*exact)->state[i] != FPV_EXACT_SKIPPED) ||
+        if ((judged && !fpv_array_bits(judged, i)) || (*exact && (*exact)->state[i] != FPV_EXACT_SKIPPED) ||
             fpv_array_bits(computed, i) == fpv_array_bits(initial, i))
             continue;
         if (!fpv_exact_to_mark(verification, buffer, error))
@@ -126,7 +127,7 @@ static bool choose_output(FpvVerification *verification, unsigned index, GError 
     }
     if (buffer->role == FPV_ROLE_IN && !*exact)
         return true;
-    if (buffer->role == FPV_ROLE_IN)
+    if (buffer->role == FPV_ROLE_IN && !verification->task.compiled)
         fpv_strings_add(verification->result->warnings,
                         "The kernel writes to %s, which was given as in:, so it is measured as inout:.",
                         buffer->name);
@@ -157,7 +158,7 @@ bool fpv_choose_outputs(FpvVerification *verification, GError **error)
     FPV_EACH(const char, why, verification->why_undecided)
         if (fpv_verification_undecided(verification) > 0)
             fpv_strings_add(verification->result->warnings, "%s", why);
-    if (!any_written)
+    if (!any_written && !verification->task.compiled)
         fpv_strings_add(verification->result->warnings,
                         "The kernel wrote to none of its buffers, so there is nothing to measure.");
     return true;

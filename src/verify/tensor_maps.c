@@ -14,8 +14,9 @@ static bool is_map(const uint8_t *bytes, unsigned buffer_count)
     memcpy(&map, bytes, sizeof map);
     const uint64_t region = map.address >> FPV_REGION_SHIFT;
     return !fpv_tensor_map_fault(&map) && region >= FPV_REGION_FIRST_BUFFER &&
-           region < FPV_REGION_FIRST_VARIABLE + FPV_MAX_VARIABLES + (uint64_t)buffer_count &&
-           map.address >= fpv_region_start(region);
+           region <
+               FPV_REGION_FIRST_VARIABLE + FPV_MAX_VARIABLES + FPV_PLACED_REGIONS + (uint64_t)buffer_count &&
+           map.address >= fpv_address_base(map.address);
 }
 
 bool fpv_set_maps_apart(FpvVerification *verification, unsigned buffer)

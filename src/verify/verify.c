@@ -41,7 +41,8 @@ void fpv_verification_free(FpvVerification *verification)
     if (!verification)
         return;
     g_clear_pointer(&verification->steps, fpv_step_track_free);
-    g_clear_pointer(&verification->compilation, fpv_compilation_free);
+    if (!verification->task.compiled)
+        fpv_compilation_free((FpvCompilation *)verification->compilation);
     g_clear_pointer(&verification->blocks, g_array_unref);
     g_clear_pointer(&verification->exact_programs, g_ptr_array_unref);
     g_clear_pointer(&verification->checker, fpv_checker_free);
@@ -103,10 +104,13 @@ static bool compile(FpvVerification *verification, GError **error)
     if (!fpv_job_check_memory(jobs[0], job_count * options->builds->len, error))
         return false;
 
-    fpv_progress(options->progress, "compiling", 0);
-    verification->compilation = fpv_compile(
-        &verification->task.source, (const char *const *)kernels->pdata, kernels->len, options->builds,
-        verification->task.reference.runs_code || options->with_exact_build, error);
+    verification->compilation = verification->task.compiled;
+    if (!verification->compilation) {
+        fpv_progress(options->progress, "compiling", 0);
+        verification->compilation = fpv_compile(
+            &verification->task.source, (const char *const *)kernels->pdata, kernels->len, options->builds,
+            verification->task.reference.runs_code || options->with_exact_build, error);
+    }
     for (unsigned job = 0; verification->compilation && job < job_count; job++)
         add_runs(verification, jobs[job], job * launch_count,
                  job_count > 1 ? verification->task.job_names[job] : NULL);
@@ -175,7 +179,8 @@ static bool measure_runs(FpvVerification *verification, GError **error)
     fpv_compare_runs(verification);
     if (verification->options->with_answers)
         fpv_record_answers(verification);
-    fpv_record_provenance(verification);
+    if (!verification->task.compiled)
+        fpv_record_provenance(verification);
     return true;
 }
 
@@ -194,15 +199,26 @@ static bool report_faults(FpvVerification *verification, G_GNUC_UNUSED GError **
 {
     fpv_report_faults(verification);
     fpv_check_beside_sample(verification);
-    fpv_report_unset(verification);
+    if (!verification->task.compiled)
+        fpv_report_unset(verification);
     return true;
+}
+
+/* A job is described unless an application made it. */
+typedef enum { ALWAYS, IF_CODE_IS_RUN, OTHERWISE, IF_DESCRIBED } StageUse;
+
+static bool is_used(StageUse use, const FpvTask *task)
+{
+    return use == ALWAYS ||
+           (use == OTHERWISE ? !task->reference.runs_code
+                             : task->reference.runs_code && !(use == IF_DESCRIBED && task->compiled));
 }
 
 /* A reference that runs the code goes before the builds, since it finds what would crash or hang a GPU.
  * Another goes after them, since their steps take less room than exact ones. */
 static const struct {
     bool (*run)(FpvVerification *verification, GError **error);
-    enum { ALWAYS, IF_CODE_IS_RUN, OTHERWISE } when;
+    StageUse when;
     enum { UNTIMED, COMPILING, REFERENCE, EXECUTING } clock;
 } stages[] = {
     { check_job, ALWAYS, UNTIMED },
@@ -210,12 +226,12 @@ static const struct {
     { compile, ALWAYS, COMPILING },
     { fpv_link_and_check, IF_CODE_IS_RUN, UNTIMED },
     { choose_blocks, IF_CODE_IS_RUN, UNTIMED },
-    { fpv_bind_variables, IF_CODE_IS_RUN, UNTIMED },
+    { fpv_bind_variables, IF_DESCRIBED, UNTIMED },
     { fpv_check_wanted_names, ALWAYS, UNTIMED },
-    { fpv_show_printing, IF_CODE_IS_RUN, EXECUTING },
+    { fpv_show_printing, IF_DESCRIBED, EXECUTING },
     { track_steps, ALWAYS, UNTIMED },
     { fpv_find_exact, IF_CODE_IS_RUN, REFERENCE },
-    { fpv_check_foreign_floats, IF_CODE_IS_RUN, UNTIMED },
+    { fpv_check_foreign_floats, IF_DESCRIBED, UNTIMED },
     { fpv_inspect_before_gpu, IF_CODE_IS_RUN, REFERENCE },
     { execute_runs, ALWAYS, EXECUTING },
     { fpv_find_exact, OTHERWISE, REFERENCE },
@@ -236,7 +252,7 @@ FpvVerification *fpv_verify(const FpvTask *task, const FpvVerifyOptions *options
                                [REFERENCE] = &result->seconds.reference,
                                [EXECUTING] = &result->seconds.execute };
     for (size_t i = 0; i < G_N_ELEMENTS(stages); i++) {
-        if (stages[i].when == (task->reference.runs_code ? OTHERWISE : IF_CODE_IS_RUN))
+        if (!is_used(stages[i].when, task))
             continue;
         const gint64 start = g_get_monotonic_time();
         if (!stages[i].run(verification, error))

@@ -20,6 +20,7 @@ typedef struct {
     const char *exact_name;  /* of saved exact values; NULL for "exact" */
     bool takes_no_symbols;   /* so that no message suggests one */
     bool with_answers;       /* fill the result's `answers` */
+    bool is_untimed;         /* on a GPU */
     bool with_exact_build;   /* compile it even if the reference has no need of it */
     /* May be NULL. Hears what the first build's kernels print. */
     void (*print)(void *context, const char *text, size_t size_bytes);
@@ -39,6 +40,9 @@ typedef struct {
      * FpvVerification. */
     void (*measure)(FpvRunResult *result, const void *context, const FpvOutcome *outcome,
                     const GPtrArray *exact);
+    /* NULL, or the code of a launch that an application made, which is then not compiled. Such a job has the
+     * bytes that the launch really got, so nothing in it is taken for a mistake in describing it. */
+    const FpvCompilation *compiled;
 } FpvTask;
 
 typedef struct {
@@ -68,7 +72,7 @@ typedef struct {
     const FpvJob *job;    /* the first */
     FpvJob *extended_job; /* private: `job`, once variables have been added to the user's */
     GPtrArray *declared;  /* private */
-    FpvCompilation *compilation;
+    const FpvCompilation *compilation;
     struct FpvStepTrack *steps; /* private */
     FpvGpu *gpu;    /* NULL where the emulator ran the builds, as it does one that would crash a GPU */
     GArray *blocks; /* as in FpvEmuOptions */
@@ -99,6 +103,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvVerification, fpv_verification_free)
 GPtrArray *fpv_run_programs(const FpvBuildRun *run, GError **error);
 GPtrArray *fpv_run_exact_programs(const FpvVerification *verification, const FpvBuildRun *run,
                                   GError **error);
+
+/* The same for one kernel of an exact build. */
+FpvProgram *fpv_exact_kernel_program(const FpvBinary *exact, size_t kernel, GError **error);
 
 /* The GPU that runs the builds, or else an emulator with the run's `programs` and these options. */
 FpvDevice *fpv_run_device(const FpvVerification *verification, const FpvBuildRun *run,
@@ -143,6 +150,9 @@ void fpv_verification_locate(char **file, uint64_t *line, char **source, const F
                              FpvPlace place);
 /* A file's lines, ending with NULL: none if it cannot be read. Borrowed. Neither call is thread-safe. */
 const char *const *fpv_verification_lines(const FpvVerification *verification, const char *file);
+
+/* Whether a variable can be an output, or an input that the host sets. */
+bool fpv_variable_holds_data(const FpvVariable *variable);
 
 /* Writes input_K.npy, BUILD_K.npy and exact_K.npy into a folder that exists. */
 bool fpv_verification_save(const FpvVerification *verification, const char *folder, GError **error);

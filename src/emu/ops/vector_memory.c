@@ -35,7 +35,7 @@ FPV_INLINE AccessTarget target_at(FpvWarp *warp, FpvSpace space, uint64_t addres
         return (AccessTarget){ &warp->local, window + fpv_local_start((address - window) >> FPV_LOCAL_SHIFT),
                                variable->size_bytes, variable->offset_bytes };
     }
-    FpvRegion *region = fpv_machine_region(block->machine, number);
+    FpvRegion *region = fpv_machine_region_near(block->machine, address);
     return region ? (AccessTarget){ region, region->address, region->size_bytes, 0 } : (AccessTarget){ 0 };
 }
 

@@ -106,7 +106,7 @@ static double peek_texel(const FpvTexelReader *reader, const int32_t at[3], unsi
 {
     const FpvType type = reader->texture->type;
     const uint64_t address = texel_address(reader, at, channel);
-    const FpvRegion *region = fpv_machine_region(reader->warp->block->machine, address >> FPV_REGION_SHIFT);
+    const FpvRegion *region = fpv_machine_region_near(reader->warp->block->machine, address);
     uint64_t bits = 0;
     if (region)
         memcpy(&bits, region->data + (address - region->address), fpv_types[type].size_bytes);

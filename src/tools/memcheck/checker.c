@@ -13,11 +13,10 @@ void fpv_memcheck_allocate_once(FpvChecker *checker, void **array, size_t count,
 static uint8_t *find_tracking(FpvChecker *checker, const FpvMachine *machine, const FpvRegion *region)
 {
     const uint8_t *parameters = machine->regions[FPV_REGION_PARAMETERS]->data;
-    const uint64_t number = region->address >> FPV_REGION_SHIFT;
-    uint64_t way = 2 * number;
+    uint64_t way = 2 * (uint64_t)region->number;
     for (size_t word = machine->code->program->parameter_bytes / sizeof(uint64_t); word-- > 0;)
-        if (fpv_read_bytes(parameters + word * sizeof(uint64_t), sizeof(uint64_t)) >> FPV_REGION_SHIFT ==
-            number)
+        if (fpv_machine_region_near(
+                machine, fpv_read_bytes(parameters + word * sizeof(uint64_t), sizeof(uint64_t))) == region)
             way = 2 * word + 1;
     void *key = GSIZE_TO_POINTER((uint64_t)machine->kernel << 32 | way);
     uint8_t *tracking = g_hash_table_lookup(checker->tracks_reads, key);
@@ -228,4 +227,10 @@ const GArray *fpv_checker_faults(const FpvChecker *checker)
 const GArray *fpv_checker_lane_faults(const FpvChecker *checker)
 {
     return checker->lane_faults;
+}
+
+void fpv_checker_forget_faults(FpvChecker *checker)
+{
+    g_array_set_size(checker->faults, 0);
+    g_array_set_size(checker->lane_faults, 0);
 }

@@ -39,7 +39,7 @@ typedef struct {
     FpvLaneFault lanes;     /* of a warp mask, which has no region */
     FpvSpace space;
     char *region; /* a buffer's or a variable's name; NULL for an address near none */
-    bool is_buffer;
+    bool is_buffer, is_freed;
     int malloc_line, free_line; /* in the heap; else 0, as the second is until then */
     int64_t offset_bytes;       /* from the start of the region, or the address itself */
     size_t access_bytes, region_bytes;
@@ -66,6 +66,9 @@ const GArray *fpv_checker_faults(const FpvChecker *checker);
 /* FpvFault: those of warp masks, by line. They are apart because most are sound, as when a reduction drops
  * what it read from an idle lane: see garbage.h. Borrowed. */
 const GArray *fpv_checker_lane_faults(const FpvChecker *checker);
+
+/* Between launches: empties both lists. */
+void fpv_checker_forget_faults(FpvChecker *checker);
 
 /* For when no output turned out to depend on a suspect value. Reading unset memory is then no use of it:
  * compilers do so to set a bit field, and kernels for threads whose results they drop. Those faults go, and

@@ -84,6 +84,8 @@ char *fpv_fault_describe(const FpvFault *fault)
     append_region(text, fault);
     if (fault->kind == FPV_FAULT_OUT_OF_BOUNDS && fault->free_line) {
         g_string_append_printf(text, ", which was freed at line %d", fault->free_line);
+    } else if (fault->is_freed) {
+        g_string_append(text, ", which has been freed");
     } else if (fault->kind == FPV_FAULT_OUT_OF_BOUNDS) {
         g_string_append_printf(text, ", which has %zu bytes", fault->region_bytes);
     } else if (fault->kind == FPV_FAULT_UNINITIALISED) {

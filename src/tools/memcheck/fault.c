@@ -100,6 +100,7 @@ static void list(const FpvWarp *warp, FpvFault fault, FpvStamp access, const Fpv
     if (region) {
         const FpvBuffer *buffer = fpv_region_buffer(warp->block->machine, region);
         fault.is_buffer = buffer && !buffer->variable;
+        fault.is_freed = buffer && buffer->is_freed;
         fault.region = g_strdup(region->name);
         fault.region_bytes = region->size_bytes / (region->space == FPV_SPACE_LOCAL ? FPV_WARP_SIZE : 1);
         if (fpv_is_heap(region))

@@ -13,10 +13,9 @@ static GBytes *find_integer_bases(const FpvMachine *machine, const FpvProgram *p
         const uint64_t address = index < words
                                      ? fpv_read_bytes(parameters + offset, sizeof address)
                                      : g_array_index(program->variables, FpvVariable, index - words).address;
-        const uint64_t number = address >> FPV_REGION_SHIFT;
         const uint64_t base =
-            index < words ? fpv_region_start(FPV_REGION_PARAMETERS) + offset : fpv_region_start(number);
-        const FpvRegion *region = fpv_machine_region(machine, number);
+            index < words ? fpv_region_start(FPV_REGION_PARAMETERS) + offset : fpv_address_base(address);
+        const FpvRegion *region = fpv_machine_region_near(machine, address);
         const FpvBuffer *buffer = region ? fpv_region_buffer(machine, region) : NULL;
         if (buffer && !fpv_types[buffer->initial->type].is_float)
             g_byte_array_append(bases, (const guint8 *)&base, sizeof base);

@@ -256,7 +256,7 @@ void fpv_exact_stored(FpvWarp *warp, const FpvStep *step, const FpvAccess *acces
  * is not resolved as an access, since the checker would then make the store. */
 static void mark_before_clearing(FpvWarp *warp, const FpvStep *step, uint64_t address)
 {
-    const FpvRegion *region = fpv_machine_region(warp->block->machine, address >> FPV_REGION_SHIFT);
+    const FpvRegion *region = fpv_machine_region_near(warp->block->machine, address);
     const FpvType held = fpv_loaded_float_type(warp, step, region);
     const unsigned size = held == FPV_TYPE_COUNT ? 0 : (unsigned)fpv_types[held].size_bytes;
     if (size <= step->access_bytes || address - region->address >= region->size_bytes)

@@ -86,7 +86,8 @@ static uint64_t target_region(const FpvMachine *machine, const FpvStep *step)
     uint64_t base = fpv_access_base(fpv_plan(step));
     if (base >> FPV_REGION_SHIFT == FPV_REGION_PARAMETERS)
         base = parameter_at(machine, base, sizeof base);
-    return base == FPV_ANY_BASE ? 0 : base >> FPV_REGION_SHIFT;
+    const FpvRegion *placed = fpv_is_placed(base) ? fpv_machine_region_near(machine, base) : NULL;
+    return placed ? placed->number : base == FPV_ANY_BASE ? 0 : base >> FPV_REGION_SHIFT;
 }
 
 typedef struct {
@@ -190,7 +191,7 @@ FpvRegion *fpv_region_at(size_t *offset, const FpvWarp *warp, FpvSpace space, un
         region = stored_at < lane_bytes ? &block->warps[warp->index].local : NULL;
         *offset = lane * lane_bytes + stored_at;
     } else {
-        region = fpv_machine_region(block->machine, number);
+        region = fpv_machine_region_near(block->machine, address);
         *offset = region ? address - region->address : 0;
     }
     return region;

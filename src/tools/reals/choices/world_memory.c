@@ -123,8 +123,8 @@ void fpv_worlds_load(FpvWorlds *worlds, const FpvSpot *spot, FpvLanes lanes)
 
 static FpvClearing *clearing_slot(const FpvWorker *worker, uint64_t address)
 {
-    return &worker->room->clearings[(address >> FPV_REGION_SHIFT) % FPV_CLEARED_REGIONS]
-                                   [address / sizeof(float) % FPV_CLEARED_WORDS];
+    return &worker->room->clearings[(address >> (fpv_is_placed(address) ? FPV_LOT_SHIFT : FPV_REGION_SHIFT)) %
+                                    FPV_CLEARED_REGIONS][address / sizeof(float) % FPV_CLEARED_WORDS];
 }
 
 void fpv_note_clearing(const FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
