@@ -46,7 +46,10 @@ static bool describe(FpvGpu *gpu, GError **error)
                           "tell its name", error) ||
         !read_attribute(&major, gpu, CU_COMPUTE_CAPABILITY_MAJOR, error) ||
         !read_attribute(&minor, gpu, CU_COMPUTE_CAPABILITY_MINOR, error) ||
-        !read_attribute(&gpu->max_shared_bytes, gpu, CU_MAX_SHARED_BYTES_OPT_IN, error))
+        !read_attribute(&gpu->max_shared_bytes, gpu, CU_MAX_SHARED_BYTES_OPT_IN, error) ||
+        !read_attribute(&gpu->multiprocessors, gpu, CU_MULTIPROCESSOR_COUNT, error) ||
+        !fpv_driver_check(gpu->driver->cuDeviceTotalMem_v2(&gpu->memory_bytes, gpu->device),
+                          "tell the size of its memory", error))
         return false;
     gpu->target = 10 * major + minor;
     g_snprintf(gpu->arch, sizeof gpu->arch, "sm_%d", gpu->target);
@@ -85,6 +88,16 @@ const char *fpv_gpu_name(const FpvGpu *gpu)
 const char *fpv_gpu_arch(const FpvGpu *gpu)
 {
     return gpu->arch;
+}
+
+unsigned fpv_gpu_multiprocessors(const FpvGpu *gpu)
+{
+    return gpu->multiprocessors;
+}
+
+uint64_t fpv_gpu_memory_bytes(const FpvGpu *gpu)
+{
+    return gpu->memory_bytes;
 }
 
 bool fpv_gpu_runs_arch(const FpvGpu *gpu, const char *arch)

@@ -9,7 +9,8 @@ struct FpvGpu {
     int device;
     CuContext *context;
     char name[256], arch[16];
-    int target, max_shared_bytes;
+    int target, max_shared_bytes, multiprocessors;
+    size_t memory_bytes;
 };
 
 /* Waits for the turn, and makes the context current on this thread until fpv_gpu_leave. */

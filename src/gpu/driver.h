@@ -24,6 +24,7 @@ enum {
     CU_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE = 720,
 };
 enum { CU_COMPUTE_CAPABILITY_MAJOR = 75, CU_COMPUTE_CAPABILITY_MINOR = 76, CU_MAX_SHARED_BYTES_OPT_IN = 97 };
+enum { CU_MULTIPROCESSOR_COUNT = 16 };
 enum { CU_LIMIT_STACK_SIZE = 0 };
 enum { CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8 };
 
@@ -39,6 +40,7 @@ enum { CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8 };
     X(cuDeviceGet, int *device, int index)                                                                   \
     X(cuDeviceGetName, char *name, int size, int device)                                                     \
     X(cuDeviceGetAttribute, int *value, int attribute, int device)                                           \
+    X(cuDeviceTotalMem_v2, size_t *bytes, int device)                                                        \
     X(cuDevicePrimaryCtxRetain, CuContext **context, int device)                                             \
     X(cuDevicePrimaryCtxRelease_v2, int device)                                                              \
     X(cuCtxPushCurrent_v2, CuContext *context)                                                               \

@@ -17,6 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvGpu, fpv_gpu_close)
 
 const char *fpv_gpu_name(const FpvGpu *gpu); /* "NVIDIA H100 80GB HBM3" */
 const char *fpv_gpu_arch(const FpvGpu *gpu); /* "sm_90": what to compile for, unless the user chose */
+unsigned fpv_gpu_multiprocessors(const FpvGpu *gpu);
+uint64_t fpv_gpu_memory_bytes(const FpvGpu *gpu);
 
 /* Whether the GPU can run a cubin built for `arch` ("sm_90a"). */
 bool fpv_gpu_runs_arch(const FpvGpu *gpu, const char *arch);

@@ -249,7 +249,14 @@ CuResult cuDeviceGetAttribute(int *value, int attribute, int device)
     *value = attribute == CU_COMPUTE_CAPABILITY_MAJOR   ? target / 10
              : attribute == CU_COMPUTE_CAPABILITY_MINOR ? target % 10
              : attribute == CU_MAX_SHARED_BYTES_OPT_IN  ? MOST_SHARED_BYTES
+             : attribute == CU_MULTIPROCESSOR_COUNT     ? 12
                                                         : 0;
+    return CU_SUCCESS;
+}
+
+CuResult cuDeviceTotalMem_v2(size_t *bytes, int device)
+{
+    *bytes = MEMORY_BYTES;
     return CU_SUCCESS;
 }
 

@@ -47,6 +47,8 @@ START_TEST(device_describes_itself)
     g_autoptr(FpvGpu) gpu = fpv_gpu_open(0, NULL);
     ck_assert_str_eq(fpv_gpu_name(gpu), "Mock GPU");
     ck_assert_str_eq(fpv_gpu_arch(gpu), "sm_90");
+    ck_assert_uint_eq(fpv_gpu_multiprocessors(gpu), 12);
+    ck_assert_uint_eq(fpv_gpu_memory_bytes(gpu), 1 << 30);
     ck_assert(fpv_gpu_runs_arch(gpu, "sm_90a") && !fpv_gpu_runs_arch(gpu, "sm_89") &&
               !fpv_gpu_runs_arch(gpu, "sm_100"));
 }
