@@ -1,0 +1,20 @@
+/* What our CUDA runtime offers to the stand-ins of other libraries, besides CUDA's own calls.
+ *
+ * The C files of src/runtime/NAME are compiled as one unit into libNAME.so.MAJOR, for a host that needs it.
+ * Whatever else the host takes from that library ends the run by name when it is called. */
+#pragma once
+
+#include "runtime/protocol.h"
+
+#include <cuda_runtime_api.h>
+
+/* All else is hidden. */
+#define FPV_EXPORT __attribute__((visibility("default")))
+
+/* Launches a kernel of the unit with this tag, as cudaLaunchKernel would, in a capture too. It leaves the
+ * host's last error alone. Both strings must last. */
+FPV_EXPORT cudaError_t fpv_library_launch(const char *tag, const char *kernel, dim3 grid, dim3 block,
+                                          void **arguments, size_t shared_bytes, cudaStream_t stream);
+
+/* Ends the run, for a reason that is given as a clause: "cublasSgemm with ... is not served". */
+FPV_EXPORT _Noreturn void fpv_give_up(const char *format, ...) __attribute__((format(printf, 1, 2)));
