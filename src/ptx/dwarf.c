@@ -8,6 +8,7 @@ enum {
     AT_LOCATION = 0x02,
     AT_NAME = 0x03,
     AT_BYTE_SIZE = 0x0b,
+    AT_BIT_SIZE = 0x0d,
     AT_UPPER_BOUND = 0x2f,
     AT_COUNT = 0x37,
     AT_MEMBER_LOCATION = 0x38,
@@ -16,6 +17,8 @@ enum {
     AT_DECLARATION = 0x3c,
     AT_ENCODING = 0x3e,
     AT_TYPE = 0x49,
+    AT_LINKAGE_NAME = 0x6e,
+    AT_MIPS_LINKAGE_NAME = 0x2007,
 };
 
 enum { OP_PLUS_CONSTANT = 0x23, ADDRESS_BYTES = 8, OFFSET_BYTES = 4, LEB = -1 };
@@ -52,10 +55,12 @@ static const struct {
     [0x19] = { IMPLIED, 0 },
 };
 
-static bool find_section(FpvLexer *lexer, const FpvModule *module, const char *name)
+/* Finds the next section of that name from `*from` on, and moves that past its start. */
+static bool find_section(FpvLexer *lexer, const char **from, const char *name)
 {
-    for (const char *at = module->text; (at = strstr(at, ".section")); at++) {
-        *lexer = fpv_lexer_start(module->file_name, at);
+    for (const char *at = *from; (at = strstr(at, ".section")); at++) {
+        *lexer = fpv_lexer_start("", at);
+        *from = at + 1;
         if (fpv_lex_accept(lexer, ".section") && fpv_lex_accept(lexer, name) && fpv_lex_accept(lexer, "{"))
             return true;
         g_clear_error(&lexer->error);
@@ -63,27 +68,32 @@ static bool find_section(FpvLexer *lexer, const FpvModule *module, const char *n
     return false;
 }
 
-/* A name stands for an address. It leaves zeros, and goes into `symbols` under its offset. */
-static GByteArray *read_section(const FpvModule *module, const char *name, GHashTable *symbols)
+/* A name stands for an address. It counts as 0, and goes into `symbols` under its offset. */
+static uint64_t read_item(FpvLexer *lexer, GHashTable *symbols, unsigned offset)
+{
+    const FpvToken item = lexer->token;
+    if (item.kind != FPV_TOKEN_WORD && item.kind != FPV_TOKEN_DIRECTIVE)
+        return fpv_lex_integer(lexer);
+    if (symbols)
+        g_hash_table_insert(symbols, GUINT_TO_POINTER(offset), g_strndup(item.text, item.length));
+    fpv_lex_next(lexer);
+    return fpv_lex_accept(lexer, "+") ? fpv_lex_integer(lexer) : 0;
+}
+
+/* NULL if there are no more of that name. */
+static GByteArray *read_section(const char **from, const char *name, GHashTable *symbols)
 {
     static const char *const widths[] = { ".b8", ".b16", ".b32", ".b64" };
-    GByteArray *bytes = g_byte_array_new();
     FpvLexer lexer;
-    if (!find_section(&lexer, module, name))
-        return bytes;
+    if (!find_section(&lexer, from, name))
+        return NULL;
+    GByteArray *bytes = g_byte_array_new();
     while (lexer.token.kind != FPV_TOKEN_END && !fpv_lex_at(&lexer, '}')) {
         const FpvToken directive = fpv_lex_next(&lexer);
         for (unsigned shift = 0; shift < G_N_ELEMENTS(widths); shift++) {
             for (bool more = fpv_token_is(directive, widths[shift]); more;
                  more = fpv_lex_accept(&lexer, ",")) {
-                const FpvToken item = lexer.token;
-                const bool is_name = item.kind == FPV_TOKEN_WORD || item.kind == FPV_TOKEN_DIRECTIVE;
-                if (is_name && symbols)
-                    g_hash_table_insert(symbols, GUINT_TO_POINTER(bytes->len),
-                                        g_strndup(item.text, item.length));
-                if (is_name)
-                    fpv_lex_next(&lexer);
-                const uint64_t value = GUINT64_TO_LE(is_name ? 0 : fpv_lex_integer(&lexer));
+                const uint64_t item = read_item(&lexer, symbols, bytes->len), value = GUINT64_TO_LE(item);
                 g_byte_array_append(bytes, (const guint8 *)&value, 1U << shift);
             }
         }
@@ -126,9 +136,10 @@ typedef struct {
     Cursor info;
 } DwarfReader;
 
-static void index_abbreviations(DwarfReader *reader)
+static void index_abbreviations(DwarfReader *reader, size_t start)
 {
-    Cursor cursor = { reader->abbreviations, 0 };
+    Cursor cursor = { reader->abbreviations, start };
+    g_hash_table_remove_all(reader->layouts);
     for (uint64_t code; (code = take(&cursor, LEB));) {
         g_hash_table_insert(reader->layouts, GSIZE_TO_POINTER(code), GSIZE_TO_POINTER(cursor.at));
         take(&cursor, LEB);
@@ -142,6 +153,7 @@ static void set_number(FpvDwarfEntry *entry, uint64_t attribute, uint64_t value)
 {
     switch (attribute) {
     case AT_BYTE_SIZE: entry->size_bytes = value; break;
+    case AT_BIT_SIZE: entry->is_bit_field = true; break;
     case AT_UPPER_BOUND: entry->count = value + 1; break;
     case AT_COUNT: entry->count = value; break;
     case AT_MEMBER_LOCATION: entry->member_offset_bytes = value; break;
@@ -182,6 +194,8 @@ static bool read_attribute(FpvDwarfEntry *entry, DwarfReader *reader, uint64_t a
         while (take(info, 1))
             continue;
         entry->name = attribute == AT_NAME ? (const char *)info->bytes->data + start : entry->name;
+        if (attribute == AT_LINKAGE_NAME || attribute == AT_MIPS_LINKAGE_NAME)
+            entry->linkage_name = (const char *)info->bytes->data + start;
         break;
     case UNKNOWN_FORM: return false;
     }
@@ -202,22 +216,23 @@ static bool read_entry(FpvDwarfEntry *entry, bool *has_children, DwarfReader *re
     return true;
 }
 
-/* nvcc writes one unit, and ptxas takes no more. */
-static bool read_unit(GPtrArray *entries, DwarfReader *reader)
+/* The cursor is past the unit's length. References count from `start`, where that is. */
+static bool read_unit(GPtrArray *entries, DwarfReader *reader, size_t start)
 {
     enum { OLDEST_VERSION = 2, NEWEST_VERSION = 4 };
-    skip(&reader->info, OFFSET_BYTES);
     const uint64_t version = take(&reader->info, 2);
-    skip(&reader->info, OFFSET_BYTES + 1);
+    index_abbreviations(reader, take(&reader->info, OFFSET_BYTES));
+    skip(&reader->info, 1);
     if (version < OLDEST_VERSION || version > NEWEST_VERSION)
         return false;
 
     g_autoptr(GHashTable) by_offset = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) links = g_ptr_array_new(); /* where the next entry of each open level hangs */
     const FpvDwarfEntry *root = NULL;
+    const unsigned first = entries->len;
     g_ptr_array_add(links, (void *)&root);
     do {
-        const size_t offset = reader->info.at;
+        const size_t offset = reader->info.at - start;
         const uint64_t code = take(&reader->info, LEB);
         if (code == 0) {
             g_ptr_array_set_size(links, (int)links->len - 1);
@@ -234,8 +249,10 @@ static bool read_unit(GPtrArray *entries, DwarfReader *reader)
         if (has_children)
             g_ptr_array_add(links, (void *)&entry->first_child);
     } while (links->len > 1);
-    FPV_EACH(FpvDwarfEntry, entry, entries)
+    for (unsigned i = first; i < entries->len; i++) {
+        FpvDwarfEntry *entry = entries->pdata[i];
         entry->type = g_hash_table_lookup(by_offset, GSIZE_TO_POINTER(entry->type_offset));
+    }
     return true;
 }
 
@@ -245,24 +262,40 @@ static void free_entry(void *entry)
     g_free(entry);
 }
 
+/* A unit that is not understood leaves no entries, and takes none from the others. */
+static void read_units(GPtrArray *entries, DwarfReader *reader)
+{
+    while (reader->info.at < reader->info.bytes->len) {
+        const size_t start = reader->info.at, length = take(&reader->info, OFFSET_BYTES);
+        const unsigned earlier = entries->len;
+        if (!read_unit(entries, reader, start))
+            g_ptr_array_set_size(entries, (int)earlier);
+        if (length == 0)
+            break;
+        reader->info.at = MAX(reader->info.at, start + OFFSET_BYTES + length);
+    }
+}
+
 FpvDwarf *fpv_dwarf_read(const FpvModule *module)
 {
-    g_autoptr(GHashTable) layouts = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GByteArray) abbreviations = read_section(module, ".debug_abbrev", NULL);
     FpvDwarf *dwarf = g_new(FpvDwarf, 1);
     *dwarf = (FpvDwarf){ g_ptr_array_new_with_free_func(free_entry),
-                         read_section(module, ".debug_info", symbols) };
-    DwarfReader reader = { abbreviations, layouts, symbols, { dwarf->bytes, 0 } };
-    index_abbreviations(&reader);
-    if (!read_unit(dwarf->entries, &reader))
-        g_ptr_array_set_size(dwarf->entries, 0);
-    return dwarf;
+                         g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref) };
+    for (const char *next_abbreviations = module->text, *next_info = module->text;;) {
+        g_autoptr(GHashTable) layouts = g_hash_table_new(NULL, NULL);
+        g_autoptr(GHashTable) symbols = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        g_autoptr(GByteArray) abbreviations = read_section(&next_abbreviations, ".debug_abbrev", NULL);
+        GByteArray *info = abbreviations ? read_section(&next_info, ".debug_info", symbols) : NULL;
+        if (!info)
+            return dwarf;
+        g_ptr_array_add(dwarf->sections, info);
+        read_units(dwarf->entries, &(DwarfReader){ abbreviations, layouts, symbols, { info, 0 } });
+    }
 }
 
 void fpv_dwarf_free(FpvDwarf *dwarf)
 {
     g_ptr_array_unref(dwarf->entries);
-    g_byte_array_unref(dwarf->bytes);
+    g_ptr_array_unref(dwarf->sections);
     g_free(dwarf);
 }

@@ -15,6 +15,7 @@ core_sources += \
 	src/ptx/depot.c \
 	src/ptx/descriptors.c \
 	src/ptx/dwarf.c \
+	src/ptx/dwarf_type.c \
 	src/ptx/lexer.c \
 	src/ptx/libdevice.c \
 	src/ptx/library.c \
@@ -27,6 +28,7 @@ core_sources += \
 	src/ptx/names.c \
 	src/ptx/operand.c \
 	src/ptx/passed.c \
+	src/ptx/signature.c \
 	src/ptx/suffixes.c \
 	src/ptx/table.c \
 	src/ptx/variable.c

@@ -6,13 +6,16 @@
 
 typedef struct FpvLayout FpvLayout;
 
-/* A scalar or a pointer within a type. Of a union's members, only the first has any. */
+/* A scalar or a pointer within a type. Of a union's members, only the first has any, and a bit-field
+ * is none. A base class adds nothing to a path, and paths that would be equal end in numbers. */
 typedef struct {
     char *path; /* from the whole: "", ".rows", ".corner[1].x" */
     size_t offset_bytes;
-    uint8_t kind;            /* an FpvType, FPV_BYTE_ADDRESS or FPV_BYTE_AMBIGUOUS */
-    const FpvLayout *target; /* of a pointer or a reference; NULL for void, and where it is not understood */
+    uint8_t kind; /* an FpvType, FPV_BYTE_ADDRESS or FPV_BYTE_AMBIGUOUS */
+    const FpvLayout
+        *target; /* of a pointer or a reference, less any arrays; NULL for void or if not understood */
     bool points_to_const;
+    const char *type_name; /* as declared: "size_t", "cudaTextureObject_t" */
 } FpvLeaf;
 
 struct FpvLayout {
