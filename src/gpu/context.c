@@ -70,13 +70,23 @@ FpvGpu *fpv_gpu_open(unsigned index, GError **error)
         fpv_driver_check(driver->cuDeviceGet(&gpu->device, index), "be found", error) &&
         describe(gpu, error) &&
         fpv_driver_check(driver->cuDevicePrimaryCtxRetain(&gpu->context, gpu->device), "be opened", error);
-    return is_open ? g_steal_pointer(&gpu) : NULL;
+    if (!is_open)
+        return NULL;
+    gpu->kept_by_key = g_hash_table_new(NULL, NULL);
+    return g_steal_pointer(&gpu);
 }
 
 void fpv_gpu_close(FpvGpu *gpu)
 {
-    if (gpu && !fpv_gpu_is_abandoned())
+    if (!gpu)
+        return;
+    const bool has_entered = fpv_gpu_enter(gpu, NULL);
+    fpv_gpu_drop_kept(gpu);
+    if (has_entered)
+        fpv_gpu_leave(gpu);
+    if (!fpv_gpu_is_abandoned())
         gpu->driver->cuDevicePrimaryCtxRelease_v2(gpu->device);
+    g_hash_table_unref(gpu->kept_by_key);
     g_free(gpu);
 }
 

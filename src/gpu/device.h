@@ -4,6 +4,8 @@
 #include "gpu/driver.h"
 #include "gpu/gpu.h"
 
+#include <string.h>
+
 struct FpvGpu {
     const FpvDriver *driver;
     int device;
@@ -11,6 +13,10 @@ struct FpvGpu {
     char name[256], arch[16];
     int target, max_shared_bytes, multiprocessors;
     size_t memory_bytes;
+
+    GQueue kept; /* FpvGpuKept that no device holds, the oldest first */
+    GHashTable *kept_by_key;
+    size_t kept_bytes;
 };
 
 /* Waits for the turn, and makes the context current on this thread until fpv_gpu_leave. */
@@ -22,9 +28,53 @@ void fpv_gpu_leave(FpvGpu *gpu);
 void fpv_gpu_abandon(void);
 bool fpv_gpu_is_abandoned(void);
 
+enum { FPV_GPU_PAGE_BYTES = 2 << 20 };
+
+/* The first member of whatever a device hands on to later ones. */
+typedef struct FpvGpuKept {
+    const void *key;
+    size_t size_bytes; /* not 0 */
+    void (*destroy)(FpvGpu *gpu, struct FpvGpuKept *kept);
+    GList link;
+} FpvGpuKept;
+
+/* kept.c. Keeping one may destroy any, itself too. Taking gives NULL if there is none, and dropping false. */
+void fpv_gpu_keep(FpvGpu *gpu, FpvGpuKept *kept);
+FpvGpuKept *fpv_gpu_take(FpvGpu *gpu, const void *key);
+bool fpv_gpu_drop_kept(FpvGpu *gpu);
+
+/* mapping.c. Memory at just those addresses, whose lots nothing else uses. Fails with FPV_ERROR_UNSUPPORTED.
+ */
+FpvGpuKept *fpv_gpu_map(FpvGpu *gpu, CuAddress start, size_t size_bytes, GError **error);
+
+typedef struct {
+    char *name, *identity;
+    CuAddress address;
+    size_t size_bytes;
+    uint8_t *initial; /* NULL for zeros */
+    bool is_constant;
+    bool may_differ; /* from `initial` */
+} FpvGpuVariable;
+
+typedef struct {
+    CuFunction *function; /* NULL before its first launch */
+    size_t stack_bytes;   /* 0 unless it recurses */
+    GPtrArray *variables; /* FpvGpuVariable: those that it may write */
+} FpvGpuKernel;
+
+typedef struct {
+    FpvGpuKept kept;
+    GBytes *cubin; /* held, since its address is the key */
+    CuModule *handle;
+    GPtrArray *variables; /* FpvGpuVariable */
+    GHashTable *kernels;  /* an entry's name -> FpvGpuKernel */
+    bool may_synchronise_grid;
+} FpvGpuModule;
+
 typedef struct {
     CuAddress address;
-    size_t guard_bytes; /* on each side; 0 once freed, and for a variable, which is the module's */
+    size_t guard_bytes;  /* on each side; 0 once freed, and for a variable, which is the module's */
+    FpvGpuKept *mapping; /* of a placed buffer */
 } FpvGpuAllocation;
 
 typedef struct {
@@ -40,19 +90,16 @@ typedef struct {
     const FpvDriver *driver;
     const FpvBinary *binary;
     FpvKernel *const *kernels;
-    CuModule *module;
+    FpvGpuModule *module;
 
-    GArray *allocations;  /* FpvGpuAllocation */
-    unsigned held_count;  /* that have guards */
-    GPtrArray *variables; /* memory.c's: as the module began with them */
-    GArray *views;        /* FpvGpuView */
-    GPtrArray *arrays;    /* views.c's */
+    GArray *allocations; /* FpvGpuAllocation */
+    unsigned held_count; /* that have guards */
+    GArray *views;       /* FpvGpuView */
+    GPtrArray *arrays;   /* views.c's */
     char *overrun;
 
-    CuFunction **functions; /* by kernel */
     CuEvent *start, *end;
     double timeout_seconds;
-    bool may_synchronise_grid;
     size_t usual_stack_bytes; /* 0 unless the limit was raised */
 
     /* While it is timed, launches queue up. */
@@ -63,9 +110,17 @@ typedef struct {
 
 extern const FpvDeviceClass fpv_gpu_class;
 
-/* memory.c */
-bool fpv_gpu_keep_variables(FpvGpuDevice *self, GError **error);
-/* Readies it to have the same recording replayed again. */
+static inline bool fpv_gpu_are_zeros(const uint8_t *bytes, size_t count)
+{
+    return count == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, count - 1) == 0);
+}
+
+/* module.c */
+bool fpv_gpu_load_module(FpvGpuDevice *self, GError **error);
+bool fpv_gpu_restore_variables(FpvGpuDevice *self, GError **error);
+FpvGpuKernel *fpv_gpu_kernel(const FpvGpuDevice *self, const FpvKernel *compiled);
+
+/* memory.c. Readies it to have the same recording replayed again. */
 bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error);
 
 /* views.c. The first three are FpvDeviceClass's. */
@@ -83,7 +138,9 @@ bool fpv_gpu_empty_arrays(FpvGpuDevice *self, const FpvLaunch *launch, GError **
 /* image.c. The same machine code, but its printf prints nothing. */
 GBytes *fpv_gpu_silent_image(GBytes *cubin);
 
-/* stack.c. Sets `usual_stack_bytes`. The context may be a host program's too, so that must be put back. */
+/* stack.c */
+size_t fpv_gpu_stack_bytes(const FpvProgram *program, const FpvResources *resources);
+/* Sets `usual_stack_bytes`. The context may be a host program's too, so that must be put back. */
 bool fpv_gpu_grow_stack(FpvGpuDevice *self, GError **error);
 
 /* launch.c */

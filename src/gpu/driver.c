@@ -26,6 +26,7 @@ static void *load(G_GNUC_UNUSED void *unused)
 #undef CU_FIND
 #define CU_TRY(name, ...) driver.name = dlsym(library, #name);
     CU_HOPPER_FUNCTIONS(CU_TRY)
+    CU_MAPPING_FUNCTIONS(CU_TRY)
     CU_TEXTURE_FUNCTIONS(CU_TRY)
     CU_TRY(cuMemcpyDtoD_v2)
 #undef CU_TRY

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/driver_hopper.h"
+#include "gpu/driver_mapping.h"
 #include "gpu/driver_textures.h"
 
 #include <glib.h>
@@ -69,9 +70,9 @@ enum { CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8 };
 typedef struct {
 #define CU_MEMBER(name, ...) CuResult (*name)(__VA_ARGS__);
     CU_FUNCTIONS(CU_MEMBER)
-    /* NULL where the driver lacks them, which matters only to a texture, a cluster, a tensor map or a copy.
-     */
+    /* NULL where the driver lacks them, which matters only to the launches that need them. */
     CU_HOPPER_FUNCTIONS(CU_MEMBER)
+    CU_MAPPING_FUNCTIONS(CU_MEMBER)
     CU_TEXTURE_FUNCTIONS(CU_MEMBER)
 #undef CU_MEMBER
     CuResult (*cuMemcpyDtoD_v2)(CuAddress to, CuAddress from, size_t size);

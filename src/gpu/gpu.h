@@ -27,7 +27,11 @@ bool fpv_gpu_runs_arch(const FpvGpu *gpu, const char *arch);
  *
  * Buffers lie between guards, so that a small overrun harms no other, and is reported. The GPU's failures are
  * FPV_ERROR_DEVICE, and so is a launch that takes more than $FPVERIFY_GPU_TIMEOUT seconds, or else 60. After
- * a fault or a hang the driver refuses all further work from this process, and later calls say so. */
+ * a fault or a hang the driver refuses all further work from this process, and later calls say so.
+ *
+ * A placed buffer lies at its address, or else allocating it fails with FPV_ERROR_UNSUPPORTED. The FpvGpu
+ * keeps up to 1 GiB of such memory and of loaded code, so that it is cheap to make another device with the
+ * same `binary->cubin` and addresses. */
 FpvDevice *fpv_gpu_device_new(FpvGpu *gpu, const FpvBinary *binary, size_t first_kernel, GError **error);
 
 /* Times the launches of a recording that has been replayed on this device, which was the warm-up. Each of a

@@ -1,4 +1,4 @@
-/* Loads a cubin, launches its kernels and times them. */
+/* Makes a device, launches its kernels and times them. */
 #include "gpu/device.h"
 
 #include <stdlib.h>
@@ -19,10 +19,7 @@ static bool load(FpvGpuDevice *self, GError **error)
     if (!fpv_gpu_runs_arch(self->gpu, self->binary->arch))
         return fpv_fail(error, FPV_ERROR_DEVICE, "the %s is %s, and cannot run code for %s: use --device cpu",
                         self->gpu->name, self->gpu->arch, self->binary->arch);
-    g_autoptr(GBytes) image = fpv_gpu_silent_image(self->binary->cubin);
-    return fpv_driver_check(driver->cuModuleLoadData(&self->module, g_bytes_get_data(image, NULL)),
-                            "load the code (is its driver older than nvcc?)", error) &&
-           fpv_gpu_keep_variables(self, error) && fpv_gpu_grow_stack(self, error) &&
+    return fpv_gpu_load_module(self, error) && fpv_gpu_grow_stack(self, error) &&
            fpv_driver_check(driver->cuEventCreate(&self->start, 0), "make an event", error) &&
            fpv_driver_check(driver->cuEventCreate(&self->end, 0), "make an event", error);
 }
@@ -35,9 +32,9 @@ void fpv_gpu_unload(FpvGpuDevice *self)
             self->driver->cuCtxSetLimit(CU_LIMIT_STACK_SIZE, self->usual_stack_bytes);
         g_clear_pointer(&self->start, self->driver->cuEventDestroy_v2);
         g_clear_pointer(&self->end, self->driver->cuEventDestroy_v2);
-        g_clear_pointer(&self->module, self->driver->cuModuleUnload);
     }
-    g_free(self->functions);
+    if (self->module)
+        fpv_gpu_keep(self->gpu, &self->module->kept);
     fpv_gpu_leave(self->gpu);
 }
 
@@ -46,13 +43,6 @@ static double timeout_seconds(void)
     const char *chosen = g_getenv("FPVERIFY_GPU_TIMEOUT");
     const double seconds = chosen ? g_ascii_strtod(chosen, NULL) : 0;
     return seconds > 0 ? seconds : DEFAULT_TIMEOUT_SECONDS;
-}
-
-/* Cooperative groups find a grid's barrier through these special registers. */
-static bool reads_grid_workspace(GBytes *ptx)
-{
-    static const char name[] = "%envreg";
-    return memmem(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx), name, strlen(name)) != NULL;
 }
 
 FpvDevice *fpv_gpu_device_new(FpvGpu *gpu, const FpvBinary *binary, size_t first_kernel, GError **error)
@@ -66,27 +56,29 @@ FpvDevice *fpv_gpu_device_new(FpvGpu *gpu, const FpvBinary *binary, size_t first
                             .binary = binary,
                             .kernels = (FpvKernel *const *)binary->kernels->pdata + first_kernel,
                             .allocations = g_array_new(false, true, sizeof(FpvGpuAllocation)),
-                            .variables = g_ptr_array_new_with_free_func(g_free),
                             .views = g_array_new(false, true, sizeof(FpvGpuView)),
                             .arrays = g_ptr_array_new_with_free_func(g_free),
-                            .functions = g_new0(CuFunction *, kernel_count),
-                            .timeout_seconds = timeout_seconds(),
-                            .may_synchronise_grid = reads_grid_workspace(binary->ptx) };
+                            .timeout_seconds = timeout_seconds() };
     g_autoptr(FpvDevice) device = &self->device;
     fpv_device_init(device, &fpv_gpu_class, kernel_count);
     return load(self, error) ? g_steal_pointer(&device) : NULL;
 }
 
+static CuFunction *function_of(const FpvGpuDevice *self, unsigned number)
+{
+    return fpv_gpu_kernel(self, self->kernels[number])->function;
+}
+
 static bool prepare_function(FpvGpuDevice *self, unsigned number, const FpvLaunch *launch, GError **error)
 {
     const FpvKernel *kernel = self->kernels[number];
-    CuFunction **function = &self->functions[number];
+    CuFunction **function = &fpv_gpu_kernel(self, kernel)->function;
     const size_t total_bytes = launch->shared_bytes + kernel->resources.shared_bytes;
     if (total_bytes > (size_t)self->gpu->max_shared_bytes)
         return fpv_fail(error, FPV_ERROR_DEVICE, "%s needs %zu bytes of shared memory, and the %s has %d",
                         kernel->name, total_bytes, self->gpu->name, self->gpu->max_shared_bytes);
     if (!*function &&
-        !fpv_driver_check(self->driver->cuModuleGetFunction(function, self->module, kernel->entry),
+        !fpv_driver_check(self->driver->cuModuleGetFunction(function, self->module->handle, kernel->entry),
                           "load the kernel", error))
         return false;
     /* All that there is, so that the warm-up's grant serves every timed launch. */
@@ -108,13 +100,14 @@ static bool prepare_clusters(const FpvGpuDevice *self, unsigned number, const Fp
         return fpv_fail(error, FPV_ERROR_DEVICE, "NVIDIA's driver lacks cuLaunchKernelEx");
     return cluster[0] * cluster[1] * cluster[2] <= CU_PORTABLE_CLUSTER_BLOCKS ||
            fpv_driver_check(
-               self->driver->cuFuncSetAttribute(self->functions[number], CU_FUNCTION_LARGE_CLUSTERS, true),
+               self->driver->cuFuncSetAttribute(function_of(self, number), CU_FUNCTION_LARGE_CLUSTERS, true),
                "allow so large a cluster", error);
 }
 
 static CuResult enqueue(const FpvGpuDevice *self, unsigned index, const FpvLaunch *launch, void **arguments)
 {
     const unsigned *grid = launch->grid, *block = launch->block;
+    CuFunction *function = function_of(self, index);
     if (launch->cluster[0]) {
         const CuLaunchAttribute size = { CU_LAUNCH_CLUSTER_DIMENSIONS,
                                          { launch->cluster[0], launch->cluster[1], launch->cluster[2] } };
@@ -124,18 +117,18 @@ static CuResult enqueue(const FpvGpuDevice *self, unsigned index, const FpvLaunc
                                         NULL,
                                         &size,
                                         1 };
-        return self->driver->cuLaunchKernelEx(&config, self->functions[index], arguments, NULL);
+        return self->driver->cuLaunchKernelEx(&config, function, arguments, NULL);
     }
-    if (self->may_synchronise_grid) {
-        CuResult result = self->driver->cuLaunchCooperativeKernel(self->functions[index], grid[0], grid[1],
-                                                                  grid[2], block[0], block[1], block[2],
-                                                                  launch->shared_bytes, NULL, arguments);
+    if (self->module->may_synchronise_grid) {
+        CuResult result =
+            self->driver->cuLaunchCooperativeKernel(function, grid[0], grid[1], grid[2], block[0], block[1],
+                                                    block[2], launch->shared_bytes, NULL, arguments);
         /* The kernel may only ask about its grid. If it does synchronise it, it will trap. */
         if (result != CU_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE)
             return result;
     }
-    return self->driver->cuLaunchKernel(self->functions[index], grid[0], grid[1], grid[2], block[0], block[1],
-                                        block[2], launch->shared_bytes, NULL, arguments, NULL);
+    return self->driver->cuLaunchKernel(function, grid[0], grid[1], grid[2], block[0], block[1], block[2],
+                                        launch->shared_bytes, NULL, arguments, NULL);
 }
 
 static bool launch_kernel(const FpvGpuDevice *self, unsigned index, const FpvLaunch *launch, GError **error)
@@ -160,7 +153,8 @@ static bool launch_kernel(const FpvGpuDevice *self, unsigned index, const FpvLau
 /* Polls for self->end, since the driver's own waits have no time limit. */
 static bool wait_for_end(const FpvGpuDevice *self, const char *what, GError **error)
 {
-    enum { LONGEST_PAUSE_US = 10000 };
+    /* The shortest sleep takes some 50 us, which is several small kernels. */
+    enum { BUSY_US = 200, LONGEST_PAUSE_US = 10000 };
     gint64 started_us = g_get_monotonic_time();
     CuResult result;
     while ((result = self->driver->cuEventQuery(self->end)) == CU_ERROR_NOT_READY) {
@@ -172,7 +166,8 @@ static bool wait_for_end(const FpvGpuDevice *self, const char *what, GError **er
                             "FPVERIFY_GPU_TIMEOUT allows more seconds",
                             what, self->timeout_seconds);
         }
-        g_usleep(MIN(waited_us / 8, LONGEST_PAUSE_US));
+        if (waited_us > BUSY_US)
+            g_usleep(MIN(waited_us / 8, LONGEST_PAUSE_US));
     }
     if (result == CU_SUCCESS)
         return true;
@@ -215,6 +210,8 @@ static bool run_launch(FpvGpuDevice *self, unsigned kernel, const FpvLaunch *lau
 bool fpv_gpu_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *launch, GError **error)
 {
     FpvGpuDevice *self = (FpvGpuDevice *)device;
+    FPV_EACH(FpvGpuVariable, variable, fpv_gpu_kernel(self, self->kernels[kernel])->variables)
+        variable->may_differ = true;
     return prepare_function(self, kernel, launch, error) && prepare_clusters(self, kernel, launch, error) &&
            fpv_gpu_fill_arrays(self, error) && run_launch(self, kernel, launch, error) &&
            fpv_gpu_empty_arrays(self, launch, error);

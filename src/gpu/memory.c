@@ -5,12 +5,6 @@
 /* Guards hold zeros, which is what the emulator reads out of bounds. Many buffers get thin ones, to fit. */
 enum { GUARD_BYTES = 64 << 10, THIN_GUARD_BYTES = 256, MOST_FULLY_GUARDED = 1024 };
 
-typedef struct {
-    CuAddress address;
-    size_t size_bytes;
-    uint8_t initial[];
-} DeviceVariable;
-
 static FpvGpuAllocation *allocation_of(const FpvDevice *device, unsigned allocation)
 {
     return &g_array_index(((const FpvGpuDevice *)device)->allocations, FpvGpuAllocation, allocation);
@@ -35,25 +29,38 @@ static bool download(FpvGpuDevice *self, void *to, CuAddress from, size_t size, 
             fpv_driver_check(self->driver->cuMemcpyDtoH_v2(to, from, size), "return its output", error));
 }
 
-/* Leaves 0 for one that ptxas has dropped, as it does those that nothing uses. */
-static bool locate(CuAddress *start, const FpvGpuDevice *self, const FpvModuleVariable *variable,
-                   GError **error)
+/* Memory that is only kept makes way. */
+static bool find_room(FpvGpuAllocation *made, FpvGpuDevice *self, const FpvBuffer *buffer, GError **error)
 {
-    *start = 0;
-    const CuResult result = self->driver->cuModuleGetGlobal_v2(start, NULL, self->module, variable->name);
-    return result == CU_ERROR_NOT_FOUND || fpv_driver_check(result, "find a variable", error);
-}
-
-static bool reserve(FpvGpuAllocation *made, FpvGpuDevice *self, const FpvBuffer *buffer, GError **error)
-{
-    const size_t size = fpv_array_size_bytes(buffer->initial);
-    const size_t guard_bytes = self->held_count < MOST_FULLY_GUARDED ? GUARD_BYTES : THIN_GUARD_BYTES;
+    const size_t size = fpv_array_size_bytes(buffer->initial), total = size + 2 * made->guard_bytes;
+    CuAddress start = 0;
+    CuResult result = self->driver->cuMemAlloc_v2(&start, total);
+    if (result == CU_ERROR_OUT_OF_MEMORY && fpv_gpu_drop_kept(self->gpu))
+        result = self->driver->cuMemAlloc_v2(&start, total);
+    made->address = start + made->guard_bytes;
     g_autofree char *amount = g_format_size_full(size, G_FORMAT_SIZE_IEC_UNITS);
     g_autofree char *doing = g_strdup_printf("allocate %s for buffer %s", amount, buffer->name);
-    CuAddress start;
-    if (!fpv_driver_check(self->driver->cuMemAlloc_v2(&start, size + 2 * guard_bytes), doing, error))
+    return fpv_driver_check(result, doing, error);
+}
+
+static bool map_in_place(FpvGpuAllocation *made, FpvGpuDevice *self, const FpvBuffer *buffer, GError **error)
+{
+    made->address = buffer->address;
+    made->mapping = fpv_gpu_map(self->gpu, buffer->address - made->guard_bytes,
+                                fpv_array_size_bytes(buffer->initial) + 2 * made->guard_bytes, error);
+    if (!made->mapping)
+        g_prefix_error(error, "buffer %s needs the address 0x%" G_GINT64_MODIFIER "x: ", buffer->name,
+                       buffer->address);
+    return made->mapping != NULL;
+}
+
+static bool reserve(FpvGpuAllocation *place, FpvGpuDevice *self, const FpvBuffer *buffer, GError **error)
+{
+    FpvGpuAllocation made = { .guard_bytes =
+                                  self->held_count < MOST_FULLY_GUARDED ? GUARD_BYTES : THIN_GUARD_BYTES };
+    if (!(buffer->address ? map_in_place : find_room)(&made, self, buffer, error))
         return false;
-    *made = (FpvGpuAllocation){ start + guard_bytes, guard_bytes };
+    *place = made;
     self->held_count++;
     return true;
 }
@@ -61,10 +68,21 @@ static bool reserve(FpvGpuAllocation *made, FpvGpuDevice *self, const FpvBuffer 
 /* The address stays, for a launch that is passed it. */
 static void free_memory(FpvGpuDevice *self, FpvGpuAllocation *place)
 {
-    if (place->guard_bytes && !fpv_gpu_is_abandoned())
+    if (place->mapping)
+        fpv_gpu_keep(self->gpu, g_steal_pointer(&place->mapping));
+    else if (place->guard_bytes && !fpv_gpu_is_abandoned())
         self->driver->cuMemFree_v2(place->address - place->guard_bytes);
     self->held_count -= place->guard_bytes != 0;
     place->guard_bytes = 0;
+}
+
+static FpvGpuVariable *variable_of(const FpvGpuDevice *self, const FpvBuffer *buffer)
+{
+    FPV_EACH(FpvGpuVariable, variable, self->module->variables)
+        if (buffer->variable && variable->size_bytes == fpv_array_size_bytes(buffer->initial) &&
+            g_str_equal(variable->identity, buffer->variable))
+            return variable;
+    return NULL;
 }
 
 /* A variable that this build does not have is a buffer like any other, which nothing points to. A timed
@@ -76,12 +94,16 @@ static bool allocate(FpvDevice *device, unsigned allocation, GError **error)
     const size_t size = fpv_array_size_bytes(buffer->initial);
     g_array_set_size(self->allocations, MAX(self->allocations->len, allocation + 1));
     FpvGpuAllocation *place = allocation_of(device, allocation);
-    FPV_EACH(const FpvModuleVariable, variable, fpv_module_variables(self->binary->module))
-        if (!place->address && fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes) &&
-            !locate(&place->address, self, variable, error))
-            return false;
-    if (buffer->variable && place->address && !place->guard_bytes)
+    FpvGpuVariable *variable = variable_of(self, buffer);
+    if (variable) {
+        variable->may_differ = true;
+        place->address = variable->address;
+        return !buffer->address || upload(self, place->address, buffer->initial->data, size, error);
+    }
+    if (buffer->is_freed) {
+        place->address = buffer->address;
         return true;
+    }
     if (fpv_gpu_drain(self, error) && (place->guard_bytes || reserve(place, self, buffer, error)) &&
         fpv_driver_check(self->driver->cuMemsetD8_v2(place->address - place->guard_bytes, 0,
                                                      size + 2 * place->guard_bytes),
@@ -103,7 +125,7 @@ static bool check_guards(FpvGpuDevice *self, unsigned allocation, GError **error
                                          : place.address - place.guard_bytes;
         if (!download(self, guard, start, place.guard_bytes, error))
             return false;
-        if (guard[0] != 0 || memcmp(guard, guard + 1, place.guard_bytes - 1) != 0)
+        if (!fpv_gpu_are_zeros(guard, place.guard_bytes))
             self->overrun = g_strdup_printf("on the GPU, a kernel wrote %s of buffer %s",
                                             is_after ? "past the end" : "before the start", buffer->name);
     }
@@ -147,8 +169,12 @@ static bool write_symbol(FpvDevice *device, const char *name, const FpvArray *da
     if (size > variable->size_bytes)
         return fpv_fail(error, FPV_ERROR_INPUT, "--symbol %s: %zu bytes do not fit in its %zu", name, size,
                         variable->size_bytes);
-    CuAddress start;
-    return locate(&start, self, variable, error) && (!start || upload(self, start, data->data, size, error));
+    FPV_EACH(FpvGpuVariable, loaded, self->module->variables)
+        if (g_str_equal(loaded->name, variable->name)) {
+            loaded->may_differ = true;
+            return upload(self, loaded->address, data->data, size, error);
+        }
+    return true;
 }
 
 static bool copy_bytes(FpvDevice *device, FpvPointer to, FpvPointer from, size_t size_bytes, GError **error)
@@ -193,32 +219,12 @@ static bool report(FpvDevice *device, FpvOutcome *outcome, GError **error)
     return true;
 }
 
-bool fpv_gpu_keep_variables(FpvGpuDevice *self, GError **error)
-{
-    FPV_EACH(const FpvModuleVariable, variable, fpv_module_variables(self->binary->module)) {
-        CuAddress start = 0;
-        if (variable->space == FPV_SPACE_GLOBAL && !locate(&start, self, variable, error))
-            return false;
-        if (!start)
-            continue;
-        DeviceVariable *kept = g_malloc(sizeof *kept + variable->size_bytes);
-        *kept = (DeviceVariable){ start, variable->size_bytes };
-        g_ptr_array_add(self->variables, kept);
-        if (!download(self, kept->initial, start, kept->size_bytes, error))
-            return false;
-    }
-    return true;
-}
-
 bool fpv_gpu_reset_memory(FpvGpuDevice *self, GError **error)
 {
     fpv_gpu_free_views(self);
     g_ptr_array_set_size(self->device.views, 0);
     g_ptr_array_set_size(self->device.buffers, 0);
-    FPV_EACH(const DeviceVariable, variable, self->variables)
-        if (!upload(self, variable->address, variable->initial, variable->size_bytes, error))
-            return false;
-    return true;
+    return fpv_gpu_restore_variables(self, error);
 }
 
 static void finalise(FpvDevice *device)
@@ -230,7 +236,6 @@ static void finalise(FpvDevice *device)
     FPV_EACH_IN(FpvGpuAllocation, place, self->allocations)
         free_memory(self, place);
     g_array_unref(self->allocations);
-    g_ptr_array_unref(self->variables);
     g_free(self->overrun);
     fpv_gpu_unload(self);
 }

@@ -20,13 +20,10 @@ static bool recurses(const FpvProgram *program, unsigned function, VisitState *v
     return false;
 }
 
-static size_t wanted_bytes(const FpvBinary *binary, size_t kernel)
+size_t fpv_gpu_stack_bytes(const FpvProgram *program, const FpvResources *resources)
 {
-    const FpvResources *resources = &((const FpvKernel *)binary->kernels->pdata[kernel])->resources;
-    g_autoptr(FpvProgram) program =
-        resources->call_frame_bytes ? fpv_binary_exact_program(binary, kernel, NULL, NULL) : NULL;
-    g_autofree VisitState *visits = program ? g_new0(VisitState, program->functions->len) : NULL;
-    for (unsigned function = 0; program && function < program->functions->len; function++)
+    g_autofree VisitState *visits = g_new0(VisitState, program->functions->len);
+    for (unsigned function = 0; resources->call_frame_bytes && function < program->functions->len; function++)
         if (recurses(program, function, visits))
             return resources->stack_bytes + (size_t)CALLS_ALLOWED * resources->call_frame_bytes;
     return 0;
@@ -35,8 +32,8 @@ static size_t wanted_bytes(const FpvBinary *binary, size_t kernel)
 bool fpv_gpu_grow_stack(FpvGpuDevice *self, GError **error)
 {
     size_t bytes = 0, limit_bytes = 0;
-    for (unsigned i = 0; i < self->binary->kernels->len; i++) {
-        const size_t own_bytes = wanted_bytes(self->binary, i);
+    FPV_EACH(const FpvKernel, kernel, self->binary->kernels) {
+        const size_t own_bytes = fpv_gpu_kernel(self, kernel)->stack_bytes;
         bytes = MAX(bytes, MIN(own_bytes, MOST_STACK_BYTES));
     }
     if (bytes && !fpv_driver_check(self->driver->cuCtxGetLimit(&limit_bytes, CU_LIMIT_STACK_SIZE),

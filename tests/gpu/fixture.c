@@ -1,6 +1,7 @@
 #include "tests/gpu/fixture.h"
 
 #include "command/spec.h"
+#include "ir/address.h"
 
 FpvJob *job_of(const char *kernel, unsigned blocks, unsigned threads, const char *arguments)
 {
@@ -46,4 +47,30 @@ FpvOutcome *run_job(const FpvJob *job, const FpvReplayOptions *options, GError *
     g_autoptr(FpvOutcome) outcome = device ? fpv_replay(recording, device, options, error) : NULL;
     return outcome && fpv_gpu_time(&outcome->timing, device, recording, error) ? g_steal_pointer(&outcome)
                                                                                : NULL;
+}
+
+FpvBuffer *placed_buffer(unsigned lot, size_t size_bytes, uint64_t value)
+{
+    FpvBuffer *buffer = g_new(FpvBuffer, 1);
+    *buffer = (FpvBuffer){ g_strdup_printf("lot%u", lot), FPV_ROLE_INOUT,
+                           .initial = fpv_array_new(FPV_I32, 1, (size_t[]){ size_bytes / sizeof(int) }, NULL),
+                           .address = ((uint64_t)FPV_REGION_FIRST_PLACED << FPV_REGION_SHIFT) +
+                                      ((uint64_t)lot << FPV_LOT_SHIFT) + (66 << 20) + (64 << 10) };
+    memcpy(buffer->initial->data, &value, MIN(size_bytes, sizeof value));
+    return buffer;
+}
+
+FpvOutcome *launch_once(FpvGpu *gpu, const FpvCompilation *compilation, FpvBuffer *const buffers[],
+                        unsigned argument_count, GError **error)
+{
+    g_autoptr(FpvJob) job = fpv_job_new();
+    FpvLaunch *launch = fpv_job_add_launch(job, NULL, (unsigned[]){ 1, 1, 1 }, (unsigned[]){ 1, 1, 1 }, 0);
+    for (FpvBuffer *const *buffer = buffers; *buffer; buffer++)
+        g_ptr_array_add(job->buffers, fpv_buffer_copy(*buffer));
+    for (unsigned i = 0; i < argument_count; i++)
+        fpv_argument_add_pointer(fpv_launch_add_argument(launch, buffers[i]->name),
+                                 (FpvPointer){ .allocation = i });
+    g_autoptr(FpvRecording) recording = fpv_job_record(job);
+    g_autoptr(FpvDevice) device = fpv_gpu_device_new(gpu, compilation->binaries->pdata[0], 0, error);
+    return device ? fpv_replay(recording, device, NULL, error) : NULL;
 }

@@ -66,3 +66,8 @@ extern "C" __global__ void append(int *length, int *list)
 {
     list[atomicAdd(length, 1)] = threadIdx.x;
 }
+
+extern "C" __global__ void follow(int **pointer)
+{
+    ++**pointer;
+}

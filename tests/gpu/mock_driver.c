@@ -2,35 +2,19 @@
  * It is as strict as the driver about contexts, bounds, shared memory and errors that stick.
  *
  * MOCK_CUDA_FAIL_AT=N makes the Nth call from then on fail. MOCK_CUDA_TARGET=86 makes it an sm_86. */
-#include "gpu/driver.h"
+#include "tests/gpu/mock_driver.h"
 
 #include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define EXPORT __attribute__((visibility("default")))
-#define CU_DECLARE(name, ...) EXPORT CuResult name(__VA_ARGS__);
-CU_FUNCTIONS(CU_DECLARE)
-CU_DECLARE(cuMemcpyDtoD_v2, CuAddress to, CuAddress from, size_t size)
-EXPORT unsigned mock_cuda_objects_alive(void);
-
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
 
 enum {
-    INVALID_VALUE = 1,
-    OUT_OF_MEMORY,
-    INVALID_IMAGE = 200,
-    INVALID_CONTEXT,
-    ILLEGAL_ADDRESS = 700,
-    LAUNCH_FAILED = 719,
-    UNKNOWN = 999
-};
-enum {
     DEFAULT_SHARED_BYTES = 48 << 10,
     MOST_SHARED_BYTES = 227 << 10,
-    MEMORY_BYTES = 1 << 30,
     MOST_RESIDENT_BLOCKS = 1024,
     MOST_STACK_BYTES = 32 << 10,
     FRAME_BYTES = 150
@@ -50,7 +34,7 @@ struct CuFunction {
     unsigned most_shared_bytes;
 };
 
-enum { KERNEL_COUNT = 9 };
+enum { KERNEL_COUNT = 10 };
 
 struct CuModule {
     int factor, launch_count;
@@ -68,15 +52,21 @@ static GHashTable *allocations; /* start -> size, of everything that a caller mu
 static _Thread_local int context_depth __attribute__((tls_model("initial-exec")));
 static CuResult stuck_error;
 static bool is_stalled;
+static unsigned modules_loaded;
 static float clock_milliseconds;
 static size_t stack_bytes = 1024;
 
 unsigned mock_cuda_objects_alive(void)
 {
-    return g_hash_table_size(allocations);
+    return g_hash_table_size(allocations) + mock_mappings_alive();
 }
 
-static CuResult begin_call(void)
+unsigned mock_cuda_modules_loaded(void)
+{
+    return modules_loaded;
+}
+
+CuResult mock_begin_call(void)
 {
     const char *countdown = g_getenv("MOCK_CUDA_FAIL_AT");
     if (countdown) {
@@ -88,13 +78,6 @@ static CuResult begin_call(void)
     }
     return context_depth == 0 ? INVALID_CONTEXT : stuck_error;
 }
-
-#define BEGIN_CALL()                                                                                         \
-    do {                                                                                                     \
-        CuResult result = begin_call();                                                                      \
-        if (result != CU_SUCCESS)                                                                            \
-            return result;                                                                                   \
-    } while (0)
 
 static void *allocate(size_t size)
 {
@@ -116,7 +99,7 @@ static bool is_allocated(CuAddress address, size_t size)
     for (void *start, *length; g_hash_table_iter_next(&each, &start, &length);)
         if (address >= (CuAddress)start && address + size <= (CuAddress)start + GPOINTER_TO_SIZE(length))
             return true;
-    return false;
+    return mock_is_mapped(address, size);
 }
 
 static int *element(const Launch *launch, unsigned argument, int64_t index)
@@ -184,6 +167,12 @@ static void append(const Launch *launch)
 {
     for (unsigned i = launch->threads; i-- > 0;)
         *element(launch, 1, (*element(launch, 0, 0))++) = (int)i;
+}
+
+static void follow(const Launch *launch)
+{
+    void *kept[] = { element(launch, 0, 0) };
+    ++*element(&(Launch){ .arguments = kept }, 0, 0);
 }
 
 static CuResult run(const CuFunction *function, Launch launch, unsigned shared_bytes)
@@ -318,11 +307,12 @@ CuResult cuModuleLoadData(CuModule **module, const void *image)
     if (memcmp(image, "\177ELF", 4) != 0 || ((const Elf64_Ehdr *)image)->e_type != ET_EXEC)
         return INVALID_IMAGE;
 #define KERNEL(name) { #name, name, *module, DEFAULT_SHARED_BYTES }
+    modules_loaded++;
     *module = allocate(sizeof **module);
     **module = (CuModule){ .prints = needs_symbol(image, "vprintf"),
                            .functions = { KERNEL(scale), KERNEL(count), KERNEL(store), KERNEL(through_shared),
                                           KERNEL(meet), KERNEL(stall), KERNEL(descend), KERNEL(chatter),
-                                          KERNEL(append) } };
+                                          KERNEL(append), KERNEL(follow) } };
     return CU_SUCCESS;
 }
 

@@ -1,8 +1,6 @@
 /* What only the mock driver can show. The program is linked to it, so that is what dlopen finds. */
-#include "gpu/driver.h"
 #include "tests/gpu/fixture.h"
-
-unsigned mock_cuda_objects_alive(void);
+#include "tests/gpu/mock_driver.h"
 
 START_TEST(time_is_that_of_the_launches)
 {
@@ -64,8 +62,42 @@ START_TEST(stack_limit_is_put_back)
 }
 END_TEST
 
+START_TEST(code_and_memory_are_kept_within_a_bound)
+{
+    FpvGpu *gpu = fpv_gpu_open(0, NULL);
+    g_autoptr(FpvCompilation) compilation = compile_for(gpu, "count", NULL);
+    for (unsigned launch = 0; launch < 100; launch++) {
+        g_autoptr(FpvBuffer) total = placed_buffer(launch / 2, sizeof(int), 0);
+        g_autoptr(FpvOutcome) outcome =
+            launch_once(gpu, compilation, (FpvBuffer *[]){ total, NULL }, 1, NULL);
+        ck_assert_ptr_nonnull(outcome);
+        ck_assert_uint_le(mock_cuda_mapped_bytes(), MEMORY_BYTES / 16);
+    }
+    ck_assert_uint_eq(mock_cuda_modules_loaded(), 1);
+    ck_assert_uint_eq(mock_cuda_mappings_made(), 50);
+    fpv_gpu_close(gpu);
+    ck_assert_uint_eq(mock_cuda_objects_alive(), 0);
+}
+END_TEST
+
+START_TEST(an_address_that_is_taken_is_unsupported)
+{
+    g_autoptr(FpvGpu) holder = fpv_gpu_open(0, NULL), gpu = fpv_gpu_open(0, NULL);
+    g_autoptr(FpvCompilation) compilation = compile_for(gpu, "count", NULL);
+    g_autoptr(FpvBuffer) total = placed_buffer(0, sizeof(int), 0);
+    g_autoptr(FpvOutcome) outcome = launch_once(holder, compilation, (FpvBuffer *[]){ total, NULL }, 1, NULL);
+    g_autoptr(GError) error = NULL;
+    ck_assert_ptr_null(launch_once(gpu, compilation, (FpvBuffer *[]){ total, NULL }, 1, &error));
+    fpv_assert_error(error, "buffer lot0 needs the address 0x200004210000: the GPU's driver gives another");
+    ck_assert_int_eq(error->code, FPV_ERROR_UNSUPPORTED);
+    ck_assert_uint_eq(mock_mappings_alive(), 1);
+}
+END_TEST
+
 FPV_TESTS(mocked)
 {
+    tcase_add_test(tests, code_and_memory_are_kept_within_a_bound);
+    tcase_add_test(tests, an_address_that_is_taken_is_unsupported);
     tcase_add_test(tests, stack_limit_is_put_back);
     tcase_add_test(tests, time_is_that_of_the_launches);
     tcase_add_loop_test(tests, every_call_is_checked, 1, CALLS_TRIED + 1);
