@@ -1,12 +1,20 @@
 /* Each kind of plot, made from a result. */
 #include "report/chart.h"
 #include "report/figures.h"
+#include "result/program.h"
 
 #include <math.h>
 
 enum { MIN_GROUPS = 6, MAX_GROUPS = 24, MAX_BARS = 128, MAX_PLAIN_EXPONENT = 9 };
 
 static const double correctly_rounded_ulps = 0.5;
+
+/* The caller frees it. */
+static char *first_label(const GPtrArray *runs)
+{
+    const FpvRunOutput *first = runs->pdata[0];
+    return fpv_output_label(first->result, first->output);
+}
 
 static char *edge_name(int exponent)
 {
@@ -28,8 +36,8 @@ static void add_histogram(GPtrArray *charts, const GPtrArray *runs)
     const unsigned width = MAX(1, (bins - 1 + limit - 1) / limit);
     const unsigned groups = MAX(MIN_GROUPS - 1, 1 + (bins - 1 + width - 1) / width);
 
-    FpvChart *chart =
-        fpv_charts_add(charts, FPV_CHART_BARS, "Errors of output %s", fpv_first_output(runs)->name);
+    g_autofree char *output = first_label(runs);
+    FpvChart *chart = fpv_charts_add(charts, FPV_CHART_BARS, "Errors of output %s", output);
     chart->x =
         (FpvAxisSpec){ "error (ULP)", FPV_SCALE_NAMED, g_ptr_array_new_with_free_func(g_free), .mark = 1 };
     chart->y = (FpvAxisSpec){ "elements", .scale = FPV_SCALE_LOG };
@@ -57,8 +65,8 @@ static void add_cumulative(GPtrArray *charts, const GPtrArray *runs)
     }
     if (!any)
         return;
-    FpvChart *chart = fpv_charts_add(charts, FPV_CHART_STAIRS, "Cumulative error of output %s",
-                                     fpv_first_output(runs)->name);
+    g_autofree char *output = first_label(runs);
+    FpvChart *chart = fpv_charts_add(charts, FPV_CHART_STAIRS, "Cumulative error of output %s", output);
     chart->x = (FpvAxisSpec){ "error (ULP)", FPV_SCALE_LOG, .mark = correctly_rounded_ulps };
     chart->y = (FpvAxisSpec){ "elements within that error", .scale = FPV_SCALE_SHARE };
     FPV_EACH(const FpvRunOutput, each, runs) {

@@ -2,44 +2,84 @@
 #include "base/error.h"
 #include "report/caption.h"
 #include "report/chart.h"
+#include "result/program.h"
 
 #define LEFT_OUT "-"
+
+/* Of each run of a whole program, without --plot-outputs and with it. */
+enum { MOST_OUTPUTS = 4, MOST_CHOSEN_OUTPUTS = 16 };
 
 static size_t name_count(const FpvPlotOptions *options)
 {
     return options->names ? g_strv_length((char **)options->names) : 0;
 }
 
-static bool is_plotted(const FpvOutputResult *output, const FpvPlotOptions *options)
+/* A program's output goes by its label, or by its name for that in every kernel. */
+static bool answers_to(const FpvRunOutput *each, const char *name)
 {
-    return fpv_output_is_float(output) &&
-           (!options->outputs || g_strv_contains(options->outputs, output->name));
+    g_autofree char *label = fpv_output_label(each->result, each->output);
+    return g_str_equal(name, label) || g_str_equal(name, each->output->name);
 }
 
-/* The names of the outputs that are plotted, in order. The caller frees the list, which owns them. */
-static GPtrArray *plotted_outputs(const FpvResult *const results[], size_t count,
-                                  const FpvPlotOptions *options)
+static bool is_plotted(const FpvRunOutput *each, const FpvPlotOptions *options)
 {
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    bool is_chosen = !options->outputs;
+    for (const char *const *name = options->outputs; name && *name; name++)
+        is_chosen |= answers_to(each, *name);
+    return is_chosen && fpv_output_is_float(each->output);
+}
+
+static void add_unless_listed(GArray *outputs, const FpvRunOutput *each)
+{
+    FPV_EACH_IN(const FpvRunOutput, listed, outputs)
+        if (fpv_outputs_are_same(listed->output, each->output))
+            return;
+    g_array_append_val(outputs, *each);
+}
+
+/* FpvRunOutput: the first of each output that is plotted, in order. Of a whole program's, they are each run's
+ * `most` worst. The caller frees the list. */
+static GArray *plotted_outputs(const FpvResult *const results[], size_t count, const FpvPlotOptions *options,
+                               guint most)
+{
+    GArray *plotted = g_array_new(false, false, sizeof(FpvRunOutput));
     for (size_t i = 0; i < count; i++)
-        FPV_EACH(const FpvRunResult, run, results[i]->runs)
-            FPV_EACH(const FpvOutputResult, output, run->outputs)
-                if (is_plotted(output, options))
-                    fpv_strings_add(names, "%s", output->name);
-    return names;
+        FPV_EACH(const FpvRunResult, run, results[i]->runs) {
+            g_autoptr(GPtrArray) outputs = fpv_outputs_in_order(results[i], run);
+            guint taken = 0;
+            FPV_EACH(const FpvOutputResult, output, outputs) {
+                const FpvRunOutput each = { run, output, .result = results[i] };
+                if (is_plotted(&each, options) && (taken++ < most || !results[i]->is_of_program))
+                    add_unless_listed(plotted, &each);
+            }
+        }
+    return plotted;
+}
+
+static bool refuse_output(const char *name, const FpvResult *const results[], size_t count, GError **error)
+{
+    g_autoptr(GArray) outputs = plotted_outputs(results, count, &(FpvPlotOptions){ 0 }, MOST_CHOSEN_OUTPUTS);
+    g_autoptr(GString) known = g_string_new(NULL);
+    FPV_EACH_IN(const FpvRunOutput, each, outputs) {
+        g_autofree char *label = fpv_output_label(each->result, each->output);
+        fpv_append_item(known, ", ", "%s", label);
+    }
+    return fpv_fail(error, FPV_ERROR_INPUT, "--plot-outputs: '%s' is not a floating-point output; %s%s", name,
+                    !known->len                 ? "there are none"
+                    : results[0]->is_of_program ? "the worst are "
+                                                : "those are ",
+                    known->str);
 }
 
 static bool check_outputs(const FpvPlotOptions *options, const FpvResult *const results[], size_t count,
                           GError **error)
 {
-    g_autoptr(GPtrArray) names = plotted_outputs(results, count, &(FpvPlotOptions){ 0 });
-    g_ptr_array_add(names, NULL);
-    g_autofree char *known = g_strjoinv(", ", (char **)names->pdata);
-    for (const char *const *name = options->outputs; name && *name; name++)
-        if (!g_strv_contains((const char *const *)names->pdata, *name))
-            return fpv_fail(error, FPV_ERROR_INPUT,
-                            "--plot-outputs: '%s' is not a floating-point output; %s%s", *name,
-                            *known ? "those are " : "there are none", known);
+    for (const char *const *name = options->outputs; name && *name; name++) {
+        const FpvPlotOptions alone = { .outputs = (const char *const[]){ *name, NULL } };
+        g_autoptr(GArray) outputs = plotted_outputs(results, count, &alone, 1);
+        if (outputs->len == 0)
+            return refuse_output(*name, results, count, error);
+    }
     return true;
 }
 
@@ -129,7 +169,8 @@ static Legend legend_of(const FpvResult *const results[], size_t count, const Fp
                                      : results[i]->runs->len == 1 || g_str_equal(name, LEFT_OUT)
                                          ? g_strdup(name)
                                          : g_strconcat(name, ", ", run->build, NULL);
-            const FpvRunOutput series = { run, .label = g_string_chunk_insert(legend.texts, label) };
+            const FpvRunOutput series = { run, .label = g_string_chunk_insert(legend.texts, label),
+                                          .result = results[i] };
             if (!g_str_equal(label, LEFT_OUT))
                 g_array_append_val(legend.series, series);
         }
@@ -150,23 +191,24 @@ static bool has_one_output_each(const Legend *legend, const FpvPlotOptions *opti
     FPV_EACH_IN(const FpvRunOutput, series, legend->series) {
         unsigned count = 0;
         FPV_EACH(const FpvOutputResult, output, series->run->outputs)
-            count += is_plotted(output, options);
+            count += is_plotted(&(FpvRunOutput){ .output = output, .result = series->result }, options);
         if (count > 1)
             return false;
     }
     return true;
 }
 
-/* A NULL `name` stands for any. */
-static void add_output(GPtrArray *charts, const Legend *legend, const char *name,
+/* A NULL `like` stands for any. */
+static void add_output(GPtrArray *charts, const Legend *legend, const FpvOutputResult *like,
                        const FpvPlotOptions *options)
 {
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(g_free);
     FPV_EACH_IN(const FpvRunOutput, series, legend->series)
-        FPV_EACH(const FpvOutputResult, output, series->run->outputs)
-            if (is_plotted(output, options) && (!name || g_str_equal(output->name, name)))
-                g_ptr_array_add(
-                    runs, g_memdup2(&(FpvRunOutput){ series->run, output, series->label }, sizeof *series));
+        FPV_EACH(const FpvOutputResult, output, series->run->outputs) {
+            const FpvRunOutput each = { series->run, output, series->label, series->result };
+            if ((!like || fpv_outputs_are_same(output, like)) && is_plotted(&each, options))
+                g_ptr_array_add(runs, g_memdup2(&each, sizeof each));
+        }
     if (runs->len == 0)
         return;
     const guint first_new = charts->len;
@@ -183,7 +225,8 @@ void fpv_charts_add_results(GPtrArray *charts, const FpvResult *const results[],
         add_output(charts, &legend, NULL, options);
         return;
     }
-    g_autoptr(GPtrArray) names = plotted_outputs(results, count, options);
-    FPV_EACH(const char, name, names)
-        add_output(charts, &legend, name, options);
+    g_autoptr(GArray) outputs =
+        plotted_outputs(results, count, options, options->outputs ? MOST_CHOSEN_OUTPUTS : MOST_OUTPUTS);
+    FPV_EACH_IN(const FpvRunOutput, each, outputs)
+        add_output(charts, &legend, each->output, options);
 }

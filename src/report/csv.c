@@ -26,10 +26,12 @@ static void end_row(GString *out)
     out->str[out->len - 1] = '\n';
 }
 
-static char *findings_text(const FpvResult *result, const FpvRunResult *run)
+static char *findings_text(const FpvResult *result, const FpvRunResult *run, const char *kernel)
 {
     GString *text = g_string_new(NULL);
     FPV_EACH(const FpvFinding, finding, result->findings) {
+        if (finding->kernel && g_strcmp0(finding->kernel, kernel) != 0)
+            continue;
         g_autofree char *summary = fpv_finding_summary(finding);
         if (!finding->build || !fpv_result_find_run(result, finding->build) ||
             g_str_equal(finding->build, run->build))
@@ -38,12 +40,21 @@ static char *findings_text(const FpvResult *result, const FpvRunResult *run)
     return g_string_free(text, FALSE);
 }
 
-static void append_output(GString *out, const FpvResult *result, FpvRunOutput each, unsigned bins)
+static void append_launches(GString *out, const FpvOutputResult *output)
 {
+    append_number(out, output->kernel ? (double)output->launches : NAN);
+    append_number(out, output->worst_launch ? (double)output->worst_launch : NAN);
+    g_string_append_printf(out, "%s,%s,", output->is_carried ? "true" : "false",
+                           output->is_library ? "true" : "false");
+}
+
+static void append_output(GString *out, FpvRunOutput each, bool with_launches, unsigned bins)
+{
+    const FpvResult *result = each.result;
     const FpvStats *stats = &each.output->stats;
-    g_autofree char *findings = findings_text(result, each.run);
+    g_autofree char *findings = findings_text(result, each.run, each.output->kernel);
     const char *const texts[] = { fpv_result_title(result),
-                                  result->kernel,
+                                  each.output->kernel ? each.output->kernel : result->kernel,
                                   result->device,
                                   each.run->build,
                                   each.run->flags,
@@ -59,6 +70,8 @@ static void append_output(GString *out, const FpvResult *result, FpvRunOutput ea
                            stats->count);
     for (const FpvFigure *figure = fpv_figures; figure->key; figure++)
         append_number(out, fpv_figure_get(figure, stats));
+    if (with_launches)
+        append_launches(out, each.output);
     for (unsigned bin = 0; bin < bins; bin++)
         append_number(out, (double)stats->histogram[bin]);
     end_row(out);
@@ -67,22 +80,26 @@ static void append_output(GString *out, const FpvResult *result, FpvRunOutput ea
 char *fpv_results_to_csv(const FpvResult *const results[], size_t count)
 {
     unsigned bins = 0;
-    for (size_t i = 0; i < count; i++)
+    bool has_program = false;
+    for (size_t i = 0; i < count; i++) {
+        has_program |= results[i]->is_of_program;
         FPV_EACH(const FpvRunResult, run, results[i]->runs)
             FPV_EACH(const FpvOutputResult, output, run->outputs)
                 bins = MAX(bins, output->stats.histogram_bins);
+    }
 
     GString *out = g_string_new(
         "title,kernel,device,build,flags,output,type,findings,seed,bit_exact,kernel_seconds,count,");
     for (const FpvFigure *figure = fpv_figures; figure->key; figure++)
         g_string_append_printf(out, "%s,", figure->key);
+    g_string_append(out, has_program ? "launches,worst_launch,carried,library," : "");
     for (unsigned bin = 0; bin < bins; bin++)
         g_string_append_printf(out, "upto_%s,", fpv_shortest(fpv_histogram_edge(bin)).text);
     end_row(out);
     for (size_t i = 0; i < count; i++)
         FPV_EACH(const FpvRunResult, run, results[i]->runs)
             FPV_EACH(const FpvOutputResult, output, run->outputs)
-                append_output(out, results[i], (FpvRunOutput){ run, .output = output }, bins);
+                append_output(out, (FpvRunOutput){ run, output, .result = results[i] }, has_program, bins);
     return g_string_free(out, FALSE);
 }
 

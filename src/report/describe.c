@@ -58,7 +58,9 @@ static void describe_setting(FpvPage *page, const FpvResult *result)
     describe_reference(page, result);
     if (result->has_seed)
         fpv_page_fact(page, "seed", "%" G_GUINT64_FORMAT, result->seed);
-    if (sampling->total > 0 && sampling->checked < sampling->total)
+    if (result->is_of_program)
+        fpv_describe_launches(page, &result->program);
+    else if (sampling->total > 0 && sampling->checked < sampling->total)
         fpv_page_add(page, FPV_BLOCK_FACT, FPV_TONE_WARNING, "sample", "only %s of %s %s were checked",
                      fpv_count(sampling->checked).text, fpv_count(sampling->total).text,
                      sampling->unit ? sampling->unit : "parts");
@@ -106,7 +108,7 @@ static void describe_builds(FpvPage *page, const FpvResult *result)
 }
 
 /* Each doubt once, with the builds that share it. */
-static void describe_doubts(FpvPage *page, const FpvResult *result)
+static void describe_doubts(FpvPage *page, const FpvResult *result, FpvDetail detail)
 {
     g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
     bool modelled = false;
@@ -118,26 +120,35 @@ static void describe_doubts(FpvPage *page, const FpvResult *result)
     if (modelled)
         fpv_page_add(page, FPV_BLOCK_PARAGRAPH, FPV_TONE_WARNING, "not bit-exact",
                      "the figures of such a build are a model's, and a GPU's may differ.");
+    g_autoptr(GPtrArray) sentences = g_ptr_array_new_with_free_func(g_free);
     FPV_EACH(const char, doubt, doubts) {
         g_autoptr(GString) builds = g_string_new(NULL);
         FPV_EACH(const FpvRunResult, run, result->runs)
             if (g_ptr_array_find_with_equal_func(run->doubts, doubt, g_str_equal, NULL))
                 fpv_append_item(builds, ", ", "%s", run->build);
-        fpv_page_fact(page, NULL, "%s (%s)", doubt, builds->str);
+        g_ptr_array_add(sentences, g_strdup_printf("%s (%s)", doubt, builds->str));
     }
+    g_autoptr(GPtrArray) lines = fpv_sentences_folded(result, sentences, detail);
+    fpv_page_list(page, NULL, lines, G_MAXUINT);
 }
 
-void fpv_describe_measurements(FpvPage *page, const FpvResult *result)
+void fpv_describe_measurements(FpvPage *page, const FpvResult *result, FpvDetail detail)
 {
     describe_setting(page, result);
-    fpv_describe_findings(page, result, true);
+    fpv_describe_findings(page, result, detail, true);
     if (fpv_result_has_memory_fault(result))
         fpv_page_add(page, FPV_BLOCK_PARAGRAPH, FPV_TONE_WARNING, "note",
                      "a memory fault is not rounding. Mend it before trusting any figure below.");
-    fpv_page_remarks(page, FPV_TONE_WARNING, "warning", result->warnings);
+    fpv_describe_remarks(page, result, detail, FPV_TONE_WARNING, "warning", result->warnings);
     if (fpv_result_device_text(result) && result->runs->len > 0) {
-        describe_builds(page, result);
-        describe_doubts(page, result);
+        /* A program's kernels need the room, and their table names the builds. */
+        if (!result->is_of_program || detail == FPV_DETAIL_DOCUMENT)
+            describe_builds(page, result);
+        describe_doubts(page, result, detail);
+    }
+    if (result->is_of_program) {
+        fpv_describe_program_errors(page, result, detail);
+        return;
     }
     g_autoptr(GPtrArray) outputs = fpv_outputs_by_run(result);
     FPV_EACH(const GPtrArray, runs, outputs) {

@@ -1,8 +1,14 @@
 /* Findings, as a compiler would print them, and the other things that `explain` says about lines. */
 #include "report/describe.h"
+#include "result/program.h"
 
 #include <float.h>
 #include <inttypes.h>
+
+/* Of a whole program's memory faults, and again of its other findings. */
+static const struct {
+    guint in_full, in_a_line;
+} most_findings[] = { [FPV_DETAIL_SCREEN] = { 3, 5 }, [FPV_DETAIL_DOCUMENT] = { 50, 200 } };
 
 static char *place_text(const char *file, uint64_t line)
 {
@@ -16,6 +22,13 @@ char *fpv_finding_summary(const FpvFinding *finding)
     g_autofree char *place = place_text(finding->file, finding->line);
     const char *link = !place ? "" : finding->line ? " at " : " in ";
     return g_strconcat(fpv_cause_names[finding->cause], link, place, NULL);
+}
+
+char *fpv_finding_label(const FpvResult *result, const FpvFinding *finding)
+{
+    g_autofree char *summary = fpv_finding_summary(finding);
+    return g_strconcat(summary, finding->kernel ? " in " : NULL, fpv_kernel_label(result, finding->kernel),
+                       NULL);
 }
 
 bool fpv_result_has_memory_fault(const FpvResult *result)
@@ -87,16 +100,31 @@ static FpvWord measure_text(double value)
     return value >= 0 && value < 100 && value == (int)value ? fpv_count((uint64_t)value) : fpv_figure(value);
 }
 
-static void describe_finding(FpvPage *page, const FpvFinding *finding)
+static char *launches_text(const FpvFinding *finding)
+{
+    if (finding->launch == 0)
+        return g_strdup("");
+    if (finding->launches <= 1)
+        return g_strdup_printf(", launch %" PRIu64, finding->launch);
+    return g_strdup_printf(", launch %" PRIu64 " and %s more", finding->launch,
+                           fpv_count(finding->launches - 1).text);
+}
+
+static void describe_finding(FpvPage *page, const FpvResult *result, const FpvFinding *finding)
 {
     const FpvBlameTest *experiment = &finding->experiment;
+    const bool is_excused = finding->allowed && !fpv_cause_has(finding->cause, FPV_TRAIT_NO_FAILURE);
     g_autofree char *kind =
-        g_strconcat(fpv_cause_names[finding->cause], finding->allowed ? " (allowed)" : "", NULL);
+        g_strconcat(fpv_cause_names[finding->cause], is_excused ? " (allowed)" : "", NULL);
+    g_autofree char *message = fpv_text_with_labels(result, finding->message ? finding->message : "");
+    g_autofree char *launches = launches_text(finding);
     add_diagnostic(page, finding->allowed ? FPV_TONE_WARNING : FPV_TONE_BAD, finding->file, finding->line,
-                   kind, finding->message);
+                   kind, message);
     add_source(page, finding->line, finding->source);
     describe_other_access(page, finding);
-    if (finding->build)
+    if (finding->kernel)
+        fpv_page_fact(page, "kernel", "%s%s", fpv_kernel_label(result, finding->kernel), launches);
+    if (finding->build && (!result->is_of_program || result->runs->len > 1))
         fpv_page_fact(page, "build", "%s", finding->build);
     describe_instance(page, &finding->instance);
     if (finding->has_affected)
@@ -112,17 +140,26 @@ static void describe_finding(FpvPage *page, const FpvFinding *finding)
         fpv_page_fact(page, "remedy", "%s", finding->remedy);
 }
 
-void fpv_describe_findings(FpvPage *page, const FpvResult *result, bool memory_faults)
+void fpv_describe_findings(FpvPage *page, const FpvResult *result, FpvDetail detail, bool memory_faults)
 {
-    bool headed = memory_faults;
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
+    guint described = 0;
     FPV_EACH(const FpvFinding, finding, result->findings) {
         if (fpv_cause_has(finding->cause, FPV_TRAIT_MEMORY_FAULT) != memory_faults)
             continue;
-        if (!headed)
+        if (described == 0 && !memory_faults)
             fpv_page_heading(page, "Findings");
-        headed = true;
-        describe_finding(page, finding);
+        if (described++ < most_findings[detail].in_full || !result->is_of_program) {
+            describe_finding(page, result, finding);
+            continue;
+        }
+        g_autofree char *label = fpv_finding_label(result, finding), *launches = launches_text(finding);
+        g_ptr_array_add(others, g_strconcat(label, launches, finding->allowed ? " (allowed)" : "", NULL));
     }
+    if (others->len > 0)
+        fpv_page_heading(page, "%s, which --kernel or --json gives in full",
+                         fpv_counted(others->len, "more finding").text);
+    fpv_page_list(page, NULL, others, most_findings[detail].in_a_line);
 }
 
 static void describe_fusions(FpvPage *page, const GPtrArray *fusions)
@@ -162,10 +199,10 @@ static void describe_lines(FpvPage *page, const GPtrArray *lines)
     }
 }
 
-void fpv_describe_causes(FpvPage *page, const FpvResult *result)
+void fpv_describe_causes(FpvPage *page, const FpvResult *result, FpvDetail detail)
 {
     describe_lines(page, result->lines);
-    fpv_describe_findings(page, result, false);
+    fpv_describe_findings(page, result, detail, false);
     describe_fusions(page, result->fusion_lines);
-    fpv_page_remarks(page, FPV_TONE_PLAIN, "note", result->notes);
+    fpv_describe_remarks(page, result, detail, FPV_TONE_PLAIN, "note", result->notes);
 }

@@ -1,5 +1,6 @@
 /* The tables of one output: its figures, histogram, worst elements, and error by step. */
 #include "report/describe.h"
+#include "result/program.h"
 
 #include <math.h>
 
@@ -126,14 +127,10 @@ static void describe_histogram(FpvPage *page, const GPtrArray *runs)
     finish_table(table, runs);
 }
 
-/* The exact value gets two more digits than its type has, to show where between two floats it lies. */
 static void add_value_cells(FpvTable *table, double computed, double exact, FpvType type)
 {
     fpv_table_cell(table, fpv_value(computed, type).text);
-    fpv_table_cell(table,
-                   fpv_types[type].precision > fpv_types[FPV_F32].precision || !fpv_types[type].is_float
-                       ? fpv_value(exact, type).text
-                       : fpv_digits(exact, 11).text);
+    fpv_table_cell(table, fpv_exact_value(exact, type).text);
 }
 
 static void add_element_row(FpvTable *table, const FpvRunOutput *each, const FpvElementError *element,
@@ -144,7 +141,9 @@ static void add_element_row(FpvTable *table, const FpvRunOutput *each, const Fpv
         columns > 0 ? g_strdup_printf("[%zu, %zu]", element->index / columns, element->index % columns)
                     : g_strdup_printf("[%zu]", element->index);
     fpv_table_row(table, each->run->build);
-    fpv_table_cell(table, index);
+    fpv_table_cell(table, element->launch
+                              ? fpv_printed("%s in launch %" G_GUINT64_FORMAT, index, element->launch).text
+                              : index);
     if (element->verdict == FPV_VERDICT_UNDECIDED) {
         fpv_table_cell(table, fpv_value(element->computed, each->output->stats.type).text);
         fpv_table_cell(table, "?");
@@ -282,9 +281,9 @@ void fpv_describe_output(FpvPage *page, const FpvResult *result, const GPtrArray
         output->columns > 0
             ? g_strdup_printf(", %" G_GUINT64_FORMAT " × %" G_GUINT64_FORMAT, output->rows, output->columns)
             : NULL;
-    fpv_page_heading(page, "Output %s: %s of %s%s", output->name,
-                     fpv_counted(most_elements(runs), "element").text, fpv_types[output->stats.type].name,
-                     shape ? shape : "");
+    g_autofree char *label = fpv_output_label(result, output);
+    fpv_page_heading(page, "Output %s: %s of %s%s", label, fpv_counted(most_elements(runs), "element").text,
+                     fpv_types[output->stats.type].name, shape ? shape : "");
     describe_figures(page, runs);
     describe_histogram(page, runs);
     describe_steps(page, runs);
@@ -292,7 +291,9 @@ void fpv_describe_output(FpvPage *page, const FpvResult *result, const GPtrArray
         describe_worst_inputs(page, runs);
     else
         describe_worst_elements(page, runs);
-    fpv_describe_comparison(page, result, runs);
+    /* The builds of a program may give a kernel different inputs. */
+    if (!result->is_of_program)
+        fpv_describe_comparison(page, result, runs);
     if (result->findings->len == 0)
         describe_scaling(page, runs);
     describe_noise(page, runs);

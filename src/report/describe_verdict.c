@@ -1,5 +1,6 @@
 /* The verdict. */
 #include "report/describe.h"
+#include "result/program.h"
 
 #include <math.h>
 
@@ -7,20 +8,26 @@ const FpvTone fpv_judgement_tones[] = { [FPV_JUDGED_FAIL] = FPV_TONE_BAD,
                                         [FPV_JUDGED_MEASURED] = FPV_TONE_PLAIN,
                                         [FPV_JUDGED_PASS] = FPV_TONE_GOOD };
 
-/* The worst of each figure over all runs, outputs and orders. */
+/* The worst of each figure over all runs, judged outputs and orders. */
 typedef struct {
     FpvWorstOrder figures;
     bool has_ulps, scales;
     bool is_past_limit;
+    const char *kernel, *scaled_kernel; /* of a whole program: where the two largest errors are, or NULL */
 } WorstFigures;
 
-static WorstFigures worst_of(const FpvResult *result)
+static WorstFigures worst_of(const FpvResult *result, bool with_carried)
 {
     WorstFigures worst = { 0 };
     FpvWorstOrder *all = &worst.figures;
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs) {
+            if (output->is_library || (output->is_carried && !with_carried))
+                continue;
             const FpvWorstOrder own = fpv_output_worst(output);
+            worst.kernel = own.max_ulp > all->max_ulp ? output->kernel : worst.kernel;
+            worst.scaled_kernel =
+                own.max_scaled_ulp > all->max_scaled_ulp ? output->kernel : worst.scaled_kernel;
             worst.scales |= output->sweep_bins->len == 0;
             worst.has_ulps |= fpv_output_is_float(output) && fpv_measured_count(&output->stats) > 0;
             all->max_ulp = fmax(all->max_ulp, own.max_ulp);
@@ -47,21 +54,46 @@ static void append_wrong_counts(GString *text, const FpvResult *result, const Fp
 
 static void append_failure(GString *text, const FpvResult *result, const WorstFigures *worst)
 {
+    g_autofree char *host_failure = fpv_host_failure(&result->program);
     const FpvFinding *first = NULL;
     guint findings = 0;
     FPV_EACH(const FpvFinding, finding, result->findings)
         if (!finding->allowed && findings++ == 0)
             first = finding;
     if (first) {
-        g_autofree char *summary = fpv_finding_summary(first);
+        g_autofree char *summary = fpv_finding_label(result, first);
         g_string_append(text, summary);
     }
     if (findings > 1)
         fpv_append_item(text, ", and ", "%s", fpv_counted(findings - 1, "more finding").text);
+    if (host_failure)
+        fpv_append_item(text, "; ", "%s", host_failure);
+    if (result->is_of_program && result->program.launches == 0)
+        fpv_append_item(text, "; ", "no kernel was launched");
     if (worst->is_past_limit)
         fpv_append_item(text, "; ", "the error is past a limit");
     if (result->breaches->len > 0)
         append_wrong_counts(text, result, &worst->figures);
+}
+
+static void append_largest_error(GString *text, const FpvResult *result, const WorstFigures *with_carried)
+{
+    const WorstFigures own = worst_of(result, false);
+    if (!own.has_ulps)
+        return;
+    fpv_append_item(text, "; ", "the largest error is %s ULP", fpv_figure(own.figures.max_ulp).text);
+    if (own.kernel)
+        g_string_append_printf(text, " in %s", fpv_kernel_label(result, own.kernel));
+    const bool is_elsewhere = own.scaled_kernel && g_strcmp0(own.scaled_kernel, own.kernel) != 0;
+    if (own.scales)
+        g_string_append_printf(text, " (%s scaled%s%s)", fpv_figure(own.figures.max_scaled_ulp).text,
+                               is_elsewhere ? ", in " : "",
+                               is_elsewhere ? fpv_kernel_label(result, own.scaled_kernel) : "");
+    if (with_carried->figures.max_ulp > own.figures.max_ulp ||
+        with_carried->figures.max_scaled_ulp > own.figures.max_scaled_ulp)
+        g_string_append_printf(text, ", or %s (%s) with what is carried",
+                               fpv_figure(with_carried->figures.max_ulp).text,
+                               fpv_figure(with_carried->figures.max_scaled_ulp).text);
 }
 
 static void append_success(GString *text, const FpvResult *result, const WorstFigures *worst)
@@ -75,10 +107,7 @@ static void append_success(GString *text, const FpvResult *result, const WorstFi
                             fpv_shortest(values[i]).text);
     if (result->explained && result->findings->len == 0)
         fpv_append_item(text, "; ", "no findings");
-    if (worst->has_ulps)
-        fpv_append_item(text, "; ", "the largest error is %s ULP", fpv_figure(worst->figures.max_ulp).text);
-    if (worst->has_ulps && worst->scales)
-        g_string_append_printf(text, " (%s scaled)", fpv_figure(worst->figures.max_scaled_ulp).text);
+    append_largest_error(text, result, worst);
     append_wrong_counts(text, result, &worst->figures);
     if (!fpv_result_has_limits(result) && fpv_result_judgement(result) != FPV_JUDGED_PASS)
         fpv_append_item(text, "; ", "no limit was set");
@@ -87,7 +116,7 @@ static void append_success(GString *text, const FpvResult *result, const WorstFi
 void fpv_describe_verdict(FpvPage *page, const FpvResult *result)
 {
     const FpvJudgement judgement = fpv_result_judgement(result);
-    const WorstFigures worst = worst_of(result);
+    const WorstFigures worst = worst_of(result, true);
     g_autoptr(GString) text = g_string_new(NULL);
     (judgement == FPV_JUDGED_FAIL ? append_failure : append_success)(text, result, &worst);
     g_autoptr(GPtrArray) qualifications = fpv_result_qualifications(result);

@@ -1,5 +1,7 @@
 #include "report/figures.h"
 
+#include "result/program.h"
+
 #include <math.h>
 
 #define FIGURE(member, label, short_label, kind)                                                             \
@@ -48,12 +50,13 @@ double fpv_figure_most(const FpvFigure *figure, const GPtrArray *runs)
 GPtrArray *fpv_outputs_by_run(const FpvResult *result)
 {
     GPtrArray *outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    const FpvRunResult *first = result->runs->len > 0 ? result->runs->pdata[0] : NULL;
-    for (guint i = 0; first && i < first->outputs->len; i++) {
-        const FpvOutputResult *named = first->outputs->pdata[i];
+    if (result->runs->len == 0)
+        return outputs;
+    g_autoptr(GPtrArray) firsts = fpv_outputs_in_order(result, result->runs->pdata[0]);
+    FPV_EACH(const FpvOutputResult, named, firsts) {
         GPtrArray *runs = g_ptr_array_new_with_free_func(g_free);
         FPV_EACH(const FpvRunResult, run, result->runs) {
-            const FpvRunOutput pair = { run, fpv_run_find_output(run, named->name), run->build };
+            const FpvRunOutput pair = { run, fpv_run_find_output(run, named), run->build, result };
             if (pair.output)
                 g_ptr_array_add(runs, g_memdup2(&pair, sizeof pair));
         }
@@ -65,6 +68,13 @@ GPtrArray *fpv_outputs_by_run(const FpvResult *result)
 const FpvOutputResult *fpv_first_output(const GPtrArray *runs)
 {
     return ((const FpvRunOutput *)runs->pdata[0])->output;
+}
+
+FpvWord fpv_exact_value(double exact, FpvType type)
+{
+    return fpv_types[type].precision > fpv_types[FPV_F32].precision || !fpv_types[type].is_float
+               ? fpv_value(exact, type)
+               : fpv_digits(exact, 11);
 }
 
 bool fpv_output_is_float(const FpvOutputResult *output)

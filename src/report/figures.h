@@ -36,12 +36,16 @@ typedef struct {
     const FpvRunResult *run;
     const FpvOutputResult *output;
     const char *label; /* of its series in a plot */
+    const FpvResult *result;
 } FpvRunOutput;
 
-/* For each output of the first run, a list of FpvRunOutput: the runs that have one of that name. The caller
- * frees the outer list. */
+/* For each output of the first run, as fpv_outputs_in_order has them, a list of FpvRunOutput: the runs that
+ * have it. The caller frees the outer list. */
 GPtrArray *fpv_outputs_by_run(const FpvResult *result);
 const FpvOutputResult *fpv_first_output(const GPtrArray *runs);
+
+/* With two more digits than an f32 has, to show where between two floats it lies. */
+FpvWord fpv_exact_value(double exact, FpvType type);
 
 bool fpv_output_is_float(const FpvOutputResult *output);
 bool fpv_run_has_signs(const FpvRunResult *run);

@@ -66,7 +66,7 @@ static GPtrArray *new_rows(void)
 FpvTable *fpv_page_add_table(FpvPage *page, const char *alignment, const char *header)
 {
     FpvTable *table = &add_block(page, FPV_BLOCK_TABLE, NULL, NULL)->table;
-    *table = (FpvTable){ alignment, new_rows() };
+    *table = (FpvTable){ .alignment = alignment, .rows = new_rows() };
     g_auto(GStrv) titles = g_strsplit(header, "|", -1);
     fpv_table_row(table, titles[0]);
     for (guint i = 1; i < g_strv_length(titles); i++)

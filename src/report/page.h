@@ -33,7 +33,8 @@ typedef struct {
     /* A letter a column: l is text, r a number, and w text that may wrap, which only the last may be. The
      * last letter serves for any further columns. */
     const char *alignment;
-    GPtrArray *rows; /* GArrays of FpvCell, of one length; the first is the header */
+    GPtrArray *rows;     /* GArrays of FpvCell, of one length; the first is the header */
+    bool has_long_names; /* where a screen is too narrow, a first cell may take a line of its own */
 } FpvTable;
 
 typedef struct {

@@ -31,15 +31,22 @@ bool fpv_report_check_path(const char *path, GError **error)
     return find_format(&(ReportFormat){ 0 }, path, error);
 }
 
+static void describe_breaches(FpvPage *page, const FpvResult *result, FpvDetail detail)
+{
+    g_autoptr(GPtrArray) lines = fpv_sentences_folded(result, result->breaches, detail);
+    fpv_page_list(page, NULL, lines, MAX_BREACHES_SHOWN);
+}
+
 char *fpv_report_text(const FpvResult *result, FpvTextStyle style)
 {
     g_autoptr(FpvPage) page = fpv_page_new();
     fpv_page_add(page, FPV_BLOCK_TITLE, FPV_TONE_PLAIN, NULL, "%s", fpv_result_title(result));
-    fpv_describe_measurements(page, result);
-    fpv_describe_causes(page, result);
+    fpv_describe_measurements(page, result, FPV_DETAIL_SCREEN);
+    fpv_describe_causes(page, result, FPV_DETAIL_SCREEN);
     if (result->breaches->len > 0)
         fpv_page_heading(page, "Why it fails");
-    fpv_page_list(page, NULL, result->breaches, MAX_BREACHES_SHOWN);
+    describe_breaches(page, result, FPV_DETAIL_SCREEN);
+    fpv_describe_next_steps(page, result);
     fpv_describe_verdict(page, result);
     return fpv_page_to_terminal(page, style);
 }
@@ -105,10 +112,12 @@ static void describe_result(FpvPage *page, const FpvResult *result, const FpvPlo
 {
     fpv_page_add(page, FPV_BLOCK_TITLE, FPV_TONE_PLAIN, NULL, "%s", fpv_result_title(result));
     fpv_describe_verdict(page, result);
-    fpv_page_list(page, NULL, result->breaches, MAX_BREACHES_SHOWN);
+    describe_breaches(page, result, FPV_DETAIL_DOCUMENT);
     fpv_page_heading(page, "What was run");
-    fpv_describe_measurements(page, result);
-    fpv_describe_causes(page, result);
+    fpv_describe_measurements(page, result, FPV_DETAIL_DOCUMENT);
+    fpv_describe_causes(page, result, FPV_DETAIL_DOCUMENT);
+    fpv_describe_next_steps(page, result);
+    fpv_describe_program_outputs(page, result);
     if (plots)
         fpv_charts_add_results(fpv_page_add_charts(page), &result, 1, plots);
     if (result->command) {

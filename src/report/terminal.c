@@ -4,7 +4,7 @@
 #include <math.h>
 
 enum { MIN_COLUMNS = 80, DEFAULT_COLUMNS = 100, MAX_COLUMNS = 120 };
-enum { MARGIN = 2, GAP = 2, SOURCE_GUTTER = 6, MIN_WRAPPED = 24, MAX_BAR = 20, EIGHTHS = 8 };
+enum { MARGIN = 2, GAP = 2, SOURCE_GUTTER = 6, MIN_WRAPPED = 24, MIN_NAME = 8, MAX_BAR = 20, EIGHTHS = 8 };
 
 #define BOLD "1"
 #define BAR_COLOUR "36"
@@ -110,6 +110,8 @@ static Column *measure_columns(const FpvTable *table, int room)
         room -= columns[c].text + (c > 0 ? GAP : 0);
         bars += columns[c].bar;
     }
+    if (table->has_long_names && room < 0 && columns[0].text + room >= MIN_NAME)
+        columns[0].text += room;
     for (guint c = 0; c < count; c++)
         if (columns[c].bar)
             columns[c].bar = room / bars < EIGHTHS ? 2 : MIN(room / bars, MAX_BAR + 1);
@@ -132,6 +134,8 @@ static void put_cell(Terminal *terminal, const FpvTable *table, guint row, guint
         move_to(terminal, start + column.text + 1);
         put_bar(terminal, cell->bar, column.bar - 1);
     }
+    if (terminal->at > start + column.text + column.bar)
+        end_line(terminal);
     move_to(terminal, start + column.text + column.bar);
 }
 

@@ -1,5 +1,5 @@
 /* Limits and the verdict. */
-#include "result/result.h"
+#include "result/program.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -42,25 +42,40 @@ static size_t checked_count(const FpvStats *stats, const FpvResultLimits *limits
     return by_distance ? fpv_compared_count(stats) : fpv_measured_count(stats);
 }
 
-/* An output that no thread writes has nothing to judge, but a sample cannot tell that it is one. */
+/* An output that no thread writes has nothing to judge, but a sample of blocks cannot tell that it is one. */
 static bool is_unchecked(const FpvResult *result, const FpvStats *stats)
 {
     return checked_count(stats, &result->limits) == 0 &&
-           (stats->count > 0 || result->sampling.checked < result->sampling.total);
+           (stats->count > 0 ||
+            (!result->is_of_program && result->sampling.checked < result->sampling.total));
 }
 
-static bool has_checked_element(const FpvResult *result, const FpvRunResult *run)
+static bool has_measured(const FpvResult *result, const FpvRunResult *run, bool of_library)
 {
     FPV_EACH(const FpvOutputResult, output, run->outputs)
-        if (checked_count(&output->stats, &result->limits) > 0)
+        if (output->is_library == of_library && checked_count(&output->stats, &result->limits) > 0)
             return true;
     return false;
 }
 
+static bool has_checked_element(const FpvResult *result, const FpvRunResult *run)
+{
+    return has_measured(result, run, false);
+}
+
 typedef struct {
     GPtrArray *breaches;
-    const char *build, *output;
+    const char *name; /* "fmad-on, output y" */
 } JudgedOutput;
+
+/* A program's only build goes without saying. */
+static char *place_name(const FpvResult *result, const FpvRunResult *run, const FpvOutputResult *output)
+{
+    g_autofree char *label = fpv_output_label(result, output);
+    return result->is_of_program && result->runs->len == 1
+               ? g_strdup_printf("output %s", label)
+               : g_strdup_printf("%s, output %s", run->build, label);
+}
 
 static const char *in_which_order(double worst, double reported)
 {
@@ -74,7 +89,7 @@ static void check_figure(JudgedOutput place, const char *name, double value, dou
     if (isnan(limit) || value <= limit)
         return;
     const int digits = value > limit * 1.001 ? 4 : 17;
-    fpv_strings_add(place.breaches, "%s, output %s: %s %.*g%s is past %s %g", place.build, place.output, name,
+    fpv_strings_add(place.breaches, "%s: %s %.*g%s is past %s %g", place.name, name,
                     value >= 1e4 && value < 1e9 ? MAX(digits, (int)log10(value) + 1) : digits, value,
                     in_which_order(value, reported), option, limit);
 }
@@ -82,8 +97,8 @@ static void check_figure(JudgedOutput place, const char *name, double value, dou
 static void check_count(JudgedOutput place, uint64_t count, uint64_t reported, const char *what)
 {
     if (count > 0)
-        fpv_strings_add(place.breaches, "%s, output %s: %" PRIu64 " %s %s%s", place.build, place.output,
-                        count, count == 1 ? "element is" : "elements are", what,
+        fpv_strings_add(place.breaches, "%s: %" PRIu64 " %s %s%s", place.name, count,
+                        count == 1 ? "element is" : "elements are", what,
                         in_which_order((double)count, (double)reported));
 }
 
@@ -100,7 +115,8 @@ static void check_scaled(JudgedOutput place, const FpvStats *stats, const FpvWor
 
 static void judge_output(FpvResult *result, const FpvRunResult *run, const FpvOutputResult *output)
 {
-    const JudgedOutput place = { result->breaches, run->build, output->name };
+    g_autofree char *name = place_name(result, run, output);
+    const JudgedOutput place = { result->breaches, name };
     const FpvResultLimits *limits = &result->limits;
     const FpvStats *stats = &output->stats;
     const FpvWorstOrder worst = fpv_output_worst(output);
@@ -120,8 +136,28 @@ static void judge_output(FpvResult *result, const FpvRunResult *run, const FpvOu
     check_count(place, stats->undecided, stats->undecided, "undecided, which fails every limit");
     if (result->breaches->len == earlier_breaches && is_unchecked(result, stats) &&
         has_checked_element(result, run))
-        fpv_strings_add(result->breaches, "%s, output %s: no element was measured, which fails every limit",
-                        run->build, output->name);
+        fpv_strings_add(result->breaches, "%s: no element was measured, which fails every limit", name);
+}
+
+static void judge_run(FpvResult *result, const FpvRunResult *run)
+{
+    g_autoptr(GPtrArray) outputs = fpv_outputs_in_order(result, run);
+    FPV_EACH(const FpvOutputResult, output, outputs)
+        if (!output->is_library)
+            judge_output(result, run, output);
+    if (has_checked_element(result, run))
+        return;
+    const FpvHostResult *host = &result->program;
+    if (has_measured(result, run, true)) {
+        if (fpv_result_has_limits(result))
+            fpv_strings_add(result->breaches, "only cuBLAS was measured, and no limit applies to it");
+    } else if (result->is_of_program && host->launches == 0) {
+        fpv_strings_add(result->breaches, "the program launched no kernel");
+    } else if (result->is_of_program && result->sampling.checked == 0 && result->sampling.total > 0) {
+        fpv_strings_add(result->breaches, "--kernel or --launches left out every launch");
+    } else {
+        fpv_strings_add(result->breaches, "%s: no element was measured", run->build);
+    }
 }
 
 static void judge_explanation(FpvResult *result)
@@ -137,20 +173,26 @@ static void judge_explanation(FpvResult *result)
             (!finding->has_affected || finding->affected > 0))
             return;
     FPV_EACH(const FpvRunResult, run, result->runs)
-        FPV_EACH(const FpvOutputResult, output, run->outputs)
-            check_count((JudgedOutput){ result->breaches, run->build, output->name }, output->stats.undecided,
+        FPV_EACH(const FpvOutputResult, output, run->outputs) {
+            if (output->is_library || output->is_carried)
+                continue;
+            g_autofree char *name = place_name(result, run, output);
+            check_count((JudgedOutput){ result->breaches, name }, output->stats.undecided,
                         output->stats.undecided, "undecided, with no cause");
+        }
 }
 
 void fpv_result_judge(FpvResult *result)
 {
     g_ptr_array_set_size(result->breaches, 0);
-    FPV_EACH(const FpvRunResult, run, result->runs) {
-        FPV_EACH(const FpvOutputResult, output, run->outputs)
-            judge_output(result, run, output);
-        if (!has_checked_element(result, run))
-            fpv_strings_add(result->breaches, "%s: no element was measured", run->build);
-    }
+    fpv_result_label_kernels(result);
+    g_autofree char *host_failure = fpv_host_failure(&result->program);
+    if (host_failure)
+        fpv_strings_add(result->breaches, "%s", host_failure);
+    FPV_EACH(const FpvRunResult, run, result->runs)
+        judge_run(result, run);
+    if (result->is_of_program && result->runs->len == 0)
+        fpv_strings_add(result->breaches, "no element was measured");
     if (result->explained)
         judge_explanation(result);
     if (result->explained || fpv_result_has_limits(result))
@@ -174,7 +216,8 @@ static bool is_all_checked(const FpvResult *result)
     FPV_EACH(const FpvRunResult, run, result->runs) {
         checked &= has_checked_element(result, run);
         FPV_EACH(const FpvOutputResult, output, run->outputs)
-            checked &= !is_unchecked(result, &output->stats) && output->stats.undecided == 0;
+            checked &=
+                output->is_library || (!is_unchecked(result, &output->stats) && output->stats.undecided == 0);
     }
     return checked;
 }
@@ -184,7 +227,7 @@ static bool has_error_beyond_ulps(const FpvResult *result)
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs) {
             const FpvWorstOrder worst = fpv_output_worst(output);
-            if (worst.missed_zeros + worst.non_finite + worst.differing > 0)
+            if (!output->is_library && worst.missed_zeros + worst.non_finite + worst.differing > 0)
                 return true;
         }
     return false;

@@ -2,7 +2,9 @@ core_sources += \
 	src/result/cause.c \
 	src/result/document.c \
 	src/result/judge.c \
+	src/result/kernel_label.c \
 	src/result/merge.c \
+	src/result/program.c \
 	src/result/qualify.c \
 	src/result/record.c \
 	src/result/record_read.c \
@@ -11,10 +13,10 @@ core_sources += \
 	src/result/schema_stats.c \
 	src/result/words.c
 
-sample_sources = tests/result/sample.c tests/result/sample.h
+sample_sources = tests/result/sample.c tests/result/sample.h tests/result/sample_program.c
 check_PROGRAMS += tests/check-result
 TESTS += tests/check-result
-tests_check_result_SOURCES = $(sample_sources) tests/result/json.c tests/result/judge.c
+tests_check_result_SOURCES = $(sample_sources) tests/result/json.c tests/result/judge.c tests/result/program.c
 tests_check_result_LDADD = $(test_libs)
 
 EXTRA_DIST += tests/result/format-1-every-part.json tests/result/format-1-stencil.json \

@@ -1,8 +1,10 @@
 /* What limits a verdict. */
-#include "result/result.h"
+#include "result/program.h"
 #include "result/words.h"
 
 #include <inttypes.h>
+
+enum { MOST_NAMED = 3 };
 
 static void add_count(GPtrArray *clauses, uint64_t count, const char *of_one, const char *of_many)
 {
@@ -10,14 +12,26 @@ static void add_count(GPtrArray *clauses, uint64_t count, const char *of_one, co
         fpv_strings_add(clauses, "%" PRIu64 " %s", count, count == 1 ? of_one : of_many);
 }
 
+/* "a, b, c and 4 more" */
+static char *first_few(const GPtrArray *names)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(names->len, MOST_NAMED); i++)
+        fpv_append_item(text, i + 1 == names->len ? " and " : ", ", "%s", (char *)names->pdata[i]);
+    if (names->len > MOST_NAMED)
+        g_string_append_printf(text, " and %u more", names->len - MOST_NAMED);
+    return g_string_free(text, false);
+}
+
 /* Builds share their exact values, so a count is that of the build with the most, not the sum. */
-static uint64_t count_at(const FpvResult *result, size_t stats_offset)
+static uint64_t count_at(const FpvResult *result, size_t stats_offset, bool carried)
 {
     uint64_t most = 0;
     FPV_EACH(const FpvRunResult, run, result->runs) {
         uint64_t count = 0;
         FPV_EACH(const FpvOutputResult, output, run->outputs)
-            count += G_STRUCT_MEMBER(size_t, &output->stats, stats_offset);
+            if (!output->is_library && output->is_carried == carried)
+                count += G_STRUCT_MEMBER(size_t, &output->stats, stats_offset);
         most = MAX(most, count);
     }
     return most;
@@ -25,21 +39,25 @@ static uint64_t count_at(const FpvResult *result, size_t stats_offset)
 
 static void add_elements_apart(GPtrArray *clauses, const FpvResult *result)
 {
-    const uint64_t undecided = count_at(result, offsetof(FpvStats, undecided));
-    add_count(clauses, count_at(result, offsetof(FpvStats, estimated)),
+    const uint64_t undecided = count_at(result, offsetof(FpvStats, undecided), false);
+    add_count(clauses, count_at(result, offsetof(FpvStats, estimated), false),
               "exact value is estimated, not proven", "exact values are estimated, not proven");
     add_count(clauses, undecided, "element is undecided", "elements are undecided");
     if (undecided > 0 && result->reference.undecided_from_step > 0)
         fpv_strings_add(clauses, "the exact result is undecided from step %" PRIu64 " on",
                         result->reference.undecided_from_step);
-    add_count(clauses, count_at(result, offsetof(FpvStats, input_nans)), "NaN came from the inputs",
+    add_count(clauses, count_at(result, offsetof(FpvStats, input_nans), false), "NaN came from the inputs",
               "NaNs came from the inputs");
+    add_count(clauses, count_at(result, offsetof(FpvStats, estimated), true),
+              "carried value is estimated, not proven", "carried values are estimated, not proven");
+    add_count(clauses, count_at(result, offsetof(FpvStats, undecided), true), "carried value is undecided",
+              "carried values are undecided");
 }
 
-static bool is_measured_in_some_run(const FpvResult *result, const char *name)
+static bool is_measured_in_some_run(const FpvResult *result, const FpvOutputResult *like)
 {
     FPV_EACH(const FpvRunResult, run, result->runs) {
-        const FpvOutputResult *output = fpv_run_find_output(run, name);
+        const FpvOutputResult *output = fpv_run_find_output(run, like);
         if (output && fpv_compared_count(&output->stats) > 0)
             return true;
     }
@@ -52,19 +70,59 @@ static void add_unmeasured_outputs(GPtrArray *clauses, const FpvResult *result)
     bool any_compared = false;
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs) {
-            if (fpv_compared_count(&output->stats) > 0)
-                any_compared = true;
-            else if (is_measured_in_some_run(result, output->name))
-                fpv_strings_add(gaps, "%s was measured in %s", output->name, run->build);
+            any_compared |= fpv_compared_count(&output->stats) > 0;
+            if (fpv_compared_count(&output->stats) > 0 || output->is_library ||
+                (result->is_of_program && output->stats.count == 0))
+                continue;
+            g_autofree char *label = fpv_output_label(result, output);
+            if (is_measured_in_some_run(result, output))
+                fpv_strings_add(gaps, "%s was measured in %s", label, run->build);
             else
-                fpv_strings_add(gaps, "%s was measured", output->name);
+                fpv_strings_add(gaps, "%s was measured", label);
         }
     if (!any_compared) {
         fpv_strings_add(clauses, "nothing was measured");
         return;
     }
-    FPV_EACH(const char, gap, gaps)
-        fpv_strings_add(clauses, "nothing of output %s", gap);
+    const guint named = result->is_of_program && gaps->len > MOST_NAMED ? 1 : gaps->len;
+    for (guint i = 0; i < named; i++)
+        fpv_strings_add(clauses, "nothing of output %s", (char *)gaps->pdata[i]);
+    if (named < gaps->len)
+        fpv_strings_add(clauses, "nor was anything of %u more", gaps->len - named);
+}
+
+static void add_kernels_apart(GPtrArray *clauses, const FpvResult *result)
+{
+    g_autoptr(GPtrArray) plain = g_ptr_array_new();
+    bool has_library = false, has_carried = false;
+    FPV_EACH(const FpvKernelUse, kernel, result->program.kernels) {
+        has_library |= kernel->is_library;
+        if (kernel->is_plain && !kernel->is_library)
+            g_ptr_array_add(plain, (char *)fpv_kernel_label(result, kernel->name));
+    }
+    FPV_EACH(const FpvRunResult, run, result->runs)
+        FPV_EACH(const FpvOutputResult, output, run->outputs)
+            has_carried |= output->is_carried;
+    g_autofree char *names = first_few(plain);
+    if (plain->len > 0)
+        fpv_strings_add(clauses, "the data of %s was so plain that nothing rounded", names);
+    if (has_library)
+        fpv_strings_add(clauses, "cuBLAS is not judged");
+    if (has_carried && result->explained)
+        fpv_strings_add(clauses, "carried error is not explained");
+}
+
+static void add_sampling(GPtrArray *clauses, const FpvResult *result)
+{
+    const FpvSampling *sampling = &result->sampling;
+    if (sampling->checked >= sampling->total)
+        return;
+    if (result->is_of_program)
+        fpv_strings_add(clauses, "only %" PRIu64 " of %" PRIu64 " launches %s checked", sampling->checked,
+                        sampling->total, sampling->checked == 1 ? "was" : "were");
+    else
+        fpv_strings_add(clauses, "only a sample of %" PRIu64 " of %" PRIu64 " %s was checked",
+                        sampling->checked, sampling->total, sampling->unit ? sampling->unit : "parts");
 }
 
 static void add_unjudged_outputs(GPtrArray *clauses, const FpvResult *result)
@@ -97,13 +155,14 @@ GPtrArray *fpv_result_qualifications(const FpvResult *result)
         fpv_strings_add(clauses, "output %s has other values in other orders", name);
     add_count(clauses, result->unexplained, "wrong element has no proven cause",
               "wrong elements have no proven cause");
-    const FpvSampling *sampling = &result->sampling;
-    if (sampling->checked < sampling->total)
-        fpv_strings_add(clauses, "only a sample of %" PRIu64 " of %" PRIu64 " %s was checked",
-                        sampling->checked, sampling->total, sampling->unit ? sampling->unit : "parts");
+    add_sampling(clauses, result);
+    add_kernels_apart(clauses, result);
     uint64_t allowed = 0;
     FPV_EACH(const FpvFinding, finding, result->findings)
-        allowed += finding->allowed;
+        if (finding->cause == FPV_CAUSE_HOST_DIVERGENCE)
+            fpv_strings_add(clauses, "the builds' hosts part ways");
+        else
+            allowed += finding->allowed;
     add_count(clauses, allowed, "finding allowed", "findings allowed");
     return clauses;
 }

@@ -1,5 +1,6 @@
 #include "result/result.h"
 
+#include "result/program.h"
 #include "result/schema.h"
 
 FpvResult *fpv_result_new(void)
@@ -65,10 +66,10 @@ FpvRunResult *fpv_result_find_run(const FpvResult *result, const char *build)
     return NULL;
 }
 
-FpvOutputResult *fpv_run_find_output(const FpvRunResult *run, const char *name)
+FpvOutputResult *fpv_run_find_output(const FpvRunResult *run, const FpvOutputResult *like)
 {
     FPV_EACH(FpvOutputResult, output, run->outputs)
-        if (g_strcmp0(output->name, name) == 0)
+        if (fpv_outputs_are_same(output, like))
             return output;
     return NULL;
 }

@@ -205,6 +205,7 @@ typedef struct {
     uint64_t launches, checked, repeated;
     bool is_library; /* a cuBLAS routine */
     bool is_plain;   /* it could round, but its data was so plain that nothing did */
+    char *label;     /* short, and no other's; fpv_result_judge sets it */
 } FpvKernelUse;
 
 /* What a whole program did. */
@@ -271,7 +272,8 @@ FpvResult *fpv_results_join(GPtrArray *parts);
 
 /* NULL when there is none of that name. */
 FpvRunResult *fpv_result_find_run(const FpvResult *result, const char *build);
-FpvOutputResult *fpv_run_find_output(const FpvRunResult *run, const char *name);
+/* The one with the kernel, name and is_carried of `like`, or NULL. */
+FpvOutputResult *fpv_run_find_output(const FpvRunResult *run, const FpvOutputResult *like);
 
 /* Widens `worst` to take in the figures of one more order. */
 void fpv_worst_order_add(FpvWorstOrder *worst, const FpvStats *stats);

@@ -265,9 +265,13 @@ static const FpvSchema seconds_schema = FPV_SCHEMA(seconds_fields);
 
 #define FPV_RECORD_TYPE FpvKernelUse
 static const FpvMember kernel_use_fields[] = {
-    FPV_MEMBER(TEXT, name, REQUIRED),           FPV_MEMBER(COUNT, launches, ALWAYS),
-    FPV_MEMBER(COUNT, checked, ALWAYS),         FPV_MEMBER(COUNT, repeated, ALWAYS),
-    FPV_MEMBER_AS("library", FLAG, is_library), FPV_MEMBER_AS("plain_data", FLAG, is_plain),
+    FPV_MEMBER(TEXT, name, REQUIRED),
+    FPV_MEMBER(TEXT, label),
+    FPV_MEMBER(COUNT, launches, ALWAYS),
+    FPV_MEMBER(COUNT, checked, ALWAYS),
+    FPV_MEMBER(COUNT, repeated, ALWAYS),
+    FPV_MEMBER_AS("library", FLAG, is_library),
+    FPV_MEMBER_AS("plain_data", FLAG, is_plain),
 };
 const FpvSchema fpv_kernel_use_schema = FPV_SCHEMA(kernel_use_fields);
 #undef FPV_RECORD_TYPE

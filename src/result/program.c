@@ -1,0 +1,87 @@
+#include "result/program.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+char *fpv_output_label(const FpvResult *result, const FpvOutputResult *output)
+{
+    return g_strconcat(output->is_carried ? "carried " : "", output->name, output->kernel ? " in " : NULL,
+                       fpv_kernel_label(result, output->kernel), NULL);
+}
+
+bool fpv_outputs_are_same(const FpvOutputResult *a, const FpvOutputResult *b)
+{
+    return a->is_carried == b->is_carried && g_strcmp0(a->name, b->name) == 0 &&
+           g_strcmp0(a->kernel, b->kernel) == 0;
+}
+
+FpvTrouble fpv_output_trouble(const FpvResult *result, const FpvOutputResult *output)
+{
+    const FpvWorstOrder worst = fpv_output_worst(output);
+    const FpvResultLimits *limits = &result->limits;
+    const bool is_past_limit = worst.max_ulp > limits->max_ulp ||
+                               worst.max_scaled_ulp > limits->max_scaled_ulp ||
+                               worst.violations > output->stats.undecided + worst.non_finite;
+    return output->is_library        ? FPV_TROUBLE_NOT_JUDGED
+           : worst.non_finite        ? FPV_TROUBLE_NON_FINITE
+           : is_past_limit           ? FPV_TROUBLE_PAST_LIMIT
+           : worst.differing         ? FPV_TROUBLE_WRONG_INTEGERS
+           : output->stats.undecided ? FPV_TROUBLE_UNDECIDED
+           : worst.missed_zeros      ? FPV_TROUBLE_MISSED_ZEROS
+                                     : FPV_TROUBLE_NONE;
+}
+
+/* Of two with no error, one that was measured has more to say, and then one that could have rounded. */
+static int interest(const FpvStats *stats)
+{
+    return fpv_measured_count(stats) == 0 ? 0 : fpv_types[stats->type].is_float ? 2 : 1;
+}
+
+int fpv_outputs_compare(const FpvResult *result, const FpvOutputResult *a, const FpvOutputResult *b)
+{
+    const int by_trouble = (int)fpv_output_trouble(result, b) - (int)fpv_output_trouble(result, a);
+    const double error_a = fpv_output_worst(a).max_ulp, error_b = fpv_output_worst(b).max_ulp;
+    return by_trouble           ? by_trouble
+           : error_a != error_b ? (error_a > error_b ? -1 : 1)
+                                : interest(&b->stats) - interest(&a->stats);
+}
+
+static int worst_first(const void *a, const void *b, void *result)
+{
+    return fpv_outputs_compare(result, *(FpvOutputResult *const *)a, *(FpvOutputResult *const *)b);
+}
+
+GPtrArray *fpv_outputs_in_order(const FpvResult *result, const FpvRunResult *run)
+{
+    GPtrArray *outputs = g_ptr_array_new();
+    g_ptr_array_extend(outputs, run->outputs, NULL, NULL);
+    if (result->is_of_program)
+        g_ptr_array_sort_with_data(outputs, worst_first, (void *)result);
+    return outputs;
+}
+
+static const char *signal_name(uint64_t number)
+{
+    switch (number) {
+    case SIGABRT: return " (SIGABRT: it aborted, as after a failed assert)";
+    case SIGBUS: return " (SIGBUS)";
+    case SIGFPE: return " (SIGFPE)";
+    case SIGILL: return " (SIGILL)";
+    case SIGINT: return " (SIGINT)";
+    case SIGKILL: return " (SIGKILL)";
+    case SIGPIPE: return " (SIGPIPE: nothing read its output)";
+    case SIGSEGV: return " (SIGSEGV: a bad address in host code)";
+    case SIGTERM: return " (SIGTERM)";
+    default: return "";
+    }
+}
+
+char *fpv_host_failure(const FpvHostResult *host)
+{
+    if (host->interrupted)
+        return g_strdup("the program was interrupted");
+    if (host->signal)
+        return g_strdup_printf("the program was ended by signal %" PRIu64 "%s", host->signal,
+                               signal_name(host->signal));
+    return host->status ? g_strdup_printf("the program exited with status %" PRIu64, host->status) : NULL;
+}
