@@ -81,6 +81,7 @@ void fpv_gpu_close(FpvGpu *gpu)
     if (!gpu)
         return;
     const bool has_entered = fpv_gpu_enter(gpu, NULL);
+    fpv_gpu_close_blas(gpu);
     fpv_gpu_drop_kept(gpu);
     if (has_entered)
         fpv_gpu_leave(gpu);

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+typedef struct FpvGpuBlas FpvGpuBlas;
+
 struct FpvGpu {
     const FpvDriver *driver;
     int device;
@@ -17,6 +19,7 @@ struct FpvGpu {
     GQueue kept; /* FpvGpuKept that no device holds, the oldest first */
     GHashTable *kept_by_key;
     size_t kept_bytes;
+    FpvGpuBlas *blas; /* NULL until a routine is called */
 };
 
 /* Waits for the turn, and makes the context current on this thread until fpv_gpu_leave. */
@@ -68,7 +71,7 @@ typedef struct {
     CuModule *handle;
     GPtrArray *variables; /* FpvGpuVariable */
     GHashTable *kernels;  /* an entry's name -> FpvGpuKernel */
-    bool may_synchronise_grid;
+    bool may_synchronise_grid, is_blas;
 } FpvGpuModule;
 
 typedef struct {
@@ -134,6 +137,11 @@ void fpv_gpu_free_array(FpvGpuDevice *self, unsigned allocation);
 /* Before and after a launch. */
 bool fpv_gpu_fill_arrays(FpvGpuDevice *self, GError **error);
 bool fpv_gpu_empty_arrays(FpvGpuDevice *self, const FpvLaunch *launch, GError **error);
+
+/* library.c. A call is queued as a launch is, and fails with FPV_ERROR_UNSUPPORTED. */
+bool fpv_gpu_is_blas(const FpvBinary *binary);
+bool fpv_gpu_call_blas(FpvGpuDevice *self, const FpvEntry *entry, void *const arguments[], GError **error);
+void fpv_gpu_close_blas(FpvGpu *gpu);
 
 /* image.c. The same machine code, but its printf prints nothing. */
 GBytes *fpv_gpu_silent_image(GBytes *cubin);

@@ -31,7 +31,8 @@ bool fpv_gpu_runs_arch(const FpvGpu *gpu, const char *arch);
  *
  * A placed buffer lies at its address, or else allocating it fails with FPV_ERROR_UNSUPPORTED. The FpvGpu
  * keeps up to 1 GiB of such memory and of loaded code, so that it is cheap to make another device with the
- * same `binary->cubin` and addresses. */
+ * same `binary->cubin` and addresses. A kernel of our cuBLAS is not run: the real routine is, or else the
+ * launch fails with FPV_ERROR_UNSUPPORTED. */
 FpvDevice *fpv_gpu_device_new(FpvGpu *gpu, const FpvBinary *binary, size_t first_kernel, GError **error);
 
 /* Times the launches of a recording that has been replayed on this device, which was the warm-up. Each of a

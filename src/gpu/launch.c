@@ -131,10 +131,11 @@ static CuResult enqueue(const FpvGpuDevice *self, unsigned index, const FpvLaunc
                                         launch->shared_bytes, NULL, arguments, NULL);
 }
 
-static bool launch_kernel(const FpvGpuDevice *self, unsigned index, const FpvLaunch *launch, GError **error)
+static bool launch_kernel(FpvGpuDevice *self, unsigned index, const FpvLaunch *launch, GError **error)
 {
     const FpvKernel *kernel = self->kernels[index];
-    const GArray *parameters = fpv_module_find_entry(self->binary->module, kernel->entry)->parameters;
+    const FpvEntry *entry = fpv_module_find_entry(self->binary->module, kernel->entry);
+    const GArray *parameters = entry->parameters;
     const FpvParameter *parameter = (const void *)parameters->data;
     unsigned count = parameters->len;
     g_autofree char *block =
@@ -143,6 +144,8 @@ static bool launch_kernel(const FpvGpuDevice *self, unsigned index, const FpvLau
     fpv_device_fill_parameters(block, &self->device, launch, parameters);
     for (unsigned i = 0; i < count; i++)
         arguments[i] = block + parameter[i].offset_bytes;
+    if (self->module->is_blas)
+        return fpv_gpu_call_blas(self, entry, arguments, error);
     CuResult result = enqueue(self, index, launch, arguments);
     if (result == CU_SUCCESS)
         return true;
@@ -212,6 +215,8 @@ bool fpv_gpu_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *launch,
     FpvGpuDevice *self = (FpvGpuDevice *)device;
     FPV_EACH(FpvGpuVariable, variable, fpv_gpu_kernel(self, self->kernels[kernel])->variables)
         variable->may_differ = true;
+    if (self->module->is_blas)
+        return run_launch(self, kernel, launch, error);
     return prepare_function(self, kernel, launch, error) && prepare_clusters(self, kernel, launch, error) &&
            fpv_gpu_fill_arrays(self, error) && run_launch(self, kernel, launch, error) &&
            fpv_gpu_empty_arrays(self, launch, error);

@@ -70,7 +70,8 @@ static FpvGpuModule *load(FpvGpu *gpu, const FpvBinary *binary, GError **error)
                               .cubin = g_bytes_ref(binary->cubin),
                               .variables = g_ptr_array_new_with_free_func(free_variable),
                               .kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_kernel),
-                              .may_synchronise_grid = reads_grid_workspace(binary->ptx) };
+                              .may_synchronise_grid = reads_grid_workspace(binary->ptx),
+                              .is_blas = fpv_gpu_is_blas(binary) };
     g_autoptr(GBytes) image = fpv_gpu_silent_image(binary->cubin);
     bool is_loaded =
         fpv_driver_check(gpu->driver->cuModuleLoadData(&module->handle, g_bytes_get_data(image, NULL)),

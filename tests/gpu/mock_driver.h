@@ -15,6 +15,7 @@ size_t mock_cuda_mapped_bytes(void);
 /* In all, so far. */
 unsigned mock_cuda_modules_loaded(void);
 unsigned mock_cuda_mappings_made(void);
+const char *mock_cublas_last_call(void);
 #pragma GCC visibility pop
 
 enum {

@@ -1,1 +1,10 @@
-runtime_files +=
+runtime_files += \
+	src/runtime/cublas/algebra.cuh \
+	src/runtime/cublas/call.c \
+	src/runtime/cublas/call.h \
+	src/runtime/cublas/handle.c \
+	src/runtime/cublas/kernels.cu \
+	src/runtime/cublas/products.c \
+	src/runtime/cublas/routines.c \
+	src/runtime/cublas/routines.def \
+	src/runtime/cublas/transfer.c
