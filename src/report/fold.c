@@ -82,7 +82,7 @@ GPtrArray *fpv_sentences_folded(const FpvResult *result, const GPtrArray *senten
         untold -= group->len;
     }
     if (untold > 0)
-        g_ptr_array_add(lines, g_strdup_printf("and %u more, which --json lists", untold));
+        g_ptr_array_add(lines, g_strdup_printf("and %u more, which the result's JSON has", untold));
     return lines;
 }
 

@@ -1,12 +1,18 @@
 #include "result/program.h"
 
+#include "result/words.h"
+
 #include <inttypes.h>
 #include <signal.h>
 
+char *fpv_label_of(const char *name, const char *kernel_label, bool is_carried)
+{
+    return g_strconcat(is_carried ? "carried " : "", name, kernel_label ? " in " : NULL, kernel_label, NULL);
+}
+
 char *fpv_output_label(const FpvResult *result, const FpvOutputResult *output)
 {
-    return g_strconcat(output->is_carried ? "carried " : "", output->name, output->kernel ? " in " : NULL,
-                       fpv_kernel_label(result, output->kernel), NULL);
+    return fpv_label_of(output->name, fpv_kernel_label(result, output->kernel), output->is_carried);
 }
 
 bool fpv_outputs_are_same(const FpvOutputResult *a, const FpvOutputResult *b)
@@ -84,4 +90,15 @@ char *fpv_host_failure(const FpvHostResult *host)
         return g_strdup_printf("the program was ended by signal %" PRIu64 "%s", host->signal,
                                signal_name(host->signal));
     return host->status ? g_strdup_printf("the program exited with status %" PRIu64, host->status) : NULL;
+}
+
+char *fpv_first_few(const GPtrArray *names)
+{
+    const guint most = 3;
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(names->len, most); i++)
+        fpv_append_item(text, i + 1 == names->len ? " and " : ", ", "%s", (char *)names->pdata[i]);
+    if (names->len > most)
+        g_string_append_printf(text, " and %u more", names->len - most);
+    return g_string_free(text, false);
 }

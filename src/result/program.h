@@ -12,8 +12,9 @@ const char *fpv_kernel_label(const FpvResult *result, const char *name);
 /* `text` with labels in place of kernels' names. The caller frees it. */
 char *fpv_text_with_labels(const FpvResult *result, const char *text);
 
-/* "y", "y in axpy" or "carried y in axpy": no two of a run have the same. The caller frees it. */
+/* "y", "y in axpy" or "carried y in axpy": no two of a run have the same. The caller frees each. */
 char *fpv_output_label(const FpvResult *result, const FpvOutputResult *output);
+char *fpv_label_of(const char *name, const char *kernel_label, bool is_carried);
 bool fpv_outputs_are_same(const FpvOutputResult *a, const FpvOutputResult *b);
 
 /* From the least to the most urgent. A finding or a fault is a kernel's, and never an output's. */
@@ -38,3 +39,6 @@ GPtrArray *fpv_outputs_in_order(const FpvResult *result, const FpvRunResult *run
 
 /* "the program exited with status 3" and the like, which the caller frees; NULL if it ended well. */
 char *fpv_host_failure(const FpvHostResult *host);
+
+/* "a, b, c and 4 more", of a list of strings. The caller frees it. */
+char *fpv_first_few(const GPtrArray *names);

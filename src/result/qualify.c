@@ -4,23 +4,12 @@
 
 #include <inttypes.h>
 
-enum { MOST_NAMED = 3 };
+enum { MOST_GAPS = 3 };
 
 static void add_count(GPtrArray *clauses, uint64_t count, const char *of_one, const char *of_many)
 {
     if (count > 0)
         fpv_strings_add(clauses, "%" PRIu64 " %s", count, count == 1 ? of_one : of_many);
-}
-
-/* "a, b, c and 4 more" */
-static char *first_few(const GPtrArray *names)
-{
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < MIN(names->len, MOST_NAMED); i++)
-        fpv_append_item(text, i + 1 == names->len ? " and " : ", ", "%s", (char *)names->pdata[i]);
-    if (names->len > MOST_NAMED)
-        g_string_append_printf(text, " and %u more", names->len - MOST_NAMED);
-    return g_string_free(text, false);
 }
 
 /* Builds share their exact values, so a count is that of the build with the most, not the sum. */
@@ -84,7 +73,7 @@ static void add_unmeasured_outputs(GPtrArray *clauses, const FpvResult *result)
         fpv_strings_add(clauses, "nothing was measured");
         return;
     }
-    const guint named = result->is_of_program && gaps->len > MOST_NAMED ? 1 : gaps->len;
+    const guint named = result->is_of_program && gaps->len > MOST_GAPS ? 1 : gaps->len;
     for (guint i = 0; i < named; i++)
         fpv_strings_add(clauses, "nothing of output %s", (char *)gaps->pdata[i]);
     if (named < gaps->len)
@@ -103,7 +92,7 @@ static void add_kernels_apart(GPtrArray *clauses, const FpvResult *result)
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs)
             has_carried |= output->is_carried;
-    g_autofree char *names = first_few(plain);
+    g_autofree char *names = fpv_first_few(plain);
     if (plain->len > 0)
         fpv_strings_add(clauses, "the data of %s was so plain that nothing rounded", names);
     if (has_library)

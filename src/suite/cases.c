@@ -143,11 +143,25 @@ static GPtrArray *read_list(const CaseGroup *group, const char *key, GError **er
     return NULL;
 }
 
-/* Adds " KEY=VALUE" to a text, with `dashes` before the key. The value may be NULL. */
-static void append_key(char **text, const char *dashes, const char *key, const char *value)
+/* Puts " KEY=VALUE" into a text, with `dashes` before the key. The value may be NULL. */
+static void insert_key(char **text, size_t at, const char *dashes, const char *key, const char *value)
 {
-    g_autofree char *start = *text;
-    *text = g_strconcat(start, " ", dashes, key, value ? "=" : NULL, value, NULL);
+    g_autofree char *old = *text;
+    *text = g_strdup_printf("%.*s %s%s%s%s%s", (int)at, old, dashes, key, value ? "=" : "",
+                            value ? value : "", old + at);
+}
+
+/* What follows a bare "--" is another program's. */
+static size_t end_of_options(const char *command)
+{
+    for (const char *at = command; (at = strstr(at, "--")); at++) {
+        if (at == command || !g_ascii_isspace(at[-1]) || (at[2] && !g_ascii_isspace(at[2])))
+            continue;
+        g_autofree char *start = g_strndup(command, (size_t)(at - command) - 1);
+        if (g_shell_parse_argv(start, NULL, NULL, NULL)) /* so it is not within quotes */
+            return strlen(start);
+    }
+    return strlen(command);
 }
 
 static bool add_option(FpvCase *entry, const CaseGroup *group, const FpvOption *option, const char *value,
@@ -158,7 +172,8 @@ static bool add_option(FpvCase *entry, const CaseGroup *group, const FpvOption *
                fail_at(error, group, option->name, "%s must be true or false", option->name);
     const bool is_plain = !value[strspn(value, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+,-./:=_")];
     g_autofree char *quoted = is_plain ? g_strdup(value) : g_shell_quote(value);
-    append_key(&entry->command, "--", option->name, option->value ? quoted : NULL);
+    insert_key(&entry->command, end_of_options(entry->command), "--", option->name,
+               option->value ? quoted : NULL);
     fpv_case_options_add(entry->options, option->name, option->value ? value : NULL);
     return true;
 }
@@ -181,7 +196,7 @@ static bool multiply(CaseGroup *group, const FpvOption *option, GError **error)
                 if (!add_option(copy, group, option, values->pdata[i], error))
                     return false;
             if (values->len > per_case)
-                append_key(&copy->name, "", option->name, values->pdata[first]);
+                insert_key(&copy->name, strlen(copy->name), "", option->name, values->pdata[first]);
         }
     return true;
 }

@@ -3,7 +3,9 @@ core_sources += \
 	src/suite/baseline.c \
 	src/suite/cases.c \
 	src/suite/history.c \
+	src/suite/hush.c \
 	src/suite/junit.c \
+	src/suite/kernels.c \
 	src/suite/keyfile.c \
 	src/suite/regress.c \
 	src/suite/runner.c \
@@ -17,7 +19,7 @@ core_sources += \
 
 check_PROGRAMS += tests/check-suite
 TESTS += tests/check-suite
-tests_check_suite_SOURCES = tests/suite/cases.c tests/suite/verdict.c
+tests_check_suite_SOURCES = $(sample_sources) tests/suite/cases.c tests/suite/program.c tests/suite/verdict.c
 tests_check_suite_LDADD = $(test_libs)
 
 cli_tests += tests/cli/test_different.py tests/cli/test_regress.py

@@ -1,6 +1,7 @@
 #include "suite/snapshot.h"
 
 #include "report/describe.h"
+#include "result/program.h"
 #include "result/schema.h"
 
 #include <math.h>
@@ -23,7 +24,11 @@ bool fpv_output_snapshot_has_figures(const FpvOutputSnapshot *output)
 static const FpvMember output_fields[] = {
     FPV_MEMBER(TEXT, build, REQUIRED),
     FPV_MEMBER(TEXT, flags),
+    FPV_MEMBER(TEXT, kernel),
     FPV_MEMBER(TEXT, output, REQUIRED),
+    FPV_MEMBER_AS("carried", FLAG, is_carried),
+    FPV_MEMBER_AS("library", FLAG, is_library),
+    FPV_MEMBER(COUNT, launches),
     FPV_MEMBER(TEXT, type, REQUIRED),
     FPV_MEMBER(TEXT, hash),
     FPV_MEMBER(COUNT, count, REQUIRED),
@@ -40,6 +45,16 @@ static const FpvMember output_fields[] = {
     FPV_MEMBER(RECORD, noise, .schema = &fpv_noise_schema),
 };
 static const FpvSchema output_schema = FPV_SCHEMA(output_fields);
+#undef FPV_RECORD_TYPE
+
+#define FPV_RECORD_TYPE FpvKernelUse
+static const FpvMember kernel_fields[] = {
+    FPV_MEMBER(TEXT, label, REQUIRED),
+    FPV_MEMBER(TEXT, name, REQUIRED),
+    FPV_MEMBER(COUNT, launches, ALWAYS),
+    FPV_MEMBER_AS("library", FLAG, is_library),
+};
+static const FpvSchema kernel_schema = FPV_SCHEMA(kernel_fields);
 #undef FPV_RECORD_TYPE
 
 #define FPV_RECORD_TYPE FpvCaseRemarks
@@ -63,6 +78,8 @@ static const FpvMember snapshot_fields[] = {
     FPV_MEMBER(TEXT, files_hash),
     FPV_MEMBER(STRINGS, findings),
     FPV_MEMBER(STRINGS, breaches),
+    FPV_MEMBER(COUNT, status),
+    FPV_MEMBER(LIST, kernels, .schema = &kernel_schema),
     FPV_MEMBER(LIST, outputs, REQUIRED, .schema = &output_schema),
     FPV_MEMBER(LIST, answers, .schema = &fpv_answer_schema),
     FPV_MEMBER_AS(NULL, RECORD, remarks, ALWAYS, .schema = &remark_schema),
@@ -86,7 +103,8 @@ FpvSnapshot *fpv_snapshot_new(const char *name, const char *command)
     return snapshot;
 }
 
-static void add_output(FpvSnapshot *snapshot, const FpvRunResult *run, const FpvOutputResult *output)
+static void add_output(FpvSnapshot *snapshot, const FpvResult *result, const FpvRunResult *run,
+                       const FpvOutputResult *output)
 {
     const FpvStats *stats = &output->stats;
     *(FpvOutputSnapshot *)fpv_record_append(snapshot->outputs, &output_schema) = (FpvOutputSnapshot){
@@ -95,7 +113,11 @@ static void add_output(FpvSnapshot *snapshot, const FpvRunResult *run, const Fpv
         .output = g_strdup(output->name),
         .type = g_strdup(fpv_types[stats->type].name),
         .hash = g_strdup(output->hash),
+        .kernel = g_strdup(fpv_kernel_label(result, output->kernel)),
+        .is_carried = output->is_carried,
+        .is_library = output->is_library,
         .count = stats->count,
+        .launches = output->launches,
         .max_ulp = fpv_to_digits(stats->max_ulp, STORED_DIGITS),
         .p99 = fpv_to_digits(stats->p99, STORED_DIGITS),
         .mean_ulp = fpv_to_digits(stats->mean_ulp, STORED_DIGITS),
@@ -110,21 +132,25 @@ static void add_output(FpvSnapshot *snapshot, const FpvRunResult *run, const Fpv
     };
 }
 
+static void add_folded(GPtrArray *strings, const FpvResult *result, const GPtrArray *sentences)
+{
+    g_ptr_array_extend_and_steal(strings, fpv_sentences_folded(result, sentences, FPV_DETAIL_SCREEN));
+}
+
 static void add_remarks(FpvCaseRemarks *remarks, const FpvResult *result)
 {
     remarks->verdict = g_strdup(fpv_judgement_names[fpv_result_judgement(result)]);
     g_ptr_array_extend_and_steal(remarks->qualifications, fpv_result_qualifications(result));
-    FPV_EACH(const char, warning, result->warnings)
-        fpv_strings_add(remarks->warnings, "%s", warning);
+    add_folded(remarks->warnings, result, result->warnings);
+    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
     FPV_EACH(const FpvRunResult, run, result->runs) {
         if (!run->bit_exact && fpv_result_device_text(result))
-            fpv_strings_add(remarks->warnings,
-                            "Not bit-exact: the figures are a model's, and a GPU's may differ.");
+            fpv_strings_add(doubts, "Not bit-exact: the figures are a model's, and a GPU's may differ.");
         FPV_EACH(const char, doubt, run->doubts)
-            fpv_strings_add(remarks->warnings, "%s.", doubt);
+            fpv_strings_add(doubts, "%s.", doubt);
     }
-    FPV_EACH(const char, note, result->notes)
-        fpv_strings_add(remarks->notes, "%s", note);
+    add_folded(remarks->warnings, result, doubts);
+    add_folded(remarks->notes, result, result->notes);
     FPV_EACH(const char, name, result->unjudged_outputs)
         fpv_strings_add(remarks->unjudged_outputs, "%s", name);
 }
@@ -139,25 +165,64 @@ void fpv_snapshot_fill(FpvSnapshot *snapshot, const FpvResult *result)
     FPV_EACH(const FpvFinding, finding, result->findings) {
         /* Without its folder, so that a baseline is the same wherever the suite is run from. */
         g_autofree char *file = finding->file ? g_path_get_basename(finding->file) : NULL;
+        g_autofree char *summary = fpv_finding_summary(
+            &(FpvFinding){ .cause = finding->cause, .file = file, .line = finding->line });
         if (!finding->allowed)
-            g_ptr_array_add(snapshot->findings,
-                            fpv_finding_summary(&(FpvFinding){
-                                .cause = finding->cause, .file = file, .line = finding->line }));
+            g_ptr_array_add(snapshot->findings, g_strconcat(summary, finding->kernel ? FPV_IN_KERNEL : NULL,
+                                                            fpv_kernel_label(result, finding->kernel), NULL));
     }
     FPV_EACH(const char, breach, result->breaches)
         g_ptr_array_add(snapshot->breaches, g_strdup(breach));
+    snapshot->status = result->program.status;
+    FPV_EACH(const FpvKernelUse, kernel, result->program.kernels)
+        *(FpvKernelUse *)fpv_record_append(snapshot->kernels, &kernel_schema) =
+            (FpvKernelUse){ .name = g_strdup(kernel->name),
+                            .label = g_strdup(fpv_kernel_label(result, kernel->name)),
+                            .launches = kernel->launches,
+                            .is_library = kernel->is_library };
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs)
-            add_output(snapshot, run, output);
+            add_output(snapshot, result, run, output);
     FPV_EACH(const FpvAnswer, answer, result->answers)
         fpv_answers_add(snapshot->answers, answer->output, answer->type, answer->steps, &answer->fingerprint);
     add_remarks(&snapshot->remarks, result);
 }
 
-FpvOutputSnapshot *fpv_snapshot_find(const FpvSnapshot *snapshot, const FpvOutputSnapshot *like)
+char *fpv_output_snapshot_label(const FpvOutputSnapshot *output)
 {
+    return fpv_label_of(output->output, output->kernel, output->is_carried);
+}
+
+static const FpvKernelUse *kernel_with(const FpvSnapshot *snapshot, size_t text_offset, const char *text)
+{
+    FPV_EACH(const FpvKernelUse, kernel, snapshot->kernels)
+        if (g_strcmp0(G_STRUCT_MEMBER(char *, kernel, text_offset), text) == 0)
+            return kernel;
+    return NULL;
+}
+
+const FpvKernelUse *fpv_snapshot_find_kernel(const FpvSnapshot *snapshot, const FpvSnapshot *other,
+                                             const char *label)
+{
+    const size_t by_name = offsetof(FpvKernelUse, name), by_label = offsetof(FpvKernelUse, label);
+    const FpvKernelUse *like = kernel_with(other, by_label, label);
+    const FpvKernelUse *found = like ? kernel_with(snapshot, by_name, like->name) : NULL;
+    if (found)
+        return found;
+    found = kernel_with(snapshot, by_label, label);
+    return found && !kernel_with(other, by_name, found->name) ? found : NULL;
+}
+
+FpvOutputSnapshot *fpv_snapshot_find(const FpvSnapshot *snapshot, const FpvSnapshot *other,
+                                     const FpvOutputSnapshot *like)
+{
+    const FpvKernelUse *kernel = fpv_snapshot_find_kernel(snapshot, other, like->kernel);
+    if (like->kernel && !kernel)
+        return NULL;
     FPV_EACH(FpvOutputSnapshot, output, snapshot->outputs)
-        if (g_str_equal(output->build, like->build) && g_str_equal(output->output, like->output))
+        if (g_str_equal(output->build, like->build) && g_str_equal(output->output, like->output) &&
+            output->is_carried == like->is_carried &&
+            g_strcmp0(output->kernel, kernel ? kernel->label : NULL) == 0)
             return output;
     return NULL;
 }
@@ -165,8 +230,9 @@ FpvOutputSnapshot *fpv_snapshot_find(const FpvSnapshot *snapshot, const FpvOutpu
 bool fpv_snapshots_have_same_bits(const FpvSnapshot *a, const FpvSnapshot *b)
 {
     FPV_EACH(const FpvOutputSnapshot, output, a->outputs) {
-        const FpvOutputSnapshot *other = fpv_snapshot_find(b, output);
-        if (!other || !output->hash || g_strcmp0(output->hash, other->hash) != 0)
+        const FpvOutputSnapshot *other = fpv_snapshot_find(b, a, output);
+        const bool is_unwritten = other && output->kernel && output->count + other->count == 0;
+        if (!other || (!output->hash && !is_unwritten) || g_strcmp0(output->hash, other->hash) != 0)
             return false;
     }
     return a->outputs->len == b->outputs->len;
@@ -186,7 +252,7 @@ void fpv_snapshot_add_noise(FpvSnapshot *snapshot, const GPtrArray *repeats)
         FpvOutputSnapshot least = *output, most = *output;
         bool varies = false;
         FPV_EACH(const FpvSnapshot, repeat, repeats) {
-            const FpvOutputSnapshot *again = fpv_snapshot_find(repeat, output);
+            const FpvOutputSnapshot *again = fpv_snapshot_find(repeat, snapshot, output);
             if (!again)
                 continue;
             varies |= g_strcmp0(again->hash, output->hash) != 0;
@@ -207,7 +273,7 @@ FpvOutputSnapshot fpv_snapshot_worst(const FpvSnapshot *snapshot)
 {
     FpvOutputSnapshot worst = { .max_ulp = NAN, .p99 = NAN, .mean_ulp = NAN, .max_scaled_ulp = NAN };
     FPV_EACH(const FpvOutputSnapshot, output, snapshot->outputs)
-        if (fpv_output_snapshot_has_figures(output))
+        if (fpv_output_snapshot_has_figures(output) && !output->is_library)
             fold(&worst, output, fmax);
     return worst;
 }

@@ -36,6 +36,9 @@ static bool check_named_files(const FpvCase *entry, const char *folder, GError *
     FPV_EACH(const char, operand, request->operands)
         if (!check_word(operand, folder, entry, error))
             return false;
+    FPV_EACH(const char, word, request->passed)
+        if (!check_word(word, folder, entry, error))
+            return false;
     FPV_EACH(const FpvSetting, setting, request->settings) {
         if (!setting->text || setting->option->path == FPV_PATH_WRITTEN)
             continue;

@@ -107,7 +107,10 @@ static void compare_outputs(GPtrArray *worse, GPtrArray *better, const FpvSnapsh
                             const FpvSnapshot *now, const FpvDrift *drift)
 {
     FPV_EACH(const FpvOutputSnapshot, old, before->outputs) {
-        const FpvOutputSnapshot *output = fpv_snapshot_find(now, old);
+        if (old->is_library || (old->kernel && !fpv_snapshot_find_kernel(now, before, old->kernel)))
+            continue;
+        const FpvOutputSnapshot *output = fpv_snapshot_find(now, before, old);
+        g_autofree char *label = fpv_output_snapshot_label(old);
         g_autoptr(GString) lost = g_string_new(NULL), gained = g_string_new(NULL);
         if (!output)
             g_string_append(lost, "it is no longer there");
@@ -116,23 +119,26 @@ static void compare_outputs(GPtrArray *worse, GPtrArray *better, const FpvSnapsh
                                    output->type);
         else
             compare_distribution((Movement){ lost, gained }, old, output, drift);
-        if (output && output->count < old->count && g_str_equal(before->command, now->command))
+        /* A solver that needs fewer launches is no worse for that. */
+        if (output && output->count < old->count && output->launches >= old->launches &&
+            g_str_equal(before->command, now->command))
             fpv_append_item(lost, ", ", "elements written %s → %s", fpv_count(old->count).text,
                             fpv_count(output->count).text);
         if (lost->len > 0)
-            fpv_strings_add(worse, "%s, output %s: %s", old->build, old->output, lost->str);
+            fpv_strings_add(worse, "%s, output %s: %s", old->build, label, lost->str);
         if (gained->len > 0)
-            fpv_strings_add(better, "%s, output %s: %s", old->build, old->output, gained->str);
+            fpv_strings_add(better, "%s, output %s: %s", old->build, label, gained->str);
     }
 }
 
-/* Findings are matched by cause alone, since any edit moves their lines. */
+/* Findings are matched by cause and kernel alone, since any edit moves their lines. */
 static guint count_with_cause_of(const GPtrArray *findings, const char *finding)
 {
     const size_t length = strcspn(finding, " ");
     guint count = 0;
     FPV_EACH(const char, other, findings)
-        count += strcspn(other, " ") == length && strncmp(other, finding, length) == 0;
+        count += strcspn(other, " ") == length && strncmp(other, finding, length) == 0 &&
+                 g_strcmp0(strstr(other, FPV_IN_KERNEL), strstr(finding, FPV_IN_KERNEL)) == 0;
     return count;
 }
 
@@ -164,8 +170,9 @@ static void note_changes(GPtrArray *changes, const FpvSnapshot *before, const Fp
     note_change(changes, "device", before->device, now->device);
     note_change(changes, "architecture", before->arch, now->arch);
     note_change(changes, "command", before->command, now->command);
+    note_change(changes, "the program's status", fpv_count(before->status).text, fpv_count(now->status).text);
     FPV_EACH(const FpvOutputSnapshot, output, now->outputs) {
-        const FpvOutputSnapshot *old = fpv_snapshot_find(before, output);
+        const FpvOutputSnapshot *old = fpv_snapshot_find(before, now, output);
         if (old)
             note_change(changes, "flags", old->flags, output->flags);
     }
@@ -185,6 +192,7 @@ static FpvCaseOutcome classify(FpvCaseVerdict *verdict, const FpvSnapshot *befor
         return FPV_CASE_NEW;
     }
     note_changes(verdict->changes, before, now);
+    fpv_case_compare_kernels(verdict, before);
     g_autoptr(GPtrArray) better = g_ptr_array_new_with_free_func(g_free);
     add_surplus_findings(verdict->reasons, "new finding", now->findings, before->findings);
     add_surplus_findings(better, "finding gone", before->findings, now->findings);
@@ -252,13 +260,18 @@ bool fpv_regression_passed(const FpvRegression *regression)
     return true;
 }
 
-/* Estimates and --only have a clause each, but leave no judged element unmeasured. */
+/* Estimates, carried ones, --only and cuBLAS have a clause each, but leave no judged element unmeasured. */
 static bool has_unchecked_part(const FpvSnapshot *snapshot)
 {
-    bool is_estimated = false;
-    FPV_EACH(const FpvOutputSnapshot, output, snapshot->outputs)
-        is_estimated |= output->estimated > 0;
-    const guint harmless_clauses = is_estimated + (snapshot->remarks.unjudged_outputs->len > 0);
+    bool is_estimated[2] = { false, false }, has_library = false, has_judged = false;
+    FPV_EACH(const FpvOutputSnapshot, output, snapshot->outputs) {
+        is_estimated[output->is_carried] |= output->estimated > 0 && !output->is_library;
+        has_judged |= output->count > 0 && !output->is_library;
+    }
+    FPV_EACH(const FpvKernelUse, kernel, snapshot->kernels)
+        has_library |= kernel->is_library;
+    const guint harmless_clauses = is_estimated[false] + is_estimated[true] + (has_library && has_judged) +
+                                   (snapshot->remarks.unjudged_outputs->len > 0);
     return snapshot->remarks.qualifications->len > harmless_clauses;
 }
 

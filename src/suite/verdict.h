@@ -62,6 +62,8 @@ void fpv_case_judge(FpvCaseVerdict *verdict, const FpvSnapshot *before, const Fp
 /* answers.c. Adds a reason for each output whose exact result is not the baseline's, and returns whether
  * there is one. What keeps them from being compared goes among the case's remarks. */
 bool fpv_case_compare_answers(FpvCaseVerdict *verdict, const FpvSnapshot *before);
+/* kernels.c. A kernel that is gone is a reason. One that is new, and so held to nothing, is a caveat. */
+void fpv_case_compare_kernels(FpvCaseVerdict *verdict, const FpvSnapshot *before);
 void fpv_regression_add_missing(FpvRegression *regression, const FpvSnapshot *before);
 
 /* It ran, and is within its limits. */

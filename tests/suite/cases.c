@@ -47,6 +47,16 @@ START_TEST(values_are_quoted_and_allowed_causes_add_up)
 }
 END_TEST
 
+START_TEST(keys_go_before_the_arguments_of_a_program)
+{
+    g_autofree char *listing =
+        listing_of("[p]\ncommand = program 'a -- b.cu' -- 12 -- x\ncarry = true\nmax-ulp = 4\n"
+                   "[e]\ncommand = exec -- ./app\nkernel = f\n");
+    ck_assert_str_eq(listing, "p: program 'a -- b.cu' --carry --max-ulp=4 -- 12 -- x\n"
+                              "e: exec --kernel=f -- ./app\n");
+}
+END_TEST
+
 START_TEST(a_tolerance_for_one_figure_overrides_that_for_all)
 {
     g_autoptr(GPtrArray) cases =
@@ -95,6 +105,7 @@ END_TEST
 FPV_TESTS(cases)
 {
     tcase_add_loop_test(tests, lists_multiply_however_the_file_is_typed, 0, G_N_ELEMENTS(spellings));
+    tcase_add_test(tests, keys_go_before_the_arguments_of_a_program);
     tcase_add_test(tests, values_are_quoted_and_allowed_causes_add_up);
     tcase_add_test(tests, a_tolerance_for_one_figure_overrides_that_for_all);
     tcase_add_loop_test(tests, a_bad_suite_is_refused_with_the_line, 0, G_N_ELEMENTS(refusals));
