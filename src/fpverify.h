@@ -141,7 +141,8 @@ double fpv_check_figure(const FpvCheck *check, const char *build, const char *ou
 /* The cause of a finding, such as "race", root cause first; NULL past the last. Sets *line unless NULL. */
 const char *fpv_check_finding(const FpvCheck *check, size_t index, int *line);
 
-/* The names of the builds and of the outputs, in the report's order; NULL past the last. */
+/* The names of the builds and of the outputs, in the JSON's order; NULL past the last. An output of a whole
+ * program is called "y in axpy", and fpv_check_figure also takes "y" for that of every kernel. */
 const char *fpv_check_build_name(const FpvCheck *check, size_t index);
 const char *fpv_check_output_name(const FpvCheck *check, size_t index);
 
@@ -155,7 +156,7 @@ typedef enum {
 } FpvElementState;
 
 /* What a build left in an output. A NULL `build` or `output` is the first. Both functions return 0 if there
- * is no such output, and for a sweep, which keeps no arrays. */
+ * is no such output, and for a sweep or a whole program, which keep no arrays. */
 int fpv_check_computed(const FpvCheck *check, const char *build, const char *output, FpvHostArray *array);
 /* Fills arrays of that shape, any of which may be NULL. `exact` is rounded to double, and is NaN unless
  * proven or estimated. `error_ulp` is from the unrounded value, and for integers is the distance; it is

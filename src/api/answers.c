@@ -1,6 +1,7 @@
 /* Reading a check that has run. */
 #include "api/check.h"
 #include "api/environment.h"
+#include "result/program.h"
 #include "result/schema.h"
 
 const char *fpv_check_text(const FpvCheck *check)
@@ -16,6 +17,13 @@ const char *fpv_check_json(const FpvCheck *check)
 static bool is_named(const char *name, const char *wanted)
 {
     return !wanted || g_str_equal(name, wanted);
+}
+
+/* Only its whole label asks for an output of cuBLAS, which is not judged. */
+static bool is_wanted(const FpvResult *result, const FpvOutputResult *output, const char *wanted)
+{
+    g_autofree char *label = fpv_output_label(result, output);
+    return g_strcmp0(label, wanted) == 0 || (!output->is_library && is_named(output->name, wanted));
 }
 
 /* By the table that writes the JSON, so that the names are the documented ones and new ones need no code. NaN
@@ -45,7 +53,7 @@ double fpv_check_figure(const FpvCheck *check, const char *build, const char *ou
         return NAN;
     FPV_EACH(const FpvRunResult, run, check->result->runs)
         FPV_EACH(const FpvOutputResult, each, run->outputs) {
-            if (!is_named(run->build, build) || !is_named(each->name, output))
+            if (!is_named(run->build, build) || !is_wanted(check->result, each, output))
                 continue;
             const double number = number_named(&fpv_output_schema, each, figure);
             if (isnan(number) && each->stats.count > 0) /* it was written, and nothing was measured */
@@ -73,9 +81,8 @@ const char *fpv_check_build_name(const FpvCheck *check, size_t index)
 
 const char *fpv_check_output_name(const FpvCheck *check, size_t index)
 {
-    const FpvRunResult *run = fpv_check_build_name(check, 0) ? check->result->runs->pdata[0] : NULL;
-    return run && index < run->outputs->len ? ((const FpvOutputResult *)run->outputs->pdata[index])->name
-                                            : NULL;
+    const GPtrArray *labels = check->output_labels;
+    return labels && index < labels->len ? labels->pdata[index] : NULL;
 }
 
 /* NULL if there is none. Sets *place to that of its exact values. */

@@ -3,6 +3,7 @@
 
 #include "api/environment.h"
 #include "command/outputs.h"
+#include "result/program.h"
 
 const char *fpv_version(void)
 {
@@ -53,6 +54,7 @@ void fpv_check_free(FpvCheck *check)
     g_free(check->program);
     g_free(check->text);
     g_free(check->json);
+    g_clear_pointer(&check->output_labels, g_ptr_array_unref);
     g_free(check);
 }
 
@@ -149,6 +151,15 @@ void fpv_check_set_program(FpvCheck *check, const char *path)
     check->program = g_strdup(path);
 }
 
+static GPtrArray *output_labels_of(const FpvResult *result)
+{
+    GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
+    if (result->runs->len > 0)
+        FPV_EACH(const FpvOutputResult, output, ((const FpvRunResult *)result->runs->pdata[0])->outputs)
+            g_ptr_array_add(labels, fpv_output_label(result, output));
+    return labels;
+}
+
 static void run_request(FpvCheck *check)
 {
     g_auto(FpvCallerEnvironment) callers = fpv_environment_enter();
@@ -160,6 +171,7 @@ static void run_request(FpvCheck *check)
         g_free(check->text);
         check->text = g_strdup(check->json);
     }
+    check->output_labels = check->result ? output_labels_of(check->result) : NULL;
     fpv_ledger_enter(outer);
 }
 

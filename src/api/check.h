@@ -22,7 +22,8 @@ struct FpvCheck {
     FpvResult *result; /* NULL for a command that measures nothing */
     FpvResultArrays arrays;
     char *text, *json;
+    GPtrArray *output_labels; /* strings: of the first run's outputs; NULL with no result */
 };
 
-/* Carries out the finished request, and sets the last five fields. */
+/* Carries out the finished request, and sets the fields from `passed` to `json`. */
 bool fpv_check_dispatch(FpvCheck *check, GError **error);
