@@ -128,7 +128,8 @@ static char *shortened(const char *name, const ParsedName *parsed, const GPtrArr
                        NULL);
 }
 
-/* Labels that are still alike are numbered, in the order of their kernels' first launches. */
+/* Labels that are still alike are numbered, in the order of their kernels' first launches. A whole name
+ * stays as it is, so that no label holds the name that it stands for. */
 static void number_alike(const GPtrArray *kernels, guint first)
 {
     g_autofree char *label = g_strdup(((FpvKernelUse *)kernels->pdata[first])->label);
@@ -138,6 +139,8 @@ static void number_alike(const GPtrArray *kernels, guint first)
             g_ptr_array_add(alike, kernel);
     for (guint i = 0; alike->len > 1 && i < alike->len; i++) {
         FpvKernelUse *kernel = alike->pdata[i];
+        if (g_str_equal(kernel->name, label))
+            continue;
         g_free(kernel->label);
         kernel->label = g_strdup_printf("%s #%u", label, i + 1);
     }

@@ -132,6 +132,7 @@ static const struct {
     { "tiled_product<float, 256, 64, 8, true, RowMajor>", .label = "tiled_product<…256…>" },
     { "first::a_namespace_with_a_long_name::fill", .label = "fill #1" },
     { "second::a_namespace_with_a_long_name::fill", .label = "fill #2" },
+    { "fill", .label = "fill" },
     { "lonely<std::pair<float, unsigned int>, std::less<void> >", .label = "lonely<…>" },
     { .functor = "maths::square", .label = "transform_kernel<…square…>" },
     { .functor = "main::{lambda(float)#2}", .label = "transform_kernel<…lambda#2…>" },
