@@ -12,6 +12,8 @@
 /* In the host's environment: "SOCKET,MEMORY", two descriptors. The second is the file of mapped allocations.
  */
 #define FPV_CHANNEL_VARIABLE "FPVERIFY_CHANNEL"
+/* What LD_PRELOAD held before our libraries were put in front, if it was set. */
+#define FPV_PRELOAD_VARIABLE "FPVERIFY_OWN_PRELOAD"
 
 /* How the identifier of a unit's fatbin begins, if fpverify built it. The rest is host/image.h's to read. */
 #define FPV_TAG_PREFIX "fpverify_"

@@ -1,0 +1,6 @@
+#include "runtime/files.h"
+
+const FpvEmbeddedFile fpv_runtime_files[] = {
+#include "src/runtime/files.inc"
+    { NULL, NULL },
+};
