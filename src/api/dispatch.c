@@ -2,7 +2,11 @@
 #include "api/check.h"
 #include "command/help.h"
 #include "command/outputs.h"
+#include "gpu/gpu.h"
+#include "host/build.h"
+#include "nvcc/nvcc.h"
 #include "result/schema.h"
+#include "suite/runner.h"
 #include "suite/suite.h"
 
 static bool measure(FpvCheck *check, GError **error)
@@ -26,6 +30,24 @@ static bool regress(FpvCheck *check, GError **error)
     check->text = fpv_regression_text(regression, check->style);
     check->json = fpv_document_text(&fpv_regression_kind, regression);
     return true;
+}
+
+static char *build(const FpvCheck *check, GError **error)
+{
+    const FpvRequest *request = check->request;
+    g_autofree char *program = fpv_find_program(check->program, NULL);
+    if (!program)
+        return fpv_fail_null(error, FPV_ERROR_COMPILER,
+                             "build needs the program fpverify: name it with fpv_check_set_program");
+    FpvSource source = request->source;
+    g_autoptr(FpvGpu) gpu = !source.arch && fpv_gpu_count() > 0 ? fpv_gpu_open(0, NULL) : NULL;
+    if (gpu && !fpv_nvcc_lacks_target(fpv_arch_number(fpv_gpu_arch(gpu))))
+        source.gpu_arch = fpv_gpu_arch(gpu);
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    g_ptr_array_extend(words, request->passed, NULL, NULL);
+    g_ptr_array_add(words, NULL);
+    return fpv_host_run_build((const char *const *)words->pdata, request->base_directory, program, &source,
+                              error);
 }
 
 static char *report_results(const FpvCheck *check, const char *const *outputs, GError **error)
@@ -100,6 +122,8 @@ bool fpv_check_dispatch(FpvCheck *check, GError **error)
         return false;
     else if (request->command == FPV_COMMAND_REGRESS)
         return regress(check, error);
+    else if (request->command == FPV_COMMAND_BUILD)
+        check->text = build(check, error);
     else if (request->command == FPV_COMMAND_LIST)
         check->text = fpv_request_list_kernels(request, error);
     else

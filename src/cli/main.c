@@ -1,8 +1,9 @@
-/* The program: the public library, joined to a terminal; or one case of a suite. */
+/* The program: the public library, joined to a terminal; one case of a suite; or a tool of a build. */
 #include "api/environment.h"
 #include "cli/memory_guard.h"
 #include "cli/meter.h"
 #include "fpverify.h"
+#include "host/build.h"
 #include "suite/runner.h"
 
 #include <errno.h>
@@ -66,8 +67,17 @@ static FpvStatus run_case(char **argv)
     return fpv_case_serve(argv) ? FPV_PASSED : FPV_TOOL_FAILED;
 }
 
+static int run_tool(char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    const int status = fpv_tool_serve(argv, &error);
+    return error ? (int)print(error->message, FPV_TOOL_FAILED) : status;
+}
+
 int main(int argc, char **argv)
 {
+    if (fpv_is_tool_process(argc, argv))
+        return run_tool(argv);
     memory_guard_start();
     const FpvStatus status = fpv_is_case_process(argc, argv)
                                  ? run_case(argv)

@@ -8,17 +8,24 @@
 
 #define PTX_FILE "kernel.ptx"
 
+/* The cubin, and what its maker said. */
+static GVariant *run_for_cubin(FpvNvcc *nvcc, const FpvWorkspace *workspace, const GPtrArray *arguments,
+                               const char *input, GError **error)
+{
+    g_autofree char *log = NULL;
+    g_autoptr(GBytes) cubin = fpv_nvcc_run(nvcc, workspace, arguments, input, &log, error);
+    if (!cubin)
+        return NULL;
+    return g_variant_ref_sink(
+        g_variant_new("(@ays)", g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, cubin, true), log));
+}
+
 static GVariant *run_ptxas(FpvNvcc *nvcc, const char *ptx, const GPtrArray *arguments, GError **error)
 {
     g_autoptr(FpvWorkspace) workspace = fpv_workspace_new(error);
     if (!workspace || !fpv_workspace_write(workspace, PTX_FILE, ptx, -1, error))
         return NULL;
-    g_autofree char *log = NULL;
-    g_autoptr(GBytes) cubin = fpv_nvcc_run(nvcc, workspace, arguments, PTX_FILE, &log, error);
-    if (!cubin)
-        return NULL;
-    return g_variant_ref_sink(
-        g_variant_new("(@ays)", g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, cubin, true), log));
+    return run_for_cubin(nvcc, workspace, arguments, PTX_FILE, error);
 }
 
 /* Compilers such as Triton declare the newest PTX that they know, whatever they use. This declares the one
@@ -70,25 +77,80 @@ static GVariant *make_linked_entry(FpvNvcc *nvcc, const char *ptx, const GPtrArr
     return entry ? entry : make_entry(nvcc, ptx, arguments, error);
 }
 
-GBytes *fpv_assemble(char **log, FpvNvcc *nvcc, const char *ptx, const FpvFlags *flags, GError **error)
+static GBytes *unpack(char **log, GVariant *entry)
 {
+    g_autoptr(GVariant) cubin = NULL;
+    g_variant_get(entry, "(@ays)", &cubin, log);
+    return g_variant_get_data_as_bytes(cubin);
+}
+
+static GBytes *assemble(char **log, FpvNvcc *nvcc, const char *ptx, const FpvFlags *flags, bool links,
+                        GError **error)
+{
+    /* ptxas refuses a byte order mark, and accents even in comments and paths, where they do not matter. */
+    g_autofree char *text = g_strdup(ptx);
+    for (char *c = text; *c; c++)
+        *c = *c & 0x80 ? ' ' : *c;
     g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(arguments, g_strdup("-cubin"));
     g_ptr_array_add(arguments, g_strdup("-Xptxas=-v"));
     fpv_flags_add_arguments(arguments, flags);
 
-    g_autoptr(FpvCacheKey) key = fpv_nvcc_key(nvcc, "cubin 2", arguments);
-    fpv_cache_key_add(key, ptx);
+    g_autoptr(FpvCacheKey) key =
+        fpv_nvcc_key(nvcc, flags->is_relocatable && !links ? "unlinked cubin" : "cubin 2", arguments);
+    fpv_cache_key_add(key, text);
     g_autoptr(GVariant) entry = fpv_cache_load(key, "(ays)");
     if (!entry) {
-        entry = (flags->is_relocatable ? make_linked_entry : make_entry)(nvcc, ptx, arguments, error);
+        entry = (links ? make_linked_entry : make_entry)(nvcc, text, arguments, error);
         if (!entry)
             return NULL;
         fpv_cache_store(key, entry);
     }
-    g_autoptr(GVariant) cubin = NULL;
-    g_variant_get(entry, "(@ays)", &cubin, log);
-    return g_variant_get_data_as_bytes(cubin);
+    return unpack(log, entry);
+}
+
+GBytes *fpv_assemble(char **log, FpvNvcc *nvcc, const char *ptx, const FpvFlags *flags, GError **error)
+{
+    return assemble(log, nvcc, ptx, flags, flags->is_relocatable, error);
+}
+
+GBytes *fpv_assemble_unlinked(char **log, FpvNvcc *nvcc, const char *ptx, const FpvFlags *flags,
+                              GError **error)
+{
+    return assemble(log, nvcc, ptx, flags, false, error);
+}
+
+static GVariant *run_nvlink(FpvNvcc *nvcc, const GPtrArray *cubins, GPtrArray *arguments, GError **error)
+{
+    g_autoptr(FpvWorkspace) workspace = fpv_workspace_new(error);
+    for (unsigned i = 0; workspace && i < cubins->len; i++) {
+        g_autofree char *name = g_strdup_printf("unit%u.cubin", i + 1);
+        if (!fpv_workspace_write(workspace, name, g_bytes_get_data(cubins->pdata[i], NULL),
+                                 (gssize)g_bytes_get_size(cubins->pdata[i]), error))
+            return NULL;
+        g_ptr_array_add(arguments, fpv_workspace_path(workspace, name));
+    }
+    return workspace ? run_for_cubin(nvcc, workspace, arguments, NULL, error) : NULL;
+}
+
+GBytes *fpv_link_cubins(char **log, FpvNvcc *nvcc, const GPtrArray *cubins, const char *arch, GError **error)
+{
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(arguments, g_strdup("-dlink"));
+    g_ptr_array_add(arguments, g_strdup("-cubin"));
+    g_ptr_array_add(arguments, g_strdup("-Xnvlink=-v"));
+    g_ptr_array_add(arguments, g_strconcat("-arch=", arch, NULL));
+    g_autoptr(FpvCacheKey) key = fpv_nvcc_key(nvcc, "linked cubin", arguments);
+    FPV_EACH(GBytes, cubin, cubins)
+        fpv_cache_key_add_bytes(key, cubin);
+    g_autoptr(GVariant) entry = fpv_cache_load(key, "(ays)");
+    if (!entry) {
+        entry = run_nvlink(nvcc, cubins, arguments, error);
+        if (!entry)
+            return NULL;
+        fpv_cache_store(key, entry);
+    }
+    return unpack(log, entry);
 }
 
 /* The number before the first `words`, or 0. */
@@ -119,7 +181,7 @@ static unsigned largest_call_frame(const char *log)
     return largest;
 }
 
-FpvResources fpv_assemble_resources(const char *log, const char *entry)
+static FpvResources resources_of(const char *log, const char *entry)
 {
     g_autofree char *heading = g_strdup_printf("Function properties for %s\n", entry);
     const char *start = strstr(log, heading);
@@ -132,6 +194,30 @@ FpvResources fpv_assemble_resources(const char *log, const char *entry)
         .stack_bytes = figure(text, " bytes stack frame"),
         .spill_store_bytes = figure(text, " bytes spill stores"),
         .shared_bytes = figure(text, " bytes smem"),
-        .call_frame_bytes = largest_call_frame(log),
     };
+}
+
+/* Only the linker knows what the functions that a kernel calls add to it. */
+static void add_callees(FpvResources *resources, const char *linker_log, const char *entry)
+{
+    g_autofree char *heading = g_strdup_printf("Function properties for '%s':\n", entry);
+    const char *start = strstr(linker_log, heading);
+    if (!start)
+        return;
+    start += strlen(heading);
+    g_autofree char *line = g_strndup(start, strcspn(start, "\n"));
+    resources->registers = figure(line, " registers");
+    resources->shared_bytes = figure(line, " bytes smem");
+    resources->stack_bytes = MAX(resources->stack_bytes, figure(line, " stack"));
+}
+
+void fpv_assemble_set_resources(GPtrArray *kernels, const char *log, const char *linker_log)
+{
+    const unsigned call_frame_bytes = largest_call_frame(log);
+    FPV_EACH(FpvKernel, kernel, kernels) {
+        kernel->resources = resources_of(log, kernel->entry);
+        kernel->resources.call_frame_bytes = call_frame_bytes;
+        if (linker_log)
+            add_callees(&kernel->resources, linker_log, kernel->entry);
+    }
 }

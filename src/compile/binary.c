@@ -4,22 +4,19 @@ static bool assemble(FpvBinary *binary, const FpvBinaryRequest *request, const F
                      GError **error)
 {
     g_autofree char *text = fpv_module_normalised_text(binary->module), *log = NULL;
-    /* ptxas refuses a byte order mark, and accents even in comments and paths, where they do not matter. */
-    for (char *c = text; *c; c++)
-        *c = *c & 0x80 ? ' ' : *c;
     binary->cubin = fpv_assemble(&log, request->nvcc, text, flags, error);
     if (!binary->cubin && fpv_source_is_ptx(request->source))
         g_prefix_error(error, "%s: ", request->source->path);
-    for (unsigned i = 0; binary->cubin && i < binary->kernels->len; i++) {
-        FpvKernel *kernel = binary->kernels->pdata[i];
-        kernel->resources = fpv_assemble_resources(log, kernel->entry);
-    }
+    if (binary->cubin)
+        fpv_assemble_set_resources(binary->kernels, log, NULL);
     return binary->cubin != NULL;
 }
 
 FpvBinary *fpv_binary_new(const FpvBinaryRequest *request, const FpvBuild *build, FpvPurpose purpose,
                           GError **error)
 {
+    if (request->units)
+        return fpv_binary_of_units(request, build, purpose, error);
     g_autoptr(FpvFlags) flags = fpv_flags_new(request->source, build, purpose, error);
     if (!flags)
         return NULL;

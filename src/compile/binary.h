@@ -1,7 +1,7 @@
 /* One build, from source to FpvBinary. */
 #pragma once
 
-#include "compile/compile.h"
+#include "compile/units.h"
 #include "nvcc/flags.h"
 #include "nvcc/nvcc.h"
 
@@ -12,13 +12,24 @@ typedef struct {
     GBytes *text; /* of the source */
     const char *const *kernels;
     size_t kernel_count;
+    /* In place of a text and kernels, as fpv_compile_units takes them. `source` is then the first's. */
+    const FpvUnit *units;
+    unsigned unit_count;
+    const char *device;
 } FpvBinaryRequest;
+
+FpvCompilation *fpv_compile_request(const FpvBinaryRequest *request, const GPtrArray *builds, bool with_exact,
+                                    GError **error);
 
 /* An exact build may have a NULL `build`, and so only the flags that all share. */
 FpvBinary *fpv_binary_new(const FpvBinaryRequest *request, const FpvBuild *build, FpvPurpose purpose,
                           GError **error);
 void fpv_binary_free(FpvBinary *binary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvBinary, fpv_binary_free)
+
+/* units.c: fpv_binary_new, for a request that has units. */
+FpvBinary *fpv_binary_of_units(const FpvBinaryRequest *request, const FpvBuild *build, FpvPurpose purpose,
+                               GError **error);
 
 /* names.c: gives the binary its module, and fills binary->kernels. In CUDA C++ a kernel may have to be
  * instantiated first. */
@@ -28,8 +39,14 @@ bool fpv_find_kernels(FpvBinary *binary, const FpvBinaryRequest *request, const 
 /* assemble.c */
 /* The cubin has a line table. *log is what ptxas said of each kernel, and the caller frees it. */
 GBytes *fpv_assemble(char **log, FpvNvcc *nvcc, const char *ptx, const FpvFlags *flags, GError **error);
+/* The same, but relocatable code stays so. */
+GBytes *fpv_assemble_unlinked(char **log, FpvNvcc *nvcc, const char *ptx, const FpvFlags *flags,
+                              GError **error);
+/* `cubins` holds GBytes. */
+GBytes *fpv_link_cubins(char **log, FpvNvcc *nvcc, const GPtrArray *cubins, const char *arch, GError **error);
 
-FpvResources fpv_assemble_resources(const char *log, const char *entry);
+/* Of each FpvKernel, from those logs. The linker's may be NULL. */
+void fpv_assemble_set_resources(GPtrArray *kernels, const char *log, const char *linker_log);
 
 /* reference.c: `compilation` has its binaries, and as `exact` that of the shared flags, or NULL if that did
  * not compile. Gives it an exact build for the code of each binary, and drops one that none needs. */

@@ -55,6 +55,32 @@ static void list_files_read(const CompileTask *tasks, size_t count)
                     fpv_ledger_add_input(path, NULL);
 }
 
+FpvCompilation *fpv_compile_request(const FpvBinaryRequest *request, const GPtrArray *builds, bool with_exact,
+                                    GError **error)
+{
+    size_t build_count = builds ? builds->len : 0, count = build_count + with_exact;
+    g_autofree CompileTask *tasks = g_new0(CompileTask, count);
+    GThreadPool *pool = g_thread_pool_new(run_task, NULL, MIN(count, 2 * g_get_num_processors()), true, NULL);
+    for (size_t i = 0; i < count; i++) {
+        tasks[i] = (CompileTask){ .request = request, .build = i < build_count ? builds->pdata[i] : NULL };
+        g_thread_pool_push(pool, &tasks[i], NULL);
+    }
+    g_thread_pool_free(pool, false, true);
+
+    g_autoptr(FpvCompilation) compilation = g_new0(FpvCompilation, 1);
+    compilation->compiler_version = g_strdup(request->nvcc->version);
+    compilation->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_binary_free);
+    compilation->other_exact = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_binary_free);
+    list_files_read(tasks, count);
+    if (!collect(compilation, tasks, count, error) ||
+        (with_exact && build_count && !fpv_match_exact_builds(compilation, request, error)))
+        return NULL;
+    if (compilation->exact)
+        compilation->exact_kind = compilation->exact->exact_kind;
+    compilation->compiler_runs = request->nvcc->runs;
+    return g_steal_pointer(&compilation);
+}
+
 FpvCompilation *fpv_compile(const FpvSource *source, const char *const *kernels, size_t kernel_count,
                             const GPtrArray *builds, bool with_exact, GError **error)
 {
@@ -62,28 +88,8 @@ FpvCompilation *fpv_compile(const FpvSource *source, const char *const *kernels,
     g_autoptr(FpvNvcc) nvcc = text ? fpv_nvcc_find(error) : NULL;
     if (!nvcc)
         return NULL;
-    FpvBinaryRequest request = { nvcc, source, text, kernels, kernel_count };
-    size_t build_count = builds ? builds->len : 0, count = build_count + with_exact;
-    g_autofree CompileTask *tasks = g_new0(CompileTask, count);
-    GThreadPool *pool = g_thread_pool_new(run_task, NULL, MIN(count, 2 * g_get_num_processors()), true, NULL);
-    for (size_t i = 0; i < count; i++) {
-        tasks[i] = (CompileTask){ .request = &request, .build = i < build_count ? builds->pdata[i] : NULL };
-        g_thread_pool_push(pool, &tasks[i], NULL);
-    }
-    g_thread_pool_free(pool, false, true);
-
-    g_autoptr(FpvCompilation) compilation = g_new0(FpvCompilation, 1);
-    compilation->compiler_version = g_strdup(nvcc->version);
-    compilation->binaries = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_binary_free);
-    compilation->other_exact = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_binary_free);
-    list_files_read(tasks, count);
-    if (!collect(compilation, tasks, count, error) ||
-        (with_exact && build_count && !fpv_match_exact_builds(compilation, &request, error)))
-        return NULL;
-    if (compilation->exact)
-        compilation->exact_kind = compilation->exact->exact_kind;
-    compilation->compiler_runs = nvcc->runs;
-    return g_steal_pointer(&compilation);
+    const FpvBinaryRequest request = { nvcc, source, text, kernels, .kernel_count = kernel_count };
+    return fpv_compile_request(&request, builds, with_exact, error);
 }
 
 void fpv_compilation_free(FpvCompilation *compilation)

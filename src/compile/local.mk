@@ -4,7 +4,8 @@ core_sources += \
 	src/compile/compile.c \
 	src/compile/kernel.c \
 	src/compile/names.c \
-	src/compile/reference.c
+	src/compile/reference.c \
+	src/compile/units.c
 
 check_PROGRAMS += tests/check-compile
 TESTS += tests/check-compile

@@ -1,1 +1,10 @@
-
+core_sources += \
+	src/host/image.c \
+	src/host/link.c \
+	src/host/locate.c \
+	src/host/program.c \
+	src/host/project.c \
+	src/host/tag.c \
+	src/host/tool.c \
+	src/host/toolkit.c \
+	src/host/words.c

@@ -41,7 +41,7 @@ void fpv_cache_key_add_words(FpvCacheKey *key, const GPtrArray *words)
         fpv_cache_key_add(key, words->pdata[i]);
 }
 
-static char *cache_folder(void)
+char *fpv_cache_folder(void)
 {
     const char *chosen = g_getenv("FPVERIFY_CACHE");
     return chosen && *chosen ? g_strdup(chosen) : g_build_filename(g_get_user_cache_dir(), "fpverify", NULL);
@@ -54,7 +54,7 @@ static char *entry_path(const char *folder, FpvCacheKey *key)
 
 GVariant *fpv_cache_load(FpvCacheKey *key, const char *type)
 {
-    g_autofree char *folder = cache_folder(), *path = entry_path(folder, key);
+    g_autofree char *folder = fpv_cache_folder(), *path = entry_path(folder, key);
     char *contents;
     gsize length;
     if (!g_file_get_contents(path, &contents, &length, NULL))
@@ -117,7 +117,7 @@ static void trim(const char *folder)
 
 void fpv_cache_store(FpvCacheKey *key, GVariant *value)
 {
-    g_autofree char *folder = cache_folder(), *path = entry_path(folder, key);
+    g_autofree char *folder = fpv_cache_folder(), *path = entry_path(folder, key);
     const char *data = g_variant_get_data(value);
     gsize length = g_variant_get_size(value);
     g_autofree char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)data, length);

@@ -19,3 +19,7 @@ void fpv_cache_key_add_words(FpvCacheKey *key, const GPtrArray *words);
 /* NULL on a miss. Nothing can be added to a key once it has been used. */
 GVariant *fpv_cache_load(FpvCacheKey *key, const char *type);
 void fpv_cache_store(FpvCacheKey *key, GVariant *value);
+
+/* It may not be there yet. Files that are not entries are never removed from it. The caller frees the path.
+ */
+char *fpv_cache_folder(void);

@@ -155,7 +155,7 @@ static bool add_source_words(GStrvBuilder *words, const FpvSource *source, GErro
     return true;
 }
 
-static char **shared_words(const FpvSource *source, GPtrArray *files_read, GError **error)
+char **fpv_source_words(const FpvSource *source, GPtrArray *files_read, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     bool is_cuda = !fpv_source_is_ptx(source);
@@ -167,29 +167,52 @@ static char **shared_words(const FpvSource *source, GPtrArray *files_read, GErro
     return fpv_words_expand(all, files_read, error);
 }
 
-FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, FpvPurpose purpose, GError **error)
+static bool add_flags(FpvFlags *flags, char *const *words, const FpvSource *source, FpvPurpose purpose,
+                      GError **error)
+{
+    while (*words)
+        if (!add_flag(flags, fpv_next_flag(&words, fpv_source_is_ptx(source)), source, purpose, error))
+            return false;
+    return true;
+}
+
+/* *own gets the build's words. */
+static FpvFlags *read_flags(char ***own, const FpvSource *source, char *const *shared, const FpvBuild *build,
+                            FpvPurpose purpose, GError **error)
 {
     g_autoptr(FpvFlags) flags = g_new0(FpvFlags, 1);
     flags->preprocessor = g_ptr_array_new_with_free_func(g_free);
     flags->compiler = g_ptr_array_new_with_free_func(g_free);
     flags->dialect = g_string_new(NULL);
     flags->files_read = g_ptr_array_new_with_free_func(g_free);
-    g_auto(GStrv) shared = shared_words(source, flags->files_read, error);
-    g_auto(GStrv) own =
-        shared ? fpv_words_expand(build ? build->flags : (char *[]){ NULL }, flags->files_read, error) : NULL;
-    if (!own)
-        return NULL;
+    *own = fpv_words_expand(build ? build->flags : (char *[]){ NULL }, flags->files_read, error);
     /* The last value wins, so a build is what its name says whatever the environment holds. */
-    char *const *lists[] = { shared, own };
+    if (!*own || !add_flags(flags, shared, source, purpose, error) ||
+        !add_flags(flags, *own, source, purpose, error))
+        return NULL;
     const bool is_ptx = fpv_source_is_ptx(source);
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        for (char *const *word = lists[i]; *word;)
-            if (!add_flag(flags, fpv_next_flag(&word, is_ptx), source, purpose, error))
-                return NULL;
     if (purpose != FPV_FOR_BUILD && !is_ptx)
         add_compiler_flag(flags, (FpvFlag){ .name = "-G" }, false, NULL);
     if (purpose == FPV_FOR_EXACT && !is_ptx)
         add_preprocessor_item(flags, "-U", "__CUDACC_DEBUG__", FPV_FLAG_MACRO);
+    return g_steal_pointer(&flags);
+}
+
+FpvFlags *fpv_flags_of_words(const FpvSource *source, char *const *words, const FpvBuild *build,
+                             FpvPurpose purpose, GError **error)
+{
+    g_auto(GStrv) own = NULL;
+    return read_flags(&own, source, words, build, purpose, error);
+}
+
+FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, FpvPurpose purpose, GError **error)
+{
+    g_autoptr(GPtrArray) files_read = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) shared = fpv_source_words(source, files_read, error), own = NULL;
+    g_autoptr(FpvFlags) flags = shared ? read_flags(&own, source, shared, build, purpose, error) : NULL;
+    if (!flags)
+        return NULL;
+    g_ptr_array_extend_and_steal(flags->files_read, g_steal_pointer(&files_read));
     flags->arch = fpv_choose_arch(source, shared, own, error);
     return flags->arch ? g_steal_pointer(&flags) : NULL;
 }
@@ -202,6 +225,15 @@ void fpv_flags_free(FpvFlags *flags)
     g_string_free(flags->dialect, true);
     g_ptr_array_unref(flags->files_read);
     g_free(flags);
+}
+
+/* In a response file, a backslash makes any character ordinary. */
+void fpv_response_add(GString *options, const char *name, const char *value)
+{
+    g_string_append_printf(options, "%s ", name);
+    for (const char *c = value; *c; c++)
+        g_string_append_c(g_string_append_c(options, '\\'), *c);
+    g_string_append_c(options, '\n');
 }
 
 void fpv_flags_add_arguments(GPtrArray *arguments, const FpvFlags *flags)

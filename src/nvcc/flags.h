@@ -26,8 +26,17 @@ typedef enum {
 /* Those of the environment (NVCC_PREPEND_FLAGS, NVCC_APPEND_FLAGS), the source and the build, which may be
  * NULL. */
 FpvFlags *fpv_flags_new(const FpvSource *source, const FpvBuild *build, FpvPurpose purpose, GError **error);
+/* Those of `words` and the build alone, with no architecture. */
+FpvFlags *fpv_flags_of_words(const FpvSource *source, char *const *words, const FpvBuild *build,
+                             FpvPurpose purpose, GError **error);
 void fpv_flags_free(FpvFlags *flags);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvFlags, fpv_flags_free)
+
+/* The flags of the environment and the source, a word each, as fpv_words_expand gives them. */
+char **fpv_source_words(const FpvSource *source, GPtrArray *files_read, GError **error);
+
+/* Appends an option to the text of a response file for the host compiler. */
+void fpv_response_add(GString *options, const char *name, const char *value);
 
 /* Fails on flags that a build may not hold. */
 bool fpv_flags_check_build(char *const *words, GError **error);

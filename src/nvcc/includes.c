@@ -67,6 +67,14 @@ GPtrArray *fpv_includes_parse(const char *rule)
     return paths;
 }
 
+char *fpv_includes_toolkit(const GPtrArray *files)
+{
+    FPV_EACH(const char, path, files)
+        if (g_str_has_suffix(path, "/cuda_runtime.h"))
+            return g_path_get_dirname(path);
+    return g_strdup("/usr/include");
+}
+
 GPtrArray *fpv_includes_take_folders(char **log)
 {
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);

@@ -12,6 +12,9 @@
 /* The paths in the make rule that the preprocessor writes for -MD. */
 GPtrArray *fpv_includes_parse(const char *rule);
 
+/* The folder of cuda_runtime.h, going by those paths. The caller frees it. */
+char *fpv_includes_toolkit(const GPtrArray *files);
+
 /* Takes out of *log what the preprocessor prints for -v, and returns the folders that it names. */
 GPtrArray *fpv_includes_take_folders(char **log);
 

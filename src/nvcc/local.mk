@@ -2,6 +2,7 @@ core_sources += \
 	src/nvcc/arch.c \
 	src/nvcc/build.c \
 	src/nvcc/cache.c \
+	src/nvcc/code.c \
 	src/nvcc/flags.c \
 	src/nvcc/headers.c \
 	src/nvcc/includes.c \

@@ -45,13 +45,13 @@ static char *spawn(FpvNvcc *nvcc, const FpvWorkspace *workspace, char **argv, GE
 GBytes *fpv_nvcc_run(FpvNvcc *nvcc, const FpvWorkspace *workspace, const GPtrArray *arguments,
                      const char *input, char **log, GError **error)
 {
-    g_autofree char *input_path = fpv_workspace_path(workspace, input);
+    g_autofree char *input_path = input ? fpv_workspace_path(workspace, input) : NULL;
     g_autofree char *output_path = fpv_workspace_path(workspace, "output");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, nvcc->path);
     for (unsigned i = 0; i < arguments->len; i++)
         g_strv_builder_add(builder, arguments->pdata[i]);
-    g_strv_builder_add_many(builder, input_path, "-o", output_path, NULL);
+    g_strv_builder_add_many(builder, "-o", output_path, input_path, NULL);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_autofree char *printed = spawn(nvcc, workspace, argv, error);
     if (!printed)
@@ -180,6 +180,12 @@ bool fpv_nvcc_lacks_target(int target)
     return known && !g_regex_match_simple(pattern, known, 0, 0);
 }
 
+bool fpv_nvcc_has_option(FpvNvcc *nvcc, const char *option)
+{
+    g_autofree char *help = ask(nvcc, "--help", NULL);
+    return help && strstr(help, option);
+}
+
 FpvNvcc *fpv_nvcc_find(GError **error)
 {
     g_autofree char *path = search();
@@ -188,6 +194,11 @@ FpvNvcc *fpv_nvcc_find(GError **error)
             error, FPV_ERROR_COMPILER,
             "nvcc was not found: install the CUDA toolkit (no GPU is needed), and put nvcc on the PATH "
             "or name it in FPVERIFY_NVCC");
+    return fpv_nvcc_at(path, error);
+}
+
+FpvNvcc *fpv_nvcc_at(const char *path, GError **error)
+{
     g_autoptr(FpvNvcc) nvcc = g_new0(FpvNvcc, 1);
     /* nvcc looks for its toolkit beside the path that it was started by, so links to it are followed. A link
      * to another program, such as ccache, is kept: that program goes by its name. */

@@ -63,15 +63,6 @@ static bool unpack(FpvTranslation *result, GVariant *entry, GError **error)
     return !*failure || fpv_fail(error, FPV_ERROR_COMPILER, "%s", failure);
 }
 
-/* In a response file, a backslash makes any character ordinary. */
-static void add_option(GString *options, const char *name, const char *value)
-{
-    g_string_append_printf(options, "%s ", name);
-    for (const char *c = value; *c; c++)
-        g_string_append_c(g_string_append_c(options, '\\'), *c);
-    g_string_append_c(options, '\n');
-}
-
 static bool write_files(const FpvWorkspace *workspace, const FpvTranslationRequest *request,
                         const char *source_path, GError **error)
 {
@@ -80,13 +71,13 @@ static bool write_files(const FpvWorkspace *workspace, const FpvTranslationReque
             return false;
     g_autofree char *rule_path = fpv_workspace_path(workspace, RULE_FILE);
     g_autoptr(GString) options = g_string_new(FIXED_TIME);
-    add_option(options, "-Wp,-v -MD -MT rule -MF", rule_path);
+    fpv_response_add(options, "-Wp,-v -MD -MT rule -MF", rule_path);
     /* nvcc includes it too, but only after these options. */
-    add_option(options, "-include", "cuda_runtime.h");
+    fpv_response_add(options, "-include", "cuda_runtime.h");
     const GPtrArray *words = request->flags->preprocessor;
     for (unsigned i = 0; i < words->len; i += 2)
-        add_option(options, words->pdata[i], words->pdata[i + 1]);
-    add_option(options, "-include", source_path);
+        fpv_response_add(options, words->pdata[i], words->pdata[i + 1]);
+    fpv_response_add(options, "-include", source_path);
     return fpv_workspace_write(workspace, OPTIONS_FILE, options->str, options->len, error) &&
            fpv_workspace_write(workspace, TRAILER_FILE, request->trailer, -1, error);
 }
@@ -144,14 +135,6 @@ static GPtrArray *read_includes(const FpvWorkspace *workspace, GError **error)
     return paths;
 }
 
-static char *find_toolkit_headers(const GPtrArray *includes)
-{
-    FPV_EACH(const char, path, includes)
-        if (g_str_has_suffix(path, "/cuda_runtime.h"))
-            return g_path_get_dirname(path);
-    return g_strdup("/usr/include");
-}
-
 static bool source_is_unchanged(const FpvTranslationRequest *request)
 {
     g_autoptr(GBytes) text = fpv_source_read(request->source, NULL);
@@ -191,7 +174,7 @@ static GVariant *compile(FpvNvcc *nvcc, const FpvTranslationRequest *request, Fp
     g_autoptr(GBytes) code = files ? fpv_workspace_read(workspace, PREPROCESSED_FILE, error) : NULL;
     if (!code)
         return NULL;
-    g_autofree char *toolkit_headers = find_toolkit_headers(files);
+    g_autofree char *toolkit_headers = fpv_includes_toolkit(files);
     g_autofree char *digest = fpv_preprocessed_digest(code, workspace->path);
     g_auto(GStrv) names = fpv_preprocessed_kernel_names(code);
     g_autoptr(GBytes) stub_file = fpv_workspace_read(workspace, STUB_FILE, NULL);

@@ -1,6 +1,7 @@
 #include "ptx/dwarf.h"
 
 #include "ptx/syntax.h"
+#include "ptx/units.h"
 
 #include <string.h>
 
@@ -276,6 +277,17 @@ static void read_units(GPtrArray *entries, DwarfReader *reader)
     }
 }
 
+/* In a joined module, a unit's .file directives come before its sections, and only they were renumbered. */
+static uint64_t first_file_before(const FpvModule *module, const char *section)
+{
+    static const char directive[] = "\t.file\t";
+    const char *last =
+        module->symbols ? g_strrstr_len(module->text, section - module->text, directive) : NULL;
+    return last ? g_ascii_strtoull(last + strlen(directive), NULL, 10) / FPV_FILES_PER_UNIT *
+                      FPV_FILES_PER_UNIT
+                : 0;
+}
+
 FpvDwarf *fpv_dwarf_read(const FpvModule *module)
 {
     FpvDwarf *dwarf = g_new(FpvDwarf, 1);
@@ -289,7 +301,11 @@ FpvDwarf *fpv_dwarf_read(const FpvModule *module)
         if (!info)
             return dwarf;
         g_ptr_array_add(dwarf->sections, info);
+        const unsigned earlier = dwarf->entries->len;
         read_units(dwarf->entries, &(DwarfReader){ abbreviations, layouts, symbols, { info, 0 } });
+        const uint64_t first_file = first_file_before(module, next_info);
+        for (unsigned i = earlier; i < dwarf->entries->len; i++)
+            ((FpvDwarfEntry *)dwarf->entries->pdata[i])->file += first_file;
     }
 }
 

@@ -27,10 +27,12 @@ core_sources += \
 	src/ptx/module_query.c \
 	src/ptx/names.c \
 	src/ptx/operand.c \
+	src/ptx/outline.c \
 	src/ptx/passed.c \
 	src/ptx/signature.c \
 	src/ptx/suffixes.c \
 	src/ptx/table.c \
+	src/ptx/units.c \
 	src/ptx/variable.c
 
 check_PROGRAMS += tests/check-ptx

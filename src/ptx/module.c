@@ -41,6 +41,7 @@ void fpv_module_free(FpvModule *module)
     g_hash_table_unref(module->aliases);
     g_hash_table_unref(module->declarations);
     g_hash_table_unref(module->files);
+    g_clear_pointer(&module->symbols, g_hash_table_unref);
     g_array_unref(module->breaks);
     g_free(module);
 }

@@ -94,6 +94,7 @@ struct FpvModule {
     GHashTable *aliases;      /* name -> name */
     GHashTable *declarations; /* name -> FpvDeclaration */
     GHashTable *files;        /* number -> interned path */
+    GHashTable *symbols;      /* NULL, or what fpv_module_find_symbol finds */
     GArray *breaks;           /* const char *: where the normalised text starts a new line, in order */
 };
 

@@ -1,0 +1,138 @@
+#include "host/link.h"
+
+#include "base/each.h"
+#include "base/file.h"
+#include "base/ledger.h"
+#include "host/toolkit.h"
+#include "nvcc/includes.h"
+
+#include <string.h>
+
+/* How the names of a library's functions begin, and what the library is called. */
+static const char *const libraries[][2] = {
+    { "cublasLt", "cublasLt" }, { "cublas", "cublas" },     { "curand", "curand" }, { "cufft", "cufft" },
+    { "cusparse", "cusparse" }, { "cusolver", "cusolver" }, { "cudnn", "cudnn" },   { "nccl", "nccl" },
+    { "nvrtc", "nvrtc" },       { "cu", "cuda" },
+};
+
+static void add_hint(GError **error, const char *message)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++) {
+        g_autofree char *pattern =
+            g_strdup_printf("undefined (reference to|symbol:) .?%s[A-Z]", libraries[i][0]);
+        if (g_regex_match_simple(pattern, message, G_REGEX_RAW, 0)) {
+            g_prefix_error(error, "the program needs --nvcc-flag -l%s, without which ", libraries[i][1]);
+            return;
+        }
+    }
+    if (g_regex_match_simple("undefined (reference to|symbol:) .?main\\b", message, G_REGEX_RAW, 0))
+        g_prefix_error(error, "no file has a main function: name that one too, or check one kernel with "
+                              "'fpverify run'. As it is, ");
+    else if (g_regex_match_simple("undefined (reference to|symbol:) .?(GOMP|omp)_", message, G_REGEX_RAW, 0))
+        g_prefix_error(error, "the program needs --nvcc-flag -Xcompiler=-fopenmp, without which ");
+}
+
+/* The names in -la,b or -l a, or the folders in -L. */
+static void add_values(GPtrArray *values, const FpvItem *item, const char *flag)
+{
+    const char *list =
+        fpv_item_is(item, flag, NULL) ? item->flag.value
+        : item->role == FPV_ITEM_LINK && !item->flag.short_name && g_str_has_prefix(item->flag.name, flag)
+            ? item->flag.name + strlen(flag)
+            : NULL;
+    g_auto(GStrv) parts = list ? fpv_split_paths(list) : NULL;
+    for (char **part = parts; part && *part; part++)
+        fpv_words_append(values, *part, NULL);
+}
+
+static void add_stamp(FpvCacheKey *key, const char *path)
+{
+    g_autofree char *stamp = fpv_file_stamp(path);
+    fpv_cache_key_add(key, stamp);
+}
+
+/* Whatever the linker may find for those names, outside the system's folders. */
+static void add_library_stamps(FpvCacheKey *key, const GPtrArray *names, GPtrArray *folders)
+{
+    const char *searched = g_getenv("LIBRARY_PATH");
+    g_auto(GStrv) more = g_strsplit(searched ? searched : "", ":", -1);
+    for (char **folder = more; *folder; folder++)
+        fpv_words_append(folders, *folder, NULL);
+    FPV_EACH(const char, folder, folders)
+        FPV_EACH(const char, name, names) {
+            g_autofree char *archive = g_strdup_printf("%s/lib%s.a", folder, name);
+            g_autofree char *shared = *name == ':' ? g_build_filename(folder, name + 1, NULL)
+                                                   : g_strdup_printf("%s/lib%s.so", folder, name);
+            add_stamp(key, archive);
+            add_stamp(key, shared);
+        }
+}
+
+/* All but the objects of sources. `names` gets the libraries. */
+static GPtrArray *link_arguments(GPtrArray *names, const FpvNvcc *nvcc, const GArray *items,
+                                 const FpvFlags *flags, GError **error)
+{
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
+    FPV_EACH(const char, word, flags->compiler)
+        fpv_words_append(arguments, word, NULL);
+    bool may_be_relocatable = flags->is_relocatable;
+    FPV_EACH_IN(const FpvItem, item, items) {
+        const bool is_runtime = fpv_item_is(item, "-cudart", "-lcudart_static", "-shared", "--shared", NULL);
+        may_be_relocatable |= item->role == FPV_ITEM_OBJECT || fpv_item_is(item, "-L", NULL);
+        if (item->role == FPV_ITEM_OBJECT) {
+            g_ptr_array_add(arguments, fpv_absolute_path(item->flag.name));
+            fpv_ledger_add_input(item->flag.name, NULL);
+        } else if ((item->role == FPV_ITEM_LINK && !is_runtime) ||
+                   fpv_item_is(item, "-arch", "-gencode", "-code", NULL)) {
+            fpv_item_append(arguments, item);
+            add_values(names, item, "-l");
+        }
+    }
+    fpv_words_append(arguments, "-cudart=shared", may_be_relocatable ? NULL : "--no-device-link", NULL);
+    fpv_words_append(names, "cudart", NULL);
+    FPV_EACH(const char, name, names)
+        if (!fpv_toolkit_offer_library(arguments, nvcc, name, error))
+            return NULL;
+    return g_steal_pointer(&arguments);
+}
+
+static GBytes *run_linker(FpvNvcc *nvcc, GPtrArray *arguments, const GPtrArray *objects, GError **error)
+{
+    g_autoptr(FpvWorkspace) workspace = fpv_workspace_new(error);
+    for (unsigned i = 0; workspace && i < objects->len; i++) {
+        g_autofree char *name = g_strdup_printf("unit%u.o", i + 1);
+        if (!fpv_workspace_write(workspace, name, g_bytes_get_data(objects->pdata[i], NULL),
+                                 (gssize)g_bytes_get_size(objects->pdata[i]), error))
+            return NULL;
+        g_ptr_array_insert(arguments, (int)i, fpv_workspace_path(workspace, name));
+    }
+    GBytes *executable = workspace ? fpv_nvcc_run(nvcc, workspace, arguments, NULL, NULL, error) : NULL;
+    if (!executable && error)
+        add_hint(error, (*error)->message);
+    return executable;
+}
+
+GBytes *fpv_link_host(FpvNvcc *nvcc, const GArray *items, const FpvFlags *flags, const GPtrArray *objects,
+                      GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) arguments = link_arguments(names, nvcc, items, flags, error);
+    if (!arguments)
+        return NULL;
+    g_autoptr(FpvCacheKey) key = fpv_nvcc_key(nvcc, "host", arguments); /* with the stamps of files */
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    FPV_EACH_IN(const FpvItem, item, items)
+        add_values(folders, item, "-L");
+    add_library_stamps(key, names, folders);
+    FPV_EACH(GBytes, object, objects)
+        fpv_cache_key_add_bytes(key, object);
+    g_autoptr(GVariant) entry = fpv_cache_load(key, "ay");
+    if (entry)
+        return g_variant_get_data_as_bytes(entry);
+    GBytes *executable = run_linker(nvcc, arguments, objects, error);
+    if (executable) {
+        entry = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, executable, true));
+        fpv_cache_store(key, entry);
+    }
+    return executable;
+}
