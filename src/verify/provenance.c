@@ -101,16 +101,23 @@ static void hash_array(GChecksum *hash, const FpvArray *array, unsigned threads)
     g_checksum_update(hash, (const guchar *)text, -1);
 }
 
+/* Field by field, since the structure has padding. */
+static void hash_texture(GChecksum *hash, const FpvTexture *texture)
+{
+    const uint64_t facts[] = { texture->storage,     texture->type,          texture->channels,
+                               texture->rank,        texture->size[0],       texture->size[1],
+                               texture->size[2],     texture->layers,        texture->pitch_bytes,
+                               texture->is_filtered, texture->is_normalised, texture->reads_as_float,
+                               texture->modes[0],    texture->modes[1],      texture->modes[2] };
+    g_checksum_update(hash, (const guchar *)facts, sizeof facts);
+}
+
 static void hash_view(GChecksum *hash, const FpvView *view)
 {
-    const FpvTexture *texture = &view->texture;
-    const uint64_t facts[] = {
-        view->kind,           view->start.offset_bytes, texture->storage,        texture->channels,
-        texture->size[0],     texture->size[1],         texture->size[2],        texture->layers,
-        texture->is_filtered, texture->is_normalised,   texture->reads_as_float, texture->modes[0],
-        texture->modes[1],    texture->modes[2]
-    };
+    const uint64_t facts[] = { view->kind, view->start.allocation, view->start.offset_bytes };
     g_checksum_update(hash, (const guchar *)facts, sizeof facts);
+    hash_texture(hash, &view->texture);
+    g_checksum_update(hash, (const guchar *)&view->map, sizeof view->map); /* which has no padding */
 }
 
 static char *input_hash(const FpvJob *job, unsigned threads)

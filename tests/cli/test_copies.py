@@ -187,6 +187,14 @@ class TensorCopies(Case):
     def storing_ones(self, kernel: str, row: int) -> list[helper.Word]:
         return self.words(kernel, ["y=map(out:f32:8x32,box=8x32,swizzle=128)", f"i32:{row}"], "--device", "cpu")
 
+    def test_each_field_of_a_map_is_part_of_the_input(self) -> None:
+        maps = ["box=4x32", "box=2x32", "box=4x32,swizzle=128", "box=4x32,type=tf32", "box=4x32,shape=7x32,strides=32x1",
+                "box=4x32,shape=7x32,strides=36x1"]
+        hashes = [self.result(*self.words("ones", [f"y=map(inout:rand:f32:8x32,{words})", "i32:0"], "--device", "cpu"))
+                  ["input_hash"] for words in [*maps, maps[0]]]
+        self.assertEqual(hashes[-1], hashes[0])
+        self.assertEqual(len(set(hashes)), len(maps))
+
     def test_a_map_that_was_copied_to_local_memory_is_refused(self) -> None:
         self.refused(*self.storing_ones("ones_by_copied_map", 0), status=3, saying="__grid_constant__")
 
