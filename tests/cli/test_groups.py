@@ -40,14 +40,14 @@ def by_group(groups, count):
 
 class Collectives(ExactCase):
     def check(self, line, count, wanted):
-        result = self.launch("collective", X, f"inout:rand:f64:{5 * THREADS}:zeros", f"i32:{line}", f"i32:{count}",
+        result = self.launch(f"collective_{line}", X, f"inout:rand:f64:{5 * THREADS}:zeros", f"i32:{count}",
                              source=SOURCE, block=THREADS)
         self.assertEqual((result["findings"], result["qualifications"]), ([], []))
         self.assert_close([value or 0 for value in self.exact(1)], wanted, 80)
 
     def test_each_has_its_true_value(self):
         cases = [(line, *found.groups()) for line, text in enumerate(SOURCE.read_text().splitlines(), 1)
-                 if (found := re.match(r" +CASE\((\w+)<\w+(?:, (\d+))?", text))]
+                 if (found := re.match(r"CASE\((\w+)<\w+(?:, (\d+))?", text))]
         self.assertEqual(len(cases), 16)
         for place, (line, name, given) in enumerate(cases, 1):
             size = int(given or (32 if name == "coalesced" else THREADS))

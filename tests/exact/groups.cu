@@ -112,27 +112,28 @@ template <typename T, cub::BlockScanAlgorithm ALGORITHM> __device__ void block_s
     scan_all_ways<Scan>(storage, T(x[threadIdx.x]) / 3, y);
 }
 
-// One kernel for all, since these headers take long to compile.
+// All in one file, since these headers take long to compile. Each kernel is named for its line.
+#define KERNEL(line) extern "C" __global__ void collective_##line(const float *x, double *y, int count)
+#define KERNEL_AT(line) KERNEL(line)
 #define CASE(...)                                                                                            \
-    if (which == __LINE__)                                                                                   \
-    __VA_ARGS__
+    KERNEL_AT(__LINE__)                                                                                      \
+    {                                                                                                        \
+        __VA_ARGS__;                                                                                         \
+    }
 
-extern "C" __global__ void collective(const float *x, double *y, int which, int count)
-{
-    CASE(tile<float, 8>(x, y));
-    CASE(tile<double, 32>(x, y));
-    CASE(tile<float, 64>(x, y));
-    CASE(tile<double, 128>(x, y));
-    CASE(coalesced<float>(x, y));
-    CASE(coalesced<double>(x, y));
-    CASE(warp_reduce<float, 32>(x, y, count));
-    CASE(warp_reduce<double, 8>(x, y, count));
-    CASE(block_reduce<float, cub::BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY>(x, y, count));
-    CASE(block_reduce<double, cub::BLOCK_REDUCE_RAKING>(x, y, count));
-    CASE(block_reduce<float, cub::BLOCK_REDUCE_WARP_REDUCTIONS>(x, y, count));
-    CASE(warp_scan<float, 8>(x, y));
-    CASE(warp_scan<double, 32>(x, y));
-    CASE(block_scan<float, cub::BLOCK_SCAN_RAKING>(x, y));
-    CASE(block_scan<double, cub::BLOCK_SCAN_RAKING_MEMOIZE>(x, y));
-    CASE(block_scan<float, cub::BLOCK_SCAN_WARP_SCANS>(x, y));
-}
+CASE(tile<float, 8>(x, y))
+CASE(tile<double, 32>(x, y))
+CASE(tile<float, 64>(x, y))
+CASE(tile<double, 128>(x, y))
+CASE(coalesced<float>(x, y))
+CASE(coalesced<double>(x, y))
+CASE(warp_reduce<float, 32>(x, y, count))
+CASE(warp_reduce<double, 8>(x, y, count))
+CASE(block_reduce<float, cub::BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY>(x, y, count))
+CASE(block_reduce<double, cub::BLOCK_REDUCE_RAKING>(x, y, count))
+CASE(block_reduce<float, cub::BLOCK_REDUCE_WARP_REDUCTIONS>(x, y, count))
+CASE(warp_scan<float, 8>(x, y))
+CASE(warp_scan<double, 32>(x, y))
+CASE(block_scan<float, cub::BLOCK_SCAN_RAKING>(x, y))
+CASE(block_scan<double, cub::BLOCK_SCAN_RAKING_MEMOIZE>(x, y))
+CASE(block_scan<float, cub::BLOCK_SCAN_WARP_SCANS>(x, y))
