@@ -20,6 +20,13 @@
 #endif
 
 #define FPV_VECTOR_INLINE static inline __attribute__((always_inline))
+/* For a large body that is copied for each caller's constants. With ASan the copies take minutes to compile.
+ */
+#ifdef __SANITIZE_ADDRESS__
+#define FPV_VECTOR_TEMPLATE static __attribute__((noinline))
+#else
+#define FPV_VECTOR_TEMPLATE FPV_VECTOR_INLINE
+#endif
 
 typedef double Vector __attribute__((vector_size(8 * FPV_VECTOR_LANES)));
 typedef int64_t Integers __attribute__((vector_size(8 * FPV_VECTOR_LANES)));

@@ -101,8 +101,8 @@ typedef struct {
 
 /* Returns false, having written nothing, if some lane's result is not finite. All vectors are computed
  * before any is tested, so that their long chains of dependent sums overlap. */
-FPV_VECTOR_INLINE bool compute(FpvLanes *plain, SumOutput target, const SumInput in[3], FpvRealOp op,
-                               FpvType type, FpvLanes lanes)
+FPV_VECTOR_TEMPLATE bool compute(FpvLanes *plain, SumOutput target, const SumInput in[3], FpvRealOp op,
+                                 FpvType type, FpvLanes lanes)
 {
     Balls values[FPV_WARP_SIZE / FPV_VECTOR_LANES];
     Vector probe = splat(0);
@@ -157,8 +157,8 @@ FPV_VECTOR_INLINE bool compute_by_case(FpvLanes *plain, SumOutput target, const 
     return compute(plain, target, in, op, type, lanes);
 }
 
-FPV_VECTOR_INLINE bool sweep(FpvWarp *warp, const FpvSum *sum, FpvLanes active, FpvRealOp op, FpvType type,
-                             bool estimates)
+FPV_VECTOR_TEMPLATE bool sweep(FpvWarp *warp, const FpvSum *sum, FpvLanes active, FpvRealOp op, FpvType type,
+                               bool estimates)
 {
     FpvWorker *worker = fpv_worker(warp);
     FpvLanes unusual = 0, plain = 0;
