@@ -33,6 +33,20 @@ def case_launch(case: Path) -> list[str]:
     return ["kernel.cu", *shlex.split((case / "args").read_text())]
 
 
+def line_of(path: Path, text: str) -> int:
+    """The number of the first line that holds `text`."""
+    return next(number for number, line in enumerate(path.read_text().splitlines(), 1) if text in line)
+
+
+def labels(path: Path) -> dict[str, int]:
+    """For each comment that ends a line, as in `x = y; // label`, the number of the first such line."""
+    numbers: dict[str, int] = {}
+    for number, line in enumerate(path.read_text().splitlines(), 1):
+        if "// " in line:
+            numbers.setdefault(line.rpartition("// ")[2], number)
+    return numbers
+
+
 @functools.cache
 def has_gpu() -> bool:
     command = [FPVERIFY, "zero", "--size", "8", "--fmad=on", "--json", "-"]

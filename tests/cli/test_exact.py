@@ -11,10 +11,6 @@ KERNELS = helper.SOURCE / "tests/exact/kernels.cu"
 MOVES = helper.SOURCE / "tests/exact/moves.cu"
 
 
-def line_of(words):
-    return next(number for number, line in enumerate(KERNELS.read_text().splitlines(), 1) if words in line)
-
-
 class ExactCase(helper.TestCase):
     def launch(self, kernel, *arguments, options=(), source=KERNELS, grid=1, block=32, **how):
         """Arrays become inputs. Returns the result; exact() then reads an output."""
@@ -95,7 +91,7 @@ class Identities(ExactCase):
     def test_equal_operands_give_exact_results_and_a_pole_is_named(self):
         self.launch("constant_data", np.ones(1, np.float32), "out:f32:3", "out:f32:1", block=1)
         self.assertEqual((self.exact(1), self.exact(2)), ([127, 0, 0], [None]))
-        self.assert_warns("pole", line_of("// pole"))
+        self.assert_warns("pole", helper.line_of(KERNELS, "// pole"))
 
 
 class Undecided(ExactCase):
@@ -107,7 +103,7 @@ class Undecided(ExactCase):
         self.assertEqual(self.undecided(), {"1": 1, "2": 1, "3": 0, "4": 0})
         self.assertEqual(self.exact(4), [0] * 4)
         self.assertEqual(result["reference_bits"], 4096)
-        self.assert_warns("comparison cannot be decided", line_of("if (nearly_zero"))
+        self.assert_warns("comparison cannot be decided", helper.line_of(KERNELS, "if (nearly_zero"))
 
     def test_a_tied_index_taints_its_two_elements_and_a_vote_its_block(self):
         self.launch("tied_index", self.one_tie, "out:f32:3", "out:f32:4", "out:i32:4", block=4)
@@ -117,7 +113,7 @@ class Undecided(ExactCase):
         result = self.launch("bit_trick", self.one_tie, "out:f32:4", block=4)
         self.assertEqual(self.exact(1), [2, 4, None, 6])
         self.assertEqual(result.get("reference_escalated", 0), 0)
-        self.assert_warns("integer operation", line_of("// integer use"))
+        self.assert_warns("integer operation", helper.line_of(KERNELS, "// integer use"))
 
     def test_what_a_contended_atomic_returns_follows_the_order_of_threads(self):
         result = self.launch("tickets", "out:i32:1", "out:i32:64", "out:f32:64", grid=2)
@@ -161,8 +157,9 @@ class Meaning(ExactCase):
         x = uniform(32, -20, 20)
         self.launch("quantise", x, "out:f32:32")
         self.assert_close(self.exact(1), [value / 3 for value in rationals(x)], 60)
-        self.assert_warns("large constant", line_of("// large constant"))
-        result = self.launch("quantise", x, "out:f32:32", options=["--rounds", f"kernels.cu:{line_of('// large constant')}"])
+        line = helper.line_of(KERNELS, "// large constant")
+        self.assert_warns("large constant", line)
+        result = self.launch("quantise", x, "out:f32:32", options=["--rounds", f"kernels.cu:{line}"])
         self.assertEqual(self.exact(1), [round(value / 3) for value in rationals(x)])
         self.assertEqual(result["warnings"], [])
 

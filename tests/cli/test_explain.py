@@ -37,10 +37,6 @@ def blamed(result: dict) -> list[tuple[str, int | None]]:
     return [(finding["cause"], finding.get("line")) for finding in result["findings"]]
 
 
-def line_of(path: Path, text: str) -> int:
-    return next(number for number, line in enumerate(path.read_text().splitlines(), 1) if text in line)
-
-
 class Explain(helper.TestCase):
     def explain(self, path, kernel, *words, **how):
         launch = [] if "--grid" in words else marked_kernels(path)[kernel.removesuffix("_mended")].launch
@@ -92,13 +88,13 @@ class Explain(helper.TestCase):
         for path, kernel, cause, text in ((KINDS, "guarded_length", "branch-flip", "square > 0"),
                                           (TWINS, "intervals", "cancellation", "end - start")):
             finding, = self.explain(path, kernel)["findings"]
-            self.assertEqual(finding["consequences"], [f"{cause} at {path}:{line_of(path, text)}"])
+            self.assertEqual(finding["consequences"], [f"{cause} at {path}:{helper.line_of(path, text)}"])
 
     def test_one_write_is_one_race(self):
         relax = helper.SOURCE / "data/examples/relax.cu"
         result = self.result("explain", relax, "--kernel", "relax_in_place", "--args", relax.with_suffix(".args"),
                              "--arg", "inout:rand:f32:64x64", "--arg", "i32:64", "--device", "cpu", status=1)
-        self.assertEqual(blamed(result), [("race", line_of(relax, "u[y * n + x] = "))])
+        self.assertEqual(blamed(result), [("race", helper.line_of(relax, "u[y * n + x] = "))])
         self.assertEqual(result["findings"][0]["affected"], 62 * 62)
 
     def test_atomics_give_their_spread(self):
@@ -119,7 +115,7 @@ class Explain(helper.TestCase):
     def test_only_the_fusion_that_matters_is_named(self):
         result = self.one_warp("two_fusions", "--arg", "in:rand:f32:64:uniform(1,2)", "--arg", "out:f32:32")
         line, = result["fusion_lines"]
-        self.assertEqual((line["line"], result["findings"]), (line_of(KINDS, "doubled * x[T] + 0.3f"), []))
+        self.assertEqual((line["line"], result["findings"]), (helper.line_of(KINDS, "doubled * x[T] + 0.3f"), []))
         self.assertIn("__fmaf_rn", line["pin"])
 
     def test_contraction_is_found_in_one_build_alone(self):
@@ -129,7 +125,7 @@ class Explain(helper.TestCase):
     def test_a_cause_in_one_build_names_it(self):
         result = self.one_warp("sine", "--arg", "in:rand:f32:32:uniform(1000,9000)", "--arg", "out:f32:32",
                                "--build", "fmad-off,fast=--use_fast_math --fmad=false")
-        self.assertEqual(blamed(result), [("approximation", line_of(KINDS, "2 + sinf"))])
+        self.assertEqual(blamed(result), [("approximation", helper.line_of(KINDS, "2 + sinf"))])
         self.assertEqual(result["findings"][0]["build"], "fast")
         self.assertIn("Fusion alone does not explain", " ".join(result["notes"]))
 
@@ -137,8 +133,8 @@ class Explain(helper.TestCase):
         result = self.one_warp("squares", "--arg", "in:rand:f32:32:uniform(1.0001,1.001)", "--arg", "y=out:f32:32",
                                "--then", "--kernel", "less_one", "--grid", 1, "--block", 32, "--arg", "use:y")
         finding, = result["findings"]
-        self.assertEqual((finding["cause"], finding["line"]), ("cancellation", line_of(KINDS, "y[T] -= 1")))
-        self.assertIn(f"kinds.cu:{line_of(KINDS, 'y[T] = x[T] * x[T];')}", finding["message"])
+        self.assertEqual((finding["cause"], finding["line"]), ("cancellation", helper.line_of(KINDS, "y[T] -= 1")))
+        self.assertIn(f"kinds.cu:{helper.line_of(KINDS, 'y[T] = x[T] * x[T];')}", finding["message"])
 
     def test_what_no_rule_proves_is_not_guessed_at(self):
         words = ("explain", "kernel.cu", "--grid", 1, "--block", 256, "--arg", "in:x.npy", "--arg", "out:u32:18x256")
@@ -148,10 +144,10 @@ class Explain(helper.TestCase):
 
     def test_lines_count_operations_and_lost_bits(self):
         lines = {line["line"]: line for line in self.explain(TWINS, "small_root", "--lines")["lines"]}
-        subtraction = lines[line_of(TWINS, "root - p")]
+        subtraction = lines[helper.line_of(TWINS, "root - p")]
         self.assertEqual((subtraction["operations"], subtraction.get("max_rounding_ulp", 0)), (64, 0))
         self.assertIn(subtraction["cancelled_bits"], (13, 14))  # log2(p / (2 / p)) for p up to 200
-        self.assertTrue(0.4 < lines[line_of(TWINS, "sqrtf(p * p - 4)")]["max_rounding_ulp"] <= 0.5)
+        self.assertTrue(0.4 < lines[helper.line_of(TWINS, "sqrtf(p * p - 4)")]["max_rounding_ulp"] <= 0.5)
 
     def test_threads_and_vectors_change_nothing(self):
         words = ("explain", "zero", "--size", 20000, "--lines", "--device", "cpu")

@@ -6,6 +6,7 @@ import helper
 import numpy as np
 
 STEPS = helper.SOURCE / "tests/explain/steps.cu"
+LINES = helper.labels(STEPS)
 UNIT = "--arg 'x=inout:rand:f32:32:uniform(0.1,0.9)'"
 FIELD = "--arg u=in:bump.txt:f32 --arg next=out:f32:32 --swap u,next"
 STRING = "--arg old=inout:bump.txt:f32 --arg u=inout:bump.txt:f32 --swap old,u"
@@ -60,12 +61,6 @@ STABLE = [
 ]
 
 
-def line_of(kernel: str) -> int | None:
-    lines = enumerate(STEPS.read_text().splitlines(), 1)
-    mark = f"// {kernel.replace('breed_doubles', 'breed')}"
-    return next((number for number, line in lines if line.endswith(mark)), None)
-
-
 class ExplainSteps(helper.TestCase):
     def explain(self, kernel, options, **how):
         angles = [2 * math.pi * i / 32 for i in range(32)]
@@ -82,14 +77,14 @@ class ExplainSteps(helper.TestCase):
             with self.subTest(kernel=kernel, options=options):
                 result = self.explain(kernel, options, status=1)
                 self.assertEqual([(each["cause"], each["line"]) for each in result["findings"]],
-                                 [("instability", line_of(kernel))])
+                                 [("instability", LINES[kernel.removesuffix("_doubles")])])
                 self.assertEqual(result.get("unexplained", 0), 0)
                 value, = result["findings"][0]["instance"]["values"]
                 self.assertAlmostEqual(math.log(value["value"]) / math.log(growth), 1, delta=0.15)
 
     def test_a_recurrence_with_no_inputs_is_followed_from_its_first_rounding(self):
         finding, = self.explain("moments", "--block 1 --arg out:f32:16 --arg i32:16")["findings"]
-        self.assertEqual((finding["cause"], finding["line"]), ("instability", line_of("moments")))
+        self.assertEqual((finding["cause"], finding["line"]), ("instability", LINES["moments"]))
         self.assertIn("first roundings", finding["experiment"]["change"])
         first, last = (int(word) for word in finding["instance"]["text"].split() if word.isdigit())
         self.assertTrue(first < finding["instance"]["values"][0]["value"] < last)  # round n multiplies by n
@@ -98,8 +93,8 @@ class ExplainSteps(helper.TestCase):
         for kernel, options, cause in STABLE:
             with self.subTest(kernel=kernel, options=options):
                 result = self.explain(kernel, options, status=1)
-                self.assertEqual({(each["cause"], line_of(kernel) and each["line"]) for each in result["findings"]},
-                                 {(cause, line_of(kernel))})
+                self.assertEqual({(each["cause"], LINES.get(kernel) and each["line"]) for each in result["findings"]},
+                                 {(cause, LINES.get(kernel))})
                 self.assertEqual(result.get("unexplained", 0), 0)
 
     def test_outputs_that_are_not_judged_get_no_cause(self):
@@ -138,14 +133,14 @@ class ExplainSteps(helper.TestCase):
         result = self.explain("sound", options, status=1)
         self.assertLess(result["runs"][0]["outputs"][0]["max_ulp"], 16)
         finding, = result["findings"]
-        self.assertEqual((finding["cause"], finding["line"]), ("accumulation", line_of("sound")))
+        self.assertEqual((finding["cause"], finding["line"]), ("accumulation", LINES["sound"]))
         self.assertAlmostEqual(finding["experiment"]["after"] / wanted, 1, delta=0.01)
         self.assertIn("another formula would gain little", finding["message"])
-        self.assertIn(f"steps.cu:{line_of('sound_with_doubles')}.", finding["message"])
+        self.assertIn(f"steps.cu:{LINES['sound_with_doubles']}.", finding["message"])
 
     def test_a_narrow_field_is_blamed_for_the_error_of_a_wide_one(self):
         finding, = self.explain("sound_with_doubles", self.gas("f64")[0], status=1)["findings"]
-        self.assertEqual((finding["cause"], finding["line"]), ("truncation", line_of("sound_with_doubles")))
+        self.assertEqual((finding["cause"], finding["line"]), ("truncation", LINES["sound_with_doubles"]))
         self.assertIn("rounded to f32", finding["message"])
 
     def test_a_field_that_only_later_lines_read_is_state(self):

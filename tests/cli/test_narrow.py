@@ -8,14 +8,11 @@ from test_conversions import FORMATS
 from test_exact import ExactCase, rationals, uniform
 
 SOURCE = helper.SOURCE / "tests/exact/narrow.cu"
+LINES = helper.labels(SOURCE)
 E4M3, E5M2 = FORMATS["e4m3"], FORMATS["e5m2"]
 X = uniform(32, -900, 900)
 THIRDS = [x / 3 for x in rationals(X)]
 IN_SOFTWARE = "--arch", "sm_80"
-
-
-def line_of(words: str) -> int:
-    return next(number for number, line in enumerate(SOURCE.read_text().splitlines(), 1) if line.endswith(words))
 
 
 def npy(descr: str, codes: np.ndarray) -> bytes:
@@ -78,7 +75,7 @@ class Meaning(NarrowCase):
         arguments = "quantise", 4 * X, "f32:3", "out:u8:32", "out:e5m2:32"
         self.assertEqual(self.run_kernel(*arguments)[0]["undecided"], 32)
         self.assertIn("Buffer 2 holds integers", "".join(self.latest["warnings"]))
-        self.run_kernel(*arguments, options=("--rounds", f"narrow.cu:{line_of('// to e4m3')}"))
+        self.run_kernel(*arguments, options=("--rounds", f"narrow.cu:{LINES['to e4m3']}"))
         np.testing.assert_array_equal(self.load("saved/exact_2.npy"), E4M3.encode(4 * X.astype(float) / 3))
 
     def test_a_buffer_that_is_given_another_format_is_told_of(self) -> None:
@@ -93,7 +90,7 @@ class Meaning(NarrowCase):
         low, high = FORMATS["e2m1"].encode(pairs.T / 2**exponents)
         for options in ("--arch", "sm_100a"), IN_SOFTWARE:
             self.run_kernel("microscaled", x, "f32:3", "out:u8:32", "out:u8:32", "out:f32:32",
-                            options=(*options, "--rounds", f"narrow.cu:{line_of('// codes')}"))
+                            options=(*options, "--rounds", f"narrow.cu:{LINES['codes']}"))
             np.testing.assert_array_equal(self.load("saved/exact_2.npy"), exponents + 127)
             np.testing.assert_array_equal(self.load("saved/exact_3.npy"), high << 4 | low)
             self.assert_close(self.exact(4), [(a + b) / 3 for a, b in zip(rationals(x[::2]), rationals(x[1::2]))], 80)
@@ -104,18 +101,18 @@ class Causes(NarrowCase):
         specs = "f32:1", "out:e4m3:32", "out:e5m2:32"
         self.assertEqual(self.explain("quantise", np.full(32, 510, np.float32), *specs), [])
         (cause, line, message), = self.explain("quantise", np.full(32, 514, np.float32), *specs)
-        self.assertEqual((cause, line), ("overflow", line_of("// to e4m3")))
+        self.assertEqual((cause, line), ("overflow", LINES["to e4m3"]))
         self.assertIn("too large for e4m3, and the conversion saturates", message)
 
     def test_a_nan_for_want_of_an_infinity_is_an_overflow(self) -> None:
         (cause, line, message), = self.explain("unsaturated", X.astype(float), "out:e4m3:32")
-        self.assertEqual((cause, line), ("overflow", line_of("// unsaturated")))
+        self.assertEqual((cause, line), ("overflow", LINES["unsaturated"]))
         self.assertIn("becomes a NaN", message)
 
     def test_a_round_trip_loses_bits_or_range(self) -> None:
         for scale, wanted in (2**-3, "truncation"), (2**-20, "underflow"), (2**10, "overflow"):
             (cause, line, message), *_ = self.explain("round_trip", X * np.float32(scale), "out:f32:32")
-            self.assertEqual((cause, line), (wanted, line_of("// round trip")))
+            self.assertEqual((cause, line), (wanted, LINES["round trip"]))
             self.assertIn("e4m3", message)
 
 

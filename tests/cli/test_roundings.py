@@ -8,12 +8,9 @@ import numpy as np
 from test_exact import ExactCase, rationals, uniform
 
 SOURCE = helper.SOURCE / "tests/exact/roundings.cu"
+LINES = helper.labels(SOURCE)
 X = uniform(32, 0.25, 8) * np.resize(np.float32([1, -1]), 32)
 BITS = X.view(np.uint32)
-
-
-def line_of(words):
-    return next(number for number, line in enumerate(SOURCE.read_text().splitlines(), 1) if line.endswith(words))
 
 
 def floats(bits):
@@ -55,7 +52,7 @@ class Conversions(RoundingCase):
 
     def test_a_rounding_that_is_meant_is_kept(self):
         for divisor in (1, 3):
-            found = self.exact_of("shift", divisor, options=["--rounds", f"roundings.cu:{line_of('// shift')}"])
+            found = self.exact_of("shift", divisor, options=["--rounds", f"roundings.cu:{LINES['shift']}"])
             self.assertEqual(found, floats((X / np.float32(divisor)).view(np.uint32) & 0xffff0000))
 
     def test_the_type_of_the_buffer_says_whether_halves_are_numbers(self):
@@ -67,7 +64,7 @@ class Conversions(RoundingCase):
 
     def test_clearing_the_low_bytes_in_place_is_a_rounding_and_clearing_all_is_not(self):
         self.write("x.npy", X)
-        meant = "--rounds", f"roundings.cu:{line_of('// cleared')}"
+        meant = "--rounds", f"roundings.cu:{LINES['cleared']}"
         for count, options, exact in ((2, (), rationals(X)), (2, meant, floats(BITS & 0xffff0000)), (4, (), [0] * 32)):
             self.launch("clear_bytes", "inout:x.npy", f"i32:{count}", source=SOURCE, options=options)
             self.assertEqual(self.exact(0), exact)
@@ -97,7 +94,7 @@ class Conversions(RoundingCase):
                                  "--arg", "in:rand:f32:40x32:positive", "--arg", "i32:40", "--arg", "out:f32:32",
                                  "--fmad=off", "--device", "cpu", status=1)
             finding = result["findings"][0]
-            self.assertEqual(finding["line"], line_of("// narrowed"))
+            self.assertEqual(finding["line"], LINES["narrowed"])
             self.assertEqual("nearest" in finding["remedy"], not nudge)
 
 

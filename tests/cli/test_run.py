@@ -82,7 +82,7 @@ class Run(helper.TestCase):
         self.check(result, "1", self.x)
 
     def test_a_line_that_is_meant_to_round(self):
-        line = next(n for n, text in enumerate(JOBS.read_text().splitlines(), 1) if "12582912" in text)
+        line = helper.line_of(JOBS, "12582912")
         launch = "--kernel quantise --arg in:x.npy --arg out:f32:32"
         self.check(self.launch(launch), "1", self.x)
         self.check(self.launch(f"{launch} --rounds jobs.cu:{line}"), "1", map(Fraction, map(round, self.x)))

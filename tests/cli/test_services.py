@@ -6,11 +6,8 @@ import helper
 import numpy as np
 
 KERNELS = helper.SOURCE / "tests/cli/services.cu"
+LINES = helper.labels(KERNELS)
 NONE, OVERRUN, UNSET, AFTER_FREE, TWICE, INSIDE, RACE, FREE_TOO_SOON, ADDRESS, LEAK = range(10)
-
-
-def line_of(label: str) -> int:
-    return next(n for n, text in enumerate(KERNELS.read_text().splitlines(), 1) if text.endswith(f"// {label}"))
 
 
 class Services(helper.TestCase):
@@ -43,7 +40,7 @@ class Services(helper.TestCase):
         done = self.launch("prints_badly", 1, 1, "in:rand:i8:3:constant(65)", "out:f32:1", status=1)
         result = json.loads(done.stdout)
         self.assertEqual(done.stderr, "AAA 4\n")
-        self.assertEqual([(f["cause"], f["line"]) for f in result["findings"]], [("out-of-bounds", line_of("unended"))])
+        self.assertEqual([(f["cause"], f["line"]) for f in result["findings"]], [("out-of-bounds", LINES["unended"])])
         self.assertIn("a GPU prints garbage", result["warnings"][0])
 
     def test_text_has_a_limit_and_survives_an_assert(self) -> None:
@@ -69,11 +66,11 @@ class Services(helper.TestCase):
         self.assertEqual(self.shares(NONE)["findings"], [])
         for mistake, cause, label, words in [(OVERRUN, "out-of-bounds", "read", "which has 256 bytes"),
                                              (UNSET, "uninitialised", "read", "byte 20 of"),
-                                             (AFTER_FREE, "out-of-bounds", "late", f"freed at line {line_of('freed')}"),
-                                             (RACE, "race", "written", f"malloc gave at line {line_of('allotted')}"),
+                                             (AFTER_FREE, "out-of-bounds", "late", f"freed at line {LINES['freed']}"),
+                                             (RACE, "race", "written", f"malloc gave at line {LINES['allotted']}"),
                                              (FREE_TOO_SOON, "race", "freed", "frees")]:
             (finding,) = self.shares(mistake, status=1)["findings"]
-            self.assertEqual((finding["cause"], finding["line"]), (cause, line_of(label)))
+            self.assertEqual((finding["cause"], finding["line"]), (cause, LINES[label]))
             self.assertIn(words, json.dumps(finding))
         for mistake, words in (TWICE, "a double free"), (INSIDE, "malloc did not return"):
             self.assertIn(words, self.launch("shares", 1, 64, "out:f32:64", f"i32:{mistake}", status=3).stderr)
@@ -99,7 +96,7 @@ class Services(helper.TestCase):
         reverse(8, 7, 0)
         np.testing.assert_allclose(self.load("saved/exact_v.npy")[0], np.arange(7, -1, -1) / 3, rtol=1e-15)
         finding = json.loads(reverse(8, 8, 1).stdout)["findings"][0]
-        self.assertEqual((finding["cause"], finding["line"]), ("out-of-bounds", line_of("stacked")))
+        self.assertEqual((finding["cause"], finding["line"]), ("out-of-bounds", LINES["stacked"]))
         self.assertIn("past the stack", reverse(300, 7, 3).stderr)
 
     def test_on_a_gpu(self) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from test_exact import ExactCase, rationals, uniform
 
 SOURCE = helper.SOURCE / "tests/tensor/kernels.cu"
+LINES = helper.labels(SOURCE)
 HOPPER = ("--arch", "sm_90a")
 PLAIN, PROMOTES, OVERWRITES, SKIPS_LINE, OVERRUNS = range(5)
 SCALED_PRODUCT = """.version 8.7
@@ -28,10 +29,6 @@ WORD_PRODUCT = """.entry NAME(.param .u64 x, .param .u64 y) {
 }
 """
 FORMS = {"f16": "m16n8k16.row.col.f32.f16.f16", "e4m3": "m16n8k32.row.col.f32.e4m3.e4m3"}
-
-
-def line(label):
-    return next(number for number, text in enumerate(SOURCE.read_text().splitlines(), 1) if text.endswith(f"// {label}"))
 
 
 class Values(ExactCase):
@@ -70,7 +67,7 @@ class Fp8(helper.TestCase):
     def test_short_sums_are_named_and_promotion_helps(self):
         result = self.result(*self.command("explain", PLAIN, 2048), status=1)
         finding = result["findings"][0]
-        self.assertEqual((finding["cause"], finding["line"]), ("accumulation", line("product")))
+        self.assertEqual((finding["cause"], finding["line"]), ("accumulation", LINES["product"]))
         self.assertIn("14 of an f32's 24 bits", finding["message"])
         self.assertIn("Promote to f32 more often", finding["remedy"])
         promoted = self.result(*self.command("run", PROMOTES, 2048))
@@ -81,7 +78,7 @@ class Fp8(helper.TestCase):
         for way, cause in ((OVERWRITES, "race"), (SKIPS_LINE, "uninitialised"), (OVERRUNS, "out-of-bounds")):
             finding = self.result(*self.command("run", way), status=1)["findings"][0]
             self.assertEqual(finding["cause"], cause)
-            self.assertIn(line("product"), (finding["line"], finding.get("other_line")))
+            self.assertIn(LINES["product"], (finding["line"], finding.get("other_line")))
 
     def test_part_of_a_warpgroup_is_stopped(self):
         self.refused(*self.command("run", PLAIN, block=64), saying="fewer than the 128 threads", status=3)

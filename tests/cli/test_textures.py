@@ -7,6 +7,7 @@ import helper
 import numpy as np
 
 KERNELS = helper.SOURCE / "tests/texture/kernels.cu"
+LINES = helper.labels(KERNELS)
 IMAGE = "in:rand:f32:5x8:positive"
 TABLE = "in:rand:f32:16:uniform(1,2)"
 PLACES = "in:rand:f32:64:uniform(0,16)"
@@ -18,10 +19,6 @@ SOUND = [("blur", "8,5", [f"u=tex({IMAGE},linear)", "v=surf(out:f32:5x8)"], ["--
          ("sample_centres", "7,5", [f"tex({IMAGE},pitched,width=7,linear,normalised)", "v=out:f32:35"], []),
          ("make_thirds", "32", ["t=out:f64:32"], ["--then", "--kernel", "fetch_doubles", "--grid", "1", "--block", "32",
                                                   "--arg", "tex(use:t,fetch)", "--arg", "v=out:f64:32"])]
-
-
-def line_of(label: str) -> int:
-    return next(n for n, text in enumerate(KERNELS.read_text().splitlines(), 1) if text.endswith(f"// {label}"))
 
 
 def address(index: int, size: int, mode: str) -> int | None:
@@ -108,32 +105,32 @@ class Textures(helper.TestCase):
     def test_explain_names_the_filter_and_its_remedy_works(self) -> None:
         words = self.words("sample_line", 64, [f"tex({TABLE},linear)", PLACES, "out:f32:64"])
         (finding,) = self.result("explain", *words, status=1)["findings"]
-        self.assertEqual((finding["cause"], finding["line"]), ("approximation", line_of("filtered")))
+        self.assertEqual((finding["cause"], finding["line"]), ("approximation", LINES["filtered"]))
         self.assertIn("texture filter", finding["message"])
         self.assertIn("point samples", finding["remedy"])
         self.fpverify("explain", *self.words("interpolate_line", 64, [f"tex({TABLE})", PLACES, "out:f32:64"]))
 
     def test_a_rounded_coordinate_that_picks_another_texel_is_a_flip(self) -> None:
         specs = [f"tex({TABLE})", "in:rand:f32:1:constant(10)", "out:f32:1"]
-        self.assertEqual(self.findings("explain", "pick", 1, specs), [("branch-flip", line_of("picked"))])
+        self.assertEqual(self.findings("explain", "pick", 1, specs), [("branch-flip", LINES["picked"])])
 
     def test_a_filter_that_is_meant_has_no_error(self) -> None:
         words = self.words("sample_line", 64, [f"tex({TABLE},linear)", PLACES, "out:f32:64"])
         self.fpverify("run", *words, "--max-ulp", 16, status=1)
-        self.fpverify("run", *words, "--max-ulp", 0.01, "--rounds", f"kernels.cu:{line_of('filtered')}")
+        self.fpverify("run", *words, "--max-ulp", 0.01, "--rounds", f"kernels.cu:{LINES['filtered']}")
 
     def test_faults_are_found_as_in_buffers(self) -> None:
         def shifted(to: str, by: int, mode: int) -> list[tuple[str, int]]:
             return self.findings("run", "shift", "8,5", ["u=surf(inout:rand:f32:5x8)", to, f"i32:{by}", f"i32:{mode}"])
 
         for by in 1, -1:
-            self.assertEqual(shifted("surf(out:f32:5x8)", by, 2), [("out-of-bounds", line_of("trapped"))])
+            self.assertEqual(shifted("surf(out:f32:5x8)", by, 2), [("out-of-bounds", LINES["trapped"])])
         self.assertEqual(shifted("surf(out:f32:5x8)", 1, 0), [])
         self.assertEqual(shifted("surf(use:u)", 0, 2), [])
-        self.assertEqual(shifted("surf(use:u)", 1, 1), [("race", line_of("shifted"))])
+        self.assertEqual(shifted("surf(use:u)", 1, 1), [("race", LINES["shifted"])])
         self.assertEqual([cause for cause, _ in shifted("surf(out:f32:6x8)", 0, 2)], ["unwritten"])
         in_place = self.findings("run", "blur", "8,5", ["u=tex(inout:rand:f32:5x8)", "surf(use:u)"])
-        self.assertIn(("aliasing", line_of("stored")), in_place)
+        self.assertIn(("aliasing", LINES["stored"]), in_place)
 
     def test_an_object_that_does_not_suit_stops_the_run(self) -> None:
         for spec, saying in [("u64:0", "given 0, which is no texture object"), ("u64:1", "no texture object"),

@@ -126,7 +126,7 @@ class ConstantNans(helper.TestCase):
         self.assertEqual(self.counts("decodes", np.arange(96, 128, dtype=np.uint8), status=0), (0, 1))
 
     def test_explain_names_its_line(self):
-        line = next(n for n, text in enumerate(KERNELS.read_text().splitlines(), 1) if text.endswith("// poison"))
+        line = helper.labels(KERNELS)["poison"]
         result = self.result(*launch("poisons", "in:rand:f32:32", "out:f32:32", command="explain"), status=1)
         self.assertEqual([(f["cause"], f["line"], f["affected"]) for f in result["findings"]], [("invalid", line, 8)])
 
