@@ -8,9 +8,11 @@
 `cd tests/cli && /usr/bin/python3 -m unittest test_usage`.
 """
 import functools
+import hashlib
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -53,13 +55,23 @@ def has_gpu() -> bool:
     return json.loads(subprocess.run(command, capture_output=True, check=False).stdout)["device"] != "cpu"
 
 
+def new_folder(purpose: str) -> Path:
+    """An empty folder, at the same path each time unless that is taken: kernels are cached by their paths."""
+    name = hashlib.sha256(f"{SOURCE} {purpose}".encode()).hexdigest()[:8]
+    folder = Path(tempfile.gettempdir()) / f"fpverify-test-{name}"
+    try:
+        folder.mkdir(0o700)
+    except FileExistsError:
+        return Path(tempfile.mkdtemp(prefix="fpverify-test-"))
+    return folder
+
+
 class TestCase(unittest.TestCase):
     """Each test has an empty folder, self.folder, in which its commands run."""
 
     def setUp(self) -> None:
-        scratch = tempfile.TemporaryDirectory(prefix="fpverify-test-")
-        self.addCleanup(scratch.cleanup)
-        self.folder = Path(scratch.name)
+        self.folder = new_folder(type(self).__module__)
+        self.addCleanup(shutil.rmtree, self.folder)
 
     def require_gpu(self) -> None:
         if not has_gpu():
