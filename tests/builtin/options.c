@@ -123,8 +123,9 @@ START_TEST(named_inputs_do_as_they_say) /* _i chooses the built-in and the type 
 {
     for (int i = 0; i < FPV_INPUT_COUNT; i++) {
         const char *name = fpv_input_names[i];
-        g_autofree char *command = g_strdup_printf("%s --size 41 --type %s --input %s",
-                                                   fpv_command_names[_i / 2], _i % 2 ? "f64" : "f32", name);
+        g_autofree char *command =
+            g_strdup_printf("%s --size 41 --type %s --input %s",
+                            fpv_command_names[FPV_COMMAND_MATMUL + _i / 2], _i % 2 ? "f64" : "f32", name);
         g_autoptr(FpvBuiltin) builtin = make(command);
         ck_assert_uint_eq(builtin->notes->len, g_str_equal(name, "ones"));
         builtin->jobs[0]->steps = 1;
