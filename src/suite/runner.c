@@ -2,6 +2,7 @@
 
 #include "command/command.h"
 #include "command/outputs.h"
+#include "suite/hush.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -103,12 +104,18 @@ static bool execute(FpvSnapshot *snapshot, const CaseOrder *order, const char *f
         if (valid && option->commands & fpv_request_commands(request))
             valid = fpv_request_set(request, option, shared->value, error);
     }
+    g_autoptr(FpvHush) hush = NULL;
+    if (valid && fpv_request_commands(request) & FPV_COMMANDS_OF_APPS)
+        valid = (hush = fpv_hush_new(error)) != NULL;
     g_autoptr(FpvResult) result = valid ? fpv_request_execute(NULL, request, NULL, error) : NULL;
     if (!result) {
         fpv_request_withdraw_reports(request);
         return false;
     }
     fpv_snapshot_fill(snapshot, result);
+    g_autofree char *last_words = result->program.status ? fpv_hush_last_words(hush) : NULL;
+    if (last_words)
+        fpv_strings_add(snapshot->remarks.notes, "The last that the program printed: %s", last_words);
     const GPtrArray *before = order->before.cases;
     if (g_str_equal(result->device, "gpu") &&
         !(before->len && fpv_snapshots_have_same_bits(before->pdata[0], snapshot)))
