@@ -1,5 +1,5 @@
-/* Calls the real cuBLAS in place of our kernel for a routine. src/runtime/cublas/kernels.cu says how the one
- * follows from the other. */
+/* Calls the real cuBLAS in place of our kernel for a routine. src/runtime/cublas/cublas_kernels.cu says how
+ * the one follows from the other. */
 #include "gpu/device.h"
 
 #include <dlfcn.h>

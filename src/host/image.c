@@ -2,7 +2,7 @@
 
 #include "base/demangle.h"
 #include "base/error.h"
-#include "host/tag.h"
+#include "host/blas.h"
 #include "ptx/units.h"
 #include "runtime/protocol.h"
 
@@ -14,7 +14,7 @@ struct FpvImage {
     GPtrArray *tagged; /* FpvTaggedUnit */
     GArray *units;     /* FpvUnit, borrowed from those */
     char *arch;
-    bool has_foreign_unit;
+    bool has_foreign_unit, is_library;
     FpvCompilation *compilation;
     GHashTable *all_kernels; /* FpvBinary -> the kernels that it came with */
     GHashTable *kernels;     /* a registered name -> FpvImageKernel */
@@ -49,7 +49,9 @@ static bool read_tags(FpvImage *image, const char *const *tags, GError **error)
         image->has_foreign_unit |= !is_ours;
         if (!is_ours || !g_hash_table_add(seen, (void *)*tags))
             continue;
-        FpvTaggedUnit *tagged = fpv_tagged_unit_new(*tags, error);
+        image->is_library = g_str_equal(*tags, FPV_BLAS_TAG);
+        FpvTaggedUnit *tagged =
+            image->is_library ? fpv_blas_unit_new(error) : fpv_tagged_unit_new(*tags, error);
         if (!tagged)
             return false;
         g_ptr_array_add(image->tagged, tagged);
@@ -93,8 +95,9 @@ FpvImage *fpv_image_new(const char *const *tags, const GPtrArray *builds, const 
     g_autoptr(FpvNvcc) nvcc = read_tags(image, tags, error) ? find_nvcc(image, error) : NULL;
     if (!nvcc)
         return NULL;
+    g_autoptr(GPtrArray) own_builds = image->is_library ? fpv_blas_builds(builds) : NULL;
     image->compilation = fpv_compile_units(nvcc, &g_array_index(image->units, FpvUnit, 0), image->units->len,
-                                           builds, arch, error);
+                                           own_builds ? own_builds : builds, arch, error);
     if (!image->compilation) {
         if (image->has_foreign_unit && error && strstr((*error)->message, "Undefined reference"))
             g_prefix_error(error,
@@ -194,6 +197,7 @@ const FpvImageKernel *fpv_image_kernel(FpvImage *image, const char *name, GError
     g_auto(FpvCode) code = { 0 };
     if (!fpv_unit_code(&code, unit, whole->exact->build, image->arch, error))
         return NULL;
+    kernel->is_library = image->is_library;
     kernel->source = &unit->source;
     kernel->ptx_target = fpv_arch_number(code.ptx_arch);
     g_hash_table_insert(image->kernels, g_strdup(name), kernel);

@@ -1,4 +1,5 @@
 core_sources += \
+	src/host/blas.c \
 	src/host/image.c \
 	src/host/link.c \
 	src/host/locate.c \

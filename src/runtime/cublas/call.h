@@ -1,4 +1,4 @@
-/* From a call of cuBLAS to one launch of its kernel in kernels.cu. */
+/* From a call of cuBLAS to one launch of its kernel in cublas_kernels.cu. */
 #pragma once
 
 #include "runtime/library.h"
@@ -18,7 +18,7 @@ struct cublasContext {
 
 enum { BLAS_MOST_ARGUMENTS = 22 };
 
-/* A kernel's argument: a number or a pointer in the first word, or a Scalar of algebra.cuh. */
+/* A kernel's argument: a number or a pointer in the first word, or a Scalar of cublas_algebra.cuh. */
 typedef struct {
     uint64_t words[2];
     bool is_invalid, is_too_large;

@@ -1,9 +1,9 @@
 runtime_files += \
-	src/runtime/cublas/algebra.cuh \
 	src/runtime/cublas/call.c \
 	src/runtime/cublas/call.h \
+	src/runtime/cublas/cublas_algebra.cuh \
+	src/runtime/cublas/cublas_kernels.cu \
 	src/runtime/cublas/handle.c \
-	src/runtime/cublas/kernels.cu \
 	src/runtime/cublas/products.c \
 	src/runtime/cublas/routines.c \
 	src/runtime/cublas/routines.def \

@@ -2,7 +2,7 @@
 //
 // src/gpu/library.c calls the real routine in its place, knowing only this: a kernel is named after its
 // routine, up to any underscore, and has its parameters in their order, less the handle, and then the Modes.
-#include "algebra.cuh"
+#include "cublas_algebra.cuh"
 
 struct Modes {
     int math, atomics;
