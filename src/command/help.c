@@ -13,7 +13,7 @@ static const char specs[] =
     "  '{i32:40,in:a.npy}'       A struct by value, laid out as C would.\n"
     "  use:NAME[+ELEMENTS]       A buffer named earlier, at an offset.\n"
     "  'tex(in:a.npy,linear)'    A texture object. Also: wrap, mirror, border, normalised, as-float, fetch,\n"
-    "                            pitched, layered, channels=N.\n"
+    "                            pitched, layered, channels=N, type=, shape=, handle=N.\n"
     "  'surf(out:f32:64x64)'     A surface object.\n"
     "  'map(in:a.npy,box=8x32)'  A tensor map, or with & before it a pointer to one. Also: swizzle=128,\n"
     "                            shape=, strides=, steps=, type=tf32, fill=nan.\n";
@@ -49,8 +49,10 @@ const FpvHelpPage fpv_help_pages[FPV_COMMAND_COUNT] = {
                           "      --arg x=in:rand:f32:1024 --arg y=inout:y.npy --max-ulp 1\n"
                           "  fpverify run heat.cu --kernel 'step<float>' --grid 4,4 --block 16,16 \\\n"
                           "      --arg u=inout:u.npy --arg v=out:f32:64x64 --steps 50 --swap u,v\n" },
-    [FPV_COMMAND_LIST] = { "list FILE.cu|FILE.ptx", "Show a file's kernels and their parameters", NULL,
-                           "  fpverify list kernels.cu -I include -DTILE=32\n" },
+    [FPV_COMMAND_LIST] = { "list FILE.cu|FILE.ptx",
+                           "Show a file's kernels, their parameters, and a command to run each", NULL,
+                           "  fpverify list kernels.cu -I include -DTILE=32\n"
+                           "  fpverify list kernels.cu --kernel 'reduce<float,256>'\n" },
     [FPV_COMMAND_EXPLAIN] = { "explain program|exec|matmul|stencil|zero|FILE.cu",
                               "Say why a result is wrong, and on which line", NULL,
                               "  fpverify explain variance.cu --args variance.args --lines\n"

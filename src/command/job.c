@@ -18,6 +18,8 @@ static FpvArray *contents_of(const FpvSpec *spec, GError **error)
 {
     if (spec->kind == FPV_SPEC_ARRAY)
         return fpv_array_ref(spec->array);
+    if (spec->kind == FPV_SPEC_FREED)
+        return fpv_array_new(FPV_U8, 1, &(size_t){ 0 }, error);
     if (spec->kind != FPV_SPEC_FILE)
         return fpv_array_new(spec->form.type, spec->form.rank, spec->form.shape, error);
     if (!spec->may_be_a_typo || g_file_test(spec->source, G_FILE_TEST_EXISTS))
@@ -78,7 +80,10 @@ static bool fill(FpvArgument *argument, const ArgumentMaker *maker, const FpvSpe
 {
     switch (spec->kind) {
     case FPV_SPEC_SCALAR: fpv_argument_add_scalar(argument, spec->form.type, spec->value); return true;
-    case FPV_SPEC_NULL: fpv_argument_add_null(argument); return true;
+    case FPV_SPEC_NULL:
+        fpv_argument_add_null(argument);
+        memcpy(argument->bytes->data, &spec->value, sizeof spec->value);
+        return true;
     case FPV_SPEC_POINTER: return add_pointer(argument, maker->job, spec, error);
     case FPV_SPEC_VIEW: return add_view(argument, maker, spec, error);
     case FPV_SPEC_STRUCT: break;
@@ -177,6 +182,35 @@ bool fpv_job_set_symbol(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigne
     return data || fail_in(spec->label, error);
 }
 
+static bool place(FpvBuffer *buffer, const FpvSpec *spec, GError **error)
+{
+    const FpvPlacement *placement = &spec->placement;
+    buffer->address = placement->address;
+    buffer->is_freed = spec->kind == FPV_SPEC_FREED;
+    buffer->variable = g_strdup(placement->variable);
+    buffer->is_constant = placement->is_constant;
+    buffer->unset_bytes = MAX(buffer->unset_bytes, placement->unset_bytes);
+    if (buffer->unset_bytes > fpv_array_size_bytes(buffer->initial))
+        return fpv_fail(error, FPV_ERROR_INPUT, "unset= is more than its %zu bytes",
+                        fpv_array_size_bytes(buffer->initial));
+    if (placement->judged &&
+        !(buffer->judged =
+              fpv_array_load(placement->judged, &(FpvArrayHint){ .has_type = true, .type = FPV_U8 }, error)))
+        return false;
+    return !buffer->judged || buffer->judged->count == buffer->initial->count ||
+           fpv_fail(error, FPV_ERROR_INPUT, "it has %zu elements, and %s has %zu", buffer->initial->count,
+                    placement->judged, buffer->judged->count);
+}
+
+bool fpv_job_add_spec(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigned threads, GError **error)
+{
+    const uint64_t stream = ~(uint64_t)g_str_hash(spec->name);
+    g_autoptr(FpvArgument) unused = make_argument(job, spec, fpv_random_bits(seed, stream), threads, error);
+    return (unused && (spec->kind == FPV_SPEC_VIEW ||
+                       place(fpv_job_buffer(job, job->buffers->len - 1), spec, error))) ||
+           fail_in(spec->label, error);
+}
+
 static bool add_launch(FpvJob *job, const FpvLaunchRequest *launch, const FpvVerifyOptions *options,
                        GError **error)
 {
@@ -212,6 +246,9 @@ FpvJob *fpv_request_job(const FpvRequest *request, GError **error)
     const FpvVerifyOptions *options = &request->verify;
     g_autoptr(FpvJob) job = fpv_job_new();
     job->steps = MAX(request->steps, 1);
+    FPV_EACH(const FpvSpec, buffer, request->buffers)
+        if (!fpv_job_add_spec(job, buffer, options->seed, options->threads, error))
+            return NULL;
     FPV_EACH(const FpvLaunchRequest, launch, request->earlier_launches)
         if (!add_launch(job, launch, options, error))
             return NULL;

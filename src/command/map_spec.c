@@ -1,5 +1,7 @@
 #include "command/map_spec.h"
 
+#include "command/texture_spec.h"
+
 static const char *const type_names[FPV_TENSOR_TYPE_COUNT] = {
     [FPV_TENSOR_U8] = "u8",
     [FPV_TENSOR_U16] = "u16",
@@ -15,12 +17,6 @@ static const char *const type_names[FPV_TENSOR_TYPE_COUNT] = {
     [FPV_TENSOR_TF32] = "tf32",
     [FPV_TENSOR_TF32_FTZ] = "tf32-ftz",
 };
-
-/* What follows NAME=, or NULL. */
-static const char *value_of(const char *word, const char *prefix)
-{
-    return g_ascii_strncasecmp(word, prefix, strlen(prefix)) == 0 ? word + strlen(prefix) : NULL;
-}
 
 static bool parse_axes(FpvAxes *axes, const char *word, uint64_t least, GError **error)
 {
@@ -49,13 +45,13 @@ static unsigned find_name(const char *text, const char *const names[], unsigned 
 bool fpv_map_spec_add(FpvMapSpec *spec, const char *word, GError **error)
 {
     static const char *const swizzles[] = { "0", "32", "64", "128" };
-    const unsigned swizzle = find_name(value_of(word, "swizzle="), swizzles, G_N_ELEMENTS(swizzles));
-    const unsigned type = find_name(value_of(word, "type="), type_names, FPV_TENSOR_TYPE_COUNT);
-    FpvAxes *axes = value_of(word, "box=")       ? &spec->box
-                    : value_of(word, "shape=")   ? &spec->shape
-                    : value_of(word, "steps=")   ? &spec->steps
-                    : value_of(word, "strides=") ? &spec->strides
-                                                 : NULL;
+    const unsigned swizzle = find_name(fpv_word_value(word, "swizzle="), swizzles, G_N_ELEMENTS(swizzles));
+    const unsigned type = find_name(fpv_word_value(word, "type="), type_names, FPV_TENSOR_TYPE_COUNT);
+    FpvAxes *axes = fpv_word_value(word, "box=")       ? &spec->box
+                    : fpv_word_value(word, "shape=")   ? &spec->shape
+                    : fpv_word_value(word, "steps=")   ? &spec->steps
+                    : fpv_word_value(word, "strides=") ? &spec->strides
+                                                       : NULL;
     if (axes)
         return parse_axes(axes, word, axes != &spec->strides, error);
     if (swizzle)

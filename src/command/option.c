@@ -200,6 +200,17 @@ static bool read_symbol(FpvRequest *request, const char *text, GError **error)
     return spec != NULL;
 }
 
+/* The files of an exported launch have common names, so none in the working directory may take their place.
+ */
+static bool read_buffer(FpvRequest *request, const char *text, GError **error)
+{
+    FpvSpec *spec = fpv_spec_parse_buffer(
+        text, request->args_folder ? request->args_folder : request->base_directory, error);
+    if (spec)
+        g_ptr_array_add(request->buffers, spec);
+    return spec != NULL;
+}
+
 static bool read_build(FpvRequest *request, const char *text, GError **error)
 {
     return fpv_build_parse_list((GPtrArray *)request->verify.builds, text, error);
@@ -325,7 +336,7 @@ const FpvOption fpv_options[] = {
     { "result", "FILE", MATMUL, "Judge this product of --a and --b, made elsewhere, and run no kernel.",
       FIELD(ARRAY, result) },
     { "range", "A,B", SWEEP, "Only inputs from A to B.", READ(sweep.ends, read_range) },
-    { "kernel", "NAME", RUN | APPS, "Such as blur or 'reduce<float,256>'. Of a program, check only kernels like 'blur*'.",
+    { "kernel", "NAME", RUN | LIST | APPS, "Such as blur or 'reduce<float,256>'. Of a program, check only kernels like 'blur*'.",
       FIELD(TEXT, launch.kernel) },
     { "launches", "A-B", APPS, "Check only these, counted from 1 over all kernels.", READ(app.launches, read_launches) },
     { "carry", NULL, APPS, "Also measure the error that device memory carries from launch to launch.", FIELD(FLAG, app.carries) },
@@ -339,6 +350,7 @@ const FpvOption fpv_options[] = {
     { "steps", "N", STENCIL | RUN, "Run it all N times.", FIELD(WHOLE, steps), .least = 1, .most = INT32_MAX },
     { "swap", "A,B", RUN, "Exchange two buffers between steps.", READ(swaps, read_swap) },
     { "symbol", "NAME=SPEC", RUN, "Set a __constant__ or __device__ variable.", READ(symbols, read_symbol) },
+    { "buffer", "NAME=SPEC", RUN, "A buffer for use:NAME; with ,at=ADDRESS, for pointers in memory.", READ(buffers, read_buffer) },
     { "seed", "N", BUILT, "Of generated data. Default: 1.", FIELD(WHOLE, verify.seed), .most = INT64_MAX },
     { "sample", "N", RUN | SWEEP, "Check only N blocks of the launch, or N inputs of a sweep.",
       FIELD(WHOLE, verify.sample), .least = 1, .most = INT64_MAX },
@@ -371,7 +383,7 @@ const FpvOption fpv_options[] = {
       FIELD(LIMIT, verify.limits.max_scaled_ulp) },
     { "atol", "X", KERNELS | APPS | COMPARE, "Each |error| must be at most atol + rtol * |exact|.", FIELD(LIMIT, verify.limits.atol) },
     { "rtol", "X", KERNELS | APPS | COMPARE, "See --atol. One left out is 0.", FIELD(LIMIT, verify.limits.rtol) },
-    { "only", "NAME,...", APPS | RUN, "Judge these outputs alone. Memory faults count everywhere.", FIELD(NAMES, verify.only) },
+    { "only", "NAME,...", APPS | RUN, "Judge only these outputs or parameters. Memory faults count everywhere.", FIELD(NAMES, verify.only) },
     { "allow", "CAUSE", KERNELS | APPS, "Do not fail on this kind of finding, such as unwritten.", READ(allowed, read_allow) },
 
     { "baseline", "FILE", REGRESS, "Default: NAME.baseline.json, beside the suite.",

@@ -29,6 +29,7 @@ FpvRequest *fpv_request_new(const char *base_directory)
                              .verify = { .builds = fpv_build_array_new(), .seed = DEFAULT_SEED },
                              .earlier_launches = g_ptr_array_new_with_free_func(free_launch),
                              .launch.arguments = fpv_spec_list_new(),
+                             .buffers = fpv_spec_list_new(),
                              .symbols = fpv_spec_list_new(),
                              .swaps = g_ptr_array_new_with_free_func(g_free),
                              .regress.shard_count = 1,
@@ -55,6 +56,7 @@ void fpv_request_free(FpvRequest *request)
     g_ptr_array_unref((GPtrArray *)request->verify.builds);
     g_ptr_array_unref(request->earlier_launches);
     g_ptr_array_unref(request->launch.arguments);
+    g_ptr_array_unref(request->buffers);
     g_ptr_array_unref(request->symbols);
     g_ptr_array_unref(request->swaps);
     g_ptr_array_unref(request->settings);
@@ -239,7 +241,7 @@ const FpvSetting *fpv_request_given(const FpvRequest *request, const FpvOption *
 
 static void append_word(GString *line, const char *word)
 {
-    g_autofree char *quoted = *word && fpv_is_shell_safe(word) ? g_strdup(word) : g_shell_quote(word);
+    g_autofree char *quoted = fpv_shell_word(word);
     g_string_append_printf(line, " %s", quoted);
 }
 

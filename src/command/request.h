@@ -62,10 +62,10 @@ struct FpvRequest {
     FpvExplainOptions explanation;
     bool allowed[FPV_CAUSE_COUNT];
 
-    GPtrArray *earlier_launches; /* FpvLaunchRequest */
-    FpvLaunchRequest launch;     /* the last */
-    GPtrArray *symbols;          /* FpvSpec */
-    GPtrArray *swaps;            /* FpvSwapRequest */
+    GPtrArray *earlier_launches;  /* FpvLaunchRequest */
+    FpvLaunchRequest launch;      /* the last */
+    GPtrArray *buffers, *symbols; /* FpvSpec */
+    GPtrArray *swaps;             /* FpvSwapRequest */
     unsigned steps;
 
     /* These two lack what all commands share: the source, type, steps, seed and threads. */

@@ -15,6 +15,8 @@ void fpv_spec_free(FpvSpec *spec)
     g_free(spec->name);
     g_free(spec->label);
     g_free(spec->source);
+    g_free(spec->placement.judged);
+    g_free(spec->placement.variable);
     fpv_array_unref(spec->array);
     g_ptr_array_unref(spec->members);
     g_free(spec);
@@ -101,6 +103,8 @@ static bool parse_leaf(FpvSpec *spec, char *text, const char *folder, GError **e
     char *rest = cut(text, ':');
     if (rest && fpv_type_parse(&spec->form.type, text))
         return parse_scalar(spec, g_strstrip(rest), error);
+    if (rest && is_word(text, "address"))
+        return fpv_number_parse(&spec->value, FPV_U64, g_strstrip(rest), error);
     if (rest && is_word(text, "use"))
         return parse_pointer(spec, rest, error);
     for (; rest && spec->role < G_N_ELEMENTS(roles); spec->role++) {
@@ -213,6 +217,63 @@ FpvSpec *fpv_spec_parse_symbol(const char *text, const char *folder, GError **er
     char *value = cut(name, '=');
     g_strstrip(name);
     return parse(fpv_spec_label("--symbol", text), name, *name ? value : NULL, folder, error);
+}
+
+/* A variable's name may hold commas, so it takes all of *words. */
+static bool parse_placement_word(FpvPlacement *placement, char **words, const char *folder, GError **error)
+{
+    char *key = *words, *value = cut(key, '=');
+    g_strstrip(key);
+    *words = NULL;
+    if (value && (is_word(key, "variable") || is_word(key, "constant"))) {
+        placement->variable = g_strdup(g_strstrip(value));
+        placement->is_constant = is_word(key, "constant");
+        return true;
+    }
+    *words = cut(value, ',');
+    if (value && (is_word(key, "at") || is_word(key, "unset")))
+        return fpv_number_parse(is_word(key, "at") ? &placement->address : &placement->unset_bytes, FPV_U64,
+                                g_strstrip(value), error);
+    if (!value || !is_word(key, "judged") || placement->judged)
+        return fpv_fail(
+            error, FPV_ERROR_INPUT,
+            "'%.60s' is not at=ADDRESS, one judged=FILE, unset=BYTES, variable=NAME or constant=NAME", key);
+    placement->judged = fpv_array_parse_name(&(FpvArrayHint){ 0 }, g_strstrip(value), folder, error);
+    return placement->judged != NULL;
+}
+
+static bool parse_placed(FpvSpec *spec, char *text, const char *folder, GError **error)
+{
+    if (!text || !*spec->name || strpbrk(spec->name, "/+,(){}"))
+        return fpv_fail(error, FPV_ERROR_INPUT, "write NAME=SPEC, with none of / + , ( ) { } in NAME");
+    char *words = cut_member(text);
+    if (is_word(g_strstrip(text), "freed"))
+        spec->kind = FPV_SPEC_FREED;
+    else if (!parse_value(spec, text, folder, 0, error))
+        return false;
+    if (spec->kind == FPV_SPEC_VIEW && !words && spec->texture.handle)
+        return true;
+    if (spec->kind != FPV_SPEC_FREED && spec->kind != FPV_SPEC_ZEROS && spec->kind != FPV_SPEC_GENERATED &&
+        spec->kind != FPV_SPEC_FILE)
+        return fpv_fail(error, FPV_ERROR_INPUT,
+                        "it takes in:, inout:, out:, freed, or just a tex(...) or surf(...) with handle=N");
+    while (words)
+        if (!parse_placement_word(&spec->placement, &words, folder, error))
+            return false;
+    return spec->placement.address || (spec->kind != FPV_SPEC_FREED && !spec->placement.variable) ||
+           fpv_fail(error, FPV_ERROR_INPUT, "a variable or a freed buffer needs at=ADDRESS");
+}
+
+FpvSpec *fpv_spec_parse_buffer(const char *text, const char *folder, GError **error)
+{
+    g_autofree char *name = g_strdup(text);
+    char *value = cut(name, '=');
+    g_autoptr(FpvSpec) spec = fpv_spec_new(FPV_SPEC_NULL, g_strstrip(name));
+    spec->label = fpv_spec_label("--buffer", text);
+    if (parse_placed(spec, value, folder, error))
+        return g_steal_pointer(&spec);
+    g_prefix_error(error, "%s: ", spec->label);
+    return NULL;
 }
 
 bool fpv_dimensions_parse(unsigned dimensions[3], const char *option, const char *text, GError **error)

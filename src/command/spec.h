@@ -14,7 +14,7 @@ static inline const char *fpv_spec_type_names(void)
 
 typedef enum {
     FPV_SPEC_SCALAR,
-    FPV_SPEC_NULL,
+    FPV_SPEC_NULL,    /* or any other bare address */
     FPV_SPEC_POINTER, /* into an earlier buffer */
     FPV_SPEC_STRUCT,
     FPV_SPEC_VIEW, /* of its one member, a buffer or a pointer */
@@ -22,7 +22,16 @@ typedef enum {
     FPV_SPEC_GENERATED,
     FPV_SPEC_FILE,
     FPV_SPEC_ARRAY, /* in memory */
+    FPV_SPEC_FREED,
 } FpvSpecKind;
+
+/* What --buffer adds, as in FpvBuffer. */
+typedef struct {
+    uint64_t address, unset_bytes;
+    char *judged; /* a path */
+    char *variable;
+    bool is_constant;
+} FpvPlacement;
 
 /* It owns all that it points to. */
 typedef struct {
@@ -31,13 +40,14 @@ typedef struct {
     char *label;        /* what its errors start with, as "--arg in:a.npy"; may be NULL */
     FpvRole role;       /* of a buffer */
     FpvArrayHint form;  /* the type of a scalar, or the type and shape of a buffer */
-    uint64_t value;     /* a scalar's bits, or a pointer's offset in elements */
+    uint64_t value;     /* a scalar's bits, an address, or a pointer's offset in elements */
     char *source;       /* a pointer's buffer, a distribution or a path */
     bool may_be_a_typo; /* of a file: it is named like some other kind of SPEC */
     FpvArray *array;
     FpvViewKind view;
     FpvTextureSpec texture;
     FpvMapSpec map;
+    FpvPlacement placement;
     GPtrArray *members; /* FpvSpec */
 } FpvSpec;
 
@@ -46,9 +56,11 @@ void fpv_spec_free(FpvSpec *spec);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvSpec, fpv_spec_free)
 GPtrArray *fpv_spec_list_new(void);
 
-/* [NAME=]SPEC for --arg, and NAME=SPEC for --symbol. Paths are relative to `folder`, unless that is NULL. */
+/* [NAME=]SPEC for --arg, NAME=SPEC for --symbol, and NAME=SPEC[,WORD]... for --buffer. Paths are relative to
+ * `folder`, unless that is NULL. */
 FpvSpec *fpv_spec_parse_argument(const char *text, const char *folder, GError **error);
 FpvSpec *fpv_spec_parse_symbol(const char *text, const char *folder, GError **error);
+FpvSpec *fpv_spec_parse_buffer(const char *text, const char *folder, GError **error);
 /* An option with the start of its value, to put before an error. The caller frees it. */
 char *fpv_spec_label(const char *option, const char *text);
 
@@ -60,3 +72,5 @@ bool fpv_dimensions_parse(unsigned dimensions[3], const char *option, const char
  * discard the job. */
 bool fpv_job_pass_spec(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigned threads, GError **error);
 bool fpv_job_set_symbol(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigned threads, GError **error);
+bool fpv_job_add_spec(FpvJob *job, const FpvSpec *spec, uint64_t seed, unsigned threads,
+                      GError **error); /* --buffer */

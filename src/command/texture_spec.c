@@ -1,5 +1,7 @@
 #include "command/texture_spec.h"
 
+#include "num/parse.h"
+
 static bool is_word(const char *text, const char *word)
 {
     return g_ascii_strcasecmp(text, word) == 0;
@@ -25,6 +27,18 @@ static bool add_layout(FpvTextureSpec *spec, const char *word)
     return true;
 }
 
+/* What a buffer's own type and shape need not tell. */
+static bool add_override(FpvTextureSpec *spec, const char *word)
+{
+    FpvArrayHint *form = &spec->form;
+    if (fpv_word_value(word, "type="))
+        return form->has_type = fpv_type_parse(&form->type, fpv_word_value(word, "type="));
+    if (fpv_word_value(word, "shape="))
+        return fpv_shape_parse(&form->rank, form->shape, fpv_word_value(word, "shape="), NULL);
+    return fpv_word_value(word, "handle=") &&
+           fpv_number_parse(&spec->handle, FPV_U64, fpv_word_value(word, "handle="), NULL) && spec->handle;
+}
+
 static bool add_reading(FpvTextureSpec *spec, const char *word)
 {
     if (is_word(word, "point") || is_word(word, "linear"))
@@ -37,6 +51,8 @@ static bool add_reading(FpvTextureSpec *spec, const char *word)
         spec->storage = is_word(word, "fetch") ? FPV_STORAGE_LINEAR : FPV_STORAGE_PITCHED;
     else if (number_named(word, "width="))
         spec->width = number_named(word, "width=");
+    else if (number_named(word, "pitch="))
+        spec->pitch_bytes = number_named(word, "pitch=");
     else
         return false;
     return true;
@@ -48,10 +64,11 @@ bool fpv_texture_spec_add(FpvTextureSpec *spec, FpvViewKind kind, const char *wo
                                          [FPV_ADDRESS_CLAMP] = "clamp",
                                          [FPV_ADDRESS_MIRROR] = "mirror",
                                          [FPV_ADDRESS_BORDER] = "border" };
-    if (add_layout(spec, word))
+    if (add_layout(spec, word) || add_override(spec, word))
         return true;
     if (kind == FPV_VIEW_SURFACE)
-        return fpv_fail(error, FPV_ERROR_INPUT, "'%.60s' is not channels=N or layered", word);
+        return fpv_fail(error, FPV_ERROR_INPUT,
+                        "'%.60s' is not channels=N, layered, type=TYPE, shape=SHAPE or handle=N", word);
     for (FpvAddressMode mode = 0; mode < G_N_ELEMENTS(modes); mode++) {
         if (!is_word(word, modes[mode]))
             continue;
@@ -63,7 +80,8 @@ bool fpv_texture_spec_add(FpvTextureSpec *spec, FpvViewKind kind, const char *wo
     return add_reading(spec, word) ||
            fpv_fail(error, FPV_ERROR_INPUT,
                     "'%.60s' is not point, linear, clamp, wrap, mirror, border, normalised, as-float, "
-                    "channels=N, layered, fetch, pitched or width=N",
+                    "channels=N, layered, fetch, pitched, width=N, pitch=BYTES, type=TYPE, shape=SHAPE or "
+                    "handle=N",
                     word);
 }
 
@@ -71,8 +89,9 @@ bool fpv_texture_spec_add(FpvTextureSpec *spec, FpvViewKind kind, const char *wo
 static bool lay_out_axes(FpvTexture *texture, const FpvTextureSpec *spec, const FpvArray *buffer,
                          GError **error)
 {
-    unsigned rank = buffer->rank;
-    if (spec->channels && rank > 1 && buffer->shape[rank - 1] == spec->channels)
+    unsigned rank = spec->form.rank ? spec->form.rank : buffer->rank;
+    const size_t *shape = spec->form.rank ? spec->form.shape : buffer->shape;
+    if (spec->channels && rank > 1 && shape[rank - 1] == spec->channels)
         rank--;
     else if (spec->channels > 1)
         return fpv_fail(error, FPV_ERROR_INPUT, "the shape must end in its %u channels, as in 64x%u",
@@ -81,9 +100,9 @@ static bool lay_out_axes(FpvTexture *texture, const FpvTextureSpec *spec, const 
         return fpv_fail(error, FPV_ERROR_INPUT, "the shape must be %s, and then any channels=N",
                         spec->is_layered ? "LAYERSxW or LAYERSxHxW" : "W, HxW or DxHxW");
     texture->rank = rank - spec->is_layered;
-    texture->layers = spec->is_layered ? buffer->shape[0] : 0;
+    texture->layers = spec->is_layered ? shape[0] : 0;
     for (unsigned axis = 0; axis < texture->rank; axis++)
-        texture->size[axis] = buffer->shape[rank - 1 - axis];
+        texture->size[axis] = shape[rank - 1 - axis];
     return true;
 }
 
@@ -103,14 +122,15 @@ bool fpv_texture_spec_apply(FpvView *view, const FpvTextureSpec *spec, const Fpv
 {
     FpvTexture *texture = &view->texture;
     *texture = (FpvTexture){ .storage = spec->storage,
-                             .type = buffer->type,
+                             .type = spec->form.has_type ? spec->form.type : buffer->type,
                              .channels = MAX(spec->channels, 1),
                              .rank = 1,
                              .size = { 1, 1, 1 },
                              .is_filtered = spec->is_filtered,
                              .is_normalised = spec->is_normalised,
                              .reads_as_float = spec->reads_as_float };
-    if (buffer->type == FPV_F64 && texture->channels <= 2 && !spec->is_filtered && !spec->reads_as_float) {
+    view->handle = spec->handle;
+    if (texture->type == FPV_F64 && texture->channels <= 2 && !spec->is_filtered && !spec->reads_as_float) {
         texture->type = FPV_I32; /* kernels fetch a double as an int2 */
         texture->channels *= 2;
     }
@@ -118,14 +138,16 @@ bool fpv_texture_spec_apply(FpvView *view, const FpvTextureSpec *spec, const Fpv
         (spec->is_layered || spec->is_filtered || spec->is_normalised || spec->mode_count))
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "tex1Dfetch has no layers, filter, address modes or normalised coordinates");
-    if (spec->storage == FPV_STORAGE_LINEAR)
+    if (spec->storage == FPV_STORAGE_LINEAR && !spec->form.rank)
         texture->size[0] =
             (fpv_array_size_bytes(buffer) - view->start.offset_bytes) / fpv_texel_bytes(texture);
     else if (!lay_out_axes(texture, spec, buffer, error))
         return false;
-    texture->pitch_bytes = texture->size[0] * fpv_texel_bytes(texture);
-    if (spec->width && spec->storage != FPV_STORAGE_PITCHED)
-        return fpv_fail(error, FPV_ERROR_INPUT, "width=N goes with pitched");
+    texture->pitch_bytes =
+        spec->pitch_bytes ? spec->pitch_bytes : texture->size[0] * fpv_texel_bytes(texture);
+    if ((spec->width || spec->pitch_bytes) && spec->storage != FPV_STORAGE_PITCHED)
+        return fpv_fail(error, FPV_ERROR_INPUT, "%s goes with pitched",
+                        spec->width ? "width=N" : "pitch=BYTES");
     texture->size[0] = spec->width ? spec->width : texture->size[0];
     return choose_modes(texture, spec, error);
 }

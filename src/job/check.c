@@ -1,6 +1,8 @@
 /* Refuses what CUDA would refuse, and arguments that the kernel would misread. */
 #include "job/job.h"
 
+#include "ptx/signature.h"
+
 #define MAX_BLOCK_THREADS 1024
 
 /* What an output element needs besides the builds' copies: its exact value, and the reference's work. */
@@ -61,7 +63,7 @@ bool fpv_job_check(const FpvJob *job, GError **error)
                             "two buffers are named '%s'; to pass one again, write use:%s", buffer->name,
                             buffer->name);
     }
-    return true;
+    return fpv_job_check_placement(job, error);
 }
 
 static bool check_bounds(const FpvLaunch *launch, const char *kernel, const FpvProgram *program,
@@ -186,12 +188,37 @@ static bool argument_fits(const FpvJob *job, const FpvArgument *argument, const 
         return !declared.is_pointer && scalar_fits(field->type, parameter, declared);
     if (!declared.is_pointer)
         return !declared.is_known && !fpv_types[parameter->type].is_float;
-    return field->kind == FPV_FIELD_NULL ||
+    /* A buffer with an address has the bytes of a program's, which may have cast its pointer. */
+    return field->kind == FPV_FIELD_NULL || fpv_job_buffer(job, field->target.allocation)->address ||
            may_point_to(declared, fpv_job_buffer(job, field->target.allocation)->initial->type);
 }
 
-static char *describe_parameter(const FpvParameter *parameter, const char *declared_type)
+static const FpvDeclaredParameter *source_of(const GArray *source, unsigned index)
 {
+    static const FpvDeclaredParameter unknown = { NULL, NULL };
+    return source && index < source->len ? &g_array_index(source, FpvDeclaredParameter, index) : &unknown;
+}
+
+/* " {int rows, float *data}", or "" for a scalar. */
+static char *describe_fields(const FpvLayout *layout)
+{
+    enum { MOST_FIELDS = 12 };
+    GString *text = g_string_new(NULL);
+    for (unsigned i = 0; layout && i < MIN(layout->leaves->len, MOST_FIELDS); i++) {
+        const FpvLeaf *leaf = &g_array_index(layout->leaves, FpvLeaf, i);
+        g_autofree char *field = *leaf->path ? fpv_declaration_text(leaf->type_name, leaf->path + 1) : NULL;
+        if (field)
+            g_string_append_printf(text, "%s%s", text->len ? ", " : " {", field);
+    }
+    if (text->len)
+        g_string_append(text, layout->leaves->len > MOST_FIELDS ? ", ...}" : "}");
+    return g_string_free(text, false);
+}
+
+static char *describe_parameter(const FpvParameter *parameter, const char *declared_type,
+                                const FpvLayout *layout)
+{
+    declared_type = declared_type || !layout ? declared_type : layout->name;
     if (parameter->is_aggregate)
         return g_strdup_printf("%s of %zu bytes", declared_type ? declared_type : "a struct",
                                parameter->size_bytes);
@@ -233,26 +260,29 @@ static char *describe_argument(const FpvJob *job, const FpvArgument *argument, C
 }
 
 static bool fail_count(const FpvLaunch *launch, const char *kernel, const GArray *parameters,
-                       const char *const *declared_types, GError **error)
+                       const char *const *declared_types, const GArray *source, GError **error)
 {
     g_autoptr(GString) list = g_string_new(NULL);
     for (unsigned i = 0; i < parameters->len; i++) {
-        g_autofree char *text = describe_parameter(&g_array_index(parameters, FpvParameter, i),
-                                                   declared_types ? declared_types[i] : NULL);
-        g_string_append_printf(list, "%s%s", i ? ", " : "", text);
+        g_autofree char *text =
+            describe_parameter(&g_array_index(parameters, FpvParameter, i),
+                               declared_types ? declared_types[i] : NULL, source_of(source, i)->layout);
+        const char *name = source_of(source, i)->name;
+        g_string_append_printf(list, "%s%s%s%s", i ? ", " : "", name ? name : "", name ? ": " : "", text);
     }
     return fpv_fail(error, FPV_ERROR_INPUT, "%s takes %u argument%s (%s), and got %u", kernel,
                     parameters->len, parameters->len == 1 ? "" : "s", list->str, launch->arguments->len);
 }
 
 bool fpv_launch_check(const FpvJob *job, const FpvLaunch *launch, const char *kernel,
-                      const FpvProgram *program, const char *const *declared_types, GError **error)
+                      const FpvProgram *program, const char *const *declared_types, const GArray *source,
+                      GError **error)
 {
     const GArray *parameters = program->parameters;
     if (declared_types && g_strv_length((char **)declared_types) != parameters->len)
         declared_types = NULL;
     if (launch->arguments->len != parameters->len)
-        return fail_count(launch, kernel, parameters, declared_types, error);
+        return fail_count(launch, kernel, parameters, declared_types, source, error);
     for (unsigned i = 0; i < parameters->len; i++) {
         const FpvParameter *parameter = &g_array_index(parameters, FpvParameter, i);
         const FpvArgument *argument = g_ptr_array_index(launch->arguments, i);
@@ -260,12 +290,14 @@ bool fpv_launch_check(const FpvJob *job, const FpvLaunch *launch, const char *ke
         CxxType declared = read_declared(declared_type);
         if (argument_fits(job, argument, parameter, declared))
             continue;
-        g_autofree char *wanted = describe_parameter(parameter, declared_type);
-        g_autofree char *given = describe_argument(job, argument, declared);
-        g_autofree char *name =
-            g_ascii_isdigit(argument->name[0]) ? g_strdup("") : g_strdup_printf(" (%s)", argument->name);
-        return fpv_fail(error, FPV_ERROR_INPUT, "parameter %u%s of %s is %s, and its argument is %s", i, name,
-                        kernel, wanted, given);
+        const FpvDeclaredParameter *own = source_of(source, i);
+        const char *called = own->name || g_ascii_isdigit(argument->name[0]) ? own->name : argument->name;
+        g_autofree char *wanted = describe_parameter(parameter, declared_type, own->layout);
+        g_autofree char *fields = describe_fields(own->layout),
+                        *given = describe_argument(job, argument, declared);
+        g_autofree char *name = called ? g_strdup_printf(" (%s)", called) : g_strdup("");
+        return fpv_fail(error, FPV_ERROR_INPUT, "parameter %u%s of %s is %s%s, and its argument is %s", i,
+                        name, kernel, wanted, fields, given);
     }
     return check_bounds(launch, kernel, program, error);
 }

@@ -95,6 +95,8 @@ bool fpv_job_is_scratch(const FpvJob *job, unsigned buffer);
 
 /* What needs no kernel: CUDA's limits on grids and blocks, distinct names, and steps. */
 bool fpv_job_check(const FpvJob *job, GError **error);
+/* placement.c, as part of that: whether each buffer that has an address can lie there. */
+bool fpv_job_check_placement(const FpvJob *job, GError **error);
 /* Whether the machine holds the buffers, the outputs of `run_count` runs, and their exact values. */
 bool fpv_job_check_memory(const FpvJob *job, size_t run_count, GError **error);
 
@@ -105,10 +107,11 @@ bool fpv_launch_check_needs(const FpvLaunch *launch, const char *kernel, int tar
                             size_t static_shared_bytes, GError **error);
 
 /* The block against the kernel's launch bounds, and the arguments against its parameters. `declared_types`
- * is NULL, or a NULL-terminated list of demangled C++ types such as "float const*". `kernel` is the name
- * to use in messages. */
+ * is NULL, or a NULL-terminated list of demangled C++ types such as "float const*". Messages go by `kernel`,
+ * and by `source`, which is NULL or what fpv_signatures_parameters gives. */
 bool fpv_launch_check(const FpvJob *job, const FpvLaunch *launch, const char *kernel,
-                      const FpvProgram *program, const char *const *declared_types, GError **error);
+                      const FpvProgram *program, const char *const *declared_types, const GArray *source,
+                      GError **error);
 
 /* For FpvEmuOptions.blocks: min(count, all) distinct blocks of a grid. The corners come first, then a
  * block on each face, where bounds checks act, and the rest are spread at random. */

@@ -2,6 +2,7 @@ core_sources += \
 	src/job/check.c \
 	src/job/job.c \
 	src/job/limits.c \
+	src/job/placement.c \
 	src/job/record.c \
 	src/job/sample.c \
 	src/job/variable.c \

@@ -49,3 +49,9 @@ char **fpv_split_paths(const char *list);
 char **fpv_split_macros(const char *list);
 
 bool fpv_is_shell_safe(const char *text);
+
+/* In quotes, if a shell needs them. The caller frees it. */
+static inline char *fpv_shell_word(const char *text)
+{
+    return *text && fpv_is_shell_safe(text) ? g_strdup(text) : g_shell_quote(text);
+}

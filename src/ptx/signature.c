@@ -321,3 +321,9 @@ const FpvLayout *fpv_signatures_variable(FpvSignatures *signatures, const char *
     const FpvDwarfEntry *variable = g_hash_table_lookup(signatures->variables, ptx_name);
     return variable ? layout_of(signatures, variable->type) : NULL;
 }
+
+char *fpv_declaration_text(const char *type_name, const char *name)
+{
+    const bool is_joined = !name || g_str_has_suffix(type_name, "*") || g_str_has_suffix(type_name, "&");
+    return g_strconcat(type_name, is_joined ? "" : " ", name, NULL);
+}

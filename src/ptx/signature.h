@@ -41,3 +41,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvSignatures, fpv_signatures_free)
 const GArray *fpv_signatures_parameters(FpvSignatures *signatures, const FpvEntry *entry);
 /* Of a variable, or of its elements if it is an array. NULL if it is not known. */
 const FpvLayout *fpv_signatures_variable(FpvSignatures *signatures, const char *ptx_name);
+
+/* "float *x" or "int n"; without a name, just the type. The caller frees it. */
+char *fpv_declaration_text(const char *type_name, const char *name);

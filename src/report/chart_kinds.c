@@ -13,7 +13,7 @@ static const double correctly_rounded_ulps = 0.5;
 static char *first_label(const GPtrArray *runs)
 {
     const FpvRunOutput *first = runs->pdata[0];
-    return fpv_output_label(first->result, first->output);
+    return fpv_output_title(first->result, first->output);
 }
 
 static char *edge_name(int exponent)
@@ -93,7 +93,8 @@ static bool have_one_shape(const FpvOutputResult *a, const FpvOutputResult *b)
 
 static void add_map(GPtrArray *charts, const GPtrArray *runs, const FpvOutputResult *first)
 {
-    FpvChart *chart = fpv_charts_add(charts, FPV_CHART_MAP, "Where the error lies in output %s", first->name);
+    g_autofree char *output = first_label(runs);
+    FpvChart *chart = fpv_charts_add(charts, FPV_CHART_MAP, "Where the error lies in output %s", output);
     chart->x.label = "column";
     chart->y.label = "row";
     chart->rows = first->stats.map_rows;
@@ -136,8 +137,8 @@ static void add_steps(GPtrArray *charts, const GPtrArray *runs, size_t figure_of
 {
     if (!has_steps(runs, figure_offset))
         return;
-    FpvChart *chart = fpv_charts_add(charts, FPV_CHART_LINES, "%s of output %s, step by step", what,
-                                     fpv_first_output(runs)->name);
+    g_autofree char *output = first_label(runs);
+    FpvChart *chart = fpv_charts_add(charts, FPV_CHART_LINES, "%s of output %s, step by step", what, output);
     chart->x = (FpvAxisSpec){ "step", .scale = FPV_SCALE_WHOLE };
     chart->y = y;
     FPV_EACH(const FpvRunOutput, each, runs) {

@@ -14,11 +14,13 @@ static size_t name_count(const FpvPlotOptions *options)
     return options->names ? g_strv_length((char **)options->names) : 0;
 }
 
-/* A program's output goes by its label, or by its name for that in every kernel. */
+/* A program's output goes by its label, or by its name for that in every kernel. Any goes by its parameter.
+ */
 static bool answers_to(const FpvRunOutput *each, const char *name)
 {
     g_autofree char *label = fpv_output_label(each->result, each->output);
-    return g_str_equal(name, label) || g_str_equal(name, each->output->name);
+    return g_str_equal(name, label) || g_str_equal(name, each->output->name) ||
+           g_strcmp0(name, each->output->parameter) == 0;
 }
 
 static bool is_plotted(const FpvRunOutput *each, const FpvPlotOptions *options)

@@ -281,7 +281,7 @@ void fpv_describe_output(FpvPage *page, const FpvResult *result, const GPtrArray
         output->columns > 0
             ? g_strdup_printf(", %" G_GUINT64_FORMAT " × %" G_GUINT64_FORMAT, output->rows, output->columns)
             : NULL;
-    g_autofree char *label = fpv_output_label(result, output);
+    g_autofree char *label = fpv_output_title(result, output);
     fpv_page_heading(page, "Output %s: %s of %s%s", label, fpv_counted(most_elements(runs), "element").text,
                      fpv_types[output->stats.type].name, shape ? shape : "");
     describe_figures(page, runs);

@@ -114,3 +114,10 @@ const char *fpv_result_title(const FpvResult *result)
 {
     return result->title ? result->title : result->kernel ? result->kernel : "fpverify result";
 }
+
+char *fpv_output_title(const FpvResult *result, const FpvOutputResult *output)
+{
+    g_autofree char *label = fpv_output_label(result, output);
+    const bool has_other_name = output->parameter && !g_str_equal(output->parameter, output->name);
+    return has_other_name ? g_strdup_printf("%s (%s)", label, output->parameter) : g_steal_pointer(&label);
+}

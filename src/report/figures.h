@@ -61,3 +61,6 @@ uint64_t fpv_bin_group_count(FpvBinGroup group, const FpvStats *stats);
 /* "the CPU emulator", "NVIDIA H100", or NULL for arrays made elsewhere. */
 const char *fpv_result_device_text(const FpvResult *result);
 const char *fpv_result_title(const FpvResult *result);
+
+/* Its label, with its parameter if that has another name: "2 (y)". The caller frees it. */
+char *fpv_output_title(const FpvResult *result, const FpvOutputResult *output);

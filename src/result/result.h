@@ -48,6 +48,7 @@ typedef struct {
 
 typedef struct {
     char *name;
+    char *parameter; /* NULL, or what the kernel's source calls it: "y", "grid.data" */
     /* Of a whole program, in which it takes all three of `kernel`, `name` and `is_carried` to tell outputs
      * apart. */
     char *kernel; /* as in FpvKernelUse */

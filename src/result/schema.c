@@ -61,6 +61,7 @@ const FpvSchema fpv_sweep_point_schema = FPV_SCHEMA(sweep_point_fields);
 #define FPV_RECORD_TYPE FpvOutputResult
 static const FpvMember output_fields[] = {
     FPV_MEMBER(TEXT, name, REQUIRED),
+    FPV_MEMBER(TEXT, parameter),
     FPV_MEMBER(TEXT, kernel),
     FPV_MEMBER(COUNT, launches),
     FPV_MEMBER(COUNT, worst_launch),

@@ -96,7 +96,8 @@ FpvFinding *fpv_report_fault(FpvVerification *verification, const FpvFault *faul
             g_clear_pointer(&finding->other_file, g_free);
     }
     finding->allowed = fpv_fault_is_allowed(verification, fault->kind);
-    finding->message = fpv_fault_describe(fault);
+    finding->message = fpv_mention_parameter(fpv_fault_describe(fault), verification,
+                                             fault->is_buffer ? fault->region : NULL);
     const bool is_between_blocks =
         fault->kind == FPV_FAULT_RACE &&
         memcmp(fault->access.block, fault->other.block, sizeof fault->other.block) != 0;

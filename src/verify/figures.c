@@ -8,10 +8,13 @@ enum { MOST_RUNS_PAIRED = 4 };
 void fpv_measure_run(const FpvVerification *verification, FpvBuildRun *run)
 {
     const FpvVerifyOptions *options = verification->options;
-    FPV_EACH_IN(const unsigned, buffer, verification->outputs)
+    FPV_EACH_IN(const unsigned, buffer, verification->outputs) {
         fpv_run_measure_output(
             run->result, fpv_job_buffer(run->job, *buffer)->name, fpv_outcome_buffer(run->outcome, *buffer),
             g_ptr_array_index(verification->exact, *buffer), &options->limits, options->threads);
+        FpvOutputResult *output = run->result->outputs->pdata[run->result->outputs->len - 1];
+        output->parameter = g_strdup(fpv_buffer_parameter(verification, *buffer));
+    }
     if (verification->task.measure)
         verification->task.measure(run->result, verification->task.reference.context, run->outcome,
                                    verification->exact);

@@ -41,14 +41,18 @@ GPtrArray *fpv_run_exact_programs(const FpvVerification *verification, const Fpv
 }
 
 GPtrArray *fpv_link_checked(const FpvVerification *verification, const FpvBinary *exact, const FpvJob *job,
-                            const FpvBinary *named, GError **error)
+                            const FpvBinary *named, FpvSignatures *signatures, GError **error)
 {
     g_autoptr(GPtrArray) programs =
         link_launches(verification->runs->pdata[0], exact, fpv_exact_kernel_program, error);
     for (unsigned i = 0; programs && !verification->task.compiled && i < programs->len; i++) {
-        const FpvKernel *kernel = named->kernels->pdata[i];
+        const FpvKernel *kernel = named->kernels->pdata[i], *own = exact->kernels->pdata[i];
+        const GArray *source =
+            signatures
+                ? fpv_signatures_parameters(signatures, fpv_module_find_entry(exact->module, own->entry))
+                : NULL;
         if (!fpv_launch_check(job, fpv_job_launch(job, i), kernel->name, programs->pdata[i],
-                              (const char *const *)kernel->parameter_types, error))
+                              (const char *const *)kernel->parameter_types, source, error))
             return NULL;
     }
     return g_steal_pointer(&programs);
@@ -120,12 +124,17 @@ static void warn_of_unused_rounds(const FpvVerification *verification)
 bool fpv_link_and_check(FpvVerification *verification, GError **error)
 {
     const FpvBuildRun *run = g_ptr_array_index(verification->runs, 0);
+    const FpvBinary *exact = verification->compilation->exact;
+    g_autoptr(FpvSignatures) signatures =
+        verification->task.compiled ? NULL : fpv_signatures_new(exact->module);
     verification->exact_programs =
-        fpv_link_checked(verification, verification->compilation->exact, run->job, run->binary, error);
+        fpv_link_checked(verification, exact, run->job, run->binary, signatures, error);
     if (!verification->exact_programs)
         return false;
+    if (signatures)
+        fpv_name_parameters(verification, signatures);
     FPV_EACH(FpvSymbol, symbol, verification->job->symbols)
-        if (!check_symbol(verification->result, verification->compilation->exact->module, symbol, error))
+        if (!check_symbol(verification->result, exact->module, symbol, error))
             return false;
     warn_of_unused_rounds(verification);
     return true;

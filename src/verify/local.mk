@@ -15,6 +15,8 @@ core_sources += \
 	src/verify/other_orders.c \
 	src/verify/outputs.c \
 	src/verify/own_nans.c \
+	src/verify/parameters.c \
+	src/verify/placed.c \
 	src/verify/printing.c \
 	src/verify/probe.c \
 	src/verify/provenance.c \

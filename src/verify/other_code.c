@@ -72,7 +72,7 @@ static bool has_own_trouble(const FpvExactRun *run, const FpvExactRun *other)
 static FpvExactRun *run_exactly(const FpvVerification *verification, const FpvBinary *exact,
                                 const FpvJob *job, FpvExactOptions options, GError **error)
 {
-    g_autoptr(GPtrArray) programs = fpv_link_checked(verification, exact, job, exact, error);
+    g_autoptr(GPtrArray) programs = fpv_link_checked(verification, exact, job, exact, NULL, error);
     options.listener = NULL;
     return programs ? fpv_verification_exact_run(verification, job, programs, &options, error) : NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
-#include "ptx/declared.h"
+#include "ptx/signature.h"
 #include "tools/memcheck/garbage.h"
 #include "verify/verify.h"
 
@@ -20,10 +20,20 @@ static inline bool fpv_exact_has_state(const FpvExact *exact, FpvExactState stat
 /* link.c. Fills `exact_programs`. */
 bool fpv_link_and_check(FpvVerification *verification, GError **error);
 /* The programs from one of the exact builds, once the job's launches are found to suit them. Messages
- * go by the kernels of `named`. */
+ * go by the kernels of `named`, and by `signatures` unless that is NULL. */
 GPtrArray *fpv_link_checked(const FpvVerification *verification, const FpvBinary *exact, const FpvJob *job,
-                            const FpvBinary *named, GError **error);
+                            const FpvBinary *named, FpvSignatures *signatures, GError **error);
 bool fpv_exact_programs_have(const FpvVerification *verification, bool (*is_wanted)(const FpvInstruction *));
+
+/* parameters.c. Finds the parameter that each buffer is passed as, once the launches suit their kernels. */
+void fpv_name_parameters(FpvVerification *verification, FpvSignatures *signatures);
+/* "y" or "grid.data"; NULL if it is not known. */
+const char *fpv_buffer_parameter(const FpvVerification *verification, unsigned buffer);
+/* Ends a message about a buffer that is named only by its position with its parameter. Takes `message`. */
+char *fpv_mention_parameter(char *message, const FpvVerification *verification, const char *buffer_name);
+
+/* placed.c. Has the programs linked with each variable that a buffer stands for at that buffer's address. */
+bool fpv_place_stated_variables(FpvVerification *verification, GError **error);
 
 /* foreign_floats.c. After the exact run, which tells what a buffer's elements are taken for. */
 bool fpv_check_foreign_floats(FpvVerification *verification, GError **error);

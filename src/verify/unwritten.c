@@ -47,9 +47,10 @@ static void report_allocation(FpvVerification *verification, unsigned allocation
     const bool is_by_rounding = !count_unwritten(verification->job, verification->checker, allocation).count;
     g_autofree char *place = index_text(buffer->initial, most.first);
     FpvFinding *finding = fpv_result_add_finding(verification->result, FPV_CAUSE_UNWRITTEN);
-    finding->message =
+    finding->message = fpv_mention_parameter(
         g_strdup_printf("%zu of the %zu elements of output %s are never written; the first is %s.",
-                        most.count, buffer->initial->count, buffer->name, place);
+                        most.count, buffer->initial->count, buffer->name, place),
+        verification, buffer->name);
     finding->build = build_count < verification->runs->len ? g_strdup(builds->str) : NULL;
     finding->has_affected = true;
     finding->affected = most.count;

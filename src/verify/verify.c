@@ -29,6 +29,7 @@ static FpvVerification *verification_new(const FpvTask *task, const FpvVerifyOpt
         .why_undecided = g_ptr_array_new_with_free_func(g_free),
         .own_nans = g_ptr_array_new_with_free_func(g_free),
         .source_lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev),
+        .parameters = g_ptr_array_new_with_free_func(g_free),
         .result = fpv_result_new(),
     };
     g_ptr_array_set_size(verification->exact, (int)job->buffers->len);
@@ -55,6 +56,8 @@ void fpv_verification_free(FpvVerification *verification)
     g_ptr_array_unref(verification->declared);
     fpv_job_free(verification->extended_job);
     g_hash_table_unref(verification->source_lines);
+    g_ptr_array_unref(verification->parameters);
+    g_clear_pointer(&verification->variable_addresses, g_hash_table_unref);
     g_free(verification->orders);
     g_free(verification);
 }
@@ -224,6 +227,7 @@ static const struct {
     { check_job, ALWAYS, UNTIMED },
     { check_sample, IF_CODE_IS_RUN, UNTIMED },
     { compile, ALWAYS, COMPILING },
+    { fpv_place_stated_variables, IF_DESCRIBED, UNTIMED },
     { fpv_link_and_check, IF_CODE_IS_RUN, UNTIMED },
     { choose_blocks, IF_CODE_IS_RUN, UNTIMED },
     { fpv_bind_variables, IF_DESCRIBED, UNTIMED },

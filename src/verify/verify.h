@@ -86,6 +86,8 @@ typedef struct {
     FpvOrders *orders;         /* private */
     GPtrArray *own_nans;       /* private */
     GHashTable *source_lines;  /* private */
+    GPtrArray *parameters;     /* private */
+    GHashTable *variable_addresses; /* private */
 
     /* Complete but for its command, and not yet judged. Its findings are the memory faults. */
     FpvResult *result;

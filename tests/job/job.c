@@ -271,7 +271,7 @@ START_TEST(arguments_are_checked_against_parameters)
     FpvProgram program = { .parameters = g_array_append_vals(parameters, &signatures[_i].parameter, 1) };
     const char *types[] = { signatures[_i].declared, NULL };
     g_autoptr(GError) error = NULL;
-    fpv_launch_check(job, fpv_job_launch(job, 0), "k", &program, types[0] ? types : NULL, &error);
+    fpv_launch_check(job, fpv_job_launch(job, 0), "k", &program, types[0] ? types : NULL, NULL, &error);
     if (signatures[_i].words)
         fpv_assert_error(error, signatures[_i].words);
     else
@@ -285,11 +285,11 @@ START_TEST(launch_bounds_are_kept)
     const FpvLaunch *launch = fpv_job_add_launch(job, NULL, one, (unsigned[]){ 64, 2, 1 }, 0);
     g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(FpvParameter));
     g_autoptr(GError) bounded = NULL, required = NULL;
-    fpv_launch_check(job, launch, "k", &(FpvProgram){ .parameters = none, .max_threads = 64 }, NULL,
+    fpv_launch_check(job, launch, "k", &(FpvProgram){ .parameters = none, .max_threads = 64 }, NULL, NULL,
                      &bounded);
     fpv_assert_error(bounded, "launch bounds of k allow 64");
     fpv_launch_check(job, launch, "k", &(FpvProgram){ .parameters = none, .required_threads = { 128 } }, NULL,
-                     &required);
+                     NULL, &required);
     fpv_assert_error(required, "--block 128,1,1");
 }
 END_TEST

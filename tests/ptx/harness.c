@@ -62,7 +62,7 @@ FpvArray *try_run(const FpvProgram *program, FpvChecker *checker, uint64_t budge
         fpv_job_add_launch(job, "k", (unsigned[]){ 1, 1, 1 }, (unsigned[]){ THREADS, 1, 1 }, 1024);
     fpv_job_pass_buffer(job, "in", FPV_ROLE_IN, in);
     fpv_job_pass_buffer(job, "out", FPV_ROLE_OUT, out);
-    if (!fpv_launch_check(job, launch, "k", program, NULL, error))
+    if (!fpv_launch_check(job, launch, "k", program, NULL, NULL, error))
         return NULL;
     const FpvEmuOptions options = { .threads = 1,
                                     .max_instructions = budget,
