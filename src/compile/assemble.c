@@ -198,8 +198,9 @@ static FpvResources resources_of(const char *log, const char *entry)
 }
 
 /* Only the linker knows what the functions that a kernel calls add to it. */
-static void add_callees(FpvResources *resources, const char *linker_log, const char *entry)
+static void add_callees(FpvResources *resources, const char *linker_log, const char *entry, int target)
 {
+    enum { RESERVED_SHARED_BYTES = 1024, TARGET_THAT_COUNTS_THEM = 90 };
     g_autofree char *heading = g_strdup_printf("Function properties for '%s':\n", entry);
     const char *start = strstr(linker_log, heading);
     if (!start)
@@ -208,16 +209,18 @@ static void add_callees(FpvResources *resources, const char *linker_log, const c
     g_autofree char *line = g_strndup(start, strcspn(start, "\n"));
     resources->registers = figure(line, " registers");
     resources->shared_bytes = figure(line, " bytes smem");
+    if (target == TARGET_THAT_COUNTS_THEM && resources->shared_bytes >= RESERVED_SHARED_BYTES)
+        resources->shared_bytes -= RESERVED_SHARED_BYTES;
     resources->stack_bytes = MAX(resources->stack_bytes, figure(line, " stack"));
 }
 
-void fpv_assemble_set_resources(GPtrArray *kernels, const char *log, const char *linker_log)
+void fpv_assemble_set_resources(FpvBinary *binary, const char *log, const char *linker_log)
 {
     const unsigned call_frame_bytes = largest_call_frame(log);
-    FPV_EACH(FpvKernel, kernel, kernels) {
+    FPV_EACH(FpvKernel, kernel, binary->kernels) {
         kernel->resources = resources_of(log, kernel->entry);
         kernel->resources.call_frame_bytes = call_frame_bytes;
         if (linker_log)
-            add_callees(&kernel->resources, linker_log, kernel->entry);
+            add_callees(&kernel->resources, linker_log, kernel->entry, binary->target);
     }
 }

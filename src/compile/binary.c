@@ -8,7 +8,7 @@ static bool assemble(FpvBinary *binary, const FpvBinaryRequest *request, const F
     if (!binary->cubin && fpv_source_is_ptx(request->source))
         g_prefix_error(error, "%s: ", request->source->path);
     if (binary->cubin)
-        fpv_assemble_set_resources(binary->kernels, log, NULL);
+        fpv_assemble_set_resources(binary, log, NULL);
     return binary->cubin != NULL;
 }
 

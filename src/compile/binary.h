@@ -45,8 +45,8 @@ GBytes *fpv_assemble_unlinked(char **log, FpvNvcc *nvcc, const char *ptx, const 
 /* `cubins` holds GBytes. */
 GBytes *fpv_link_cubins(char **log, FpvNvcc *nvcc, const GPtrArray *cubins, const char *arch, GError **error);
 
-/* Of each FpvKernel, from those logs. The linker's may be NULL. */
-void fpv_assemble_set_resources(GPtrArray *kernels, const char *log, const char *linker_log);
+/* Of each of its kernels, from those logs. The linker's may be NULL. */
+void fpv_assemble_set_resources(FpvBinary *binary, const char *log, const char *linker_log);
 
 /* reference.c: `compilation` has its binaries, and as `exact` that of the shared flags, or NULL if that did
  * not compile. Gives it an exact build for the code of each binary, and drops one that none needs. */

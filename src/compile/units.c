@@ -126,7 +126,7 @@ static bool assemble(FpvBinary *binary, FpvNvcc *nvcc, GArray *parts, GPtrArray 
     binary->cubin = parts->len > 1 || g_array_index(parts, Part, 0).flags->is_relocatable
                         ? fpv_link_cubins(&linker_log, nvcc, cubins, binary->arch, error)
                         : g_bytes_ref(cubins->pdata[0]);
-    fpv_assemble_set_resources(binary->kernels, log->str, linker_log);
+    fpv_assemble_set_resources(binary, log->str, linker_log);
     return binary->cubin != NULL;
 }
 

@@ -1,5 +1,6 @@
 #include "host/process.h"
 
+#include "host/locate.h"
 #include "host/stand_in.h"
 
 #include <signal.h>
@@ -130,4 +131,9 @@ GPid fpv_host_start(const FpvHost *host, FpvHostDescriptors descriptors, GError 
             G_N_ELEMENTS(its), &process, NULL, NULL, NULL, &cause))
         fpv_fail(error, FPV_ERROR_INPUT, "cannot run %s: %s", host->words[0], cause->message);
     return process;
+}
+
+FpvPlace fpv_host_locate(const FpvHost *host, const uint32_t callers[FPV_CALLER_COUNT])
+{
+    return fpv_locate_callers(host->path, callers);
 }

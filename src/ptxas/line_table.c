@@ -106,7 +106,10 @@ static void set_address(LineTableReader *reader, size_t bytes)
     GElf_Sym symbol;
     reader->address = read_fixed(reader, bytes);
     reader->row_line = 0;
-    if (!relocation || !gelf_getsym(reader->symbols, GELF_R_SYM(relocation->r_info), &symbol)) {
+    reader->code = NULL;
+    if (!relocation) /* of a function that nvlink left out */
+        return;
+    if (!gelf_getsym(reader->symbols, GELF_R_SYM(relocation->r_info), &symbol)) {
         reader->is_damaged = true;
         return;
     }
