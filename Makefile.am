@@ -92,4 +92,4 @@ dist-hook:
 .PHONY: tidy-flags
 tidy-flags:
 	@echo -DPACKAGE_VERSION=\"$(VERSION)\" -D_GNU_SOURCE -I$(abs_top_srcdir)/src -I$(abs_top_srcdir) -I$(abs_top_builddir) $(DEPS_CFLAGS) \
-		-std=gnu11 -fopenmp -DFPV_SIMD_SUFFIX=avx512 $(AVX512_CFLAGS)
+		-std=gnu11 -fopenmp -DFPV_SIMD_SUFFIX=avx512 $(AVX512_CFLAGS) $(cuda_header_flags)

@@ -3,8 +3,11 @@ core_sources += \
 	src/host/image.c \
 	src/host/link.c \
 	src/host/locate.c \
+	src/host/needs.c \
+	src/host/process.c \
 	src/host/program.c \
 	src/host/project.c \
+	src/host/stand_in.c \
 	src/host/tag.c \
 	src/host/tool.c \
 	src/host/toolkit.c \

@@ -1,5 +1,4 @@
 core_sources += src/runtime/files.c
-core_sources += src/host/needs.c src/host/process.c src/host/stand_in.c
 
 # What runs in an application's host. It is compiled there and then: see src/host/stand_in.c.
 runtime_files = \
@@ -21,8 +20,8 @@ BUILT_SOURCES += src/runtime/files.inc
 CLEANFILES += src/runtime/files.inc
 
 # For the shell: the toolkit's headers, as nvcc finds them. Empty without one.
-cuda_header_flags = $$("$${FPVERIFY_NVCC:-nvcc}" --dryrun -c -x c /dev/null 2>&1 | \
-	sed -n 's/^.. INCLUDES="-I\([^"]*\)".*/-isystem \1/p')
+cuda_header_flags = $$(PATH="$$PATH:/usr/local/cuda/bin:$(abs_top_builddir)/cuda/bin" \
+	"$${FPVERIFY_NVCC:-nvcc}" --dryrun -c -x c /dev/null 2>&1 | sed -n 's/^.. INCLUDES="-I\([^"]*\)".*/-isystem \1/p')
 
 # A user's build of them is silent, so their warnings are sought here. cuBLAS declares some routines only to C++.
 check_runtime_folder = printf '\043include "%s"\n' "$(abs_top_srcdir)"/src/runtime/$$folder/*.c | \
@@ -33,3 +32,5 @@ check-runtime-warnings:
 	$(AM_V_at)headers="$(cuda_header_flags)" folder=cudart; test -z "$$headers" || $(check_runtime_folder)
 	$(AM_V_at)headers="$(cuda_header_flags)" folder=cublas; test ! -f "$${headers#* }/cublas_v2.h" || \
 		$(check_runtime_folder) -Wno-missing-prototypes
+
+dist_doc_DATA += doc/runtime.md

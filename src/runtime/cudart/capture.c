@@ -21,6 +21,14 @@ cudaError_t fpv_capture_fail(FpvCapture *capture, cudaError_t error)
     return fpv_error(error);
 }
 
+void fpv_spoil_capture_of(cudaStream_t stream)
+{
+    const bool is_default = (uintptr_t)stream <= (uintptr_t)cudaStreamPerThread;
+    if ((is_default || fpv_handle_is(stream, FPV_HANDLE_STREAM)) && fpv_find_stream(&stream) == cudaSuccess &&
+        stream->capture)
+        stream->capture->is_spoiled = true;
+}
+
 static cudaError_t check_unspoiled(const FpvCapture *capture)
 {
     FPV_REQUIRE_OR(!capture->is_spoiled, cudaErrorStreamCaptureInvalidated);

@@ -131,8 +131,10 @@ cudaError_t fpv_ask(FpvReply *reply, const FpvAsk *ask, const void *payload, voi
 
 void fpv_flush_printed(void)
 {
-    if (channel.printed_bytes)
-        fwrite(channel.printed, 1, channel.printed_bytes, stdout);
+    if (!channel.printed_bytes)
+        return;
+    fwrite(channel.printed, 1, channel.printed_bytes, stdout);
+    fflush(stdout);
     channel.printed_bytes = 0;
 }
 

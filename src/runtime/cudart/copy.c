@@ -174,13 +174,15 @@ cudaError_t fpv_perform_copy(const FpvWork *work, uint32_t timeline)
         move_rows(copy, &copy->to, &copy->from);
         return cudaSuccess;
     }
-    /* A count that is too great for the device is refused before the host's side is read past its end. */
-    FPV_REQUIRE(!is_from_host || !fpv_allocation_at((void *)copy->to.address) ||
-                is_allocated(copy, &copy->to));
     FpvAsk ask = { .kind = FPV_ASK_COPY,
                    .timeline = timeline,
                    .copy = { copy->to, copy->from, copy->row_bytes, copy->rows, copy->slices, 0 } };
     memcpy(ask.callers, work->callers, sizeof ask.callers);
+    if (is_from_host && !is_allocated(copy, &copy->to)) {
+        /* fpverify will refuse it and say why. The host's side may be as short, so it is left unread. */
+        ask.copy.from = copy->to;
+        return fpv_ask(NULL, &ask, NULL, NULL, 0);
+    }
     fpv_refresh_mirrors();
     const cudaError_t error = is_to_host || is_from_host ? copy_through_channel(&ask, copy, is_to_host)
                                                          : fpv_ask(NULL, &ask, NULL, NULL, 0);
@@ -188,19 +190,41 @@ cudaError_t fpv_perform_copy(const FpvWork *work, uint32_t timeline)
     return error;
 }
 
-/* The rules are those of "API synchronization behavior" in the runtime's manual. */
+static bool is_on_host(const FpvCopySide *side)
+{
+    const FpvAllocation *allocation = fpv_allocation_at((void *)side->address);
+    return is_pageable(side) || (allocation && allocation->kind == FPV_MEMORY_PINNED);
+}
+
+typedef enum { RUNS_ON, WAITS_FOR_EARLIER_WORK, WAITS_FOR_COPY } Waiting;
+
+/* By "API synchronization behavior" in the runtime's manual. It lets any upload from pageable memory return
+ * once it is staged. On a Hopper, other streams then read stale data most of the time, but never up to this
+ * size. */
+static Waiting waiting_of(const FpvCopyWork *copy, bool is_async)
+{
+    enum { DIRECT_UPLOAD_BYTES = 64 << 10 };
+    if (is_staged(&copy->to) || (is_on_host(&copy->to) && is_on_host(&copy->from)))
+        return WAITS_FOR_COPY;
+    if (is_async || (is_in_device_memory(&copy->to) && is_in_device_memory(&copy->from)))
+        return RUNS_ON;
+    const bool is_large = copy->row_bytes * copy->rows * copy->slices > DIRECT_UPLOAD_BYTES;
+    return is_large && is_staged(&copy->from) && is_in_device_memory(&copy->to) ? WAITS_FOR_EARLIER_WORK
+                                                                                : WAITS_FOR_COPY;
+}
+
 cudaError_t fpv_submit_copy(const FpvWork *work, cudaStream_t stream, bool is_async)
 {
-    const FpvCopyWork *copy = &work->copy;
     FPV_TRY(fpv_find_stream(&stream));
     if (stream->capture && !is_async)
         return fpv_capture_fail(stream->capture, cudaErrorStreamCaptureUnsupported);
-    if (is_empty_copy(copy))
+    if (is_empty_copy(&work->copy))
         return cudaSuccess;
-    const bool is_to_device = is_in_device_memory(&copy->to),
-               is_from_device = is_in_device_memory(&copy->from);
-    const bool is_among_host = is_pageable(&copy->from) && !is_to_device;
-    const bool waits = is_async ? is_staged(&copy->to) || is_among_host : !(is_to_device && is_from_device);
+    const Waiting waiting = stream->capture ? RUNS_ON : waiting_of(&work->copy, is_async);
+    if (waiting == WAITS_FOR_EARLIER_WORK) {
+        FPV_TRY(fpv_take_turn(stream));
+        FPV_TRY(fpv_wait_for(stream->timeline));
+    }
     FPV_TRY(fpv_submit(work, stream));
-    return waits && !stream->capture ? fpv_wait_for(stream->timeline) : cudaSuccess;
+    return waiting == WAITS_FOR_COPY ? fpv_wait_for(stream->timeline) : cudaSuccess;
 }

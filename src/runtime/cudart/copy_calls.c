@@ -22,7 +22,7 @@ cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *p, cudaStream_t st
 static cudaError_t copy_rows(struct cudaMemcpy3DParms rows, cudaStream_t stream, bool is_async)
 {
     FPV_REQUIRE_OR(rows.extent.width <= rows.dstPtr.pitch && rows.extent.width <= rows.srcPtr.pitch,
-                   cudaErrorInvalidPitchValue);
+                   rows.extent.height > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue);
     return copy_box(&rows, stream, is_async);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 #define DEFAULT_SETTINGS                                                                                     \
     {                                                                                                        \
         .limits = { [cudaLimitStackSize] = 1024,                                                             \
-                    [cudaLimitPrintfFifoSize] = 1 << 20,                                                     \
+                    [cudaLimitPrintfFifoSize] = 8650752,                                                     \
                     [cudaLimitMallocHeapSize] = 8 << 20,                                                     \
                     [cudaLimitDevRuntimeSyncDepth] = 2,                                                      \
                     [cudaLimitDevRuntimePendingLaunchCount] = 2048,                                          \
@@ -123,8 +123,8 @@ cudaError_t cudaDeviceGetP2PAttribute(int *value, enum cudaDeviceP2PAttr attr, i
 
 cudaError_t cudaDeviceEnablePeerAccess(int peerDevice, unsigned flags)
 {
-    (void)peerDevice, (void)flags;
-    return fpv_error(cudaErrorInvalidDevice);
+    FPV_REQUIRE(!flags);
+    return fpv_error(peerDevice ? cudaErrorInvalidDevice : cudaErrorPeerAccessUnsupported);
 }
 
 cudaError_t cudaDeviceDisablePeerAccess(int peerDevice)
@@ -223,8 +223,6 @@ cudaError_t cudaDeviceReset(void)
     fpv_wait_for(FPV_TIMELINE_ALL);
     fpv_ask(NULL, &(FpvAsk){ .kind = FPV_ASK_RESET }, NULL, NULL, 0);
     fpv_thread.is_in_library = false;
-    if (fpv_thread.last_error == fpv_sticky_error)
-        fpv_thread.last_error = cudaSuccess;
     fpv_sticky_error = cudaSuccess;
     device_settings = (DeviceSettings)DEFAULT_SETTINGS;
     fpv_captures_reset();

@@ -76,8 +76,7 @@ cudaError_t fpv_error(cudaError_t error)
 cudaError_t cudaPeekAtLastError(void)
 {
     drop_own_refusal(false);
-    FPV_LOCK;
-    return fpv_thread.last_error != cudaSuccess ? fpv_thread.last_error : fpv_sticky_error;
+    return fpv_thread.last_error;
 }
 
 cudaError_t cudaGetLastError(void)

@@ -91,6 +91,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event)
 {
     FPV_ENTER;
     FPV_TRY(check_real_event(event));
+    FPV_TRY(fpv_check_unsafe_call());
     return event->is_recorded ? fpv_wait_for(event->timeline) : cudaSuccess;
 }
 

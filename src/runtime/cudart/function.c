@@ -62,7 +62,8 @@ static Occupant occupant_of(const FpvKernel *kernel)
                     .numSms = device->multiProcessorCount,
                     .sharedMemPerBlockOptin = device->sharedMemPerBlockOptin,
                     .reservedSharedMemPerBlock = device->reservedSharedMemPerBlock },
-        .function = { .maxThreadsPerBlock = most_threads_of(kernel),
+        /* CUDA leaves launch bounds out of it. */
+        .function = { .maxThreadsPerBlock = device->maxThreadsPerBlock,
                       .numRegs = (int)kernel->built.registers,
                       .sharedSizeBytes = kernel->built.shared_bytes,
                       .shmemLimitConfig = FUNC_SHMEM_LIMIT_OPTIN,

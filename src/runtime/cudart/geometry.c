@@ -85,9 +85,9 @@ static cudaError_t judge_shared_memory(const Trial *trial)
 static cudaError_t judge_cluster(const Trial *trial)
 {
     const unsigned *given = trial->launch->cluster, *required = trial->kernel->built.required_cluster;
-    const unsigned *cluster = given[0] ? given : required;
+    const unsigned *cluster = given[0] || given[1] || given[2] ? given : required;
     const unsigned long long blocks = 1ULL * cluster[0] * cluster[1] * cluster[2];
-    if (!cluster[0])
+    if (cluster == required && !blocks)
         return trial->kernel->settings.needs_cluster
                    ? refuse(trial, cudaErrorInvalidClusterSize,
                             "It has no cluster size, and the kernel needs one.")

@@ -47,7 +47,7 @@ static cudaError_t make_launch_of(FpvWork *work, FpvKernel *kernel, const cudaLa
                              .shared_bytes = config->dynamicSmemBytes };
     for (unsigned i = 0; i < config->numAttrs; i++)
         fpv_set_launch_attribute(&launch, config->attrs[i].id, &config->attrs[i].val);
-    if (!launch.cluster[0] && !kernel->built.required_cluster[0])
+    if (!launch.cluster[0] && kernel->settings.cluster[0])
         memcpy(launch.cluster, kernel->settings.cluster, sizeof launch.cluster);
     FpvSentence why;
     const cudaError_t error = fpv_error(fpv_judge_launch(&why, &launch));
@@ -110,8 +110,12 @@ static cudaError_t submit_launch(FpvKernel *kernel, const cudaLaunchConfig_t *co
                                  bool is_unseen)
 {
     FpvWork work;
-    FPV_TRY(make_launch_of(&work, kernel, config, arguments, is_unseen));
-    const cudaError_t error = fpv_submit(&work, config->stream);
+    cudaError_t error = make_launch_of(&work, kernel, config, arguments, is_unseen);
+    if (error != cudaSuccess) {
+        fpv_spoil_capture_of(config->stream);
+        return error;
+    }
+    error = fpv_submit(&work, config->stream);
     fpv_work_clear(&work);
     if (error != cudaSuccess && is_unseen)
         fpv_watch_refusal(kernel->built.number, error == cudaErrorInvalidResourceHandle

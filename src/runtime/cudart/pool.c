@@ -97,7 +97,7 @@ cudaError_t cudaFreeAsync(void *devPtr, cudaStream_t hStream)
         FPV_TRY(fpv_make_free(&work, devPtr));
         return fpv_submit(&work, hStream);
     }
-    FPV_REQUIRE_OR(!fpv_is_mapped(fpv_allocation_at(devPtr)), cudaErrorNotSupported);
+    FPV_REQUIRE(!fpv_is_mapped(fpv_allocation_at(devPtr)));
     FPV_TRY(fpv_take_turn(hStream));
     return fpv_release(devPtr, hStream->timeline);
 }

@@ -130,7 +130,9 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
     FPV_TRY(fpv_find_stream(&stream));
     if (stream->capture)
         return fpv_capture_fail(stream->capture, cudaErrorStreamCaptureUnsupported);
-    FPV_TRY(fpv_take_turn(stream));
+    FPV_TRY(fpv_check_unsafe_call());
+    if (fpv_is_legacy(stream))
+        FPV_TRY(fpv_take_turn(stream));
     return fpv_wait_for(stream->timeline);
 }
 

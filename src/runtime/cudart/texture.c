@@ -72,11 +72,11 @@ static cudaError_t set_sampling(FpvAsk *ask, const struct cudaTextureDesc *sampl
     const bool is_fetched = ask->view.storage == STORAGE_LINEAR; /* by index, whatever the sampling says */
     const bool wants_float = sampling->readMode == cudaReadModeNormalizedFloat;
     const bool wants_filter = sampling->filterMode == cudaFilterModeLinear;
-    FPV_REQUIRE_OR(!wants_float || !is_wide, cudaErrorInvalidNormSetting);
+    FPV_REQUIRE_OR(!wants_float || !(is_float || is_wide), cudaErrorInvalidNormSetting);
     FPV_REQUIRE_OR(!wants_filter || is_float || wants_float, cudaErrorInvalidFilterSetting);
     if (sampling->sRGB)
         fpv_give_up("an sRGB texture is not served");
-    ask->view.reads_as_float = wants_float && !is_float;
+    ask->view.reads_as_float = wants_float;
     ask->view.is_filtered = wants_filter && !is_fetched;
     ask->view.is_normalised = sampling->normalizedCoords && !is_fetched;
     const float *border = sampling->borderColor;
@@ -100,6 +100,11 @@ static cudaError_t make_view(unsigned long long *handle, const struct cudaResour
     FPV_REQUIRE(handle && resource);
     FpvAsk ask = { .kind = FPV_ASK_MAKE_VIEW, .view = { .is_surface = !sampling } };
     FPV_TRY(lay_over(&ask, resource));
+    const FpvAllocation *allocation = fpv_allocation_at((void *)ask.view.address);
+    if (allocation && ask.view.storage == STORAGE_LINEAR &&
+        ask.view.pitch_bytes > allocation->size_bytes - (ask.view.address - (uintptr_t)allocation->start))
+        fpv_give_up("a texture of %zu bytes that reaches past its allocation is not served",
+                    (size_t)ask.view.pitch_bytes);
     View view = { .is_surface = !sampling, .resource = *resource };
     if (sampling) {
         FPV_TRY(set_sampling(&ask, sampling));

@@ -134,6 +134,7 @@ cudaError_t fpv_capture_record(cudaStream_t stream, cudaEvent_t event);
 cudaError_t fpv_capture_wait(cudaStream_t stream, cudaEvent_t event);
 /* Spoils a capture, and returns the error. */
 cudaError_t fpv_capture_fail(FpvCapture *capture, cudaError_t error);
+void fpv_spoil_capture_of(cudaStream_t stream); /* if it is a stream, and has one */
 FpvCapture *fpv_capture_of_event(cudaEvent_t event);
 /* Fails if a capture forbids this thread the calls that might wait for the whole device. */
 cudaError_t fpv_check_unsafe_call(void);
