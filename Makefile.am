@@ -57,6 +57,7 @@ include src/emu/texture/local.mk
 include src/tools/memcheck/local.mk
 include src/tools/reals/local.mk
 include src/tools/trace/local.mk
+include src/tools/footprint/local.mk
 include src/truth/local.mk
 include src/inlined/local.mk
 include src/gpu/local.mk

@@ -142,7 +142,7 @@ void fpv_check_set_print(FpvCheck *check, FpvPrintFunction *print, void *context
 
 void fpv_check_set_terminal(FpvCheck *check, int colour, int columns)
 {
-    check->style = (FpvTextStyle){ colour != 0, columns };
+    check->style = check->error_style = (FpvTextStyle){ colour != 0, columns };
 }
 
 void fpv_check_set_program(FpvCheck *check, const char *path)
@@ -170,6 +170,7 @@ static void run_request(FpvCheck *check)
     } else if (check->json && check->request->json && g_strv_contains(check->request->json, "-")) {
         g_free(check->text);
         check->text = g_strdup(check->json);
+        check->is_for_errors = false;
     }
     check->output_labels = check->result ? output_labels_of(check->result) : NULL;
     fpv_ledger_enter(outer);

@@ -15,11 +15,12 @@ struct FpvCheck {
     FpvProgressFunction *report;
     FpvStepProgressFunction *report_step;
     void *progress_context;
-    FpvTextStyle style;
+    FpvTextStyle style, error_style; /* the second is for a report that goes to standard error */
     char *program;
 
     bool passed;
-    FpvResult *result; /* NULL for a command that measures nothing */
+    bool is_for_errors; /* the text is: standard output was a checked program's */
+    FpvResult *result;  /* NULL for a command that measures nothing */
     FpvResultArrays arrays;
     char *text, *json;
     GPtrArray *output_labels; /* strings: of the first run's outputs; NULL with no result */

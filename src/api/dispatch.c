@@ -15,7 +15,8 @@ static bool measure(FpvCheck *check, GError **error)
     if (!check->result)
         return false;
     check->passed = fpv_result_passed(check->result);
-    check->text = fpv_report_text(check->result, check->style);
+    check->is_for_errors = check->result->is_of_program;
+    check->text = fpv_report_text(check->result, check->is_for_errors ? check->error_style : check->style);
     check->json = fpv_document_text(&fpv_result_kind, check->result);
     return true;
 }

@@ -1,4 +1,5 @@
 /* The program: the public library, joined to a terminal; one case of a suite; or a tool of a build. */
+#include "api/check.h"
 #include "api/environment.h"
 #include "cli/memory_guard.h"
 #include "cli/meter.h"
@@ -15,22 +16,21 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-static bool wants_colour(void)
+static FpvTextStyle style_of(int stream)
 {
     const char *no_colour = getenv("NO_COLOR");
-    return isatty(STDOUT_FILENO) && !(no_colour && *no_colour) && g_strcmp0(getenv("TERM"), "dumb") != 0;
-}
-
-static int terminal_columns(void)
-{
     struct winsize size;
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+    return (FpvTextStyle){ isatty(stream) && !(no_colour && *no_colour) &&
+                               g_strcmp0(getenv("TERM"), "dumb") != 0,
+                           ioctl(stream, TIOCGWINSZ, &size) == 0 ? size.ws_col : 0 };
 }
 
-static FpvStatus print(const char *text, FpvStatus status)
+static FpvStatus print(const char *text, FpvStatus status, bool is_for_errors)
 {
     if (status == FPV_BAD_INPUT || status == FPV_TOOL_FAILED) {
         fprintf(stderr, "fpverify: %s\n", text);
+    } else if (is_for_errors) {
+        fputs(text, stderr);
     } else if (fputs(text, stdout) == EOF || fflush(stdout) == EOF) {
         fprintf(stderr, "fpverify: cannot write to standard output: %s\n", strerror(errno));
         return FPV_BAD_INPUT;
@@ -53,10 +53,12 @@ static FpvStatus run_command(const char *const *words)
     meter_start();
     fpv_check_set_step_progress(check, meter_report, NULL);
     fpv_check_set_print(check, meter_print, NULL);
-    fpv_check_set_terminal(check, wants_colour(), terminal_columns());
+    check->style = style_of(STDOUT_FILENO);
+    check->error_style = style_of(STDERR_FILENO);
+    check->request->app.catches_signals = true;
     FpvStatus status = fpv_check_run(check);
     meter_stop();
-    status = print(fpv_check_text(check), status);
+    status = print(fpv_check_text(check), status, check->is_for_errors);
     fpv_check_free(check);
     return status;
 }
@@ -71,7 +73,7 @@ static int run_tool(char **argv)
 {
     g_autoptr(GError) error = NULL;
     const int status = fpv_tool_serve(argv, &error);
-    return error ? (int)print(error->message, FPV_TOOL_FAILED) : status;
+    return error ? (int)print(error->message, FPV_TOOL_FAILED, true) : status;
 }
 
 int main(int argc, char **argv)

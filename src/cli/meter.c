@@ -16,25 +16,25 @@ static struct {
     GThread *drawer;
     GMutex lock;
     GCond stopping;
-    bool stopped;
+    bool stopped, is_hidden, is_drawn;
     gint64 start;
     FpvPace pace;
 } meter = { .pace.stage = "preparing" };
 
 static void *draw(G_GNUC_UNUSED void *argument)
 {
-    bool drawn = false;
     g_mutex_lock(&meter.lock);
     for (gint64 next = meter.start + QUIET_MICROSECONDS; !meter.stopped;) {
         if (g_cond_wait_until(&meter.stopping, &meter.lock, next))
             continue;
         g_autofree char *line = fpv_pace_line(&meter.pace, fpv_seconds_since(meter.start));
-        fprintf(stderr, WIPE_LINE "%s", line);
-        drawn = true;
+        if (!meter.is_hidden)
+            fprintf(stderr, WIPE_LINE "%s", line);
+        meter.is_drawn = !meter.is_hidden;
         next = g_get_monotonic_time() + REDRAW_MICROSECONDS;
     }
     g_mutex_unlock(&meter.lock);
-    if (drawn)
+    if (meter.is_drawn)
         fputs(WIPE_LINE, stderr);
     return NULL;
 }
@@ -46,11 +46,25 @@ void meter_start(void)
         meter.drawer = g_thread_new("meter", draw, NULL);
 }
 
+/* For a stage with no name, in which a checked program has the terminal. */
+static void hide(void)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&meter.lock);
+    fputs(meter.is_drawn ? WIPE_LINE : "", stderr);
+    meter.is_hidden = true;
+    meter.is_drawn = false;
+}
+
 void meter_report(G_GNUC_UNUSED void *context, const char *stage, double fraction_done, size_t step,
                   size_t step_count)
 {
+    if (!*stage) {
+        hide();
+        return;
+    }
     if (!g_mutex_trylock(&meter.lock))
         return;
+    meter.is_hidden = false;
     fpv_pace_update(&meter.pace, (FpvProgressPoint){ stage, fraction_done, step, step_count },
                     fpv_seconds_since(meter.start));
     g_autofree char *notice = fpv_pace_take_notice(&meter.pace, !meter.drawer);

@@ -42,8 +42,10 @@ static FpvResult *execute(FpvResultArrays *arrays, const FpvRequest *request, co
         return NULL;
     g_autoptr(FpvResult) result =
         request->command == FPV_COMMAND_COMPARE ? fpv_request_compare(arrays, request, error)
-        : request->result.path                  ? fpv_request_judge_product(arrays, request, progress, error)
-                                                : fpv_request_verify(arrays, request, progress, error);
+        : fpv_request_commands(request) & FPV_COMMANDS_OF_APPS
+            ? fpv_request_verify_app(request, progress, error)
+        : request->result.path ? fpv_request_judge_product(arrays, request, progress, error)
+                               : fpv_request_verify(arrays, request, progress, error);
     if (!result || !fpv_ledger_check(error))
         return NULL;
     if (!result->command)

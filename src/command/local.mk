@@ -1,4 +1,5 @@
 core_sources += \
+	src/command/app.c \
 	src/command/architectures.c \
 	src/command/arrays.c \
 	src/command/command.c \

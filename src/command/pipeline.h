@@ -17,6 +17,8 @@ bool fpv_request_open_gpu(FpvGpu **gpu, char **note, FpvSource *source, const Fp
 /* `run`, a built-in or `sweep`, with `explain` or without. */
 FpvResult *fpv_request_verify(FpvResultArrays *arrays, const FpvRequest *request, const FpvProgress *progress,
                               GError **error);
+/* `program` and `exec`, which keep no arrays. */
+FpvResult *fpv_request_verify_app(const FpvRequest *request, const FpvProgress *progress, GError **error);
 FpvResult *fpv_request_compare(FpvResultArrays *arrays, const FpvRequest *request, GError **error);
 /* `matmul --result`. */
 FpvResult *fpv_request_judge_product(FpvResultArrays *arrays, const FpvRequest *request,

@@ -1,5 +1,6 @@
 /* A launch: its blocks on all cores, or one at a time where they interact. */
 #include "base/crew.h"
+#include "base/interrupt.h"
 #include "emu/control.h"
 #include "emu/journal.h"
 #include "emu/ops/order.h"
@@ -83,7 +84,9 @@ static void report_progress(const FpvMachine *machine, uint64_t turn)
 static bool start(FpvBlock **slot, FpvMachine *machine, unsigned worker, uint64_t number)
 {
     GError *error = NULL;
-    if (!*slot && !(*slot = fpv_cluster_new(machine, worker, &error))) {
+    if (fpv_interruption())
+        fpv_fail(&error, FPV_ERROR_DEVICE, "interrupted");
+    if (error || (!*slot && !(*slot = fpv_cluster_new(machine, worker, &error)))) {
         fpv_journal_stop(machine->journal, error, number);
         return false;
     }

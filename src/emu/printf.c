@@ -201,7 +201,18 @@ static void end_launch(void *context, FpvMachine *machine)
         printer->hear(printer->context, text->str, size_bytes);
 }
 
+static bool allows_script(G_GNUC_UNUSED void *context, const FpvCode *code,
+                          G_GNUC_UNUSED const GPtrArray *written)
+{
+    return !fpv_program_has(code->program, fpv_is_printf);
+}
+
 FpvTool fpv_printer_tool(FpvPrinter *printer, unsigned slot)
 {
-    return (FpvTool){ printer, slot, .bind = bind, .begin_launch = begin_launch, .end_launch = end_launch };
+    return (FpvTool){ printer,
+                      slot,
+                      .bind = bind,
+                      .begin_launch = begin_launch,
+                      .end_launch = end_launch,
+                      .allows_script = allows_script };
 }

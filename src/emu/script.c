@@ -3,7 +3,7 @@
 #include "emu/tool.h"
 #include "emu/undo.h"
 
-enum { MAX_SCRIPTS = 256, LEAST_ROOM_BYTES = 16 << 20, ROOM_BYTES_PER_ELEMENT = 32 };
+enum { LEAST_ROOM_BYTES = 16 << 20, ROOM_BYTES_PER_ELEMENT = 32 };
 
 struct FpvScripts {
     GHashTable *by_launch; /* GBytes -> FpvScript */
@@ -67,9 +67,14 @@ static GBytes *describe(const FpvMachine *machine)
     return g_byte_array_free_to_bytes(key);
 }
 
+bool fpv_script_is_ready(const FpvScript *script)
+{
+    return script->state == FPV_SCRIPT_READY;
+}
+
 static gboolean is_not_ready(G_GNUC_UNUSED void *key, void *script, G_GNUC_UNUSED void *unused)
 {
-    return ((const FpvScript *)script)->state != FPV_SCRIPT_READY;
+    return !fpv_script_is_ready(script);
 }
 
 /* NULL the first time that a launch comes. */
@@ -79,7 +84,7 @@ static FpvScript *find_script(FpvScripts *scripts, const FpvMachine *machine)
     FpvScript *script = g_hash_table_lookup(scripts->by_launch, key);
     if (script)
         return script->first_launch < machine->launch_number ? script : NULL;
-    if (g_hash_table_size(scripts->by_launch) == MAX_SCRIPTS &&
+    if (g_hash_table_size(scripts->by_launch) == FPV_MAX_SCRIPTS &&
         !g_hash_table_foreach_remove(scripts->by_launch, is_not_ready, NULL))
         return NULL;
     const FpvScript seen = { .first_launch = machine->launch_number,

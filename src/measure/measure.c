@@ -72,7 +72,7 @@ static FpvStats *measure(const FpvArray *computed, const FpvExact *exact, const 
 #pragma omp for nowait
         for (size_t first = 0; first < exact->count; first += FPV_CHUNK) {
             double errors[FPV_CHUNK];
-            const FpvPiece piece = { computed, exact, first, MIN(FPV_CHUNK, exact->count - first), 0 };
+            const FpvPiece piece = { computed, exact, first, .count = MIN(FPV_CHUNK, exact->count - first) };
             fpv_tally_add(own_tally, errors, piece);
             add_to_map(own_map, errors, &piece);
         }

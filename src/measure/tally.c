@@ -19,6 +19,10 @@ struct FpvTally {
     mpfr_t sums[SUMS];
     long double max_difference, max_missed_zero, max_magnitude;
     int scale_exponent; /* log2 of the largest ULP of an exact value */
+    /* Those four are of the part in hand, as is the next. These are of all that have ended. */
+    double max_ulp;
+    FpvPartFigures ended;
+    long double ended_absolute, ended_magnitude;
     FpvWorst worst;
     uint64_t buckets[FPV_BUCKETS];
 };
@@ -61,13 +65,16 @@ static FpvElementError describe(const FpvPiece *piece, size_t index)
 {
     FpvElementError element = fpv_measure_element(piece->computed, piece->exact, index);
     element.index += piece->index_offset;
+    if (piece->relabel)
+        piece->relabel(&element, piece->context);
     return element;
 }
 
 static void count_apart(FpvTally *tally, FpvVerdict verdict, const FpvPiece *piece, size_t index)
 {
     tally->apart[verdict]++;
-    if (index + piece->index_offset < tally->firsts[verdict].index)
+    if (piece->relabel ? tally->apart[verdict] == 1
+                       : index + piece->index_offset < tally->firsts[verdict].index)
         tally->firsts[verdict] = describe(piece, index);
 }
 
@@ -189,14 +196,18 @@ static void add_integers(FpvTally *tally, double *errors, const FpvPiece *chunk)
     add_to(tally, SQUARED_VALUES, squared_values);
 }
 
-static void add_worst(FpvWorst *worst, const double *errors, const FpvPiece *chunk)
+static void add_worst(FpvTally *tally, const double *errors, const FpvPiece *chunk)
 {
+    FpvWorst *worst = &tally->worst;
+    double largest = tally->max_ulp;
     const FpvElementError *least = &worst->items[FPV_WORST_COUNT - 1]; /* zeros until the list is full */
     for (size_t i = 0, index = chunk->first; i < chunk->count; i++, index++) {
+        largest = MAX(largest, errors[i]);
         if (errors[i] > least->error_ulps ||
-            (errors[i] == least->error_ulps && index + chunk->index_offset < least->index))
+            (errors[i] == least->error_ulps && !chunk->relabel && index + chunk->index_offset < least->index))
             fpv_worst_offer(worst, describe(chunk, index));
     }
+    tally->max_ulp = largest;
 }
 
 void fpv_tally_add(FpvTally *tally, double *errors, FpvPiece piece)
@@ -212,7 +223,7 @@ void fpv_tally_add(FpvTally *tally, double *errors, FpvPiece piece)
             add_integers(tally, errors + done, &chunk);
         else
             add_floats(tally, errors + done, &chunk);
-        add_worst(&tally->worst, errors + done, &chunk);
+        add_worst(tally, errors + done, &chunk);
     }
 }
 
@@ -240,6 +251,29 @@ void fpv_tally_merge(FpvTally *total, const FpvTally *part)
         total->buckets[bucket] += part->buckets[bucket];
 }
 
+FpvPartFigures fpv_tally_end_part(FpvTally *tally)
+{
+    const size_t wrong = tally->apart[FPV_VERDICT_NON_FINITE] + tally->differing,
+                 undecided = tally->apart[FPV_VERDICT_UNDECIDED];
+    FpvPartFigures part = { .wrong = wrong - tally->ended.wrong,
+                            .undecided = undecided - tally->ended.undecided };
+    if (fpv_types[tally->type].is_float) {
+        part.max_ulp = tally->max_ulp;
+        part.max_scaled_ulp =
+            (double)MIN(fpv_scale_wide(tally->max_difference, -tally->scale_exponent), part.max_ulp);
+        part.missed_zero_scaled_ulp =
+            fpv_saturate(fpv_scale_wide(tally->max_missed_zero, -tally->scale_exponent));
+    }
+    tally->ended = (FpvPartFigures){ .max_scaled_ulp = MAX(tally->ended.max_scaled_ulp, part.max_scaled_ulp),
+                                     .wrong = wrong,
+                                     .undecided = undecided };
+    tally->ended_absolute = MAX(tally->ended_absolute, MAX(tally->max_difference, tally->max_missed_zero));
+    tally->ended_magnitude = MAX(tally->ended_magnitude, tally->max_magnitude);
+    tally->max_difference = tally->max_missed_zero = tally->max_magnitude = tally->max_ulp = 0;
+    tally->scale_exponent = DBL_MIN_EXP - DBL_MANT_DIG;
+    return part;
+}
+
 static size_t report_apart(FpvElementError *first, const FpvTally *tally, FpvVerdict verdict)
 {
     if (tally->apart[verdict] > 0)
@@ -262,8 +296,9 @@ static void fill_counts(FpvStats *stats, const FpvTally *tally)
 
 static void fill_sizes(FpvStats *stats, const FpvTally *tally)
 {
-    stats->max_magnitude = fpv_saturate(tally->max_magnitude);
-    stats->max_absolute = fpv_saturate(MAX(tally->max_difference, tally->max_missed_zero));
+    stats->max_magnitude = fpv_saturate(MAX(tally->max_magnitude, tally->ended_magnitude));
+    stats->max_absolute =
+        fpv_saturate(MAX(MAX(tally->max_difference, tally->max_missed_zero), tally->ended_absolute));
     long double difference_norm = sqrtl(sum_of(tally, SQUARED_DIFFERENCES));
     if (difference_norm > 0)
         stats->norm_relative = fpv_saturate(difference_norm / sqrtl(sum_of(tally, SQUARED_VALUES)));
@@ -278,7 +313,7 @@ static void fill_ulps(FpvStats *stats, const FpvTally *tally)
     stats->max_ulp = tally->worst.items[0].error_ulps;
     stats->mean_ulp = (double)MIN(mean, stats->max_ulp);
     stats->bias_ulp = (double)CLAMP(bias, -stats->mean_ulp, stats->mean_ulp);
-    stats->max_scaled_ulp = (double)MIN(scaled, stats->max_ulp);
+    stats->max_scaled_ulp = MAX((double)MIN(scaled, stats->max_ulp), tally->ended.max_scaled_ulp);
 }
 
 FpvStats *fpv_tally_finish(const FpvTally *tally)

@@ -18,11 +18,25 @@ typedef struct {
     const FpvExact *exact;
     size_t first, count;
     size_t index_offset; /* element i is reported as i + index_offset */
+    /* May be NULL. Has the last word on how an element is reported, which must keep those of a piece in
+     * order. */
+    void (*relabel)(FpvElementError *element, const void *context);
+    const void *context;
 } FpvPiece;
 
 /* errors[k] receives the error of element first + k, or FPV_NOT_MEASURED. */
 void fpv_tally_add(FpvTally *tally, double *errors, FpvPiece piece);
 void fpv_tally_merge(FpvTally *total, const FpvTally *part);
+
+/* What has been added since the last part ended. */
+typedef struct {
+    double max_ulp, max_scaled_ulp, missed_zero_scaled_ulp;
+    size_t wrong, undecided; /* the first are wrongly not finite, or integers that differ */
+} FpvPartFigures;
+
+/* Makes that a part with a scale of its own: the tally's `max_scaled_ulp` is the largest of any part. Such a
+ * tally is not merged. */
+FpvPartFigures fpv_tally_end_part(FpvTally *tally);
 
 /* There is no map, and a percentile is an upper bound, at most 1/32 too large. */
 FpvStats *fpv_tally_finish(const FpvTally *tally);

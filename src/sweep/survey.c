@@ -139,7 +139,7 @@ static bool measure_slice(FpvSurvey *survey, FpvChunkErrors *of_chunk, const GPt
     for (unsigned build = 0; exact && build < count; build++) {
         const FpvArray *computed = g_ptr_array_index(slices, build);
         measure_build(&survey->builds[build], &of_chunk[build],
-                      (FpvPiece){ computed, exact, 0, computed->count, first_input });
+                      (FpvPiece){ computed, exact, 0, computed->count, .index_offset = first_input });
         for (unsigned earlier = 0; earlier < build; earlier++) {
             const FpvArray *other = g_ptr_array_index(slices, earlier);
             if (memcmp(other->data, computed->data, fpv_array_size_bytes(computed)) != 0)

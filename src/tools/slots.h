@@ -7,5 +7,6 @@ enum {
     FPV_SLOT_MEMCHECK,
     FPV_SLOT_REALS,      /* or the tracer */
     FPV_SLOT_EXPERIMENT, /* a tool that is made for one question, and asked alone or with the checker */
+    FPV_SLOT_FOOTPRINT,
 };
-G_STATIC_ASSERT(FPV_SLOT_EXPERIMENT < (int)FPV_MAX_TOOLS);
+G_STATIC_ASSERT(FPV_SLOT_FOOTPRINT < (int)FPV_MAX_TOOLS);

@@ -118,16 +118,11 @@ static bool is_literal(const FpvVariable *variable)
 
 /* Literals, tables of constants, and the empty objects that C++ libraries pass around, which are each a byte
  * with a reserved name, can be neither outputs nor forgotten inputs. */
-bool fpv_variable_holds_data(const FpvVariable *variable)
+static bool needs_buffer(const FpvJob *job, const FpvVariable *variable)
 {
     return variable->space != FPV_SPACE_SHARED && variable->size_bytes > 0 && !is_literal(variable) &&
            !(variable->space == FPV_SPACE_CONST && variable->initial) &&
-           !(variable->size_bytes == 1 && g_str_has_prefix(variable->name, "_ZN"));
-}
-
-static bool needs_buffer(const FpvJob *job, const FpvVariable *variable)
-{
-    return fpv_variable_holds_data(variable) &&
+           !(variable->size_bytes == 1 && g_str_has_prefix(variable->name, "_ZN")) &&
            fpv_job_find_variable(job, variable->name, variable->size_bytes) < 0;
 }
 

@@ -153,9 +153,6 @@ void fpv_verification_locate(char **file, uint64_t *line, char **source, const F
 /* A file's lines, ending with NULL: none if it cannot be read. Borrowed. Neither call is thread-safe. */
 const char *const *fpv_verification_lines(const FpvVerification *verification, const char *file);
 
-/* Whether a variable can be an output, or an input that the host sets. */
-bool fpv_variable_holds_data(const FpvVariable *variable);
-
 /* Writes input_K.npy, BUILD_K.npy and exact_K.npy into a folder that exists. */
 bool fpv_verification_save(const FpvVerification *verification, const char *folder, GError **error);
 bool fpv_save_exact(const FpvExact *exact, const char *folder, const char *name, GError **error);

@@ -161,8 +161,9 @@ START_TEST(threads_and_order_change_nothing)
     const size_t cut = 8192, offset = 1000000;
     g_autofree double *errors = g_new(double, COUNT);
     g_autoptr(FpvTally) tally = fpv_tally_new(FPV_F32, NULL);
-    fpv_tally_add(tally, errors + cut, (FpvPiece){ output.computed, output.exact, cut, COUNT - cut, offset });
-    fpv_tally_add(tally, errors, (FpvPiece){ output.computed, output.exact, 0, cut, offset });
+    fpv_tally_add(tally, errors + cut,
+                  (FpvPiece){ output.computed, output.exact, cut, COUNT - cut, .index_offset = offset });
+    fpv_tally_add(tally, errors, (FpvPiece){ output.computed, output.exact, 0, cut, .index_offset = offset });
     g_autoptr(FpvStats) backwards = fpv_tally_finish(tally);
     assert_same_figures(alone, backwards);
     ck_assert(backwards->p99 >= alone->p99 && backwards->p99 <= alone->p99 * 33 / 32);
@@ -197,7 +198,7 @@ START_TEST(every_vector_level_gives_the_scalar_errors)
     for (int level = FPV_SIMD_AVX512; level >= FPV_SIMD_BASELINE; level--) {
         fpv_simd_limit(level);
         g_autoptr(FpvTally) tally = fpv_tally_new(_i, NULL);
-        fpv_tally_add(tally, errors, (FpvPiece){ output.computed, output.exact, 0, count, 0 });
+        fpv_tally_add(tally, errors, (FpvPiece){ output.computed, output.exact, .count = count });
         for (size_t i = 0; i < count; i++) {
             if (errors[i] != fpv_measure_element(output.computed, output.exact, i).error_ulps)
                 ck_abort_msg("level %d: %a + %a", level, output.exact->hi[i], output.exact->lo[i]);

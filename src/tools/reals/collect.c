@@ -1,6 +1,7 @@
 /* From memory and its shadow to exact values. */
 #include "base/crew.h"
 #include "base/mpfr_range.h"
+#include "base/spans.h"
 #include "real/interval.h"
 #include "tools/reals/choices/world_table.h"
 #include "tools/reals/operation.h"
@@ -45,10 +46,10 @@ static void reader_clear(ValueReader *reader)
     fpv_tier_free(reader->tier);
 }
 
-static FpvBytes read_element(ValueReader *reader, size_t index)
+static FpvBytes read_element(ValueReader *reader, FpvType type, size_t index)
 {
     const FpvRegion *region = reader->region;
-    const unsigned size = (unsigned)fpv_types[region->array->type].size_bytes;
+    const unsigned size = (unsigned)fpv_types[type].size_bytes;
     FpvBytes bytes = { 0 };
     memcpy(&bytes.bits, region->data + index * size, size);
     if (fpv_shadow_is_used(fpv_region_shadow(region)))
@@ -120,7 +121,7 @@ static void collect_element(ValueReader *reader, FpvExact *exact, size_t slot, s
     if (!is_written &&
         (reader->reals->machine->options.blocks || !fpv_shadow_is_used(fpv_region_shadow(reader->region))))
         return;
-    const FpvBytes bytes = read_element(reader, index);
+    const FpvBytes bytes = read_element(reader, exact->type, index);
     const FpvReal *value = fpv_bytes_value(&bytes, 0, type);
     const FpvMark mark = value ? FPV_MARK_PLAIN : mark_of_bits(reader, &bytes);
     if (value) {
@@ -148,9 +149,9 @@ static void collect_element(ValueReader *reader, FpvExact *exact, size_t slot, s
         exact->state[slot] = FPV_EXACT_ESTIMATED;
 }
 
-/* Nearly every element is a narrow ball. Puts those among `lanes` from `first` on in their places, as
- * collect_element would, and returns them. */
-static FpvLanes collect_row(ValueReader *reader, FpvExact *exact, size_t first, FpvLanes lanes)
+/* Nearly every element is a narrow ball. Puts those among `lanes` from `first` on in the slots from `slot`
+ * on, as collect_element would, and returns them. */
+static FpvLanes collect_row(ValueReader *reader, FpvExact *exact, size_t slot, size_t first, FpvLanes lanes)
 {
     const FpvShadow *shadow = fpv_region_shadow(reader->region);
     if (!fpv_is_wide_float(exact->type) || !fpv_shadow_is_used(shadow) || shadow->fine_words ||
@@ -161,29 +162,54 @@ static FpvLanes collect_row(ValueReader *reader, FpvExact *exact, size_t first, 
     lanes = reader->kernels->settled(&reader->hardness.widest, row, exact->type, reader->radius_share, lanes);
     const FpvExactState state = reader->reals->options.estimates ? FPV_EXACT_ESTIMATED : FPV_EXACT_PROVEN;
     if (lanes == FPV_EVERY_LANE) {
-        memcpy(exact->hi + first, row->hi, sizeof row->hi);
-        memcpy(exact->lo + first, row->lo, sizeof row->lo);
-        memset(exact->state + first, state, FPV_WARP_SIZE);
+        memcpy(exact->hi + slot, row->hi, sizeof row->hi);
+        memcpy(exact->lo + slot, row->lo, sizeof row->lo);
+        memset(exact->state + slot, state, FPV_WARP_SIZE);
         return lanes;
     }
     FPV_EACH_LANE(lane, lanes) {
-        exact->hi[first + lane] = row->hi[lane];
-        exact->lo[first + lane] = row->lo[lane];
-        exact->state[first + lane] = state;
+        exact->hi[slot + lane] = row->hi[lane];
+        exact->lo[slot + lane] = row->lo[lane];
+        exact->state[slot + lane] = state;
     }
     return lanes;
 }
+
+/* At most CHUNK_ELEMENTS elements in a row, and where they go. */
+typedef struct {
+    size_t first, count, slot;
+} Chunk;
 
 typedef struct {
     const FpvReals *reals;
     const FpvRegion *region;
     const uint8_t *written;
     FpvExact *exact;
+    GArray *chunks;
     double strictness;
-    size_t next; /* atomic */
+    unsigned next; /* atomic */
     GMutex lock;
     FpvHardness hardness;
 } Collection;
+
+static void add_chunks(GArray *chunks, size_t first, size_t count, size_t slot)
+{
+    for (size_t done = 0; done < count; done += CHUNK_ELEMENTS)
+        g_array_append_vals(chunks, &(Chunk){ first + done, MIN(count - done, CHUNK_ELEMENTS), slot + done },
+                            1);
+}
+
+static void collect_chunk(ValueReader *reader, const Collection *all, Chunk chunk)
+{
+    for (size_t done = 0; done < chunk.count; done += FPV_WARP_SIZE) {
+        const size_t start = chunk.first + done, slot = chunk.slot + done;
+        const FpvLanes lanes =
+            (FpvLanes)fpv_low_bits(FPV_EVERY_LANE, (unsigned)MIN(chunk.count - done, FPV_WARP_SIZE));
+        FPV_EACH_LANE(lane, lanes & ~collect_row(reader, all->exact, slot, start, lanes))
+            collect_element(reader, all->exact, slot + lane, start + lane,
+                            all->region->written && (!all->written || all->written[start + lane]));
+    }
+}
 
 static void collect_chunks(void *context, G_GNUC_UNUSED unsigned worker)
 {
@@ -193,16 +219,9 @@ static void collect_chunks(void *context, G_GNUC_UNUSED unsigned worker)
     reader_init(&reader, all->reals, all->region);
     reader.blames = true;
     reader.radius_share *= all->strictness;
-    for (size_t first = 0;
-         (first = __atomic_fetch_add(&all->next, CHUNK_ELEMENTS, __ATOMIC_RELAXED)) < all->exact->count;)
-        for (size_t start = first; start < MIN(first + CHUNK_ELEMENTS, all->exact->count);
-             start += FPV_WARP_SIZE) {
-            const FpvLanes lanes = (FpvLanes)fpv_low_bits(
-                FPV_EVERY_LANE, (unsigned)MIN(all->exact->count - start, FPV_WARP_SIZE));
-            FPV_EACH_LANE(lane, lanes & ~collect_row(&reader, all->exact, start, lanes))
-                collect_element(&reader, all->exact, start + lane, start + lane,
-                                all->region->written && (!all->written || all->written[start + lane]));
-        }
+    for (unsigned index = 0;
+         (index = __atomic_fetch_add(&all->next, 1, __ATOMIC_RELAXED)) < all->chunks->len;)
+        collect_chunk(&reader, all, g_array_index(all->chunks, Chunk, index));
     g_mutex_lock(&all->lock);
     add_hardness(&all->hardness, reader.hardness);
     g_mutex_unlock(&all->lock);
@@ -233,7 +252,15 @@ bool fpv_reals_read(FpvExact **exact, FpvHardness *hardness, FpvReals *reals, un
         return true;
     if (!(*exact = fpv_exact_new(region->array->type, region->array->count, error)))
         return false;
-    Collection all = { reals, region, written, *exact, .strictness = 1 };
+    g_autoptr(GArray) chunks = g_array_new(false, false, sizeof(Chunk));
+    const FpvArray *judged = fpv_region_buffer(reals->machine, region)->judged;
+    for (size_t first = 0, end = 0; first < region->array->count; first = end + 1) {
+        const uint8_t *gap =
+            judged ? memchr((const uint8_t *)judged->data + first, 0, judged->count - first) : NULL;
+        end = gap ? (size_t)(gap - (const uint8_t *)judged->data) : region->array->count;
+        add_chunks(chunks, first, end - first, first);
+    }
+    Collection all = { reals, region, written, *exact, chunks, .strictness = 1 };
     FpvHardness found = collect(all);
     /* Of many estimates that are wrong, a few look right by chance. So the more fail, the more is asked of
      * the rest, which keeps that chance for the whole buffer what it was for one element. */
@@ -243,6 +270,19 @@ bool fpv_reals_read(FpvExact **exact, FpvHardness *hardness, FpvReals *reals, un
     }
     add_hardness(hardness, found);
     return true;
+}
+
+void fpv_reals_read_spans(FpvExact *exact, FpvReals *reals, unsigned allocation, const GArray *spans)
+{
+    const size_t size = fpv_types[exact->type].size_bytes;
+    g_autoptr(GArray) chunks = g_array_new(false, false, sizeof(Chunk));
+    size_t slot = 0;
+    FPV_EACH_IN(const FpvSpan, span, spans) {
+        add_chunks(chunks, span->start / size, (span->end - span->start) / size, slot);
+        slot += (span->end - span->start) / size;
+    }
+    collect((Collection){ reals, fpv_machine_allocation(reals->machine, allocation), NULL, exact, chunks,
+                          .strictness = 1 });
 }
 
 void fpv_reals_probe(FpvHardness *hardness, const FpvReals *reals, unsigned allocation, size_t sample_size)
@@ -270,7 +310,7 @@ void fpv_reals_each_tag(const FpvReals *reals, unsigned allocation,
     reader_init(&reader, reals, region);
     for (size_t index = 0; fpv_shadow_is_used(fpv_region_shadow(region)) && index < region->array->count;
          index++) {
-        const FpvBytes bytes = read_element(&reader, index);
+        const FpvBytes bytes = read_element(&reader, region->array->type, index);
         const FpvReal *value = fpv_bytes_value(&bytes, 0, fpv_real_type(region->array->type));
         if (value && value->tag)
             visit(context, index, value->tag);

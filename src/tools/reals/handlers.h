@@ -102,6 +102,8 @@ FpvTaint fpv_access_taint(const FpvWarp *warp, const FpvStep *step, const FpvAcc
 FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size);
 /* Comes before any change to a shadow in memory that no access has led to. */
 void fpv_shadow_will_change(const FpvWorker *worker, const FpvRegion *region, size_t offset, size_t size);
+/* For marks that no access accounts for. A NULL region is all the global ones. */
+void fpv_note_stray_marks(const FpvWorker *worker, const FpvRegion *region);
 void fpv_memory_write(FpvWorker *worker, const FpvRegion *region, size_t offset, unsigned size,
                       const FpvBytes *bytes);
 

@@ -157,3 +157,8 @@ uint64_t fpv_reals_work(const FpvReals *reals)
 {
     return reals->work;
 }
+
+bool fpv_reals_has_stray_marks(const FpvReals *reals)
+{
+    return reals->has_stray_marks;
+}

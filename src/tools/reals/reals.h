@@ -56,6 +56,12 @@ typedef struct {
 bool fpv_reals_read(FpvExact **exact, FpvHardness *hardness, FpvReals *reals, unsigned allocation,
                     const uint8_t *written, GError **error);
 
+/* The elements in some spans of an allocation, one after another, in the type of `exact`, which has as many.
+ */
+void fpv_reals_read_spans(FpvExact *exact, FpvReals *reals, unsigned allocation, const GArray *spans);
+/* Whether it has ever changed what it knows of global memory where a thread only might have written. */
+bool fpv_reals_has_stray_marks(const FpvReals *reals);
+
 /* Adds to *hardness by a sample of the allocation, whose cost does not grow with it. */
 void fpv_reals_probe(FpvHardness *hardness, const FpvReals *reals, unsigned allocation, size_t sample_size);
 /* About how many float instructions the warps have run, going by their share of the code. */

@@ -22,6 +22,7 @@ struct FpvReals {
     uint64_t serials;
     uint64_t work, kept_work; /* atomic; and as it was before this attempt */
     FpvMark poison;           /* atomic: what this attempt may have written to any global region */
+    bool has_stray_marks;     /* atomic: as in fpv_reals_has_stray_marks */
     const void *observer;     /* of a tracer */
 };
 

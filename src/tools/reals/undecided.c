@@ -45,6 +45,7 @@ static void taint_bytes(FpvWorker *worker, const FpvRegion *region, uint64_t off
     const bool is_pending = damage.is_pending && region->space != FPV_SPACE_LOCAL;
     if (is_pending)
         expect_poison(worker);
+    fpv_note_stray_marks(worker, region);
     fpv_shadow_will_change(worker, region, offset, size);
     (is_pending ? fpv_shadow_add_pending : fpv_shadow_fill)(fpv_region_shadow(region), offset, size,
                                                             damage.mark);
@@ -60,6 +61,7 @@ static void taint_global(FpvWarp *warp, uint64_t number, FpvMark mark)
         GPOINTER_TO_UINT(g_hash_table_lookup(worker->poisoned, region)) >= mark)
         return;
     g_hash_table_insert(worker->poisoned, region, GUINT_TO_POINTER(mark));
+    fpv_note_stray_marks(worker, region);
     worker->may_meet_poison = true;
     worker->dependencies.stored_open |= mark == FPV_MARK_OPEN;
     if (region)

@@ -233,6 +233,7 @@ static void write_decided(FpvWorker *worker, const FpvSpot *spot, const FpvWorld
     FpvBytes bytes = { .bits = one->bits[lane] };
     if (one->whole >> lane & 1)
         fpv_bytes_set_real(&bytes, 0, one->type, fpv_lane_value(worker, one->row, lane));
+    fpv_note_stray_marks(worker, spot->region);
     fpv_shadow_will_change(worker, spot->region, spot->offset[lane], spot->size);
     memcpy(spot->region->data + spot->offset[lane], &bytes.bits, spot->size);
     fpv_memory_write(worker, spot->region, spot->offset[lane], spot->size, &bytes);

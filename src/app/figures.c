@@ -1,0 +1,138 @@
+/* Adds what a launch wrote to the outputs of its kernel. */
+#include "app/state.h"
+
+#include "emu/access.h"
+
+FpvArray *fpv_gather(const FpvPortion *portion, const uint8_t *bytes, GError **error)
+{
+    FpvArray *array = fpv_array_new(
+        portion->type, 1, &(size_t){ fpv_spans_bytes(portion->spans) / fpv_types[portion->type].size_bytes }, error);
+    uint8_t *to = array ? array->data : NULL;
+    for (unsigned i = 0; to && i < portion->spans->len; i++) {
+        const FpvSpan *span = fpv_span_at(portion->spans, i);
+        to = mempcpy(to, bytes + span->start, span->end - span->start);
+    }
+    return array;
+}
+
+typedef struct {
+    const FpvPortion *portion;
+    uint64_t launch;
+} Label;
+
+/* An index counts from where the pointer points, unless the element lies before that. */
+static void relabel(FpvElementError *element, const void *context)
+{
+    const Label *label = context;
+    const size_t size = fpv_types[label->portion->type].size_bytes;
+    size_t offset = element->index * size;
+    const FpvSpan *span = fpv_span_at(label->portion->spans, 0);
+    for (; offset >= span->end - span->start; span++)
+        offset -= span->end - span->start;
+    const int64_t origin =
+        MIN(label->portion->way->offset_bytes, (int64_t)fpv_span_at(label->portion->spans, 0)->start);
+    element->index = (size_t)((int64_t)(span->start + offset) - origin) / size;
+    element->launch = label->launch;
+}
+
+FpvOutputSum *fpv_measure_portion(FpvApp *app, FpvAppLaunch *launch, const FpvPortion *portion,
+                               const FpvArray *computed, const FpvExact *exact)
+{
+    enum { PIECE_ELEMENTS = 1 << 16 };
+    FpvKernelRow *row = launch->kernel->row;
+    FpvOutputSum *output =
+        fpv_summary_output(app->summary, row, (FpvOutputSum){ portion->way->name, portion->type, .run = app->run });
+    g_autoptr(FpvExact) nearest = exact->ties ? fpv_exact_new_nearest(exact, computed) : NULL;
+    g_autofree double *errors = g_new(double, MIN(computed->count, PIECE_ELEMENTS));
+    const Label label = { portion, launch->number };
+    for (size_t first = 0; first < computed->count; first += PIECE_ELEMENTS)
+        fpv_tally_add(output->tally, errors,
+                      (FpvPiece){ computed, nearest ? nearest : exact, first,
+                                  MIN(computed->count - first, PIECE_ELEMENTS), 0, relabel, &label });
+    XXH3_128bits_update(output->hash, computed->data, fpv_array_size_bytes(computed));
+    const FpvPartFigures figures = fpv_tally_end_part(output->tally);
+    if (!output->launches || fpv_compare_figures(&figures, &output->worst) > 0) {
+        output->worst = figures;
+        output->worst_launch = launch->number;
+    }
+    output->launches += output->last_launch != launch->number;
+    output->last_launch = launch->number;
+    output->missed_zero_scaled_ulp = MAX(output->missed_zero_scaled_ulp, figures.missed_zero_scaled_ulp);
+    fpv_figures_widen(&launch->figures, &figures);
+    fpv_figures_widen(&row->worst, &figures);
+    row->has_floats |= fpv_types[portion->type].is_float;
+    return output;
+}
+
+static void take_other_orders(FpvOutputSum *sum, const FpvOutputResult *whole)
+{
+    const FpvNoise a = sum->noise, b = whole->noise;
+    sum->noise = (FpvNoise){ MAX(a.runs, b.runs), MAX(a.max_ulp, b.max_ulp), MAX(a.p99, b.p99),
+                             MAX(a.mean_ulp, b.mean_ulp), MAX(a.max_scaled_ulp, b.max_scaled_ulp) };
+    const FpvWorstOrder *worst = &whole->worst_order;
+    fpv_worst_order_add(&sum->worst_order, &(FpvStats){ .max_ulp = worst->max_ulp,
+                                                        .max_scaled_ulp = worst->max_scaled_ulp,
+                                                        .max_absolute = worst->max_absolute,
+                                                        .missed_zeros = worst->missed_zeros,
+                                                        .non_finite = worst->non_finite,
+                                                        .differing = worst->differing,
+                                                        .violations = worst->violations });
+}
+
+static FpvExact *gather_exact(const FpvPortion *portion, const FpvExact *whole, size_t count, GError **error)
+{
+    const size_t size = fpv_types[portion->type].size_bytes;
+    FpvExact *exact = fpv_exact_new(portion->type, count, error);
+    size_t slot = 0;
+    FPV_EACH_IN(const FpvSpan, span, portion->spans)
+        for (size_t index = span->start / size; exact && index < span->end / size; index++)
+            fpv_exact_copy_element(exact, slot++, whole, index);
+    return exact;
+}
+
+bool fpv_measure_buffer(FpvApp *app, FpvAppLaunch *launch, const FpvReached *reached,
+                        const FpvArray *computed, const FpvExact *exact, const FpvOutputResult *whole,
+                        GError **error)
+{
+    const size_t size = fpv_types[exact->type].size_bytes;
+    g_autoptr(GArray) spans = fpv_spans_new(), portions = fpv_portions_new();
+    for (size_t first = 0, end = 0; first < exact->count; first = end + 1) {
+        const uint8_t *gap = memchr(exact->state + first, FPV_EXACT_SKIPPED, exact->count - first);
+        end = gap ? (size_t)(gap - exact->state) : exact->count;
+        if (end > first)
+            fpv_spans_append(spans, first * size, end * size);
+    }
+    fpv_add_portions(portions, reached, exact->type, spans);
+    FPV_EACH_IN(const FpvPortion, portion, portions) {
+        const bool is_all = fpv_spans_bytes(portion->spans) == exact->count * size;
+        g_autoptr(FpvArray) own = is_all ? NULL : fpv_gather(portion, computed->data, error);
+        g_autoptr(FpvExact) own_exact = own ? gather_exact(portion, exact, own->count, error) : NULL;
+        if (!is_all && !own_exact)
+            return false;
+        FpvOutputSum *sum =
+            fpv_measure_portion(app, launch, portion, is_all ? computed : own, is_all ? exact : own_exact);
+        if (whole)
+            take_other_orders(sum, whole);
+    }
+    return true;
+}
+
+bool fpv_leave_undecided(FpvApp *app, FpvAppLaunch *launch, const char *reason, GError **error)
+{
+    const char *name = launch->kernel->row->name;
+    const FpvMirror *mirror = &app->mirrors[FPV_MIRROR_BUILD];
+    FPV_EACH(const FpvReached, reached, launch->reached)
+        FPV_EACH_IN(const FpvPortion, portion, reached->portions) {
+            g_autoptr(FpvArray) computed =
+                fpv_gather(portion, fpv_mirror_bytes(mirror, reached->allocation), error);
+            g_autoptr(FpvExact) exact = computed ? fpv_exact_new(portion->type, computed->count, error) : NULL;
+            if (!exact)
+                return false;
+            memset(exact->state, FPV_EXACT_UNDECIDED, exact->count);
+            fpv_measure_portion(app, launch, portion, computed, exact);
+        }
+    g_autofree char *text =
+        g_strdup_printf("What %.*s writes is undecided, since %s.", (int)strcspn(name, "<"), name, reason);
+    fpv_add_remark(app->summary->result->warnings, text);
+    return true;
+}

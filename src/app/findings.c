@@ -1,0 +1,222 @@
+/* The findings and remarks of many launches, each kept once. */
+#include "app/summary.h"
+
+#include "base/ledger.h"
+#include "device/outcome.h"
+#include "result/schema.h"
+#include "result/words.h"
+
+/* Of each kind of remark, since one may differ from launch to launch in a count or an index. */
+enum { MOST_REMARKS = 64 };
+
+typedef struct {
+    FpvSighting first, last;
+    uint64_t runs; /* a bit for each */
+} Source;
+
+static char *path_from_here(const char *file)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *path = g_canonicalize_filename(file, NULL);
+    const size_t length = strlen(here);
+    return g_strdup(strncmp(path, here, length) == 0 && path[length] == '/' ? path + length + 1
+                    : g_path_is_absolute(file)                              ? path
+                                                                            : file);
+}
+
+static void locate(char **file, uint64_t *line, char **source, FpvPlace place)
+{
+    if (!place.file)
+        return;
+    *file = path_from_here(place.file);
+    *line = (uint64_t)place.line;
+    g_autofree char *text = NULL;
+    fpv_ledger_add_input(place.file, NULL);
+    if (!g_file_test(place.file, G_FILE_TEST_IS_REGULAR) ||
+        !g_file_get_contents(place.file, &text, NULL, NULL))
+        return;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    if (place.line > 0 && (unsigned)place.line <= g_strv_length(lines))
+        *source = g_strdup(g_strchomp(lines[place.line - 1]));
+}
+
+char *fpv_place_text(FpvPlace place)
+{
+    g_autofree char *file = place.file ? path_from_here(place.file) : NULL;
+    return file ? g_strdup_printf("%s:%d", file, place.line) : NULL;
+}
+
+FpvFinding *fpv_finding_at(FpvCause cause, FpvPlace place)
+{
+    FpvFinding *finding = fpv_record_new(&fpv_finding_schema);
+    finding->cause = cause;
+    locate(&finding->file, &finding->line, &finding->source, place);
+    return finding;
+}
+
+static bool is_known_as(const FpvSummary *summary, const FpvFinding *known, const FpvFinding *finding,
+                        const FpvKernelRow *kernel)
+{
+    return known->cause == finding->cause && known->line == finding->line &&
+           known->other_line == finding->other_line && g_strcmp0(known->file, finding->file) == 0 &&
+           ((const Source *)g_hash_table_lookup(summary->sources, known))->first.kernel == kernel;
+}
+
+void fpv_summary_add_finding(FpvSummary *summary, FpvFinding *finding, FpvSighting sighting)
+{
+    const uint64_t run_bit = UINT64_C(1) << MIN(sighting.run, 63);
+    summary->finding_events++;
+    FPV_EACH(FpvFinding, known, summary->result->findings) {
+        if (!is_known_as(summary, known, finding, sighting.kernel))
+            continue;
+        Source *source = g_hash_table_lookup(summary->sources, known);
+        if (!sighting.is_afterwards) {
+            known->launches += sighting.run == source->first.run && sighting.launch != source->last.launch;
+            source->last = sighting;
+            source->runs |= run_bit;
+        }
+        fpv_record_free(finding);
+        return;
+    }
+    finding->launch = sighting.launch;
+    finding->launches = sighting.launch && !sighting.is_afterwards;
+    g_ptr_array_add(summary->result->findings, finding);
+    g_hash_table_insert(summary->sources, finding,
+                        g_memdup2(&(Source){ sighting, sighting, run_bit }, sizeof(Source)));
+}
+
+/* Whether two texts are the same but for their numbers, other than that of a line at the start. */
+static bool are_alike(const char *a, const char *b)
+{
+    for (bool has_begun = false; *a && *b;) {
+        const size_t digits[] = { strspn(a, G_CSET_DIGITS), strspn(b, G_CSET_DIGITS) };
+        if (has_begun && digits[0] && digits[1] && a[-1] == ' ') {
+            a += digits[0];
+            b += digits[1];
+            continue;
+        }
+        has_begun |= *a == ' ';
+        if (*a++ != *b++)
+            return false;
+    }
+    return *a == *b;
+}
+
+void fpv_add_remark(GPtrArray *strings, const char *text)
+{
+    FPV_EACH(const char, known, strings)
+        if (are_alike(known, text))
+            return;
+    if (strings->len < MOST_REMARKS)
+        g_ptr_array_add(strings, g_strdup(text));
+}
+
+/* One that has no line says which kernel it is about. */
+static void add_remarks(GPtrArray *strings, const GPtrArray *more, const FpvKernelRow *kernel)
+{
+    FPV_EACH(const char, text, more) {
+        const bool has_line = g_regex_match_simple("^[^:]+:\\d+: ", text, G_REGEX_RAW, 0);
+        g_autofree char *whole =
+            has_line ? g_strdup(text)
+                     : g_strdup_printf("%.*s: %s", (int)strcspn(kernel->name, "<"), kernel->name, text);
+        fpv_add_remark(strings, whole);
+    }
+}
+
+void fpv_add_placed_remarks(GPtrArray *strings, const GArray *remarks)
+{
+    FPV_EACH_IN(const FpvRemark, remark, remarks) {
+        g_autofree char *place = fpv_place_text(remark->place);
+        g_autofree char *text = g_strconcat(place ? place : "", place ? ": " : "", remark->text, NULL);
+        fpv_add_remark(strings, text);
+    }
+}
+
+static void absorb_reference(FpvReferenceInfo *reference, FpvReferenceInfo *other)
+{
+    reference->escalated += other->escalated;
+    if (other->precision_bits <= reference->precision_bits)
+        return;
+    reference->precision_bits = other->precision_bits;
+    g_free(reference->method);
+    reference->method = g_steal_pointer(&other->method);
+}
+
+static bool has_fusion_line(const FpvResult *result, const FpvFusionLine *line)
+{
+    FPV_EACH(const FpvFusionLine, known, result->fusion_lines)
+        if (known->line == line->line && g_strcmp0(known->file, line->file) == 0)
+            return true;
+    return false;
+}
+
+static void absorb_lines(FpvResult *result, FpvResult *part)
+{
+    for (unsigned i = 0; i < part->fusion_lines->len; i++)
+        if (!has_fusion_line(result, part->fusion_lines->pdata[i]))
+            g_ptr_array_add(result->fusion_lines, g_steal_pointer(&part->fusion_lines->pdata[i]));
+    for (unsigned i = 0; i < part->lines->len; i++)
+        g_ptr_array_add(result->lines, g_steal_pointer(&part->lines->pdata[i]));
+}
+
+void fpv_summary_absorb(FpvSummary *summary, FpvResult *part, FpvSighting sighting)
+{
+    FpvResult *result = summary->result;
+    for (unsigned i = 0; i < part->findings->len; i++)
+        fpv_summary_add_finding(summary, g_steal_pointer(&part->findings->pdata[i]), sighting);
+    add_remarks(result->warnings, part->warnings, sighting.kernel);
+    add_remarks(result->notes, part->notes, sighting.kernel);
+    absorb_lines(result, part);
+    result->unexplained += part->unexplained;
+    if (sighting.is_afterwards)
+        return;
+    add_remarks(fpv_summary_run(summary, sighting.run)->doubts,
+                ((const FpvRunResult *)part->runs->pdata[0])->doubts, sighting.kernel);
+    FPV_EACH(const char, name, part->order_dependent)
+        fpv_strings_add(result->order_dependent, "%s of %.*s", name, (int)strcspn(sighting.kernel->name, "<"),
+                        sighting.kernel->name);
+    result->lacks_fence |= part->lacks_fence;
+    result->holds_for_one_order |= part->holds_for_one_order;
+    absorb_reference(&result->reference, &part->reference);
+}
+
+/* Faults keep the order in which they came, since one leads to another. Of the rest, the worst kernel's are
+ * first. */
+static int compare_findings(const void *left, const void *right, void *sources)
+{
+    const FpvFinding *a = *(FpvFinding *const *)left, *b = *(FpvFinding *const *)right;
+    const FpvKernelRow *first = ((const Source *)g_hash_table_lookup(sources, a))->first.kernel,
+                       *second = ((const Source *)g_hash_table_lookup(sources, b))->first.kernel;
+    const bool is_fault = fpv_cause_has(a->cause, FPV_TRAIT_MEMORY_FAULT),
+               is_mild = fpv_cause_has(a->cause, FPV_TRAIT_NO_FAILURE);
+    if (is_fault != fpv_cause_has(b->cause, FPV_TRAIT_MEMORY_FAULT))
+        return is_fault ? -1 : 1;
+    if (is_mild != fpv_cause_has(b->cause, FPV_TRAIT_NO_FAILURE))
+        return is_mild ? 1 : -1;
+    return is_fault || !first || !second ? 0 : fpv_compare_figures(&second->worst, &first->worst);
+}
+
+static void name_builds(FpvFinding *finding, const FpvResult *result, uint64_t runs)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    unsigned count = 0;
+    for (unsigned run = 0; run < result->runs->len; run++) {
+        if (!(runs >> MIN(run, 63) & 1))
+            continue;
+        fpv_append_item(names, ", ", "%s", ((const FpvRunResult *)result->runs->pdata[run])->build);
+        count++;
+    }
+    g_free(finding->build);
+    finding->build = count < result->runs->len ? g_strdup(names->str) : NULL;
+}
+
+void fpv_summary_finish_findings(FpvSummary *summary)
+{
+    FPV_EACH(FpvFinding, finding, summary->result->findings) {
+        const Source *source = g_hash_table_lookup(summary->sources, finding);
+        finding->kernel = source->first.kernel ? g_strdup(source->first.kernel->use.name) : NULL;
+        if (!source->first.is_afterwards)
+            name_builds(finding, summary->result, source->runs);
+    }
+    g_ptr_array_sort_with_data(summary->result->findings, compare_findings, summary->sources); /* stable */
+}

@@ -1,0 +1,101 @@
+/* An application's device memory, as its host would find it. Emulators and GPUs only ever hold copies. */
+#pragma once
+
+#include "base/spans.h"
+#include "device/view.h"
+#include "runtime/protocol.h"
+
+#include <xxhash.h>
+
+typedef XXH128_hash_t FpvDigest;
+
+typedef enum { FPV_MIRROR_BUILD, FPV_MIRROR_EXACT, FPV_MIRROR_COUNT } FpvMirrorKind;
+
+/* Where a mirror has an allocation or a view. It counts only while `epoch` is the mirror's. */
+typedef struct {
+    unsigned epoch, number;
+    FpvType type;
+    FpvSpan stale; /* all that has changed since lies within it */
+} FpvMirrored;
+
+/* It outlasts its bytes, so that a stale pointer is known for one. */
+typedef struct {
+    uint64_t address;
+    size_t size_bytes;
+    FpvMemoryKind kind;
+    const char *variable; /* interned: its identity, or NULL */
+    bool is_constant;
+    const char *name; /* interned: what the last launch to reach it called it, or NULL */
+    uint32_t freed_by[FPV_CALLER_COUNT];
+
+    uint8_t *bytes; /* NULL once it is freed */
+    GArray *unset;  /* spans that nothing has written */
+    GArray *words;  /* spans of the aligned words that may be addresses or handles */
+    /* The host's own view of a mapped one, which it writes unseen. */
+    uint8_t *mapping;
+    uint64_t file_offset;
+
+    FpvDigest *digests; /* private: of each page and then of all, or zeros */
+    FpvMirrored mirrored[FPV_MIRROR_COUNT];
+    GPtrArray *uses;            /* order.c's */
+    struct FpvCarried *carried; /* carry.c's */
+} FpvAllocation;
+
+typedef struct {
+    FpvView view;
+    FpvAllocation *allocation;
+    FpvMirrored mirrored[FPV_MIRROR_COUNT];
+    unsigned mirrored_over[FPV_MIRROR_COUNT]; /* the number that its allocation then had there */
+} FpvAppView;
+
+typedef struct {
+    int file; /* of the mapped allocations */
+    uint64_t file_bytes;
+    GHashTable *lots;  /* by number: FpvAllocation */
+    GPtrArray *all;    /* FpvAllocation, by age */
+    GPtrArray *mapped; /* the live ones among them */
+    GHashTable *views; /* by handle: FpvAppView, while it is live */
+    uint64_t lots_taken, used_bytes;
+    unsigned views_made;
+} FpvMemory;
+
+FpvMemory *fpv_memory_new(GError **error);
+void fpv_memory_free(FpvMemory *memory);
+
+/* Zeros, which count as set only if the host has them mapped. NULL for want of memory. */
+FpvAllocation *fpv_memory_allocate(FpvMemory *memory, size_t size_bytes, FpvMemoryKind kind);
+/* Gives one that has no mapping yet its kind and a mapping. */
+bool fpv_memory_map(FpvMemory *memory, FpvAllocation *allocation, FpvMemoryKind kind);
+void fpv_memory_release(FpvMemory *memory, FpvAllocation *allocation);
+
+/* The allocation, live or freed, that an address is in or near; or NULL. */
+FpvAllocation *fpv_memory_near(const FpvMemory *memory, uint64_t address);
+
+/* Gives the view its handle. */
+FpvAppView *fpv_memory_add_view(FpvMemory *memory, FpvAllocation *allocation, const FpvView *view);
+
+static inline FpvAppView *fpv_memory_view(const FpvMemory *memory, uint64_t handle)
+{
+    return g_hash_table_lookup(memory->views, GSIZE_TO_POINTER(handle));
+}
+
+/* Takes the bytes of the spans from `source`, whose first is for byte `origin` of the allocation. Returns
+ * whether that changed anything, as setting what was unset does. */
+bool fpv_allocation_write(FpvAllocation *allocation, const GArray *spans, const uint8_t *source,
+                          size_t origin);
+/* The spans in which `other`, which is as long, differs. */
+GArray *fpv_allocation_differences(const FpvAllocation *allocation, const uint8_t *other);
+/* Of its address and its bytes. It costs what has changed since the last. */
+FpvDigest fpv_allocation_digest(FpvAllocation *allocation);
+
+static inline void fpv_mirrored_outdate(FpvMirrored *mirrored, FpvSpan span)
+{
+    const FpvSpan stale = mirrored->stale;
+    mirrored->stale = stale.end ? (FpvSpan){ MIN(stale.start, span.start), MAX(stale.end, span.end) } : span;
+}
+
+/* From the first byte of some spans, which are not none, to the last. */
+static inline FpvSpan fpv_spans_hull(const GArray *spans)
+{
+    return (FpvSpan){ fpv_span_at(spans, 0)->start, fpv_span_at(spans, spans->len - 1)->end };
+}

@@ -1,0 +1,238 @@
+/* Which allocations a launch can come to, and by what names. */
+#include "app/state.h"
+
+#include "emu/access.h"
+#include "emu/heap.h"
+
+enum { WORD_BYTES = sizeof(uint64_t), MOST_WAYS = 64, MOST_NAME_BYTES = 96, FEW_ALLOCATIONS = 16 };
+
+/* The scalar or pointer that starts at an offset in an array of `layout`, or NULL. Both may be NULL. */
+static const FpvLeaf *leaf_at(const FpvLayout *layout, int64_t offset)
+{
+    if (!layout)
+        return NULL;
+    const int64_t size = layout->kinds->len;
+    FPV_EACH_IN(const FpvLeaf, leaf, layout->leaves)
+        if ((int64_t)leaf->offset_bytes == (offset % size + size) % size)
+            return leaf;
+    return NULL;
+}
+
+static FpvWay way_by(const FpvLeaf *leaf, char *name)
+{
+    const FpvWay way = { g_intern_string(name), leaf ? leaf->target : NULL, leaf && leaf->points_to_const,
+                         0 };
+    g_free(name);
+    return way;
+}
+
+static void describe_parameter(FpvAppKernel *kernel, unsigned index)
+{
+    const FpvParameter *parameter =
+        &g_array_index(kernel->programs[FPV_MIRROR_BUILD]->parameters, FpvParameter, index);
+    const FpvDeclaredParameter *declared = &g_array_index(kernel->declared, FpvDeclaredParameter, index);
+    g_autofree char *name = declared->name ? g_strdup(declared->name) : g_strdup_printf("%u", index);
+    uint8_t *kinds = kernel->kinds->data + parameter->offset_bytes;
+    if (declared->layout)
+        memcpy(kinds, declared->layout->kinds->data, parameter->size_bytes);
+    else
+        memset(kinds,
+               parameter->is_aggregate || parameter->is_untyped || parameter->type == FPV_U64
+                   ? FPV_BYTE_AMBIGUOUS
+                   : parameter->type,
+               parameter->size_bytes);
+    g_byte_array_set_size(fpv_launch_add_argument(kernel->launch, name)->bytes, (guint)parameter->size_bytes);
+    for (size_t word = fpv_align_up(parameter->offset_bytes, WORD_BYTES);
+         word + WORD_BYTES <= parameter->offset_bytes + parameter->size_bytes; word += WORD_BYTES) {
+        const size_t offset = word - parameter->offset_bytes;
+        const FpvLeaf *leaf = leaf_at(declared->layout, (int64_t)offset);
+        g_array_index(kernel->word_ways, FpvWay, word / WORD_BYTES) =
+            way_by(leaf, leaf     ? g_strconcat(name, leaf->path, NULL)
+                         : offset ? g_strdup_printf("%s+%zu", name, offset)
+                                  : g_strdup(name));
+    }
+}
+
+void fpv_describe_parameters(FpvAppKernel *kernel)
+{
+    const FpvProgram *program = kernel->programs[FPV_MIRROR_BUILD];
+    kernel->word_ways = g_array_set_size(g_array_new(false, true, sizeof(FpvWay)),
+                                         (guint)(program->parameter_bytes / WORD_BYTES));
+    kernel->kinds = g_byte_array_set_size(g_byte_array_sized_new(1), (guint)program->parameter_bytes);
+    memset(kernel->kinds->data, FPV_BYTE_PADDING, kernel->kinds->len);
+    kernel->launch = fpv_launch_new(program->entry, (unsigned[3]){ 0 }, (unsigned[3]){ 0 }, 0);
+    for (unsigned index = 0; index < program->parameters->len; index++)
+        describe_parameter(kernel, index);
+}
+
+int fpv_find_reached(const FpvAppLaunch *launch, const FpvAllocation *allocation)
+{
+    for (unsigned i = 0; i < launch->reached->len; i++)
+        if (((const FpvReached *)launch->reached->pdata[i])->allocation == allocation)
+            return (int)i;
+    return -1;
+}
+
+typedef struct {
+    FpvAppLaunch *launch;
+    const FpvApp *app;
+    GHashTable *known; /* by allocation: FpvReached. NULL while they are few. */
+} Search;
+
+static FpvReached *reach(Search *search, FpvAllocation *allocation)
+{
+    GPtrArray *list = search->launch->reached;
+    const int index = search->known ? -1 : fpv_find_reached(search->launch, allocation);
+    FpvReached *reached = search->known ? g_hash_table_lookup(search->known, allocation)
+                          : index < 0   ? NULL
+                                        : list->pdata[index];
+    if (reached)
+        return reached;
+    reached = g_new(FpvReached, 1);
+    *reached = (FpvReached){ allocation, g_array_new(false, false, sizeof(FpvWay)),
+                             .type = fpv_word_type(allocation) };
+    g_ptr_array_add(list, reached);
+    if (list->len == FEW_ALLOCATIONS)
+        search->known = g_hash_table_new(NULL, NULL);
+    for (unsigned i = search->known ? g_hash_table_size(search->known) : list->len; i < list->len; i++)
+        g_hash_table_insert(search->known, ((FpvReached *)list->pdata[i])->allocation, list->pdata[i]);
+    return reached;
+}
+
+/* Many pointers of one name, as from a table, are one way, which starts at the lowest. */
+static void add_way(FpvReached *reached, FpvWay way)
+{
+    unsigned place = 0;
+    FPV_EACH_IN(FpvWay, known, reached->ways) {
+        if (known->name == way.name && known->offset_bytes <= way.offset_bytes)
+            return;
+        place += known->offset_bytes <= way.offset_bytes;
+    }
+    if (reached->ways->len < MOST_WAYS)
+        g_array_insert_val(reached->ways, place, way);
+}
+
+static void follow(Search *search, uint64_t word, FpvWay way, bool is_in_memory)
+{
+    FpvAppLaunch *launch = search->launch;
+    FpvAllocation *allocation = fpv_memory_near(search->app->memory, word);
+    FpvAppView *view = allocation ? NULL : fpv_memory_view(search->app->memory, word);
+    if (!allocation && !view)
+        return;
+    if (is_in_memory && (view || allocation->variable))
+        launch->why_not_on_gpu =
+            "memory holds the handle of a texture or the address of a variable, and a GPU has its own";
+    if (view && !g_ptr_array_find(launch->views, view, NULL))
+        g_ptr_array_add(launch->views, view);
+    FpvReached *reached = reach(search, view ? view->allocation : allocation);
+    way.offset_bytes = view ? (int64_t)view->view.start.offset_bytes : (int64_t)(word - allocation->address);
+    if (view) {
+        way.is_const = view->view.kind != FPV_VIEW_SURFACE;
+        reached->type = view->view.texture.type;
+    }
+    add_way(reached, way);
+}
+
+/* The last way that starts at or before an offset, or else the first. */
+static FpvWay way_to(const FpvReached *reached, size_t offset)
+{
+    FpvWay found = g_array_index(reached->ways, FpvWay, 0);
+    FPV_EACH_IN(const FpvWay, way, reached->ways)
+        if (way->offset_bytes <= (int64_t)offset && way->offset_bytes > found.offset_bytes)
+            found = *way;
+    return found;
+}
+
+static char *name_within(const FpvAllocation *allocation, FpvWay outer, const FpvLeaf *leaf)
+{
+    const char *path = leaf ? leaf->path : "";
+    if (strlen(outer.name) + strlen(path) > MOST_NAME_BYTES)
+        return g_strdup(outer.name);
+    if (allocation->variable && outer.layout && outer.layout->kinds->len == allocation->size_bytes)
+        return g_strconcat(outer.name, path, NULL);
+    return *path == '.' ? g_strconcat(outer.name, "->", path + 1, NULL)
+                        : g_strconcat(outer.name, "[]", path, NULL);
+}
+
+static void follow_contents(Search *search, const FpvReached *reached)
+{
+    const FpvAllocation *allocation = reached->allocation;
+    for (unsigned i = 0; allocation->bytes && i < allocation->words->len; i++) {
+        const FpvSpan span = *fpv_span_at(allocation->words, i);
+        for (size_t at = span.start; at < span.end; at += WORD_BYTES) {
+            const uint64_t word = fpv_read_bytes(allocation->bytes + at, WORD_BYTES);
+            if (!fpv_memory_near(search->app->memory, word) && !fpv_memory_view(search->app->memory, word))
+                continue;
+            const FpvWay outer = way_to(reached, at);
+            const FpvLeaf *leaf = leaf_at(outer.layout, (int64_t)at - outer.offset_bytes);
+            follow(search, word, way_by(leaf, name_within(allocation, outer, leaf)), true);
+        }
+    }
+}
+
+static const char *why_foreign(const FpvAppLaunch *launch, const FpvApp *app, const uint8_t *bytes,
+                               size_t size_bytes)
+{
+    enum { MOST_FUNCTIONS = 1 << 20 };
+    for (size_t at = 0; at + WORD_BYTES <= size_bytes; at += WORD_BYTES) {
+        const uint64_t word = fpv_read_bytes(bytes + at, WORD_BYTES);
+        if (app->has_heap && word - fpv_region_start(FPV_REGION_HEAP) < FPV_HEAP_REGION_BYTES)
+            return "it can reach what malloc or new gave to an earlier launch";
+        if (launch->kernel->calls_by_address && word - fpv_function_address(0) < MOST_FUNCTIONS)
+            return "it is given the address of a device function, and each build has its own";
+    }
+    return NULL;
+}
+
+static void find_foreign_addresses(FpvAppLaunch *launch, const FpvApp *app)
+{
+    if (!app->has_heap && !launch->kernel->calls_by_address)
+        return;
+    launch->why_unjudged = why_foreign(launch, app, launch->parameters, launch->kernel->kinds->len);
+    FPV_EACH(const FpvReached, reached, launch->reached)
+        if (!launch->why_unjudged && reached->allocation->bytes)
+            launch->why_unjudged =
+                why_foreign(launch, app, reached->allocation->bytes, reached->allocation->size_bytes);
+}
+
+static void free_reached(void *element)
+{
+    FpvReached *reached = element;
+    g_array_unref(reached->ways);
+    g_clear_pointer(&reached->portions, g_array_unref);
+    g_clear_pointer(&reached->unjudged, g_array_unref);
+    g_free(reached);
+}
+
+void fpv_find_reach(FpvAppLaunch *launch, FpvApp *app)
+{
+    const FpvAppKernel *kernel = launch->kernel;
+    Search search = { launch, app, NULL };
+    launch->reached = g_ptr_array_new_with_free_func(free_reached);
+    launch->views = g_ptr_array_new();
+    for (unsigned word = 0; word < kernel->word_ways->len; word++)
+        if (g_array_index(kernel->word_ways, FpvWay, word).name)
+            follow(&search, fpv_read_bytes(launch->parameters + (size_t)word * WORD_BYTES, WORD_BYTES),
+                   g_array_index(kernel->word_ways, FpvWay, word), false);
+    FPV_EACH_IN(const FpvVariableWay, variable, kernel->variables)
+        add_way(reach(&search, variable->allocation), variable->way);
+    for (unsigned i = 0; i < launch->reached->len; i++) {
+        FpvReached *reached = launch->reached->pdata[i];
+        fpv_refresh_mapped(app, reached->allocation);
+        follow_contents(&search, reached);
+        if (reached->allocation->bytes || !reached->allocation->name)
+            reached->allocation->name = g_array_index(reached->ways, FpvWay, 0).name;
+    }
+    g_clear_pointer(&search.known, g_hash_table_unref);
+    find_foreign_addresses(launch, app);
+    if (launch->why_unjudged || kernel->uses_heap)
+        launch->why_not_on_gpu =
+            launch->why_unjudged ? launch->why_unjudged : "the heap is kept in the emulator";
+}
+
+void fpv_reach_clear(FpvAppLaunch *launch)
+{
+    g_clear_pointer(&launch->reached, g_ptr_array_unref);
+    g_clear_pointer(&launch->views, g_ptr_array_unref);
+    g_clear_pointer(&launch->footprint, g_array_unref);
+}

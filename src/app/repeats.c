@@ -1,0 +1,95 @@
+/* Launches with the inputs of one that was checked, as in a timing loop. Their results are that one's.
+ *
+ * A digest covers the allocations that its own launch read, with their addresses. It is looked up by those
+ * that the kernel's last launch read, which is only a guess at where to look: a match has read nothing else.
+ */
+#include "app/state.h"
+
+enum { MOST_REMEMBERED = 1 << 18 };
+
+static guint hash_digest(const void *digest)
+{
+    return (guint)((const FpvDigest *)digest)->low64;
+}
+
+static gboolean digests_are_equal(const void *a, const void *b)
+{
+    return XXH128_isEqual(*(const FpvDigest *)a, *(const FpvDigest *)b);
+}
+
+static void free_repeat(void *element)
+{
+    FpvRepeat *repeat = element;
+    g_clear_pointer(&repeat->footprint, g_array_unref);
+    g_free(repeat);
+}
+
+GHashTable *fpv_repeats_new(void)
+{
+    return g_hash_table_new_full(hash_digest, digests_are_equal, free_repeat, NULL);
+}
+
+static FpvDigest join(FpvDigest digest, FpvDigest more)
+{
+    return XXH3_128bits((FpvDigest[]){ digest, more }, 2 * sizeof digest);
+}
+
+/* That memory is freed counts whether or not it was read. */
+static FpvDigest digest_inputs(const FpvAppLaunch *launch)
+{
+    const FpvAppKernel *kernel = launch->kernel;
+    const FpvLaunch *shape = kernel->launch;
+    const uint64_t facts[] = {
+        (uintptr_t)kernel, shape->grid[0],    shape->grid[1],      shape->grid[2],
+        shape->block[0],   shape->block[1],   shape->block[2],     shape->cluster[0],
+        shape->cluster[1], shape->cluster[2], shape->shared_bytes, launch->views->len
+    };
+    FpvDigest digest =
+        join(XXH3_128bits(facts, sizeof facts), XXH3_128bits(launch->parameters, kernel->kinds->len));
+    for (unsigned i = 0; i < launch->reached->len; i++) {
+        FpvAllocation *allocation = ((FpvReached *)launch->reached->pdata[i])->allocation;
+        if (!allocation->bytes || (i < kernel->was_read->len && kernel->was_read->data[i]))
+            digest = join(digest, fpv_allocation_digest(allocation));
+    }
+    return digest;
+}
+
+FpvRepeat *fpv_find_repeat(const FpvApp *app, const FpvAppLaunch *launch)
+{
+    if (launch->why_unjudged || launch->kernel->uses_heap)
+        return NULL;
+    const FpvDigest digest = digest_inputs(launch);
+    return g_hash_table_lookup(app->repeats, &digest);
+}
+
+void fpv_remember_inputs(FpvApp *app, const FpvAppLaunch *launch)
+{
+    GByteArray *was_read = g_byte_array_set_size(launch->kernel->was_read, 0);
+    FPV_EACH(const FpvReached, reached, launch->reached)
+        g_byte_array_append(was_read, &(guint8){ reached->track && reached->track->read->len }, 1);
+    if (g_hash_table_size(app->repeats) == MOST_REMEMBERED)
+        g_hash_table_remove_all(app->repeats);
+    g_hash_table_add(app->repeats,
+                     g_memdup2(&(FpvRepeat){ .inputs = digest_inputs(launch) }, sizeof(FpvRepeat)));
+}
+
+static FpvDigest digest_outputs(const GArray *footprint, const FpvApp *app)
+{
+    FpvDigest digest = { 0 };
+    FPV_EACH_IN(const FpvTrack, track, footprint)
+        if (track->written->len)
+            digest = join(digest, fpv_allocation_digest(fpv_memory_near(app->memory, track->address)));
+    return digest;
+}
+
+void fpv_remember_outputs(FpvRepeat *repeat, const FpvApp *app, const FpvAppLaunch *launch)
+{
+    g_clear_pointer(&repeat->footprint, g_array_unref);
+    repeat->footprint = g_array_ref(launch->footprint);
+    repeat->outputs = digest_outputs(repeat->footprint, app);
+}
+
+bool fpv_repeat_is_idle(const FpvRepeat *repeat, const FpvApp *app)
+{
+    return repeat->footprint && XXH128_isEqual(repeat->outputs, digest_outputs(repeat->footprint, app));
+}

@@ -1,0 +1,226 @@
+/* The launches that are kept for a second look once the host has ended, as jobs. A kernel keeps two: its
+ * worst, and the one with most ULPs in any element, which may have another cause. */
+#include "app/state.h"
+
+#include "app/export.h"
+#include "array/generate.h"
+#include "base/interrupt.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    uint64_t number;
+    FpvPartFigures figures;
+    bool has_findings;
+    GPtrArray *jobs;       /* FpvJob, one for each pass; NULL if there is no such launch */
+    GByteArray *is_floats; /* for each buffer: whether it holds floats and nothing else */
+} KeptLaunch;
+
+enum { WORST, MOST_ULPS, KEPT_COUNT };
+
+struct FpvWorstLaunches {
+    KeptLaunch kept[KEPT_COUNT];
+};
+
+static void clear_kept(KeptLaunch *kept)
+{
+    g_clear_pointer(&kept->jobs, g_ptr_array_unref);
+    g_clear_pointer(&kept->is_floats, g_byte_array_unref);
+}
+
+void fpv_worst_launches_free(struct FpvWorstLaunches *worst)
+{
+    for (unsigned i = 0; i < KEPT_COUNT; i++)
+        clear_kept(&worst->kept[i]);
+    g_free(worst);
+}
+
+static bool is_worse(const KeptLaunch *a, const KeptLaunch *b)
+{
+    return !b->jobs ||
+           (a->has_findings != b->has_findings ? a->has_findings
+                                               : fpv_compare_figures(&a->figures, &b->figures) > 0);
+}
+
+static bool holds_only_floats(const FpvReached *reached)
+{
+    FPV_EACH_IN(const FpvWay, way, reached->ways)
+        for (unsigned i = 0; way->layout && i < way->layout->kinds->len; i++)
+            if (way->layout->kinds->data[i] != reached->type)
+                return false;
+    return fpv_types[reached->type].is_float && reached->allocation->bytes;
+}
+
+static bool take_snapshot(KeptLaunch *kept, const FpvApp *app, const FpvAppLaunch *launch, GError **error)
+{
+    kept->jobs = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_job_free);
+    kept->is_floats = g_byte_array_new();
+    FPV_EACH(const FpvReached, reached, launch->reached)
+        g_byte_array_append(kept->is_floats, &(guint8){ holds_only_floats(reached) }, 1);
+    for (unsigned pass = 0; pass < fpv_pass_count(launch); pass++) {
+        FpvJob *job = fpv_launch_job(launch, pass, app, error);
+        if (!job)
+            return false;
+        g_ptr_array_add(kept->jobs, job);
+    }
+    return true;
+}
+
+bool fpv_keep_if_worst(FpvApp *app, const FpvAppLaunch *launch, bool has_findings, GError **error)
+{
+    FpvAppKernel *kernel = launch->kernel;
+    if ((!app->options->explain && !app->options->export_folder) || launch->why_unjudged ||
+        kernel->why_no_exact || kernel->code->is_library)
+        return true;
+    kernel->worst = kernel->worst ? kernel->worst : g_new0(struct FpvWorstLaunches, 1);
+    KeptLaunch *kept = kernel->worst->kept,
+               fresh = { launch->number, launch->figures, .has_findings = has_findings };
+    const bool replaces[KEPT_COUNT] = { is_worse(&fresh, &kept[WORST]),
+                                        app->options->explain &&
+                                            (!kept[MOST_ULPS].jobs ||
+                                             fresh.figures.max_ulp > kept[MOST_ULPS].figures.max_ulp) };
+    const bool is_taken =
+        (!replaces[WORST] && !replaces[MOST_ULPS]) || take_snapshot(&fresh, app, launch, error);
+    for (unsigned i = 0; is_taken && i < KEPT_COUNT; i++) {
+        if (!replaces[i])
+            continue;
+        clear_kept(&kept[i]);
+        kept[i] = fresh;
+        g_ptr_array_ref(fresh.jobs);
+        g_byte_array_ref(fresh.is_floats);
+    }
+    clear_kept(&fresh);
+    return is_taken;
+}
+
+/* NULL without an error if the launch has no exact result, which has been said. */
+static FpvResult *explain(FpvApp *app, const FpvAppKernel *kernel, const FpvJob *job, bool with_lines,
+                          GError **error)
+{
+    const FpvCompilation *compiled = fpv_app_all_builds(app, kernel, error);
+    FpvVerifyOptions options = app->verify;
+    options.builds = app->of_all_builds->builds;
+    options.gpu = kernel->has_left_gpu ? NULL : options.gpu;
+    FpvExplainOptions explaining = *app->options->explain;
+    explaining.with_lines &= with_lines && app->run == 0;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(FpvVerification) verification =
+        compiled ? fpv_verify_launch(job, kernel, compiled, &options, &failure) : NULL;
+    if (g_error_matches(failure, FPV_ERROR, FPV_ERROR_INPUT) && compiled != kernel->code->compilation) {
+        options.builds = app->verify.builds; /* the builds see different code */
+        verification = fpv_verify_launch(job, kernel, kernel->code->compilation, &options, NULL);
+    }
+    if (!verification)
+        return NULL;
+    verification->result->command = g_strdup(app->options->command);
+    return fpv_explain(verification, &explaining, error) ? g_steal_pointer(&verification->result) : NULL;
+}
+
+/* Positive, so that nothing cancels or leaves a function's domain by our doing. */
+static FpvJob *with_random_floats(const KeptLaunch *kept, uint64_t seed)
+{
+    FpvJob *job = fpv_job_copy(kept->jobs->pdata[0]);
+    for (unsigned i = 0; i < job->buffers->len; i++) {
+        FpvBuffer *buffer = fpv_job_buffer(job, i);
+        FpvArray *random = kept->is_floats->data[i]
+                               ? fpv_array_new_like(buffer->initial->type, buffer->initial, NULL)
+                               : NULL;
+        if (!random)
+            continue;
+        fpv_array_generate(random, "positive", fpv_random_bits(seed, i), 0, NULL);
+        fpv_array_unref(buffer->initial);
+        buffer->initial = random;
+    }
+    return job;
+}
+
+/* Floats may be indices or flags, so where random ones lead to a fault or a stop, they show nothing. */
+static void try_other_data(FpvApp *app, const FpvAppKernel *kernel, const KeptLaunch *kept)
+{
+    g_autoptr(FpvJob) job = with_random_floats(kept, app->verify.seed);
+    g_autoptr(FpvResult) result = explain(app, kernel, job, false, NULL);
+    bool is_telling = result != NULL;
+    for (unsigned i = 0; result && i < result->findings->len; i++)
+        is_telling &=
+            !fpv_cause_has(((const FpvFinding *)result->findings->pdata[i])->cause, FPV_TRAIT_MEMORY_FAULT);
+    const char *name = kernel->row->name;
+    fpv_strings_add(app->summary->result->notes,
+                    "Nothing rounded in %.*s, so its launch %" PRIu64
+                    " was tried again with random floats%s.",
+                    (int)strcspn(name, "<"), name, kept->number, is_telling ? "" : ", which it cannot take");
+    for (unsigned i = 0; is_telling && i < result->findings->len; i++) {
+        FpvFinding *finding = g_steal_pointer(&result->findings->pdata[i]);
+        g_autofree char *message = finding->message;
+        finding->message = g_strconcat(
+            "With random floats in (0, 1] in place of the program's data, which hides it: ", message, NULL);
+        fpv_summary_add_finding(app->summary, finding,
+                                (FpvSighting){ kernel->row, kept->number, app->run, true });
+    }
+}
+
+static bool explain_kept(FpvApp *app, const FpvAppKernel *kernel, const KeptLaunch *kept, bool with_lines,
+                         GError **error)
+{
+    FPV_EACH(const FpvJob, job, kept->jobs) {
+        g_autoptr(GError) failure = NULL;
+        g_autoptr(FpvResult) result =
+            explain(app, kernel, job, with_lines && job == kept->jobs->pdata[0], &failure);
+        if (failure) {
+            g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+                                       "launch %" PRIu64 ", of %s: ", kept->number, kernel->row->name);
+            return false;
+        }
+        if (result)
+            fpv_summary_absorb(app->summary, result,
+                               (FpvSighting){ kernel->row, kept->number, app->run, true });
+        else
+            app->summary->result->unexplained += kept->figures.max_ulp > 0 || kept->figures.wrong;
+    }
+    return true;
+}
+
+/* With one build, a kernel that makes no error at all has nothing to explain. */
+bool fpv_explain_worst(FpvApp *app, GError **error)
+{
+    FPV_EACH(const FpvAppKernel, kernel, app->kernels) {
+        const KeptLaunch *kept = kernel->worst ? kernel->worst->kept : NULL;
+        if (!kept)
+            continue;
+        const FpvPartFigures *figures = &kept[WORST].figures;
+        const bool has_error = kept[MOST_ULPS].figures.max_ulp > 0 || figures->wrong || figures->undecided ||
+                               figures->missed_zero_scaled_ulp > 0;
+        if ((has_error || kernel->needs_pipeline || app->options->explain->with_lines ||
+             app->summary->courses) &&
+            !explain_kept(app, kernel, &kept[WORST], true, error))
+            return false;
+        if (kept[MOST_ULPS].figures.max_ulp > figures->max_ulp &&
+            !explain_kept(app, kernel, &kept[MOST_ULPS], false, error))
+            return false;
+        if (kernel->row->has_floats && !kernel->row->has_rounded && app->run == 0)
+            try_other_data(app, kernel, &kept[WORST]);
+    }
+    return true;
+}
+
+bool fpv_export_worst(FpvApp *app, GError **error)
+{
+    const FpvAppKernel *chosen = NULL;
+    FPV_EACH(const FpvAppKernel, kernel, app->kernels)
+        if (kernel->worst && (!chosen || is_worse(&kernel->worst->kept[WORST], &chosen->worst->kept[WORST])))
+            chosen = kernel;
+    const char *folder = app->options->export_folder;
+    if (!chosen) {
+        fpv_strings_add(app->summary->result->warnings,
+                        "No launch was exported to %s, since none of the program's own was measured.",
+                        folder);
+        return true;
+    }
+    const KeptLaunch *kept = &chosen->worst->kept[WORST];
+    if (!fpv_export_launch(folder, kept->jobs->pdata[0], chosen->code->source, chosen->code->compilation,
+                           app->verify.builds->pdata[0], error))
+        return false;
+    fpv_strings_add(app->summary->result->notes,
+                    "Launch %" PRIu64 " is exported: fpverify run %s --args %s/args", kept->number,
+                    chosen->code->source->path, folder);
+    return true;
+}

@@ -1,0 +1,34 @@
+/* The tool that tells which bytes of placed memory a launch read and wrote. Its cost goes by those. */
+#pragma once
+
+#include "base/spans.h"
+#include "emu/tool.h"
+
+typedef struct {
+    FpvSpan span;
+    FpvType type; /* of the last store there */
+} FpvStore;
+
+/* What a launch did to one allocation. */
+typedef struct {
+    uint64_t address;
+    /* Spans. The first are those read before the launch wrote them, and the last those of atomics and flags.
+     */
+    GArray *read, *written, *strong;
+    GArray *stores; /* FpvStore: `written` again */
+} FpvTrack;
+
+/* An empty footprint: a list of FpvTrack. */
+GArray *fpv_footprint_new(void);
+FpvTrack *fpv_footprint_add(GArray *footprint, uint64_t address);
+/* NULL if the launch did not go there. */
+const FpvTrack *fpv_footprint_find(const GArray *footprint, uint64_t address);
+
+typedef struct FpvTracker FpvTracker;
+
+FpvTracker *fpv_tracker_new(void);
+void fpv_tracker_free(FpvTracker *tracker);
+/* For the list of one emulator. */
+const FpvTool *fpv_tracker_tool(const FpvTracker *tracker);
+/* Of the last launch, even if that failed or went by a script. Borrowed, and not to be changed. */
+GArray *fpv_tracker_footprint(const FpvTracker *tracker);

@@ -1,0 +1,1 @@
+core_sources += src/tools/footprint/footprint.c
