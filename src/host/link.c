@@ -6,6 +6,7 @@
 #include "host/toolkit.h"
 #include "nvcc/includes.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* How the names of a library's functions begin, and what the library is called. */
@@ -96,7 +97,41 @@ static GPtrArray *link_arguments(GPtrArray *names, const FpvNvcc *nvcc, const GA
     return g_steal_pointer(&arguments);
 }
 
-static GBytes *run_linker(FpvNvcc *nvcc, GPtrArray *arguments, const GPtrArray *objects, GError **error)
+/* The host runs over our cuBLAS, so where the toolkit has only its headers, the linker needs no more than the
+ * names. Any word of that look in the objects is taken for one. */
+static bool offer_cublas_names(GPtrArray *arguments, FpvNvcc *nvcc, const FpvWorkspace *workspace,
+                               GError **error)
+{
+    g_autoptr(GRegex) regex = g_regex_new("cublas[A-Z]\\w*(?=\\x00)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) source = g_string_new(NULL);
+    FPV_EACH(const char, word, arguments) {
+        g_autoptr(GBytes) object = *word == '/' ? fpv_file_peek(word) : NULL;
+        g_autoptr(GMatchInfo) match = NULL;
+        for (bool found = object && g_bytes_get_size(object) &&
+                          g_regex_match_full(regex, g_bytes_get_data(object, NULL),
+                                             (gssize)g_bytes_get_size(object), 0, 0, &match, NULL);
+             found; found = g_match_info_next(match, NULL)) {
+            g_autofree char *name = g_match_info_fetch(match, 0);
+            if (g_hash_table_add(seen, g_strdup(name)))
+                g_string_append_printf(source, "void %s(void) {}\n", name);
+        }
+    }
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    fpv_words_append(words, "-shared", "-Xcompiler=-fPIC", "-cudart=none", "-cudadevrt=none",
+                     "--no-device-link", NULL);
+    g_ptr_array_add(words,
+                    g_strdup_printf("-Xlinker=-soname,libcublas.so.%ld", strtol(nvcc->version, NULL, 10)));
+    g_autoptr(GBytes) library = fpv_workspace_write(workspace, "names.c", source->str, -1, error)
+                                    ? fpv_nvcc_run(nvcc, workspace, words, "names.c", NULL, error)
+                                    : NULL;
+    fpv_words_append(arguments, "-L", workspace->path, NULL);
+    return library && fpv_workspace_write(workspace, "libcublas.so", g_bytes_get_data(library, NULL),
+                                          (gssize)g_bytes_get_size(library), error);
+}
+
+static GBytes *run_linker(FpvNvcc *nvcc, GPtrArray *arguments, const GPtrArray *objects, bool lacks_cublas,
+                          GError **error)
 {
     g_autoptr(FpvWorkspace) workspace = fpv_workspace_new(error);
     for (unsigned i = 0; workspace && i < objects->len; i++) {
@@ -106,7 +141,9 @@ static GBytes *run_linker(FpvNvcc *nvcc, GPtrArray *arguments, const GPtrArray *
             return NULL;
         g_ptr_array_insert(arguments, (int)i, fpv_workspace_path(workspace, name));
     }
-    GBytes *executable = workspace ? fpv_nvcc_run(nvcc, workspace, arguments, NULL, NULL, error) : NULL;
+    if (!workspace || (lacks_cublas && !offer_cublas_names(arguments, nvcc, workspace, error)))
+        return NULL;
+    GBytes *executable = fpv_nvcc_run(nvcc, workspace, arguments, NULL, NULL, error);
     if (!executable && error)
         add_hint(error, (*error)->message);
     return executable;
@@ -129,7 +166,9 @@ GBytes *fpv_link_host(FpvNvcc *nvcc, const GArray *items, const FpvFlags *flags,
     g_autoptr(GVariant) entry = fpv_cache_load(key, "ay");
     if (entry)
         return g_variant_get_data_as_bytes(entry);
-    GBytes *executable = run_linker(nvcc, arguments, objects, error);
+    g_autofree char *cublas = fpv_toolkit_library(nvcc, NULL, "cublas");
+    const bool lacks_cublas = !cublas && g_ptr_array_find_with_equal_func(names, "cublas", g_str_equal, NULL);
+    GBytes *executable = run_linker(nvcc, arguments, objects, lacks_cublas, error);
     if (executable) {
         entry = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, executable, true));
         fpv_cache_store(key, entry);

@@ -19,14 +19,14 @@
 
 enum { DIGEST_LENGTH = 16 };
 
-/* The calls that CUDA 13 dropped, by the part of the name that their successors share. */
+/* The calls that CUDA 13 dropped, and their successors. */
 static const char *const dropped_calls[][2] = {
-    { "Synchronize", "Synchronize" },
-    { "Exit", "Reset" },
-    { "SetLimit", "SetLimit" },
-    { "GetLimit", "GetLimit" },
-    { "SetCacheConfig", "SetCacheConfig" },
-    { "GetCacheConfig", "GetCacheConfig" },
+    { "cudaThreadSynchronize", "cudaDeviceSynchronize" },
+    { "cudaThreadExit", "cudaDeviceReset" },
+    { "cudaThreadSetLimit", "cudaDeviceSetLimit" },
+    { "cudaThreadGetLimit", "cudaDeviceGetLimit" },
+    { "cudaThreadSetCacheConfig", "cudaDeviceSetCacheConfig" },
+    { "cudaThreadGetCacheConfig", "cudaDeviceGetCacheConfig" },
 };
 
 static char *digest_of(const void *data, size_t size)
@@ -71,8 +71,8 @@ static GPtrArray *preprocess(GPtrArray **folders, FpvNvcc *nvcc, const FpvWorksp
     return rule ? fpv_includes_parse(g_bytes_get_data(rule, NULL)) : NULL;
 }
 
-/* A floating array for the tag. */
-static GVariant *read_users_files(bool *has_dropped_calls, const GPtrArray *files, const char *source,
+/* A floating array for the tag. `is_called` goes by dropped_calls. */
+static GVariant *read_users_files(bool is_called[], const GPtrArray *files, const char *source,
                                   const char *toolkit_headers)
 {
     g_auto(GVariantBuilder) record = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ays)"));
@@ -85,8 +85,9 @@ static GVariant *read_users_files(bool *has_dropped_calls, const GPtrArray *file
             continue;
         g_autofree char *digest = digest_of(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
         g_variant_builder_add(&record, "(^ays)", path, digest);
-        *has_dropped_calls |= memmem(g_bytes_get_data(text, NULL), g_bytes_get_size(text), "cudaThread",
-                                     strlen("cudaThread")) != NULL;
+        for (size_t i = 0; i < G_N_ELEMENTS(dropped_calls); i++)
+            is_called[i] |= memmem(g_bytes_get_data(text, NULL), g_bytes_get_size(text), dropped_calls[i][0],
+                                   strlen(dropped_calls[i][0])) != NULL;
     }
     return g_variant_builder_end(&record);
 }
@@ -161,13 +162,13 @@ FpvFirstPass *fpv_first_pass_new(FpvNvcc *nvcc, const FpvWorkspace *workspace, c
     g_autofree char *toolkit_headers = fpv_includes_toolkit(files);
     const FpvIncludes includes = { files, folders, toolkit_headers, flags->preprocessor, started_us };
     pass->includes = g_variant_ref_sink(fpv_includes_record(&pass->will_tell, &includes));
-    bool has_dropped_calls = false;
+    bool is_called[G_N_ELEMENTS(dropped_calls)] = { 0 };
     g_autoptr(GVariant) users =
-        g_variant_ref_sink(read_users_files(&has_dropped_calls, files, absolute, toolkit_headers));
-    for (size_t i = 0;
-         has_dropped_calls && strtol(nvcc->version, NULL, 10) >= 13 && i < G_N_ELEMENTS(dropped_calls); i++)
-        g_ptr_array_add(pass->words, g_strdup_printf("-DcudaThread%s=cudaDevice%s", dropped_calls[i][0],
-                                                     dropped_calls[i][1]));
+        g_variant_ref_sink(read_users_files(is_called, files, absolute, toolkit_headers));
+    for (size_t i = 0; i < G_N_ELEMENTS(dropped_calls); i++)
+        if (is_called[i] && strtol(nvcc->version, NULL, 10) >= 13)
+            g_ptr_array_add(pass->words,
+                            g_strdup_printf("-D%s=%s", dropped_calls[i][0], dropped_calls[i][1]));
     pass->tag = is_cuda ? make_tag(nvcc, path, words, pass->words, users) : NULL;
     if (!asks_for_host_lines(flags))
         fpv_words_append(pass->words, "-Xcompiler=-g1", NULL);
