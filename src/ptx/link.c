@@ -95,9 +95,32 @@ static void reach_pointed_to(FpvLinker *linker, FpvPtxCall *call)
     }
 }
 
+/* An application's memory may hold the address of any function that a mov or an initialiser names. */
+static void point_to_all(FpvLinker *linker)
+{
+    FpvLexer lexer = fpv_lexer_start(linker->module->file_name, linker->module->text);
+    bool may_take_address = false;
+    while (lexer.token.kind != FPV_TOKEN_END) {
+        const FpvToken token = fpv_lex_next(&lexer);
+        if (token.kind == FPV_TOKEN_MARK && strchr("=;", *token.text))
+            may_take_address = *token.text == '=';
+        if (token.kind != FPV_TOKEN_WORD)
+            continue;
+        if (may_take_address) {
+            g_autofree char *name = g_strndup(token.text, token.length);
+            const FpvRoutine *routine = fpv_module_routine(linker->module, name);
+            if (routine)
+                fpv_linker_function_address(linker, routine);
+        }
+        may_take_address |= strncmp(token.text, "mov.", strlen("mov.")) == 0;
+    }
+    g_clear_error(&lexer.error);
+}
+
 static void decode_reached(FpvLinker *linker)
 {
     g_autoptr(GPtrArray) indirect_calls = g_ptr_array_new();
+    bool has_looked_around = !linker->options.variable_addresses;
     for (unsigned i = 0; i < linker->bodies->len && !linker->lexer.error; i++) {
         FpvBody *body = linker->bodies->pdata[i];
         fpv_decode_body(linker, body);
@@ -107,6 +130,10 @@ static void decode_reached(FpvLinker *linker)
                 g_ptr_array_add(call->callees, reach(linker, call->routine, call->place));
             else if (!call->given)
                 g_ptr_array_add(indirect_calls, call);
+        }
+        if (indirect_calls->len && !has_looked_around) {
+            has_looked_around = true;
+            point_to_all(linker);
         }
         for (unsigned k = 0; k < indirect_calls->len && i + 1 == linker->bodies->len; k++)
             reach_pointed_to(linker, indirect_calls->pdata[k]);
