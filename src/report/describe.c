@@ -126,7 +126,9 @@ static void describe_doubts(FpvPage *page, const FpvResult *result, FpvDetail de
         FPV_EACH(const FpvRunResult, run, result->runs)
             if (g_ptr_array_find_with_equal_func(run->doubts, doubt, g_str_equal, NULL))
                 fpv_append_item(builds, ", ", "%s", run->build);
-        g_ptr_array_add(sentences, g_strdup_printf("%s (%s)", doubt, builds->str));
+        const bool is_of_lone_build = result->is_of_program && result->runs->len == 1;
+        g_ptr_array_add(sentences,
+                        is_of_lone_build ? g_strdup(doubt) : g_strdup_printf("%s (%s)", doubt, builds->str));
     }
     g_autoptr(GPtrArray) lines = fpv_sentences_folded(result, sentences, detail);
     fpv_page_list(page, NULL, lines, G_MAXUINT);

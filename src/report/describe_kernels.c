@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 enum { SCREEN_ROWS = 10, QUIET_ROWS = 5, CARRIED_ROWS = 4, LIBRARY_ROWS = 2, DOCUMENT_ROWS = 200 };
-enum { OUTPUTS_IN_FULL = 3, LONGEST_FULL_NAME = 1000 };
+enum { OUTPUTS_IN_FULL = 3, LONGEST_FULL_NAME = 1000, LONGEST_PATH = 16 };
 
 /* No more than one more rounding than a correct one. */
 static const double quiet_ulps = 1;
@@ -90,6 +90,18 @@ static FpvTable *start_table(FpvPage *page, const FpvResult *result, bool has_re
     return table;
 }
 
+/* "out…data" for a long way through the members of `out`. The caller frees it. */
+static char *brief_name(const char *name)
+{
+    const size_t first = strcspn(name, ".-");
+    const char *last = name + strlen(name);
+    while (last > name && !strchr(".>", last[-1]))
+        last--;
+    return strlen(name) > LONGEST_PATH && last > name + first + strlen("->")
+               ? g_strdup_printf("%.*s…%s", (int)first, name, last)
+               : g_strdup(name);
+}
+
 static void describe_rows(FpvPage *page, const FpvResult *result, const GPtrArray *rows)
 {
     bool has_remarks = false;
@@ -100,7 +112,8 @@ static void describe_rows(FpvPage *page, const FpvResult *result, const GPtrArra
         const uint64_t launch = fpv_telling_launch(result, row);
         fpv_table_row(table, fpv_kernel_label(result, row->kernel->name));
         fpv_table_cell(table, fpv_count(row->kernel->launches).text);
-        fpv_table_cell(table, row->output ? row->output->name : "-");
+        g_autofree char *output = brief_name(row->output ? row->output->name : "-");
+        fpv_table_cell(table, output);
         add_error_cells(table, result, row->output);
         fpv_table_cell(table, launch ? fpv_printed("%" PRIu64, launch).text : "-");
         if (has_remarks)

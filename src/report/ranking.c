@@ -24,8 +24,9 @@ static void take_finding(FpvRankedKernel *ranked, const FpvFinding *finding)
 static int worst_first(const void *left, const void *right, void *result)
 {
     const FpvRankedKernel *a = left, *b = right;
-    if (a->trouble != b->trouble)
-        return (int)b->trouble - (int)a->trouble;
+    const int by_trouble = (int)fpv_trouble_rank(b->trouble) - (int)fpv_trouble_rank(a->trouble);
+    if (by_trouble)
+        return by_trouble;
     if (!a->output || !b->output)
         return !a->output - !b->output;
     return fpv_outputs_compare(result, a->output, b->output);
@@ -55,11 +56,11 @@ const FpvElementError *fpv_telling_element(const FpvResult *result, const FpvOut
 {
     const FpvStats *stats = &output->stats;
     const FpvTrouble trouble = fpv_output_trouble(result, output);
-    return stats->non_finite                                            ? &stats->first_non_finite
-           : trouble == FPV_TROUBLE_UNDECIDED                           ? &stats->first_undecided
-           : trouble == FPV_TROUBLE_MISSED_ZEROS && stats->missed_zeros ? &stats->first_missed_zero
-           : stats->worst_count                                         ? &stats->worst[0]
-                                                                        : NULL;
+    return stats->non_finite                          ? &stats->first_non_finite
+           : trouble == FPV_TROUBLE_UNDECIDED         ? &stats->first_undecided
+           : fpv_missed_zero_is_worst(result, output) ? &stats->first_missed_zero
+           : stats->worst_count                       ? &stats->worst[0]
+                                                      : NULL;
 }
 
 uint64_t fpv_telling_launch(const FpvResult *result, const FpvRankedKernel *ranked)

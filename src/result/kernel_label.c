@@ -5,7 +5,7 @@
 enum { LONGEST_LABEL = 32, LONGEST_STEM = 48, LONGEST_HINT = 20 };
 
 /* Of the words in a kernel's name, from the one that tells a user most. */
-typedef enum { WORD_LAMBDA, WORD_USERS, WORD_BASIC, WORD_LIBRARYS } WordKind;
+typedef enum { WORD_LAMBDA, WORD_USERS, WORD_LIBRARYS, WORD_BASIC } WordKind;
 
 typedef struct {
     char *text;
@@ -99,7 +99,7 @@ static const char *hint_of(const ParsedName *parsed, const GPtrArray *all)
         guint sharers = 0;
         FPV_EACH(const ParsedName, other, namesakes)
             sharers += g_hash_table_contains(other->texts, word->text);
-        if (sharers < fewest || (sharers == fewest && word->kind < (best ? best->kind : WORD_BASIC))) {
+        if (sharers < fewest || (sharers == fewest && word->kind < (best ? best->kind : WORD_LIBRARYS))) {
             best = word;
             fewest = sharers;
         }
@@ -190,17 +190,33 @@ const char *fpv_kernel_label(const FpvResult *result, const char *name)
     return kernel && kernel->label ? kernel->label : name;
 }
 
+/* How much of a template's name, at the start of `text`, is namespaces. */
+static size_t namespaces_at(const char *text, const char *name)
+{
+    const size_t stem = strcspn(name, "<");
+    const char *colons =
+        name[stem] && strncmp(text, name, stem) == 0 ? g_strrstr_len(name, (gssize)stem, "::") : NULL;
+    return colons ? (size_t)(colons - name) + strlen("::") : 0;
+}
+
 char *fpv_text_with_labels(const FpvResult *result, const char *text)
 {
     GString *out = g_string_new(NULL);
     while (*text) {
         const FpvKernelUse *longest = NULL; /* one name may begin with another */
-        FPV_EACH(const FpvKernelUse, kernel, result->program.kernels)
-            if (kernel->label && *kernel->name == *text && g_str_has_prefix(text, kernel->name) &&
+        size_t namespaces = 0;
+        FPV_EACH(const FpvKernelUse, kernel, result->program.kernels) {
+            if (!kernel->label || *kernel->name != *text)
+                continue;
+            if (g_str_has_prefix(text, kernel->name) &&
                 (!longest || strlen(kernel->name) > strlen(longest->name)))
                 longest = kernel;
-        g_string_append_len(out, longest ? longest->label : text, longest ? -1 : 1);
-        text += longest ? strlen(longest->name) : 1;
+            if (!g_str_equal(kernel->label, kernel->name))
+                namespaces = MAX(namespaces, namespaces_at(text, kernel->name));
+        }
+        if (longest || namespaces == 0)
+            g_string_append_len(out, longest ? longest->label : text, longest ? -1 : 1);
+        text += longest ? strlen(longest->name) : MAX(namespaces, 1);
     }
     return g_string_free(out, false);
 }

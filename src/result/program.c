@@ -3,6 +3,7 @@
 #include "result/words.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 
 char *fpv_label_of(const char *name, const char *kernel_label, bool is_carried)
@@ -26,6 +27,7 @@ FpvTrouble fpv_output_trouble(const FpvResult *result, const FpvOutputResult *ou
     const FpvWorstOrder worst = fpv_output_worst(output);
     const FpvResultLimits *limits = &result->limits;
     const bool is_past_limit = worst.max_ulp > limits->max_ulp ||
+                               (worst.missed_zeros && !isnan(limits->max_ulp)) ||
                                worst.max_scaled_ulp > limits->max_scaled_ulp ||
                                worst.violations > output->stats.undecided + worst.non_finite;
     return output->is_library        ? FPV_TROUBLE_NOT_JUDGED
@@ -37,6 +39,28 @@ FpvTrouble fpv_output_trouble(const FpvResult *result, const FpvOutputResult *ou
                                      : FPV_TROUBLE_NONE;
 }
 
+FpvTrouble fpv_trouble_rank(FpvTrouble trouble)
+{
+    return trouble == FPV_TROUBLE_MISSED_ZEROS ? FPV_TROUBLE_NONE : trouble;
+}
+
+/* In ULPs; a missed zero's are those of the largest value. */
+static double largest_error(const FpvOutputResult *output)
+{
+    const FpvWorstOrder worst = fpv_output_worst(output);
+    if (worst.missed_zeros == 0 || !fpv_types[output->stats.type].is_float)
+        return worst.max_ulp;
+    const double unit = fpv_ulp(output->stats.type, (FpvValue){ .hi = output->stats.max_magnitude });
+    return fmax(worst.max_ulp, worst.max_absolute / unit);
+}
+
+bool fpv_missed_zero_is_worst(const FpvResult *result, const FpvOutputResult *output)
+{
+    const double max_ulp = fpv_output_worst(output).max_ulp;
+    return output->stats.missed_zeros > 0 &&
+           (largest_error(output) > max_ulp || max_ulp <= result->limits.max_ulp);
+}
+
 /* Of two with no error, one that was measured has more to say, and then one that could have rounded. */
 static int interest(const FpvStats *stats)
 {
@@ -45,8 +69,9 @@ static int interest(const FpvStats *stats)
 
 int fpv_outputs_compare(const FpvResult *result, const FpvOutputResult *a, const FpvOutputResult *b)
 {
-    const int by_trouble = (int)fpv_output_trouble(result, b) - (int)fpv_output_trouble(result, a);
-    const double error_a = fpv_output_worst(a).max_ulp, error_b = fpv_output_worst(b).max_ulp;
+    const int by_trouble = (int)fpv_trouble_rank(fpv_output_trouble(result, b)) -
+                           (int)fpv_trouble_rank(fpv_output_trouble(result, a));
+    const double error_a = largest_error(a), error_b = largest_error(b);
     return by_trouble           ? by_trouble
            : error_a != error_b ? (error_a > error_b ? -1 : 1)
                                 : interest(&b->stats) - interest(&a->stats);

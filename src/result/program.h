@@ -9,7 +9,8 @@ void fpv_result_label_kernels(FpvResult *result);
 /* NULL if there is none of that name, which may be NULL. */
 const FpvKernelUse *fpv_result_find_kernel(const FpvResult *result, const char *name);
 const char *fpv_kernel_label(const FpvResult *result, const char *name);
-/* `text` with labels in place of kernels' names. The caller frees it. */
+/* `text` with labels in place of kernels' names, and without the namespaces of those that it gives without
+ * their arguments. The caller frees it. */
 char *fpv_text_with_labels(const FpvResult *result, const char *text);
 
 /* "y", "y in axpy" or "carried y in axpy": no two of a run have the same. The caller frees each. */
@@ -31,7 +32,11 @@ typedef enum {
 } FpvTrouble;
 
 FpvTrouble fpv_output_trouble(const FpvResult *result, const FpvOutputResult *output);
-/* Negative if `a` is worse: by trouble, then by error. */
+/* Missed zeros come from ordinary rounding too, so they rank by their size, among the errors. */
+FpvTrouble fpv_trouble_rank(FpvTrouble trouble);
+/* Whether a missed zero is what is worst about it. */
+bool fpv_missed_zero_is_worst(const FpvResult *result, const FpvOutputResult *output);
+/* Negative if `a` is worse: by the rank of its trouble, then by error. */
 int fpv_outputs_compare(const FpvResult *result, const FpvOutputResult *a, const FpvOutputResult *b);
 /* A program's outputs worst first, and a kernel's in their own order. The caller frees the list, which
  * borrows them. */

@@ -4,8 +4,6 @@
 
 #include <inttypes.h>
 
-enum { MOST_GAPS = 3 };
-
 static void add_count(GPtrArray *clauses, uint64_t count, const char *of_one, const char *of_many)
 {
     if (count > 0)
@@ -73,11 +71,12 @@ static void add_unmeasured_outputs(GPtrArray *clauses, const FpvResult *result)
         fpv_strings_add(clauses, "nothing was measured");
         return;
     }
-    const guint named = result->is_of_program && gaps->len > MOST_GAPS ? 1 : gaps->len;
-    for (guint i = 0; i < named; i++)
-        fpv_strings_add(clauses, "nothing of output %s", (char *)gaps->pdata[i]);
-    if (named < gaps->len)
-        fpv_strings_add(clauses, "nor was anything of %u more", gaps->len - named);
+    if (result->is_of_program && gaps->len > 1)
+        fpv_strings_add(clauses, "nothing of output %s, nor of %u more", (char *)gaps->pdata[0],
+                        gaps->len - 1);
+    else
+        FPV_EACH(const char, gap, gaps)
+            fpv_strings_add(clauses, "nothing of output %s", gap);
 }
 
 static void add_kernels_apart(GPtrArray *clauses, const FpvResult *result)

@@ -81,10 +81,24 @@ START_TEST(the_largest_error_is_not_crowded_out)
 {
     g_autoptr(FpvResult) result = fpv_sample_program(KERNELS, 1);
     FPV_EACH(FpvOutputResult, output, ((FpvRunResult *)result->runs->pdata[0])->outputs)
-        output->stats.missed_zeros = output->stats.type == FPV_F32;
+        output->stats.undecided = output->stats.type == FPV_F32;
     fpv_sample_add_kernel(result, "variance", 900);
     g_autofree char *text = text_of(result);
-    ASSERT_IN_ORDER(text, "1 missed zero", "\n  variance ", "900", "and 26 more kernels");
+    ASSERT_IN_ORDER(text, "1 undecided", "\n  variance ", "900", "and 26 more kernels");
+}
+END_TEST
+
+START_TEST(a_missed_zero_ranks_by_its_size)
+{
+    g_autoptr(FpvResult) result = fpv_sample_program(0, 1);
+    fpv_sample_add_kernel(result, "slight", 1)->stats.missed_zeros = 1;
+    fpv_sample_add_kernel(result, "variance", 900);
+    FpvStats *gross = &fpv_sample_add_kernel(result, "gross", 1)->stats;
+    gross->missed_zeros = 1;
+    gross->max_absolute = 0.5;
+    gross->first_missed_zero = (FpvElementError){ 7, FPV_VERDICT_MISSED_ZERO, 0.5, .launch = 600 };
+    g_autofree char *text = text_of(result);
+    ASSERT_IN_ORDER(text, "\n  gross ", "\n  variance ", "\n  slight ", "launch 600: 0.5 for an exact 0");
 }
 END_TEST
 
@@ -167,6 +181,7 @@ FPV_TESTS(program)
 {
     tcase_add_loop_test(tests, ten_thousand_launches_fit_a_screen, 1, 3);
     tcase_add_test(tests, the_largest_error_is_not_crowded_out);
+    tcase_add_test(tests, a_missed_zero_ranks_by_its_size);
     tcase_add_test(tests, advice_comes_only_where_it_helps);
     tcase_add_test(tests, carried_error_stands_apart);
     tcase_add_loop_test(tests, the_last_line_says_how_the_host_ended, 0, 2);

@@ -157,6 +157,9 @@ START_TEST(labels_are_short_and_keep_what_tells_kernels_apart)
         g_autofree char *wanted = g_strconcat("(", labels[i].label, ")", NULL);
         ck_assert_str_eq(shorter, wanted);
     }
+    g_autofree char *remark =
+        fpv_text_with_labels(result, "cub::CUB_300001_SM_900::detail::transform::transform_kernel: no");
+    ck_assert_str_eq(remark, "transform_kernel: no");
 }
 END_TEST
 
