@@ -26,7 +26,13 @@ typedef struct {
     FpvReply reply;
     GByteArray *answer; /* the reply's payload, unless that is `rows` */
     uint8_t *rows;
+    GHashTable *notes; /* by the host's thread: the Note that it may still withdraw */
 } Server;
+
+typedef struct {
+    FpvAsk ask;
+    char sentence[];
+} Note;
 
 /* A child of the host may hold the socket open after it. */
 static bool has_ended(GPid process)
@@ -213,10 +219,13 @@ static void follow(FpvApp *app, const FpvAsk *ask)
     fpv_order_follow(app, ask->timeline, ask->follow.leader, ask->follow.forgets);
 }
 
-static void note_unchecked(FpvApp *app, const FpvAsk *ask, const char *sentence)
+static void report_note(G_GNUC_UNUSED void *thread, void *kept, void *its_app)
 {
+    FpvApp *app = its_app;
+    const Note *note = kept;
+    const FpvAsk *ask = &note->ask;
     FpvFinding *finding = fpv_finding_at(FPV_CAUSE_LAUNCH_ERROR, fpv_host_locate(app->host, ask->callers));
-    finding->message = g_strdup(sentence);
+    finding->message = g_strdup(note->sentence);
     finding->remedy = g_strdup(
         "Mend the launch, and call cudaGetLastError after it: a kernel that is refused does not run, and "
         "cudaDeviceSynchronize does not say so.");
@@ -224,6 +233,17 @@ static void note_unchecked(FpvApp *app, const FpvAsk *ask, const char *sentence)
         ask->launch.kernel < app->kernels->len ? app->kernels->pdata[ask->launch.kernel] : NULL;
     fpv_summary_add_finding(app->summary, finding,
                             (FpvSighting){ kernel ? kernel->row : NULL, .run = app->run });
+}
+
+static void keep_note(Server *server)
+{
+    void *thread = GUINT_TO_POINTER(server->ask.timeline);
+    if (g_hash_table_contains(server->notes, thread))
+        report_note(thread, g_hash_table_lookup(server->notes, thread), server->app);
+    Note *note = g_malloc(sizeof *note + server->ask.payload_bytes + 1);
+    note->ask = server->ask;
+    memcpy(note->sentence, server->payload, server->ask.payload_bytes + 1);
+    g_hash_table_insert(server->notes, thread, note);
 }
 
 static bool copy(Server *server, GError **error)
@@ -285,23 +305,31 @@ static bool carry_out(Server *server, GError **error)
         return true;
     case FPV_ASK_FOLLOW: follow(app, ask); return true;
     case FPV_ASK_RESET: return reset(app, error);
-    case FPV_ASK_NOTE_UNCHECKED: note_unchecked(app, ask, (const char *)server->payload); return true;
+    case FPV_ASK_NOTE_UNCHECKED: keep_note(server); return true;
+    case FPV_ASK_WITHDRAW_NOTE:
+        g_hash_table_remove(server->notes, GUINT_TO_POINTER(ask->timeline));
+        return true;
     case FPV_ASK_GIVE_UP: return fpv_fail(error, FPV_ERROR_UNSUPPORTED, "%s", (const char *)server->payload);
     }
     return refuse(error);
+}
+
+static bool is_about_note(const FpvAsk *ask)
+{
+    return ask->kind == FPV_ASK_NOTE_UNCHECKED || ask->kind == FPV_ASK_WITHDRAW_NOTE;
 }
 
 static bool is_replied(const FpvAsk *ask)
 {
     return ask->kind == FPV_ASK_LAUNCH   ? ask->launch.waits
            : ask->kind == FPV_ASK_FOLLOW ? ask->timeline == FPV_TIMELINE_HOST
-                                         : ask->kind != FPV_ASK_IMAGE && ask->kind != FPV_ASK_NOTE_UNCHECKED;
+                                         : ask->kind != FPV_ASK_IMAGE && !is_about_note(ask);
 }
 
 static bool outlasts_failure(const FpvAsk *ask)
 {
     return ask->kind == FPV_ASK_DEVICE || ask->kind == FPV_ASK_IMAGE || ask->kind == FPV_ASK_RESET ||
-           ask->kind == FPV_ASK_NOTE_UNCHECKED || ask->kind == FPV_ASK_GIVE_UP;
+           is_about_note(ask) || ask->kind == FPV_ASK_GIVE_UP;
 }
 
 static bool serve_one(Server *server, GError **error)
@@ -329,6 +357,7 @@ bool fpv_app_serve(FpvApp *app, int socket, GPid process, GError **error)
 {
     g_autofree Server *server = g_new0(Server, 1);
     g_autoptr(GByteArray) answer = server->answer = g_byte_array_new();
+    g_autoptr(GHashTable) notes = server->notes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     server->app = app;
     server->socket = socket;
     server->process = process;
@@ -345,5 +374,7 @@ bool fpv_app_serve(FpvApp *app, int socket, GPid process, GError **error)
         if (!is_served)
             return false;
     }
+    if (!fpv_interruption())
+        g_hash_table_foreach(notes, report_note, app);
     return true;
 }

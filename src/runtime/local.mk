@@ -34,3 +34,5 @@ check-runtime-warnings:
 		$(check_runtime_folder) -Wno-missing-prototypes
 
 dist_doc_DATA += doc/runtime.md
+cli_tests += tests/cli/test_program_runtime.py
+EXTRA_DIST += tests/programs/runtime

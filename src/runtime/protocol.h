@@ -45,9 +45,11 @@ typedef enum {
     FPV_ASK_DROP_VIEW, /* `address` is the handle. Replied. */
     FPV_ASK_FOLLOW, /* `timeline` comes after all that `follow.leader` has done. Replied if it is the host. */
     FPV_ASK_RESET,  /* frees everything, forgets a failed launch, and starts variables anew. Replied. */
-    /* Payload: a sentence with a NUL, on a launch that CUDA would refuse and whose error the host never
-     * fetched. `launch.kernel` is its kernel. */
+    /* Payload: a clause with a NUL, on a launch that CUDA refused and whose error the host has yet to
+       fetch. `launch.kernel` is its kernel, and `timeline` a number for the host's thread. It is sent at
+       once, since the host may crash for want of that launch. */
     FPV_ASK_NOTE_UNCHECKED,
+    FPV_ASK_WITHDRAW_NOTE, /* that thread's last one: it has fetched the error */
     /* Payload: a clause with a NUL, such as "cudaIpcGetMemHandle is not served". fpverify ends the host. */
     FPV_ASK_GIVE_UP,
 } FpvAskKind;

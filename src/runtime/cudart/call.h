@@ -56,7 +56,6 @@ extern cudaError_t fpv_sticky_error;
 
 /* The last error is that of a <<<>>>, which returns nothing. It is reported unless the host fetches it. */
 void fpv_watch_refusal(uint32_t kernel, const char *sentence);
-void fpv_report_refusals(void);
 
 /* The toolkit's own, from print_errors.c. They end with that of an unknown code, which is -1. */
 typedef struct {

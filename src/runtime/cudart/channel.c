@@ -150,7 +150,6 @@ void fpv_give_up(const char *format, ...)
     FPV_LOCK;
     fpv_flush_printed();
     fflush(stdout);
-    fpv_report_refusals();
     FpvAsk ask = { .kind = FPV_ASK_GIVE_UP, .payload_bytes = strlen(clause) + 1 };
     fpv_find_callers(ask.callers);
     fpv_tell(&ask, clause);
@@ -234,7 +233,6 @@ __attribute__((destructor)) static void close_channel(void)
     if (channel.socket < 0 || !channel.is_used)
         return;
     FPV_LOCK;
-    fpv_report_refusals();
     const FpvAsk ask = { .kind = FPV_ASK_FOLLOW, .follow.leader = FPV_TIMELINE_ALL };
     fpv_ask(NULL, &ask, NULL, NULL, 0);
     fpv_flush_printed();

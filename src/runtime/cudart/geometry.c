@@ -32,14 +32,16 @@ static cudaError_t judge_shape(const Trial *trial)
         const unsigned most_blocks = trial->device->maxGridSize[axis];
         const unsigned most_threads = trial->device->maxThreadsDim[axis];
         if (!trial->grid[axis] || trial->grid[axis] > most_blocks)
-            return refuse(trial, BAD_SHAPE, "Its grid has %u blocks in %c, and CUDA allows 1 to %u.",
+            return refuse(trial, BAD_SHAPE, "the launch's grid has %u blocks in %c, and CUDA allows 1 to %u",
                           trial->grid[axis], "xyz"[axis], most_blocks);
         if (!trial->block[axis] || trial->block[axis] > most_threads)
-            return refuse(trial, BAD_SHAPE, "Its block has %u threads in %c, and CUDA allows 1 to %u.",
+            return refuse(trial, BAD_SHAPE,
+                          "the launch's block has %u threads in %c, and CUDA allows 1 to %u",
                           trial->block[axis], "xyz"[axis], most_threads);
     }
     if (trial->threads > (unsigned)trial->device->maxThreadsPerBlock)
-        return refuse(trial, BAD_SHAPE, "Its block has %u x %u x %u = %llu threads, and CUDA allows %d.",
+        return refuse(trial, BAD_SHAPE,
+                      "the launch's block has %u x %u x %u = %llu threads, and CUDA allows %d",
                       trial->block[0], trial->block[1], trial->block[2], trial->threads,
                       trial->device->maxThreadsPerBlock);
     return cudaSuccess;
@@ -51,16 +53,18 @@ static cudaError_t judge_threads(const Trial *trial)
                    *required = trial->kernel->built.required_threads;
     if (bound && trial->threads > bound)
         return refuse(trial, cudaErrorInvalidValue,
-                      "Its block has %llu threads, and the kernel's __launch_bounds__ allow %u.",
+                      "the launch's block has %llu threads, and the kernel's __launch_bounds__ allow %u",
                       trial->threads, bound);
     if (required[0] && memcmp(required, trial->block, sizeof trial->block) != 0)
         return refuse(trial, cudaErrorInvalidValue,
-                      "Its block is %u x %u x %u, and the kernel requires %u x %u x %u.", trial->block[0],
-                      trial->block[1], trial->block[2], required[0], required[1], required[2]);
+                      "the launch's block is %u x %u x %u, and the kernel requires %u x %u x %u",
+                      trial->block[0], trial->block[1], trial->block[2], required[0], required[1],
+                      required[2]);
     if (trial->threads > fpv_threads_by_registers(trial->kernel))
         return refuse(trial, cudaErrorLaunchOutOfResources,
-                      "Its block has %llu threads, and at %u registers each CUDA allows %u.", trial->threads,
-                      trial->kernel->built.registers, fpv_threads_by_registers(trial->kernel));
+                      "the launch's block has %llu threads, and at %u registers each CUDA allows %u",
+                      trial->threads, trial->kernel->built.registers,
+                      fpv_threads_by_registers(trial->kernel));
     return cudaSuccess;
 }
 
@@ -73,12 +77,12 @@ static cudaError_t judge_shared_memory(const Trial *trial)
     if (wanted > possible)
         return refuse(
             trial, cudaErrorInvalidValue,
-            "It asks for %zu bytes of dynamic shared memory, and this device can give it at most %zu.",
+            "the launch asks for %zu bytes of dynamic shared memory, and this device can give it at most %zu",
             wanted, possible);
     return refuse(
         trial, cudaErrorInvalidValue,
-        "It asks for %zu bytes of dynamic shared memory, and may have %zu until cudaFuncSetAttribute "
-        "raises cudaFuncAttributeMaxDynamicSharedMemorySize.",
+        "the launch asks for %zu bytes of dynamic shared memory, and may have %zu until cudaFuncSetAttribute "
+        "raises cudaFuncAttributeMaxDynamicSharedMemorySize",
         wanted, allowed);
 }
 
@@ -90,20 +94,20 @@ static cudaError_t judge_cluster(const Trial *trial)
     if (cluster == required && !blocks)
         return trial->kernel->settings.needs_cluster
                    ? refuse(trial, cudaErrorInvalidClusterSize,
-                            "It has no cluster size, and the kernel needs one.")
+                            "the launch has no cluster size, and the kernel needs one")
                    : cudaSuccess;
     if (required[0] && memcmp(cluster, required, 3 * sizeof *cluster) != 0)
         return refuse(trial, cudaErrorInvalidClusterSize,
-                      "Its cluster is %u x %u x %u, and the kernel requires %u x %u x %u.", cluster[0],
-                      cluster[1], cluster[2], required[0], required[1], required[2]);
+                      "the launch's cluster is %u x %u x %u, and the kernel requires %u x %u x %u",
+                      cluster[0], cluster[1], cluster[2], required[0], required[1], required[2]);
     if (!blocks || blocks > fpv_most_cluster_blocks(trial->kernel))
         return refuse(trial, cudaErrorInvalidClusterSize,
-                      "Its cluster has %llu blocks, and CUDA allows it 1 to %u.", blocks,
+                      "the launch's cluster has %llu blocks, and CUDA allows it 1 to %u", blocks,
                       fpv_most_cluster_blocks(trial->kernel));
     for (int axis = 0; axis < 3; axis++)
         if (trial->grid[axis] % cluster[axis])
             return refuse(trial, cudaErrorInvalidClusterSize,
-                          "Its grid has %u blocks in %c, which is no multiple of its cluster's %u.",
+                          "the launch's grid has %u blocks in %c, which is no multiple of its cluster's %u",
                           trial->grid[axis], "xyz"[axis], cluster[axis]);
     return cudaSuccess;
 }
@@ -116,7 +120,7 @@ static cudaError_t judge_cooperation(const Trial *trial)
         fpv_blocks_per_multiprocessor(trial->kernel, (int)trial->threads, trial->launch->shared_bytes);
     if (blocks > resident)
         return refuse(trial, cudaErrorCooperativeLaunchTooLarge,
-                      "It is cooperative, with %llu blocks, and the device holds %u at once.", blocks,
+                      "the launch is cooperative, with %llu blocks, and the device holds %u at once", blocks,
                       resident);
     return cudaSuccess;
 }

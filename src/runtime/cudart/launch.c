@@ -118,9 +118,10 @@ static cudaError_t submit_launch(FpvKernel *kernel, const cudaLaunchConfig_t *co
     error = fpv_submit(&work, config->stream);
     fpv_work_clear(&work);
     if (error != cudaSuccess && is_unseen)
-        fpv_watch_refusal(kernel->built.number, error == cudaErrorInvalidResourceHandle
-                                                    ? "Its stream was never created, or has been destroyed."
-                                                    : "A capture in progress did not allow it.");
+        fpv_watch_refusal(kernel->built.number,
+                          error == cudaErrorInvalidResourceHandle
+                              ? "the launch's stream was never created, or has been destroyed"
+                              : "a capture in progress did not allow the launch");
     return error;
 }
 

@@ -100,6 +100,7 @@ static cudaError_t make_view(unsigned long long *handle, const struct cudaResour
     FPV_REQUIRE(handle && resource);
     FpvAsk ask = { .kind = FPV_ASK_MAKE_VIEW, .view = { .is_surface = !sampling } };
     FPV_TRY(lay_over(&ask, resource));
+    FPV_REQUIRE(ask.view.address % fpv_properties()->textureAlignment == 0);
     const FpvAllocation *allocation = fpv_allocation_at((void *)ask.view.address);
     if (allocation && ask.view.storage == STORAGE_LINEAR &&
         ask.view.pitch_bytes > allocation->size_bytes - (ask.view.address - (uintptr_t)allocation->start))

@@ -129,6 +129,15 @@ static void faults()
     _exit(0);
 }
 
+static void staged_upload()
+{
+    const std::vector<float> in = ramp(1 << 16);
+    float *values;
+    OK(cudaMalloc(&values, in.size() * sizeof(float)));
+    OK(cudaMemcpy(values, in.data(), in.size() * sizeof(float), cudaMemcpyHostToDevice)); /* only staged */
+    shift<<<1, N, 0, new_stream()>>>(values, values, 1);
+}
+
 static void unserved()
 {
     cudaIpcMemHandle_t handle;
@@ -143,10 +152,16 @@ int main(int argc, char **argv)
                                default_streams, events, threads, captured_graphs, spoiled_captures,
                                built_graphs, printing, symbols, mapped_memory, callbacks, reset, children })
             scenario();
-    else
-        (!strcmp(argv[1], "failed-launch") ? failed_launch
-         : !strcmp(argv[1], "faults")      ? faults
-                                           : unserved)();
+    const struct {
+        const char *name;
+        void (*play)();
+    } wrongs[] = { { "failed-launch", failed_launch },
+                   { "faults", faults },
+                   { "staged-upload", staged_upload },
+                   { "unserved", unserved } };
+    for (const auto &wrong : wrongs)
+        if (argc > 1 && !strcmp(argv[1], wrong.name))
+            wrong.play();
     printf("%d failures\n", failures);
     return failures != 0;
 }
