@@ -54,8 +54,8 @@ static char *escape_macro(const char *value)
 {
     GString *escaped = g_string_new(NULL);
     for (const char *c = value; *c; c++) {
-        if (c[0] == '\\' && c[1] == '"') { /* nvcc escapes the quote, unless a backslash is before it */
-            g_string_append(escaped, "\\\\\\\\\\\\\\");
+        if (c[0] == '\\' && c[1] == '"') { /* there it keeps the last */
+            g_string_append(escaped, "\\\\\\\\\\");
             c++;
         } else if (strchr("$`", *c)) {
             g_string_append(escaped, "\\\\");
@@ -255,8 +255,13 @@ char *fpv_host_build(const char *const *files, const FpvSource *options, const G
 {
     g_autofree char *arch = fpv_choose_arch(options, (char *[]){ NULL }, (char *[]){ NULL }, error);
     g_auto(GStrv) words = arch ? program_words(files, options, arch, error) : NULL;
+    g_auto(FpvCode) code = { 0 };
     if (!words)
         return NULL;
+    if (!fpv_code_choose(&code, words, arch, error)) {
+        g_prefix_error(error, "%s: ", files[0]);
+        return NULL;
+    }
     g_autoptr(GArray) items = fpv_items_read(words);
     g_auto(GStrv) unit_words = fpv_items_unit_words(items, false);
     g_autoptr(FpvFlags) flags = fpv_flags_of_words(options, unit_words, NULL, FPV_FOR_BUILD, error);

@@ -107,12 +107,12 @@ static char **make_environment(const char *command, const char *program, const c
         { "FPVERIFY_BUILD_ARCH", arch },
         { "FPVERIFY_BUILD_NVCC", nvcc->path },
         { FPV_TOOL_TALLY, tally },
-        { "CUDACXX", script },
         { "CCACHE_DISABLE", "1" }, /* it would not tell tagged objects from others */
     };
     char **environment = g_get_environ();
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         environment = g_environ_setenv(environment, settings[i][0], settings[i][1], true);
+    environment = g_environ_setenv(environment, "CUDACXX", script, false);
     extend(&environment, "LD_PRELOAD", ":", catcher);
     extend(&environment, "PATH", ":", tools);
     g_autofree char *name = g_path_get_basename(command);

@@ -1,6 +1,6 @@
 #include "host/tag.h"
 
-#include "base/file.h"
+#include "base/error.h"
 #include "nvcc/flags.h"
 #include "nvcc/headers.h"
 #include "nvcc/includes.h"
@@ -34,6 +34,15 @@ static char *digest_of(const void *data, size_t size)
     char *digest = g_compute_checksum_for_data(G_CHECKSUM_SHA256, data, size);
     digest[DIGEST_LENGTH] = '\0';
     return digest;
+}
+
+/* NULL if there is no such file. The caller frees the text, and the digest. */
+static char *read_file(char **text, const char *path)
+{
+    gsize size;
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) && g_file_get_contents(path, text, &size, NULL)
+               ? digest_of(*text, size)
+               : NULL;
 }
 
 static char *mark_of(const char *tag)
@@ -78,16 +87,13 @@ static GVariant *read_users_files(bool is_called[], const GPtrArray *files, cons
     g_auto(GVariantBuilder) record = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("a(ays)"));
     FPV_EACH(const char, file, files) {
         g_autofree char *path = fpv_absolute_path(file), *folder = g_path_get_dirname(path);
-        g_autoptr(GBytes) text = g_str_equal(path, source) || !fpv_is_header_folder(folder, toolkit_headers)
-                                     ? fpv_file_peek(path)
-                                     : NULL;
-        if (!text || !g_bytes_get_size(text))
+        const bool is_users = g_str_equal(path, source) || !fpv_is_header_folder(folder, toolkit_headers);
+        g_autofree char *text = NULL, *digest = is_users ? read_file(&text, path) : NULL;
+        if (!digest)
             continue;
-        g_autofree char *digest = digest_of(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
         g_variant_builder_add(&record, "(^ays)", path, digest);
         for (size_t i = 0; i < G_N_ELEMENTS(dropped_calls); i++)
-            is_called[i] |= memmem(g_bytes_get_data(text, NULL), g_bytes_get_size(text), dropped_calls[i][0],
-                                   strlen(dropped_calls[i][0])) != NULL;
+            is_called[i] |= strstr(text, dropped_calls[i][0]) != NULL;
     }
     return g_variant_builder_end(&record);
 }
@@ -200,11 +206,10 @@ static GVariant *decode(const char *tag)
 static bool check_files(GVariantIter *files, GError **error)
 {
     for (const char *path, *digest; g_variant_iter_next(files, "(^&ay&s)", &path, &digest);) {
-        g_autoptr(GBytes) text = fpv_file_peek(path);
-        if (!text)
+        g_autofree char *text = NULL, *now = read_file(&text, path);
+        if (!now)
             return fpv_fail(error, FPV_ERROR_INPUT,
                             "the program was built from %s, which is no longer there: " REBUILD, path);
-        g_autofree char *now = digest_of(g_bytes_get_data(text, NULL), g_bytes_get_size(text));
         if (!g_str_equal(now, digest))
             return fpv_fail(error, FPV_ERROR_INPUT, "%s has changed since the program was built: " REBUILD,
                             path);

@@ -85,6 +85,12 @@ static bool is_static_runtime(const char *word)
     return g_str_equal(word, "-lcudart_static") || g_str_has_suffix(word, "libcudart_static.a");
 }
 
+static bool chooses_runtime(const FpvItem *item)
+{
+    return fpv_item_is(item, "-cudart", NULL) || is_static_runtime(item->flag.name) ||
+           (fpv_item_is(item, "-l", NULL) && g_strcmp0(item->flag.value, "cudart_static") == 0);
+}
+
 static void count_unit(void)
 {
     const char *path = g_getenv(FPV_TOOL_TALLY);
@@ -113,8 +119,8 @@ static int compile_unit(FpvNvcc *nvcc, const GArray *items, const FpvItem *sourc
         if (is_file(item) ? item == source : !fpv_item_hides_tag(item) && !(object && is_for_later))
             fpv_item_append(words, item);
     }
-    g_ptr_array_extend_and_steal(words, g_steal_pointer(&pass->words));
-    pass->words = g_ptr_array_new();
+    FPV_EACH(const char, word, pass->words)
+        fpv_words_append(words, word, NULL);
     if (object)
         fpv_words_append(words, "-c", "-o", object, NULL);
     count_unit();
@@ -137,7 +143,7 @@ static int compile_and_link(FpvNvcc *nvcc, const GArray *items, GError **error)
             const int status = compile_unit(nvcc, items, item, object, error);
             if (status != 0)
                 return status;
-        } else if (!(links && (fpv_item_is(item, "-cudart", NULL) || is_static_runtime(item->flag.name))) &&
+        } else if (!(links && chooses_runtime(item)) &&
                    !(item->flag.kind == FPV_FLAG_LANGUAGE && g_strcmp0(item->flag.value, "cu") == 0)) {
             fpv_item_append(rest, item);
         }

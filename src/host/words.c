@@ -142,17 +142,27 @@ static void add_paths(GPtrArray *words, const char *name, char **paths)
     g_strfreev(paths);
 }
 
-/* The host compiler itself, and the folders among its options. */
-static void add_host_compiler_flag(GPtrArray *words, const char *name, const char *value)
+static void add_host_compiler(GPtrArray *words, const char *name)
 {
-    g_autofree char *here = g_get_current_dir();
-    g_autoptr(GRegex) relative =
-        g_regex_new(g_str_equal(name, "-ccbin") ? "^(?=[^/].*/)"
-                                                : "(?:^|[ ,\"'])-(?:I|isystem[ ,]|iquote[ ,])\\K(?=[^/ ,])",
-                    G_REGEX_RAW, 0, NULL);
-    g_autofree char *prefix = g_strconcat(here, "/", NULL);
-    g_ptr_array_add(words, g_strdup(name));
-    g_ptr_array_add(words, g_regex_replace_literal(relative, value, -1, 0, prefix, 0, NULL));
+    fpv_words_append(words, "-ccbin", NULL);
+    g_ptr_array_add(words, strchr(name, '/') ? fpv_absolute_path(name) : g_strdup(name));
+}
+
+/* Folders among them become flags of nvcc's own, which may hold any path. */
+static void add_host_options(GPtrArray *words, const char *list)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("(?:^|[ ,]+)(?:(-I)|(-isystem)[ ,]+)([^ ,\"']+)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(regex, list, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+        g_autofree char *name = g_match_info_expand_references(match, "\\1\\2", NULL);
+        g_autofree char *folder = g_match_info_fetch(match, 3);
+        add_paths(words, name, fpv_split_paths(folder));
+    }
+    g_autofree char *others = g_regex_replace_literal(regex, list, -1, 0, "", 0, NULL);
+    const char *start = others + strspn(others, " ,");
+    if (*start)
+        fpv_words_append(words, "-Xcompiler", start, NULL);
 }
 
 static void add_search_path(GPtrArray *words, const char *name, const char *variable)
@@ -175,8 +185,10 @@ char **fpv_items_unit_words(const GArray *items, bool drops_backslashes)
             add_macros(words, flag, drops_backslashes);
         else if (flag->value && (flag->kind == FPV_FLAG_FOLDER || flag->kind == FPV_FLAG_HEADER))
             add_paths(words, flag->short_name, fpv_split_paths(flag->value));
-        else if (flag->value && fpv_item_is(item, "-ccbin", "-Xcompiler", NULL))
-            add_host_compiler_flag(words, flag->short_name, flag->value);
+        else if (flag->value && fpv_item_is(item, "-ccbin", NULL))
+            add_host_compiler(words, flag->value);
+        else if (flag->value && fpv_item_is(item, "-Xcompiler", NULL))
+            add_host_options(words, flag->value);
         else if (fpv_item_is(item, "-dc", NULL))
             fpv_words_append(words, "-rdc=true", NULL);
         else
@@ -184,7 +196,7 @@ char **fpv_items_unit_words(const GArray *items, bool drops_backslashes)
     }
     const char *host_compiler = g_getenv("NVCC_CCBIN");
     if (!names_host_compiler && host_compiler && *host_compiler)
-        add_host_compiler_flag(words, "-ccbin", host_compiler);
+        add_host_compiler(words, host_compiler);
     add_search_path(words, "-I", "CPATH");
     add_search_path(words, "-isystem", "CPLUS_INCLUDE_PATH");
     return end_words(words);
