@@ -2,8 +2,10 @@
 
 #include "app/argument_text.h"
 #include "array/file.h"
+#include "base/demangle.h"
 #include "base/file.h"
 #include "base/ledger.h"
+#include "nvcc/code.h"
 #include "nvcc/flags.h"
 #include "nvcc/words.h"
 
@@ -21,9 +23,11 @@ typedef struct {
 typedef struct {
     const FpvJob *job;
     const FpvBinary *binary;
-    GPtrArray *names;  /* char *: of each buffer */
-    GArray *files;     /* ArrayFile */
-    GHashTable *taken; /* the names of buffers and of files */
+    GPtrArray *words;      /* char *: nvcc's */
+    FpvCompilation *alone; /* the exact build that run will make */
+    GPtrArray *names;      /* char *: of each buffer */
+    GArray *files;         /* ArrayFile */
+    GHashTable *taken;     /* the names of buffers and of files */
     GString *args;
 } Export;
 
@@ -32,6 +36,8 @@ static void export_clear(Export *export)
     FPV_EACH_IN(ArrayFile, file, export->files)
         g_free(file->name);
     g_array_unref(export->files);
+    g_ptr_array_unref(export->words);
+    fpv_compilation_free(export->alone);
     g_ptr_array_unref(export->names);
     g_hash_table_unref(export->taken);
     g_string_free(export->args, true);
@@ -80,13 +86,20 @@ static void append_file(GString *spec, Export *export, const FpvArray *array, co
         fpv_append_shape(spec, array->rank, array->shape);
 }
 
-/* A pointer may lead to a variable of another unit, which is then a buffer like any other. */
-static bool is_own_variable(const Export *export, const FpvBuffer *buffer)
+/* What run will call a buffer's variable: among several units, a private one has its file's name in front.
+ * NULL for a variable of another unit, which a pointer may lead to, and which is then a buffer like any
+ * other. */
+static const char *own_variable(const Export *export, const FpvBuffer *buffer)
 {
-    FPV_EACH(const FpvModuleVariable, variable, fpv_module_variables(export->binary->module))
-        if (fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes))
-            return true;
-    return false;
+    const char *scope = buffer->variable ? strstr(buffer->variable, "::") : NULL;
+    const bool is_private =
+        scope && g_regex_match_simple("^\\w*_(cu|cpp|cc)\\d*::", buffer->variable, G_REGEX_RAW, 0);
+    FpvBuffer alone = *buffer;
+    alone.variable = is_private ? (char *)scope + strlen("::") : buffer->variable;
+    FPV_EACH(const FpvModuleVariable, variable, fpv_module_variables(export->alone->exact->module))
+        if (fpv_buffer_is_variable(&alone, variable->name, variable->size_bytes))
+            return alone.variable;
+    return NULL;
 }
 
 static void add_buffer(Export *export, const FpvBuffer *buffer)
@@ -111,9 +124,9 @@ static void add_buffer(Export *export, const FpvBuffer *buffer)
         g_autofree char *mask = g_strconcat(name, ".judged", NULL);
         append_file(g_string_append(spec, ",judged="), export, buffer->judged, mask);
     }
-    if (is_own_variable(export, buffer))
-        g_string_append_printf(spec, ",%s=%s", buffer->is_constant ? "constant" : "variable",
-                               buffer->variable);
+    const char *variable = own_variable(export, buffer);
+    if (variable)
+        g_string_append_printf(spec, ",%s=%s", buffer->is_constant ? "constant" : "variable", variable);
     add_option(export, "--buffer", spec->str);
 }
 
@@ -188,25 +201,81 @@ static bool add_launch(Export *export, GError **error)
     return true;
 }
 
-/* As they are once sorted: with whole paths, and none that is only about the host's build. */
-static bool add_flags(Export *export, const FpvSource *source, const FpvBuild *build, GError **error)
+static void add_words(Export *export, const char *flag, const char *value)
 {
-    g_autoptr(FpvFlags) flags = fpv_flags_new(source, NULL, FPV_FOR_BUILD, error);
-    if (!flags)
+    GString *escaped = g_string_new(value);
+    g_string_replace(escaped, ",", g_str_equal(flag, "-D") ? "\\," : ",", 0);
+    g_ptr_array_add(export->words, g_strdup(flag));
+    g_ptr_array_add(export->words, g_string_free(escaped, false));
+}
+
+static void redefine(Export *export, const char *macro, const char *value, const char *usual)
+{
+    g_autofree char *definition = g_strconcat(macro, "=", value, NULL);
+    if (g_str_equal(value, usual))
+        return;
+    add_words(export, "-U", macro);
+    add_words(export, "-D", definition);
+}
+
+/* The unit's flags once they are sorted: with whole paths, and none that is only about the host. Run builds
+ * for the device itself, so the code is told which architectures it was compiled for in the program. */
+static bool choose_words(Export *export, const FpvSource *source, GError **error)
+{
+    char *const *given = source->nvcc_flags ? (char *const *)source->nvcc_flags : (char *[]){ NULL };
+    const char *arch = export->binary->arch;
+    g_auto(FpvCode) code = { 0 };
+    g_autoptr(FpvFlags) flags = fpv_flags_of_words(source, given, NULL, FPV_FOR_BUILD, error);
+    g_autofree char *list = flags ? fpv_code_arch_list(given, arch, error) : NULL;
+    if (!list || !fpv_code_choose(&code, given, arch, error))
         return false;
-    add_option(export, "--arch", export->binary->arch);
-    for (unsigned i = 0; i < flags->preprocessor->len; i += 2) {
-        const char *flag = flags->preprocessor->pdata[i];
-        const bool is_macro = g_str_equal(flag, "-D");
-        g_autoptr(GString) value = g_string_new(flags->preprocessor->pdata[i + 1]);
-        g_string_replace(value, ",", is_macro ? "\\," : ",", 0);
-        g_autofree char *option = is_macro || g_str_equal(flag, "-I")
-                                      ? g_strdup(flag)
-                                      : g_strdup_printf("--nvcc-flag %s --nvcc-flag", flag);
-        add_option(export, option, value->str);
-    }
+    for (unsigned i = 0; i < flags->preprocessor->len; i += 2)
+        add_words(export, flags->preprocessor->pdata[i], flags->preprocessor->pdata[i + 1]);
     FPV_EACH(const char, flag, flags->compiler)
-        add_option(export, "--nvcc-flag", flag);
+        g_ptr_array_add(export->words, g_strdup(flag));
+    g_autofree char *usual = g_strdup_printf("%d0", export->binary->target);
+    g_autofree char *own = g_strdup_printf("%d0", fpv_arch_number(code.ptx_arch));
+    redefine(export, "__CUDA_ARCH__", own, usual);
+    redefine(export, "__CUDA_ARCH_LIST__", list, usual);
+    g_ptr_array_add(export->words, NULL);
+    return true;
+}
+
+/* A function that `alone` calls with no body, where `whole` has one. */
+static const char *missing_function(const FpvProgram *alone, const FpvProgram *whole)
+{
+    FPV_EACH_INSTRUCTION(call, alone)
+        FPV_EACH(const FpvFunction, function, whole->functions)
+            if (call->opcode == FPV_OP_LIBRARY && g_str_equal(call->spelling, function->name))
+                return call->spelling;
+    return NULL;
+}
+
+/* So a case that would not compile or link is refused now, and one that does is found in the cache. */
+static bool compile_alone(Export *export, const FpvSource *unit, const FpvBinary *exact, GError **error)
+{
+    const FpvSource source = { unit->path, .nvcc_flags = (const char *const *)export->words->pdata,
+                               .arch = export->binary->arch };
+    export->alone =
+        fpv_compile(&source, (const char *[]){ kernel_name(export->binary) }, 1, NULL, true, error);
+    g_autoptr(FpvProgram) alone =
+        export->alone ? fpv_binary_exact_program(export->alone->exact, 0, NULL, error) : NULL;
+    g_autoptr(FpvProgram) whole = alone ? fpv_binary_exact_program(exact, 0, NULL, error) : NULL;
+    const char *missing = whole ? missing_function(alone, whole) : NULL;
+    g_autofree char *plain = missing ? fpv_demangle(missing) : NULL;
+    return whole && (!missing || fpv_fail(error, FPV_ERROR_UNSUPPORTED,
+                                          "it calls %s in another file, and run takes one file",
+                                          plain ? plain : missing));
+}
+
+static void add_flags(Export *export, const FpvBuild *build)
+{
+    add_option(export, "--arch", export->binary->arch);
+    for (char **word = (char **)export->words->pdata; *word; word++) {
+        const bool is_ours = g_str_equal(*word, "-D") || g_str_equal(*word, "-I");
+        const char *option = is_ours ? *word++ : "--nvcc-flag";
+        add_option(export, option, *word);
+    }
     g_autoptr(FpvBuild) standard = fpv_build_parse(build->name, NULL);
     g_autoptr(GString) text = g_string_append(g_string_new(build->name), standard ? "" : "=");
     for (char **flag = build->flags; !standard && *flag; flag++) {
@@ -214,7 +283,6 @@ static bool add_flags(Export *export, const FpvSource *source, const FpvBuild *b
         g_string_append_printf(text, "%s%s", flag == build->flags ? "" : " ", word);
     }
     add_option(export, "--build", text->str);
-    return true;
 }
 
 static bool write_array(const ArrayFile *file, const char *path, GError **error)
@@ -245,7 +313,8 @@ static bool write_files(const Export *export, const char *folder, GError **error
     return fpv_file_replace(args_path, export->args->str, -1, error);
 }
 
-static bool describe(Export *export, const FpvSource *source, const FpvBuild *build, GError **error)
+static bool describe(Export *export, const FpvSource *source, const FpvBinary *exact, const FpvBuild *build,
+                     GError **error)
 {
     if (source->embedded)
         return fpv_fail(error, FPV_ERROR_UNSUPPORTED,
@@ -253,8 +322,9 @@ static bool describe(Export *export, const FpvSource *source, const FpvBuild *bu
     g_autofree char *path = g_canonicalize_filename(source->path, NULL),
                     *word = fpv_shell_word(g_strdelimit(path, "\r\n", '?'));
     g_string_printf(export->args, "# One launch of a program: fpverify run %s --args THIS_FILE\n", word);
-    if (!add_flags(export, source, build, error))
+    if (!choose_words(export, source, error) || !compile_alone(export, source, exact, error))
         return false;
+    add_flags(export, build);
     FPV_EACH(const FpvBuffer, buffer, export->job->buffers)
         add_buffer(export, buffer);
     return add_kept_views(export, error) && add_launch(export, error);
@@ -274,10 +344,12 @@ bool fpv_export_launch(const char *folder, const FpvJob *job, const FpvSource *s
     g_auto(Export) export = { job,
                               binary_of(compiled, build),
                               g_ptr_array_new_with_free_func(g_free),
+                              NULL,
+                              g_ptr_array_new_with_free_func(g_free),
                               g_array_new(false, false, sizeof(ArrayFile)),
                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                               g_string_new(NULL) };
-    if (describe(&export, source, build, error))
+    if (describe(&export, source, compiled->exact, build, error))
         return write_files(&export, folder, error);
     g_prefix_error(error, "--export: the launch of %s cannot be written for run: ",
                    ((const FpvKernel *)export.binary->kernels->pdata[0])->name);

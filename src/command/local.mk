@@ -4,6 +4,8 @@ core_sources += \
 	src/command/arrays.c \
 	src/command/command.c \
 	src/command/device.c \
+	src/command/guess.c \
+	src/command/guess_text.c \
 	src/command/help.c \
 	src/command/job.c \
 	src/command/list.c \

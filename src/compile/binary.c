@@ -41,6 +41,7 @@ void fpv_binary_free(FpvBinary *binary)
     g_free(binary->arch);
     g_free(binary->code_digest);
     g_free(binary->stubs);
+    g_free(binary->left_out);
     g_free(binary->flags);
     g_bytes_unref(binary->ptx);
     g_bytes_unref(binary->cubin);

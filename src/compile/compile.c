@@ -157,24 +157,35 @@ FpvProgram *fpv_binary_program(const FpvBinary *binary, size_t kernel, GError **
     return program;
 }
 
-FpvListing *fpv_list_kernels(const FpvSource *source, GError **error)
+static void take_every_kernel(FpvBinary *binary)
 {
-    /* The default build, so that the run which usually follows finds it in the cache. */
+    g_ptr_array_unref(binary->kernels);
+    binary->kernels = fpv_kernels_of(binary->module);
+}
+
+FpvListing *fpv_list_kernels(const FpvSource *source, const char *kernel, GError **error)
+{
+    /* The run which usually follows finds both in the cache. */
     g_autoptr(GPtrArray) builds = fpv_build_array_new();
     if (!fpv_source_is_ptx(source))
         fpv_build_parse_list(builds, "fmad-on", NULL);
-    g_autoptr(FpvCompilation) compilation = fpv_compile(source, NULL, 0, builds, builds->len == 0, error);
+    g_autoptr(FpvCompilation) compilation = fpv_compile(source, &kernel, kernel != NULL, builds, true, error);
     g_autoptr(GBytes) text = compilation ? fpv_source_read(source, error) : NULL;
     if (!text)
         return NULL;
-    const FpvBinary *binary = builds->len ? compilation->binaries->pdata[0] : compilation->exact;
-    FpvListing listing = { fpv_kernels_of(binary->module), fpv_find_kernel_templates(text) };
+    FpvBinary *binary = builds->len ? compilation->binaries->pdata[0] : compilation->exact;
+    if (!kernel) {
+        take_every_kernel(compilation->exact);
+        take_every_kernel(binary);
+    }
+    FpvListing listing = { g_steal_pointer(&compilation), binary, binary->kernels,
+                           kernel ? g_ptr_array_new() : fpv_find_kernel_templates(text) };
     return g_memdup2(&listing, sizeof listing);
 }
 
 void fpv_listing_free(FpvListing *listing)
 {
-    g_ptr_array_unref(listing->kernels);
+    fpv_compilation_free(listing->compilation);
     g_ptr_array_unref(listing->templates);
     g_free(listing);
 }

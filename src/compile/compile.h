@@ -53,6 +53,7 @@ typedef struct {
     GPtrArray *files_read;          /* char *: the source, unless it is embedded, and all that it brings in */
     char *code_digest;              /* of the preprocessed source and its dialect; NULL for a PTX file */
     char *stubs;                    /* as in nvcc/stubs.h; NULL for a PTX file */
+    char *left_out;                 /* NULL, or a sentence on host code that did not compile */
     FpvExactKind exact_kind;        /* of an exact build */
     GHashTable *variable_addresses; /* as in FpvLinkOptions; borrowed */
 } FpvBinary;
@@ -91,11 +92,14 @@ FpvProgram *fpv_binary_exact_program(const FpvBinary *binary, size_t kernel,
                                      bool (*is_library)(const char *function_name), GError **error);
 
 typedef struct {
-    GPtrArray *kernels;   /* FpvKernel: those that the file defines or instantiates */
+    FpvCompilation *compilation; /* with an exact build, and unless it is of a PTX file, the default one */
+    const FpvBinary *binary;     /* the last of those */
+    const GPtrArray *kernels;    /* FpvKernel, that binary's: all that the file defines or instantiates */
     GPtrArray *templates; /* char *: "template <class T> reduce(const T *in, T *out)", from its own text */
 } FpvListing;
 
-FpvListing *fpv_list_kernels(const FpvSource *source, GError **error);
+/* Unless `kernel` is NULL, it has that one alone, and no templates. */
+FpvListing *fpv_list_kernels(const FpvSource *source, const char *kernel, GError **error);
 void fpv_listing_free(FpvListing *listing);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvListing, fpv_listing_free)
 

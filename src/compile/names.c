@@ -80,6 +80,8 @@ static bool translate(const NameSearch *search, const char *trailer, char ***dec
     binary->code_digest = g_strconcat(translation.code_digest, search->flags->dialect->str, NULL);
     g_free(binary->stubs);
     binary->stubs = g_steal_pointer(&translation.stubs);
+    g_free(binary->left_out);
+    binary->left_out = *translation.left_out ? g_steal_pointer(&translation.left_out) : NULL;
     binary->exact_kind = translation.has_library ? FPV_EXACT_LIBRARY_BODIES : FPV_EXACT_LIBRARY_CALLS;
     g_autofree char *name = g_strdup_printf("the PTX of %s", request->source->path);
     return set_ptx(binary, translation.ptx, name, translation.toolkit_headers, error);

@@ -40,8 +40,15 @@ static char *name_in(const GRegex *regex, const char *declaration)
                : NULL;
 }
 
-/* The last character of the literal, line marker, word or number that starts at `c`. */
-static const char *end_of_token(const char *c)
+/* `quote` opens R"delimiter(...)delimiter". */
+static const char *end_of_raw_string(const char *quote)
+{
+    g_autofree char *closing = g_strdup_printf(")%.*s\"", (int)strcspn(quote + 1, "(\n"), quote + 1);
+    const char *end = strstr(quote, closing);
+    return end ? end + strlen(closing) - 1 : quote;
+}
+
+const char *fpv_preprocessed_token_end(const char *c)
 {
     if (*c == '#')
         return strchrnul(c, '\n') - 1;
@@ -54,7 +61,7 @@ static const char *end_of_token(const char *c)
     const bool is_number = g_ascii_isdigit(*c), is_word = g_ascii_isalnum(*c) || *c == '_';
     while (is_word && (g_ascii_isalnum(c[1]) || c[1] == '_' || (is_number && c[1] == '\'')))
         c++;
-    return c;
+    return *c == 'R' && c[1] == '"' ? end_of_raw_string(c + 1) : c;
 }
 
 char **fpv_preprocessed_kernel_names(GBytes *code)
@@ -70,7 +77,7 @@ char **fpv_preprocessed_kernel_names(GBytes *code)
     g_autoptr(GArray) outer_lengths =
         g_array_new(false, false, sizeof(gsize)); /* of `scope`, by open brace */
     g_autofree char *entered = NULL;
-    for (const char *c = g_bytes_get_data(code, NULL); *c; c = end_of_token(c) + 1) {
+    for (const char *c = g_bytes_get_data(code, NULL); *c; c = fpv_preprocessed_token_end(c) + 1) {
         if (*c == '{') {
             g_array_append_val(outer_lengths, scope->len);
             if (entered && *entered)

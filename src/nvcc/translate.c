@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "nvcc/includes.h"
+#include "nvcc/omissions.h"
 #include "nvcc/preprocessed.h"
 #include "nvcc/stubs.h"
 
@@ -15,7 +16,7 @@
 #define PREPROCESSED_FILE "fpverify-trailer.cpp1.ii"
 
 /* The record of includes, a failure or "", and then the fields of an FpvTranslation. */
-#define ENTRY_TYPE "(" FPV_INCLUDES_TYPE "sayaybsaays)"
+#define ENTRY_TYPE "(" FPV_INCLUDES_TYPE "sayaybsaayss)"
 
 /* Builds are compiled at different times, and must not differ for it. */
 #define FIXED_TIME                                                                                           \
@@ -54,9 +55,9 @@ static bool unpack(FpvTranslation *result, GVariant *entry, GError **error)
     g_autoptr(GVariant) ptx = NULL, includes = NULL;
     const char *failure;
     gboolean has_library;
-    g_variant_get(entry, "(@" FPV_INCLUDES_TYPE "&s@ay^aybs^aays)", &includes, &failure, &ptx,
+    g_variant_get(entry, "(@" FPV_INCLUDES_TYPE "&s@ay^aybs^aayss)", &includes, &failure, &ptx,
                   &result->toolkit_headers, &has_library, &result->code_digest, &result->kernel_names,
-                  &result->stubs);
+                  &result->stubs, &result->left_out);
     result->ptx = g_variant_get_data_as_bytes(ptx);
     result->has_library = has_library;
     result->files_read = fpv_includes_files(includes);
@@ -82,17 +83,42 @@ static bool write_files(const FpvWorkspace *workspace, const FpvTranslationReque
            fpv_workspace_write(workspace, TRAILER_FILE, request->trailer, -1, error);
 }
 
-/* Without PTX, *log is the message of the failure. */
-static GBytes *run_nvcc(char **log, FpvNvcc *nvcc, const FpvWorkspace *workspace, const FpvFlags *flags,
-                        bool has_library)
+/* The runs of nvcc in one workspace, and what the last has left. */
+typedef struct {
+    FpvNvcc *nvcc;
+    const FpvFlags *flags;
+    FpvWorkspace *workspace;
+    FpvOmissions *omissions;
+    bool has_library, has_stand_ins;
+    GBytes *ptx, *code;
+    char *log; /* without PTX, the message of the failure */
+    GPtrArray *folders, *files;
+    char *toolkit_headers;
+} Attempt;
+
+static void attempt_clear(Attempt *attempt)
 {
+    g_clear_pointer(&attempt->omissions, fpv_omissions_free);
+    g_clear_pointer(&attempt->workspace, fpv_workspace_free);
+    g_clear_pointer(&attempt->folders, g_ptr_array_unref);
+    g_clear_pointer(&attempt->files, g_ptr_array_unref);
+    g_bytes_unref(attempt->ptx);
+    g_bytes_unref(attempt->code);
+    g_free(attempt->log);
+    g_free(attempt->toolkit_headers);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+
+static void run_nvcc(Attempt *attempt, const char *input)
+{
+    const FpvWorkspace *workspace = attempt->workspace;
     g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(arguments, g_strdup("-ptx"));
     g_ptr_array_add(arguments, g_strdup("--keep"));
     g_ptr_array_add(arguments, g_strconcat("--keep-dir=", workspace->path, NULL));
     /* Skips nvcc's trial run of ptxas, which fails where a path holds a quote. */
     g_ptr_array_add(arguments, g_strdup("-Xptxas=--version"));
-    if (!has_library) {
+    if (!attempt->has_library) {
         g_ptr_array_add(arguments, g_strdup("-Xcicc=-nvvmir-library,/dev/null"));
         /* With the stubs come two more files, which would land in the working directory. */
         g_ptr_array_add(arguments, g_strdup_printf("-Xcicc=--stub_file_name,%s/" STUB_FILE
@@ -100,17 +126,19 @@ static GBytes *run_nvcc(char **log, FpvNvcc *nvcc, const FpvWorkspace *workspace
                                                    ",--gen_device_file_name,%s/fpverify-device.c",
                                                    workspace->path, workspace->path, workspace->path));
     }
-    fpv_flags_add_arguments(arguments, flags);
+    fpv_flags_add_arguments(arguments, attempt->flags);
     /* After the user's -Xcompiler, which is where nvcc puts -D and -I. */
     g_ptr_array_add(arguments, g_strdup_printf("-Xcompiler=@%s/" OPTIONS_FILE, workspace->path));
+    if (attempt->has_stand_ins)
+        g_ptr_array_add(arguments,
+                        g_strdup_printf("-Xcompiler=-idirafter,%s/" FPV_STAND_IN_FOLDER, workspace->path));
     g_autoptr(GError) failure = NULL;
-    g_clear_pointer(log, g_free);
-    GBytes *ptx = fpv_nvcc_run(nvcc, workspace, arguments, TRAILER_FILE, log, &failure);
+    g_clear_pointer(&attempt->log, g_free);
+    attempt->ptx = fpv_nvcc_run(attempt->nvcc, workspace, arguments, input, &attempt->log, &failure);
     if (failure) {
-        g_free(*log);
-        *log = g_strdup(failure->message);
+        g_free(attempt->log);
+        attempt->log = g_strdup(failure->message);
     }
-    return ptx;
 }
 
 /* Gives embedded files their bare names, and writes the quotes in paths in a way that ptxas reads. */
@@ -147,47 +175,82 @@ static bool is_about_trailer(const char *failure)
     return strstr(failure, "\n" FPV_TRAILER_NAME "(1): error") != NULL;
 }
 
+static bool is_about_code(const char *failure)
+{
+    return g_regex_match_simple("\\(\\d+\\): error|:\\d+: fatal error: ", failure, G_REGEX_RAW, 0);
+}
+
+static void compile_source(Attempt *attempt)
+{
+    run_nvcc(attempt, TRAILER_FILE);
+    while (!attempt->ptx && fpv_omit_header(attempt->omissions, attempt->log)) {
+        attempt->has_stand_ins = true;
+        run_nvcc(attempt, TRAILER_FILE);
+    }
+    /* The option that leaves the library out is undocumented, so another nvcc may refuse it. */
+    if (!attempt->ptx && !attempt->has_library && !is_about_code(attempt->log)) {
+        attempt->has_library = true;
+        run_nvcc(attempt, TRAILER_FILE);
+    }
+    attempt->folders = fpv_includes_take_folders(&attempt->log);
+    for (unsigned i = attempt->folders->len; i-- > 0;)
+        if (g_str_has_suffix(attempt->folders->pdata[i], FPV_STAND_IN_FOLDER))
+            g_ptr_array_remove_index(attempt->folders, i);
+}
+
+/* It succeeds with no PTX where the trailer is to blame. */
+static bool compile_what_can_be(Attempt *attempt, GError **error)
+{
+    compile_source(attempt);
+    g_autoptr(GError) unread = NULL;
+    attempt->files = read_includes(attempt->workspace, &unread);
+    attempt->code =
+        attempt->files ? fpv_workspace_read(attempt->workspace, PREPROCESSED_FILE, &unread) : NULL;
+    attempt->toolkit_headers = attempt->code ? fpv_includes_toolkit(attempt->files) : NULL;
+    while (!attempt->ptx && attempt->code &&
+           fpv_omit_code(attempt->omissions, attempt->code, attempt->toolkit_headers, attempt->log))
+        run_nvcc(attempt, FPV_CUT_FILE);
+    if (!attempt->ptx && !is_about_trailer(attempt->log)) {
+        g_autofree char *failure = fpv_omissions_failure(attempt->omissions, attempt->log);
+        return fpv_fail(error, FPV_ERROR_COMPILER, "%s", failure);
+    }
+    if (unread)
+        g_propagate_error(error, g_steal_pointer(&unread));
+    return attempt->code && fpv_omissions_check(attempt->omissions, attempt->files, attempt->code,
+                                                attempt->ptx, attempt->toolkit_headers, error);
+}
+
 static GVariant *compile(FpvNvcc *nvcc, const FpvTranslationRequest *request, FpvCacheKey *key,
                          GError **error)
 {
-    g_autoptr(FpvWorkspace) workspace = fpv_workspace_new(error);
+    g_auto(Attempt) attempt = { nvcc, request->flags, fpv_workspace_new(error),
+                                .has_library = !request->without_library };
+    const FpvWorkspace *workspace = attempt.workspace;
     if (!workspace)
         return NULL;
+    attempt.omissions = fpv_omissions_new(workspace);
     const FpvSource *source = request->source;
     g_autofree char *path =
         source->embedded ? fpv_workspace_path(workspace, source->path) : absolute_path(source->path);
     if (!write_files(workspace, request, path, error))
         return NULL;
     gint64 started_us = g_get_real_time();
-    g_autofree char *log = NULL;
-    bool has_library = !request->without_library;
-    g_autoptr(GBytes) ptx = run_nvcc(&log, nvcc, workspace, request->flags, has_library);
-    /* The option that leaves the library out is undocumented, so another nvcc may refuse it. */
-    if (!ptx && !has_library && !is_about_trailer(log)) {
-        has_library = true;
-        ptx = run_nvcc(&log, nvcc, workspace, request->flags, has_library);
-    }
-    g_autoptr(GPtrArray) folders = fpv_includes_take_folders(&log);
-    if (!ptx && !is_about_trailer(log))
-        return fpv_fail_null(error, FPV_ERROR_COMPILER, "%s", log);
-    g_autoptr(GPtrArray) files = read_includes(workspace, error);
-    g_autoptr(GBytes) code = files ? fpv_workspace_read(workspace, PREPROCESSED_FILE, error) : NULL;
-    if (!code)
+    if (!compile_what_can_be(&attempt, error))
         return NULL;
-    g_autofree char *toolkit_headers = fpv_includes_toolkit(files);
-    g_autofree char *digest = fpv_preprocessed_digest(code, workspace->path);
-    g_auto(GStrv) names = fpv_preprocessed_kernel_names(code);
+    g_autofree char *digest = fpv_preprocessed_digest(attempt.code, workspace->path);
+    g_auto(GStrv) names = fpv_preprocessed_kernel_names(attempt.code);
     g_autoptr(GBytes) stub_file = fpv_workspace_read(workspace, STUB_FILE, NULL);
     g_autofree char *stubs = stub_file ? fpv_stubs_keep_restricted(stub_file) : g_strdup("");
-    g_autoptr(GBytes) tidied = ptx ? tidy_paths(ptx, workspace) : g_bytes_new("", 0);
+    g_autofree char *left_out = fpv_omissions_note(attempt.omissions);
+    g_autoptr(GBytes) tidied = attempt.ptx ? tidy_paths(attempt.ptx, workspace) : g_bytes_new("", 0);
     bool will_tell;
-    const FpvIncludes includes = { files, folders, toolkit_headers, request->flags->preprocessor,
-                                   started_us };
+    const FpvIncludes includes = { attempt.files, attempt.folders, attempt.toolkit_headers,
+                                   request->flags->preprocessor, started_us };
     GVariant *record = fpv_includes_record(&will_tell, &includes);
-    GVariant *entry =
-        g_variant_ref_sink(g_variant_new("(@" FPV_INCLUDES_TYPE "s@ay^aybs^aays)", record, ptx ? "" : log,
-                                         g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, tidied, true),
-                                         toolkit_headers, has_library, digest, names, stubs));
+    GVariant *entry = g_variant_ref_sink(
+        g_variant_new("(@" FPV_INCLUDES_TYPE "s@ay^aybs^aayss)", record, attempt.ptx ? "" : attempt.log,
+                      g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, tidied, true),
+                      attempt.toolkit_headers, attempt.has_library, digest, names, stubs, left_out));
     if (will_tell && source_is_unchanged(request))
         fpv_cache_store(key, entry);
     return entry;
@@ -211,6 +274,7 @@ void fpv_translation_clear(FpvTranslation *translation)
     g_clear_pointer(&translation->toolkit_headers, g_free);
     g_clear_pointer(&translation->code_digest, g_free);
     g_clear_pointer(&translation->stubs, g_free);
+    g_clear_pointer(&translation->left_out, g_free);
     g_clear_pointer(&translation->kernel_names, g_strfreev);
     g_clear_pointer(&translation->files_read, g_ptr_array_unref);
 }

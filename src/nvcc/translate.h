@@ -19,6 +19,7 @@ typedef struct {
     char *code_digest;     /* as in nvcc/preprocessed.h */
     char **kernel_names;   /* likewise */
     char *stubs;           /* as in nvcc/stubs.h; empty unless the library is left out */
+    char *left_out;        /* the note of nvcc/omissions.h */
     GPtrArray *files_read; /* char * */
 } FpvTranslation;
 

@@ -192,6 +192,8 @@ void fpv_record_provenance(FpvVerification *verification)
     result->nvcc_version = g_strdup(verification->compilation->compiler_version);
     result->arch = target_names(verification->compilation);
     note_other_tensor_cores(verification);
+    if (binary->left_out)
+        fpv_strings_add(result->notes, "%s", binary->left_out);
     result->has_seed = true;
     result->seed = verification->options->seed;
     result->source_hash = source_hash(verification);

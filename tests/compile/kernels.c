@@ -83,7 +83,7 @@ END_TEST
 
 START_TEST(listing_shows_templates_too)
 {
-    g_autoptr(FpvListing) listing = fpv_list_kernels(SOURCE, NULL);
+    g_autoptr(FpvListing) listing = fpv_list_kernels(SOURCE, NULL, NULL);
     ck_assert_uint_eq(listing->kernels->len, 6);
     ck_assert_uint_eq(listing->templates->len, 2);
     ck_assert_str_eq(listing->templates->pdata[0], "template <class T, int N = (2 > 1)> scale(T *x, T by)");
@@ -184,7 +184,7 @@ END_TEST
 
 START_TEST(each_listed_signature_names_its_kernel)
 {
-    g_autoptr(FpvListing) listing = fpv_list_kernels(&scoped_source, NULL);
+    g_autoptr(FpvListing) listing = fpv_list_kernels(&scoped_source, NULL, NULL);
     ck_assert_uint_eq(listing->kernels->len, 5);
     const char *signatures[5];
     for (unsigned i = 0; i < G_N_ELEMENTS(signatures); i++)
