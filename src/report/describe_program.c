@@ -67,8 +67,6 @@ static void describe_differences(FpvPage *page, const FpvResult *result)
         if (differing > 0)
             fpv_page_say(page, "%s and %s differ in %u of %s.", first->build, run->build, differing,
                          fpv_counted(compared, "output").text);
-        else if (compared > 0)
-            fpv_page_say(page, "%s and %s give the same bits.", first->build, run->build);
     }
 }
 
@@ -118,8 +116,7 @@ void fpv_describe_next_steps(FpvPage *page, const FpvResult *result)
                      result->command + strlen(own_name));
     }
     if (launch)
-        fpv_page_fact(page, NULL,
-                      "For that launch of %s alone, as a case for `run`, add --launches %" PRIu64
-                      " --export DIR.",
-                      fpv_kernel_label(result, worst->kernel->name), launch);
+        fpv_page_say(
+            page, "To work on launch %" PRIu64 " alone, with `run`, add --launches %" PRIu64 " --export DIR.",
+            launch, launch);
 }
