@@ -24,6 +24,21 @@ static bool choose_device(FpvGpu **gpu, char **note, FpvSource *source, const Fp
     return true;
 }
 
+/* The program may read any file that its words name, as in "mesh.txt" or "--mesh=mesh.txt". They are not
+ * listed as inputs, since it may as well write them. */
+static bool check_passed_files(const FpvRequest *request, GError **error)
+{
+    FPV_EACH(const char, word, request->passed)
+        for (const char *name = word; name; name = strchr(name, '=') ? strchr(name, '=') + 1 : NULL) {
+            const char *writer =
+                *name ? fpv_ledger_writer(fpv_request_path((FpvRequest *)request, name)) : NULL;
+            if (writer)
+                return fpv_fail(error, FPV_ERROR_INPUT,
+                                "%s cannot write %s: the program's command line names it", writer, name);
+        }
+    return true;
+}
+
 static FpvHost *prepare_host(const FpvRequest *request, const FpvSource *source,
                              const FpvWorkspace *workspace, GError **error)
 {
@@ -32,7 +47,8 @@ static FpvHost *prepare_host(const FpvRequest *request, const FpvSource *source,
         g_strv_builder_add(paths, fpv_request_path((FpvRequest *)request, file));
     g_auto(GStrv) files = g_strv_builder_end(paths);
     g_autofree char *executable =
-        *files ? fpv_host_build((const char *const *)files, source, request->verify.builds, workspace, error) : NULL;
+        *files ? fpv_host_build((const char *const *)files, source, request->verify.builds, workspace, error)
+               : NULL;
     if (*files && !executable)
         return NULL;
     if (executable)
@@ -58,7 +74,7 @@ FpvResult *fpv_request_verify_app(const FpvRequest *request, const FpvProgress *
     FpvSource source = request->source;
     g_autoptr(FpvGpu) gpu = NULL;
     g_autofree char *note = NULL;
-    if (!choose_device(&gpu, &note, &source, request, error))
+    if (!check_passed_files(request, error) || !choose_device(&gpu, &note, &source, request, error))
         return NULL;
     g_autofree char *arch = fpv_build_arch(
         &(FpvSource){ "program.cu", .arch = source.arch, .gpu_arch = source.gpu_arch }, NULL, error);

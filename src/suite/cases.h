@@ -41,6 +41,7 @@ GPtrArray *fpv_cases_load(const char *path, GError **error);
 /* Gives a new request the case's command and keys, and finishes it. It reads on after a mistake. */
 bool fpv_case_fill_request(FpvRequest *request, const FpvCase *entry, GError **error);
 
-/* For cases that were left out or did not finish, whose files the ledger may lack. Fails if an output on it
- * may be a file that one of `cases` (FpvCase) reads. Their paths are relative to `folder`. */
+/* For cases that were left out, did not finish or are whole programs, whose files the ledger may lack. Fails
+ * if an output on it may be a file that one of `cases` (FpvCase) reads. Their paths are relative to `folder`.
+ */
 bool fpv_check_unopened_files(const GPtrArray *cases, const char *folder, GError **error);

@@ -22,8 +22,9 @@ TESTS += tests/check-suite
 tests_check_suite_SOURCES = $(sample_sources) tests/suite/cases.c tests/suite/program.c tests/suite/verdict.c
 tests_check_suite_LDADD = $(test_libs)
 
-cli_tests += tests/cli/test_different.py tests/cli/test_regress.py
+cli_tests += tests/cli/test_different.py tests/cli/test_program_regress.py tests/cli/test_regress.py
 EXTRA_DIST += tests/suite/format-1.suite tests/suite/format-1.baseline.json tests/suite/format-1.history.jsonl
+EXTRA_DIST += tests/programs/nightly.cu
 dist_doc_DATA += doc/nightly.md
 
 dist_pkgdata_DATA = data/nightly.suite data/nightly.baseline.json data/nightly-github.yml

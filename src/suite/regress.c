@@ -137,7 +137,8 @@ static bool judge_cases(SuiteRun *run, GError **error)
         if (!verdict)
             return false;
         fpv_case_judge(verdict, before, &entry->drift);
-        if (verdict->now.error || run->shards.lacks_files)
+        /* Nothing tells which files a program's host opens, and one that launched nothing has no outputs. */
+        if (verdict->now.outputs->len == 0 || verdict->now.kernels->len > 0 || run->shards.lacks_files)
             g_ptr_array_add(run->unopened, (void *)entry);
     }
     guint missing = 0;

@@ -55,8 +55,8 @@ static bool check_not_code(const char *path, const FpvCase *entry, GError **erro
     return !contents || fpv_is_own_output(contents) ||
            fpv_fail(
                error, FPV_ERROR_INPUT,
-               "%s cannot write %s: it is no output of fpverify's, and the case '%s', which is left out or "
-               "did not finish, may read it; remove it, or choose another name",
+               "%s cannot write %s: it is no output of fpverify's, and the case '%s', which is left out, "
+               "did not finish or is a whole program, may read it; remove it, or choose another name",
                fpv_ledger_writer(path), path, entry->name);
 }
 

@@ -34,6 +34,21 @@ START_TEST(verifies_a_kernel_on_the_callers_buffers)
 }
 END_TEST
 
+START_TEST(tells_a_programs_outputs_apart_by_kernel)
+{
+    g_autofree char *source = fpv_test_source_path("tests/programs/nightly.cu");
+    g_autofree char *settings = fpv_test_write_file("settings.txt", "1000 1 0", -1);
+    FpvCheck *check =
+        fpv_check_new_from_words((const char *const[]){ "program", source, "--", settings, NULL });
+    ck_assert_msg(fpv_check_run(check) == FPV_PASSED, "%s", fpv_check_text(check));
+    ck_assert_str_eq(fpv_check_output_name(check, 0), "out in shifted");
+    ck_assert_double_le(fpv_check_figure(check, NULL, "out in scale", "max_ulp"), 0.5);
+    ck_assert_double_gt(fpv_check_figure(check, NULL, "out", "max_ulp"), 100);
+    ck_assert(!fpv_check_computed(check, NULL, NULL, &(FpvHostArray){ 0 }));
+    fpv_check_free(check);
+}
+END_TEST
+
 START_TEST(gives_a_findings_cause_and_line)
 {
     FpvCheck *check = saxpy_check(2, COUNT - 1);
@@ -230,6 +245,7 @@ END_TEST
 FPV_TESTS(library)
 {
     tcase_add_test(tests, verifies_a_kernel_on_the_callers_buffers);
+    tcase_add_test(tests, tells_a_programs_outputs_apart_by_kernel);
     tcase_add_test(tests, gives_a_findings_cause_and_line);
     tcase_add_test(tests, compares_with_doubles);
     tcase_add_loop_test(tests, takes_floats_of_one_byte, 0, 2);
