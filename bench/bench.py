@@ -152,6 +152,32 @@ def simulation() -> Iterator[Row]:
     yield at_most("Its memory", f"{many:.1f} MiB", f"{few:.1f} MiB", many / few, 1.1)
 
 
+def program(work: str, launches: int) -> str:
+    return f"program bench/program.cu -D {work} -D LAUNCHES={launches} --fmad=on --threads 1"
+
+
+def in_turn(*commands: str) -> list[float]:
+    """The least time of each on the processor, its host's included, once it is compiled."""
+    for command in commands:
+        run_once(command)
+    rounds = [[run_once(command).processor_seconds for command in commands] for _ in range(2 * REPEATS)]
+    return [min(seconds) for seconds in zip(*rounds, strict=True)]
+
+
+def programs() -> Iterator[Row]:
+    size = 2 * TILED_SIZE
+    once, repeated, single = in_turn(program(f"PRODUCT={size}", 1), program(f"PRODUCT={size}", 1000), f"{one_build(size)} 1")
+    yield at_most(f"`program` of one `tiled-product`, n = {size}", f"{once:.2f} s", f"`run` {single:.2f} s", once / single, 1.3)
+    yield at_most("The same launch 1,000 times", f"{repeated:.2f} s", f"once {once:.2f} s", repeated / once, 2)
+    steps = stepping("conduct", "--grid 64 --block 64", "f32:64x64", "f32:0.2", 10000)
+    ours, stepped = in_turn(program("CONDUCT=64", 10000), steps)
+    yield at_most("`program` of 10,000 textbook steps on 64², f32", f"{ours:.2f} s", f"`run --steps` {stepped:.2f} s",
+                  ours / stepped, 2)
+    run_once(program("CONDUCT=64", 1000))
+    few, many = (own_peak_bytes(program("CONDUCT=64", count)) / 2**20 for count in (1000, 10000))
+    yield Row("Its memory", f"{many:.1f} MiB", f"1,000 steps {few:.1f} MiB", f"{(many - few) * 2**20 / 9000:.0f} bytes a launch", "", "")
+
+
 def speedup(work: str, command: str, count: int) -> Row:
     rounds = [(run_once(f"{command} 1"), run_once(f"{command} {count}")) for _ in range(REPEATS)]
     one, many = fastest(each for each, _ in rounds), fastest(each for _, each in rounds)
@@ -234,7 +260,8 @@ def explain() -> Iterator[Row]:
 
 GROUPS: dict[str, Callable[[], Iterator[Row]]] = {
     group.__name__: group
-    for group in (product, hard, stencil, derived, tensor, simulation, cores, small, warm, scale, memory, explain)}
+    for group in (product, hard, stencil, derived, tensor, simulation, programs, cores, small, warm, scale, memory,
+                  explain)}
 
 
 def hardware() -> str:

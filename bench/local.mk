@@ -3,7 +3,7 @@ check_PROGRAMS += bench/timer
 bench_timer_SOURCES = bench/timer.c
 bench_timer_LDADD = libcore.la
 CLEANFILES += bench/peer-timer
-EXTRA_DIST += bench/bench.py bench/simulation.cu bench/tools.py bench/warpgroup.cu bench/peer/peer.c
+EXTRA_DIST += bench/bench.py bench/program.cu bench/simulation.cu bench/tools.py bench/warpgroup.cu bench/peer/peer.c
 
 # `make bench ROWS='product stencil'` times those rows alone.
 .PHONY: bench

@@ -44,6 +44,7 @@ static void init_app(FpvApp *app)
     app->verify.only = NULL;
     app->verify.progress = NULL;
     app->verify.is_untimed = true;
+    app->verify.with_answers = false;
     app->images = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_app_image_free);
     app->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_app_kernel_free);
     app->mirrors[FPV_MIRROR_EXACT].kind = FPV_MIRROR_EXACT;

@@ -3,15 +3,18 @@
 
 #include "emu/access.h"
 
-FpvArray *fpv_gather(const FpvPortion *portion, const uint8_t *bytes, GError **error)
+void fpv_gather(FpvArray *array, const FpvPortion *portion, const uint8_t *bytes)
 {
-    FpvArray *array = fpv_array_new(
-        portion->type, 1, &(size_t){ fpv_spans_bytes(portion->spans) / fpv_types[portion->type].size_bytes }, error);
-    uint8_t *to = array ? array->data : NULL;
-    for (unsigned i = 0; to && i < portion->spans->len; i++) {
-        const FpvSpan *span = fpv_span_at(portion->spans, i);
+    uint8_t *to = array->data;
+    FPV_EACH_IN(const FpvSpan, span, portion->spans)
         to = mempcpy(to, bytes + span->start, span->end - span->start);
-    }
+}
+
+static FpvArray *gather_computed(const FpvPortion *portion, const uint8_t *bytes, GError **error)
+{
+    FpvArray *array = fpv_array_new(portion->type, 1, &(size_t){ fpv_portion_count(portion) }, error);
+    if (array)
+        fpv_gather(array, portion, bytes);
     return array;
 }
 
@@ -35,15 +38,35 @@ static void relabel(FpvElementError *element, const void *context)
     element->launch = label->launch;
 }
 
-FpvOutputSum *fpv_measure_portion(FpvApp *app, FpvAppLaunch *launch, const FpvPortion *portion,
-                               const FpvArray *computed, const FpvExact *exact)
+/* Any other launch's inputs depend on how those before it rounded, and its exact result with them. */
+static bool has_given_inputs(const FpvAppLaunch *launch)
 {
-    enum { PIECE_ELEMENTS = 1 << 16 };
+    FPV_EACH(const FpvReached, reached, launch->reached)
+        if (reached->allocation->is_computed && reached->track && reached->track->read->len)
+            return false;
+    return true;
+}
+
+static void record_answer(const FpvApp *app, const FpvAppLaunch *launch, const char *name,
+                          const FpvExact *exact)
+{
+    FpvFingerprint fingerprint = { .elements = exact->count };
+    fpv_fingerprint_add(&fingerprint, exact, NULL, 0);
+    const char *kernel = launch->kernel->row->name;
+    g_autofree char *label = g_strdup_printf("%s in %.*s, launch %" G_GUINT64_FORMAT, name,
+                                             (int)strcspn(kernel, "<"), kernel, launch->number);
+    fpv_answers_add(app->summary->result->answers, label, fpv_types[exact->type].name, 1, &fingerprint);
+}
+
+FpvOutputSum *fpv_measure_portion(FpvApp *app, FpvAppLaunch *launch, const FpvPortion *portion,
+                                  const FpvArray *computed, const FpvExact *exact)
+{
+    enum { PIECE_ELEMENTS = 1 << 12 };
     FpvKernelRow *row = launch->kernel->row;
-    FpvOutputSum *output =
-        fpv_summary_output(app->summary, row, (FpvOutputSum){ portion->way->name, portion->type, .run = app->run });
+    FpvOutputSum *output = fpv_summary_output(
+        app->summary, row, (FpvOutputSum){ portion->way->name, portion->type, .run = app->run });
     g_autoptr(FpvExact) nearest = exact->ties ? fpv_exact_new_nearest(exact, computed) : NULL;
-    g_autofree double *errors = g_new(double, MIN(computed->count, PIECE_ELEMENTS));
+    double errors[PIECE_ELEMENTS];
     const Label label = { portion, launch->number };
     for (size_t first = 0; first < computed->count; first += PIECE_ELEMENTS)
         fpv_tally_add(output->tally, errors,
@@ -51,6 +74,8 @@ FpvOutputSum *fpv_measure_portion(FpvApp *app, FpvAppLaunch *launch, const FpvPo
                                   MIN(computed->count - first, PIECE_ELEMENTS), 0, relabel, &label });
     XXH3_128bits_update(output->hash, computed->data, fpv_array_size_bytes(computed));
     const FpvPartFigures figures = fpv_tally_end_part(output->tally);
+    if (app->of_all_builds->with_answers && app->run == 0 && !output->launches && has_given_inputs(launch))
+        record_answer(app, launch, portion->way->name, exact);
     if (!output->launches || fpv_compare_figures(&figures, &output->worst) > 0) {
         output->worst = figures;
         output->worst_launch = launch->number;
@@ -90,6 +115,22 @@ static FpvExact *gather_exact(const FpvPortion *portion, const FpvExact *whole, 
     return exact;
 }
 
+/* Unoptimised code stores the whole of a struct, where a build leaves the fields that stay as they were. */
+static void drop_unchanged(GArray *spans, const FpvReached *reached, const FpvArray *computed, const FpvExact *exact)
+{
+    const size_t size = fpv_types[exact->type].size_bytes;
+    g_autoptr(GArray) unwritten = g_array_copy(spans), unchanged = fpv_spans_new();
+    if (reached->track)
+        fpv_spans_remove(unwritten, reached->track->written);
+    FPV_EACH_IN(const FpvSpan, span, unwritten)
+        for (size_t i = fpv_align_up(span->start, size) / size; i < span->end / size; i++) {
+            const FpvElementError element = fpv_measure_element(computed, exact, i);
+            if (element.verdict == FPV_VERDICT_MEASURED ? element.error_ulps == 0 : exact->state[i] == FPV_EXACT_INPUT_NAN)
+                fpv_spans_append(unchanged, i * size, (i + 1) * size);
+        }
+    fpv_spans_remove(spans, unchanged);
+}
+
 bool fpv_measure_buffer(FpvApp *app, FpvAppLaunch *launch, const FpvReached *reached,
                         const FpvArray *computed, const FpvExact *exact, const FpvOutputResult *whole,
                         GError **error)
@@ -102,10 +143,11 @@ bool fpv_measure_buffer(FpvApp *app, FpvAppLaunch *launch, const FpvReached *rea
         if (end > first)
             fpv_spans_append(spans, first * size, end * size);
     }
+    drop_unchanged(spans, reached, computed, exact);
     fpv_add_portions(portions, reached, exact->type, spans);
     FPV_EACH_IN(const FpvPortion, portion, portions) {
         const bool is_all = fpv_spans_bytes(portion->spans) == exact->count * size;
-        g_autoptr(FpvArray) own = is_all ? NULL : fpv_gather(portion, computed->data, error);
+        g_autoptr(FpvArray) own = is_all ? NULL : gather_computed(portion, computed->data, error);
         g_autoptr(FpvExact) own_exact = own ? gather_exact(portion, exact, own->count, error) : NULL;
         if (!is_all && !own_exact)
             return false;
@@ -124,8 +166,9 @@ bool fpv_leave_undecided(FpvApp *app, FpvAppLaunch *launch, const char *reason, 
     FPV_EACH(const FpvReached, reached, launch->reached)
         FPV_EACH_IN(const FpvPortion, portion, reached->portions) {
             g_autoptr(FpvArray) computed =
-                fpv_gather(portion, fpv_mirror_bytes(mirror, reached->allocation), error);
-            g_autoptr(FpvExact) exact = computed ? fpv_exact_new(portion->type, computed->count, error) : NULL;
+                gather_computed(portion, fpv_mirror_bytes(mirror, reached->allocation), error);
+            g_autoptr(FpvExact) exact =
+                computed ? fpv_exact_new(portion->type, computed->count, error) : NULL;
             if (!exact)
                 return false;
             memset(exact->state, FPV_EXACT_UNDECIDED, exact->count);

@@ -29,21 +29,23 @@ static void mark(FpvArray *judged, FpvType type, const GArray *spans, bool is_ju
                (span->end + size - 1) / size - span->start / size);
 }
 
-/* The first pass also has what only the exact run writes. */
+/* The first pass also has what only the exact run writes, as far as that is of its type. */
 static bool choose_judged(FpvBuffer *buffer, const FpvReached *reached, unsigned pass, GError **error)
 {
     const FpvType type = buffer->initial->type;
-    if (pass == 0 && !reached->unjudged && fpv_portion_type(reached, 1) == FPV_TYPE_COUNT)
+    const bool is_mixed = reached->portions->len && fpv_has_mixed_layout(reached);
+    if (pass == 0 && !is_mixed && !reached->unjudged && fpv_portion_type(reached, 1) == FPV_TYPE_COUNT)
         return true;
     if (!(buffer->judged = fpv_array_new_like(FPV_U8, buffer->initial, error)))
         return false;
-    if (pass == 0)
-        memset(buffer->judged->data, true, buffer->judged->count);
+    for (size_t i = 0; pass == 0 && i < buffer->judged->count; i++)
+        fpv_array_set_bits(buffer->judged, i, !is_mixed || fpv_is_declared_as(reached, i * fpv_types[type].size_bytes, type));
     if (reached->unjudged)
         mark(buffer->judged, type, reached->unjudged, false);
-    FPV_EACH_IN(const FpvPortion, portion, reached->portions)
-        if ((portion->type == fpv_portion_type(reached, pass)) != (pass == 0))
-            mark(buffer->judged, type, portion->spans, pass != 0);
+    for (int is_own = false; is_own <= true; is_own++)
+        FPV_EACH_IN(const FpvPortion, portion, reached->portions)
+            if ((portion->type == fpv_portion_type(reached, pass)) == is_own)
+                mark(buffer->judged, type, portion->spans, is_own);
     return true;
 }
 

@@ -86,6 +86,13 @@ static bool run_build(FpvApp *app, FpvAppLaunch *launch, GError **error)
     app->summary->result->seconds.execute += fpv_seconds_since(start);
     if (!failure)
         return true;
+    if (failure->code == FPV_ERROR_DEVICE && strstr(failure->message, "has not ended")) {
+        const bool may_wait = fpv_program_has(launch->kernel->programs[FPV_MIRROR_BUILD], fpv_is_poll);
+        return fpv_fail(
+            error, FPV_ERROR_DEVICE, "%s%s", failure->message,
+            may_wait ? ". Launches run one at a time, so one cannot wait for a later one or for the host"
+                     : "");
+    }
     if (failure->code != FPV_ERROR_DEVICE || fpv_interruption()) {
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
@@ -105,19 +112,38 @@ static bool has_illegal_address(const FpvApp *app)
     return false;
 }
 
-/* One that computes its pointers from others may go where no pointer led. The search takes those for more. */
-static bool check_reach(const FpvAppLaunch *launch, const FpvApp *app, GError **error)
+/* A kernel may make one pointer from another, or find one that is not aligned. Unless it also strays, it
+ * meant to go where it did. Returns whether that is anywhere new. */
+static bool widen_reach(FpvAppLaunch *launch, FpvApp *app)
 {
-    FPV_EACH_IN(const FpvTrack, track, launch->footprint) {
-        const FpvAllocation *allocation = fpv_memory_near(app->memory, track->address);
-        if (launch->reached->len < 64 && fpv_find_reached(launch, allocation) < 0 && !launch->why_unjudged)
-            return fpv_fail(error, FPV_ERROR_UNSUPPORTED,
-                            "it goes to an allocation (once called %s) that none of its pointers leads to, "
-                            "by an index that is far out "
-                            "of bounds, or by a pointer that is not aligned or is disguised",
-                            allocation->name);
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    FPV_EACH_IN(const FpvFault, fault, fpv_checker_faults(app->mirrors[FPV_MIRROR_BUILD].checker)) {
+        FpvAllocation *allocation =
+            fault->region ? NULL : fpv_memory_live(app->memory, (uint64_t)fault->offset_bytes);
+        if (fault->kind == FPV_FAULT_OUT_OF_BOUNDS && !allocation)
+            return false;
+        if (fault->kind == FPV_FAULT_OUT_OF_BOUNDS)
+            g_ptr_array_add(found, allocation);
     }
-    return true;
+    unsigned known = 0;
+    FPV_EACH(const FpvReached, reached, launch->reached)
+        known += fpv_footprint_find(launch->footprint, reached->allocation->address) != NULL;
+    FPV_EACH_IN(const FpvTrack, track, launch->footprint)
+        if (known < launch->footprint->len)
+            g_ptr_array_add(found, fpv_memory_near(app->memory, track->address));
+    return found->len && fpv_widen_reach(launch, app, found);
+}
+
+static bool run_in_mirror(FpvApp *app, FpvAppLaunch *launch, GError **error)
+{
+    const size_t printed_bytes = app->printed->len;
+    bool has_run = run_build(app, launch, error);
+    while (has_run && launch->footprint && widen_reach(launch, app)) {
+        g_clear_pointer(&launch->footprint, g_array_unref);
+        g_string_truncate(app->printed, printed_bytes);
+        has_run = run_build(app, launch, error);
+    }
+    return has_run;
 }
 
 static bool stores_variable_address(const FpvApp *app, const FpvAppLaunch *launch)
@@ -211,11 +237,7 @@ static bool check(FpvOutcome **outcome, GPtrArray *still_unset, FpvApp *app, Fpv
 {
     FpvKernelRow *row = launch->kernel->row;
     const uint64_t earlier_findings = app->summary->finding_events;
-    bool is_done = false;
-    if (!launch->why_unjudged && (!*outcome || matches_mirror(*outcome, app, launch)) &&
-        !fpv_screen_launch(&is_done, app, launch, error))
-        return false;
-    if (!is_done) {
+    if ((*outcome && !matches_mirror(*outcome, app, launch)) || !fpv_screen_launch(app, launch)) {
         g_clear_pointer(outcome, fpv_outcome_free);
         if (!fpv_examine_launch(outcome, app, launch, error))
             return false;
@@ -251,6 +273,7 @@ static void commit(FpvApp *app, const FpvAppLaunch *launch, unsigned index, cons
                                        fpv_mirror_bytes(&app->mirrors[FPV_MIRROR_BUILD], allocation), 0);
         mirrored->stale = (FpvSpan){ 0 };
     }
+    allocation->is_computed |= changes;
     if (track)
         fpv_order_use(app, &(FpvOperation){ launch->timeline, launch->kernel->row, .launch = launch->number },
                       allocation, track, changes);
@@ -276,8 +299,7 @@ static bool carry_out(FpvApp *app, FpvAppLaunch *launch, GError **error)
     use->repeated += repeat != NULL;
     if (is_idle)
         launch->footprint = g_array_ref(repeat->footprint);
-    else if (needs_mirror &&
-             (!run_build(app, launch, error) || (launch->footprint && !check_reach(launch, app, error))))
+    else if (needs_mirror && !run_in_mirror(app, launch, error))
         return false;
     use->checked += is_wanted && !repeat && app->failure;
     if (app->failure)

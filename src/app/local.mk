@@ -24,3 +24,6 @@ core_sources += \
 	src/app/unset.c \
 	src/app/worst.c
 
+
+cli_tests += tests/cli/test_program_launches.py
+EXTRA_DIST += tests/programs/launches.cu

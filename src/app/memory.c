@@ -136,6 +136,14 @@ FpvAllocation *fpv_memory_near(const FpvMemory *memory, uint64_t address)
                : NULL;
 }
 
+FpvAllocation *fpv_memory_live(const FpvMemory *memory, uint64_t address)
+{
+    FpvAllocation *allocation = fpv_memory_near(memory, address);
+    return allocation && allocation->bytes && address - allocation->address < MAX(allocation->size_bytes, 1)
+               ? allocation
+               : NULL;
+}
+
 FpvAppView *fpv_memory_add_view(FpvMemory *memory, FpvAllocation *allocation, const FpvView *view)
 {
     FpvAppView *made = g_new(FpvAppView, 1);
@@ -169,7 +177,8 @@ static void forget(FpvAllocation *allocation, FpvSpan hull)
     for (size_t page = hull.start / PAGE_BYTES; allocation->digests && page * PAGE_BYTES < hull.end; page++)
         allocation->digests[page] = allocation->digests[page_count(allocation)] = (FpvDigest){ 0 };
     for (FpvMirrorKind kind = 0; kind < FPV_MIRROR_COUNT; kind++)
-        fpv_mirrored_outdate(&allocation->mirrored[kind], hull);
+        fpv_span_widen(&allocation->mirrored[kind].stale, hull);
+    fpv_span_widen(&allocation->used, hull);
     find_words(allocation, hull);
 }
 

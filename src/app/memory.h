@@ -28,9 +28,11 @@ typedef struct {
     const char *name; /* interned: what the last launch to reach it called it, or NULL */
     uint32_t freed_by[FPV_CALLER_COUNT];
 
-    uint8_t *bytes; /* NULL once it is freed */
-    GArray *unset;  /* spans that nothing has written */
-    GArray *words;  /* spans of the aligned words that may be addresses or handles */
+    uint8_t *bytes;   /* NULL once it is freed */
+    FpvSpan used;     /* outside it, they have never been anything but zeros */
+    bool is_computed; /* a kernel has had a say in them */
+    GArray *unset;    /* spans that nothing has written */
+    GArray *words;    /* spans of the aligned words that may be addresses or handles */
     /* The host's own view of a mapped one, which it writes unseen. */
     uint8_t *mapping;
     uint64_t file_offset;
@@ -71,6 +73,9 @@ void fpv_memory_release(FpvMemory *memory, FpvAllocation *allocation);
 /* The allocation, live or freed, that an address is in or near; or NULL. */
 FpvAllocation *fpv_memory_near(const FpvMemory *memory, uint64_t address);
 
+/* The live one that it is in, or NULL. */
+FpvAllocation *fpv_memory_live(const FpvMemory *memory, uint64_t address);
+
 /* Gives the view its handle. */
 FpvAppView *fpv_memory_add_view(FpvMemory *memory, FpvAllocation *allocation, const FpvView *view);
 
@@ -88,10 +93,10 @@ GArray *fpv_allocation_differences(const FpvAllocation *allocation, const uint8_
 /* Of its address and its bytes. It costs what has changed since the last. */
 FpvDigest fpv_allocation_digest(FpvAllocation *allocation);
 
-static inline void fpv_mirrored_outdate(FpvMirrored *mirrored, FpvSpan span)
+/* Makes `hull`, which may be empty, take in `span`. */
+static inline void fpv_span_widen(FpvSpan *hull, FpvSpan span)
 {
-    const FpvSpan stale = mirrored->stale;
-    mirrored->stale = stale.end ? (FpvSpan){ MIN(stale.start, span.start), MAX(stale.end, span.end) } : span;
+    *hull = hull->end ? (FpvSpan){ MIN(hull->start, span.start), MAX(hull->end, span.end) } : span;
 }
 
 /* From the first byte of some spans, which are not none, to the last. */

@@ -52,6 +52,7 @@ void fpv_mirror_close(FpvMirror *mirror, FpvApp *app)
     g_clear_pointer(&mirror->checker, fpv_checker_free);
     g_clear_pointer(&mirror->tracker, fpv_tracker_free);
     g_clear_pointer(&mirror->reals, fpv_reals_free);
+    g_clear_pointer(&mirror->readings, g_array_unref);
 }
 
 void fpv_mirror_release(FpvMirror *mirror, FpvAllocation *allocation)
@@ -84,7 +85,7 @@ static bool refresh_allocation(FpvMirror *mirror, const FpvReached *reached, GEr
                                    .address = allocation->address, .is_constant = allocation->is_constant };
         if (!zeros || !fpv_device_allocate(&mirrored->number, mirror->device, &buffer, error))
             return false;
-        *mirrored = (FpvMirrored){ mirror->epoch, mirrored->number, type, { 0, allocation->size_bytes } };
+        *mirrored = (FpvMirrored){ mirror->epoch, mirrored->number, type, allocation->used };
     }
     const FpvSpan stale = mirrored->stale;
     mirrored->stale = (FpvSpan){ 0 };
@@ -117,10 +118,9 @@ static void outdate_written(const FpvMirror *mirror, const FpvApp *app)
         if (!track->written->len)
             continue;
         const FpvSpan hull = fpv_spans_hull(track->written);
-        fpv_mirrored_outdate(
-            &allocation->mirrored[mirror->kind],
-            (FpvSpan){ hull.start & ~(sizeof(double) - 1),
-                       MIN(fpv_align_up(hull.end, sizeof(double)), allocation->size_bytes) });
+        fpv_span_widen(&allocation->mirrored[mirror->kind].stale,
+                       (FpvSpan){ hull.start & ~(sizeof(double) - 1),
+                                  MIN(fpv_align_up(hull.end, sizeof(double)), allocation->size_bytes) });
     }
 }
 

@@ -224,3 +224,16 @@ FpvType fpv_portion_type(const FpvReached *reached, unsigned index)
         others &= others - 1;
     return index == 0 ? reached->type : others ? (FpvType)__builtin_ctz(others) : FPV_TYPE_COUNT;
 }
+
+bool fpv_has_mixed_layout(const FpvReached *reached)
+{
+    FPV_EACH_IN(const FpvWay, way, reached->ways)
+        if (way->layout && (!is_uniform(way->layout) || (reached->ways->len > 1 && way->layout->kinds->data[0] != reached->type)))
+            return true;
+    return false;
+}
+
+bool fpv_is_declared_as(const FpvReached *reached, size_t offset, FpvType type)
+{
+    return declared_kind(writer_of(&(size_t){ 0 }, reached, offset), offset) == type;
+}

@@ -92,7 +92,7 @@ static FpvReached *reach(Search *search, FpvAllocation *allocation)
     *reached = (FpvReached){ allocation, g_array_new(false, false, sizeof(FpvWay)),
                              .type = fpv_word_type(allocation) };
     g_ptr_array_add(list, reached);
-    if (list->len == FEW_ALLOCATIONS)
+    if (list->len >= FEW_ALLOCATIONS && !search->known)
         search->known = g_hash_table_new(NULL, NULL);
     for (unsigned i = search->known ? g_hash_table_size(search->known) : list->len; i < list->len; i++)
         g_hash_table_insert(search->known, ((FpvReached *)list->pdata[i])->allocation, list->pdata[i]);
@@ -143,10 +143,16 @@ static FpvWay way_to(const FpvReached *reached, size_t offset)
     return found;
 }
 
+static const char *base_name(const FpvLayout *layout)
+{
+    return layout->name + (g_str_has_prefix(layout->name, "const ") ? strlen("const ") : 0);
+}
+
+/* All the nodes of a list or a tree have the name of its root. */
 static char *name_within(const FpvAllocation *allocation, FpvWay outer, const FpvLeaf *leaf)
 {
     const char *path = leaf ? leaf->path : "";
-    if (strlen(outer.name) + strlen(path) > MOST_NAME_BYTES)
+    if ((leaf && leaf->target && strcmp(base_name(leaf->target), base_name(outer.layout)) == 0) || strlen(outer.name) + strlen(path) > MOST_NAME_BYTES)
         return g_strdup(outer.name);
     if (allocation->variable && outer.layout && outer.layout->kinds->len == allocation->size_bytes)
         return g_strconcat(outer.name, path, NULL);
@@ -204,6 +210,31 @@ static void free_reached(void *element)
     g_free(reached);
 }
 
+/* Ends the search. */
+static void follow_all(Search *search, FpvApp *app, unsigned first)
+{
+    for (unsigned i = first; i < search->launch->reached->len; i++) {
+        FpvReached *reached = search->launch->reached->pdata[i];
+        fpv_refresh_mapped(app, reached->allocation);
+        follow_contents(search, reached);
+        if (reached->allocation->bytes || !reached->allocation->name)
+            reached->allocation->name = g_array_index(reached->ways, FpvWay, 0).name;
+    }
+    g_clear_pointer(&search->known, g_hash_table_unref);
+}
+
+bool fpv_widen_reach(FpvAppLaunch *launch, FpvApp *app, const GPtrArray *allocations)
+{
+    Search search = { launch, app, NULL };
+    const unsigned known = launch->reached->len;
+    FPV_EACH(FpvAllocation, allocation, allocations)
+        if (fpv_find_reached(launch, allocation) < 0)
+            add_way(reach(&search, allocation),
+                    (FpvWay){ .name = allocation->name ? allocation->name : g_intern_string("memory") });
+    follow_all(&search, app, known);
+    return launch->reached->len > known;
+}
+
 void fpv_find_reach(FpvAppLaunch *launch, FpvApp *app)
 {
     const FpvAppKernel *kernel = launch->kernel;
@@ -216,14 +247,7 @@ void fpv_find_reach(FpvAppLaunch *launch, FpvApp *app)
                    g_array_index(kernel->word_ways, FpvWay, word), false);
     FPV_EACH_IN(const FpvVariableWay, variable, kernel->variables)
         add_way(reach(&search, variable->allocation), variable->way);
-    for (unsigned i = 0; i < launch->reached->len; i++) {
-        FpvReached *reached = launch->reached->pdata[i];
-        fpv_refresh_mapped(app, reached->allocation);
-        follow_contents(&search, reached);
-        if (reached->allocation->bytes || !reached->allocation->name)
-            reached->allocation->name = g_array_index(reached->ways, FpvWay, 0).name;
-    }
-    g_clear_pointer(&search.known, g_hash_table_unref);
+    follow_all(&search, app, 0);
     find_foreign_addresses(launch, app);
     if (launch->why_unjudged || kernel->uses_heap)
         launch->why_not_on_gpu =

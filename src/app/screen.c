@@ -5,21 +5,69 @@
 
 #include "base/clock.h"
 
+/* Room for one portion. The next launch mostly wants the same, and fresh pages cost as much as measuring
+ * them. */
 typedef struct {
-    const FpvPortion *portion;
     FpvExact *exact;
+    FpvArray *computed;
 } Reading;
 
-static void clear_reading(void *reading)
+static void clear_reading(void *element)
 {
-    fpv_exact_free(((Reading *)reading)->exact);
+    Reading *reading = element;
+    g_clear_pointer(&reading->exact, fpv_exact_free);
+    g_clear_pointer(&reading->computed, fpv_array_unref);
 }
 
-static bool writes_the_same(const GArray *footprint, const GArray *other)
+/* NULL for want of memory. */
+static const Reading *room_for(FpvMirror *mirror, unsigned index, const FpvPortion *portion)
 {
-    FPV_EACH_IN(const FpvTrack, track, footprint) {
-        const FpvTrack *twin = fpv_footprint_find(other, track->address);
-        if (track->written->len && !(twin && fpv_spans_equal(track->written, twin->written)))
+    if (!mirror->readings) {
+        mirror->readings = g_array_new(false, true, sizeof(Reading));
+        g_array_set_clear_func(mirror->readings, clear_reading);
+    }
+    g_array_set_size(mirror->readings, MAX(mirror->readings->len, index + 1));
+    Reading *reading = &g_array_index(mirror->readings, Reading, index);
+    const FpvExact *old = reading->exact;
+    const size_t count = fpv_portion_count(portion);
+    if (!old || old->type != portion->type || old->count != count || old->scale || old->ties) {
+        clear_reading(reading);
+        reading->computed = fpv_array_new(portion->type, 1, &count, NULL);
+        reading->exact = reading->computed ? fpv_exact_new(portion->type, count, NULL) : NULL;
+    }
+    return reading->exact ? reading : NULL;
+}
+
+/* Whether the exact run left these bytes plain, and as they were. */
+static bool leaves_unchanged(const FpvMirror *mirror, const FpvAllocation *allocation, GArray *spans)
+{
+    const FpvPortion bytes = { NULL, FPV_U8, spans };
+    g_autoptr(FpvExact) exact = fpv_exact_new(FPV_U8, fpv_portion_count(&bytes), NULL);
+    g_autoptr(FpvArray) old = exact ? fpv_array_new_like(FPV_U8, exact->integers, NULL) : NULL;
+    if (!old)
+        return false;
+    fpv_reals_read_spans(exact, mirror->reals, allocation->mirrored[FPV_MIRROR_EXACT].number, spans);
+    fpv_gather(old, &bytes, allocation->bytes);
+    return fpv_exact_count_state(exact, FPV_EXACT_PROVEN) == exact->count && memcmp(old->data, exact->integers->data, old->count) == 0;
+}
+
+/* A build may leave out a store of what is there already. */
+static bool writes_the_same(const FpvMirror *mirror, const FpvApp *app, const FpvAppLaunch *launch)
+{
+    const GArray *footprint = fpv_tracker_footprint(mirror->tracker);
+    FPV_EACH_IN(const FpvTrack, built, launch->footprint) {
+        const FpvTrack *exact = fpv_footprint_find(footprint, built->address);
+        if (built->written->len && !(exact && fpv_spans_cover(exact->written, built->written)))
+            return false;
+    }
+    FPV_EACH_IN(const FpvTrack, exact, footprint) {
+        const FpvTrack *built = fpv_footprint_find(launch->footprint, exact->address);
+        if (!exact->written->len || (built && fpv_spans_cover(built->written, exact->written)))
+            continue;
+        g_autoptr(GArray) more = g_array_copy(exact->written);
+        if (built)
+            fpv_spans_remove(more, built->written);
+        if (!leaves_unchanged(mirror, fpv_memory_near(app->memory, exact->address), more))
             return false;
     }
     return true;
@@ -34,15 +82,16 @@ static bool has_exact_faults(const FpvMirror *mirror)
     return fpv_checker_lane_faults(mirror->checker)->len > 0;
 }
 
-static bool read_proven(GArray *readings, const FpvMirror *mirror, const FpvAppLaunch *launch)
+static bool read_proven(FpvMirror *mirror, const FpvAppLaunch *launch)
 {
+    unsigned index = 0;
     FPV_EACH(const FpvReached, reached, launch->reached)
         FPV_EACH_IN(const FpvPortion, portion, reached->portions) {
-            FpvExact *exact = fpv_exact_new(
-                portion->type, fpv_spans_bytes(portion->spans) / fpv_types[portion->type].size_bytes, NULL);
-            if (!exact)
+            const Reading *reading = room_for(mirror, index++, portion);
+            if (!reading)
                 return false;
-            g_array_append_vals(readings, &(Reading){ portion, exact }, 1);
+            FpvExact *exact = reading->exact;
+            memset(exact->state, FPV_EXACT_SKIPPED, exact->count);
             fpv_reals_read_spans(exact, mirror->reals, reached->allocation->mirrored[FPV_MIRROR_EXACT].number,
                                  portion->spans);
             if (fpv_exact_count_state(exact, FPV_EXACT_PROVEN) < exact->count)
@@ -51,35 +100,33 @@ static bool read_proven(GArray *readings, const FpvMirror *mirror, const FpvAppL
     return true;
 }
 
-static bool run_exactly(GArray *readings, FpvApp *app, const FpvAppLaunch *launch)
+static bool run_exactly(FpvApp *app, const FpvAppLaunch *launch)
 {
     FpvMirror *mirror = &app->mirrors[FPV_MIRROR_EXACT];
     if (!fpv_mirror_run(mirror, app, launch, NULL) || fpv_reals_has_stray_marks(mirror->reals)) {
         fpv_mirror_close(mirror, app);
         return false;
     }
-    const GArray *footprint = fpv_tracker_footprint(mirror->tracker);
-    return !has_exact_faults(mirror) && writes_the_same(footprint, launch->footprint) &&
-           writes_the_same(launch->footprint, footprint) && read_proven(readings, mirror, launch);
+    return !has_exact_faults(mirror) && writes_the_same(mirror, app, launch) && read_proven(mirror, launch);
 }
 
-bool fpv_screen_launch(bool *is_done, FpvApp *app, FpvAppLaunch *launch, GError **error)
+bool fpv_screen_launch(FpvApp *app, FpvAppLaunch *launch)
 {
     const FpvMirror *built = &app->mirrors[FPV_MIRROR_BUILD];
-    g_autoptr(GArray) readings = g_array_new(false, false, sizeof(Reading));
-    g_array_set_clear_func(readings, clear_reading);
+    if (launch->kernel->needs_pipeline || launch->why_unjudged ||
+        app->verify.truth.method == FPV_TRUTH_MPFR || fpv_mirror_has_faults(built))
+        return false;
     const gint64 start = g_get_monotonic_time();
-    *is_done = !launch->kernel->needs_pipeline && app->verify.truth.method != FPV_TRUTH_MPFR &&
-               !fpv_mirror_has_faults(built) && run_exactly(readings, app, launch);
+    const bool is_usual = run_exactly(app, launch);
     app->summary->result->seconds.reference += fpv_seconds_since(start);
-    const Reading *reading = (const void *)readings->data;
+    unsigned index = 0;
     FPV_EACH(const FpvReached, reached, launch->reached)
-        for (unsigned i = 0; *is_done && i < reached->portions->len; i++, reading++) {
-            g_autoptr(FpvArray) computed =
-                fpv_gather(reading->portion, fpv_mirror_bytes(built, reached->allocation), error);
-            if (!computed)
-                return false;
-            fpv_measure_portion(app, launch, reading->portion, computed, reading->exact);
+        for (unsigned i = 0; is_usual && i < reached->portions->len; i++) {
+            const FpvPortion *portion = &g_array_index(reached->portions, FpvPortion, i);
+            const Reading *reading =
+                &g_array_index(app->mirrors[FPV_MIRROR_EXACT].readings, Reading, index++);
+            fpv_gather(reading->computed, portion, fpv_mirror_bytes(built, reached->allocation));
+            fpv_measure_portion(app, launch, portion, reading->computed, reading->exact);
         }
-    return true;
+    return is_usual;
 }

@@ -162,17 +162,9 @@ static bool describe_variable(Server *server, FpvAppImage *image, GError **error
     return true;
 }
 
-static FpvAllocation *find_live(const FpvApp *app, uint64_t address)
-{
-    FpvAllocation *allocation = fpv_memory_near(app->memory, address);
-    return allocation && allocation->bytes && address - allocation->address < MAX(allocation->size_bytes, 1)
-               ? allocation
-               : NULL;
-}
-
 static void make_view(FpvReply *reply, FpvApp *app, const FpvAsk *ask)
 {
-    FpvAllocation *allocation = find_live(app, ask->view.address);
+    FpvAllocation *allocation = fpv_memory_live(app->memory, ask->view.address);
     g_autofree char *type = g_strndup(ask->view.type, sizeof ask->view.type);
     FpvView view = { ask->view.is_surface ? FPV_VIEW_SURFACE : FPV_VIEW_TEXTURE,
                      .texture = { (FpvStorage)ask->view.storage, .channels = ask->view.channels,
@@ -253,7 +245,8 @@ static bool copy(Server *server, GError **error)
     const bool is_copy = ask->kind == FPV_ASK_COPY, is_read = is_copy && !ask->copy.to.address;
     if (is_copy && !ask->copy.from.address && size_bytes != ask->payload_bytes)
         return refuse(error);
-    const FpvAllocation *source = is_read ? find_live(server->app, ask->copy.from.address) : NULL;
+    const FpvAllocation *source =
+        is_read ? fpv_memory_live(server->app->memory, ask->copy.from.address) : NULL;
     server->rows = source && size_bytes <= source->size_bytes ? g_malloc((size_t)size_bytes) : NULL;
     server->reply.status = fpv_app_copy(server->app, ask, is_read ? server->rows : server->payload);
     server->reply.payload_bytes = server->rows && !server->reply.status ? (uint64_t)size_bytes : 0;
@@ -290,7 +283,7 @@ static bool carry_out(Server *server, GError **error)
         return true;
     case FPV_ASK_FREE: reply->status = fpv_app_free(app, ask); return true;
     case FPV_ASK_LOOK_UP:
-        describe_memory(reply, find_live(app, ask->address), FPV_STATUS_INVALID);
+        describe_memory(reply, fpv_memory_live(app->memory, ask->address), FPV_STATUS_INVALID);
         return true;
     case FPV_ASK_COPY:
     case FPV_ASK_FILL: return copy(server, error);

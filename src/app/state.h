@@ -61,13 +61,18 @@ typedef struct {
     GArray *spans;
 } FpvPortion;
 
+static inline size_t fpv_portion_count(const FpvPortion *portion)
+{
+    return fpv_spans_bytes(portion->spans) / fpv_types[portion->type].size_bytes;
+}
+
 /* An allocation that a launch can come to. */
 typedef struct {
     FpvAllocation *allocation;
     GArray *ways;          /* FpvWay: at least one, by offset */
     FpvType type;          /* that most of it is taken for */
     const FpvTrack *track; /* once the build has run; NULL if that did not go there */
-    GArray *portions; /* FpvPortion */
+    GArray *portions;      /* FpvPortion */
     GArray *unjudged;      /* NULL, or the spans that are written and are in no portion */
 } FpvReached;
 
@@ -92,8 +97,9 @@ typedef struct {
     FpvDevice *device;
     FpvChecker *checker;
     FpvTracker *tracker;
-    FpvReals *reals; /* of the exact one */
-    FpvTool printer; /* of the other */
+    FpvReals *reals;  /* of the exact one, as is the next */
+    GArray *readings; /* screen.c's */
+    FpvTool printer;  /* of the other */
 } FpvMirror;
 
 typedef struct {
@@ -143,6 +149,8 @@ void fpv_describe_parameters(FpvAppKernel *kernel);
 /* Fills `reached` and `views`, by following every word that may be a pointer. One that is none only adds an
  * allocation that the kernel leaves alone. */
 void fpv_find_reach(FpvAppLaunch *launch, FpvApp *app);
+/* Adds some FpvAllocation that no pointer seemed to lead to. Returns whether any was new. */
+bool fpv_widen_reach(FpvAppLaunch *launch, FpvApp *app, const GPtrArray *allocations);
 void fpv_reach_clear(FpvAppLaunch *launch);
 /* Its index in `reached`, or -1. */
 int fpv_find_reached(const FpvAppLaunch *launch, const FpvAllocation *allocation);
@@ -158,6 +166,9 @@ GArray *fpv_portions_new(void);
 bool fpv_retype_portions(FpvReached *reached, FpvType type, const GArray *spans);
 /* The types of its portions, with `type` first; FPV_TYPE_COUNT after the last. */
 FpvType fpv_portion_type(const FpvReached *reached, unsigned index);
+/* Whether its pointers declare other types than `type` for some of it, and which they do for a byte. */
+bool fpv_has_mixed_layout(const FpvReached *reached);
+bool fpv_is_declared_as(const FpvReached *reached, size_t offset, FpvType type);
 /* The widest integer, up to a word, of which it has a whole number. */
 FpvType fpv_word_type(const FpvAllocation *allocation);
 
@@ -185,10 +196,10 @@ FpvVerification *fpv_verify_launch(const FpvJob *job, const FpvAppKernel *kernel
 
 /* figures.c. */
 /* The elements of a portion, one after another, from all the bytes of its allocation. */
-FpvArray *fpv_gather(const FpvPortion *portion, const uint8_t *bytes, GError **error);
+void fpv_gather(FpvArray *array, const FpvPortion *portion, const uint8_t *bytes);
 /* Adds a portion to its output, and to the launch's figures. */
 FpvOutputSum *fpv_measure_portion(FpvApp *app, FpvAppLaunch *launch, const FpvPortion *portion,
-                               const FpvArray *computed, const FpvExact *exact);
+                                  const FpvArray *computed, const FpvExact *exact);
 /* The same for the elements that `exact`, which is of the whole allocation, does not skip. `whole` may be
  * NULL. */
 bool fpv_measure_buffer(FpvApp *app, FpvAppLaunch *launch, const FpvReached *reached,
@@ -197,9 +208,9 @@ bool fpv_measure_buffer(FpvApp *app, FpvAppLaunch *launch, const FpvReached *rea
 /* Counts all that the build wrote as undecided, with a warning. */
 bool fpv_leave_undecided(FpvApp *app, FpvAppLaunch *launch, const char *reason, GError **error);
 
-/* screen.c. Measures a launch on the mirrors alone, and sets *is_done, if nothing in it is unusual. The
- * figures are then those that the pipeline would give. */
-bool fpv_screen_launch(bool *is_done, FpvApp *app, FpvAppLaunch *launch, GError **error);
+/* screen.c. Measures a launch on the mirrors alone, if nothing in it is unusual, and returns whether it has.
+ * The figures are then those that the pipeline would give. */
+bool fpv_screen_launch(FpvApp *app, FpvAppLaunch *launch);
 /* examine.c. Measures it by the pipeline. *outcome is left NULL unless a GPU ran it. */
 bool fpv_examine_launch(FpvOutcome **outcome, FpvApp *app, FpvAppLaunch *launch, GError **error);
 /* Reports the faults that the build's mirror is sure of, for a launch that the pipeline cannot take. */

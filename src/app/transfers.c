@@ -61,6 +61,10 @@ static bool find_side(Side *side, FpvApp *app, const FpvAsk *ask, FpvCopySide ro
     FpvAllocation *allocation = side->allocation;
     if (!allocation)
         return !rows.address;
+    if ((ask->copy.rows > 1 && rows.row_pitch < ask->copy.row_bytes) ||
+        (ask->copy.slices > 1 && rows.slice_pitch / ask->copy.rows <
+                                     MAX(ask->copy.row_bytes, ask->copy.rows > 1 ? rows.row_pitch : 0)))
+        return false;
     const uint64_t offset = side->rows.address -= allocation->address;
     const long double extent = (long double)(ask->copy.slices - 1) * rows.slice_pitch +
                                (long double)(ask->copy.rows - 1) * rows.row_pitch + ask->copy.row_bytes;
@@ -144,6 +148,10 @@ static void write_rows(FpvApp *app, const FpvAsk *ask, const FpvOperation *opera
     }
     const bool changes = fpv_allocation_write(allocation, spans, image ? image : rows, hull.start);
     fpv_spans_add(allocation->unset, unset);
+    if (from->allocation)
+        allocation->is_computed |= from->allocation->is_computed;
+    else if (fpv_spans_bytes(spans) == allocation->size_bytes)
+        allocation->is_computed = false;
     use(app, operation, allocation, NULL, spans, changes);
     for (uint64_t row = 0; app->carry && from->allocation && row < count; row++)
         fpv_carry_copy(app->carry, allocation, row_of(to, ask, row).start, from->allocation,

@@ -1,7 +1,6 @@
 #include "base/spans.h"
 
 #include <stdint.h>
-#include <string.h>
 
 GArray *fpv_spans_new(void)
 {
@@ -37,7 +36,7 @@ unsigned fpv_spans_find(const GArray *spans, size_t offset)
     return low;
 }
 
-static bool covers(const GArray *spans, const GArray *other)
+bool fpv_spans_cover(const GArray *spans, const GArray *other)
 {
     FPV_EACH_IN(const FpvSpan, span, other) {
         const unsigned index = fpv_spans_find(spans, span->start);
@@ -50,7 +49,7 @@ static bool covers(const GArray *spans, const GArray *other)
 
 void fpv_spans_add(GArray *spans, const GArray *other)
 {
-    if (covers(spans, other))
+    if (fpv_spans_cover(spans, other))
         return;
     g_autoptr(GArray) old = g_array_copy(spans);
     g_array_set_size(spans, 0);
@@ -103,11 +102,6 @@ GArray *fpv_spans_common(const GArray *a, const GArray *b)
 size_t fpv_spans_meet(const GArray *a, const GArray *b)
 {
     return intersect(NULL, a, b);
-}
-
-bool fpv_spans_equal(const GArray *a, const GArray *b)
-{
-    return a->len == b->len && (!a->len || memcmp(a->data, b->data, a->len * sizeof(FpvSpan)) == 0);
 }
 
 size_t fpv_spans_bytes(const GArray *spans)

@@ -29,5 +29,5 @@ GArray *fpv_spans_common(const GArray *a, const GArray *b);
 unsigned fpv_spans_find(const GArray *spans, size_t offset);
 /* The first byte that both have, or SIZE_MAX. */
 size_t fpv_spans_meet(const GArray *a, const GArray *b);
-bool fpv_spans_equal(const GArray *a, const GArray *b);
+bool fpv_spans_cover(const GArray *spans, const GArray *other);
 size_t fpv_spans_bytes(const GArray *spans);

@@ -33,26 +33,31 @@ static void clear_track(void *element)
     g_array_unref(track->stores);
 }
 
-GArray *fpv_footprint_new(void)
+static GArray *new_footprint(void)
 {
     GArray *footprint = g_array_new(false, false, sizeof(FpvTrack));
     g_array_set_clear_func(footprint, clear_track);
     return footprint;
 }
 
-FpvTrack *fpv_footprint_add(GArray *footprint, uint64_t address)
+static FpvTrack *add_track(GArray *footprint, uint64_t address)
 {
     const FpvTrack track = { address, fpv_spans_new(), fpv_spans_new(), fpv_spans_new(),
                              g_array_new(false, false, sizeof(FpvStore)) };
     return &g_array_index(g_array_append_val(footprint, track), FpvTrack, footprint->len - 1);
 }
 
+static int compare_tracks(const void *a, const void *b)
+{
+    const uint64_t first = ((const FpvTrack *)a)->address, second = ((const FpvTrack *)b)->address;
+    return (first > second) - (first < second);
+}
+
 const FpvTrack *fpv_footprint_find(const GArray *footprint, uint64_t address)
 {
-    FPV_EACH_IN(const FpvTrack, track, footprint)
-        if (track->address == address)
-            return track;
-    return NULL;
+    return footprint->len ? bsearch(&(FpvTrack){ .address = address }, footprint->data, footprint->len,
+                                    sizeof(FpvTrack), compare_tracks)
+                          : NULL;
 }
 
 static void drop_region(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *machine, FpvRegion *region)
@@ -186,7 +191,7 @@ static void take(GArray *spans, GArray *stores, uint8_t *layer, FpvSpan range)
 static void take_region(GArray *footprint, const FpvRegion *region)
 {
     Flags *flags = region->tool[FPV_SLOT_FOOTPRINT];
-    FpvTrack *track = fpv_footprint_add(footprint, region->address);
+    FpvTrack *track = add_track(footprint, region->address);
     const size_t page_count = (region->size_bytes >> PAGE_SHIFT) + 1;
     for (size_t page = 0, count = 0; page < page_count; page += count) {
         count = run_length(flags->pages + page, page_count - page);
@@ -207,10 +212,11 @@ static void end_launch(void *context, FpvMachine *machine)
 {
     FpvTracker *tracker = context;
     g_array_unref(tracker->footprint);
-    tracker->footprint = fpv_footprint_new();
+    tracker->footprint = new_footprint();
     FPV_EACH(const FpvRegion, region, tracker->touched)
         take_region(tracker->footprint, region);
     g_ptr_array_set_size(tracker->touched, 0);
+    g_array_sort(tracker->footprint, compare_tracks);
     if (machine->scripting != FPV_SCRIPTING_RECORDS)
         return;
     if (g_hash_table_size(tracker->scripted) >= FPV_MAX_SCRIPTS)
@@ -252,7 +258,7 @@ FpvTracker *fpv_tracker_new(void)
                                 .allows_script = allows_script, .access = watch,
                                 .ignores_read = ignores_read },
                       .touched = g_ptr_array_new(),
-                      .footprint = fpv_footprint_new(),
+                      .footprint = new_footprint(),
                       .scripted = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref) };
     g_mutex_init(&tracker->lock);
     return tracker;

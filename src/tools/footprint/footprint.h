@@ -18,10 +18,7 @@ typedef struct {
     GArray *stores; /* FpvStore: `written` again */
 } FpvTrack;
 
-/* An empty footprint: a list of FpvTrack. */
-GArray *fpv_footprint_new(void);
-FpvTrack *fpv_footprint_add(GArray *footprint, uint64_t address);
-/* NULL if the launch did not go there. */
+/* A footprint is a GArray of FpvTrack, by address. NULL if the launch did not go there. */
 const FpvTrack *fpv_footprint_find(const GArray *footprint, uint64_t address);
 
 typedef struct FpvTracker FpvTracker;
