@@ -16,16 +16,21 @@ static const char *const libraries[][2] = {
     { "nvrtc", "nvrtc" },       { "cu", "cuda" },
 };
 
-static void add_hint(GError **error, const char *message)
+/* The first that the linker misses a function of and that is not among `names`, or NULL. */
+static const char *missing_library(const char *message, GPtrArray *names)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++) {
         g_autofree char *pattern =
             g_strdup_printf("undefined (reference to|symbol:) .?%s[A-Z]", libraries[i][0]);
-        if (g_regex_match_simple(pattern, message, G_REGEX_RAW, 0)) {
-            g_prefix_error(error, "the program needs --nvcc-flag -l%s, without which ", libraries[i][1]);
-            return;
-        }
+        if (!g_ptr_array_find_with_equal_func(names, libraries[i][1], g_str_equal, NULL) &&
+            g_regex_match_simple(pattern, message, G_REGEX_RAW, 0))
+            return libraries[i][1];
     }
+    return NULL;
+}
+
+static void add_hint(GError **error, const char *message)
+{
     if (g_regex_match_simple("undefined (reference to|symbol:) .?main\\b", message, G_REGEX_RAW, 0))
         g_prefix_error(error, "no file has a main function: name that one too, or check one kernel with "
                               "'fpverify run'. As it is, ");
@@ -130,9 +135,14 @@ static bool offer_cublas_names(GPtrArray *arguments, FpvNvcc *nvcc, const FpvWor
                                           (gssize)g_bytes_get_size(library), error);
 }
 
-static GBytes *run_linker(FpvNvcc *nvcc, GPtrArray *arguments, const GPtrArray *objects, bool lacks_cublas,
+static GBytes *run_linker(FpvNvcc *nvcc, GPtrArray *given, const GPtrArray *objects, GPtrArray *names,
                           GError **error)
 {
+    g_autofree char *cublas = fpv_toolkit_library(nvcc, NULL, "cublas");
+    const bool lacks_cublas = !cublas && g_ptr_array_find_with_equal_func(names, "cublas", g_str_equal, NULL);
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
+    FPV_EACH(const char, word, given)
+        fpv_words_append(arguments, word, NULL);
     g_autoptr(FpvWorkspace) workspace = fpv_workspace_new(error);
     for (unsigned i = 0; workspace && i < objects->len; i++) {
         g_autofree char *name = g_strdup_printf("unit%u.o", i + 1);
@@ -143,10 +153,28 @@ static GBytes *run_linker(FpvNvcc *nvcc, GPtrArray *arguments, const GPtrArray *
     }
     if (!workspace || (lacks_cublas && !offer_cublas_names(arguments, nvcc, workspace, error)))
         return NULL;
-    GBytes *executable = fpv_nvcc_run(nvcc, workspace, arguments, NULL, NULL, error);
-    if (!executable && error)
-        add_hint(error, (*error)->message);
-    return executable;
+    return fpv_nvcc_run(nvcc, workspace, arguments, NULL, NULL, error);
+}
+
+/* A library of the toolkit need not be named: the linker tells which it misses. */
+static GBytes *link_with_libraries(FpvNvcc *nvcc, GPtrArray *arguments, const GPtrArray *objects,
+                                   GPtrArray *names, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    GBytes *executable = run_linker(nvcc, arguments, objects, names, &failure);
+    if (executable)
+        return executable;
+    const char *missing = missing_library(failure->message, names);
+    if (!missing) {
+        add_hint(&failure, failure->message);
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return NULL;
+    }
+    fpv_words_append(names, missing, NULL);
+    g_ptr_array_add(arguments, g_strconcat("-l", missing, NULL));
+    return fpv_toolkit_offer_library(arguments, nvcc, missing, error)
+               ? link_with_libraries(nvcc, arguments, objects, names, error)
+               : NULL;
 }
 
 GBytes *fpv_link_host(FpvNvcc *nvcc, const GArray *items, const FpvFlags *flags, const GPtrArray *objects,
@@ -166,9 +194,7 @@ GBytes *fpv_link_host(FpvNvcc *nvcc, const GArray *items, const FpvFlags *flags,
     g_autoptr(GVariant) entry = fpv_cache_load(key, "ay");
     if (entry)
         return g_variant_get_data_as_bytes(entry);
-    g_autofree char *cublas = fpv_toolkit_library(nvcc, NULL, "cublas");
-    const bool lacks_cublas = !cublas && g_ptr_array_find_with_equal_func(names, "cublas", g_str_equal, NULL);
-    GBytes *executable = run_linker(nvcc, arguments, objects, lacks_cublas, error);
+    GBytes *executable = link_with_libraries(nvcc, arguments, objects, names, error);
     if (executable) {
         entry = g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, executable, true));
         fpv_cache_store(key, entry);
