@@ -71,11 +71,14 @@ static bool report_new_faults(FpvVerification *verification, const Order *order,
     return found;
 }
 
-static bool have_same_bits(const FpvOutcome *forward, const FpvOutcome *other)
+static bool have_same_bits(const FpvOutcome *forward, const FpvOutcome *other, bool with_floats)
 {
-    for (unsigned buffer = 0; buffer < forward->buffers->len; buffer++)
-        if (fpv_count_differing(fpv_outcome_buffer(forward, buffer), fpv_outcome_buffer(other, buffer)))
+    for (unsigned buffer = 0; buffer < forward->buffers->len; buffer++) {
+        const FpvArray *first = fpv_outcome_buffer(forward, buffer);
+        if ((with_floats || !fpv_types[first->type].is_float) &&
+            fpv_count_differing(first, fpv_outcome_buffer(other, buffer)))
             return false;
+    }
     return true;
 }
 
@@ -90,8 +93,8 @@ static FpvOutcome *emulate(GArray **faults, FpvDraws *draws, const FpvVerificati
     return outcome;
 }
 
-/* `forward` may be NULL, as `emulate` gives it. Where atomics round, every order gives other bits, so without
- * tickets those are not looked into: limits go by the worst, as fpv_measure_noise finds it. */
+/* `forward` may be NULL, as `emulate` gives it. Where atomics round, every order gives other floats, so
+ * without tickets those are not looked into: limits go by the worst, as fpv_measure_noise finds it. */
 static bool try_order(FpvVerification *verification, const Order *order, const FpvOutcome *forward,
                       bool *has_reported, GError **error)
 {
@@ -102,10 +105,9 @@ static bool try_order(FpvVerification *verification, const Order *order, const F
         return false;
     other.outcome = outcome;
     other.has_new_faults = outcome && report_new_faults(verification, order, faults, has_reported);
-    const bool is_emulated = forward && outcome;
-    if ((is_emulated && have_same_bits(forward, outcome)) ||
-        (!takes_one_order(verification) &&
-         (!is_emulated || fpv_exact_programs_have(verification, fpv_is_rounding_atomic))))
+    const bool floats_tell =
+        takes_one_order(verification) || !fpv_exact_programs_have(verification, fpv_is_rounding_atomic);
+    if (forward && outcome ? have_same_bits(forward, outcome, floats_tell) : !takes_one_order(verification))
         return true;
     verification->orders->moves_bits = true;
     doubt_every_build(verification);

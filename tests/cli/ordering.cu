@@ -217,6 +217,12 @@ KERNEL exchanges_into_one_place(const float *x, float *y)
     y[1 + blockIdx.x] = x[0];
 }
 
+KERNEL first_to_swap_wins(int *y)
+{
+    atomicCAS(y, 0, blockIdx.x + 1);
+    y[1 + blockIdx.x] = 7;
+}
+
 KERNEL updates_under_a_lock(const float *x, float *y, int *lock, float weight)
 {
     while (atomicCAS(lock, 0, 1) != 0) {

@@ -226,6 +226,13 @@ class ReleaseAndAcquire(Case):
                 self.assertFalse(result["runs"][0]["bit_exact"])
                 self.assertIn("run first, 1 of the elements of y", " ".join(result["warnings"]))
 
+    def test_an_integer_that_any_thread_may_set_is_not_wrong(self):
+        result = self.launch(ORDERING, "first_to_swap_wins", "--grid", 2, "--block", 1,
+                             "--arg", "y=inout:rand:i32:3:zeros", "--max-ulp", 0, status=1)
+        output = result["runs"][0]["outputs"][0]
+        self.assertEqual((output["undecided"], output["measured"]), (1, 2))
+        self.assertEqual(output.get("worst_order", {}).get("differing", 0), 0)
+
     def locked(self, weight):
         arguments = "in:rand:f32:4:positive", "y=inout:rand:f32:1:positive", "inout:rand:i32:1:zeros", f"f32:{weight}"
         return self.words(ORDERING, "updates_under_a_lock", "--grid", 4, "--block", 1,
