@@ -6,7 +6,7 @@
 
 #define LEFT_OUT "-"
 
-/* Of each run of a whole program, without --plot-outputs and with it. */
+/* Of each whole program, without --plot-outputs and with it. */
 enum { MOST_OUTPUTS = 4, MOST_CHOSEN_OUTPUTS = 16 };
 
 static size_t name_count(const FpvPlotOptions *options)
@@ -39,22 +39,21 @@ static void add_unless_listed(GArray *outputs, const FpvRunOutput *each)
     g_array_append_val(outputs, *each);
 }
 
-/* FpvRunOutput: the first of each output that is plotted, in order. Of a whole program's, they are each run's
- * `most` worst. The caller frees the list. */
+/* FpvRunOutput, with no run: each output that is plotted, in order. Of a whole program's, they are the `most`
+ * worst. The caller frees the list. */
 static GArray *plotted_outputs(const FpvResult *const results[], size_t count, const FpvPlotOptions *options,
                                guint most)
 {
     GArray *plotted = g_array_new(false, false, sizeof(FpvRunOutput));
-    for (size_t i = 0; i < count; i++)
-        FPV_EACH(const FpvRunResult, run, results[i]->runs) {
-            g_autoptr(GPtrArray) outputs = fpv_outputs_in_order(results[i], run);
-            guint taken = 0;
-            FPV_EACH(const FpvOutputResult, output, outputs) {
-                const FpvRunOutput each = { run, output, .result = results[i] };
-                if (is_plotted(&each, options) && (taken++ < most || !results[i]->is_of_program))
-                    add_unless_listed(plotted, &each);
-            }
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(GPtrArray) outputs = fpv_distinct_outputs(results[i]);
+        guint taken = 0;
+        FPV_EACH(const FpvOutputResult, output, outputs) {
+            const FpvRunOutput each = { .output = output, .result = results[i] };
+            if (is_plotted(&each, options) && (taken++ < most || !results[i]->is_of_program))
+                add_unless_listed(plotted, &each);
         }
+    }
     return plotted;
 }
 

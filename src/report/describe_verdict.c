@@ -16,13 +16,15 @@ typedef struct {
     const char *kernel, *scaled_kernel; /* of a whole program: where the two largest errors are, or NULL */
 } WorstFigures;
 
-static WorstFigures worst_of(const FpvResult *result, bool with_carried)
+enum { OF_LAUNCHES = 1, OF_CARRIED = 2 };
+
+static WorstFigures worst_of(const FpvResult *result, unsigned kinds)
 {
     WorstFigures worst = { 0 };
     FpvWorstOrder *all = &worst.figures;
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs) {
-            if (output->is_library || (output->is_carried && !with_carried))
+            if (output->is_library || !(kinds & (output->is_carried ? OF_CARRIED : OF_LAUNCHES)))
                 continue;
             const FpvWorstOrder own = fpv_output_worst(output);
             worst.kernel = own.max_ulp > all->max_ulp ? output->kernel : worst.kernel;
@@ -76,9 +78,9 @@ static void append_failure(GString *text, const FpvResult *result, const WorstFi
         append_wrong_counts(text, result, &worst->figures);
 }
 
-static void append_largest_error(GString *text, const FpvResult *result, const WorstFigures *with_carried)
+static void append_largest_error(GString *text, const FpvResult *result)
 {
-    const WorstFigures own = worst_of(result, false);
+    const WorstFigures own = worst_of(result, OF_LAUNCHES), carried = worst_of(result, OF_CARRIED);
     if (!own.has_ulps)
         return;
     fpv_append_item(text, "; ", "the largest error is %s ULP", fpv_figure(own.figures.max_ulp).text);
@@ -89,11 +91,9 @@ static void append_largest_error(GString *text, const FpvResult *result, const W
         g_string_append_printf(text, " (%s scaled%s%s)", fpv_figure(own.figures.max_scaled_ulp).text,
                                is_elsewhere ? ", in " : "",
                                is_elsewhere ? fpv_kernel_label(result, own.scaled_kernel) : "");
-    if (with_carried->figures.max_ulp > own.figures.max_ulp ||
-        with_carried->figures.max_scaled_ulp > own.figures.max_scaled_ulp)
-        g_string_append_printf(text, ", or %s (%s) with what is carried",
-                               fpv_figure(with_carried->figures.max_ulp).text,
-                               fpv_figure(with_carried->figures.max_scaled_ulp).text);
+    if (carried.has_ulps)
+        g_string_append_printf(text, ", and carried, %s (%s)", fpv_figure(carried.figures.max_ulp).text,
+                               fpv_figure(carried.figures.max_scaled_ulp).text);
 }
 
 static void append_success(GString *text, const FpvResult *result, const WorstFigures *worst)
@@ -107,7 +107,7 @@ static void append_success(GString *text, const FpvResult *result, const WorstFi
                             fpv_shortest(values[i]).text);
     if (result->explained && result->findings->len == 0)
         fpv_append_item(text, "; ", "no findings");
-    append_largest_error(text, result, worst);
+    append_largest_error(text, result);
     append_wrong_counts(text, result, &worst->figures);
     if (!fpv_result_has_limits(result) && fpv_result_judgement(result) != FPV_JUDGED_PASS)
         fpv_append_item(text, "; ", "no limit was set");
@@ -116,7 +116,7 @@ static void append_success(GString *text, const FpvResult *result, const WorstFi
 void fpv_describe_verdict(FpvPage *page, const FpvResult *result)
 {
     const FpvJudgement judgement = fpv_result_judgement(result);
-    const WorstFigures worst = worst_of(result, true);
+    const WorstFigures worst = worst_of(result, OF_LAUNCHES | OF_CARRIED);
     g_autoptr(GString) text = g_string_new(NULL);
     (judgement == FPV_JUDGED_FAIL ? append_failure : append_success)(text, result, &worst);
     g_autoptr(GPtrArray) qualifications = fpv_result_qualifications(result);

@@ -50,10 +50,8 @@ double fpv_figure_most(const FpvFigure *figure, const GPtrArray *runs)
 GPtrArray *fpv_outputs_by_run(const FpvResult *result)
 {
     GPtrArray *outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    if (result->runs->len == 0)
-        return outputs;
-    g_autoptr(GPtrArray) firsts = fpv_outputs_in_order(result, result->runs->pdata[0]);
-    FPV_EACH(const FpvOutputResult, named, firsts) {
+    g_autoptr(GPtrArray) distinct = fpv_distinct_outputs(result);
+    FPV_EACH(const FpvOutputResult, named, distinct) {
         GPtrArray *runs = g_ptr_array_new_with_free_func(g_free);
         FPV_EACH(const FpvRunResult, run, result->runs) {
             const FpvRunOutput pair = { run, fpv_run_find_output(run, named), run->build, result };

@@ -39,8 +39,8 @@ typedef struct {
     const FpvResult *result;
 } FpvRunOutput;
 
-/* For each output of the first run, as fpv_outputs_in_order has them, a list of FpvRunOutput: the runs that
- * have it. The caller frees the outer list. */
+/* For each of fpv_distinct_outputs, a list of FpvRunOutput: the runs that have it. The caller frees the outer
+ * list. */
 GPtrArray *fpv_outputs_by_run(const FpvResult *result);
 const FpvOutputResult *fpv_first_output(const GPtrArray *runs);
 

@@ -91,6 +91,24 @@ GPtrArray *fpv_outputs_in_order(const FpvResult *result, const FpvRunResult *run
     return outputs;
 }
 
+static gboolean are_same(const void *a, const void *b)
+{
+    return fpv_outputs_are_same(a, b);
+}
+
+GPtrArray *fpv_distinct_outputs(const FpvResult *result)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    FPV_EACH(const FpvRunResult, run, result->runs)
+        g_ptr_array_extend(all, run->outputs, NULL, NULL);
+    g_autoptr(GPtrArray) ordered = fpv_outputs_in_order(result, &(FpvRunResult){ .outputs = all });
+    GPtrArray *distinct = g_ptr_array_new();
+    FPV_EACH(FpvOutputResult, output, ordered)
+        if (!g_ptr_array_find_with_equal_func(distinct, output, are_same, NULL))
+            g_ptr_array_add(distinct, output);
+    return distinct;
+}
+
 static const char *signal_name(uint64_t number)
 {
     switch (number) {

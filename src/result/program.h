@@ -41,6 +41,9 @@ int fpv_outputs_compare(const FpvResult *result, const FpvOutputResult *a, const
 /* A program's outputs worst first, and a kernel's in their own order. The caller frees the list, which
  * borrows them. */
 GPtrArray *fpv_outputs_in_order(const FpvResult *result, const FpvRunResult *run);
+/* The same over all runs, with each output once: as it is at its worst, or of a kernel's, in its first run.
+ */
+GPtrArray *fpv_distinct_outputs(const FpvResult *result);
 
 /* "the program exited with status 3" and the like, which the caller frees; NULL if it ended well. */
 char *fpv_host_failure(const FpvHostResult *host);

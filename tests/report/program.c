@@ -157,17 +157,19 @@ static guint count_in(const char *text, const char *part)
 
 START_TEST(documents_list_every_kernel_and_plot_the_worst)
 {
-    g_autoptr(FpvResult) result = busy_program(1);
+    g_autoptr(FpvResult) result = busy_program(2);
     fpv_sample_add_kernel(result, FPV_HOSTILE_TEXT, 1e4);
+    const FpvRunResult *second = result->runs->pdata[1];
+    ((FpvOutputResult *)second->outputs->pdata[5])->stats.max_ulp = 1e5;
     fpv_result_judge(result);
     const FpvPlotOptions defaults = { 0 };
     g_autofree char *html = written(result, "r.html", &defaults), *csv = written(result, "r.csv", &defaults);
-    ASSERT_IN_ORDER(html, ">kernel_1<", ">x in kernel_1<", "Output out in softmax", "full names",
-                    "CUB_300001");
+    ASSERT_IN_ORDER(html, ">kernel_1<", ">x in kernel_1<", "Output out in softmax",
+                    "Output x in kernel_2:", "full names", "CUB_300001");
     ck_assert(!strstr(html, "<script") && !strchr(html, '\x1b'));
     ck_assert_uint_eq(count_in(html, "<img"), 4 * 2);
-    ck_assert_uint_eq(count_in(csv, "\n"), 1 + 2 * KERNELS + 5);
-    ck_assert_uint_eq(count_in(csv, "race at main.cu:49"), 1);
+    ck_assert_uint_eq(count_in(csv, "\n"), 1 + 2 * (2 * KERNELS + 5));
+    ck_assert_uint_eq(count_in(csv, "race at main.cu:49"), 2);
 
     FpvPlotOptions chosen = { .outputs = (const char *const[]){ "x in kernel_3", NULL } };
     ck_assert(fpv_plot_kinds_parse(&chosen.kinds, "histogram", NULL));
