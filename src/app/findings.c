@@ -62,10 +62,27 @@ static bool is_known_as(const FpvSummary *summary, const FpvFinding *known, cons
            ((const Source *)g_hash_table_lookup(summary->sources, known))->first.kernel == kernel;
 }
 
+/* The lines of our kernel would mean nothing to the user. */
+static void move_to_call(FpvFinding *finding, FpvLibraryCall call)
+{
+    char **texts[] = { &finding->file, &finding->source, &finding->other_file, &finding->other_source };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_clear_pointer(texts[i], g_free);
+    finding->line = finding->other_line = 0;
+    locate(&finding->file, &finding->line, &finding->source, fpv_host_locate(call.host, call.callers));
+    if (finding->cause == FPV_CAUSE_OUT_OF_BOUNDS) {
+        g_free(finding->remedy);
+        finding->remedy = g_strdup("Check the call's sizes, increments and leading dimensions. cuBLAS keeps "
+                                   "a matrix column by column.");
+    }
+}
+
 void fpv_summary_add_finding(FpvSummary *summary, FpvFinding *finding, FpvSighting sighting)
 {
     const uint64_t run_bit = UINT64_C(1) << MIN(sighting.run, 63);
     summary->finding_events++;
+    if (summary->library_call.host)
+        move_to_call(finding, summary->library_call);
     FPV_EACH(FpvFinding, known, summary->result->findings) {
         if (!is_known_as(summary, known, finding, sighting.kernel))
             continue;

@@ -261,7 +261,11 @@ static bool launch(Server *server, GError **error)
         ask->launch.kernel < app->kernels->len ? app->kernels->pdata[ask->launch.kernel] : NULL;
     if (!kernel || ask->payload_bytes < kernel->kinds->len)
         return refuse(error);
-    return fpv_app_launch(app, ask, server->payload, error);
+    if (kernel->code->is_library)
+        app->summary->library_call = (FpvLibraryCall){ app->host, ask->callers };
+    const bool has_run = fpv_app_launch(app, ask, server->payload, error);
+    app->summary->library_call = (FpvLibraryCall){ 0 };
+    return has_run;
 }
 
 static bool carry_out(Server *server, GError **error)

@@ -4,6 +4,7 @@
 
 #include "app/memory.h"
 #include "compile/compile.h"
+#include "host/process.h"
 #include "measure/tally.h"
 #include "result/result.h"
 
@@ -38,6 +39,11 @@ typedef struct {
 } FpvCourseStep;
 
 typedef struct {
+    const FpvHost *host;
+    const uint32_t *callers;
+} FpvLibraryCall;
+
+typedef struct {
     FpvResult *result;
     FpvTolerance tolerance;
     GPtrArray *kernels;   /* FpvKernelRow */
@@ -47,6 +53,7 @@ typedef struct {
     GChecksum *code;
     GHashTable *met_names; /* those of --only */
     uint64_t finding_events;
+    FpvLibraryCall library_call; /* zeros unless one is in hand. What is found in it takes its line. */
 } FpvSummary;
 
 /* The result has a run for each build (FpvBuild). */

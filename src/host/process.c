@@ -19,6 +19,7 @@ struct FpvHost {
     char *folder;
     FpvWorkspace *workspace;
     char *preload;
+    GHashTable *places; /* GBytes of callers -> FpvPlace: each takes a process to find */
 };
 
 static char *find_executable(const char *name, const char *folder, GError **error)
@@ -69,6 +70,7 @@ FpvHost *fpv_host_new(const char *const *words, const char *folder, GError **err
     g_autoptr(FpvHost) host = g_new0(FpvHost, 1);
     host->words = g_strdupv((char **)words);
     host->folder = g_strdup(folder);
+    host->places = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
     if (!(host->path = find_executable(words[0], folder, error)))
         return NULL;
     g_autoptr(FpvNeeds) needs = fpv_needs_new(host->path, words[0], folder, error);
@@ -86,6 +88,7 @@ void fpv_host_free(FpvHost *host)
     g_strfreev(host->words);
     g_free(host->folder);
     g_free(host->preload);
+    g_hash_table_unref(host->places);
     g_free(host);
 }
 
@@ -135,5 +138,11 @@ GPid fpv_host_start(const FpvHost *host, FpvHostDescriptors descriptors, GError 
 
 FpvPlace fpv_host_locate(const FpvHost *host, const uint32_t callers[FPV_CALLER_COUNT])
 {
-    return fpv_locate_callers(host->path, callers);
+    g_autoptr(GBytes) key = g_bytes_new(callers, FPV_CALLER_COUNT * sizeof *callers);
+    const FpvPlace *known = g_hash_table_lookup(host->places, key);
+    if (known)
+        return *known;
+    const FpvPlace place = fpv_locate_callers(host->path, callers);
+    g_hash_table_insert(host->places, g_steal_pointer(&key), g_memdup2(&place, sizeof place));
+    return place;
 }

@@ -72,7 +72,7 @@ typedef struct {
     uint32_t timeline; /* of a free, a copy, a fill, a launch or a follow */
     uint64_t payload_bytes;
     /* Return addresses, innermost first, as offsets into the host's executable; then zeros. They give a line
-     * to a free, a copy, a fill and an unchecked error. */
+     * to a free, a copy, a fill, a library's launch and an unchecked error. */
     uint32_t callers[FPV_CALLER_COUNT];
     union {
         uint64_t address;

@@ -1,3 +1,6 @@
+cli_tests += tests/cli/test_program_blas.py
+EXTRA_DIST += tests/programs/blas.cpp tests/programs/blas.h tests/programs/blas_products.h
+
 runtime_files += \
 	src/runtime/cublas/call.c \
 	src/runtime/cublas/call.h \

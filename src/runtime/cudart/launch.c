@@ -61,6 +61,8 @@ static cudaError_t make_launch_of(FpvWork *work, FpvKernel *kernel, const cudaLa
                kernel->parameters[i].size_bytes);
     fpv_mirror_pointers(launch.parameters, kernel->parameter_bytes);
     *work = (FpvWork){ .type = cudaGraphNodeTypeKernel, .launch = launch };
+    if (fpv_thread.is_in_library)
+        fpv_find_callers(work->callers);
     return cudaSuccess;
 }
 
@@ -80,7 +82,7 @@ cudaError_t fpv_make_launch(FpvWork *work, const struct cudaKernelNodeParams *gi
 cudaError_t fpv_perform_launch(const FpvWork *work, uint32_t timeline)
 {
     const FpvLaunchWork *launch = &work->launch;
-    const FpvAsk ask = {
+    FpvAsk ask = {
         .kind = FPV_ASK_LAUNCH,
         .timeline = timeline,
         .payload_bytes = launch->kernel->parameter_bytes,
@@ -91,6 +93,7 @@ cudaError_t fpv_perform_launch(const FpvWork *work, uint32_t timeline)
                     .shared_bytes = launch->shared_bytes,
                     .waits = fpv_has_mapped_memory() },
     };
+    memcpy(ask.callers, work->callers, sizeof ask.callers);
     if (!ask.launch.waits) {
         fpv_tell(&ask, launch->parameters);
         return cudaSuccess;
