@@ -214,11 +214,16 @@ static void add_variables(FpvAppKernel *kernel, const FpvApp *app, const FpvProg
 
 static bool names_function(const FpvInstruction *instruction)
 {
-    for (unsigned i = 0; instruction->opcode == FPV_OP_SETP && i < instruction->source_count; i++)
+    for (unsigned i = 0; i < instruction->source_count; i++)
         if (fpv_is_immediate(instruction->sources[i]) &&
-            fpv_address_base(instruction->sources[i].value) == fpv_function_address(0))
+            fpv_is_function_address(instruction->sources[i].value))
             return true;
     return false;
+}
+
+static bool seeks_function(const FpvInstruction *instruction)
+{
+    return instruction->opcode == FPV_OP_SETP && names_function(instruction);
 }
 
 static bool may_round(const FpvInstruction *instruction)
@@ -240,7 +245,8 @@ static void study(FpvAppKernel *kernel, const FpvApp *app)
     const FpvProgram *built = kernel->programs[FPV_MIRROR_BUILD];
     kernel->prints = fpv_program_has(built, fpv_is_printf);
     kernel->uses_heap = fpv_program_has(built, fpv_uses_heap);
-    kernel->calls_by_address = fpv_program_has(built, names_function);
+    kernel->calls_by_address = fpv_program_has(built, seeks_function);
+    kernel->names_functions = fpv_program_has(built, names_function);
     kernel->can_round = fpv_program_has(built, may_round);
     kernel->needs_pipeline =
         built->target < FPV_FIRST_KNOWN_FRAGMENT_TARGET && fpv_program_has(built, is_product);

@@ -146,7 +146,7 @@ static bool run_in_mirror(FpvApp *app, FpvAppLaunch *launch, GError **error)
     return has_run;
 }
 
-static bool stores_variable_address(const FpvApp *app, const FpvAppLaunch *launch)
+static bool stores_own_address(const FpvApp *app, const FpvAppLaunch *launch)
 {
     FPV_EACH(const FpvReached, reached, launch->reached) {
         const uint8_t *bytes =
@@ -157,7 +157,8 @@ static bool stores_variable_address(const FpvApp *app, const FpvAppLaunch *launc
                  at += sizeof(uint64_t)) {
                 const uint64_t word = fpv_read_bytes(bytes + at, sizeof word);
                 const FpvAllocation *target = fpv_memory_near(app->memory, word);
-                if ((target && target->variable) || (word >> 48 && fpv_memory_view(app->memory, word)))
+                if ((target && target->variable) || (word >> 48 && fpv_memory_view(app->memory, word)) ||
+                    (launch->kernel->names_functions && fpv_is_function_address(word)))
                     return true;
             }
         }
@@ -168,9 +169,9 @@ static bool stores_variable_address(const FpvApp *app, const FpvAppLaunch *launc
 /* Leaves *outcome NULL where the emulator's results are to stand. */
 static bool run_on_gpu(FpvOutcome **outcome, FpvApp *app, FpvAppLaunch *launch, GError **error)
 {
-    if (launch->footprint && !launch->why_not_on_gpu && stores_variable_address(app, launch))
-        launch->why_not_on_gpu =
-            "it stores the handle of a texture or the address of a variable, and a GPU has its own";
+    if (launch->footprint && !launch->why_not_on_gpu && stores_own_address(app, launch))
+        launch->why_not_on_gpu = "it stores the handle of a texture or the address of a variable or a "
+                                 "function, and a GPU has its own";
     if (launch->why_not_on_gpu) {
         const char *name = launch->kernel->row->name;
         launch->kernel->has_left_gpu = true;
@@ -292,8 +293,8 @@ static bool carry_out(FpvApp *app, FpvAppLaunch *launch, GError **error)
     const bool is_wanted = is_chosen(app, launch);
     FpvRepeat *repeat = is_wanted ? fpv_find_repeat(app, launch) : NULL;
     const bool is_idle = repeat && !kernel->prints && fpv_repeat_is_idle(repeat, app);
-    const bool needs_mirror = is_wanted || !app->verify.gpu || kernel->prints || launch->why_not_on_gpu ||
-                              app->carry || app->summary->courses;
+    const bool needs_mirror = is_wanted || !app->verify.gpu || kernel->prints || kernel->names_functions ||
+                              launch->why_not_on_gpu || app->carry || app->summary->courses;
     FpvKernelUse *use = app->run == 0 ? &kernel->row->use : &(FpvKernelUse){ 0 };
     use->launches++;
     use->repeated += repeat != NULL;

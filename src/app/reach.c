@@ -152,7 +152,8 @@ static const char *base_name(const FpvLayout *layout)
 static char *name_within(const FpvAllocation *allocation, FpvWay outer, const FpvLeaf *leaf)
 {
     const char *path = leaf ? leaf->path : "";
-    if ((leaf && leaf->target && strcmp(base_name(leaf->target), base_name(outer.layout)) == 0) || strlen(outer.name) + strlen(path) > MOST_NAME_BYTES)
+    if ((leaf && leaf->target && strcmp(base_name(leaf->target), base_name(outer.layout)) == 0) ||
+        strlen(outer.name) + strlen(path) > MOST_NAME_BYTES)
         return g_strdup(outer.name);
     if (allocation->variable && outer.layout && outer.layout->kinds->len == allocation->size_bytes)
         return g_strconcat(outer.name, path, NULL);
@@ -179,12 +180,11 @@ static void follow_contents(Search *search, const FpvReached *reached)
 static const char *why_foreign(const FpvAppLaunch *launch, const FpvApp *app, const uint8_t *bytes,
                                size_t size_bytes)
 {
-    enum { MOST_FUNCTIONS = 1 << 20 };
     for (size_t at = 0; at + WORD_BYTES <= size_bytes; at += WORD_BYTES) {
         const uint64_t word = fpv_read_bytes(bytes + at, WORD_BYTES);
         if (app->has_heap && word - fpv_region_start(FPV_REGION_HEAP) < FPV_HEAP_REGION_BYTES)
             return "it can reach what malloc or new gave to an earlier launch";
-        if (launch->kernel->calls_by_address && word - fpv_function_address(0) < MOST_FUNCTIONS)
+        if (launch->kernel->calls_by_address && fpv_is_function_address(word))
             return "it is given the address of a device function, and each build has its own";
     }
     return NULL;

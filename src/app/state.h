@@ -42,7 +42,7 @@ typedef struct {
     GArray *variables;      /* FpvVariableWay */
     FpvLaunch *launch;      /* the one in hand, with no fields */
 
-    bool is_selected, prints, uses_heap, calls_by_address, can_round;
+    bool is_selected, prints, uses_heap, calls_by_address, names_functions, can_round;
     bool has_left_gpu;    /* the emulator has stood in for it */
     bool needs_pipeline;  /* it has what one run in one order cannot vouch for */
     GByteArray *was_read; /* of each allocation that its last checked launch reached */
@@ -129,6 +129,12 @@ typedef struct {
 static inline const FpvKernel *fpv_built_kernel(const FpvAppKernel *kernel)
 {
     return ((const FpvBinary *)kernel->code->compilation->binaries->pdata[0])->kernels->pdata[0];
+}
+
+static inline bool fpv_is_function_address(uint64_t word)
+{
+    enum { MOST_FUNCTIONS = 1 << 20 };
+    return word - fpv_function_address(0) < MOST_FUNCTIONS;
 }
 
 /* code.c. */
