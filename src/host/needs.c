@@ -252,12 +252,22 @@ FpvNeeds *fpv_needs_new(const char *path, const char *name, const char *folder, 
     return needs;
 }
 
-void fpv_needs_meet(FpvNeeds *needs, const char *library)
+static void read_exports(GTree *exports, const char *library)
 {
     g_autoptr(GTree) imports = tree_new(g_free), libraries = tree_new((GDestroyNotify)g_tree_unref);
-    FpvNeeds its = { .libraries = libraries, .imports = imports, .exports = needs->exports };
+    FpvNeeds its = { .libraries = libraries, .imports = imports, .exports = exports };
     read_files(&its, library, NULL);
     g_free(its.with_static_runtime);
+}
+
+void fpv_needs_add_all(FpvNeeds *needs, const char *library)
+{
+    read_exports(needs->imports, library);
+}
+
+void fpv_needs_meet(FpvNeeds *needs, const char *library)
+{
+    read_exports(needs->exports, library);
     drop_met_imports(needs);
 }
 

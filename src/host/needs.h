@@ -17,5 +17,6 @@ FpvNeeds *fpv_needs_new(const char *path, const char *name, const char *folder, 
 void fpv_needs_free(FpvNeeds *needs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvNeeds, fpv_needs_free)
 
-/* Takes out of the imports what this library defines. */
+/* These add to the imports, and take out of them, what a library defines. */
+void fpv_needs_add_all(FpvNeeds *needs, const char *library);
 void fpv_needs_meet(FpvNeeds *needs, const char *library);

@@ -1,6 +1,6 @@
 #include "host/stand_in.h"
 
-#include "nvcc/nvcc.h"
+#include "host/toolkit.h"
 #include "runtime/files.h"
 
 #include <glib/gstdio.h>
@@ -161,6 +161,10 @@ char *fpv_stand_ins_make(FpvNeeds *needs, const char *name, const FpvWorkspace *
                 "FPVERIFY_NVCC",
                 name, soname + strlen(RUNTIME_PREFIX), nvcc->path, nvcc->version);
     }
+    /* A library that is loaded later may be linked with any call of the runtime. */
+    g_autofree char *real_runtime = fpv_toolkit_library(nvcc, NULL, "cudart");
+    if (real_runtime)
+        fpv_needs_add_all(needs, real_runtime);
     if (!add_stand_in(&maker, runtime, NULL, error))
         return NULL;
     for (GTreeNode *library = g_tree_node_first(needs->libraries); library;
