@@ -8,7 +8,8 @@
 
 #include <cuda_runtime_api.h>
 
-/* All else is hidden. */
+/* Marks a call that the library offers. Of its names, only these and those that begin as CUDA's do are seen.
+ */
 #define FPV_EXPORT __attribute__((visibility("default")))
 
 /* Launches a kernel of the unit with this tag, as cudaLaunchKernel would, in a capture too. It leaves the

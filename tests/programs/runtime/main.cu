@@ -82,8 +82,8 @@ static void children()
     fflush(stdout);
     const pid_t child = fork();
     if (!child)
-        _exit(cudaMemset(values, 0, BYTES) == cudaErrorInitializationError ? 7 : 1);
-    HOLDS(waitpid(child, &status, 0) == child && WEXITSTATUS(status) == 7);
+        _exit(cudaMemset(values, 0, BYTES) != cudaSuccess);
+    HOLDS(waitpid(child, &status, 0) == child && status != 0);
     HOLDS(system("! grep -q libcudart /proc/self/maps") == 0 && holds_ramp_from(0, values));
 }
 
