@@ -11,6 +11,7 @@ check_PROGRAMS += tests/check-compile
 TESTS += tests/check-compile
 tests_check_compile_SOURCES = \
 	tests/compile/cache.c \
+	tests/compile/code.c \
 	tests/compile/fixture.c tests/compile/fixture.h \
 	tests/compile/flags.c \
 	tests/compile/fusion.c \

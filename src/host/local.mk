@@ -12,3 +12,7 @@ core_sources += \
 	src/host/tool.c \
 	src/host/toolkit.c \
 	src/host/words.c
+
+cli_tests += tests/cli/test_program_build.py
+EXTRA_DIST += tests/programs/project
+dist_doc_DATA += doc/build-and-exec.md

@@ -41,7 +41,7 @@ tests_check_ptx_LDADD = $(test_libs)
 tests_check_ptx_SOURCES = \
 	tests/ptx/declared.c tests/ptx/dump.c tests/ptx/dump.h tests/ptx/harness.c tests/ptx/harness.h \
 	tests/ptx/link.c tests/ptx/mutate.c tests/ptx/narrow.c tests/ptx/nvcc.c \
-	tests/ptx/optimise.c tests/ptx/parse.c tests/ptx/plan.c tests/ptx/random_kernel.c
+	tests/ptx/optimise.c tests/ptx/parse.c tests/ptx/plan.c tests/ptx/random_kernel.c tests/ptx/units.c
 cli_tests += tests/cli/test_compilers.py tests/cli/test_conversions.py
 dist_doc_DATA += doc/ptx.md
 EXTRA_DIST += tests/ptx/instructions.ptx tests/ptx/kernels.cu tests/ptx/compilers/generate.py \
