@@ -7,11 +7,21 @@
 /* The C++ ABI's, from libstdc++, whose header is not C. */
 char *__cxa_demangle(const char *mangled, char *buffer, size_t *length, int *status);
 
+/* "__nv_static_21__c10822b0_4_a_cu_main_table" gives the length of its mark. */
+const char *fpv_after_static_prefix(const char *name)
+{
+    static const char prefix[] = "__nv_static_";
+    if (!g_str_has_prefix(name, prefix))
+        return name;
+    char *mark;
+    const size_t length = strtoul(name + strlen(prefix), &mark, 10);
+    return length < strlen(name) && length + 2 < strlen(mark) ? mark + length + 2 : name;
+}
+
 char *fpv_demangle_whole(const char *ptx_name)
 {
     /* What is private to a file gets a prefix or a namespace from nvcc, which differs in each compilation. */
-    const char *inner = g_str_has_prefix(ptx_name, "__nv_static_") ? strstr(ptx_name, "__Z") : NULL;
-    const char *mangled = inner ? inner + 1 : ptx_name;
+    const char *mangled = fpv_after_static_prefix(ptx_name);
     char *plain = g_str_has_prefix(mangled, "_Z") ? __cxa_demangle(mangled, NULL, NULL, NULL) : NULL;
     if (!plain)
         return NULL;

@@ -10,6 +10,9 @@ char *fpv_demangle(const char *ptx_name);
 /* The same, but with "(anonymous namespace)::". */
 char *fpv_demangle_whole(const char *ptx_name);
 
+/* The name without what nvcc puts before one that is private to a relocatable unit. */
+const char *fpv_after_static_prefix(const char *name);
+
 /* Whether a user's `name` fits a variable of the PTX: as it is there, demangled, or without its scopes. */
 bool fpv_variable_is_named(const char *ptx_name, const char *name);
 

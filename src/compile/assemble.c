@@ -130,7 +130,11 @@ static GVariant *run_nvlink(FpvNvcc *nvcc, const GPtrArray *cubins, GPtrArray *a
             return NULL;
         g_ptr_array_add(arguments, fpv_workspace_path(workspace, name));
     }
-    return workspace ? run_for_cubin(nvcc, workspace, arguments, NULL, error) : NULL;
+    GVariant *entry = workspace ? run_for_cubin(nvcc, workspace, arguments, NULL, error) : NULL;
+    char *figures = !entry && error ? strstr((*error)->message, "\nnvlink info ") : NULL;
+    if (figures && g_strstr_len((*error)->message, figures - (*error)->message, "nvlink error"))
+        *figures = '\0'; /* of every kernel in CUDA's device runtime */
+    return entry;
 }
 
 GBytes *fpv_link_cubins(char **log, FpvNvcc *nvcc, const GPtrArray *cubins, const char *arch, GError **error)

@@ -37,7 +37,7 @@ static bool collect(FpvCompilation *compilation, CompileTask *tasks, size_t coun
         else if (task->error)
             failed = task;
     }
-    if (failed && any_built)
+    if (failed && any_built && !(tasks->request->units && compilation->binaries->len == 1))
         g_prefix_error(&failed->error, "in the %s build, ", failed->build->name);
     if (failed)
         g_propagate_error(error, failed->error);

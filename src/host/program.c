@@ -12,6 +12,11 @@
 #include <sys/stat.h>
 
 #define OBJECT_TYPE "(" FPV_INCLUDES_TYPE "ay)"
+#define MACROS_FILE "fpverify-macros"
+
+/* nvcc puts paths and macros between double quotes for a shell. */
+#define NOT_IN_QUOTES "\"$`\\\n"
+#define NOT_IN_LISTS "," NOT_IN_QUOTES
 
 typedef struct {
     FpvNvcc *nvcc;
@@ -37,7 +42,6 @@ static void clear_object(void *data)
     g_clear_error(&object->error);
 }
 
-/* nvcc puts paths between double quotes for a shell. */
 static bool check_path(const char *path, const char *refused, GError **error)
 {
     g_autofree char *absolute = fpv_absolute_path(path);
@@ -46,44 +50,32 @@ static bool check_path(const char *path, const char *refused, GError **error)
            fpv_fail(error, FPV_ERROR_INPUT, "nvcc cannot build a program with a path that holds %s: %s",
                     *bad == '\n' ? "a line break" : (char[]){ '\'', *bad, '\'', 0 }, absolute);
 }
-#define NOT_IN_FILES "\"$`\\\n"
-#define NOT_IN_LISTS "," NOT_IN_FILES
 
-/* nvcc drops one backslash, and its shell another. */
-static char *escape_macro(const char *value)
+/* A macro that would not get through nvcc and its shell as it is goes to the host compiler in a file. Others
+ * do not, since that also applies them to the code that nvcc generates. */
+static GPtrArray *compile_arguments(const Program *program, bool is_cuda, const FpvWorkspace *workspace,
+                                    GError **error)
 {
-    GString *escaped = g_string_new(NULL);
-    for (const char *c = value; *c; c++) {
-        if (c[0] == '\\' && c[1] == '"') { /* there it keeps the last */
-            g_string_append(escaped, "\\\\\\\\\\");
-            c++;
-        } else if (strchr("$`", *c)) {
-            g_string_append(escaped, "\\\\");
-        } else if (c[0] == '\\' && c[1] != ',') {
-            g_string_append(escaped, "\\\\\\");
-        }
-        g_string_append_c(escaped, *c);
-    }
-    return g_string_free(escaped, false);
-}
-
-static GPtrArray *compile_arguments(const Program *program, bool is_cuda)
-{
-    GPtrArray *arguments = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) macros = g_string_new(NULL);
     g_autoptr(GArray) items = fpv_items_read(program->unit_words);
     FPV_EACH_IN(const FpvItem, item, items) {
-        if (item->flag.kind == FPV_FLAG_MACRO) {
-            fpv_words_append(arguments, item->flag.short_name, NULL);
-            g_ptr_array_add(arguments, escape_macro(item->flag.value));
+        if (item->flag.kind == FPV_FLAG_MACRO && strpbrk(item->flag.value, NOT_IN_QUOTES)) {
+            g_autoptr(GString) macro = g_string_new(item->flag.value);
+            g_string_replace(macro, "\\,", ",", 0);
+            fpv_response_add(macros, item->flag.short_name, macro->str);
         } else if (!fpv_item_hides_tag(item)) {
             fpv_item_append(arguments, item);
         }
     }
+    if (macros->len)
+        g_ptr_array_add(arguments, g_strdup_printf("-Xcompiler=@%s/" MACROS_FILE, workspace->path));
     /* The device code in this host never runs. */
     if (is_cuda && fpv_nvcc_has_option(program->nvcc, "--fdevice-syntax-only"))
         fpv_words_append(arguments, "--fdevice-syntax-only", NULL);
     fpv_words_append(arguments, "-c", is_cuda ? "-x=cu" : NULL, NULL);
-    return arguments;
+    return fpv_workspace_write(workspace, MACROS_FILE, macros->str, -1, error) ? g_steal_pointer(&arguments)
+                                                                               : NULL;
 }
 
 /* Only for the cache: whatever fails here will fail again when it is needed. */
@@ -104,14 +96,14 @@ static GVariant *compile_object(Object *object, FpvCacheKey *key, GError **error
     g_autoptr(FpvFirstPass) pass =
         workspace ? fpv_first_pass_new(program->nvcc, workspace, path, is_cuda, program->unit_words, error)
                   : NULL;
-    if (!pass)
+    g_autoptr(GPtrArray) arguments = pass ? compile_arguments(program, is_cuda, workspace, error) : NULL;
+    if (!arguments)
         return NULL;
     object->tag = pass->tag;
     GThread *warming =
         is_cuda && program->builds && !program->flags->is_relocatable && g_get_num_processors() > 1
             ? g_thread_new("warm", warm_device_code, object)
             : NULL;
-    g_autoptr(GPtrArray) arguments = compile_arguments(program, is_cuda);
     FPV_EACH(const char, word, pass->words)
         fpv_words_append(arguments, word, NULL);
     fpv_words_append(arguments, path, NULL);
@@ -181,7 +173,7 @@ static bool check_items(const GArray *items, GError **error)
             return fpv_fail(error, FPV_ERROR_INPUT, "%s: %s", item->flag.name,
                             g_file_test(item->flag.name, G_FILE_TEST_EXISTS) ? "not an ordinary file"
                                                                              : "No such file or directory");
-        if (is_file && !check_path(item->flag.name, NOT_IN_FILES, error))
+        if (is_file && !check_path(item->flag.name, NOT_IN_QUOTES, error))
             return false;
         g_auto(GStrv) paths = fpv_item_is(item, "-I", "-isystem", "-include", "-L", NULL) && item->flag.value
                                   ? fpv_split_paths(item->flag.value)

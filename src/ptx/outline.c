@@ -1,6 +1,7 @@
 #include "ptx/outline.h"
 
-#include <stdlib.h>
+#include "base/demangle.h"
+
 #include <string.h>
 
 static FpvLinkage read_linkage(FpvLexer *lexer)
@@ -81,17 +82,6 @@ GArray *fpv_ptx_outline(const char *text)
     return statements;
 }
 
-/* "__nv_static_21__c10822b0_4_a_cu_main_table" gives the length of its mark. */
-static const char *after_static_prefix(const char *name)
-{
-    static const char prefix[] = "__nv_static_";
-    if (!g_str_has_prefix(name, prefix))
-        return name;
-    char *mark;
-    const size_t length = strtoul(name + strlen(prefix), &mark, 10);
-    return length < strlen(name) && length + 2 < strlen(mark) ? mark + length + 2 : name;
-}
-
 /* Mangled namespaces. The units' names are ours and short, so the length has two digits, and a third before
  * them is the end of another name. */
 static const struct {
@@ -101,7 +91,7 @@ static const struct {
 char *fpv_ptx_unmarked_name(const char *name)
 {
     GString *unmarked = g_string_new(NULL);
-    for (const char *c = after_static_prefix(name); *c;) {
+    for (const char *c = fpv_after_static_prefix(name); *c;) {
         const size_t length =
             g_ascii_isdigit(c[0]) && g_ascii_isdigit(c[1]) ? 10 * (c[0] - '0') + c[1] - '0' : 0;
         const char *replacement = NULL;

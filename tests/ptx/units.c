@@ -79,8 +79,16 @@ START_TEST(a_kernel_has_its_own_file_and_is_on_the_lines_that_ptxas_sees)
 }
 END_TEST
 
+START_TEST(a_mark_may_end_in_a_mangled_name)
+{
+    g_autofree char *plain = fpv_demangle("__nv_static_24__187c81b7_4_a_cu__Z3runv__Z6updatePf");
+    ck_assert_str_eq(plain, "update(float*)");
+}
+END_TEST
+
 FPV_TESTS(units)
 {
+    tcase_add_test(tests, a_mark_may_end_in_a_mangled_name);
     tcase_add_test(tests, private_variables_are_found_under_other_marks_and_kept_apart);
     tcase_add_loop_test(tests, a_kernel_has_its_own_file_and_is_on_the_lines_that_ptxas_sees, 0, 2);
 }
