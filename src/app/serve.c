@@ -110,9 +110,9 @@ static void describe_device(FpvReply *reply, const FpvApp *app)
     reply->device.end_address = (uint64_t)(FPV_REGION_FIRST_PLACED + FPV_PLACED_REGIONS) << FPV_REGION_SHIFT;
 }
 
-static void describe_memory(FpvReply *reply, const FpvAllocation *allocation, FpvReplyStatus otherwise)
+static void describe_memory(FpvReply *reply, const FpvAllocation *allocation)
 {
-    reply->status = allocation ? FPV_STATUS_OK : otherwise;
+    reply->status = allocation ? FPV_STATUS_OK : FPV_STATUS_NO_MEMORY;
     if (!allocation)
         return;
     reply->memory.address = allocation->address;
@@ -158,7 +158,7 @@ static bool describe_variable(Server *server, FpvAppImage *image, GError **error
                             allocation->name);
         memcpy(allocation->mapping, allocation->bytes, allocation->size_bytes);
     }
-    describe_memory(&server->reply, allocation, FPV_STATUS_OK);
+    describe_memory(&server->reply, allocation);
     return true;
 }
 
@@ -282,13 +282,10 @@ static bool carry_out(Server *server, GError **error)
     case FPV_ASK_KERNEL: return image ? describe_kernel(server, image, error) : refuse(error);
     case FPV_ASK_VARIABLE: return image ? describe_variable(server, image, error) : refuse(error);
     case FPV_ASK_ALLOCATE:
-        describe_memory(reply, fpv_memory_allocate(app->memory, ask->allocate.size_bytes, ask->allocate.kind),
-                        FPV_STATUS_NO_MEMORY);
+        describe_memory(reply,
+                        fpv_memory_allocate(app->memory, ask->allocate.size_bytes, ask->allocate.kind));
         return true;
     case FPV_ASK_FREE: reply->status = fpv_app_free(app, ask); return true;
-    case FPV_ASK_LOOK_UP:
-        describe_memory(reply, fpv_memory_live(app->memory, ask->address), FPV_STATUS_INVALID);
-        return true;
     case FPV_ASK_COPY:
     case FPV_ASK_FILL: return copy(server, error);
     case FPV_ASK_LAUNCH: return launch(server, error);

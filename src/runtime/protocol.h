@@ -34,7 +34,6 @@ typedef enum {
     FPV_ASK_VARIABLE, /* likewise. Replied: `memory`. */
     FPV_ASK_ALLOCATE, /* replied: `memory`, or FPV_STATUS_NO_MEMORY */
     FPV_ASK_FREE,     /* replied, with FPV_STATUS_INVALID unless `address` starts a live allocation */
-    FPV_ASK_LOOK_UP,  /* replied: `memory`, of the live allocation or variable that holds `address` */
     /* A side at address 0 is pageable memory, whose rows are the payload of the request or of the reply, with
      * no gaps. Replied, with FPV_STATUS_INVALID if a side is not all in one live allocation. */
     FPV_ASK_COPY,
