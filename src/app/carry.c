@@ -207,8 +207,8 @@ static void note_reached(FpvCarry *carry, const FpvAppLaunch *launch, const FpvR
         fpv_spans_remove(carried->origin.spans, reached->track->written);
     FPV_EACH_IN(const FpvPortion, portion, reached->portions)
         if (portion->type == reached->type)
-            set_origin(carried, (Origin){ launch->kernel->row, portion->way->name, portion->type, launch->number,
-                                          portion->spans });
+            set_origin(carried, (Origin){ launch->kernel->row, portion->way->name, portion->type,
+                                          launch->number, portion->spans });
 }
 
 void fpv_carry_launch(FpvCarry *carry, const FpvAppLaunch *launch)
@@ -352,6 +352,10 @@ bool fpv_carry_measure(FpvApp *app, GError **error)
         fpv_strings_add(
             result->warnings,
             "The host reads back nothing that a kernel wrote, so there is no carried error to measure.");
+    else if (app->run == 0 && carry->inputs == 0)
+        fpv_strings_add(
+            result->notes,
+            "Carried error is that of what the host last read. It takes for exact every argument.");
     else if (app->run == 0)
         fpv_strings_add(result->notes,
                         "Carried error is that of what the host last read. It takes for exact every "
