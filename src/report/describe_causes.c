@@ -143,13 +143,18 @@ static void describe_finding(FpvPage *page, const FpvResult *result, const FpvFi
 void fpv_describe_findings(FpvPage *page, const FpvResult *result, FpvDetail detail, bool memory_faults)
 {
     g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
-    guint described = 0;
+    g_autoptr(GPtrArray) described = g_ptr_array_new_with_free_func(g_free);
     FPV_EACH(const FpvFinding, finding, result->findings) {
         if (fpv_cause_has(finding->cause, FPV_TRAIT_MEMORY_FAULT) != memory_faults)
             continue;
-        if (described == 0 && !memory_faults)
+        if (described->len == 0 && !memory_faults)
             fpv_page_heading(page, "Findings");
-        if (described++ < most_findings[detail].in_full || !result->is_of_program) {
+        /* A line that several kernels share, as instances of a template do, is described once. */
+        g_autofree char *summary = fpv_finding_summary(finding);
+        const bool is_known =
+            finding->line && g_ptr_array_find_with_equal_func(described, summary, g_str_equal, NULL);
+        if (!result->is_of_program || (!is_known && described->len < most_findings[detail].in_full)) {
+            g_ptr_array_add(described, g_steal_pointer(&summary));
             describe_finding(page, result, finding);
             continue;
         }

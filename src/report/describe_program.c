@@ -90,11 +90,22 @@ static const char *reason_to_explain(const FpvResult *result, const GArray *rank
         is_large |= row->trouble > FPV_TROUBLE_NONE || row->max_ulp > sound_ulps;
         is_plain |= row->kernel->is_plain;
     }
+    if (fpv_result_judgement(result) == FPV_JUDGED_PASS) /* the user's own limits say what is too much */
+        is_wrong = is_large = false;
     return result->explained || fpv_result_has_memory_fault(result) ? NULL
            : is_wrong                                               ? "To find the cause and its line:"
            : is_large ? "To learn whether the code or the data is to blame:"
            : is_plain ? "To try the kernels that had plain data on random floats:"
                       : NULL;
+}
+
+/* The stored command leaves out what is written, so only the note of --export tells. */
+static bool has_exported(const FpvResult *result)
+{
+    FPV_EACH(const char, note, result->notes)
+        if (strstr(note, "fpverify run "))
+            return true;
+    return false;
 }
 
 void fpv_describe_next_steps(FpvPage *page, const FpvResult *result)
@@ -106,7 +117,7 @@ void fpv_describe_next_steps(FpvPage *page, const FpvResult *result)
     const char *reason = reason_to_explain(result, ranking);
     const FpvRankedKernel *worst = ranking->len ? &g_array_index(ranking, FpvRankedKernel, 0) : NULL;
     const bool is_worth_exporting = worst && worst->trouble >= FPV_TROUBLE_PAST_LIMIT &&
-                                    !worst->kernel->is_library && !strstr(result->command, " --export");
+                                    !worst->kernel->is_library && !has_exported(result);
     const uint64_t launch = is_worth_exporting ? fpv_telling_launch(result, worst) : 0;
     if (reason || launch)
         fpv_page_heading(page, "What to try next");

@@ -53,3 +53,11 @@ class Programs(helper.TestCase):
         live = self.fpverify("program", PROGRAM, "--device", "cpu", "--json", "r.json", "--", "settings.txt")
         self.assertEqual("all done\n" + self.fpverify("report", "r.json").stdout, live.stderr)
         self.assertRegex(live.stderr, r"\n  shifted +1 +out .*\n  scale +1 +out ")
+
+    def test_the_advice_to_export_works_and_is_then_dropped(self) -> None:
+        self.write("settings.txt", "1000 1 0")
+        command = ("program", PROGRAM, "--device", "cpu", "--max-ulp", "4")
+        self.assertIn("add --launches 1 --export DIR.", self.fpverify(*command, "--", "settings.txt", status=1).stderr)
+        done = self.fpverify(*command, "--launches", "1", "--export", "case", "--", "settings.txt", status=1)
+        self.assertNotIn("--export DIR", done.stderr)
+        self.assertTrue((self.folder / "case/args").exists())

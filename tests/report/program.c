@@ -111,9 +111,13 @@ START_TEST(advice_comes_only_where_it_helps)
     g_autofree char *doubtful = text_of(result);
     ASSERT_IN_ORDER(doubtful, "out[63] of variance in launch 9250",
                     "fpverify explain program main.cu -- 100\n", "MEASURED: the largest error is 900 ULP");
+    result->limits.max_ulp = 1000;
+    g_autofree char *accepted = text_of(result);
+    ck_assert_ptr_null(strstr(accepted, "try next"));
+    result->limits.max_ulp = 100;
     result->explained = true;
     g_autofree char *explained = text_of(result);
-    ck_assert_ptr_null(strstr(explained, "try next"));
+    ck_assert_ptr_null(strstr(explained, "fpverify explain"));
 }
 END_TEST
 
@@ -155,6 +159,17 @@ static guint count_in(const char *text, const char *part)
     return count;
 }
 
+START_TEST(a_line_that_kernels_share_is_described_once)
+{
+    g_autoptr(FpvResult) result = fpv_sample_program(3, 1);
+    FPV_EACH(const FpvKernelUse, kernel, result->program.kernels)
+        add_race(result, kernel->name, 1);
+    g_autofree char *text = text_of(result);
+    ck_assert_uint_eq(count_in(text, "Two threads"), 1);
+    ASSERT_IN_ORDER(text, "2 more findings", "race at main.cu:49 in kernel_2, launch 1 and 249 more");
+}
+END_TEST
+
 START_TEST(documents_list_every_kernel_and_plot_the_worst)
 {
     g_autoptr(FpvResult) result = busy_program(2);
@@ -187,5 +202,6 @@ FPV_TESTS(program)
     tcase_add_test(tests, advice_comes_only_where_it_helps);
     tcase_add_test(tests, carried_error_stands_apart);
     tcase_add_loop_test(tests, the_last_line_says_how_the_host_ended, 0, 2);
+    tcase_add_test(tests, a_line_that_kernels_share_is_described_once);
     tcase_add_test(tests, documents_list_every_kernel_and_plot_the_worst);
 }
