@@ -83,6 +83,7 @@ void fpv_gpu_close(FpvGpu *gpu)
     const bool has_entered = fpv_gpu_enter(gpu, NULL);
     fpv_gpu_close_blas(gpu);
     fpv_gpu_drop_kept(gpu);
+    fpv_gpu_free_addresses(gpu);
     if (has_entered)
         fpv_gpu_leave(gpu);
     if (!fpv_gpu_is_abandoned())

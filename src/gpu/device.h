@@ -19,7 +19,8 @@ struct FpvGpu {
     GQueue kept; /* FpvGpuKept that no device holds, the oldest first */
     GHashTable *kept_by_key;
     size_t kept_bytes;
-    FpvGpuBlas *blas; /* NULL until a routine is called */
+    bool has_addresses; /* the placed ones are reserved */
+    FpvGpuBlas *blas;   /* NULL until a routine is called */
 };
 
 /* Waits for the turn, and makes the context current on this thread until fpv_gpu_leave. */
@@ -46,9 +47,9 @@ void fpv_gpu_keep(FpvGpu *gpu, FpvGpuKept *kept);
 FpvGpuKept *fpv_gpu_take(FpvGpu *gpu, const void *key);
 bool fpv_gpu_drop_kept(FpvGpu *gpu);
 
-/* mapping.c. Memory at just those addresses, whose lots nothing else uses. Fails with FPV_ERROR_UNSUPPORTED.
- */
+/* mapping.c. Memory at just those addresses, whose pages nothing else uses; or FPV_ERROR_UNSUPPORTED. */
 FpvGpuKept *fpv_gpu_map(FpvGpu *gpu, CuAddress start, size_t size_bytes, GError **error);
+void fpv_gpu_free_addresses(FpvGpu *gpu);
 
 typedef struct {
     char *name, *identity;

@@ -48,9 +48,6 @@ static bool map_in_place(FpvGpuAllocation *made, FpvGpuDevice *self, const FpvBu
     made->address = buffer->address;
     made->mapping = fpv_gpu_map(self->gpu, buffer->address - made->guard_bytes,
                                 fpv_array_size_bytes(buffer->initial) + 2 * made->guard_bytes, error);
-    if (!made->mapping)
-        g_prefix_error(error, "buffer %s needs the address 0x%" G_GINT64_MODIFIER "x: ", buffer->name,
-                       buffer->address);
     return made->mapping != NULL;
 }
 

@@ -17,5 +17,8 @@
 FPV_EXPORT cudaError_t fpv_library_launch(const char *tag, const char *kernel, dim3 grid, dim3 block,
                                           void **arguments, size_t shared_bytes, cudaStream_t stream);
 
+/* While it keeps them, this thread's calls of CUDA leave the host's last error alone too. */
+FPV_EXPORT void fpv_library_keep_errors(bool keeps);
+
 /* Ends the run, for a reason that is given as a clause: "cublasSgemm with ... is not served". */
 FPV_EXPORT _Noreturn void fpv_give_up(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,5 +1,5 @@
-/* The mock driver's virtual memory. As an H100's does, it heeds a hint only for a large, aligned range that
- * is free. A reservation holds one mapping. */
+/* The mock driver's virtual memory. As the real one does, it ignores a hint for a range that fits its pool.
+ */
 #include "tests/gpu/mock_driver.h"
 
 #include <sys/mman.h>
@@ -7,21 +7,21 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
 
-enum { PAGE_BYTES = 2 << 20, HINTED_BYTES = 32 << 20 };
+enum { PAGE_BYTES = 2 << 20, POOL_BYTES = 1 << 30 };
 
 typedef struct {
-    CuAddress start, mapped;
-    size_t size, mapped_size;
+    CuAddress start;
+    size_t size;
     bool is_accessible;
-} Reservation;
+} Range;
 
-static GSList *reservations;
+static GSList *reservations, *mappings;
 static unsigned handles_alive, mappings_made;
 static size_t mapped_bytes;
 
 unsigned mock_mappings_alive(void)
 {
-    return g_slist_length(reservations) + handles_alive;
+    return g_slist_length(reservations) + g_slist_length(mappings) + handles_alive;
 }
 
 size_t mock_cuda_mapped_bytes(void)
@@ -34,50 +34,54 @@ unsigned mock_cuda_mappings_made(void)
     return mappings_made;
 }
 
-static Reservation *holder_of(CuAddress address, size_t size)
+static Range *overlapping(const GSList *ranges, CuAddress address, size_t size)
 {
-    for (const GSList *link = reservations; link; link = link->next) {
-        Reservation *reservation = link->data;
-        if (address >= reservation->start && address + size <= reservation->start + reservation->size)
-            return reservation;
+    for (; ranges; ranges = ranges->next) {
+        Range *range = ranges->data;
+        if (address < range->start + range->size && range->start < address + size)
+            return range;
     }
     return NULL;
 }
 
-static Reservation *mapping_at(CuAddress address, size_t size)
+static Range *holder_of(const GSList *ranges, CuAddress address, size_t size)
 {
-    Reservation *holder = holder_of(address, size);
-    g_assert(holder && holder->mapped == address && holder->mapped_size == size);
-    return holder;
+    Range *range = overlapping(ranges, address, size);
+    return range && address >= range->start && address + size <= range->start + range->size ? range : NULL;
+}
+
+static void add_range(GSList **ranges, CuAddress address, size_t size)
+{
+    *ranges = g_slist_prepend(*ranges, g_memdup2(&(Range){ address, size, false }, sizeof(Range)));
+}
+
+static void remove_range(GSList **ranges, CuAddress address, size_t size)
+{
+    Range *range = holder_of(*ranges, address, size);
+    g_assert(range && range->size == size);
+    *ranges = g_slist_remove(*ranges, range);
+    g_free(range);
 }
 
 bool mock_is_mapped(CuAddress address, size_t size)
 {
-    const Reservation *holder = holder_of(address, size);
-    return holder && holder->is_accessible && address >= holder->mapped &&
-           address + size <= holder->mapped + holder->mapped_size;
+    const Range *mapping = holder_of(mappings, address, size);
+    return mapping && mapping->is_accessible;
 }
 
 CuResult cuMemAddressReserve(CuAddress *address, size_t size, size_t alignment, CuAddress hint,
                              uint64_t flags)
 {
     BEGIN_CALL();
-    void *start = mmap(size >= HINTED_BYTES && hint % HINTED_BYTES == 0 ? (void *)hint : NULL, size,
-                       PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    g_assert(start != MAP_FAILED);
-    *address = (CuAddress)start;
-    const Reservation reservation = { .start = *address, .size = size };
-    reservations = g_slist_prepend(reservations, g_memdup2(&reservation, sizeof reservation));
+    *address = size > POOL_BYTES && !overlapping(reservations, hint, size) ? hint : UINT64_C(1) << 56;
+    add_range(&reservations, *address, size);
     return CU_SUCCESS;
 }
 
 CuResult cuMemAddressFree(CuAddress address, size_t size)
 {
-    Reservation *holder = holder_of(address, size);
-    g_assert(holder && holder->size == size && !holder->mapped);
-    munmap((void *)address, size);
-    reservations = g_slist_remove(reservations, holder);
-    g_free(holder);
+    g_assert(!overlapping(mappings, address, size));
+    remove_range(&reservations, address, size);
     return CU_SUCCESS;
 }
 
@@ -102,11 +106,13 @@ CuResult cuMemRelease(uint64_t memory)
 CuResult cuMemMap(CuAddress address, size_t size, size_t offset, uint64_t memory, uint64_t flags)
 {
     BEGIN_CALL();
-    Reservation *holder = holder_of(address, size);
-    g_assert(holder && !holder->mapped && address % PAGE_BYTES == 0 && size == memory);
-    mprotect((void *)address, size, PROT_READ | PROT_WRITE);
-    holder->mapped = address;
-    holder->mapped_size = size;
+    g_assert(holder_of(reservations, address, size) && address % PAGE_BYTES == 0 && size == memory);
+    if (overlapping(mappings, address, size))
+        return INVALID_VALUE;
+    const void *start =
+        mmap((void *)address, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    g_assert((CuAddress)start == address);
+    add_range(&mappings, address, size);
     mapped_bytes += size;
     mappings_made++;
     return CU_SUCCESS;
@@ -114,8 +120,8 @@ CuResult cuMemMap(CuAddress address, size_t size, size_t offset, uint64_t memory
 
 CuResult cuMemUnmap(CuAddress address, size_t size)
 {
-    Reservation *holder = mapping_at(address, size);
-    *holder = (Reservation){ .start = holder->start, .size = holder->size };
+    remove_range(&mappings, address, size);
+    munmap((void *)address, size);
     mapped_bytes -= size;
     return CU_SUCCESS;
 }
@@ -123,7 +129,7 @@ CuResult cuMemUnmap(CuAddress address, size_t size)
 CuResult cuMemSetAccess(CuAddress address, size_t size, const CuAccess *accesses, size_t count)
 {
     BEGIN_CALL();
-    mapping_at(address, size)->is_accessible = accesses->flags == CU_ACCESS_READ_WRITE;
+    holder_of(mappings, address, size)->is_accessible = accesses->flags == CU_ACCESS_READ_WRITE;
     return CU_SUCCESS;
 }
 /* NOLINTEND(misc-unused-parameters) */

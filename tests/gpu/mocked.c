@@ -88,9 +88,9 @@ START_TEST(an_address_that_is_taken_is_unsupported)
     g_autoptr(FpvOutcome) outcome = launch_once(holder, compilation, (FpvBuffer *[]){ total, NULL }, 1, NULL);
     g_autoptr(GError) error = NULL;
     ck_assert_ptr_null(launch_once(gpu, compilation, (FpvBuffer *[]){ total, NULL }, 1, &error));
-    fpv_assert_error(error, "buffer lot0 needs the address 0x200004210000: the GPU's driver gives another");
+    fpv_assert_error(error, "cannot have their addresses on the GPU: the driver offers others");
     ck_assert_int_eq(error->code, FPV_ERROR_UNSUPPORTED);
-    ck_assert_uint_eq(mock_mappings_alive(), 1);
+    ck_assert_uint_eq(mock_mappings_alive(), 2);
 }
 END_TEST
 

@@ -49,11 +49,11 @@ START_TEST(a_pointer_in_memory_leads_to_its_buffer)
 }
 END_TEST
 
-START_TEST(a_buffer_takes_lots_that_are_only_kept)
+START_TEST(a_buffer_takes_pages_that_are_only_kept)
 {
     g_autoptr(FpvCompilation) compilation = open_with("count");
-    g_autoptr(FpvBuffer) small = placed_buffer(1, 4, 5), across = placed_buffer(0, 4 << 20, 7);
-    across->address += 188 << 20;
+    g_autoptr(FpvBuffer) small = placed_buffer(1, 4, 5), across = placed_buffer(1, 6 << 20, 7);
+    across->address -= 2 << 20;
     ck_assert_int_eq(result_of(compilation, (FpvBuffer *[]){ small, NULL }, 1), 6);
     ck_assert_int_eq(result_of(compilation, (FpvBuffer *[]){ across, NULL }, 1), 8);
     ck_assert_int_eq(result_of(compilation, (FpvBuffer *[]){ small, NULL }, 1), 6);
@@ -78,6 +78,7 @@ START_TEST(so_does_a_constant)
     factor->is_constant = true;
     g_autoptr(FpvOutcome) outcome =
         launch_once(gpu, compilation, (FpvBuffer *[]){ in, out, factor, NULL }, 2, NULL);
+    ck_assert_ptr_nonnull(outcome);
     ck_assert_double_eq(fpv_array_get(fpv_outcome_buffer(outcome, 1), 0), 15);
     ck_assert_int_eq(result_of(compilation, (FpvBuffer *[]){ in, out, NULL }, 2), 0);
 }
@@ -87,7 +88,7 @@ FPV_TESTS(placed)
 {
     tcase_add_checked_fixture(tests, NULL, close_gpu);
     tcase_add_test(tests, a_pointer_in_memory_leads_to_its_buffer);
-    tcase_add_test(tests, a_buffer_takes_lots_that_are_only_kept);
+    tcase_add_test(tests, a_buffer_takes_pages_that_are_only_kept);
     tcase_add_test(tests, a_variable_starts_as_given_or_else_as_declared);
     tcase_add_test(tests, so_does_a_constant);
 }

@@ -278,6 +278,9 @@ static void refusals()
     RETURNS(NOT_SUPPORTED,
             cublasGemmEx(blas, PLAIN, PLAIN, 4, 4, 4, &one, a, CUDA_R_32F, 4, a, CUDA_R_32F, 4, &one, a + 16,
                          CUDA_R_16F, 4, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
+    RETURNS(INVALID_VALUE, cublasSgemm(blas, PLAIN, PLAIN, 2, 2, 2, &one, a, 2, a, 2, &one, nullptr, 2));
+    RETURNS(MAPPING_ERROR, cublasSetVector(1, sizeof one, &one, 1, nullptr, 1));
+    EXPECT(cudaGetLastError() == cudaSuccess);
     RETURNS(INVALID_VALUE, cublasSetPointerMode(blas, cublasPointerMode_t(2)));
     EXPECT(!strcmp(cublasGetStatusName(CUBLAS_STATUS_NOT_SUPPORTED), "CUBLAS_STATUS_NOT_SUPPORTED"));
 }

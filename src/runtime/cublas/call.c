@@ -54,7 +54,7 @@ cublasStatus_t blas_reduce(cublasHandle_t handle, const char *kernel, bool is_em
     void *result = (void *)(uintptr_t)arguments[count - 1].words[0];
     const bool is_for_host = handle->pointer_mode == CUBLAS_POINTER_MODE_HOST;
     if (!result)
-        return CUBLAS_STATUS_INVALID_VALUE;
+        return CUBLAS_STATUS_MAPPING_ERROR;
     if (is_for_host && is_empty) {
         memset(result, 0, result_bytes);
         return CUBLAS_STATUS_SUCCESS;

@@ -14,10 +14,12 @@ static cublasStatus_t transfer(int64_t rows, int64_t columns, int64_t element_by
         columns = 1;
     }
     const size_t size = (size_t)element_bytes;
+    fpv_library_keep_errors(true);
     const cudaError_t error = stream ? cudaMemcpy2DAsync(to, to_leading * size, from, from_leading * size,
                                                          rows * size, columns, cudaMemcpyDefault, *stream)
                                      : cudaMemcpy2D(to, to_leading * size, from, from_leading * size,
                                                     rows * size, columns, cudaMemcpyDefault);
+    fpv_library_keep_errors(false);
     return error == cudaSuccess ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_MAPPING_ERROR;
 }
 

@@ -43,6 +43,11 @@ cudaError_t fpv_error(cudaError_t error)
     return error;
 }
 
+void fpv_library_keep_errors(bool keeps)
+{
+    fpv_thread.is_in_library = keeps;
+}
+
 cudaError_t cudaPeekAtLastError(void)
 {
     if (is_last_error_noted) {
