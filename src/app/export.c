@@ -2,7 +2,6 @@
 
 #include "app/argument_text.h"
 #include "array/file.h"
-#include "base/demangle.h"
 #include "base/file.h"
 #include "base/ledger.h"
 #include "nvcc/code.h"
@@ -93,7 +92,7 @@ static const char *own_variable(const Export *export, const FpvBuffer *buffer)
 {
     const char *scope = buffer->variable ? strstr(buffer->variable, "::") : NULL;
     const bool is_private =
-        scope && g_regex_match_simple("^\\w*_(cu|cpp|cc)\\d*::", buffer->variable, G_REGEX_RAW, 0);
+        scope && g_regex_match_simple("^\\w*_(cu|cpp|cc)(_\\d+)?::", buffer->variable, G_REGEX_RAW, 0);
     FpvBuffer alone = *buffer;
     alone.variable = is_private ? (char *)scope + strlen("::") : buffer->variable;
     FPV_EACH(const FpvModuleVariable, variable, fpv_module_variables(export->alone->exact->module))
@@ -241,16 +240,6 @@ static bool choose_words(Export *export, const FpvSource *source, GError **error
     return true;
 }
 
-/* A function that `alone` calls with no body, where `whole` has one. */
-static const char *missing_function(const FpvProgram *alone, const FpvProgram *whole)
-{
-    FPV_EACH_INSTRUCTION(call, alone)
-        FPV_EACH(const FpvFunction, function, whole->functions)
-            if (call->opcode == FPV_OP_LIBRARY && g_str_equal(call->spelling, function->name))
-                return call->spelling;
-    return NULL;
-}
-
 /* So a case that would not compile or link is refused now, and one that does is found in the cache. */
 static bool compile_alone(Export *export, const FpvSource *unit, const FpvBinary *exact, GError **error)
 {
@@ -258,14 +247,22 @@ static bool compile_alone(Export *export, const FpvSource *unit, const FpvBinary
                                .arch = export->binary->arch };
     export->alone =
         fpv_compile(&source, (const char *[]){ kernel_name(export->binary) }, 1, NULL, true, error);
-    g_autoptr(FpvProgram) alone =
+    g_autoptr(FpvProgram) program =
         export->alone ? fpv_binary_exact_program(export->alone->exact, 0, NULL, error) : NULL;
-    g_autoptr(FpvProgram) whole = alone ? fpv_binary_exact_program(exact, 0, NULL, error) : NULL;
-    const char *missing = whole ? missing_function(alone, whole) : NULL;
-    g_autofree char *plain = missing ? fpv_demangle(missing) : NULL;
-    return whole && (!missing || fpv_fail(error, FPV_ERROR_UNSUPPORTED,
-                                          "it calls %s in another file, and run takes one file",
-                                          plain ? plain : missing));
+    if (!program) {
+        g_prefix_error(error, "run takes one file, and with %s alone, ", unit->path);
+        return false;
+    }
+    g_autoptr(FpvProgram) whole = fpv_binary_exact_program(exact, 0, NULL, error);
+    for (unsigned i = 0; whole && i < whole->variables->len; i++) {
+        const FpvVariable *variable = &g_array_index(whole->variables, FpvVariable, i);
+        const int buffer = fpv_job_find_variable(export->job, variable->name, variable->size_bytes);
+        if (buffer >= 0 && !strchr(variable->name, '$') &&
+            !own_variable(export, fpv_job_buffer(export->job, buffer)))
+            return fpv_fail(error, FPV_ERROR_UNSUPPORTED, "run has no name for its variable %s",
+                            fpv_job_buffer(export->job, buffer)->name);
+    }
+    return whole;
 }
 
 static void add_flags(Export *export, const FpvBuild *build)
@@ -351,7 +348,9 @@ bool fpv_export_launch(const char *folder, const FpvJob *job, const FpvSource *s
                               g_string_new(NULL) };
     if (describe(&export, source, compiled->exact, build, error))
         return write_files(&export, folder, error);
-    g_prefix_error(error, "--export: the launch of %s cannot be written for run: ",
+    if (error)
+        (*error)->code = FPV_ERROR_UNSUPPORTED;
+    g_prefix_error(error, "the launch of %s cannot be written for run: ",
                    ((const FpvKernel *)export.binary->kernels->pdata[0])->name);
     return false;
 }

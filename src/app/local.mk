@@ -25,5 +25,5 @@ core_sources += \
 	src/app/worst.c
 
 
-cli_tests += tests/cli/test_program_launches.py
-EXTRA_DIST += tests/programs/launches.cu
+cli_tests += tests/cli/test_program_export.py tests/cli/test_program_launches.py
+EXTRA_DIST += tests/programs/exported.cu tests/programs/launches.cu

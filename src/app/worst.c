@@ -1,6 +1,7 @@
 /* The launches that are kept for a second look once the host has ended, as jobs. A kernel keeps two: its
  * worst, and the one with most ULPs in any element, which may have another cause. */
 #include "app/state.h"
+#include "nvcc/words.h"
 
 #include "app/export.h"
 #include "array/generate.h"
@@ -216,11 +217,30 @@ bool fpv_export_worst(FpvApp *app, GError **error)
         return true;
     }
     const KeptLaunch *kept = &chosen->worst->kept[WORST];
-    if (!fpv_export_launch(folder, kept->jobs->pdata[0], chosen->code->source, chosen->code->compilation,
-                           app->verify.builds->pdata[0], error))
-        return false;
-    fpv_strings_add(app->summary->result->notes,
-                    "Launch %" PRIu64 " is exported: fpverify run %s --args %s/args", kept->number,
-                    chosen->code->source->path, folder);
+    g_autofree char *source = fpv_shell_word(chosen->code->source->path);
+    for (unsigned pass = 0; pass < kept->jobs->len; pass++) {
+        g_autofree char *own_folder =
+            pass ? g_strdup_printf("%s/part-%u", folder, pass + 1) : g_strdup(folder);
+        g_autofree char *path = g_build_filename(own_folder, "args", NULL), *args = fpv_shell_word(path);
+        g_autoptr(GError) failure = NULL;
+        if (!fpv_export_launch(own_folder, kept->jobs->pdata[pass], chosen->code->source,
+                               chosen->code->compilation, app->verify.builds->pdata[0], &failure)) {
+            /* That run cannot state it is no reason to lose the report. */
+            if (failure->code != FPV_ERROR_UNSUPPORTED)
+                return fpv_fail(error, failure->code, "%s", failure->message);
+            fpv_strings_add(app->summary->result->warnings, "No launch was exported to %s, since %s.", folder,
+                            failure->message);
+            return true;
+        }
+        if (pass == 0)
+            fpv_strings_add(app->summary->result->notes,
+                            "Launch %" PRIu64 " is exported: fpverify run %s --args %s", kept->number, source,
+                            args);
+    }
+    if (kept->jobs->len > 1)
+        fpv_strings_add(app->summary->result->notes,
+                        "A buffer is measured in one type at a time, so its fields of other types have cases "
+                        "of their own, in %s/part-N.",
+                        folder);
     return true;
 }

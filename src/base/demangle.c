@@ -44,7 +44,7 @@ char *fpv_demangle(const char *ptx_name)
 bool fpv_variable_is_named(const char *ptx_name, const char *name)
 {
     g_autofree char *plain = fpv_demangle(ptx_name), *scoped = g_strconcat("::", name, NULL);
-    return g_str_equal(ptx_name, name) ||
+    return g_str_equal(ptx_name, name) || g_str_equal(fpv_after_static_prefix(ptx_name), name) ||
            (plain && (g_str_equal(plain, name) || g_str_has_suffix(plain, scoped)));
 }
 
@@ -59,7 +59,7 @@ char *fpv_variable_identity(const char *ptx_name)
 {
     g_autofree char *plain = fpv_demangle(ptx_name);
     const char *scope = plain && g_str_has_prefix(plain, "_INTERNAL_") ? strstr(plain, "::") : NULL;
-    return g_strdup(scope ? scope + strlen("::") : plain ? plain : ptx_name);
+    return g_strdup(scope ? scope + strlen("::") : plain ? plain : fpv_after_static_prefix(ptx_name));
 }
 
 char **fpv_split_parameters(const char *list)

@@ -18,4 +18,5 @@ core_sources += \
 	src/command/spec.c \
 	src/command/texture_spec.c
 
-cli_tests += tests/cli/test_files.py
+cli_tests += tests/cli/test_files.py tests/cli/test_names.py
+EXTRA_DIST += tests/cli/declared.cu

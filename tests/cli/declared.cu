@@ -18,7 +18,8 @@ struct Node {
     float value;
 };
 
-struct Empty {};
+struct Empty {
+};
 
 struct Scale {
     double factor;
@@ -26,12 +27,18 @@ struct Scale {
 
 struct Affine : Empty, Scale {
     const float &offset;
-    __device__ float operator()(float x) const { return (float)factor * x + offset; }
+    __device__ float operator()(float x) const
+    {
+        return (float)factor * x + offset;
+    }
 };
 
 struct Timer {
     LARGE_INTEGER start;
-    void begin() { QueryPerformanceCounter(&start); }
+    void begin()
+    {
+        QueryPerformanceCounter(&start);
+    }
 };
 
 __constant__ float taps[3];
