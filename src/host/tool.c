@@ -85,10 +85,15 @@ static bool is_static_runtime(const char *word)
     return g_str_equal(word, "-lcudart_static") || g_str_has_suffix(word, "libcudart_static.a");
 }
 
-static bool chooses_runtime(const FpvItem *item)
+static bool names_static_runtime(const FpvItem *item)
 {
-    return fpv_item_is(item, "-cudart", NULL) || is_static_runtime(item->flag.name) ||
+    return is_static_runtime(item->flag.name) ||
            (fpv_item_is(item, "-l", NULL) && g_strcmp0(item->flag.value, "cudart_static") == 0);
+}
+
+static bool declines_runtime(const FpvItem *item)
+{
+    return fpv_item_is(item, "-cudart", NULL) && g_strcmp0(item->flag.value, "none") == 0;
 }
 
 static void count_unit(void)
@@ -129,8 +134,9 @@ static int compile_unit(FpvNvcc *nvcc, const GArray *items, const FpvItem *sourc
 
 static int compile_and_link(FpvNvcc *nvcc, const GArray *items, GError **error)
 {
-    const bool keeps_objects = has_item(items, stops_at_objects),
-               links = !has_item(items, stops_before_linking);
+    const bool keeps_objects = has_item(items, stops_at_objects);
+    const bool links_runtime = !has_item(items, stops_before_linking) &&
+                               (!has_item(items, declines_runtime) || has_item(items, names_static_runtime));
     g_autoptr(FpvWorkspace) workspace = keeps_objects ? NULL : fpv_workspace_new(error);
     if (!keeps_objects && !workspace)
         return -1;
@@ -143,16 +149,16 @@ static int compile_and_link(FpvNvcc *nvcc, const GArray *items, GError **error)
             const int status = compile_unit(nvcc, items, item, object, error);
             if (status != 0)
                 return status;
-        } else if (!(links && chooses_runtime(item)) &&
+        } else if (!(links_runtime && (fpv_item_is(item, "-cudart", NULL) || names_static_runtime(item))) &&
                    !(item->flag.kind == FPV_FLAG_LANGUAGE && g_strcmp0(item->flag.value, "cu") == 0)) {
             fpv_item_append(rest, item);
         }
     }
     if (keeps_objects && !has_item(items, is_other_file))
         return 0;
-    if (links)
+    if (links_runtime)
         fpv_words_append(rest, "-cudart=shared", NULL);
-    if (links && !fpv_toolkit_offer_library(rest, nvcc, "cudart", error))
+    if (links_runtime && !fpv_toolkit_offer_library(rest, nvcc, "cudart", error))
         return -1;
     return run_nvcc(nvcc, rest, error);
 }

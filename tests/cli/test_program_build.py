@@ -75,21 +75,23 @@ show.o: show.cu
 
     def test_program_follows_its_headers_and_leaves_no_files(self) -> None:
         project = self.write_sources()
+        self.write("my project/main.c", '#include "end.h"\nvoid launch(void);\nint main(void) { launch(); END; }\n')
+        header = self.write("my project/include/end.h", "")
         before = sorted(project.rglob("*"))
         words = 'a, $b `c` "d" \\'
         macro = "WORDS=" + json.dumps(words)
-        for factor in 3, 4:
-            self.write("my project/include/factor.h", f"#define FACTOR {factor}\n")
+        for end in "old", "new":
+            header.write_text(f'#define END __builtin_puts("{end}")\n')
             done = self.fpverify("program", "show.cu", "main.c", "-I", "include", "-D", macro, "--device", "cpu",
                                  cwd=project)
-            self.assertEqual(done.stdout, f"900 900 show.cu {words} {2 * factor}\n{words}\n")
+            self.assertEqual(done.stdout, f"900 900 show.cu {words} 6\n{words}\n{end}\n")
         self.assertEqual(sorted(project.rglob("*")), before)
 
     def test_what_cannot_be_built_is_refused_with_its_remedy(self) -> None:
-        self.write("blas.c", "int cublasCreate_v2(void **);\nint main(void) { return cublasCreate_v2(0); }\n")
+        self.write("part.c", "int part(void) { return 0; }\n")
         self.write("a$b.cu", "")
-        self.refused("program", "blas.c", saying="needs --nvcc-flag -lcublas", status=3)
-        self.refused("program", "blas.c", "100", saying="arguments come after --")
+        self.refused("program", "part.c", saying="no file has a main function", status=3)
+        self.refused("program", "part.c", "100", saying="arguments come after --")
         self.refused("program", "a$b.cu", saying="a path that holds '$'")
-        self.refused("program", "blas.c", "--nvcc-flag", "-dlto", saying="-dlto")
+        self.refused("program", "part.c", "--nvcc-flag", "-dlto", saying="-dlto")
         self.refused("build", "--", "false", saying="false failed, with status 1", status=3)
