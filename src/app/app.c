@@ -86,20 +86,16 @@ static void record_end(FpvHostResult *program, int status)
 /* Only the first run is heard. `input` is NULL if there is no other. */
 static GPid start(const FpvApp *app, int socket, FpvSharedInput *input, GError **error)
 {
-    const int nowhere = open("/dev/null", O_RDWR | O_CLOEXEC);
-    const bool is_silent = app->run > 0 || app->options->streams == FPV_STREAMS_NONE;
-    const FpvHostDescriptors descriptors = { socket, app->memory->file,
-                                             app->options->streams == FPV_STREAMS_NONE ? nowhere
-                                             : input ? fpv_shared_input_open(input, error)
-                                                     : -1,
-                                             is_silent                                         ? nowhere
-                                             : app->options->streams == FPV_STREAMS_BUT_OUTPUT ? STDERR_FILENO
-                                                                                               : -1,
-                                             is_silent ? nowhere : -1 };
+    const int nowhere = app->run > 0 ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+    const FpvHostDescriptors descriptors = {
+        socket, app->memory->file, input ? fpv_shared_input_open(input, error) : -1,
+        app->run == 0 && app->options->keeps_standard_output ? STDERR_FILENO : nowhere, nowhere
+    };
     const GPid process = *error ? 0 : fpv_host_start(app->host, descriptors, error);
-    if (descriptors.input >= 0 && descriptors.input != nowhere)
+    if (input && descriptors.input >= 0)
         close(descriptors.input);
-    close(nowhere);
+    if (nowhere >= 0)
+        close(nowhere);
     return process;
 }
 
@@ -149,22 +145,23 @@ static bool check_names(const FpvSummary *summary, const FpvAppOptions *options,
 {
     if (summary->result->program.status || summary->result->program.interrupted)
         return true;
-    g_autoptr(GString) kernels = g_string_new(NULL);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     uint64_t checked = 0, launches = 0;
     FPV_EACH(const FpvKernelRow, kernel, summary->kernels) {
         checked += kernel->use.checked;
         launches += kernel->use.launches;
         if (kernel->use.launches)
-            g_string_append_printf(kernels, "%s%.*s", kernels->len ? ", " : "",
-                                   (int)strcspn(kernel->name, "<"), kernel->name);
+            fpv_strings_add(names, "%s", kernel->bare_name);
     }
+    g_ptr_array_add(names, NULL);
+    g_autofree char *kernels = g_strjoinv(", ", (char **)names->pdata);
     if (launches && !checked && (options->kernels || options->launches[0]))
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "%s none of the program's %" G_GUINT64_FORMAT " launches, which are of %s",
                         !options->kernels      ? "--launches chooses"
                         : options->launches[0] ? "--kernel and --launches choose"
                                                : "--kernel chooses",
-                        launches, kernels->str);
+                        launches, kernels);
     for (const char *const *name = verify->only; name && *name; name++)
         if (!g_hash_table_contains(summary->met_names, *name))
             return fpv_fail(error, FPV_ERROR_INPUT, "--only: no kernel of the program writes through '%s'",

@@ -8,13 +8,6 @@
 /* The stage of progress while the host runs, since the terminal is then the host's. */
 #define FPV_STAGE_UNSHOWN ""
 
-/* Which of our standard streams the host gets. */
-typedef enum {
-    FPV_STREAMS_ALL,
-    FPV_STREAMS_BUT_OUTPUT, /* its output goes to standard error */
-    FPV_STREAMS_NONE,
-} FpvHostStreams;
-
 typedef struct {
     const char *const *kernels; /* NULL, or patterns that end with NULL: others are run and not checked */
     uint64_t launches[2];       /* the first and last to check, counted from 1; zeros for all */
@@ -23,7 +16,7 @@ typedef struct {
     const char *arch;                 /* of the device: "sm_90" */
     const FpvExplainOptions *explain; /* NULL unless causes are wanted */
     const char *command;              /* that is being carried out */
-    FpvHostStreams streams;
+    bool keeps_standard_output;       /* for us: the host's goes to standard error */
     /* Only for a program of ours, which may install handlers: an interruption then gives the result so far.
      */
     bool catches_signals;

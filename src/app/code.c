@@ -259,14 +259,13 @@ static void study(FpvAppKernel *kernel, const FpvApp *app)
     }
 }
 
-static bool is_selected(const FpvAppOptions *options, const FpvKernel *kernel)
+static bool is_selected(const FpvAppOptions *options, const FpvKernel *kernel, const char *bare_name)
 {
-    g_autofree char *bare = g_strndup(kernel->name, strcspn(kernel->name, "<"));
-    const char *scope = g_strrstr(bare, "::");
+    g_autofree char *scoped = g_strndup(kernel->name, strcspn(kernel->name, "<"));
     for (const char *const *pattern = options->kernels; pattern && *pattern; pattern++)
-        if (g_pattern_match_simple(*pattern, kernel->name) || g_pattern_match_simple(*pattern, bare) ||
-            (scope && g_pattern_match_simple(*pattern, scope + strlen("::"))) ||
-            g_str_equal(*pattern, kernel->signature) || g_str_equal(*pattern, kernel->entry))
+        if (g_pattern_match_simple(*pattern, kernel->name) || g_pattern_match_simple(*pattern, scoped) ||
+            g_pattern_match_simple(*pattern, bare_name) || g_str_equal(*pattern, kernel->signature) ||
+            g_str_equal(*pattern, kernel->entry))
             return true;
     return !options->kernels;
 }
@@ -294,7 +293,7 @@ FpvAppKernel *fpv_app_add_kernel(FpvApp *app, FpvAppImage *image, const char *na
     app->summary->result->seconds.compile += fpv_seconds_since(start);
     kernel->row = fpv_summary_kernel(app->summary, built, code->source->path);
     kernel->row->use.is_library = code->is_library;
-    kernel->is_selected = is_selected(app->options, built);
+    kernel->is_selected = is_selected(app->options, built, kernel->row->bare_name);
     study(kernel, app);
     fpv_describe_parameters(kernel);
     return kernel;

@@ -52,9 +52,9 @@ static void record_answer(const FpvApp *app, const FpvAppLaunch *launch, const c
 {
     FpvFingerprint fingerprint = { .elements = exact->count };
     fpv_fingerprint_add(&fingerprint, exact, NULL, 0);
-    const char *kernel = launch->kernel->row->name;
-    g_autofree char *label = g_strdup_printf("%s in %.*s, launch %" G_GUINT64_FORMAT, name,
-                                             (int)strcspn(kernel, "<"), kernel, launch->number);
+    const char *kernel = launch->kernel->row->bare_name;
+    g_autofree char *label =
+        g_strdup_printf("%s in %s, launch %" G_GUINT64_FORMAT, name, kernel, launch->number);
     fpv_answers_add(app->summary->result->answers, label, fpv_types[exact->type].name, 1, &fingerprint);
 }
 
@@ -116,7 +116,8 @@ static FpvExact *gather_exact(const FpvPortion *portion, const FpvExact *whole, 
 }
 
 /* Unoptimised code stores the whole of a struct, where a build leaves the fields that stay as they were. */
-static void drop_unchanged(GArray *spans, const FpvReached *reached, const FpvArray *computed, const FpvExact *exact)
+static void drop_unchanged(GArray *spans, const FpvReached *reached, const FpvArray *computed,
+                           const FpvExact *exact)
 {
     const size_t size = fpv_types[exact->type].size_bytes;
     g_autoptr(GArray) unwritten = g_array_copy(spans), unchanged = fpv_spans_new();
@@ -125,7 +126,8 @@ static void drop_unchanged(GArray *spans, const FpvReached *reached, const FpvAr
     FPV_EACH_IN(const FpvSpan, span, unwritten)
         for (size_t i = fpv_align_up(span->start, size) / size; i < span->end / size; i++) {
             const FpvElementError element = fpv_measure_element(computed, exact, i);
-            if (element.verdict == FPV_VERDICT_MEASURED ? element.error_ulps == 0 : exact->state[i] == FPV_EXACT_INPUT_NAN)
+            if (element.verdict == FPV_VERDICT_MEASURED ? element.error_ulps == 0
+                                                        : exact->state[i] == FPV_EXACT_INPUT_NAN)
                 fpv_spans_append(unchanged, i * size, (i + 1) * size);
         }
     fpv_spans_remove(spans, unchanged);
@@ -161,7 +163,7 @@ bool fpv_measure_buffer(FpvApp *app, FpvAppLaunch *launch, const FpvReached *rea
 
 bool fpv_leave_undecided(FpvApp *app, FpvAppLaunch *launch, const char *reason, GError **error)
 {
-    const char *name = launch->kernel->row->name;
+    const char *name = launch->kernel->row->bare_name;
     const FpvMirror *mirror = &app->mirrors[FPV_MIRROR_BUILD];
     FPV_EACH(const FpvReached, reached, launch->reached)
         FPV_EACH_IN(const FpvPortion, portion, reached->portions) {
@@ -174,8 +176,7 @@ bool fpv_leave_undecided(FpvApp *app, FpvAppLaunch *launch, const char *reason, 
             memset(exact->state, FPV_EXACT_UNDECIDED, exact->count);
             fpv_measure_portion(app, launch, portion, computed, exact);
         }
-    g_autofree char *text =
-        g_strdup_printf("What %.*s writes is undecided, since %s.", (int)strcspn(name, "<"), name, reason);
+    g_autofree char *text = g_strdup_printf("What %s writes is undecided, since %s.", name, reason);
     fpv_add_remark(app->summary->result->warnings, text);
     return true;
 }

@@ -134,8 +134,7 @@ static void add_remarks(GPtrArray *strings, const GPtrArray *more, const FpvKern
     FPV_EACH(const char, text, more) {
         const bool has_line = g_regex_match_simple("^[^:]+:\\d+: ", text, G_REGEX_RAW, 0);
         g_autofree char *whole =
-            has_line ? g_strdup(text)
-                     : g_strdup_printf("%.*s: %s", (int)strcspn(kernel->name, "<"), kernel->name, text);
+            has_line ? g_strdup(text) : g_strdup_printf("%s: %s", kernel->bare_name, text);
         fpv_add_remark(strings, whole);
     }
 }
@@ -190,8 +189,7 @@ void fpv_summary_absorb(FpvSummary *summary, FpvResult *part, FpvSighting sighti
     add_remarks(fpv_summary_run(summary, sighting.run)->doubts,
                 ((const FpvRunResult *)part->runs->pdata[0])->doubts, sighting.kernel);
     FPV_EACH(const char, name, part->order_dependent)
-        fpv_strings_add(result->order_dependent, "%s of %.*s", name, (int)strcspn(sighting.kernel->name, "<"),
-                        sighting.kernel->name);
+        fpv_strings_add(result->order_dependent, "%s of %s", name, sighting.kernel->bare_name);
     result->lacks_fence |= part->lacks_fence;
     result->holds_for_one_order |= part->holds_for_one_order;
     absorb_reference(&result->reference, &part->reference);

@@ -173,10 +173,10 @@ static bool run_on_gpu(FpvOutcome **outcome, FpvApp *app, FpvAppLaunch *launch, 
         launch->why_not_on_gpu = "it stores the handle of a texture or the address of a variable or a "
                                  "function, and a GPU has its own";
     if (launch->why_not_on_gpu) {
-        const char *name = launch->kernel->row->name;
+        const char *name = launch->kernel->row->bare_name;
         launch->kernel->has_left_gpu = true;
-        fpv_strings_add(app->summary->result->notes, "The emulator ran %.*s, since %s.",
-                        (int)strcspn(name, "<"), name, launch->why_not_on_gpu);
+        fpv_strings_add(app->summary->result->notes, "The emulator ran %s, since %s.", name,
+                        launch->why_not_on_gpu);
         return true;
     }
     if (launch->footprint && fpv_mirror_has_faults(&app->mirrors[FPV_MIRROR_BUILD]))

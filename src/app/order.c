@@ -154,8 +154,7 @@ static FpvPlace place_of(const FpvApp *app, const FpvOperation *operation)
 static char *describe(const FpvOperation *operation, FpvPlace place)
 {
     if (operation->kernel)
-        return g_strdup_printf("launch %" PRIu64 ", of %.*s,", operation->launch,
-                               (int)strcspn(operation->kernel->name, "<"), operation->kernel->name);
+        return g_strdup_printf("launch %" PRIu64 ", of %s,", operation->launch, operation->kernel->bare_name);
     g_autofree char *where = fpv_place_text(place);
     return g_strconcat(operation->what, where ? " at " : "", where, NULL);
 }

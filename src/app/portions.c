@@ -132,7 +132,7 @@ static void type_stores(FpvReached *reached)
 static bool is_wanted(FpvApp *app, const FpvKernelRow *kernel, const char *name)
 {
     const char *const *only = app->of_all_builds->only;
-    g_autofree char *whole = only ? g_strconcat(kernel->name, ".", name, NULL) : NULL;
+    g_autofree char *whole = only ? g_strconcat(kernel->bare_name, ".", name, NULL) : NULL;
     bool is_named = false;
     for (; only && *only; only++) {
         if (!g_str_equal(*only, name) && !g_str_equal(*only, whole))
@@ -228,7 +228,8 @@ FpvType fpv_portion_type(const FpvReached *reached, unsigned index)
 bool fpv_has_mixed_layout(const FpvReached *reached)
 {
     FPV_EACH_IN(const FpvWay, way, reached->ways)
-        if (way->layout && (!is_uniform(way->layout) || (reached->ways->len > 1 && way->layout->kinds->data[0] != reached->type)))
+        if (way->layout && (!is_uniform(way->layout) ||
+                            (reached->ways->len > 1 && way->layout->kinds->data[0] != reached->type)))
             return true;
     return false;
 }

@@ -17,6 +17,7 @@ static void free_kernel(void *element)
     FpvKernelRow *kernel = element;
     g_free(kernel->name);
     g_free(kernel->signature);
+    g_free(kernel->bare_name);
     g_free(kernel->file);
     g_free(kernel->use.name);
     g_ptr_array_unref(kernel->outputs);
@@ -75,7 +76,10 @@ FpvKernelRow *fpv_summary_kernel(FpvSummary *summary, const FpvKernel *kernel, c
     FPV_EACH(FpvKernelRow, row, summary->kernels)
         if (g_str_equal(row->signature, kernel->signature) && g_str_equal(row->file, file))
             return row;
+    g_autofree char *scoped = g_strndup(kernel->name, strcspn(kernel->name, "<"));
+    const char *scope = g_strrstr(scoped, "::");
     const FpvKernelRow row = { g_strdup(kernel->name), g_strdup(kernel->signature), g_strdup(file),
+                               g_strdup(scope ? scope + strlen("::") : scoped),
                                .outputs = g_ptr_array_new_with_free_func(free_output) };
     g_ptr_array_add(summary->kernels, g_memdup2(&row, sizeof row));
     return summary->kernels->pdata[summary->kernels->len - 1];

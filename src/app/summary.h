@@ -10,6 +10,7 @@
 
 typedef struct {
     char *name, *signature, *file;
+    char *bare_name;  /* for sentences: with no namespace or template arguments */
     FpvKernelUse use; /* in the first run, and without a name */
     bool has_rounded; /* in any launch, or may have for all that its data shows */
     bool has_floats;  /* among its outputs */

@@ -144,11 +144,10 @@ static void try_other_data(FpvApp *app, const FpvAppKernel *kernel, const KeptLa
     for (unsigned i = 0; result && i < result->findings->len; i++)
         is_telling &=
             !fpv_cause_has(((const FpvFinding *)result->findings->pdata[i])->cause, FPV_TRAIT_MEMORY_FAULT);
-    const char *name = kernel->row->name;
+    const char *name = kernel->row->bare_name;
     fpv_strings_add(app->summary->result->notes,
-                    "Nothing rounded in %.*s, so its launch %" PRIu64
-                    " was tried again with random floats%s.",
-                    (int)strcspn(name, "<"), name, kept->number, is_telling ? "" : ", which it cannot take");
+                    "Nothing rounded in %s, so its launch %" PRIu64 " was tried again with random floats%s.",
+                    name, kept->number, is_telling ? "" : ", which it cannot take");
     for (unsigned i = 0; is_telling && i < result->findings->len; i++) {
         FpvFinding *finding = g_steal_pointer(&result->findings->pdata[i]);
         g_autofree char *message = finding->message;

@@ -98,8 +98,7 @@ FpvResult *fpv_request_verify_app(const FpvRequest *request, const FpvProgress *
     options.command = command;
     const FpvExplainOptions explaining = { request->explanation.with_lines, reproducer };
     options.explain = request->explain ? &explaining : NULL;
-    if (options.streams == FPV_STREAMS_ALL && request->json && g_strv_contains(request->json, "-"))
-        options.streams = FPV_STREAMS_BUT_OUTPUT;
+    options.keeps_standard_output = request->json && g_strv_contains(request->json, "-");
     FpvVerifyOptions verify = request->verify;
     verify.gpu = gpu;
     verify.progress = progress;

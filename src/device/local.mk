@@ -9,6 +9,6 @@ core_sources += \
 check_PROGRAMS += tests/check-device
 TESTS += tests/check-device
 tests_check_device_SOURCES = tests/device/by_hand.c tests/device/host.c tests/device/host.h tests/device/retries.c \
-	tests/device/scripts.c
+	tests/device/scripts.c tests/device/spans.c
 tests_check_device_LDADD = $(test_libs)
 EXTRA_DIST += tests/device/kernels.cu

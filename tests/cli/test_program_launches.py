@@ -162,6 +162,10 @@ class Faults(Program):
         for variant in (2, 3, 4):
             self.assertEqual(findings(self.check(f"streams {variant}")), [])
 
+    def test_a_word_that_is_waited_for_is_no_race_and_orders_nothing_else(self):
+        self.assertEqual(outputs(self.check("chained 0"))["chain", "counts"]["undecided"], 0)
+        self.assertEqual(findings(self.check("chained 1", status=1)), [("race", "chain", LINES["unordered"])])
+
     def test_a_launch_that_fails_is_a_finding_and_the_host_hears_of_it(self):
         for variant, finding, heard in ((0, ("launch-error", "insist", LINES["asserted"]), "cudaErrorAssert"),
                                         (1, ("out-of-bounds", "scale", LINES["scaled"]), "cudaErrorIllegalAddress"),

@@ -109,6 +109,18 @@ __global__ void wait_for(volatile int *flag)
     }
 }
 
+// Each block waits for the count of those before it, which is its own flag. Nothing orders the data beside
+// it.
+__global__ void chain(volatile int *counts, volatile float *beside)
+{
+    int before = 0;
+    while (blockIdx.x > 0 && !(before = counts[blockIdx.x - 1])) {
+    }
+    if (beside)
+        beside[blockIdx.x + 1] = beside[blockIdx.x] / 3; // unordered
+    counts[blockIdx.x] = before + 1;
+}
+
 __global__ void take_heap(float **kept)
 {
     *kept = new float(1);
@@ -299,6 +311,11 @@ static void stops(int variant)
     }
 }
 
+static void chained(int with_data)
+{
+    chain<<<8, 1>>>((int *)data(0, 0), with_data ? data() : nullptr);
+}
+
 static void heap(int)
 {
     float **kept = unset<float *>(1), *y = data();
@@ -336,7 +353,7 @@ int main(int argc, char **argv)
     for (const auto &[name, run] :
          { SCENARIO(sound), SCENARIO(repeats), SCENARIO(steps), SCENARIO(types), SCENARIO(pointers),
            SCENARIO(after_free), SCENARIO(never_set), SCENARIO(streams), SCENARIO(stops), SCENARIO(heap),
-           SCENARIO(two_ways), SCENARIO(plain), SCENARIO(idle) })
+           SCENARIO(chained), SCENARIO(two_ways), SCENARIO(plain), SCENARIO(idle) })
         if (argc > 1 && strcmp(argv[1], name) == 0)
             run(argc > 2 ? atoi(argv[2]) : 0);
 }

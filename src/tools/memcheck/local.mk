@@ -1,5 +1,6 @@
 core_sources += \
 	src/tools/memcheck/aliasing.c \
+	src/tools/memcheck/awaited.c \
 	src/tools/memcheck/blocks.c \
 	src/tools/memcheck/channel.c \
 	src/tools/memcheck/checker.c \

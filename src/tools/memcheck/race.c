@@ -56,7 +56,8 @@ static inline void compare_with_others(const RegionVisit *visit, const FpvStamp 
         const FpvStamp earlier = others[slot];
         if (!is_plainly_ordered(visit, earlier, now) && conflicts(visit, earlier, now) &&
             !is_ordered_otherwise(visit, earlier, now) &&
-            !follows_atomic(visit, earlier, now, place_of(visit, granule)))
+            !follows_atomic(visit, earlier, now, place_of(visit, granule)) &&
+            !fpv_is_awaited(visit->warp->block->code, earlier, now))
             report(visit, earlier, now, granule);
     }
 }
@@ -134,7 +135,8 @@ static inline void stamp_other(const RegionVisit *visit, FpvStamp now, size_t gr
     /* An atomic changes the bits, so that a repeat which comes late undoes it. */
     if (write.touch >= FPV_TOUCH_WRITE && !is_ordered(visit, write, now) &&
         (write.touch != FPV_TOUCH_REPEATED_WRITE || now.touch == FPV_TOUCH_ATOMIC_WRITE ||
-         !follows_repeat(visit, now, granule)))
+         !follows_repeat(visit, now, granule)) &&
+        !fpv_is_awaited(visit->warp->block->code, write, now))
         report(visit, write, now, granule);
     compare_with_others(visit, visit->cells->others[granule], now, granule);
     keep_among_others(visit, visit->cells->others[granule], now);

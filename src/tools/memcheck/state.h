@@ -301,6 +301,9 @@ void fpv_memcheck_allocate_once(FpvChecker *checker, void **array, size_t count,
 /* Readies a global region for this attempt, whichever worker comes first. */
 void fpv_memcheck_touch(FpvChecker *checker, const FpvMachine *machine, FpvRegion *region);
 
+/* awaited.c. Whether two accesses of different blocks are a volatile store and a wait for it. */
+bool fpv_is_awaited(const FpvCode *code, FpvStamp a, FpvStamp b);
+
 /* blocks.c */
 void fpv_memcheck_new_block(void *context, FpvBlock *block);
 void fpv_memcheck_begin_block(void *context, FpvBlock *block);
