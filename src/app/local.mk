@@ -27,3 +27,4 @@ core_sources += \
 
 cli_tests += tests/cli/test_program_export.py tests/cli/test_program_launches.py
 EXTRA_DIST += tests/programs/exported.cu tests/programs/launches.cu
+dist_doc_DATA += doc/programs.md

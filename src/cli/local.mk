@@ -23,4 +23,4 @@ EXTRA_DIST += tests/cli/jobs.cu tests/cli/oracle.py
 dist_doc_DATA += doc/getting-started.md doc/own-kernel.md doc/results.md
 docexamplesdir = $(docdir)/examples
 dist_docexamples_DATA = doc/examples/check_saxpy.c doc/examples/heat.args doc/examples/heat.cu \
-	doc/examples/plate.args doc/examples/plate.cu doc/examples/saxpy.cu
+	doc/examples/plate.args doc/examples/plate.cu doc/examples/saxpy.cu doc/examples/spread.cu

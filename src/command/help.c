@@ -55,6 +55,7 @@ const FpvHelpPage fpv_help_pages[FPV_COMMAND_COUNT] = {
                            "  fpverify list kernels.cu --kernel 'reduce<float,256>'\n" },
     [FPV_COMMAND_EXPLAIN] = { "explain program|exec|matmul|stencil|zero|FILE.cu",
                               "Say why a result is wrong, and on which line", NULL,
+                              "  fpverify explain program main.cu -- input.txt\n"
                               "  fpverify explain variance.cu --args variance.args --lines\n"
                               "  fpverify explain stencil --build debug,fmad-on\n" },
     [FPV_COMMAND_COMPARE] = { "compare RESULT REFERENCE", "Measure an array made elsewhere against another",
@@ -128,7 +129,7 @@ static char *program_help(void)
                                fpv_help_pages[command].summary);
     g_string_append_printf(
         text,
-        "\nExamples:\n  fpverify stencil --fmad=off\n%s%s\n"
+        "\nExamples:\n  fpverify program main.cu -- input.txt\n  fpverify stencil --fmad=off\n%s%s\n"
         "'fpverify COMMAND --help' lists a command's options; --version shows the version.\n"
         "Exit status: 0 fine; 1 a limit passed, a regression or a finding; 2 bad usage or "
         "input;\n3 the compiler or device failed.\n",

@@ -30,7 +30,10 @@ class Docs(helper.TestCase):
                                   env=environment, text=True, capture_output=True, timeout=helper.TIMEOUT_SECONDS)
             # Status 1 is a finding, which many examples are there to show.
             self.assertIn(done.returncode, (0, 1), command)
-            self.assertEqual(re.sub(r".* left in this stage .*\n", "", done.stderr), "", command)
+            if re.search(r" (program|exec) ", command):
+                self.assertRegex(done.stderr, r"\n(PASS|MEASURED|FAIL): .*\n\Z", command)
+            else:
+                self.assertEqual(re.sub(r".* left in this stage .*\n", "", done.stderr), "", command)
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
