@@ -272,8 +272,8 @@ FpvGuessText fpv_guess_text(const FpvGuessed *kernel, const FpvGuess *guess)
         g_string_truncate(spec, 0);
         if (parameter->layout)
             write_value(&writer, parameter->layout, name, true);
-        else
-            give_up(&writer, name, "has a type that is not known");
+        else if (!writer.text.obstacle)
+            writer.text.obstacle = g_strdup_printf("no debug information gives the type of parameter %u", i);
         g_ptr_array_add(writer.text.arguments, g_strdup(spec->str));
     }
     FPV_EACH_IN(const FpvVariable, variable, kernel->program->variables)

@@ -90,11 +90,19 @@ static bool part_calls(const FpvPart *part, const char *name, size_t length)
     return false;
 }
 
+/* A host function may hold a lambda for the device. */
+static bool has_device_code(const FpvPart *part)
+{
+    static const char attribute[] = "__attribute__((device))";
+    return part->may_reach_device ||
+           memmem(part->start, part->end - part->start, attribute, strlen(attribute));
+}
+
 /* A class is passed over, since its members are parts too. */
 static bool device_calls(const Surgery *surgery, const char *name)
 {
     FPV_EACH_IN(const FpvPart, part, surgery->parts)
-        if (part->may_reach_device && part->kind != FPV_PART_CLASS &&
+        if (has_device_code(part) && part->kind != FPV_PART_CLASS &&
             part_calls(part, name, fpv_word_length(name)) && is_users(surgery, part->start))
             return true;
     return false;
