@@ -355,7 +355,7 @@ const FpvOption fpv_options[] = {
     { "sample", "N", RUN | SWEEP, "Check only N blocks of the launch, or N inputs of a sweep.",
       FIELD(WHOLE, verify.sample), .least = 1, .most = INT64_MAX },
 
-    { "fmad", "on|off|both", BUILT, "Whether a*b+c may be fused. Default: both, but a program's own.",
+    { "fmad", "on|off|both", BUILT, "Whether a*b+c may be fused. Default: both; for a program, as its flags say.",
       FIELD(CHOICE, fmad), .least = FPV_FMAD_ON, .heading = "Builds and device" },
     { "build", "A,B", BUILT, "fmad-on, fmad-off, debug, fast-math, or your own: 'mine=-ftz=true'.",
       READ(verify.builds, read_build) },

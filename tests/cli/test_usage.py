@@ -7,7 +7,7 @@ import subprocess
 
 import helper
 
-COMMANDS = "matmul stencil zero run list explain compare sweep regress report".split()
+COMMANDS = "program build exec matmul stencil zero run list explain compare sweep regress report".split()
 SMALL = ("zero", "--size", "64", "--device", "cpu")
 
 
