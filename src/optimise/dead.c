@@ -41,11 +41,15 @@ static bool has_effect(const FpvCfg *graph, const FpvInstruction *instruction)
            fpv_is_pinned(graph, instruction->destinations[0]);
 }
 
+static bool is_needed_result(const Needs *needs, FpvOperand result)
+{
+    return fpv_is_register(result) && needs->is_needed[result.value];
+}
+
 static bool has_needed_result(const Needs *needs, const FpvInstruction *instruction)
 {
     for (unsigned i = 0; i < instruction->destination_count; i++)
-        if (fpv_is_register(instruction->destinations[i]) &&
-            needs->is_needed[instruction->destinations[i].value])
+        if (is_needed_result(needs, instruction->destinations[i]))
             return true;
     return false;
 }
@@ -73,6 +77,9 @@ void fpv_cfg_remove_dead(FpvCfg *graph)
             /* What an atomic returns depends on the order of threads, so it matters that nobody looks. */
             if (instruction->opcode == FPV_OP_ATOM && !is_used)
                 instruction->destination_count = 0;
+            if (instruction->opcode == FPV_OP_SHFL && instruction->destination_count > 1 &&
+                !is_needed_result(&needs, instruction->destinations[1]))
+                instruction->destination_count = 1;
             if (is_used || has_effect(graph, instruction))
                 g_ptr_array_add(node->code, instruction);
         }

@@ -132,6 +132,7 @@ bool fpv_cfg_simplify(FpvCfg *graph, bool rewrites_addresses);
 void fpv_cfg_remove_dead(FpvCfg *graph);
 bool fpv_cfg_promote(FpvCfg *graph);
 bool fpv_cfg_unroll(FpvCfg *graph);
+bool fpv_cfg_join_shuffles(FpvCfg *graph);
 /* These two come last, in this order. The first renumbers the program's registers unless the graph is spent,
  * and the second must then replace the kernel's code. */
 void fpv_cfg_allocate(FpvCfg *graph);

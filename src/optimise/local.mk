@@ -13,6 +13,7 @@ core_sources += \
 	src/optimise/promote.c \
 	src/optimise/rename.c \
 	src/optimise/shape.c \
+	src/optimise/shuffles.c \
 	src/optimise/simplify.c \
 	src/optimise/unroll.c \
 	src/optimise/unset.c

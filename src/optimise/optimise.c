@@ -56,6 +56,7 @@ bool fpv_run_passes(FpvProgram *program, bool watches_unset, void (*last_pass)(F
         if (!(round < UNROLL_ROUNDS && run_pass(graph, fpv_cfg_unroll)) && !has_promoted)
             break;
     }
+    run_pass(graph, fpv_cfg_join_shuffles);
     if (last_pass && !fpv_cfg_is_spent(graph))
         last_pass(graph);
     settle(graph, true);

@@ -54,6 +54,36 @@ START_TEST(float_work_is_neither_folded_nor_shared)
 }
 END_TEST
 
+#define SPLIT "ld.u64 %rd0, [%in]; mov.b64 {%r0, %r1}, %rd0;"
+#define LOW(mode) "shfl.sync." mode ".b32 %r2|%p1, %r0, 3, 31, -1;"
+#define HIGH(mode) "shfl.sync." mode ".b32 %r3|%p2, %r1, 3, 31, -1;"
+#define JOIN "mov.b64 %rd1, {%r2, %r3}; st.u64 [%out], %rd1;"
+#define EITHER(odd, even)                                                                                    \
+    "and.b32 %r4, %t, 1; setp.eq.u32 %p0, %r4, 1; @%p0 bra odd;" even "bra end; odd:" odd "end:"
+
+static const struct {
+    const char *body;
+    unsigned shuffles; /* that are left */
+} long_shuffles[] = {
+    { SPLIT HIGH("down") LOW("down") JOIN, 1 },
+    { SPLIT LOW("idx") HIGH("idx") "st.v2.u32 [%out], {%r3, %r2};", 1 },
+    { SPLIT LOW("down") HIGH("down") LOW("bfly") JOIN, 2 },
+    { SPLIT LOW("down") HIGH("bfly") JOIN, 2 },
+    { SPLIT LOW("down") HIGH("down") "@%p2 mov.u32 %r3, 0;" JOIN, 2 },
+    /* Odd lanes meet even ones at other instructions. */
+    { SPLIT EITHER(LOW("bfly") HIGH("bfly"), LOW("bfly") HIGH("bfly")) JOIN, 2 },
+    { SPLIT EITHER(LOW("bfly") HIGH("bfly"), HIGH("bfly") LOW("bfly")) JOIN, 4 },
+    { SPLIT EITHER(LOW("bfly") HIGH("bfly"), "not.b32 %r1, %r1;" LOW("bfly") HIGH("bfly")) JOIN, 4 },
+};
+
+START_TEST(the_halves_of_a_long_word_are_shuffled_as_one)
+{
+    g_autoptr(FpvProgram) plain = link_kernel("", long_shuffles[_i].body), program = optimised(plain);
+    fpv_array_unref(run_both(plain));
+    ck_assert_uint_eq(count_opcode(program, FPV_OP_SHFL), long_shuffles[_i].shuffles);
+}
+END_TEST
+
 START_TEST(references_on_the_stack_become_registers)
 {
     g_autoptr(FpvProgram) program =
@@ -175,6 +205,7 @@ FPV_TESTS(optimise)
     tcase_add_loop_test(tests, random_kernels_keep_their_results, 0, fpv_test_rounds(4));
     tcase_add_test(tests, a_tile_loop_is_left_with_loads_and_arithmetic);
     tcase_add_test(tests, float_work_is_neither_folded_nor_shared);
+    tcase_add_loop_test(tests, the_halves_of_a_long_word_are_shuffled_as_one, 0, G_N_ELEMENTS(long_shuffles));
     tcase_add_test(tests, references_on_the_stack_become_registers);
     tcase_add_loop_test(tests, faults_survive_on_their_lines, 0, G_N_ELEMENTS(faults));
     tcase_add_test(tests, moving_unwritten_bytes_is_no_fault);

@@ -90,38 +90,66 @@ void fpv_run_warp_sync(FpvWarp *warp, const FpvStep *step, FpvLanes active)
     begin_exchange(warp, step, active);
 }
 
+/* With a constant mode, this loop has no branch. */
+static inline __attribute__((always_inline)) void find_sources(uint32_t *restrict from, FpvShuffle mode,
+                                                               const uint32_t *b, const uint32_t *c)
+{
+    FPV_ALL_LANES(lane)
+        from[lane] = source_of(mode, b[lane], c[lane], lane, &(bool){ false });
+}
+
 /* Gives some lanes of one step their results. `values` is not their destination. */
-static void shuffle_into(const FpvWarp *warp, const FpvStep *step, const uint32_t values[], FpvLanes lanes,
+static void shuffle_into(const FpvWarp *warp, const FpvStep *step, const uint64_t values[], FpvLanes lanes,
                          FpvLanes strays)
 {
     const FpvShuffle mode = step->instruction->variant;
     const uint32_t *b = fpv_words(warp, step->b), *c = fpv_words(warp, step->c);
-    uint32_t *results = fpv_words(warp, step->d);
-    FpvLanes found = 0;
-    FPV_EACH_LANE(lane, lanes) {
-        bool in_range = false;
-        results[lane] = values[source_of(mode, b[lane], c[lane], lane, &in_range)];
-        found |= (FpvLanes)in_range << lane;
+    uint32_t from[FPV_WARP_SIZE];
+    switch (mode) {
+    case FPV_SHUFFLE_UP: find_sources(from, FPV_SHUFFLE_UP, b, c); break;
+    case FPV_SHUFFLE_DOWN: find_sources(from, FPV_SHUFFLE_DOWN, b, c); break;
+    case FPV_SHUFFLE_BFLY: find_sources(from, FPV_SHUFFLE_BFLY, b, c); break;
+    default: find_sources(from, FPV_SHUFFLE_IDX, b, c);
     }
-    FPV_EACH_LANE(lane, lanes & strays)
-        results[lane] = 0;
-    if (step->instruction->destination_count > 1)
+    if (step->instruction->destination_count > 1) {
+        FpvLanes found = 0;
+        FPV_EACH_LANE(lane, lanes) {
+            bool in_range = false;
+            source_of(mode, b[lane], c[lane], lane, &in_range);
+            found |= (FpvLanes)in_range << lane;
+        }
         fpv_write_predicate(warp, step->destinations[1], found, lanes);
+    }
+    uint32_t *words = fpv_words(warp, step->d);
+    uint64_t *long_words = fpv_long_words(warp, step->d);
+    if (step->instruction->type == FPV_U64)
+        FPV_EACH_LANE(lane, lanes)
+            long_words[lane] = values[from[lane]];
+    else
+        FPV_EACH_LANE(lane, lanes)
+            words[lane] = (uint32_t)values[from[lane]];
+    FPV_EACH_LANE(lane, lanes & strays)
+        fpv_set_destination(warp, step, 0, lane, 0);
 }
 
+/* The optimiser makes one of 64 bits from two. */
 void fpv_run_shuffle(FpvWarp *warp, const FpvStep *step, FpvLanes active)
 {
     const FpvLanes strays = begin_exchange(warp, step, active);
-    uint32_t values[FPV_WARP_SIZE];
-    if (G_LIKELY(!warp->meeting)) {
-        memcpy(values, fpv_words(warp, step->a), sizeof values);
-        shuffle_into(warp, step, values, active, strays);
+    uint64_t values[FPV_WARP_SIZE];
+    if (G_UNLIKELY(warp->meeting)) {
+        FPV_ALL_LANES(lane)
+            values[lane] = fpv_source(warp, warp->meeting[lane], 0, lane);
+        FPV_EACH_LANE(lane, active)
+            shuffle_into(warp, warp->meeting[lane], values, fpv_lane_bit(lane), strays);
         return;
     }
-    FPV_ALL_LANES(lane)
-        values[lane] = fpv_words(warp, warp->meeting[lane]->a)[lane];
-    FPV_EACH_LANE(lane, active)
-        shuffle_into(warp, warp->meeting[lane], values, fpv_lane_bit(lane), strays);
+    if (step->instruction->type == FPV_U64)
+        memcpy(values, fpv_long_words(warp, step->a), sizeof values);
+    else
+        FPV_ALL_LANES(lane)
+            values[lane] = fpv_words(warp, step->a)[lane];
+    shuffle_into(warp, step, values, active, strays);
 }
 
 static uint32_t vote(FpvVote mode, FpvLanes ayes, FpvLanes members)
