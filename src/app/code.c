@@ -29,14 +29,12 @@ void fpv_app_image_free(FpvAppImage *image)
     g_free(image);
 }
 
-/* Literals and the addresses of functions differ from build to build, so what holds them is each module's
- * own. */
+/* Literals differ from build to build, so they and what points to them are each module's own. */
 static bool is_common(const FpvModule *module, const FpvModuleVariable *variable)
 {
     const FpvModuleVariable *target =
         variable->points_to ? fpv_module_find_variable(module, variable->points_to) : NULL;
-    return variable->size_bytes > 0 && !strchr(variable->name, '$') &&
-           (!variable->points_to || (target && !strchr(target->name, '$')));
+    return variable->size_bytes > 0 && !strchr(variable->name, '$') && !(target && strchr(target->name, '$'));
 }
 
 /* NULL for a variable that is the module's own. `made` gains those that are new. */
@@ -146,10 +144,10 @@ FpvAllocation *fpv_app_variable(FpvApp *app, FpvAppImage *image, const char *nam
     const char *identity = load(app, image, error) ? fpv_image_variable(image->image, name, error) : NULL;
     FpvAllocation *allocation = identity ? g_hash_table_lookup(image->variables, identity) : NULL;
     if (identity && !allocation)
-        fpv_fail(error, FPV_ERROR_UNSUPPORTED,
-                 "the host uses the variable %s, which holds the address of a device function or of a "
-                 "literal, and each build has its own",
-                 identity);
+        fpv_fail(
+            error, FPV_ERROR_UNSUPPORTED,
+            "the host uses the variable %s, which holds the address of a literal, and each build has its own",
+            identity);
     return allocation;
 }
 
@@ -209,6 +207,7 @@ static void add_variables(FpvAppKernel *kernel, const FpvApp *app, const FpvProg
                                        fpv_signatures_variable(kernel->image->signatures, variable->name),
                                        .is_const = allocation->is_constant } };
         g_array_append_val(kernel->variables, way);
+        kernel->names_functions |= g_str_has_prefix(variable->name, "_ZTV"); /* a table of virtual ones */
     }
 }
 
@@ -246,7 +245,7 @@ static void study(FpvAppKernel *kernel, const FpvApp *app)
     kernel->prints = fpv_program_has(built, fpv_is_printf);
     kernel->uses_heap = fpv_program_has(built, fpv_uses_heap);
     kernel->calls_by_address = fpv_program_has(built, seeks_function);
-    kernel->names_functions = fpv_program_has(built, names_function);
+    kernel->names_functions |= fpv_program_has(built, names_function);
     kernel->can_round = fpv_program_has(built, may_round);
     kernel->needs_pipeline =
         built->target < FPV_FIRST_KNOWN_FRAGMENT_TARGET && fpv_program_has(built, is_product);

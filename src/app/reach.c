@@ -177,28 +177,33 @@ static void follow_contents(Search *search, const FpvReached *reached)
     }
 }
 
-static const char *why_foreign(const FpvAppLaunch *launch, const FpvApp *app, const uint8_t *bytes,
-                               size_t size_bytes)
+static bool is_of_heap(uint64_t word)
 {
-    for (size_t at = 0; at + WORD_BYTES <= size_bytes; at += WORD_BYTES) {
-        const uint64_t word = fpv_read_bytes(bytes + at, WORD_BYTES);
-        if (app->has_heap && word - fpv_region_start(FPV_REGION_HEAP) < FPV_HEAP_REGION_BYTES)
-            return "it can reach what malloc or new gave to an earlier launch";
-        if (launch->kernel->calls_by_address && fpv_is_function_address(word))
-            return "it is given the address of a device function, and each build has its own";
-    }
-    return NULL;
+    return word - fpv_region_start(FPV_REGION_HEAP) < FPV_HEAP_REGION_BYTES;
+}
+
+static bool holds(const uint8_t *bytes, size_t size_bytes, bool (*is_sought)(uint64_t word))
+{
+    for (size_t at = 0; bytes && at + WORD_BYTES <= size_bytes; at += WORD_BYTES)
+        if (is_sought(fpv_read_bytes(bytes + at, WORD_BYTES)))
+            return true;
+    return false;
+}
+
+static bool is_given(const FpvAppLaunch *launch, bool (*is_sought)(uint64_t word))
+{
+    FPV_EACH(const FpvReached, reached, launch->reached)
+        if (holds(reached->allocation->bytes, reached->allocation->size_bytes, is_sought))
+            return true;
+    return holds(launch->parameters, launch->kernel->kinds->len, is_sought);
 }
 
 static void find_foreign_addresses(FpvAppLaunch *launch, const FpvApp *app)
 {
-    if (!app->has_heap && !launch->kernel->calls_by_address)
-        return;
-    launch->why_unjudged = why_foreign(launch, app, launch->parameters, launch->kernel->kinds->len);
-    FPV_EACH(const FpvReached, reached, launch->reached)
-        if (!launch->why_unjudged && reached->allocation->bytes)
-            launch->why_unjudged =
-                why_foreign(launch, app, reached->allocation->bytes, reached->allocation->size_bytes);
+    if (launch->kernel->calls_by_address && is_given(launch, fpv_is_function_address))
+        launch->why_not_on_gpu = "it is given the address of a device function, and a GPU has its own";
+    if (app->has_heap && is_given(launch, is_of_heap))
+        launch->why_unjudged = "it can reach what malloc or new gave to an earlier launch";
 }
 
 static void free_reached(void *element)

@@ -133,8 +133,7 @@ static inline const FpvKernel *fpv_built_kernel(const FpvAppKernel *kernel)
 
 static inline bool fpv_is_function_address(uint64_t word)
 {
-    enum { MOST_FUNCTIONS = 1 << 20 };
-    return word - fpv_function_address(0) < MOST_FUNCTIONS;
+    return word - fpv_function_address(0) <= UINT32_MAX;
 }
 
 /* code.c. */

@@ -103,7 +103,7 @@ typedef struct FpvLinker {
     GHashTable *body_of;       /* FpvRoutine -> FpvBody */
     GPtrArray *passed;         /* owns every FpvPassed */
     GPtrArray *pointed_to;     /* FpvRoutine whose address is taken */
-    GHashTable *is_pointed_to; /* the same, as a set */
+    GHashTable *is_pointed_to; /* the same, by address */
     GArray *unread;            /* FpvUnread */
     unsigned shared_slots;
     size_t shared_bytes, shared_span_bytes;   /* of the static variables: without padding, and with it */

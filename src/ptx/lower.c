@@ -184,7 +184,7 @@ static void lower_call(FpvLinker *linker, const Frame *frame, const FpvPtxCall *
     }
     FpvOperand done = fpv_program_new_label(linker->program);
     FPV_EACH(const FpvBody, callee, call->callees) {
-        FpvOperand address = fpv_immediate(fpv_function_address(callee->routine->number), 64);
+        FpvOperand address = fpv_immediate(fpv_linker_function_address(linker, callee->routine), 64);
         FpvOperand next = fpv_emit_skip_unless(
             &linker->out, fpv_emit_compare(&linker->out, FPV_CMP_EQ, FPV_U64, call->pointer, address));
         emit_direct_call(linker, frame, call, callee, position);

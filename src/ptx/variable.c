@@ -1,5 +1,6 @@
 /* Gives variables their addresses and their initial bytes. */
 #include "ptx/linker.h"
+#include "ptx/outline.h"
 
 #include <string.h>
 
@@ -111,11 +112,33 @@ FpvPtxSymbol *fpv_linker_module_variable(FpvLinker *linker, const char *name)
     return symbol;
 }
 
+/* An application's memory serves all its builds, so there a function's number comes from its name.
+ * A dollar begins what joining has added. */
+static unsigned function_number(const FpvLinker *linker, const FpvRoutine *routine)
+{
+    if (!linker->options.variable_addresses)
+        return routine->number;
+    g_autofree char *own = g_strndup(routine->name, strcspn(routine->name, "$")),
+                    *unmarked = fpv_ptx_unmarked_name(own),
+                    *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, unmarked, -1);
+    return (unsigned)g_ascii_strtoull(digest + strlen(digest) - 2 * sizeof(unsigned), NULL, 16);
+}
+
 uint64_t fpv_linker_function_address(FpvLinker *linker, const FpvRoutine *routine)
 {
-    if (routine->has_body && !routine->is_kernel && g_hash_table_add(linker->is_pointed_to, (void *)routine))
+    const uint64_t address = fpv_function_address(function_number(linker, routine));
+    if (!routine->has_body || routine->is_kernel)
+        return address;
+    const FpvRoutine *known = g_hash_table_lookup(linker->is_pointed_to, GSIZE_TO_POINTER(address));
+    if (!known) {
+        g_hash_table_insert(linker->is_pointed_to, GSIZE_TO_POINTER(address), (void *)routine);
         g_ptr_array_add(linker->pointed_to, (void *)routine);
-    return fpv_function_address(routine->number);
+    } else if (known != routine) {
+        fpv_lex_fail(&linker->lexer, FPV_ERROR_UNSUPPORTED,
+                     "pointers to the functions %s and %s cannot be told apart: rename one", known->name,
+                     routine->name);
+    }
+    return address;
 }
 
 /* name, generic(name), and either with an offset. */

@@ -122,6 +122,14 @@ class Figures(Program):
                          {("walk", "list->values"): 40 * 64, ("disguised", "memory"): 64})
         self.assertEqual([float.fromhex(word) for word in self.done.stdout.split()], [np.float32(1) / np.float32(3)] * 2)
 
+    def test_functions_are_called_through_addresses_that_come_from_elsewhere(self):
+        result = self.check("functions")
+        divisors = [3, 7] * 32
+        errors = ulps(DATA / np.float32(divisors), [Fraction(float(x)) / d for x, d in zip(DATA, divisors, strict=True)])
+        output = outputs(result)["call_both", "y"]
+        self.assertEqual((findings(result), output["measured"]), ([], 64))
+        self.assertAlmostEqual(output["max_ulp"], max(errors))
+
     def test_what_comes_from_an_earlier_heap_is_undecided(self):
         result = self.check("heap", "--max-ulp", "1", status=1)
         self.assertEqual(float.fromhex(self.done.stdout), np.float32(1) / np.float32(3))

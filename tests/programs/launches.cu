@@ -9,6 +9,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <cuda_fp16.h>
+#include <new>
 #include <unistd.h>
 #include <utility>
 
@@ -324,6 +325,43 @@ static void heap(int)
     printf("%a\n", first(y));
 }
 
+struct Step {
+    __device__ virtual float of(float x) const = 0;
+};
+
+struct Third : Step {
+    __device__ float of(float x) const override
+    {
+        return x / 3;
+    }
+};
+
+static __device__ float seventh(float x)
+{
+    return x / 7;
+}
+
+__device__ float (*chosen)(float) = seventh;
+
+__global__ void make_step(Third *step)
+{
+    new (step) Third;
+}
+
+__global__ void call_both(const Step *step, float (*function)(float), float *y)
+{
+    y[threadIdx.x] = threadIdx.x % 2 ? function(y[threadIdx.x]) : step->of(y[threadIdx.x]);
+}
+
+static void functions(int)
+{
+    float (*function)(float);
+    cudaMemcpyFromSymbol(&function, chosen, sizeof function);
+    Third *step = unset<Third>(1);
+    make_step<<<1, 1>>>(step);
+    call_both<<<1, N>>>(step, function, data());
+}
+
 // A fused product leaves a residual, and an unfused one none.
 static void two_ways(int)
 {
@@ -353,7 +391,7 @@ int main(int argc, char **argv)
     for (const auto &[name, run] :
          { SCENARIO(sound), SCENARIO(repeats), SCENARIO(steps), SCENARIO(types), SCENARIO(pointers),
            SCENARIO(after_free), SCENARIO(never_set), SCENARIO(streams), SCENARIO(stops), SCENARIO(heap),
-           SCENARIO(chained), SCENARIO(two_ways), SCENARIO(plain), SCENARIO(idle) })
+           SCENARIO(functions), SCENARIO(chained), SCENARIO(two_ways), SCENARIO(plain), SCENARIO(idle) })
         if (argc > 1 && strcmp(argv[1], name) == 0)
             run(argc > 2 ? atoi(argv[2]) : 0);
 }
