@@ -23,12 +23,13 @@ typedef struct {
 } DriftTrial;
 
 /* A short loop is a formula, such as Horner's, and so is one that loses more than its roundings can add up
- * to. Those of a wave add up twice. */
+ * to. Those of a wave add up twice. An elimination's loop is one too, since its updates themselves cancel. */
 static bool is_state(const FpvUpdate *update, const FpvRunConfig *config, double scaled_ulps)
 {
     const double rounds = (double)update->rounds;
-    return !update->is_running_sum && (config->run->job->steps >= LEAST_STEPS ||
-                                       (rounds >= LEAST_ROUNDS && scaled_ulps <= rounds * rounds));
+    return !update->is_running_sum &&
+           (config->run->job->steps >= LEAST_STEPS ||
+            (rounds >= LEAST_ROUNDS && scaled_ulps <= rounds * rounds && !update->collapses));
 }
 
 static const FpvUpdate *update_of(const GArray *updates, const FpvElement *element)

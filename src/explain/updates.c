@@ -4,6 +4,7 @@
 #include "explain/updates.h"
 
 enum { TRACED_STEPS = 3 }; /* a leapfrog reads what is two steps old */
+enum { COLLAPSE_FACTOR = 16 };
 
 typedef struct {
     FpvUpdate update;
@@ -14,6 +15,7 @@ typedef struct {
     /* By itself and by what comes before it. A running sum has no users but itself, unlike the state that it
      * is a sum over. */
     uint64_t other_uses, own_uses, own_uses_within_step;
+    double largest_term, largest_result; /* of an addition */
 } Maker;
 
 typedef struct {
@@ -67,6 +69,15 @@ static uint32_t count_round(UpdateSearch *search, const FpvObservation *seen, ui
     return maker->number;
 }
 
+static void note_sizes(Maker *maker, const FpvObservation *seen)
+{
+    const FpvObservedValue *term = &seen->operands[seen->operand_count - 1];
+    FPV_EACH_LANE(lane, seen->lanes) {
+        maker->largest_term = fmax(maker->largest_term, fabs(term->computed[lane]));
+        maker->largest_result = fmax(maker->largest_result, fabs(seen->result.computed[lane]));
+    }
+}
+
 static void observe(void *context, FpvObservation *seen)
 {
     UpdateSearch *search = context;
@@ -74,6 +85,8 @@ static void observe(void *context, FpvObservation *seen)
         return;
     const uint32_t step = (uint32_t)(seen->warp->block->machine->launch_number / search->launches_per_step),
                    user = count_round(search, seen, step), own_tag = user * TRACED_STEPS + step;
+    if (seen->step->instruction->opcode != FPV_OP_MMA && fpv_real_op_adds(seen->op))
+        note_sizes(&g_array_index(search->makers, Maker, user - 1), seen);
     FPV_EACH_LANE(lane, seen->lanes) {
         for (unsigned i = 0; i < seen->operand_count; i++) {
             const uint32_t tag = seen->operands[i].exact->tag[lane], number = tag / TRACED_STEPS;
@@ -132,6 +145,7 @@ GArray *fpv_find_updates(const FpvRunConfig *config, GArray *elements)
         if (!maker->update.outlives_step && !maker->update.is_iterated)
             continue;
         maker->update.is_running_sum = maker->other_uses == 0 && maker->own_uses_within_step > 0;
+        maker->update.collapses = maker->largest_term > COLLAPSE_FACTOR * maker->largest_result;
         if (maker->caller.file && is_shared(makers, maker))
             maker->update.place = maker->caller;
         tags[maker->number] = g_array_append_val(updates, maker->update)->len;

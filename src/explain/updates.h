@@ -18,6 +18,7 @@ typedef struct {
     bool is_running_sum; /* it takes up its own result within a step, and nothing before it does */
     bool outlives_step;  /* a later step uses its result */
     bool is_iterated;    /* a later round of the same step does */
+    bool collapses;      /* it adds terms far larger than any result that it ever has */
     uint64_t rounds;     /* that one warp makes in the first step in which any does */
 } FpvUpdate;
 

@@ -133,6 +133,23 @@ __global__ void swap_loop(const float *x, float *y)
     }
 }
 
+// Rows that are nearly alike lose their leading bits to the first pivot, however many rounds follow.
+// launch: --grid 1 --block 32 --arg 'inout:rand:f32:32x32:uniform(0,1)'
+__global__ void eliminate(float *m)
+{
+    __shared__ float a[32][32];
+    for (int row = 0; row < 32; row++)
+        a[row][T] = row == T ? 4100 : 4096 + (int)(64 * m[32 * row + T]) / 1024.f;
+    for (int pivot = 0; pivot < 31; pivot++) {
+        __syncthreads();
+        const float factor = a[T][pivot] / a[pivot][pivot];
+        for (int column = pivot + 1; T > pivot && column < 32; column++)
+            a[T][column] -= factor * a[pivot][column]; // cancellation
+    }
+    for (int column = max(T, 1); T > 0 && column < 32; column++)
+        m[32 * T + column] = a[T][column];
+}
+
 // Equal terms give one result in any order.
 // launch: --grid 16 --block 256 --arg out:f32:1
 __global__ void equal_atomics(float *y)
