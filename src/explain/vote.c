@@ -280,6 +280,12 @@ FPV_VECTOR_INLINE Vector score_of(Vector error, Vector unit_exponent)
     return from_words((Words)absolute(error) >> 49) + 8 * (2048 - unit_exponent);
 }
 
+/* All that vanishes is lost whole, and the largest such value is the likeliest to be missed. */
+FPV_VECTOR_INLINE Vector score_of_vanished(Vector ideal)
+{
+    return score_of(splat(2), splat(0)) + (exponent_of(ideal) + 1024) * 0x1p-12;
+}
+
 FPV_VECTOR_INLINE Mask is_unusual(const FpvTracedOperation *operation, const TracedNumbers in[],
                                   unsigned count, TracedNumbers result, Vector own)
 {
@@ -335,8 +341,10 @@ FPV_VECTOR_INLINE void vote_on(FpvBlames *blames, const FpvTracedOperation *oper
     put(blames->tag + first, choose(is_right, splat(0), pack(winner.tags)));
     put(blames->event + first, choose(is_right, splat(0), event));
     put(blames->from + first, choose(has_moved | is_exposed, winner.inherited, splat(0)));
+    const Vector own_score = choose(is(event, FPV_ORIGIN_UNDERFLOW) & is_zero(result.computed),
+                                    score_of_vanished(ideal), score_of(own, exponent_of(ideal)));
     store(blames->score + first, FULL_MASK,
-          choose(is_of_result, score_of(result.error, unit_exponent), score_of(own, exponent_of(ideal))));
+          choose(is_of_result, score_of(result.error, unit_exponent), own_score));
     store(blames->own_error + first, FULL_MASK, own);
     blames->unusual |= mask_lanes(is_unusual(operation, in, count, result, own), first) & seen->lanes;
 }
