@@ -6,6 +6,7 @@
 #include "app/export.h"
 #include "array/generate.h"
 #include "base/interrupt.h"
+#include "result/words.h"
 
 #include <inttypes.h>
 
@@ -135,6 +136,19 @@ static FpvJob *with_random_floats(const KeptLaunch *kept, uint64_t seed)
     return job;
 }
 
+static FpvWord describe_error(const FpvResult *result)
+{
+    double most = 0;
+    bool has_gaps = false;
+    FPV_EACH(const FpvRunResult, run, result->runs)
+        FPV_EACH(const FpvOutputResult, output, run->outputs) {
+            const FpvWorstOrder worst = fpv_output_worst(output);
+            most = MAX(most, worst.max_ulp);
+            has_gaps |= output->stats.undecided || worst.non_finite || worst.missed_zeros || worst.differing;
+        }
+    return fpv_printed("on which it errs by %s ULP%s", fpv_figure(most).text, has_gaps ? " or more" : "");
+}
+
 /* Floats may be indices or flags, so where random ones lead to a fault or a stop, they show nothing. */
 static void try_other_data(FpvApp *app, const FpvAppKernel *kernel, const KeptLaunch *kept)
 {
@@ -144,10 +158,11 @@ static void try_other_data(FpvApp *app, const FpvAppKernel *kernel, const KeptLa
     for (unsigned i = 0; result && i < result->findings->len; i++)
         is_telling &=
             !fpv_cause_has(((const FpvFinding *)result->findings->pdata[i])->cause, FPV_TRAIT_MEMORY_FAULT);
-    const char *name = kernel->row->bare_name;
     fpv_strings_add(app->summary->result->notes,
-                    "Nothing rounded in %s, so its launch %" PRIu64 " was tried again with random floats%s.",
-                    name, kept->number, is_telling ? "" : ", which it cannot take");
+                    "Nothing rounded in %s, so its launch %" PRIu64
+                    " was tried again with random floats, %s.",
+                    kernel->row->bare_name, kept->number,
+                    is_telling ? describe_error(result).text : "which it cannot take");
     for (unsigned i = 0; is_telling && i < result->findings->len; i++) {
         FpvFinding *finding = g_steal_pointer(&result->findings->pdata[i]);
         g_autofree char *message = finding->message;

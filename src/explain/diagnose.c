@@ -164,7 +164,7 @@ static void try_approximate_lines(Diagnosis *diagnosis, const FpvTrace *trace)
 static void add_notes(const Diagnosis *diagnosis)
 {
     const FpvInquiry *inquiry = diagnosis->inquiry;
-    const char *build = diagnosis->subject->run->name;
+    const char *build = fpv_inquiry_scope(inquiry, diagnosis->subject->run->name);
     g_autofree char *unreported = fpv_inquiry_places_text(inquiry, diagnosis->unreported);
     g_autofree char *conditioned_at = fpv_inquiry_place_text(inquiry, diagnosis->conditioned_at);
     if (diagnosis->unreported->len > 0)
@@ -218,7 +218,8 @@ bool fpv_diagnose(FpvInquiry *inquiry, FpvSubject *subject, GError **error)
         fpv_strings_add(inquiry->result->notes,
                         "In %s, %u elements are past the limit. The %u blocks with the worst were traced, so "
                         "counts are of the %u that these write.",
-                        subject->run->name, subject->wrong->len, blocks->len, open->len);
+                        fpv_inquiry_scope(inquiry, subject->run->name), subject->wrong->len, blocks->len,
+                        open->len);
     Diagnosis diagnosis = { .inquiry = inquiry,
                             .criterion = &inquiry->criterion,
                             .subject = subject,

@@ -224,7 +224,8 @@ static void report(const DriftTrial *trial, const GArray *updates, const GPtrArr
             trial->inquiry->result->notes,
             "In %s, %u small %s past %g ULP from the rounding of the state at each step, but not in ULPs "
             "of the output's largest value.",
-            trial->subject->run->name, drifting->len, drifting->len == 1 ? "element is" : "elements are",
+            fpv_inquiry_scope(trial->inquiry, trial->subject->run->name), drifting->len,
+            drifting->len == 1 ? "element is" : "elements are",
             fpv_limit_ulps(criterion, g_array_index(drifting, FpvElement, 0).buffer));
 }
 

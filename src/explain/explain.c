@@ -46,7 +46,7 @@ static void count_untraced_errors(FpvInquiry *inquiry)
             fpv_strings_add(
                 result->warnings,
                 "In %s, output %s is wrong in a run that could not be traced, so no cause is known.",
-                run->build, output->name);
+                fpv_inquiry_scope(inquiry, run->build), output->name);
         }
     }
 }

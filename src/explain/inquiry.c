@@ -156,3 +156,8 @@ char *fpv_inquiry_places_text(const FpvInquiry *inquiry, const GArray *places)
         g_string_append_printf(text, " and %u more lines", places->len - MOST_NAMED);
     return g_string_free(text, false);
 }
+
+const char *fpv_inquiry_scope(const FpvInquiry *inquiry, const char *build)
+{
+    return inquiry->verification->task.compiled && inquiry->result->runs->len == 1 ? "one launch" : build;
+}

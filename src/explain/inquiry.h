@@ -40,6 +40,8 @@ void fpv_inquiry_set_experiment(FpvInquiry *inquiry, FpvFinding *finding, const 
 /* Root causes first. */
 void fpv_inquiry_sort_findings(FpvInquiry *inquiry);
 
+/* Where a count was made, to follow "in": the build, unless it is a program's only one. */
+const char *fpv_inquiry_scope(const FpvInquiry *inquiry, const char *build);
 /* "kernel.cu:12". The caller frees it. */
 char *fpv_inquiry_place_text(const FpvInquiry *inquiry, FpvPlace place);
 /* "kernel.cu:3, kernel.cu:7 and 12 more", of a list of FpvPlace. The caller frees it. */

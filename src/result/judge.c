@@ -155,6 +155,8 @@ static void judge_run(FpvResult *result, const FpvRunResult *run)
         fpv_strings_add(result->breaches, "the program launched no kernel");
     } else if (result->is_of_program && result->sampling.checked == 0 && result->sampling.total > 0) {
         fpv_strings_add(result->breaches, "--kernel or --launches left out every launch");
+    } else if (result->is_of_program && result->runs->len == 1) {
+        fpv_strings_add(result->breaches, "no element was measured");
     } else {
         fpv_strings_add(result->breaches, "%s: no element was measured", run->build);
     }
