@@ -100,6 +100,19 @@ template <class T> struct Routines {
         }
     }
 
+    void long_sums()
+    {
+        static T terms[1 << 16];
+        for (T &term : terms)
+            term = T(0.1);
+        T *x, sum = 0;
+        cudaMalloc(&x, sizeof terms);
+        cudaMemcpy(x, terms, sizeof terms, cudaMemcpyHostToDevice);
+        BLAS(asum, 1 << 16, x, 1, &sum);
+        EXPECT(fabs(sum / (terms[0] * 0x1p16) - 1) < (sizeof(T) == sizeof(float) ? 2e-7 : tolerance));
+        cudaFree(x);
+    }
+
     void scalars_on_the_device()
     {
         fill();
@@ -252,6 +265,7 @@ template <class T> struct Routines {
             reductions(n, incx, incy);
         }
         extremes();
+        long_sums();
         scalars_on_the_device();
         factors_of_zero();
         EACH_ELEMENT(bits, 8)
@@ -279,10 +293,11 @@ static void refusals()
             cublasGemmEx(blas, PLAIN, PLAIN, 4, 4, 4, &one, a, CUDA_R_32F, 4, a, CUDA_R_32F, 4, &one, a + 16,
                          CUDA_R_16F, 4, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT));
     RETURNS(INVALID_VALUE, cublasSgemm(blas, PLAIN, PLAIN, 2, 2, 2, &one, a, 2, a, 2, &one, nullptr, 2));
-    RETURNS(MAPPING_ERROR, cublasSetVector(1, sizeof one, &one, 1, nullptr, 1));
-    EXPECT(cudaGetLastError() == cudaSuccess);
     RETURNS(INVALID_VALUE, cublasSetPointerMode(blas, cublasPointerMode_t(2)));
     EXPECT(!strcmp(cublasGetStatusName(CUBLAS_STATUS_NOT_SUPPORTED), "CUBLAS_STATUS_NOT_SUPPORTED"));
+    // Last, since the real library reports this failure again at a later copy.
+    RETURNS(MAPPING_ERROR, cublasSetVector(1, sizeof one, &one, 1, nullptr, 1));
+    EXPECT(cudaGetLastError() == cudaSuccess);
 }
 
 static void settings_and_transfers()
@@ -332,8 +347,8 @@ int main(int count, char **words)
     Routines<float>().all();
     Routines<double>().all();
     products();
-    refusals();
     settings_and_transfers();
+    refusals();
     RETURNS(SUCCESS, cublasDestroy(blas));
     printf("%d checks, %d wrong\n", checks, failures);
     return failures != 0;

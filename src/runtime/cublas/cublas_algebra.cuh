@@ -160,6 +160,12 @@ template <class T> __device__ T warp_sum(T value)
     return value;
 }
 
+// Of the lanes' shares. cuBLAS spreads a long sum over the whole GPU, which one warp matches only in doubles.
+template <class X, class Y> __device__ double long_product(X x, Y y, int n)
+{
+    return warp_sum(inner_product<double>(x, y, lane_count(n)));
+}
+
 template <class T> struct Magnitudes {
     Vector<const T> x;
     T scale;
@@ -213,9 +219,7 @@ template <class T> __device__ T norm(Vector<const T> x, int n)
     const bool is_large = __any_sync(ALL_LANES, largest > large),
                is_small = __all_sync(ALL_LANES, largest < 1 / large);
     const Magnitudes<T> scaled = { own, is_large ? 1 / shift : is_small ? shift : 1 };
-    return sqrt(warp_sum(inner_product<T>(scaled, scaled, count))) * (is_large   ? shift
-                                                                      : is_small ? 1 / shift
-                                                                                 : 1);
+    return sqrt(long_product(scaled, scaled, n)) * (is_large ? shift : is_small ? 1 / shift : 1);
 }
 
 // A triangular matrix and a vector. An upper one is turned end to end, which makes it a lower one.

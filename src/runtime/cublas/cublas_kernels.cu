@@ -56,8 +56,7 @@ extern "C" __global__ void fpverify_cublas()
     }                                                                                                        \
     ROUTINE(cublas##S##dot, int n, const T *x, int incx, const T *y, int incy, T *result)                    \
     {                                                                                                        \
-        give(result, warp_sum(inner_product<T>(lane_share(vector(x, n, incx)),                               \
-                                               lane_share(vector(y, n, incy)), lane_count(n))));             \
+        give(result, T(long_product(lane_share(vector(x, n, incx)), lane_share(vector(y, n, incy)), n)));    \
     }                                                                                                        \
     ROUTINE(cublas##S##nrm2, int n, const T *x, int incx, T *result)                                         \
     {                                                                                                        \
@@ -65,8 +64,7 @@ extern "C" __global__ void fpverify_cublas()
     }                                                                                                        \
     ROUTINE(cublas##S##asum, int n, const T *x, int incx, T *result)                                         \
     {                                                                                                        \
-        give(result, warp_sum(inner_product<T>(Magnitudes<T>{ lane_share(vector(x, n, incx)), 1 }, Ones(),   \
-                                               lane_count(n))));                                             \
+        give(result, T(long_product(Magnitudes<T>{ lane_share(vector(x, n, incx)), 1 }, Ones(), n)));        \
     }                                                                                                        \
     ROUTINE(cublasI##s##amax, int n, const T *x, int incx, int *result)                                      \
     {                                                                                                        \
