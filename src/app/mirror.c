@@ -40,7 +40,7 @@ static void take_remarks(const FpvMirror *mirror, FpvApp *app)
         fpv_reals_report(mirror->reals, outcome, false);
     fpv_remarks_drop(outcome->doubts, FPV_TOPIC_IDLE_LANE);
     fpv_add_placed_remarks(app->summary->result->warnings, outcome->warnings);
-    if (!mirror->reals && !app->verify.gpu)
+    if (!mirror->reals && (!app->verify.gpu || app->has_left_gpu))
         fpv_add_placed_remarks(fpv_summary_run(app->summary, app->run)->doubts, outcome->doubts);
 }
 

@@ -118,6 +118,7 @@ typedef struct {
     GString *printed; /* and not yet given to the host */
     FpvReplyStatus failure;
     bool has_heap;
+    bool has_left_gpu; /* the emulator has stood in for some launch, so its doubts count */
     uint64_t launch_count;
 
     GHashTable *timelines;     /* order.c's */
