@@ -8,8 +8,8 @@ PROGRAM = helper.SOURCE / "tests/programs/blas.cpp"
 
 class Blas(helper.TestCase):
     def program(self, *arguments: str, device: str = "cpu", status: int = 0) -> tuple[str, dict]:
-        done = self.fpverify("program", PROGRAM, "--nvcc-flag", "-lcublas", "--device", device, "--json", "result.json",
-                             "--", *arguments, status=(status, 3))
+        done = self.fpverify("program", PROGRAM, "--device", device, "--json", "result.json", "--", *arguments,
+                             status=(status, 3))
         if done.returncode == 3 and "cublas_v2.h: No such file" in done.stderr:
             self.skipTest("this toolkit has no cuBLAS")
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
