@@ -13,7 +13,7 @@ typedef struct {
     FpvWorstOrder figures;
     bool has_ulps, scales;
     bool is_past_limit;
-    const char *kernel, *scaled_kernel; /* of a whole program: where the two largest errors are, or NULL */
+    const FpvOutputResult *in_ulps, *in_scaled; /* where the two largest errors are, or NULL */
 } WorstFigures;
 
 enum { OF_LAUNCHES = 1, OF_CARRIED = 2 };
@@ -27,9 +27,8 @@ static WorstFigures worst_of(const FpvResult *result, unsigned kinds)
             if (output->is_library || !(kinds & (output->is_carried ? OF_CARRIED : OF_LAUNCHES)))
                 continue;
             const FpvWorstOrder own = fpv_output_worst(output);
-            worst.kernel = own.max_ulp > all->max_ulp ? output->kernel : worst.kernel;
-            worst.scaled_kernel =
-                own.max_scaled_ulp > all->max_scaled_ulp ? output->kernel : worst.scaled_kernel;
+            worst.in_ulps = own.max_ulp > all->max_ulp ? output : worst.in_ulps;
+            worst.in_scaled = own.max_scaled_ulp > all->max_scaled_ulp ? output : worst.in_scaled;
             worst.scales |= output->sweep_bins->len == 0;
             worst.has_ulps |= fpv_output_is_float(output) && fpv_measured_count(&output->stats) > 0;
             all->max_ulp = fmax(all->max_ulp, own.max_ulp);
@@ -78,19 +77,29 @@ static void append_failure(GString *text, const FpvResult *result, const WorstFi
         append_wrong_counts(text, result, &worst->figures);
 }
 
+/* Of a whole program, whose table has one output for each kernel. NULL if it is that of the most ULPs. */
+static const char *place_of_scaled(const FpvResult *result, const WorstFigures *worst)
+{
+    const FpvOutputResult *scaled = worst->in_scaled, *plain = worst->in_ulps;
+    if (!scaled || !scaled->kernel)
+        return NULL;
+    if (!plain || g_strcmp0(scaled->kernel, plain->kernel) != 0)
+        return fpv_kernel_label(result, scaled->kernel);
+    return g_str_equal(scaled->name, plain->name) ? NULL : scaled->name;
+}
+
 static void append_largest_error(GString *text, const FpvResult *result)
 {
     const WorstFigures own = worst_of(result, OF_LAUNCHES), carried = worst_of(result, OF_CARRIED);
     if (!own.has_ulps)
         return;
     fpv_append_item(text, "; ", "the largest error is %s ULP", fpv_figure(own.figures.max_ulp).text);
-    if (own.kernel)
-        g_string_append_printf(text, " in %s", fpv_kernel_label(result, own.kernel));
-    const bool is_elsewhere = own.scaled_kernel && g_strcmp0(own.scaled_kernel, own.kernel) != 0;
+    if (own.in_ulps && own.in_ulps->kernel)
+        g_string_append_printf(text, " in %s", fpv_kernel_label(result, own.in_ulps->kernel));
+    const char *elsewhere = place_of_scaled(result, &own);
     if (own.scales)
         g_string_append_printf(text, " (%s scaled%s%s)", fpv_figure(own.figures.max_scaled_ulp).text,
-                               is_elsewhere ? ", in " : "",
-                               is_elsewhere ? fpv_kernel_label(result, own.scaled_kernel) : "");
+                               elsewhere ? ", in " : "", elsewhere ? elsewhere : "");
     if (carried.has_ulps)
         g_string_append_printf(text, ", and carried, %s (%s)", fpv_figure(carried.figures.max_ulp).text,
                                fpv_figure(carried.figures.max_scaled_ulp).text);
