@@ -96,6 +96,10 @@ class Figures(Program):
         self.assertEqual([float.fromhex(line) for line in self.done.stdout.split()],
                          [np.float32(0.3), np.float32(0.3) * np.float32(2)])
 
+    def test_a_constant_is_an_input(self):
+        self.assertEqual(self.check("constants")["program"]["checked"], 2)
+        self.assertEqual(self.done.stdout, "2 2 2 2 3 2 ")
+
     def test_carried_error_is_against_all_the_steps(self):
         result = self.check("steps", "--carry")
         computed = DATA.copy()

@@ -19,7 +19,7 @@ class Help(helper.TestCase):
         for command in COMMANDS:
             options, examples = self.fpverify(command, "--help").stdout.split("\nExamples:\n")
             self.assertIn(f"fpverify {command} ", examples)
-            for option in re.findall(r"--[a-z-]+", examples):
+            for option in re.findall(r"--[a-z-]+", re.sub(r" -- .*", "", examples)):
                 self.assertRegex(options, rf"(?m)^  (-., )?{option}\b")
 
     def test_help_shows_only_what_applies(self):

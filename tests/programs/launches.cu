@@ -20,6 +20,13 @@ __global__ void scale(const float *x, float factor, float *y)
     y[threadIdx.x] = factor * x[threadIdx.x]; // scaled
 }
 
+__constant__ float gain;
+
+__global__ void amplify(const float *x, float *y)
+{
+    y[threadIdx.x] = gain * x[threadIdx.x];
+}
+
 __global__ void add_to(float *sums, float term)
 {
     sums[threadIdx.x] += term; // added
@@ -191,6 +198,16 @@ static void repeats(int)
     add_to<<<1, N>>>(x, 1);
     scale<<<1, N>>>(x, 0.3f, y);
     printf("%a\n", first(y));
+}
+
+static void constants(int)
+{
+    float *x = data(), *y = unset();
+    for (const float value : { 2.0f, 2.0f, 2.0f, 2.0f, 3.0f, 2.0f }) {
+        cudaMemcpyToSymbol(gain, &value, sizeof value);
+        amplify<<<1, N>>>(x, y);
+        printf("%g ", first(y));
+    }
 }
 
 static void steps(int)
@@ -389,9 +406,10 @@ int main(int argc, char **argv)
 {
 #define SCENARIO(name) std::pair<const char *, void (*)(int)>(#name, name)
     for (const auto &[name, run] :
-         { SCENARIO(sound), SCENARIO(repeats), SCENARIO(steps), SCENARIO(types), SCENARIO(pointers),
-           SCENARIO(after_free), SCENARIO(never_set), SCENARIO(streams), SCENARIO(stops), SCENARIO(heap),
-           SCENARIO(functions), SCENARIO(chained), SCENARIO(two_ways), SCENARIO(plain), SCENARIO(idle) })
+         { SCENARIO(sound), SCENARIO(repeats), SCENARIO(constants), SCENARIO(steps), SCENARIO(types),
+           SCENARIO(pointers), SCENARIO(after_free), SCENARIO(never_set), SCENARIO(streams), SCENARIO(stops),
+           SCENARIO(heap), SCENARIO(functions), SCENARIO(chained), SCENARIO(two_ways), SCENARIO(plain),
+           SCENARIO(idle) })
         if (argc > 1 && strcmp(argv[1], name) == 0)
             run(argc > 2 ? atoi(argv[2]) : 0);
 }
