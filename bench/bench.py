@@ -167,7 +167,8 @@ def in_turn(*commands: str) -> list[float]:
 def programs() -> Iterator[Row]:
     size = 2 * TILED_SIZE
     once, repeated, single = in_turn(program(f"PRODUCT={size}", 1), program(f"PRODUCT={size}", 1000), f"{one_build(size)} 1")
-    yield at_most(f"`program` of one `tiled-product`, n = {size}", f"{once:.2f} s", f"`run` {single:.2f} s", once / single, 1.3)
+    yield at_most(f"`program` of one `tiled-product`, n = {size}", f"{once:.2f} s", f"`run` {single:.2f} s",
+                  once / single, 1.3)
     yield at_most("The same launch 1,000 times", f"{repeated:.2f} s", f"once {once:.2f} s", repeated / once, 2)
     steps = stepping("conduct", "--grid 64 --block 64", "f32:64x64", "f32:0.2", 10000)
     ours, stepped = in_turn(program("CONDUCT=64", 10000), steps)
@@ -175,7 +176,8 @@ def programs() -> Iterator[Row]:
                   ours / stepped, 2)
     run_once(program("CONDUCT=64", 1000))
     few, many = (own_peak_bytes(program("CONDUCT=64", count)) / 2**20 for count in (1000, 10000))
-    yield Row("Its memory", f"{many:.1f} MiB", f"1,000 steps {few:.1f} MiB", f"{(many - few) * 2**20 / 9000:.0f} bytes a launch", "", "")
+    yield Row("Its memory", f"{many:.1f} MiB", f"1,000 steps {few:.1f} MiB",
+              f"{(many - few) * 2**20 / 9000:.0f} bytes a launch", "", "")
 
 
 def speedup(work: str, command: str, count: int) -> Row:

@@ -39,7 +39,8 @@ static bool choose_judged(FpvBuffer *buffer, const FpvReached *reached, unsigned
     if (!(buffer->judged = fpv_array_new_like(FPV_U8, buffer->initial, error)))
         return false;
     for (size_t i = 0; pass == 0 && i < buffer->judged->count; i++)
-        fpv_array_set_bits(buffer->judged, i, !is_mixed || fpv_is_declared_as(reached, i * fpv_types[type].size_bytes, type));
+        fpv_array_set_bits(buffer->judged, i,
+                           !is_mixed || fpv_is_declared_as(reached, i * fpv_types[type].size_bytes, type));
     if (reached->unjudged)
         mark(buffer->judged, type, reached->unjudged, false);
     for (int is_own = false; is_own <= true; is_own++)
@@ -53,7 +54,7 @@ static bool choose_judged(FpvBuffer *buffer, const FpvReached *reached, unsigned
 static char *distinct_name(GHashTable *taken, const FpvReached *reached)
 {
     const char *name = (reached->portions->len ? g_array_index(reached->portions, FpvPortion, 0).way
-                                            : &g_array_index(reached->ways, FpvWay, 0))
+                                               : &g_array_index(reached->ways, FpvWay, 0))
                            ->name;
     const unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(taken, name)) + 1;
     g_hash_table_insert(taken, (void *)name, GUINT_TO_POINTER(count));

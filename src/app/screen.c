@@ -48,7 +48,8 @@ static bool leaves_unchanged(const FpvMirror *mirror, const FpvAllocation *alloc
         return false;
     fpv_reals_read_spans(exact, mirror->reals, allocation->mirrored[FPV_MIRROR_EXACT].number, spans);
     fpv_gather(old, &bytes, allocation->bytes);
-    return fpv_exact_count_state(exact, FPV_EXACT_PROVEN) == exact->count && memcmp(old->data, exact->integers->data, old->count) == 0;
+    return fpv_exact_count_state(exact, FPV_EXACT_PROVEN) == exact->count &&
+           memcmp(old->data, exact->integers->data, old->count) == 0;
 }
 
 /* A build may leave out a store of what is there already. */

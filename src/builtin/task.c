@@ -38,6 +38,7 @@ FpvVerification *fpv_builtin_verify(const FpvSource *source, const FpvBuiltin *b
                            names,
                            fpv_builtin_reference(builtin),
                            builtin->title,
-                           builtin->kind == FPV_BUILTIN_ZERO ? measure_signs : NULL, NULL };
+                           builtin->kind == FPV_BUILTIN_ZERO ? measure_signs : NULL,
+                           NULL };
     return fpv_verify(&task, options, error);
 }

@@ -160,7 +160,8 @@ static void read_parentheses(Head *head, Scanner *scanner)
 /* Returns whether it `may_reach_device`. */
 static bool scan_declaration(Scanner *scanner, bool is_member, bool is_global, int depth)
 {
-    Head head = { { FPV_PART_OTHER, scanner->at, .is_member = is_member, .is_global = is_global }, .previous = "" };
+    Head head = { { FPV_PART_OTHER, scanner->at, .is_member = is_member, .is_global = is_global },
+                  .previous = "" };
     for (bool is_over = false; !is_over && !scanner->is_lost;) {
         const char *token = scanner->at;
         if (fpv_word_length(token)) {

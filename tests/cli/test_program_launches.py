@@ -68,7 +68,8 @@ class Figures(Program):
             self.assertEqual(quick.keys(), whole.keys())
             for name, output in quick.items():
                 with self.subTest(scenario=scenario, output=name):
-                    self.assertEqual([output[key] for key in ("hash", "count")], [whole[name][key] for key in ("hash", "count")])
+                    self.assertEqual([output[key] for key in ("hash", "count")],
+                                     [whole[name][key] for key in ("hash", "count")])
                     self.assertAlmostEqual(output.get("max_ulp", 0), whole[name].get("max_ulp", 0), delta=0.002)
 
     def test_a_limit_holds_every_launch(self):
@@ -83,7 +84,8 @@ class Figures(Program):
         self.assertEqual(result["sampling"], {"checked": 1, "total": 6, "unit": "launches"})
 
     def test_a_choice_of_nothing_is_refused(self):
-        for options, saying in ((("--kernel", "scael"), "scale, difference_of_squares"), (("--launches", "7-"), "6 launches"),
+        for options, saying in ((("--kernel", "scael"), "scale, difference_of_squares"),
+                                (("--launches", "7-"), "6 launches"),
                                 (("--only", "z"), "'z'"), (("--launches", "3-2"), "--launches takes")):
             self.assertIn(saying, self.fpverify(*self.words("sound", *options), status=2, cwd=FOLDER).stderr)
 
