@@ -47,7 +47,9 @@ static bool describe(FpvGpu *gpu, GError **error)
         !read_attribute(&major, gpu, CU_COMPUTE_CAPABILITY_MAJOR, error) ||
         !read_attribute(&minor, gpu, CU_COMPUTE_CAPABILITY_MINOR, error) ||
         !read_attribute(&gpu->max_shared_bytes, gpu, CU_MAX_SHARED_BYTES_OPT_IN, error) ||
-        !read_attribute(&gpu->multiprocessors, gpu, CU_MULTIPROCESSOR_COUNT, error) ||
+        !read_attribute(&gpu->multiprocessors, gpu, CU_MULTIPROCESSOR_COUNT, error))
+        return false;
+    if (gpu->driver->cuDeviceTotalMem_v2 &&
         !fpv_driver_check(gpu->driver->cuDeviceTotalMem_v2(&gpu->memory_bytes, gpu->device),
                           "tell the size of its memory", error))
         return false;

@@ -41,7 +41,6 @@ enum { CU_FUNCTION_MAX_DYNAMIC_SHARED_BYTES = 8 };
     X(cuDeviceGet, int *device, int index)                                                                   \
     X(cuDeviceGetName, char *name, int size, int device)                                                     \
     X(cuDeviceGetAttribute, int *value, int attribute, int device)                                           \
-    X(cuDeviceTotalMem_v2, size_t *bytes, int device)                                                        \
     X(cuDevicePrimaryCtxRetain, CuContext **context, int device)                                             \
     X(cuDevicePrimaryCtxRelease_v2, int device)                                                              \
     X(cuCtxPushCurrent_v2, CuContext *context)                                                               \

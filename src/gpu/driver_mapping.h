@@ -24,6 +24,7 @@ typedef struct {
 
 /* clang-format off */
 #define CU_MAPPING_FUNCTIONS(X)                                                                              \
+    X(cuDeviceTotalMem_v2, size_t *bytes, int device)                                                        \
     X(cuMemAddressReserve, CuAddress *address, size_t size, size_t alignment, CuAddress hint, uint64_t flags)\
     X(cuMemAddressFree, CuAddress address, size_t size)                                                      \
     X(cuMemCreate, uint64_t *memory, size_t size, const CuMemoryProperties *properties, uint64_t flags)      \
