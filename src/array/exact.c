@@ -159,10 +159,16 @@ bool fpv_exact_set_interval(FpvExact *exact, size_t index, mpfr_srcptr lower, mp
 
 size_t fpv_count_state(const uint8_t *states, size_t count, FpvExactState state)
 {
+    enum { RUN = 192 }; /* whose count fits a byte, as a vector's lanes then do */
     size_t found = 0;
-#pragma omp simd reduction(+ : found)
-    for (size_t i = 0; i < count; i++)
-        found += states[i] == state;
+    for (size_t first = 0; first < count; first += RUN) {
+        const size_t end = MIN(first + RUN, count);
+        uint8_t in_run = 0;
+#pragma omp simd reduction(+ : in_run)
+        for (size_t i = first; i < end; i++)
+            in_run += states[i] == (uint8_t)state;
+        found += in_run;
+    }
     return found;
 }
 

@@ -21,25 +21,25 @@ static double bucket_edge(size_t bucket)
     return fpv_bits_double((uint64_t)bucket << FPV_BUCKET_SHIFT);
 }
 
-static void fill_histogram(FpvStats *stats, const uint64_t *buckets)
+static void fill_histogram(FpvStats *stats, const FpvBuckets *buckets)
 {
     size_t half = fpv_bucket(0.5), last = fpv_bucket(stats->max_ulp);
-    for (size_t bucket = 0; bucket <= last; bucket++) {
+    for (size_t bucket = 0; bucket <= last; bucket = fpv_buckets_next(buckets, bucket)) {
         size_t bin = bucket <= half ? 0 : (bucket - half - 1) / BUCKETS_PER_BINADE + 1;
-        stats->histogram[bin] += buckets[bucket];
+        stats->histogram[bin] += buckets->counts[bucket];
         stats->histogram_bins = (unsigned)bin + 1;
     }
     stats->correctly_rounded = stats->histogram[0];
 }
 
-static void fill_curve(FpvStats *stats, const uint64_t *buckets)
+static void fill_curve(FpvStats *stats, const FpvBuckets *buckets)
 {
     size_t last = fpv_bucket(stats->max_ulp), half = fpv_bucket(0.5);
     size_t first = MIN(last, fpv_bucket(0x1p-10)); /* smaller errors are within the reference's own */
     size_t error_step = (last - first) / CURVE_ERROR_STEPS + 1, total = stats->measured;
     size_t seen = 0, drawn = 0, drawn_bucket = 0;
-    for (size_t bucket = 0; bucket < last; bucket++) {
-        seen += buckets[bucket];
+    for (size_t bucket = 0; bucket < last; bucket = MAX(bucket + 1, MIN(first, buckets->first))) {
+        seen += fpv_buckets_count(buckets, bucket);
         bool has_moved = drawn == 0 || (seen - drawn) * CURVE_FRACTION_STEPS >= total ||
                          2 * (total - seen) <= total - drawn || bucket - drawn_bucket >= error_step ||
                          bucket == half;
@@ -58,17 +58,17 @@ typedef struct {
     size_t bucket, larger_in_bucket;
 } Percentile;
 
-static Percentile locate_percentile(FpvStats *stats, const uint64_t *buckets, int which)
+static Percentile locate_percentile(FpvStats *stats, const FpvBuckets *buckets, int which)
 {
     static const size_t thousandths[PERCENTILES] = { 500, 900, 990, 999 };
     double *results[PERCENTILES] = { &stats->p50, &stats->p90, &stats->p99, &stats->p999 };
-    size_t rank = (stats->measured * thousandths[which] + 999) / 1000, bucket = 0, seen = buckets[0];
+    size_t rank = (stats->measured * thousandths[which] + 999) / 1000, bucket = 0, seen = buckets->counts[0];
     while (seen < rank)
-        seen += buckets[++bucket];
+        seen += buckets->counts[bucket = fpv_buckets_next(buckets, bucket)];
     return (Percentile){ results[which], bucket, seen - rank };
 }
 
-void fpv_describe_distribution(FpvStats *stats, const uint64_t *buckets)
+void fpv_describe_distribution(FpvStats *stats, const FpvBuckets *buckets)
 {
     fill_histogram(stats, buckets);
     fill_curve(stats, buckets);
@@ -81,7 +81,7 @@ void fpv_describe_distribution(FpvStats *stats, const uint64_t *buckets)
 /* The rank-th smallest, from 0, by radix: linear time on any data. Reorders `values`. */
 static uint64_t select_rank(uint64_t *values, size_t count, size_t rank)
 {
-    for (int shift = 56; shift >= 0; shift -= 8) {
+    for (int shift = 56; shift >= 0 && count > 1; shift -= 8) {
         size_t digits[256] = { 0 }, digit = 0, kept = 0;
         for (size_t i = 0; i < count; i++)
             digits[values[i] >> shift & 255]++;
@@ -99,8 +99,21 @@ static uint64_t select_rank(uint64_t *values, size_t count, size_t rank)
     return values[0];
 }
 
-static size_t gather_chunk(uint64_t *found, const bool *wanted, const FpvArray *computed,
-                           const FpvExact *exact, size_t first)
+/* The buckets of the percentiles, with FPV_BUCKETS in place of bucket 0 and of one that comes again. */
+typedef struct {
+    size_t buckets[PERCENTILES];
+} Wanted;
+
+static bool is_wanted(Wanted wanted, size_t bucket)
+{
+    bool is_among = false;
+    for (int i = 0; i < PERCENTILES; i++)
+        is_among |= wanted.buckets[i] == bucket;
+    return is_among;
+}
+
+static size_t gather_chunk(uint64_t *found, Wanted wanted, const FpvArray *computed, const FpvExact *exact,
+                           size_t first)
 {
     double values[FPV_CHUNK];
     size_t length = MIN(FPV_CHUNK, exact->count - first), count = 0;
@@ -115,13 +128,13 @@ static size_t gather_chunk(uint64_t *found, const bool *wanted, const FpvArray *
     }
     for (size_t i = 0; i < length; i++) {
         found[count] = fpv_double_bits(fabs(errors[i]));
-        count += wanted[fpv_bucket(fabs(errors[i]))];
+        count += is_wanted(wanted, fpv_bucket(fabs(errors[i])));
     }
     return count;
 }
 
 /* The bits of every error in a wanted bucket, in no particular order. */
-static void gather(uint64_t *errors, const bool *wanted, const FpvArray *computed, const FpvExact *exact,
+static void gather(uint64_t *errors, Wanted wanted, const FpvArray *computed, const FpvExact *exact,
                    unsigned threads)
 {
     size_t used = 0;
@@ -133,19 +146,18 @@ static void gather(uint64_t *errors, const bool *wanted, const FpvArray *compute
     }
 }
 
-void fpv_refine_percentiles(FpvStats *stats, const uint64_t *buckets, const FpvArray *computed,
+void fpv_refine_percentiles(FpvStats *stats, const FpvBuckets *buckets, const FpvArray *computed,
                             const FpvExact *exact, unsigned threads)
 {
-    g_autofree bool *wanted = g_new0(bool, FPV_BUCKETS);
+    Wanted wanted;
     Percentile percentiles[PERCENTILES];
     size_t gathered_up_to[PERCENTILES], gathered = 0;
     for (int i = 0; i < PERCENTILES; i++) {
         percentiles[i] = locate_percentile(stats, buckets, i);
         size_t bucket = percentiles[i].bucket;
-        if (bucket > 0 && !wanted[bucket]) {
-            wanted[bucket] = true;
-            gathered += buckets[bucket];
-        }
+        const bool is_new = bucket > (i ? percentiles[i - 1].bucket : 0);
+        wanted.buckets[i] = is_new ? bucket : FPV_BUCKETS;
+        gathered += is_new ? buckets->counts[bucket] : 0;
         gathered_up_to[i] = gathered;
     }
     if (gathered == 0)

@@ -1,6 +1,7 @@
 /* What this folder's loops share: the error of one element, and the buckets that count errors. */
 #pragma once
 
+#include "measure/buckets.h"
 #include "measure/measure.h"
 
 /* Elements are measured this many at a time, which keeps their errors in the nearest cache. */
@@ -21,19 +22,25 @@ static inline FpvVerdict fpv_judge(double *error_ulps, double computed, const Fp
     return state == FPV_EXACT_UNDECIDED ? FPV_VERDICT_UNDECIDED : FPV_VERDICT_SKIPPED;
 }
 
-/* The largest errors so far: largest first, then by index. */
+static inline bool fpv_element_precedes(const FpvElementError *a, const FpvElementError *b)
+{
+    return a->launch != b->launch ? a->launch < b->launch : a->index < b->index;
+}
+
+/* The largest errors so far: largest first, then by launch and index. */
 typedef struct {
     unsigned count;
     FpvElementError items[FPV_WORST_COUNT];
 } FpvWorst;
 
-static inline void fpv_worst_offer(FpvWorst *worst, FpvElementError item)
+/* Returns whether it was taken. */
+static inline bool fpv_worst_offer(FpvWorst *worst, FpvElementError item)
 {
     unsigned at = worst->count;
     for (; at > 0; at--) {
         FpvElementError above = worst->items[at - 1];
         if (above.error_ulps > item.error_ulps ||
-            (above.error_ulps == item.error_ulps && above.index < item.index))
+            (above.error_ulps == item.error_ulps && fpv_element_precedes(&above, &item)))
             break;
         if (at < FPV_WORST_COUNT)
             worst->items[at] = above;
@@ -42,21 +49,13 @@ static inline void fpv_worst_offer(FpvWorst *worst, FpvElementError item)
         worst->items[at] = item;
         worst->count += worst->count < FPV_WORST_COUNT;
     }
-}
-
-/* A bucket is 1/32 of a binade, and includes its upper edge. Bucket 0 holds zero alone. */
-#define FPV_BUCKET_SHIFT 47
-#define FPV_BUCKETS 65536
-
-static inline size_t fpv_bucket(double error_ulps)
-{
-    return (fpv_double_bits(error_ulps) + (UINT64_C(1) << FPV_BUCKET_SHIFT) - 1) >> FPV_BUCKET_SHIFT;
+    return at < FPV_WORST_COUNT;
 }
 
 /* Needs stats->measured, which is not zero, and stats->max_ulp. Each percentile is its bucket's edge. */
-void fpv_describe_distribution(FpvStats *stats, const uint64_t *buckets);
+void fpv_describe_distribution(FpvStats *stats, const FpvBuckets *buckets);
 
 /* Makes the percentiles exact by a second pass over the output, which keeps only the errors in their
  * buckets. */
-void fpv_refine_percentiles(FpvStats *stats, const uint64_t *buckets, const FpvArray *computed,
+void fpv_refine_percentiles(FpvStats *stats, const FpvBuckets *buckets, const FpvArray *computed,
                             const FpvExact *exact, unsigned threads);

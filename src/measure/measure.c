@@ -6,14 +6,15 @@
 #include "measure/tally.h"
 
 typedef struct {
-    size_t rows, columns;           /* of the output */
-    size_t cell_rows, cell_columns; /* zero where there is no map */
-    double cells[FPV_MAP_SIDE * FPV_MAP_SIDE];
+    size_t rows, columns;                      /* of the output */
+    size_t cell_rows, cell_columns;            /* zero where there is no map */
+    double cells[FPV_MAP_SIDE * FPV_MAP_SIDE]; /* set only as far as they go */
 } Map;
 
 static Map *new_map(const FpvArray *output, bool is_wanted)
 {
-    Map *map = g_new0(Map, 1);
+    Map *map = g_new(Map, 1);
+    map->cell_rows = map->cell_columns = 0;
     if (!is_wanted || output->rank < 2 || output->count == 0)
         return map;
     map->columns = output->shape[output->rank - 1];
@@ -86,7 +87,7 @@ static FpvStats *measure(const FpvArray *computed, const FpvExact *exact, const 
     FpvStats *stats = fpv_tally_finish(tally);
     stats->map_rows = (unsigned)map->cell_rows;
     stats->map_columns = (unsigned)map->cell_columns;
-    memcpy(stats->map, map->cells, sizeof stats->map);
+    memcpy(stats->map, map->cells, map->cell_rows * map->cell_columns * sizeof *map->cells);
     if (in_detail && stats->max_ulp > 0)
         fpv_refine_percentiles(stats, fpv_tally_buckets(tally), computed, exact, threads);
     return stats;

@@ -84,3 +84,22 @@ FpvOrdinarySums FPV_SIMD_NAME(fpv_ordinary_sums)(const FpvOrdinary *chunk, const
         .squared_values = sum_of(exact_hi, count, TERM_SQUARE),
     };
 }
+
+double FPV_SIMD_NAME(fpv_ordinary_count)(double *restrict errors, FpvBuckets *buckets,
+                                         const FpvOrdinary *chunk, size_t count)
+{
+    uint32_t places[FPV_CHUNK],
+        before_first = UINT32_MAX; /* which bucket 0 leaves alone, by wrapping round */
+    int64_t largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        errors[i] = fabs(chunk->signed_errors[i]);
+        places[i] = (uint32_t)fpv_bucket(errors[i]);
+        before_first = MIN(before_first, places[i] - 1);
+        largest = MAX(largest, magnitude_bits(errors[i]));
+    }
+    const double max_ulp = fpv_bits_double((uint64_t)largest);
+    fpv_buckets_cover(buckets, (size_t)before_first + 1, fpv_bucket(max_ulp) + 1);
+    for (size_t i = 0; i < count; i++)
+        buckets->counts[places[i]]++;
+    return max_ulp;
+}

@@ -21,3 +21,6 @@ FPV_SIMD_DECLARE(bool, fpv_ordinary_errors, FpvOrdinary *result, const double *v
                  size_t first, size_t count);
 FPV_SIMD_DECLARE(FpvOrdinarySums, fpv_ordinary_sums, const FpvOrdinary *chunk, const double *exact_hi,
                  size_t count);
+/* Gives the errors' magnitudes, counts them in their buckets, and returns the largest. */
+FPV_SIMD_DECLARE(double, fpv_ordinary_count, double *errors, FpvBuckets *buckets, const FpvOrdinary *chunk,
+                 size_t count);

@@ -24,7 +24,7 @@ struct FpvTally {
     FpvPartFigures ended;
     long double ended_absolute, ended_magnitude;
     FpvWorst worst;
-    uint64_t buckets[FPV_BUCKETS];
+    FpvBuckets *buckets;
 };
 
 FpvTally *fpv_tally_new(FpvType type, const FpvTolerance *tolerance)
@@ -33,8 +33,9 @@ FpvTally *fpv_tally_new(FpvType type, const FpvTolerance *tolerance)
     tally->type = type;
     tally->tolerance = tolerance;
     tally->scale_exponent = DBL_MIN_EXP - DBL_MANT_DIG;
+    tally->buckets = fpv_buckets_new();
     for (int verdict = 0; verdict < VERDICTS; verdict++)
-        tally->firsts[verdict].index = SIZE_MAX;
+        tally->firsts[verdict] = (FpvElementError){ .index = SIZE_MAX, .launch = UINT64_MAX };
     for (SumKind sum = 0; sum < SUMS; sum++) {
         mpfr_init2(tally->sums[sum], SUM_BITS);
         mpfr_set_zero(tally->sums[sum], 1);
@@ -44,8 +45,11 @@ FpvTally *fpv_tally_new(FpvType type, const FpvTolerance *tolerance)
 
 void fpv_tally_free(FpvTally *tally)
 {
-    for (SumKind sum = 0; tally && sum < SUMS; sum++)
+    if (!tally)
+        return;
+    for (SumKind sum = 0; sum < SUMS; sum++)
         mpfr_clear(tally->sums[sum]);
+    g_free(tally->buckets);
     g_free(tally);
 }
 
@@ -70,12 +74,35 @@ static FpvElementError describe(const FpvPiece *piece, size_t index)
     return element;
 }
 
-static void count_apart(FpvTally *tally, FpvVerdict verdict, const FpvPiece *piece, size_t index)
+static void keep_first(FpvElementError *first, FpvElementError element)
+{
+    if (fpv_element_precedes(&element, first))
+        *first = element;
+}
+
+/* `met` has a bit for each verdict that the chunk has had. */
+static void count_apart(FpvTally *tally, unsigned *met, FpvVerdict verdict, const FpvPiece *chunk,
+                        size_t index)
 {
     tally->apart[verdict]++;
-    if (piece->relabel ? tally->apart[verdict] == 1
-                       : index + piece->index_offset < tally->firsts[verdict].index)
-        tally->firsts[verdict] = describe(piece, index);
+    if (!(*met >> verdict & 1))
+        keep_first(&tally->firsts[verdict], describe(chunk, index));
+    *met |= 1U << verdict;
+}
+
+/* Once a tie has lost, so will the chunk's later ones, until the list changes. */
+static void add_worst(FpvTally *tally, const double *errors, const FpvPiece *chunk)
+{
+    const FpvElementError *least =
+        &tally->worst.items[FPV_WORST_COUNT - 1]; /* zeros until the list is full */
+    double largest = tally->max_ulp;
+    bool may_win_tie = true;
+    for (size_t i = 0; i < chunk->count; i++) {
+        largest = MAX(largest, errors[i]);
+        if (errors[i] > least->error_ulps || (may_win_tie && errors[i] == least->error_ulps && errors[i] > 0))
+            may_win_tie = fpv_worst_offer(&tally->worst, describe(chunk, chunk->first + i));
+    }
+    tally->max_ulp = largest;
 }
 
 static void add_errors(FpvTally *tally, double *errors, const double *values, const FpvPiece *chunk)
@@ -83,6 +110,7 @@ static void add_errors(FpvTally *tally, double *errors, const double *values, co
     const FpvExact exact = *chunk->exact; /* a copy, which the stores below cannot alias */
     const size_t first = chunk->first, count = chunk->count;
     double sum = 0, signed_sum = 0;
+    unsigned met = 0;
     for (size_t i = 0; i < count; i++) {
         double error;
         FpvVerdict verdict = fpv_judge(&error, values[i], &exact, first + i);
@@ -91,13 +119,13 @@ static void add_errors(FpvTally *tally, double *errors, const double *values, co
             if (verdict == FPV_VERDICT_SKIPPED && exact.state[first + i] == FPV_EXACT_INPUT_NAN)
                 tally->input_nans++;
             else
-                count_apart(tally, verdict, chunk, first + i);
+                count_apart(tally, &met, verdict, chunk, first + i);
             continue;
         }
         errors[i] = fabs(error);
         sum += fabs(error) * SUM_SCALE;
         signed_sum += error * SUM_SCALE;
-        tally->buckets[fpv_bucket(fabs(error))]++;
+        fpv_buckets_add(tally->buckets, fabs(error));
     }
     add_to(tally, ERRORS, (long double)sum / SUM_SCALE);
     add_to(tally, SIGNED_ERRORS, (long double)signed_sum / SUM_SCALE);
@@ -145,10 +173,10 @@ static void add_ordinary(FpvTally *tally, double *errors, const FpvOrdinary *ord
 {
     const double *hi = chunk->exact->hi + chunk->first;
     const size_t count = chunk->count;
-    for (size_t i = 0; i < count; i++) {
-        errors[i] = fabs(ordinary->signed_errors[i]);
-        tally->buckets[fpv_bucket(errors[i])]++;
-    }
+    const double max_ulp = FPV_SIMD_PICK(fpv_ordinary_count)(errors, tally->buckets, ordinary, count);
+    tally->max_ulp = MAX(tally->max_ulp, max_ulp);
+    if (max_ulp > 0 && max_ulp >= tally->worst.items[FPV_WORST_COUNT - 1].error_ulps)
+        add_worst(tally, errors, chunk);
     for (size_t i = 0; tally->tolerance && i < count; i++)
         tally->violations += violates(tally->tolerance, ordinary->differences[i], fabs(hi[i]));
     FpvOrdinarySums sums = FPV_SIMD_PICK(fpv_ordinary_sums)(ordinary, hi, count);
@@ -171,17 +199,19 @@ static void add_floats(FpvTally *tally, double *errors, const FpvPiece *chunk)
     } else {
         add_errors(tally, errors, values, chunk);
         add_sizes(tally, values, chunk);
+        add_worst(tally, errors, chunk);
     }
 }
 
 static void add_integers(FpvTally *tally, double *errors, const FpvPiece *chunk)
 {
     double squared_differences = 0, squared_values = 0;
+    unsigned met = 0;
     for (size_t i = 0; i < chunk->count; i++) {
         FpvElementError element = fpv_measure_element(chunk->computed, chunk->exact, chunk->first + i);
         if (element.verdict != FPV_VERDICT_MEASURED) {
             errors[i] = FPV_NOT_MEASURED;
-            count_apart(tally, element.verdict, chunk, element.index);
+            count_apart(tally, &met, element.verdict, chunk, element.index);
             continue;
         }
         double distance = errors[i] = element.error_ulps, magnitude = fabs(element.exact);
@@ -194,20 +224,7 @@ static void add_integers(FpvTally *tally, double *errors, const FpvPiece *chunk)
     }
     add_to(tally, SQUARED_DIFFERENCES, squared_differences);
     add_to(tally, SQUARED_VALUES, squared_values);
-}
-
-static void add_worst(FpvTally *tally, const double *errors, const FpvPiece *chunk)
-{
-    FpvWorst *worst = &tally->worst;
-    double largest = tally->max_ulp;
-    const FpvElementError *least = &worst->items[FPV_WORST_COUNT - 1]; /* zeros until the list is full */
-    for (size_t i = 0, index = chunk->first; i < chunk->count; i++, index++) {
-        largest = MAX(largest, errors[i]);
-        if (errors[i] > least->error_ulps ||
-            (errors[i] == least->error_ulps && !chunk->relabel && index + chunk->index_offset < least->index))
-            fpv_worst_offer(worst, describe(chunk, index));
-    }
-    tally->max_ulp = largest;
+    add_worst(tally, errors, chunk);
 }
 
 void fpv_tally_add(FpvTally *tally, double *errors, FpvPiece piece)
@@ -223,7 +240,6 @@ void fpv_tally_add(FpvTally *tally, double *errors, FpvPiece piece)
             add_integers(tally, errors + done, &chunk);
         else
             add_floats(tally, errors + done, &chunk);
-        add_worst(tally, errors + done, &chunk);
     }
 }
 
@@ -231,8 +247,7 @@ void fpv_tally_merge(FpvTally *total, const FpvTally *part)
 {
     for (int verdict = 0; verdict < VERDICTS; verdict++) {
         total->apart[verdict] += part->apart[verdict];
-        if (part->firsts[verdict].index < total->firsts[verdict].index)
-            total->firsts[verdict] = part->firsts[verdict];
+        keep_first(&total->firsts[verdict], part->firsts[verdict]);
     }
     for (SumKind sum = 0; sum < SUMS; sum++)
         mpfr_add(total->sums[sum], total->sums[sum], part->sums[sum], MPFR_RNDN);
@@ -247,8 +262,10 @@ void fpv_tally_merge(FpvTally *total, const FpvTally *part)
     total->scale_exponent = MAX(total->scale_exponent, part->scale_exponent);
     for (unsigned i = 0; i < part->worst.count; i++)
         fpv_worst_offer(&total->worst, part->worst.items[i]);
-    for (size_t bucket = 0; bucket < FPV_BUCKETS; bucket++)
-        total->buckets[bucket] += part->buckets[bucket];
+    fpv_buckets_cover(total->buckets, part->buckets->first, part->buckets->end);
+    for (size_t bucket = 0; bucket == 0 || bucket < part->buckets->end;
+         bucket = fpv_buckets_next(part->buckets, bucket))
+        total->buckets->counts[bucket] += part->buckets->counts[bucket];
 }
 
 FpvPartFigures fpv_tally_end_part(FpvTally *tally)
@@ -333,7 +350,7 @@ FpvStats *fpv_tally_finish(const FpvTally *tally)
     return stats;
 }
 
-const uint64_t *fpv_tally_buckets(const FpvTally *tally)
+const FpvBuckets *fpv_tally_buckets(const FpvTally *tally)
 {
     return tally->buckets;
 }

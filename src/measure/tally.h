@@ -2,6 +2,7 @@
  * The result depends on where the pieces were cut, but not on who added them or in what order. */
 #pragma once
 
+#include "measure/buckets.h"
 #include "measure/measure.h"
 
 #define FPV_NOT_MEASURED (-1.0)
@@ -19,7 +20,8 @@ typedef struct {
     size_t first, count;
     size_t index_offset; /* element i is reported as i + index_offset */
     /* May be NULL. Has the last word on how an element is reported, which must keep those of a piece in
-     * order. */
+     * order. The first of a kind, or of equal errors, is that of the first launch and then of the lowest
+     * index. */
     void (*relabel)(FpvElementError *element, const void *context);
     const void *context;
 } FpvPiece;
@@ -41,5 +43,4 @@ FpvPartFigures fpv_tally_end_part(FpvTally *tally);
 /* There is no map, and a percentile is an upper bound, at most 1/32 too large. */
 FpvStats *fpv_tally_finish(const FpvTally *tally);
 
-/* The counts of errors, by fpv_bucket. */
-const uint64_t *fpv_tally_buckets(const FpvTally *tally);
+const FpvBuckets *fpv_tally_buckets(const FpvTally *tally);
