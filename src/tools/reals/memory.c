@@ -19,13 +19,13 @@ FpvBytes fpv_memory_read(FpvWorker *worker, const FpvRegion *region, size_t offs
     return bytes;
 }
 
-/* A value that the range cuts through changes on both sides of it. */
 void fpv_note_stray_marks(const FpvWorker *worker, const FpvRegion *region)
 {
     if (!region || region->space == FPV_SPACE_GLOBAL)
         __atomic_store_n(&worker->reals->has_stray_marks, true, __ATOMIC_RELAXED);
 }
 
+/* A value that the range cuts through changes on both sides of it. */
 void fpv_shadow_will_change(const FpvWorker *worker, const FpvRegion *region, size_t offset, size_t size)
 {
     const size_t first = offset - MIN(offset, sizeof(uint64_t) - 1);

@@ -20,7 +20,7 @@ static void drop_region(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *m
 static void host_wrote(G_GNUC_UNUSED void *context, FpvRegion *region, size_t offset, size_t size_bytes)
 {
     if (fpv_shadow_is_used(fpv_region_shadow(region)))
-        fpv_shadow_fill(fpv_region_shadow(region), offset, size_bytes, FPV_MARK_PLAIN);
+        fpv_shadow_erase(fpv_region_shadow(region), offset, size_bytes);
 }
 
 /* A constant has no shadow, so there the bits become an input. */

@@ -163,6 +163,21 @@ void fpv_shadow_reset(FpvShadow *shadow)
     shadow->used = false;
 }
 
+static bool are_plain(const FpvMark *marks, size_t count)
+{
+    return count == 0 || (marks[0] == FPV_MARK_PLAIN && memcmp(marks, marks + 1, count - 1) == 0);
+}
+
+/* The rest is looked at only where that costs no more than the range does. */
+void fpv_shadow_erase(FpvShadow *shadow, size_t offset, size_t size)
+{
+    fpv_shadow_fill(shadow, offset, size, FPV_MARK_PLAIN);
+    const size_t end = offset + size;
+    if (2 * size >= shadow->size_bytes && are_plain(shadow->marks, offset) &&
+        are_plain(shadow->marks + end, shadow->size_bytes - end))
+        shadow->used = shadow->was_used = false;
+}
+
 void fpv_shadow_add_pending(FpvShadow *shadow, size_t offset, size_t size, FpvMark mark)
 {
     fpv_shadow_note_use(shadow);

@@ -221,6 +221,9 @@ static inline bool fpv_shadow_is_used(const FpvShadow *shadow)
 /* Makes a range plain or undecided. */
 void fpv_shadow_fill(FpvShadow *shadow, size_t offset, size_t size, FpvMark mark);
 void fpv_shadow_reset(FpvShadow *shadow);
+/* Makes a range plain, in a shadow that has settled. That may leave it unused, and so quicker to load from.
+ */
+void fpv_shadow_erase(FpvShadow *shadow, size_t offset, size_t size);
 
 /* Notes that a range may yet be overwritten with something undecided, whatever is stored there meanwhile. */
 void fpv_shadow_add_pending(FpvShadow *shadow, size_t offset, size_t size, FpvMark mark);

@@ -5,6 +5,7 @@
 #include "tools/reals/handlers.h"
 
 enum { LEAST_PREFETCHED_BYTES = 64 << 10 }; /* the cells of less stay in the cache */
+enum { ROWS_AHEAD = 4 };
 
 /* The lanes of a run whose cells lie in one page. */
 typedef struct {
@@ -101,6 +102,7 @@ FPV_INLINE FpvShadowLoad load_run(FpvRow *row, FpvBlockDependencies *reader, con
 FpvLanes FPV_SIMD_NAME(fpv_shadow_load_row)(FpvRow *row, const FpvShadow *shadow, size_t first, FpvType type,
                                             FpvLanes lanes)
 {
+    prefetch(shadow, (first + ROWS_AHEAD * FPV_WARP_SIZE) * size_of(type), size_of(type), false);
     return type == FPV_F64 ? load_run(row, NULL, shadow, first * sizeof(double), FPV_F64, lanes).whole
                            : load_run(row, NULL, shadow, first * sizeof(float), FPV_F32, lanes).whole;
 }
