@@ -6,18 +6,6 @@
 
 enum { WORD_BYTES = sizeof(uint64_t), MOST_WAYS = 64, MOST_NAME_BYTES = 96, FEW_ALLOCATIONS = 16 };
 
-/* The scalar or pointer that starts at an offset in an array of `layout`, or NULL. Both may be NULL. */
-static const FpvLeaf *leaf_at(const FpvLayout *layout, int64_t offset)
-{
-    if (!layout)
-        return NULL;
-    const int64_t size = layout->kinds->len;
-    FPV_EACH_IN(const FpvLeaf, leaf, layout->leaves)
-        if ((int64_t)leaf->offset_bytes == (offset % size + size) % size)
-            return leaf;
-    return NULL;
-}
-
 static FpvWay way_by(const FpvLeaf *leaf, char *name)
 {
     const FpvWay way = { g_intern_string(name), leaf ? leaf->target : NULL, leaf && leaf->points_to_const,
@@ -45,7 +33,7 @@ static void describe_parameter(FpvAppKernel *kernel, unsigned index)
     for (size_t word = fpv_align_up(parameter->offset_bytes, WORD_BYTES);
          word + WORD_BYTES <= parameter->offset_bytes + parameter->size_bytes; word += WORD_BYTES) {
         const size_t offset = word - parameter->offset_bytes;
-        const FpvLeaf *leaf = leaf_at(declared->layout, (int64_t)offset);
+        const FpvLeaf *leaf = fpv_layout_leaf(declared->layout, (int64_t)offset);
         g_array_index(kernel->word_ways, FpvWay, word / WORD_BYTES) =
             way_by(leaf, leaf     ? g_strconcat(name, leaf->path, NULL)
                          : offset ? g_strdup_printf("%s+%zu", name, offset)
@@ -171,7 +159,7 @@ static void follow_contents(Search *search, const FpvReached *reached)
             if (!fpv_memory_near(search->app->memory, word) && !fpv_memory_view(search->app->memory, word))
                 continue;
             const FpvWay outer = way_to(reached, at);
-            const FpvLeaf *leaf = leaf_at(outer.layout, (int64_t)at - outer.offset_bytes);
+            const FpvLeaf *leaf = fpv_layout_leaf(outer.layout, (int64_t)at - outer.offset_bytes);
             follow(search, word, way_by(leaf, name_within(allocation, outer, leaf)), true);
         }
     }

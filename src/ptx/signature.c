@@ -322,6 +322,17 @@ const FpvLayout *fpv_signatures_variable(FpvSignatures *signatures, const char *
     return variable ? layout_of(signatures, variable->type) : NULL;
 }
 
+const FpvLeaf *fpv_layout_leaf(const FpvLayout *layout, int64_t offset_bytes)
+{
+    if (!layout)
+        return NULL;
+    const int64_t size = layout->kinds->len;
+    FPV_EACH_IN(const FpvLeaf, leaf, layout->leaves)
+        if ((int64_t)leaf->offset_bytes == (offset_bytes % size + size) % size)
+            return leaf;
+    return NULL;
+}
+
 char *fpv_declaration_text(const char *type_name, const char *name)
 {
     const bool is_joined = !name || g_str_has_suffix(type_name, "*") || g_str_has_suffix(type_name, "&");

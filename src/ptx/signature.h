@@ -24,6 +24,9 @@ struct FpvLayout {
     GArray *leaves;    /* FpvLeaf, by offset. Past a few thousand, only the pointers. */
 };
 
+/* The leaf that starts at an offset in an array of `layout`, or NULL. `layout` may be NULL. */
+const FpvLeaf *fpv_layout_leaf(const FpvLayout *layout, int64_t offset_bytes);
+
 typedef struct {
     char *name;              /* NULL if it has none. Those of a pack are told apart by a number. */
     const FpvLayout *layout; /* NULL where it is not understood; otherwise of the parameter's size */

@@ -1,21 +1,13 @@
 /* The names that the source has for a job's buffers. */
 #include "verify/stages.h"
 
-static const FpvLeaf *leaf_at(const FpvLayout *layout, size_t offset_bytes)
-{
-    for (unsigned i = 0; layout && i < layout->leaves->len; i++)
-        if (g_array_index(layout->leaves, FpvLeaf, i).offset_bytes == offset_bytes)
-            return &g_array_index(layout->leaves, FpvLeaf, i);
-    return NULL;
-}
-
 static void name_targets(GPtrArray *names, const FpvArgument *argument, const FpvDeclaredParameter *parameter,
                          bool takes_const)
 {
     FPV_EACH_IN(const FpvField, field, argument->fields) {
         if (!fpv_field_has_target(field) || !parameter->name || names->pdata[field->target.allocation])
             continue;
-        const FpvLeaf *leaf = leaf_at(parameter->layout, field->offset_bytes);
+        const FpvLeaf *leaf = fpv_layout_leaf(parameter->layout, (int64_t)field->offset_bytes);
         if ((leaf || !argument->is_struct) && (takes_const || !leaf || !leaf->points_to_const))
             names->pdata[field->target.allocation] =
                 g_strconcat(parameter->name, leaf ? leaf->path : "", NULL);
