@@ -153,16 +153,27 @@ FpvAppView *fpv_memory_add_view(FpvMemory *memory, FpvAllocation *allocation, co
     return made;
 }
 
+/* Its upper half tells, and in that width a search is vector code on any processor. */
+static uint32_t may_lead_somewhere(const uint8_t *word)
+{
+    uint32_t upper;
+    memcpy(&upper, word + sizeof upper, sizeof upper);
+    return ((upper >> (FPV_REGION_SHIFT - 32)) - FPV_REGION_FIRST_PLACED < FPV_PLACED_REGIONS) |
+           (upper == (uint32_t)(fpv_view_handle(0) >> 32));
+}
+
 static void find_words(FpvAllocation *allocation, FpvSpan hull)
 {
     const size_t start = hull.start & ~(sizeof(uint64_t) - 1), end = fpv_align_up(hull.end, sizeof(uint64_t));
     g_autoptr(GArray) found = NULL;
-    for (size_t at = start; at < end; at += sizeof(uint64_t)) {
-        uint64_t word;
-        memcpy(&word, allocation->bytes + at, sizeof word);
-        if (G_UNLIKELY(fpv_is_placed(word) || word >> 32 == fpv_view_handle(0) >> 32))
-            fpv_spans_append(found = found ? found : fpv_spans_new(), at, at + sizeof word);
-    }
+    const uint8_t *bytes = allocation->bytes;
+    uint32_t has_any = 0;
+#pragma omp simd reduction(| : has_any)
+    for (size_t word = start / sizeof(uint64_t); word < end / sizeof(uint64_t); word++)
+        has_any |= may_lead_somewhere(bytes + word * sizeof(uint64_t));
+    for (size_t at = start; has_any && at < end; at += sizeof(uint64_t))
+        if (may_lead_somewhere(bytes + at))
+            fpv_spans_append(found = found ? found : fpv_spans_new(), at, at + sizeof(uint64_t));
     if (allocation->words->len) {
         g_autoptr(GArray) searched = fpv_spans_of(start, end);
         fpv_spans_remove(allocation->words, searched);
