@@ -47,7 +47,8 @@ static void init_app(FpvApp *app)
     app->verify.with_answers = false;
     app->images = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_app_image_free);
     app->kernels = g_ptr_array_new_with_free_func((GDestroyNotify)fpv_app_kernel_free);
-    app->mirrors[FPV_MIRROR_EXACT].kind = FPV_MIRROR_EXACT;
+    for (FpvMirrorKind kind = 0; kind < FPV_MIRROR_COUNT; kind++)
+        app->mirrors[kind].kind = kind;
     app->printed = g_string_new(NULL);
     app->printer = (FpvPrinter){ hear, .context = app->printed };
     app->timelines = fpv_timelines_new();

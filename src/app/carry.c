@@ -92,8 +92,7 @@ static bool is_recording(const FpvCarry *carry)
 
 static FpvArray *zeros_for(FpvCarry *carry, size_t size_bytes, FpvType type)
 {
-    const size_t size = fpv_types[type].size_bytes, count = (size_bytes + size - 1) / size;
-    FpvArray *zeros = fpv_array_new(type, 1, &count, NULL);
+    FpvArray *zeros = fpv_typed_zeros(size_bytes, type, NULL);
     if (!zeros)
         give_up(carry, "an allocation is too large");
     return zeros ? zeros : fpv_array_new(type, 0, NULL, NULL);

@@ -5,6 +5,7 @@
 #include "base/demangle.h"
 #include "emu/heap.h"
 #include "emu/tensor/tensor.h"
+#include "verify/noise.h"
 
 FpvAppImage *fpv_app_image_new(const char *tags, size_t size_bytes)
 {
@@ -249,13 +250,15 @@ static void study(FpvAppKernel *kernel, const FpvApp *app)
     kernel->can_round = fpv_program_has(built, may_round);
     kernel->needs_pipeline =
         built->target < FPV_FIRST_KNOWN_FRAGMENT_TARGET && fpv_program_has(built, is_product);
-    for (FpvMirrorKind kind = FPV_MIRROR_COUNT; kind-- > 0;) {
+    for (size_t kind = G_N_ELEMENTS(kernel->programs); kind-- > 0;) {
         const FpvProgram *program = kernel->programs[kind];
-        kernel->needs_pipeline |= !program || fpv_program_has(program, fpv_is_strong_access) ||
-                                  fpv_program_has(program, fpv_uses_heap);
+        kernel->needs_pipeline |= !program || fpv_program_has(program, fpv_uses_heap);
+        kernel->meets_in_memory |= program && fpv_program_has(program, fpv_is_strong_access);
         if (program)
             add_variables(kernel, app, program);
     }
+    kernel->draws_tickets = kernel->meets_in_memory && !kernel->needs_pipeline &&
+                            fpv_program_draws_tickets(kernel->programs[FPV_MIRROR_EXACT]);
 }
 
 static bool is_selected(const FpvAppOptions *options, const FpvKernel *kernel, const char *bare_name)

@@ -89,12 +89,11 @@ FpvOutputSum *fpv_measure_portion(FpvApp *app, FpvAppLaunch *launch, const FpvPo
     return output;
 }
 
-static void take_other_orders(FpvOutputSum *sum, const FpvOutputResult *whole)
+void fpv_add_other_orders(FpvOutputSum *sum, FpvNoise noise, const FpvWorstOrder *worst)
 {
-    const FpvNoise a = sum->noise, b = whole->noise;
+    const FpvNoise a = sum->noise, b = noise;
     sum->noise = (FpvNoise){ MAX(a.runs, b.runs), MAX(a.max_ulp, b.max_ulp), MAX(a.p99, b.p99),
                              MAX(a.mean_ulp, b.mean_ulp), MAX(a.max_scaled_ulp, b.max_scaled_ulp) };
-    const FpvWorstOrder *worst = &whole->worst_order;
     fpv_worst_order_add(&sum->worst_order, &(FpvStats){ .max_ulp = worst->max_ulp,
                                                         .max_scaled_ulp = worst->max_scaled_ulp,
                                                         .max_absolute = worst->max_absolute,
@@ -156,7 +155,7 @@ bool fpv_measure_buffer(FpvApp *app, FpvAppLaunch *launch, const FpvReached *rea
         FpvOutputSum *sum =
             fpv_measure_portion(app, launch, portion, is_all ? computed : own, is_all ? exact : own_exact);
         if (whole)
-            take_other_orders(sum, whole);
+            fpv_add_other_orders(sum, whole->noise, &whole->worst_order);
     }
     return true;
 }

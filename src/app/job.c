@@ -12,13 +12,10 @@ unsigned fpv_pass_count(const FpvAppLaunch *launch)
     return count;
 }
 
-FpvArray *fpv_typed_copy(const uint8_t *bytes, size_t size_bytes, FpvType type, GError **error)
+FpvArray *fpv_typed_zeros(size_t size_bytes, FpvType type, GError **error)
 {
     const size_t size = fpv_types[type].size_bytes, count = (size_bytes + size - 1) / size;
-    FpvArray *array = fpv_array_new(type, 1, &count, error);
-    if (array && size_bytes)
-        memcpy(array->data, bytes, size_bytes);
-    return array;
+    return fpv_array_new(type, 1, &count, error);
 }
 
 static void mark(FpvArray *judged, FpvType type, const GArray *spans, bool is_judged)
@@ -66,11 +63,12 @@ static bool add_buffer(FpvJob *job, const FpvReached *reached, const char *name,
 {
     const FpvAllocation *allocation = reached->allocation;
     const FpvType type = fpv_portion_type(reached, pass);
-    g_autoptr(FpvArray) initial =
-        fpv_typed_copy(allocation->bytes, allocation->bytes ? allocation->size_bytes : 0,
-                       type == FPV_TYPE_COUNT ? reached->type : type, error);
+    g_autoptr(FpvArray) initial = fpv_typed_zeros(allocation->bytes ? allocation->size_bytes : 0,
+                                                  type == FPV_TYPE_COUNT ? reached->type : type, error);
     if (!initial)
         return false;
+    if (allocation->bytes)
+        memcpy(initial->data, allocation->bytes, allocation->size_bytes);
     const bool is_output = type != FPV_TYPE_COUNT && reached->portions->len;
     FpvBuffer *buffer =
         fpv_job_buffer(job, fpv_job_add_buffer(job, name, is_output ? FPV_ROLE_INOUT : FPV_ROLE_IN, initial));

@@ -174,7 +174,7 @@ static bool run_on_gpu(FpvOutcome **outcome, FpvApp *app, FpvAppLaunch *launch, 
                                  "function, and a GPU has its own";
     if (launch->why_not_on_gpu) {
         const char *name = launch->kernel->row->bare_name;
-        app->has_left_gpu = launch->kernel->has_left_gpu = true;
+        launch->kernel->has_left_gpu = true;
         fpv_strings_add(app->summary->result->notes, "The emulator ran %s, since %s.", name,
                         launch->why_not_on_gpu);
         return true;

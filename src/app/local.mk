@@ -16,6 +16,7 @@ core_sources += \
 	src/app/order.c \
 	src/app/portions.c \
 	src/app/reach.c \
+	src/app/reorder.c \
 	src/app/repeats.c \
 	src/app/screen.c \
 	src/app/serve.c \

@@ -9,7 +9,8 @@
 
 typedef XXH128_hash_t FpvDigest;
 
-typedef enum { FPV_MIRROR_BUILD, FPV_MIRROR_EXACT, FPV_MIRROR_COUNT } FpvMirrorKind;
+/* The third runs the build again, in other orders of threads. */
+typedef enum { FPV_MIRROR_BUILD, FPV_MIRROR_EXACT, FPV_MIRROR_REORDERED, FPV_MIRROR_COUNT } FpvMirrorKind;
 
 /* Where a mirror has an allocation or a view. It counts only while `epoch` is the mirror's. */
 typedef struct {

@@ -1,4 +1,4 @@
-/* The two emulators that last. Each holds copies of the allocations that its launches have reached, and
+/* The emulators that last. Each holds copies of the allocations that its launches have reached, and
  * before a launch it is given what has changed in them. To the exact one that is a new input, so each launch
  * starts from the bytes that it really got. */
 #include "app/state.h"
@@ -20,15 +20,26 @@ static bool open_mirror(FpvMirror *mirror, FpvApp *app, GError **error)
     if (mirror->kind == FPV_MIRROR_EXACT)
         mirror->reals = fpv_reals_new(
             &(FpvRealsOptions){ .planning = { .rounds = truth->rounds, .round_count = truth->round_count } });
-    else
+    else if (mirror->kind == FPV_MIRROR_BUILD)
         mirror->printer = fpv_printer_tool(&app->printer, FPV_SLOT_EXPERIMENT);
-    const FpvEmuOptions options = {
-        app->verify.threads, .max_instructions = app->verify.max_instructions, .scripts_outlast_writes = true,
-        .tools = { mirror->reals ? fpv_reals_tool(mirror->reals) : &mirror->printer,
-                   fpv_checker_tool(mirror->checker), fpv_tracker_tool(mirror->tracker) }
-    };
+    const FpvEmuOptions options = { app->verify.threads, .max_instructions = app->verify.max_instructions,
+                                    .scripts_outlast_writes = true,
+                                    .tools = { mirror->reals ? fpv_reals_tool(mirror->reals)
+                                               : mirror->kind == FPV_MIRROR_BUILD ? &mirror->printer
+                                                                                  : NULL,
+                                               fpv_checker_tool(mirror->checker),
+                                               fpv_tracker_tool(mirror->tracker) } };
     mirror->device = fpv_emulator_new(NULL, 0, &options, error);
     return mirror->device != NULL;
+}
+
+/* Whether the emulator's results have stood for some launch, so that its doubts count. */
+static bool has_emulated(const FpvApp *app)
+{
+    FPV_EACH(const FpvAppKernel, kernel, app->kernels)
+        if (kernel->has_left_gpu)
+            return true;
+    return !app->verify.gpu;
 }
 
 /* A doubt about idle lanes is the pipeline's to raise, since it knows whether they matter. */
@@ -40,13 +51,13 @@ static void take_remarks(const FpvMirror *mirror, FpvApp *app)
         fpv_reals_report(mirror->reals, outcome, false);
     fpv_remarks_drop(outcome->doubts, FPV_TOPIC_IDLE_LANE);
     fpv_add_placed_remarks(app->summary->result->warnings, outcome->warnings);
-    if (!mirror->reals && (!app->verify.gpu || app->has_left_gpu))
+    if (!mirror->reals && has_emulated(app))
         fpv_add_placed_remarks(fpv_summary_run(app->summary, app->run)->doubts, outcome->doubts);
 }
 
 void fpv_mirror_close(FpvMirror *mirror, FpvApp *app)
 {
-    if (mirror->device)
+    if (mirror->device && mirror->kind != FPV_MIRROR_REORDERED)
         take_remarks(mirror, app);
     g_clear_pointer(&mirror->device, fpv_device_free);
     g_clear_pointer(&mirror->checker, fpv_checker_free);
@@ -78,9 +89,7 @@ static bool refresh_allocation(FpvMirror *mirror, const FpvReached *reached, GEr
     if (is_current(mirror, mirrored) && mirrored->type != type)
         fpv_mirror_release(mirror, allocation);
     if (!is_current(mirror, mirrored)) {
-        const size_t count =
-            fpv_align_up(allocation->size_bytes, fpv_types[type].size_bytes) / fpv_types[type].size_bytes;
-        g_autoptr(FpvArray) zeros = fpv_array_new(type, 1, &count, error);
+        g_autoptr(FpvArray) zeros = fpv_typed_zeros(allocation->size_bytes, type, error);
         const FpvBuffer buffer = { (char *)allocation->name, FPV_ROLE_OUT, zeros,
                                    .address = allocation->address, .is_constant = allocation->is_constant };
         if (!zeros || !fpv_device_allocate(&mirrored->number, mirror->device, &buffer, error))
@@ -131,7 +140,9 @@ bool fpv_mirror_run(FpvMirror *mirror, FpvApp *app, const FpvAppLaunch *launch, 
     if (!mirror->device && !open_mirror(mirror, app, error))
         return false;
     if (!is_current(mirror, code) &&
-        !fpv_emulator_add_program(&code->number, mirror->device, kernel->programs[mirror->kind], error))
+        !fpv_emulator_add_program(&code->number, mirror->device,
+                                  kernel->programs[mirror->reals ? FPV_MIRROR_EXACT : FPV_MIRROR_BUILD],
+                                  error))
         return false;
     code->epoch = mirror->epoch;
     FPV_EACH(const FpvReached, reached, launch->reached)
@@ -140,7 +151,8 @@ bool fpv_mirror_run(FpvMirror *mirror, FpvApp *app, const FpvAppLaunch *launch, 
     FPV_EACH(FpvAppView, view, launch->views)
         if (!refresh_view(mirror, view, error))
             return false;
-    fpv_checker_forget_faults(mirror->checker);
+    fpv_checker_forget_launches(mirror->checker);
+    ((FpvMachine *)mirror->device)->options.schedule = mirror->schedule;
     if (!fpv_device_launch(mirror->device, code->number, kernel->launch, error))
         return false;
     outdate_written(mirror, app);

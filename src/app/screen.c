@@ -1,33 +1,28 @@
-/* Most launches have no fault, no atomics and no NaN, and the fast tier proves every element. All that the
- * pipeline would do for them is one exact run and one run of the build, which the mirrors do without binding
- * any code. */
-#include "app/state.h"
+/* Most launches have no fault and no NaN, and the fast tier proves every element. All that the pipeline would
+ * do for them is one exact run, and one run of the build in each order that matters, which the mirrors do
+ * without binding any code. */
+#include "app/screen.h"
 
 #include "base/clock.h"
-
-/* Room for one portion. The next launch mostly wants the same, and fresh pages cost as much as measuring
- * them. */
-typedef struct {
-    FpvExact *exact;
-    FpvArray *computed;
-} Reading;
+#include "verify/given.h"
 
 static void clear_reading(void *element)
 {
-    Reading *reading = element;
+    FpvReading *reading = element;
     g_clear_pointer(&reading->exact, fpv_exact_free);
     g_clear_pointer(&reading->computed, fpv_array_unref);
 }
 
-/* NULL for want of memory. */
-static const Reading *room_for(FpvMirror *mirror, unsigned index, const FpvPortion *portion)
+/* NULL for want of memory. The next launch mostly wants the same, and fresh pages cost as much as measuring
+ * them. */
+static const FpvReading *room_for(FpvMirror *mirror, unsigned index, const FpvPortion *portion)
 {
     if (!mirror->readings) {
-        mirror->readings = g_array_new(false, true, sizeof(Reading));
+        mirror->readings = g_array_new(false, true, sizeof(FpvReading));
         g_array_set_clear_func(mirror->readings, clear_reading);
     }
     g_array_set_size(mirror->readings, MAX(mirror->readings->len, index + 1));
-    Reading *reading = &g_array_index(mirror->readings, Reading, index);
+    FpvReading *reading = &g_array_index(mirror->readings, FpvReading, index);
     const FpvExact *old = reading->exact;
     const size_t count = fpv_portion_count(portion);
     if (!old || old->type != portion->type || old->count != count || old->scale || old->ties) {
@@ -35,6 +30,7 @@ static const Reading *room_for(FpvMirror *mirror, unsigned index, const FpvPorti
         reading->computed = fpv_array_new(portion->type, 1, &count, NULL);
         reading->exact = reading->computed ? fpv_exact_new(portion->type, count, NULL) : NULL;
     }
+    reading->band = (FpvNoiseBand){ 0 };
     return reading->exact ? reading : NULL;
 }
 
@@ -56,11 +52,8 @@ static bool leaves_unchanged(const FpvMirror *mirror, const FpvAllocation *alloc
 static bool writes_the_same(const FpvMirror *mirror, const FpvApp *app, const FpvAppLaunch *launch)
 {
     const GArray *footprint = fpv_tracker_footprint(mirror->tracker);
-    FPV_EACH_IN(const FpvTrack, built, launch->footprint) {
-        const FpvTrack *exact = fpv_footprint_find(footprint, built->address);
-        if (built->written->len && !(exact && fpv_spans_cover(exact->written, built->written)))
-            return false;
-    }
+    if (!fpv_footprint_covers_writes(footprint, launch->footprint))
+        return false;
     FPV_EACH_IN(const FpvTrack, exact, footprint) {
         const FpvTrack *built = fpv_footprint_find(launch->footprint, exact->address);
         if (!exact->written->len || (built && fpv_spans_cover(built->written, exact->written)))
@@ -88,7 +81,7 @@ static bool read_proven(FpvMirror *mirror, const FpvAppLaunch *launch)
     unsigned index = 0;
     FPV_EACH(const FpvReached, reached, launch->reached)
         FPV_EACH_IN(const FpvPortion, portion, reached->portions) {
-            const Reading *reading = room_for(mirror, index++, portion);
+            const FpvReading *reading = room_for(mirror, index++, portion);
             if (!reading)
                 return false;
             FpvExact *exact = reading->exact;
@@ -111,23 +104,40 @@ static bool run_exactly(FpvApp *app, const FpvAppLaunch *launch)
     return !has_exact_faults(mirror) && writes_the_same(mirror, app, launch) && read_proven(mirror, launch);
 }
 
+static void measure(FpvApp *app, FpvAppLaunch *launch, const FpvPortion *portion, const FpvReading *reading)
+{
+    FpvOutputSum *sum = fpv_measure_portion(app, launch, portion, reading->computed, reading->exact);
+    if (!fpv_noise_is_seen(&reading->band))
+        return;
+    g_autoptr(FpvStats) first =
+        fpv_measure_within(reading->computed, reading->exact, &app->verify.limits, app->verify.threads);
+    FpvNoise noise = { 0 };
+    FpvWorstOrder worst;
+    fpv_noise_describe(&noise, &worst, reading->band, first);
+    fpv_add_other_orders(sum, noise, &worst);
+}
+
 bool fpv_screen_launch(FpvApp *app, FpvAppLaunch *launch)
 {
     const FpvMirror *built = &app->mirrors[FPV_MIRROR_BUILD];
-    if (launch->kernel->needs_pipeline || launch->why_unjudged ||
-        app->verify.truth.method == FPV_TRUTH_MPFR || fpv_mirror_has_faults(built))
+    FpvAppKernel *kernel = launch->kernel;
+    if (kernel->needs_pipeline || launch->why_unjudged || app->verify.truth.method == FPV_TRUTH_MPFR ||
+        fpv_mirror_has_faults(built))
         return false;
     const gint64 start = g_get_monotonic_time();
-    const bool is_usual = run_exactly(app, launch);
+    bool is_usual = run_exactly(app, launch);
+    /* What the order does to one launch, it will mostly do to the next. */
+    if (is_usual && kernel->meets_in_memory && !fpv_screen_other_orders(app, launch))
+        is_usual = false, kernel->needs_pipeline = true;
     app->summary->result->seconds.reference += fpv_seconds_since(start);
     unsigned index = 0;
     FPV_EACH(const FpvReached, reached, launch->reached)
         for (unsigned i = 0; is_usual && i < reached->portions->len; i++) {
             const FpvPortion *portion = &g_array_index(reached->portions, FpvPortion, i);
-            const Reading *reading =
-                &g_array_index(app->mirrors[FPV_MIRROR_EXACT].readings, Reading, index++);
+            const FpvReading *reading =
+                &g_array_index(app->mirrors[FPV_MIRROR_EXACT].readings, FpvReading, index++);
             fpv_gather(reading->computed, portion, fpv_mirror_bytes(built, reached->allocation));
-            fpv_measure_portion(app, launch, portion, reading->computed, reading->exact);
+            measure(app, launch, portion, reading);
         }
     return is_usual;
 }

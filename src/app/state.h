@@ -32,8 +32,8 @@ typedef struct {
     char *registered_name;
     const FpvImageKernel *code;
     FpvKernelRow *row;
-    const FpvProgram *programs[FPV_MIRROR_COUNT]; /* the exact one is NULL if it is not supported, */
-    char *why_no_exact;                           /* for this reason */
+    const FpvProgram *programs[FPV_MIRROR_EXACT + 1]; /* the exact one is NULL if it is not supported, */
+    char *why_no_exact;                               /* for this reason */
     FpvMirrored mirrored[FPV_MIRROR_COUNT];
 
     const GArray *declared; /* FpvDeclaredParameter */
@@ -44,7 +44,9 @@ typedef struct {
 
     bool is_selected, prints, uses_heap, calls_by_address, names_functions, can_round;
     bool has_left_gpu;    /* the emulator has stood in for it */
-    bool needs_pipeline;  /* it has what one run in one order cannot vouch for */
+    bool needs_pipeline;  /* it has, or has done, what the screen cannot vouch for */
+    bool meets_in_memory; /* its threads can, by atomics or flags, so that their order matters */
+    bool draws_tickets;
     GByteArray *was_read; /* of each allocation that its last checked launch reached */
     struct FpvWorstLaunches *worst;
 } FpvAppKernel;
@@ -97,9 +99,10 @@ typedef struct {
     FpvDevice *device;
     FpvChecker *checker;
     FpvTracker *tracker;
-    FpvReals *reals;  /* of the exact one, as is the next */
-    GArray *readings; /* screen.c's */
-    FpvTool printer;  /* of the other */
+    FpvReals *reals;      /* of the exact one, as is the next */
+    GArray *readings;     /* screen.c's */
+    FpvTool printer;      /* of the build's */
+    FpvSchedule schedule; /* of its next launch */
 } FpvMirror;
 
 typedef struct {
@@ -118,7 +121,6 @@ typedef struct {
     GString *printed; /* and not yet given to the host */
     FpvReplyStatus failure;
     bool has_heap;
-    bool has_left_gpu; /* the emulator has stood in for some launch, so its doubts count */
     uint64_t launch_count;
 
     GHashTable *timelines;     /* order.c's */
@@ -194,8 +196,8 @@ void fpv_mirror_close(FpvMirror *mirror, FpvApp *app);
  * each that is written to one allocation, in which the elements of the others are not judged. */
 unsigned fpv_pass_count(const FpvAppLaunch *launch);
 FpvJob *fpv_launch_job(const FpvAppLaunch *launch, unsigned pass, const FpvApp *app, GError **error);
-/* A copy in which the bytes are elements of a type, with zeros to fill the last. */
-FpvArray *fpv_typed_copy(const uint8_t *bytes, size_t size_bytes, FpvType type, GError **error);
+/* As many elements of a type as hold the bytes. */
+FpvArray *fpv_typed_zeros(size_t size_bytes, FpvType type, GError **error);
 FpvVerification *fpv_verify_launch(const FpvJob *job, const FpvAppKernel *kernel,
                                    const FpvCompilation *compiled, const FpvVerifyOptions *options,
                                    GError **error);
@@ -206,8 +208,10 @@ void fpv_gather(FpvArray *array, const FpvPortion *portion, const uint8_t *bytes
 /* Adds a portion to its output, and to the launch's figures. */
 FpvOutputSum *fpv_measure_portion(FpvApp *app, FpvAppLaunch *launch, const FpvPortion *portion,
                                   const FpvArray *computed, const FpvExact *exact);
-/* The same for the elements that `exact`, which is of the whole allocation, does not skip. `whole` may be
- * NULL. */
+/* Takes in how far other orders of threads moved one launch's figures. */
+void fpv_add_other_orders(FpvOutputSum *sum, FpvNoise noise, const FpvWorstOrder *worst);
+/* As fpv_measure_portion, for the elements that `exact`, which is of the whole allocation, does not skip.
+ * `whole` may be NULL. */
 bool fpv_measure_buffer(FpvApp *app, FpvAppLaunch *launch, const FpvReached *reached,
                         const FpvArray *computed, const FpvExact *exact, const FpvOutputResult *whole,
                         GError **error);

@@ -204,8 +204,8 @@ bool fpv_explain_worst(FpvApp *app, GError **error)
         const FpvPartFigures *figures = &kept[WORST].figures;
         const bool has_error = kept[MOST_ULPS].figures.max_ulp > 0 || figures->wrong || figures->undecided ||
                                figures->missed_zero_scaled_ulp > 0;
-        if ((has_error || kernel->needs_pipeline || app->options->explain->with_lines ||
-             app->summary->courses) &&
+        if ((has_error || kernel->needs_pipeline || kernel->meets_in_memory ||
+             app->options->explain->with_lines || app->summary->courses) &&
             !explain_kept(app, kernel, &kept[WORST], true, error))
             return false;
         if (kept[MOST_ULPS].figures.max_ulp > figures->max_ulp &&

@@ -58,6 +58,7 @@ static GBytes *describe(const FpvMachine *machine)
     GByteArray *key = g_byte_array_new();
     const uintptr_t code = (uintptr_t)machine->code;
     g_byte_array_append(key, (const guint8 *)&code, sizeof code);
+    g_byte_array_append(key, (const guint8 *)&machine->options.schedule, sizeof machine->options.schedule);
     g_byte_array_append(key, (const guint8 *)machine->grid, sizeof machine->grid);
     g_byte_array_append(key, (const guint8 *)machine->block, sizeof machine->block);
     g_byte_array_append(key, (const guint8 *)&machine->dynamic_shared_bytes,

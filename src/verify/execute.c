@@ -1,8 +1,6 @@
 /* Runs a build on the GPU or in the emulator. */
-#include "verify/given.h"
+#include "verify/noise.h"
 #include "verify/stages.h"
-
-enum { NOISE_RUNS = 4 };
 
 typedef struct {
     const FpvProgress *progress;
@@ -109,38 +107,16 @@ bool fpv_execute_run(FpvVerification *verification, unsigned run_index, GError *
     return true;
 }
 
-typedef struct {
-    FpvNoise least, most;
-    FpvWorstOrder worst;
-    bool differs;
-} Band;
-
-static void widen(Band *band, const FpvStats *stats)
-{
-    const FpvNoise seen = { NOISE_RUNS, stats->max_ulp, stats->p99, stats->mean_ulp, stats->max_scaled_ulp };
-    const FpvNoise least = band->least.runs ? band->least : seen, most = band->most;
-    band->least =
-        (FpvNoise){ NOISE_RUNS, MIN(least.max_ulp, seen.max_ulp), MIN(least.p99, seen.p99),
-                    MIN(least.mean_ulp, seen.mean_ulp), MIN(least.max_scaled_ulp, seen.max_scaled_ulp) };
-    band->most =
-        (FpvNoise){ NOISE_RUNS, MAX(most.max_ulp, seen.max_ulp), MAX(most.p99, seen.p99),
-                    MAX(most.mean_ulp, seen.mean_ulp), MAX(most.max_scaled_ulp, seen.max_scaled_ulp) };
-    fpv_worst_order_add(&band->worst, stats);
-}
-
-static void add_repeat(Band *bands, const FpvVerification *verification, const FpvBuildRun *run,
+static void add_repeat(FpvNoiseBand *bands, const FpvVerification *verification, const FpvBuildRun *run,
                        const FpvOutcome *repeat)
 {
     for (unsigned i = 0; i < verification->outputs->len; i++) {
         const unsigned buffer = fpv_verification_output(verification, i);
-        if (fpv_follows_order(verification, buffer))
-            continue;
         const FpvArray *computed = fpv_outcome_buffer(repeat, buffer);
-        g_autoptr(FpvStats) stats =
-            fpv_measure_within(computed, g_ptr_array_index(verification->exact, buffer),
-                               &verification->options->limits, verification->options->threads);
-        widen(&bands[i], stats);
-        bands[i].differs |= fpv_count_differing(computed, fpv_outcome_buffer(run->outcome, buffer)) > 0;
+        if (!fpv_follows_order(verification, buffer) &&
+            fpv_count_differing(computed, fpv_outcome_buffer(run->outcome, buffer)) > 0)
+            fpv_noise_add(&bands[i], computed, g_ptr_array_index(verification->exact, buffer),
+                          verification->options);
     }
 }
 
@@ -151,8 +127,8 @@ bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError *
     FpvEmuOptions options = fpv_verification_emulation(verification);
     options.one_block_at_a_time = fpv_verification_has_fault(verification, FPV_FAULT_RACE);
     const gint64 start = g_get_monotonic_time();
-    g_autofree Band *bands = g_new0(Band, verification->outputs->len);
-    for (unsigned repeat = 1; repeat < NOISE_RUNS; repeat++) {
+    g_autofree FpvNoiseBand *bands = g_new0(FpvNoiseBand, verification->outputs->len);
+    for (unsigned repeat = 1; repeat < FPV_NOISE_RUNS; repeat++) {
         options.schedule = repeat; /* each orders atomics its own way */
         g_autoptr(FpvOutcome) outcome = run_once(verification, run, &options, NULL, error);
         if (!outcome)
@@ -161,15 +137,8 @@ bool fpv_measure_noise(FpvVerification *verification, FpvBuildRun *run, GError *
     }
     for (unsigned i = 0; i < verification->outputs->len; i++) {
         FpvOutputResult *output = g_ptr_array_index(run->result->outputs, i);
-        widen(&bands[i], &output->stats);
-        const FpvNoise least = bands[i].least, most = bands[i].most;
-        if (!bands[i].differs)
-            continue;
-        output->worst_order = bands[i].worst;
-        if (output->stats.measured > 0)
-            output->noise =
-                (FpvNoise){ NOISE_RUNS, most.max_ulp - least.max_ulp, most.p99 - least.p99,
-                            most.mean_ulp - least.mean_ulp, most.max_scaled_ulp - least.max_scaled_ulp };
+        if (fpv_noise_is_seen(&bands[i]))
+            fpv_noise_describe(&output->noise, &output->worst_order, bands[i], &output->stats);
     }
     verification->result->seconds.execute += fpv_seconds_since(start);
     return true;

@@ -9,6 +9,7 @@ core_sources += \
 	src/verify/given.c \
 	src/verify/inspect.c \
 	src/verify/link.c \
+	src/verify/noise.c \
 	src/verify/only.c \
 	src/verify/order_dependence.c \
 	src/verify/other_code.c \

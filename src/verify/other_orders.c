@@ -2,6 +2,7 @@
  * flag always finds it set, nobody comes between two atomics of a thread, and the first block draws the first
  * ticket. So where threads can meet in memory, the first build runs in other orders too. */
 #include "plan/plan.h"
+#include "verify/noise.h"
 #include "verify/orders.h"
 
 typedef struct {
@@ -16,17 +17,28 @@ static const Order orders[] = {
     { FPV_SCHEDULE_SHUFFLED, NULL, "blocks and warps run in a random order" },
 };
 
-/* What a swap returns to a loop that only tries again is no ticket. */
+bool fpv_schedule_matters(FpvSchedule schedule, const FpvProgram *program)
+{
+    for (const Order *order = orders; order < orders + G_N_ELEMENTS(orders); order++)
+        if (order->schedule == schedule && order->matters_to && fpv_program_has(program, order->matters_to))
+            return true;
+    return false;
+}
+
+bool fpv_program_draws_tickets(const FpvProgram *program)
+{
+    g_autoptr(FpvAnalysis) analysis = fpv_analysis_new(program, NULL, NULL);
+    FPV_EACH_PLAN(plan, analysis)
+        if (plan->returns)
+            return true;
+    return false;
+}
+
 static bool has_tickets(const FpvVerification *verification)
 {
-    if (!fpv_checker_draws(verification->checker).contended)
-        return false;
-    FPV_EACH(const FpvProgram, program, verification->exact_programs) {
-        g_autoptr(FpvAnalysis) analysis = fpv_analysis_new(program, NULL, NULL);
-        FPV_EACH_PLAN(plan, analysis)
-            if (plan->returns)
-                return true;
-    }
+    FPV_EACH(const FpvProgram, program, verification->exact_programs)
+        if (fpv_checker_draws(verification->checker).contended && fpv_program_draws_tickets(program))
+            return true;
     return false;
 }
 

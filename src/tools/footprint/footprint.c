@@ -60,6 +60,16 @@ const FpvTrack *fpv_footprint_find(const GArray *footprint, uint64_t address)
                           : NULL;
 }
 
+bool fpv_footprint_covers_writes(const GArray *footprint, const GArray *other)
+{
+    FPV_EACH_IN(const FpvTrack, track, other) {
+        const FpvTrack *own = fpv_footprint_find(footprint, track->address);
+        if (track->written->len && !(own && fpv_spans_cover(own->written, track->written)))
+            return false;
+    }
+    return true;
+}
+
 static void drop_region(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *machine, FpvRegion *region)
 {
     Flags *flags = region->tool[FPV_SLOT_FOOTPRINT];

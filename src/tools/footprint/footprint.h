@@ -20,6 +20,8 @@ typedef struct {
 
 /* A footprint is a GArray of FpvTrack, by address. NULL if the launch did not go there. */
 const FpvTrack *fpv_footprint_find(const GArray *footprint, uint64_t address);
+/* Whether it writes every byte that `other` does. */
+bool fpv_footprint_covers_writes(const GArray *footprint, const GArray *other);
 
 typedef struct FpvTracker FpvTracker;
 

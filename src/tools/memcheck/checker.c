@@ -229,8 +229,9 @@ const GArray *fpv_checker_lane_faults(const FpvChecker *checker)
     return checker->lane_faults;
 }
 
-void fpv_checker_forget_faults(FpvChecker *checker)
+void fpv_checker_forget_launches(FpvChecker *checker)
 {
+    checker->draws = checker->new_draws = (FpvDraws){ 0 };
     g_array_set_size(checker->faults, 0);
     g_array_set_size(checker->lane_faults, 0);
 }

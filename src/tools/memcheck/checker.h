@@ -67,8 +67,8 @@ const GArray *fpv_checker_faults(const FpvChecker *checker);
  * what it read from an idle lane: see garbage.h. Borrowed. */
 const GArray *fpv_checker_lane_faults(const FpvChecker *checker);
 
-/* Between launches: empties both lists. */
-void fpv_checker_forget_faults(FpvChecker *checker);
+/* Between launches: empties both lists, and starts the draws again. */
+void fpv_checker_forget_launches(FpvChecker *checker);
 
 /* For when no output turned out to depend on a suspect value. Reading unset memory is then no use of it:
  * compilers do so to set a bit field, and kernels for threads whose results they drop. Those faults go, and
