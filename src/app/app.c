@@ -28,6 +28,7 @@ static void clear_app(FpvApp *app)
     g_ptr_array_unref(app->images);
     g_clear_pointer(&app->memory, fpv_memory_free);
     g_hash_table_unref(app->timelines);
+    g_hash_table_unref(app->refusals);
     g_hash_table_unref(app->repeats);
     g_hash_table_unref(app->warned_copies);
     g_string_free(app->printed, true);
@@ -52,6 +53,7 @@ static void init_app(FpvApp *app)
     app->printed = g_string_new(NULL);
     app->printer = (FpvPrinter){ hear, .context = app->printed };
     app->timelines = fpv_timelines_new();
+    app->refusals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     app->repeats = fpv_repeats_new();
     app->warned_copies = g_hash_table_new(NULL, NULL);
     app->carry = app->options->carries ? fpv_carry_new() : NULL;
@@ -75,13 +77,16 @@ static int reap(GPid process, int signal_number)
     return status;
 }
 
-static void record_end(FpvHostResult *program, int status)
+static void record_end(const FpvApp *app, int status)
 {
+    FpvHostResult *program = &app->summary->result->program;
     program->interrupted = fpv_interruption() != 0;
     if (program->status)
         return;
     program->signal = WIFSIGNALED(status) ? (uint64_t)WTERMSIG(status) : 0;
     program->status = WIFSIGNALED(status) ? SIGNAL_STATUS + program->signal : (uint64_t)WEXITSTATUS(status);
+    if (program->status && app->of_all_builds->builds->len > 1)
+        program->failed_build = g_strdup(fpv_summary_run(app->summary, app->run)->build);
 }
 
 /* Only the first run is heard. `input` is NULL if there is no other. */
@@ -112,9 +117,7 @@ static bool run_host(FpvApp *app, FpvSharedInput *input, GError **error)
     close(ends[1]);
     if (process) {
         const bool is_served = fpv_app_serve(app, ends[0], process, &failure);
-        record_end(&app->summary->result->program, reap(process, fpv_interruption() ? fpv_interruption()
-                                                                 : is_served        ? 0
-                                                                                    : SIGKILL));
+        record_end(app, reap(process, fpv_interruption() ? fpv_interruption() : is_served ? 0 : SIGKILL));
     }
     close(ends[0]);
     if (!failure || fpv_interruption())
@@ -131,6 +134,8 @@ static bool look_back(FpvApp *app, GError **error)
         fpv_mirror_close(&app->mirrors[kind], app);
     if (fpv_interruption())
         return true;
+    fpv_report_refusals(app);
+    fpv_report_blank_constants(app);
     app->verify.progress = app->of_all_builds->progress;
     const gint64 start_time = g_get_monotonic_time();
     if (app->options->explain && !fpv_explain_worst(app, error))

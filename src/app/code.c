@@ -68,6 +68,7 @@ static bool start_variable(FpvApp *app, const FpvBinary *binary, const char *nam
         binary->module, name, &(FpvLinkOptions){ .variable_addresses = binary->variable_addresses }, error);
     if (!initial)
         return false;
+    allocation->is_given |= g_bytes_get_size(initial) > 0;
     g_autofree uint8_t *zeros = g_bytes_get_size(initial) ? NULL : g_malloc0(allocation->size_bytes);
     g_autoptr(GArray) all = fpv_spans_of(0, allocation->size_bytes);
     if (fpv_allocation_write(allocation, all, zeros ? zeros : g_bytes_get_data(initial, NULL), 0))
@@ -240,6 +241,14 @@ static bool is_product(const FpvInstruction *instruction)
     return instruction->opcode == FPV_OP_MMA;
 }
 
+/* The IR has no scope wider than the device. */
+static bool may_signal_host(const FpvInstruction *instruction)
+{
+    return (instruction->spelling && strstr(instruction->spelling, ".sys")) ||
+           (instruction->opcode == FPV_OP_ST && fpv_is_strong_access(instruction) &&
+            instruction->space != FPV_SPACE_SHARED && instruction->space != FPV_SPACE_LOCAL);
+}
+
 static void study(FpvAppKernel *kernel, const FpvApp *app)
 {
     const FpvProgram *built = kernel->programs[FPV_MIRROR_BUILD];
@@ -247,6 +256,7 @@ static void study(FpvAppKernel *kernel, const FpvApp *app)
     kernel->uses_heap = fpv_program_has(built, fpv_uses_heap);
     kernel->calls_by_address = fpv_program_has(built, seeks_function);
     kernel->names_functions |= fpv_program_has(built, names_function);
+    kernel->may_signal_host = fpv_program_has(built, may_signal_host);
     kernel->can_round = fpv_program_has(built, may_round);
     kernel->needs_pipeline =
         built->target < FPV_FIRST_KNOWN_FRAGMENT_TARGET && fpv_program_has(built, is_product);

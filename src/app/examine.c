@@ -82,9 +82,8 @@ void fpv_report_mirrored_faults(FpvApp *app, const FpvAppLaunch *launch)
     FPV_EACH_IN(const FpvFault, fault, fpv_checker_faults(app->mirrors[FPV_MIRROR_BUILD].checker)) {
         if (fault->kind != FPV_FAULT_OUT_OF_BOUNDS && fault->kind != FPV_FAULT_RACE)
             continue;
-        FpvFinding *finding = fpv_finding_at(
-            fault->kind == FPV_FAULT_RACE ? FPV_CAUSE_RACE : FPV_CAUSE_OUT_OF_BOUNDS, fault->access.place);
-        finding->message = fpv_fault_describe(fault);
+        FpvFinding *finding = fpv_finding_of_fault(
+            fault->kind == FPV_FAULT_RACE ? FPV_CAUSE_RACE : FPV_CAUSE_OUT_OF_BOUNDS, fault);
         finding->remedy = g_strdup(fpv_causes[finding->cause].remedy);
         fpv_summary_add_finding(app->summary, finding,
                                 (FpvSighting){ launch->kernel->row, launch->number, .run = app->run });

@@ -223,7 +223,7 @@ static bool choose_words(Export *export, const FpvSource *source, GError **error
 {
     char *const *given = source->nvcc_flags ? (char *const *)source->nvcc_flags : (char *[]){ NULL };
     const char *arch = export->binary->arch;
-    g_auto(FpvCode) code = { 0 };
+    g_auto(FpvNvccCode) code = { 0 };
     g_autoptr(FpvFlags) flags = fpv_flags_of_words(source, given, NULL, FPV_FOR_BUILD, error);
     g_autofree char *list = flags ? fpv_code_arch_list(given, arch, error) : NULL;
     if (!list || !fpv_code_choose(&code, given, arch, error))

@@ -24,20 +24,35 @@ static char *path_from_here(const char *file)
                                                                             : file);
 }
 
-static void locate(char **file, uint64_t *line, char **source, FpvPlace place)
+char *const *fpv_source_lines(FpvSummary *summary, FpvPlace place)
 {
-    if (!place.file)
-        return;
-    *file = path_from_here(place.file);
-    *line = (uint64_t)place.line;
-    g_autofree char *text = NULL;
-    fpv_ledger_add_input(place.file, NULL);
-    if (!g_file_test(place.file, G_FILE_TEST_IS_REGULAR) ||
-        !g_file_get_contents(place.file, &text, NULL, NULL))
-        return;
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    if (place.line > 0 && (unsigned)place.line <= g_strv_length(lines))
-        *source = g_strdup(g_strchomp(lines[place.line - 1]));
+    GPtrArray *lines = place.file ? g_hash_table_lookup(summary->texts, place.file) : NULL;
+    if (place.file && !lines) {
+        g_autofree char *text = NULL;
+        fpv_ledger_add_input(place.file, NULL);
+        if (g_file_test(place.file, G_FILE_TEST_IS_REGULAR))
+            g_file_get_contents(place.file, &text, NULL, NULL);
+        g_autofree char **split = g_strsplit(text ? text : "", "\n", -1);
+        lines = g_ptr_array_new_with_free_func(g_free);
+        for (char **line = split; *line; line++)
+            g_ptr_array_add(lines, g_strchomp(*line));
+        g_ptr_array_add(lines, NULL);
+        g_hash_table_insert(summary->texts, g_strdup(place.file), lines);
+    }
+    return lines && place.line > 0 && (unsigned)place.line < lines->len ? (char **)lines->pdata : NULL;
+}
+
+static void quote(char **source, FpvSummary *summary, const char *file, uint64_t line)
+{
+    char *const *lines = *source ? NULL : fpv_source_lines(summary, (FpvPlace){ file, (int)line });
+    if (lines)
+        *source = g_strdup(lines[line - 1]);
+}
+
+static void locate(char **file, uint64_t *line, FpvPlace place)
+{
+    *file = place.file ? path_from_here(place.file) : NULL;
+    *line = place.file ? (uint64_t)place.line : 0;
 }
 
 char *fpv_place_text(FpvPlace place)
@@ -46,11 +61,36 @@ char *fpv_place_text(FpvPlace place)
     return file ? g_strdup_printf("%s:%d", file, place.line) : NULL;
 }
 
+char *fpv_placed_text(FpvPlace place, const char *text)
+{
+    g_autofree char *where = fpv_place_text(place);
+    return g_strconcat(where ? where : "", where ? ": " : "", text, NULL);
+}
+
 FpvFinding *fpv_finding_at(FpvCause cause, FpvPlace place)
 {
     FpvFinding *finding = fpv_record_new(&fpv_finding_schema);
     finding->cause = cause;
-    locate(&finding->file, &finding->line, &finding->source, place);
+    locate(&finding->file, &finding->line, place);
+    return finding;
+}
+
+void fpv_finding_add_other(FpvFinding *finding, FpvPlace place)
+{
+    locate(&finding->other_file, &finding->other_line, place);
+    if (g_strcmp0(finding->file, finding->other_file) == 0)
+        g_clear_pointer(&finding->other_file, g_free);
+}
+
+FpvFinding *fpv_finding_of_fault(FpvCause cause, const FpvFault *fault)
+{
+    FpvFinding *finding = fpv_finding_at(cause, fault->access.place);
+    finding->message = fpv_fault_describe(fault);
+    finding->instance.has_thread = true;
+    for (int axis = 0; axis < 3; axis++) {
+        finding->instance.block[axis] = fault->access.block[axis];
+        finding->instance.thread[axis] = fault->access.thread[axis];
+    }
     return finding;
 }
 
@@ -68,8 +108,14 @@ static void move_to_call(FpvFinding *finding, FpvLibraryCall call)
     char **texts[] = { &finding->file, &finding->source, &finding->other_file, &finding->other_source };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_clear_pointer(texts[i], g_free);
-    finding->line = finding->other_line = 0;
-    locate(&finding->file, &finding->line, &finding->source, fpv_host_locate(call.host, call.callers));
+    finding->other_line = 0;
+    locate(&finding->file, &finding->line, fpv_host_locate(call.host, call.callers));
+    if (finding->cause == FPV_CAUSE_RACE || finding->cause == FPV_CAUSE_ALIASING) {
+        g_free(finding->message);
+        g_free(finding->remedy);
+        finding->message = g_strdup("The routine writes memory that it also uses for another element.");
+        finding->remedy = g_strdup("Give the result memory of its own: cuBLAS does not work in place.");
+    }
     if (finding->cause == FPV_CAUSE_OUT_OF_BOUNDS) {
         g_free(finding->remedy);
         finding->remedy = g_strdup("Check the call's sizes, increments and leading dimensions. cuBLAS keeps "
@@ -81,7 +127,7 @@ void fpv_summary_add_finding(FpvSummary *summary, FpvFinding *finding, FpvSighti
 {
     const uint64_t run_bit = UINT64_C(1) << MIN(sighting.run, 63);
     summary->finding_events++;
-    if (summary->library_call.host)
+    if (summary->library_call.host && (finding->cause != FPV_CAUSE_RACE || finding->instance.has_thread))
         move_to_call(finding, summary->library_call);
     FPV_EACH(FpvFinding, known, summary->result->findings) {
         if (!is_known_as(summary, known, finding, sighting.kernel))
@@ -95,6 +141,9 @@ void fpv_summary_add_finding(FpvSummary *summary, FpvFinding *finding, FpvSighti
         fpv_record_free(finding);
         return;
     }
+    quote(&finding->source, summary, finding->file, finding->line);
+    quote(&finding->other_source, summary, finding->other_file ? finding->other_file : finding->file,
+          finding->other_line);
     finding->launch = sighting.launch;
     finding->launches = sighting.launch && !sighting.is_afterwards;
     g_ptr_array_add(summary->result->findings, finding);
@@ -128,6 +177,16 @@ void fpv_add_remark(GPtrArray *strings, const char *text)
         g_ptr_array_add(strings, g_strdup(text));
 }
 
+void fpv_summary_reserve(FpvSummary *summary, const char *clause, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *warning = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fpv_add_remark(summary->result->warnings, warning);
+    fpv_strings_add(summary->result->program.reservations, "%s", clause);
+}
+
 /* One that has no line says which kernel it is about. */
 static void add_remarks(GPtrArray *strings, const GPtrArray *more, const FpvKernelRow *kernel)
 {
@@ -142,8 +201,7 @@ static void add_remarks(GPtrArray *strings, const GPtrArray *more, const FpvKern
 void fpv_add_placed_remarks(GPtrArray *strings, const GArray *remarks)
 {
     FPV_EACH_IN(const FpvRemark, remark, remarks) {
-        g_autofree char *place = fpv_place_text(remark->place);
-        g_autofree char *text = g_strconcat(place ? place : "", place ? ": " : "", remark->text, NULL);
+        g_autofree char *text = fpv_placed_text(remark->place, remark->text);
         fpv_add_remark(strings, text);
     }
 }

@@ -17,6 +17,7 @@ static void take_request(FpvAppKernel *kernel, const FpvAsk *ask, const uint8_t 
     memcpy(launch->block, ask->launch.block, sizeof launch->block);
     memcpy(launch->cluster, ask->launch.cluster, sizeof launch->cluster);
     launch->shared_bytes = ask->launch.shared_bytes;
+    launch->is_plain = !ask->launch.is_cooperative;
     const FpvParameter *parameter = (const void *)kernel->programs[FPV_MIRROR_BUILD]->parameters->data;
     FPV_EACH(FpvArgument, argument, launch->arguments)
         memcpy(argument->bytes->data, parameters + parameter++->offset_bytes, argument->bytes->len);
@@ -54,23 +55,32 @@ static void record_course(FpvApp *app, const FpvAppLaunch *launch)
     g_array_append_val((GArray *)app->summary->courses->pdata[app->run], step);
 }
 
-/* The emulator's message is "FILE:LINE: what happened". */
-static void report_stop(FpvApp *app, const FpvAppLaunch *launch, const char *message)
+static bool asks_for_grid(const FpvInstruction *instruction)
 {
-    g_autoptr(GRegex) regex = g_regex_new("^(.*?):(\\d+): (.*)", G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
-    g_auto(GStrv) parts = g_regex_split(regex, message, 0);
-    const bool has_place = g_strv_length(parts) > 3;
-    const char *what = has_place ? parts[3] : message;
+    for (unsigned i = 0; i < instruction->source_count; i++)
+        if (instruction->sources[i].kind == FPV_OPERAND_SPECIAL &&
+            instruction->sources[i].value == FPV_SPECIAL_GRID_WORKSPACE_HIGH)
+            return true;
+    return false;
+}
+
+static void report_stop(FpvApp *app, const FpvAppLaunch *launch, const GError *failure)
+{
+    const FpvStop *stop = fpv_error_stop(failure);
+    const FpvAppKernel *kernel = launch->kernel;
     fpv_report_mirrored_faults(app, launch);
-    FpvFinding *finding = fpv_finding_at(
-        FPV_CAUSE_LAUNCH_ERROR,
-        has_place ? (FpvPlace){ parts[1], (int)g_ascii_strtoll(parts[2], NULL, 10) } : (FpvPlace){ 0 });
-    finding->message = g_strdup_printf("The launch fails, and with it every later call: %s", what);
+    FpvFinding *finding = fpv_finding_at(FPV_CAUSE_LAUNCH_ERROR, (FpvPlace){ stop->file, stop->line });
+    finding->message = g_strdup_printf("The launch fails, and with it every later call: %s",
+                                       stop->file ? stop->what : failure->message);
+    if (stop->kind == FPV_STOP_TRAP && kernel->launch->is_plain &&
+        fpv_program_has(kernel->programs[FPV_MIRROR_BUILD], asks_for_grid))
+        finding->remedy =
+            g_strdup("If the kernel synchronises its grid, launch it with cudaLaunchCooperativeKernel.");
     fpv_summary_add_finding(app->summary, finding,
-                            (FpvSighting){ launch->kernel->row, launch->number, .run = app->run });
-    app->failure = strstr(what, "misaligned") ? FPV_STATUS_MISALIGNED
-                   : strstr(what, "assert")   ? FPV_STATUS_ASSERTED
-                                              : FPV_STATUS_TRAPPED;
+                            (FpvSighting){ kernel->row, launch->number, .run = app->run });
+    app->failure = stop->kind == FPV_STOP_MISALIGNED ? FPV_STATUS_MISALIGNED
+                   : stop->kind == FPV_STOP_ASSERT   ? FPV_STATUS_ASSERTED
+                                                     : FPV_STATUS_TRAPPED;
 }
 
 /* Leaves no footprint if the kernel has stopped, which is a finding and no error. */
@@ -86,7 +96,7 @@ static bool run_build(FpvApp *app, FpvAppLaunch *launch, GError **error)
     app->summary->result->seconds.execute += fpv_seconds_since(start);
     if (!failure)
         return true;
-    if (failure->code == FPV_ERROR_DEVICE && strstr(failure->message, "has not ended")) {
+    if (fpv_error_stop(failure)->kind == FPV_STOP_ENDLESS) {
         const bool may_wait = fpv_program_has(launch->kernel->programs[FPV_MIRROR_BUILD], fpv_is_poll);
         return fpv_fail(
             error, FPV_ERROR_DEVICE, "%s%s", failure->message,
@@ -97,7 +107,7 @@ static bool run_build(FpvApp *app, FpvAppLaunch *launch, GError **error)
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }
-    report_stop(app, launch, failure->message);
+    report_stop(app, launch, failure);
     fpv_mirror_close(mirror, app);
     return true;
 }
@@ -238,7 +248,10 @@ static bool check(FpvOutcome **outcome, GPtrArray *still_unset, FpvApp *app, Fpv
 {
     FpvKernelRow *row = launch->kernel->row;
     const uint64_t earlier_findings = app->summary->finding_events;
-    if ((*outcome && !matches_mirror(*outcome, app, launch)) || !fpv_screen_launch(app, launch)) {
+    const bool is_screened =
+        (!*outcome || matches_mirror(*outcome, app, launch)) && fpv_screen_launch(app, launch);
+    fpv_note_constant_reads(app, launch, is_screened);
+    if (!is_screened) {
         g_clear_pointer(outcome, fpv_outcome_free);
         if (!fpv_examine_launch(outcome, app, launch, error))
             return false;
@@ -275,9 +288,20 @@ static void commit(FpvApp *app, const FpvAppLaunch *launch, unsigned index, cons
         mirrored->stale = (FpvSpan){ 0 };
     }
     allocation->is_computed |= changes;
-    if (track)
-        fpv_order_use(app, &(FpvOperation){ launch->timeline, launch->kernel->row, .launch = launch->number },
-                      allocation, track, changes);
+    if (!track)
+        return;
+    fpv_use_allocation(app,
+                       &(FpvOperation){ launch->timeline, launch->kernel->row, .callers = launch->callers,
+                                        .launch = launch->number },
+                       allocation, track, changes);
+}
+
+static bool writes_mapped_memory(const FpvAppLaunch *launch)
+{
+    FPV_EACH(const FpvReached, reached, launch->reached)
+        if (reached->allocation->mapping && reached->track && reached->track->written->len)
+            return true;
+    return false;
 }
 
 static bool is_chosen(const FpvApp *app, const FpvAppLaunch *launch)
@@ -322,6 +346,8 @@ static bool carry_out(FpvApp *app, FpvAppLaunch *launch, GError **error)
             fpv_spans_add(((FpvReached *)launch->reached->pdata[i])->allocation->unset,
                           still_unset->pdata[i]);
     }
+    if (kernel->may_signal_host && writes_mapped_memory(launch))
+        fpv_order_inform(app->timelines, launch->timeline, FPV_HOST_TOLD);
     if (repeat && !is_idle)
         fpv_remember_outputs(repeat, app, launch);
     if (launch->footprint && !is_idle && has_illegal_address(app)) {
@@ -340,7 +366,7 @@ static bool carry_out(FpvApp *app, FpvAppLaunch *launch, GError **error)
 bool fpv_app_launch(FpvApp *app, const FpvAsk *ask, const uint8_t *parameters, GError **error)
 {
     g_auto(FpvAppLaunch) launch = { app->kernels->pdata[ask->launch.kernel], ++app->launch_count,
-                                    ask->timeline, .parameters = parameters };
+                                    ask->timeline, ask->callers, .parameters = parameters };
     take_request(launch.kernel, ask, parameters);
     fpv_find_reach(&launch, app);
     if (carry_out(app, &launch, error))

@@ -3,6 +3,7 @@ core_sources += \
 	src/app/argument_text.c \
 	src/app/carry.c \
 	src/app/code.c \
+	src/app/constants.c \
 	src/app/course.c \
 	src/app/examine.c \
 	src/app/export.c \
@@ -15,7 +16,9 @@ core_sources += \
 	src/app/mirror.c \
 	src/app/order.c \
 	src/app/portions.c \
+	src/app/races.c \
 	src/app/reach.c \
+	src/app/refusals.c \
 	src/app/reorder.c \
 	src/app/repeats.c \
 	src/app/screen.c \

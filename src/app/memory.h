@@ -26,6 +26,8 @@ typedef struct {
     FpvMemoryKind kind;
     const char *variable; /* interned: its identity, or NULL */
     bool is_constant;
+    bool is_given,
+        is_read;      /* ever: a value by its PTX or by a copy; by a kernel, if it is a blank constant */
     const char *name; /* interned: what the last launch to reach it called it, or NULL */
     uint32_t freed_by[FPV_CALLER_COUNT];
 
@@ -40,7 +42,7 @@ typedef struct {
 
     FpvDigest *digests; /* private: of each page and then of all, or zeros */
     FpvMirrored mirrored[FPV_MIRROR_COUNT];
-    GPtrArray *uses;            /* order.c's */
+    GPtrArray *uses;            /* races.c's */
     struct FpvCarried *carried; /* carry.c's */
 } FpvAllocation;
 

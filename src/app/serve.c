@@ -26,13 +26,8 @@ typedef struct {
     FpvReply reply;
     GByteArray *answer; /* the reply's payload, unless that is `rows` */
     uint8_t *rows;
-    GHashTable *notes; /* by the host's thread: the Note that it may still withdraw */
+    GArray *guards; /* FpvGuard: those that the host has */
 } Server;
-
-typedef struct {
-    FpvAsk ask;
-    char sentence[];
-} Note;
 
 /* A child of the host may hold the socket open after it. */
 static bool has_ended(GPid process)
@@ -193,7 +188,7 @@ static gboolean drop_view(G_GNUC_UNUSED void *handle, void *view, void *app)
 
 static bool reset(FpvApp *app, GError **error)
 {
-    fpv_order_follow(app, FPV_TIMELINE_HOST, FPV_TIMELINE_ALL, false);
+    fpv_order_inform(app->timelines, FPV_TIMELINE_ALL, FPV_HOST_WAITED);
     g_hash_table_foreach_remove(app->memory->views, drop_view, app);
     FPV_EACH(FpvAllocation, allocation, app->memory->all)
         if (allocation->bytes && !allocation->variable)
@@ -202,40 +197,20 @@ static bool reset(FpvApp *app, GError **error)
     return fpv_app_restart_variables(app, error);
 }
 
-/* What the host wrote while work was under way came before this wait. */
-static void follow(FpvApp *app, const FpvAsk *ask)
+/* A host that polls asks again, and one that ignores the answer has not waited. */
+static FpvReplyStatus follow(FpvApp *app, const FpvAsk *ask)
 {
-    FPV_EACH(FpvAllocation, allocation, app->memory->mapped)
-        if (ask->timeline == FPV_TIMELINE_HOST && allocation->uses && allocation->uses->len)
+    if (ask->timeline != FPV_TIMELINE_HOST) {
+        fpv_order_follow(app->timelines, ask->timeline, ask->follow.leader, ask->follow.forgets);
+        return FPV_STATUS_OK;
+    }
+    if (ask->follow.is_query && fpv_order_inform(app->timelines, ask->follow.leader, FPV_HOST_ASKED))
+        return FPV_STATUS_NOT_READY;
+    FPV_EACH(FpvAllocation, allocation, app->memory->mapped) /* what it wrote came before this wait */
+        if (allocation->uses && allocation->uses->len)
             fpv_refresh_mapped(app, allocation);
-    fpv_order_follow(app, ask->timeline, ask->follow.leader, ask->follow.forgets);
-}
-
-static void report_note(G_GNUC_UNUSED void *thread, void *kept, void *its_app)
-{
-    FpvApp *app = its_app;
-    const Note *note = kept;
-    const FpvAsk *ask = &note->ask;
-    FpvFinding *finding = fpv_finding_at(FPV_CAUSE_LAUNCH_ERROR, fpv_host_locate(app->host, ask->callers));
-    finding->message = g_strdup(note->sentence);
-    finding->remedy = g_strdup(
-        "Mend the launch, and call cudaGetLastError after it: a kernel that is refused does not run, and "
-        "cudaDeviceSynchronize does not say so.");
-    const FpvAppKernel *kernel =
-        ask->launch.kernel < app->kernels->len ? app->kernels->pdata[ask->launch.kernel] : NULL;
-    fpv_summary_add_finding(app->summary, finding,
-                            (FpvSighting){ kernel ? kernel->row : NULL, .run = app->run });
-}
-
-static void keep_note(Server *server)
-{
-    void *thread = GUINT_TO_POINTER(server->ask.timeline);
-    if (g_hash_table_contains(server->notes, thread))
-        report_note(thread, g_hash_table_lookup(server->notes, thread), server->app);
-    Note *note = g_malloc(sizeof *note + server->ask.payload_bytes + 1);
-    note->ask = server->ask;
-    memcpy(note->sentence, server->payload, server->ask.payload_bytes + 1);
-    g_hash_table_insert(server->notes, thread, note);
+    fpv_order_inform(app->timelines, ask->follow.leader, FPV_HOST_WAITED);
+    return FPV_STATUS_OK;
 }
 
 static bool copy(Server *server, GError **error)
@@ -281,10 +256,7 @@ static bool carry_out(Server *server, GError **error)
         return true;
     case FPV_ASK_KERNEL: return image ? describe_kernel(server, image, error) : refuse(error);
     case FPV_ASK_VARIABLE: return image ? describe_variable(server, image, error) : refuse(error);
-    case FPV_ASK_ALLOCATE:
-        describe_memory(reply,
-                        fpv_memory_allocate(app->memory, ask->allocate.size_bytes, ask->allocate.kind));
-        return true;
+    case FPV_ASK_ALLOCATE: describe_memory(reply, fpv_app_allocate(app, ask)); return true;
     case FPV_ASK_FREE: reply->status = fpv_app_free(app, ask); return true;
     case FPV_ASK_COPY:
     case FPV_ASK_FILL: return copy(server, error);
@@ -297,12 +269,12 @@ static bool carry_out(Server *server, GError **error)
                             ? FPV_STATUS_OK
                             : FPV_STATUS_INVALID;
         return true;
-    case FPV_ASK_FOLLOW: follow(app, ask); return true;
+    case FPV_ASK_FOLLOW: reply->status = follow(app, ask); return true;
+    case FPV_ASK_CALL_BACK: fpv_app_call_back(app, ask); return true;
+    case FPV_ASK_TOUCH: fpv_touch_guard(app, ask); return true;
     case FPV_ASK_RESET: return reset(app, error);
-    case FPV_ASK_NOTE_UNCHECKED: keep_note(server); return true;
-    case FPV_ASK_WITHDRAW_NOTE:
-        g_hash_table_remove(server->notes, GUINT_TO_POINTER(ask->timeline));
-        return true;
+    case FPV_ASK_NOTE_REFUSAL: fpv_note_refusal(app, ask, (const char *)server->payload); return true;
+    case FPV_ASK_WITHDRAW_NOTE: fpv_withdraw_refusal(app, ask); return true;
     case FPV_ASK_GIVE_UP: return fpv_fail(error, FPV_ERROR_UNSUPPORTED, "%s", (const char *)server->payload);
     }
     return refuse(error);
@@ -310,7 +282,7 @@ static bool carry_out(Server *server, GError **error)
 
 static bool is_about_note(const FpvAsk *ask)
 {
-    return ask->kind == FPV_ASK_NOTE_UNCHECKED || ask->kind == FPV_ASK_WITHDRAW_NOTE;
+    return ask->kind == FPV_ASK_NOTE_REFUSAL || ask->kind == FPV_ASK_WITHDRAW_NOTE;
 }
 
 static bool is_replied(const FpvAsk *ask)
@@ -326,6 +298,25 @@ static bool outlasts_failure(const FpvAsk *ask)
            is_about_note(ask) || ask->kind == FPV_ASK_GIVE_UP;
 }
 
+static int compare_guards(const void *left, const void *right)
+{
+    const uint64_t a = ((const FpvGuard *)left)->address, b = ((const FpvGuard *)right)->address;
+    return (a > b) - (a < b);
+}
+
+/* Returns whether they have changed. Nothing is under way once a launch has failed. */
+static bool renew_guards(GArray *guards, const FpvApp *app)
+{
+    const unsigned old_count = guards->len;
+    g_autofree FpvGuard *old = g_memdup2(guards->data, old_count * sizeof *old);
+    g_array_set_size(guards, 0);
+    FPV_EACH(const FpvAllocation, allocation, app->memory->mapped)
+        if (!app->failure)
+            fpv_add_guards(guards, allocation);
+    g_array_sort(guards, compare_guards);
+    return guards->len != old_count || (old && memcmp(old, guards->data, old_count * sizeof *old) != 0);
+}
+
 static bool serve_one(Server *server, GError **error)
 {
     FpvApp *app = server->app;
@@ -338,11 +329,14 @@ static bool serve_one(Server *server, GError **error)
     reply->status = app->failure ? app->failure : reply->status;
     reply->payload_bytes = server->rows ? reply->payload_bytes : server->answer->len;
     reply->printed_bytes = app->printed->len;
+    reply->has_guards = renew_guards(server->guards, app);
+    reply->guard_count = reply->has_guards ? server->guards->len : 0;
     transmit(server,
              (struct iovec[]){ { reply, sizeof *reply },
                                { server->rows ? server->rows : server->answer->data, reply->payload_bytes },
-                               { app->printed->str, app->printed->len } },
-             3);
+                               { app->printed->str, app->printed->len },
+                               { server->guards->data, reply->guard_count * sizeof(FpvGuard) } },
+             4);
     g_string_truncate(app->printed, 0);
     return true;
 }
@@ -351,7 +345,7 @@ bool fpv_app_serve(FpvApp *app, int socket, GPid process, GError **error)
 {
     g_autofree Server *server = g_new0(Server, 1);
     g_autoptr(GByteArray) answer = server->answer = g_byte_array_new();
-    g_autoptr(GHashTable) notes = server->notes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GArray) guards = server->guards = g_array_new(false, false, sizeof(FpvGuard));
     server->app = app;
     server->socket = socket;
     server->process = process;
@@ -368,7 +362,5 @@ bool fpv_app_serve(FpvApp *app, int socket, GPid process, GError **error)
         if (!is_served)
             return false;
     }
-    if (!fpv_interruption())
-        g_hash_table_foreach(notes, report_note, app);
     return true;
 }

@@ -3,6 +3,7 @@
 
 #include "app/app.h"
 #include "app/memory.h"
+#include "app/order.h"
 #include "app/summary.h"
 #include "emu/printf.h"
 #include "host/image.h"
@@ -43,6 +44,7 @@ typedef struct {
     FpvLaunch *launch;      /* the one in hand, with no fields */
 
     bool is_selected, prints, uses_heap, calls_by_address, names_functions, can_round;
+    bool may_signal_host; /* by a flag in mapped memory */
     bool has_left_gpu;    /* the emulator has stood in for it */
     bool needs_pipeline;  /* it has, or has done, what the screen cannot vouch for */
     bool meets_in_memory; /* its threads can, by atomics or flags, so that their order matters */
@@ -82,6 +84,7 @@ typedef struct {
     FpvAppKernel *kernel;
     uint64_t number; /* from 1 */
     unsigned timeline;
+    const uint32_t *callers;
     const uint8_t *parameters;
     GPtrArray *reached; /* FpvReached */
     GPtrArray *views;   /* FpvAppView */
@@ -124,6 +127,7 @@ typedef struct {
     uint64_t launch_count;
 
     GHashTable *timelines;     /* order.c's */
+    GHashTable *refusals;      /* refusals.c's, by the host's thread */
     GHashTable *repeats;       /* repeats.c's */
     GHashTable *warned_copies; /* transfers.c's */
     struct FpvCarry *carry;    /* NULL unless it is asked for */
@@ -230,6 +234,11 @@ void fpv_report_mirrored_faults(FpvApp *app, const FpvAppLaunch *launch);
  * `still_unset`, which has spans or NULL for each allocation that it reaches. */
 bool fpv_check_unset(GPtrArray *still_unset, FpvApp *app, const FpvAppLaunch *launch, GError **error);
 
+/* constants.c. Before the memory changes. `has_run_exactly`: the exact mirror's last launch is this one. */
+void fpv_note_constant_reads(FpvApp *app, const FpvAppLaunch *launch, bool has_run_exactly);
+/* Once the host has ended. */
+void fpv_report_blank_constants(FpvApp *app);
+
 /* repeats.c. */
 typedef struct {
     FpvDigest inputs;
@@ -250,25 +259,38 @@ bool fpv_repeat_is_idle(const FpvRepeat *repeat, const FpvApp *app);
 /* launch.c. */
 bool fpv_app_launch(FpvApp *app, const FpvAsk *ask, const uint8_t *parameters, GError **error);
 
-/* order.c. */
+/* races.c. */
 typedef struct {
     unsigned timeline;
     const FpvKernelRow *kernel; /* or else: */
     const char *what;           /* static: "a copy" */
     const uint32_t *callers;    /* may be NULL */
     uint64_t launch;
+    const char *verb; /* static: for "writes"; or NULL */
 } FpvOperation;
 
-GHashTable *fpv_timelines_new(void);
-void fpv_order_follow(FpvApp *app, unsigned follower, unsigned leader, bool forgets);
 /* Reports a race with what other timelines have done to the allocation, and keeps the operation for later
  * ones. */
-void fpv_order_use(FpvApp *app, const FpvOperation *operation, FpvAllocation *allocation,
-                   const FpvTrack *track, bool changes);
+void fpv_use_allocation(FpvApp *app, const FpvOperation *operation, FpvAllocation *allocation,
+                        const FpvTrack *track, bool changes);
+/* Appends the FpvGuard of a mapped allocation. */
+void fpv_add_guards(GArray *guards, const FpvAllocation *allocation);
+/* Reports the race, which lifts the guard. */
+void fpv_touch_guard(FpvApp *app, const FpvAsk *ask);
+
+/* refusals.c. */
+void fpv_note_refusal(FpvApp *app, const FpvAsk *ask, const char *clause);
+void fpv_withdraw_refusal(FpvApp *app, const FpvAsk *ask);
+/* Once the host has ended. */
+void fpv_report_refusals(FpvApp *app);
 
 /* transfers.c. */
 /* Takes in what the host has written to a mapped allocation. */
 void fpv_refresh_mapped(FpvApp *app, FpvAllocation *allocation);
+/* The same for all, around a host function: what that writes is its stream's doing. */
+void fpv_app_call_back(FpvApp *app, const FpvAsk *ask);
+/* NULL for want of memory. */
+FpvAllocation *fpv_app_allocate(FpvApp *app, const FpvAsk *ask);
 /* For FPV_ASK_COPY and FPV_ASK_FILL. `rows` are those of a side in the host's memory. */
 FpvReplyStatus fpv_app_copy(FpvApp *app, const FpvAsk *ask, uint8_t *rows);
 FpvReplyStatus fpv_app_free(FpvApp *app, const FpvAsk *ask);

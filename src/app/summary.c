@@ -45,6 +45,8 @@ FpvSummary *fpv_summary_new(const GPtrArray *builds, const FpvResultLimits *limi
                       { fmax(limits->atol, 0), fmax(limits->rtol, 0) },
                       g_ptr_array_new_with_free_func(free_kernel),
                       g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                            (GDestroyNotify)g_ptr_array_unref),
                       builds->len > 1 ? g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref) : NULL,
                       new_hash(),
                       g_checksum_new(G_CHECKSUM_SHA256),
@@ -65,6 +67,7 @@ void fpv_summary_free(FpvSummary *summary)
     g_clear_pointer(&summary->courses, g_ptr_array_unref);
     g_ptr_array_unref(summary->kernels);
     g_hash_table_unref(summary->sources);
+    g_hash_table_unref(summary->texts);
     g_hash_table_unref(summary->met_names);
     XXH3_freeState(summary->inputs);
     g_checksum_free(summary->code);

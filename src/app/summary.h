@@ -7,6 +7,7 @@
 #include "host/process.h"
 #include "measure/tally.h"
 #include "result/result.h"
+#include "tools/memcheck/checker.h"
 
 typedef struct {
     char *name, *signature, *file;
@@ -49,6 +50,7 @@ typedef struct {
     FpvTolerance tolerance;
     GPtrArray *kernels;   /* FpvKernelRow */
     GHashTable *sources;  /* by FpvFinding; private */
+    GHashTable *texts;    /* by file; findings.c's */
     GPtrArray *courses;   /* for each run a GArray of FpvCourseStep; NULL if there is one run */
     XXH3_state_t *inputs; /* all that the host gave the first run */
     GChecksum *code;
@@ -85,15 +87,26 @@ typedef struct {
 
 /* findings.c. One that is not in any list, with its place. */
 FpvFinding *fpv_finding_at(FpvCause cause, FpvPlace place);
+void fpv_finding_add_other(FpvFinding *finding, FpvPlace place);
+/* With its message and its thread too. */
+FpvFinding *fpv_finding_of_fault(FpvCause cause, const FpvFault *fault);
+/* All those of its file, and then NULL. NULL unless that can be read and has the line. */
+char *const *fpv_source_lines(FpvSummary *summary, FpvPlace place);
 /* "main.cu:12", or NULL if it is not known. The caller frees it. */
 char *fpv_place_text(FpvPlace place);
+/* "main.cu:12: text", likewise. */
+char *fpv_placed_text(FpvPlace place, const char *text);
 /* Takes it. One of the same cause, kernel and lines is only counted. */
 void fpv_summary_add_finding(FpvSummary *summary, FpvFinding *finding, FpvSighting sighting);
 /* Takes the findings and remarks of one launch's verification. */
 void fpv_summary_absorb(FpvSummary *summary, FpvResult *part, FpvSighting sighting);
 /* Adds to a list of strings, unless that is full or has the same but for its numbers. */
 void fpv_add_remark(GPtrArray *strings, const char *text);
-/* The same for each FpvRemark. */
+/* Warns of what is a fault or not by what the host does unseen. The clause withholds a PASS, on the last
+ * line. */
+void fpv_summary_reserve(FpvSummary *summary, const char *clause, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+/* As fpv_add_remark, for each FpvRemark. */
 void fpv_add_placed_remarks(GPtrArray *strings, const GArray *remarks);
 void fpv_summary_finish_findings(FpvSummary *summary);
 

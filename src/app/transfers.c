@@ -5,7 +5,7 @@ static void use(FpvApp *app, const FpvOperation *operation, FpvAllocation *alloc
                 GArray *written, bool changes)
 {
     g_autoptr(GArray) none = fpv_spans_new();
-    fpv_order_use(
+    fpv_use_allocation(
         app, operation, allocation,
         &(FpvTrack){ .read = read ? read : none, .written = written ? written : none, .strong = none },
         changes);
@@ -19,15 +19,44 @@ static void note_input(FpvApp *app, FpvAllocation *allocation, const GArray *spa
     fpv_carry_write(app->carry, allocation, spans);
 }
 
-void fpv_refresh_mapped(FpvApp *app, FpvAllocation *allocation)
+static void take_writes(FpvApp *app, const FpvOperation *operation, FpvAllocation *allocation)
 {
     g_autoptr(GArray) spans =
         allocation->mapping ? fpv_allocation_differences(allocation, allocation->mapping) : NULL;
     if (!spans || !spans->len)
         return;
     fpv_allocation_write(allocation, spans, allocation->mapping, 0);
-    use(app, &(FpvOperation){ FPV_TIMELINE_HOST, .what = "the host" }, allocation, NULL, spans, true);
+    use(app, operation, allocation, NULL, spans, true);
     note_input(app, allocation, spans);
+}
+
+void fpv_refresh_mapped(FpvApp *app, FpvAllocation *allocation)
+{
+    take_writes(app, &(FpvOperation){ FPV_TIMELINE_HOST, .what = "the host" }, allocation);
+}
+
+void fpv_app_call_back(FpvApp *app, const FpvAsk *ask)
+{
+    FPV_EACH(FpvAllocation, allocation, app->memory->mapped)
+        if (ask->has_returned)
+            take_writes(app,
+                        &(FpvOperation){ ask->timeline, .what = "a host function", .callers = ask->callers },
+                        allocation);
+        else
+            fpv_refresh_mapped(app, allocation);
+    fpv_order_inform(app->timelines, ask->timeline, FPV_HOST_TOLD);
+}
+
+FpvAllocation *fpv_app_allocate(FpvApp *app, const FpvAsk *ask)
+{
+    FpvAllocation *allocation =
+        fpv_memory_allocate(app->memory, ask->allocate.size_bytes, ask->allocate.kind);
+    if (allocation && ask->timeline != FPV_TIMELINE_HOST)
+        use(app,
+            &(FpvOperation){ ask->timeline, .what = "cudaMallocAsync", .callers = ask->callers,
+                             .verb = "allocates" },
+            allocation, NULL, allocation->unset, true);
+    return allocation;
 }
 
 static void report_misuse(FpvApp *app, const FpvAsk *ask, const char *what, const FpvAllocation *allocation,
@@ -55,27 +84,28 @@ typedef struct {
     FpvCopySide rows;          /* from the start of the allocation */
 } Side;
 
-static bool find_side(Side *side, FpvApp *app, const FpvAsk *ask, FpvCopySide rows, const char *what)
+static FpvReplyStatus find_side(Side *side, FpvApp *app, const FpvAsk *ask, FpvCopySide rows,
+                                const char *what)
 {
     *side = (Side){ fpv_memory_near(app->memory, rows.address), rows };
     FpvAllocation *allocation = side->allocation;
     if (!allocation)
-        return !rows.address;
+        return rows.address ? FPV_STATUS_INVALID : FPV_STATUS_OK;
     if ((ask->copy.rows > 1 && rows.row_pitch < ask->copy.row_bytes) ||
         (ask->copy.slices > 1 && rows.slice_pitch / ask->copy.rows <
                                      MAX(ask->copy.row_bytes, ask->copy.rows > 1 ? rows.row_pitch : 0)))
-        return false;
+        return FPV_STATUS_INVALID;
     const uint64_t offset = side->rows.address -= allocation->address;
     const long double extent = (long double)(ask->copy.slices - 1) * rows.slice_pitch +
                                (long double)(ask->copy.rows - 1) * rows.row_pitch + ask->copy.row_bytes;
     if (allocation->bytes && offset <= allocation->size_bytes && extent <= allocation->size_bytes - offset) {
         fpv_refresh_mapped(app, allocation);
-        return true;
+        return FPV_STATUS_OK;
     }
     report_misuse(
         app, ask, what, allocation,
         g_strdup_printf("of %.0Lf bytes starts at byte %" G_GINT64_FORMAT " of", extent, (int64_t)offset));
-    return false;
+    return FPV_STATUS_MISUSED;
 }
 
 static FpvSpan row_of(const Side *side, const FpvAsk *ask, uint64_t row)
@@ -106,11 +136,10 @@ static void warn_of_unset(FpvApp *app, const FpvAsk *ask, const FpvAllocation *a
                               GUINT_TO_POINTER(XXH32(ask->callers, sizeof ask->callers, 0))))
             return;
         g_autofree char *place = fpv_place_text(fpv_host_locate(app->host, ask->callers));
-        g_autofree char *text =
-            g_strdup_printf("%s%sthe host copies %zu bytes of %s that nothing has written, from byte %zu on",
+        fpv_summary_reserve(app->summary, "the host reads back memory that nothing wrote",
+                            "%s%sthe host copies %zu bytes of %s that nothing has written, from byte %zu on",
                             place ? place : "", place ? ": " : "", fpv_spans_bytes(unset),
                             allocation->name ? allocation->name : "an allocation", span->start);
-        fpv_add_remark(app->summary->result->warnings, text);
         return;
     }
 }
@@ -124,7 +153,23 @@ static void add_unset(GArray *unset, size_t start, const FpvAllocation *from, Fp
                          start + MIN(fpv_span_at(from->unset, i)->end, row.end) - row.start);
 }
 
-/* The rows go through a copy, which lets them overlap. */
+/* A copy onto itself changes nothing, in whatever order it goes. */
+static void check_overlap(FpvApp *app, const FpvAsk *ask, const Side *to, const Side *from,
+                          const GArray *read)
+{
+    g_autoptr(GArray) written = rows_of(to, ask);
+    const size_t offset = fpv_spans_meet(read, written);
+    if (offset == SIZE_MAX || memcmp(&to->rows, &from->rows, sizeof to->rows) == 0)
+        return;
+    FpvFinding *finding = fpv_finding_at(FPV_CAUSE_RACE, fpv_host_locate(app->host, ask->callers));
+    finding->message = g_strdup_printf(
+        "a copy both reads and writes byte %zu of an allocation, and CUDA does not say in which order",
+        offset);
+    finding->remedy = g_strdup("Copy through a second buffer: cudaMemcpy is no memmove.");
+    fpv_summary_add_finding(app->summary, finding, (FpvSighting){ .run = app->run });
+}
+
+/* The rows go through a copy, in case they overlap. */
 static void write_rows(FpvApp *app, const FpvAsk *ask, const FpvOperation *operation, const Side *to,
                        const Side *from, const uint8_t *rows)
 {
@@ -148,6 +193,7 @@ static void write_rows(FpvApp *app, const FpvAsk *ask, const FpvOperation *opera
     }
     const bool changes = fpv_allocation_write(allocation, spans, image ? image : rows, hull.start);
     fpv_spans_add(allocation->unset, unset);
+    allocation->is_given = true;
     if (from->allocation)
         allocation->is_computed |= from->allocation->is_computed;
     else if (fpv_spans_bytes(spans) == allocation->size_bytes)
@@ -168,12 +214,14 @@ FpvReplyStatus fpv_app_copy(FpvApp *app, const FpvAsk *ask, uint8_t *rows)
     Side to, from = { 0 };
     if (!ask->copy.row_bytes || !ask->copy.rows || !ask->copy.slices)
         return FPV_STATUS_OK;
-    if (!find_side(&to, app, ask, ask->copy.to, operation.what) ||
-        (!is_fill && !find_side(&from, app, ask, ask->copy.from, operation.what)))
-        return FPV_STATUS_INVALID;
+    FpvReplyStatus status = find_side(&to, app, ask, ask->copy.to, operation.what);
+    if (status || (!is_fill && (status = find_side(&from, app, ask, ask->copy.from, operation.what))))
+        return status;
     if (from.allocation) {
         g_autoptr(GArray) spans = rows_of(&from, ask);
         use(app, &operation, from.allocation, spans, NULL, false);
+        if (to.allocation == from.allocation)
+            check_overlap(app, ask, &to, &from, spans);
         if (!to.allocation || to.allocation->kind == FPV_MEMORY_PINNED)
             warn_of_unset(app, ask, from.allocation, spans);
         if (!to.allocation)
@@ -211,11 +259,11 @@ FpvReplyStatus fpv_app_free(FpvApp *app, const FpvAsk *ask)
         return FPV_STATUS_INVALID;
     if (!allocation->bytes) {
         report_misuse(app, ask, "a free", allocation, g_strdup("is given"));
-        return FPV_STATUS_INVALID;
+        return FPV_STATUS_MISUSED;
     }
     g_autoptr(GArray) all = fpv_spans_of(0, allocation->size_bytes);
-    use(app, &(FpvOperation){ ask->timeline, .what = "a free", .callers = ask->callers }, allocation, NULL,
-        all, true);
+    use(app, &(FpvOperation){ ask->timeline, .what = "a free", .callers = ask->callers, .verb = "takes" },
+        allocation, NULL, all, true);
     memcpy(allocation->freed_by, ask->callers, sizeof allocation->freed_by);
     fpv_app_release(app, allocation);
     return FPV_STATUS_OK;

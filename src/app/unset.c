@@ -154,18 +154,13 @@ static void report(const Inquiry *inquiry, unsigned index)
                           .region = fpv_job_buffer(inquiry->job, index)->name, .is_buffer = true } };
     fpv_outcome_free(run_on_garbage(
         inquiry, (int)index, 0, &(FpvTool){ &first, FPV_SLOT_EXPERIMENT, .bind = bind, .access = watch }));
-    FpvFinding *finding = fpv_finding_at(FPV_CAUSE_UNINITIALISED, first.fault.access.place);
-    g_autofree char *instance = fpv_fault_describe(&first.fault);
+    FpvFinding *finding = fpv_finding_of_fault(FPV_CAUSE_UNINITIALISED, &first.fault);
+    g_autofree char *instance = finding->message;
     finding->message = g_strconcat(
         instance,
         ", and the results depend on it. The figures are for zeros there, which a GPU need not give", NULL);
     finding->remedy =
         g_strdup("Set the memory first, with cudaMemset, a copy or a kernel: cudaMalloc does not clear it.");
-    finding->instance.has_thread = true;
-    for (int axis = 0; axis < 3; axis++) {
-        finding->instance.block[axis] = first.fault.access.block[axis];
-        finding->instance.thread[axis] = first.fault.access.thread[axis];
-    }
     const FpvAppLaunch *launch = inquiry->launch;
     fpv_summary_add_finding(inquiry->app->summary, finding,
                             (FpvSighting){ launch->kernel->row, launch->number, .run = inquiry->app->run });

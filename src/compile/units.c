@@ -13,7 +13,7 @@ typedef struct {
     const FpvUnit *unit;
     bool is_exact;
     FpvFlags *flags;
-    FpvCode code;
+    FpvNvccCode code;
     FpvTranslation translation;
     char *text, *log; /* to ptxas and from it */
     GBytes *cubin;
@@ -52,7 +52,7 @@ static char *const *words_of(const FpvUnit *unit)
     return unit->source.nvcc_flags ? (char *const *)unit->source.nvcc_flags : none;
 }
 
-bool fpv_unit_code(FpvCode *code, const FpvUnit *unit, const FpvBuild *build, const char *device,
+bool fpv_unit_code(FpvNvccCode *code, const FpvUnit *unit, const FpvBuild *build, const char *device,
                    GError **error)
 {
     if (fpv_code_choose(code, build && fpv_words_name_code(build->flags) ? build->flags : words_of(unit),

@@ -17,5 +17,5 @@ FpvCompilation *fpv_compile_units(FpvNvcc *nvcc, const FpvUnit *units, unsigned 
                                   const GPtrArray *builds, const char *device, GError **error);
 
 /* What the device takes of a unit, in a build, which may be NULL and may name other architectures. */
-bool fpv_unit_code(FpvCode *code, const FpvUnit *unit, const FpvBuild *build, const char *device,
+bool fpv_unit_code(FpvNvccCode *code, const FpvUnit *unit, const FpvBuild *build, const char *device,
                    GError **error);

@@ -109,6 +109,7 @@ FpvLaunch *fpv_launch_copy(const FpvLaunch *launch)
 {
     FpvLaunch *copy = fpv_launch_new(launch->kernel, launch->grid, launch->block, launch->shared_bytes);
     memcpy(copy->cluster, launch->cluster, sizeof copy->cluster);
+    copy->is_plain = launch->is_plain;
     FPV_EACH(const FpvArgument, given, launch->arguments) {
         FpvArgument *argument = fpv_launch_add_argument(copy, given->name);
         fpv_argument_add_member(argument, given);

@@ -56,6 +56,7 @@ typedef struct {
     unsigned cluster[3];  /* in blocks; zeros leave it to the kernel */
     size_t shared_bytes;  /* dynamic */
     GPtrArray *arguments; /* FpvArgument */
+    bool is_plain;        /* known not to be cooperative; any other is, if its kernel asks */
 } FpvLaunch;
 
 FpvLaunch *fpv_launch_new(const char *kernel, const unsigned grid[3], const unsigned block[3],

@@ -14,7 +14,7 @@ static void fail_misaligned(FpvWarp *warp, const FpvStep *step, unsigned lane, c
             ? g_strdup_printf(", which ptxas put %u bytes past such a multiple; declare it __align__(%u)",
                               lead_bytes, step->access_bytes)
             : g_strdup("");
-    fpv_warp_fail(warp, step, lane, FPV_ERROR_DEVICE,
+    fpv_warp_stop(warp, step, lane, FPV_STOP_MISALIGNED,
                   "misaligned address: %s needs a multiple of %u bytes, and is at byte %" G_GINT64_FORMAT
                   " of '%s'%s",
                   step->instruction->spelling, step->access_bytes, offset, name ? name : region->name, lead);

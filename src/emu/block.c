@@ -45,8 +45,8 @@ static uint32_t special_value(const FpvWarp *warp, FpvSpecial special, unsigned 
         return (uint32_t)total;
     }
     case FPV_SPECIAL_GRID_WORKSPACE_HIGH:
-        return (uint32_t)(fpv_region_start(FPV_REGION_GRID_WORKSPACE) >> 32);
-    case FPV_SPECIAL_GRID_WORKSPACE_LOW: return (uint32_t)fpv_region_start(FPV_REGION_GRID_WORKSPACE);
+        return machine->is_plain_launch ? 0 : (uint32_t)(fpv_region_start(FPV_REGION_GRID_WORKSPACE) >> 32);
+    case FPV_SPECIAL_GRID_WORKSPACE_LOW: return 0; /* regions start at multiples of 2^32 */
     case FPV_SPECIAL_WARPID: return warp->index;
     default: return 0; /* the clock, and the block's coordinates until it starts */
     }

@@ -87,21 +87,39 @@ void fpv_journal_publish(FpvJournal *journal, FpvOutcome *outcome)
     }
 }
 
-void fpv_warp_fail(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvErrorCode code, const char *format,
-                   ...)
+G_GNUC_PRINTF(6, 0)
+static void fail_at(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvErrorCode code, FpvStopKind kind,
+                    const char *format, va_list arguments)
 {
     FpvBlock *block = warp->block;
     if (block->error)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
     const FpvPlace place = fpv_warp_place(warp, step, lane);
     unsigned thread[3];
     fpv_split_index(thread, warp->index * FPV_WARP_SIZE + fpv_acting_lane(warp, lane), block->machine->block);
-    fpv_fail(&block->error, code, "%s:%d: %s (block %u,%u,%u, thread %u,%u,%u)",
-             place.file ? place.file : "PTX", place.file ? place.line : step->instruction->ptx_line, message,
-             block->coordinates[0], block->coordinates[1], block->coordinates[2], thread[0], thread[1],
-             thread[2]);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *what =
+        g_strdup_printf("%s (block %u,%u,%u, thread %u,%u,%u)", message, block->coordinates[0],
+                        block->coordinates[1], block->coordinates[2], thread[0], thread[1], thread[2]);
+    fpv_fail(&block->error, code, "%s:%d: %s", place.file ? place.file : "PTX",
+             place.file ? place.line : step->instruction->ptx_line, what);
+    *fpv_error_stop(block->error) = (FpvStop){ kind, place.file, g_intern_string(what), place.line };
+}
+
+void fpv_warp_fail(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvErrorCode code, const char *format,
+                   ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fail_at(warp, step, lane, code, FPV_STOP_TRAP, format, arguments);
+    va_end(arguments);
+}
+
+void fpv_warp_stop(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvStopKind kind, const char *format,
+                   ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fail_at(warp, step, lane, FPV_ERROR_DEVICE, kind, format, arguments);
+    va_end(arguments);
 }

@@ -14,6 +14,7 @@ static void describe_launch(FpvMachine *machine, unsigned kernel, const FpvLaunc
     machine->block_threads = fpv_launch_block_threads(launch);
     machine->block_count = fpv_launch_block_count(launch);
     machine->dynamic_shared_bytes = launch->shared_bytes;
+    machine->is_plain_launch = launch->is_plain;
     FpvRegion *parameters = machine->regions[FPV_REGION_PARAMETERS];
     memset(parameters->data, 0, parameters->size_bytes);
     fpv_device_fill_parameters(parameters->data, &machine->device, launch,

@@ -134,7 +134,7 @@ typedef struct {
     unsigned grid[3], block[3], block_threads;
     uint64_t block_count;
     unsigned cluster[3], cluster_blocks; /* 1 where there are no clusters */
-    bool has_clusters;
+    bool has_clusters, is_plain_launch;
     size_t dynamic_shared_bytes;
     bool one_block_at_a_time; /* a tool may set it as an attempt begins */
     bool has_failed;          /* once the attempt has ended */
@@ -283,6 +283,9 @@ FpvPlace fpv_warp_place(const FpvWarp *warp, const FpvStep *step, unsigned lane)
 
 /* Stops the run with "file:line: <message> (block ..., thread ...)". The first failure stands. */
 void fpv_warp_fail(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvErrorCode code, const char *format,
+                   ...) G_GNUC_PRINTF(5, 6);
+/* The same with FPV_ERROR_DEVICE, for a stop that is no plain trap. */
+void fpv_warp_stop(FpvWarp *warp, const FpvStep *step, unsigned lane, FpvStopKind kind, const char *format,
                    ...) G_GNUC_PRINTF(5, 6);
 
 /* Notes, once for each step, that the outputs may not be a GPU's bits. `why` is static or interned. */

@@ -88,7 +88,7 @@ static inline bool spend(FpvWarp *warp, const FpvStep *step, int64_t instruction
     if (G_LIKELY((uint64_t)(before ^ after) < STOP_CHECK_INTERVAL))
         return true;
     if (after < 0)
-        fpv_warp_fail(warp, step, fpv_warp_any_lane(warp), FPV_ERROR_DEVICE,
+        fpv_warp_stop(warp, step, fpv_warp_any_lane(warp), FPV_STOP_ENDLESS,
                       "the kernel has not ended after %" G_GUINT64_FORMAT
                       " warp instructions in one block; if it "
                       "is not an endless loop or wait, raise --max-instructions",
@@ -113,8 +113,11 @@ static FpvLanes take_gatherers(FpvWarp *warp, const FpvStep *step)
 
 static void trap(FpvWarp *warp, const FpvStep *step, unsigned lane)
 {
-    if (step->instruction->variant == FPV_TRAP_FAULT)
-        fpv_warp_fail(warp, step, lane, FPV_ERROR_DEVICE, "the kernel stopped at %s",
+    static const FpvStopKind kinds[] = { [FPV_TRAP_FAULT] = FPV_STOP_TRAP,
+                                         [FPV_TRAP_MISALIGNED] = FPV_STOP_MISALIGNED,
+                                         [FPV_TRAP_ASSERT] = FPV_STOP_ASSERT };
+    if (step->instruction->variant != FPV_TRAP_UNSUPPORTED)
+        fpv_warp_stop(warp, step, lane, kinds[step->instruction->variant], "the kernel stopped at %s",
                       step->instruction->spelling);
     else if (!warp->block->error)
         fpv_fail(&warp->block->error, FPV_ERROR_UNSUPPORTED, "%s", step->instruction->spelling);

@@ -119,7 +119,7 @@ static CuResult enqueue(const FpvGpuDevice *self, unsigned index, const FpvLaunc
                                         1 };
         return self->driver->cuLaunchKernelEx(&config, function, arguments, NULL);
     }
-    if (self->module->may_synchronise_grid) {
+    if (self->module->may_synchronise_grid && !launch->is_plain) {
         CuResult result =
             self->driver->cuLaunchCooperativeKernel(function, grid[0], grid[1], grid[2], block[0], block[1],
                                                     block[2], launch->shared_bytes, NULL, arguments);

@@ -194,7 +194,7 @@ const FpvImageKernel *fpv_image_kernel(FpvImage *image, const char *name, GError
         return NULL;
     const FpvUnit *unit =
         &g_array_index(image->units, FpvUnit, find_symbol(image, whole->exact, name, NULL)->unit);
-    g_auto(FpvCode) code = { 0 };
+    g_auto(FpvNvccCode) code = { 0 };
     if (!fpv_unit_code(&code, unit, whole->exact->build, image->arch, error))
         return NULL;
     kernel->is_library = image->is_library;

@@ -247,7 +247,7 @@ char *fpv_host_build(const char *const *files, const FpvSource *options, const G
 {
     g_autofree char *arch = fpv_choose_arch(options, (char *[]){ NULL }, (char *[]){ NULL }, error);
     g_auto(GStrv) words = arch ? program_words(files, options, arch, error) : NULL;
-    g_auto(FpvCode) code = { 0 };
+    g_auto(FpvNvccCode) code = { 0 };
     if (!words)
         return NULL;
     if (!fpv_code_choose(&code, words, arch, error)) {

@@ -115,7 +115,9 @@ static bool add_stand_in(Maker *maker, const char *soname, GTree *wanted_version
     for (const FpvEmbeddedFile *file = fpv_runtime_files; file->name; file++)
         if (g_str_has_prefix(file->name, folder) && g_str_has_suffix(file->name, ".c"))
             g_string_append_printf(source, "#include \"%s\"\n", file->name);
-    g_string_printf(versions, "%s { global: cu*; __cu*; fpv_library_*; fpv_give_up; local: *; };\n", soname);
+    /* What neither list has stands in for a call of libc, which it can do only without a version. */
+    g_string_printf(
+        versions, "%s { global: cu*; __cu*; fpv_library_*; fpv_give_up; local: fpv_*; blas_*; };\n", soname);
     for (GTreeNode *node = wanted_versions ? g_tree_node_first(wanted_versions) : NULL; node;
          node = g_tree_node_next(node))
         if (!g_str_equal(g_tree_node_key(node), soname))

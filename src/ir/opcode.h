@@ -148,7 +148,12 @@ typedef enum {
     FPV_BARRIER_AND,
     FPV_BARRIER_OR
 } FpvBarrier;
-typedef enum { FPV_TRAP_FAULT, FPV_TRAP_UNSUPPORTED /* `spelling` is a whole message */ } FpvTrap;
+typedef enum {
+    FPV_TRAP_FAULT,
+    FPV_TRAP_MISALIGNED,
+    FPV_TRAP_ASSERT,
+    FPV_TRAP_UNSUPPORTED, /* `spelling` is a whole message */
+} FpvTrap;
 typedef enum {
     FPV_COPY_COMMIT, /* these three are of cp.async */
     FPV_COPY_WAIT_GROUP,

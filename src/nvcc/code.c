@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-void fpv_code_clear(FpvCode *code)
+void fpv_code_clear(FpvNvccCode *code)
 {
     g_clear_pointer(&code->ptx_arch, g_free);
     g_clear_pointer(&code->arch, g_free);
@@ -42,7 +42,7 @@ static bool add_codes(GArray *codes, const char *virtual, const char *list, GErr
                 "cannot be followed",
                 *item);
         const bool is_ptx = g_str_has_prefix(*item, "compute_");
-        FpvCode code = { fpv_arch_parse(virtual, error), NULL };
+        FpvNvccCode code = { fpv_arch_parse(virtual, error), NULL };
         if (code.ptx_arch && !is_ptx)
             code.arch = fpv_arch_parse(*item, error);
         g_array_append_val(codes, code);
@@ -75,7 +75,7 @@ static bool add_arch(GArray *codes, const char *arch, const char *list, GError *
 
 static GArray *read_codes(char *const *words, const char *device, GError **error)
 {
-    g_autoptr(GArray) codes = g_array_new(false, false, sizeof(FpvCode));
+    g_autoptr(GArray) codes = g_array_new(false, false, sizeof(FpvNvccCode));
     g_array_set_clear_func(codes, (GDestroyNotify)fpv_code_clear);
     const char *arch = NULL, *list = NULL;
     while (words && *words) {
@@ -96,7 +96,7 @@ static bool has_suffix(const char *arch)
 }
 
 /* Negative if the device cannot take it. */
-static int rank_of(const FpvCode *code, int device)
+static int rank_of(const FpvNvccCode *code, int device)
 {
     const int of_ptx = 2 * fpv_arch_number(code->ptx_arch) + has_suffix(code->ptx_arch);
     if (code->arch)
@@ -106,14 +106,14 @@ static int rank_of(const FpvCode *code, int device)
     return is_possible ? of_ptx : -1;
 }
 
-bool fpv_code_choose(FpvCode *code, char *const *words, const char *device, GError **error)
+bool fpv_code_choose(FpvNvccCode *code, char *const *words, const char *device, GError **error)
 {
     g_autoptr(GArray) codes = read_codes(words, device, error);
     if (!codes)
         return false;
     const int number = fpv_arch_number(device);
-    const FpvCode *best = NULL;
-    FPV_EACH_IN(const FpvCode, each, codes)
+    const FpvNvccCode *best = NULL;
+    FPV_EACH_IN(const FpvNvccCode, each, codes)
         if (!best || rank_of(each, number) > rank_of(best, number))
             best = each;
     if (!best)
@@ -125,14 +125,15 @@ bool fpv_code_choose(FpvCode *code, char *const *words, const char *device, GErr
             "it is built for %s, and has no code that an %s would take: give --arch %s to emulate "
             "that, or build it for %s",
             own, device, own, device);
-    *code = (FpvCode){ g_strdup(best->ptx_arch),
-                       best->arch || has_suffix(own) ? g_strdup(own) : g_strdup_printf("sm_%d", number) };
+    *code = (FpvNvccCode){ g_strdup(best->ptx_arch),
+                           best->arch || has_suffix(own) ? g_strdup(own) : g_strdup_printf("sm_%d", number) };
     return true;
 }
 
 static int by_ptx_number(const void *a, const void *b)
 {
-    return fpv_arch_number(((const FpvCode *)a)->ptx_arch) - fpv_arch_number(((const FpvCode *)b)->ptx_arch);
+    return fpv_arch_number(((const FpvNvccCode *)a)->ptx_arch) -
+           fpv_arch_number(((const FpvNvccCode *)b)->ptx_arch);
 }
 
 char *fpv_code_arch_list(char *const *words, const char *device, GError **error)
@@ -142,7 +143,7 @@ char *fpv_code_arch_list(char *const *words, const char *device, GError **error)
         return NULL;
     g_array_sort(codes, by_ptx_number);
     GString *list = g_string_new(NULL);
-    FPV_EACH_IN(const FpvCode, code, codes)
+    FPV_EACH_IN(const FpvNvccCode, code, codes)
         if (!list->len || by_ptx_number(code - 1, code) != 0)
             g_string_append_printf(list, "%s%d0", list->len ? "," : "", fpv_arch_number(code->ptx_arch));
     return g_string_free(list, false);

@@ -7,10 +7,10 @@
 typedef struct {
     char *ptx_arch; /* "sm_75" for compute_75 */
     char *arch;     /* what that is assembled for, by nvcc or by the driver */
-} FpvCode;
+} FpvNvccCode;
 
-void fpv_code_clear(FpvCode *code);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FpvCode, fpv_code_clear)
+void fpv_code_clear(FpvNvccCode *code);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FpvNvccCode, fpv_code_clear)
 
 bool fpv_words_name_code(char *const *words);
 
@@ -19,7 +19,7 @@ bool fpv_arch_is_any(const char *value);
 
 /* As the driver chooses for `device`: the latest machine code that runs on it, or else the latest PTX that it
  * can assemble. Words that name none are for the device. */
-bool fpv_code_choose(FpvCode *code, char *const *words, const char *device, GError **error);
+bool fpv_code_choose(FpvNvccCode *code, char *const *words, const char *device, GError **error);
 
 /* The value of __CUDA_ARCH_LIST__: "750,900". The caller frees it. */
 char *fpv_code_arch_list(char *const *words, const char *device, GError **error);

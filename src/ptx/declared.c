@@ -31,3 +31,21 @@ void fpv_declared_free(FpvDeclared *declared)
     g_clear_pointer(&declared->element, g_byte_array_unref);
     g_free(declared);
 }
+
+bool fpv_declared_has_value(const FpvDeclared *declared, const char *identity, const char *const lines[])
+{
+    enum { MOST_LINES = 4 };
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (int i = 0; lines[i] && i < declared->place.line - 1 + MOST_LINES; i++)
+        if (i >= declared->place.line - 1)
+            g_string_append_printf(text, "%.*s ", (int)strcspn(lines[i], "/"), lines[i]);
+    g_autofree char *scoped = g_strndup(identity, strcspn(identity, "<"));
+    const char *scope = g_strrstr(scoped, "::");
+    g_autofree char *name = g_regex_escape_string(scope ? scope + strlen("::") : scoped, -1);
+    g_autofree char *pattern = g_strdup_printf("\\b%s\\b\\s*(?:\\[[^]]*\\]\\s*)*([={(;,])", name);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *next =
+        regex && g_regex_match(regex, text->str, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    return next && !strchr(";,", *next);
+}

@@ -16,5 +16,7 @@ typedef struct {
 /* NULL unless `dwarf`, which is the module's, describes a variable of that name and size. */
 FpvDeclared *fpv_declared_new(const FpvModule *module, const FpvDwarf *dwarf, const char *ptx_name,
                               size_t size_bytes);
+/* nvcc leaves an initialiser of zeros out of the PTX, so only the lines of its file tell `x = 0` from `x`. */
+bool fpv_declared_has_value(const FpvDeclared *declared, const char *identity, const char *const lines[]);
 void fpv_declared_free(FpvDeclared *declared); /* accepts NULL */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvDeclared, fpv_declared_free)

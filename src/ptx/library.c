@@ -185,7 +185,7 @@ bool fpv_emit_library_call(FpvLinker *linker, const FpvPtxCall *call)
                                         .spelling = g_intern_string(routine->name) } };
     const char *signature = describe(&draft.instruction, call);
     if (!strcmp(routine->name, "__assertfail")) {
-        fpv_emit_trap(&linker->out, "a failed assert");
+        fpv_emit_trap(&linker->out, "a failed assert")->variant = FPV_TRAP_ASSERT;
     } else if (service_of(call)) {
         emit_service(linker, call, service_of(call));
     } else if (takes_array(call)) {

@@ -140,7 +140,8 @@ void fpv_describe_measurements(FpvPage *page, const FpvResult *result, FpvDetail
     fpv_describe_findings(page, result, detail, true);
     if (fpv_result_has_memory_fault(result))
         fpv_page_add(page, FPV_BLOCK_PARAGRAPH, FPV_TONE_WARNING, "note",
-                     "a memory fault is not rounding. Mend it before trusting any figure below.");
+                     "%s is not rounding. Mend it before trusting any figure below.",
+                     result->is_of_program ? "such a fault" : "a memory fault");
     fpv_describe_remarks(page, result, detail, FPV_TONE_WARNING, "warning", result->warnings);
     if (fpv_result_device_text(result) && result->runs->len > 0) {
         /* A program's kernels need the room, and their table names the builds. */

@@ -116,8 +116,9 @@ void fpv_describe_next_steps(FpvPage *page, const FpvResult *result)
     g_autoptr(GArray) ranking = fpv_rank_kernels(result, false);
     const char *reason = reason_to_explain(result, ranking);
     const FpvRankedKernel *worst = ranking->len ? &g_array_index(ranking, FpvRankedKernel, 0) : NULL;
-    const bool is_worth_exporting = worst && worst->trouble >= FPV_TROUBLE_PAST_LIMIT &&
-                                    !worst->kernel->is_library && !has_exported(result);
+    const bool is_worth_exporting =
+        worst && worst->trouble >= FPV_TROUBLE_PAST_LIMIT && !worst->kernel->is_library &&
+        !has_exported(result) && (worst->trouble != FPV_TROUBLE_FAULT || worst->finding->instance.has_thread);
     const uint64_t launch = is_worth_exporting ? fpv_telling_launch(result, worst) : 0;
     if (reason || launch)
         fpv_page_heading(page, "What to try next");

@@ -214,7 +214,7 @@ bool fpv_result_passed(const FpvResult *result)
 static bool is_all_checked(const FpvResult *result)
 {
     bool checked = result->runs->len > 0 && result->unexplained == 0 && !result->lacks_fence &&
-                   result->order_dependent->len == 0;
+                   result->order_dependent->len == 0 && result->program.reservations->len == 0;
     FPV_EACH(const FpvRunResult, run, result->runs) {
         checked &= has_checked_element(result, run);
         FPV_EACH(const FpvOutputResult, output, run->outputs)

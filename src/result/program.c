@@ -129,10 +129,12 @@ char *fpv_host_failure(const FpvHostResult *host)
 {
     if (host->interrupted)
         return g_strdup("the program was interrupted");
+    g_autofree char *who =
+        g_strconcat("the program", host->failed_build ? " built as " : NULL, host->failed_build, NULL);
     if (host->signal)
-        return g_strdup_printf("the program was ended by signal %" PRIu64 "%s", host->signal,
+        return g_strdup_printf("%s was ended by signal %" PRIu64 "%s", who, host->signal,
                                signal_name(host->signal));
-    return host->status ? g_strdup_printf("the program exited with status %" PRIu64, host->status) : NULL;
+    return host->status ? g_strdup_printf("%s exited with status %" PRIu64, who, host->status) : NULL;
 }
 
 char *fpv_first_few(const GPtrArray *names)

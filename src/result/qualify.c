@@ -135,6 +135,8 @@ GPtrArray *fpv_result_qualifications(const FpvResult *result)
     add_unjudged_outputs(clauses, result);
     FPV_EACH(const char, name, result->unset_symbols)
         fpv_strings_add(clauses, "%s was never set", name);
+    FPV_EACH(const char, clause, result->program.reservations)
+        fpv_strings_add(clauses, "%s", clause);
     if (result->lacks_fence)
         fpv_strings_add(clauses, "a fence is missing, so a GPU may read old values");
     if (result->holds_for_one_order)

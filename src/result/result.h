@@ -216,6 +216,8 @@ typedef struct {
     bool interrupted; /* by the user, so that the figures are of the launches until then */
     uint64_t launches, checked, repeated; /* of all `kernels` */
     GPtrArray *kernels;                   /* FpvKernelUse, by first launch */
+    GPtrArray *reservations; /* strings: clauses on what is a fault or not by what the host does unseen */
+    char *failed_build;      /* the one that `status` is of, if there are several */
 } FpvHostResult;
 
 typedef struct FpvResult {

@@ -286,6 +286,8 @@ static const FpvMember host_fields[] = {
     FPV_MEMBER(COUNT, checked, ALWAYS),
     FPV_MEMBER(COUNT, repeated, ALWAYS),
     FPV_MEMBER(LIST, kernels, ALWAYS, .schema = &fpv_kernel_use_schema),
+    FPV_MEMBER(STRINGS, reservations),
+    FPV_MEMBER(TEXT, failed_build),
 };
 static const FpvSchema host_schema = FPV_SCHEMA(host_fields);
 #undef FPV_RECORD_TYPE

@@ -8,7 +8,7 @@
 
 #include <cuda_runtime_api.h>
 
-/* Marks a call that the library offers. Of its names, only these and those that begin as CUDA's do are seen.
+/* Marks a call that the library offers. Names that begin with fpv_ or blas_ are its own, but for those below.
  */
 #define FPV_EXPORT __attribute__((visibility("default")))
 
@@ -19,6 +19,9 @@ FPV_EXPORT cudaError_t fpv_library_launch(const char *tag, const char *kernel, d
 
 /* While it keeps them, this thread's calls of CUDA leave the host's last error alone too. */
 FPV_EXPORT void fpv_library_keep_errors(bool keeps);
+
+/* Tells fpverify of a routine that does nothing but return an error. */
+FPV_EXPORT void fpv_library_refuse(const char *clause);
 
 /* Ends the run, for a reason that is given as a clause: "cublasSgemm with ... is not served". */
 FPV_EXPORT _Noreturn void fpv_give_up(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -32,7 +32,8 @@ typedef enum {
     FPV_ASK_KERNEL,   /* `image`; payload: its name as registered, with a NUL. Replied: `kernel`, and an
                          FpvParameterPlace for each parameter. */
     FPV_ASK_VARIABLE, /* likewise. Replied: `memory`. */
-    FPV_ASK_ALLOCATE, /* replied: `memory`, or FPV_STATUS_NO_MEMORY */
+    FPV_ASK_ALLOCATE, /* on `timeline`, if that is not the host's. Replied: `memory`, or FPV_STATUS_NO_MEMORY.
+                       */
     FPV_ASK_FREE,     /* replied, with FPV_STATUS_INVALID unless `address` starts a live allocation */
     /* A side at address 0 is pageable memory, whose rows are the payload of the request or of the reply, with
      * no gaps. Replied, with FPV_STATUS_INVALID if a side is not all in one live allocation. */
@@ -42,13 +43,17 @@ typedef enum {
                        must while any allocation is mapped. */
     FPV_ASK_MAKE_VIEW, /* replied: `handle`, or FPV_STATUS_INVALID */
     FPV_ASK_DROP_VIEW, /* `address` is the handle. Replied. */
-    FPV_ASK_FOLLOW, /* `timeline` comes after all that `follow.leader` has done. Replied if it is the host. */
-    FPV_ASK_RESET,  /* frees everything, forgets a failed launch, and starts variables anew. Replied. */
-    /* Payload: a clause with a NUL, on a launch that CUDA refused and whose error the host has yet to
-       fetch. `launch.kernel` is its kernel, and `timeline` a number for the host's thread. It is sent at
-       once, since the host may crash for want of that launch. */
-    FPV_ASK_NOTE_UNCHECKED,
-    FPV_ASK_WITHDRAW_NOTE, /* that thread's last one: it has fetched the error */
+    /* `timeline` comes after all that `follow.leader` has done. Replied if it is the host. A query that is
+       the first to ask about some of that work is only told FPV_STATUS_NOT_READY. */
+    FPV_ASK_FOLLOW,
+    FPV_ASK_CALL_BACK, /* before and after a host function runs on `timeline`. Replied. */
+    FPV_ASK_TOUCH,     /* the host has run into a guard at `address`. Replied. */
+    FPV_ASK_RESET,     /* frees everything, forgets a failed launch, and starts variables anew. Replied. */
+    /* Payload: a clause with a NUL, on a call that was refused. `timeline` is a number for the host's thread,
+       or 0 if the error cannot be fetched. It is sent at once, since the host may crash for want of that
+       call. */
+    FPV_ASK_NOTE_REFUSAL,
+    FPV_ASK_WITHDRAW_NOTE, /* that thread's last one: it has fetched or named the error */
     /* Payload: a clause with a NUL, such as "cudaIpcGetMemHandle is not served". fpverify ends the host. */
     FPV_ASK_GIVE_UP,
 } FpvAskKind;
@@ -71,10 +76,16 @@ typedef struct {
     uint32_t timeline; /* of a free, a copy, a fill, a launch or a follow */
     uint64_t payload_bytes;
     /* Return addresses, innermost first, as offsets into the host's executable; then zeros. They give a line
-     * to a free, a copy, a fill, a library's launch and an unchecked error. */
+     * to a finding. */
     uint32_t callers[FPV_CALLER_COUNT];
     union {
         uint64_t address;
+        bool has_returned; /* of a host function */
+        struct {
+            uint32_t kernel; /* or UINT32_MAX */
+            bool loses_work; /* it would have run a kernel or moved bytes */
+            bool has_code;   /* to return, which a <<<>>> has not */
+        } refusal;
         struct {
             uint32_t number;
             bool is_managed; /* of a variable */
@@ -91,7 +102,7 @@ typedef struct {
         struct {
             uint32_t kernel, grid[3], block[3], cluster[3]; /* the last is zeros unless the launch gives it */
             uint64_t shared_bytes;
-            bool waits;
+            bool waits, is_cooperative;
         } launch;
         struct { /* as FpvTexture in device/texture.h */
             uint64_t address, size[3], layers, pitch_bytes;
@@ -102,6 +113,7 @@ typedef struct {
         struct {
             uint32_t leader;
             bool forgets; /* what it followed before, as an event does when it is recorded again */
+            bool is_query;
         } follow;
     };
 } FpvAsk;
@@ -111,7 +123,9 @@ typedef struct {
 typedef enum {
     FPV_STATUS_OK,
     FPV_STATUS_INVALID,
+    FPV_STATUS_MISUSED, /* invalid, and a finding already */
     FPV_STATUS_NO_MEMORY,
+    FPV_STATUS_NOT_READY,
     FPV_STATUS_ILLEGAL_ADDRESS,
     FPV_STATUS_MISALIGNED,
     FPV_STATUS_ASSERTED,
@@ -122,10 +136,22 @@ typedef struct {
     uint32_t offset_bytes, size_bytes;
 } FpvParameterPlace;
 
+/* Whole pages of a mapped allocation, all of whose bytes are written by work that the host has not waited
+ * for. The runtime protects them, and so sees the host read too early. */
+typedef struct {
+    uint64_t address, size_bytes;
+} FpvGuard;
+
+/* Each splits a mapping, and a process may have 65,530 of those. */
+enum { FPV_MOST_GUARDS = 1024 };
+
 typedef struct {
     uint32_t status; /* FpvReplyStatus */
-    /* After the payload comes what kernels have printed since the last reply, for standard output. */
+    /* After the payload comes what kernels have printed since the last reply, for standard output; and then,
+     * if they have changed, all the guards. */
     uint64_t payload_bytes, printed_bytes;
+    bool has_guards;
+    uint32_t guard_count;
     union {
         uint64_t handle;
         struct {

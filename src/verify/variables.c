@@ -59,27 +59,12 @@ static FpvArray *undeclared_array(const FpvModuleVariable *variable, const FpvSy
     return fpv_array_new(type, 1, &(size_t){ variable->size_bytes / fpv_types[type].size_bytes }, error);
 }
 
-/* nvcc leaves an initialiser of zeros out of the PTX, so only the source tells `x = 0` from `x`. */
 static bool is_initialised_in_source(const FpvVerification *verification, const FpvDeclared *declared,
                                      const char *identity)
 {
-    enum { MOST_LINES = 4 };
-    if (!declared || !declared->place.file || declared->place.line < 1)
-        return false;
-    const char *const *lines = fpv_verification_lines(verification, declared->place.file);
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (int i = 0; lines[i] && i < declared->place.line - 1 + MOST_LINES; i++)
-        if (i >= declared->place.line - 1)
-            g_string_append_printf(text, "%.*s ", (int)strcspn(lines[i], "/"), lines[i]);
-    g_autofree char *scoped = g_strndup(identity, strcspn(identity, "<"));
-    const char *scope = g_strrstr(scoped, "::");
-    g_autofree char *name = g_regex_escape_string(scope ? scope + strlen("::") : scoped, -1);
-    g_autofree char *pattern = g_strdup_printf("\\b%s\\b\\s*(?:\\[[^]]*\\]\\s*)*([={(;,])", name);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autofree char *next =
-        regex && g_regex_match(regex, text->str, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
-    return next && !strchr(";,", *next);
+    return declared && declared->place.file && declared->place.line >= 1 &&
+           fpv_declared_has_value(declared, identity,
+                                  fpv_verification_lines(verification, declared->place.file));
 }
 
 static bool bind_variable(FpvVerification *verification, const FpvDwarf *dwarf, const FpvVariable *variable,

@@ -162,10 +162,12 @@ class Faults(Program):
             self.assertIn("byte 128 of", result["findings"][0]["message"])
         self.assertEqual(findings(self.check("never_set 4", status=1))[0][:2], ("uninitialised", "total"))
         self.assertEqual(self.check("never_set 2")["warnings"], [])
-        self.assertIn("copies 128 bytes", self.check("never_set 3")["warnings"][0])
+        result = self.check("never_set 3", "--max-ulp", "1")
+        self.assertIn("copies 128 bytes", result["warnings"][0])
+        self.assertEqual(result["verdict"], "MEASURED")
 
     def test_streams_that_nothing_orders_race(self):
-        for variant, words in ((0, "launch 1, of scale, writes byte 0"), (1, "in another stream"),
+        for variant, words in ((0, "launch 1 of scale at launches.cu:"), (1, "in another stream"),
                                (5, f"a memset at launches.cu:{LINES['cleared']}"), (6, "the host writes it")):
             with self.subTest(variant=variant):
                 result = self.check(f"streams {variant}", status=1)

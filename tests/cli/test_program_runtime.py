@@ -7,24 +7,25 @@ import subprocess
 import helper
 
 SCENARIOS = helper.SOURCE / "tests/programs/runtime"
-
-
-def line_of(text: str) -> int:
-    lines = (SCENARIOS / "main.cu").read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if text in line)
+LINES = helper.labels(SCENARIOS / "faults.cuh")
 
 
 class Scenarios(helper.TestCase):
     def play(self, *scenario: str, status: int, device: str = "cpu") -> subprocess.CompletedProcess:
-        return self.fpverify("program", "main.cu", "--device", device, "--json", self.folder / "result.json", "--",
-                             *scenario, cwd=SCENARIOS, status=status)
+        done = self.fpverify("program", "main.cu", "--device", device, "--max-ulp", "1", "--json",
+                             self.folder / "result.json", "--", *scenario, cwd=SCENARIOS, status=status)
+        self.result = json.loads((self.folder / "result.json").read_text()) if status < 2 else None
+        return done
 
     def findings(self) -> dict[str, dict]:
-        return {found["cause"]: found for found in json.loads((self.folder / "result.json").read_text())["findings"]}
+        return {found["cause"]: found for found in self.result["findings"]}
+
+    def places(self) -> list[tuple[str, int]]:
+        return sorted((found["cause"], found["line"]) for found in self.result["findings"])
 
     def check_right_program(self, device: str) -> None:
         self.assertEqual(self.play(status=0, device=device).stdout, "host 1\nkernel 1\nhost 2\n0 failures\n")
-        self.assertEqual(self.findings(), {})
+        self.assertEqual((self.findings(), self.result["verdict"]), ({}, "PASS"))
 
     def test_a_right_program_gets_cudas_answers_and_no_finding(self) -> None:
         self.check_right_program("cpu")
@@ -40,12 +41,49 @@ class Scenarios(helper.TestCase):
         self.play("faults", status=1)
         found = self.findings()
         self.assertEqual(set(found), {"race", "launch-error"})
-        self.assertEqual(found["launch-error"]["line"], line_of("never checked"))
+        self.assertEqual(found["launch-error"]["line"], LINES["never checked"])
         self.assertRegex(found["launch-error"]["message"], "60000 bytes .* 49152")
 
     def test_a_large_upload_races_with_a_non_blocking_stream(self) -> None:
         self.play("staged-upload", status=1)
-        self.assertEqual(self.findings()["race"]["line"], line_of("only staged"))
+        self.assertEqual(self.findings()["race"]["line"], LINES["only staged"])
+
+    def test_refused_work_is_a_finding_if_its_error_is_dropped(self) -> None:
+        self.play("dropped-errors", status=1)
+        self.assertEqual(self.places(), [("launch-error", LINES[label])
+                                         for label in ("too large", "swapped", "too long", "of the host", "no graph")])
+        self.assertEqual([text.split(": ")[0] for text in self.result["warnings"]], [f"faults.cuh:{LINES['harmless']}"])
+
+    def test_what_the_host_may_have_handled_neither_fails_nor_passes(self) -> None:
+        for scenario, clause in (("taken-error", "work was refused"), ("heard-of", "only a host function")):
+            said = self.play(scenario, status=0).stderr
+            self.assertEqual((self.places(), self.result["verdict"]), ([], "MEASURED"))
+            self.assertIn(clause, said.splitlines()[-1])
+
+    def test_a_host_that_reads_results_before_it_waits_races(self) -> None:
+        self.assertEqual(self.play("early-reads", status=1).stdout, "0 failures\n")
+        self.assertEqual(self.places(), [("race", LINES["read early"]), ("race", LINES["saved early"])])
+
+    def test_the_host_keeps_its_own_crashes(self) -> None:
+        self.play("own-crash", status=1)
+        self.assertEqual((self.places(), self.result["program"]["status"]), ([], 42))
+
+    def test_a_query_and_an_allocation_order_nothing_by_themselves(self) -> None:
+        said = self.play("no-waits", status=1).stderr
+        self.assertEqual(self.places(),
+                         [("race", LINES[label]) for label in ("after the query", "in another stream", "overlaps")])
+        self.assertEqual(self.result["findings"][0]["other_line"], LINES["before the query"])
+        self.assertNotIn("--export", said)
+
+    def test_only_a_cooperative_launch_may_synchronise_its_grid(self) -> None:
+        self.assertEqual(self.play("plain-launch", status=1).stdout, "0 failures\n")
+        found = self.findings()["launch-error"]
+        self.assertEqual(found["launch"], 2)
+        self.assertIn("cudaLaunchCooperativeKernel", found["remedy"])
+
+    def test_a_constant_that_is_read_and_never_set_fails_a_limit(self) -> None:
+        self.play("blank-constants", status=1)
+        self.assertEqual(self.result["unset_symbols"], ["forgotten"])
 
     def test_a_call_that_is_not_served_ends_the_run_by_name(self) -> None:
         self.assertRegex(self.play("unserved", status=2).stderr, "cudaIpcGetMemHandle.* is not served")

@@ -108,7 +108,9 @@ static void trap_if_misaligned(FpvEmitter *emitter, LanePosition lane, unsigned 
     g_autofree char *why =
         g_strdup_printf("a misaligned address: each row of %s must start at a multiple of %u bytes",
                         original->spelling, align_bytes);
-    fpv_emit_trap(emitter, why)->guard = is_misaligned;
+    FpvInstruction *trap = fpv_emit_trap(emitter, why);
+    trap->guard = is_misaligned;
+    trap->variant = FPV_TRAP_MISALIGNED;
 }
 
 /* The widest access in the machine code of sm_80 and sm_90. PTX asks for more, which most code does without.

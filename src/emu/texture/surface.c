@@ -51,7 +51,7 @@ static void locate(const FpvTexelReader *reader, unsigned lane)
     const unsigned size_bytes = reader->form.size_bytes;
     const int32_t x_bytes = (int32_t)fpv_source(warp, step, 1, lane);
     if (x_bytes % (int32_t)size_bytes)
-        fpv_warp_fail(warp, step, lane, FPV_ERROR_DEVICE,
+        fpv_warp_stop(warp, step, lane, FPV_STOP_MISALIGNED,
                       "misaligned address: %s takes its x in bytes, a multiple of %u, and is given %d",
                       step->instruction->spelling, size_bytes, x_bytes);
     if (reader->texture->pitch_bytes % size_bytes)

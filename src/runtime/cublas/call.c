@@ -33,8 +33,10 @@ cublasStatus_t blas_launch(cublasHandle_t handle, const char *kernel, BlasShape 
     void *addresses[BLAS_MOST_ARGUMENTS + 1];
     bool is_too_large = shape.blocks > INT32_MAX;
     for (size_t i = 0; i < count; i++) {
-        if (arguments[i].is_invalid)
+        if (arguments[i].is_invalid) {
+            fpv_library_refuse("cuBLAS refuses the call: a scalar's pointer is null");
             return CUBLAS_STATUS_INVALID_VALUE;
+        }
         is_too_large |= arguments[i].is_too_large;
         addresses[i] = arguments[i].words;
     }
@@ -81,5 +83,10 @@ cublasStatus_t blas_refuse(const char *routine, int position)
 {
     printf(" ** On entry to %-6s parameter number %d had an illegal value\n", routine, position);
     fflush(stdout);
+    char clause[128];
+    snprintf(clause, sizeof clause,
+             "cuBLAS refuses the call: parameter %d of %s, not counting the handle, is illegal", position,
+             routine);
+    fpv_library_refuse(clause);
     return CUBLAS_STATUS_INVALID_VALUE;
 }

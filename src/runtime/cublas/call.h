@@ -72,8 +72,10 @@ cublasStatus_t blas_refuse(const char *routine, int position);
 /* Inside a routine, whose first parameter is `handle`. */
 #define BLAS_BEGIN()                                                                                         \
     do {                                                                                                     \
-        if (!handle)                                                                                         \
+        if (!handle) {                                                                                       \
+            fpv_library_refuse("cuBLAS refuses the call: its handle is null");                               \
             return CUBLAS_STATUS_NOT_INITIALIZED;                                                            \
+        }                                                                                                    \
     } while (0)
 
 static inline bool blas_is_operation(cublasOperation_t operation)

@@ -14,7 +14,8 @@ FPV_EXPORT cublasStatus_t cublasCreate_v2(cublasHandle_t *handle)
 /* It waits for the device, as the real one does. */
 FPV_EXPORT cublasStatus_t cublasDestroy_v2(cublasHandle_t handle)
 {
-    BLAS_BEGIN();
+    if (!handle) /* which loses no work */
+        return CUBLAS_STATUS_NOT_INITIALIZED;
     cudaDeviceSynchronize();
     cudaFree(handle->result);
     free(handle);

@@ -53,8 +53,10 @@ static BlasArgument *add_operand(BlasArgument *next, Operand operand, Batching b
 static cublasStatus_t launch_product(cublasHandle_t handle, const char *kernel, const Product *p,
                                      Typing typing, size_t scalar_bytes)
 {
-    if (!p->c.start && p->m && p->n && p->batches)
+    if (!p->c.start && p->m && p->n && p->batches) {
+        fpv_library_refuse("cuBLAS refuses the call: the result's pointer is null");
         return CUBLAS_STATUS_INVALID_VALUE;
+    }
     BlasArgument arguments[BLAS_MOST_ARGUMENTS] = {
         blas_int(p->transa), blas_int(p->transb), blas_int(p->m),
         blas_int(p->n),      blas_int(p->k),      blas_scalar(handle, p->alpha, scalar_bytes)

@@ -48,7 +48,7 @@ cudaError_t cudaMalloc3DArray(cudaArray_t *array, const struct cudaChannelFormat
     FPV_TRY(fpv_check_unsafe_call());
     void *start;
     const size_t texels = extent.width * fpv_at_least_one(extent.height) * fpv_at_least_one(extent.depth);
-    FPV_TRY(fpv_allocate(&start, texels * fpv_texel_size(desc), FPV_MEMORY_ARRAY));
+    FPV_TRY(fpv_allocate(&start, texels * fpv_texel_size(desc), FPV_MEMORY_ARRAY, FPV_TIMELINE_HOST));
     *array = fpv_handle_new(FPV_HANDLE_ARRAY, sizeof **array);
     **array = (struct cudaArray){ start, *desc, extent, flags };
     return cudaSuccess;

@@ -19,7 +19,24 @@
 
 /* errors.c. An error becomes the thread's last one where it arises, by fpv_error, and is then passed up. */
 
+/* Both tell fpverify, which reports it unless the host looks at it. The second says why, in a clause. */
 cudaError_t fpv_error(cudaError_t error);
+cudaError_t fpv_refuse(cudaError_t error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* For one that fpverify knows of. */
+cudaError_t fpv_keep_error(cudaError_t error);
+
+/* Work that is lost if its call is refused. */
+typedef struct {
+    const char *noun; /* "copy", or NULL for none */
+    uint32_t kernel;  /* or UINT32_MAX */
+    bool has_code;
+} FpvErrand;
+
+/* Until the block ends. */
+#define FPV_ERRAND(noun)                                                                                     \
+    __attribute__((cleanup(fpv_end_errand), unused)) const FpvErrand outer = fpv_begin_errand(noun)
+FpvErrand fpv_begin_errand(const char *noun);
+void fpv_end_errand(const FpvErrand *outer);
 
 #define FPV_TRY(call)                                                                                        \
     do {                                                                                                     \
@@ -42,10 +59,11 @@ void fpv_unlock(const bool *is_locked);
                    fpv_thread.is_in_callback ? cudaErrorNotPermitted : cudaErrorInitializationError)
 #define FPV_ENTER                                                                                            \
     FPV_ENTER_ALWAYS;                                                                                        \
-    FPV_TRY(fpv_error(fpv_sticky_error))
+    FPV_TRY(fpv_keep_error(fpv_sticky_error))
 
 typedef struct {
     cudaError_t last_error;
+    FpvErrand errand;
     bool is_in_callback;
     bool is_in_library;          /* its errors are not the host's */
     bool defaults_to_own_stream; /* during a call of a twin */
@@ -53,9 +71,6 @@ typedef struct {
 
 extern _Thread_local FpvThread fpv_thread;
 extern cudaError_t fpv_sticky_error;
-
-/* The last error is that of a <<<>>>, which returns nothing. It is reported unless the host fetches it. */
-void fpv_watch_refusal(uint32_t kernel, const char *sentence);
 
 /* The toolkit's own, from print_errors.c. They end with that of an unknown code, which is -1. */
 typedef struct {
@@ -125,3 +140,8 @@ int fpv_memory_file(void);
 
 /* Whether this process was forked from the host, and so has no channel. */
 bool fpv_is_forked(void);
+
+/* guards.c */
+
+/* Takes the place of all earlier ones. */
+void fpv_set_guards(const FpvGuard guards[], size_t count);

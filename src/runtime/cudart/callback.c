@@ -22,10 +22,18 @@ static void *run_host_function(void *given)
     return NULL;
 }
 
-/* The function may tell the host anything, so the host counts as having waited for the stream. */
+static cudaError_t announce_call(const FpvWork *work, uint32_t timeline, bool has_returned)
+{
+    FpvAsk ask = { .kind = FPV_ASK_CALL_BACK, .timeline = timeline, .has_returned = has_returned };
+    memcpy(ask.callers, work->callers, sizeof ask.callers);
+    const cudaError_t error = fpv_ask(NULL, &ask, NULL, NULL, 0);
+    fpv_flush_printed();
+    return error;
+}
+
 cudaError_t fpv_perform_host_function(const FpvWork *work, uint32_t timeline)
 {
-    FPV_TRY(fpv_wait_for(timeline));
+    FPV_TRY(announce_call(work, timeline, false));
     pthread_t thread;
     struct cudaHostNodeParams host = work->host;
     FPV_REQUIRE_OR(pthread_create(&thread, NULL, run_host_function, &host) == 0, cudaErrorOperatingSystem);
@@ -37,14 +45,16 @@ cudaError_t fpv_perform_host_function(const FpvWork *work, uint32_t timeline)
             "a stream's host function has not returned in %d s, and one that waits for the rest of the "
             "program is not served",
             PATIENCE_SECONDS);
-    return cudaSuccess;
+    return announce_call(work, timeline, true);
 }
 
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t fn, void *userData)
 {
     FPV_ENTER;
     FPV_REQUIRE(fn);
-    return fpv_submit(&(FpvWork){ .type = cudaGraphNodeTypeHost, .host = { fn, userData } }, stream);
+    FpvWork work = { .type = cudaGraphNodeTypeHost, .host = { fn, userData } };
+    fpv_find_callers(work.callers);
+    return fpv_submit(&work, stream);
 }
 
 static void call_back(void *given)

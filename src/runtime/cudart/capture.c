@@ -87,8 +87,10 @@ cudaError_t fpv_capture_wait(cudaStream_t stream, cudaEvent_t event)
     }
     if (fpv_is_legacy(stream))
         return fpv_capture_fail(capture, cudaErrorStreamCaptureImplicit);
-    if (stream->capture && stream->capture != capture)
-        return fpv_capture_fail(capture, fpv_capture_fail(stream->capture, cudaErrorStreamCaptureMerge));
+    if (stream->capture && stream->capture != capture) {
+        stream->capture->is_spoiled = true;
+        return fpv_capture_fail(capture, cudaErrorStreamCaptureMerge);
+    }
     FPV_TRY(check_unspoiled(capture));
     stream->capture = capture;
     cudaGraphNode_t node;

@@ -103,12 +103,21 @@ static void receive_printed(size_t size_bytes)
     channel.printed_bytes += size_bytes;
 }
 
+static void receive_guards(size_t count)
+{
+    static FpvGuard received[FPV_MOST_GUARDS];
+    receive_all(received, count * sizeof *received);
+    fpv_set_guards(received, count);
+}
+
 cudaError_t fpv_ask(FpvReply *reply, const FpvAsk *ask, const void *payload, void *into, size_t room_bytes)
 {
     static const cudaError_t errors[] = {
         [FPV_STATUS_OK] = cudaSuccess,
         [FPV_STATUS_INVALID] = cudaErrorInvalidValue,
+        [FPV_STATUS_MISUSED] = cudaErrorInvalidValue,
         [FPV_STATUS_NO_MEMORY] = cudaErrorMemoryAllocation,
+        [FPV_STATUS_NOT_READY] = cudaErrorNotReady,
         [FPV_STATUS_ILLEGAL_ADDRESS] = cudaErrorIllegalAddress,
         [FPV_STATUS_MISALIGNED] = cudaErrorMisalignedAddress,
         [FPV_STATUS_ASSERTED] = cudaErrorAssert,
@@ -118,15 +127,21 @@ cudaError_t fpv_ask(FpvReply *reply, const FpvAsk *ask, const void *payload, voi
     reply = reply ? reply : &unwanted;
     fpv_tell(ask, payload);
     receive_all(reply, sizeof *reply);
-    if (reply->payload_bytes > room_bytes || reply->status >= FPV_COUNT(errors))
+    if (reply->payload_bytes > room_bytes || reply->status >= FPV_COUNT(errors) ||
+        reply->guard_count > FPV_MOST_GUARDS)
         abandon("a reply does not fit its request");
     receive_all(into, reply->payload_bytes);
     if (reply->printed_bytes)
         receive_printed(reply->printed_bytes);
+    if (reply->has_guards)
+        receive_guards(reply->guard_count);
+    const cudaError_t error = errors[reply->status];
     if (reply->status < FPV_STATUS_ILLEGAL_ADDRESS)
-        return fpv_error(errors[reply->status]);
+        return error == cudaErrorNotReady            ? error
+               : reply->status == FPV_STATUS_MISUSED ? fpv_keep_error(error)
+                                                     : fpv_error(error);
     fpv_flush_printed();
-    return fpv_error(fpv_sticky_error = errors[reply->status]);
+    return fpv_keep_error(fpv_sticky_error = error);
 }
 
 void fpv_flush_printed(void)

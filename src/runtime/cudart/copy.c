@@ -40,7 +40,9 @@ static cudaError_t place_in_rows(FpvCopySide *side, const FpvCopyWork *copy, str
 {
     const bool has_rows = copy->rows > 1 || copy->slices > 1;
     FPV_REQUIRE_OR(!has_rows || copy->row_bytes <= rows.pitch, cudaErrorInvalidPitchValue);
-    FPV_REQUIRE(rows.ptr && (copy->slices == 1 || copy->rows <= rows.ysize));
+    if (!rows.ptr)
+        return fpv_refuse(cudaErrorInvalidValue, "one of its pointers is null");
+    FPV_REQUIRE(copy->slices == 1 || copy->rows <= rows.ysize);
     side->row_pitch = has_rows ? rows.pitch : copy->row_bytes;
     side->slice_pitch = copy->slices > 1 ? rows.pitch * rows.ysize : side->row_pitch * copy->rows;
     side->address = (uintptr_t)rows.ptr + at.x + (at.y + at.z * rows.ysize) * rows.pitch;
@@ -53,11 +55,16 @@ static bool is_empty_copy(const FpvCopyWork *copy)
 }
 
 /* Pinned and managed memory may stand on either side. Any other must be what the kind says. */
-static bool has_direction(const FpvCopyWork *copy, enum cudaMemcpyKind kind)
+static cudaError_t check_direction(const FpvCopyWork *copy, enum cudaMemcpyKind kind)
 {
     const bool is_from_device = kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice;
     const bool is_to_device = kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice;
-    return !(is_from_device && is_staged(&copy->from)) && !(is_to_device && is_staged(&copy->to));
+    const char *side = is_from_device && is_staged(&copy->from) ? "source"
+                       : is_to_device && is_staged(&copy->to)   ? "destination"
+                                                                : NULL;
+    return side ? fpv_refuse(cudaErrorInvalidValue,
+                             "its direction says that the %s is device memory, and it is not", side)
+                : cudaSuccess;
 }
 
 cudaError_t fpv_make_copy(FpvWork *work, const struct cudaMemcpy3DParms *given)
@@ -82,7 +89,7 @@ cudaError_t fpv_make_copy(FpvWork *work, const struct cudaMemcpy3DParms *given)
                : place_in_rows(&copy->to, copy, given->dstPtr, given->dstPos));
     FPV_TRY(from ? place_in_array(&copy->from, copy, from, given->srcPos)
                  : place_in_rows(&copy->from, copy, given->srcPtr, given->srcPos));
-    FPV_REQUIRE(has_direction(copy, given->kind));
+    FPV_TRY(check_direction(copy, given->kind));
     fpv_find_callers(work->callers);
     return cudaSuccess;
 }

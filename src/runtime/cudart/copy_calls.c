@@ -3,6 +3,7 @@
 
 static cudaError_t copy_box(const struct cudaMemcpy3DParms *box, cudaStream_t stream, bool is_async)
 {
+    FPV_ERRAND("copy");
     FPV_ENTER;
     FpvWork work;
     FPV_TRY(fpv_make_copy(&work, box));
@@ -21,6 +22,7 @@ cudaError_t cudaMemcpy3DAsync(const struct cudaMemcpy3DParms *p, cudaStream_t st
 
 static cudaError_t copy_rows(struct cudaMemcpy3DParms rows, cudaStream_t stream, bool is_async)
 {
+    FPV_ERRAND("copy");
     FPV_REQUIRE_OR(rows.extent.width <= rows.dstPtr.pitch && rows.extent.width <= rows.srcPtr.pitch,
                    rows.extent.height > 1 ? cudaErrorInvalidPitchValue : cudaErrorInvalidValue);
     return copy_box(&rows, stream, is_async);
@@ -52,6 +54,7 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
 cudaError_t cudaMemcpyPeerAsync(void *dst, int dstDevice, const void *src, int srcDevice, size_t count,
                                 cudaStream_t stream)
 {
+    FPV_ERRAND("copy");
     FPV_REQUIRE_OR(dstDevice == 0 && srcDevice == 0, cudaErrorInvalidDevice);
     return cudaMemcpyAsync(dst, src, count, cudaMemcpyDeviceToDevice, stream);
 }
@@ -65,6 +68,7 @@ static cudaError_t copy_to_symbol(const void *symbol, const void *from, size_t s
                                   size_t offset_bytes, enum cudaMemcpyKind kind, cudaStream_t stream,
                                   bool is_async)
 {
+    FPV_ERRAND("copy");
     FPV_ENTER;
     FpvWork work;
     FPV_TRY(fpv_make_copy_to_symbol(&work, symbol, from, size_bytes, offset_bytes, kind));
@@ -86,6 +90,7 @@ cudaError_t cudaMemcpyToSymbolAsync(const void *symbol, const void *src, size_t 
 static cudaError_t copy_from_symbol(void *to, const void *symbol, size_t size_bytes, size_t offset_bytes,
                                     enum cudaMemcpyKind kind, cudaStream_t stream, bool is_async)
 {
+    FPV_ERRAND("copy");
     FPV_ENTER;
     FpvWork work;
     FPV_TRY(fpv_make_copy_from_symbol(&work, to, symbol, size_bytes, offset_bytes, kind));
@@ -142,6 +147,7 @@ enum { WAITS = 0, IS_ASYNC = 1, WRAPS = 2 };
 static cudaError_t copy_corners(Corner to, Corner from, size_t row_bytes, size_t rows,
                                 enum cudaMemcpyKind kind, cudaStream_t stream, unsigned manner)
 {
+    FPV_ERRAND("copy");
     FPV_ENTER;
     FPV_TRY(find_corner(&to, row_bytes, rows, manner & WRAPS));
     FPV_TRY(find_corner(&from, row_bytes, rows, manner & WRAPS));

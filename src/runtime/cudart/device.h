@@ -52,11 +52,12 @@ typedef struct {
     FpvMemoryKind kind;
     unsigned flags; /* of pinned memory */
     bool is_variable;
+    bool is_mirror;   /* of registered memory, so that only we read it */
     bool is_of_graph; /* each launch of the graph uses it again, so it is never freed */
     cudaMemPool_t pool;
 } FpvAllocation;
 
-cudaError_t fpv_allocate(void **start, size_t size_bytes, FpvMemoryKind kind);
+cudaError_t fpv_allocate(void **start, size_t size_bytes, FpvMemoryKind kind, uint32_t timeline);
 /* Enters what a reply describes, and maps it if it is of such a kind. */
 FpvAllocation *fpv_adopt(const FpvReply *reply);
 cudaError_t fpv_release(void *start, uint32_t timeline);

@@ -87,18 +87,22 @@ static cudaError_t check_real_event(cudaEvent_t event)
     return cudaSuccess;
 }
 
-cudaError_t cudaEventSynchronize(cudaEvent_t event)
+static cudaError_t await_event(cudaEvent_t event, bool is_query)
 {
     FPV_ENTER;
     FPV_TRY(check_real_event(event));
     FPV_TRY(fpv_check_unsafe_call());
-    return event->is_recorded ? fpv_wait_for(event->timeline) : cudaSuccess;
+    return event->is_recorded ? fpv_wait_or_query(event->timeline, is_query) : cudaSuccess;
 }
 
-/* As cudaStreamQuery. */
+cudaError_t cudaEventSynchronize(cudaEvent_t event)
+{
+    return await_event(event, false);
+}
+
 cudaError_t cudaEventQuery(cudaEvent_t event)
 {
-    return cudaEventSynchronize(event);
+    return await_event(event, true);
 }
 
 static cudaError_t check_timed_event(cudaEvent_t event)

@@ -146,8 +146,10 @@ cudaError_t cudaGraphUpload(cudaGraphExec_t graphExec, cudaStream_t stream)
 
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graphExec, cudaStream_t stream)
 {
+    FPV_ERRAND("graph's launch");
     FPV_ENTER;
-    FPV_REQUIRE(fpv_handle_is(graphExec, FPV_HANDLE_EXECUTABLE));
+    if (!fpv_handle_is(graphExec, FPV_HANDLE_EXECUTABLE))
+        return fpv_refuse(cudaErrorInvalidValue, "the graph was never instantiated, or has been destroyed");
     FPV_TRY(fpv_find_stream(&stream));
     if (stream->capture)
         return fpv_capture_fail(stream->capture, cudaErrorStreamCaptureUnsupported);

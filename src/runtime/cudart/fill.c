@@ -63,13 +63,15 @@ cudaError_t fpv_perform_fill(const FpvWork *work, uint32_t timeline)
 static cudaError_t fill_box(struct cudaPitchedPtr to, int value, struct cudaExtent extent,
                             cudaStream_t stream, bool is_async)
 {
+    FPV_ERRAND("memset");
     FPV_ENTER;
     FpvWork work;
     FPV_TRY(fpv_find_stream(&stream));
     if (!extent.width || !extent.height || !extent.depth)
         return cudaSuccess;
     FPV_TRY(make_fill_of_box(&work, to, extent, (uint8_t)value, 1));
-    FPV_REQUIRE(fpv_is_device_address((void *)work.fill.to.address));
+    if (!fpv_is_device_address((void *)work.fill.to.address))
+        return fpv_refuse(cudaErrorInvalidValue, "its pointer is not to device memory");
     FPV_TRY(fpv_submit(&work, stream));
     const bool waits =
         !is_async && !stream->capture && fpv_is_mapped(fpv_allocation_at((void *)work.fill.to.address));

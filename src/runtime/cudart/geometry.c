@@ -1,9 +1,6 @@
 /* The launches that CUDA refuses: for their shape, their shared memory, their registers or their bounds. */
 #include "runtime/cudart/work.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 /* CUDA 13 passes on the driver's code. */
 #define BAD_SHAPE (FPV_HAS_CUDA(13, 0) ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration)
 
@@ -13,18 +10,7 @@ typedef struct {
     const struct cudaDeviceProp *device;
     unsigned grid[3], block[3];
     unsigned long long threads;
-    FpvSentence *why;
 } Trial;
-
-__attribute__((format(printf, 3, 4))) static cudaError_t refuse(const Trial *trial, cudaError_t error,
-                                                                const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(trial->why->text, sizeof trial->why->text, format, arguments);
-    va_end(arguments);
-    return error;
-}
 
 static cudaError_t judge_shape(const Trial *trial)
 {
@@ -32,18 +18,16 @@ static cudaError_t judge_shape(const Trial *trial)
         const unsigned most_blocks = trial->device->maxGridSize[axis];
         const unsigned most_threads = trial->device->maxThreadsDim[axis];
         if (!trial->grid[axis] || trial->grid[axis] > most_blocks)
-            return refuse(trial, BAD_SHAPE, "the launch's grid has %u blocks in %c, and CUDA allows 1 to %u",
-                          trial->grid[axis], "xyz"[axis], most_blocks);
+            return fpv_refuse(BAD_SHAPE, "its grid has %u blocks in %c, and CUDA allows 1 to %u",
+                              trial->grid[axis], "xyz"[axis], most_blocks);
         if (!trial->block[axis] || trial->block[axis] > most_threads)
-            return refuse(trial, BAD_SHAPE,
-                          "the launch's block has %u threads in %c, and CUDA allows 1 to %u",
-                          trial->block[axis], "xyz"[axis], most_threads);
+            return fpv_refuse(BAD_SHAPE, "its block has %u threads in %c, and CUDA allows 1 to %u",
+                              trial->block[axis], "xyz"[axis], most_threads);
     }
     if (trial->threads > (unsigned)trial->device->maxThreadsPerBlock)
-        return refuse(trial, BAD_SHAPE,
-                      "the launch's block has %u x %u x %u = %llu threads, and CUDA allows %d",
-                      trial->block[0], trial->block[1], trial->block[2], trial->threads,
-                      trial->device->maxThreadsPerBlock);
+        return fpv_refuse(BAD_SHAPE, "its block has %u x %u x %u = %llu threads, and CUDA allows %d",
+                          trial->block[0], trial->block[1], trial->block[2], trial->threads,
+                          trial->device->maxThreadsPerBlock);
     return cudaSuccess;
 }
 
@@ -52,19 +36,18 @@ static cudaError_t judge_threads(const Trial *trial)
     const unsigned bound = trial->kernel->built.max_threads,
                    *required = trial->kernel->built.required_threads;
     if (bound && trial->threads > bound)
-        return refuse(trial, cudaErrorInvalidValue,
-                      "the launch's block has %llu threads, and the kernel's __launch_bounds__ allow %u",
-                      trial->threads, bound);
+        return fpv_refuse(cudaErrorInvalidValue,
+                          "its block has %llu threads, and the kernel's __launch_bounds__ allow %u",
+                          trial->threads, bound);
     if (required[0] && memcmp(required, trial->block, sizeof trial->block) != 0)
-        return refuse(trial, cudaErrorInvalidValue,
-                      "the launch's block is %u x %u x %u, and the kernel requires %u x %u x %u",
-                      trial->block[0], trial->block[1], trial->block[2], required[0], required[1],
-                      required[2]);
+        return fpv_refuse(cudaErrorInvalidValue,
+                          "its block is %u x %u x %u, and the kernel requires %u x %u x %u", trial->block[0],
+                          trial->block[1], trial->block[2], required[0], required[1], required[2]);
     if (trial->threads > fpv_threads_by_registers(trial->kernel))
-        return refuse(trial, cudaErrorLaunchOutOfResources,
-                      "the launch's block has %llu threads, and at %u registers each CUDA allows %u",
-                      trial->threads, trial->kernel->built.registers,
-                      fpv_threads_by_registers(trial->kernel));
+        return fpv_refuse(cudaErrorLaunchOutOfResources,
+                          "its block has %llu threads, and at %u registers each CUDA allows %u",
+                          trial->threads, trial->kernel->built.registers,
+                          fpv_threads_by_registers(trial->kernel));
     return cudaSuccess;
 }
 
@@ -75,13 +58,13 @@ static cudaError_t judge_shared_memory(const Trial *trial)
     if (wanted <= allowed)
         return cudaSuccess;
     if (wanted > possible)
-        return refuse(
-            trial, cudaErrorInvalidValue,
-            "the launch asks for %zu bytes of dynamic shared memory, and this device can give it at most %zu",
-            wanted, possible);
-    return refuse(
-        trial, cudaErrorInvalidValue,
-        "the launch asks for %zu bytes of dynamic shared memory, and may have %zu until cudaFuncSetAttribute "
+        return fpv_refuse(
+            cudaErrorInvalidValue,
+            "it asks for %zu bytes of dynamic shared memory, and this device can give it at most %zu", wanted,
+            possible);
+    return fpv_refuse(
+        cudaErrorInvalidValue,
+        "it asks for %zu bytes of dynamic shared memory, and may have %zu until cudaFuncSetAttribute "
         "raises cudaFuncAttributeMaxDynamicSharedMemorySize",
         wanted, allowed);
 }
@@ -93,22 +76,22 @@ static cudaError_t judge_cluster(const Trial *trial)
     const unsigned long long blocks = 1ULL * cluster[0] * cluster[1] * cluster[2];
     if (cluster == required && !blocks)
         return trial->kernel->settings.needs_cluster
-                   ? refuse(trial, cudaErrorInvalidClusterSize,
-                            "the launch has no cluster size, and the kernel needs one")
+                   ? fpv_refuse(cudaErrorInvalidClusterSize,
+                                "it has no cluster size, and the kernel needs one")
                    : cudaSuccess;
     if (required[0] && memcmp(cluster, required, 3 * sizeof *cluster) != 0)
-        return refuse(trial, cudaErrorInvalidClusterSize,
-                      "the launch's cluster is %u x %u x %u, and the kernel requires %u x %u x %u",
-                      cluster[0], cluster[1], cluster[2], required[0], required[1], required[2]);
+        return fpv_refuse(cudaErrorInvalidClusterSize,
+                          "its cluster is %u x %u x %u, and the kernel requires %u x %u x %u", cluster[0],
+                          cluster[1], cluster[2], required[0], required[1], required[2]);
     if (!blocks || blocks > fpv_most_cluster_blocks(trial->kernel))
-        return refuse(trial, cudaErrorInvalidClusterSize,
-                      "the launch's cluster has %llu blocks, and CUDA allows it 1 to %u", blocks,
-                      fpv_most_cluster_blocks(trial->kernel));
+        return fpv_refuse(cudaErrorInvalidClusterSize,
+                          "its cluster has %llu blocks, and CUDA allows it 1 to %u", blocks,
+                          fpv_most_cluster_blocks(trial->kernel));
     for (int axis = 0; axis < 3; axis++)
         if (trial->grid[axis] % cluster[axis])
-            return refuse(trial, cudaErrorInvalidClusterSize,
-                          "the launch's grid has %u blocks in %c, which is no multiple of its cluster's %u",
-                          trial->grid[axis], "xyz"[axis], cluster[axis]);
+            return fpv_refuse(cudaErrorInvalidClusterSize,
+                              "its grid has %u blocks in %c, which is no multiple of its cluster's %u",
+                              trial->grid[axis], "xyz"[axis], cluster[axis]);
     return cudaSuccess;
 }
 
@@ -119,21 +102,20 @@ static cudaError_t judge_cooperation(const Trial *trial)
         trial->device->multiProcessorCount *
         fpv_blocks_per_multiprocessor(trial->kernel, (int)trial->threads, trial->launch->shared_bytes);
     if (blocks > resident)
-        return refuse(trial, cudaErrorCooperativeLaunchTooLarge,
-                      "the launch is cooperative, with %llu blocks, and the device holds %u at once", blocks,
-                      resident);
+        return fpv_refuse(cudaErrorCooperativeLaunchTooLarge,
+                          "it is cooperative, with %llu blocks, and the device holds %u at once", blocks,
+                          resident);
     return cudaSuccess;
 }
 
-cudaError_t fpv_judge_launch(FpvSentence *why, const FpvLaunchWork *launch)
+cudaError_t fpv_judge_launch(const FpvLaunchWork *launch)
 {
     const Trial trial = { .launch = launch,
                           .kernel = launch->kernel,
                           .device = fpv_properties(),
                           .grid = { launch->grid.x, launch->grid.y, launch->grid.z },
                           .block = { launch->block.x, launch->block.y, launch->block.z },
-                          .threads = 1ULL * launch->block.x * launch->block.y * launch->block.z,
-                          .why = why };
+                          .threads = 1ULL * launch->block.x * launch->block.y * launch->block.z };
     FPV_TRY(judge_shape(&trial));
     FPV_TRY(judge_shared_memory(&trial));
     FPV_TRY(judge_threads(&trial));

@@ -39,7 +39,7 @@ void fpv_set_launch_attribute(FpvLaunchWork *launch, cudaLaunchAttributeID id,
 
 /* The caller clears the work if this succeeds. */
 static cudaError_t make_launch_of(FpvWork *work, FpvKernel *kernel, const cudaLaunchConfig_t *config,
-                                  void **arguments, bool is_unseen)
+                                  void **arguments)
 {
     FpvLaunchWork launch = { .kernel = kernel,
                              .grid = config->gridDim,
@@ -49,11 +49,7 @@ static cudaError_t make_launch_of(FpvWork *work, FpvKernel *kernel, const cudaLa
         fpv_set_launch_attribute(&launch, config->attrs[i].id, &config->attrs[i].val);
     if (!launch.cluster[0] && kernel->settings.cluster[0])
         memcpy(launch.cluster, kernel->settings.cluster, sizeof launch.cluster);
-    FpvSentence why;
-    const cudaError_t error = fpv_error(fpv_judge_launch(&why, &launch));
-    if (error != cudaSuccess && is_unseen)
-        fpv_watch_refusal(kernel->built.number, why.text);
-    FPV_TRY(error);
+    FPV_TRY(fpv_judge_launch(&launch));
     FPV_REQUIRE(arguments || !kernel->parameter_count);
     launch.parameters = fpv_zeroed(kernel->parameter_bytes);
     for (size_t i = 0; i < kernel->parameter_count; i++)
@@ -61,8 +57,7 @@ static cudaError_t make_launch_of(FpvWork *work, FpvKernel *kernel, const cudaLa
                kernel->parameters[i].size_bytes);
     fpv_mirror_pointers(launch.parameters, kernel->parameter_bytes);
     *work = (FpvWork){ .type = cudaGraphNodeTypeKernel, .launch = launch };
-    if (fpv_thread.is_in_library)
-        fpv_find_callers(work->callers);
+    fpv_find_callers(work->callers);
     return cudaSuccess;
 }
 
@@ -76,7 +71,7 @@ cudaError_t fpv_make_launch(FpvWork *work, const struct cudaKernelNodeParams *gi
     const cudaLaunchConfig_t config = { .gridDim = given->gridDim,
                                         .blockDim = given->blockDim,
                                         .dynamicSmemBytes = given->sharedMemBytes };
-    return make_launch_of(work, kernel, &config, given->kernelParams, false);
+    return make_launch_of(work, kernel, &config, given->kernelParams);
 }
 
 cudaError_t fpv_perform_launch(const FpvWork *work, uint32_t timeline)
@@ -91,7 +86,8 @@ cudaError_t fpv_perform_launch(const FpvWork *work, uint32_t timeline)
                     .block = { launch->block.x, launch->block.y, launch->block.z },
                     .cluster = { launch->cluster[0], launch->cluster[1], launch->cluster[2] },
                     .shared_bytes = launch->shared_bytes,
-                    .waits = fpv_has_mapped_memory() },
+                    .waits = fpv_has_mapped_memory(),
+                    .is_cooperative = launch->is_cooperative },
     };
     memcpy(ask.callers, work->callers, sizeof ask.callers);
     if (!ask.launch.waits) {
@@ -109,34 +105,30 @@ cudaError_t fpv_perform_launch(const FpvWork *work, uint32_t timeline)
     return cudaSuccess;
 }
 
-static cudaError_t submit_launch(FpvKernel *kernel, const cudaLaunchConfig_t *config, void **arguments,
-                                 bool is_unseen)
+static cudaError_t submit_launch(FpvKernel *kernel, const cudaLaunchConfig_t *config, void **arguments)
 {
     FpvWork work;
-    cudaError_t error = make_launch_of(&work, kernel, config, arguments, is_unseen);
+    fpv_thread.errand.kernel = kernel->built.number;
+    cudaError_t error = make_launch_of(&work, kernel, config, arguments);
     if (error != cudaSuccess) {
         fpv_spoil_capture_of(config->stream);
         return error;
     }
     error = fpv_submit(&work, config->stream);
     fpv_work_clear(&work);
-    if (error != cudaSuccess && is_unseen)
-        fpv_watch_refusal(kernel->built.number,
-                          error == cudaErrorInvalidResourceHandle
-                              ? "the launch's stream was never created, or has been destroyed"
-                              : "a capture in progress did not allow the launch");
     return error;
 }
 
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *func, void **args)
 {
-    const bool is_unseen = chevrons.is_popped;
+    FPV_ERRAND("launch");
+    fpv_thread.errand.has_code = !chevrons.is_popped;
     chevrons.is_popped = false;
     FPV_ENTER;
     FpvKernel *kernel;
     FPV_REQUIRE(config);
     FPV_TRY(fpv_find_kernel(&kernel, func));
-    return submit_launch(kernel, config, args, is_unseen);
+    return submit_launch(kernel, config, args);
 }
 
 static cudaLaunchConfig_t plain_config(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream)
@@ -166,10 +158,11 @@ cudaError_t cudaLaunchCooperativeKernel(const void *func, dim3 gridDim, dim3 blo
 static cudaError_t launch_by_name(const char *tag, const char *name, cudaLaunchConfig_t config,
                                   void **arguments)
 {
+    FPV_ERRAND("routine's launch");
     FPV_ENTER;
     FpvKernel *kernel;
     FPV_TRY(fpv_find_library_kernel(&kernel, tag, name));
-    return submit_launch(kernel, &config, arguments, false);
+    return submit_launch(kernel, &config, arguments);
 }
 
 cudaError_t fpv_library_launch(const char *tag, const char *kernel, dim3 grid, dim3 block, void **arguments,

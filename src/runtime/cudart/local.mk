@@ -16,6 +16,7 @@ runtime_files += \
 	src/runtime/cudart/function.c \
 	src/runtime/cudart/geometry.c \
 	src/runtime/cudart/graph.c \
+	src/runtime/cudart/guards.c \
 	src/runtime/cudart/handles.c \
 	src/runtime/cudart/internal_calls.h \
 	src/runtime/cudart/launch.c \

@@ -74,15 +74,17 @@ void fpv_memory_reset(void)
         forget_allocation(allocations.count - 1);
 }
 
-cudaError_t fpv_allocate(void **start, size_t size_bytes, FpvMemoryKind kind)
+cudaError_t fpv_allocate(void **start, size_t size_bytes, FpvMemoryKind kind, uint32_t timeline)
 {
     FPV_REQUIRE(start);
     *start = NULL;
     if (!size_bytes)
         return cudaSuccess;
     FpvReply reply;
-    FPV_TRY(fpv_ask(&reply, &(FpvAsk){ .kind = FPV_ASK_ALLOCATE, .allocate = { size_bytes, kind } }, NULL,
-                    NULL, 0));
+    FpvAsk ask = { .kind = FPV_ASK_ALLOCATE, .timeline = timeline, .allocate = { size_bytes, kind } };
+    if (timeline != FPV_TIMELINE_HOST)
+        fpv_find_callers(ask.callers);
+    FPV_TRY(fpv_ask(&reply, &ask, NULL, NULL, 0));
     *start = fpv_adopt(&reply)->start;
     return cudaSuccess;
 }
@@ -105,7 +107,7 @@ static cudaError_t allocate_for_host(void **start, size_t size_bytes, FpvMemoryK
 {
     FPV_ENTER;
     FPV_TRY(fpv_check_unsafe_call());
-    return fpv_allocate(start, size_bytes, kind);
+    return fpv_allocate(start, size_bytes, kind, FPV_TIMELINE_HOST);
 }
 
 /* It waits for the whole device first, unless the memory is a pool's. */

@@ -112,9 +112,8 @@ cudaError_t cudaGraphKernelNodeSetAttribute(cudaGraphNode_t hNode, cudaLaunchAtt
     FPV_TRY(check_node(hNode, cudaGraphNodeTypeKernel));
     FPV_REQUIRE(value);
     FpvLaunchWork launch = hNode->work.launch;
-    FpvSentence why;
     fpv_set_launch_attribute(&launch, attr, value);
-    FPV_TRY(fpv_error(fpv_judge_launch(&why, &launch)));
+    FPV_TRY(fpv_judge_launch(&launch));
     hNode->work.launch = launch;
     return cudaSuccess;
 }

@@ -43,7 +43,7 @@ void fpv_pools_reset(void)
 cudaError_t fpv_make_allocation(FpvWork *work, size_t size_bytes)
 {
     *work = (FpvWork){ .type = cudaGraphNodeTypeMemAlloc, .memory.bytesize = size_bytes };
-    FPV_TRY(fpv_allocate(&work->memory.dptr, size_bytes, FPV_MEMORY_DEVICE));
+    FPV_TRY(fpv_allocate(&work->memory.dptr, size_bytes, FPV_MEMORY_DEVICE, FPV_TIMELINE_HOST));
     if (size_bytes)
         fpv_allocation_at(work->memory.dptr)->is_of_graph = true;
     return cudaSuccess;
@@ -72,7 +72,7 @@ cudaError_t cudaMallocFromPoolAsync(void **ptr, size_t size, cudaMemPool_t memPo
     FPV_REQUIRE_OR(!memPool->most_bytes || size <= memPool->most_bytes - used_bytes,
                    cudaErrorMemoryAllocation);
     FPV_TRY(fpv_take_turn(stream));
-    FPV_TRY(fpv_allocate(ptr, size, FPV_MEMORY_DEVICE));
+    FPV_TRY(fpv_allocate(ptr, size, FPV_MEMORY_DEVICE, stream->timeline));
     if (size)
         fpv_allocation_at(*ptr)->pool = memPool;
     count_use(memPool, used_bytes + size);

@@ -34,9 +34,11 @@ void *fpv_mirrored(void *pointer)
     if (!range)
         return pointer;
     if (!range->mirror) {
-        if (fpv_allocate((void **)&range->mirror, range->size_bytes, FPV_MEMORY_PINNED) != cudaSuccess)
+        if (fpv_allocate((void **)&range->mirror, range->size_bytes, FPV_MEMORY_PINNED, FPV_TIMELINE_HOST) !=
+            cudaSuccess)
             return pointer;
         fpv_allocation_at(range->mirror)->flags = cudaHostAllocMapped;
+        fpv_allocation_at(range->mirror)->is_mirror = true;
         range->given = fpv_zeroed(range->size_bytes);
     }
     return range->mirror + ((unsigned char *)pointer - range->start);

@@ -176,14 +176,17 @@ static cudaError_t find_variable(Variable **found, const void *symbol)
                 FPV_TRY(announce(unit));
                 return locate_variable(*found = variable);
             }
-    return fpv_error(cudaErrorInvalidSymbol);
+    return fpv_refuse(cudaErrorInvalidSymbol,
+                      "the symbol must be a device variable itself, with no & or quotes");
 }
 
 cudaError_t fpv_find_symbol(void **address, const void *symbol, size_t offset_bytes, size_t size_bytes)
 {
     Variable *variable = NULL;
     FPV_TRY(find_variable(&variable, symbol));
-    FPV_REQUIRE(offset_bytes <= variable->size_bytes && size_bytes <= variable->size_bytes - offset_bytes);
+    if (offset_bytes > variable->size_bytes || size_bytes > variable->size_bytes - offset_bytes)
+        return fpv_refuse(cudaErrorInvalidValue, "%zu bytes from byte %zu on do not fit a variable of %zu",
+                          size_bytes, offset_bytes, variable->size_bytes);
     *address = variable->start + offset_bytes;
     return cudaSuccess;
 }

@@ -37,8 +37,9 @@ cudaError_t fpv_find_stream(cudaStream_t *stream)
         *stream = implicit_stream(&own_stream);
     else if (*stream == cudaStreamLegacy || !*stream)
         *stream = implicit_stream(&legacy_stream);
-    else
-        FPV_REQUIRE_OR(fpv_handle_is(*stream, FPV_HANDLE_STREAM), cudaErrorInvalidResourceHandle);
+    else if (!fpv_handle_is(*stream, FPV_HANDLE_STREAM))
+        return fpv_refuse(cudaErrorInvalidResourceHandle,
+                          "its stream was never created, or has been destroyed");
     return cudaSuccess;
 }
 
@@ -124,7 +125,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
     return cudaSuccess;
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t stream)
+static cudaError_t await_stream(cudaStream_t stream, bool is_query)
 {
     FPV_ENTER;
     FPV_TRY(fpv_find_stream(&stream));
@@ -133,13 +134,17 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
     FPV_TRY(fpv_check_unsafe_call());
     if (fpv_is_legacy(stream))
         FPV_TRY(fpv_take_turn(stream));
-    return fpv_wait_for(stream->timeline);
+    return fpv_wait_or_query(stream->timeline, is_query);
 }
 
-/* The work is always done, and a host that learns so has as good as waited. */
+cudaError_t cudaStreamSynchronize(cudaStream_t stream)
+{
+    return await_stream(stream, false);
+}
+
 cudaError_t cudaStreamQuery(cudaStream_t stream)
 {
-    return cudaStreamSynchronize(stream);
+    return await_stream(stream, true);
 }
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPriority)

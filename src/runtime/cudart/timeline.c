@@ -24,19 +24,30 @@ void fpv_timeline_free(uint32_t timeline, bool is_done)
 void fpv_follow(uint32_t timeline, uint32_t leader)
 {
     if (timeline != leader)
-        fpv_queue(&(FpvAsk){ .kind = FPV_ASK_FOLLOW, .timeline = timeline, .follow = { leader, false } },
-                  NULL);
+        fpv_queue(
+            &(FpvAsk){ .kind = FPV_ASK_FOLLOW, .timeline = timeline, .follow = { leader, false, false } },
+            NULL);
 }
 
 void fpv_mark(uint32_t timeline, uint32_t leader)
 {
-    fpv_queue(&(FpvAsk){ .kind = FPV_ASK_FOLLOW, .timeline = timeline, .follow = { leader, true } }, NULL);
+    fpv_queue(&(FpvAsk){ .kind = FPV_ASK_FOLLOW, .timeline = timeline, .follow = { leader, true, false } },
+              NULL);
 }
 
 cudaError_t fpv_wait_for(uint32_t leader)
 {
-    const FpvAsk ask = { .kind = FPV_ASK_FOLLOW, .timeline = FPV_TIMELINE_HOST, .follow.leader = leader };
+    return fpv_wait_or_query(leader, false);
+}
+
+cudaError_t fpv_wait_or_query(uint32_t leader, bool is_query)
+{
+    const FpvAsk ask = { .kind = FPV_ASK_FOLLOW,
+                         .timeline = FPV_TIMELINE_HOST,
+                         .follow = { leader, false, is_query } };
     const cudaError_t error = fpv_ask(NULL, &ask, NULL, NULL, 0);
+    if (error == cudaErrorNotReady)
+        return error;
     fpv_flush_printed();
     cudaStream_t stream;
     FPV_EACH(stream, fpv_streams)

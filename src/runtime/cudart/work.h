@@ -62,11 +62,8 @@ cudaError_t fpv_perform_graph(cudaGraph_t graph, uint32_t timeline);
 void fpv_set_launch_attribute(FpvLaunchWork *launch, cudaLaunchAttributeID id,
                               const cudaLaunchAttributeValue *value);
 
-/* geometry.c: the error that CUDA would give, which is not yet the last one; and why. */
-typedef struct {
-    char text[512];
-} FpvSentence;
-cudaError_t fpv_judge_launch(FpvSentence *why, const FpvLaunchWork *launch);
+/* geometry.c */
+cudaError_t fpv_judge_launch(const FpvLaunchWork *launch);
 
 /* copy.c */
 struct cudaMemcpy3DParms fpv_rows_to_copy(void *to, size_t to_pitch, const void *from, size_t from_pitch,
@@ -88,6 +85,8 @@ void fpv_follow(uint32_t timeline, uint32_t leader);
 void fpv_mark(uint32_t timeline, uint32_t leader);
 /* The host waits, and what kernels printed comes out. */
 cudaError_t fpv_wait_for(uint32_t leader);
+/* A query is as good as a wait, unless it is told cudaErrorNotReady. */
+cudaError_t fpv_wait_or_query(uint32_t leader, bool is_query);
 
 /* stream.c */
 

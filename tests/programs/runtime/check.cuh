@@ -37,6 +37,13 @@ __global__ void shift(float *out, const float *in, float step)
     out[threadIdx.x] = in[threadIdx.x] + step;
 }
 
+__global__ void __launch_bounds__(64) bounded(float *out)
+{
+    extern __shared__ float staged[];
+    staged[threadIdx.x] = threadIdx.x;
+    out[threadIdx.x] = staged[threadIdx.x];
+}
+
 static std::vector<float> ramp(size_t count = N)
 {
     std::vector<float> values(count);

@@ -1,5 +1,6 @@
 /* Drives CUDA's runtime, and checks what it answers. With no argument it passes on a real GPU too; an
  * argument names a scenario that goes wrong on purpose. */
+#include "faults.cuh"
 #include "memory.cuh"
 #include "order.cuh"
 
@@ -7,13 +8,6 @@
 #include <cstring>
 #include <sys/wait.h>
 #include <unistd.h>
-
-__global__ void __launch_bounds__(64) bounded(float *out)
-{
-    extern __shared__ float staged[];
-    staged[threadIdx.x] = threadIdx.x;
-    out[threadIdx.x] = staged[threadIdx.x];
-}
 
 __global__ void say(int number)
 {
@@ -103,54 +97,15 @@ static void reset()
     default_streams();
 }
 
-static void failed_launch()
-{
-    float *values = device_ramp();
-    LAUNCH_GIVES(cudaSuccess, shift<<<1, N>>>(nullptr, values, 1));
-    GIVES(cudaErrorIllegalAddress, cudaDeviceSynchronize());
-    HOLDS(cudaGetLastError() == cudaSuccess);
-    GIVES(cudaErrorIllegalAddress, cudaMalloc(&values, BYTES));
-}
-
-static void faults()
-{
-    float *a = device_ramp(), *b = device_ramp();
-    const ShiftNode writer(a, b, 1), reader(b, a, 1);
-    cudaGraph_t graph;
-    cudaGraphNode_t node;
-    cudaGraphExec_t executable;
-    OK(cudaGraphCreate(&graph, 0));
-    OK(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &writer));
-    OK(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &reader)); /* it lacks its edge */
-    OK(cudaGraphInstantiate(&executable, graph));
-    OK(cudaGraphLaunch(executable, cudaStreamLegacy));
-    OK(cudaDeviceSynchronize());
-    bounded<<<1, N, 60000>>>(a); /* never checked */
-    _exit(0);
-}
-
-static void staged_upload()
-{
-    const std::vector<float> in = ramp(1 << 16);
-    float *values;
-    OK(cudaMalloc(&values, in.size() * sizeof(float)));
-    OK(cudaMemcpy(values, in.data(), in.size() * sizeof(float), cudaMemcpyHostToDevice)); /* only staged */
-    shift<<<1, N, 0, new_stream()>>>(values, values, 1);
-}
-
-static void unserved()
-{
-    cudaIpcMemHandle_t handle;
-    cudaIpcGetMemHandle(&handle, device_ramp());
-}
-
 int main(int argc, char **argv)
 {
     setvbuf(stdout, nullptr, _IOLBF, 0);
     if (argc == 1)
-        for (auto scenario : { device, plain_memory, pitched_memory, textures, pools, launches,
-                               default_streams, events, threads, captured_graphs, spoiled_captures,
-                               built_graphs, printing, symbols, mapped_memory, callbacks, reset, children })
+        for (auto scenario : { device,           plain_memory,    pitched_memory, textures, pools,
+                               launches,         default_streams, events,         threads,  captured_graphs,
+                               spoiled_captures, built_graphs,    printing,       symbols,  mapped_memory,
+                               callbacks,        queries,         halves,         flags,    reset,
+                               children })
             scenario();
     const struct {
         const char *name;
@@ -158,7 +113,15 @@ int main(int argc, char **argv)
     } wrongs[] = { { "failed-launch", failed_launch },
                    { "faults", faults },
                    { "staged-upload", staged_upload },
-                   { "unserved", unserved } };
+                   { "unserved", unserved },
+                   { "dropped-errors", dropped_errors },
+                   { "taken-error", taken_error },
+                   { "early-reads", early_reads },
+                   { "no-waits", no_waits },
+                   { "heard-of", heard_of },
+                   { "plain-launch", plain_launch },
+                   { "blank-constants", blank_constants },
+                   { "own-crash", own_crash } };
     for (const auto &wrong : wrongs)
         if (argc > 1 && !strcmp(argv[1], wrong.name))
             wrong.play();

@@ -51,13 +51,66 @@ static void callbacks()
     shift<<<1, N, 0, stream>>>(values, values, 1);
     OK(cudaMemcpyAsync(pinned, values, BYTES, cudaMemcpyDeviceToHost, stream));
     OK(cudaLaunchHostFunc(
-        stream, [](void *) { has_seen[0] = is_ramp_from(1, pinned); }, nullptr));
+        stream, [](void *) { has_seen[0] = is_ramp_from(1, pinned) && ++pinned[0] == 2; }, nullptr));
+    OK(cudaMemcpyAsync(values, pinned, BYTES, cudaMemcpyHostToDevice, stream));
     OK(cudaStreamAddCallback(
         stream, [](cudaStream_t, cudaError_t status, void *) { has_seen[1] = has_seen[0] && !status; },
         nullptr, 0));
     OK(cudaStreamSynchronize(stream));
     HOLDS(has_seen[1]);
     OK(cudaFreeHost(pinned));
+}
+
+static void queries()
+{
+    float *values = device_ramp();
+    cudaStream_t first = new_stream(), second = new_stream();
+    cudaEvent_t event = new_event();
+    shift<<<1, N, 0, first>>>(values, values, 1);
+    while (cudaStreamQuery(first) == cudaErrorNotReady)
+        HOLDS(cudaPeekAtLastError() == cudaSuccess);
+    shift<<<1, N, 0, second>>>(values, values, 1);
+    OK(cudaEventRecord(event, second));
+    OK(cudaDeviceSynchronize());
+    OK(cudaEventQuery(event));
+    HOLDS(holds_ramp_from(2, values));
+}
+
+/* The host works on one half of a page, by a system call too, while the device has the other. */
+static void halves()
+{
+    float *values = device_ramp(), *pinned;
+    FILE *zeros = fopen("/dev/zero", "r");
+    setvbuf(zeros, nullptr, _IONBF, 0);
+    OK(cudaMallocHost(&pinned, 2 * BYTES));
+    shift<<<1, N>>>(pinned, values, 1);
+    HOLDS(fread(pinned + N, 1, BYTES, zeros) == BYTES && pinned[N] == 0);
+    OK(cudaDeviceSynchronize());
+    HOLDS(is_ramp_from(1, pinned));
+    OK(cudaFreeHost(pinned));
+    fclose(zeros);
+}
+
+__global__ void publish(float *result, volatile int *flag)
+{
+    *result = 7;
+    __threadfence_system();
+    *flag = 1;
+}
+
+static void flags()
+{
+    float *result;
+    int *flag;
+    OK(cudaMallocHost(&result, sizeof *result));
+    OK(cudaMallocHost(&flag, sizeof *flag));
+    *flag = 0;
+    publish<<<1, 1>>>(result, flag);
+    while (!__atomic_load_n(flag, __ATOMIC_ACQUIRE))
+        ;
+    HOLDS(*result == 7);
+    OK(cudaFreeHost(result));
+    OK(cudaFreeHost(flag));
 }
 
 static void *work_alone(void *values)
