@@ -205,11 +205,17 @@ static bool trace_and_examine(Diagnosis *diagnosis, const FpvRunConfig *own, con
     return true;
 }
 
+static bool is_users_library_call(const FpvInstruction *instruction)
+{
+    return fpv_is_library_call(instruction) && !instruction->is_of_generator;
+}
+
 bool fpv_diagnose(FpvInquiry *inquiry, FpvSubject *subject, GError **error)
 {
     FpvRunConfig own = subject->config, plain = subject->plain;
     g_autoptr(GArray) open = g_array_copy(subject->wrong),
-                      library_lines = fpv_code_places(plain.programs, fpv_is_library_call),
+                      library_lines = fpv_code_places(
+                          plain.programs, own.has_given_draws ? is_users_library_call : fpv_is_library_call),
                       unreported = g_array_new(false, false, sizeof(FpvPlace));
     g_autoptr(GArray) blocks = fpv_focus(&own, &inquiry->criterion, open);
     if (blocks)

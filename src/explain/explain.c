@@ -39,8 +39,9 @@ static void count_untraced_errors(FpvInquiry *inquiry)
     FPV_EACH(const FpvRunResult, run, result->runs) {
         FPV_EACH(const FpvOutputResult, output, run->outputs) {
             const FpvWorstOrder worst = fpv_output_worst(output);
-            if (worst.max_scaled_ulp <= fpv_limit_for_type(&inquiry->criterion, output->stats.type) &&
-                worst.differing == 0)
+            const double limit = fpv_limit_for_type(&inquiry->criterion, output->stats.type);
+            if (worst.max_scaled_ulp <= limit + inquiry->drawn_scaled_ulps &&
+                worst.differing <= (inquiry->has_drawn_integers ? output->stats.differing : 0))
                 continue;
             result->unexplained++;
             fpv_strings_add(
@@ -55,6 +56,8 @@ static bool find_causes(FpvInquiry *inquiry, const FpvExplainOptions *options, G
 {
     static FpvJobSearch *const searches[] = { FPV_JOB_SEARCHES };
     fpv_fold_faults(inquiry);
+    FPV_EACH(FpvSubject, subject, inquiry->subjects)
+        fpv_excuse_draws(inquiry, subject);
     FPV_EACH(FpvSubject, subject, inquiry->subjects) {
         fpv_check_device(inquiry, subject, options->reproducer_folder);
         for (size_t i = 0; i < G_N_ELEMENTS(searches) && subject->is_first_of_job; i++)

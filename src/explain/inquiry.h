@@ -20,8 +20,10 @@ typedef struct {
     FpvVerification *verification;
     FpvResult *result;
     FpvCriterion criterion;
-    GPtrArray *subjects; /* FpvSubject, one for each run */
-    GHashTable *effects; /* private */
+    GPtrArray *subjects;      /* FpvSubject, one for each run */
+    double drawn_scaled_ulps; /* the largest error that is put down to cuRAND, */
+    bool has_drawn_integers;  /* and whether any wrong integer is */
+    GHashTable *effects;      /* private */
 } FpvInquiry;
 
 FpvInquiry *fpv_inquiry_new(FpvVerification *verification, GError **error);

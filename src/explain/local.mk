@@ -9,6 +9,7 @@ core_sources += \
 	src/explain/device.c \
 	src/explain/diagnose.c \
 	src/explain/difference.c \
+	src/explain/draws.c \
 	src/explain/drift.c \
 	src/explain/explain.c \
 	src/explain/faults.c \
@@ -37,7 +38,8 @@ TESTS += tests/check-explain
 tests_check_explain_SOURCES = tests/explain/device.c
 tests_check_explain_LDADD = $(test_libs)
 cli_tests += tests/cli/test_explain.py tests/cli/test_explain_steps.py
-EXTRA_DIST += tests/explain/kinds.cu tests/explain/steps.cu
+cli_tests += tests/cli/test_draws.py
+EXTRA_DIST += tests/cli/draws.cu tests/explain/kinds.cu tests/explain/steps.cu
 
 dist_doc_DATA += doc/causes.md
 causesdir = $(docdir)/examples

@@ -9,6 +9,9 @@ void fpv_fold_faults(FpvInquiry *inquiry);
 /* device.c: a GPU against the emulator. A reproducer goes into `folder`. */
 void fpv_check_device(FpvInquiry *inquiry, const FpvSubject *subject, const char *folder);
 
+/* draws.c: takes from the subject's list what is wrong only by cuRAND's own arithmetic. */
+void fpv_excuse_draws(FpvInquiry *inquiry, FpvSubject *subject);
+
 /* What is looked for once in each job, in this order: in accumulator.c, values that go round a loop through
  * an integer; in instability.c, errors that are multiplied step after step; in atomics.c, sums that depend on
  * their order; in drift.c, roundings of a state that add up. */

@@ -25,10 +25,13 @@ void fpv_suspect_free(FpvSuspect *suspect)
 const FpvWitness *fpv_suspect_witness(const FpvSuspect *suspect)
 {
     const FpvWitness *seen = suspect->trace->lines[suspect->site].witnesses;
+    if (suspect->cause == FPV_CAUSE_TRUNCATION && suspect->cuts <= 0 && seen[FPV_ORIGIN_NARROWING].spelling)
+        return &seen[FPV_ORIGIN_NARROWING];
     for (FpvGradedOrigin origin = FPV_ORIGIN_COUNT - 1; origin > FPV_ORIGIN_NONE; origin--)
         if (seen[origin].spelling && fpv_origin_cause(origin) == suspect->cause)
             return &seen[origin];
-    static const FpvGradedOrigin others[] = { FPV_ORIGIN_SUM, FPV_ORIGIN_ROUNDING, FPV_ORIGIN_NARROWING };
+    static const FpvGradedOrigin others[] = { FPV_ORIGIN_SUM, FPV_ORIGIN_ROUNDING, FPV_ORIGIN_NARROWING,
+                                              FPV_ORIGIN_CUT };
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         if (seen[others[i]].spelling)
             return &seen[others[i]];
@@ -54,9 +57,10 @@ static unsigned narrowing_site(const FpvTrace *trace, FpvTag tag)
 {
     const FpvType type = trace->lines[fpv_tag_site(tag)].witnesses[fpv_tag_origin(tag)].type;
     for (unsigned site = fpv_tag_site(tag); site > 0; site--) {
-        const FpvWitness *seen = &trace->lines[site].witnesses[FPV_ORIGIN_NARROWING];
-        if (seen->spelling && seen->type == type)
-            return site;
+        const FpvWitness *seen = trace->lines[site].witnesses;
+        for (FpvGradedOrigin origin = FPV_ORIGIN_NARROWING; origin <= FPV_ORIGIN_CUT; origin++)
+            if (seen[origin].spelling && seen[origin].type == type)
+                return site;
     }
     return fpv_tag_site(tag);
 }
@@ -106,6 +110,7 @@ GPtrArray *fpv_suspects_new(const FpvTrace *trace, const FpvCriterion *criterion
         if (!*suspect)
             g_ptr_array_add(suspects, *suspect = fpv_suspect_new(trace, charge.cause, charge.site));
         g_array_append_val((*suspect)->elements, *element);
+        (*suspect)->cuts += fpv_tag_origin(element->tag) == FPV_ORIGIN_CUT ? 1 : -1;
         if (fpv_element_is_large(criterion, element)) {
             (*suspect)->large++;
             (*suspect)->gain += charge.is_gain ? 1 : -1;

@@ -11,6 +11,7 @@ typedef struct {
     GArray *elements;
     size_t large;    /* the elements whose scaled error is past the limit */
     ptrdiff_t gain;  /* of those, how many more owe their error to its gain than to its making */
+    ptrdiff_t cuts;  /* how many more elements owe it to a narrowing by integer code than to anything else */
     bool is_library; /* an approximation within a math function, whose instructions mean nothing to users */
     bool is_proven;
     char *change; /* of the experiment, if there is one */

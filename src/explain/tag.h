@@ -14,6 +14,9 @@ typedef enum {
     FPV_ORIGIN_APPROXIMATION, /* an approximate instruction, well beyond a rounding */
     FPV_ORIGIN_CANCELLATION,  /* an operation that magnified one of those three by more than their size */
     FPV_ORIGIN_NARROWING,
+    /* A narrowing by integer code. Any bits may pass for one by chance, so it keeps a witness of its own,
+     * which counts only where its tag has led to an error. */
+    FPV_ORIGIN_CUT,
     FPV_ORIGIN_FLIP, /* a comparison, or a rounding to a whole number, that went the other way */
     FPV_ORIGIN_OVERFLOW,
     FPV_ORIGIN_UNDERFLOW,
@@ -29,6 +32,7 @@ static inline FpvCause fpv_origin_cause(FpvGradedOrigin origin)
         [FPV_ORIGIN_APPROXIMATION] = FPV_CAUSE_APPROXIMATION,
         [FPV_ORIGIN_CANCELLATION] = FPV_CAUSE_CANCELLATION,
         [FPV_ORIGIN_NARROWING] = FPV_CAUSE_TRUNCATION,
+        [FPV_ORIGIN_CUT] = FPV_CAUSE_TRUNCATION,
         [FPV_ORIGIN_FLIP] = FPV_CAUSE_BRANCH_FLIP,
         [FPV_ORIGIN_OVERFLOW] = FPV_CAUSE_OVERFLOW,
         [FPV_ORIGIN_UNDERFLOW] = FPV_CAUSE_UNDERFLOW,

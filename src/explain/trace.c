@@ -114,7 +114,9 @@ static bool cuts_factors(const FpvObservation *seen)
 
 static FpvGradedOrigin own_origin_of(const FpvObservation *seen)
 {
-    switch (rounds_on_bits(seen) ? FPV_OP_CVT : seen->step->instruction->opcode) {
+    if (rounds_on_bits(seen))
+        return FPV_ORIGIN_CUT;
+    switch (seen->step->instruction->opcode) {
     case FPV_OP_CVT: return FPV_ORIGIN_NARROWING;
     case FPV_OP_MMA: return cuts_factors(seen) ? FPV_ORIGIN_NARROWING : FPV_ORIGIN_SUM;
     default: return fpv_real_op_adds(seen->op) ? FPV_ORIGIN_SUM : FPV_ORIGIN_ROUNDING;
@@ -289,7 +291,8 @@ FpvTrace *fpv_trace(const FpvRunConfig *config, GArray *elements, double limit_u
     Tracer tracer = { trace, elements, CLAMP(limit_ulps, 1, ordinary_function_ulps),
                       FPV_SIMD_PICK(fpv_vote) };
     const FpvObserver observer = { &tracer, new_worker, observe, free_worker };
-    trace->run = fpv_run_traced(config, &observer, NULL, elements, error);
+    trace->run =
+        fpv_run_traced(config, &observer, config->has_given_draws ? fpv_keep_draws : NULL, elements, error);
     return trace->run ? g_steal_pointer(&trace) : NULL;
 }
 

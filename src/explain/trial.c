@@ -25,6 +25,11 @@ FpvOutcome *fpv_run_on_bits(const FpvRunConfig *config, const FpvTool *tool, GEr
     return emulator ? fpv_replay(recording_of(config), emulator, NULL, error) : NULL;
 }
 
+FpvPolicy fpv_keep_draws(G_GNUC_UNUSED void *context, const FpvInstruction *instruction, FpvPolicy usual)
+{
+    return instruction->is_of_generator ? FPV_POLICY_ROUNDED : usual;
+}
+
 static FpvPlanOptions planning(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context)
 {
     const FpvTruthOptions *truth = &config->verification->options->truth;
@@ -123,7 +128,8 @@ void fpv_trial_add_narrow(FpvTrial *trial, int precision)
 static FpvPolicy trial_policy(void *context, const FpvInstruction *instruction, FpvPolicy usual)
 {
     const FpvTrial *trial = context;
-    return fpv_instruction_set_has(trial->exact, instruction) ? usual : FPV_POLICY_ROUNDED;
+    const bool is_draw = trial->config->has_given_draws && instruction->is_of_generator;
+    return is_draw || fpv_instruction_set_has(trial->exact, instruction) ? usual : FPV_POLICY_ROUNDED;
 }
 
 FpvOutcome *fpv_trial_run(FpvTrial *trial)

@@ -9,12 +9,13 @@
 /* What is run, and how. It borrows everything. */
 typedef struct {
     const FpvVerification *verification;
-    const FpvBuildRun *run;        /* for its job and the recording of that */
-    const GPtrArray *programs;     /* FpvProgram, one for each launch */
-    const GArray *blocks;          /* as in FpvEmuOptions */
-    unsigned schedule;             /* FpvSchedule */
-    bool inlines_library;          /* a build's own code, whose math functions rely on their roundings */
-    bool is_serial;                /* one block at a time, in order */
+    const FpvBuildRun *run;    /* for its job and the recording of that */
+    const GPtrArray *programs; /* FpvProgram, one for each launch */
+    const GArray *blocks;      /* as in FpvEmuOptions */
+    unsigned schedule;         /* FpvSchedule */
+    bool inlines_library;      /* a build's own code, whose math functions rely on their roundings */
+    bool is_serial;            /* one block at a time, in order */
+    bool has_given_draws;      /* a trace takes what cuRAND gives for an input, and a trial has it exact */
     const FpvRecording *recording; /* NULL, or what is replayed in place of the run's */
 } FpvRunConfig;
 
@@ -23,6 +24,8 @@ FpvOutcome *fpv_run_on_bits(const FpvRunConfig *config, const FpvTool *tool, GEr
 
 /* Which instructions round, as in FpvPlanOptions. */
 typedef FpvPolicy FpvPolicyFunction(void *context, const FpvInstruction *instruction, FpvPolicy usual);
+/* That by which cuRAND's functions round as they do in the build. It needs no context. */
+FpvPolicyFunction fpv_keep_draws;
 
 /* On real numbers without bounds. NULL if the kernel fails with that arithmetic. */
 FpvExactRun *fpv_run_unbounded(const FpvRunConfig *config, FpvPolicyFunction *policy, void *context);

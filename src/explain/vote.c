@@ -332,10 +332,12 @@ FPV_VECTOR_INLINE void vote_on(FpvBlames *blames, const FpvTracedOperation *oper
     const ErrorPart winner = elect(parts, inherited + 1, result.error);
 
     const Tags from = unpack(winner.inherited);
+    /* These keep the blame where they are magnified, but that is the place to show. */
+    const Mask stays = is(from.origin, FPV_ORIGIN_NARROWING) | is(from.origin, FPV_ORIGIN_CUT) |
+                       (is(from.origin, FPV_ORIGIN_SUM) & is(from.site, operation->site));
     const Mask is_right = is_zero(result.error),
                has_moved = ~is_zero(from.origin) & ~same_origin(from, winner.tags),
-               is_exposed = is(from.origin, FPV_ORIGIN_NARROWING) &
-                            ~below(winner.gain_bits, splat(FPV_LEAST_GAIN_BITS));
+               is_exposed = stays & ~below(winner.gain_bits, splat(FPV_LEAST_GAIN_BITS));
     const Mask is_of_result = has_moved | is_exposed | below(event, splat(FPV_ORIGIN_APPROXIMATION));
     event = choose(has_moved, winner.tags.origin, choose(is_exposed, splat(FPV_ORIGIN_CANCELLATION), event));
     put(blames->tag + first, choose(is_right, splat(0), pack(winner.tags)));

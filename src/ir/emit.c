@@ -24,6 +24,7 @@ FpvInstruction *fpv_emit_made(FpvEmitter *emitter, FpvInstruction instruction)
     instruction.call_path = emitter->original->call_path;
     instruction.ptx_line = emitter->original->ptx_line;
     instruction.is_of_groups = emitter->original->is_of_groups;
+    instruction.is_of_generator = emitter->original->is_of_generator;
     if (emitter->keeps_spelling)
         instruction.spelling = emitter->original->spelling;
     if (emitter->code) {

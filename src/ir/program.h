@@ -77,6 +77,7 @@ typedef struct {
     unsigned call_path;
     int ptx_line;
     bool is_of_groups;    /* its own line is in a header of cooperative groups */
+    bool is_of_generator; /* it is part of a function of cuRAND */
     const char *spelling; /* interned: "add.rn.f32", or for FPV_OP_LIBRARY the function: "__nv_expf" */
     /* Interned, or NULL. Why the GPU's bits for this instruction are not known, as a short clause.
      * Running it makes the outputs not bit-exact. */

@@ -34,6 +34,7 @@ static void expand(Inliner *inliner, const GArray *code, const FpvInstruction *c
     FPV_EACH_IN(const FpvInstruction, original, code) {
         FpvInstruction placed = *original;
         placed.place = original->place.file ? original->place : call->place;
+        placed.is_of_generator |= call->is_of_generator && !original->place.file;
         placed.caller = call->place;
         placed.call_path = call->call_path * 65599 + (unsigned)call->ptx_line;
         FpvEmitter out = { program, inliner->code, .original = &placed };

@@ -55,13 +55,24 @@ bool fpv_routine_is_users(FpvLinker *linker, const FpvRoutine *routine)
     return is_users(linker, (FpvPlace){ .file = file });
 }
 
+/* What a position comes to, through inlining. */
+typedef struct {
+    FpvPlace place;
+    bool is_of_generator;
+} Resolved;
+
+static Resolved resolve_alone(FpvLinker *linker, FpvPlace place)
+{
+    return (Resolved){ place, place.file && strstr(place.file, "/curand_") && is_header(linker, place.file) };
+}
+
 /* The user's line at which a header's code was inlined. A chain of inlining comes outermost first. */
-static FpvPlace read_inlined_at(FpvLinker *linker)
+static Resolved read_inlined_at(FpvLinker *linker)
 {
     g_autofree char *key = NULL;
     FpvPlace caller = read_position(linker, &key);
-    const FpvPlace *resolved = g_hash_table_lookup(linker->inlined_places, key);
-    return is_users(linker, caller) || !resolved ? caller : *resolved;
+    const Resolved *resolved = g_hash_table_lookup(linker->inlined_places, key);
+    return is_users(linker, caller) || !resolved ? resolve_alone(linker, caller) : *resolved;
 }
 
 /* Line 0, and a header's line that names no caller, leave the user's last line in force. */
@@ -69,27 +80,31 @@ static void read_loc(FpvLinker *linker)
 {
     FpvLexer *lexer = &linker->lexer;
     char *key;
-    FpvPlace own = read_position(linker, &key), place = own;
+    const FpvPlace own = read_position(linker, &key);
+    Resolved resolved = resolve_alone(linker, own);
     while (fpv_lex_accept(lexer, ",")) {
         if (fpv_lex_accept(lexer, "inlined_at")) {
-            FpvPlace caller = read_inlined_at(linker);
-            place = is_users(linker, own) ? own : caller;
+            const Resolved caller = read_inlined_at(linker);
+            if (!is_users(linker, own))
+                resolved = (Resolved){ caller.place, resolved.is_of_generator || caller.is_of_generator };
         } else if (fpv_lex_expect(lexer, "function_name")) {
             fpv_lex_next(lexer);
             if (fpv_lex_at(lexer, '+'))
                 fpv_lex_integer(lexer);
         }
     }
-    g_hash_table_insert(linker->inlined_places, key, g_memdup2(&place, sizeof place));
+    g_hash_table_insert(linker->inlined_places, key, g_memdup2(&resolved, sizeof resolved));
+    const FpvPlace place = resolved.place;
     /* A kernel that lies in a header has no caller to stand in. */
     if (is_users(linker, place) ||
         (place.file && linker->body->routine->is_kernel && !linker->has_user_place))
         linker->statement.place = place;
     linker->has_user_place |= is_users(linker, place);
     linker->has_loc |= own.file != NULL;
-    if (own.file)
-        linker->statement.is_of_groups =
-            strstr(own.file, "/cooperative_groups") && is_header(linker, own.file);
+    if (!own.file)
+        return;
+    linker->statement.is_of_groups = strstr(own.file, "/cooperative_groups") && is_header(linker, own.file);
+    linker->statement.is_of_generator = resolved.is_of_generator;
 }
 
 static void read_declarations(FpvLinker *linker)
@@ -222,7 +237,8 @@ void fpv_decode_body(FpvLinker *linker, FpvBody *body)
     linker->body = body;
     linker->out = (FpvEmitter){ linker->program, body->code, .original = &linker->statement };
     linker->statement.place = (FpvPlace){ 0 };
-    linker->has_user_place = linker->has_loc = linker->statement.is_of_groups = false;
+    linker->has_user_place = linker->has_loc = false;
+    linker->statement.is_of_groups = linker->statement.is_of_generator = false;
     body->first_register = linker->program->register_bits->len;
     fpv_names_open(linker);
     if (routine->is_kernel) {

@@ -119,7 +119,7 @@ typedef struct FpvLinker {
     FpvNames *names;
     GPtrArray *all_names;
     GArray *label_uses;
-    GHashTable *inlined_places; /* "file line column" -> FpvPlace */
+    GHashTable *inlined_places; /* by "file line column": see body.c */
     bool has_user_place, has_loc;
     FpvInstruction statement; /* only where it comes from, for what is emitted */
 } FpvLinker;
