@@ -10,6 +10,8 @@ FpvBuffer *fpv_buffer_copy(const FpvBuffer *buffer)
     fpv_array_ref(copy->initial);
     if (copy->judged)
         fpv_array_ref(copy->judged);
+    if (copy->allotments)
+        g_bytes_ref(copy->allotments);
     return copy;
 }
 
@@ -21,6 +23,7 @@ void fpv_buffer_free(FpvBuffer *buffer)
     g_free(buffer->variable);
     fpv_array_unref(buffer->initial);
     fpv_array_unref(buffer->judged);
+    g_bytes_unref(buffer->allotments);
     g_free(buffer);
 }
 

@@ -27,6 +27,7 @@ typedef struct {
     bool is_freed;    /* it has no bytes, and stands where some were, so that a fault can name them */
     FpvArray
         *judged; /* NULL for all, or a byte for each element: 0 if it is of another type, and no result */
+    GBytes *allotments; /* NULL unless it is the heap, whose address it then has: see emu/heap.h */
 } FpvBuffer;
 
 FpvBuffer *fpv_buffer_copy(const FpvBuffer *buffer);

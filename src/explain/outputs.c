@@ -1,10 +1,9 @@
 #include "explain/outputs.h"
 
 #include "measure/measure.h"
+#include "result/carried.h"
 
 static const double most_bits = 64, bits_for_a_cure = 32;
-/* 16 ULP are two binades of an e4m3. */
-static const double default_limit_ulps = 16, default_byte_limit_ulps = 2;
 
 static double largest_magnitude(const FpvExact *exact)
 {
@@ -25,8 +24,8 @@ void fpv_criterion_init(FpvCriterion *criterion, const FpvVerification *verifica
     *criterion = (FpvCriterion){ .job = verification->job,
                                  .outputs = verification->outputs,
                                  .exact = exact,
-                                 .limit_ulps = isnan(given) ? default_limit_ulps : given,
-                                 .byte_limit_ulps = isnan(given) ? default_byte_limit_ulps : given,
+                                 .limit_ulps = isnan(given) ? fpv_sound_ulps(FPV_F32) : given,
+                                 .byte_limit_ulps = isnan(given) ? fpv_sound_ulps(FPV_E4M3) : given,
                                  .has_faults = fpv_verification_has_faults(verification),
                                  .scaled_ulp = g_new0(double, exact->len) };
     FPV_EACH_IN(unsigned, buffer, criterion->outputs) {

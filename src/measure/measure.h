@@ -35,6 +35,7 @@ typedef struct {
     size_t count, measured, missed_zeros, non_finite, undecided;
     size_t input_nans; /* NaNs that came from the inputs: right, but with no error to measure */
     size_t estimated;  /* no kind of their own: those of any kind whose exact value is not proven */
+    size_t infinities; /* measured elements that are infinite, as the exact value rounds to */
     size_t differing;  /* integer outputs, which have no ULP figures: measured elements that are wrong */
     size_t violations; /* of the tolerance, if one was given */
 

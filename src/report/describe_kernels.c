@@ -28,6 +28,11 @@ static FpvWord remark_of(const FpvRankedKernel *row)
     }
     if (!row->output)
         return fpv_printed(row->kernel->checked ? "no output" : "not checked");
+    if (row->infinities + row->input_nans > 0)
+        return fpv_printed("%s %s", fpv_count(row->infinities + row->input_nans).text,
+                           !row->input_nans   ? "infinite"
+                           : !row->infinities ? "input NaN"
+                                              : "inf or input NaN");
     return fpv_printed("%s", output->stats.estimated ? "estimated"
                              : row->kernel->is_plain ? "plain data"
                                                      : "");

@@ -1,6 +1,7 @@
 /* What a report says about a whole program, besides its tables. */
 #include "report/describe.h"
 #include "report/ranking.h"
+#include "result/carried.h"
 
 #include <inttypes.h>
 
@@ -70,12 +71,27 @@ static void describe_differences(FpvPage *page, const FpvResult *result)
     }
 }
 
+/* One that fails is among the breaches. */
+static void describe_carried(FpvPage *page, const FpvResult *result)
+{
+    g_autoptr(GPtrArray) outputs = fpv_distinct_outputs(result);
+    FPV_EACH(const FpvOutputResult, output, outputs) {
+        if (fpv_carried_growth(result, output) != FPV_CARRIED_BY_CHANCE)
+            continue;
+        g_autofree char *label = fpv_output_label(result, output),
+                        *growth = fpv_carried_growth_text(result, output);
+        fpv_page_say(page, "Of %s, %s.", label, growth);
+        return;
+    }
+}
+
 void fpv_describe_program_errors(FpvPage *page, const FpvResult *result, FpvDetail detail)
 {
     fpv_describe_kernels(page, result, detail);
     g_autoptr(GArray) ranking = fpv_rank_kernels(result, false);
     if (ranking->len > 0)
         describe_worst(page, result, &g_array_index(ranking, FpvRankedKernel, 0));
+    describe_carried(page, result);
     describe_differences(page, result);
 }
 

@@ -1,5 +1,6 @@
 /* The verdict. */
 #include "report/describe.h"
+#include "result/carried.h"
 #include "result/program.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@ typedef struct {
     FpvWorstOrder figures;
     bool has_ulps, scales;
     bool is_past_limit;
+    uint64_t infinities;                        /* that are right, in the output with the most */
     const FpvOutputResult *in_ulps, *in_scaled; /* where the two largest errors are, or NULL */
 } WorstFigures;
 
@@ -36,6 +38,7 @@ static WorstFigures worst_of(const FpvResult *result, unsigned kinds)
             all->differing = MAX(all->differing, own.differing);
             all->missed_zeros = MAX(all->missed_zeros, own.missed_zeros);
             all->non_finite = MAX(all->non_finite, own.non_finite);
+            worst.infinities = MAX(worst.infinities, output->stats.infinities);
             worst.is_past_limit |= own.violations > output->stats.undecided + own.non_finite;
         }
     const FpvResultLimits *limits = &result->limits;
@@ -51,6 +54,31 @@ static void append_wrong_counts(GString *text, const FpvResult *result, const Fp
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         if (counts[i] > 0)
             fpv_append_item(text, "; ", "%s: %s", labels[i], fpv_count(counts[i]).text);
+}
+
+/* Of a whole program, whose table has one output for each kernel. NULL if it is that of the most ULPs. */
+static const char *place_of_scaled(const FpvResult *result, const WorstFigures *worst)
+{
+    const FpvOutputResult *scaled = worst->in_scaled, *plain = worst->in_ulps;
+    if (!scaled || !scaled->kernel)
+        return NULL;
+    if (!plain || g_strcmp0(scaled->kernel, plain->kernel) != 0)
+        return fpv_kernel_label(result, scaled->kernel);
+    return g_str_equal(scaled->name, plain->name) ? NULL : scaled->name;
+}
+
+/* What the host read was last written by that kernel or routine, wherever its error was made. */
+static void append_carried_error(GString *text, const FpvResult *result, const char *separator)
+{
+    const WorstFigures carried = worst_of(result, OF_CARRIED);
+    if (!carried.has_ulps)
+        return;
+    fpv_append_item(text, separator, "the carried error is %s ULP", fpv_figure(carried.figures.max_ulp).text);
+    if (carried.in_ulps)
+        g_string_append_printf(text, " after %s", fpv_kernel_label(result, carried.in_ulps->kernel));
+    const char *elsewhere = place_of_scaled(result, &carried);
+    g_string_append_printf(text, " (%s scaled%s%s)", fpv_figure(carried.figures.max_scaled_ulp).text,
+                           elsewhere ? ", in " : "", elsewhere ? elsewhere : "");
 }
 
 static void append_failure(GString *text, const FpvResult *result, const WorstFigures *worst)
@@ -73,24 +101,16 @@ static void append_failure(GString *text, const FpvResult *result, const WorstFi
         fpv_append_item(text, "; ", "no kernel was launched");
     if (worst->is_past_limit)
         fpv_append_item(text, "; ", "the error is past a limit");
+    const FpvOutputResult *carried = worst_of(result, OF_CARRIED).in_scaled;
+    if (carried && fpv_carried_fails(result, carried))
+        append_carried_error(text, result, "; ");
     if (result->breaches->len > 0)
         append_wrong_counts(text, result, &worst->figures);
 }
 
-/* Of a whole program, whose table has one output for each kernel. NULL if it is that of the most ULPs. */
-static const char *place_of_scaled(const FpvResult *result, const WorstFigures *worst)
-{
-    const FpvOutputResult *scaled = worst->in_scaled, *plain = worst->in_ulps;
-    if (!scaled || !scaled->kernel)
-        return NULL;
-    if (!plain || g_strcmp0(scaled->kernel, plain->kernel) != 0)
-        return fpv_kernel_label(result, scaled->kernel);
-    return g_str_equal(scaled->name, plain->name) ? NULL : scaled->name;
-}
-
 static void append_largest_error(GString *text, const FpvResult *result)
 {
-    const WorstFigures own = worst_of(result, OF_LAUNCHES), carried = worst_of(result, OF_CARRIED);
+    const WorstFigures own = worst_of(result, OF_LAUNCHES);
     if (!own.has_ulps)
         return;
     fpv_append_item(text, "; ", "the largest error is %s ULP", fpv_figure(own.figures.max_ulp).text);
@@ -100,9 +120,6 @@ static void append_largest_error(GString *text, const FpvResult *result)
     if (own.scales)
         g_string_append_printf(text, " (%s scaled%s%s)", fpv_figure(own.figures.max_scaled_ulp).text,
                                elsewhere ? ", in " : "", elsewhere ? elsewhere : "");
-    if (carried.has_ulps)
-        g_string_append_printf(text, ", and carried, %s (%s)", fpv_figure(carried.figures.max_ulp).text,
-                               fpv_figure(carried.figures.max_scaled_ulp).text);
 }
 
 static void append_success(GString *text, const FpvResult *result, const WorstFigures *worst)
@@ -117,7 +134,11 @@ static void append_success(GString *text, const FpvResult *result, const WorstFi
     if (result->explained && result->findings->len == 0)
         fpv_append_item(text, "; ", "no findings");
     append_largest_error(text, result);
+    append_carried_error(text, result, "; ");
     append_wrong_counts(text, result, &worst->figures);
+    if (worst->infinities > 0)
+        fpv_append_item(text, "; ", "infinite, as the exact result is once rounded: %s",
+                        fpv_count(worst->infinities).text);
     if (!fpv_result_has_limits(result) && fpv_result_judgement(result) != FPV_JUDGED_PASS)
         fpv_append_item(text, "; ", "no limit was set");
 }

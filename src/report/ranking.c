@@ -7,6 +7,8 @@ static void take_output(FpvRankedKernel *ranked, const FpvResult *result, const 
     const FpvWorstOrder worst = fpv_output_worst(output);
     ranked->max_ulp = fmax(ranked->max_ulp, worst.max_ulp);
     ranked->max_scaled_ulp = fmax(ranked->max_scaled_ulp, worst.max_scaled_ulp);
+    ranked->infinities = MAX(ranked->infinities, output->stats.infinities);
+    ranked->input_nans = MAX(ranked->input_nans, output->stats.input_nans);
     if (!ranked->output || fpv_outputs_compare(result, output, ranked->output) < 0) {
         ranked->output = output;
         ranked->trouble = fpv_output_trouble(result, output);

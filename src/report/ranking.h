@@ -8,7 +8,8 @@ typedef struct {
     const FpvOutputResult *output; /* its worst in any build; NULL if it has none */
     const FpvFinding *finding;     /* its first that is not allowed, or NULL */
     FpvTrouble trouble;
-    double max_ulp, max_scaled_ulp; /* over all its outputs and builds */
+    double max_ulp, max_scaled_ulp;  /* over all its outputs and builds */
+    uint64_t infinities, input_nans; /* that are right: the most in any of those */
 } FpvRankedKernel;
 
 /* Of FpvRankedKernel, by the outputs that are carried or by the others. The former leaves out kernels that

@@ -1,4 +1,5 @@
 /* Limits and the verdict. */
+#include "result/carried.h"
 #include "result/program.h"
 
 #include <inttypes.h>
@@ -131,6 +132,10 @@ static void judge_output(FpvResult *result, const FpvRunResult *run, const FpvOu
     if (!isnan(limits->max_ulp) || !isnan(limits->max_scaled_ulp))
         check_count(place, worst.differing, stats->differing, "not the exact integer");
     check_count(place, worst.non_finite, stats->non_finite, "NaN or infinite in error");
+    if (fpv_carried_fails(result, output)) {
+        g_autofree char *growth = fpv_carried_growth_text(result, output);
+        fpv_strings_add(result->breaches, "%s: %s", name, growth);
+    }
     if (!fpv_result_has_limits(result))
         return;
     check_count(place, stats->undecided, stats->undecided, "undecided, which fails every limit");
@@ -180,7 +185,7 @@ static void judge_explanation(FpvResult *result)
                 continue;
             g_autofree char *name = place_name(result, run, output);
             check_count((JudgedOutput){ result->breaches, name }, output->stats.undecided,
-                        output->stats.undecided, "undecided, with no cause");
+                        output->stats.undecided, "undecided, and explain passes only what it can check");
         }
 }
 
@@ -195,6 +200,8 @@ void fpv_result_judge(FpvResult *result)
         judge_run(result, run);
     if (result->is_of_program && result->runs->len == 0)
         fpv_strings_add(result->breaches, "no element was measured");
+    if (fpv_carried_nothing(result) && fpv_result_has_limits(result))
+        fpv_strings_add(result->breaches, "--carry found nothing to judge, which fails every limit");
     if (result->explained)
         judge_explanation(result);
     if (result->explained || fpv_result_has_limits(result))
@@ -214,7 +221,8 @@ bool fpv_result_passed(const FpvResult *result)
 static bool is_all_checked(const FpvResult *result)
 {
     bool checked = result->runs->len > 0 && result->unexplained == 0 && !result->lacks_fence &&
-                   result->order_dependent->len == 0 && result->program.reservations->len == 0;
+                   result->order_dependent->len == 0 && result->program.reservations->len == 0 &&
+                   !fpv_carried_nothing(result);
     FPV_EACH(const FpvRunResult, run, result->runs) {
         checked &= has_checked_element(result, run);
         FPV_EACH(const FpvOutputResult, output, run->outputs)
@@ -224,12 +232,14 @@ static bool is_all_checked(const FpvResult *result)
     return checked;
 }
 
-static bool has_error_beyond_ulps(const FpvResult *result)
+/* What `explain` lets through without calling it sound. */
+static bool has_doubtful_error(const FpvResult *result)
 {
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs) {
             const FpvWorstOrder worst = fpv_output_worst(output);
-            if (!output->is_library && worst.missed_zeros + worst.non_finite + worst.differing > 0)
+            if ((!output->is_library && worst.missed_zeros + worst.non_finite + worst.differing > 0) ||
+                fpv_carried_growth(result, output) != FPV_CARRIED_SOUND)
                 return true;
         }
     return false;
@@ -239,7 +249,7 @@ FpvJudgement fpv_result_judgement(const FpvResult *result)
 {
     if (!fpv_result_passed(result))
         return FPV_JUDGED_FAIL;
-    const bool is_sound = result->explained && result->findings->len == 0 && !has_error_beyond_ulps(result);
+    const bool is_sound = result->explained && result->findings->len == 0 && !has_doubtful_error(result);
     return is_all_checked(result) && (fpv_result_has_limits(result) || is_sound) ? FPV_JUDGED_PASS
                                                                                  : FPV_JUDGED_MEASURED;
 }

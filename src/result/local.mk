@@ -1,4 +1,5 @@
 core_sources += \
+	src/result/carried.c \
 	src/result/cause.c \
 	src/result/document.c \
 	src/result/judge.c \

@@ -1,5 +1,6 @@
 #include "result/program.h"
 
+#include "result/carried.h"
 #include "result/words.h"
 
 #include <inttypes.h>
@@ -29,7 +30,8 @@ FpvTrouble fpv_output_trouble(const FpvResult *result, const FpvOutputResult *ou
     const bool is_past_limit = worst.max_ulp > limits->max_ulp ||
                                (worst.missed_zeros && !isnan(limits->max_ulp)) ||
                                worst.max_scaled_ulp > limits->max_scaled_ulp ||
-                               worst.violations > output->stats.undecided + worst.non_finite;
+                               worst.violations > output->stats.undecided + worst.non_finite ||
+                               (!worst.differing && fpv_carried_fails(result, output));
     return output->is_library        ? FPV_TROUBLE_NOT_JUDGED
            : worst.non_finite        ? FPV_TROUBLE_NON_FINITE
            : is_past_limit           ? FPV_TROUBLE_PAST_LIMIT

@@ -1,4 +1,5 @@
 /* What limits a verdict. */
+#include "result/carried.h"
 #include "result/program.h"
 #include "result/words.h"
 
@@ -82,7 +83,7 @@ static void add_unmeasured_outputs(GPtrArray *clauses, const FpvResult *result)
 static void add_kernels_apart(GPtrArray *clauses, const FpvResult *result)
 {
     g_autoptr(GPtrArray) plain = g_ptr_array_new();
-    bool has_library = false, has_carried = false;
+    bool has_library = false, has_grown = false;
     FPV_EACH(const FpvKernelUse, kernel, result->program.kernels) {
         has_library |= kernel->is_library;
         if (kernel->is_plain && !kernel->is_library)
@@ -90,14 +91,16 @@ static void add_kernels_apart(GPtrArray *clauses, const FpvResult *result)
     }
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs)
-            has_carried |= output->is_carried;
+            has_grown |= fpv_carried_growth(result, output) != FPV_CARRIED_SOUND;
     g_autofree char *names = fpv_first_few(plain);
     if (plain->len > 0)
         fpv_strings_add(clauses, "the data of %s was so plain that nothing rounded", names);
     if (has_library)
         fpv_strings_add(clauses, "cuBLAS is not judged");
-    if (has_carried && result->explained)
-        fpv_strings_add(clauses, "carried error is not explained");
+    if (has_grown)
+        fpv_strings_add(clauses, "carried error is past explain's limit, and is not traced to a line");
+    if (fpv_carried_nothing(result))
+        fpv_strings_add(clauses, "no carried error was judged");
 }
 
 static void add_sampling(GPtrArray *clauses, const FpvResult *result)

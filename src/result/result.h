@@ -214,6 +214,7 @@ typedef struct {
     uint64_t status;  /* the host's, or 128 plus a signal. Of several builds, the first that is not 0. */
     uint64_t signal;  /* that ended it, or 0 */
     bool interrupted; /* by the user, so that the figures are of the launches until then */
+    bool carries;     /* --carry was given */
     uint64_t launches, checked, repeated; /* of all `kernels` */
     GPtrArray *kernels;                   /* FpvKernelUse, by first launch */
     GPtrArray *reservations; /* strings: clauses on what is a fault or not by what the host does unseen */

@@ -288,6 +288,7 @@ static const FpvMember host_fields[] = {
     FPV_MEMBER(LIST, kernels, ALWAYS, .schema = &fpv_kernel_use_schema),
     FPV_MEMBER(STRINGS, reservations),
     FPV_MEMBER(TEXT, failed_build),
+    FPV_MEMBER_AS("carry", FLAG, carries),
 };
 static const FpvSchema host_schema = FPV_SCHEMA(host_fields);
 #undef FPV_RECORD_TYPE

@@ -182,6 +182,7 @@ static const FpvMember stats_fields[] = {
     FPV_MEMBER(COUNT, undecided, ALWAYS),
     FPV_MEMBER(COUNT, input_nans, ALWAYS),
     FPV_MEMBER(COUNT, estimated, ALWAYS),
+    FPV_MEMBER(COUNT, infinities),
     FPV_MEMBER(REAL, max_ulp, REQUIRED, .applies = any_measured),
     FPV_MEMBER(REAL, mean_ulp, REQUIRED, .applies = any_measured),
     FPV_MEMBER(REAL, bias_ulp, ALWAYS, .applies = any_measured),

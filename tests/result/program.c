@@ -79,7 +79,7 @@ START_TEST(cublas_has_no_say)
 }
 END_TEST
 
-START_TEST(limits_hold_for_carried_error_and_explain_leaves_it)
+START_TEST(limits_hold_for_carried_error)
 {
     g_autoptr(FpvResult) result = fpv_sample_program(2, 1);
     FpvOutputResult *carried = fpv_sample_add_kernel(result, "step", 100);
@@ -89,10 +89,37 @@ START_TEST(limits_hold_for_carried_error_and_explain_leaves_it)
     ck_assert(any_holds(result->breaches, "output carried out in step: max ULP 100"));
     result->limits.max_ulp = NAN;
     result->explained = true;
+    carried->stats.max_scaled_ulp = 1;
     carried->stats.undecided = 1;
     ck_assert_int_eq(judged(result), FPV_JUDGED_MEASURED);
     carried->is_carried = false;
     ck_assert_int_eq(judged(result), FPV_JUDGED_FAIL);
+}
+END_TEST
+
+static const struct {
+    double scaled_ulp;
+    FpvJudgement judgement;
+    const char *breach;
+} growths[] = {
+    { 16, FPV_JUDGED_PASS, NULL },
+    { 17, FPV_JUDGED_MEASURED, NULL },
+    { 400, FPV_JUDGED_MEASURED, NULL },
+    { 401, FPV_JUDGED_FAIL, "only if they go one way" },
+    { 10001, FPV_JUDGED_FAIL, "something magnifies them" },
+};
+
+START_TEST(explain_holds_carried_error_to_what_its_launches_account_for)
+{
+    g_autoptr(FpvResult) result = fpv_sample_program(2, 1);
+    FpvOutputResult *carried = fpv_sample_add_kernel(result, "step", 1e6);
+    carried->is_carried = result->explained = true;
+    carried->launches = 10000;
+    carried->stats.max_scaled_ulp = growths[_i].scaled_ulp;
+    ck_assert_int_eq(judged(result), growths[_i].judgement);
+    ck_assert(!growths[_i].breach || any_holds(result->breaches, growths[_i].breach));
+    result->limits.max_scaled_ulp = 2e4;
+    ck_assert_int_eq(judged(result), FPV_JUDGED_PASS);
 }
 END_TEST
 
@@ -168,7 +195,9 @@ FPV_TESTS(program)
     tcase_add_loop_test(tests, a_host_that_ends_badly_fails, 0, G_N_ELEMENTS(endings));
     tcase_add_loop_test(tests, no_launch_measures_nothing, 0, 3);
     tcase_add_test(tests, cublas_has_no_say);
-    tcase_add_test(tests, limits_hold_for_carried_error_and_explain_leaves_it);
+    tcase_add_test(tests, limits_hold_for_carried_error);
+    tcase_add_loop_test(tests, explain_holds_carried_error_to_what_its_launches_account_for, 0,
+                        G_N_ELEMENTS(growths));
     tcase_add_test(tests, the_last_line_has_what_limits_a_pass);
     tcase_add_test(tests, an_output_is_known_by_its_kernel_too);
     tcase_add_test(tests, labels_are_short_and_keep_what_tells_kernels_apart);
