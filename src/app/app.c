@@ -142,7 +142,7 @@ static bool look_back(FpvApp *app, GError **error)
         return false;
     result->seconds.explain += app->options->explain ? fpv_seconds_since(start_time) : 0;
     return (!app->carry || fpv_carry_measure(app, error)) &&
-           (!app->options->export_folder || app->run > 0 || fpv_export_worst(app, error));
+           (!app->options->export_folder || fpv_export_worst(app, error));
 }
 
 /* Only once the program has ended well is it known what it never does. */

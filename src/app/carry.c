@@ -15,6 +15,7 @@ typedef struct {
     FpvType type;
     uint64_t launch;
     GArray *spans;
+    bool is_of_library; /* none of the program's own kernels has had a say in them */
 } Origin;
 
 /* An allocation in the recording. */
@@ -22,6 +23,7 @@ struct FpvCarried {
     unsigned number, call; /* the second is where it is allocated */
     size_t size_bytes;
     bool is_typed;
+    bool has_own_work; /* one of the program's own kernels has had a say in some of it */
     Origin origin;
     GPtrArray *readings; /* Reading */
 };
@@ -183,6 +185,7 @@ void fpv_carry_copy(FpvCarry *carry, FpvAllocation *to, size_t to_offset, FpvAll
                                                     .size_bytes = span.end - span.start });
     g_autoptr(GArray) moved = fpv_spans_common(source->origin.spans, read);
     Origin origin = source->origin;
+    target->has_own_work |= source->has_own_work;
     fpv_spans_remove(target->origin.spans, written);
     if (!moved->len || (to_offset - span.start) % fpv_types[origin.type].size_bytes)
         return;
@@ -190,6 +193,15 @@ void fpv_carry_copy(FpvCarry *carry, FpvAllocation *to, size_t to_offset, FpvAll
         *each = (FpvSpan){ each->start + to_offset - span.start, each->end + to_offset - span.start };
     origin.spans = moved;
     set_origin(target, origin);
+}
+
+static bool has_own_work(const FpvAppLaunch *launch)
+{
+    FPV_EACH(const FpvReached, reached, launch->reached)
+        if (reached->track && reached->track->read->len && reached->allocation->carried &&
+            reached->allocation->carried->has_own_work)
+            return true;
+    return !launch->kernel->code->is_library;
 }
 
 /* The first float that an allocation is taken for is its type from the start. */
@@ -204,10 +216,12 @@ static void note_reached(FpvCarry *carry, const FpvAppLaunch *launch, const FpvR
     }
     if (reached->track)
         fpv_spans_remove(carried->origin.spans, reached->track->written);
+    carried->has_own_work |= reached->portions->len && has_own_work(launch);
     FPV_EACH_IN(const FpvPortion, portion, reached->portions)
         if (portion->type == reached->type)
-            set_origin(carried, (Origin){ launch->kernel->row, portion->way->name, portion->type,
-                                          launch->number, portion->spans });
+            set_origin(carried,
+                       (Origin){ launch->kernel->row, portion->way->name, portion->type, launch->number,
+                                 portion->spans, .is_of_library = !carried->has_own_work });
 }
 
 void fpv_carry_launch(FpvCarry *carry, const FpvAppLaunch *launch)
@@ -268,6 +282,7 @@ void fpv_carry_read(FpvCarry *carry, FpvAllocation *allocation, const GArray *sp
     }
     fpv_spans_add(reading->origin.spans, results);
     reading->origin.launch = carried->origin.launch;
+    reading->origin.is_of_library &= carried->origin.is_of_library;
 }
 
 /* The host reads mapped memory unseen, and is taken to read it last of all. */
@@ -298,15 +313,12 @@ static void measure(FpvApp *app, const Reading *reading, FpvExact *exact)
         judged_to = MAX(span->end / size, first);
     }
     memset(exact->state + judged_to, FPV_EXACT_SKIPPED, exact->count - judged_to);
-    FpvOutputSum *output = fpv_summary_output(
-        app->summary, origin->kernel, (FpvOutputSum){ origin->name, origin->type, true, .run = app->run });
-    g_autoptr(FpvExact) nearest = exact->ties ? fpv_exact_new_nearest(exact, reading->computed) : NULL;
-    g_autofree double *errors = g_new(double, exact->count);
-    fpv_tally_add(
-        output->tally, errors,
-        (FpvPiece){ reading->computed, nearest ? nearest : exact, 0, exact->count, 0, label, reading });
-    XXH3_128bits_update(output->hash, reading->computed->data, fpv_array_size_bytes(reading->computed));
-    const FpvPartFigures figures = fpv_tally_end_part(output->tally);
+    FpvOutputSum *output =
+        fpv_summary_output(app->summary, origin->kernel,
+                           (FpvOutputSum){ origin->name, origin->type, true, true, .run = app->run });
+    output->is_of_library &= origin->is_of_library;
+    const FpvPartFigures figures = fpv_add_to_output(
+        output, (FpvPiece){ reading->computed, exact, .relabel = label, .context = reading });
     output->launches = app->carry->recording->launch_count;
     output->worst_launch = origin->launch;
     if (figures.wrong && exact->integers)
@@ -320,6 +332,7 @@ bool fpv_carry_measure(FpvApp *app, GError **error)
 {
     FpvCarry *carry = app->carry;
     FpvResult *result = app->summary->result;
+    result->program.carries = true;
     FPV_EACH(FpvAllocation, allocation, app->memory->all)
         if (allocation->bytes)
             fpv_app_release(app, allocation);

@@ -58,25 +58,33 @@ static void record_answer(const FpvApp *app, const FpvAppLaunch *launch, const c
     fpv_answers_add(app->summary->result->answers, label, fpv_types[exact->type].name, 1, &fingerprint);
 }
 
+FpvPartFigures fpv_add_to_output(FpvOutputSum *output, FpvPiece piece)
+{
+    enum { PIECE_ELEMENTS = 1 << 12 };
+    const FpvArray *computed = piece.computed;
+    g_autoptr(FpvExact) nearest = piece.exact->ties ? fpv_exact_new_nearest(piece.exact, computed) : NULL;
+    double errors[PIECE_ELEMENTS];
+    piece.exact = nearest ? nearest : piece.exact;
+    for (piece.first = 0; piece.first < computed->count; piece.first += PIECE_ELEMENTS) {
+        piece.count = MIN(computed->count - piece.first, PIECE_ELEMENTS);
+        fpv_tally_add(output->tally, errors, piece);
+    }
+    XXH3_128bits_update(output->hash, computed->data, fpv_array_size_bytes(computed));
+    return fpv_tally_end_part(output->tally);
+}
+
 FpvOutputSum *fpv_measure_portion(FpvApp *app, FpvAppLaunch *launch, const FpvPortion *portion,
                                   const FpvArray *computed, const FpvExact *exact)
 {
-    enum { PIECE_ELEMENTS = 1 << 12 };
     FpvKernelRow *row = launch->kernel->row;
     FpvOutputSum *output = fpv_summary_output(
         app->summary, row, (FpvOutputSum){ portion->way->name, portion->type, .run = app->run });
-    g_autoptr(FpvExact) nearest = exact->ties ? fpv_exact_new_nearest(exact, computed) : NULL;
-    double errors[PIECE_ELEMENTS];
-    const Label label = { portion, launch->number };
-    for (size_t first = 0; first < computed->count; first += PIECE_ELEMENTS)
-        fpv_tally_add(output->tally, errors,
-                      (FpvPiece){ computed, nearest ? nearest : exact, first,
-                                  MIN(computed->count - first, PIECE_ELEMENTS), 0, relabel, &label });
-    XXH3_128bits_update(output->hash, computed->data, fpv_array_size_bytes(computed));
-    const FpvPartFigures figures = fpv_tally_end_part(output->tally);
+    const FpvPartFigures figures =
+        fpv_add_to_output(output, (FpvPiece){ computed, exact, .relabel = relabel,
+                                              .context = &(Label){ portion, launch->number } });
     if (app->of_all_builds->with_answers && app->run == 0 && !output->launches && has_given_inputs(launch))
         record_answer(app, launch, portion->way->name, exact);
-    if (!output->launches || fpv_compare_figures(&figures, &output->worst) > 0) {
+    if (!output->launches || fpv_compare_figures(&app->verify.limits, &figures, &output->worst) > 0) {
         output->worst = figures;
         output->worst_launch = launch->number;
     }
@@ -89,8 +97,11 @@ FpvOutputSum *fpv_measure_portion(FpvApp *app, FpvAppLaunch *launch, const FpvPo
     return output;
 }
 
-void fpv_add_other_orders(FpvOutputSum *sum, FpvNoise noise, const FpvWorstOrder *worst)
+void fpv_add_other_orders(FpvAppLaunch *launch, FpvOutputSum *sum, FpvNoise noise, const FpvWorstOrder *worst)
 {
+    fpv_figures_widen(&launch->figures, &(FpvPartFigures){ worst->max_ulp, worst->max_scaled_ulp,
+                                                           .wrong = worst->non_finite + worst->differing,
+                                                           .violations = worst->violations });
     const FpvNoise a = sum->noise, b = noise;
     sum->noise = (FpvNoise){ MAX(a.runs, b.runs), MAX(a.max_ulp, b.max_ulp), MAX(a.p99, b.p99),
                              MAX(a.mean_ulp, b.mean_ulp), MAX(a.max_scaled_ulp, b.max_scaled_ulp) };
@@ -155,7 +166,7 @@ bool fpv_measure_buffer(FpvApp *app, FpvAppLaunch *launch, const FpvReached *rea
         FpvOutputSum *sum =
             fpv_measure_portion(app, launch, portion, is_all ? computed : own, is_all ? exact : own_exact);
         if (whole)
-            fpv_add_other_orders(sum, whole->noise, &whole->worst_order);
+            fpv_add_other_orders(launch, sum, whole->noise, &whole->worst_order);
     }
     return true;
 }

@@ -255,18 +255,21 @@ void fpv_summary_absorb(FpvSummary *summary, FpvResult *part, FpvSighting sighti
 
 /* Faults keep the order in which they came, since one leads to another. Of the rest, the worst kernel's are
  * first. */
-static int compare_findings(const void *left, const void *right, void *sources)
+static int compare_findings(const void *left, const void *right, void *context)
 {
+    const FpvSummary *summary = context;
     const FpvFinding *a = *(FpvFinding *const *)left, *b = *(FpvFinding *const *)right;
-    const FpvKernelRow *first = ((const Source *)g_hash_table_lookup(sources, a))->first.kernel,
-                       *second = ((const Source *)g_hash_table_lookup(sources, b))->first.kernel;
+    const FpvKernelRow *first = ((const Source *)g_hash_table_lookup(summary->sources, a))->first.kernel,
+                       *second = ((const Source *)g_hash_table_lookup(summary->sources, b))->first.kernel;
     const bool is_fault = fpv_cause_has(a->cause, FPV_TRAIT_MEMORY_FAULT),
                is_mild = fpv_cause_has(a->cause, FPV_TRAIT_NO_FAILURE);
     if (is_fault != fpv_cause_has(b->cause, FPV_TRAIT_MEMORY_FAULT))
         return is_fault ? -1 : 1;
     if (is_mild != fpv_cause_has(b->cause, FPV_TRAIT_NO_FAILURE))
         return is_mild ? 1 : -1;
-    return is_fault || !first || !second ? 0 : fpv_compare_figures(&second->worst, &first->worst);
+    return is_fault || !first || !second
+               ? 0
+               : fpv_compare_figures(&summary->result->limits, &second->worst, &first->worst);
 }
 
 static void name_builds(FpvFinding *finding, const FpvResult *result, uint64_t runs)
@@ -291,5 +294,5 @@ void fpv_summary_finish_findings(FpvSummary *summary)
         if (!source->first.is_afterwards)
             name_builds(finding, summary->result, source->runs);
     }
-    g_ptr_array_sort_with_data(summary->result->findings, compare_findings, summary->sources); /* stable */
+    g_ptr_array_sort_with_data(summary->result->findings, compare_findings, summary); /* stable */
 }

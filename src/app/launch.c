@@ -256,10 +256,8 @@ static bool check(FpvOutcome **outcome, GPtrArray *still_unset, FpvApp *app, Fpv
         if (!fpv_examine_launch(outcome, app, launch, error))
             return false;
     }
-    const FpvPartFigures *figures = &launch->figures;
     row->has_rounded = row->has_rounded || !launch->kernel->can_round || row->use.is_library ||
-                       figures->max_ulp > 0 || figures->wrong || figures->undecided ||
-                       figures->missed_zero_scaled_ulp > 0 || has_rich_data(launch);
+                       fpv_figures_show_error(&launch->figures) || has_rich_data(launch);
     fpv_remember_inputs(app, launch);
     return fpv_check_unset(still_unset, app, launch, error) &&
            fpv_keep_if_worst(app, launch, app->summary->finding_events > earlier_findings, error);

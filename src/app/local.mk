@@ -29,6 +29,6 @@ core_sources += \
 	src/app/worst.c
 
 
-cli_tests += tests/cli/test_program_export.py tests/cli/test_program_launches.py
-EXTRA_DIST += tests/programs/exported.cu tests/programs/launches.cu
+cli_tests += tests/cli/test_program_export.py tests/cli/test_program_launches.py tests/cli/test_program_verdicts.py
+EXTRA_DIST += tests/programs/exported.cu tests/programs/launches.cu tests/programs/verdicts.cu
 dist_doc_DATA += doc/programs.md

@@ -114,7 +114,7 @@ static void measure(FpvApp *app, FpvAppLaunch *launch, const FpvPortion *portion
     FpvNoise noise = { 0 };
     FpvWorstOrder worst;
     fpv_noise_describe(&noise, &worst, reading->band, first);
-    fpv_add_other_orders(sum, noise, &worst);
+    fpv_add_other_orders(launch, sum, noise, &worst);
 }
 
 bool fpv_screen_launch(FpvApp *app, FpvAppLaunch *launch)

@@ -209,11 +209,14 @@ FpvVerification *fpv_verify_launch(const FpvJob *job, const FpvAppKernel *kernel
 /* figures.c. */
 /* The elements of a portion, one after another, from all the bytes of its allocation. */
 void fpv_gather(FpvArray *array, const FpvPortion *portion, const uint8_t *bytes);
+/* Adds all the elements of the piece's arrays, whatever its range, as one part. */
+FpvPartFigures fpv_add_to_output(FpvOutputSum *output, FpvPiece piece);
 /* Adds a portion to its output, and to the launch's figures. */
 FpvOutputSum *fpv_measure_portion(FpvApp *app, FpvAppLaunch *launch, const FpvPortion *portion,
                                   const FpvArray *computed, const FpvExact *exact);
 /* Takes in how far other orders of threads moved one launch's figures. */
-void fpv_add_other_orders(FpvOutputSum *sum, FpvNoise noise, const FpvWorstOrder *worst);
+void fpv_add_other_orders(FpvAppLaunch *launch, FpvOutputSum *sum, FpvNoise noise,
+                          const FpvWorstOrder *worst);
 /* As fpv_measure_portion, for the elements that `exact`, which is of the whole allocation, does not skip.
  * `whole` may be NULL. */
 bool fpv_measure_buffer(FpvApp *app, FpvAppLaunch *launch, const FpvReached *reached,

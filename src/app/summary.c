@@ -2,6 +2,7 @@
 
 #include "result/schema.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 static void free_output(void *element)
@@ -71,6 +72,7 @@ void fpv_summary_free(FpvSummary *summary)
     g_hash_table_unref(summary->met_names);
     XXH3_freeState(summary->inputs);
     g_checksum_free(summary->code);
+    g_free(summary->export_note);
     g_free(summary);
 }
 
@@ -111,9 +113,28 @@ static int compare_numbers(double a, double b)
     return (a > b) - (a < b);
 }
 
-int fpv_compare_figures(const FpvPartFigures *a, const FpvPartFigures *b)
+static double times_past(double error, double limit)
 {
-    int order = compare_numbers(a->wrong > 0, b->wrong > 0);
+    return error > limit ? error / MAX(limit, FLT_MIN) : 0;
+}
+
+double fpv_figures_breach(const FpvResultLimits *limits, const FpvPartFigures *figures)
+{
+    const bool is_in_ulps = !isnan(limits->max_ulp) || !isnan(limits->max_scaled_ulp);
+    if (is_in_ulps && figures->wrong)
+        return INFINITY;
+    const bool has_no_figure = (is_in_ulps && figures->undecided) ||
+                               (!isnan(limits->max_ulp) && figures->missed_zero_scaled_ulp > 0);
+    const double scaled = MAX(figures->max_scaled_ulp, figures->missed_zero_scaled_ulp);
+    return fmax(
+        fmax(times_past(figures->max_ulp, limits->max_ulp), times_past(scaled, limits->max_scaled_ulp)),
+        fmax((double)figures->violations, has_no_figure));
+}
+
+int fpv_compare_figures(const FpvResultLimits *limits, const FpvPartFigures *a, const FpvPartFigures *b)
+{
+    int order = compare_numbers(fpv_figures_breach(limits, a), fpv_figures_breach(limits, b));
+    order = order ? order : compare_numbers(a->wrong > 0, b->wrong > 0);
     order = order ? order : compare_numbers(a->max_scaled_ulp, b->max_scaled_ulp);
     order = order ? order : compare_numbers(a->undecided > 0, b->undecided > 0);
     return order ? order : compare_numbers(a->max_ulp, b->max_ulp);
@@ -124,7 +145,9 @@ void fpv_figures_widen(FpvPartFigures *worst, const FpvPartFigures *other)
     *worst = (FpvPartFigures){ MAX(worst->max_ulp, other->max_ulp),
                                MAX(worst->max_scaled_ulp, other->max_scaled_ulp),
                                MAX(worst->missed_zero_scaled_ulp, other->missed_zero_scaled_ulp),
-                               worst->wrong + other->wrong, worst->undecided + other->undecided };
+                               worst->wrong + other->wrong,
+                               worst->undecided + other->undecided,
+                               worst->violations + other->violations };
 }
 
 /* Overloads take their parameters, and namesakes in two files those. */
@@ -168,7 +191,7 @@ static void add_output(FpvSummary *summary, const FpvKernelRow *kernel, const Fp
     output->launches = sum->launches;
     output->worst_launch = sum->worst_launch;
     output->is_carried = sum->is_carried;
-    output->is_library = kernel->use.is_library && !sum->is_carried;
+    output->is_library = sum->is_carried ? sum->is_of_library : kernel->use.is_library;
     output->hash = hash_text(sum->hash);
     output->noise = sum->noise;
     output->worst_order = sum->worst_order;
@@ -184,9 +207,9 @@ static void add_outputs(FpvSummary *summary, FpvKernelRow *kernel)
             first++;
         for (unsigned run = 0; first == i && run < summary->result->runs->len; run++)
             add_output(summary, kernel,
-                       fpv_summary_output(
-                           summary, kernel,
-                           (FpvOutputSum){ output->name, output->type, output->is_carried, .run = run }));
+                       fpv_summary_output(summary, kernel,
+                                          (FpvOutputSum){ output->name, output->type, output->is_carried,
+                                                          output->is_of_library, .run = run }));
     }
 }
 
@@ -211,6 +234,9 @@ FpvResult *fpv_summary_finish(FpvSummary *summary)
             add_use(&result->program, kernel);
         add_outputs(summary, kernel);
     }
+    if (summary->export_note)
+        g_ptr_array_add(summary->is_exported ? result->notes : result->warnings,
+                        g_steal_pointer(&summary->export_note));
     fpv_summary_compare_courses(summary);
     fpv_summary_finish_findings(summary);
     FPV_EACH(FpvRunResult, run, result->runs)

@@ -24,6 +24,7 @@ typedef struct {
     const char *name; /* interned */
     FpvType type;
     bool is_carried;
+    bool is_of_library; /* a carried one on which none of the program's own kernels has had a say */
     unsigned run;
     FpvTally *tally;
     XXH3_state_t *hash;
@@ -56,6 +57,9 @@ typedef struct {
     GChecksum *code;
     GHashTable *met_names; /* those of --only */
     uint64_t finding_events;
+    char *export_note;           /* NULL until --export has tried a launch, */
+    bool is_exported;            /* which it may have been unable to write, */
+    double exported_breach;      /* and which has this fpv_figures_breach */
     FpvLibraryCall library_call; /* zeros unless one is in hand. What is found in it takes its line. */
 } FpvSummary;
 
@@ -73,8 +77,17 @@ static inline FpvRunResult *fpv_summary_run(const FpvSummary *summary, unsigned 
 FpvKernelRow *fpv_summary_kernel(FpvSummary *summary, const FpvKernel *kernel, const char *file);
 FpvOutputSum *fpv_summary_output(FpvSummary *summary, FpvKernelRow *kernel, FpvOutputSum model);
 
-/* By wrong elements, then by scaled error, then by undecided elements, then by error. */
-int fpv_compare_figures(const FpvPartFigures *a, const FpvPartFigures *b);
+static inline bool fpv_figures_show_error(const FpvPartFigures *figures)
+{
+    return figures->max_ulp > 0 || figures->wrong || figures->undecided ||
+           figures->missed_zero_scaled_ulp > 0;
+}
+
+/* 0 within the limits. Otherwise at least 1: an error in units of its limit, or the count outside a
+ * tolerance. */
+double fpv_figures_breach(const FpvResultLimits *limits, const FpvPartFigures *figures);
+/* By that, then by wrong elements, then by scaled error, then by undecided elements, then by error. */
+int fpv_compare_figures(const FpvResultLimits *limits, const FpvPartFigures *a, const FpvPartFigures *b);
 void fpv_figures_widen(FpvPartFigures *worst, const FpvPartFigures *other);
 
 /* Where a finding was seen. `kernel` may be NULL, and `launch` 0. */

@@ -37,11 +37,13 @@ void fpv_worst_launches_free(struct FpvWorstLaunches *worst)
     g_free(worst);
 }
 
-static bool is_worse(const KeptLaunch *a, const KeptLaunch *b)
+static bool is_worse(const FpvResultLimits *limits, const KeptLaunch *a, const KeptLaunch *b)
 {
-    return !b->jobs ||
-           (a->has_findings != b->has_findings ? a->has_findings
-                                               : fpv_compare_figures(&a->figures, &b->figures) > 0);
+    const bool breaches = fpv_figures_breach(limits, &a->figures) > 0;
+    if (!b->jobs || breaches != (fpv_figures_breach(limits, &b->figures) > 0))
+        return !b->jobs || breaches;
+    return a->has_findings != b->has_findings ? a->has_findings
+                                              : fpv_compare_figures(limits, &a->figures, &b->figures) > 0;
 }
 
 static bool holds_only_floats(const FpvReached *reached)
@@ -77,7 +79,7 @@ bool fpv_keep_if_worst(FpvApp *app, const FpvAppLaunch *launch, bool has_finding
     kernel->worst = kernel->worst ? kernel->worst : g_new0(struct FpvWorstLaunches, 1);
     KeptLaunch *kept = kernel->worst->kept,
                fresh = { launch->number, launch->figures, .has_findings = has_findings };
-    const bool replaces[KEPT_COUNT] = { is_worse(&fresh, &kept[WORST]),
+    const bool replaces[KEPT_COUNT] = { is_worse(&app->verify.limits, &fresh, &kept[WORST]),
                                         app->options->explain &&
                                             (!kept[MOST_ULPS].jobs ||
                                              fresh.figures.max_ulp > kept[MOST_ULPS].figures.max_ulp) };
@@ -202,8 +204,7 @@ bool fpv_explain_worst(FpvApp *app, GError **error)
         if (!kept)
             continue;
         const FpvPartFigures *figures = &kept[WORST].figures;
-        const bool has_error = kept[MOST_ULPS].figures.max_ulp > 0 || figures->wrong || figures->undecided ||
-                               figures->missed_zero_scaled_ulp > 0;
+        const bool has_error = kept[MOST_ULPS].figures.max_ulp > 0 || fpv_figures_show_error(figures);
         if ((has_error || kernel->needs_pipeline || kernel->meets_in_memory ||
              app->options->explain->with_lines || app->summary->courses) &&
             !explain_kept(app, kernel, &kept[WORST], true, error))
@@ -217,44 +218,98 @@ bool fpv_explain_worst(FpvApp *app, GError **error)
     return true;
 }
 
-bool fpv_export_worst(FpvApp *app, GError **error)
+/* With the options by which the program's launches were judged. The caller frees it. */
+static char *run_command(const FpvApp *app, const FpvAppKernel *kernel, const char *folder)
 {
-    const FpvAppKernel *chosen = NULL;
-    FPV_EACH(const FpvAppKernel, kernel, app->kernels)
-        if (kernel->worst && (!chosen || is_worse(&kernel->worst->kept[WORST], &chosen->worst->kept[WORST])))
-            chosen = kernel;
+    const FpvResultLimits *limits = &app->verify.limits;
+    const char *const options[] = { "--max-ulp", "--max-scaled-ulp", "--atol", "--rtol" };
+    const double values[] = { limits->max_ulp, limits->max_scaled_ulp, limits->atol, limits->rtol };
+    g_autofree char *path = g_build_filename(folder, "args", NULL), *args = fpv_shell_word(path),
+                    *source = fpv_shell_word(kernel->code->source->path);
+    GString *command = g_string_new(NULL);
+    g_string_printf(command, "fpverify run %s --args %s", source, args);
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        if (!isnan(values[i]))
+            g_string_append_printf(command, " %s %s", options[i], fpv_shortest(values[i]).text);
+    for (size_t i = 0; i < app->verify.truth.round_count; i++) {
+        const FpvPlace place = app->verify.truth.rounds[i];
+        g_autofree char *text = g_strdup_printf("%s:%d", place.file, place.line),
+                        *word = fpv_shell_word(text);
+        g_string_append_printf(command, " --rounds %s", word);
+    }
+    return g_string_free(command, false);
+}
+
+/* The first that fails by itself, or else the first. */
+static unsigned telling_pass(const FpvApp *app, const FpvAppKernel *kernel, const KeptLaunch *kept)
+{
+    FpvVerifyOptions options = app->verify;
+    options.gpu = kernel->has_left_gpu ? NULL : options.gpu;
+    for (unsigned pass = 0; kept->jobs->len > 1 && pass < kept->jobs->len; pass++) {
+        g_autoptr(FpvVerification) verification =
+            fpv_verify_launch(kept->jobs->pdata[pass], kernel, kernel->code->compilation, &options, NULL);
+        if (verification)
+            fpv_result_judge(verification->result);
+        if (verification && !fpv_result_passed(verification->result))
+            return pass;
+    }
+    return 0;
+}
+
+static void say_of_export(FpvSummary *summary, bool is_exported, char *note)
+{
+    g_free(summary->export_note);
+    summary->export_note = note;
+    summary->is_exported = is_exported;
+}
+
+static bool export_kept(FpvApp *app, const FpvAppKernel *kernel, const KeptLaunch *kept, GError **error)
+{
     const char *folder = app->options->export_folder;
-    if (!chosen) {
-        fpv_strings_add(app->summary->result->warnings,
-                        "No launch was exported to %s, since none of the program's own was measured.",
-                        folder);
+    const unsigned first = telling_pass(app, kernel, kept), count = kept->jobs->len;
+    for (unsigned part = 0; part < count; part++) {
+        g_autofree char *own_folder =
+            part ? g_strdup_printf("%s/part-%u", folder, part + 1) : g_strdup(folder);
+        g_autoptr(GError) failure = NULL;
+        if (fpv_export_launch(own_folder, kept->jobs->pdata[(first + part) % count], kernel->code->source,
+                              kernel->code->compilation, app->verify.builds->pdata[0], &failure))
+            continue;
+        /* That run cannot state it is no reason to lose the report. */
+        if (failure->code != FPV_ERROR_UNSUPPORTED)
+            return fpv_fail(error, failure->code, "%s", failure->message);
+        say_of_export(app->summary, false,
+                      g_strdup_printf("No launch was exported to %s, since %s.", folder, failure->message));
         return true;
     }
-    const KeptLaunch *kept = &chosen->worst->kept[WORST];
-    g_autofree char *source = fpv_shell_word(chosen->code->source->path);
-    for (unsigned pass = 0; pass < kept->jobs->len; pass++) {
-        g_autofree char *own_folder =
-            pass ? g_strdup_printf("%s/part-%u", folder, pass + 1) : g_strdup(folder);
-        g_autofree char *path = g_build_filename(own_folder, "args", NULL), *args = fpv_shell_word(path);
-        g_autoptr(GError) failure = NULL;
-        if (!fpv_export_launch(own_folder, kept->jobs->pdata[pass], chosen->code->source,
-                               chosen->code->compilation, app->verify.builds->pdata[0], &failure)) {
-            /* That run cannot state it is no reason to lose the report. */
-            if (failure->code != FPV_ERROR_UNSUPPORTED)
-                return fpv_fail(error, failure->code, "%s", failure->message);
-            fpv_strings_add(app->summary->result->warnings, "No launch was exported to %s, since %s.", folder,
-                            failure->message);
-            return true;
-        }
-        if (pass == 0)
-            fpv_strings_add(app->summary->result->notes,
-                            "Launch %" PRIu64 " is exported: fpverify run %s --args %s", kept->number, source,
-                            args);
-    }
-    if (kept->jobs->len > 1)
+    g_autofree char *command = run_command(app, kernel, folder);
+    say_of_export(app->summary, true,
+                  g_strdup_printf("Launch %" PRIu64 " is exported: %s", kept->number, command));
+    if (count > 1)
         fpv_strings_add(app->summary->result->notes,
                         "A buffer is measured in one type at a time, so its fields of other types have cases "
                         "of their own, in %s/part-N.",
                         folder);
+    return true;
+}
+
+/* A later build's launch takes the place of the first's only if it is farther past a limit. */
+bool fpv_export_worst(FpvApp *app, GError **error)
+{
+    const FpvResultLimits *limits = &app->verify.limits;
+    const FpvAppKernel *chosen = NULL;
+    FPV_EACH(const FpvAppKernel, kernel, app->kernels)
+        if (kernel->worst &&
+            (!chosen || is_worse(limits, &kernel->worst->kept[WORST], &chosen->worst->kept[WORST])))
+            chosen = kernel;
+    const double breach = chosen ? fpv_figures_breach(limits, &chosen->worst->kept[WORST].figures) : 0;
+    if (app->run > 0 && breach <= app->summary->exported_breach)
+        return true;
+    app->summary->exported_breach = breach;
+    if (chosen)
+        return export_kept(app, chosen, &chosen->worst->kept[WORST], error);
+    say_of_export(
+        app->summary, false,
+        g_strdup_printf("No launch was exported to %s, since none of the program's own was measured.",
+                        app->options->export_folder));
     return true;
 }

@@ -13,7 +13,7 @@ typedef enum { ERRORS, SIGNED_ERRORS, SQUARED_DIFFERENCES, SQUARED_VALUES, SUMS 
 struct FpvTally {
     FpvType type;
     const FpvTolerance *tolerance;
-    size_t total, violations, differing, input_nans, estimated;
+    size_t total, violations, differing, input_nans, infinities, estimated;
     size_t apart[VERDICTS];
     FpvElementError firsts[VERDICTS];
     mpfr_t sums[SUMS];
@@ -123,6 +123,7 @@ static void add_errors(FpvTally *tally, double *errors, const double *values, co
             continue;
         }
         errors[i] = fabs(error);
+        tally->infinities += isinf(values[i]) != 0;
         sum += fabs(error) * SUM_SCALE;
         signed_sum += error * SUM_SCALE;
         fpv_buckets_add(tally->buckets, fabs(error));
@@ -255,6 +256,7 @@ void fpv_tally_merge(FpvTally *total, const FpvTally *part)
     total->violations += part->violations;
     total->differing += part->differing;
     total->input_nans += part->input_nans;
+    total->infinities += part->infinities;
     total->estimated += part->estimated;
     total->max_difference = MAX(total->max_difference, part->max_difference);
     total->max_missed_zero = MAX(total->max_missed_zero, part->max_missed_zero);
@@ -268,12 +270,20 @@ void fpv_tally_merge(FpvTally *total, const FpvTally *part)
         total->buckets->counts[bucket] += part->buckets->counts[bucket];
 }
 
+static size_t count_violations(const FpvTally *tally)
+{
+    return tally->tolerance ? tally->violations + tally->apart[FPV_VERDICT_NON_FINITE] +
+                                  tally->apart[FPV_VERDICT_UNDECIDED]
+                            : 0;
+}
+
 FpvPartFigures fpv_tally_end_part(FpvTally *tally)
 {
     const size_t wrong = tally->apart[FPV_VERDICT_NON_FINITE] + tally->differing,
-                 undecided = tally->apart[FPV_VERDICT_UNDECIDED];
+                 undecided = tally->apart[FPV_VERDICT_UNDECIDED], violations = count_violations(tally);
     FpvPartFigures part = { .wrong = wrong - tally->ended.wrong,
-                            .undecided = undecided - tally->ended.undecided };
+                            .undecided = undecided - tally->ended.undecided,
+                            .violations = violations - tally->ended.violations };
     if (fpv_types[tally->type].is_float) {
         part.max_ulp = tally->max_ulp;
         part.max_scaled_ulp =
@@ -283,7 +293,8 @@ FpvPartFigures fpv_tally_end_part(FpvTally *tally)
     }
     tally->ended = (FpvPartFigures){ .max_scaled_ulp = MAX(tally->ended.max_scaled_ulp, part.max_scaled_ulp),
                                      .wrong = wrong,
-                                     .undecided = undecided };
+                                     .undecided = undecided,
+                                     .violations = violations };
     tally->ended_absolute = MAX(tally->ended_absolute, MAX(tally->max_difference, tally->max_missed_zero));
     tally->ended_magnitude = MAX(tally->ended_magnitude, tally->max_magnitude);
     tally->max_difference = tally->max_missed_zero = tally->max_magnitude = tally->max_ulp = 0;
@@ -305,10 +316,11 @@ static void fill_counts(FpvStats *stats, const FpvTally *tally)
     stats->non_finite = report_apart(&stats->first_non_finite, tally, FPV_VERDICT_NON_FINITE);
     stats->undecided = report_apart(&stats->first_undecided, tally, FPV_VERDICT_UNDECIDED);
     stats->input_nans = tally->input_nans;
+    stats->infinities = tally->infinities;
     stats->estimated = tally->estimated;
     stats->measured = fpv_measured_count(stats);
     stats->differing = tally->differing;
-    stats->violations = tally->tolerance ? tally->violations + stats->non_finite + stats->undecided : 0;
+    stats->violations = count_violations(tally);
 }
 
 static void fill_sizes(FpvStats *stats, const FpvTally *tally)

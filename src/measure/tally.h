@@ -34,6 +34,7 @@ void fpv_tally_merge(FpvTally *total, const FpvTally *part);
 typedef struct {
     double max_ulp, max_scaled_ulp, missed_zero_scaled_ulp;
     size_t wrong, undecided; /* the first are wrongly not finite, or integers that differ */
+    size_t violations;       /* of the tolerance */
 } FpvPartFigures;
 
 /* Makes that a part with a scale of its own: the tally's `max_scaled_ulp` is the largest of any part. Such a

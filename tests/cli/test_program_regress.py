@@ -29,6 +29,14 @@ class Programs(helper.TestCase):
         self.assertIn("output out in shifted: max ULP", case["reasons"][1])
         self.assertIn("1 worse", self.fpverify("report", "nights.jsonl").stdout)
 
+    def test_a_changed_answer_is_different_though_its_error_is_not(self) -> None:
+        self.fpverify(*REGRESS, "--update")
+        self.write("suite/app.cu", PROGRAM.read_text().replace("1 + threadIdx.x / 7.f", "2 * (1 + threadIdx.x / 7.f)"))
+        self.write("suite/a.suite", "[app]\ncommand = program app.cu -- settings.txt\nmax-ulp = 1000\n")
+        (case,) = self.result(*REGRESS, status=1)["cases"]
+        self.assertEqual((case["outcome"], case["reasons"]),
+                         ("different", ["output out in shifted, launch 1: the same inputs give another exact result"]))
+
     def test_a_failing_host_is_heard_only_through_the_report(self) -> None:
         self.write("suite/settings.txt", "0 1 3")
         done = subprocess.run([helper.FPVERIFY, *REGRESS, "--update", "--json", "-", "--junit", "j.xml"],
