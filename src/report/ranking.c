@@ -69,7 +69,8 @@ uint64_t fpv_telling_launch(const FpvResult *result, const FpvRankedKernel *rank
 {
     if (ranked->finding && ranked->finding->launch)
         return ranked->finding->launch;
-    if (ranked->trouble == FPV_TROUBLE_PAST_LIMIT && ranked->output->worst_launch)
+    if (ranked->trouble == FPV_TROUBLE_PAST_LIMIT && isnan(result->limits.max_ulp) &&
+        ranked->output->worst_launch)
         return ranked->output->worst_launch;
     const FpvElementError *element = ranked->output ? fpv_telling_element(result, ranked->output) : NULL;
     if (element && element->launch)
