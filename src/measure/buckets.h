@@ -14,48 +14,45 @@ static inline size_t fpv_bucket(double error_ulps)
     return (fpv_double_bits(error_ulps) + (UINT64_C(1) << FPV_BUCKET_SHIFT) - 1) >> FPV_BUCKET_SHIFT;
 }
 
-/* Only bucket 0 and those from `first` up to `end` are set. The others count as empty. */
+/* It holds bucket 0 and the `count` that come after the first `skipped` others, which are empty, as are the
+ * rest. */
 typedef struct {
-    size_t first, end;
-    uint64_t counts[FPV_BUCKETS];
+    size_t skipped, count;
+    uint64_t *counts; /* by fpv_buckets_place */
 } FpvBuckets;
 
-/* The caller frees it. */
-static inline FpvBuckets *fpv_buckets_new(void)
+void fpv_buckets_init(FpvBuckets *buckets);
+void fpv_buckets_clear(FpvBuckets *buckets);
+/* Makes it hold those from `first`, which is not 0, up to `end`. There may be none. */
+void fpv_buckets_cover(FpvBuckets *buckets, size_t first, size_t end);
+void fpv_buckets_merge(FpvBuckets *total, const FpvBuckets *part);
+
+/* Of one that it holds. */
+static inline size_t fpv_buckets_place(const FpvBuckets *buckets, size_t bucket)
 {
-    FpvBuckets *buckets = g_new(FpvBuckets, 1);
-    buckets->first = buckets->end = buckets->counts[0] = 0;
-    return buckets;
+    return bucket ? bucket - buckets->skipped : 0;
 }
 
-/* Brings into use those from `first`, which is not 0, up to `end`. There may be none. */
-static inline void fpv_buckets_cover(FpvBuckets *buckets, size_t first, size_t end)
+static inline bool fpv_buckets_hold(const FpvBuckets *buckets, size_t bucket)
 {
-    if (first >= end)
-        return;
-    if (!buckets->end)
-        buckets->first = buckets->end = first;
-    for (; buckets->first > first; buckets->first--)
-        buckets->counts[buckets->first - 1] = 0;
-    for (; buckets->end < end; buckets->end++)
-        buckets->counts[buckets->end] = 0;
+    return (bucket == 0) | (bucket - buckets->skipped - 1 < buckets->count);
 }
 
 static inline void fpv_buckets_add(FpvBuckets *buckets, double error_ulps)
 {
     const size_t bucket = fpv_bucket(error_ulps);
-    if (bucket)
+    if (G_UNLIKELY(!fpv_buckets_hold(buckets, bucket)))
         fpv_buckets_cover(buckets, bucket, bucket + 1);
-    buckets->counts[bucket]++;
+    buckets->counts[fpv_buckets_place(buckets, bucket)]++;
 }
 
 static inline uint64_t fpv_buckets_count(const FpvBuckets *buckets, size_t bucket)
 {
-    return bucket == 0 || (bucket >= buckets->first && bucket < buckets->end) ? buckets->counts[bucket] : 0;
+    return fpv_buckets_hold(buckets, bucket) ? buckets->counts[fpv_buckets_place(buckets, bucket)] : 0;
 }
 
 /* The next after `bucket` that may not be empty. */
 static inline size_t fpv_buckets_next(const FpvBuckets *buckets, size_t bucket)
 {
-    return MAX(bucket + 1, buckets->first);
+    return MAX(bucket, buckets->skipped) + 1;
 }

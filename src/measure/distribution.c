@@ -26,7 +26,7 @@ static void fill_histogram(FpvStats *stats, const FpvBuckets *buckets)
     size_t half = fpv_bucket(0.5), last = fpv_bucket(stats->max_ulp);
     for (size_t bucket = 0; bucket <= last; bucket = fpv_buckets_next(buckets, bucket)) {
         size_t bin = bucket <= half ? 0 : (bucket - half - 1) / BUCKETS_PER_BINADE + 1;
-        stats->histogram[bin] += buckets->counts[bucket];
+        stats->histogram[bin] += fpv_buckets_count(buckets, bucket);
         stats->histogram_bins = (unsigned)bin + 1;
     }
     stats->correctly_rounded = stats->histogram[0];
@@ -38,7 +38,8 @@ static void fill_curve(FpvStats *stats, const FpvBuckets *buckets)
     size_t first = MIN(last, fpv_bucket(0x1p-10)); /* smaller errors are within the reference's own */
     size_t error_step = (last - first) / CURVE_ERROR_STEPS + 1, total = stats->measured;
     size_t seen = 0, drawn = 0, drawn_bucket = 0;
-    for (size_t bucket = 0; bucket < last; bucket = MAX(bucket + 1, MIN(first, buckets->first))) {
+    for (size_t bucket = 0; bucket < last;
+         bucket = MAX(bucket + 1, MIN(first, fpv_buckets_next(buckets, 0)))) {
         seen += fpv_buckets_count(buckets, bucket);
         bool has_moved = drawn == 0 || (seen - drawn) * CURVE_FRACTION_STEPS >= total ||
                          2 * (total - seen) <= total - drawn || bucket - drawn_bucket >= error_step ||
@@ -62,9 +63,10 @@ static Percentile locate_percentile(FpvStats *stats, const FpvBuckets *buckets, 
 {
     static const size_t thousandths[PERCENTILES] = { 500, 900, 990, 999 };
     double *results[PERCENTILES] = { &stats->p50, &stats->p90, &stats->p99, &stats->p999 };
-    size_t rank = (stats->measured * thousandths[which] + 999) / 1000, bucket = 0, seen = buckets->counts[0];
+    size_t rank = (stats->measured * thousandths[which] + 999) / 1000, bucket = 0,
+           seen = fpv_buckets_count(buckets, 0);
     while (seen < rank)
-        seen += buckets->counts[bucket = fpv_buckets_next(buckets, bucket)];
+        seen += fpv_buckets_count(buckets, bucket = fpv_buckets_next(buckets, bucket));
     return (Percentile){ results[which], bucket, seen - rank };
 }
 
@@ -157,7 +159,7 @@ void fpv_refine_percentiles(FpvStats *stats, const FpvBuckets *buckets, const Fp
         size_t bucket = percentiles[i].bucket;
         const bool is_new = bucket > (i ? percentiles[i - 1].bucket : 0);
         wanted.buckets[i] = is_new ? bucket : FPV_BUCKETS;
-        gathered += is_new ? buckets->counts[bucket] : 0;
+        gathered += is_new ? fpv_buckets_count(buckets, bucket) : 0;
         gathered_up_to[i] = gathered;
     }
     if (gathered == 0)

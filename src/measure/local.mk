@@ -1,4 +1,5 @@
 core_sources += \
+	src/measure/buckets.c \
 	src/measure/distribution.c \
 	src/measure/element.c \
 	src/measure/fingerprint.c \

@@ -99,7 +99,10 @@ double FPV_SIMD_NAME(fpv_ordinary_count)(double *restrict errors, FpvBuckets *bu
     }
     const double max_ulp = fpv_bits_double((uint64_t)largest);
     fpv_buckets_cover(buckets, (size_t)before_first + 1, fpv_bucket(max_ulp) + 1);
+    const FpvBuckets held = *buckets; /* a copy, which the stores below cannot alias */
     for (size_t i = 0; i < count; i++)
-        buckets->counts[places[i]]++;
+        places[i] = places[i] ? places[i] - (uint32_t)held.skipped : 0;
+    for (size_t i = 0; i < count; i++)
+        held.counts[places[i]]++;
     return max_ulp;
 }

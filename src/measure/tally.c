@@ -5,8 +5,6 @@
 #define VERDICTS (FPV_VERDICT_SKIPPED + 1)
 /* A chunk's errors are summed at this scale, at which the largest stay finite. */
 #define SUM_SCALE 0x1p-16
-/* Holds any sum of long doubles exactly, so that the order of the chunks does not matter. */
-#define SUM_BITS (LDBL_MAX_EXP - LDBL_MIN_EXP + LDBL_MANT_DIG + 64)
 
 typedef enum { ERRORS, SIGNED_ERRORS, SQUARED_DIFFERENCES, SQUARED_VALUES, SUMS } SumKind;
 
@@ -24,7 +22,7 @@ struct FpvTally {
     FpvPartFigures ended;
     long double ended_absolute, ended_magnitude;
     FpvWorst worst;
-    FpvBuckets *buckets;
+    FpvBuckets buckets;
 };
 
 FpvTally *fpv_tally_new(FpvType type, const FpvTolerance *tolerance)
@@ -33,11 +31,11 @@ FpvTally *fpv_tally_new(FpvType type, const FpvTolerance *tolerance)
     tally->type = type;
     tally->tolerance = tolerance;
     tally->scale_exponent = DBL_MIN_EXP - DBL_MANT_DIG;
-    tally->buckets = fpv_buckets_new();
+    fpv_buckets_init(&tally->buckets);
     for (int verdict = 0; verdict < VERDICTS; verdict++)
         tally->firsts[verdict] = (FpvElementError){ .index = SIZE_MAX, .launch = UINT64_MAX };
     for (SumKind sum = 0; sum < SUMS; sum++) {
-        mpfr_init2(tally->sums[sum], SUM_BITS);
+        mpfr_init2(tally->sums[sum], LDBL_MANT_DIG);
         mpfr_set_zero(tally->sums[sum], 1);
     }
     return tally;
@@ -49,15 +47,28 @@ void fpv_tally_free(FpvTally *tally)
         return;
     for (SumKind sum = 0; sum < SUMS; sum++)
         mpfr_clear(tally->sums[sum]);
-    g_free(tally->buckets);
+    fpv_buckets_clear(&tally->buckets);
     g_free(tally);
+}
+
+/* Sums are exact, so that the order of the chunks does not matter. One gains bits as it needs them. */
+static void add_exactly(mpfr_t sum, const mpfr_t term)
+{
+    mpfr_prec_t bits = mpfr_get_prec(term);
+    if (mpfr_regular_p(sum) && mpfr_regular_p(term)) {
+        const mpfr_exp_t own = mpfr_get_exp(sum), other = mpfr_get_exp(term);
+        bits = MAX(own, other) + 1 - MIN(own - mpfr_min_prec(sum), other - mpfr_min_prec(term));
+    }
+    if (bits > mpfr_get_prec(sum))
+        mpfr_prec_round(sum, bits, MPFR_RNDN);
+    mpfr_add(sum, sum, term, MPFR_RNDN);
 }
 
 static void add_to(FpvTally *tally, SumKind sum, long double term)
 {
     MPFR_DECL_INIT(exact_term, LDBL_MANT_DIG);
     mpfr_set_ld(exact_term, term, MPFR_RNDN);
-    mpfr_add(tally->sums[sum], tally->sums[sum], exact_term, MPFR_RNDN);
+    add_exactly(tally->sums[sum], exact_term);
 }
 
 static long double sum_of(const FpvTally *tally, SumKind sum)
@@ -126,7 +137,7 @@ static void add_errors(FpvTally *tally, double *errors, const double *values, co
         tally->infinities += isinf(values[i]) != 0;
         sum += fabs(error) * SUM_SCALE;
         signed_sum += error * SUM_SCALE;
-        fpv_buckets_add(tally->buckets, fabs(error));
+        fpv_buckets_add(&tally->buckets, fabs(error));
     }
     add_to(tally, ERRORS, (long double)sum / SUM_SCALE);
     add_to(tally, SIGNED_ERRORS, (long double)signed_sum / SUM_SCALE);
@@ -174,7 +185,7 @@ static void add_ordinary(FpvTally *tally, double *errors, const FpvOrdinary *ord
 {
     const double *hi = chunk->exact->hi + chunk->first;
     const size_t count = chunk->count;
-    const double max_ulp = FPV_SIMD_PICK(fpv_ordinary_count)(errors, tally->buckets, ordinary, count);
+    const double max_ulp = FPV_SIMD_PICK(fpv_ordinary_count)(errors, &tally->buckets, ordinary, count);
     tally->max_ulp = MAX(tally->max_ulp, max_ulp);
     if (max_ulp > 0 && max_ulp >= tally->worst.items[FPV_WORST_COUNT - 1].error_ulps)
         add_worst(tally, errors, chunk);
@@ -251,7 +262,7 @@ void fpv_tally_merge(FpvTally *total, const FpvTally *part)
         keep_first(&total->firsts[verdict], part->firsts[verdict]);
     }
     for (SumKind sum = 0; sum < SUMS; sum++)
-        mpfr_add(total->sums[sum], total->sums[sum], part->sums[sum], MPFR_RNDN);
+        add_exactly(total->sums[sum], part->sums[sum]);
     total->total += part->total;
     total->violations += part->violations;
     total->differing += part->differing;
@@ -264,10 +275,7 @@ void fpv_tally_merge(FpvTally *total, const FpvTally *part)
     total->scale_exponent = MAX(total->scale_exponent, part->scale_exponent);
     for (unsigned i = 0; i < part->worst.count; i++)
         fpv_worst_offer(&total->worst, part->worst.items[i]);
-    fpv_buckets_cover(total->buckets, part->buckets->first, part->buckets->end);
-    for (size_t bucket = 0; bucket == 0 || bucket < part->buckets->end;
-         bucket = fpv_buckets_next(part->buckets, bucket))
-        total->buckets->counts[bucket] += part->buckets->counts[bucket];
+    fpv_buckets_merge(&total->buckets, &part->buckets);
 }
 
 static size_t count_violations(const FpvTally *tally)
@@ -357,12 +365,12 @@ FpvStats *fpv_tally_finish(const FpvTally *tally)
         stats->correctly_rounded = stats->measured - stats->differing;
     } else if (stats->measured > 0) {
         fill_ulps(stats, tally);
-        fpv_describe_distribution(stats, tally->buckets);
+        fpv_describe_distribution(stats, &tally->buckets);
     }
     return stats;
 }
 
 const FpvBuckets *fpv_tally_buckets(const FpvTally *tally)
 {
-    return tally->buckets;
+    return &tally->buckets;
 }

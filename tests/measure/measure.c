@@ -175,6 +175,29 @@ START_TEST(threads_and_order_change_nothing)
 }
 END_TEST
 
+static void label_launch(FpvElementError *element, const void *launch)
+{
+    element->launch = *(const uint64_t *)launch;
+}
+
+/* The large errors cancel in the bias, and leave the small one only if no bit of the sum is lost. */
+START_TEST(sums_are_exact_and_the_first_launch_comes_first)
+{
+    static const double pairs[][2] = { { 0x1p120, 1 }, { 1 + 0x1p-23, 1 }, { -0x1p120, 1 }, { NAN, 1 } };
+    g_auto(Output) output = output_of(FPV_F32, G_N_ELEMENTS(pairs), pairs);
+    g_autoptr(FpvTally) tally = fpv_tally_new(FPV_F32, NULL);
+    for (uint64_t launch = 10; launch > 0; launch--)
+        for (size_t first = 0; first < G_N_ELEMENTS(pairs); first++)
+            fpv_tally_add(tally, &(double){ 0 },
+                          (FpvPiece){ output.computed, output.exact, first, 1, 0, label_launch, &launch });
+    g_autoptr(FpvStats) stats = fpv_tally_finish(tally);
+    ck_assert_double_eq_tol(stats->bias_ulp, 1.0 / 3, 1e-12);
+    ck_assert_uint_eq(stats->first_non_finite.launch, 1);
+    for (unsigned i = 0; i < FPV_WORST_COUNT; i++)
+        ck_assert(stats->worst[i].launch == 1 + i / 2 && stats->worst[i].index == 2 * (i % 2));
+}
+END_TEST
+
 /* Exact values crowd at powers of two, from below the type's subnormals to past its largest value. */
 static Output output_at_binade_edges(FpvType type)
 {
@@ -333,6 +356,7 @@ FPV_TESTS(measure)
     tcase_add_loop_test(tests, distribution_matches_a_sorted_list, 0, 3);
     tcase_add_loop_test(tests, sums_and_map_match_plain_loops, 0, 3);
     tcase_add_loop_test(tests, threads_and_order_change_nothing, 0, 3);
+    tcase_add_test(tests, sums_are_exact_and_the_first_launch_comes_first);
     tcase_add_loop_test(tests, every_vector_level_gives_the_scalar_errors, 0, FPV_F64 + 1);
     tcase_add_test(tests, special_elements_are_counted_apart);
     tcase_add_loop_test(tests, estimated_elements_are_measured_and_counted, 0, 2);
