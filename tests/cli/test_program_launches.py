@@ -72,6 +72,25 @@ class Figures(Program):
                                      [whole[name][key] for key in ("hash", "count")])
                     self.assertAlmostEqual(output.get("max_ulp", 0), whole[name].get("max_ulp", 0), delta=0.002)
 
+    def test_the_mirrors_find_what_the_pipeline_does_in_other_orders(self):
+        def remarks(result):
+            return (findings(result), result["warnings"], result["notes"], sorted(result["runs"][0].get("doubts", [])),
+                    {name: (each["count"], each["undecided"]) for name, each in outputs(result).items()})
+
+        for variant, sign in enumerate(("holds_for_one_order", "other places", "lacks_fence", "run first", "locks", "")):
+            with self.subTest(variant=variant):
+                quick, whole = (self.check(f"meeting {variant}", *options, status=int(variant == 3))
+                                for options in ((), ("--reference", "mpfr")))
+                self.assertEqual(remarks(quick), remarks(whole))
+                self.assertIn(sign, json.dumps({key: value for key, value in quick.items() if value}))
+
+    def test_a_limit_holds_an_atomic_sum_in_every_order(self):
+        quick, whole = (outputs(self.check("sums", *options))["total", "sum"] for options in ((), ("--reference", "mpfr")))
+        self.assertGreater(quick["worst_order"]["max_ulp"], quick["max_ulp"] + 0.5)
+        for kind in ("noise", "worst_order"):
+            self.assertAlmostEqual(quick[kind]["max_ulp"], whole[kind]["max_ulp"], delta=0.002)
+        self.check("sums", "--max-ulp", quick["max_ulp"] + 0.25, status=1)
+
     def test_a_limit_holds_every_launch(self):
         self.assertEqual(self.check("sound", "--max-ulp", "0.5", "--kernel", "scale")["verdict"], "PASS")
         self.check("sound", "--max-ulp", "0.5", status=1)

@@ -106,6 +106,39 @@ __global__ void total(const float *x, float *sum)
     atomicAdd(sum, x[threadIdx.x]);
 }
 
+// Tickets that decide only who sums, that decide places, and that tell of a sum too early; a glance at a
+// flag; a lock; and a count.
+__global__ void meet(const float *x, float *y, int *words, int variant)
+{
+    const int at = blockIdx.x;
+    if (variant == 0) {
+        y[1 + at] = x[at] / 3;
+        __threadfence();
+        if (atomicAdd(words, 1) == gridDim.x - 1) {
+            __threadfence();
+            y[0] = y[1] + y[gridDim.x];
+        }
+    } else if (variant == 1) {
+        y[atomicAdd(words, 1)] = x[at] / 3;
+    } else if (variant == 2) {
+        atomicAdd(y, 1.0f);
+        if (atomicAdd(words, 1) == gridDim.x - 1)
+            y[1] = atomicAdd(y, 0.0f);
+    } else if (variant == 3) {
+        if (at == 0)
+            atomicOr(words, 1);
+        else if (!*(volatile int *)words)
+            y[N] = 1;
+    } else if (variant == 4) {
+        while (atomicCAS(words, 0, 1)) {
+        }
+        atomicAdd(words + 1, at);
+        atomicExch(words, 0);
+    } else {
+        atomicAdd(words + at % 2, at);
+    }
+}
+
 __global__ void insist(int wanted)
 {
     assert(threadIdx.x < wanted); // asserted
@@ -334,6 +367,18 @@ static void chained(int with_data)
     chain<<<8, 1>>>((int *)data(0, 0), with_data ? data() : nullptr);
 }
 
+static void sums(int)
+{
+    float *x = data(), *sum = data();
+    for (int i = 0; i < 3; i++)
+        total<<<1, N>>>(x, sum);
+}
+
+static void meeting(int variant)
+{
+    meet<<<8, 1>>>(data(), data(), (int *)data(0, 0), variant);
+}
+
 static void heap(int)
 {
     float **kept = unset<float *>(1), *y = data();
@@ -409,7 +454,7 @@ int main(int argc, char **argv)
          { SCENARIO(sound), SCENARIO(repeats), SCENARIO(constants), SCENARIO(steps), SCENARIO(types),
            SCENARIO(pointers), SCENARIO(after_free), SCENARIO(never_set), SCENARIO(streams), SCENARIO(stops),
            SCENARIO(heap), SCENARIO(functions), SCENARIO(chained), SCENARIO(two_ways), SCENARIO(plain),
-           SCENARIO(idle) })
+           SCENARIO(idle), SCENARIO(sums), SCENARIO(meeting) })
         if (argc > 1 && strcmp(argv[1], name) == 0)
             run(argc > 2 ? atoi(argv[2]) : 0);
 }
