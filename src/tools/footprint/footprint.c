@@ -85,7 +85,9 @@ static void add_region(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *ma
         return;
     const size_t page_count = (region->size_bytes >> PAGE_SHIFT) + 1;
     Flags *flags = region->tool[FPV_SLOT_FOOTPRINT] = g_new0(Flags, 1);
-    flags->pages = g_malloc0(page_count + LAYERS * region->size_bytes);
+    const size_t size_bytes = page_count + LAYERS * region->size_bytes;
+    flags->pages = fpv_memory_zeros(size_bytes);
+    flags->pages = flags->pages ? flags->pages : g_malloc0(size_bytes); /* which ends the run */
     for (unsigned layer = 0; layer < LAYERS; layer++)
         flags->layers[layer] = flags->pages + page_count + layer * region->size_bytes;
 }
