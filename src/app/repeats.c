@@ -5,7 +5,8 @@
  */
 #include "app/state.h"
 
-enum { MOST_REMEMBERED = 1 << 18 };
+/* Then all are forgotten, which keeps them to about a megabyte. */
+enum { MOST_REMEMBERED = 1 << 14 };
 
 static guint hash_digest(const void *digest)
 {
