@@ -28,7 +28,7 @@ CORES = len(os.sched_getaffinity(0))
 PRECISIONS = {"f32": 24, "f64": 53}
 PRODUCT_SIZE, STENCIL_SIZE, TILED_SIZE, WARPGROUP_SIZE, MPFR_SIZE = 1200, 4096, 400, 1024, 128
 # A shared machine's speed drifts, so where a ratio is close to its goal, its two sides take turns.
-SHORT_ROUNDS = 15
+SHORT_ROUNDS, PROGRAM_ROUNDS = 15, 5
 
 
 def tiled(size: int) -> str:
@@ -57,8 +57,8 @@ def at_least(work: str, measured: str, beside: str, ratio: float, goal: float) -
     return Row(work, measured, beside, f"{ratio:.3g}× faster", f"≥ {goal:g}×", "met" if ratio >= goal else "**missed**")
 
 
-def at_most(work: str, measured: str, beside: str, figure: float, goal: float, unit: str = "×") -> Row:
-    return Row(work, measured, beside, f"{figure:.1f}{unit}", f"≤ {goal:g}{unit}",
+def at_most(work: str, measured: str, beside: str, figure: float, goal: float, unit: str = "×", digits: int = 1) -> Row:
+    return Row(work, measured, beside, f"{figure:.{digits}f}{unit}", f"≤ {goal:g}{unit}",
                "met" if figure <= goal else "**missed**")
 
 
@@ -132,19 +132,30 @@ def tensor() -> Iterator[Row]:
                    f"`tiled-product`, n = {2 * TILED_SIZE}, {per_term(plain)}", plain / ours, 1)
 
 
-def stepping(kernel: str, launch: str, grid: str, scalar: str, steps: int) -> str:
+def stepping(kernel: str, launch: str, grid: str, last: str, steps: int) -> str:
     return (f"run bench/simulation.cu --kernel {kernel} {launch} --arg u=in:rand:{grid}:positive --arg next=out:{grid} "
-            f"--arg {scalar} --steps {steps} --swap u,next --fmad=on --threads 1")
+            f"--arg {last} --steps {steps} --swap u,next --fmad=on --threads 1")
+
+
+def heat(size: int, steps: int) -> str:
+    return stepping("heat", f"--grid {size // 32},{size // 8} --block 32,8", f"f64:{size}x{size}", f"i32:{size}", steps)
+
+
+def conduct(size: int, steps: int, rate: float = 0.01) -> str:
+    return stepping("conduct", f"--grid {size} --block {size}", f"f32:{size}x{size}", f"f32:{rate}", steps)
+
+
+def relax(size: int, steps: int) -> str:
+    return stepping("relax", f"--grid {size // 128} --block 128", f"f32:{size}", "inout:rand:f32:1:positive", steps)
 
 
 def simulation() -> Iterator[Row]:
     size, steps = 256, 200
-    heat = stepping("heat", f"--grid {size // 32},{size // 8} --block 32,8", f"f64:{size}x{size}", f"i32:{size}", steps)
-    whole, baseline = in_turn_with_mpfr(heat)
+    whole, baseline = in_turn_with_mpfr(heat(size, steps))
     ours = whole.processor_seconds / (size**2 * steps * 5)
     yield at_least(f"Whole `run` of `heat`, {size}², {steps} steps, f64", per_term(ours), f"MPFR {per_term(baseline)}",
                    baseline / ours, 8)
-    commands = [stepping("conduct", "--grid 64 --block 64", "f32:64x64", "f32:0.2", count) for count in (1000, 10000)]
+    commands = [conduct(64, count, 0.2) for count in (1000, 10000)]
     short, long = map(run, commands)
     yield at_most("Ten times the steps (10,000), the textbook step on 64², f32: time", f"{long.processor_seconds:.2f} s",
                   f"{short.processor_seconds:.3f} s", long.processor_seconds / short.processor_seconds, 11)
@@ -152,32 +163,44 @@ def simulation() -> Iterator[Row]:
     yield at_most("Its memory", f"{many:.1f} MiB", f"{few:.1f} MiB", many / few, 1.1)
 
 
-def program(work: str, launches: int) -> str:
-    return f"program bench/program.cu -D {work} -D LAUNCHES={launches} --fmad=on --threads 1"
+def program(kernel: str, size: int, launches: int) -> str:
+    return f"program bench/program.cu --fmad=on --threads 1 -- {kernel} {size} {launches}"
 
 
-def in_turn(*commands: str) -> list[float]:
-    """The least time of each on the processor, its host's included, once it is compiled."""
-    for command in commands:
-        run_once(command)
-    rounds = [[run_once(command).processor_seconds for command in commands] for _ in range(2 * REPEATS)]
-    return [min(seconds) for seconds in zip(*rounds, strict=True)]
+def if_it_checks(launches: int, whole: Run, row: Row) -> Row:
+    """A program that stops early, or comes to repeat itself, has not done the work."""
+    counts = whole.result["program"]
+    if counts["status"] or counts["checked"] != launches:
+        row.verdict = f"**{counts['checked']} launches checked, status {counts['status']}**"
+    return row
+
+
+def program_beside_run(work: str, command: str, same: str, checked: int, goal: float) -> Row:
+    """The least time of each on the processor, a host's included. The first round may have had to compile."""
+    rounds = [(run_once(command), run_once(same)) for _ in range(PROGRAM_ROUNDS)]
+    ours, theirs = (min(each.processor_seconds for each in side) for side in zip(*rounds, strict=True))
+    return if_it_checks(checked, rounds[0][0],
+                        at_most(work, f"{ours:.2f} s", f"`run` {theirs:.2f} s", ours / theirs, goal, digits=2))
 
 
 def programs() -> Iterator[Row]:
-    size = 2 * TILED_SIZE
-    once, repeated, single = in_turn(program(f"PRODUCT={size}", 1), program(f"PRODUCT={size}", 1000), f"{one_build(size)} 1")
-    yield at_most(f"`program` of one `tiled-product`, n = {size}", f"{once:.2f} s", f"`run` {single:.2f} s",
-                  once / single, 1.3)
-    yield at_most("The same launch 1,000 times", f"{repeated:.2f} s", f"once {once:.2f} s", repeated / once, 2)
-    steps = stepping("conduct", "--grid 64 --block 64", "f32:64x64", "f32:0.2", 10000)
-    ours, stepped = in_turn(program("CONDUCT=64", 10000), steps)
-    yield at_most("`program` of 10,000 textbook steps on 64², f32", f"{ours:.2f} s", f"`run --steps` {stepped:.2f} s",
-                  ours / stepped, 2)
-    run_once(program("CONDUCT=64", 1000))
-    few, many = (own_peak_bytes(program("CONDUCT=64", count)) / 2**20 for count in (1000, 10000))
-    yield Row("Its memory", f"{many:.1f} MiB", f"1,000 steps {few:.1f} MiB",
-              f"{(many - few) * 2**20 / 9000:.0f} bytes a launch", "", "")
+    for work, launches in ((f"`program` of one `tiled-product`, n = {TILED_SIZE}", 1),
+                           ("The same launch 1,000 times, beside one through `run`", 1000)):
+        yield program_beside_run(work, program("tiled", TILED_SIZE, launches), f"{one_build(TILED_SIZE)} 1", 1, 1.3)
+    steppers: tuple[tuple[str, Callable[[int, int], str], int, int, float], ...] = (
+        ("200 steps of `heat`, 256², f64", heat, 256, 200, 1.3),
+        ("10,000 textbook steps on 64², f32", conduct, 64, 10000, 2),
+        ("10,000 steps of 512 elements, with an atomic sum", relax, 512, 10000, 2))
+    for work, kernel, size, steps, goal in steppers:
+        yield program_beside_run(f"`program` of {work}", program(kernel.__name__, size, steps), kernel(size, steps),
+                                 steps, goal)
+    for work, kernel, size, _, _ in steppers[1:]:
+        longer = program(kernel.__name__, size, 30000)
+        few, many, stepped = (own_peak_bytes(command) / 2**20
+                              for command in (program(kernel.__name__, size, 3000), longer, kernel(size, 3000)))
+        yield if_it_checks(30000, run_once(longer),
+                           at_most(f"Memory of a `program` of {work.replace('10,', '30,')}", f"{many:.1f} MiB",
+                                   f"3,000 steps {few:.1f} MiB; their `run` {stepped:.1f} MiB", many / few, 1.1, digits=2))
 
 
 def speedup(work: str, command: str, count: int) -> Row:

@@ -1,39 +1,56 @@
-// A host for the launches that other rows make through `run`. Macros choose the work: PRODUCT, HEAT or
-// CONDUCT is a size, and LAUNCHES a count.
+// A host for the launches that other rows make through `run`. Its arguments are a kernel, a size and a count.
+#include <cstdlib>
 #include <random>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "../tests/cases/tiled-product/kernel.cu"
 #include "simulation.cu"
 
-template <class T> static T *random_square(int n)
+template <class T> static T *random_array(int count)
 {
     static std::mt19937 bits;
-    std::vector<T> host(n * n);
+    std::vector<T> host(count);
     for (T &value : host)
         value = std::uniform_real_distribution<T>(0, 1)(bits);
     T *device;
-    cudaMalloc(&device, host.size() * sizeof(T));
-    cudaMemcpy(device, host.data(), host.size() * sizeof(T), cudaMemcpyHostToDevice);
+    cudaMalloc(&device, count * sizeof(T));
+    cudaMemcpy(device, host.data(), count * sizeof(T), cudaMemcpyHostToDevice);
     return device;
 }
 
-int main()
+template <class T, class Step> static void take_steps(int elements, int launches, Step step)
 {
-#if defined PRODUCT
-    float *a = random_square<float>(PRODUCT), *b = random_square<float>(PRODUCT), *c;
-    cudaMalloc(&c, PRODUCT * PRODUCT * sizeof(float));
-    for (int i = 0; i < LAUNCHES; i++)
-        tiled<<<dim3(PRODUCT / 20, PRODUCT / 20), dim3(20, 20)>>>(a, b, c, PRODUCT);
-#elif defined HEAT
-    double *u = random_square<double>(HEAT), *next = random_square<double>(HEAT);
-    for (int i = 0; i < LAUNCHES; i++, std::swap(u, next))
-        heat<<<dim3(HEAT / 32, HEAT / 8), dim3(32, 8)>>>(u, next, HEAT);
-#else
-    float *u = random_square<float>(CONDUCT), *next = random_square<float>(CONDUCT);
-    for (int i = 0; i < LAUNCHES; i++, std::swap(u, next))
-        conduct<<<CONDUCT, CONDUCT>>>(u, next, 0.2f);
-#endif
+    T *u = random_array<T>(elements), *next = random_array<T>(elements);
+    for (int i = 0; i < launches; i++, std::swap(u, next))
+        step(u, next);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4)
+        return EXIT_FAILURE;
+    const std::string kernel = argv[1];
+    const int n = std::stoi(argv[2]), launches = std::stoi(argv[3]);
+    if (kernel == "tiled") {
+        float *a = random_array<float>(n * n), *b = random_array<float>(n * n), *c;
+        cudaMalloc(&c, n * n * sizeof(float));
+        for (int i = 0; i < launches; i++)
+            tiled<<<dim3(n / 20, n / 20), dim3(20, 20)>>>(a, b, c, n);
+    } else if (kernel == "heat") {
+        take_steps<double>(n * n, launches, [=](double *u, double *next) {
+            heat<<<dim3(n / 32, n / 8), dim3(32, 8)>>>(u, next, n);
+        });
+    } else if (kernel == "conduct") {
+        // At this rate it does not come to rest, from when on its launches would be repeats.
+        take_steps<float>(n * n, launches, [=](float *u, float *next) { conduct<<<n, n>>>(u, next, 0.01f); });
+    } else if (kernel == "relax") {
+        float *change = random_array<float>(1);
+        take_steps<float>(n, launches,
+                          [=](float *u, float *next) { relax<<<n / 128, 128>>>(u, next, change); });
+    } else {
+        return EXIT_FAILURE;
+    }
     return cudaDeviceSynchronize();
 }

@@ -21,3 +21,19 @@ __global__ void conduct(const float *u, float *next, float r)
     else
         next[at] = t + r * (u[at - 1] + u[at + 1] + u[at - n] + u[at + n] - 4 * t);
 }
+
+// A step that also sums what it changes, as a test of convergence does: in each block, and then atomically.
+__global__ void relax(const float *u, float *next, float *change)
+{
+    __shared__ float part[128];
+    const int t = threadIdx.x, at = blockIdx.x * blockDim.x + t, n = gridDim.x * blockDim.x;
+    next[at] = at == 0 || at == n - 1 ? u[at] : 0.25f * (u[at - 1] + u[at + 1]) + 0.5f * u[at];
+    part[t] = fabsf(next[at] - u[at]);
+    for (int half = blockDim.x / 2; half > 0; half /= 2) {
+        __syncthreads();
+        if (t < half)
+            part[t] += part[t + half];
+    }
+    if (t == 0)
+        atomicAdd(change, part[0]);
+}

@@ -32,10 +32,16 @@ def log(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def words_of(command: str, *options: str) -> list[str]:
+    """What follows ` -- ` in a command is for a program's host."""
+    own, *of_host = command.partition(" -- ")
+    return [str(BUILD / "fpverify"), *own.split(), "--device", "cpu", *options, *"".join(of_host).split()]
+
+
 def run_once(command: str) -> Run:
     """Runs fpverify on the processor, from the top of the source tree."""
     start = time.perf_counter()
-    words = [str(BUILD / "fpverify"), *command.split(), "--device", "cpu", "--json", "-"]
+    words = words_of(command, "--json", "-")
     with subprocess.Popen(words, cwd=SOURCE, stdout=subprocess.PIPE) as process:
         assert process.stdout
         output = process.stdout.read()
@@ -50,8 +56,8 @@ def run_once(command: str) -> Run:
 def own_peak_bytes(command: str) -> int:
     """For a small run, whose `peak_bytes` would be Python's from before the exec. It looks every millisecond."""
     peak = 0
-    words = [str(BUILD / "fpverify"), *command.split(), "--device", "cpu"]
-    with subprocess.Popen(words, cwd=SOURCE, stdout=subprocess.DEVNULL) as process:
+    words = words_of(command)
+    with subprocess.Popen(words, cwd=SOURCE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process.pid}/status").read_text())
             peak = int(found[1]) * 1024 if found else peak
