@@ -18,6 +18,7 @@ static void add_race(FpvResult *result, const char *kernel, uint64_t launch)
     race->kernel = g_strdup(kernel);
     race->launch = launch;
     race->launches = 250;
+    race->instance.has_thread = true;
     race->file = g_strdup("main.cu");
     race->line = 49;
     race->message = g_strdup("Two threads reach one element.");
