@@ -44,6 +44,7 @@ struct FpvCarry {
     GHashTable *views;   /* the handles that it has made */
     GHashTable *blocks;  /* by 64 bits of digest: FpvArray, so that equal data is kept once */
     uint64_t inputs;     /* that the host wrote after the first launch */
+    bool has_heap;
     char *obstacle;
 };
 
@@ -92,6 +93,13 @@ static bool is_recording(const FpvCarry *carry)
     return carry && !carry->obstacle;
 }
 
+/* The replay has a heap of its own, with other addresses. */
+static void check_host_data(FpvCarry *carry, const uint8_t *bytes, size_t size_bytes)
+{
+    if (carry->has_heap && fpv_holds_heap_address(bytes, size_bytes))
+        give_up(carry, "the host passes on an address that a kernel got from malloc or new");
+}
+
 static FpvArray *zeros_for(FpvCarry *carry, size_t size_bytes, FpvType type)
 {
     FpvArray *zeros = fpv_typed_zeros(size_bytes, type, NULL);
@@ -125,6 +133,7 @@ static void record_write(FpvCarry *carry, const FpvAllocation *allocation, FpvSp
 {
     const size_t size_bytes = span.end - span.start;
     const uint8_t *bytes = allocation->bytes + span.start;
+    check_host_data(carry, bytes, size_bytes);
     void *key = GSIZE_TO_POINTER(XXH3_64bits(bytes, size_bytes));
     FpvArray *known = g_hash_table_lookup(carry->blocks, key);
     const bool is_known = known && known->count == size_bytes && memcmp(known->data, bytes, size_bytes) == 0;
@@ -227,12 +236,14 @@ static void note_reached(FpvCarry *carry, const FpvAppLaunch *launch, const FpvR
 void fpv_carry_launch(FpvCarry *carry, const FpvAppLaunch *launch)
 {
     const FpvProgram *program = launch->kernel->programs[FPV_MIRROR_EXACT];
-    if (carry && (!program || launch->why_unjudged))
-        give_up(carry, program ? launch->why_unjudged : launch->kernel->why_no_exact);
+    if (carry && !program)
+        give_up(carry, launch->kernel->why_no_exact);
     if (!is_recording(carry))
         return;
+    check_host_data(carry, launch->parameters, launch->kernel->kinds->len);
+    carry->has_heap |= launch->kernel->uses_heap;
     FPV_EACH(const FpvReached, reached, launch->reached)
-        if (reached->allocation->bytes)
+        if (reached->allocation->bytes && !reached->allotments)
             note_reached(carry, launch, reached);
     FPV_EACH(const FpvAppView, known, launch->views) {
         FpvView view = known->view;

@@ -16,7 +16,7 @@ void fpv_note_constant_reads(FpvApp *app, const FpvAppLaunch *launch, bool has_r
         FpvAllocation *allocation = reached->allocation;
         if (!is_blank(allocation) || allocation->is_read || !reached->track)
             continue;
-        if (!has_run_exactly && (launch->why_unjudged || launch->kernel->why_no_exact))
+        if (!has_run_exactly && (fpv_goes_to_heap(launch) || launch->kernel->why_no_exact))
             return;
         if (!has_run_exactly && !(has_run_exactly = fpv_mirror_run(mirror, app, launch, NULL))) {
             fpv_mirror_close(mirror, app);

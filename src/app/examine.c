@@ -97,7 +97,7 @@ bool fpv_examine_launch(FpvOutcome **outcome, FpvApp *app, FpvAppLaunch *launch,
     g_autoptr(GArray) passes = g_array_new(false, false, sizeof(Pass));
     g_array_set_clear_func(passes, clear_pass);
     g_autoptr(GError) failure = NULL;
-    const char *obstacle = launch->why_unjudged ? launch->why_unjudged : launch->kernel->why_no_exact;
+    const char *obstacle = launch->kernel->why_no_exact;
     if (obstacle || !verify_passes(passes, app, launch, &options, &failure)) {
         if (failure && (fpv_interruption() || failure->code == FPV_ERROR_INPUT ||
                         (options.gpu && failure->code == FPV_ERROR_DEVICE))) {

@@ -316,6 +316,9 @@ static bool describe(Export *export, const FpvSource *source, const FpvBinary *e
     if (source->embedded)
         return fpv_fail(error, FPV_ERROR_UNSUPPORTED,
                         "it is a library's routine, whose source is in no file");
+    FPV_EACH(const FpvBuffer, buffer, export->job->buffers)
+        if (buffer->allotments)
+            return fpv_fail(error, FPV_ERROR_UNSUPPORTED, "it shares what malloc gives with other launches");
     g_autofree char *path = g_canonicalize_filename(source->path, NULL),
                     *word = fpv_shell_word(g_strdelimit(path, "\r\n", '?'));
     g_string_printf(export->args, "# One launch of a program: fpverify run %s --args THIS_FILE\n", word);

@@ -26,16 +26,18 @@ static void mark(FpvArray *judged, FpvType type, const GArray *spans, bool is_ju
                (span->end + size - 1) / size - span->start / size);
 }
 
-/* The first pass also has what only the exact run writes, as far as that is of its type. */
+/* The first pass also has what only the exact run writes, as far as that is of its type. In the heap that may
+ * be scratch. */
 static bool choose_judged(FpvBuffer *buffer, const FpvReached *reached, unsigned pass, GError **error)
 {
     const FpvType type = buffer->initial->type;
     const bool is_mixed = reached->portions->len && fpv_has_mixed_layout(reached);
-    if (pass == 0 && !is_mixed && !reached->unjudged && fpv_portion_type(reached, 1) == FPV_TYPE_COUNT)
+    const bool takes_more = pass == 0 && !reached->allotments;
+    if (takes_more && !is_mixed && !reached->unjudged && fpv_portion_type(reached, 1) == FPV_TYPE_COUNT)
         return true;
     if (!(buffer->judged = fpv_array_new_like(FPV_U8, buffer->initial, error)))
         return false;
-    for (size_t i = 0; pass == 0 && i < buffer->judged->count; i++)
+    for (size_t i = 0; takes_more && i < buffer->judged->count; i++)
         fpv_array_set_bits(buffer->judged, i,
                            !is_mixed || fpv_is_declared_as(reached, i * fpv_types[type].size_bytes, type));
     if (reached->unjudged)
@@ -63,18 +65,19 @@ static bool add_buffer(FpvJob *job, const FpvReached *reached, const char *name,
 {
     const FpvAllocation *allocation = reached->allocation;
     const FpvType type = fpv_portion_type(reached, pass);
-    g_autoptr(FpvArray) initial = fpv_typed_zeros(allocation->bytes ? allocation->size_bytes : 0,
-                                                  type == FPV_TYPE_COUNT ? reached->type : type, error);
+    g_autoptr(FpvArray) initial =
+        fpv_typed_zeros(reached->size_bytes, type == FPV_TYPE_COUNT ? reached->type : type, error);
     if (!initial)
         return false;
     if (allocation->bytes)
-        memcpy(initial->data, allocation->bytes, allocation->size_bytes);
+        memcpy(initial->data, allocation->bytes, reached->size_bytes);
     const bool is_output = type != FPV_TYPE_COUNT && reached->portions->len;
     FpvBuffer *buffer =
         fpv_job_buffer(job, fpv_job_add_buffer(job, name, is_output ? FPV_ROLE_INOUT : FPV_ROLE_IN, initial));
     buffer->variable = g_strdup(allocation->variable);
     buffer->address = allocation->address;
     buffer->is_constant = allocation->is_constant;
+    buffer->allotments = reached->allotments ? g_bytes_ref(reached->allotments) : NULL;
     buffer->is_freed = !allocation->bytes;
     return choose_judged(buffer, reached, pass, error);
 }

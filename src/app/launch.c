@@ -90,7 +90,6 @@ static bool run_build(FpvApp *app, FpvAppLaunch *launch, GError **error)
     g_autoptr(GError) failure = NULL;
     const gint64 start = g_get_monotonic_time();
     app->printer.room_bytes = SIZE_MAX;
-    app->has_heap |= launch->kernel->uses_heap;
     if (fpv_mirror_run(mirror, app, launch, &failure))
         launch->footprint = g_array_ref(fpv_tracker_footprint(mirror->tracker));
     app->summary->result->seconds.execute += fpv_seconds_since(start);
@@ -140,7 +139,7 @@ static bool widen_reach(FpvAppLaunch *launch, FpvApp *app)
         known += fpv_footprint_find(launch->footprint, reached->allocation->address) != NULL;
     FPV_EACH_IN(const FpvTrack, track, launch->footprint)
         if (known < launch->footprint->len)
-            g_ptr_array_add(found, fpv_memory_near(app->memory, track->address));
+            g_ptr_array_add(found, fpv_memory_for_kernel(app->memory, track->address));
     return found->len && fpv_widen_reach(launch, app, found);
 }
 
@@ -151,8 +150,12 @@ static bool run_in_mirror(FpvApp *app, FpvAppLaunch *launch, GError **error)
     while (has_run && launch->footprint && widen_reach(launch, app)) {
         g_clear_pointer(&launch->footprint, g_array_unref);
         g_string_truncate(app->printed, printed_bytes);
+        if (launch->kernel->uses_heap)
+            fpv_rewind_heap(app);
         has_run = run_build(app, launch, error);
     }
+    if (launch->footprint && fpv_goes_to_heap(launch))
+        fpv_settle_heap(app, launch);
     return has_run;
 }
 
@@ -366,6 +369,9 @@ bool fpv_app_launch(FpvApp *app, const FpvAsk *ask, const uint8_t *parameters, G
     g_auto(FpvAppLaunch) launch = { app->kernels->pdata[ask->launch.kernel], ++app->launch_count,
                                     ask->timeline, ask->callers, .parameters = parameters };
     take_request(launch.kernel, ask, parameters);
+    if (launch.kernel->uses_heap && !fpv_memory_heap(app->memory))
+        return fpv_fail(error, FPV_ERROR_DEVICE, "there is no memory for the heap of %s",
+                        launch.kernel->row->name);
     fpv_find_reach(&launch, app);
     if (carry_out(app, &launch, error))
         return true;

@@ -9,6 +9,7 @@ core_sources += \
 	src/app/export.c \
 	src/app/figures.c \
 	src/app/findings.c \
+	src/app/heap.c \
 	src/app/input.c \
 	src/app/job.c \
 	src/app/launch.c \

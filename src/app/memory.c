@@ -1,6 +1,7 @@
 #include "app/memory.h"
 
 #include "base/memory_cap.h"
+#include "emu/heap.h"
 #include "emu/view.h"
 
 #include <errno.h>
@@ -120,6 +121,10 @@ void fpv_memory_release(FpvMemory *memory, FpvAllocation *allocation)
                   (off_t)size_bytes);
         g_ptr_array_remove(memory->mapped, allocation);
     }
+    if (allocation == memory->heap) {
+        memory->heap = NULL;
+        g_clear_pointer(&memory->allotments, g_array_unref);
+    }
     memory->used_bytes -= allocation->size_bytes;
     g_clear_pointer(&allocation->bytes, g_free);
     g_clear_pointer(&allocation->digests, g_free);
@@ -134,6 +139,22 @@ FpvAllocation *fpv_memory_near(const FpvMemory *memory, uint64_t address)
     return owner && address + MARGIN_BYTES - owner->address < owner->size_bytes + 2 * (uint64_t)MARGIN_BYTES
                ? owner
                : NULL;
+}
+
+FpvAllocation *fpv_memory_for_kernel(const FpvMemory *memory, uint64_t address)
+{
+    return fpv_is_heap_address(address) ? memory->heap : fpv_memory_near(memory, address);
+}
+
+FpvAllocation *fpv_memory_heap(FpvMemory *memory)
+{
+    if (memory->heap ||
+        !(memory->heap = fpv_memory_allocate(memory, FPV_HEAP_REGION_BYTES, FPV_MEMORY_DEVICE)))
+        return memory->heap;
+    memory->heap->address = fpv_region_start(FPV_REGION_HEAP);
+    memory->heap->name = g_intern_static_string("heap");
+    memory->allotments = g_array_new(false, false, sizeof(FpvAllotment));
+    return memory->heap;
 }
 
 FpvAllocation *fpv_memory_live(const FpvMemory *memory, uint64_t address)
@@ -159,7 +180,8 @@ static uint32_t may_lead_somewhere(const uint8_t *word)
     uint32_t upper;
     memcpy(&upper, word + sizeof upper, sizeof upper);
     return ((upper >> (FPV_REGION_SHIFT - 32)) - FPV_REGION_FIRST_PLACED < FPV_PLACED_REGIONS) |
-           (upper == (uint32_t)(fpv_view_handle(0) >> 32));
+           (upper == (uint32_t)(fpv_view_handle(0) >> 32)) |
+           (upper == (uint32_t)(fpv_region_start(FPV_REGION_HEAP) >> 32));
 }
 
 static void find_words(FpvAllocation *allocation, FpvSpan hull)

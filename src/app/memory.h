@@ -56,10 +56,12 @@ typedef struct {
 typedef struct {
     int file; /* of the mapped allocations */
     uint64_t file_bytes;
-    GHashTable *lots;  /* by number: FpvAllocation */
-    GPtrArray *all;    /* FpvAllocation, by age */
-    GPtrArray *mapped; /* the live ones among them */
-    GHashTable *views; /* by handle: FpvAppView, while it is live */
+    GHashTable *lots;    /* by number: FpvAllocation */
+    GPtrArray *all;      /* FpvAllocation, by age */
+    GPtrArray *mapped;   /* the live ones among them */
+    GHashTable *views;   /* by handle: FpvAppView, while it is live */
+    FpvAllocation *heap; /* of the kernels' malloc; NULL while none has called for it */
+    GArray *allotments;  /* FpvAllotment: those in it */
     uint64_t lots_taken, used_bytes;
     unsigned views_made;
 } FpvMemory;
@@ -75,6 +77,11 @@ void fpv_memory_release(FpvMemory *memory, FpvAllocation *allocation);
 
 /* The allocation, live or freed, that an address is in or near; or NULL. */
 FpvAllocation *fpv_memory_near(const FpvMemory *memory, uint64_t address);
+
+/* The same for a kernel, which can go to the heap too. */
+FpvAllocation *fpv_memory_for_kernel(const FpvMemory *memory, uint64_t address);
+/* Makes it if there is none. NULL for want of memory. */
+FpvAllocation *fpv_memory_heap(FpvMemory *memory);
 
 /* The live one that it is in, or NULL. */
 FpvAllocation *fpv_memory_live(const FpvMemory *memory, uint64_t address);

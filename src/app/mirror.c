@@ -123,7 +123,7 @@ static bool refresh_view(FpvMirror *mirror, FpvAppView *view, GError **error)
 static void outdate_written(const FpvMirror *mirror, const FpvApp *app)
 {
     FPV_EACH_IN(const FpvTrack, track, fpv_tracker_footprint(mirror->tracker)) {
-        FpvAllocation *allocation = fpv_memory_near(app->memory, track->address);
+        FpvAllocation *allocation = fpv_memory_for_kernel(app->memory, track->address);
         if (!track->written->len)
             continue;
         const FpvSpan hull = fpv_spans_hull(track->written);

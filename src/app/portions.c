@@ -187,8 +187,8 @@ static void choose_main_type(FpvReached *reached)
 void fpv_find_portions(FpvAppLaunch *launch, FpvApp *app)
 {
     FPV_EACH(FpvReached, reached, launch->reached) {
-        reached->track =
-            launch->footprint ? fpv_footprint_find(launch->footprint, reached->allocation->address) : NULL;
+        if (launch->footprint && !reached->allotments)
+            reached->track = fpv_footprint_find(launch->footprint, reached->allocation->address);
         reached->portions = fpv_portions_new();
         if (reached->track)
             type_stores(reached);

@@ -2,7 +2,6 @@
 #include "app/state.h"
 
 #include "emu/access.h"
-#include "emu/heap.h"
 
 enum { WORD_BYTES = sizeof(uint64_t), MOST_WAYS = 64, MOST_NAME_BYTES = 96, FEW_ALLOCATIONS = 16 };
 
@@ -78,7 +77,8 @@ static FpvReached *reach(Search *search, FpvAllocation *allocation)
         return reached;
     reached = g_new(FpvReached, 1);
     *reached = (FpvReached){ allocation, g_array_new(false, false, sizeof(FpvWay)),
-                             .type = fpv_word_type(allocation) };
+                             .type = fpv_word_type(allocation),
+                             .size_bytes = allocation->bytes ? allocation->size_bytes : 0 };
     g_ptr_array_add(list, reached);
     if (list->len >= FEW_ALLOCATIONS && !search->known)
         search->known = g_hash_table_new(NULL, NULL);
@@ -100,13 +100,26 @@ static void add_way(FpvReached *reached, FpvWay way)
         g_array_insert_val(reached->ways, place, way);
 }
 
+/* Its objects are of many types, which no pointer's layout tells. */
+static void reach_heap(Search *search)
+{
+    FpvAllocation *heap = search->app->memory->heap;
+    add_way(reach(search, heap), (FpvWay){ .name = heap->name });
+    search->launch->why_not_on_gpu = "the heap is kept in the emulator";
+}
+
 static void follow(Search *search, uint64_t word, FpvWay way, bool is_in_memory)
 {
     FpvAppLaunch *launch = search->launch;
-    FpvAllocation *allocation = fpv_memory_near(search->app->memory, word);
+    FpvAllocation *allocation = fpv_memory_for_kernel(search->app->memory, word);
     FpvAppView *view = allocation ? NULL : fpv_memory_view(search->app->memory, word);
     if (!allocation && !view)
         return;
+    if (allocation && allocation == search->app->memory->heap) {
+        launch->is_given_heap = true;
+        reach_heap(search);
+        return;
+    }
     if (is_in_memory && (view || allocation->variable))
         launch->why_not_on_gpu =
             "memory holds the handle of a texture or the address of a variable, and a GPU has its own";
@@ -156,7 +169,8 @@ static void follow_contents(Search *search, const FpvReached *reached)
         const FpvSpan span = *fpv_span_at(allocation->words, i);
         for (size_t at = span.start; at < span.end; at += WORD_BYTES) {
             const uint64_t word = fpv_read_bytes(allocation->bytes + at, WORD_BYTES);
-            if (!fpv_memory_near(search->app->memory, word) && !fpv_memory_view(search->app->memory, word))
+            if (!fpv_memory_for_kernel(search->app->memory, word) &&
+                !fpv_memory_view(search->app->memory, word))
                 continue;
             const FpvWay outer = way_to(reached, at);
             const FpvLeaf *leaf = fpv_layout_leaf(outer.layout, (int64_t)at - outer.offset_bytes);
@@ -165,33 +179,20 @@ static void follow_contents(Search *search, const FpvReached *reached)
     }
 }
 
-static bool is_of_heap(uint64_t word)
-{
-    return word - fpv_region_start(FPV_REGION_HEAP) < FPV_HEAP_REGION_BYTES;
-}
-
-static bool holds(const uint8_t *bytes, size_t size_bytes, bool (*is_sought)(uint64_t word))
+static bool holds_function(const uint8_t *bytes, size_t size_bytes)
 {
     for (size_t at = 0; bytes && at + WORD_BYTES <= size_bytes; at += WORD_BYTES)
-        if (is_sought(fpv_read_bytes(bytes + at, WORD_BYTES)))
+        if (fpv_is_function_address(fpv_read_bytes(bytes + at, WORD_BYTES)))
             return true;
     return false;
 }
 
-static bool is_given(const FpvAppLaunch *launch, bool (*is_sought)(uint64_t word))
+static bool is_given_function(const FpvAppLaunch *launch)
 {
     FPV_EACH(const FpvReached, reached, launch->reached)
-        if (holds(reached->allocation->bytes, reached->allocation->size_bytes, is_sought))
+        if (holds_function(reached->allocation->bytes, reached->allocation->size_bytes))
             return true;
-    return holds(launch->parameters, launch->kernel->kinds->len, is_sought);
-}
-
-static void find_foreign_addresses(FpvAppLaunch *launch, const FpvApp *app)
-{
-    if (launch->kernel->calls_by_address && is_given(launch, fpv_is_function_address))
-        launch->why_not_on_gpu = "it is given the address of a device function, and a GPU has its own";
-    if (app->has_heap && is_given(launch, is_of_heap))
-        launch->why_unjudged = "it can reach what malloc or new gave to an earlier launch";
+    return holds_function(launch->parameters, launch->kernel->kinds->len);
 }
 
 static void free_reached(void *element)
@@ -200,6 +201,7 @@ static void free_reached(void *element)
     g_array_unref(reached->ways);
     g_clear_pointer(&reached->portions, g_array_unref);
     g_clear_pointer(&reached->unjudged, g_array_unref);
+    g_bytes_unref(reached->allotments);
     g_free(reached);
 }
 
@@ -221,7 +223,9 @@ bool fpv_widen_reach(FpvAppLaunch *launch, FpvApp *app, const GPtrArray *allocat
     Search search = { launch, app, NULL };
     const unsigned known = launch->reached->len;
     FPV_EACH(FpvAllocation, allocation, allocations)
-        if (fpv_find_reached(launch, allocation) < 0)
+        if (allocation == app->memory->heap && !launch->kernel->uses_heap)
+            follow(&search, allocation->address, (FpvWay){ 0 }, false);
+        else if (fpv_find_reached(launch, allocation) < 0)
             add_way(reach(&search, allocation),
                     (FpvWay){ .name = allocation->name ? allocation->name : g_intern_string("memory") });
     follow_all(&search, app, known);
@@ -241,10 +245,11 @@ void fpv_find_reach(FpvAppLaunch *launch, FpvApp *app)
     FPV_EACH_IN(const FpvVariableWay, variable, kernel->variables)
         add_way(reach(&search, variable->allocation), variable->way);
     follow_all(&search, app, 0);
-    find_foreign_addresses(launch, app);
-    if (launch->why_unjudged || kernel->uses_heap)
-        launch->why_not_on_gpu =
-            launch->why_unjudged ? launch->why_unjudged : "the heap is kept in the emulator";
+    if (kernel->uses_heap)
+        reach_heap(&search);
+    if (!launch->why_not_on_gpu && kernel->calls_by_address && is_given_function(launch))
+        launch->why_not_on_gpu = "it is given the address of a device function, and a GPU has its own";
+    g_clear_pointer(&search.known, g_hash_table_unref);
 }
 
 void fpv_reach_clear(FpvAppLaunch *launch)
@@ -252,4 +257,8 @@ void fpv_reach_clear(FpvAppLaunch *launch)
     g_clear_pointer(&launch->reached, g_ptr_array_unref);
     g_clear_pointer(&launch->views, g_ptr_array_unref);
     g_clear_pointer(&launch->footprint, g_array_unref);
+    FpvTrack *track = &launch->heap_track;
+    GArray **lists[] = { &track->read, &track->written, &track->strong, &track->stores };
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_clear_pointer(lists[i], g_array_unref);
 }

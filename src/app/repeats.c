@@ -57,7 +57,7 @@ static FpvDigest digest_inputs(const FpvAppLaunch *launch)
 
 FpvRepeat *fpv_find_repeat(const FpvApp *app, const FpvAppLaunch *launch)
 {
-    if (launch->why_unjudged || launch->kernel->uses_heap)
+    if (fpv_goes_to_heap(launch))
         return NULL;
     const FpvDigest digest = digest_inputs(launch);
     return g_hash_table_lookup(app->repeats, &digest);

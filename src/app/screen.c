@@ -121,7 +121,7 @@ bool fpv_screen_launch(FpvApp *app, FpvAppLaunch *launch)
 {
     const FpvMirror *built = &app->mirrors[FPV_MIRROR_BUILD];
     FpvAppKernel *kernel = launch->kernel;
-    if (kernel->needs_pipeline || launch->why_unjudged || app->verify.truth.method == FPV_TRUTH_MPFR ||
+    if (kernel->needs_pipeline || fpv_goes_to_heap(launch) || app->verify.truth.method == FPV_TRUTH_MPFR ||
         fpv_mirror_has_faults(built))
         return false;
     const gint64 start = g_get_monotonic_time();

@@ -78,6 +78,8 @@ typedef struct {
     const FpvTrack *track; /* once the build has run; NULL if that did not go there */
     GArray *portions;      /* FpvPortion */
     GArray *unjudged;      /* NULL, or the spans that are written and are in no portion */
+    size_t size_bytes;     /* that a job needs of it */
+    GBytes *allotments;    /* of the heap, once the build has run: as in FpvBuffer */
 } FpvReached;
 
 typedef struct {
@@ -86,14 +88,19 @@ typedef struct {
     unsigned timeline;
     const uint32_t *callers;
     const uint8_t *parameters;
-    GPtrArray *reached; /* FpvReached */
-    GPtrArray *views;   /* FpvAppView */
-    /* Static, or NULL. Some of what it reaches means something only to the build's emulator, or not to a GPU.
-     */
-    const char *why_unjudged, *why_not_on_gpu;
+    GPtrArray *reached;         /* FpvReached */
+    GPtrArray *views;           /* FpvAppView */
+    const char *why_not_on_gpu; /* static, or NULL */
+    bool is_given_heap;         /* an address there, from an earlier launch */
+    FpvTrack heap_track;        /* heap.c's */
     GArray *footprint;
     FpvPartFigures figures; /* the worst of its outputs' */
 } FpvAppLaunch;
+
+static inline bool fpv_goes_to_heap(const FpvAppLaunch *launch)
+{
+    return launch->is_given_heap || launch->kernel->uses_heap;
+}
 
 /* An emulator that lasts from launch to launch, so that code is bound once. It is made when it is needed. */
 typedef struct {
@@ -123,7 +130,6 @@ typedef struct {
     FpvPrinter printer;
     GString *printed; /* and not yet given to the host */
     FpvReplyStatus failure;
-    bool has_heap;
     uint64_t launch_count;
 
     GHashTable *timelines;     /* order.c's */
@@ -166,6 +172,14 @@ bool fpv_widen_reach(FpvAppLaunch *launch, FpvApp *app, const GPtrArray *allocat
 void fpv_reach_clear(FpvAppLaunch *launch);
 /* Its index in `reached`, or -1. */
 int fpv_find_reached(const FpvAppLaunch *launch, const FpvAllocation *allocation);
+
+/* heap.c. */
+/* Takes back the calls of malloc and free that the build's mirror has made for the launch in hand. */
+void fpv_rewind_heap(FpvApp *app);
+/* Once they stand: keeps them, and gives the heap its `track`, `size_bytes` and `allotments`. One that was
+ * only scratch is taken out of `reached`. */
+void fpv_settle_heap(FpvApp *app, FpvAppLaunch *launch);
+bool fpv_holds_heap_address(const uint8_t *bytes, size_t size_bytes);
 
 /* portions.c. */
 /* Once there is a footprint: fills in the rest of each FpvReached. */

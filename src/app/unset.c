@@ -72,6 +72,8 @@ static bool is_computed_from(GArray *copied, const FpvReached *reached, const ui
 static bool has_other_writes(const Inquiry *inquiry, unsigned index, const uint8_t *spoilt)
 {
     const FpvReached *reached = inquiry->launch->reached->pdata[index];
+    if (reached->allotments) /* whose scratch is in no track */
+        return false;
     g_autoptr(GArray) changed = fpv_allocation_differences(reached->allocation, spoilt);
     if (reached->track)
         fpv_spans_remove(changed, reached->track->written);
@@ -120,9 +122,8 @@ typedef struct {
 static void watch(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
 {
     FirstRead *first = warp->block->code->tool[FPV_SLOT_EXPERIMENT];
-    const bool is_of_interest = access->region->allocation == first->allocation &&
-                                step->instruction->opcode != FPV_OP_ST &&
-                                fpv_is_placed(access->region->address);
+    const bool is_of_interest =
+        access->region->allocation == first->allocation && step->instruction->opcode != FPV_OP_ST;
     FPV_EACH_LANE(lane, is_of_interest ? access->lanes : 0) {
         const size_t offset = access->start + access->offset[lane];
         const unsigned index = fpv_spans_find(first->spans, offset);
@@ -159,8 +160,10 @@ static void report(const Inquiry *inquiry, unsigned index)
     finding->message = g_strconcat(
         instance,
         ", and the results depend on it. The figures are for zeros there, which a GPU need not give", NULL);
-    finding->remedy =
-        g_strdup("Set the memory first, with cudaMemset, a copy or a kernel: cudaMalloc does not clear it.");
+    finding->remedy = g_strdup(
+        fpv_job_buffer(inquiry->job, index)->allotments
+            ? "Set the memory first: malloc and new do not clear it."
+            : "Set the memory first, with cudaMemset, a copy or a kernel: cudaMalloc does not clear it.");
     const FpvAppLaunch *launch = inquiry->launch;
     fpv_summary_add_finding(inquiry->app->summary, finding,
                             (FpvSighting){ launch->kernel->row, launch->number, .run = inquiry->app->run });
@@ -176,7 +179,7 @@ bool fpv_check_unset(GPtrArray *still_unset, FpvApp *app, const FpvAppLaunch *la
     unsigned count = 0;
     FPV_EACH(const FpvReached, reached, launch->reached)
         count += reads_unset(reached);
-    if (!count || launch->why_unjudged)
+    if (!count)
         return true;
     g_autoptr(FpvJob) job = fpv_launch_job(launch, 0, app, error);
     g_autoptr(GPtrArray) unset_reads = g_ptr_array_new_with_free_func(free_spans);

@@ -52,7 +52,7 @@ static bool holds_only_floats(const FpvReached *reached)
         for (unsigned i = 0; way->layout && i < way->layout->kinds->len; i++)
             if (way->layout->kinds->data[i] != reached->type)
                 return false;
-    return fpv_types[reached->type].is_float && reached->allocation->bytes;
+    return fpv_types[reached->type].is_float && reached->allocation->bytes && !reached->allotments;
 }
 
 static bool take_snapshot(KeptLaunch *kept, const FpvApp *app, const FpvAppLaunch *launch, GError **error)
@@ -73,8 +73,8 @@ static bool take_snapshot(KeptLaunch *kept, const FpvApp *app, const FpvAppLaunc
 bool fpv_keep_if_worst(FpvApp *app, const FpvAppLaunch *launch, bool has_findings, GError **error)
 {
     FpvAppKernel *kernel = launch->kernel;
-    if ((!app->options->explain && !app->options->export_folder) || launch->why_unjudged ||
-        kernel->why_no_exact || kernel->code->is_library)
+    if ((!app->options->explain && !app->options->export_folder) || kernel->why_no_exact ||
+        kernel->code->is_library)
         return true;
     kernel->worst = kernel->worst ? kernel->worst : g_new0(struct FpvWorstLaunches, 1);
     KeptLaunch *kept = kernel->worst->kept,

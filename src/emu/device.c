@@ -1,125 +1,16 @@
-/* The machine as a device: its memory outside the blocks, and what the host does with it. */
+/* The machine as a device: what the host does with it and with its memory. */
 #include "base/demangle.h"
 #include "base/threads.h"
 #include "emu/control.h"
 #include "emu/heap.h"
 #include "emu/journal.h"
 #include "emu/realign.h"
+#include "emu/regions.h"
 #include "emu/script.h"
 #include "emu/undo.h"
 #include "emu/view.h"
 
 enum { GRID_WORKSPACE_BYTES = 64, MAX_POINTED_MAPS = 1024 };
-
-/* No number is used twice, so that a stale pointer leads nowhere. */
-static uint64_t region_number(unsigned allocation)
-{
-    uint64_t number = FPV_REGION_FIRST_BUFFER + (uint64_t)allocation;
-    number += number < FPV_REGION_FIRST_PLACED ? 0 : FPV_PLACED_REGIONS;
-    return number < FPV_REGION_FIRST_VARIABLE ? number : number + FPV_MAX_VARIABLES;
-}
-
-FpvRegion *fpv_machine_allocation(const FpvMachine *machine, unsigned allocation)
-{
-    FpvRegion *region = fpv_machine_region(machine, region_number(allocation));
-    for (unsigned i = 0; !region; i++)
-        if (((FpvRegion *)machine->variables->pdata[i])->allocation == (int)allocation)
-            region = machine->variables->pdata[i];
-    return region;
-}
-
-static void fill_region(FpvMachine *machine, FpvRegion *region, FpvArray *array)
-{
-    region->array = array;
-    region->data = array->data;
-    region->size_bytes = fpv_array_size_bytes(array);
-    machine->element_count += region->allocation < 0 ? 0 : array->count;
-    if (machine->undo)
-        region->page_attempts = g_new0(uint32_t, region->size_bytes / FPV_UNDO_PAGE_BYTES + 1);
-    FPV_CALL_TOOLS(machine, add_region, machine, region);
-}
-
-static void empty_region(FpvMachine *machine, FpvRegion *region)
-{
-    FPV_CALL_TOOLS(machine, drop_region, machine, region);
-    machine->element_count -= region->allocation < 0 ? 0 : region->array->count;
-    fpv_array_unref(region->array);
-    g_free(region->page_attempts);
-}
-
-static void set_lots(FpvMachine *machine, const FpvRegion *region, FpvRegion *owner)
-{
-    for (uint64_t lot = region->address >> FPV_LOT_SHIFT;
-         fpv_is_placed(region->address) && lot <= (region->address + region->size_bytes) >> FPV_LOT_SHIFT;
-         lot++) {
-        FpvRegion ***lots = &machine->lots[lot / FPV_LOTS_PER_REGION - FPV_REGION_FIRST_PLACED];
-        *lots = *lots ? *lots : g_new0(FpvRegion *, FPV_LOTS_PER_REGION);
-        (*lots)[lot % FPV_LOTS_PER_REGION] = owner;
-    }
-}
-
-/* Takes the array, and gives NULL if that is NULL. */
-static FpvRegion *add_region(FpvMachine *machine, FpvRegion model, FpvArray *array)
-{
-    const size_t number = model.number, count = machine->region_count;
-    if (!array)
-        return NULL;
-    if (number >= count) {
-        machine->region_count = MAX(number + 1, 2 * count);
-        machine->regions = g_renew(FpvRegion *, machine->regions, machine->region_count);
-        memset(machine->regions + count, 0, (machine->region_count - count) * sizeof(FpvRegion *));
-    }
-    FpvRegion *region = machine->regions[number] = g_memdup2(&model, sizeof model);
-    fill_region(machine, region, array);
-    set_lots(machine, region, region);
-    return region;
-}
-
-static void drop_region(FpvMachine *machine, size_t number)
-{
-    set_lots(machine, machine->regions[number], NULL);
-    empty_region(machine, machine->regions[number]);
-    g_clear_pointer(&machine->regions[number], g_free);
-}
-
-static FpvRegion *add_bytes(FpvMachine *machine, uint64_t address, size_t size_bytes, FpvSpace space,
-                            const char *name, GError **error)
-{
-    return add_region(machine,
-                      (FpvRegion){ .address = address,
-                                   .space = space,
-                                   .name = name,
-                                   .allocation = -1,
-                                   .number = (uint32_t)(address >> FPV_REGION_SHIFT) },
-                      fpv_array_new(FPV_U8, 1, &size_bytes, error));
-}
-
-static bool add_variables(FpvMachine *machine, const FpvProgram *program, GError **error)
-{
-    FPV_EACH_IN(const FpvVariable, variable, program->variables) {
-        if (variable->space == FPV_SPACE_SHARED || fpv_is_placed(variable->address) ||
-            fpv_machine_region(machine, variable->address >> FPV_REGION_SHIFT))
-            continue;
-        FpvRegion *region = add_bytes(machine, variable->address, variable->size_bytes, variable->space,
-                                      variable->name, error);
-        if (!region)
-            return false;
-        if (variable->initial && variable->size_bytes)
-            memcpy(region->data, g_bytes_get_data(variable->initial, NULL), variable->size_bytes);
-        g_ptr_array_add(machine->variables, region);
-    }
-    return true;
-}
-
-static bool add_heap(FpvMachine *machine, const FpvProgram *program, GError **error)
-{
-    if (machine->heap || !fpv_program_has(program, fpv_uses_heap))
-        return true;
-    FpvRegion *region = add_bytes(machine, fpv_region_start(FPV_REGION_HEAP), FPV_HEAP_REGION_BYTES,
-                                  FPV_SPACE_GLOBAL, "the heap", error);
-    machine->heap = region ? fpv_heap_new(region) : NULL;
-    return region != NULL;
-}
 
 /* The variable keeps its bytes and gains a type. */
 static bool name_variable(FpvMachine *machine, FpvRegion *region, unsigned allocation, GError **error)
@@ -128,9 +19,9 @@ static bool name_variable(FpvMachine *machine, FpvRegion *region, unsigned alloc
     FpvArray *typed = fpv_array_new_from_data(model->type, model->rank, model->shape, region->data, error);
     if (!typed)
         return false;
-    empty_region(machine, region);
+    fpv_region_empty(machine, region);
     region->allocation = (int)allocation;
-    fill_region(machine, region, typed);
+    fpv_region_fill(machine, region, typed);
     return true;
 }
 
@@ -140,28 +31,34 @@ static bool allocate(FpvDevice *device, unsigned allocation, GError **error)
     FpvMachine *machine = (FpvMachine *)device;
     const FpvBuffer *buffer = fpv_device_buffer(device, allocation);
     g_assert(!buffer->variable || buffer->address || machine->launch_number == 0);
-    if (region_number(allocation) >> (64 - FPV_REGION_SHIFT))
+    if (fpv_allocation_region_number(allocation) >> (64 - FPV_REGION_SHIFT))
         return fpv_fail(error, FPV_ERROR_UNSUPPORTED,
                         "the emulator has no addresses left after %u allocations", allocation);
+    if (fpv_is_heap_address(buffer->address))
+        return fpv_machine_renew_heap(machine, (int)allocation, error);
     FPV_EACH(FpvRegion, variable, machine->variables)
         if (!buffer->address && fpv_buffer_is_variable(buffer, variable->name, variable->size_bytes))
             return name_variable(machine, variable, allocation, error);
-    const FpvRegion model = { .address = buffer->address ? buffer->address
-                                                         : fpv_region_start(region_number(allocation)),
-                              .number = (uint32_t)region_number(allocation),
+    const FpvRegion model = { .address = buffer->address
+                                             ? buffer->address
+                                             : fpv_region_start(fpv_allocation_region_number(allocation)),
+                              .number = (uint32_t)fpv_allocation_region_number(allocation),
                               .space = buffer->is_constant ? FPV_SPACE_CONST : FPV_SPACE_GLOBAL,
                               .name = buffer->name,
                               .allocation = (int)allocation,
                               .starts_blank = buffer->role == FPV_ROLE_OUT };
-    return add_region(machine, model,
-                      model.starts_blank ? fpv_array_new_like(buffer->initial->type, buffer->initial, error)
-                                         : fpv_array_copy(buffer->initial, error));
+    return fpv_machine_add_region(machine, model,
+                                  model.starts_blank
+                                      ? fpv_array_new_like(buffer->initial->type, buffer->initial, error)
+                                      : fpv_array_copy(buffer->initial, error));
 }
 
-static bool release(FpvDevice *device, unsigned allocation, G_GNUC_UNUSED GError **error)
+static bool release(FpvDevice *device, unsigned allocation, GError **error)
 {
+    if (fpv_is_heap_address(fpv_device_buffer(device, allocation)->address))
+        return fpv_machine_renew_heap((FpvMachine *)device, -1, error);
     fpv_scripts_forget(((FpvMachine *)device)->scripts);
-    drop_region((FpvMachine *)device, region_number(allocation));
+    fpv_machine_drop_region((FpvMachine *)device, fpv_allocation_region_number(allocation));
     return true;
 }
 
@@ -226,7 +123,7 @@ static uint64_t address(const FpvDevice *device, unsigned allocation)
 {
     return fpv_device_buffer(device, allocation)
                ? fpv_machine_allocation((const FpvMachine *)device, allocation)->address
-               : fpv_region_start(region_number(allocation));
+               : fpv_region_start(fpv_allocation_region_number(allocation));
 }
 
 static FpvArray *contents(FpvDevice *device, unsigned allocation, G_GNUC_UNUSED GError **error)
@@ -257,7 +154,7 @@ static void finalise(FpvDevice *device)
     machine->is_closing = true;
     for (size_t number = 0; number < machine->region_count; number++)
         if (machine->regions[number])
-            drop_region(machine, number);
+            fpv_machine_drop_region(machine, number);
     for (unsigned kernel = 0; kernel < device->kernel_count; kernel++) {
         FPV_EACH(FpvCode, code, machine->codes[kernel])
             fpv_code_free(machine, code);
@@ -311,9 +208,9 @@ static bool make_view(FpvDevice *device, unsigned number, GError **error)
         return fpv_fail(error, FPV_ERROR_INPUT, "a pointer to a tensor map must be among the first %d views",
                         MAX_POINTED_MAPS);
     FpvRegion *maps = fpv_machine_region(machine, FPV_REGION_TENSOR_MAPS);
-    if (!maps && !(maps = add_bytes(machine, fpv_region_start(FPV_REGION_TENSOR_MAPS),
-                                    (size_t)MAX_POINTED_MAPS * FPV_TENSOR_MAP_BYTES, FPV_SPACE_GLOBAL,
-                                    "the tensor maps", error)))
+    if (!maps && !(maps = fpv_machine_add_bytes(machine, fpv_region_start(FPV_REGION_TENSOR_MAPS),
+                                                (size_t)MAX_POINTED_MAPS * FPV_TENSOR_MAP_BYTES,
+                                                FPV_SPACE_GLOBAL, "the tensor maps", error)))
         return false;
     write_tensor_map(maps->data + (size_t)number * FPV_TENSOR_MAP_BYTES, device, view);
     return true;
@@ -389,13 +286,13 @@ FpvDevice *fpv_emulator_new(const FpvProgram *const programs[], unsigned program
         may_retry |= fpv_may_realign(programs[kernel]);
     }
     machine->undo = may_retry ? fpv_undo_new(machine->options.threads) : NULL;
-    bool is_ready = add_bytes(machine, fpv_region_start(FPV_REGION_PARAMETERS), parameter_bytes,
+    bool is_ready =
+        fpv_machine_add_bytes(machine, fpv_region_start(FPV_REGION_PARAMETERS), parameter_bytes,
                               FPV_SPACE_PARAM, "the kernel's parameters", error) &&
-                    add_bytes(machine, fpv_region_start(FPV_REGION_GRID_WORKSPACE), GRID_WORKSPACE_BYTES,
+        fpv_machine_add_bytes(machine, fpv_region_start(FPV_REGION_GRID_WORKSPACE), GRID_WORKSPACE_BYTES,
                               FPV_SPACE_GLOBAL, "the grid's barrier", error);
     for (unsigned kernel = 0; is_ready && kernel < program_count; kernel++)
-        is_ready =
-            add_variables(machine, programs[kernel], error) && add_heap(machine, programs[kernel], error);
+        is_ready = fpv_machine_add_needs(machine, programs[kernel], error);
     return is_ready ? g_steal_pointer(&device) : NULL;
 }
 
@@ -414,10 +311,10 @@ bool fpv_emulator_add_program(unsigned *kernel, FpvDevice *emulator, const FpvPr
         FpvArray *larger = fpv_array_new(FPV_U8, 1, &program->parameter_bytes, error);
         if (!larger)
             return false;
-        empty_region(machine, parameters);
-        fill_region(machine, parameters, larger);
+        fpv_region_empty(machine, parameters);
+        fpv_region_fill(machine, parameters, larger);
     }
-    return add_variables(machine, program, error) && add_heap(machine, program, error);
+    return fpv_machine_add_needs(machine, program, error);
 }
 
 FpvOutcome *fpv_emulate(const FpvRecording *recording, const FpvProgram *const programs[],

@@ -16,6 +16,8 @@ typedef struct {
         *allotments; /* FpvAllotment as keys, by offset: the live, and the freed until their room is taken */
     size_t next_bytes; /* where the search for room goes on */
     size_t held_bytes; /* as charged */
+    uint64_t serial;
+    size_t misplaced; /* the live ones that the plan has elsewhere, which are marked as planned */
 } State;
 
 struct FpvHeap {
@@ -24,6 +26,10 @@ struct FpvHeap {
     /* Threads take turns here, but on a GPU each may hold its most at one time. */
     size_t demand_bytes;
     GHashTable *returned; /* a thread's number in the grid -> what it has freed and not taken again */
+    GArray *plan;         /* FpvAllotment, in the order of by_request */
+    unsigned *taken; /* at the first of each thread and size: how many of them this attempt has asked for */
+    size_t plan_end_bytes;
+    bool is_excerpt; /* of a longer run, which may yet free what it holds */
 };
 
 bool fpv_uses_heap(const FpvInstruction *instruction)
@@ -42,17 +48,24 @@ static GTree *allotments_new(void)
     return g_tree_new_full(by_offset, NULL, g_free, NULL);
 }
 
-FpvHeap *fpv_heap_new(FpvRegion *region)
+FpvHeap *fpv_heap_new(FpvRegion *region, GBytes *allotments)
 {
     const FpvHeap heap = { region, .now.allotments = allotments_new(),
-                           .returned = g_hash_table_new(NULL, NULL) };
-    return g_memdup2(&heap, sizeof heap);
+                           .returned = g_hash_table_new(NULL, NULL),
+                           .plan = g_array_new(false, false, sizeof(FpvAllotment)) };
+    FpvHeap *made = g_memdup2(&heap, sizeof heap);
+    made->is_excerpt = allotments != NULL;
+    if (allotments)
+        fpv_heap_load(made, allotments);
+    return made;
 }
 
 void fpv_heap_free(FpvHeap *heap)
 {
     g_tree_unref(heap->now.allotments);
     g_hash_table_unref(heap->returned);
+    g_array_unref(heap->plan);
+    g_free(heap->taken);
     g_free(heap);
 }
 
@@ -65,6 +78,8 @@ void fpv_heap_end_attempt(FpvHeap *heap, bool is_undone)
     heap->before.allotments = NULL;
     heap->demand_bytes = heap->now.held_bytes;
     g_hash_table_remove_all(heap->returned);
+    if (heap->taken)
+        memset(heap->taken, 0, heap->plan->len * sizeof *heap->taken);
 }
 
 static gboolean copy_allotment(void *allotment, G_GNUC_UNUSED void *value, void *tree)
@@ -110,14 +125,24 @@ const FpvAllotment *fpv_heap_nearest(const FpvHeap *heap, size_t offset_bytes)
     return 2 * offset_bytes <= end_of(around[0]) + around[1]->offset_bytes ? around[0] : around[1];
 }
 
+static size_t gap_for(size_t size_bytes)
+{
+    return MAX(size_bytes / 2, LEAST_GAP_BYTES);
+}
+
+size_t fpv_heap_room(size_t size_bytes)
+{
+    return size_bytes + 2 * gap_for(size_bytes) + ALIGN_BYTES;
+}
+
 /* The first offset from `start` on with room and gaps on both sides, or 0. It drops freed ones on its way. */
 static size_t clear_room(FpvHeap *heap, size_t start, size_t size_bytes, size_t align_bytes)
 {
-    const size_t gap_bytes = MAX(size_bytes / 2, LEAST_GAP_BYTES);
+    const size_t gap_bytes = gap_for(size_bytes);
     for (;;) {
         const size_t offset = fpv_align_up(start + gap_bytes, align_bytes),
                      end = offset + size_bytes + gap_bytes;
-        if (end > FPV_HEAP_REGION_BYTES)
+        if (end > heap->region->size_bytes)
             return 0;
         FpvAllotment *around[2];
         find_around(around, heap, start);
@@ -138,12 +163,55 @@ static size_t charge_for(size_t size_bytes)
     return MAX(fpv_align_up(size_bytes + 1, ALIGN_BYTES), LEAST_CHARGE_BYTES);
 }
 
+static uint64_t thread_number(const FpvWarp *warp, unsigned lane)
+{
+    const FpvBlock *block = warp->block;
+    return block->number * block->machine->block_threads + warp->index * FPV_WARP_SIZE + lane;
+}
+
+static int by_request(const void *left, const void *right)
+{
+    const FpvAllotment *a = left, *b = right;
+    const uint64_t first[] = { a->thread, a->size_bytes, a->serial },
+                   second[] = { b->thread, b->size_bytes, b->serial };
+    for (size_t i = 0; i < G_N_ELEMENTS(first); i++)
+        if (first[i] != second[i])
+            return first[i] < second[i] ? -1 : 1;
+    return 0;
+}
+
+/* Sets the offset of `made`, which is 0 if there is no room, and marks it if it is misplaced. */
+static void place(FpvHeap *heap, FpvAllotment *made, size_t align_bytes)
+{
+    const FpvAllotment *plan = (const void *)heap->plan->data,
+                       least = { .size_bytes = made->size_bytes, .thread = made->thread };
+    unsigned first = 0;
+    for (unsigned end = heap->plan->len; first < end;) {
+        const unsigned middle = first + (end - first) / 2;
+        if (by_request(&plan[middle], &least) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    const size_t next_bytes = heap->now.next_bytes, size_bytes = made->size_bytes;
+    made->is_planned =
+        first < heap->plan->len && plan[first].thread == made->thread && plan[first].size_bytes == size_bytes;
+    const unsigned slot = made->is_planned ? first + heap->taken[first]++ : heap->plan->len;
+    if (slot < heap->plan->len && plan[slot].thread == made->thread && plan[slot].size_bytes == size_bytes) {
+        made->offset_bytes =
+            clear_room(heap, plan[slot].offset_bytes - gap_for(size_bytes), size_bytes, align_bytes);
+        made->is_planned = made->offset_bytes != plan[slot].offset_bytes || !plan[slot].is_live;
+        heap->now.next_bytes = next_bytes;
+    }
+    const size_t starts[] = { next_bytes, heap->plan_end_bytes, 0 };
+    for (size_t i = 0; i < G_N_ELEMENTS(starts) && !made->offset_bytes; i++)
+        made->offset_bytes = clear_room(heap, starts[i], size_bytes, align_bytes);
+}
+
 /* Changes what a thread holds. */
 static void count_demand(FpvHeap *heap, const FpvWarp *warp, unsigned lane, ptrdiff_t change_bytes)
 {
-    const FpvBlock *block = warp->block;
-    void *thread =
-        GSIZE_TO_POINTER(block->number * block->machine->block_threads + warp->index * FPV_WARP_SIZE + lane);
+    void *thread = GSIZE_TO_POINTER(thread_number(warp, lane));
     const ptrdiff_t returned =
         (ptrdiff_t)GPOINTER_TO_SIZE(g_hash_table_lookup(heap->returned, thread)) - change_bytes;
     heap->demand_bytes += (size_t)MAX(-returned, 0);
@@ -168,16 +236,25 @@ static uint64_t allot(FpvWarp *warp, const FpvStep *step, unsigned lane)
     will_change(heap);
     const size_t charge = charge_for(size_bytes),
                  align_bytes = fpv_align_up(MAX(asked_align, 1), ALIGN_BYTES);
-    size_t offset = 0;
-    if (heap->now.held_bytes + charge <= FPV_HEAP_BYTES &&
-        !(offset = clear_room(heap, heap->now.next_bytes, size_bytes, align_bytes)))
-        offset = clear_room(heap, 0, size_bytes, align_bytes);
+    FpvAllotment made = { 0,
+                          size_bytes,
+                          fpv_warp_place(warp, step, lane),
+                          .is_live = true,
+                          .thread = thread_number(warp, lane),
+                          .serial = heap->now.serial++ };
+    const bool fits = heap->now.held_bytes + charge <= FPV_HEAP_BYTES;
+    if (fits)
+        place(heap, &made, align_bytes);
+    const size_t offset = made.offset_bytes;
+    if (fits && !offset && heap->region->size_bytes < FPV_HEAP_REGION_BYTES)
+        fpv_warp_fail(warp, step, lane, FPV_ERROR_UNSUPPORTED,
+                      "one build takes far more from malloc than another");
     count_demand(heap, warp, lane, offset ? (ptrdiff_t)charge : 0);
     if (!offset || heap->demand_bytes > SAFE_DEMAND_BYTES)
         doubt_room(warp, step);
     if (!offset)
         return 0;
-    const FpvAllotment made = { offset, size_bytes, fpv_warp_place(warp, step, lane), .is_live = true };
+    heap->now.misplaced += made.is_planned;
     g_tree_insert(heap->now.allotments, g_memdup2(&made, sizeof made), NULL);
     if (size_bytes)
         fpv_will_change(warp->block, heap->region, offset, size_bytes);
@@ -208,6 +285,7 @@ static void release(FpvWarp *warp, const FpvStep *step, unsigned lane, uint64_t 
         will_change(heap);
         FPV_TELL_TOOLS(warp->block->machine, heap_changed, warp, step, lane, allotment->offset_bytes,
                        allotment->size_bytes);
+        heap->now.misplaced -= allotment->is_planned;
         allotment->is_live = false;
         allotment->freed = fpv_warp_place(warp, step, lane);
         count_demand(heap, warp, lane, -(ptrdiff_t)charge_for(allotment->size_bytes));
@@ -232,5 +310,50 @@ static gboolean warn_if_live(void *key, G_GNUC_UNUSED void *value, void *outcome
 
 void fpv_heap_report(const FpvHeap *heap, FpvOutcome *outcome)
 {
-    g_tree_foreach(heap->now.allotments, warn_if_live, outcome);
+    if (!heap->is_excerpt)
+        g_tree_foreach(heap->now.allotments, warn_if_live, outcome);
+}
+
+static gboolean list_allotment(void *allotment, G_GNUC_UNUSED void *value, void *list)
+{
+    g_array_append_vals(list, allotment, 1);
+    return FALSE;
+}
+
+GArray *fpv_heap_allotments(const FpvHeap *heap)
+{
+    GArray *list = g_array_new(false, false, sizeof(FpvAllotment));
+    g_tree_foreach(heap->now.allotments, list_allotment, list);
+    return list;
+}
+
+void fpv_heap_load(FpvHeap *heap, GBytes *allotments)
+{
+    size_t size_bytes;
+    const FpvAllotment *given = g_bytes_get_data(allotments, &size_bytes);
+    g_tree_unref(heap->now.allotments);
+    g_array_set_size(heap->plan, 0);
+    State *state = &heap->now;
+    *state = (State){ .allotments = allotments_new() };
+    for (size_t i = 0; i < size_bytes / sizeof *given; i++) {
+        state->next_bytes = MAX(state->next_bytes, end_of(&given[i]) + gap_for(given[i].size_bytes));
+        state->serial = MAX(state->serial, given[i].serial + 1);
+        if (given[i].is_planned) {
+            g_array_append_val(heap->plan, given[i]);
+            continue;
+        }
+        state->held_bytes += given[i].is_live ? charge_for(given[i].size_bytes) : 0;
+        g_tree_insert(state->allotments, g_memdup2(&given[i], sizeof *given), NULL);
+    }
+    g_array_sort(heap->plan, by_request);
+    g_free(heap->taken);
+    heap->taken = g_new0(unsigned, heap->plan->len);
+    heap->plan_end_bytes = heap->plan->len ? state->next_bytes : 0;
+    heap->demand_bytes = state->held_bytes;
+}
+
+bool fpv_heap_check_plan(const FpvHeap *heap, GError **error)
+{
+    return heap->now.misplaced == 0 || fpv_fail(error, FPV_ERROR_UNSUPPORTED,
+                                                "the builds do not keep the same of what malloc gives them");
 }

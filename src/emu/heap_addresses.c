@@ -49,8 +49,8 @@ static bool stores_in_output(const FpvWarp *warp, const FpvStep *store, unsigned
     const uint64_t address = fpv_source(warp, store, 0, lane) + (uint64_t)store->instruction->offset;
     const FpvRegion *region = fpv_machine_region_near(machine, address);
     const FpvBuffer *buffer = region ? fpv_region_buffer(machine, region) : NULL;
-    /* A variable of addresses is not measured. */
-    return buffer && buffer->role != FPV_ROLE_IN &&
+    /* Addresses are not measured in a variable, or in an application's memory. */
+    return buffer && buffer->role != FPV_ROLE_IN && !buffer->address &&
            (!buffer->variable || fpv_types[buffer->initial->type].is_float);
 }
 

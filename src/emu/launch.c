@@ -103,6 +103,8 @@ bool fpv_machine_launch(FpvDevice *device, unsigned kernel, const FpvLaunch *lau
         failure = attempt(machine);
     } while (machine->retries);
     machine->launch_number++;
+    if (!failure && machine->heap)
+        fpv_heap_check_plan(machine->heap, &failure);
     if (failure)
         g_propagate_error(error, failure);
     return !failure;

@@ -18,6 +18,7 @@ core_sources += \
 	src/emu/lower.c \
 	src/emu/printf.c \
 	src/emu/realign.c \
+	src/emu/regions.c \
 	src/emu/script.c \
 	src/emu/slice.c \
 	src/emu/undo.c \

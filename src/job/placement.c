@@ -30,7 +30,7 @@ bool fpv_job_check_placement(const FpvJob *job, GError **error)
 {
     g_autoptr(GPtrArray) placed = g_ptr_array_new();
     FPV_EACH(FpvBuffer, buffer, job->buffers)
-        if (buffer->address)
+        if (buffer->address && !buffer->allotments)
             g_ptr_array_add(placed, buffer);
     g_ptr_array_sort(placed, compare_addresses);
     const FpvBuffer *previous = NULL;

@@ -7,8 +7,9 @@ PROGRAM = helper.SOURCE / "tests/programs/blas.cpp"
 
 
 class Blas(helper.TestCase):
-    def program(self, *arguments: str, device: str = "cpu", status: int = 0) -> tuple[str, dict]:
-        done = self.fpverify("program", PROGRAM, "--device", device, "--json", "result.json", "--", *arguments,
+    def program(self, *arguments: str, device: str = "cpu", options: tuple[str, ...] = (),
+                status: int = 0) -> tuple[str, dict]:
+        done = self.fpverify("program", PROGRAM, "--device", device, "--json", "result.json", *options, "--", *arguments,
                              status=(status, 3))
         if done.returncode == 3 and "cublas_v2.h: No such file" in done.stderr:
             self.skipTest("this toolkit has no cuBLAS")
@@ -36,6 +37,11 @@ class Blas(helper.TestCase):
     def test_so_does_the_real_library(self) -> None:
         self.require_gpu()
         self.check_routines("gpu")
+
+    def test_carried_error_that_is_the_librarys_alone_is_not_judged(self) -> None:
+        result = self.program("unset", options=("--carry",), status=1)[1]
+        self.assertEqual([output["library"] for output in result["runs"][0]["outputs"] if output.get("carried")], [True])
+        self.assertIn("no carried error was judged", result["qualifications"])
 
     def test_a_fault_in_a_routine_is_at_its_call(self) -> None:
         for misuse, cause in ("overrun", "out-of-bounds"), ("unset", "uninitialised"):

@@ -155,11 +155,6 @@ class Figures(Program):
         self.assertEqual((findings(result), output["measured"]), ([], 64))
         self.assertAlmostEqual(output["max_ulp"], max(errors))
 
-    def test_what_comes_from_an_earlier_heap_is_undecided(self):
-        result = self.check("heap", "--max-ulp", "1", status=1)
-        self.assertEqual(float.fromhex(self.done.stdout), np.float32(1) / np.float32(3))
-        self.assertEqual((findings(result), outputs(result)["use_heap", "y"]["undecided"]), ([], 1))
-
 
 class Faults(Program):
     def test_use_after_free(self):

@@ -1,10 +1,13 @@
-"""What a whole program's verdict says of carried error, infinities, orders of atomics and the launch to export."""
+"""What a whole program's verdict says of carried error, infinities, orders of atomics, the heap and the launch to export."""
 import json
 import shlex
+from fractions import Fraction
 
 import helper
+import numpy as np
 
 SOURCE = helper.SOURCE / "tests/programs/verdicts.cu"
+LINES = helper.labels(SOURCE)
 
 
 class Program(helper.TestCase):
@@ -56,3 +59,41 @@ class Verdicts(Program):
                 [note] = self.check("two_errors", *limit.split(), "--export", "case", status=1)["notes"]
                 self.assertRegex(note, f"^Launch {launch} is exported: fpverify run .* {limit}$")
                 self.assertIn("is past a limit", self.fpverify(*shlex.split(note)[5:], "--device", "cpu", status=1).stdout)
+
+
+def largest_error(exact: list[Fraction]) -> float:
+    """In ULPs, of the nearest f32 to each."""
+    nearest = [np.float32(float(value)) for value in exact]
+    return max(float(abs(Fraction(float(near)) - value) / Fraction(float(np.spacing(near))))
+               for near, value in zip(nearest, exact, strict=True))
+
+
+class Heap(Program):
+    def findings(self, scenario: str, explain: bool = False) -> list[tuple]:
+        result = self.check(scenario, status=1, explain=explain)
+        return [(each["cause"], each["kernel"], each["line"]) for each in result["findings"]]
+
+    def test_objects_are_outputs_of_one_launch_and_inputs_of_the_next(self) -> None:
+        result = self.check("objects 0", "--max-ulp", "8", "--carry")
+        self.assertEqual((result["verdict"], result["warnings"], result["runs"][0]["bit_exact"]), ("PASS", [], True))
+        made, measured, carried = result["runs"][0]["outputs"]
+        self.assertEqual([(each["name"], each["count"]) for each in (made, measured, carried)],
+                         [("heap", 64), ("areas", 64), ("areas", 64)])
+        sizes = [Fraction(i + 1, 7) for i in range(64)]
+        stored = [Fraction(float(np.float32(float(size)))) for size in sizes]
+        self.assertAlmostEqual(made["max_ulp"], largest_error(sizes), 6)
+        self.assertAlmostEqual(measured["max_ulp"],
+                               largest_error([size * (3 if i % 2 else size) for i, size in enumerate(stored)]), 6)
+        self.assertGreater(carried["max_ulp"], measured["max_ulp"])
+
+    def test_an_error_that_is_left_in_an_object_is_explained(self) -> None:
+        self.assertEqual(self.findings("objects 1e4", explain=True), [("cancellation", "make", LINES["shifted"])])
+
+    def test_faults_are_found_across_launches(self) -> None:
+        self.assertEqual(self.findings("misused 0"), [("uninitialised", "use_spare", LINES["spare"])])
+        self.assertEqual(self.findings("misused 1"), [("out-of-bounds", "use_spare", LINES["spare"])])
+
+    def test_objects_that_cannot_be_matched_are_undecided(self) -> None:
+        result = self.check("other_scratch", status=1)
+        self.assertEqual([(each["name"], each["undecided"]) for each in result["runs"][0]["outputs"]], [("heap", 1)])
+        self.assertIn("do not keep the same", "".join(result["warnings"]))

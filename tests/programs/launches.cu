@@ -162,17 +162,6 @@ __global__ void chain(volatile int *counts, volatile float *beside)
     counts[blockIdx.x] = before + 1;
 }
 
-__global__ void take_heap(float **kept)
-{
-    *kept = new float(1);
-}
-
-__global__ void use_heap(float **kept, float *y)
-{
-    *y = **kept / 3;
-    delete *kept;
-}
-
 template <class T = float> static T *unset(size_t count = N)
 {
     T *device;
@@ -379,14 +368,6 @@ static void meeting(int variant)
     meet<<<8, 1>>>(data(), data(), (int *)data(0, 0), variant);
 }
 
-static void heap(int)
-{
-    float **kept = unset<float *>(1), *y = data();
-    take_heap<<<1, 1>>>(kept);
-    use_heap<<<1, 1>>>(kept, y);
-    printf("%a\n", first(y));
-}
-
 struct Step {
     __device__ virtual float of(float x) const = 0;
 };
@@ -453,8 +434,8 @@ int main(int argc, char **argv)
     for (const auto &[name, run] :
          { SCENARIO(sound), SCENARIO(repeats), SCENARIO(constants), SCENARIO(steps), SCENARIO(types),
            SCENARIO(pointers), SCENARIO(after_free), SCENARIO(never_set), SCENARIO(streams), SCENARIO(stops),
-           SCENARIO(heap), SCENARIO(functions), SCENARIO(chained), SCENARIO(two_ways), SCENARIO(plain),
-           SCENARIO(idle), SCENARIO(sums), SCENARIO(meeting) })
+           SCENARIO(functions), SCENARIO(chained), SCENARIO(two_ways), SCENARIO(plain), SCENARIO(idle),
+           SCENARIO(sums), SCENARIO(meeting) })
         if (argc > 1 && strcmp(argv[1], name) == 0)
             run(argc > 2 ? atoi(argv[2]) : 0);
 }

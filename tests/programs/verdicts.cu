@@ -1,4 +1,5 @@
 // Hosts whose verdict is a matter of numbers. The first argument chooses, and the second is a number.
+// Comments label lines for the tests.
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
@@ -27,6 +28,65 @@ __global__ void square_less(const float *x, float *y, float level)
 __global__ void exchange(int *last)
 {
     atomicExch(last, blockIdx.x);
+}
+
+struct Shape {
+    __device__ virtual float area() const = 0;
+};
+
+struct Disc : Shape {
+    float radius, spare;
+    __device__ Disc(float radius) : radius(radius)
+    {
+    }
+    __device__ float area() const override
+    {
+        return radius * 3;
+    }
+};
+
+struct Square : Shape {
+    float side, spare;
+    __device__ Square(float side) : side(side)
+    {
+    }
+    __device__ float area() const override
+    {
+        return side * side;
+    }
+};
+
+// Builds need not take the two branches in the same order.
+__global__ void make(Shape **shapes, float shift)
+{
+    const float size = ((threadIdx.x + 1) / 7.0f + shift) - shift; // shifted
+    if (threadIdx.x % 2)
+        shapes[threadIdx.x] = new Disc(size);
+    else
+        shapes[threadIdx.x] = new Square(size);
+}
+
+__global__ void measure(Shape **shapes, float *areas)
+{
+    areas[threadIdx.x] = shapes[threadIdx.x]->area();
+}
+
+__global__ void use_spare(Shape **shapes, float *y)
+{
+    y[threadIdx.x] = static_cast<Square *>(shapes[0])->spare / 3; // spare
+}
+
+__global__ void destroy(Shape **shapes)
+{
+    free(shapes[threadIdx.x]);
+}
+
+// Only a run that rounds takes the scratch.
+__global__ void keep_after_scratch(const float *x, float **kept)
+{
+    if (__fmaf_rn(x[1], x[1], -__fmul_rn(x[1], x[1])) != 0)
+        free(kept[1] = new float);
+    kept[0] = new float(x[1] / 3);
 }
 
 template <class T = float> static T *unset(size_t count = N)
@@ -82,11 +142,36 @@ static void exchanged(float)
     exchange<<<8, 1>>>(last);
 }
 
+static void objects(float shift)
+{
+    Shape **shapes = unset<Shape *>();
+    float *areas = unset();
+    make<<<1, N>>>(shapes, shift);
+    measure<<<1, N>>>(shapes, areas);
+    destroy<<<1, N>>>(shapes);
+    show(areas);
+}
+
+static void misused(float is_freed)
+{
+    Shape **shapes = unset<Shape *>();
+    make<<<1, N>>>(shapes, 0);
+    if (is_freed)
+        destroy<<<1, N>>>(shapes);
+    use_spare<<<1, N>>>(shapes, unset());
+}
+
+static void other_scratch(float)
+{
+    keep_after_scratch<<<1, 1>>>(wave(2), unset<float *>());
+}
+
 int main(int argc, char **argv)
 {
 #define SCENARIO(name) std::pair<const char *, void (*)(float)>(#name, name)
     for (const auto &[name, run] :
-         { SCENARIO(heat), SCENARIO(unread), SCENARIO(two_errors), SCENARIO(exchanged) })
+         { SCENARIO(heat), SCENARIO(unread), SCENARIO(two_errors), SCENARIO(exchanged), SCENARIO(objects),
+           SCENARIO(misused), SCENARIO(other_scratch) })
         if (argc > 1 && strcmp(argv[1], name) == 0)
             run(argc > 2 ? strtof(argv[2], nullptr) : 0);
 }

@@ -1,6 +1,7 @@
 #include "tools/footprint/footprint.h"
 
 #include "emu/access.h"
+#include "emu/heap.h"
 #include "emu/script.h"
 #include "tools/slots.h"
 
@@ -81,7 +82,7 @@ static void drop_region(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *m
 /* Fresh pages of zeros take no memory, so a layer that is not used costs none. */
 static void add_region(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *machine, FpvRegion *region)
 {
-    if (!fpv_is_placed(region->address))
+    if (!fpv_is_placed(region->address) && !fpv_is_heap(region))
         return;
     const size_t page_count = (region->size_bytes >> PAGE_SHIFT) + 1;
     Flags *flags = region->tool[FPV_SLOT_FOOTPRINT] = g_new0(Flags, 1);

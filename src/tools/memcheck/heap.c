@@ -4,9 +4,12 @@
 /* After the flags of the bytes comes one for each page: whether it has ever been accessed. */
 enum { PAGE_BYTES = 256 };
 
-uint8_t *fpv_heap_flags_new(void)
+uint8_t *fpv_heap_flags_new(size_t set_bytes)
 {
-    return g_malloc0(FPV_HEAP_REGION_BYTES + FPV_HEAP_REGION_BYTES / PAGE_BYTES);
+    uint8_t *flags = g_malloc0(FPV_HEAP_REGION_BYTES + FPV_HEAP_REGION_BYTES / PAGE_BYTES);
+    memset(flags, 1, set_bytes);
+    memset(flags + FPV_HEAP_REGION_BYTES, 1, fpv_align_up(set_bytes, PAGE_BYTES) / PAGE_BYTES);
+    return flags;
 }
 
 static uint8_t *page_flag(const FpvRegionCheck *cells, size_t offset)

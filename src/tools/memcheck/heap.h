@@ -5,7 +5,8 @@
 #include "tools/memcheck/state.h"
 
 /* For FpvRegionCheck.is_set. The caller frees it. */
-uint8_t *fpv_heap_flags_new(void);
+/* So many bytes at the start count as set until malloc gives them anew. */
+uint8_t *fpv_heap_flags_new(size_t set_bytes);
 
 /* The tool's hook. */
 void fpv_memcheck_heap_changed(FpvWarp *warp, const FpvStep *step, unsigned lane, size_t offset,

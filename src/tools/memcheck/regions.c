@@ -36,10 +36,11 @@ void fpv_memcheck_add_region(void *context, FpvMachine *machine, FpvRegion *regi
     facts->granule_bytes =
         buffer ? (unsigned)fpv_types[buffer->initial->type].size_bytes : VARIABLE_GRANULE_BYTES;
     const unsigned shift = (unsigned)__builtin_ctz(facts->granule_bytes);
+    const size_t given_bytes = buffer && buffer->allotments ? region->size_bytes : 0;
     const FpvRegionCheck cells = { .facts = facts,
                                    .shift = shift,
                                    .element_shift = shift,
-                                   .is_set = fpv_is_heap(region) ? fpv_heap_flags_new() : NULL,
+                                   .is_set = fpv_is_heap(region) ? fpv_heap_flags_new(given_bytes) : NULL,
                                    .unset_bytes = buffer ? buffer->unset_bytes : 0 };
     region->tool[FPV_SLOT_MEMCHECK] = g_memdup2(&cells, sizeof cells);
     if (buffer)
