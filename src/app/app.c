@@ -29,7 +29,7 @@ static void clear_app(FpvApp *app)
     g_clear_pointer(&app->memory, fpv_memory_free);
     g_hash_table_unref(app->timelines);
     g_hash_table_unref(app->refusals);
-    g_hash_table_unref(app->repeats);
+    fpv_repeats_free(app->repeats);
     g_hash_table_unref(app->warned_copies);
     g_string_free(app->printed, true);
     g_ptr_array_unref((GPtrArray *)app->verify.builds);

@@ -349,8 +349,8 @@ static bool carry_out(FpvApp *app, FpvAppLaunch *launch, GError **error)
     }
     if (kernel->may_signal_host && writes_mapped_memory(launch))
         fpv_order_inform(app->timelines, launch->timeline, FPV_HOST_TOLD);
-    if (repeat && !is_idle)
-        fpv_remember_outputs(repeat, app, launch);
+    if (is_wanted && !is_idle && !fpv_goes_to_heap(launch))
+        fpv_remember_outputs(repeat ? repeat : kernel->latest, app, launch);
     if (launch->footprint && !is_idle && has_illegal_address(app)) {
         if (!is_wanted)
             fpv_report_mirrored_faults(app, launch);

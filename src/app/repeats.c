@@ -8,6 +8,14 @@
 /* Then all are forgotten, which keeps them to about a megabyte. */
 enum { MOST_REMEMBERED = 1 << 14 };
 
+/* They lie in one array, since a small block that lasts, among the large ones of each launch, would keep
+ * those from being used again. */
+struct FpvRepeats {
+    GHashTable *by_inputs;
+    FpvRepeat *all;
+    unsigned count;
+};
+
 static guint hash_digest(const void *digest)
 {
     return (guint)((const FpvDigest *)digest)->low64;
@@ -18,16 +26,27 @@ static gboolean digests_are_equal(const void *a, const void *b)
     return XXH128_isEqual(*(const FpvDigest *)a, *(const FpvDigest *)b);
 }
 
-static void free_repeat(void *element)
+FpvRepeats *fpv_repeats_new(void)
 {
-    FpvRepeat *repeat = element;
-    g_clear_pointer(&repeat->footprint, g_array_unref);
-    g_free(repeat);
+    const FpvRepeats repeats = { g_hash_table_new(hash_digest, digests_are_equal),
+                                 .all = g_new0(FpvRepeat, MOST_REMEMBERED) };
+    return g_memdup2(&repeats, sizeof repeats);
 }
 
-GHashTable *fpv_repeats_new(void)
+static void forget_all(FpvRepeats *repeats)
 {
-    return g_hash_table_new_full(hash_digest, digests_are_equal, free_repeat, NULL);
+    g_hash_table_remove_all(repeats->by_inputs);
+    for (unsigned i = 0; i < repeats->count; i++)
+        g_clear_pointer(&repeats->all[i].footprint, g_array_unref);
+    repeats->count = 0;
+}
+
+void fpv_repeats_free(FpvRepeats *repeats)
+{
+    forget_all(repeats);
+    g_hash_table_unref(repeats->by_inputs);
+    g_free(repeats->all);
+    g_free(repeats);
 }
 
 static FpvDigest join(FpvDigest digest, FpvDigest more)
@@ -60,7 +79,7 @@ FpvRepeat *fpv_find_repeat(const FpvApp *app, const FpvAppLaunch *launch)
     if (fpv_goes_to_heap(launch))
         return NULL;
     const FpvDigest digest = digest_inputs(launch);
-    return g_hash_table_lookup(app->repeats, &digest);
+    return g_hash_table_lookup(app->repeats->by_inputs, &digest);
 }
 
 void fpv_remember_inputs(FpvApp *app, const FpvAppLaunch *launch)
@@ -68,10 +87,17 @@ void fpv_remember_inputs(FpvApp *app, const FpvAppLaunch *launch)
     GByteArray *was_read = g_byte_array_set_size(launch->kernel->was_read, 0);
     FPV_EACH(const FpvReached, reached, launch->reached)
         g_byte_array_append(was_read, &(guint8){ reached->track && reached->track->read->len }, 1);
-    if (g_hash_table_size(app->repeats) == MOST_REMEMBERED)
-        g_hash_table_remove_all(app->repeats);
-    g_hash_table_add(app->repeats,
-                     g_memdup2(&(FpvRepeat){ .inputs = digest_inputs(launch) }, sizeof(FpvRepeat)));
+    FpvRepeats *repeats = app->repeats;
+    if (launch->kernel->latest)
+        g_clear_pointer(&launch->kernel->latest->footprint, g_array_unref);
+    if (repeats->count == MOST_REMEMBERED) {
+        forget_all(repeats);
+        FPV_EACH(FpvAppKernel, kernel, app->kernels)
+            kernel->latest = NULL;
+    }
+    FpvRepeat *repeat = launch->kernel->latest = &repeats->all[repeats->count++];
+    repeat->inputs = digest_inputs(launch);
+    g_hash_table_add(repeats->by_inputs, repeat);
 }
 
 static FpvDigest digest_outputs(const GArray *footprint, const FpvApp *app)
@@ -79,7 +105,7 @@ static FpvDigest digest_outputs(const GArray *footprint, const FpvApp *app)
     FpvDigest digest = { 0 };
     FPV_EACH_IN(const FpvTrack, track, footprint)
         if (track->written->len)
-            digest = join(digest, fpv_allocation_digest(fpv_memory_near(app->memory, track->address)));
+            digest = join(digest, fpv_allocation_digest(fpv_memory_for_kernel(app->memory, track->address)));
     return digest;
 }
 

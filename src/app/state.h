@@ -49,7 +49,8 @@ typedef struct {
     bool needs_pipeline;  /* it has, or has done, what the screen cannot vouch for */
     bool meets_in_memory; /* its threads can, by atomics or flags, so that their order matters */
     bool draws_tickets;
-    GByteArray *was_read; /* of each allocation that its last checked launch reached */
+    GByteArray *was_read;     /* of each allocation that its last checked launch reached */
+    struct FpvRepeat *latest; /* repeats.c's: that launch */
     struct FpvWorstLaunches *worst;
 } FpvAppKernel;
 
@@ -132,11 +133,11 @@ typedef struct {
     FpvReplyStatus failure;
     uint64_t launch_count;
 
-    GHashTable *timelines;     /* order.c's */
-    GHashTable *refusals;      /* refusals.c's, by the host's thread */
-    GHashTable *repeats;       /* repeats.c's */
-    GHashTable *warned_copies; /* transfers.c's */
-    struct FpvCarry *carry;    /* NULL unless it is asked for */
+    GHashTable *timelines;      /* order.c's */
+    GHashTable *refusals;       /* refusals.c's, by the host's thread */
+    struct FpvRepeats *repeats; /* repeats.c's */
+    GHashTable *warned_copies;  /* transfers.c's */
+    struct FpvCarry *carry;     /* NULL unless it is asked for */
 } FpvApp;
 
 static inline const FpvKernel *fpv_built_kernel(const FpvAppKernel *kernel)
@@ -257,16 +258,18 @@ void fpv_note_constant_reads(FpvApp *app, const FpvAppLaunch *launch, bool has_r
 void fpv_report_blank_constants(FpvApp *app);
 
 /* repeats.c. */
-typedef struct {
+typedef struct FpvRepeat {
     FpvDigest inputs;
-    GArray *footprint; /* NULL until it has been repeated */
+    GArray *footprint; /* NULL unless it is its kernel's latest, or has been repeated since it was */
     FpvDigest outputs; /* of the allocations that it wrote then */
 } FpvRepeat;
 
-GHashTable *fpv_repeats_new(void);
+typedef struct FpvRepeats FpvRepeats;
+FpvRepeats *fpv_repeats_new(void);
+void fpv_repeats_free(FpvRepeats *repeats);
 /* A checked launch with the same inputs, or NULL. */
 FpvRepeat *fpv_find_repeat(const FpvApp *app, const FpvAppLaunch *launch);
-/* Before the memory changes. */
+/* Before the memory changes: makes it its kernel's `latest`. */
 void fpv_remember_inputs(FpvApp *app, const FpvAppLaunch *launch);
 /* After it has. */
 void fpv_remember_outputs(FpvRepeat *repeat, const FpvApp *app, const FpvAppLaunch *launch);
