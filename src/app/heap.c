@@ -14,6 +14,12 @@ static FpvHeap *mirrored_heap(const FpvApp *app)
     return ((const FpvMachine *)app->mirrors[FPV_MIRROR_BUILD].device)->heap;
 }
 
+bool fpv_app_heap_has_run_out(const FpvApp *app)
+{
+    return app->mirrors[FPV_MIRROR_BUILD].device && mirrored_heap(app) &&
+           fpv_heap_has_run_out(mirrored_heap(app));
+}
+
 void fpv_rewind_heap(FpvApp *app)
 {
     const GArray *before = app->memory->allotments;

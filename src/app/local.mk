@@ -20,6 +20,7 @@ core_sources += \
 	src/app/races.c \
 	src/app/reach.c \
 	src/app/refusals.c \
+	src/app/rehearse.c \
 	src/app/reorder.c \
 	src/app/repeats.c \
 	src/app/screen.c \

@@ -42,7 +42,8 @@ static bool has_emulated(const FpvApp *app)
     return !app->verify.gpu;
 }
 
-/* A doubt about idle lanes is the pipeline's to raise, since it knows whether they matter. */
+/* A doubt about idle lanes is the pipeline's to raise, since it knows whether they matter. A stray access may
+ * have been to an allocation that the launch was then given. */
 static void take_remarks(const FpvMirror *mirror, FpvApp *app)
 {
     g_autoptr(FpvOutcome) outcome = fpv_outcome_new();
@@ -50,6 +51,7 @@ static void take_remarks(const FpvMirror *mirror, FpvApp *app)
     if (mirror->reals)
         fpv_reals_report(mirror->reals, outcome, false);
     fpv_remarks_drop(outcome->doubts, FPV_TOPIC_IDLE_LANE);
+    fpv_remarks_drop(outcome->doubts, FPV_TOPIC_STRAY);
     fpv_add_placed_remarks(app->summary->result->warnings, outcome->warnings);
     if (!mirror->reals && has_emulated(app))
         fpv_add_placed_remarks(fpv_summary_run(app->summary, app->run)->doubts, outcome->doubts);

@@ -32,7 +32,8 @@ static void report(G_GNUC_UNUSED void *thread, void *kept, void *its_app)
     }
     if (is_taken) {
         fpv_summary_reserve(app->summary, "some of the program's work was refused",
-                            "%s. The program takes the error's code, and may have handled it", text);
+                            "%s. The program may have tested the code that it got, and gone another way",
+                            text);
         return;
     }
     FpvFinding *finding = fpv_finding_at(FPV_CAUSE_LAUNCH_ERROR, place);

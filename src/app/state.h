@@ -86,8 +86,7 @@ typedef struct {
 typedef struct {
     FpvAppKernel *kernel;
     uint64_t number; /* from 1 */
-    unsigned timeline;
-    const uint32_t *callers;
+    const FpvAsk *ask;
     const uint8_t *parameters;
     GPtrArray *reached;         /* FpvReached */
     GPtrArray *views;           /* FpvAppView */
@@ -177,6 +176,7 @@ int fpv_find_reached(const FpvAppLaunch *launch, const FpvAllocation *allocation
 /* heap.c. */
 /* Takes back the calls of malloc and free that the build's mirror has made for the launch in hand. */
 void fpv_rewind_heap(FpvApp *app);
+bool fpv_app_heap_has_run_out(const FpvApp *app);
 /* Once they stand: keeps them, and gives the heap its `track`, `size_bytes` and `allotments`. One that was
  * only scratch is taken out of `reached`. */
 void fpv_settle_heap(FpvApp *app, FpvAppLaunch *launch);
@@ -275,6 +275,11 @@ void fpv_remember_inputs(FpvApp *app, const FpvAppLaunch *launch);
 void fpv_remember_outputs(FpvRepeat *repeat, const FpvApp *app, const FpvAppLaunch *launch);
 /* Whether the memory holds already what the launch would leave. */
 bool fpv_repeat_is_idle(const FpvRepeat *repeat, const FpvApp *app);
+
+/* rehearse.c. Leaves no footprint if the kernel has stopped, which is a finding and sets `failure`. */
+bool fpv_rehearse(FpvApp *app, FpvAppLaunch *launch, GError **error);
+/* Whether a GPU would have stopped at what it did. */
+bool fpv_has_illegal_address(const FpvApp *app);
 
 /* launch.c. */
 bool fpv_app_launch(FpvApp *app, const FpvAsk *ask, const uint8_t *parameters, GError **error);

@@ -14,7 +14,13 @@ typedef enum {
     FPV_ERROR_DEVICE,      /* no GPU, or a launch failed, trapped, hung or never ended: exit status 3 */
 } FpvErrorCode;
 
-typedef enum { FPV_STOP_TRAP, FPV_STOP_MISALIGNED, FPV_STOP_ASSERT, FPV_STOP_ENDLESS } FpvStopKind;
+typedef enum {
+    FPV_STOP_TRAP,
+    FPV_STOP_MISALIGNED,
+    FPV_STOP_ASSERT,
+    FPV_STOP_OUT_OF_STACK,
+    FPV_STOP_ENDLESS
+} FpvStopKind;
 
 /* Why and where the emulator stopped a kernel. Both strings are interned, and NULL in any other error. */
 typedef struct {

@@ -9,6 +9,7 @@ typedef enum {
     FPV_TOPIC_OTHER,
     FPV_TOPIC_IDLE_LANE, /* a shuffle or vote involves one. It lapses if no output depends on the result. */
     FPV_TOPIC_NO_FENCE,  /* order rests on an acquire that has none */
+    FPV_TOPIC_STRAY,     /* an access is out of bounds */
     FPV_TOPIC_LEAK,      /* a kernel's malloc has no free */
 } FpvTopic;
 

@@ -28,7 +28,7 @@ void fpv_access_stray(FpvWarp *warp, const FpvStep *step, unsigned lane, const F
             fail_misaligned(warp, step, lane, region, offset);
         return;
     }
-    fpv_warp_doubt(warp, step, FPV_TOPIC_OTHER, "it reaches out of bounds");
+    fpv_warp_doubt(warp, step, FPV_TOPIC_STRAY, "it reaches out of bounds");
     FpvRegion variable = warp->local; /* as if each thread had only the local variable that was missed */
     variable.size_bytes = FPV_WARP_SIZE * size_bytes;
     FPV_TELL_TOOLS(warp->block->machine, out_of_bounds, warp, step, lane,

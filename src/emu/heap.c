@@ -29,6 +29,7 @@ struct FpvHeap {
     GArray *plan;         /* FpvAllotment, in the order of by_request */
     unsigned *taken; /* at the first of each thread and size: how many of them this attempt has asked for */
     size_t plan_end_bytes;
+    bool has_run_out;
     bool is_excerpt; /* of a longer run, which may yet free what it holds */
 };
 
@@ -231,6 +232,7 @@ static uint64_t allot(FpvWarp *warp, const FpvStep *step, unsigned lane)
     FpvHeap *heap = warp->block->machine->heap;
     const uint64_t size_bytes = fpv_source(warp, step, 0, lane),
                    asked_align = fpv_source(warp, step, 1, lane);
+    heap->has_run_out |= size_bytes >= FPV_HEAP_BYTES;
     if (size_bytes >= FPV_HEAP_BYTES || asked_align >= FPV_HEAP_BYTES)
         return 0;
     will_change(heap);
@@ -249,6 +251,7 @@ static uint64_t allot(FpvWarp *warp, const FpvStep *step, unsigned lane)
     if (fits && !offset && heap->region->size_bytes < FPV_HEAP_REGION_BYTES)
         fpv_warp_fail(warp, step, lane, FPV_ERROR_UNSUPPORTED,
                       "one build takes far more from malloc than another");
+    heap->has_run_out |= !offset;
     count_demand(heap, warp, lane, offset ? (ptrdiff_t)charge : 0);
     if (!offset || heap->demand_bytes > SAFE_DEMAND_BYTES)
         doubt_room(warp, step);
@@ -260,6 +263,11 @@ static uint64_t allot(FpvWarp *warp, const FpvStep *step, unsigned lane)
         fpv_will_change(warp->block, heap->region, offset, size_bytes);
     FPV_TELL_TOOLS(warp->block->machine, heap_changed, warp, step, lane, offset, size_bytes);
     return heap->region->address + offset;
+}
+
+bool fpv_heap_has_run_out(const FpvHeap *heap)
+{
+    return heap->has_run_out;
 }
 
 void fpv_run_malloc(FpvWarp *warp, const FpvStep *step, FpvLanes active)

@@ -24,6 +24,9 @@ bool fpv_uses_heap(const FpvInstruction *instruction);
 FpvHeap *fpv_heap_new(FpvRegion *region, GBytes *allotments);
 void fpv_heap_free(FpvHeap *heap);
 
+/* Whether malloc has ever returned NULL for want of room. */
+bool fpv_heap_has_run_out(const FpvHeap *heap);
+
 void fpv_heap_end_attempt(FpvHeap *heap, bool is_undone);
 
 /* FpvAllotment, by offset: the live ones, and the freed until their room is taken. The caller frees it. */

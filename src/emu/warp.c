@@ -36,7 +36,7 @@ static void call(FpvWarp *warp, const FpvStep *step, FpvLanes lanes)
     FPV_EACH_LANE(lane, lanes) {
         const unsigned depth = control->depth[lane];
         if (depth == MAX_CALL_DEPTH) {
-            fpv_warp_fail(warp, step, lane, FPV_ERROR_DEVICE, "calls are nested more than %d deep",
+            fpv_warp_stop(warp, step, lane, FPV_STOP_OUT_OF_STACK, "calls are nested more than %d deep",
                           MAX_CALL_DEPTH);
             return;
         }
@@ -115,7 +115,8 @@ static void trap(FpvWarp *warp, const FpvStep *step, unsigned lane)
 {
     static const FpvStopKind kinds[] = { [FPV_TRAP_FAULT] = FPV_STOP_TRAP,
                                          [FPV_TRAP_MISALIGNED] = FPV_STOP_MISALIGNED,
-                                         [FPV_TRAP_ASSERT] = FPV_STOP_ASSERT };
+                                         [FPV_TRAP_ASSERT] = FPV_STOP_ASSERT,
+                                         [FPV_TRAP_OUT_OF_STACK] = FPV_STOP_OUT_OF_STACK };
     if (step->instruction->variant != FPV_TRAP_UNSUPPORTED)
         fpv_warp_stop(warp, step, lane, kinds[step->instruction->variant], "the kernel stopped at %s",
                       step->instruction->spelling);

@@ -152,6 +152,7 @@ typedef enum {
     FPV_TRAP_FAULT,
     FPV_TRAP_MISALIGNED,
     FPV_TRAP_ASSERT,
+    FPV_TRAP_OUT_OF_STACK,
     FPV_TRAP_UNSUPPORTED, /* `spelling` is a whole message */
 } FpvTrap;
 typedef enum {

@@ -29,7 +29,9 @@ void fpv_decode_alloca(FpvLinker *linker, FpvDraft *draft)
 
     const FpvOperand end = fpv_emit_skip_unless(out, draft->instruction.guard);
     const FpvOperand overflows = fpv_emit_compare(out, FPV_CMP_GT, FPV_U64, size, left);
-    fpv_emit_trap(out, "an alloca past the stack of 1 KiB")->guard = overflows;
+    FpvInstruction *trap = fpv_emit_trap(out, "an alloca past the stack of 1 KiB");
+    trap->guard = overflows;
+    trap->variant = FPV_TRAP_OUT_OF_STACK;
     FPV_EMIT(out, FPV_OP_SUB, FPV_U64, left, left, size);
     FPV_EMIT(out, FPV_OP_AND, FPV_U64, left, left, fpv_immediate(-align_bytes, 64));
     FPV_EMIT(out, FPV_OP_ADD, FPV_U64, result, base, left);

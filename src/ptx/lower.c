@@ -235,7 +235,7 @@ static void push_frame(FpvLinker *linker, Frame *frame, const FpvBody *body)
                             "are larger than those of the builds"
                           : "a stack overflow");
     trap->guard = overflows;
-    trap->variant = program->is_reference ? FPV_TRAP_UNSUPPORTED : FPV_TRAP_FAULT;
+    trap->variant = program->is_reference ? FPV_TRAP_UNSUPPORTED : FPV_TRAP_OUT_OF_STACK;
     fpv_emit_forget(&linker->out, frame->base, frame->size_bytes);
     size_t offset_bytes = 0;
     FPV_EACH_IN(const FpvLocal, local, body->locals) {

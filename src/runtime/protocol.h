@@ -103,6 +103,7 @@ typedef struct {
             uint32_t kernel, grid[3], block[3], cluster[3]; /* the last is zeros unless the launch gives it */
             uint64_t shared_bytes;
             bool waits, is_cooperative;
+            bool has_more_heap, has_more_stack; /* than by default */
         } launch;
         struct { /* as FpvTexture in device/texture.h */
             uint64_t address, size[3], layers, pitch_bytes;

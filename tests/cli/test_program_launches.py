@@ -145,6 +145,7 @@ class Figures(Program):
         result = self.check("pointers", "--max-ulp", "0.5")
         self.assertEqual({name: output["count"] for name, output in outputs(result).items()},
                          {("walk", "list->values"): 40 * 64, ("disguised", "memory"): 64})
+        self.assertTrue(result["runs"][0]["bit_exact"])
         self.assertEqual([float.fromhex(word) for word in self.done.stdout.split()], [np.float32(1) / np.float32(3)] * 2)
 
     def test_functions_are_called_through_addresses_that_come_from_elsewhere(self):

@@ -85,6 +85,12 @@ class Scenarios(helper.TestCase):
         self.play("blank-constants", status=1)
         self.assertEqual(self.result["unset_symbols"], ["forgotten"])
 
+    def test_our_own_limits_are_not_blamed_on_a_program_that_raised_cudas(self) -> None:
+        self.play("deep-calls", status=1)
+        self.assertIn("stack overflow", self.findings()["launch-error"]["message"])
+        self.assertIn("larger stack", self.play("more-stack", status=2).stderr)
+        self.assertIn("heap of 8 MiB", self.play("more-heap", status=2).stderr)
+
     def test_a_call_that_is_not_served_ends_the_run_by_name(self) -> None:
         self.assertRegex(self.play("unserved", status=2).stderr, "cudaIpcGetMemHandle.* is not served")
 

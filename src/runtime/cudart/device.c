@@ -22,6 +22,11 @@ typedef struct {
 
 static DeviceSettings device_settings = DEFAULT_SETTINGS;
 
+bool fpv_is_limit_raised(enum cudaLimit limit)
+{
+    return device_settings.limits[limit] > (DeviceSettings)DEFAULT_SETTINGS.limits[limit];
+}
+
 static cudaError_t check_device(int device)
 {
     FPV_ENTER_ALWAYS;

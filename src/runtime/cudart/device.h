@@ -8,6 +8,9 @@ const struct cudaDeviceProp *fpv_properties(void);
 /* Whether an allocation or a variable lies there, or could. */
 bool fpv_is_device_address(const void *pointer);
 
+/* device.c */
+bool fpv_is_limit_raised(enum cudaLimit limit);
+
 /* registry.c */
 
 typedef struct FpvUnit FpvUnit;

@@ -87,7 +87,9 @@ cudaError_t fpv_perform_launch(const FpvWork *work, uint32_t timeline)
                     .cluster = { launch->cluster[0], launch->cluster[1], launch->cluster[2] },
                     .shared_bytes = launch->shared_bytes,
                     .waits = fpv_has_mapped_memory(),
-                    .is_cooperative = launch->is_cooperative },
+                    .is_cooperative = launch->is_cooperative,
+                    .has_more_heap = fpv_is_limit_raised(cudaLimitMallocHeapSize),
+                    .has_more_stack = fpv_is_limit_raised(cudaLimitStackSize) },
     };
     memcpy(ask.callers, work->callers, sizeof ask.callers);
     if (!ask.launch.waits) {

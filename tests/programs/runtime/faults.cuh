@@ -154,3 +154,34 @@ static void own_crash()
     shift<<<1, N>>>(managed, values, 1);
     failures = *(volatile float *)values;
 }
+
+__device__ __noinline__ int descend(int depth)
+{
+    volatile int kept[8] = { depth };
+    return depth ? descend(depth - 1) + kept[0] : 0;
+}
+
+__global__ void take_room(int *out, int depth, size_t size_bytes)
+{
+    int *room = (int *)malloc(size_bytes);
+    *room = descend(depth);
+    *out = *(volatile int *)room;
+    free(room);
+}
+
+static void deep_calls()
+{
+    take_room<<<1, 1>>>((int *)device_ramp(), 1000, sizeof(int));
+}
+
+static void more_stack()
+{
+    OK(cudaDeviceSetLimit(cudaLimitStackSize, 128 << 10));
+    deep_calls();
+}
+
+static void more_heap()
+{
+    OK(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 64 << 20));
+    take_room<<<1, 1>>>((int *)device_ramp(), 1, 16 << 20);
+}

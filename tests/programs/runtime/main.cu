@@ -121,7 +121,10 @@ int main(int argc, char **argv)
                    { "heard-of", heard_of },
                    { "plain-launch", plain_launch },
                    { "blank-constants", blank_constants },
-                   { "own-crash", own_crash } };
+                   { "own-crash", own_crash },
+                   { "deep-calls", deep_calls },
+                   { "more-stack", more_stack },
+                   { "more-heap", more_heap } };
     for (const auto &wrong : wrongs)
         if (argc > 1 && !strcmp(argv[1], wrong.name))
             wrong.play();
