@@ -16,7 +16,7 @@ static bool open_mirror(FpvMirror *mirror, FpvApp *app, GError **error)
     const FpvTruthOptions *truth = &app->verify.truth;
     mirror->epoch++;
     mirror->checker = fpv_checker_new();
-    mirror->tracker = fpv_tracker_new();
+    mirror->tracker = fpv_tracker_new(mirror->kind != FPV_MIRROR_BUILD);
     if (mirror->kind == FPV_MIRROR_EXACT)
         mirror->reals = fpv_reals_new(
             &(FpvRealsOptions){ .planning = { .rounds = truth->rounds, .round_count = truth->round_count } });

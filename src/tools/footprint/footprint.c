@@ -13,11 +13,12 @@ enum { READ, STORED, STRONG, LAYERS };
 typedef struct {
     uint8_t *layers[LAYERS]; /* STORED has 1 + the type */
     uint8_t *pages;          /* whether any layer has something there */
-    bool is_touched, has_stores, has_strong;
+    bool only_writes, is_touched, has_stores, has_strong;
 } Flags;
 
 struct FpvTracker {
     FpvTool tool;
+    bool only_writes;
     GMutex lock;
     GPtrArray *touched; /* FpvRegion */
     GArray *footprint;
@@ -80,12 +81,13 @@ static void drop_region(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *m
 }
 
 /* Fresh pages of zeros take no memory, so a layer that is not used costs none. */
-static void add_region(G_GNUC_UNUSED void *context, G_GNUC_UNUSED FpvMachine *machine, FpvRegion *region)
+static void add_region(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvRegion *region)
 {
     if (!fpv_is_placed(region->address) && !fpv_is_heap(region))
         return;
     const size_t page_count = (region->size_bytes >> PAGE_SHIFT) + 1;
     Flags *flags = region->tool[FPV_SLOT_FOOTPRINT] = g_new0(Flags, 1);
+    flags->only_writes = ((const FpvTracker *)context)->only_writes;
     const size_t size_bytes = page_count + LAYERS * region->size_bytes;
     flags->pages = fpv_memory_zeros(size_bytes);
     flags->pages = flags->pages ? flags->pages : g_malloc0(size_bytes); /* which ends the run */
@@ -157,7 +159,10 @@ static void watch(FpvWarp *warp, const FpvStep *step, FpvAccess *access)
     if (G_UNLIKELY(!__atomic_load_n(&flags->is_touched, __ATOMIC_ACQUIRE)))
         touch(warp->block->code->tool[FPV_SLOT_FOOTPRINT], access->region, flags);
     const FpvInstruction *instruction = step->instruction;
-    const Use use = { instruction->opcode != FPV_OP_ST, fpv_is_strong_access(instruction),
+    if (flags->only_writes && instruction->opcode == FPV_OP_LD)
+        return;
+    const Use use = { !flags->only_writes && instruction->opcode != FPV_OP_ST,
+                      !flags->only_writes && fpv_is_strong_access(instruction),
                       instruction->opcode == FPV_OP_LD ? 0 : (uint8_t)(1 + instruction->type) };
     if (use.stored && !flags->has_stores)
         flags->has_stores = true;
@@ -262,7 +267,7 @@ static bool ignores_read(G_GNUC_UNUSED const FpvBlock *block, G_GNUC_UNUSED cons
     return true;
 }
 
-FpvTracker *fpv_tracker_new(void)
+FpvTracker *fpv_tracker_new(bool only_writes)
 {
     FpvTracker *tracker = g_new(FpvTracker, 1);
     *tracker =
@@ -270,6 +275,7 @@ FpvTracker *fpv_tracker_new(void)
                                 .drop_region = drop_region, .bind = bind, .end_launch = end_launch,
                                 .allows_script = allows_script, .access = watch,
                                 .ignores_read = ignores_read },
+                      .only_writes = only_writes,
                       .touched = g_ptr_array_new(),
                       .footprint = new_footprint(),
                       .scripted = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref) };

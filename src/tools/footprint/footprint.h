@@ -25,7 +25,9 @@ bool fpv_footprint_covers_writes(const GArray *footprint, const GArray *other);
 
 typedef struct FpvTracker FpvTracker;
 
-FpvTracker *fpv_tracker_new(void);
+/* `only_writes` leaves `read` and `strong` empty, though an allocation that is only read still has its track.
+ */
+FpvTracker *fpv_tracker_new(bool only_writes);
 void fpv_tracker_free(FpvTracker *tracker);
 /* For the list of one emulator. */
 const FpvTool *fpv_tracker_tool(const FpvTracker *tracker);
