@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from tools import (
     REPEATS,
@@ -14,7 +15,7 @@ from tools import (
     busy,
     fastest,
     log,
-    own_peak_bytes,
+    own_peak,
     peer,
     peer_versions,
     run,
@@ -28,7 +29,7 @@ CORES = len(os.sched_getaffinity(0))
 PRECISIONS = {"f32": 24, "f64": 53}
 PRODUCT_SIZE, STENCIL_SIZE, TILED_SIZE, WARPGROUP_SIZE, MPFR_SIZE = 1200, 4096, 400, 1024, 128
 # A shared machine's speed drifts, so where a ratio is close to its goal, its two sides take turns.
-SHORT_ROUNDS, PROGRAM_ROUNDS = 15, 5
+SHORT_ROUNDS = 15
 
 
 def tiled(size: int) -> str:
@@ -159,7 +160,7 @@ def simulation() -> Iterator[Row]:
     short, long = map(run, commands)
     yield at_most("Ten times the steps (10,000), the textbook step on 64², f32: time", f"{long.processor_seconds:.2f} s",
                   f"{short.processor_seconds:.3f} s", long.processor_seconds / short.processor_seconds, 11)
-    few, many = (own_peak_bytes(command) / 2**20 for command in commands)
+    few, many = (own_peak(command)[0] for command in commands)
     yield at_most("Its memory", f"{many:.1f} MiB", f"{few:.1f} MiB", many / few, 1.1)
 
 
@@ -167,40 +168,40 @@ def program(kernel: str, size: int, launches: int) -> str:
     return f"program bench/program.cu --fmad=on --threads 1 -- {kernel} {size} {launches}"
 
 
-def if_it_checks(launches: int, whole: Run, row: Row) -> Row:
+def if_it_checks(launches: int, result: dict[str, Any], row: Row) -> Row:
     """A program that stops early, or comes to repeat itself, has not done the work."""
-    counts = whole.result["program"]
+    counts = result["program"]
     if counts["status"] or counts["checked"] != launches:
         row.verdict = f"**{counts['checked']} launches checked, status {counts['status']}**"
     return row
 
 
-def program_beside_run(work: str, command: str, same: str, checked: int, goal: float) -> Row:
+def program_beside_run(work: str, command: str, same: str, checked: int) -> Row:
     """The least time of each on the processor, a host's included. The first round may have had to compile."""
-    rounds = [(run_once(command), run_once(same)) for _ in range(PROGRAM_ROUNDS)]
+    goal, count = (2, REPEATS) if checked >= 10000 else (1.3, SHORT_ROUNDS)
+    rounds = [(run_once(command), run_once(same)) for _ in range(count)]
     ours, theirs = (min(each.processor_seconds for each in side) for side in zip(*rounds, strict=True))
-    return if_it_checks(checked, rounds[0][0],
+    return if_it_checks(checked, rounds[0][0].result,
                         at_most(work, f"{ours:.2f} s", f"`run` {theirs:.2f} s", ours / theirs, goal, digits=2))
+
+
+def many_small_steps(work: str, kernel: Callable[[int, int], str], size: int) -> Iterator[Row]:
+    """The table that tells repeats is full after 16,384 launches, and nothing should grow from then on."""
+    same = kernel(size, 10000)
+    yield program_beside_run(f"`program` of 10,000 {work}", program(kernel.__name__, size, 10000), same, 10000)
+    (few, _), (many, result) = (own_peak(program(kernel.__name__, size, steps)) for steps in (20000, 60000))
+    beside = f"20,000 steps {few:.1f} MiB; `run` {own_peak(same)[0]:.1f} MiB"
+    yield if_it_checks(60000, result,
+                       at_most("Its memory for 60,000 steps", f"{many:.1f} MiB", beside, many / few, 1.1, digits=2))
 
 
 def programs() -> Iterator[Row]:
     for work, launches in ((f"`program` of one `tiled-product`, n = {TILED_SIZE}", 1),
                            ("The same launch 1,000 times, beside one through `run`", 1000)):
-        yield program_beside_run(work, program("tiled", TILED_SIZE, launches), f"{one_build(TILED_SIZE)} 1", 1, 1.3)
-    steppers: tuple[tuple[str, Callable[[int, int], str], int, int, float], ...] = (
-        ("200 steps of `heat`, 256², f64", heat, 256, 200, 1.3),
-        ("10,000 textbook steps on 64², f32", conduct, 64, 10000, 2),
-        ("10,000 steps of 512 elements, with an atomic sum", relax, 512, 10000, 2))
-    for work, kernel, size, steps, goal in steppers:
-        yield program_beside_run(f"`program` of {work}", program(kernel.__name__, size, steps), kernel(size, steps),
-                                 steps, goal)
-    for work, kernel, size, _, _ in steppers[1:]:
-        longer = program(kernel.__name__, size, 30000)
-        few, many, stepped = (own_peak_bytes(command) / 2**20
-                              for command in (program(kernel.__name__, size, 3000), longer, kernel(size, 3000)))
-        yield if_it_checks(30000, run_once(longer),
-                           at_most(f"Memory of a `program` of {work.replace('10,', '30,')}", f"{many:.1f} MiB",
-                                   f"3,000 steps {few:.1f} MiB; their `run` {stepped:.1f} MiB", many / few, 1.1, digits=2))
+        yield program_beside_run(work, program("tiled", TILED_SIZE, launches), f"{one_build(TILED_SIZE)} 1", 1)
+    yield program_beside_run("`program` of 200 steps of `heat`, 256², f64", program("heat", 256, 200), heat(256, 200), 200)
+    yield from many_small_steps("textbook steps on 64², f32", conduct, 64)
+    yield from many_small_steps("steps of 512 elements, with an atomic sum", relax, 512)
 
 
 def speedup(work: str, command: str, count: int) -> Row:

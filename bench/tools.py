@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -53,18 +54,19 @@ def run_once(command: str) -> Run:
                json.loads(output))
 
 
-def own_peak_bytes(command: str) -> int:
-    """For a small run, whose `peak_bytes` would be Python's from before the exec. It looks every millisecond."""
-    peak = 0
-    words = words_of(command)
-    with subprocess.Popen(words, cwd=SOURCE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+def own_peak(command: str) -> tuple[float, dict[str, Any]]:
+    """In MiB, and the result. For a small run, whose `peak_bytes` would be Python's from before the exec. It looks every
+    millisecond."""
+    peak, words = 0.0, words_of(command, "--json", "-")
+    with tempfile.TemporaryFile() as output, subprocess.Popen(words, cwd=SOURCE, stdout=output) as process:
         while process.poll() is None:
             found = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{process.pid}/status").read_text())
-            peak = int(found[1]) * 1024 if found else peak
+            peak = int(found[1]) / 1024 if found else peak
             time.sleep(0.001)
-    if process.returncode not in (0, 1):
-        raise subprocess.CalledProcessError(process.returncode, words)
-    return peak
+        if process.returncode not in (0, 1):
+            raise subprocess.CalledProcessError(process.returncode, words)
+        output.seek(0)
+        return peak, json.load(output)
 
 
 def fastest(runs: Iterable[Run]) -> Run:
