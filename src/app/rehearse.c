@@ -27,9 +27,12 @@ static void report_stop(FpvApp *app, const FpvAppLaunch *launch, const GError *f
             g_strdup("If the kernel synchronises its grid, launch it with cudaLaunchCooperativeKernel.");
     fpv_summary_add_finding(app->summary, finding,
                             (FpvSighting){ kernel->row, launch->number, .run = app->run });
-    app->failure = stop->kind == FPV_STOP_MISALIGNED ? FPV_STATUS_MISALIGNED
-                   : stop->kind == FPV_STOP_ASSERT   ? FPV_STATUS_ASSERTED
-                                                     : FPV_STATUS_TRAPPED;
+    static const FpvReplyStatus statuses[] = { [FPV_STOP_TRAP] = FPV_STATUS_TRAPPED,
+                                               [FPV_STOP_MISALIGNED] = FPV_STATUS_MISALIGNED,
+                                               [FPV_STOP_ASSERT] = FPV_STATUS_ASSERTED,
+                                               [FPV_STOP_OUT_OF_STACK] = FPV_STATUS_ILLEGAL_ADDRESS,
+                                               [FPV_STOP_ENDLESS] = FPV_STATUS_TRAPPED };
+    app->failure = statuses[stop->kind];
 }
 
 static bool run_build(FpvApp *app, FpvAppLaunch *launch, GError **error)

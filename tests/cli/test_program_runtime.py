@@ -86,7 +86,7 @@ class Scenarios(helper.TestCase):
         self.assertEqual(self.result["unset_symbols"], ["forgotten"])
 
     def test_our_own_limits_are_not_blamed_on_a_program_that_raised_cudas(self) -> None:
-        self.play("deep-calls", status=1)
+        self.assertIn("cudaErrorIllegalAddress", self.play("deep-calls", status=1).stdout)
         self.assertIn("stack overflow", self.findings()["launch-error"]["message"])
         self.assertIn("larger stack", self.play("more-stack", status=2).stderr)
         self.assertIn("heap of 8 MiB", self.play("more-heap", status=2).stderr)

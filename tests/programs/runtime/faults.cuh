@@ -172,6 +172,7 @@ __global__ void take_room(int *out, int depth, size_t size_bytes)
 static void deep_calls()
 {
     take_room<<<1, 1>>>((int *)device_ramp(), 1000, sizeof(int));
+    puts(cudaGetErrorName(cudaDeviceSynchronize()));
 }
 
 static void more_stack()
