@@ -116,10 +116,13 @@ static bool run_host(FpvApp *app, FpvSharedInput *input, GError **error)
     const GPid process = start(app, ends[1], input, &failure);
     close(ends[1]);
     if (process) {
+        XXH3_128bits_reset(app->summary->inputs);
         const bool is_served = fpv_app_serve(app, ends[0], process, &failure);
         record_end(app, reap(process, fpv_interruption() ? fpv_interruption() : is_served ? 0 : SIGKILL));
     }
     close(ends[0]);
+    if (app->run == 0)
+        app->summary->result->input_hash = fpv_hash_text(app->summary->inputs);
     if (!failure || fpv_interruption())
         return true;
     g_propagate_error(error, g_steal_pointer(&failure));

@@ -68,7 +68,10 @@ static bool start_variable(FpvApp *app, const FpvBinary *binary, const char *nam
         binary->module, name, &(FpvLinkOptions){ .variable_addresses = binary->variable_addresses }, error);
     if (!initial)
         return false;
-    allocation->is_given |= g_bytes_get_size(initial) > 0;
+    if (allocation->is_constant && !g_bytes_get_size(initial) && !allocation->blank) {
+        allocation->blank = fpv_spans_of(0, allocation->size_bytes);
+        allocation->read_blank = fpv_spans_new();
+    }
     g_autofree uint8_t *zeros = g_bytes_get_size(initial) ? NULL : g_malloc0(allocation->size_bytes);
     g_autoptr(GArray) all = fpv_spans_of(0, allocation->size_bytes);
     if (fpv_allocation_write(allocation, all, zeros ? zeros : g_bytes_get_data(initial, NULL), 0))

@@ -25,23 +25,31 @@ static void compare(FpvSummary *summary, unsigned run)
 {
     const GArray *courses[] = { summary->courses->pdata[0], summary->courses->pdata[run] };
     const char *const builds[] = { fpv_summary_run(summary, 0)->build, fpv_summary_run(summary, run)->build };
-    bool has_differed = false;
+    static const char other_inputs[] =
+        " The builds may not be the cause: the host had given them different data, as it does with random "
+        "numbers, or a file that the first run wrote.";
+    bool has_differed = false, is_hosts_doing = false;
     for (unsigned index = 0; index < MAX(courses[0]->len, courses[1]->len); index++) {
         const FpvCourseStep *const steps[] = { step_at(courses[0], index), step_at(courses[1], index) };
         if (steps[0] && steps[1] && steps[0]->kernel == steps[1]->kernel &&
             steps[0]->shape == steps[1]->shape) {
-            if (!has_differed && (has_differed = steps[0]->results != steps[1]->results))
-                fpv_strings_add(summary->result->notes,
-                                "%s and %s first give different bits in launch %u, of %s.", builds[0],
-                                builds[1], index + 1, steps[0]->kernel->use.name);
+            if (has_differed || steps[0]->results == steps[1]->results)
+                continue;
+            has_differed = true;
+            is_hosts_doing = steps[0]->inputs != steps[1]->inputs;
+            fpv_strings_add(summary->result->notes,
+                            "%s and %s first give different bits in launch %u, of %s.%s", builds[0],
+                            builds[1], index + 1, steps[0]->kernel->use.name,
+                            is_hosts_doing ? other_inputs : "");
             continue;
         }
         g_autofree char *how = describe_parting(steps, builds, index);
         FpvFinding *finding = fpv_finding_at(FPV_CAUSE_HOST_DIVERGENCE, (FpvPlace){ 0 });
         finding->message = g_strdup_printf(
-            "The hosts of %s and %s part ways: %s. %s", builds[0], builds[1], how,
+            "The hosts of %s and %s part ways: %s. %s%s", builds[0], builds[1], how,
             has_differed ? "From there on, only each kernel's worst figures can be compared."
-                         : "No launch had given different bits, so the host does not do the same each time.");
+                         : "No launch had given different bits, so the host does not do the same each time.",
+            is_hosts_doing ? other_inputs : "");
         finding->remedy = g_strdup(fpv_causes[finding->cause].remedy);
         fpv_summary_add_finding(
             summary, finding,

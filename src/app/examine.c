@@ -15,6 +15,16 @@ static void clear_pass(void *element)
     fpv_job_free(pass->job);
 }
 
+static GArray *undecided_spans(const FpvExact *exact)
+{
+    const size_t size = fpv_types[exact->type].size_bytes;
+    GArray *spans = fpv_spans_new();
+    for (size_t i = 0; i < exact->count; i++)
+        if (exact->state[i] == FPV_EXACT_UNDECIDED)
+            fpv_spans_append(spans, i * size, (i + 1) * size);
+    return spans;
+}
+
 /* The exact run has seen floats of another type where elements are undecided. `tried` has a bit for each
  * type. */
 static bool retype(FpvReached *reached, uint32_t *tried, const FpvExact *exact)
@@ -23,13 +33,27 @@ static bool retype(FpvReached *reached, uint32_t *tried, const FpvExact *exact)
     if (!others)
         return false;
     const FpvType type = (FpvType)__builtin_ctz(others);
-    const size_t size = fpv_types[exact->type].size_bytes;
     *tried |= 1U << type | 1U << exact->type;
-    g_autoptr(GArray) spans = fpv_spans_new();
-    for (size_t i = 0; i < exact->count; i++)
-        if (exact->state[i] == FPV_EXACT_UNDECIDED)
-            fpv_spans_append(spans, i * size, (i + 1) * size);
+    g_autoptr(GArray) spans = undecided_spans(exact);
     return fpv_retype_portions(reached, type, spans);
+}
+
+/* The blocks of CUB's scans tell each other a status and a rounded sum in one word, which has no right value.
+ * The results that are made of such words are judged. */
+static bool set_aside_tile_states(FpvReached *reached, const FpvExact *exact)
+{
+    if (!exact || !exact->integers || !reached->track || !reached->track->strong->len)
+        return false;
+    g_autoptr(GArray) undecided = undecided_spans(exact),
+                      states = fpv_spans_common(undecided, reached->track->strong);
+    return fpv_leave_unjudged(reached, states);
+}
+
+static bool is_scan_of_toolkit(const FpvAppKernel *kernel)
+{
+    return (g_str_has_prefix(kernel->row->name, "cub::") ||
+            g_str_has_prefix(kernel->row->name, "thrust::")) &&
+           fpv_program_has(kernel->programs[FPV_MIRROR_BUILD], fpv_is_poll);
 }
 
 static bool retype_all(FpvAppLaunch *launch, uint32_t tried[], const FpvVerification *verification)
@@ -37,6 +61,10 @@ static bool retype_all(FpvAppLaunch *launch, uint32_t tried[], const FpvVerifica
     bool has_changed = false;
     for (unsigned i = 0; i < launch->reached->len; i++)
         has_changed |= retype(launch->reached->pdata[i], &tried[i], verification->exact->pdata[i]);
+    if (has_changed || !is_scan_of_toolkit(launch->kernel))
+        return has_changed;
+    for (unsigned i = 0; i < launch->reached->len; i++)
+        has_changed |= set_aside_tile_states(launch->reached->pdata[i], verification->exact->pdata[i]);
     return has_changed;
 }
 

@@ -55,7 +55,8 @@ static void record_answer(const FpvApp *app, const FpvAppLaunch *launch, const c
     const char *kernel = launch->kernel->row->bare_name;
     g_autofree char *label =
         g_strdup_printf("%s in %s, launch %" G_GUINT64_FORMAT, name, kernel, launch->number);
-    fpv_answers_add(app->summary->result->answers, label, fpv_types[exact->type].name, 1, &fingerprint);
+    fpv_answers_add(app->summary->result->answers, label, fpv_types[exact->type].name, 1, &fingerprint)
+        ->inputs = fpv_hash_text(app->summary->inputs);
 }
 
 FpvPartFigures fpv_add_to_output(FpvOutputSum *output, FpvPiece piece)

@@ -103,7 +103,7 @@ static bool is_known_as(const FpvSummary *summary, const FpvFinding *known, cons
 }
 
 /* The lines of our kernel would mean nothing to the user. */
-static void move_to_call(FpvFinding *finding, FpvLibraryCall call)
+static void move_to_call(FpvFinding *finding, FpvLaunchCall call)
 {
     char **texts[] = { &finding->file, &finding->source, &finding->other_file, &finding->other_source };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -123,12 +123,32 @@ static void move_to_call(FpvFinding *finding, FpvLibraryCall call)
     }
 }
 
+/* Bad memory is mostly the host's doing, and the kernel's own line may be in a library's header. */
+static void tell_of_call(FpvFinding *finding, FpvLaunchCall call)
+{
+    const bool is_stray = finding->cause == FPV_CAUSE_OUT_OF_BOUNDS;
+    if (!call.host || !finding->instance.has_thread ||
+        (!is_stray && finding->cause != FPV_CAUSE_UNINITIALISED))
+        return;
+    g_autofree char *launched =
+        call.is_of_library ? NULL : fpv_place_text(fpv_host_locate(call.host, call.callers));
+    g_autofree char *freed =
+        is_stray && call.freed ? fpv_place_text(fpv_host_locate(call.host, call.freed->freed_by)) : NULL;
+    GString *text = g_string_new(finding->message);
+    if (launched)
+        g_string_append_printf(text, ". The launch is at %s", launched);
+    if (freed)
+        g_string_append_printf(text, ". Its '%s' was freed at %s", call.freed->name, freed);
+    g_free(finding->message);
+    finding->message = g_string_free(text, false);
+}
+
 void fpv_summary_add_finding(FpvSummary *summary, FpvFinding *finding, FpvSighting sighting)
 {
     const uint64_t run_bit = UINT64_C(1) << MIN(sighting.run, 63);
     summary->finding_events++;
-    if (summary->library_call.host && (finding->cause != FPV_CAUSE_RACE || finding->instance.has_thread))
-        move_to_call(finding, summary->library_call);
+    if (summary->call.is_of_library && (finding->cause != FPV_CAUSE_RACE || finding->instance.has_thread))
+        move_to_call(finding, summary->call);
     FPV_EACH(FpvFinding, known, summary->result->findings) {
         if (!is_known_as(summary, known, finding, sighting.kernel))
             continue;
@@ -141,6 +161,7 @@ void fpv_summary_add_finding(FpvSummary *summary, FpvFinding *finding, FpvSighti
         fpv_record_free(finding);
         return;
     }
+    tell_of_call(finding, summary->call);
     quote(&finding->source, summary, finding->file, finding->line);
     quote(&finding->other_source, summary, finding->other_file ? finding->other_file : finding->file,
           finding->other_line);

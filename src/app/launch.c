@@ -40,12 +40,10 @@ static uint64_t digest_arguments(const FpvAppLaunch *launch, bool with_floats)
 
 static void record_course(FpvApp *app, const FpvAppLaunch *launch)
 {
-    if (app->run == 0)
-        XXH3_128bits_update(app->summary->inputs, &(uint64_t){ digest_arguments(launch, true) },
-                            sizeof(uint64_t));
     if (!app->summary->courses)
         return;
-    FpvCourseStep step = { launch->kernel->row, digest_arguments(launch, false), 0 };
+    FpvCourseStep step = { launch->kernel->row, digest_arguments(launch, false), 0,
+                           XXH3_128bits_digest(app->summary->inputs).low64 };
     FPV_EACH(const FpvReached, reached, launch->reached)
         FPV_EACH_IN(const FpvPortion, portion, reached->portions)
             FPV_EACH_IN(const FpvSpan, span, portion->spans)
@@ -268,7 +266,15 @@ bool fpv_app_launch(FpvApp *app, const FpvAsk *ask, const uint8_t *parameters, G
         return fpv_fail(error, FPV_ERROR_DEVICE, "there is no memory for the heap of %s",
                         launch.kernel->row->name);
     fpv_find_reach(&launch, app);
-    if (carry_out(app, &launch, error))
+    XXH3_128bits_update(app->summary->inputs, &(uint64_t){ digest_arguments(&launch, true) },
+                        sizeof(uint64_t));
+    FpvLaunchCall *call = &app->summary->call;
+    *call = (FpvLaunchCall){ app->host, ask->callers, .is_of_library = launch.kernel->code->is_library };
+    FPV_EACH(const FpvReached, reached, launch.reached)
+        call->freed = reached->allocation->bytes ? call->freed : reached->allocation;
+    const bool has_run = carry_out(app, &launch, error);
+    *call = (FpvLaunchCall){ 0 };
+    if (has_run)
         return true;
     g_prefix_error(error, "launch %" PRIu64 ", of %s: ", launch.number, launch.kernel->row->name);
     return false;

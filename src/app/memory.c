@@ -22,8 +22,12 @@ FpvMemory *fpv_memory_new(GError **error)
     if (file < 0)
         return fpv_fail_null(error, FPV_ERROR_DEVICE, "cannot make memory to share with the program: %s",
                              g_strerror(errno));
-    const FpvMemory memory = { file, .lots = g_hash_table_new(NULL, NULL),
-                               .all = g_ptr_array_new_with_free_func(g_free), .mapped = g_ptr_array_new(),
+    const FpvMemory memory = { file,
+                               .lots = g_hash_table_new(NULL, NULL),
+                               .all = g_ptr_array_new_with_free_func(g_free),
+                               .mapped = g_ptr_array_new(),
+                               .sites = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                              (GDestroyNotify)g_bytes_unref, NULL),
                                .views = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
     return g_memdup2(&memory, sizeof memory);
 }
@@ -36,6 +40,7 @@ void fpv_memory_free(FpvMemory *memory)
             fpv_memory_release(memory, allocation);
     g_hash_table_unref(memory->lots);
     g_hash_table_unref(memory->views);
+    g_hash_table_unref(memory->sites);
     g_ptr_array_unref(memory->all);
     g_ptr_array_unref(memory->mapped);
     close(memory->file);
@@ -129,8 +134,18 @@ void fpv_memory_release(FpvMemory *memory, FpvAllocation *allocation)
     g_clear_pointer(&allocation->bytes, g_free);
     g_clear_pointer(&allocation->digests, g_free);
     g_clear_pointer(&allocation->unset, g_array_unref);
+    g_clear_pointer(&allocation->blank, g_array_unref);
+    g_clear_pointer(&allocation->read_blank, g_array_unref);
     g_clear_pointer(&allocation->words, g_array_unref);
     g_clear_pointer(&allocation->uses, g_ptr_array_unref);
+}
+
+const FpvCaller *fpv_memory_keep_site(FpvMemory *memory, const FpvCaller callers[FPV_CALLER_COUNT])
+{
+    g_autoptr(GBytes) site = g_bytes_new(callers, FPV_CALLER_COUNT * sizeof *callers);
+    if (!g_hash_table_contains(memory->sites, site))
+        g_hash_table_add(memory->sites, g_bytes_ref(site));
+    return g_bytes_get_data(g_hash_table_lookup(memory->sites, site), NULL);
 }
 
 FpvAllocation *fpv_memory_near(const FpvMemory *memory, uint64_t address)

@@ -26,10 +26,12 @@ typedef struct {
     FpvMemoryKind kind;
     const char *variable; /* interned: its identity, or NULL */
     bool is_constant;
-    bool is_given,
-        is_read;      /* ever: a value by its PTX or by a copy; by a kernel, if it is a blank constant */
-    const char *name; /* interned: what the last launch to reach it called it, or NULL */
-    uint32_t freed_by[FPV_CALLER_COUNT];
+    /* Of a constant, or NULL: spans that neither its PTX nor a copy has given a value, and those that kernels
+     * have read. */
+    GArray *blank, *read_blank;
+    const char *name;          /* interned: what the last launch to reach it called it, or NULL */
+    const FpvCaller *freed_by; /* one of the memory's `sites`; NULL while it is live */
+    bool is_reset;             /* it went with the device, so that a destructor may yet free it */
 
     uint8_t *bytes;   /* NULL once it is freed */
     FpvSpan used;     /* outside it, they have never been anything but zeros */
@@ -62,6 +64,7 @@ typedef struct {
     GHashTable *views;   /* by handle: FpvAppView, while it is live */
     FpvAllocation *heap; /* of the kernels' malloc; NULL while none has called for it */
     GArray *allotments;  /* FpvAllotment: those in it */
+    GHashTable *sites;   /* GBytes of callers, each kept once */
     uint64_t lots_taken, used_bytes;
     unsigned views_made;
 } FpvMemory;
@@ -74,6 +77,8 @@ FpvAllocation *fpv_memory_allocate(FpvMemory *memory, size_t size_bytes, FpvMemo
 /* Gives one that has no mapping yet its kind and a mapping. */
 bool fpv_memory_map(FpvMemory *memory, FpvAllocation *allocation, FpvMemoryKind kind);
 void fpv_memory_release(FpvMemory *memory, FpvAllocation *allocation);
+
+const FpvCaller *fpv_memory_keep_site(FpvMemory *memory, const FpvCaller callers[FPV_CALLER_COUNT]);
 
 /* The allocation, live or freed, that an address is in or near; or NULL. */
 FpvAllocation *fpv_memory_near(const FpvMemory *memory, uint64_t address);

@@ -197,6 +197,29 @@ void fpv_find_portions(FpvAppLaunch *launch, FpvApp *app)
     }
 }
 
+/* Returns whether they had any of it. */
+static bool take_from_portions(FpvReached *reached, const GArray *spans)
+{
+    bool has_taken = false;
+    for (unsigned i = reached->portions->len; i-- > 0;) {
+        GArray *own = g_array_index(reached->portions, FpvPortion, i).spans;
+        has_taken |= fpv_spans_meet(own, spans) != SIZE_MAX;
+        fpv_spans_remove(own, spans);
+        if (!own->len)
+            g_array_remove_index(reached->portions, i);
+    }
+    return has_taken;
+}
+
+bool fpv_leave_unjudged(FpvReached *reached, const GArray *spans)
+{
+    if (!take_from_portions(reached, spans))
+        return false;
+    reached->unjudged = reached->unjudged ? reached->unjudged : fpv_spans_new();
+    fpv_spans_add(reached->unjudged, spans);
+    return true;
+}
+
 bool fpv_retype_portions(FpvReached *reached, FpvType type, const GArray *spans)
 {
     const size_t size = fpv_types[type].size_bytes;
@@ -204,12 +227,7 @@ bool fpv_retype_portions(FpvReached *reached, FpvType type, const GArray *spans)
     FPV_EACH_IN(const FpvSpan, span, spans)
         if (fpv_align_up(span->start, size) < span->end / size * size)
             fpv_spans_append(whole, fpv_align_up(span->start, size), span->end / size * size);
-    for (unsigned i = reached->portions->len; i-- > 0;) {
-        GArray *own = g_array_index(reached->portions, FpvPortion, i).spans;
-        fpv_spans_remove(own, whole);
-        if (!own->len)
-            g_array_remove_index(reached->portions, i);
-    }
+    take_from_portions(reached, whole);
     fpv_add_portions(reached->portions, reached, type, whole);
     choose_main_type(reached);
     return whole->len > 0;

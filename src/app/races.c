@@ -14,10 +14,11 @@ enum { MOST_USES = 4096 };
 typedef struct {
     FpvMoment moment;
     FpvOperation operation; /* the first, whose callers are those below */
-    uint32_t callers[FPV_CALLER_COUNT];
+    FpvCaller callers[FPV_CALLER_COUNT];
     const char *name; /* of the allocation then */
     GArray *read, *written, *strong;
     bool changes;
+    bool is_unguarded; /* the host has gone to its page for other bytes */
     bool has_met_host; /* in a race that has been reported */
 } Use;
 
@@ -61,14 +62,9 @@ static Clash find_clash(const Use *earlier, const FpvTrack *later, bool changes,
     return clash;
 }
 
-static FpvPlace place_of(const FpvApp *app, const FpvOperation *operation)
-{
-    return operation->callers ? fpv_host_locate(app->host, operation->callers) : (FpvPlace){ 0 };
-}
-
 static char *describe_operation(const FpvApp *app, const FpvOperation *operation, const char *verb)
 {
-    g_autofree char *where = fpv_place_text(place_of(app, operation));
+    g_autofree char *where = fpv_place_text(fpv_host_locate(app->host, operation->callers));
     GString *text = g_string_new(operation->what);
     if (operation->kernel)
         g_string_printf(text, "launch %" PRIu64 " of %s", operation->launch, operation->kernel->bare_name);
@@ -105,7 +101,8 @@ static void report(FpvApp *app, const FpvAllocation *allocation, Use *earlier, c
         return;
     }
     /* The line of a copy or the like says more than that of a launch. */
-    const FpvPlace places[] = { place_of(app, &earlier->operation), place_of(app, later) };
+    const FpvPlace places[] = { fpv_host_locate(app->host, earlier->operation.callers),
+                                fpv_host_locate(app->host, later->callers) };
     const bool is_at_later =
         !places[0].file || (places[1].file && (earlier->operation.kernel || !later->kernel));
     FpvFinding *finding = fpv_finding_at(FPV_CAUSE_RACE, places[is_at_later]);
@@ -175,7 +172,8 @@ void fpv_use_allocation(FpvApp *app, const FpvOperation *operation, FpvAllocatio
 
 static bool is_guarded(const Use *use)
 {
-    return use->changes && !use->has_met_host && !fpv_host_knows(use->moment, FPV_HOST_TOLD);
+    return use->changes && !use->is_unguarded && !use->has_met_host &&
+           !fpv_host_knows(use->moment, FPV_HOST_TOLD);
 }
 
 void fpv_add_guards(GArray *guards, const FpvAllocation *allocation)
@@ -186,6 +184,11 @@ void fpv_add_guards(GArray *guards, const FpvAllocation *allocation)
             fpv_spans_add(written = written ? written : fpv_spans_new(),
                           ((const Use *)allocation->uses->pdata[i])->written);
     const size_t page_bytes = (size_t)getpagesize();
+    if (written && written->len &&
+        allocation->size_bytes <= page_bytes) { /* as a struct, of which a field is written */
+        g_array_set_size(written, 0);
+        fpv_spans_append(written, 0, allocation->size_bytes);
+    }
     for (unsigned i = 0; written && i < written->len && guards->len < FPV_MOST_GUARDS; i++) {
         const FpvSpan *span = fpv_span_at(written, i);
         const size_t start = fpv_align_up(span->start, page_bytes),
@@ -215,4 +218,6 @@ void fpv_touch_guard(FpvApp *app, const FpvAsk *ask)
                    (Clash){ offset, "writes", "uses" });
         has_raced = use->has_met_host = true;
     }
+    FPV_EACH(Use, use, allocation->uses)
+        use->is_unguarded |= !has_raced;
 }

@@ -23,10 +23,10 @@ static void report(G_GNUC_UNUSED void *thread, void *kept, void *its_app)
     const FpvAsk *ask = &refusal->ask;
     const FpvPlace place = fpv_host_locate(app->host, ask->callers);
     char *const *lines = fpv_source_lines(app->summary, place);
-    const bool is_taken = ask->refusal.has_code && lines && !drops_code(lines, place.line);
+    const bool is_taken = ask->refusal.has_code && !(lines && drops_code(lines, place.line));
     g_autofree char *text = fpv_placed_text(place, refusal->clause);
     if (!ask->refusal.loses_work) {
-        if (lines && !is_taken)
+        if (!is_taken)
             fpv_add_remark(app->summary->result->warnings, text);
         return;
     }

@@ -19,8 +19,12 @@ static void report_stop(FpvApp *app, const FpvAppLaunch *launch, const GError *f
     const FpvAppKernel *kernel = launch->kernel;
     fpv_report_mirrored_faults(app, launch);
     FpvFinding *finding = fpv_finding_at(FPV_CAUSE_LAUNCH_ERROR, (FpvPlace){ stop->file, stop->line });
-    finding->message = g_strdup_printf("The launch fails, and with it every later call: %s",
-                                       stop->file ? stop->what : failure->message);
+    finding->message = g_strdup_printf(
+        "The launch fails, and with it every later call: %s",
+        stop->kind == FPV_STOP_NO_VIEW
+            ? "its texture or surface object was never created, or that or its memory has been destroyed"
+        : stop->file ? stop->what
+                     : failure->message);
     if (stop->kind == FPV_STOP_TRAP && kernel->launch->is_plain &&
         fpv_program_has(kernel->programs[FPV_MIRROR_BUILD], asks_for_grid))
         finding->remedy =
@@ -31,6 +35,7 @@ static void report_stop(FpvApp *app, const FpvAppLaunch *launch, const GError *f
                                                [FPV_STOP_MISALIGNED] = FPV_STATUS_MISALIGNED,
                                                [FPV_STOP_ASSERT] = FPV_STATUS_ASSERTED,
                                                [FPV_STOP_OUT_OF_STACK] = FPV_STATUS_ILLEGAL_ADDRESS,
+                                               [FPV_STOP_NO_VIEW] = FPV_STATUS_ILLEGAL_ADDRESS,
                                                [FPV_STOP_ENDLESS] = FPV_STATUS_TRAPPED };
     app->failure = statuses[stop->kind];
 }

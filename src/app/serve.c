@@ -186,13 +186,16 @@ static gboolean drop_view(G_GNUC_UNUSED void *handle, void *view, void *app)
     return true;
 }
 
-static bool reset(FpvApp *app, GError **error)
+static bool reset(FpvApp *app, const FpvAsk *ask, GError **error)
 {
     fpv_order_inform(app->timelines, FPV_TIMELINE_ALL, FPV_HOST_WAITED);
     g_hash_table_foreach_remove(app->memory->views, drop_view, app);
     FPV_EACH(FpvAllocation, allocation, app->memory->all)
-        if (allocation->bytes && !allocation->variable)
+        if (allocation->bytes && !allocation->variable) {
+            allocation->freed_by = fpv_memory_keep_site(app->memory, ask->callers);
+            allocation->is_reset = true;
             fpv_app_release(app, allocation);
+        }
     app->failure = FPV_STATUS_OK;
     return fpv_app_restart_variables(app, error);
 }
@@ -236,11 +239,7 @@ static bool launch(Server *server, GError **error)
         ask->launch.kernel < app->kernels->len ? app->kernels->pdata[ask->launch.kernel] : NULL;
     if (!kernel || ask->payload_bytes < kernel->kinds->len)
         return refuse(error);
-    if (kernel->code->is_library)
-        app->summary->library_call = (FpvLibraryCall){ app->host, ask->callers };
-    const bool has_run = fpv_app_launch(app, ask, server->payload, error);
-    app->summary->library_call = (FpvLibraryCall){ 0 };
-    return has_run;
+    return fpv_app_launch(app, ask, server->payload, error);
 }
 
 static bool carry_out(Server *server, GError **error)
@@ -253,6 +252,9 @@ static bool carry_out(Server *server, GError **error)
     case FPV_ASK_DEVICE: describe_device(reply, app); return true;
     case FPV_ASK_IMAGE:
         g_ptr_array_add(app->images, fpv_app_image_new((const char *)server->payload, ask->payload_bytes));
+        return true;
+    case FPV_ASK_NAME_FILE:
+        fpv_host_name_file(app->host, ask->file, (const char *)server->payload);
         return true;
     case FPV_ASK_KERNEL: return image ? describe_kernel(server, image, error) : refuse(error);
     case FPV_ASK_VARIABLE: return image ? describe_variable(server, image, error) : refuse(error);
@@ -272,7 +274,7 @@ static bool carry_out(Server *server, GError **error)
     case FPV_ASK_FOLLOW: reply->status = follow(app, ask); return true;
     case FPV_ASK_CALL_BACK: fpv_app_call_back(app, ask); return true;
     case FPV_ASK_TOUCH: fpv_touch_guard(app, ask); return true;
-    case FPV_ASK_RESET: return reset(app, error);
+    case FPV_ASK_RESET: return reset(app, ask, error);
     case FPV_ASK_NOTE_REFUSAL: fpv_note_refusal(app, ask, (const char *)server->payload); return true;
     case FPV_ASK_WITHDRAW_NOTE: fpv_withdraw_refusal(app, ask); return true;
     case FPV_ASK_GIVE_UP: return fpv_fail(error, FPV_ERROR_UNSUPPORTED, "%s", (const char *)server->payload);
@@ -280,22 +282,23 @@ static bool carry_out(Server *server, GError **error)
     return refuse(error);
 }
 
-static bool is_about_note(const FpvAsk *ask)
+static bool is_for_findings(const FpvAsk *ask)
 {
-    return ask->kind == FPV_ASK_NOTE_REFUSAL || ask->kind == FPV_ASK_WITHDRAW_NOTE;
+    return ask->kind == FPV_ASK_NOTE_REFUSAL || ask->kind == FPV_ASK_WITHDRAW_NOTE ||
+           ask->kind == FPV_ASK_NAME_FILE;
 }
 
 static bool is_replied(const FpvAsk *ask)
 {
     return ask->kind == FPV_ASK_LAUNCH   ? ask->launch.waits
            : ask->kind == FPV_ASK_FOLLOW ? ask->timeline == FPV_TIMELINE_HOST
-                                         : ask->kind != FPV_ASK_IMAGE && !is_about_note(ask);
+                                         : ask->kind != FPV_ASK_IMAGE && !is_for_findings(ask);
 }
 
 static bool outlasts_failure(const FpvAsk *ask)
 {
     return ask->kind == FPV_ASK_DEVICE || ask->kind == FPV_ASK_IMAGE || ask->kind == FPV_ASK_RESET ||
-           is_about_note(ask) || ask->kind == FPV_ASK_GIVE_UP;
+           is_for_findings(ask) || ask->kind == FPV_ASK_GIVE_UP;
 }
 
 static int compare_guards(const void *left, const void *right)

@@ -191,6 +191,8 @@ GArray *fpv_portions_new(void);
 /* Takes the whole elements of `type` among the spans from their portions, for portions of that type. Returns
  * whether there were any. */
 bool fpv_retype_portions(FpvReached *reached, FpvType type, const GArray *spans);
+/* Takes the spans from its portions. Returns whether they had any. */
+bool fpv_leave_unjudged(FpvReached *reached, const GArray *spans);
 /* The types of its portions, with `type` first; FPV_TYPE_COUNT after the last. */
 FpvType fpv_portion_type(const FpvReached *reached, unsigned index);
 /* Whether its pointers declare other types than `type` for some of it, and which they do for a byte. */
@@ -289,7 +291,7 @@ typedef struct {
     unsigned timeline;
     const FpvKernelRow *kernel; /* or else: */
     const char *what;           /* static: "a copy" */
-    const uint32_t *callers;    /* may be NULL */
+    const FpvCaller *callers;   /* may be NULL */
     uint64_t launch;
     const char *verb; /* static: for "writes"; or NULL */
 } FpvOperation;

@@ -32,7 +32,7 @@ static XXH3_state_t *new_hash(void)
     return hash;
 }
 
-static char *hash_text(const XXH3_state_t *hash)
+char *fpv_hash_text(const XXH3_state_t *hash)
 {
     const FpvDigest digest = XXH3_128bits_digest(hash);
     return g_strdup_printf("%016" PRIx64 "%016" PRIx64, (uint64_t)digest.high64, (uint64_t)digest.low64);
@@ -192,7 +192,7 @@ static void add_output(FpvSummary *summary, const FpvKernelRow *kernel, const Fp
     output->worst_launch = sum->worst_launch;
     output->is_carried = sum->is_carried;
     output->is_library = sum->is_carried ? sum->is_of_library : kernel->use.is_library;
-    output->hash = hash_text(sum->hash);
+    output->hash = fpv_hash_text(sum->hash);
     output->noise = sum->noise;
     output->worst_order = sum->worst_order;
 }
@@ -244,7 +244,6 @@ FpvResult *fpv_summary_finish(FpvSummary *summary)
     const uint64_t covered = result->program.checked + result->program.repeated;
     if (covered < result->program.launches)
         result->sampling = (FpvSampling){ covered, result->program.launches, g_strdup("launches") };
-    result->input_hash = hash_text(summary->inputs);
     result->source_hash = g_strdup(g_checksum_get_string(summary->code));
     return g_steal_pointer(&summary->result);
 }

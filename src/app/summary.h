@@ -38,13 +38,17 @@ typedef struct {
 /* One launch, as runs are compared by. */
 typedef struct {
     const FpvKernelRow *kernel;
-    uint64_t shape, results; /* digests: of its grid, block and integer arguments; and of what it wrote */
+    /* Digests: of its grid, block and integer arguments; of what it wrote; of all that the host had given by
+     * then. */
+    uint64_t shape, results, inputs;
 } FpvCourseStep;
 
 typedef struct {
     const FpvHost *host;
-    const uint32_t *callers;
-} FpvLibraryCall;
+    const FpvCaller *callers;
+    bool is_of_library;         /* then what is found in it takes its line */
+    const FpvAllocation *freed; /* NULL, or one that it is given */
+} FpvLaunchCall;
 
 typedef struct {
     FpvResult *result;
@@ -53,14 +57,14 @@ typedef struct {
     GHashTable *sources;  /* by FpvFinding; private */
     GHashTable *texts;    /* by file; findings.c's */
     GPtrArray *courses;   /* for each run a GArray of FpvCourseStep; NULL if there is one run */
-    XXH3_state_t *inputs; /* all that the host gave the first run */
+    XXH3_state_t *inputs; /* all that the host has given this run so far */
     GChecksum *code;
     GHashTable *met_names; /* those of --only */
     uint64_t finding_events;
-    char *export_note;           /* NULL until --export has tried a launch, */
-    bool is_exported;            /* which it may have been unable to write, */
-    double exported_breach;      /* and which has this fpv_figures_breach */
-    FpvLibraryCall library_call; /* zeros unless one is in hand. What is found in it takes its line. */
+    char *export_note;      /* NULL until --export has tried a launch, */
+    bool is_exported;       /* which it may have been unable to write, */
+    double exported_breach; /* and which has this fpv_figures_breach */
+    FpvLaunchCall call;     /* zeros unless a launch is in hand */
 } FpvSummary;
 
 /* The result has a run for each build (FpvBuild). */
@@ -72,6 +76,9 @@ static inline FpvRunResult *fpv_summary_run(const FpvSummary *summary, unsigned 
 {
     return summary->result->runs->pdata[run];
 }
+
+/* The caller frees it. */
+char *fpv_hash_text(const XXH3_state_t *hash);
 
 /* Both make what is not there yet. */
 FpvKernelRow *fpv_summary_kernel(FpvSummary *summary, const FpvKernel *kernel, const char *file);

@@ -13,7 +13,7 @@ static void use(FpvApp *app, const FpvOperation *operation, FpvAllocation *alloc
 
 static void note_input(FpvApp *app, FpvAllocation *allocation, const GArray *spans)
 {
-    for (unsigned i = 0; app->run == 0 && i < spans->len; i++)
+    for (unsigned i = 0; i < spans->len; i++)
         XXH3_128bits_update(app->summary->inputs, allocation->bytes + fpv_span_at(spans, i)->start,
                             fpv_span_at(spans, i)->end - fpv_span_at(spans, i)->start);
     fpv_carry_write(app->carry, allocation, spans);
@@ -51,6 +51,13 @@ FpvAllocation *fpv_app_allocate(FpvApp *app, const FpvAsk *ask)
 {
     FpvAllocation *allocation =
         fpv_memory_allocate(app->memory, ask->allocate.size_bytes, ask->allocate.kind);
+    if (!allocation) {
+        g_autofree char *size = g_format_size_full(ask->allocate.size_bytes, G_FORMAT_SIZE_IEC_UNITS);
+        g_autofree char *text = g_strdup_printf("An allocation of %s failed. Device memory is kept in this "
+                                                "machine's own, so a GPU may have had room.",
+                                                size);
+        fpv_add_remark(app->summary->result->warnings, text);
+    }
     if (allocation && ask->timeline != FPV_TIMELINE_HOST)
         use(app,
             &(FpvOperation){ ask->timeline, .what = "cudaMallocAsync", .callers = ask->callers,
@@ -193,7 +200,8 @@ static void write_rows(FpvApp *app, const FpvAsk *ask, const FpvOperation *opera
     }
     const bool changes = fpv_allocation_write(allocation, spans, image ? image : rows, hull.start);
     fpv_spans_add(allocation->unset, unset);
-    allocation->is_given = true;
+    if (allocation->blank)
+        fpv_spans_remove(allocation->blank, spans);
     if (from->allocation)
         allocation->is_computed |= from->allocation->is_computed;
     else if (fpv_spans_bytes(spans) == allocation->size_bytes)
@@ -222,7 +230,7 @@ FpvReplyStatus fpv_app_copy(FpvApp *app, const FpvAsk *ask, uint8_t *rows)
         use(app, &operation, from.allocation, spans, NULL, false);
         if (to.allocation == from.allocation)
             check_overlap(app, ask, &to, &from, spans);
-        if (!to.allocation || to.allocation->kind == FPV_MEMORY_PINNED)
+        if (!to.allocation || to.allocation->mapping)
             warn_of_unset(app, ask, from.allocation, spans);
         if (!to.allocation)
             fpv_carry_read(app->carry, from.allocation, spans);
@@ -255,7 +263,7 @@ void fpv_app_release(FpvApp *app, FpvAllocation *allocation)
 FpvReplyStatus fpv_app_free(FpvApp *app, const FpvAsk *ask)
 {
     FpvAllocation *allocation = fpv_memory_near(app->memory, ask->address);
-    if (!allocation || allocation->address != ask->address || allocation->variable)
+    if (!allocation || allocation->address != ask->address || allocation->is_reset || allocation->variable)
         return FPV_STATUS_INVALID;
     if (!allocation->bytes) {
         report_misuse(app, ask, "a free", allocation, g_strdup("is given"));
@@ -264,7 +272,7 @@ FpvReplyStatus fpv_app_free(FpvApp *app, const FpvAsk *ask)
     g_autoptr(GArray) all = fpv_spans_of(0, allocation->size_bytes);
     use(app, &(FpvOperation){ ask->timeline, .what = "a free", .callers = ask->callers, .verb = "takes" },
         allocation, NULL, all, true);
-    memcpy(allocation->freed_by, ask->callers, sizeof allocation->freed_by);
+    allocation->freed_by = fpv_memory_keep_site(app->memory, ask->callers);
     fpv_app_release(app, allocation);
     return FPV_STATUS_OK;
 }

@@ -19,6 +19,7 @@ typedef enum {
     FPV_STOP_MISALIGNED,
     FPV_STOP_ASSERT,
     FPV_STOP_OUT_OF_STACK,
+    FPV_STOP_NO_VIEW,
     FPV_STOP_ENDLESS
 } FpvStopKind;
 

@@ -9,19 +9,26 @@
 #define STUB_NAME "__device_stub_"
 
 /* Two lines for each frame, inlined ones too: its function, and "file:line". */
-static char **read_frames(const char *executable, const uint32_t callers[FPV_CALLER_COUNT])
+static char **read_frames(GHashTable *paths, const FpvCaller callers[FPV_CALLER_COUNT])
 {
-    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    g_strv_builder_add_many(words, "addr2line", "-f", "-i", "-C", "-e", executable, NULL);
-    for (int i = 0; i < FPV_CALLER_COUNT && callers[i]; i++) {
-        g_autofree char *call = g_strdup_printf("0x%x", callers[i] - 1); /* the return is after it */
-        g_strv_builder_add(words, call);
+    g_autoptr(GString) frames = g_string_new(NULL);
+    for (int first = 0, end = 0; first < FPV_CALLER_COUNT && callers[first].offset; first = end) {
+        const char *path = g_hash_table_lookup(paths, GUINT_TO_POINTER(callers[first].file));
+        g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+        g_strv_builder_add_many(words, "addr2line", "-f", "-i", "-C", "-e", path, NULL);
+        for (; end < FPV_CALLER_COUNT && callers[end].offset && callers[end].file == callers[first].file;
+             end++) {
+            g_autofree char *call =
+                g_strdup_printf("0x%x", callers[end].offset - 1); /* the return is after it */
+            g_strv_builder_add(words, call);
+        }
+        g_auto(GStrv) argv = g_strv_builder_end(words);
+        g_autofree char *printed = NULL;
+        if (path && g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL,
+                                 NULL, &printed, NULL, NULL, NULL))
+            g_string_append(frames, printed);
     }
-    g_auto(GStrv) argv = g_strv_builder_end(words);
-    g_autofree char *printed = NULL;
-    g_spawn_sync(NULL, argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &printed,
-                 NULL, NULL, NULL);
-    return g_strsplit(printed ? printed : "", "\n", -1);
+    return g_strsplit(frames->str, "\n", -1);
 }
 
 /* On the way to its stub, a launch passes a function that nvcc puts at the kernel's own line. */
@@ -36,14 +43,14 @@ static bool is_kernel_of(const char *function, const char *stub)
     return mangled && strstr(stub, mangled);
 }
 
-FpvPlace fpv_locate_callers(const char *executable, const uint32_t callers[FPV_CALLER_COUNT])
+FpvPlace fpv_locate_callers(GHashTable *paths, const FpvCaller callers[FPV_CALLER_COUNT])
 {
-    if (!callers[0])
+    if (!callers[0].offset)
         return (FpvPlace){ 0 };
     g_autoptr(FpvNvcc) nvcc = fpv_nvcc_find(NULL);
     g_autofree char *tools = nvcc ? g_path_get_dirname(nvcc->path) : NULL;
     g_autofree char *toolkit_headers = tools ? g_build_filename(tools, "..", "include", NULL) : NULL;
-    g_auto(GStrv) lines = read_frames(executable, callers);
+    g_auto(GStrv) lines = read_frames(paths, callers);
     const char *stub = NULL;
     for (char **frame = lines; frame[0] && frame[1]; frame += 2) {
         char *file = frame[1], *colon = strrchr(file, ':');

@@ -4,5 +4,5 @@
 #include "ir/program.h"
 #include "runtime/protocol.h"
 
-/* fpv_host_locate, by the path of the host's executable. It asks addr2line, and knows nothing without it. */
-FpvPlace fpv_locate_callers(const char *executable, const uint32_t callers[FPV_CALLER_COUNT]);
+/* fpv_host_locate, with `paths` by FpvCaller.file. It asks addr2line, and knows nothing without it. */
+FpvPlace fpv_locate_callers(GHashTable *paths, const FpvCaller callers[FPV_CALLER_COUNT]);

@@ -116,11 +116,8 @@ static void read_symbols(Object *object)
 static void read_fatbins(FpvNeeds *needs, const unsigned char *bytes, size_t size_bytes)
 {
     enum { ALIGN_BYTES = 8 };
-    for (size_t at = 0; at < size_bytes;
-         at += MAX(fpv_fatbin_size(bytes + at, size_bytes - at), ALIGN_BYTES)) {
-        needs->has_device_code = true;
+    for (size_t at = 0; at < size_bytes; at += MAX(fpv_fatbin_size(bytes + at, size_bytes - at), ALIGN_BYTES))
         needs->has_tag |= fpv_fatbin_tag(bytes + at, size_bytes - at).length > 0;
-    }
 }
 
 static bool holds(const Elf_Data *data, const char *text)

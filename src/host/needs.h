@@ -9,7 +9,7 @@ typedef struct {
     GTree *imports;   /* a function of theirs: the soname, or "" if only its name tells that it is one */
     GTree *exports;   /* functions with such names that the files define themselves */
     char *with_static_runtime; /* the path of a file that has CUDA's runtime linked in, or NULL */
-    bool has_device_code, has_tag;
+    bool has_tag;
 } FpvNeeds;
 
 /* `name` is what errors call the executable, which will run in `folder`. */

@@ -19,6 +19,7 @@ struct FpvHost {
     char *folder;
     FpvWorkspace *workspace;
     char *preload;
+    GHashTable *paths;  /* by FpvCaller.file */
     GHashTable *places; /* GBytes of callers -> FpvPlace: each takes a process to find */
 };
 
@@ -55,9 +56,11 @@ static bool check_needs(const FpvNeeds *needs, const char *path, const char *nam
     if (!g_tree_nnodes(needs->libraries))
         return fpv_fail(error, FPV_ERROR_INPUT,
                         "%s has no CUDA in it: neither it nor a library that it is linked with calls CUDA's "
-                        "runtime. Name the executable that does, not one that starts it",
+                        "runtime. Name the executable that does, not one that starts it. One that loads its "
+                        "CUDA code with dlopen must itself be linked with -Wl,--no-as-needed -lcudart",
                         name);
-    if (needs->has_device_code && !needs->has_tag)
+    /* A fatbin says less: nvcc links an empty one into any program. */
+    if (g_tree_lookup(needs->imports, "__cudaRegisterFunction") && !needs->has_tag)
         return fpv_fail(
             error, FPV_ERROR_INPUT,
             "%s does not tell how its kernels were compiled, since fpverify did not build it: " HOW_TO_BUILD,
@@ -71,8 +74,10 @@ FpvHost *fpv_host_new(const char *const *words, const char *folder, GError **err
     host->words = g_strdupv((char **)words);
     host->folder = g_strdup(folder);
     host->places = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+    host->paths = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (!(host->path = find_executable(words[0], folder, error)))
         return NULL;
+    fpv_host_name_file(host, 0, host->path);
     g_autoptr(FpvNeeds) needs = fpv_needs_new(host->path, words[0], folder, error);
     if (!needs || !check_needs(needs, host->path, words[0], error) ||
         !(host->workspace = fpv_workspace_new(error)))
@@ -88,6 +93,7 @@ void fpv_host_free(FpvHost *host)
     g_strfreev(host->words);
     g_free(host->folder);
     g_free(host->preload);
+    g_hash_table_unref(host->paths);
     g_hash_table_unref(host->places);
     g_free(host);
 }
@@ -136,13 +142,20 @@ GPid fpv_host_start(const FpvHost *host, FpvHostDescriptors descriptors, GError 
     return process;
 }
 
-FpvPlace fpv_host_locate(const FpvHost *host, const uint32_t callers[FPV_CALLER_COUNT])
+void fpv_host_name_file(const FpvHost *host, uint32_t file, const char *path)
 {
+    g_hash_table_insert(host->paths, GUINT_TO_POINTER(file), g_strdup(path));
+}
+
+FpvPlace fpv_host_locate(const FpvHost *host, const FpvCaller callers[FPV_CALLER_COUNT])
+{
+    if (!callers)
+        return (FpvPlace){ 0 };
     g_autoptr(GBytes) key = g_bytes_new(callers, FPV_CALLER_COUNT * sizeof *callers);
     const FpvPlace *known = g_hash_table_lookup(host->places, key);
     if (known)
         return *known;
-    const FpvPlace place = fpv_locate_callers(host->path, callers);
+    const FpvPlace place = fpv_locate_callers(host->paths, callers);
     g_hash_table_insert(host->places, g_steal_pointer(&key), g_memdup2(&place, sizeof place));
     return place;
 }

@@ -24,4 +24,6 @@ typedef struct {
 GPid fpv_host_start(const FpvHost *host, FpvHostDescriptors descriptors, GError **error);
 
 /* The innermost line of the user's among the callers of a request. Its file is NULL if that is not known. */
-FpvPlace fpv_host_locate(const FpvHost *host, const uint32_t callers[FPV_CALLER_COUNT]);
+FpvPlace fpv_host_locate(const FpvHost *host, const FpvCaller callers[FPV_CALLER_COUNT]);
+/* Gives the path that an FpvCaller.file stands for. */
+void fpv_host_name_file(const FpvHost *host, uint32_t file, const char *path);

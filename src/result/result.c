@@ -35,11 +35,12 @@ FpvOutputResult *fpv_run_add_output(FpvRunResult *run, const char *name, const F
     return output;
 }
 
-void fpv_answers_add(GPtrArray *answers, const char *output, const char *type, uint64_t steps,
-                     const FpvFingerprint *fingerprint)
+FpvAnswer *fpv_answers_add(GPtrArray *answers, const char *output, const char *type, uint64_t steps,
+                           const FpvFingerprint *fingerprint)
 {
-    *(FpvAnswer *)fpv_record_append(answers, &fpv_answer_schema) =
-        (FpvAnswer){ g_strdup(output), g_strdup(type), steps, *fingerprint };
+    FpvAnswer *answer = fpv_record_append(answers, &fpv_answer_schema);
+    *answer = (FpvAnswer){ g_strdup(output), g_strdup(type), steps, .fingerprint = *fingerprint };
+    return answer;
 }
 
 void fpv_finding_add_value(FpvFinding *finding, const char *name, double value)

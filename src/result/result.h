@@ -71,6 +71,7 @@ typedef struct {
     char *output, *type;
     uint64_t steps; /* an input that input_hash does not cover */
     FpvFingerprint fingerprint;
+    char *inputs; /* NULL, or a hash that takes the place of input_hash: of what a host had given by then */
 } FpvAnswer;
 
 /* Inputs on which a*b - c*d got the wrong sign. */
@@ -261,8 +262,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(FpvResult, fpv_result_free)
 FpvRunResult *fpv_result_add_run(FpvResult *result, const char *build);
 FpvFinding *fpv_result_add_finding(FpvResult *result, FpvCause cause);
 /* Appends to a list of FpvAnswer. */
-void fpv_answers_add(GPtrArray *answers, const char *output, const char *type, uint64_t steps,
-                     const FpvFingerprint *fingerprint);
+FpvAnswer *fpv_answers_add(GPtrArray *answers, const char *output, const char *type, uint64_t steps,
+                           const FpvFingerprint *fingerprint);
 FpvOutputResult *fpv_run_add_output(FpvRunResult *run, const char *name, const FpvStats *stats);
 void fpv_finding_add_value(FpvFinding *finding, const char *name, double value);
 

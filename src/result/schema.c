@@ -85,6 +85,7 @@ static const FpvMember answer_fields[] = {
     FPV_MEMBER(TEXT, output, REQUIRED),
     FPV_MEMBER(TEXT, type, REQUIRED),
     FPV_MEMBER(COUNT, steps, REQUIRED),
+    FPV_MEMBER(TEXT, inputs),
     FPV_MEMBER_AS("elements", COUNT, fingerprint.elements, REQUIRED),
     FPV_MEMBER_AS("doubt", COUNT, fingerprint.doubt, REQUIRED),
     FPV_MEMBER_AS("sums", COUNTS, fingerprint.sums, REQUIRED),

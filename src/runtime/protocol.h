@@ -29,9 +29,10 @@ typedef enum {
     /* Payload: the tags of units that are linked together, each with a NUL; an empty one for a unit that has
      * none. Images are numbered from 0 as they come, and compiled when they are first asked about. */
     FPV_ASK_IMAGE,
-    FPV_ASK_KERNEL,   /* `image`; payload: its name as registered, with a NUL. Replied: `kernel`, and an
-                         FpvParameterPlace for each parameter. */
-    FPV_ASK_VARIABLE, /* likewise. Replied: `memory`. */
+    FPV_ASK_NAME_FILE, /* payload: the path, with a NUL, of the library whose FpvCaller.file is `file` */
+    FPV_ASK_KERNEL,    /* `image`; payload: its name as registered, with a NUL. Replied: `kernel`, and an
+                          FpvParameterPlace for each parameter. */
+    FPV_ASK_VARIABLE,  /* likewise. Replied: `memory`. */
     FPV_ASK_ALLOCATE, /* on `timeline`, if that is not the host's. Replied: `memory`, or FPV_STATUS_NO_MEMORY.
                        */
     FPV_ASK_FREE,     /* replied, with FPV_STATUS_INVALID unless `address` starts a live allocation */
@@ -69,17 +70,23 @@ typedef struct {
     uint64_t address, row_pitch, slice_pitch; /* the pitches are in bytes */
 } FpvCopySide;
 
-enum { FPV_CALLER_COUNT = 8 };
+/* A return address in one of the user's own files: the executable, which is 0, or a shared library. */
+typedef struct {
+    uint32_t file, offset;
+} FpvCaller;
+
+/* Unoptimised Thrust is a dozen calls deep. */
+enum { FPV_CALLER_COUNT = 24 };
 
 typedef struct {
     uint32_t kind;     /* FpvAskKind */
     uint32_t timeline; /* of a free, a copy, a fill, a launch or a follow */
     uint64_t payload_bytes;
-    /* Return addresses, innermost first, as offsets into the host's executable; then zeros. They give a line
-     * to a finding. */
-    uint32_t callers[FPV_CALLER_COUNT];
+    /* Innermost first, and then zeros. They give a line to a finding. */
+    FpvCaller callers[FPV_CALLER_COUNT];
     union {
         uint64_t address;
+        uint32_t file;
         bool has_returned; /* of a host function */
         struct {
             uint32_t kernel; /* or UINT32_MAX */
@@ -137,8 +144,8 @@ typedef struct {
     uint32_t offset_bytes, size_bytes;
 } FpvParameterPlace;
 
-/* Whole pages of a mapped allocation, all of whose bytes are written by work that the host has not waited
- * for. The runtime protects them, and so sees the host read too early. */
+/* Pages of a mapped allocation that are written by work which the host has not waited for: in all their
+ * bytes, unless it has only one. The runtime protects them, and so sees the host read too early. */
 typedef struct {
     uint64_t address, size_bytes;
 } FpvGuard;

@@ -7,7 +7,8 @@ static const FpvAnswer *find_counterpart(const FpvSnapshot *before, const FpvAns
 {
     FPV_EACH(const FpvAnswer, old, before->answers)
         if (g_str_equal(old->output, answer->output) && g_str_equal(old->type, answer->type) &&
-            old->steps == answer->steps && old->fingerprint.elements == answer->fingerprint.elements)
+            old->steps == answer->steps && g_strcmp0(old->inputs, answer->inputs) == 0 &&
+            old->fingerprint.elements == answer->fingerprint.elements)
             return old;
     return NULL;
 }
@@ -27,15 +28,15 @@ static void add_difference(GPtrArray *reasons, const FpvAnswer *answer, FpvFinge
 bool fpv_case_compare_answers(FpvCaseVerdict *verdict, const FpvSnapshot *before)
 {
     const FpvSnapshot *now = &verdict->now;
-    if (g_strcmp0(before->input_hash, now->input_hash) != 0)
-        return false;
-    if (before->answers->len == 0 && now->answers->len > 0 && !fpv_snapshots_have_same_bits(before, now))
+    const bool has_same_inputs = g_strcmp0(before->input_hash, now->input_hash) == 0;
+    if (has_same_inputs && before->answers->len == 0 && now->answers->len > 0 &&
+        !fpv_snapshots_have_same_bits(before, now))
         fpv_strings_add(
             now->remarks.notes,
             "The baseline cannot tell whether the exact result has changed. After --update it can.");
     bool differs = false;
     FPV_EACH(const FpvAnswer, answer, now->answers) {
-        const FpvAnswer *old = find_counterpart(before, answer);
+        const FpvAnswer *old = has_same_inputs || answer->inputs ? find_counterpart(before, answer) : NULL;
         if (!old)
             continue;
         const FpvFingerprintMatch match = fpv_fingerprint_match(&old->fingerprint, &answer->fingerprint);

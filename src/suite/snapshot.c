@@ -184,7 +184,8 @@ void fpv_snapshot_fill(FpvSnapshot *snapshot, const FpvResult *result)
         FPV_EACH(const FpvOutputResult, output, run->outputs)
             add_output(snapshot, result, run, output);
     FPV_EACH(const FpvAnswer, answer, result->answers)
-        fpv_answers_add(snapshot->answers, answer->output, answer->type, answer->steps, &answer->fingerprint);
+        fpv_answers_add(snapshot->answers, answer->output, answer->type, answer->steps, &answer->fingerprint)
+            ->inputs = g_strdup(answer->inputs);
     add_remarks(&snapshot->remarks, result);
 }
 

@@ -102,7 +102,11 @@ FpvFinding *fpv_report_fault(FpvVerification *verification, const FpvFault *faul
         fault->kind == FPV_FAULT_RACE &&
         memcmp(fault->access.block, fault->other.block, sizeof fault->other.block) != 0;
     finding->remedy = g_strdup(
-        fault->may_outlive_block
+        fault->is_freed ? "Free it after its last use, and take a pointer anew once its memory has moved."
+        : fault->kind == FPV_FAULT_OUT_OF_BOUNDS && !fault->region && fault->space != FPV_SPACE_SHARED
+            ? "See that the pointer is to device memory, and not null or the host's. If it is, test the "
+              "index."
+        : fault->may_outlive_block
             ? "End with a barrier of the cluster, so that no block exits while others use its memory."
         : fault->missing
             ? "Add that wait or fence between the two, and a barrier if they are in different threads."

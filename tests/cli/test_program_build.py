@@ -30,6 +30,16 @@ extern "C" void launch()
 }
 """
 
+LEAVES_EARLY = """__global__ void clear(float *x) { *x = 0; }
+extern "C" void launch()
+{
+    float *x;
+    cudaMalloc(&x, sizeof *x);
+    cudaFree(x);
+    clear<<<1, 1>>>(x);
+}
+"""
+
 
 class Builds(helper.TestCase):
     def run_command(self, *command: helper.Word) -> str:
@@ -72,6 +82,16 @@ show.o: show.cu
         self.assertIn("make -B", self.fpverify("build", "--", "make", "-s", cwd=project, env=NOT_UNDER_MAKE).stdout)
         self.write("my project/include/factor.h", "#define FACTOR 4\n")
         self.refused("exec", "--", project / "app", saying="include/factor.h has changed since the program was built")
+
+    def test_a_library_that_is_loaded_later_has_its_lines(self) -> None:
+        part = self.write("part.cu", LEAVES_EARLY)
+        self.write("main.c", '#include <dlfcn.h>\n'
+                             'int main(void) { ((void (*)(void))dlsym(dlopen("./part.so", RTLD_NOW), "launch"))(); }\n')
+        self.fpverify("build", "--arch", "sm_90", "--", "sh", "-ec", "nvcc -shared -Xcompiler -fPIC part.cu -o part.so; "
+                      "cc main.c -o plain; nvcc main.c -Xlinker --no-as-needed -lcudart -o linked")
+        self.refused("exec", "--", "./plain", saying="dlopen")
+        done = self.fpverify("exec", "--device", "cpu", "--", "./linked", status=1)
+        self.assertRegex(done.stderr, rf"freed\s+at\s+part.cu:{helper.line_of(part, 'cudaFree')}")
 
     def test_program_follows_its_headers_and_leaves_no_files(self) -> None:
         project = self.write_sources()

@@ -163,6 +163,8 @@ class Faults(Program):
         self.assertEqual(findings(result), [("out-of-bounds", "scale", LINES["scaled"])])
         self.assertEqual(result["findings"][0]["launch"], 2)
         self.assertIn("'x', which has been freed", result["findings"][0]["message"])
+        self.assertRegex(result["findings"][0]["message"],
+                         rf"launch is at launches.cu:\d+. Its 'x' was freed at launches.cu:{LINES['freed']}$")
         for variant, label in ((1, "read back"), (2, "freed again")):
             result = self.check(f"after_free {variant}", status=1)
             self.assertEqual(findings(result), [("out-of-bounds", None, LINES[label])])
@@ -231,6 +233,10 @@ class Faults(Program):
         self.assertEqual([(each["cause"], each["launch"], each["allowed"]) for each in result["findings"]],
                          [("host-divergence", 2, True)])
         self.assertEqual([outputs(result, run)["add_to", "sums"]["count"] for run in (0, 1)], [64, 0])
+        self.assertNotIn("different data", json.dumps(result))
+
+    def test_builds_are_not_blamed_for_a_host_that_gives_each_other_data(self):
+        self.assertIn("had given them different data", " ".join(self.check("fickle", "--fmad", "both")["notes"]))
 
 
 class Explain(Program):

@@ -62,7 +62,8 @@ class Scenarios(helper.TestCase):
 
     def test_a_host_that_reads_results_before_it_waits_races(self) -> None:
         self.assertEqual(self.play("early-reads", status=1).stdout, "0 failures\n")
-        self.assertEqual(self.places(), [("race", LINES["read early"]), ("race", LINES["saved early"])])
+        self.assertEqual(self.places(), [("race", LINES[label]) for label in
+                                         ("read early", "saved early", "loaded early", "one field", "refilled early")])
 
     def test_the_host_keeps_its_own_crashes(self) -> None:
         self.play("own-crash", status=1)
@@ -83,7 +84,7 @@ class Scenarios(helper.TestCase):
 
     def test_a_constant_that_is_read_and_never_set_fails_a_limit(self) -> None:
         self.play("blank-constants", status=1)
-        self.assertEqual(self.result["unset_symbols"], ["forgotten"])
+        self.assertEqual((self.result["unset_symbols"], self.places()), (["forgotten", "partly"], []))
 
     def test_our_own_limits_are_not_blamed_on_a_program_that_raised_cudas(self) -> None:
         self.assertIn("cudaErrorIllegalAddress", self.play("deep-calls", status=1).stdout)
@@ -114,9 +115,8 @@ class Binaries(helper.TestCase):
         self.assertIn("fpverify build -- make", re.sub(r"\s+", " ", said))
 
     def test_device_code_that_we_did_not_build_is_refused(self) -> None:
-        self.build_fft()
-        self.build("cc", "app", '__attribute__((section(".nv_fatbin"))) const char code[32] = "\\x50\\xed\\x55\\xba";\n'
-                   "void cufftPlan1d(void); int main(void) { cufftPlan1d(); }", "./libcufft.so.12")
+        self.build(os.environ.get("FPVERIFY_NVCC", "nvcc"), "app", "__global__ void idle() {} int main() {}",
+                   "-x", "cu", "-cudart", "shared")
         self.refused("exec", "--", "./app", saying="fpverify did not build it")
 
     def build_fft(self) -> None:

@@ -27,7 +27,7 @@ START_TEST(a_device_takes_what_its_driver_would)
 {
     g_auto(GStrv) words = g_strsplit(choices[_i].flags, " ", -1);
     g_autoptr(GError) error = NULL;
-    g_auto(FpvCode) code = { 0 };
+    g_auto(FpvNvccCode) code = { 0 };
     if (!fpv_code_choose(&code, words, choices[_i].device, &error)) {
         fpv_assert_error(error, choices[_i].wanted);
         return;

@@ -418,6 +418,11 @@ static void two_ways(int)
         add_to<<<1, N>>>(y, start);
 }
 
+static void fickle(int)
+{
+    add_to<<<1, N>>>(data(), (float)getpid());
+}
+
 static void plain(int)
 {
     count_up<<<1, N>>>(data(1, 0), unset());
@@ -435,7 +440,7 @@ int main(int argc, char **argv)
          { SCENARIO(sound), SCENARIO(repeats), SCENARIO(constants), SCENARIO(steps), SCENARIO(types),
            SCENARIO(pointers), SCENARIO(after_free), SCENARIO(never_set), SCENARIO(streams), SCENARIO(stops),
            SCENARIO(functions), SCENARIO(chained), SCENARIO(two_ways), SCENARIO(plain), SCENARIO(idle),
-           SCENARIO(sums), SCENARIO(meeting) })
+           SCENARIO(sums), SCENARIO(meeting), SCENARIO(fickle) })
         if (argc > 1 && strcmp(argv[1], name) == 0)
             run(argc > 2 ? atoi(argv[2]) : 0);
 }

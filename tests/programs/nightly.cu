@@ -23,6 +23,9 @@ int main(int argc, char **argv)
     fclose(settings);
     cudaMalloc(&field, 32 * sizeof *field);
     shifted<<<1, 32>>>(field, shift);
+    float results[32]; // what the host gives later then depends on the first answer
+    cudaMemcpy(results, field, sizeof results, cudaMemcpyDeviceToHost);
+    cudaMemcpy(field, results, sizeof results, cudaMemcpyHostToDevice);
     if (scales)
         scale<<<1, 32>>>(field);
     cudaFree(field);

@@ -46,7 +46,7 @@ bool fpv_texel_reader_next(FpvTexelReader *reader, FpvWarp *warp, const FpvStep 
     const FpvViewKind kind = kind_wanted(instruction);
     const char *name = fpv_view_kinds[kind].name;
     if (!view || view->kind != kind) {
-        fpv_warp_fail(warp, step, first, FPV_ERROR_DEVICE,
+        fpv_warp_stop(warp, step, first, FPV_STOP_NO_VIEW,
                       "%s is given %#" G_GINT64_MODIFIER "x, which is no %s object; pass one as %s(...)",
                       instruction->spelling, handles[first], name, kind == FPV_VIEW_SURFACE ? "surf" : "tex");
         return false;

@@ -133,13 +133,15 @@ cudaError_t fpv_ask(FpvReply *reply, const FpvAsk *ask, const void *payload, voi
 /* Gives standard output what kernels have printed. */
 void fpv_flush_printed(void);
 
-void fpv_find_callers(uint32_t callers[FPV_CALLER_COUNT]);
-
 /* The file of mapped allocations. */
 int fpv_memory_file(void);
 
 /* Whether this process was forked from the host, and so has no channel. */
 bool fpv_is_forked(void);
+
+/* callers.c */
+
+void fpv_find_callers(FpvCaller callers[FPV_CALLER_COUNT]);
 
 /* guards.c */
 

@@ -26,6 +26,7 @@ static cudaError_t announce_call(const FpvWork *work, uint32_t timeline, bool ha
 {
     FpvAsk ask = { .kind = FPV_ASK_CALL_BACK, .timeline = timeline, .has_returned = has_returned };
     memcpy(ask.callers, work->callers, sizeof ask.callers);
+    fpv_refresh_mirrors();
     const cudaError_t error = fpv_ask(NULL, &ask, NULL, NULL, 0);
     fpv_flush_printed();
     return error;

@@ -2,9 +2,7 @@
 #include "runtime/cudart/call.h"
 
 #include <errno.h>
-#include <execinfo.h>
 #include <fcntl.h>
-#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -22,10 +20,6 @@ static struct {
     char *printed;
     size_t printed_bytes;
 } channel = { .socket = -1, .memory = -1 };
-
-static struct {
-    uintptr_t bias, start, end;
-} executable_code;
 
 static _Noreturn void abandon(const char *reason)
 {
@@ -171,16 +165,6 @@ void fpv_give_up(const char *format, ...)
     _exit(STATUS_OF_GIVING_UP);
 }
 
-void fpv_find_callers(uint32_t callers[FPV_CALLER_COUNT])
-{
-    void *frames[24];
-    const int depth = backtrace(frames, FPV_COUNT(frames));
-    memset(callers, 0, FPV_CALLER_COUNT * sizeof *callers);
-    for (int i = 0, count = 0; i < depth && count < FPV_CALLER_COUNT; i++)
-        if ((uintptr_t)frames[i] >= executable_code.start && (uintptr_t)frames[i] < executable_code.end)
-            callers[count++] = (uint32_t)((uintptr_t)frames[i] - executable_code.bias);
-}
-
 int fpv_memory_file(void)
 {
     return channel.memory;
@@ -189,22 +173,6 @@ int fpv_memory_file(void)
 bool fpv_is_forked(void)
 {
     return channel.is_forked && channel.is_used;
-}
-
-/* The first object is the executable. */
-static int find_executable_code(struct dl_phdr_info *object, size_t size_bytes, void *unused)
-{
-    (void)size_bytes, (void)unused;
-    executable_code.bias = object->dlpi_addr;
-    executable_code.start = UINTPTR_MAX;
-    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++) {
-        const uintptr_t start = object->dlpi_addr + part->p_vaddr;
-        if (part->p_type != PT_LOAD)
-            continue;
-        executable_code.start = start < executable_code.start ? start : executable_code.start;
-        executable_code.end = start + part->p_memsz;
-    }
-    return 1;
 }
 
 static void leave_channel_to_parent(void)
@@ -238,7 +206,6 @@ __attribute__((constructor)) static void open_channel(void)
     fcntl(channel.socket, F_SETFD, FD_CLOEXEC);
     fcntl(channel.memory, F_SETFD, FD_CLOEXEC);
     restore_environment();
-    dl_iterate_phdr(find_executable_code, NULL);
     pthread_atfork(NULL, NULL, leave_channel_to_parent);
 }
 

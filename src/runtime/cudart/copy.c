@@ -220,6 +220,16 @@ static Waiting waiting_of(const FpvCopyWork *copy, bool is_async)
                                                                                 : WAITS_FOR_COPY;
 }
 
+/* So that fpverify sees the host write there while the copy is under way. */
+static void go_by_mirror(FpvCopySide *side, const FpvCopyWork *copy)
+{
+    FpvCopySide mirrored = *side;
+    if (fpv_is_registered((void *)side->address))
+        mirrored.address = (uintptr_t)fpv_mirrored((void *)side->address);
+    if (is_allocated(copy, &mirrored))
+        *side = mirrored;
+}
+
 cudaError_t fpv_submit_copy(const FpvWork *work, cudaStream_t stream, bool is_async)
 {
     FPV_TRY(fpv_find_stream(&stream));
@@ -232,6 +242,11 @@ cudaError_t fpv_submit_copy(const FpvWork *work, cudaStream_t stream, bool is_as
         FPV_TRY(fpv_take_turn(stream));
         FPV_TRY(fpv_wait_for(stream->timeline));
     }
-    FPV_TRY(fpv_submit(work, stream));
+    FpvWork routed = *work;
+    if (waiting == RUNS_ON && !stream->capture) {
+        go_by_mirror(&routed.copy.to, &work->copy);
+        go_by_mirror(&routed.copy.from, &work->copy);
+    }
+    FPV_TRY(fpv_submit(&routed, stream));
     return waiting == WAITS_FOR_COPY ? fpv_wait_for(stream->timeline) : cudaSuccess;
 }

@@ -226,7 +226,9 @@ cudaError_t cudaDeviceReset(void)
     /* It tells nothing of a launch that failed before it. */
     fpv_thread.is_in_library = true;
     fpv_wait_for(FPV_TIMELINE_ALL);
-    fpv_ask(NULL, &(FpvAsk){ .kind = FPV_ASK_RESET }, NULL, NULL, 0);
+    FpvAsk ask = { .kind = FPV_ASK_RESET };
+    fpv_find_callers(ask.callers);
+    fpv_ask(NULL, &ask, NULL, NULL, 0);
     fpv_thread.is_in_library = false;
     fpv_sticky_error = cudaSuccess;
     device_settings = (DeviceSettings)DEFAULT_SETTINGS;

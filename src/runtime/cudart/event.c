@@ -119,6 +119,9 @@ cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end)
     FPV_REQUIRE(ms);
     FPV_TRY(check_timed_event(start));
     FPV_TRY(check_timed_event(end));
+    const cudaError_t of_start = fpv_wait_or_query(start->timeline, true);
+    FPV_TRY(fpv_wait_or_query(end->timeline, true));
+    FPV_TRY(of_start);
     *ms = (float)(((double)end->work_count - (double)start->work_count) * WORK_MS +
                   ((double)end->record_count - (double)start->record_count) * RECORD_MS);
     return cudaSuccess;

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -101,38 +102,61 @@ void fpv_set_guards(const FpvGuard guards[], size_t count)
     guarded.end = count ? guards[count - 1].address + guards[count - 1].size_bytes : 0;
 }
 
-/* A system call that meets a guard raises no signal and fails, so the calls that save results read them
- * first. */
+/* A buffer may be said to be longer than it is. */
+static bool is_guarded_now(uintptr_t address)
+{
+    FPV_LOCK;
+    return is_guarded(address);
+}
+
+/* A system call that meets a guard raises no signal and fails, so the usual ones read their bytes first. */
 static void read_pages(const void *bytes, size_t size_bytes)
 {
     const uintptr_t start = (uintptr_t)bytes, page_bytes = (uintptr_t)getpagesize();
     if (start >= guarded.end || start + size_bytes <= guarded.start)
         return;
     for (uintptr_t at = start; at < start + size_bytes; at = (at | (page_bytes - 1)) + 1)
-        (void)*(const volatile char *)at;
+        if (is_guarded_now(at))
+            (void)*(const volatile char *)at;
 }
 
-#define CALL_NEXT(function, ...)                                                                             \
-    static __typeof__(function) *next;                                                                       \
-    if (!next)                                                                                               \
-        next = (__typeof__(function) *)dlsym(RTLD_NEXT, #function);                                          \
-    return next(__VA_ARGS__)
+#define INTERPOSE(Result, function, parameters, arguments, touching)                                         \
+    FPV_EXPORT Result function parameters                                                                    \
+    {                                                                                                        \
+        static __typeof__(function) *next;                                                                   \
+        if (!next)                                                                                           \
+            next = (__typeof__(function) *)dlsym(RTLD_NEXT, #function);                                      \
+        touching;                                                                                            \
+        return next arguments;                                                                               \
+    }
 
-FPV_EXPORT size_t fwrite(const void *ptr, size_t size, size_t n, FILE *s)
+static void read_vector(const struct iovec *parts, int count)
 {
-    read_pages(ptr, size * n);
-    CALL_NEXT(fwrite, ptr, size, n, s);
+    for (int i = 0; guarded.end && i < count; i++)
+        read_pages(parts[i].iov_base, parts[i].iov_len);
 }
 
-FPV_EXPORT ssize_t write(int fd, const void *buf, size_t n)
-{
-    read_pages(buf, n);
-    CALL_NEXT(write, fd, buf, n);
-}
+#define ON_STREAM(function, Bytes)                                                                           \
+    INTERPOSE(size_t, function, (Bytes * ptr, size_t size, size_t n, FILE * stream), (ptr, size, n, stream), \
+              read_pages(ptr, size *n))
+#define ON_FILE(function, Bytes)                                                                             \
+    INTERPOSE(ssize_t, function, (int fd, Bytes *buf, size_t n), (fd, buf, n), read_pages(buf, n))
+#define ON_FILE_WITH(function, Bytes, More)                                                                  \
+    INTERPOSE(ssize_t, function, (int fd, Bytes *buf, size_t n, More more), (fd, buf, n, more),              \
+              read_pages(buf, n))
+#define ON_VECTOR(function)                                                                                  \
+    INTERPOSE(ssize_t, function, (int fd, const struct iovec *iovec, int count), (fd, iovec, count),         \
+              read_vector(iovec, count))
 
-FPV_EXPORT ssize_t writev(int fd, const struct iovec *iovec, int count)
-{
-    for (int i = 0; i < count; i++)
-        read_pages(iovec[i].iov_base, iovec[i].iov_len);
-    CALL_NEXT(writev, fd, iovec, count);
-}
+ON_STREAM(fread, void)
+ON_STREAM(fwrite, const void)
+ON_FILE(read, void)
+ON_FILE(write, const void)
+ON_FILE_WITH(pread, void, off_t)
+ON_FILE_WITH(pread64, void, off64_t)
+ON_FILE_WITH(pwrite, const void, off_t)
+ON_FILE_WITH(pwrite64, const void, off64_t)
+ON_FILE_WITH(recv, void, int)
+ON_FILE_WITH(send, const void, int)
+ON_VECTOR(readv)
+ON_VECTOR(writev)

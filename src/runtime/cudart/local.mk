@@ -3,6 +3,7 @@ runtime_files += \
 	src/runtime/cudart/attributes.def \
 	src/runtime/cudart/call.h \
 	src/runtime/cudart/callback.c \
+	src/runtime/cudart/callers.c \
 	src/runtime/cudart/capture.c \
 	src/runtime/cudart/channel.c \
 	src/runtime/cudart/copy.c \

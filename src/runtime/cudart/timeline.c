@@ -45,6 +45,7 @@ cudaError_t fpv_wait_or_query(uint32_t leader, bool is_query)
     const FpvAsk ask = { .kind = FPV_ASK_FOLLOW,
                          .timeline = FPV_TIMELINE_HOST,
                          .follow = { leader, false, is_query } };
+    fpv_refresh_mirrors();
     const cudaError_t error = fpv_ask(NULL, &ask, NULL, NULL, 0);
     if (error == cudaErrorNotReady)
         return error;

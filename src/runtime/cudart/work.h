@@ -27,7 +27,7 @@ typedef struct {
 /* What a call puts in a stream, or a node holds. */
 typedef struct {
     enum cudaGraphNodeType type;
-    uint32_t callers[FPV_CALLER_COUNT];
+    FpvCaller callers[FPV_CALLER_COUNT];
     union {
         FpvLaunchWork launch;
         FpvCopyWork copy;

@@ -87,7 +87,7 @@ static void add_region(void *context, G_GNUC_UNUSED FpvMachine *machine, FpvRegi
         return;
     const size_t page_count = (region->size_bytes >> PAGE_SHIFT) + 1;
     Flags *flags = region->tool[FPV_SLOT_FOOTPRINT] = g_new0(Flags, 1);
-    flags->only_writes = ((const FpvTracker *)context)->only_writes;
+    flags->only_writes = ((const FpvTracker *)context)->only_writes && region->space != FPV_SPACE_CONST;
     const size_t size_bytes = page_count + LAYERS * region->size_bytes;
     flags->pages = fpv_memory_zeros(size_bytes);
     flags->pages = flags->pages ? flags->pages : g_malloc0(size_bytes); /* which ends the run */

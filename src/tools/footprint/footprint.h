@@ -25,8 +25,8 @@ bool fpv_footprint_covers_writes(const GArray *footprint, const GArray *other);
 
 typedef struct FpvTracker FpvTracker;
 
-/* `only_writes` leaves `read` and `strong` empty, though an allocation that is only read still has its track.
- */
+/* `only_writes` leaves `read` and `strong` empty but for constants, though an allocation that is only read
+ * still has its track. */
 FpvTracker *fpv_tracker_new(bool only_writes);
 void fpv_tracker_free(FpvTracker *tracker);
 /* For the list of one emulator. */

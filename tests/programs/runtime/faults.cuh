@@ -6,11 +6,12 @@
 #include <csignal>
 #include <unistd.h>
 
-__constant__ float forgotten, zero = 0, given, unread;
+__constant__ float forgotten, zero = 0, given, unread, partly[N], enough[N];
 
 __global__ void use_constants(float *out, bool reads_all)
 {
-    out[threadIdx.x] = forgotten + zero + given + *(reads_all ? &unread : &zero);
+    out[threadIdx.x] = forgotten + zero + given + *(reads_all ? &unread : &zero) + partly[threadIdx.x] +
+                       (reads_all ? enough[N - 1] : enough[0]);
 }
 
 /* As cooperative groups do before they synchronise a grid. */
@@ -101,7 +102,18 @@ static void early_reads()
     OK(cudaMemcpyAsync(pinned, ones, LONG_BYTES, cudaMemcpyDeviceToHost));
     FILE *file = tmpfile();
     HOLDS(fwrite(pinned, 1, LONG_BYTES, file) == LONG_BYTES); // saved early
+    rewind(file);
+    OK(cudaMemsetAsync(pinned, 2, LONG_BYTES));
+    HOLDS(pread(fileno(file), pinned, LONG_BYTES, 0) == LONG_BYTES); // loaded early
     fclose(file);
+    OK(cudaDeviceSynchronize());
+    shift<<<1, 1>>>(managed + 5, values, 1);
+    HOLDS(managed[5] == 1); // one field
+    std::vector<float> own = ramp();
+    OK(cudaHostRegister(own.data(), BYTES, 0));
+    OK(cudaMemcpyAsync(values, own.data(), BYTES, cudaMemcpyHostToDevice)); // refilled early
+    own[1] = 9;
+    OK(cudaHostUnregister(own.data()));
 }
 
 static void no_waits()
@@ -142,8 +154,12 @@ static void blank_constants()
 {
     const float nothing = 0;
     OK(cudaMemcpyToSymbol(given, &nothing, sizeof nothing));
-    use_constants<<<1, N>>>(device_ramp(), false);
+    OK(cudaMemcpyToSymbol(partly, ramp().data(), N));
+    OK(cudaMemcpyToSymbol(enough, ramp().data(), N));
+    float *values = device_ramp();
+    use_constants<<<1, N>>>(values, false);
     OK(cudaDeviceReset());
+    cudaFree(values); /* as a destructor would */
 }
 
 static void own_crash()

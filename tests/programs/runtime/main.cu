@@ -101,10 +101,27 @@ int main(int argc, char **argv)
 {
     setvbuf(stdout, nullptr, _IOLBF, 0);
     if (argc == 1)
-        for (auto scenario : { device,           plain_memory,    pitched_memory, textures, pools,
-                               launches,         default_streams, events,         threads,  captured_graphs,
-                               spoiled_captures, built_graphs,    printing,       symbols,  mapped_memory,
-                               callbacks,        queries,         halves,         flags,    reset,
+        for (auto scenario : { device,
+                               plain_memory,
+                               pitched_memory,
+                               textures,
+                               pools,
+                               launches,
+                               default_streams,
+                               events,
+                               threads,
+                               captured_graphs,
+                               spoiled_captures,
+                               built_graphs,
+                               printing,
+                               symbols,
+                               mapped_memory,
+                               callbacks,
+                               queries,
+                               halves,
+                               flags,
+                               tile_states,
+                               reset,
                                children })
             scenario();
     const struct {

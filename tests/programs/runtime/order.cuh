@@ -73,7 +73,13 @@ static void queries()
     OK(cudaEventRecord(event, second));
     OK(cudaDeviceSynchronize());
     OK(cudaEventQuery(event));
-    HOLDS(holds_ramp_from(2, values));
+    cudaEvent_t later = new_event();
+    float milliseconds;
+    shift<<<1, N, 0, first>>>(values, values, 1);
+    OK(cudaEventRecord(later, first));
+    while (cudaEventElapsedTime(&milliseconds, event, later) == cudaErrorNotReady)
+        cudaGetLastError();
+    HOLDS(holds_ramp_from(3, values));
 }
 
 /* The host works on one half of a page, by a system call too, while the device has the other. */
@@ -111,6 +117,28 @@ static void flags()
     HOLDS(*result == 7);
     OK(cudaFreeHost(result));
     OK(cudaFreeHost(flag));
+}
+
+namespace cub
+{
+/* As CUB's scans do, each block hands the next a status and a sum in one word. */
+__global__ void look_back(float *sums, volatile unsigned long long *states)
+{
+    unsigned long long state = 0;
+    while (blockIdx.x > 0 && !((state = states[blockIdx.x - 1]) >> 32))
+        ;
+    const float sum = sums[blockIdx.x] = __uint_as_float((unsigned)state) + sums[blockIdx.x] / 3;
+    states[blockIdx.x] = 1ULL << 32 | __float_as_uint(sum);
+}
+} // namespace cub
+
+static void tile_states()
+{
+    unsigned long long *states;
+    OK(cudaMalloc(&states, 3 * sizeof *states));
+    OK(cudaMemset(states, 0, 3 * sizeof *states));
+    cub::look_back<<<3, 1>>>(device_ramp(), states);
+    OK(cudaFree(states));
 }
 
 static void *work_alone(void *values)
