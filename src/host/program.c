@@ -125,7 +125,7 @@ static void make_object(void *data, G_GNUC_UNUSED void *context)
     Object *object = data;
     const Program *program = object->program;
     g_autoptr(FpvCacheKey) key =
-        fpv_nvcc_key(program->nvcc, "host object 1 " PACKAGE_VERSION, program->flags->compiler);
+        fpv_nvcc_key(program->nvcc, "host object 2 " PACKAGE_VERSION, program->flags->compiler);
     for (char **word = program->unit_words; *word; word++)
         fpv_cache_key_add(key, *word);
     g_autofree char *here = g_get_current_dir();

@@ -176,8 +176,9 @@ FpvFirstPass *fpv_first_pass_new(FpvNvcc *nvcc, const FpvWorkspace *workspace, c
             g_ptr_array_add(pass->words,
                             g_strdup_printf("-D%s=%s", dropped_calls[i][0], dropped_calls[i][1]));
     pass->tag = is_cuda ? make_tag(nvcc, path, words, pass->words, users) : NULL;
-    if (!asks_for_host_lines(flags))
-        fpv_words_append(pass->words, "-Xcompiler=-g1", NULL);
+    /* From DWARF 5, the addr2line of binutils 2.40 gives templates and inline functions the wrong file. */
+    fpv_words_append(pass->words,
+                     asks_for_host_lines(flags) ? "-Xcompiler=-gdwarf-4" : "-Xcompiler=-gdwarf-4,-g1", NULL);
     return !is_cuda || add_tagging_words(pass, workspace, flags, error) ? g_steal_pointer(&pass) : NULL;
 }
 

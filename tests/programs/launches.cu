@@ -267,11 +267,18 @@ static void pointers(int)
     printf("%a %a\n", first(node.values), first(x));
 }
 
+// A template has a section of its own, and a table of lines to go with it.
+template <class T> __attribute__((noinline)) void release(T *&pointer)
+{
+    if (cudaFree(pointer) != cudaSuccess) // freed
+        pointer = nullptr;
+}
+
 static void after_free(int variant)
 {
     float *x = data(), *y = unset();
     scale<<<1, N>>>(x, 0.3f, y);
-    cudaFree(x); // freed
+    release(x);
     if (variant == 0)
         scale<<<1, N>>>(x, 0.3f, y);
     else if (variant == 1)
