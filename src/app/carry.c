@@ -376,13 +376,12 @@ bool fpv_carry_measure(FpvApp *app, GError **error)
             result->warnings,
             "The host reads back nothing that a kernel wrote, so there is no carried error to measure.");
     else if (app->run == 0 && carry->inputs == 0)
-        fpv_strings_add(
-            result->notes,
-            "Carried error is that of what the host last read. It takes for exact every argument.");
+        fpv_strings_add(result->notes,
+                        "Carried error is that of what the host last read. Arguments count as exact.");
     else if (app->run == 0)
         fpv_strings_add(result->notes,
-                        "Carried error is that of what the host last read. It takes for exact every "
-                        "argument, and the data of the %" PRIu64
+                        "Carried error is that of what the host last read. Arguments count as exact, "
+                        "and so does the data of the %" PRIu64
                         " %s that the host made after the first launch.",
                         carry->inputs, carry->inputs == 1 ? "write" : "writes");
     return true;

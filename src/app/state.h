@@ -294,6 +294,7 @@ typedef struct {
     const FpvCaller *callers;   /* may be NULL */
     uint64_t launch;
     const char *verb; /* static: for "writes"; or NULL */
+    bool is_staged;   /* a copy from pageable memory */
 } FpvOperation;
 
 /* Reports a race with what other timelines have done to the allocation, and keeps the operation for later

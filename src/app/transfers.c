@@ -217,14 +217,15 @@ static void write_rows(FpvApp *app, const FpvAsk *ask, const FpvOperation *opera
 FpvReplyStatus fpv_app_copy(FpvApp *app, const FpvAsk *ask, uint8_t *rows)
 {
     const bool is_fill = ask->kind == FPV_ASK_FILL;
-    const FpvOperation operation = { ask->timeline, .what = is_fill ? "a memset" : "a copy",
-                                     .callers = ask->callers };
+    FpvOperation operation = { ask->timeline, .what = is_fill ? "a memset" : "a copy",
+                               .callers = ask->callers };
     Side to, from = { 0 };
     if (!ask->copy.row_bytes || !ask->copy.rows || !ask->copy.slices)
         return FPV_STATUS_OK;
     FpvReplyStatus status = find_side(&to, app, ask, ask->copy.to, operation.what);
     if (status || (!is_fill && (status = find_side(&from, app, ask, ask->copy.from, operation.what))))
         return status;
+    operation.is_staged = !is_fill && !from.allocation;
     if (from.allocation) {
         g_autoptr(GArray) spans = rows_of(&from, ask);
         use(app, &operation, from.allocation, spans, NULL, false);

@@ -140,15 +140,17 @@ static FpvJob *with_random_floats(const KeptLaunch *kept, uint64_t seed)
 
 static FpvWord describe_error(const FpvResult *result)
 {
-    double most = 0;
+    double most = 0, most_scaled = 0;
     bool has_gaps = false;
     FPV_EACH(const FpvRunResult, run, result->runs)
         FPV_EACH(const FpvOutputResult, output, run->outputs) {
             const FpvWorstOrder worst = fpv_output_worst(output);
             most = MAX(most, worst.max_ulp);
+            most_scaled = MAX(most_scaled, worst.max_scaled_ulp);
             has_gaps |= output->stats.undecided || worst.non_finite || worst.missed_zeros || worst.differing;
         }
-    return fpv_printed("on which it errs by %s ULP%s", fpv_figure(most).text, has_gaps ? " or more" : "");
+    return fpv_printed("on which it errs by %s ULP (%s scaled)%s", fpv_figure(most).text,
+                       fpv_figure(most_scaled).text, has_gaps ? " or more" : "");
 }
 
 /* Floats may be indices or flags, so where random ones lead to a fault or a stop, they show nothing. */

@@ -179,11 +179,15 @@ static void add_notes(const Diagnosis *diagnosis)
     if (diagnosis->open->len == 0)
         return;
     const FpvElement *first = &g_array_index(diagnosis->open, FpvElement, 0);
+    /* A program's job counts from the start of an allocation, and its report from a pointer. */
+    g_autofree char *where = inquiry->verification->task.compiled
+                                 ? g_strdup("in")
+                                 : g_strdup_printf("element %zu of", first->index);
     fpv_strings_add(inquiry->result->warnings,
-                    "In %s, no cause could be proven for %u wrong %s; the first is element %zu of %s. "
+                    "In %s, no cause could be proven for %u wrong %s; the first is %s %s. "
                     "--lines shows where the kernel rounds.",
-                    build, diagnosis->open->len, diagnosis->open->len == 1 ? "element" : "elements",
-                    first->index, fpv_job_buffer(diagnosis->criterion->job, first->buffer)->name);
+                    build, diagnosis->open->len, diagnosis->open->len == 1 ? "element" : "elements", where,
+                    fpv_job_buffer(diagnosis->criterion->job, first->buffer)->name);
     inquiry->result->unexplained += diagnosis->open->len;
 }
 

@@ -158,7 +158,8 @@ static void judge_run(FpvResult *result, const FpvRunResult *run)
             fpv_strings_add(result->breaches, "only cuBLAS was measured, and no limit applies to it");
     } else if (result->is_of_program && host->launches == 0) {
         fpv_strings_add(result->breaches, "the program launched no kernel");
-    } else if (result->is_of_program && result->sampling.checked == 0 && result->sampling.total > 0) {
+    } else if (result->is_of_program && !host->interrupted && result->sampling.checked == 0 &&
+               result->sampling.total > 0) {
         fpv_strings_add(result->breaches, "--kernel or --launches left out every launch");
     } else if (result->is_of_program && result->runs->len == 1) {
         fpv_strings_add(result->breaches, "no element was measured");

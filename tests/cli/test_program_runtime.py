@@ -47,6 +47,7 @@ class Scenarios(helper.TestCase):
     def test_a_large_upload_races_with_a_non_blocking_stream(self) -> None:
         self.play("staged-upload", status=1)
         self.assertEqual(self.findings()["race"]["line"], LINES["only staged"])
+        self.assertIn("pageable", self.findings()["race"]["remedy"])
 
     def test_refused_work_is_a_finding_if_its_error_is_dropped(self) -> None:
         self.play("dropped-errors", status=1)
