@@ -5,6 +5,7 @@
 #include "app/state.h"
 
 #include "base/clock.h"
+#include "emu/heap.h"
 
 #include <inttypes.h>
 
@@ -96,7 +97,7 @@ static bool is_recording(const FpvCarry *carry)
 /* The replay has a heap of its own, with other addresses. */
 static void check_host_data(FpvCarry *carry, const uint8_t *bytes, size_t size_bytes)
 {
-    if (carry->has_heap && fpv_holds_heap_address(bytes, size_bytes))
+    if (carry->has_heap && fpv_holds_word(bytes, size_bytes, fpv_is_heap_address))
         give_up(carry, "the host passes on an address that a kernel got from malloc or new");
 }
 

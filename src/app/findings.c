@@ -1,10 +1,10 @@
 /* The findings and remarks of many launches, each kept once. */
 #include "app/summary.h"
 
-#include "base/ledger.h"
 #include "device/outcome.h"
 #include "result/schema.h"
 #include "result/words.h"
+#include "verify/verify.h"
 
 /* Of each kind of remark, since one may differ from launch to launch in a count or an index. */
 enum { MOST_REMARKS = 64 };
@@ -26,20 +26,8 @@ static char *path_from_here(const char *file)
 
 char *const *fpv_source_lines(FpvSummary *summary, FpvPlace place)
 {
-    GPtrArray *lines = place.file ? g_hash_table_lookup(summary->texts, place.file) : NULL;
-    if (place.file && !lines) {
-        g_autofree char *text = NULL;
-        fpv_ledger_add_input(place.file, NULL);
-        if (g_file_test(place.file, G_FILE_TEST_IS_REGULAR))
-            g_file_get_contents(place.file, &text, NULL, NULL);
-        g_autofree char **split = g_strsplit(text ? text : "", "\n", -1);
-        lines = g_ptr_array_new_with_free_func(g_free);
-        for (char **line = split; *line; line++)
-            g_ptr_array_add(lines, g_strchomp(*line));
-        g_ptr_array_add(lines, NULL);
-        g_hash_table_insert(summary->texts, g_strdup(place.file), lines);
-    }
-    return lines && place.line > 0 && (unsigned)place.line < lines->len ? (char **)lines->pdata : NULL;
+    char **lines = place.file ? fpv_source_cache_lines(summary->texts, NULL, place.file) : NULL;
+    return lines && place.line > 0 && (unsigned)place.line <= g_strv_length(lines) ? lines : NULL;
 }
 
 static void quote(char **source, FpvSummary *summary, const char *file, uint64_t line)
@@ -86,11 +74,7 @@ FpvFinding *fpv_finding_of_fault(FpvCause cause, const FpvFault *fault)
 {
     FpvFinding *finding = fpv_finding_at(cause, fault->access.place);
     finding->message = fpv_fault_describe(fault);
-    finding->instance.has_thread = true;
-    for (int axis = 0; axis < 3; axis++) {
-        finding->instance.block[axis] = fault->access.block[axis];
-        finding->instance.thread[axis] = fault->access.thread[axis];
-    }
+    fpv_finding_take_thread(finding, fault);
     return finding;
 }
 

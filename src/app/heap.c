@@ -27,14 +27,6 @@ void fpv_rewind_heap(FpvApp *app)
     fpv_heap_load(mirrored_heap(app), bytes);
 }
 
-bool fpv_holds_heap_address(const uint8_t *bytes, size_t size_bytes)
-{
-    for (size_t at = 0; at + WORD_BYTES <= size_bytes; at += WORD_BYTES)
-        if (fpv_is_heap_address(fpv_read_bytes(bytes + at, WORD_BYTES)))
-            return true;
-    return false;
-}
-
 /* Of those that were made from `first_serial` on. */
 static GArray *live_spans(const GArray *allotments, uint64_t first_serial)
 {

@@ -112,8 +112,7 @@ static void report(FpvApp *app, const FpvAllocation *allocation, Use *earlier, c
         is_of_host ? "Synchronise with the stream or the device before the host goes there."
         : earlier->operation.is_staged
             ? "Even cudaMemcpy may return before data from pageable memory has arrived. Synchronise after "
-              "it, or "
-              "copy in the stream that uses the data."
+              "it, or copy in the stream that uses the data."
             : "Use one stream, or record an event after the first and make the other stream wait for it with "
               "cudaStreamWaitEvent. In a graph, add the edge.");
     const FpvOperation *named = later->kernel ? later : &earlier->operation;

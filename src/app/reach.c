@@ -179,10 +179,10 @@ static void follow_contents(Search *search, const FpvReached *reached)
     }
 }
 
-static bool holds_function(const uint8_t *bytes, size_t size_bytes)
+bool fpv_holds_word(const uint8_t *bytes, size_t size_bytes, bool (*is_sought)(uint64_t word))
 {
     for (size_t at = 0; bytes && at + WORD_BYTES <= size_bytes; at += WORD_BYTES)
-        if (fpv_is_function_address(fpv_read_bytes(bytes + at, WORD_BYTES)))
+        if (is_sought(fpv_read_bytes(bytes + at, WORD_BYTES)))
             return true;
     return false;
 }
@@ -190,9 +190,10 @@ static bool holds_function(const uint8_t *bytes, size_t size_bytes)
 static bool is_given_function(const FpvAppLaunch *launch)
 {
     FPV_EACH(const FpvReached, reached, launch->reached)
-        if (holds_function(reached->allocation->bytes, reached->allocation->size_bytes))
+        if (fpv_holds_word(reached->allocation->bytes, reached->allocation->size_bytes,
+                           fpv_is_function_address))
             return true;
-    return holds_function(launch->parameters, launch->kernel->kinds->len);
+    return fpv_holds_word(launch->parameters, launch->kernel->kinds->len, fpv_is_function_address);
 }
 
 static void free_reached(void *element)
@@ -257,8 +258,5 @@ void fpv_reach_clear(FpvAppLaunch *launch)
     g_clear_pointer(&launch->reached, g_ptr_array_unref);
     g_clear_pointer(&launch->views, g_ptr_array_unref);
     g_clear_pointer(&launch->footprint, g_array_unref);
-    FpvTrack *track = &launch->heap_track;
-    GArray **lists[] = { &track->read, &track->written, &track->strong, &track->stores };
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        g_clear_pointer(lists[i], g_array_unref);
+    fpv_track_clear(&launch->heap_track);
 }

@@ -172,6 +172,8 @@ bool fpv_widen_reach(FpvAppLaunch *launch, FpvApp *app, const GPtrArray *allocat
 void fpv_reach_clear(FpvAppLaunch *launch);
 /* Its index in `reached`, or -1. */
 int fpv_find_reached(const FpvAppLaunch *launch, const FpvAllocation *allocation);
+/* Among the aligned words of `bytes`, which may be NULL. */
+bool fpv_holds_word(const uint8_t *bytes, size_t size_bytes, bool (*is_sought)(uint64_t word));
 
 /* heap.c. */
 /* Takes back the calls of malloc and free that the build's mirror has made for the launch in hand. */
@@ -180,7 +182,6 @@ bool fpv_app_heap_has_run_out(const FpvApp *app);
 /* Once they stand: keeps them, and gives the heap its `track`, `size_bytes` and `allotments`. One that was
  * only scratch is taken out of `reached`. */
 void fpv_settle_heap(FpvApp *app, FpvAppLaunch *launch);
-bool fpv_holds_heap_address(const uint8_t *bytes, size_t size_bytes);
 
 /* portions.c. */
 /* Once there is a footprint: fills in the rest of each FpvReached. */

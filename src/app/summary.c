@@ -1,6 +1,7 @@
 #include "app/summary.h"
 
 #include "result/schema.h"
+#include "verify/verify.h"
 
 #include <float.h>
 #include <inttypes.h>
@@ -46,8 +47,7 @@ FpvSummary *fpv_summary_new(const GPtrArray *builds, const FpvResultLimits *limi
                       { fmax(limits->atol, 0), fmax(limits->rtol, 0) },
                       g_ptr_array_new_with_free_func(free_kernel),
                       g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                      g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
-                                            (GDestroyNotify)g_ptr_array_unref),
+                      fpv_source_cache_new(),
                       builds->len > 1 ? g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref) : NULL,
                       new_hash(),
                       g_checksum_new(G_CHECKSUM_SHA256),

@@ -142,11 +142,11 @@ static void warn_of_unset(FpvApp *app, const FpvAsk *ask, const FpvAllocation *a
         if (!g_hash_table_add(app->warned_copies,
                               GUINT_TO_POINTER(XXH32(ask->callers, sizeof ask->callers, 0))))
             return;
-        g_autofree char *place = fpv_place_text(fpv_host_locate(app->host, ask->callers));
-        fpv_summary_reserve(app->summary, "the host reads back memory that nothing wrote",
-                            "%s%sthe host copies %zu bytes of %s that nothing has written, from byte %zu on",
-                            place ? place : "", place ? ": " : "", fpv_spans_bytes(unset),
-                            allocation->name ? allocation->name : "an allocation", span->start);
+        g_autofree char *clause = g_strdup_printf(
+            "the host copies %zu bytes of %s that nothing has written, from byte %zu on",
+            fpv_spans_bytes(unset), allocation->name ? allocation->name : "an allocation", span->start);
+        g_autofree char *text = fpv_placed_text(fpv_host_locate(app->host, ask->callers), clause);
+        fpv_summary_reserve(app->summary, "the host reads back memory that nothing wrote", "%s", text);
         return;
     }
 }

@@ -97,14 +97,20 @@ bool fpv_keep_if_worst(FpvApp *app, const FpvAppLaunch *launch, bool has_finding
     return is_taken;
 }
 
+static FpvVerifyOptions options_for(const FpvApp *app, const FpvAppKernel *kernel)
+{
+    FpvVerifyOptions options = app->verify;
+    options.gpu = kernel->has_left_gpu ? NULL : options.gpu;
+    return options;
+}
+
 /* NULL without an error if the launch has no exact result, which has been said. */
 static FpvResult *explain(FpvApp *app, const FpvAppKernel *kernel, const FpvJob *job, bool with_lines,
                           GError **error)
 {
     const FpvCompilation *compiled = fpv_app_all_builds(app, kernel, error);
-    FpvVerifyOptions options = app->verify;
+    FpvVerifyOptions options = options_for(app, kernel);
     options.builds = app->of_all_builds->builds;
-    options.gpu = kernel->has_left_gpu ? NULL : options.gpu;
     FpvExplainOptions explaining = *app->options->explain;
     explaining.with_lines &= with_lines && app->run == 0;
     g_autoptr(GError) failure = NULL;
@@ -245,8 +251,7 @@ static char *run_command(const FpvApp *app, const FpvAppKernel *kernel, const ch
 /* The first that fails by itself, or else the first. */
 static unsigned telling_pass(const FpvApp *app, const FpvAppKernel *kernel, const KeptLaunch *kept)
 {
-    FpvVerifyOptions options = app->verify;
-    options.gpu = kernel->has_left_gpu ? NULL : options.gpu;
+    const FpvVerifyOptions options = options_for(app, kernel);
     for (unsigned pass = 0; kept->jobs->len > 1 && pass < kept->jobs->len; pass++) {
         g_autoptr(FpvVerification) verification =
             fpv_verify_launch(kept->jobs->pdata[pass], kernel, kernel->code->compilation, &options, NULL);

@@ -84,6 +84,15 @@ static char *builds_with(const FpvVerification *verification, const FpvFault *fa
     return even_all || count < verification->runs->len ? g_strdup(names->str) : NULL;
 }
 
+void fpv_finding_take_thread(FpvFinding *finding, const FpvFault *fault)
+{
+    finding->instance.has_thread = true;
+    for (int axis = 0; axis < 3; axis++) {
+        finding->instance.block[axis] = fault->access.block[axis];
+        finding->instance.thread[axis] = fault->access.thread[axis];
+    }
+}
+
 FpvFinding *fpv_report_fault(FpvVerification *verification, const FpvFault *fault)
 {
     FpvFinding *finding = fpv_result_add_finding(verification->result, causes[fault->kind]);
@@ -114,11 +123,7 @@ FpvFinding *fpv_report_fault(FpvVerification *verification, const FpvFault *faul
             ? "Put a barrier of the cluster or an mbarrier between the two."
         : is_between_blocks ? race_between_blocks_remedy
                             : fpv_causes[finding->cause].remedy);
-    finding->instance.has_thread = true;
-    for (int axis = 0; axis < 3; axis++) {
-        finding->instance.block[axis] = fault->access.block[axis];
-        finding->instance.thread[axis] = fault->access.thread[axis];
-    }
+    fpv_finding_take_thread(finding, fault);
     return finding;
 }
 

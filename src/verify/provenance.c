@@ -2,9 +2,9 @@
 #include "base/ledger.h"
 #include "verify/stages.h"
 
-static char *load_source(const FpvSource *source, const char *file)
+static char *load_source(const FpvEmbeddedFile *embedded, const char *file)
 {
-    for (const FpvEmbeddedFile *embedded = source->embedded; embedded && embedded->name; embedded++)
+    for (; embedded && embedded->name; embedded++)
         if (g_str_equal(embedded->name, file))
             return g_strdup(embedded->text);
     /* A PTX file may name anything as its source, a device included. */
@@ -15,17 +15,28 @@ static char *load_source(const FpvSource *source, const char *file)
     return text;
 }
 
-const char *const *fpv_verification_lines(const FpvVerification *verification, const char *file)
+GHashTable *fpv_source_cache_new(void)
 {
-    char **lines = g_hash_table_lookup(verification->source_lines, file);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev);
+}
+
+char **fpv_source_cache_lines(GHashTable *cache, const FpvEmbeddedFile *embedded, const char *file)
+{
+    char **lines = g_hash_table_lookup(cache, file);
     if (!lines) {
-        g_autofree char *text = load_source(&verification->task.source, file);
+        g_autofree char *text = load_source(embedded, file);
         lines = g_strsplit(text ? text : "", "\n", -1);
         for (char **line = lines; *line; line++)
             g_strchomp(*line);
-        g_hash_table_insert(verification->source_lines, g_strdup(file), lines);
+        g_hash_table_insert(cache, g_strdup(file), lines);
     }
-    return (const char *const *)lines;
+    return lines;
+}
+
+const char *const *fpv_verification_lines(const FpvVerification *verification, const char *file)
+{
+    return (const char *const *)fpv_source_cache_lines(verification->source_lines,
+                                                       verification->task.source.embedded, file);
 }
 
 /* The compiler makes paths absolute. Those beside the source get back the folder that the user wrote. */

@@ -28,7 +28,7 @@ static FpvVerification *verification_new(const FpvTask *task, const FpvVerifyOpt
         .runs = g_ptr_array_new_with_free_func(free_run),
         .why_undecided = g_ptr_array_new_with_free_func(g_free),
         .own_nans = g_ptr_array_new_with_free_func(g_free),
-        .source_lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_strfreev),
+        .source_lines = fpv_source_cache_new(),
         .parameters = g_ptr_array_new_with_free_func(g_free),
         .result = fpv_result_new(),
     };

@@ -152,6 +152,11 @@ void fpv_verification_locate(char **file, uint64_t *line, char **source, const F
                              FpvPlace place);
 /* A file's lines, ending with NULL: none if it cannot be read. Borrowed. Neither call is thread-safe. */
 const char *const *fpv_verification_lines(const FpvVerification *verification, const char *file);
+/* The same from a cache of one's own, which keeps them. `embedded` may be NULL. */
+GHashTable *fpv_source_cache_new(void);
+char **fpv_source_cache_lines(GHashTable *cache, const FpvEmbeddedFile *embedded, const char *file);
+/* Makes the thread of a fault's access the finding's instance. */
+void fpv_finding_take_thread(FpvFinding *finding, const FpvFault *fault);
 
 /* Writes input_K.npy, BUILD_K.npy and exact_K.npy into a folder that exists. */
 bool fpv_verification_save(const FpvVerification *verification, const char *folder, GError **error);

@@ -26,19 +26,18 @@ struct FpvTracker {
     GHashTable *scripted; /* a script -> the footprint of the launch that it was written from */
 };
 
-static void clear_track(void *element)
+void fpv_track_clear(FpvTrack *track)
 {
-    FpvTrack *track = element;
-    g_array_unref(track->read);
-    g_array_unref(track->written);
-    g_array_unref(track->strong);
-    g_array_unref(track->stores);
+    g_clear_pointer(&track->read, g_array_unref);
+    g_clear_pointer(&track->written, g_array_unref);
+    g_clear_pointer(&track->strong, g_array_unref);
+    g_clear_pointer(&track->stores, g_array_unref);
 }
 
 static GArray *new_footprint(void)
 {
     GArray *footprint = g_array_new(false, false, sizeof(FpvTrack));
-    g_array_set_clear_func(footprint, clear_track);
+    g_array_set_clear_func(footprint, (GDestroyNotify)fpv_track_clear);
     return footprint;
 }
 

@@ -18,6 +18,9 @@ typedef struct {
     GArray *stores; /* FpvStore: `written` again */
 } FpvTrack;
 
+/* It may be zeros. */
+void fpv_track_clear(FpvTrack *track);
+
 /* A footprint is a GArray of FpvTrack, by address. NULL if the launch did not go there. */
 const FpvTrack *fpv_footprint_find(const GArray *footprint, uint64_t address);
 /* Whether it writes every byte that `other` does. */

@@ -4,8 +4,8 @@
 #include "emu/heap.h"
 #include "tools/memcheck/state.h"
 
-/* For FpvRegionCheck.is_set. The caller frees it. */
-/* So many bytes at the start count as set until malloc gives them anew. */
+/* For FpvRegionCheck.is_set. The caller frees it. So many bytes at the start count as set until malloc gives
+ * them anew. */
 uint8_t *fpv_heap_flags_new(size_t set_bytes);
 
 /* The tool's hook. */
